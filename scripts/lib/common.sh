@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+# Downloads and long builds live outside the checkout, so a fresh clone finds them.
+CACHE=${ARMBENCH_SCRIPT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/armbench-scripts}
+
+say() { echo "== $*" >&2; }
+die() { echo "${0##*/}: $*" >&2; exit 1; }
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need_packages NAME...: install the Debian packages that are missing.
+need_packages() {
+  command -v dpkg-query > /dev/null || die "this script installs Debian packages, and there is no dpkg here. It needs: $*"
+  local missing=() name
+  for name in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$name" 2> /dev/null)" = installed ] || missing+=("$name")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "installing ${missing[*]}"
+  as_root apt-get -qq update || echo "apt-get update failed for some source; trying with what there is" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-remove --no-install-recommends "${missing[@]}" > /dev/null
+}
+
+# debian_mirror [SUITE]: the address that this machine's apt uses for Debian's main archive.
+debian_mirror() {
+  local suite=${1:-} found try
+  for try in first again; do
+    # shellcheck disable=SC2016 # apt expands these
+    found=$(apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Created-By: Packages' 'Origin: Debian' 'Component: main' |
+      awk -v suite="$suite" '(suite == "" ? $2 !~ /-/ : $2 == suite) && !seen++ { print $1 }')
+    [ -z "$found" ] || { echo "$found"; return; }
+    [ $try = again ] || as_root apt-get -qq update >&2 || true
+  done
+  return 1
+}
+
+# private_apt_init DIR ARCH...: an apt state in DIR for the source lines on stdin.
+# The machine's own package lists stay as they are; its proxy and signature settings apply.
+private_apt_init() {
+  local dir=$1 architectures
+  shift
+  architectures=$(printf '"%s"; ' "$@")
+  mkdir -p "$dir/lists/partial" "$dir/cache/archives/partial" "$dir/empty"
+  : > "$dir/status"
+  cat > "$dir/sources.list"
+  cat > "$dir/conf" << END
+#clear APT::Architectures;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Default-Release;
+APT { Architecture "$1"; Architectures { $architectures}; Sandbox::User "$(id -un)"; };
+Dir::State "$dir"; Dir::State::lists "$dir/lists"; Dir::State::status "$dir/status"; Dir::Log "$dir";
+Dir::Cache "$dir/cache"; Dir::Etc::sourcelist "$dir/sources.list"; Dir::Etc::sourceparts "$dir/empty";
+Dir::Etc::preferences "$dir/empty/none"; Dir::Etc::preferencesparts "$dir/empty";
+Acquire::Languages "none"; Acquire::Retries "3";
+END
+  apt-get -c "$dir/conf" -qq update
+}
