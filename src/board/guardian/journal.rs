@@ -1,0 +1,87 @@
+//! What the board was like before armbench changed it. Written before the first change.
+
+use crate::board::sysfs;
+use crate::files;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Journal {
+    schema: u32,
+    boot_id: String,
+    /// Changed by `clocks pin`; only `clocks restore` undoes these.
+    pub held: Vec<Entry>,
+    /// Changed by a run that is going on, or was killed.
+    pub active: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub folder: PathBuf,
+    pub pinned_hz: u64,
+    pub(super) prior: Prior,
+    pub(super) settings: BTreeMap<PathBuf, String>,
+}
+
+/// The values to write back, in the files' own units.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Prior {
+    Limits { min: i64, max: i64 },
+    Fixed(i64),
+}
+
+#[derive(Debug)]
+pub enum Unreadable {
+    Newer,
+    Damaged(String),
+}
+
+fn boot_id() -> String {
+    sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+}
+
+impl Journal {
+    pub fn file(folder: &Path) -> PathBuf {
+        folder.join("journal.json")
+    }
+
+    /// A reboot resets every clock, so a journal from an earlier boot reads as empty.
+    pub fn read(folder: &Path) -> Result<Self, Unreadable> {
+        #[derive(Deserialize)]
+        struct Header {
+            schema: u32,
+            boot_id: String,
+        }
+        let damaged = |cause: &dyn std::fmt::Display| Unreadable::Damaged(cause.to_string());
+        let bytes = match fs::read(Self::file(folder)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(|error| damaged(&error))?,
+        };
+        match serde_json::from_slice(&bytes).map_err(|error| damaged(&error))? {
+            Header { boot_id: theirs, .. } if theirs != boot_id() => Ok(Self::default()),
+            Header { schema, .. } if schema > SCHEMA => Err(Unreadable::Newer),
+            Header { .. } => serde_json::from_slice(&bytes).map_err(|error| damaged(&error)),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty() && self.active.is_empty()
+    }
+
+    pub(super) fn write(&self, folder: &Path) -> Result<(), String> {
+        let file = Self::file(folder);
+        let written = match self.is_empty() {
+            true => fs::remove_file(&file)
+                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }),
+            false => files::write_json(&file, &Self { schema: SCHEMA, boot_id: boot_id(), ..self.clone() }),
+        };
+        written.map_err(|cause| format!("cannot write the clock journal {}: {cause}", file.display()))
+    }
+}

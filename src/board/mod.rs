@@ -1,0 +1,67 @@
+//! The machine we stand on: its clocks, heat and power.
+
+mod alarms;
+mod cpus;
+mod discover;
+mod domain;
+pub mod frequency;
+pub mod guardian;
+pub mod machine;
+mod power;
+mod profile;
+mod request;
+mod sensors;
+mod session;
+mod sysfs;
+pub mod thermal;
+
+pub use cpus::{CpuChoice, describe_cpus};
+pub use domain::Domain;
+pub use request::{Choice, ClockRequest};
+pub use sensors::Sensors;
+pub use session::Session;
+pub use sysfs::Sysfs;
+
+use crate::error::{Exit, Result};
+use crate::event::Events;
+use crate::home::Home;
+use crate::process::lock::{self, Access, Lock};
+use profile::Profile;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug)]
+pub struct Board {
+    pub sysfs: Sysfs,
+    pub domains: Vec<Domain>,
+    pub home: Home,
+    profiles: Vec<Profile>,
+    /// The profiles that are not built in.
+    profile_files: Vec<PathBuf>,
+}
+
+impl Board {
+    pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
+        let sysfs = Sysfs::from_environment()?;
+        let folders = [workspace.join("meta/boards"), home.config.join("boards"), profile::SYSTEM_FOLDER.into()];
+        let profile_files: Vec<PathBuf> = folders.iter().flat_map(|folder| profile::files_in(folder)).collect();
+        let profiles = profile::load(&profile_files)?;
+        Ok(Self { domains: discover::domains(&sysfs, &profiles), sysfs, home: home.clone(), profiles, profile_files })
+    }
+
+    /// A benchmark has the board alone; builds and plain runs share it.
+    pub fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
+        // Every user can open this folder, and none can remove or replace it.
+        let shared = ["/sys/devices/system/cpu", "/"]
+            .map(PathBuf::from)
+            .into_iter()
+            .find(|folder| std::fs::File::open(folder).is_ok());
+        let path =
+            shared.filter(|_| self.sysfs.stand_in().is_none()).unwrap_or_else(|| self.home.state.join("board.lock"));
+        lock::acquire(&path, access, "the board", waits, events).map_err(|error| error.exiting(Exit::Board))
+    }
+
+    /// Reads the board again: after a wait, clusters may have come or gone.
+    pub fn current_domains(&self) -> Vec<Domain> {
+        discover::domains(&self.sysfs, &self.profiles)
+    }
+}

@@ -1,0 +1,93 @@
+//! Reading and writing the kernel's files, or those of a folder that stands in for them.
+
+use crate::error::{At, Result};
+use crate::home::path_variable;
+use rustix::fs::{Mode, OFlags};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, Default)]
+pub struct Sysfs {
+    stand_in: Option<PathBuf>,
+}
+
+impl Sysfs {
+    pub fn from_environment() -> Result<Self> {
+        Self::at(path_variable("ARMBENCH_SYSFS"))
+    }
+
+    pub fn at(stand_in: Option<PathBuf>) -> Result<Self> {
+        let open =
+            |path: PathBuf| fs::read_dir(&path).and_then(|_| fs::canonicalize(&path)).at("open ARMBENCH_SYSFS,", &path);
+        Ok(Self { stand_in: stand_in.map(open).transpose()? })
+    }
+
+    pub fn stand_in(&self) -> Option<&Path> {
+        self.stand_in.as_deref()
+    }
+
+    /// A stand-in holds what is under `/sys`, and `/proc` as its folder `proc`.
+    pub fn path(&self, absolute: &str) -> PathBuf {
+        match &self.stand_in {
+            Some(root) => root.join(absolute.strip_prefix("/sys/").unwrap_or(absolute).trim_start_matches('/')),
+            None => absolute.into(),
+        }
+    }
+
+    /// What matches an absolute glob, with `cpu2` before `cpu10`.
+    pub fn glob(&self, pattern: &str) -> Vec<PathBuf> {
+        let escaped =
+            Self { stand_in: self.stand_in.as_ref().map(|root| glob::Pattern::escape(&root.to_string_lossy()).into()) };
+        let mut paths: Vec<PathBuf> =
+            glob::glob(&escaped.path(pattern).to_string_lossy()).into_iter().flatten().flatten().collect();
+        paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+        paths
+    }
+
+    /// The path without links, unless they lead out of the kernel's files.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(path).ok().filter(|real| match &self.stand_in {
+            Some(root) => real.starts_with(root),
+            None => real.starts_with("/sys") || real.starts_with("/proc"),
+        })
+    }
+
+    pub fn check_writable(&self, path: &Path) -> io::Result<()> {
+        self.open_to_write(path).map(drop)
+    }
+
+    pub fn write(&self, path: &Path, value: impl std::fmt::Display) -> std::result::Result<(), String> {
+        let text = format!("{value}\n");
+        let written = self.open_to_write(path).and_then(|mut file| {
+            file.write_all(text.as_bytes())?;
+            if self.stand_in.is_some() { file.set_len(text.len() as u64) } else { Ok(()) }
+        });
+        written.map_err(|cause| format!("cannot write {value} to {}: {cause}", path.display()))
+    }
+
+    fn open_to_write(&self, path: &Path) -> io::Result<File> {
+        let real = self.resolve(path).ok_or_else(|| io::Error::other("it is missing, or leads out of sysfs"))?;
+        // sysfs refuses even root a file with no write bit, and a stand-in should do the same.
+        let metadata = fs::metadata(&real)?;
+        if !metadata.is_file() || metadata.permissions().mode() & 0o222 == 0 {
+            return Err(io::Error::other("it is read-only"));
+        }
+        Ok(rustix::fs::open(&real, OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?.into())
+    }
+}
+
+pub fn read(path: impl AsRef<Path>) -> Option<String> {
+    let mut bytes = Vec::with_capacity(256);
+    File::open(path).ok()?.take(64 << 10).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_matches(|c: char| c.is_whitespace() || c == '\0').into())
+}
+
+pub fn read_number(path: impl AsRef<Path>) -> Option<i64> {
+    read(path)?.parse().ok()
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
+}

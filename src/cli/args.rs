@@ -1,0 +1,317 @@
+//! Commands and flags.
+
+use crate::board::{Choice, CpuChoice};
+use crate::manifest::{Span, is_variable_name};
+use crate::parse::Format;
+use clap::builder::RangedU64ValueParser;
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use std::path::PathBuf;
+
+const START: &str = "Start here:
+  armbench benchmark cpu-baseline
+  armbench instance add armcl --source ~/ComputeLibrary
+  armbench benchmark armcl-graph --env GRAPH=mobilenet
+
+Exit codes: 0 passed, 1 the program failed, 2 bad usage, 3 the build failed, 4 the board, 128+n signal n.
+CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=...";
+
+/// Build, run and benchmark compute libraries on Arm boards, at pinned clocks
+#[derive(Debug, Parser)]
+#[command(name = "armbench", version, after_help = START, args_override_self = true, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true, help_heading = "Output")]
+    pub json: bool,
+    /// Where results are kept [default: results/ in the workspace]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Output")]
+    pub results_dir: Option<PathBuf>,
+    /// Show no progress and no notes; warnings and errors stay
+    #[arg(long, short, global = true, help_heading = "Output")]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Build what a command, or the whole program, needs
+    #[command(after_help = "Example: armbench compile --cmd-key=run-validation -j 4")]
+    Compile(CompileArgs),
+    /// Start a command once, with live output and the clocks left alone
+    #[command(
+        after_help = r"Example: armbench run --cmd-key=run-validation --env FILTER='CL/SoftmaxLayer/Float/FP\d\d/RunSmall'"
+    )]
+    Run(LaunchArgs),
+    /// Build if stale, pin the clocks, repeat a command, restore the clocks
+    #[command(
+        after_help = "Example: armbench benchmark armcl-graph --cmd-key=kernels --env GRAPH=vgg16 --gpu-freq 600MHz"
+    )]
+    Benchmark(Box<BenchmarkArgs>),
+    /// List the programs, or one program's commands
+    #[command(after_help = "Example: armbench list test-armcl-opencl")]
+    List { program: Option<String> },
+    /// Print a program's folder
+    #[command(after_help = "Example: cd \"$(armbench find test-armcl-opencl)\"")]
+    Find { program: Option<String> },
+    /// Register and choose builds of a library
+    #[command(after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1")]
+    Instance {
+        #[command(subcommand)]
+        action: Option<InstanceAction>,
+    },
+    /// Show, pin or restore the board's clocks
+    #[command(after_help = "Example: armbench clocks pin --cpu-freq big=1.8GHz,little=min")]
+    Clocks {
+        #[command(subcommand)]
+        action: Option<ClocksAction>,
+    },
+    /// Say what this machine lacks, and how to fix it
+    Doctor,
+    /// Turn a saved log into a result
+    #[command(after_help = "Example: armbench parse validation.log --json")]
+    Parse(ParseArgs),
+    /// List, show or remove stored runs
+    #[command(after_help = "Example: armbench results show latest")]
+    Results {
+        #[command(subcommand)]
+        action: Option<ResultsAction>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Selection {
+    /// A name, program:NAME or a folder [default: the folder you stand in, else test-armcl-opencl]
+    pub program: Option<String>,
+    /// Which of the program's commands
+    #[arg(long, value_name = "KEY")]
+    pub cmd_key: Option<String>,
+    /// Which instance of the program's library
+    #[arg(long, value_name = "NAME")]
+    pub instance: Option<String>,
+    /// Set a variable of the program, or an upper-case build option
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
+    /// Exit with 4 instead of waiting when the board is in use
+    #[arg(long)]
+    pub no_wait: bool,
+}
+
+#[derive(Debug, Args, Default)]
+pub struct BuildArgs {
+    /// Parallel build jobs [default: from the cores and the free memory]
+    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
+    pub jobs: Option<usize>,
+    /// End a build that takes longer
+    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
+    pub compile_timeout: Option<Span>,
+}
+
+#[derive(Debug, Args)]
+pub struct CompileArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub build: BuildArgs,
+    /// Delete the build first
+    #[arg(long)]
+    pub clean: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Labels {
+    /// A name to find the run by
+    #[arg(long, value_parser = run_name)]
+    pub name: Option<String>,
+    /// A label to filter lists by
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct LaunchArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// End a repetition that takes longer, such as 90s or 2h
+    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
+    pub timeout: Option<Span>,
+    /// End a repetition that prints nothing for so long
+    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
+    pub idle_timeout: Option<Span>,
+    /// Keep the program on these CPUs: 4-7, big or little
+    #[arg(long, value_name = "CPUS")]
+    pub cpus: Option<CpuChoice>,
+    /// Use the last build as it is
+    #[arg(long)]
+    pub no_compile: bool,
+    #[command(flatten)]
+    pub labels: Labels,
+    /// Further arguments for the executable
+    #[arg(last = true, value_name = "ARGS")]
+    pub extra_args: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Clocks")]
+pub struct Frequencies {
+    /// max, min, keep or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
+    #[arg(long, value_name = "F")]
+    pub cpu_freq: Option<Choice>,
+    /// max, min, keep or a step such as 600MHz [default: max]
+    #[arg(long, value_name = "F")]
+    pub gpu_freq: Option<Choice>,
+    /// The same for the memory controller [default: keep]
+    #[arg(long, value_name = "F")]
+    pub mem_freq: Option<Choice>,
+}
+
+#[derive(Debug, Args)]
+pub struct BenchmarkArgs {
+    #[command(flatten)]
+    pub launch: LaunchArgs,
+    /// How often to start the program
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
+    pub repetitions: usize,
+    /// Show the program's output as it comes
+    #[arg(long)]
+    pub live: bool,
+    #[command(flatten)]
+    pub build: BuildArgs,
+    #[command(flatten)]
+    pub frequencies: Frequencies,
+    /// Exit with 4 instead of running with clocks that cannot be pinned
+    #[arg(long)]
+    pub require_pinned: bool,
+    /// How many throttled repetitions to make up for
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    pub retries: usize,
+    /// Before each repetition, wait until the board is this cool, such as 50C
+    #[arg(long, value_name = "TEMP", value_parser = celsius)]
+    pub cooldown: Option<f64>,
+    /// The longest wait for --cooldown
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = Span::limit)]
+    pub cooldown_timeout: Span,
+    /// Pause before each repetition
+    #[arg(long, value_name = "TIME")]
+    pub sleep: Option<Span>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum InstanceAction {
+    /// Register a source tree, a git repository or a prebuilt folder
+    Add(AddArgs),
+    /// List the instances
+    List,
+    /// Show an instance's source, options and build
+    Show { name: Option<String> },
+    /// Choose the instance that commands use when there are several
+    Use { name: String },
+    /// Forget an instance and delete its builds; your own folders stay
+    Remove { name: String },
+}
+
+#[derive(Debug, Args)]
+#[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
+pub struct AddArgs {
+    /// The library, such as armcl
+    pub library: String,
+    /// A source tree; it is built elsewhere and stays as it is
+    #[arg(long, value_name = "DIR")]
+    pub source: Option<PathBuf>,
+    /// A repository to clone
+    #[arg(long, value_name = "URL")]
+    pub git: Option<String>,
+    /// The tag, branch or commit to check out
+    #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt"])]
+    pub git_ref: Option<String>,
+    /// A folder that holds build/; it is used as it is and never rebuilt
+    #[arg(long, value_name = "DIR")]
+    pub prebuilt: Option<PathBuf>,
+    /// [default: the library and its version]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// A build option, such as debug=1
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, conflicts_with = "prebuilt")]
+    pub set: Vec<(String, String)>,
+    /// An OpenCL driver that is not found by itself
+    #[arg(long, value_name = "PATH")]
+    pub opencl_library: Option<PathBuf>,
+    /// Replace the instance of that name
+    #[arg(long, requires = "name")]
+    pub replace: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum ClocksAction {
+    /// Show each clock with its steps, limits and governor, and the temperatures
+    Show,
+    /// Pin the clocks until `clocks restore`; benchmarks return to this pin
+    Pin {
+        /// Exit with 4 instead of waiting when the board is in use
+        #[arg(long)]
+        no_wait: bool,
+        #[command(flatten)]
+        frequencies: Frequencies,
+    },
+    /// Undo `clocks pin`, and whatever a killed run left
+    Restore {
+        /// Exit with 4 instead of waiting when the board is in use
+        #[arg(long)]
+        no_wait: bool,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct ParseArgs {
+    /// The log, or - for stdin
+    pub file: PathBuf,
+    /// [default: detected]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Store the result with the runs; --name and --tag do so too
+    #[arg(long)]
+    pub save: bool,
+    #[command(flatten)]
+    pub labels: Labels,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum ResultsAction {
+    /// List the runs, oldest first
+    List {
+        /// Only the runs that have this tag
+        #[arg(long = "tag", value_name = "TAG")]
+        tags: Vec<String>,
+    },
+    /// Show a run
+    Show {
+        /// latest, an id or its start, a name, or a run's folder
+        #[arg(default_value = "latest")]
+        run: String,
+    },
+    /// Delete runs
+    Remove {
+        #[arg(required = true)]
+        runs: Vec<String>,
+    },
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let pair = text.split_once('=').filter(|(name, _)| is_variable_name(name));
+    pair.map(|(name, value)| (name.into(), value.into()))
+        .ok_or_else(|| "write it as NAME=VALUE, with letters, digits and _ in NAME".into())
+}
+
+fn run_name(text: &str) -> Result<String, String> {
+    if text.is_empty() || text == "latest" {
+        Err("a run could not be found by this name; choose another".into())
+    } else {
+        Ok(text.into())
+    }
+}
+
+fn celsius(text: &str) -> Result<f64, String> {
+    let degrees = text.trim_end_matches(['C', 'c', '°', ' ']).parse().ok();
+    degrees
+        .filter(|degrees| (0.0..=150.0).contains(degrees))
+        .ok_or_else(|| "write a temperature from 0C to 150C, such as 50C".into())
+}

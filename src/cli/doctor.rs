@@ -1,0 +1,216 @@
+//! `doctor`: what this machine lacks, and how to fix it.
+
+use super::{Context, clocks, output};
+use crate::board::guardian::{Guardian, Rights, grant_instructions};
+use crate::board::{Board, machine};
+use crate::error::{Error, Exit, Result};
+use crate::instance::{Instance, Instances, Kind, Tree};
+use crate::manifest::{Library, Variables};
+use crate::plan::OpenCl;
+use crate::process::Watchdog;
+use crate::process::lock::Access;
+use crate::record::ClockKind;
+use crate::{opencl, text};
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+struct Check {
+    name: String,
+    /// `ok`; `missing`, for what only some commands need; or `broken`, for what is set up wrongly.
+    status: &'static str,
+    detail: String,
+    fix: Option<String>,
+    #[serde(skip)]
+    exit: Exit,
+}
+
+fn ok(name: &str, detail: impl Into<String>) -> Check {
+    Check { name: name.into(), status: "ok", detail: detail.into(), fix: None, exit: Exit::Passed }
+}
+
+fn missing(name: &str, detail: impl Into<String>, fix: impl Into<String>) -> Check {
+    Check { status: "missing", fix: Some(fix.into()), ..ok(name, detail) }
+}
+
+fn broken(name: &str, error: Error) -> Check {
+    Check { name: name.into(), status: "broken", detail: error.message, fix: error.help, exit: error.exit }
+}
+
+pub fn doctor(context: &Context) -> Result<Exit> {
+    let workspace = &context.workspace;
+    let mut checks = match context.board() {
+        Ok(board) => board_checks(&board),
+        Err(error) => vec![broken("board", error)],
+    };
+    let tools = [
+        ("cc", "cpu-baseline", "build-essential"),
+        ("g++", "building ArmCL", "g++"),
+        ("scons", "building ArmCL", "scons"),
+        ("git", "instance add --git", "git"),
+    ];
+    checks.extend(tools.map(|(tool, purpose, package)| match which::which(tool) {
+        Ok(path) => ok(tool, path.display().to_string()),
+        Err(_) => missing(tool, format!("needed for {purpose}"), format!("sudo apt install {package}")),
+    }));
+
+    let (instances, errors) = Instances(&workspace.home).all();
+    checks.extend(errors.into_iter().map(|error| broken("instance", error)));
+    for instance in &instances {
+        match workspace.library(&instance.library) {
+            Ok(library) => checks.extend(instance_checks(context, instance, &library)),
+            Err(error) => checks.push(broken(&instance.name, error)),
+        }
+    }
+    if instances.is_empty() {
+        checks.push(missing(
+            "instances",
+            "there are none, so no ArmCL command can run",
+            "armbench instance add armcl --source DIR",
+        ));
+        checks.extend(
+            workspace.library("armcl").ok().and_then(|library| driver_check(context, "OpenCL", &library, None)),
+        );
+    }
+    let programs: Vec<_> = workspace.program_names().iter().map(|name| workspace.program(Some(name))).collect();
+    checks.push(ok("programs", format!("{} that load", programs.iter().flatten().count())));
+    checks.extend(programs.into_iter().filter_map(|program| Some(broken("program", program.err()?))));
+    checks.push(results_check(context));
+
+    context.answer(&serde_json::json!({ "checks": checks }), || {
+        let row = |check: &Check| {
+            vec![
+                check.status.into(),
+                check.name.clone(),
+                check.detail.clone() + &check.fix.as_ref().map(|fix| format!("\nfix: {fix}")).unwrap_or_default(),
+            ]
+        };
+        output::table(&[], checks.iter().map(row))
+    })?;
+    Ok(checks.iter().map(|check| check.exit).find(|exit| *exit != Exit::Passed).unwrap_or(Exit::Passed))
+}
+
+fn board_checks(board: &Board) -> Vec<Check> {
+    let about = machine::describe(&board.sysfs);
+    let name = about.board.or(about.cpu).unwrap_or(about.hostname);
+    let mut checks = vec![ok(
+        "machine",
+        format!(
+            "{name}, {}, {}, {:.1} GiB, Linux {}",
+            about.arch,
+            text::count(about.cores, "core"),
+            about.memory_bytes as f64 / (1u64 << 30) as f64,
+            about.kernel
+        ),
+    )];
+    let pinnable = || board.domains.iter().filter(|domain| domain.obstacle.is_none());
+    for (kind, fix) in [
+        (ClockKind::Cpu, "virtual machines have none; on a board, load its cpufreq driver"),
+        (ClockKind::Gpu, "if the board has one, describe its files in a board profile"),
+    ] {
+        let (label, names) = (
+            format!("{} clocks", kind.word()),
+            pinnable().filter(|domain| domain.kind == kind).map(|domain| domain.name.as_str()).collect::<Vec<_>>(),
+        );
+        checks.push(if names.is_empty() {
+            missing(&label, "none can be pinned, so benchmarks run unpinned", fix)
+        } else {
+            ok(&label, names.join(", "))
+        });
+    }
+    let grant = grant_instructions().join("\n     ");
+    checks.push(match Rights::needed(board, pinnable().filter(|domain| domain.kind != ClockKind::Memory)) {
+        Rights::Own => {
+            ok("clock rights", format!("you need no more. To let a user pin without a password:\n     {grant}"))
+        }
+        Rights::Raised => match Guardian::start(board, Rights::Raised, false) {
+            Ok(_) => ok("clock rights", "the guardian starts as root without a password"),
+            Err(cause) => missing("clock rights", format!("{cause}; on a terminal, sudo asks for a password"), grant),
+        },
+    });
+    let is_idle = board.lock(Access::Shared, false, &mut |_| {}).is_ok();
+    for (_, journal) in clocks::journals(board) {
+        match journal {
+            Some(journal) if journal.active.is_empty() => {
+                checks.push(ok("clock journal", "`clocks pin` holds the clocks; `clocks restore` releases them"))
+            }
+            _ if is_idle => checks.push(broken(
+                "clock journal",
+                Error::board("a killed run may have left clocks pinned").help("armbench clocks restore"),
+            )),
+            _ => checks.push(ok("clock journal", "a benchmark is running")),
+        }
+    }
+    checks
+}
+
+fn instance_checks(context: &Context, instance: &Instance, library: &Library) -> Vec<Check> {
+    let tree = match Tree::open(instance, library) {
+        Ok(tree) => tree,
+        Err(error) => return vec![broken(&instance.name, error)],
+    };
+    let about = format!(
+        "{} {} in {}",
+        library.name,
+        tree.version.as_deref().unwrap_or("of unknown version"),
+        instance.path.display()
+    );
+    let is_built = instance.kind == Kind::Prebuilt
+        || crate::build::last(&tree.build_folder(&context.workspace.home, None)).is_some();
+    let state = if is_built {
+        ok(&instance.name, about)
+    } else {
+        missing(
+            &instance.name,
+            format!("{about} is not built"),
+            format!("armbench compile --instance {}", instance.name),
+        )
+    };
+    let wants_opencl = tree.options(None).get("opencl").is_none_or(|value| value != "0");
+    let driver = wants_opencl
+        .then(|| driver_check(context, &format!("{} OpenCL", instance.name), library, Some(instance)))
+        .flatten();
+    [state].into_iter().chain(driver).collect()
+}
+
+fn driver_check(context: &Context, name: &str, library: &Library, instance: Option<&Instance>) -> Option<Check> {
+    const NAME_ONE: &str = "name the driver with `armbench instance add ... --opencl-library PATH`";
+    let wanted = OpenCl {
+        names: library.adapter?.opencl_names(),
+        driver: instance.and_then(|instance| instance.opencl_library.clone()),
+        is_used: true,
+    };
+    let probed = opencl::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(|folders| {
+        let inherited = std::env::var("LD_LIBRARY_PATH").ok().filter(|path| !path.is_empty());
+        let path: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).chain(inherited).collect();
+        Ok(opencl::probe(
+            &wanted.names,
+            &Variables::from([("LD_LIBRARY_PATH".into(), path.join(":"))]),
+            &Watchdog::start()?,
+        ))
+    });
+    Some(match probed {
+        Err(error) => broken(name, error),
+        Ok(Err(problem)) => missing(
+            name,
+            problem,
+            format!("install the GPU's driver (and ocl-icd-opencl-dev, for libOpenCL.so), or {NAME_ONE}"),
+        ),
+        Ok(Ok(device)) if !device.non_uniform_work_groups => {
+            missing(name, format!("{} lacks non-uniform work-groups, which ArmCL needs", device.platform), NAME_ONE)
+        }
+        Ok(Ok(device)) => ok(name, format!("{}, {}, driver {}", device.device, device.version, device.driver)),
+    })
+}
+
+/// Tries the nearest folder that exists, so that `doctor` makes none.
+fn results_check(context: &Context) -> Check {
+    let folder = std::path::absolute(&context.store.folder).unwrap_or_default();
+    match folder.ancestors().find(|folder| folder.exists()).map(tempfile::tempfile_in) {
+        Some(Err(cause)) => broken(
+            "results",
+            Error::usage(format!("cannot write in {}: {cause}", folder.display()))
+                .help("name another folder with --results-dir"),
+        ),
+        _ => ok("results", folder.display().to_string()),
+    }
+}

@@ -1,0 +1,50 @@
+//! The entries of armbench's helper processes. They are not for users, and may change in any release.
+
+use super::output;
+use crate::board::guardian;
+use crate::error::Exit;
+use crate::{opencl, process};
+use clap::Parser;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Debug, Parser)]
+enum Helper {
+    Guardian,
+    OwnGuardian {
+        journal_folder: PathBuf,
+        #[arg(long)]
+        sysfs: Option<PathBuf>,
+        #[arg(long)]
+        profile: Vec<PathBuf>,
+    },
+    Watchdog {
+        marker: String,
+    },
+    OpenclDevice {
+        names: Vec<String>,
+    },
+}
+
+/// Comes before all else, so that the guardian reads no workspace, variable or `@file`.
+pub fn serve_if_asked() -> Option<ExitCode> {
+    let name = std::env::args_os().nth(1)?;
+    if !<Helper as clap::Subcommand>::has_subcommand(name.to_str()?) {
+        return None;
+    }
+    let outcome = match Helper::parse() {
+        Helper::Guardian => guardian::serve_raised(),
+        Helper::OwnGuardian { journal_folder, sysfs, profile } => {
+            guardian::serve_with_own_rights(sysfs, journal_folder, profile)
+        }
+        Helper::Watchdog { marker } => {
+            process::watchdog::serve(&marker);
+            Ok(())
+        }
+        Helper::OpenclDevice { names } => {
+            let answer = serde_json::to_string(&opencl::describe_first_device(&names)).unwrap_or_default();
+            output::raw(format!("\n{answer}\n").as_bytes())
+        }
+    };
+    Some(ExitCode::from(outcome.map_or_else(|error| output::error(&error, false), |()| Exit::Passed).code()))
+}

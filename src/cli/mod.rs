@@ -1,0 +1,81 @@
+//! The command line: the only place that prints or prompts.
+
+mod args;
+mod choose;
+mod ck;
+mod clocks;
+mod doctor;
+mod helpers;
+mod instance;
+mod list;
+mod output;
+mod progress;
+mod results;
+mod run;
+mod summary;
+
+use crate::board::Board;
+use crate::error::{Error, Exit, Result};
+use crate::record::Store;
+use crate::workspace::Workspace;
+use args::{Cli, Command};
+use clap::Parser;
+use progress::Progress;
+use std::process::ExitCode;
+
+/// What every command works with.
+struct Context {
+    workspace: Workspace,
+    store: Store,
+    json: bool,
+    progress: Progress,
+}
+
+impl Context {
+    fn board(&self) -> Result<Board> {
+        Board::open(&self.workspace.home, &self.workspace.root)
+    }
+
+    /// Prints a command's one answer: `value` with `--json`, else `text`.
+    fn answer(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<Exit> {
+        if self.json { output::json(value) } else { output::text(&text()) }.map(|()| Exit::Passed)
+    }
+}
+
+pub fn main() -> ExitCode {
+    if let Some(code) = helpers::serve_if_asked() {
+        return code;
+    }
+    let words: Vec<_> = std::env::args_os().collect();
+    let mut json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let outcome = ck::translate(words).and_then(|line| {
+        json |= line.words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+        match Cli::try_parse_from(line.words) {
+            Ok(cli) => dispatch(cli, &line.notes),
+            Err(error) if json && error.use_stderr() => {
+                Err(Error::usage(error.to_string().trim().trim_start_matches("error: ")))
+            }
+            Err(error) => error.exit(),
+        }
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| output::error(&error, json)).code())
+}
+
+fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
+    notes.iter().for_each(|note| output::note(note));
+    let workspace = Workspace::find()?;
+    let store = Store { folder: cli.results_dir.unwrap_or_else(|| workspace.results_folder()) };
+    let context = Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) };
+    match cli.command {
+        Command::Compile(args) => run::compile(&context, args),
+        Command::Run(args) => run::run(&context, args),
+        Command::Benchmark(args) => run::benchmark(&context, *args),
+        Command::List { program } => list::list(&context, program.as_deref()),
+        Command::Find { program } => list::find(&context, program.as_deref()),
+        Command::Instance { action } => instance::dispatch(&context, action),
+        Command::Clocks { action } => clocks::dispatch(&context, action),
+        Command::Doctor => doctor::doctor(&context),
+        Command::Parse(args) => results::parse(&context, args),
+        Command::Results { action } => results::dispatch(&context, action),
+    }
+}

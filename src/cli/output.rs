@@ -1,0 +1,97 @@
+//! Writing to stdout and stderr. Text from logs, manifests and boards is made safe here.
+
+use crate::error::{At, Error, Exit, Result};
+use crate::text::printable;
+use anstyle::{AnsiColor, Style};
+use comfy_table::{CellAlignment, Table};
+use std::io::{self, Write};
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn raw(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.at("write to", "stdout"),
+    }
+}
+
+pub fn text(text: &str) -> Result<()> {
+    if text.is_empty() { Ok(()) } else { raw(format!("{}\n", printable(text.trim_end())).as_bytes()) }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<()> {
+    raw((serde_json::to_string_pretty(value).at("write JSON to", "stdout")? + "\n").as_bytes())
+}
+
+pub fn message(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(text.trim_end()));
+}
+
+fn labelled(label: &str, colour: AnsiColor, text: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(text.trim_end()));
+}
+
+pub fn note(text: &str) {
+    labelled("note", AnsiColor::Cyan, text);
+}
+
+pub fn warning(text: &str) {
+    labelled("warning", AnsiColor::Yellow, text);
+}
+
+pub fn problem(cause: &str, cure: Option<&str>) {
+    labelled("error", AnsiColor::Red, cause);
+    if let Some(cure) = cure.filter(|cure| !cure.is_empty()) {
+        labelled("help", AnsiColor::Green, cure);
+    }
+}
+
+pub fn error(error: &Error, as_json: bool) -> Exit {
+    problem(&error.message, error.help.as_deref());
+    if as_json {
+        let _ = json(
+            &serde_json::json!({ "error": { "message": error.message, "help": error.help, "exit_code": error.exit.code() } }),
+        );
+    }
+    error.exit
+}
+
+/// Plain columns, with no header when `header` is empty. A header that starts with `>` aligns its column right.
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING);
+    if !header.is_empty() {
+        table.set_header(header.iter().map(|title| title.trim_start_matches('>')));
+    }
+    for row in rows {
+        table.add_row(row.iter().map(|cell| printable(cell).replace('\t', " ")));
+    }
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if header.get(index).is_some_and(|title| title.starts_with('>')) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// Four significant digits.
+pub fn number(value: f64) -> String {
+    let decimals = if value == 0.0 { 0 } else { (3 - value.abs().log10().floor() as i32).clamp(0, 12) as usize };
+    format!("{value:.decimals$}")
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.0} ms", seconds * 1e3),
+        ..60.0 => format!("{seconds:.1} s"),
+        _ => humantime::format_duration(std::time::Duration::from_secs(seconds as u64)).to_string(),
+    }
+}
+
+/// Relative to the current folder, when it lies below it.
+pub fn path(path: &std::path::Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+}

@@ -1,0 +1,105 @@
+//! `parse` and `results`.
+
+use super::args::{ParseArgs, ResultsAction};
+use super::{Context, output, summary};
+use crate::error::{At, Error, Exit, Result};
+use crate::parse::Symptoms;
+use crate::record::{Run, RunFolder};
+use crate::{execute, text};
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
+    let (name, source): (String, Box<dyn Read>) = match args.file.to_str() {
+        Some("-") => ("stdin".into(), Box::new(io::stdin().lock())),
+        _ => (args.file.display().to_string(), Box::new(File::open(&args.file).at("read", &args.file)?)),
+    };
+    let symptoms = [context.workspace.library("armcl")?.symptoms, Symptoms::common()?].concat();
+    let mut run = Run { name: args.labels.name, tags: args.labels.tags, ..Run::new("parse") };
+    let saves = args.save || run.name.is_some() || !run.tags.is_empty();
+    let folder =
+        saves.then(|| context.store.check_writable().and_then(|()| context.store.create(&mut run))).transpose()?;
+    let parsed =
+        execute::parse_log(source, &name, args.format, &symptoms, run, folder.as_ref(), &mut context.progress.events());
+    let run = parsed.inspect_err(|_| _ = folder.as_ref().map(|folder| fs::remove_dir_all(&folder.0)))?;
+    folder.as_ref().map_or(Ok(()), |folder| folder.save(&run))?;
+    summary::report(context, &run, folder.as_ref(), false)?;
+    Ok(run.status.exit())
+}
+
+pub fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
+    match action.unwrap_or(ResultsAction::List { tags: Vec::new() }) {
+        ResultsAction::List { tags } => list(context, &tags),
+        ResultsAction::Show { run } => show(context, &context.store.find(&run)?),
+        ResultsAction::Remove { runs } => remove(context, &runs),
+    }
+}
+
+fn list(context: &Context, tags: &[String]) -> Result<Exit> {
+    let (mut entries, mut rows) = (Vec::new(), Vec::new());
+    for folder in context.store.folders() {
+        let Ok(run) = folder.load().inspect_err(|error| output::warning(&error.message)) else { continue };
+        if !tags.iter().all(|tag| run.tags.contains(tag)) {
+            continue;
+        }
+        let instance = run.instance.known.as_ref().map(|instance| instance.name.clone());
+        let first = run.metrics.iter().find(|metric| metric.primary);
+        entries.push(serde_json::json!({
+            "id": run.id, "name": run.name, "started": run.started, "program": run.program, "command": run.command, "instance": instance,
+            "tags": run.tags, "status": run.status, "folder": folder.0.to_string_lossy(),
+        }));
+        let figure = first.map(|metric| summary::quantity(metric.mean, &metric.unit));
+        let what = [
+            run.program.or(run.format.map(|format| format + " log")),
+            run.command,
+            instance,
+            Some(run.status.word().into()),
+            figure,
+            run.name,
+        ];
+        rows.push(
+            [run.id].into_iter().chain(what.map(Option::unwrap_or_default)).chain([run.tags.join(",")]).collect(),
+        );
+    }
+    context.answer(&entries, || match rows.is_empty() {
+        true => format!(
+            "There are no {}runs in {}.",
+            if tags.is_empty() { "" } else { "such " },
+            output::path(&context.store.folder)
+        ),
+        false => output::table(&["Run", "Program", "Command", "Instance", "Status", ">Mean", "Name", "Tags"], rows),
+    })
+}
+
+fn show(context: &Context, folder: &RunFolder) -> Result<Exit> {
+    let run = folder.load()?;
+    context.answer(&folder.read::<serde_json::Value>()?, || {
+        let mut lines =
+            vec![summary::describe(&run, Some(folder), usize::MAX), String::new(), format!("Started {}", run.started)];
+        lines.extend((!run.argv.is_empty()).then(|| format!("$ {}", text::command_line(&run.argv))));
+        lines.extend(run.warnings.iter().map(|warning| format!("warning: {warning}")));
+        for diagnosis in &run.diagnoses {
+            lines.push(format!("error: {}", diagnosis.cause));
+            lines.extend((!diagnosis.cure.is_empty()).then(|| format!("help: {}", diagnosis.cure)));
+        }
+        lines.join("\n")
+    })
+}
+
+/// Nothing is deleted unless every name is found, and only inside the results folder.
+fn remove(context: &Context, names: &[String]) -> Result<Exit> {
+    let mut folders = indexmap::IndexSet::new();
+    for name in names {
+        let found = context.store.find(name)?.0;
+        let folder = fs::canonicalize(&found).at("find", &found)?;
+        if folder.parent() != fs::canonicalize(&context.store.folder).ok().as_deref() {
+            return Err(Error::usage(format!("{} is not in {}", folder.display(), context.store.folder.display()))
+                .help("name its results folder with --results-dir"));
+        }
+        folders.insert(folder);
+    }
+    folders.iter().try_for_each(|folder| fs::remove_dir_all(folder).at("remove", folder))?;
+    let removed: Vec<String> =
+        folders.iter().map(|folder| folder.file_name().unwrap_or_default().to_string_lossy().into()).collect();
+    context.answer(&serde_json::json!({ "removed": removed }), || format!("Removed {}", removed.join(", ")))
+}

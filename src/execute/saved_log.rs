@@ -1,0 +1,80 @@
+//! From a saved log to a result.
+
+use super::recorder::{Recorder, VerdictFile};
+use super::verdict::{self, Expected};
+use crate::error::{At, Error, Result};
+use crate::event::{Events, Stream};
+use crate::manifest::{Expect, Symptom};
+use crate::parse::{Format, Reader, Reading, Setup, Verdict};
+use crate::record::{Repetition, Run, RunFolder};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+const RAW_LOG: &str = "repetition-1.stdout";
+
+/// A byte-order mark says when the text is UTF-16, as PowerShell writes it.
+fn read(source: impl Read, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> io::Result<Reading> {
+    let mut source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let (mut reader, mut buffer) = (Reader::new(setup, on_verdict), vec![0; 128 << 10]);
+    loop {
+        match source.read(&mut buffer) {
+            Ok(0) => return Ok(reader.finish()),
+            Ok(length) => reader.feed(Stream::Stdout, &buffer[..length]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+pub fn read_file(path: &Path, format: Format) -> Result<Reading> {
+    File::open(path)
+        .and_then(|file| read(file, Setup { format: Some(format), ..Setup::default() }, &mut |_| {}))
+        .at("read", path)
+}
+
+/// Fills in `run` from the log `source`, which messages call `name`. With `folder`, the log and its verdicts are kept there.
+pub fn parse_log(
+    mut source: impl Read,
+    name: &str,
+    format: Option<Format>,
+    symptoms: &[Symptom],
+    run: Run,
+    folder: Option<&RunFolder>,
+    events: Events<'_>,
+) -> Result<Run> {
+    let setup = Setup { format, is_saved_log: true, symptoms, ..Setup::default() };
+    let reading = match folder {
+        None => read(source, setup, &mut |_| {}).at("read", name)?,
+        Some(folder) => {
+            let (copy, mut verdicts) = (folder.0.join(RAW_LOG), VerdictFile::new(folder));
+            File::create(&copy)
+                .and_then(|mut file| io::copy(&mut source, &mut file).and_then(|_| file.flush()))
+                .at(&format!("copy {name} to"), &copy)?;
+            let reading = File::open(&copy)
+                .and_then(|file| read(file, setup, &mut |verdict| verdicts.write(1, verdict)))
+                .at("read", &copy)?;
+            verdicts.flush()?;
+            reading
+        }
+    };
+    let Some(found) = reading.format.filter(|_| reading.recognised || !reading.symptoms.is_empty()) else {
+        let known: Vec<&str> = Format::ALL.map(Format::word).into();
+        let what =
+            format.map_or("any format that armbench knows".into(), |format| format!("the format {}", format.word()));
+        return Err(
+            Error::usage(format!("{name} is not in {what}")).help(format!("the formats are: {}", known.join(", ")))
+        );
+    };
+    let mut recorder = Recorder::for_run(Run { format: Some(found.word().into()), ..run });
+    recorder.run.clocks.reason = Some("a log does not say".into());
+    let judgement = verdict::judge(&reading, None, &Expected { expect: Expect::Tests, metrics: &[], checks: None });
+    recorder.add(
+        Repetition { stdout: folder.map(|_| RAW_LOG.into()), ..Repetition::default() },
+        reading,
+        judgement,
+        events,
+    );
+    Ok(recorder.finish(None, None))
+}

@@ -1,0 +1,151 @@
+//! What an instance's files say about it: version, features and build options.
+
+use super::{Instance, Kind};
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::manifest::{Library, Variables};
+use crate::text::{self, pattern};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug)]
+pub struct Tree<'a> {
+    pub instance: &'a Instance,
+    pub library: &'a Library,
+    pub version: Option<String>,
+    /// A prebuilt folder may come without its source.
+    pub has_source: bool,
+    /// Read from a prebuilt library.
+    pub built_options: Variables,
+    pub built_revision: Option<String>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn open(instance: &'a Instance, library: &'a Library) -> Result<Self> {
+        let path = &instance.path;
+        if !path.is_dir() {
+            let error = Error::usage(format!("the folder of instance `{}` is gone: {}", instance.name, path.display()));
+            return Err(error.help(format!("put it back, or `armbench instance remove {}`", instance.name)));
+        }
+        let missing = library.markers.iter().find(|marker| !path.join(marker).exists());
+        let in_source = library.version.as_ref().and_then(|search| {
+            search.files.iter().find_map(|file| Some(search.regex.first_value(&read(&path.join(file))?)?.to_owned()))
+        });
+        let mut tree = Self {
+            instance,
+            library,
+            has_source: missing.is_none() || in_source.is_some(),
+            version: in_source,
+            built_options: Variables::new(),
+            built_revision: None,
+        };
+        match (instance.kind, missing) {
+            (Kind::Prebuilt, _) if !path.join("build").is_dir() => {
+                let error = Error::usage(format!("{} has no build/ folder", path.display()));
+                return Err(error.help("--prebuilt takes the folder that holds build/; use --source to have it built"));
+            }
+            (Kind::Prebuilt, _) => tree.read_built_library(),
+            (_, Some(marker)) => {
+                let error = Error::usage(format!(
+                    "{} is not a source tree of {}: it has no {marker}",
+                    path.display(),
+                    library.name
+                ));
+                return Err(error.help("name the top folder of the source"));
+            }
+            (_, None) => {}
+        }
+        Ok(tree)
+    }
+
+    /// The built files outrank the source beside them, which may have moved on.
+    fn read_built_library(&mut self) {
+        let Some(search) = &self.library.built else { return };
+        let Ok(regex) = regex::bytes::Regex::new(search.regex.as_str()) else { return };
+        for bytes in search.files.iter().filter_map(|file| fs::read(self.instance.path.join("build").join(file)).ok()) {
+            let Some(found) = regex.captures(&bytes) else { continue };
+            let group = |name: &str| found.name(name).map(|text| String::from_utf8_lossy(text.as_bytes()).into_owned());
+            self.version = group("version").or(self.version.take());
+            self.built_revision = group("revision");
+            let options = group("options").unwrap_or_default();
+            let pairs = pattern!(r"'(\w+)': '([^']*)'").captures_iter(&options);
+            self.built_options = pairs.map(|pair| (pair[1].to_owned(), pair[2].to_owned())).collect();
+            return;
+        }
+    }
+
+    /// `None` when neither the source nor a released version number is there to tell.
+    pub fn has(&self, feature: &str) -> Option<bool> {
+        let feature = self.library.features.get(feature)?;
+        let in_file =
+            feature.file.as_ref().map(|file| self.instance.path.join(file)).map(|path| match &feature.contains {
+                Some(wanted) => read(&path).is_some_and(|text| text.contains(wanted)),
+                None => path.exists(),
+            });
+        let version =
+            self.version.as_deref().map(numbers).filter(|numbers| numbers.first().is_some_and(|major| *major > 0));
+        let by_version = feature.since.as_deref().zip(version).map(|(since, version)| version >= numbers(since));
+        match (in_file, by_version) {
+            (Some(true), _) | (_, Some(true)) => Some(true),
+            (Some(false), None) if !self.has_source => None,
+            _ => in_file.or(by_version),
+        }
+    }
+
+    /// The library's defaults for this machine, then the instance's own, then what `word_size` calls for.
+    pub fn options(&self, word_size: Option<u8>) -> Variables {
+        if self.instance.kind == Kind::Prebuilt {
+            return self.built_options.clone();
+        }
+        let rules = |word_size: Option<u8>| {
+            let applies = self.library.options.iter().filter(move |rule| {
+                rule.word_size == word_size
+                    && (rule.machines.is_empty()
+                        || rule.machines.iter().any(|machine| machine == std::env::consts::ARCH))
+                    && rule.feature.as_ref().is_none_or(|feature| self.has(feature) == Some(true))
+            });
+            applies.flat_map(|rule| rule.set.clone())
+        };
+        let forced = word_size.into_iter().flat_map(|size| rules(Some(size)));
+        rules(None).chain(self.instance.options.clone()).chain(forced).collect()
+    }
+
+    /// Builds of another word size have their own folder, so that switching costs no rebuild.
+    pub fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
+        if self.instance.kind == Kind::Prebuilt {
+            return self.instance.path.join("build");
+        }
+        let suffix = word_size.filter(|_| self.options(word_size) != self.options(None)).map(|size| format!("-{size}"));
+        let suffix = suffix.unwrap_or_default();
+        if self.builds_in_tree() {
+            return self.instance.path.join("build").join(format!("armbench-{}{suffix}", self.instance.name));
+        }
+        home.instance_builds(&self.instance.name).join(format!("build{suffix}"))
+    }
+
+    pub fn builds_in_tree(&self) -> bool {
+        self.library.builds_in_tree_if.as_ref().is_some_and(|feature| self.has(feature) == Some(true))
+    }
+
+    /// Old versions of a build ignore an option that they do not know, so it is checked here.
+    pub fn check_option(&self, key: &str) -> Result<()> {
+        let Some(search) = &self.library.declared_options else { return Ok(()) };
+        let texts: Vec<String> = search.files.iter().filter_map(|file| read(&self.instance.path.join(file))).collect();
+        let declared: BTreeSet<&str> = texts.iter().flat_map(|text| search.regex.values(text)).collect();
+        if declared.is_empty() || declared.contains(key) {
+            return Ok(());
+        }
+        let version = self.version.as_deref().unwrap_or("here");
+        Err(Error::usage(format!("{} {version} has no build option `{key}`", self.library.name))
+            .help(text::suggest(key, declared)))
+    }
+}
+
+fn read(path: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
+}

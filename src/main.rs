@@ -1,0 +1,26 @@
+//! Data flows one way: `manifest` and flags → `plan` → `execute` → `record` → `cli`.
+
+mod adapter;
+mod board;
+mod build;
+mod bundle;
+mod cli;
+mod error;
+mod event;
+mod execute;
+mod files;
+mod home;
+mod instance;
+mod manifest;
+mod opencl;
+mod parse;
+mod plan;
+mod process;
+mod record;
+mod stats;
+mod text;
+mod workspace;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

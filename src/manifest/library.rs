@@ -1,0 +1,87 @@
+//! `meta/libraries/NAME.toml`: how to recognise, version and build a source tree.
+
+use super::{BUILD_DIR, Pattern, Recipe, SOURCE_DIR, TomlFile, Variables, values};
+use crate::adapter::Adapter;
+use crate::error::Result;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Library {
+    #[serde(skip)]
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// Built-in knowledge of the library's arguments and output.
+    pub adapter: Option<Adapter>,
+    /// Files that every source tree has.
+    #[serde(default)]
+    pub markers: Vec<String>,
+    pub version: Option<Search>,
+    /// What a built file says about itself, in the groups `version`, `options` and `revision`.
+    pub built: Option<Search>,
+    /// Where the tree declares its build options.
+    pub declared_options: Option<Search>,
+    #[serde(default)]
+    pub features: IndexMap<String, Feature>,
+    #[serde(default)]
+    pub options: Vec<OptionRule>,
+    /// Options that `--env` sets through their upper-case name.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// With this feature, the build folder must lie under the tree's own `build/`.
+    pub builds_in_tree_if: Option<String>,
+    pub build: Recipe,
+    #[serde(default)]
+    pub symptoms: Vec<Symptom>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    pub files: Vec<String>,
+    pub regex: Pattern,
+}
+
+/// A tree has a feature when it has the file (with the text), or is at least the version.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Feature {
+    pub file: Option<String>,
+    pub contains: Option<String>,
+    pub since: Option<String>,
+}
+
+/// Build options, and when they apply. Those with a `word_size` win over an instance's own.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OptionRule {
+    #[serde(default)]
+    pub machines: Vec<String>,
+    pub feature: Option<String>,
+    pub word_size: Option<u8>,
+    #[serde(deserialize_with = "values::variables")]
+    pub set: Variables,
+}
+
+/// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Symptom {
+    pub code: String,
+    pub regex: Pattern,
+    pub cause: String,
+    pub cure: String,
+    /// Whether the message fails a run that would otherwise pass.
+    #[serde(default)]
+    pub fatal: bool,
+}
+
+impl Library {
+    pub fn parse(name: &str, file: &TomlFile) -> Result<Self> {
+        let library = Self { name: name.into(), ..file.parse()? };
+        library.build.check(file, &[SOURCE_DIR, BUILD_DIR])?;
+        Ok(library)
+    }
+}

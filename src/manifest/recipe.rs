@@ -1,0 +1,54 @@
+//! The `[build]` table of a library or a program.
+
+use super::{Pattern, TomlFile, Variables, program::check_template, values};
+use crate::error::Result;
+use serde::Deserialize;
+use toml::Spanned;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// Argument lists, run in order in the source folder.
+    pub commands: Spanned<Vec<Vec<Spanned<String>>>>,
+    /// Prints the steps that a build would take; counting them gives the progress bar its length.
+    #[serde(default)]
+    pub dry_run: Vec<Spanned<String>>,
+    /// Matches the one line that each step prints.
+    pub step: Option<Pattern>,
+    /// How one option is spelled, from `${KEY}` and `${VALUE}`.
+    pub option: Option<Spanned<String>>,
+    /// Finds the compiler's command in the build log.
+    pub compiler: Option<Pattern>,
+    /// Variables of the user's environment that change the build, with their defaults.
+    #[serde(default, deserialize_with = "values::variables")]
+    pub environment: Variables,
+    /// Programs that must be on PATH, each with how to get it.
+    #[serde(default)]
+    pub needs: Variables,
+    /// Globs for files in the source folder that do not affect the build.
+    #[serde(default)]
+    pub ignore: Vec<Spanned<String>>,
+    pub megabytes_per_job: Option<u64>,
+}
+
+impl Recipe {
+    pub(super) fn check(&self, file: &TomlFile, variables: &[&str]) -> Result<()> {
+        if self.commands.get_ref().is_empty() || self.commands.get_ref().iter().any(Vec::is_empty) {
+            let error = file.error(self.commands.span(), "a build needs commands, and each needs a program");
+            return Err(error.help(r#"for example: commands = [["make", "-j${JOBS}"]]"#));
+        }
+        let mut known = [variables, &["JOBS", "BUILD_DIR_OPTION", "OPTIONS", "TARGETS", "TARGET_NAMES"]].concat();
+        known.extend(self.environment.keys().map(String::as_str));
+        for word in self.commands.get_ref().iter().flatten().chain(&self.dry_run) {
+            check_template(file, word, &known)?;
+        }
+        if let Some(option) = &self.option {
+            check_template(file, option, &["KEY", "VALUE"])?;
+        }
+        for glob in &self.ignore {
+            glob::Pattern::new(glob.get_ref())
+                .map_err(|error| file.error(glob.span(), format!("bad glob: {}", error.msg)))?;
+        }
+        Ok(())
+    }
+}

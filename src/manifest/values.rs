@@ -1,0 +1,145 @@
+//! Values that are checked while a file is read, so that their errors carry a line.
+
+use super::Variables;
+use indexmap::IndexMap;
+use serde::de::{Error, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::str::FromStr;
+use std::time::Duration;
+use std::{fmt, ops};
+
+/// Text that may be written as a string, an integer or a boolean.
+#[derive(Debug, Clone)]
+pub struct Word(pub String);
+
+impl<'de> Deserialize<'de> for Word {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct AnyScalar;
+        impl Visitor<'_> for AnyScalar {
+            type Value = Word;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string in quotes")
+            }
+            fn visit_str<E: Error>(self, text: &str) -> Result<Word, E> {
+                if text.contains('\0') { Err(E::custom("a value cannot hold a NUL")) } else { Ok(Word(text.into())) }
+            }
+            fn visit_i64<E: Error>(self, number: i64) -> Result<Word, E> {
+                Ok(Word(number.to_string()))
+            }
+            fn visit_bool<E: Error>(self, value: bool) -> Result<Word, E> {
+                Ok(Word(value.to_string()))
+            }
+        }
+        deserializer.deserialize_any(AnyScalar)
+    }
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The name of a variable that a manifest may set.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(pub String);
+
+impl TryFrom<String> for Name {
+    type Error = String;
+    fn try_from(name: String) -> Result<Self, String> {
+        if super::ROOTS.contains(&name.as_str()) {
+            return Err(format!("armbench sets `{name}`; choose another name"));
+        }
+        if !is_variable_name(&name) {
+            return Err(format!("`{name}` cannot name a variable; use letters, digits and _, and no digit first"));
+        }
+        Ok(Self(name))
+    }
+}
+
+pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Variables, D::Error> {
+    Ok(IndexMap::<Name, Word>::deserialize(deserializer)?.into_iter().map(|(name, word)| (name.0, word.0)).collect())
+}
+
+/// A regular expression.
+#[derive(Debug, Clone)]
+pub struct Pattern(regex::Regex);
+
+impl ops::Deref for Pattern {
+    type Target = regex::Regex;
+    fn deref(&self) -> &regex::Regex {
+        &self.0
+    }
+}
+
+impl Pattern {
+    /// The first group that took part in the first match; without groups, the match.
+    pub fn first_value<'a>(&self, text: &'a str) -> Option<&'a str> {
+        self.values(text).next()
+    }
+
+    pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.captures_iter(text)
+            .filter_map(|found| Some(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        regex::Regex::new(&String::deserialize(deserializer)?).map(Self).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            D::Error::custom(format!("bad regular expression: {cause}"))
+        })
+    }
+}
+
+impl Serialize for Pattern {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// A length of time: `90s`, `1.5h`, `10m 30s`, or a number of seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Span(pub Duration);
+
+impl FromStr for Span {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 86_400);
+        let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        match seconds.or_else(|| humantime::parse_duration(text).ok()) {
+            Some(duration) if duration > TEN_YEARS => Err(format!("`{text}` is more than ten years")),
+            Some(duration) => Ok(Self(duration)),
+            None => Err(format!("`{text}` is not a length of time; write it like 90s, 10m or 2h")),
+        }
+    }
+}
+
+impl Span {
+    /// As a time limit, where zero would end a program before it starts.
+    pub fn limit(text: &str) -> Result<Self, String> {
+        text.parse().and_then(
+            |span: Self| if span.0.is_zero() { Err("a time limit must be above zero".into()) } else { Ok(span) },
+        )
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::limit(&Word::deserialize(deserializer)?.0).map_err(D::Error::custom)
+    }
+}
+
+impl Serialize for Span {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

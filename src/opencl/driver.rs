@@ -1,0 +1,50 @@
+//! Makes a program find its OpenCL driver, and asks that driver what it is.
+
+use crate::error::{At, Result};
+use crate::event::Stream;
+use crate::files;
+use crate::home::Home;
+use crate::manifest::Variables;
+use crate::plan::OpenCl;
+use crate::process::{self, Child, Watchdog};
+use crate::record::OpenClDevice;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+/// The folders to search for libraries: a link to the driver, then `own`, then the driver's neighbours.
+/// The link comes first because a loader with the same name often lies beside the driver.
+pub fn library_path(opencl: Option<&OpenCl>, own: Vec<PathBuf>, home: &Home) -> Result<Vec<PathBuf>> {
+    let Some((driver, name)) = opencl.and_then(|opencl| opencl.driver.as_ref().zip(opencl.names.first())) else {
+        return Ok(own);
+    };
+    fs::metadata(driver).at("find the instance's OpenCL library", driver).map_err(|error| {
+        error.help("put it back, or add the instance again with --replace and another --opencl-library")
+    })?;
+    let links = home.data.join("drivers").join(files::short_hash(driver.as_os_str().as_encoded_bytes()));
+    fs::create_dir_all(&links).at("create", &links)?;
+    match std::os::unix::fs::symlink(driver, links.join(name)) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+            Err(error).at("link the OpenCL library in", &links)
+        }
+        _ => Ok([links].into_iter().chain(own).chain(driver.parent().map(Into::into)).collect()),
+    }
+}
+
+/// The device that a program with this environment would get, or why there is none.
+pub fn probe(names: &[String], env: &Variables, watchdog: &Watchdog) -> std::result::Result<OpenClDevice, String> {
+    let argv: Vec<String> = [process::own_binary().to_string_lossy().into(), "opencl-device".into()]
+        .into_iter()
+        .chain(names.to_vec())
+        .collect();
+    let mut output = Vec::new();
+    let child = Child { timeout: Some(Duration::from_secs(30)), ..Child::new(&argv, env, Path::new("/")) };
+    let keep = |stream: Stream, bytes: &[u8]| {
+        output.extend(if stream == Stream::Stdout { bytes } else { &[] });
+        output.len() < 1 << 20
+    };
+    child.run(watchdog, keep).map_err(|error| error.to_string())?;
+    // A driver may print lines of its own.
+    let answer = String::from_utf8_lossy(&output).lines().find_map(|line| serde_json::from_str(line).ok());
+    answer.unwrap_or_else(|| Err("the OpenCL driver crashed or hung when asked for its device".into()))
+}

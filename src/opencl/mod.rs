@@ -1,0 +1,7 @@
+//! OpenCL, loaded at run time and only in a helper process: a broken driver may crash or hang.
+
+mod device;
+mod driver;
+
+pub use device::describe_first_device;
+pub use driver::{library_path, probe};

@@ -1,0 +1,117 @@
+//! What parsers find.
+
+use crate::manifest::Variables;
+use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
+use crate::text;
+use serde::Serialize;
+
+const MOST_FAILURES: usize = 1_000;
+const MOST_MEASUREMENTS: usize = 20_000;
+const MOST_FACTS: usize = 500;
+const MOST_WARNINGS: usize = 50;
+pub const LONGEST_TEXT: usize = 4_000;
+
+/// One line of `tests.jsonl`.
+#[derive(Debug, Default, Serialize)]
+pub struct Verdict<'a> {
+    pub test: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+    pub status: TestStatus,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub message: &'a str,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Findings {
+    pub counts: Counts,
+    pub failures: Vec<Failure>,
+    pub failures_omitted: u64,
+    pub measurements: Vec<Measurement>,
+    /// What the program says about itself.
+    pub facts: Variables,
+    /// Whether the format's end marker was there.
+    pub complete: bool,
+    /// The test that had started and not ended when the output stopped, with its id.
+    pub open_test: Option<(String, Option<u64>)>,
+    /// Reasons to fail that no test's verdict shows.
+    pub faults: Vec<Diagnosis>,
+    pub warnings: Vec<String>,
+}
+
+/// Gathers findings within fixed limits, and passes each verdict on.
+pub struct Collector<'a> {
+    pub findings: Findings,
+    /// Set for suites whose timings measure the checking and not the library.
+    pub drops_timings: bool,
+    on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
+        Self { findings: Findings::default(), drops_timings: false, on_verdict }
+    }
+
+    pub fn verdict(&mut self, verdict: Verdict<'_>) {
+        let count = self.findings.counts.of(verdict.status);
+        *count = count.saturating_add(1);
+        if verdict.status >= TestStatus::Failed {
+            if self.findings.failures.len() < MOST_FAILURES {
+                let (test, message) =
+                    (text::head(verdict.test, LONGEST_TEXT).into(), text::head(verdict.message, LONGEST_TEXT).into());
+                self.findings.failures.push(Failure { test, status: verdict.status, message });
+            } else {
+                self.findings.failures_omitted += 1;
+            }
+        }
+        (self.on_verdict)(&verdict);
+    }
+
+    /// Lets a parser skip the work for a measurement that would be dropped.
+    pub fn has_room_for_measurement(&mut self) -> bool {
+        const FULL: &str = "only the first 20,000 measurements are in the result; the raw output has them all";
+        let has_room = self.findings.measurements.len() < MOST_MEASUREMENTS;
+        if !has_room {
+            self.warn(FULL);
+        }
+        has_room
+    }
+
+    pub fn measure(&mut self, mut measurement: Measurement) {
+        if self.has_room_for_measurement() {
+            for text in measurement.test.iter_mut().chain([&mut measurement.name, &mut measurement.unit]) {
+                *text = text::head(text, LONGEST_TEXT).into();
+            }
+            self.findings.measurements.push(measurement);
+        }
+    }
+
+    pub fn fact(&mut self, name: &str, value: &str) {
+        if self.findings.facts.len() < MOST_FACTS {
+            self.findings.facts.insert(text::head(name, 200).into(), text::head(value, LONGEST_TEXT).into());
+        }
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        let (warnings, warning) = (&mut self.findings.warnings, text::head(warning, LONGEST_TEXT));
+        if warnings.len() < MOST_WARNINGS && !warnings.iter().any(|known| known == warning) {
+            warnings.push(warning.into());
+        }
+    }
+
+    pub fn fault(&mut self, fault: Diagnosis) {
+        if !self.findings.faults.iter().any(|known| known.code == fault.code) {
+            self.findings.faults.push(fault);
+        }
+    }
+}
+
+/// Adds a line to a test's message, while there is room.
+pub fn append(message: &mut String, line: &str) {
+    if message.len() < LONGEST_TEXT && !line.is_empty() {
+        if !message.is_empty() {
+            message.push('\n');
+        }
+        message.push_str(text::head(line, LONGEST_TEXT));
+    }
+}

@@ -1,0 +1,64 @@
+//! A manifest's own `metrics`: each match of a regex is one sample.
+
+use super::Collector;
+use crate::manifest::MetricRule;
+use crate::record::Measurement;
+use crate::text;
+
+const MOST_SAMPLES: usize = 100_000;
+
+pub struct Matches<'a> {
+    rule: &'a MetricRule,
+    samples: Vec<f64>,
+    count: u64,
+    sum: f64,
+    min: f64,
+    max: f64,
+}
+
+impl<'a> Matches<'a> {
+    pub fn new(rule: &'a MetricRule) -> Self {
+        Self { rule, samples: Vec::new(), count: 0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY }
+    }
+
+    pub fn line(&mut self, line: &str, out: &mut Collector<'_>) {
+        if !self.rule.regex.is_match(line) {
+            return;
+        }
+        for text in self
+            .rule
+            .regex
+            .captures_iter(line)
+            .filter_map(|found| found.name("value"))
+            .map(|value| value.as_str().trim())
+        {
+            let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
+                out.warn(&format!(
+                    "metric `{}` matched `{}`, which is no finite number and was left out",
+                    self.rule.name,
+                    text::head(text, 40)
+                ));
+                continue;
+            };
+            (self.count, self.sum, self.min, self.max) =
+                (self.count + 1, self.sum + value, self.min.min(value), self.max.max(value));
+            if self.samples.len() < MOST_SAMPLES {
+                self.samples.push(value);
+            }
+        }
+    }
+
+    pub fn finish(self, out: &mut Collector<'_>) {
+        if self.count == 0 {
+            return;
+        }
+        let MetricRule { name, unit, better, .. } = self.rule.clone();
+        let measurement = Measurement { name, unit, better: Some(better), primary: true, ..Measurement::default() };
+        if self.count == self.samples.len() as u64 {
+            return out.findings.measurements.push(measurement.with_samples(self.samples));
+        }
+        out.warn(&format!("metric `{}` has over 100,000 samples: its mean, min and max cover them all, and only the raw output keeps them", self.rule.name));
+        let mean = Some(self.sum / self.count as f64).filter(|mean| mean.is_finite());
+        out.findings.measurements.push(Measurement { mean, min: Some(self.min), max: Some(self.max), ..measurement });
+    }
+}

@@ -1,0 +1,160 @@
+//! Feeds a program's output to its parser, its metric rules and the symptom search.
+
+use super::metric_rules::Matches;
+use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
+use crate::event::Stream;
+use crate::manifest::{MetricRule, Symptom};
+use crate::record::{Counts, Diagnosis, TestStatus};
+use crate::text;
+use std::collections::VecDeque;
+
+/// How much text before the first telling line is kept for the parser.
+const LOOK_BACK_BYTES: usize = 1 << 20;
+const LAST_ERROR_LINES: usize = 5;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Setup<'a> {
+    pub format: Option<Format>,
+    /// A saved log: its format is detected unless given, and its two streams may be mixed.
+    pub is_saved_log: bool,
+    pub drops_timings: bool,
+    pub metrics: &'a [MetricRule],
+    pub symptoms: &'a [Symptom],
+}
+
+#[derive(Debug)]
+pub struct Reading {
+    pub format: Option<Format>,
+    /// Whether any line belonged to the format.
+    pub recognised: bool,
+    pub findings: Findings,
+    /// Each with whether it is fatal.
+    pub symptoms: Vec<(Diagnosis, bool)>,
+    pub last_errors: Vec<String>,
+}
+
+pub struct Reader<'a> {
+    stdout: Lines,
+    stderr: Lines,
+    consumers: Consumers<'a>,
+}
+
+struct Consumers<'a> {
+    format: Option<Format>,
+    parser: Option<Box<dyn Parser>>,
+    /// Lines that wait for the format to show, and their size.
+    undetected: Option<(VecDeque<String>, usize)>,
+    recognised: bool,
+    metrics: Vec<Matches<'a>>,
+    symptoms: Symptoms<'a>,
+    last_errors: VecDeque<String>,
+    out: Collector<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(setup: Setup<'a>, on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
+        let (mut stdout, mut out) = (Lines::default(), Collector::new(on_verdict));
+        (stdout.strips_timestamps, out.drops_timings) = (setup.is_saved_log, setup.drops_timings);
+        let consumers = Consumers {
+            format: setup.format,
+            parser: setup.format.map(Format::parser),
+            undetected: (setup.is_saved_log && setup.format.is_none()).then(Default::default),
+            recognised: false,
+            metrics: setup.metrics.iter().map(Matches::new).collect(),
+            symptoms: Symptoms::new(setup.symptoms),
+            last_errors: VecDeque::new(),
+            out,
+        };
+        Self { stdout, stderr: Lines::default(), consumers }
+    }
+
+    pub fn feed(&mut self, stream: Stream, bytes: &[u8]) {
+        let consumers = &mut self.consumers;
+        if stream == Stream::Stderr {
+            self.stderr.push(bytes, |line| consumers.error(line));
+        } else if consumers.parser.is_some() || consumers.undetected.is_some() || !consumers.metrics.is_empty() {
+            self.stdout.push(bytes, |line| consumers.output(line));
+        }
+    }
+
+    pub fn counts(&self) -> &Counts {
+        &self.consumers.out.findings.counts
+    }
+
+    pub fn finish(self) -> Reading {
+        self.finish_after(None)
+    }
+
+    /// `death` is how the process ended, if it did not exit by itself: the test it was in takes
+    /// the blame, unless the text is empty.
+    pub fn finish_after(mut self, death: Option<&str>) -> Reading {
+        let mut consumers = self.consumers;
+        self.stderr.flush(|line| consumers.error(line));
+        // A number that was cut in two would be a wrong number.
+        if death.is_some() && self.stdout.is_mid_line() {
+            self.stdout = Lines::default();
+        }
+        self.stdout.flush(|line| consumers.output(line));
+        let Consumers { format, parser, recognised, metrics, mut symptoms, last_errors, mut out, .. } = consumers;
+        if let Some(mut parser) = parser {
+            parser.finish(&mut out);
+        }
+        if let Some((message, (test, id))) = death.filter(|death| !death.is_empty()).zip(out.findings.open_test.clone())
+        {
+            out.verdict(Verdict { test: &test, id, status: TestStatus::Crashed, message });
+        }
+        metrics.into_iter().for_each(|matches| matches.finish(&mut out));
+        out.findings.failures.iter().flat_map(|failure| failure.message.lines()).for_each(|line| symptoms.line(line));
+        Reading { format, recognised, findings: out.findings, symptoms: symptoms.seen, last_errors: last_errors.into() }
+    }
+}
+
+impl Consumers<'_> {
+    fn output(&mut self, line: Line<'_>) {
+        match (line, &mut self.parser) {
+            (Line::Start(line), _) if self.undetected.is_some() => self.detect(line),
+            (Line::Start(line), parser) => {
+                self.metrics.iter_mut().for_each(|matches| matches.line(line, &mut self.out));
+                match parser.as_mut().map(|parser| parser.line(line, &mut self.out)) {
+                    Some(true) => self.recognised = true,
+                    Some(false) => self.symptoms.line(line),
+                    None => {}
+                }
+            }
+            (Line::Overflow(piece), parser) => {
+                if !self.metrics.is_empty() {
+                    self.out.warn("metrics were searched in only the first 256 KiB of a longer line");
+                }
+                parser.iter_mut().for_each(|parser| parser.overflow(piece));
+            }
+        }
+    }
+
+    fn detect(&mut self, line: &str) {
+        let Some((mut waiting, mut size)) = self.undetected.take() else { return };
+        waiting.push_back(line.into());
+        size += line.len() + size_of::<String>();
+        self.format = Format::ALL.into_iter().find(|format| format.is_shown_by(line));
+        if let Some(format) = self.format {
+            (self.parser, self.recognised) = (Some(format.parser()), true);
+            return waiting.iter().for_each(|line| self.output(Line::Start(line)));
+        }
+        while size > LOOK_BACK_BYTES {
+            size -= waiting.pop_front().map_or(size, |line| line.len() + size_of::<String>());
+        }
+        self.undetected = Some((waiting, size));
+    }
+
+    fn error(&mut self, line: Line<'_>) {
+        let Line::Start(line) = line else { return };
+        self.metrics.iter_mut().for_each(|matches| matches.line(line, &mut self.out));
+        self.symptoms.line(line);
+        self.parser.iter_mut().for_each(|parser| parser.error_line(line));
+        if line.contains(char::is_alphanumeric) {
+            let mut slot = if self.last_errors.len() == LAST_ERROR_LINES { self.last_errors.pop_front() } else { None }
+                .unwrap_or_default();
+            text::head(line.trim_end(), 300).clone_into(&mut slot);
+            self.last_errors.push_back(slot);
+        }
+    }
+}

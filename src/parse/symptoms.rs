@@ -1,0 +1,45 @@
+//! Known messages, each turned into one diagnosis however often it is printed.
+
+use crate::error::Result;
+use crate::manifest::{Symptom, TomlFile};
+use crate::record::Diagnosis;
+use crate::{bundle, text};
+use serde::Deserialize;
+
+pub struct Symptoms<'a> {
+    unseen: Vec<&'a Symptom>,
+    /// Each with whether it is fatal.
+    pub seen: Vec<(Diagnosis, bool)>,
+}
+
+impl<'a> Symptoms<'a> {
+    /// The symptoms of any program.
+    pub fn common() -> Result<Vec<Symptom>> {
+        #[derive(Deserialize)]
+        struct File {
+            symptoms: Vec<Symptom>,
+        }
+        let name = "meta/symptoms.toml";
+        Ok(TomlFile::bundled(name, bundle::file(name).unwrap_or_default()).parse::<File>()?.symptoms)
+    }
+
+    pub fn new(symptoms: &'a [Symptom]) -> Self {
+        Self { unseen: symptoms.iter().collect(), seen: Vec::new() }
+    }
+
+    pub fn line(&mut self, line: &str) {
+        let line = text::head(line, 2_000);
+        self.unseen.retain(|symptom| {
+            let Some(found) = symptom.regex.is_match(line).then(|| symptom.regex.captures(line)).flatten() else {
+                return true;
+            };
+            let fill = |template: &str| {
+                let mut filled = String::new();
+                found.expand(template, &mut filled);
+                filled
+            };
+            self.seen.push((Diagnosis::new(&symptom.code, fill(&symptom.cause), fill(&symptom.cure)), symptom.fatal));
+            false
+        });
+    }
+}

@@ -1,0 +1,153 @@
+//! From a recipe to the commands of a build.
+
+use super::{Build, Planner, Rooted};
+use crate::instance::{Kind, Tree};
+use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, SOURCE_DIR, Variables, template};
+use crate::{build, files, text};
+use indexmap::{IndexMap, IndexSet};
+use toml::Spanned;
+
+/// What a recipe is applied to.
+struct Subject<'a> {
+    name: &'a str,
+    recipe: &'a Recipe,
+    sources: Vec<&'static str>,
+    folder: &'static str,
+    targets: IndexSet<String>,
+    options: Variables,
+    values: IndexMap<String, Rooted>,
+}
+
+impl Planner<'_> {
+    pub(super) fn builds(&self, executables: &[Rooted], command: Option<&str>) -> Vec<Build> {
+        let mut builds = Vec::new();
+        if let Some(tree) = self.tree.filter(|tree| tree.instance.kind != Kind::Prebuilt) {
+            let targets: IndexSet<String> =
+                executables.iter().filter_map(|executable| self.library_target(executable)).collect();
+            if !targets.is_empty() {
+                builds.push(self.library_build(tree, targets, command));
+            }
+        }
+        if let Some(recipe) = &self.program.build {
+            let declared =
+                self.program.env.iter().map(|(name, value)| (name.clone(), Rooted::value(value, &self.roots)));
+            let given = self.overrides.variables.iter().map(|(name, value)| (name.clone(), Rooted::literal(value)));
+            let subject = Subject {
+                name: &self.program.name,
+                recipe,
+                sources: [PROGRAM_DIR].into_iter().chain(self.tree.map(|_| SOURCE_DIR)).collect(),
+                folder: BUILD_DIR,
+                targets: executables.iter().filter_map(|executable| executable.under(BUILD_DIR)).collect(),
+                options: Variables::new(),
+                values: declared.chain(given).collect(),
+            };
+            builds.push(self.build(subject, command));
+        }
+        builds
+    }
+
+    fn library_build(&self, tree: &Tree<'_>, targets: IndexSet<String>, command: Option<&str>) -> Build {
+        let mut values = IndexMap::from([(BUILD_DIR.to_owned(), Rooted::root(LIBRARY_BUILD_DIR))]);
+        if let Some((_, name)) = self.roots[LIBRARY_BUILD_DIR].rsplit_once('/').filter(|_| tree.builds_in_tree()) {
+            values.insert("BUILD_DIR_OPTION".into(), Rooted::literal(name));
+        }
+        let options = tree.options(self.program.word_size).into_iter().chain(self.overrides.options.clone()).collect();
+        let (name, recipe) = (&tree.instance.name, &tree.library.build);
+        let subject =
+            Subject { name, recipe, sources: vec![SOURCE_DIR], folder: LIBRARY_BUILD_DIR, targets, options, values };
+        Build { is_library: true, version: tree.version.clone(), ..self.build(subject, command) }
+    }
+
+    fn build(&self, mut subject: Subject<'_>, command: Option<&str>) -> Build {
+        let (recipe, folder) = (subject.recipe, Rooted::root(subject.folder));
+        let mut env = IndexMap::new();
+        for (name, default) in &recipe.environment {
+            let given = self.overrides.variables.get(name).cloned().or_else(|| std::env::var(name).ok());
+            let value = Rooted::literal(&given.filter(|value| !value.is_empty()).unwrap_or_else(|| default.clone()));
+            env.extend((!value.0.is_empty()).then(|| (name.clone(), value.clone())));
+            subject.values.insert(name.clone(), value);
+        }
+        let jobs = self
+            .settings
+            .jobs
+            .or(self.overrides.jobs)
+            .unwrap_or_else(|| build::jobs_for_this_machine(recipe.megabytes_per_job));
+        subject.values.entry("BUILD_DIR_OPTION".into()).or_insert_with(|| folder.clone());
+        let targets: Vec<String> = subject.targets.iter().cloned().collect();
+        let all_commands = |jobs, targets| {
+            recipe.commands.get_ref().iter().map(|words| subject.words(words, jobs, targets)).collect::<Vec<_>>()
+        };
+        let identity = files::short_hash(format!("{:?}", (all_commands(1, &[]), &env, &subject.options)));
+        Build {
+            name: subject.name.into(),
+            is_library: false,
+            may_start: true,
+            clean: self.settings.clean,
+            sources: subject.sources.iter().map(|root| Rooted::root(root)).collect(),
+            ignore: recipe.ignore.iter().map(|glob| glob.get_ref().clone()).collect(),
+            commands: all_commands(jobs, &targets),
+            dry_run: subject.words(&recipe.dry_run, jobs, &targets),
+            options: subject.options.clone(),
+            version: None,
+            timeout: self.settings.timeout,
+            needs: recipe.needs.clone(),
+            step: recipe.step.clone(),
+            compiler: recipe.compiler.clone(),
+            how: self.compile_command(command),
+            folder,
+            targets,
+            env,
+            identity,
+            jobs,
+        }
+    }
+
+    fn compile_command(&self, command: Option<&str>) -> String {
+        let is_found_by_name =
+            self.workspace.program_folder(Some(&self.program.name)).is_ok_and(|folder| folder == self.program.folder);
+        let program =
+            if is_found_by_name { self.program.name.clone() } else { self.program.folder.display().to_string() };
+        let mut words = vec!["armbench".into(), "compile".into(), program];
+        words.extend(command.map(|command| format!("--cmd-key={command}")));
+        words.extend(self.tree.map(|tree| format!("--instance={}", tree.instance.name)));
+        let names_executable = |name: &String| {
+            self.program.commands.values().any(|one| template::names(one.executable.get_ref()).any(|used| used == name))
+        };
+        words.extend(
+            self.overrides
+                .variables
+                .iter()
+                .filter(|(name, _)| names_executable(name))
+                .map(|(name, value)| format!("--env={name}={value}")),
+        );
+        text::command_line(words)
+    }
+}
+
+impl Subject<'_> {
+    /// A word that is exactly one of the list variables becomes one argument per item.
+    fn words(&self, words: &[Spanned<String>], jobs: usize, targets: &[String]) -> Vec<Rooted> {
+        let spelling = self.recipe.option.as_ref().map_or("${KEY}=${VALUE}", |option| option.get_ref());
+        let list = |name: &str| -> Option<Vec<Rooted>> {
+            let spell = |(key, value): (&String, &String)| {
+                Rooted::fill(spelling, |part| Some(Rooted::literal(if part == "KEY" { key } else { value })))
+            };
+            match name {
+                "OPTIONS" => Some(self.options.iter().filter_map(spell).collect()),
+                "TARGETS" => Some(targets.iter().map(|target| Rooted::root(self.folder).join(target)).collect()),
+                "TARGET_NAMES" => Some(targets.iter().map(|target| Rooted::literal(target)).collect()),
+                _ => None,
+            }
+        };
+        let value_of = |name: &str| match list(name) {
+            Some(items) => Some(Rooted(items.into_iter().map(|item| item.0).collect::<Vec<_>>().join(" "))),
+            None if name == "JOBS" => Some(Rooted(jobs.to_string())),
+            None => self.values.get(name).cloned(),
+        };
+        let expand = |word: &str| {
+            let whole = word.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).and_then(list);
+            whole.unwrap_or_else(|| Rooted::fill(word, value_of).into_iter().collect())
+        };
+        words.iter().flat_map(|word| expand(word.get_ref())).collect()
+    }
+}

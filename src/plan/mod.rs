@@ -1,0 +1,140 @@
+//! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
+
+mod builds;
+mod launch;
+mod overrides;
+mod planner;
+mod rooted;
+
+pub use planner::{BuildSettings, Planner, RunSettings};
+pub use rooted::{Rooted, Roots};
+
+use crate::adapter::Checks;
+use crate::board::{ClockRequest, CpuChoice};
+use crate::manifest::{Expect, MetricRule, Pattern, Span, Symptom, Variables};
+use crate::parse::Format;
+use crate::record::InstanceRecord;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub program: String,
+    pub command: String,
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    pub roots: Roots,
+    /// In the order they are built: the library's, then the program's own.
+    pub builds: Vec<Build>,
+    pub instance: Option<InstanceRecord>,
+    pub launch: Launch,
+    pub cpus: Option<CpuChoice>,
+    /// Whether to wait for a board that is in use.
+    pub waits: bool,
+    /// `None` for a single start with the clocks left alone.
+    pub benchmark: Option<Benchmark>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Benchmark {
+    pub repetitions: usize,
+    /// How many throttled repetitions are made up for.
+    pub retries: usize,
+    pub clocks: ClockRequest,
+    pub cooldown: Option<Cooldown>,
+    pub sleep: Option<Span>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Cooldown {
+    pub celsius: f64,
+    pub limit: Span,
+}
+
+/// How to start the program and read what it leaves.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Launch {
+    pub executable: Rooted,
+    pub args: Vec<Rooted>,
+    pub env: IndexMap<String, Rooted>,
+    pub library_path: Vec<Rooted>,
+    pub opencl: Option<OpenCl>,
+    pub word_size: Option<u8>,
+    pub inputs: Vec<Input>,
+    /// Names in the working folder that stand for folders elsewhere.
+    pub links: IndexMap<String, Rooted>,
+    pub outputs: Vec<Output>,
+    pub timeout: Option<Span>,
+    pub idle_timeout: Option<Span>,
+    pub terminal: bool,
+    pub parser: Option<Format>,
+    pub expect: Expect,
+    pub metrics: Vec<MetricRule>,
+    /// A file that has the raw samples of the measurements on stdout.
+    pub samples: Option<(String, Format)>,
+    /// How to find the tests nearest to a filter that matched nothing.
+    pub listing: Option<Listing>,
+    pub symptoms: Vec<Symptom>,
+    pub checks: Option<Checks>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct OpenCl {
+    /// The library names that the program tries, in order.
+    pub names: Vec<String>,
+    /// The file that stands in for the first of them.
+    pub driver: Option<PathBuf>,
+    /// Whether the measured work runs there; a program may open a driver that it does not use.
+    pub is_used: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Input {
+    pub source: Rooted,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Output {
+    pub name: String,
+    /// A file of the user's that does not exist yet.
+    pub copy_to: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Listing {
+    pub args: Vec<String>,
+    pub filter: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Build {
+    /// For messages: the instance's or program's name.
+    pub name: String,
+    pub is_library: bool,
+    /// Whether this plan may run the build. If not, it uses what was built last.
+    pub may_start: bool,
+    pub clean: bool,
+    /// The commands run in the first; a change in any makes the build stale.
+    pub sources: Vec<Rooted>,
+    pub ignore: Vec<String>,
+    pub folder: Rooted,
+    /// Files that must exist afterwards, relative to `folder`.
+    pub targets: Vec<String>,
+    pub commands: Vec<Vec<Rooted>>,
+    pub dry_run: Vec<Rooted>,
+    pub env: IndexMap<String, Rooted>,
+    /// A hash of everything but the source that shapes the build's output.
+    pub identity: String,
+    pub options: Variables,
+    pub version: Option<String>,
+    pub jobs: usize,
+    pub timeout: Option<Span>,
+    pub needs: Variables,
+    pub step: Option<Pattern>,
+    pub compiler: Option<Pattern>,
+    /// The command line that builds this.
+    pub how: String,
+}

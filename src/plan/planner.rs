@@ -1,0 +1,183 @@
+//! From a program, an instance and flags to a plan.
+
+use super::overrides::Overrides;
+use super::{Benchmark, Build, Plan, Rooted, Roots};
+use crate::board::CpuChoice;
+use crate::error::{Error, Result};
+use crate::event::{Event, Events};
+use crate::instance::{Kind, Tree};
+use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, SOURCE_DIR, Span, Variables};
+use crate::record::{InstanceRecord, Provenance};
+use crate::workspace::Workspace;
+use crate::{build, bundle, files};
+use indexmap::IndexMap;
+use std::path::Path;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct BuildSettings {
+    pub jobs: Option<usize>,
+    pub clean: bool,
+    pub timeout: Option<Span>,
+}
+
+#[derive(Debug, Default)]
+pub struct RunSettings {
+    pub extra_args: Vec<String>,
+    pub timeout: Option<Span>,
+    pub idle_timeout: Option<Span>,
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    pub cpus: Option<CpuChoice>,
+    pub waits: bool,
+    pub no_compile: bool,
+    pub benchmark: Option<Benchmark>,
+}
+
+pub struct Planner<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) program: &'a Program,
+    pub(super) tree: Option<&'a Tree<'a>>,
+    pub(super) overrides: Overrides,
+    pub(super) settings: BuildSettings,
+    pub roots: Roots,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        program: &'a Program,
+        tree: Option<&'a Tree<'a>>,
+        env: &Variables,
+        settings: BuildSettings,
+        events: Events<'_>,
+    ) -> Result<Self> {
+        let overrides = Overrides::sort(env, program, tree, events)?;
+        let home = &workspace.home;
+        let mut folders = vec![(PROGRAM_DIR, program.files.clone())];
+        if let Some(tree) = tree {
+            let built = tree.build_folder(home, program.word_size);
+            folders.extend([
+                (SOURCE_DIR, tree.instance.path.clone()),
+                (LIBRARY_BUILD_DIR, built.clone()),
+                (BUILD_DIR, built),
+            ]);
+        }
+        if program.build.is_some() {
+            let parent = tree.map_or_else(|| home.data.clone(), |tree| home.instance_builds(&tree.instance.name));
+            let name = format!("{}-{}", program.name, files::short_hash(program.folder.as_os_str().as_encoded_bytes()));
+            folders.push((BUILD_DIR, parent.join("program-builds").join(name)));
+        }
+        if program.files.starts_with(home.unpacked())
+            && (program.build.is_some() || program.library.is_none() || !program.is_bundled)
+        {
+            bundle::unpack(home)?;
+        }
+        let roots = folders.into_iter().map(|(name, path)| Ok((name.into(), utf8(&path)?))).collect::<Result<_>>()?;
+        Ok(Self { workspace, program, tree, overrides, settings, roots })
+    }
+
+    /// The builds that the command, or the whole program, needs.
+    pub fn compile(&self, command: Option<&str>, events: Events<'_>) -> Result<Vec<Build>> {
+        let mut executables = Vec::new();
+        let mut missing: IndexMap<String, Error> = IndexMap::new();
+        for (name, one) in self.program.commands.iter().filter(|(name, _)| command.is_none_or(|only| only == *name)) {
+            match self.executable(one, &self.variables(one)) {
+                Ok(executable) => executables.push(executable),
+                Err(error) => _ = missing.insert(name.clone(), error),
+            }
+        }
+        if let Some((_, error)) = missing.first() {
+            if executables.is_empty() {
+                return Err(error.clone());
+            }
+            let names = missing.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            events(Event::Warning(&format!("not building for {names}: {error}")));
+        }
+        Ok(self.builds(&executables, command))
+    }
+
+    pub fn run(&self, name: &str, settings: RunSettings, events: Events<'_>) -> Result<Plan> {
+        let command = &self.program.commands[name];
+        let mut warnings = self.check_overrides(name, command)?;
+        let variables = self.variables(command);
+        let executable = self.executable(command, &variables)?;
+        let mut builds = self.builds(std::slice::from_ref(&executable), Some(name));
+        for build in &mut builds {
+            // A library's build can take hours, so only `benchmark` and `compile` start one.
+            build.may_start = !settings.no_compile && (settings.benchmark.is_some() || !build.is_library);
+            if !build.may_start {
+                warnings.extend(build::use_last(build, &self.roots)?);
+            }
+        }
+        let options = match builds.iter().find(|build| build.is_library) {
+            Some(build) => build.options.clone(),
+            None => self.tree.map(|tree| tree.options(self.program.word_size)).unwrap_or_default(),
+        };
+        let launch = self.launch(command, executable, variables, &options, &settings, events)?;
+        Ok(Plan {
+            program: self.program.name.clone(),
+            command: name.into(),
+            name: settings.name,
+            tags: settings.tags,
+            roots: self.roots.clone(),
+            builds,
+            instance: self.tree.map(|tree| instance_record(tree, options)),
+            launch,
+            cpus: settings.cpus,
+            waits: settings.waits,
+            benchmark: settings.benchmark,
+            warnings,
+        })
+    }
+
+    /// Later wins: the program's `env`, the command's, `--env`.
+    fn variables(&self, command: &Command) -> IndexMap<String, Rooted> {
+        let declared = self
+            .program
+            .env
+            .iter()
+            .chain(&command.env)
+            .map(|(name, value)| (name.clone(), Rooted::value(value, &self.roots)));
+        let given = self
+            .overrides
+            .variables
+            .iter()
+            .chain(&command.fixed)
+            .map(|(name, value)| (name.clone(), Rooted::literal(value)));
+        declared.chain(given).collect()
+    }
+
+    fn check_overrides(&self, name: &str, command: &Command) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for (variable, value) in &self.overrides.variables {
+            if command.fixed.get(variable).is_some_and(|fixed| fixed != value) {
+                return Err(Error::usage(format!("{variable} is part of the name of `{name}`"))
+                    .help("choose another command with --cmd-key"));
+            }
+            let is_used = command.uses(variable) || command.env.contains_key(variable);
+            if !is_used && self.program.commands.values().any(|other| other.uses(variable)) {
+                warnings.push(format!("{variable} is not among the arguments of `{name}`; it is only exported"));
+            }
+        }
+        Ok(warnings)
+    }
+}
+
+fn instance_record(tree: &Tree<'_>, options: Variables) -> InstanceRecord {
+    let instance = tree.instance;
+    // A build's own stamp replaces this for an instance that armbench builds.
+    let revision = tree.built_revision.clone().filter(|_| instance.kind == Kind::Prebuilt);
+    InstanceRecord {
+        name: instance.name.clone(),
+        library: instance.library.clone(),
+        kind: instance.kind.word().into(),
+        path: instance.path.clone(),
+        opencl_library: instance.opencl_library.clone(),
+        provenance: Provenance { version: tree.version.clone(), revision, options, ..Provenance::default() },
+    }
+}
+
+fn utf8(path: &Path) -> Result<String> {
+    let text = path.to_str().map(Into::into);
+    text.ok_or_else(|| Error::usage(format!("the path {} is not UTF-8", path.display())).help("rename the folder"))
+}

@@ -1,0 +1,66 @@
+//! Text in which only the names of folders are still open.
+
+use crate::manifest::{ROOTS, template};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// Where each named folder is on this machine.
+pub type Roots = BTreeMap<String, String>;
+
+/// A template whose only variables are [`ROOTS`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rooted(pub String);
+
+impl Rooted {
+    pub fn literal(text: &str) -> Self {
+        Self(template::escape(text))
+    }
+
+    pub fn root(name: &str) -> Self {
+        Self(format!("${{{name}}}"))
+    }
+
+    /// A value from a manifest's `env`: it may name a root, and all else in it is text.
+    pub fn value(text: &str, roots: &Roots) -> Self {
+        let named = ROOTS.iter().filter(|root| roots.contains_key(**root)).map(|root| Self::root(root).0);
+        Self(named.fold(template::escape(text), |text, root| text.replace(&template::escape(&root), &root)))
+    }
+
+    /// Fills in a manifest's template. `None` when a `${NAME?}` in it is empty.
+    pub fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
+        template::expand_with(text, template::escape, |name| value_of(name).unwrap_or_else(|| Self::root(name)).0)
+            .map(Self)
+    }
+
+    pub fn join(&self, relative: &str) -> Self {
+        Self(format!("{}/{}", self.0, template::escape(relative)))
+    }
+
+    /// The rest of a path that starts in `root`.
+    pub fn under(&self, root: &str) -> Option<String> {
+        let rest = self.0.strip_prefix(&Self::root(root).0)?.strip_prefix('/')?;
+        Some(Self(rest.into()).text(&Roots::new()))
+    }
+
+    pub fn text(&self, roots: &Roots) -> String {
+        template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn path(&self, roots: &Roots) -> PathBuf {
+        self.text(roots).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_manifests_value_may_name_a_root() {
+        let roots = Roots::from([("PROGRAM_DIR".into(), "/a $b".into())]);
+        let text = "$${PROGRAM_DIR}/x ${OTHER} $$";
+        assert_eq!(Rooted::value(text, &roots).text(&roots), "$/a $b/x ${OTHER} $$");
+        assert_eq!(Rooted::literal(text).text(&roots), text);
+    }
+}

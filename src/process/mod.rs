@@ -1,0 +1,20 @@
+//! Starting programs, and making sure that nothing of them is left.
+
+mod child;
+pub mod lock;
+pub mod signals;
+mod tree;
+pub mod watchdog;
+
+pub use child::{Child, Ending, Stop};
+pub use watchdog::Watchdog;
+
+/// armbench's own binary, for its helper processes. This path works even after an upgrade replaced the file.
+pub fn own_binary() -> std::path::PathBuf {
+    std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into())
+}
+
+pub fn user_name(uid: u32) -> Option<String> {
+    let users = sysinfo::Users::new_with_refreshed_list().ok()?;
+    users.iter().find(|user| **user.id() == uid).map(|user| user.name().into())
+}

@@ -1,0 +1,58 @@
+//! Turns a signal into a request to stop, which every long loop looks at.
+
+use crate::error::{Error, Exit, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+/// After this, armbench exits even if it is stuck; the guardian and the watchdog then clean up.
+const GRACE: Duration = Duration::from_secs(15);
+
+static RECEIVED: AtomicI32 = AtomicI32::new(0);
+
+pub fn catch() -> Result<()> {
+    let wanted = [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
+    let mut signals = signal_hook::iterator::Signals::new(wanted)
+        .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?;
+    thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            request_stop(signal);
+            thread::sleep(GRACE);
+            signal_hook::low_level::exit(128 + signal);
+        }
+    });
+    Ok(())
+}
+
+/// As under `nohup`.
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// The first reason to stop is the one that counts.
+pub fn request_stop(signal: i32) {
+    let _ = RECEIVED.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
+}
+
+pub fn pending() -> Option<i32> {
+    Some(RECEIVED.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
+}
+
+pub fn check() -> Result<()> {
+    pending().map_or(Ok(()), |signal| Err(Error::new(Exit::Signal(signal), format!("stopped by {}", name(signal)))))
+}
+
+pub fn sleep(duration: Duration) -> Result<()> {
+    let start = Instant::now();
+    while let Some(left) = duration.checked_sub(start.elapsed()).filter(|_| pending().is_none()) {
+        thread::sleep(left.min(Duration::from_millis(50)));
+    }
+    check()
+}
+
+pub fn name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), Into::into)
+}

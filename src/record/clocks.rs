@@ -1,0 +1,82 @@
+//! What a result says about clocks, heat and power.
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Clocks {
+    pub state: ClockState,
+    /// Why the state is not `pinned`.
+    pub reason: Option<String>,
+    pub domains: Vec<DomainRecord>,
+    /// Whether the prior settings came back; unknown while nothing was changed or the run goes on.
+    pub restored: Option<bool>,
+    /// The folder that stood in for `/sys`.
+    pub sysfs: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClockState {
+    Pinned,
+    Partial,
+    #[default]
+    Unpinned,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClockKind {
+    Cpu,
+    Gpu,
+    Memory,
+}
+
+impl ClockKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Cpu => "CPU",
+            Self::Gpu => "GPU",
+            Self::Memory => "memory",
+        }
+    }
+
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Cpu => "--cpu-freq",
+            Self::Gpu => "--gpu-freq",
+            Self::Memory => "--mem-freq",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DomainRecord {
+    pub name: String,
+    pub kind: ClockKind,
+    pub cpus: Vec<usize>,
+    pub governor: Option<String>,
+    pub pinned: bool,
+    /// The step that it was pinned at.
+    pub hz: Option<u64>,
+    /// What it ran at just before the first repetition.
+    pub read_hz: Option<u64>,
+    /// Why it is not pinned.
+    pub reason: Option<String>,
+}
+
+/// The hottest sensor during one repetition.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Temperature {
+    pub start_c: f64,
+    pub max_c: f64,
+    pub end_c: f64,
+}
+
+/// Rails may include each other, so they are never summed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Energy {
+    pub rail: String,
+    pub joules: f64,
+    pub watts: f64,
+}

@@ -1,0 +1,134 @@
+//! The results folder: one folder per run.
+
+use super::{Run, SCHEMA};
+use crate::error::{At, Error, Result};
+use crate::{files, text};
+use serde::Deserialize;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+const RESULT: &str = "result.json";
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+pub struct RunFolder(pub PathBuf);
+
+/// Just enough of a result to find it.
+#[derive(Deserialize)]
+struct Label {
+    schema: u32,
+    #[serde(default)]
+    name: Option<String>,
+    #[serde(default)]
+    started: String,
+}
+
+impl RunFolder {
+    pub fn result_file(&self) -> PathBuf {
+        self.0.join(RESULT)
+    }
+
+    pub fn verdicts_file(&self) -> PathBuf {
+        self.0.join("tests.jsonl")
+    }
+
+    pub fn save(&self, run: &Run) -> Result<()> {
+        files::write_json(&self.result_file(), run).at("write", self.result_file())
+    }
+
+    pub fn load(&self) -> Result<Run> {
+        self.read().map_err(|damage| match self.read::<Label>() {
+            Ok(label) if label.schema > SCHEMA => {
+                Error::usage(format!("a newer armbench wrote {}", self.result_file().display()))
+                    .help("upgrade armbench")
+            }
+            _ => damage,
+        })
+    }
+
+    /// With `serde_json::Value`, this keeps the fields of later releases.
+    pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        let path = self.result_file();
+        let bytes = fs::read(&path).at("read", &path)?;
+        serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+            .map_err(|cause| Error::usage(format!("{} is damaged, or not a result: {cause}", path.display())))
+    }
+
+    fn id(&self) -> &str {
+        self.0.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+}
+
+impl Store {
+    pub fn check_writable(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| tempfile::tempfile_in(&self.folder))
+            .at("write results in", &self.folder)
+            .map_err(|error| error.help("name another folder with --results-dir DIR"))?;
+        Ok(())
+    }
+
+    /// Stores `run` in a new folder. Its id changes if another run took that one.
+    pub fn create(&self, run: &mut Run) -> Result<RunFolder> {
+        loop {
+            let folder = RunFolder(self.folder.join(&run.id));
+            match fs::create_dir(&folder.0) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => run.id = Run::new("").id,
+                created => {
+                    created.at("create", &folder.0)?;
+                    return folder.save(run).map(|()| folder.clone()).inspect_err(|_| drop(fs::remove_dir(&folder.0)));
+                }
+            }
+        }
+    }
+
+    /// Oldest first, since ids begin with the time.
+    pub fn folders(&self) -> Vec<RunFolder> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut folders: Vec<RunFolder> =
+            entries.map(|entry| RunFolder(entry.path())).filter(|run| run.result_file().exists()).collect();
+        // A renamed folder counts as older than any id.
+        folders.sort_by_cached_key(|run| (run.id().starts_with(|c: char| c.is_ascii_digit()), run.0.clone()));
+        folders
+    }
+
+    /// In this order: `latest`, an id, a name, a folder or `result.json`, the prefix of an id.
+    pub fn find(&self, wanted: &str) -> Result<RunFolder> {
+        let folders = self.folders();
+        let by_name = || {
+            let labels = folders.iter().filter_map(|folder| Some((folder.read::<Label>().ok()?, folder)));
+            let named = labels.filter(|(label, _)| label.name.as_deref() == Some(wanted));
+            named.max_by(|a, b| a.0.started.cmp(&b.0.started)).map(|(_, folder)| folder.clone())
+        };
+        let by_path = || {
+            let path = Path::new(wanted);
+            let folder = RunFolder(if path.ends_with(RESULT) { path.parent()? } else { path }.into());
+            (!wanted.is_empty() && folder.result_file().is_file()).then_some(folder)
+        };
+        let by_id =
+            if wanted == "latest" { folders.last() } else { folders.iter().find(|folder| folder.id() == wanted) };
+        if let Some(folder) = by_id.cloned().or_else(by_name).or_else(by_path) {
+            return Ok(folder);
+        }
+        let begun: Vec<&RunFolder> =
+            folders.iter().filter(|folder| !wanted.is_empty() && folder.id().starts_with(wanted)).collect();
+        match begun[..] {
+            [only] => Ok(only.clone()),
+            [] if folders.is_empty() => Err(Error::usage(format!("there are no runs in {}", self.folder.display()))
+                .help("make one with `armbench benchmark cpu-baseline`, or name the folder with --results-dir")),
+            [] => Err(Error::usage(format!("there is no run `{wanted}` in {}", self.folder.display()))
+                .help("`armbench results list` shows them")),
+            _ => {
+                let newest: Vec<&str> = begun.iter().rev().take(5).map(|folder| folder.id()).collect();
+                let error =
+                    Error::usage(format!("`{wanted}` is ambiguous: it begins {}", text::count(begun.len(), "run")));
+                Err(error.help(format!("give more of the id; the newest are {}", newest.join(", "))))
+            }
+        }
+    }
+}
