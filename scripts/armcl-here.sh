@@ -22,6 +22,7 @@ if [ -n "${ARMBENCH:-}" ]; then
 else
   armbench=(cargo run --quiet --release --manifest-path "$root/Cargo.toml" --)
 fi
-# SCons takes one glob; this one picks the Softmax, Scale and DirectConvolution suites.
+# SCons takes one glob; this one picks the Softmax, Scale and DirectConvolution suites. Without
+# the last p it would also match their object files, and every second build would fail to link.
 "${armbench[@]}" instance add armcl --name armcl-here --replace --source "$ARMCL_SOURCE" --opencl-library "$ARMCL_DRIVER" \
-  --set 'test_filter=[SD][oic][fra][tel][mce][at.][xCc]*' "$@"
+  --set 'test_filter=[SD][oic][fra][tel][mce][at.][xCc]*p' "$@"

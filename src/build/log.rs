@@ -58,7 +58,7 @@ impl Digest {
 
 fn is_error(line: &str) -> bool {
     let error = pattern!(
-        r"(?:^|: )(?:fatal |internal compiler )?(?:error|Error|ERROR)\b[:\[ ]|undefined reference to|ld(?:\.\w+)?: cannot |^CMake Error|\*\*\* |^\w+Error: |virtual memory exhausted|No space left on device|: (?:command )?not found$"
+        r"(?:^|: )(?:fatal |internal compiler )?(?:error|Error|ERROR)\b[:\[ ]|undefined reference to|multiple definition of|ld(?:\.\w+)?: cannot |^CMake Error|\*\*\* |^\w+Error: |virtual memory exhausted|No space left on device|: (?:command )?not found$"
     );
     error.is_match(line) && !line.contains(": warning: ") && !line.starts_with(' ')
 }

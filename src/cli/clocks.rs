@@ -180,6 +180,7 @@ fn pin(context: &Context, board: &Board, asked: Frequencies, waits: bool) -> Res
 
 fn restore(context: &Context, board: &Board, waits: bool) -> Result<Exit> {
     let _lock = board.lock(Access::Exclusive, waits, &mut context.progress.events())?;
+    Journal::drop_if_void(&Rights::Own.journal_folder(board));
     let mut restored = indexmap::IndexSet::new();
     for (rights, _) in journals(board) {
         let mut guardian = Guardian::start(board, rights, choose::is_interactive()).map_err(|cause| {

@@ -97,11 +97,13 @@ pub fn run(plan: &Plan, board: &Board, store: &Store, may_ask: bool, events: Eve
     let repeated = repetition::repeat(&command, &watchdog, &mut conditions, &mut recorder, &folder, events);
     drop(watchdog);
     let restored = conditions.restore(&mut recorder, events);
+    let is_board_lost = repeated.as_ref().is_err_and(|error| error.exit == Exit::Board);
     let run = recorder.finish(repeated.err(), restored.as_ref().err());
     folder.save(&run).map_err(|error| error.exiting(Exit::Failed))?;
     let exit = match signals::pending() {
         _ if restored.is_err() => Exit::Board,
         Some(signal) => Exit::Signal(signal),
+        None if is_board_lost => Exit::Board,
         None => run.status.exit(),
     };
     Ok(Outcome { run, folder, exit })

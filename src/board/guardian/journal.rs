@@ -71,6 +71,13 @@ impl Journal {
         }
     }
 
+    /// Deletes one from an earlier boot. The board's lock must be held.
+    pub fn drop_if_void(folder: &Path) {
+        if let Some(void) = Self::read(folder).ok().filter(Self::is_empty) {
+            let _ = void.write(folder);
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.held.is_empty() && self.active.is_empty()
     }

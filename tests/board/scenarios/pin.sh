@@ -1,0 +1,40 @@
+# shellcheck shell=dash disable=SC2016
+# Pins and restores from unusual limits, by a benchmark and by hand.
+# shellcheck source=tests/board/lib.sh
+. /payload/lib.sh
+
+expect 0 armbench clocks show
+said '^ff9a0000.gpu  *GPU'
+said '^dmc  *memory'
+said 'with boost on: 2016'
+
+unusual_limits
+before=$(clocks)
+report='DO=cat $P0/scaling_cur_freq $P2/cpuinfo_cur_freq $GPU/cur_freq $DMC/min_freq | xargs echo at'
+expect 0 armbench benchmark p --require-pinned --repetitions 2 --live --env "$report"
+said "at 1416000 1800000 800000000 $(cat "$DMC/min_freq")"
+said '2 clean'
+same "$(clocks)" "$before" "not restored when armbench exits"
+
+expect 1 armbench benchmark p --cpu-freq little=min,big=1608MHz --gpu-freq min --mem-freq max --live --env "$report; exit 1"
+said "at 408000 1608000 200000000 $(cat "$DMC/max_freq")"
+same "$(clocks)" "$before" "not restored after a failure"
+
+expect 0 armbench run p --cpus big --env 'DO=grep Cpus_allowed_list /proc/self/status'
+said '2-3'
+
+expect 0 armbench clocks pin --cpu-freq 816MHz --gpu-freq 600MHz
+held=$(clocks)
+same "$(cat "$P2/scaling_cur_freq")" 816000
+expect 0 armbench benchmark p --repetitions 1 --live --env "$report"
+said 'at 1416000 1800000 800000000'
+same "$(clocks)" "$held" "not back at the held pin"
+expect 0 armbench clocks restore
+same "$(clocks)" "$before"
+
+echo 1 > "$CPU/cpufreq/boost"
+sleep 0.5
+before=$(clocks)
+expect 0 armbench benchmark p --require-pinned --repetitions 1 --live --env "$report"
+said 'at 1416000 2016000'
+same "$(clocks)" "$before" "not restored with boost on"

@@ -1,0 +1,16 @@
+//! Drives the binary as a user would. The slow tests on the real ArmCL are in `tests/real_armcl.rs`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod armcl;
+mod boards;
+mod builds;
+mod clocks;
+mod discovery;
+mod instances;
+mod logs;
+mod manifests;
+mod restoring;
+mod results;
+mod running;

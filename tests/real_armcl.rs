@@ -1,0 +1,206 @@
+//! ArmCL 24.11, built by SCons and run on real OpenCL drivers. `scripts/test.sh --full` sets it up and runs these in order.
+
+mod support;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use std::fs;
+use support::*;
+
+const SOFTMAX: &str = r"'--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall'";
+
+/// A sandbox whose home holds the instance `armcl-here`, built.
+fn built() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.home = std::env::var_os("ARMCL_TEST_HOME").expect("run these tests with scripts/test.sh --full").into();
+    sandbox.ok("compile --instance armcl-here");
+    sandbox
+}
+
+/// The same build as a prebuilt instance, with another driver.
+fn with_driver(driver: &str) -> Sandbox {
+    let (build, sandbox) = (built().json("instance show armcl-here", 0)["build_dir"].clone(), Sandbox::new());
+    sandbox.link("acl/build", build.as_str().unwrap());
+    sandbox.write("not-a-library.so", "");
+    sandbox.ok(&format!("instance add armcl --prebuilt acl --opencl-library {driver}"));
+    sandbox
+}
+
+fn codes(run: &Value) -> Value {
+    each(&run["diagnoses"], "code")
+}
+
+fn program_of(armbench: u32, name: &str) -> u32 {
+    let find = || {
+        children(armbench)
+            .into_iter()
+            .find(|(_, line)| line.split('\0').next().unwrap().ends_with(name) && !line.contains("--list-tests"))
+    };
+    let mut found = None;
+    wait_for(name, || {
+        found = find();
+        found.is_some()
+    });
+    found.unwrap().0
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn all_18_commands_pass() {
+    let sandbox = built();
+    let commands = each(&sandbox.json("list test-armcl-opencl", 0)["commands"], "name");
+    assert_eq!(commands.as_array().unwrap().len(), 18);
+    for command in commands.as_array().unwrap().iter().map(|name| name.as_str().unwrap()) {
+        let flags = match command {
+            "run-validation" | "list-tests-validation" => SOFTMAX,
+            _ if command.starts_with("benchmark-") => "--env ITERATIONS=3",
+            _ => "",
+        };
+        let run = sandbox.json(&format!("benchmark --repetitions=1 --cmd-key={command} {flags}"), 0);
+        let (counts, metrics) = (&run["counts"], run["metrics"].as_array().unwrap());
+        println!(
+            "{command:30} {} {counts} {} metrics, first {} {}",
+            run["status"],
+            metrics.len(),
+            primary(&run)["mean"],
+            primary(&run)["unit"]
+        );
+        match command {
+            "run-validation" => assert_eq!(counts["passed"], 32),
+            "list-tests-validation" => assert_eq!(counts["listed"], 32),
+            "run-benchmark" => assert_eq!((&counts["passed"], metrics.len()), (&json!(48), 48)),
+            "list-tests-benchmark" => assert_eq!(counts["listed"], 48),
+            _ if command.starts_with("help-") => {
+                assert!(sandbox.of_run(&run, "repetition-1.stdout").contains("--filter"))
+            }
+            _ => assert_eq!((&counts["passed"], &run["reported"]["Target"]), (&json!(1), &json!("CL"))),
+        }
+        if command.starts_with("benchmark-") {
+            assert_eq!(primary(&run)["samples"][0].as_array().unwrap().len(), 2);
+            assert!(metrics.iter().filter(|metric| metric["kernel"].is_object()).count() > 20);
+            assert!(run["machine"]["opencl"]["driver"].is_string() && run["instance"]["compiler"].is_string());
+        }
+    }
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn any_graph_is_built_on_demand_and_takes_its_settings() {
+    let sandbox = built();
+    let run = sandbox.json(
+        "benchmark armcl-graph --env GRAPH=lenet --env LAYOUT=nchw --env FAST_MATH=1 --env THREADS=2 --repetitions 2",
+        0,
+    );
+    let reported = ["Data layout", "Fast math enabled?", "Threads"].map(|key| run["reported"][key].as_str().unwrap());
+    assert_eq!(
+        (reported, run["metrics"].as_array().unwrap().len(), &primary(&run)["note"]),
+        (["NCHW", "true", "2"], 1, &json!(null))
+    );
+    sandbox
+        .ok("benchmark armcl-graph --cmd-key kernels --env GRAPH=lenet --repetitions 1")
+        .says("Share")
+        .says("kernel timers on");
+    sandbox.ok("compile").says("up to date");
+    sandbox.run("run armcl-graph --env GRAPH=lenet --env BACKEND=neon").exits(2).says("neon=0");
+    assert_eq!(
+        codes(&sandbox.json("run armcl-graph --env GRAPH=lenet --env INSTRUMENTS=WALL_CLOCK_TIMER,SCHEDULER_TIMER", 1)),
+        json!(["silent-instrument"])
+    );
+    assert_eq!(
+        codes(&sandbox.json("run armcl-graph --env GRAPH=lenet --env ARGS=--bacthes=2", 1)),
+        json!(["skipped-option"])
+    );
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn the_tuners_file_is_kept_and_given_back() {
+    let sandbox = built();
+    let line = "benchmark armcl-graph --cmd-key kernels --env GRAPH=lenet --env TUNER_FILE=lenet.csv --repetitions 1";
+    sandbox.ok(&format!("{line} --env TUNER=1 --env ARGS=--tuner-mode=rapid")).says("lenet.csv");
+    let tuned = sandbox.read("lenet.csv");
+    assert!(tuned.lines().count() > 3, "{tuned}");
+    // A local size that no heuristic picks shows that the file was read.
+    let edit = |line: &str| {
+        line.split_once(';')
+            .filter(|(id, _)| id.starts_with("gemm"))
+            .map_or(line.into(), |(id, _)| format!("{id};1;3;1"))
+    };
+    sandbox.write("lenet.csv", tuned.lines().map(|line| edit(line) + "\n").collect::<String>());
+    let run = sandbox.json(line, 0);
+    assert!(
+        run["metrics"].as_array().unwrap().iter().any(|metric| metric["kernel"]["lws"] == json!([1, 3, 1])),
+        "{}",
+        each(&run["metrics"], "name")
+    );
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn bad_filters_fail() {
+    let sandbox = built();
+    let line = r"run --cmd_key=run_validation '--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall@Shape=633x11x3x5'";
+    sandbox.run(line).exits(1).says("matches no test").says("    CL/SoftmaxLayer/Float/FP16/RunSmall@Shape=");
+    assert_eq!(sandbox.json("run --cmd-key list-tests-benchmark --env FILTER=GEMM", 1)["status"], "no-tests");
+    assert_eq!(codes(&sandbox.json("run --cmd-key run-validation --env FILTER=[a", 1)), json!(["bad-filter"]));
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn pocl_gets_one_diagnosis() {
+    let sandbox = with_driver(&format!("/usr/lib/{}-linux-gnu/libOpenCL.so.1", std::env::consts::ARCH));
+    let run = sandbox.json(&format!("run --cmd-key run-validation {SOFTMAX}"), 1);
+    assert!(run["counts"]["crashed"].as_u64().unwrap() > 1);
+    assert_eq!((codes(&run), &run["instance"]["version"]), (json!(["non-uniform-work-groups"]), &json!("v24.11")));
+    assert_eq!(codes(&sandbox.json("run --cmd-key run-opencl-squeezenet", 1)), json!(["non-uniform-work-groups"]));
+    sandbox.ok("doctor").says("lacks non-uniform work-groups");
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn a_missing_driver_or_library_is_named() {
+    let sandbox = with_driver("not-a-library.so");
+    for command in ["benchmark-opencl-squeezenet", "run-opencl-squeezenet", "run-validation"] {
+        assert_eq!(codes(&sandbox.json(&format!("run --cmd-key {command}"), 1))[0], "no-opencl-driver", "{command}");
+    }
+    fs::create_dir_all(sandbox.path("bare/build/tests")).unwrap();
+    fs::copy(
+        sandbox.path("acl/build/tests/arm_compute_benchmark"),
+        sandbox.path("bare/build/tests/arm_compute_benchmark"),
+    )
+    .unwrap();
+    sandbox.ok("instance add armcl --prebuilt bare --name bare");
+    sandbox.run("run --cmd-key run-benchmark --instance bare").exits(1).says("the shared library libarm_compute");
+    sandbox.run("run --cmd-key benchmark-opencl-vgg16 --instance bare").exits(2).says("benchmark_examples=1");
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn a_crash_and_ctrl_c_keep_what_ran() {
+    let sandbox = built();
+    for (is_crash, status, code) in [(true, "crashed", 1), (false, "interrupted", 130)] {
+        let mut child = sandbox.spawn("run --cmd-key run-benchmark --env ITERATIONS=20 --json");
+        let program = program_of(child.id(), "arm_compute_benchmark");
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
+        assert!(lines.any(|line| line.unwrap().starts_with("Running [3]")));
+        if is_crash {
+            signal(program, Signal::KILL)
+        } else {
+            signal(child.id(), Signal::INT)
+        }
+        let run = finish(child).exits(code).json();
+        assert!(
+            run["status"] == status && run["counts"]["passed"].as_u64().unwrap() >= 3 && primary(&run)["mean"].is_f64(),
+            "{run}"
+        );
+        assert!(!is_alive(&program.to_string()));
+    }
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn running_out_of_memory_is_named() {
+    let sandbox = built();
+    let run = sandbox.json("run --cmd-key run-opencl-squeezenet --env ARGS=--batches=4000000", 1);
+    assert!(codes(&run)[0].as_str().unwrap().starts_with("out-of-"), "{}", run["diagnoses"]);
+}

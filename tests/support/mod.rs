@@ -1,0 +1,214 @@
+//! A sandbox for driving the binary. Its sysfs is always a stand-in, so no test touches this machine's clocks.
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_armbench");
+
+pub struct Sandbox {
+    _folder: tempfile::TempDir,
+    pub root: PathBuf,
+    pub home: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// Other people's logs, which are not part of the project.
+pub fn shared(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples").join(name);
+    if !path.exists() {
+        use std::io::Write;
+        writeln!(std::io::stderr(), "SKIPPED: {} is not here", path.display()).unwrap();
+    }
+    path.exists().then_some(path)
+}
+
+pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+pub fn is_alive(pid: &str) -> bool {
+    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+pub fn children(pid: u32) -> Vec<(u32, String)> {
+    let pids =
+        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+    let is_child = |other: &u32| {
+        fs::read_to_string(format!("/proc/{other}/status"))
+            .is_ok_and(|status| status.contains(&format!("PPid:\t{pid}\n")))
+    };
+    pids.filter(is_child)
+        .map(|child| (child, fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default()))
+        .collect()
+}
+
+pub fn finish(child: Child) -> Output {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let output = Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+    assert!(!output.stderr.contains("panicked"), "{output:#?}");
+    output
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        fs::create_dir(root.join("sys")).unwrap();
+        Self { home: root.join("home"), root, _folder: folder }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        // Written by another process: a thread that forks while we hold it open would make it "busy".
+        self.write(&format!("{name}.text"), format!("#!/bin/sh\n{body}\n"));
+        assert!(
+            Command::new("cp")
+                .arg(format!("{name}.text"))
+                .arg(name)
+                .current_dir(&self.root)
+                .status()
+                .unwrap()
+                .success()
+        );
+        fs::remove_file(self.path(&format!("{name}.text"))).unwrap();
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn link(&self, name: &str, target: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(self.path(target), self.path(name)).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}")).trim_end().into()
+    }
+
+    /// The program `p`, whose one command runs `body` in a shell with `$ROOT` set. `keys` go in the command's table.
+    pub fn program(&self, body: &str, keys: &str) {
+        self.script("programs/p/main.sh", body);
+        let root = self.root.display();
+        self.write(
+            "programs/p/program.toml",
+            format!("env = {{ ROOT = '{root}' }}\n[commands.main]\nexecutable = './main.sh'\n{keys}\n"),
+        );
+    }
+
+    /// `line` is split as a shell would.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(shlex::split(line).unwrap()).current_dir(&self.root).process_group(0);
+        command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env_remove("SUDO_UID");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Child {
+        self.command(line).spawn().unwrap()
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        finish(self.spawn(line))
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Output {
+        self.run(line).exits(0)
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str, code: i32) -> Value {
+        self.run(&format!("--json {line}")).exits(code).json()
+    }
+
+    /// Runs it on a terminal, types `input`, and returns the screen.
+    pub fn on_terminal(&self, line: &str, input: &str) -> Output {
+        self.write("typed", input);
+        let mut command = Command::new("script");
+        command.args(["-qec", &format!("stty cols 150 rows 40; {BINARY} {line}"), "/dev/null"]).current_dir(&self.root);
+        command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env("TERM", "xterm");
+        finish(
+            command
+                .stdin(fs::File::open(self.path("typed")).unwrap())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        )
+    }
+
+    pub fn wait_for_file(&self, name: &str) -> String {
+        wait_for(name, || fs::read_to_string(self.path(name)).is_ok_and(|text| text.ends_with('\n')));
+        self.read(name)
+    }
+
+    pub fn of_run(&self, run: &Value, name: &str) -> String {
+        self.read(&format!("results/{}/{name}", run["id"].as_str().unwrap()))
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in\n--- stdout\n{}\n--- stderr\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in\n{}", self.stdout))
+    }
+}
+
+/// One field of each object in a list.
+pub fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| item[field].clone()).collect()
+}
+
+pub fn primary(run: &Value) -> &Value {
+    run["metrics"].as_array().unwrap().iter().find(|metric| metric["primary"] == true).unwrap()
+}
