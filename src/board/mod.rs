@@ -7,6 +7,7 @@ mod domain;
 pub mod frequency;
 pub mod guardian;
 pub mod machine;
+mod pace;
 mod power;
 mod profile;
 mod request;

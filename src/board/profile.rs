@@ -126,6 +126,7 @@ pub fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
     let text = sysfs::read(path).unwrap_or_default();
     match regex {
         Some(regex) => regex.values(&text).filter_map(|value| value.parse().ok()).collect(),
+        None if let Ok(only) = text.parse() => vec![only],
         None => pattern!(r"-?[0-9]+").find_iter(&text).filter_map(|value| value.as_str().parse().ok()).collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! Samples clocks, heat, power and throttle flags while a repetition runs. This needs no rights.
 
 use super::alarms::{self, Alarm};
+use super::pace::Pace;
 use super::power::{self, Meter, Rail};
 use super::thermal::{self, Cooler, Zone};
 use super::{Board, Domain};
@@ -8,16 +9,7 @@ use crate::record::{Energy, Temperature};
 use indexmap::{IndexMap, IndexSet};
 use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-
-/// A sampler waits 100 ms, and longer where that would take over 0.2% of a core. There are two samplers.
-pub(super) fn pause_after(sample: impl FnOnce()) -> Duration {
-    use rustix::time::{ClockId, clock_gettime};
-    let used = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-    let before = used();
-    sample();
-    (used().saturating_sub(before) * 700).clamp(Duration::from_millis(100), Duration::from_secs(10))
-}
+use std::time::Instant;
 
 #[derive(Debug)]
 pub struct Sensors {
@@ -98,9 +90,9 @@ impl Sensors {
             let (running, ended) = mpsc::channel::<()>();
             let sampler = &mut sampler;
             scope.spawn(move || {
-                let mut pause = pause_after(|| {});
-                while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    pause = pause_after(|| sampler.sample(false));
+                let mut pace = Pace::default();
+                while ended.recv_timeout(pace.pause()) == Err(RecvTimeoutError::Timeout) {
+                    pace.sample(|| sampler.sample(false));
                 }
             });
             let outcome = work();

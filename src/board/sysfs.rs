@@ -79,8 +79,14 @@ impl Sysfs {
 }
 
 pub fn read(path: impl AsRef<Path>) -> Option<String> {
-    let mut bytes = Vec::with_capacity(256);
-    File::open(path).ok()?.take(64 << 10).read_to_end(&mut bytes).ok()?;
+    let (mut file, mut bytes) = (File::open(path).ok()?, vec![0; 256]);
+    let length = file.read(&mut bytes).ok()?;
+    // Most files are one number, and sampling them should take as few calls as it can.
+    if length == bytes.len() {
+        _ = file.take(64 << 10).read_to_end(&mut bytes).ok()?
+    } else {
+        bytes.truncate(length)
+    }
     Some(String::from_utf8_lossy(&bytes).trim_matches(|c: char| c.is_whitespace() || c == '\0').into())
 }
 

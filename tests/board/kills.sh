@@ -8,7 +8,7 @@
 # Hundredths of a second since the boot.
 now() { read -r uptime _ < /proc/uptime && echo "${uptime%.*}${uptime#*.}"; }
 begin() { setsid armbench benchmark p --repetitions 3 --mem-freq max --env 'DO=sleep 0.123' > /dev/null 2>&1 & }
-is_quiet() { ! pgrep -f 'armbench|sleep 0.123' > /dev/null; }
+is_quiet() { [ -z "$(pids_of 'armbench|sleep 0.123')" ]; }
 
 unusual_limits
 before=$(clocks)

@@ -83,6 +83,8 @@ start_waiting() {
   eventually test -s started || { cat /tmp/waiting.out; fail "the benchmark did not start"; }
 }
 
-guardian() { pgrep -f '^[^ ]*armbench[^ ]* (own-)?guardian'; }
+# This busybox has no pgrep.
+pids_of() { ps -o pid,stat,args | awk -v wanted="$1" '$2 !~ /^Z/ && $3 != "awk" && ($3 " " $4) ~ wanted { print $1 }'; }
+guardian() { pids_of 'armbench[^ ]* (own-)?guardian$'; }
 is_gone() { ! grep -qs ') [^Z] ' "/proc/$1/stat"; }
 export JOURNAL running=

@@ -4,7 +4,7 @@ use super::keeper::Keeper;
 use super::rights::system_journal_folder;
 use super::watch::Watch;
 use super::{PROTOCOL, Reply, Request};
-use crate::board::sensors::pause_after;
+use crate::board::pace::Pace;
 use crate::board::{Sysfs, profile};
 use crate::error::Result;
 use crate::process::signals;
@@ -35,13 +35,13 @@ pub fn serve_with_own_rights(
     }
     let mut keeper = Keeper::new(sysfs, profile::load(&profiles)?, journal_folder);
     let requests = listen();
-    let (mut watch, mut pause): (Option<Watch>, _) = (None, Duration::MAX);
+    let (mut watch, mut pace): (Option<Watch>, _) = (None, Pace::default());
     answer(Reply::default());
     loop {
-        let request = match requests.recv_timeout(pause) {
+        let request = match requests.recv_timeout(if watch.is_some() { pace.pause() } else { Duration::MAX }) {
             Ok(Some(request)) => request,
             Err(RecvTimeoutError::Timeout) => {
-                pause = pause_after(|| watch.iter_mut().for_each(Watch::sample));
+                pace.sample(|| watch.iter_mut().for_each(Watch::sample));
                 continue;
             }
             // Dropping the keeper restores.
@@ -63,7 +63,6 @@ pub fn serve_with_own_rights(
             Request::Restore => keeper.restore_own(&mut reply),
             Request::Release => keeper.release(&mut reply),
         };
-        pause = if watch.is_some() { pause_after(|| {}) } else { Duration::MAX };
         answer(Reply { error: outcome.err(), ..reply });
     }
 }

@@ -4,11 +4,11 @@
 . /payload/lib.sh
 
 before=$(clocks)
-expect 0 armbench benchmark p --repetitions 1 --env 'DO=[ -e /tmp/once ] || { touch /tmp/once; echo 600000 > $RIG/fw_cap_khz; sleep 5; echo 0 > $RIG/fw_cap_khz; sleep 1; }'
+expect 0 armbench benchmark p --repetitions 1 --env 'DO=[ -e /tmp/once ] || { touch /tmp/once; echo 600000 > $RIG/fw_cap_khz; sleep 6; echo 0 > $RIG/fw_cap_khz; sleep 1; }'
 said 'Repetition 1 was throttled: .*ran at 600 MHz'
 
 echo 600000 > "$RIG/fw_cap_khz"
 expect 4 armbench benchmark p --repetitions 1
 said 'no repetition was clean'
-expect 0 armbench benchmark p --repetitions 1 --cpu-freq 600MHz
+expect 0 armbench benchmark p --repetitions 1 --cpu-freq min
 back_to "$before"

@@ -4,7 +4,7 @@
 . /payload/lib.sh
 
 before=$(clocks)
-expect 0 armbench benchmark p --repetitions 2 --env 'DO=[ -e /tmp/once ] || { touch /tmp/once; sh /tmp/heat; sh /tmp/cool; }'
+expect 0 armbench benchmark p --repetitions 2 --env 'DO=[ -e /tmp/once ] || { touch /tmp/once; sh /tmp/heat; sleep 6; sh /tmp/cool; }'
 said 'Repetition 1 was throttled'
 said '2 clean, 1 throttled'
 said 'up to 92.0 C'

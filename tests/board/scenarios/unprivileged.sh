@@ -38,6 +38,9 @@ same "$(grep -c Password /tmp/out)" 1 "password prompts"
 same "$(clocks)" "$before"
 
 rm /etc/sudoers.d/password
+# This busybox has no install; the source and the destination are its last two arguments.
+printf '#!/bin/sh\nshift $(($# - 2)); mkdir -p "${2%%/*}" && cp "$1" "$2"\n' > /usr/bin/install
+chmod 755 /usr/bin/install
 expect 0 as_bench armbench doctor
 sed -n 's/.*\(sudo install .*\)/\1/p; s/.*\(echo .bench .*\)/\1/p' /tmp/out | sed 's/sudo //' | sh > /dev/null || fail "doctor's commands failed"
 expect 0 as_bench armbench benchmark p --repetitions 1 --require-pinned --live --env "'DO=id -un; cat $P2/scaling_cur_freq'"
