@@ -18,7 +18,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long a program's background processes, such as a `tee`, may outlive it.
