@@ -1,12 +1,21 @@
 //! What the executor reports while it works. Only `cli` turns these into output.
 
 use crate::record::{Counts, Repetition};
+use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
     Stdout,
     Stderr,
+}
+
+/// Where a piece of output can be read again.
+#[derive(Debug, Clone)]
+pub struct Kept {
+    pub file: Arc<File>,
+    pub offset: u64,
 }
 
 #[derive(Debug)]
@@ -17,7 +26,8 @@ pub enum Event<'a> {
     BuildProgress { done: u64, total: Option<u64> },
     BuildEnded { seconds: f64, succeeded: bool },
     RepetitionStarted { number: usize, wanted: usize },
-    Output { stream: Stream, bytes: &'a [u8] },
+    Output { stream: Stream, bytes: &'a [u8], kept: Option<&'a Kept> },
+    TestsPlanned { done: u64, left: u64 },
     Tested { counts: &'a Counts },
     RepetitionEnded { number: usize, repetition: &'a Repetition },
 }

@@ -10,6 +10,7 @@ mod event;
 mod execute;
 mod files;
 mod home;
+mod import;
 mod instance;
 mod manifest;
 mod opencl;

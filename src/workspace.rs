@@ -84,6 +84,10 @@ impl Workspace {
         Ok(place.folder)
     }
 
+    pub fn finds(&self, name: &str, folder: &Path) -> bool {
+        self.own(name).or_else(|| self.bundled(name)).is_some_and(|place| place.folder == folder)
+    }
+
     pub fn library(&self, name: &str) -> Result<Library> {
         let relative = format!("meta/libraries/{name}.toml");
         let own = self.root.join(&relative);

@@ -204,3 +204,70 @@ fn running_out_of_memory_is_named() {
     let run = sandbox.json("run --cmd-key run-opencl-squeezenet --env ARGS=--batches=4000000", 1);
     assert!(codes(&run)[0].as_str().unwrap().starts_with("out-of-"), "{}", run["diagnoses"]);
 }
+
+/// Follows a validation run, and calls `act` with each test's id and the process that has started it.
+fn disturbed(sandbox: &Sandbox, flags: &str, mut act: impl FnMut(u32, u32, &str)) -> Output {
+    let mut child = sandbox.spawn(&format!("run --json --cmd-key run-validation {SOFTMAX} --shard 1/3 {flags}"));
+    for line in std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap())).map(Result::unwrap) {
+        if let Some((id, _)) = line.strip_prefix("Running [").and_then(|rest| rest.split_once(']')) {
+            let found = children(child.id()).into_iter().find(|(_, line)| line.contains("arm_compute_validation"));
+            found.into_iter().for_each(|(program, _)| act(child.id(), program, id));
+        }
+    }
+    finish(child)
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn validation_goes_on_after_it_is_killed_or_stopped() {
+    let sandbox = built();
+    for (sent, message) in [(Signal::KILL, "killed by SIGKILL"), (Signal::STOP, "no output for 15s")] {
+        // The first test compiles its kernels, so a signal surely finds the process inside it.
+        let mut culprit = None;
+        let hit = |_, program, id: &str| {
+            if culprit.get_or_insert_with(|| id.to_owned()) == id {
+                signal(program, sent);
+            }
+        };
+        let run = disturbed(&sandbox, "--idle-timeout 15s --name hurt", hit).exits(1).json();
+        assert_eq!(
+            (&run["counts"]["crashed"], &run["failures"][0]["message"]),
+            (&json!(1), &json!(format!("{message}, also when run alone")))
+        );
+        assert!(run["counts"]["passed"].as_u64().unwrap() > 1 && run["repetitions"][0]["restarts"] == 2);
+    }
+    let command = sandbox.json("results show hurt", 0)["failure_groups"][0]["command"].clone();
+    for line in ["run --rerun-failed hurt", command.as_str().unwrap().trim_start_matches("armbench")] {
+        assert_eq!(sandbox.json(line, 0)["counts"]["passed"], 1);
+    }
+
+    let mut is_first = true;
+    let once = disturbed(&sandbox, "", |_, program, _| {
+        _ = std::mem::take(&mut is_first).then(|| signal(program, Signal::KILL))
+    })
+    .exits(1)
+    .json();
+    assert_eq!((codes(&once), &once["counts"]["crashed"]), (json!(["unconfirmed-crash"]), &json!(0)));
+    let mut started = 0;
+    let interrupt = |armbench, _, _: &str| {
+        started += 1;
+        if started == 2 {
+            signal(armbench, Signal::INT);
+        }
+    };
+    assert_eq!(disturbed(&sandbox, "", interrupt).exits(130).json()["status"], "interrupted");
+    assert_eq!(sandbox.json("run --resume latest", 0)["counts"], once["counts"]);
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn the_kernel_writers_tests_build_with_cmake_and_pass() {
+    let sandbox = built();
+    let run = sandbox.json("run ckw-validation", 0);
+    assert_eq!(run["counts"]["passed"], sandbox.of_run(&run, "repetition-1.stdout").matches("[PASSED]").count());
+    assert_eq!(sandbox.json("run ckw-validation --env FILTER=^UtilsTest", 0)["counts"]["passed"], 9);
+    assert_eq!(
+        sandbox.ok("run ckw-validation --cmd-key list --env FILTER=^UtilsTest/[01]").stdout,
+        "UtilsTest/0\nUtilsTest/1\n"
+    );
+}

@@ -96,8 +96,14 @@ pub fn ensure(
     let outcome = steps::run(build, roots, &log, events);
     events(Event::BuildEnded { seconds: start.elapsed().as_secs_f64(), succeeded: outcome.is_ok() });
     let compiler = outcome.map_err(|error| error.exiting(Exit::Build))?;
-    let provenance =
-        Provenance { version: build.version.clone(), revision, dirty, options: build.options.clone(), compiler: None };
+    let provenance = Provenance {
+        version: build.version.clone(),
+        revision,
+        dirty,
+        options: build.options.clone(),
+        compiler: None,
+        fingerprint: Some(crate::files::short_hash(format!("{source}{}", build.identity))),
+    };
     let stamp = Stamp::new(build, source, &folder, provenance, compiler, earlier.filter(|_| !build.clean));
     stamp.write(&folder).map_err(|error| error.exiting(Exit::Build))?;
     Ok(built(Some(reason), stamp.provenance))
@@ -109,11 +115,8 @@ pub fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
     let stamp = Stamp::read(&folder);
     let Some(stamp) = stamp.filter(|stamp| stamp.lacks(build, &folder).is_none()) else {
         let file = build.targets.first().and_then(|target| target.rsplit('/').next()).unwrap_or("the program");
-        return Err(Error::usage(format!(
-            "{file} is not built for `{}`, or its last build did not finish",
-            build.name
-        ))
-        .help(format!("build it: {}", build.how)));
+        let state = if folder.exists() { "was not part of the last whole build of" } else { "is not built for" };
+        return Err(Error::usage(format!("{file} {state} `{}`", build.name)).help(format!("build it: {}", build.how)));
     };
     let stale = stamp.staleness(build, &fingerprint::of(build, roots), &folder);
     (build.identity, build.options) = (stamp.identity, stamp.provenance.options);

@@ -3,6 +3,7 @@
 use crate::board::{Choice, CpuChoice};
 use crate::manifest::{Span, is_variable_name};
 use crate::parse::Format;
+use crate::plan::Shard;
 use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -70,12 +71,34 @@ pub enum Command {
     /// Turn a saved log into a result
     #[command(after_help = "Example: armbench parse validation.log --json")]
     Parse(ParseArgs),
+    /// Write a working example of a program of your own
+    #[command(after_help = "Example: armbench new my-kernel && armbench benchmark my-kernel")]
+    New { name: String },
+    /// Turn a CK program's meta.json into a manifest
+    #[command(after_help = "Example: armbench import ~/CK/ck-math/program/acl-sgemm-opencl-example")]
+    Import {
+        /// The CK program's folder, or its meta.json
+        path: PathBuf,
+        /// [default: the folder's name]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Print the JSON Schema of a file format
+    #[command(after_help = "Example: armbench schema program > program.schema.json")]
+    Schema { format: SchemaOf },
     /// List, show or remove stored runs
     #[command(after_help = "Example: armbench results show latest")]
     Results {
         #[command(subcommand)]
         action: Option<ResultsAction>,
     },
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum SchemaOf {
+    Program,
+    Library,
+    Result,
 }
 
 #[derive(Debug, Args)]
@@ -128,6 +151,22 @@ pub struct Labels {
 }
 
 #[derive(Debug, Args)]
+pub struct SuiteArgs {
+    /// Continue a validation run that was cut short
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["rerun_failed", "shard"], help_heading = "Long suites")]
+    pub resume: Option<String>,
+    /// Run a validation run's failed tests again
+    #[arg(long, value_name = "RUN", help_heading = "Long suites")]
+    pub rerun_failed: Option<String>,
+    /// Run one part of the validation tests, such as 2/4
+    #[arg(long, value_name = "K/N", help_heading = "Long suites")]
+    pub shard: Option<Shard>,
+    /// Tests whose failure is expected: a name a line, with * for any text
+    #[arg(long, value_name = "FILE", help_heading = "Long suites")]
+    pub known_failures: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 pub struct LaunchArgs {
     #[command(flatten)]
     pub selection: Selection,
@@ -145,6 +184,8 @@ pub struct LaunchArgs {
     pub no_compile: bool,
     #[command(flatten)]
     pub labels: Labels,
+    #[command(flatten)]
+    pub suite: SuiteArgs,
     /// Further arguments for the executable
     #[arg(last = true, value_name = "ARGS")]
     pub extra_args: Vec<String>,
@@ -169,7 +210,7 @@ pub struct BenchmarkArgs {
     #[command(flatten)]
     pub launch: LaunchArgs,
     /// How often to start the program
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = repetitions)]
     pub repetitions: usize,
     /// Show the program's output as it comes
     #[arg(long)]
@@ -267,6 +308,9 @@ pub struct ParseArgs {
     /// [default: detected]
     #[arg(long)]
     pub format: Option<Format>,
+    /// Tests whose failure is expected: a name a line, with * for any text
+    #[arg(long, value_name = "FILE")]
+    pub known_failures: Option<PathBuf>,
     /// Store the result with the runs; --name and --tag do so too
     #[arg(long)]
     pub save: bool,
@@ -314,4 +358,11 @@ fn celsius(text: &str) -> Result<f64, String> {
     degrees
         .filter(|degrees| (0.0..=150.0).contains(degrees))
         .ok_or_else(|| "write a temperature from 0C to 150C, such as 50C".into())
+}
+
+fn repetitions(text: &str) -> Result<usize, String> {
+    text.parse()
+        .ok()
+        .filter(|count| (1..=1_000_000).contains(count))
+        .ok_or_else(|| "give a number from 1 to 1000000".into())
 }

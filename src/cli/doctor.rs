@@ -172,12 +172,20 @@ fn instance_checks(context: &Context, instance: &Instance, library: &Library) ->
     [state].into_iter().chain(driver).collect()
 }
 
+/// What is wrong with the driver that an instance names.
+pub fn driver_problem(context: &Context, instance: &Instance, library: &Library) -> Option<String> {
+    let driver = instance.opencl_library.as_ref()?;
+    let check = driver_check(context, "", library, Some(instance)).filter(|check| check.fix.is_some())?;
+    Some(format!("{} will not do as the OpenCL library: {}", driver.display(), check.detail))
+}
+
 fn driver_check(context: &Context, name: &str, library: &Library, instance: Option<&Instance>) -> Option<Check> {
     const NAME_ONE: &str = "name the driver with `armbench instance add ... --opencl-library PATH`";
     let wanted = OpenCl {
         names: library.adapter?.opencl_names(),
         driver: instance.and_then(|instance| instance.opencl_library.clone()),
         is_used: true,
+        takes_first_device: true,
     };
     let probed = opencl::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(|folders| {
         let inherited = std::env::var("LD_LIBRARY_PATH").ok().filter(|path| !path.is_empty());

@@ -97,6 +97,7 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
         replace: args.replace,
     };
     let instance = new.add(&context.workspace.home, &library)?;
+    super::doctor::driver_problem(context, &instance, &library).inspect(|problem| output::warning(problem));
     let described = describe(context, &instance);
     context.answer(&described, || {
         let (name, version) = (&instance.name, described.version.as_deref().unwrap_or("of unknown version"));

@@ -1,13 +1,16 @@
 //! The command line: the only place that prints or prompts.
 
 mod args;
+mod authoring;
 mod choose;
 mod ck;
 mod clocks;
 mod doctor;
+mod earlier;
 mod helpers;
 mod instance;
 mod list;
+mod live;
 mod output;
 mod progress;
 mod results;
@@ -47,7 +50,7 @@ pub fn main() -> ExitCode {
         return code;
     }
     let words: Vec<_> = std::env::args_os().collect();
-    let mut json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let mut json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json" || word == "--out=json");
     let outcome = ck::translate(words).and_then(|line| {
         json |= line.words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
         match Cli::try_parse_from(line.words) {
@@ -74,6 +77,9 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
         Command::Find { program } => list::find(&context, program.as_deref()),
         Command::Instance { action } => instance::dispatch(&context, action),
         Command::Clocks { action } => clocks::dispatch(&context, action),
+        Command::New { name } => authoring::new(&context, &name),
+        Command::Import { path, name } => authoring::import(&context, &path, name),
+        Command::Schema { format } => authoring::schema(format),
         Command::Doctor => doctor::doctor(&context),
         Command::Parse(args) => results::parse(&context, args),
         Command::Results { action } => results::dispatch(&context, action),

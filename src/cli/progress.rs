@@ -1,12 +1,13 @@
 //! Shows the executor's events: bars on a terminal, a few plain lines in a pipe.
 
+use super::live::Live;
 use super::{output, summary};
-use crate::event::{Event, Stream};
-use crate::process::signals;
+use crate::event::Event;
+use crate::record::Counts;
 use crate::text;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cell::{Cell, RefCell};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 /// Drawing takes CPU time from the benchmark, so it is rare.
@@ -21,11 +22,23 @@ pub struct Progress {
     bar: RefCell<Option<ProgressBar>>,
     last_line: Cell<Instant>,
     wanted: Cell<usize>,
+    /// The tests that were done before this run, when there is a bar of tests.
+    tests_before: Cell<Option<u64>>,
+    output: RefCell<Option<Live>>,
 }
 
 impl Progress {
     pub fn new(quiet: bool, json: bool) -> Self {
-        Self { quiet, json, live: false.into(), bar: None.into(), last_line: Instant::now().into(), wanted: 0.into() }
+        Self {
+            quiet,
+            json,
+            live: false.into(),
+            bar: None.into(),
+            last_line: Instant::now().into(),
+            wanted: 0.into(),
+            tests_before: None.into(),
+            output: None.into(),
+        }
     }
 
     pub fn draws_bars(&self) -> bool {
@@ -38,12 +51,29 @@ impl Progress {
 
     pub fn clear(&self) {
         self.bar.take().inspect(ProgressBar::finish_and_clear);
+        self.tests_before.set(None);
+    }
+
+    /// Lets the reader take the rest of the program's output. Returns whether it did.
+    pub fn finish(&self) -> bool {
+        let is_taken = self.output.take().is_none_or(Live::finish);
+        if is_taken {
+            self.clear();
+        }
+        is_taken
     }
 
     fn show(&self, event: Event<'_>) {
         match event {
             Event::Warning(text) => self.above_bar(|| output::warning(text)),
-            Event::Output { stream, bytes } if self.live.get() => self.pass_on(stream, bytes),
+            Event::Output { stream, bytes, kept } if self.live.get() => {
+                self.output.borrow_mut().get_or_insert_with(|| Live::start(self.json)).push(
+                    stream,
+                    bytes,
+                    kept,
+                    self.bar.borrow().clone(),
+                );
+            }
             _ if self.quiet => {}
             Event::Note(text) => self.above_bar(|| output::note(text)),
             Event::BuildStarted { name, reason, jobs, log } => {
@@ -68,9 +98,11 @@ impl Progress {
                 }
                 self.bar.borrow().iter().for_each(|bar| bar.set_prefix(format!("{number} of {wanted}")));
             }
-            Event::Tested { counts } if counts.ran() > 1 => {
-                self.bar.borrow().iter().for_each(|bar| bar.set_message(summary::counts(counts)))
+            Event::TestsPlanned { done, left } => {
+                self.start_bar("{elapsed:>4} [{bar:30}] {pos}/{len} tests: {wide_msg}", Some(done + left));
+                self.tests_before.set(Some(done));
             }
+            Event::Tested { counts } if counts.ran() > 0 => self.test_progress(counts),
             Event::RepetitionEnded { number, repetition } => {
                 let took = output::duration(repetition.wall_s.unwrap_or_default());
                 let is_due = self.wanted.get() <= 20 || self.last_line.get().elapsed() > BETWEEN_LINES;
@@ -100,19 +132,33 @@ impl Progress {
         match &*self.bar.borrow() {
             Some(bar) => {
                 let total = total.unwrap_or_default().max(done);
-                // Steps come in bursts, so the mean over the whole build is steadier than a recent rate.
-                let left = (done >= 3).then(|| bar.elapsed().mul_f64((total - done) as f64 / done as f64));
                 bar.set_length(total);
-                bar.set_message(left.map_or_else(
-                    || "time left unknown".into(),
-                    |left| format!("about {} left", indicatif::HumanDuration(left)),
-                ));
+                bar.set_message(time_left(bar, done, total - done));
                 bar.set_position(done);
             }
             None if self.last_line.get().elapsed() > BETWEEN_LINES => {
                 self.line(&format!("  {} done", text::count(done, "step")))
             }
             None => {}
+        }
+    }
+
+    fn test_progress(&self, counts: &Counts) {
+        match (&*self.bar.borrow(), self.tests_before.get()) {
+            (Some(bar), Some(before)) => {
+                let left = time_left(
+                    bar,
+                    counts.total().saturating_sub(before),
+                    bar.length().unwrap_or_default().saturating_sub(counts.total()),
+                );
+                bar.set_message(format!("{}; {left}", summary::counts(counts)));
+                bar.set_position(counts.total());
+            }
+            (Some(bar), None) if counts.ran() > 1 => bar.set_message(summary::counts(counts)),
+            (None, _) if !self.live.get() && self.last_line.get().elapsed() > BETWEEN_LINES => {
+                self.line(&format!("  {}", summary::counts(counts)))
+            }
+            _ => {}
         }
     }
 
@@ -137,15 +183,10 @@ impl Progress {
         self.last_line.set(Instant::now());
         self.above_bar(|| output::message(text));
     }
+}
 
-    /// With `--json`, stdout holds the one document and nothing else.
-    fn pass_on(&self, stream: Stream, bytes: &[u8]) {
-        let written = match stream {
-            Stream::Stdout if !self.json => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            _ => io::stderr().write_all(bytes),
-        };
-        if written.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            signals::request_stop(signal_hook::consts::SIGPIPE);
-        }
-    }
+/// Work comes in bursts, so the mean over all of it is steadier than a recent rate.
+fn time_left(bar: &ProgressBar, done: u64, left: u64) -> String {
+    let estimate = (done >= 3).then(|| bar.elapsed().mul_f64(left as f64 / done as f64));
+    estimate.map_or_else(|| "time left unknown".into(), |time| format!("about {} left", indicatif::HumanDuration(time)))
 }

@@ -3,7 +3,8 @@
 use super::args::{ParseArgs, ResultsAction};
 use super::{Context, output, summary};
 use crate::error::{At, Error, Exit, Result};
-use crate::parse::Symptoms;
+use crate::parse::{Setup, Symptoms};
+use crate::plan::KnownFailures;
 use crate::record::{Run, RunFolder};
 use crate::{execute, text};
 use std::fs::{self, File};
@@ -14,13 +15,17 @@ pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
         Some("-") => ("stdin".into(), Box::new(io::stdin().lock())),
         _ => (args.file.display().to_string(), Box::new(File::open(&args.file).at("read", &args.file)?)),
     };
-    let symptoms = [context.workspace.library("armcl")?.symptoms, Symptoms::common()?].concat();
+    let libraries =
+        context.workspace.library_names().into_iter().map(|name| Ok(context.workspace.library(&name)?.symptoms));
+    let symptoms = libraries.chain([Symptoms::common()]).collect::<Result<Vec<_>>>()?.concat();
+    let setup = Setup { format: args.format, is_saved_log: true, symptoms: &symptoms, ..Setup::default() };
+    let known = args.known_failures.as_deref().map(KnownFailures::read).transpose()?;
     let mut run = Run { name: args.labels.name, tags: args.labels.tags, ..Run::new("parse") };
     let saves = args.save || run.name.is_some() || !run.tags.is_empty();
     let folder =
         saves.then(|| context.store.check_writable().and_then(|()| context.store.create(&mut run))).transpose()?;
     let parsed =
-        execute::parse_log(source, &name, args.format, &symptoms, run, folder.as_ref(), &mut context.progress.events());
+        execute::parse_log(source, &name, setup, known.as_ref(), run, folder.as_ref(), &mut context.progress.events());
     let run = parsed.inspect_err(|_| _ = folder.as_ref().map(|folder| fs::remove_dir_all(&folder.0)))?;
     folder.as_ref().map_or(Ok(()), |folder| folder.save(&run))?;
     summary::report(context, &run, folder.as_ref(), false)?;

@@ -1,7 +1,7 @@
 //! `compile`, `run` and `benchmark`.
 
 use super::args::{BenchmarkArgs, BuildArgs, CompileArgs, LaunchArgs, Selection};
-use super::{Context, choose, ck, output, summary};
+use super::{Context, choose, ck, earlier, output, summary};
 use crate::board::ClockRequest;
 use crate::error::{At, Error, Exit, Result};
 use crate::event::Event;
@@ -10,7 +10,7 @@ use crate::instance::{Instance, Instances, Tree};
 use crate::manifest::{Library, Program, Variables};
 use crate::plan::{Benchmark, Build, BuildSettings, Cooldown, Planner, RunSettings};
 use crate::process::signals;
-use crate::record::ClockKind;
+use crate::record::{ClockKind, Request};
 use crate::text;
 use std::fs;
 
@@ -103,7 +103,8 @@ pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
     )
 }
 
-fn launch(context: &Context, args: LaunchArgs, build: BuildArgs, benchmark: Option<Benchmark>) -> Result<Exit> {
+fn launch(context: &Context, mut args: LaunchArgs, build: BuildArgs, benchmark: Option<Benchmark>) -> Result<Exit> {
+    let earlier = earlier::apply(context, &mut args, benchmark.is_some())?;
     let (selection, events) = (&args.selection, &mut context.progress.events());
     let program = context.workspace.program(selection.program.as_deref())?;
     let command = choose::command(&program, selection.cmd_key.as_deref())?;
@@ -111,8 +112,20 @@ fn launch(context: &Context, args: LaunchArgs, build: BuildArgs, benchmark: Opti
     let tree = chosen.tree()?;
     let settings = BuildSettings { jobs: build.jobs, clean: false, timeout: build.compile_timeout };
     let planner = Planner::new(&context.workspace, &chosen.program, tree.as_ref(), &chosen.env, settings, events)?;
+    let (resumed, shard) = (args.suite.resume.is_some(), args.suite.shard);
+    let earlier_id = |wanted: bool| earlier.as_ref().filter(|_| wanted).map(|earlier| earlier.id.clone());
+    let request = Request {
+        program: String::new(),
+        env: chosen.env.clone(),
+        args: args.extra_args,
+        shard: shard.map(|shard| format!("{}/{}", shard.part, shard.of)),
+        known_failures: args.suite.known_failures.map(|path| context.workspace.current_folder.join(path)),
+        resumes: earlier_id(resumed),
+        reruns: earlier_id(!resumed),
+    };
     let settings = RunSettings {
-        extra_args: args.extra_args,
+        request,
+        selection: crate::plan::Selection { shard, earlier, wants_total: context.progress.draws_bars() },
         timeout: args.timeout,
         idle_timeout: args.idle_timeout,
         name: args.labels.name,
@@ -132,7 +145,10 @@ fn launch(context: &Context, args: LaunchArgs, build: BuildArgs, benchmark: Opti
     let board = context.board()?;
     signals::catch()?;
     let outcome = execute::run(&plan, &board, &context.store, choose::is_interactive(), events);
-    context.progress.clear();
+    if !context.progress.finish() {
+        // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
+        signal_hook::low_level::exit(signals::check().map_or_else(|error| error.exit, |()| Exit::Failed).code().into());
+    }
     let outcome = outcome?;
 
     if context.workspace.current_folder.starts_with(&chosen.program.folder)

@@ -144,25 +144,33 @@ fn kernels(run: &Run) -> String {
 
 /// Equal errors are shown once.
 fn failures(run: &Run) -> String {
-    let mut groups: IndexMap<&str, Vec<&str>> = IndexMap::new();
-    for failure in &run.failures {
-        groups.entry(failure.message.lines().next().unwrap_or("no message")).or_default().push(&failure.test);
-    }
     let mut lines = Vec::new();
-    for (message, tests) in groups.iter().take(ERRORS_SHOWN) {
-        lines.push(format!("{}: {}", text::count(tests.len(), "test"), text::head(message, 300)));
-        lines.extend(tests.iter().take(3).map(|test| format!("    {}", text::head(test, 300))));
-        lines.extend((tests.len() > 3).then(|| format!("    and {} more", tests.len() - 3)));
+    let shown = &run.failure_groups[..run.failure_groups.len().min(ERRORS_SHOWN)];
+    for group in shown {
+        lines.push(format!(
+            "{}: {}",
+            text::count(group.count, "test"),
+            if group.message.is_empty() { "failed" } else { &group.message }
+        ));
+        lines.extend(group.tests.iter().map(|test| format!("    {}", text::head(test, 300))));
+        lines.extend((group.count > 3).then(|| format!("    and {} more", group.count - 3)));
+        lines.extend(group.command.iter().map(|command| format!("  $ {command}")));
     }
-    let unshown = groups
-        .values()
-        .skip(ERRORS_SHOWN)
-        .map(|tests| tests.len() as u64)
-        .sum::<u64>()
-        .saturating_add(run.failures_omitted);
+    let unshown = shown.iter().fold(run.failures_omitted.saturating_add(run.failures.len() as u64), |left, group| {
+        left.saturating_sub(group.count)
+    });
     lines.extend(
         (unshown > 0).then(|| format!("... and {}; tests.jsonl has them all", text::count(unshown, "more failure"))),
     );
+    if !run.unexpected_passes.is_empty() {
+        lines.push(format!(
+            "Unexpected passes: {} that the known-failures file lists",
+            text::count(run.unexpected_passes.len(), "test")
+        ));
+        lines.extend(
+            run.unexpected_passes.iter().take(ERRORS_SHOWN).map(|test| format!("    {}", text::head(test, 300))),
+        );
+    }
     lines.join("\n")
 }
 
@@ -182,6 +190,17 @@ fn facts(run: &Run, folder: Option<&RunFolder>) -> Vec<(&'static str, String)> {
     let kept = kept.filter_map(|name| Some(output::path(&folder?.0.join(name))));
     let facts = [
         ("Tests", Some(counts(&run.counts))),
+        (
+            "Part",
+            run.request.as_ref().and_then(|request| {
+                request
+                    .shard
+                    .as_ref()
+                    .map(|shard| format!("shard {shard}"))
+                    .or(request.reruns.as_ref().map(|id| format!("the failures of {id}")))
+            }),
+        ),
+        ("Continues", run.request.as_ref().and_then(|request| request.resumes.clone())),
         ("Repetitions", is_benchmark.then(|| repetitions(run))),
         ("Clocks", is_benchmark.then(|| clocks(run))),
         ("Heat", hottest.map(|celsius| format!("up to {celsius:.1} C"))),

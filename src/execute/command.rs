@@ -90,7 +90,7 @@ impl<'a> Command<'a> {
     }
 
     pub fn opencl_device(&self, watchdog: &Watchdog) -> Option<Device> {
-        let opencl = self.plan.launch.opencl.as_ref().filter(|opencl| opencl.is_used)?;
+        let opencl = self.plan.launch.opencl.as_ref().filter(|opencl| opencl.is_used && opencl.takes_first_device)?;
         Some(opencl::probe(&opencl.names, &self.env, watchdog))
     }
 

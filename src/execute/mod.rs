@@ -6,6 +6,10 @@ mod nearest;
 mod recorder;
 mod repetition;
 mod saved_log;
+mod starter;
+mod suite;
+mod tally;
+mod test_list;
 mod verdict;
 mod work_folder;
 
@@ -83,7 +87,13 @@ pub fn run(plan: &Plan, board: &Board, store: &Store, may_ask: bool, events: Eve
         recorder.built(one, provenance);
     }
     command.check()?;
+    recorder.check_resumable(plan)?;
     recorder.run.inputs = work_folder::hash_inputs(plan)?;
+    if let Some((driver, Err(problem))) =
+        plan.launch.opencl.as_ref().and_then(|opencl| opencl.driver.as_ref()).zip(device.as_ref())
+    {
+        recorder.warn(format!("the instance's OpenCL library {} does not work: {problem}", driver.display()), events);
+    }
     let opencl = device.clone().and_then(std::result::Result::ok);
     recorder.run.machine.known = Some(crate::record::Machine {
         opencl,

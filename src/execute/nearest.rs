@@ -1,15 +1,11 @@
 //! When a filter matches nothing: which tests come closest.
 
-use super::command::Command;
-use crate::parse::{Reader, Setup, Verdict};
+use super::starter::Starter;
 use crate::plan::Listing;
-use crate::process::{Child, Watchdog};
 use crate::record::Diagnosis;
 use crate::text::{self, pattern};
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::Path;
-use std::time::Duration;
 
 const SHOWN: usize = 5;
 
@@ -46,17 +42,10 @@ impl Ranking {
     }
 }
 
-pub fn diagnose(listing: &Listing, command: &Command<'_>, folder: &Path, watchdog: &Watchdog) -> Diagnosis {
+pub fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
     let mut ranking = Ranking::new(&listing.filter);
-    let mut consider = |verdict: &Verdict<'_>| ranking.consider(verdict.test, verdict.message.starts_with("NIGHTLY"));
-    let mut reader = Reader::new(Setup { format: command.plan.launch.parser, ..Setup::default() }, &mut consider);
-    let argv = [&command.argv[..1], &listing.args].concat();
-    let child = Child { timeout: Some(Duration::from_secs(120)), ..Child::new(&argv, &command.env, folder) };
-    let _ = child.run(watchdog, |stream, bytes| {
-        reader.feed(stream, bytes);
-        true
-    });
-    reader.finish();
+    let argv = [&starter.command.argv[..1], &listing.args].concat();
+    starter.list(&argv, |verdict| ranking.consider(verdict.test, verdict.message.starts_with("NIGHTLY")));
     let show = |(_, name, is_nightly): &(usize, String, bool)| {
         format!("\n    {name}{}", if *is_nightly { "  (needs `-- --mode=nightly`)" } else { "" })
     };

@@ -1,29 +1,29 @@
 //! Gathers repetitions into a run's record.
 
 use super::command::Command;
+use super::tally::Digest;
 use super::verdict::Judgement;
-use crate::error::{At, Error, Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::event::{Event, Events};
-use crate::parse::{Reading, Verdict};
+use crate::parse::{Format, Reading};
 use crate::plan::{Build, Plan};
 use crate::record::{
     Better, Diagnosis, Measurement, MetricTable, Provenance, Repetition, Run, RunFolder, Status, Trust,
 };
-use serde::Serialize;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use crate::text;
 use std::time::{Duration, Instant};
 
 pub struct Recorder {
     pub run: Run,
     table: MetricTable,
     next_save: Instant,
+    /// The variable that selects tests, and the format that says how.
+    filter: Option<(String, Format)>,
 }
 
 impl Recorder {
     pub fn for_run(run: Run) -> Self {
-        Self { run, table: MetricTable::default(), next_save: Instant::now() }
+        Self { run, table: MetricTable::default(), next_save: Instant::now(), filter: None }
     }
 
     pub fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
@@ -34,11 +34,13 @@ impl Recorder {
             argv: command.argv.clone(),
             env: command.variables.clone(),
             tags: plan.tags.clone(),
-            format: plan.launch.parser.map(|format| format.word().into()),
+            format: plan.launch.parser.map(Format::word),
+            request: Some(plan.request.clone()),
             ..Run::new(if plan.benchmark.is_some() { "benchmark" } else { "run" })
         };
         run.instance.known = plan.instance.clone();
-        let mut recorder = Self::for_run(run);
+        let mut recorder =
+            Self { filter: plan.launch.filter_variable.clone().zip(plan.launch.parser), ..Self::for_run(run) };
         plan.warnings.iter().for_each(|warning| recorder.warn(warning.clone(), events));
         recorder
     }
@@ -50,6 +52,37 @@ impl Recorder {
         }
     }
 
+    /// Verdicts from two builds must not end up in one result.
+    pub fn check_resumable(&self, plan: &Plan) -> Result<()> {
+        let Some((id, then)) =
+            plan.selection.earlier.as_ref().and_then(|earlier| Some((&earlier.id, earlier.resumes_build.as_ref()?)))
+        else {
+            return Ok(());
+        };
+        if self.run.instance.known.as_ref().is_some_and(|now| now.provenance == *then) {
+            return Ok(());
+        }
+        Err(Error::usage(format!("the library has been built anew since {id}, so that run cannot be resumed"))
+            .help("run it again from the start, or use --rerun-failed"))
+    }
+
+    /// The command line that runs `test` again.
+    fn reproduce(&self, test: &str) -> Option<String> {
+        let (run, request) = (&self.run, self.run.request.as_ref()?);
+        let mut words = vec![
+            "armbench".into(),
+            "run".into(),
+            request.program.clone(),
+            format!("--cmd-key={}", run.command.as_ref()?),
+        ];
+        words.extend(run.instance.known.iter().map(|instance| format!("--instance={}", instance.name)));
+        let mut env = request.env.clone();
+        env.extend(self.filter.iter().map(|(variable, format)| (variable.clone(), format.filter_for(test))));
+        words.extend(env.iter().flat_map(|(name, value)| ["--env".into(), format!("{name}={value}")]));
+        words.extend((!request.args.is_empty()).then(|| "--".into()).into_iter().chain(request.args.clone()));
+        Some(text::command_line(words))
+    }
+
     pub fn warn(&mut self, warning: String, events: Events<'_>) {
         if self.run.warnings.len() < 200 && !self.run.warnings.contains(&warning) {
             events(Event::Warning(&warning));
@@ -57,11 +90,20 @@ impl Recorder {
         }
     }
 
-    pub fn add(&mut self, mut repetition: Repetition, reading: Reading, judgement: Judgement, events: Events<'_>) {
+    pub fn add(
+        &mut self,
+        mut repetition: Repetition,
+        reading: Reading,
+        judgement: Judgement,
+        mut digest: Digest,
+        events: Events<'_>,
+    ) {
         let findings = reading.findings;
         findings.warnings.into_iter().for_each(|warning| self.warn(warning, events));
         let (mut measurements, has_passed) = (findings.measurements, judgement.status == Status::Passed);
-        let has_headline = measurements.iter().any(|one| one.primary);
+        // The time of a part of a suite is not the suite's.
+        let is_part = self.run.request.as_ref().is_some_and(|request| request.resumes.is_some());
+        let has_headline = is_part || measurements.iter().any(|one| one.primary);
         if let Some(seconds) = repetition.wall_s.filter(|_| has_passed && !has_headline) {
             measurements.insert(
                 0,
@@ -79,9 +121,21 @@ impl Recorder {
         }
         self.table.add_repetition(measurements, if repetition.throttled { Trust::Void } else { judgement.trust });
 
+        digest
+            .groups
+            .iter_mut()
+            .for_each(|group| group.command = group.tests.first().and_then(|test| self.reproduce(test)));
+        if !digest.unexpected_passes.is_empty() {
+            self.warn(
+                format!("{} in the known-failures file passed", text::count(digest.unexpected_passes.len(), "test")),
+                events,
+            );
+        }
+
         // Counts are of tests, not of tests times repetitions: they are the last repetition's.
         let run = &mut self.run;
         if judgement.status != Status::Interrupted || run.repetitions.is_empty() {
+            (run.failure_groups, run.unexpected_passes) = (digest.groups, digest.unexpected_passes);
             (run.counts, run.failures, run.failures_omitted) =
                 (findings.counts, findings.failures, findings.failures_omitted);
         }
@@ -123,39 +177,5 @@ impl Recorder {
         }
         run.diagnoses.extend(unrestored.map(|error| diagnose("clocks-not-restored", error)));
         self.run
-    }
-}
-
-/// `tests.jsonl`, made when the first verdict comes.
-pub struct VerdictFile {
-    path: PathBuf,
-    file: io::Result<Option<BufWriter<File>>>,
-}
-
-impl VerdictFile {
-    pub fn new(folder: &RunFolder) -> Self {
-        Self { path: folder.verdicts_file(), file: Ok(None) }
-    }
-
-    pub fn write(&mut self, repetition: usize, verdict: &Verdict<'_>) {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            repetition: usize,
-            #[serde(flatten)]
-            verdict: &'a Verdict<'a>,
-        }
-        let Ok(slot) = &mut self.file else { return };
-        let opened = slot.take().map_or_else(|| File::create(&self.path).map(BufWriter::new), Ok);
-        self.file = opened.and_then(|mut file| {
-            serde_json::to_writer(&mut file, &Row { repetition, verdict })?;
-            file.write_all(b"\n").map(|()| Some(file))
-        });
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        match &mut self.file {
-            Ok(file) => file.as_mut().map_or(Ok(()), Write::flush).at("write", &self.path),
-            Err(error) => Err(error).at("write", &self.path),
-        }
     }
 }

@@ -2,20 +2,20 @@
 
 use super::command::Command;
 use super::conditions::Conditions;
-use super::recorder::{Recorder, VerdictFile};
+use super::recorder::Recorder;
+use super::starter::Starter;
+use super::tally::{Tally, VerdictFile};
 use super::verdict::{self, Expected};
 use super::work_folder::WorkFolder;
-use super::{nearest, saved_log};
-use crate::error::{At, Error, Result};
-use crate::event::{Event, Events};
-use crate::manifest::Expect;
-use crate::parse::{Reader, Reading, Setup, Verdict};
-use crate::process::{Child, Ending, Watchdog, signals};
-use crate::record::{Measurement, Repetition, RunFolder, Status};
+use super::{nearest, saved_log, suite};
+use crate::error::{At, Result};
+use crate::event::{Event, Events, Kept};
+use crate::parse::{Reading, Setup};
+use crate::process::{Watchdog, signals};
+use crate::record::{Diagnosis, Measurement, Repetition, RunFolder, Status};
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 struct Repeater<'a> {
     command: &'a Command<'a>,
@@ -81,22 +81,50 @@ impl Repeater<'_> {
         let (plan, launch) = (self.command.plan, &self.command.plan.launch);
         let work = WorkFolder::create(plan, self.folder, number)?;
         let logs = ["stdout", "stderr"].map(|stream| format!("repetition-{number}.{stream}"));
-        let (started, seen, mut warnings) =
-            conditions.watch(number, timeline, || self.start(number, &work.0, &logs, events))?;
-        let (ending, mut reading) = started?;
+        let create = |name: &String| {
+            let file = File::options().read(true).write(true).create_new(true).open(self.folder.0.join(name));
+            file.map(|file| Kept { file: file.into(), offset: 0 }).at("write", self.folder.0.join(name))
+        };
+        let mut starter = Starter {
+            command: self.command,
+            watchdog: self.watchdog,
+            work: &work.0,
+            logs: [create(&logs[0])?, create(&logs[1])?],
+            tally: Tally::new(Some(&mut self.verdicts), number, plan.known_failures.as_ref(), launch.only.as_ref()),
+            starts: 0,
+            elapsed: Default::default(),
+        };
+        starter.tally.listing = launch.lists.then(String::new);
+        signals::take_suspension();
+        let (started, mut seen, mut warnings) = conditions.watch(number, timeline, || match &launch.suite {
+            Some(suite) => suite::run(&mut starter, suite, events),
+            None => starter.start(&[], true, events).map(|(ending, reading)| suite::Outcome {
+                ending,
+                reading,
+                unexplained: None,
+            }),
+        })?;
+        let suite::Outcome { ending, mut reading, unexplained } = started?;
 
-        let mut outputs = Vec::new();
-        if let Some((name, format)) = &launch.samples
-            && let Some(kept) = work.keep(name, self.folder, number)?
-        {
-            let raw = saved_log::read_file(&self.folder.0.join(&kept), *format)?;
-            add_samples(&mut reading.findings.measurements, raw.findings.measurements);
-            outputs.push(kept);
+        let was_suspended = signals::take_suspension() && signals::pending().is_none();
+        if was_suspended {
+            let reason = "armbench was suspended, so it saw neither the program's end nor the clocks";
+            seen.throttled |= plan.benchmark.is_some();
+            if seen.throttled { &mut seen.throttle_reasons } else { &mut warnings }.push(reason.into());
         }
-        let expected = Expected { expect: launch.expect, metrics: &launch.metrics, checks: launch.checks.as_ref() };
+        let mut outputs = read_files(&mut starter, &work, self.folder, &mut reading)?;
+        let digest = std::mem::take(&mut starter.tally).finish(&mut reading.findings)?;
+        let excuses_exit = digest.has_excused_failures;
+        let expected =
+            Expected { expect: launch.expect, metrics: &launch.metrics, checks: launch.checks.as_ref(), excuses_exit };
         let mut judgement = verdict::judge(&reading, Some(&ending), &expected);
-        if let Some(listing) = launch.listing.as_ref().filter(|_| judgement.status == Status::NoTests) {
-            judgement.diagnoses = vec![nearest::diagnose(listing, self.command, &work.0, self.watchdog)];
+        let is_narrowed = plan.selection.shard.is_some() || plan.selection.earlier.is_some();
+        if let Some(listing) = launch.listing.as_ref().filter(|_| judgement.status == Status::NoTests && !is_narrowed) {
+            judgement.diagnoses = vec![nearest::diagnose(listing, &starter)];
+        }
+        if let Some(unexplained) = unexplained {
+            judgement.status = if judgement.status == Status::Passed { Status::Crashed } else { judgement.status };
+            judgement.diagnoses.push(unexplained);
         }
         let (kept, missing) = work.keep_outputs(plan, self.folder, number, judgement.status == Status::Passed)?;
         outputs.extend(kept);
@@ -105,71 +133,55 @@ impl Repeater<'_> {
         let [stdout, stderr] = logs.map(Some);
         // A signal of ours is no fact about the program.
         let signal = ending.signal.filter(|_| ending.stop.is_none());
-        let record = Repetition {
-            exit_code: ending.exit_code,
-            signal,
-            wall_s: Some(ending.wall.as_secs_f64()),
-            stdout,
-            stderr,
-            outputs,
-            ..seen
-        };
-        recorder.add(record, reading, judgement, events);
+        let (wall_s, restarts) =
+            ((!was_suspended).then_some(ending.wall.as_secs_f64()), starter.starts.saturating_sub(1));
+        let record =
+            Repetition { exit_code: ending.exit_code, signal, wall_s, restarts, stdout, stderr, outputs, ..seen };
+        recorder.add(record, reading, judgement, digest, events);
         Ok(())
-    }
-
-    fn start(
-        &mut self,
-        number: usize,
-        work: &Path,
-        logs: &[String; 2],
-        events: Events<'_>,
-    ) -> Result<(Ending, Reading)> {
-        let (command, launch) = (self.command, &self.command.plan.launch);
-        let create = |name: &String| File::create(self.folder.0.join(name)).at("write", self.folder.0.join(name));
-        let mut files = [create(&logs[0])?, create(&logs[1])?];
-        let mut on_verdict = |verdict: &Verdict<'_>| self.verdicts.write(number, verdict);
-        let drops_timings = launch.expect == Expect::Tests;
-        let setup = Setup {
-            format: launch.parser,
-            is_saved_log: false,
-            drops_timings,
-            metrics: &launch.metrics,
-            symptoms: &launch.symptoms,
-        };
-        let mut reader = Reader::new(setup, &mut on_verdict);
-        let child = Child {
-            timeout: launch.timeout.map(|limit| limit.0),
-            idle_timeout: launch.idle_timeout.map(|limit| limit.0),
-            terminal: launch.terminal,
-            cpus: command.cpus.as_deref(),
-            ..Child::new(&command.argv, &command.env, work)
-        };
-        let mut failure = None;
-        let ending = child.run(self.watchdog, |stream, bytes| {
-            failure = failure.take().or(files[stream as usize].write_all(bytes).err());
-            reader.feed(stream, bytes);
-            events(Event::Output { stream, bytes });
-            events(Event::Tested { counts: reader.counts() });
-            failure.is_none()
-        });
-        let ending = ending.map_err(|cause| cannot_start(&command.argv[0], &cause))?;
-        let reading = reader.finish_after(verdict::death(&ending).as_deref());
-        failure.map_or(Ok(()), Err).at("write the program's output to", &self.folder.0)?;
-        self.verdicts.flush()?;
-        Ok((ending, reading))
     }
 }
 
-fn cannot_start(executable: &str, cause: &io::Error) -> Error {
-    let help = match rustix::io::Errno::from_io_error(cause) {
-        Some(rustix::io::Errno::NOEXEC) => "it is built for another kind of machine, or is a script without a #! line",
-        Some(rustix::io::Errno::NOENT) => {
-            "its interpreter is missing: the #! line's program, or the loader for its word size (libc6:armhf for 32-bit Arm)"
+/// Keeps and reads the files that hold results. Returns their names in the run's folder.
+fn read_files(
+    starter: &mut Starter<'_>,
+    work: &WorkFolder,
+    folder: &RunFolder,
+    reading: &mut Reading,
+) -> Result<Vec<String>> {
+    let (launch, number) = (&starter.command.plan.launch, starter.tally.repetition);
+    let mut kept = Vec::new();
+    if let Some(name) = &launch.parse_file {
+        kept.extend(work.keep(name, folder, number)?);
+        let paths: Vec<_> = launch.metrics.iter().filter(|rule| rule.json.is_some()).cloned().collect();
+        let setup = Setup {
+            format: launch.parser,
+            metrics: &paths,
+            drops_timings: starter.setup().drops_timings,
+            ..Setup::default()
+        };
+        match kept.last() {
+            Some(file) => reading
+                .absorb(saved_log::read_file(&folder.0.join(file), setup, &mut |verdict| starter.tally.add(verdict))?),
+            None => reading.findings.faults.push(Diagnosis::new(
+                "no-file",
+                format!("the program did not write {name}"),
+                "it must write the file in its working folder",
+            )),
         }
-        _ => "check that it starts from a shell",
-    };
-    Error::usage(format!("cannot start {executable}: {cause}")).help(help)
+    }
+    if let Some((name, format)) = &launch.samples
+        && let Some(file) = work.keep(name, folder, number)?
+    {
+        let raw = saved_log::read_file(
+            &folder.0.join(&file),
+            Setup { format: Some(*format), ..Setup::default() },
+            &mut |_| {},
+        )?;
+        add_samples(&mut reading.findings.measurements, raw.findings.measurements);
+        kept.push(file);
+    }
+    Ok(kept)
 }
 
 /// Puts raw samples in place of printed statistics. Measurements with one name pair up in order.

@@ -1,15 +1,17 @@
 //! From a saved log to a result.
 
-use super::recorder::{Recorder, VerdictFile};
+use super::recorder::Recorder;
+use super::tally::{Tally, VerdictFile};
 use super::verdict::{self, Expected};
 use crate::error::{At, Error, Result};
 use crate::event::{Events, Stream};
-use crate::manifest::{Expect, Symptom};
+use crate::manifest::Expect;
 use crate::parse::{Format, Reader, Reading, Setup, Verdict};
+use crate::plan::KnownFailures;
 use crate::record::{Repetition, Run, RunFolder};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 const RAW_LOG: &str = "repetition-1.stdout";
@@ -28,52 +30,52 @@ fn read(source: impl Read, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict
     }
 }
 
-pub fn read_file(path: &Path, format: Format) -> Result<Reading> {
-    File::open(path)
-        .and_then(|file| read(file, Setup { format: Some(format), ..Setup::default() }, &mut |_| {}))
-        .at("read", path)
+pub fn read_file(path: &Path, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> Result<Reading> {
+    File::open(path).and_then(|file| read(file, setup, on_verdict)).at("read", path)
 }
 
 /// Fills in `run` from the log `source`, which messages call `name`. With `folder`, the log and its verdicts are kept there.
 pub fn parse_log(
     mut source: impl Read,
     name: &str,
-    format: Option<Format>,
-    symptoms: &[Symptom],
+    setup: Setup<'_>,
+    known: Option<&KnownFailures>,
     run: Run,
     folder: Option<&RunFolder>,
     events: Events<'_>,
 ) -> Result<Run> {
-    let setup = Setup { format, is_saved_log: true, symptoms, ..Setup::default() };
-    let reading = match folder {
-        None => read(source, setup, &mut |_| {}).at("read", name)?,
-        Some(folder) => {
-            let (copy, mut verdicts) = (folder.0.join(RAW_LOG), VerdictFile::new(folder));
+    let (format, mut verdicts) = (setup.format, folder.map(VerdictFile::new));
+    let mut tally = Tally::new(verdicts.as_mut(), 1, known, None);
+    let mut reading = match folder.map(|folder| folder.0.join(RAW_LOG)) {
+        None => read(source, setup, &mut |verdict| tally.add(verdict)).at("read", name)?,
+        Some(copy) => {
             File::create(&copy)
-                .and_then(|mut file| io::copy(&mut source, &mut file).and_then(|_| file.flush()))
+                .and_then(|mut file| io::copy(&mut source, &mut file))
                 .at(&format!("copy {name} to"), &copy)?;
-            let reading = File::open(&copy)
-                .and_then(|file| read(file, setup, &mut |verdict| verdicts.write(1, verdict)))
-                .at("read", &copy)?;
-            verdicts.flush()?;
-            reading
+            read_file(&copy, setup, &mut |verdict| tally.add(verdict))?
         }
     };
+    let digest = tally.finish(&mut reading.findings)?;
     let Some(found) = reading.format.filter(|_| reading.recognised || !reading.symptoms.is_empty()) else {
-        let known: Vec<&str> = Format::ALL.map(Format::word).into();
+        let known = Format::ALL.map(Format::word);
         let what =
             format.map_or("any format that armbench knows".into(), |format| format!("the format {}", format.word()));
         return Err(
             Error::usage(format!("{name} is not in {what}")).help(format!("the formats are: {}", known.join(", ")))
         );
     };
-    let mut recorder = Recorder::for_run(Run { format: Some(found.word().into()), ..run });
+    let mut recorder = Recorder::for_run(Run { format: Some(found.word()), ..run });
     recorder.run.clocks.reason = Some("a log does not say".into());
-    let judgement = verdict::judge(&reading, None, &Expected { expect: Expect::Tests, metrics: &[], checks: None });
+    let judgement = verdict::judge(
+        &reading,
+        None,
+        &Expected { expect: Expect::Tests, metrics: &[], checks: None, excuses_exit: false },
+    );
     recorder.add(
         Repetition { stdout: folder.map(|_| RAW_LOG.into()), ..Repetition::default() },
         reading,
         judgement,
+        digest,
         events,
     );
     Ok(recorder.finish(None, None))

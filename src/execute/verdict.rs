@@ -3,11 +3,11 @@
 
 use crate::adapter::Checks;
 use crate::manifest::{Expect, MetricRule, Span};
-use crate::parse::Reading;
+use crate::parse::{Format, Reading};
 use crate::process::{Ending, Stop, signals};
 use crate::record::{Diagnosis, Status, Trust};
 use crate::text;
-use signal_hook::consts::{SIGILL, SIGKILL};
+use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
 
 const READ_THE_OUTPUT: &str = "the whole output is in the run's folder";
 
@@ -15,6 +15,8 @@ pub struct Expected<'a> {
     pub expect: Expect,
     pub metrics: &'a [MetricRule],
     pub checks: Option<&'a Checks>,
+    /// Whether failures that do not count explain a failing exit code.
+    pub excuses_exit: bool,
 }
 
 #[derive(Debug)]
@@ -40,7 +42,7 @@ pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>
     };
     let mut disqualifying: Vec<Diagnosis> = expected.checks.map(|checks| checks.faults(reading)).unwrap_or_default();
     disqualifying.extend(
-        symptoms(true).chain(reading.findings.faults.iter().filter(|fault| fault.code != "tests-not-run").cloned()),
+        symptoms(true).chain(reading.findings.faults.iter().filter(|fault| !is_about_some_tests(fault)).cloned()),
     );
     let trust = if disqualifying.is_empty() { Trust::Salvaged } else { Trust::Void };
 
@@ -55,14 +57,23 @@ pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>
     if status != Status::Interrupted {
         diagnoses.extend(symptoms(false));
     }
+    // A file is missing because the program failed, not the other way round.
+    diagnoses.retain(|diagnosis| diagnosis.code != "no-file" || ending.is_some_and(Ending::succeeded));
     // A known message explains a failure better than its exit code or its count of tests does.
-    if diagnoses.is_empty() || !matches!(general.code.as_str(), "exit-code" | "tests-failed" | "no-summary") {
+    if diagnoses.is_empty()
+        || !matches!(general.code.as_str(), "exit-code" | "tests-failed" | "no-summary" | "no-metrics")
+    {
         diagnoses.push(general);
     }
     // A program that says it went wrong, with no tests to say where, has not measured anything.
-    let disowned = reading.format.is_none()
+    let disowned = !reading.format.is_some_and(Format::has_tests)
         && ending.is_some_and(|ending| ending.stop.is_none() && ending.exit_code.is_some_and(|code| code != 0));
     Judgement { status, diagnoses, trust: if disowned { Trust::Void } else { trust } }
+}
+
+/// Such a fault fails the run, and leaves the other tests' numbers good.
+fn is_about_some_tests(fault: &Diagnosis) -> bool {
+    matches!(fault.code.as_str(), "tests-not-run" | "tests-failed")
 }
 
 fn place(reading: &Reading) -> String {
@@ -103,6 +114,7 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
             Status::Failed,
             Diagnosis::new("cannot-run", "the program's output could not be kept", "free some disk space"),
         ),
+        (None, Some(SIGABRT)) if reading.findings.aborts_to_fail => return None,
         (None, Some(SIGKILL)) => {
             let cause =
                 format!("the program was killed by SIGKILL{place}, probably because the board ran out of memory");
@@ -131,8 +143,15 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
 fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>) -> Option<(Status, Diagnosis)> {
     let (findings, counts) = (&reading.findings, &reading.findings.counts);
     let needs_tests = reading.format.is_some() && expected.expect != Expect::ExitCode;
-    let bad_exit = ending.filter(|ending| ending.exit_code != Some(0));
+    let bad_exit = ending.filter(|ending| ending.exit_code != Some(0) && !(expected.excuses_exit && findings.complete));
     let fail = |code: &str, cause: String, cure: &str| Some((Status::Failed, Diagnosis::new(code, cause, cure)));
+    if reading.format.is_some_and(|format| !format.has_tests())
+        && !reading.recognised
+        && needs_tests
+        && bad_exit.is_none()
+    {
+        return fail("no-metrics", "the program gave no JSON with a number in it".into(), READ_THE_OUTPUT);
+    }
     if needs_tests && !findings.complete && bad_exit.is_none() {
         let cause = format!("the output stops{} before its summary{}", place(reading), last_words(reading));
         let cure = if ending.is_some() {
@@ -146,7 +165,7 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
     if bad > 0 && (findings.complete || !needs_tests) {
         return fail("tests-failed", format!("{bad} of {} failed", text::count(counts.ran(), "test")), "");
     }
-    if let Some(fault) = findings.faults.iter().find(|fault| fault.code == "tests-not-run") {
+    if let Some(fault) = findings.faults.iter().find(|fault| is_about_some_tests(fault)) {
         return Some((Status::Failed, fault.clone()));
     }
     if let Some(ending) = bad_exit {
@@ -157,7 +176,7 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
             READ_THE_OUTPUT,
         );
     }
-    if needs_tests && counts.ran() == 0 && counts.listed == 0 {
+    if needs_tests && reading.format.is_some_and(Format::has_tests) && counts.ran() == 0 && counts.listed == 0 {
         let cause = if counts.skipped + counts.disabled > 0 {
             "every selected test was skipped or disabled, so nothing ran"
         } else {
@@ -174,12 +193,9 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
     if let Some(rule) =
         expected.metrics.iter().find(|rule| !findings.measurements.iter().any(|one| one.name == rule.name))
     {
-        let cause = format!("the metric `{}` is missing: no line of the output gave it a number", rule.name);
-        return fail(
-            "no-metrics",
-            cause,
-            &format!("compare its regex, {}, with the output in the run's folder", rule.regex.as_str()),
-        );
+        let cause = format!("the metric `{}` is missing: the output gave it no number", rule.name);
+        let source = rule.regex.as_ref().map(|regex| regex.as_str()).or(rule.json.as_deref()).unwrap_or_default();
+        return fail("no-metrics", cause, &format!("compare `{source}` with the output in the run's folder"));
     }
     let is_explained = expected.checks.is_some_and(|checks| !checks.faults(reading).is_empty());
     if findings.measurements.iter().all(|one| one.mean.is_none()) && !is_explained {

@@ -41,11 +41,15 @@ impl<'a> Tree<'a> {
             built_revision: None,
         };
         match (instance.kind, missing) {
-            (Kind::Prebuilt, _) if !path.join("build").is_dir() => {
+            (Kind::Prebuilt, _) if tree.prebuilt_folder().is_none() => {
                 let error = Error::usage(format!("{} has no build/ folder", path.display()));
                 return Err(error.help("--prebuilt takes the folder that holds build/; use --source to have it built"));
             }
             (Kind::Prebuilt, _) => tree.read_built_library(),
+            _ if library.build.is_none() => {
+                return Err(Error::usage(format!("armbench does not build {}", library.name))
+                    .help("build it yourself, and add its folder with --prebuilt"));
+            }
             (_, Some(marker)) => {
                 let error = Error::usage(format!(
                     "{} is not a source tree of {}: it has no {marker}",
@@ -57,6 +61,36 @@ impl<'a> Tree<'a> {
             (_, None) => {}
         }
         Ok(tree)
+    }
+
+    fn prebuilt_folder(&self) -> Option<PathBuf> {
+        let named = &self.library.prebuilt_folders;
+        let names = named.iter().map(String::as_str).chain(named.is_empty().then_some("build"));
+        names.map(|name| self.instance.path.join(name).components().collect::<PathBuf>()).find(|folder| folder.is_dir())
+    }
+
+    /// The path in the build of the executable called `name`, or `something_name`.
+    pub fn search_executable(&self, name: &str) -> Result<String> {
+        let top = self.prebuilt_folder().unwrap_or_default();
+        let files = walkdir::WalkDir::new(&top).max_depth(6).sort_by_file_name().into_iter().flatten();
+        let is_executable = |path: &Path| {
+            path.metadata().is_ok_and(|metadata| {
+                metadata.is_file() && std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 != 0
+            })
+        };
+        let found: Vec<String> = files
+            .filter(|entry| is_executable(entry.path()))
+            .filter_map(|entry| Some(entry.path().strip_prefix(&top).ok()?.to_str()?.into()))
+            .collect();
+        let names = || found.iter().map(|path| (path.rsplit('/').next().unwrap_or_default(), path));
+        let best = names()
+            .find(|(own, _)| *own == name)
+            .or_else(|| names().find(|(own, _)| own.ends_with(&format!("_{name}"))));
+        let absent = || {
+            Error::usage(format!("instance `{}` has no executable {name}", self.instance.name))
+                .help(text::suggest(name, names().map(|(own, _)| own).take(100)))
+        };
+        best.map(|(_, path)| path.clone()).ok_or_else(absent)
     }
 
     /// The built files outrank the source beside them, which may have moved on.
@@ -114,7 +148,7 @@ impl<'a> Tree<'a> {
     /// Builds of another word size have their own folder, so that switching costs no rebuild.
     pub fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
         if self.instance.kind == Kind::Prebuilt {
-            return self.instance.path.join("build");
+            return self.prebuilt_folder().unwrap_or_default();
         }
         let suffix = word_size.filter(|_| self.options(word_size) != self.options(None)).map(|size| format!("-{size}"));
         let suffix = suffix.unwrap_or_default();

@@ -4,9 +4,10 @@ use super::{BUILD_DIR, Pattern, Recipe, SOURCE_DIR, TomlFile, Variables, values}
 use crate::adapter::Adapter;
 use crate::error::Result;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Library {
     #[serde(skip)]
@@ -32,12 +33,19 @@ pub struct Library {
     pub variables: Vec<String>,
     /// With this feature, the build folder must lie under the tree's own `build/`.
     pub builds_in_tree_if: Option<String>,
-    pub build: Recipe,
+    /// Where a prebuilt tree keeps its files: the first of these that exists. By default `build`.
+    #[serde(default)]
+    pub prebuilt_folders: Vec<String>,
+    /// Whether an executable is searched for by name anywhere in the build.
+    #[serde(default)]
+    pub searches_executables: bool,
+    /// Without one, the library has only prebuilt instances.
+    pub build: Option<Recipe>,
     #[serde(default)]
     pub symptoms: Vec<Symptom>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Search {
     pub files: Vec<String>,
@@ -45,7 +53,7 @@ pub struct Search {
 }
 
 /// A tree has a feature when it has the file (with the text), or is at least the version.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Feature {
     pub file: Option<String>,
@@ -54,7 +62,7 @@ pub struct Feature {
 }
 
 /// Build options, and when they apply. Those with a `word_size` win over an instance's own.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OptionRule {
     #[serde(default)]
@@ -62,11 +70,12 @@ pub struct OptionRule {
     pub feature: Option<String>,
     pub word_size: Option<u8>,
     #[serde(deserialize_with = "values::variables")]
+    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     pub set: Variables,
 }
 
 /// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Symptom {
     pub code: String,
@@ -81,7 +90,7 @@ pub struct Symptom {
 impl Library {
     pub fn parse(name: &str, file: &TomlFile) -> Result<Self> {
         let library = Self { name: name.into(), ..file.parse()? };
-        library.build.check(file, &[SOURCE_DIR, BUILD_DIR])?;
+        library.build.iter().try_for_each(|recipe| recipe.check(file, &[SOURCE_DIR, BUILD_DIR]))?;
         Ok(library)
     }
 }

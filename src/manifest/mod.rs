@@ -8,7 +8,7 @@ mod toml_file;
 mod values;
 
 pub use library::{Library, Symptom};
-pub use program::{Command, Expect, MetricRule, Program, stays_inside};
+pub use program::{Command, Expect, MetricRule, Program, ProgramFile, stays_inside};
 pub use recipe::Recipe;
 pub use toml_file::TomlFile;
 pub use values::{Pattern, Span, is_variable_name};

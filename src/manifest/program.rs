@@ -9,6 +9,7 @@ use crate::parse::Format;
 use crate::record::Better;
 use crate::text;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
@@ -32,27 +33,34 @@ pub struct Program {
     pub commands: BTreeMap<String, Command>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ProgramFile {
+pub struct ProgramFile {
     description: Option<String>,
+    #[schemars(with = "Option<String>")]
     extends: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
     library: Option<Spanned<String>>,
+    #[schemars(with = "Option<u8>")]
     word_size: Option<Spanned<u8>>,
+    #[schemars(with = "Option<String>")]
     default_command: Option<Spanned<String>>,
     #[serde(default, deserialize_with = "values::variables")]
+    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     env: Variables,
     build: Option<Recipe>,
     #[serde(default)]
+    #[schemars(with = "IndexMap<String, Command>")]
     commands: IndexMap<Spanned<String>, Command>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Command {
     #[serde(default)]
     pub description: String,
     /// An earlier command that gives the keys which this one leaves out.
+    #[schemars(with = "Option<String>")]
     like: Option<Spanned<String>>,
     #[serde(default)]
     for_each: IndexMap<Name, Vec<Word>>,
@@ -60,27 +68,49 @@ pub struct Command {
     #[serde(skip)]
     pub fixed: Variables,
     #[serde(default = "no_executable")]
+    #[schemars(with = "String", default = "String::new")]
     pub executable: Spanned<String>,
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub args: Vec<Spanned<String>>,
     #[serde(default, deserialize_with = "values::variables")]
+    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     pub env: Variables,
     pub parser: Option<Format>,
+    /// A file in the working folder that the parser reads in place of stdout.
+    #[schemars(with = "Option<String>")]
+    pub parse_file: Option<Spanned<String>>,
+    /// A regex: only the tests that match it count. For a program that has no filter of its own.
+    #[schemars(with = "Option<String>")]
+    pub only: Option<Spanned<String>>,
+    /// Shows the names of the tests in place of the output. For a program that cannot list them itself.
+    #[serde(default)]
+    pub lists: bool,
+    /// The variable that selects tests, for the command that reproduces a failure.
+    #[schemars(with = "Option<String>")]
+    pub filter_variable: Option<Spanned<String>>,
+    /// Whether the work runs on the GPU, whose clock then matters.
+    #[serde(default)]
+    pub opencl: bool,
+    #[schemars(with = "Option<Expect>")]
     expect: Option<Spanned<Expect>>,
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub inputs: Vec<Spanned<String>>,
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub outputs: Vec<Spanned<String>>,
     pub timeout: Option<Span>,
     pub idle_timeout: Option<Span>,
     #[serde(default)]
     pub terminal: bool,
     #[serde(default)]
+    #[schemars(with = "Vec<MetricRule>")]
     pub metrics: Vec<Spanned<MetricRule>>,
 }
 
 /// What a command must produce to pass, beyond exiting with 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Expect {
     Metrics,
@@ -88,11 +118,14 @@ pub enum Expect {
     ExitCode,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MetricRule {
     pub name: String,
-    pub regex: Pattern,
+    /// Each match of its group `value` is one sample.
+    pub regex: Option<Pattern>,
+    /// A path into the program's JSON, such as `timings.total`.
+    pub json: Option<String>,
     #[serde(default)]
     pub unit: String,
     #[serde(default)]
@@ -114,6 +147,10 @@ impl Command {
             args: or(self.args, &base.args),
             env: base.env.clone().into_iter().chain(base.fixed.clone()).chain(self.env).collect(),
             parser: self.parser.or(base.parser),
+            parse_file: self.parse_file.or_else(|| base.parse_file.clone()),
+            only: self.only.or_else(|| base.only.clone()),
+            filter_variable: self.filter_variable.or_else(|| base.filter_variable.clone()),
+            opencl: self.opencl || base.opencl,
             expect: self.expect.or_else(|| base.expect.clone()),
             inputs: or(self.inputs, &base.inputs),
             outputs: or(self.outputs, &base.outputs),
@@ -129,13 +166,20 @@ impl Command {
         match (&self.expect, self.parser) {
             (Some(expect), _) => *expect.get_ref(),
             _ if !self.metrics.is_empty() => Expect::Metrics,
+            (None, Some(format)) if format.measures() => Expect::Metrics,
             (None, Some(_)) => Expect::Tests,
             (None, None) => Expect::ExitCode,
         }
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
-        [&self.executable].into_iter().chain(&self.args).chain(&self.inputs).chain(&self.outputs)
+        [&self.executable]
+            .into_iter()
+            .chain(&self.args)
+            .chain(&self.inputs)
+            .chain(&self.outputs)
+            .chain(&self.parse_file)
+            .chain(&self.only)
     }
 
     pub fn uses(&self, variable: &str) -> bool {
@@ -148,13 +192,26 @@ impl Command {
         for text in self.templates() {
             check_template(file, text, &known)?;
         }
-        if let Some(output) = self.outputs.iter().find(|output| !stays_inside(output.get_ref())) {
+        if let Some(name) = self.filter_variable.as_ref().filter(|name| !known.contains(&name.get_ref().as_str())) {
+            return Err(file.error(name.span(), format!("unknown variable `{}`", name.get_ref())));
+        }
+        if let Some(key) = self.parse_file.as_ref().or(self.only.as_ref()).filter(|_| self.parser.is_none()) {
+            return Err(file.error(key.span(), "this needs a `parser`"));
+        }
+        if let Some(output) = self.outputs.iter().chain(&self.parse_file).find(|output| !stays_inside(output.get_ref()))
+        {
             return Err(file.error(output.span(), "an output must be a file inside the working folder"));
         }
         let mut names = BTreeSet::new();
         for rule in &self.metrics {
-            let MetricRule { name, regex, .. } = rule.get_ref();
-            if !regex.capture_names().any(|group| group == Some("value")) {
+            let MetricRule { name, regex, json, .. } = rule.get_ref();
+            if regex.is_some() == json.is_some() {
+                return Err(file.error(rule.span(), format!("`{name}` needs either a `regex` or a `json` path")));
+            }
+            if json.is_some() && self.parser != Some(Format::Json) {
+                return Err(file.error(rule.span(), "a `json` path needs parser = \"json\""));
+            }
+            if regex.as_ref().is_some_and(|regex| !regex.capture_names().any(|group| group == Some("value"))) {
                 let error = file.error(rule.span(), format!("the regex of `{name}` has no group named `value`"));
                 return Err(error.help("mark the number like this: 'took (?<value>[0-9.]+) ms'"));
             }
@@ -162,9 +219,13 @@ impl Command {
                 return Err(file.error(rule.span(), format!("two metrics are named `{name}`")));
             }
         }
-        match self.expect.as_ref().filter(|_| self.parser.is_none()) {
+        match self
+            .expect
+            .as_ref()
+            .filter(|expect| self.parser.is_none_or(|format| !format.has_tests() && *expect.get_ref() == Expect::Tests))
+        {
             Some(expect) if *expect.get_ref() == Expect::Tests => {
-                Err(file.error(expect.span(), "tests need a `parser`"))
+                Err(file.error(expect.span(), "tests need a `parser` that knows of tests"))
             }
             Some(expect) if *expect.get_ref() == Expect::Metrics && self.metrics.is_empty() => {
                 Err(file.error(expect.span(), "metrics need a `parser` or a `[[commands.NAME.metrics]]` table"))

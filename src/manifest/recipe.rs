@@ -2,32 +2,41 @@
 
 use super::{Pattern, TomlFile, Variables, program::check_template, values};
 use crate::error::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
     /// Argument lists, run in order in the source folder.
+    #[schemars(with = "Vec<Vec<String>>")]
     pub commands: Spanned<Vec<Vec<Spanned<String>>>>,
     /// Prints the steps that a build would take; counting them gives the progress bar its length.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub dry_run: Vec<Spanned<String>>,
     /// Matches the one line that each step prints.
     pub step: Option<Pattern>,
     /// How one option is spelled, from `${KEY}` and `${VALUE}`.
+    #[schemars(with = "Option<String>")]
     pub option: Option<Spanned<String>>,
     /// Finds the compiler's command in the build log.
     pub compiler: Option<Pattern>,
     /// Variables of the user's environment that change the build, with their defaults.
     #[serde(default, deserialize_with = "values::variables")]
+    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     pub environment: Variables,
     /// Programs that must be on PATH, each with how to get it.
     #[serde(default)]
     pub needs: Variables,
     /// Globs for files in the source folder that do not affect the build.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub ignore: Vec<Spanned<String>>,
+    /// Files of the library's build that this one links to; they are built first.
+    #[serde(default)]
+    pub library_files: Vec<String>,
     pub megabytes_per_job: Option<u64>,
 }
 

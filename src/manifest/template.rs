@@ -1,4 +1,4 @@
-//! `${NAME}`, `${NAME?}` and `$$`.
+//! `${NAME}`, `${NAME?}`, `${NAME...}` and `$$`.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -17,7 +17,7 @@ pub fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
             continue;
         };
         let (inside, after) = inside.split_once('}').ok_or("`${` has no closing `}`; write `$$` for a dollar sign")?;
-        let name = inside.strip_suffix('?').unwrap_or(inside);
+        let name = inside.strip_suffix('?').or_else(|| inside.strip_suffix("...")).unwrap_or(inside);
         if !super::is_variable_name(name) {
             return Err(format!("`${{{inside}}}` is not a variable; write `$${{{inside}}}` to leave it to a shell"));
         }
@@ -47,6 +47,11 @@ pub fn expand_with(template: &str, text: fn(&str) -> String, value_of: impl Fn(&
 
 pub fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {
     expand_with(template, str::to_owned, value_of)
+}
+
+/// Whether `template` is just `${NAME...}`, which gives one argument for each word of its value.
+pub fn is_word_list(template: &str) -> bool {
+    template.strip_prefix("${").and_then(|rest| rest.strip_suffix("...}")).is_some_and(super::is_variable_name)
 }
 
 /// The template that expands to exactly `text`.

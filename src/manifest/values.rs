@@ -84,13 +84,19 @@ impl Pattern {
     }
 }
 
+impl FromStr for Pattern {
+    type Err = String;
+    fn from_str(source: &str) -> Result<Self, String> {
+        regex::Regex::new(source).map(Self).map_err(|error| {
+            let text = error.to_string();
+            format!("bad regular expression: {}", text.lines().last().unwrap_or_default().trim_start_matches("error: "))
+        })
+    }
+}
+
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        regex::Regex::new(&String::deserialize(deserializer)?).map(Self).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            D::Error::custom(format!("bad regular expression: {cause}"))
-        })
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
     }
 }
 
@@ -143,3 +149,21 @@ impl Serialize for Span {
         serializer.collect_str(self)
     }
 }
+
+macro_rules! schema {
+    ($type:ty, $schema:tt) => {
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
+}
+
+schema!(Word, { "type": ["string", "integer", "boolean"] });
+schema!(Name, { "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$" });
+schema!(Pattern, { "type": "string", "description": "A regular expression in Rust's syntax" });
+schema!(Span, { "type": ["string", "integer"], "description": "A length of time, such as 90s, or a number of seconds" });

@@ -23,8 +23,13 @@ const NON_UNIFORM_WORK_GROUP_SUPPORT: u32 = 0x1065;
 /// Uses the first of `names` that loads, as the programs do.
 pub fn describe_first_device(names: &[String]) -> Result<OpenClDevice, String> {
     // SAFETY: loading runs the driver's initialisers, which is what this helper process is for.
-    let loaded = names.iter().find_map(|name| Some((name, unsafe { Library::new(name.as_str()) }.ok()?)));
-    let (name, library) = loaded.ok_or_else(|| format!("none of {} could be loaded", names.join(", ")))?;
+    let load = |name: &String| unsafe { Library::new(name.as_str()) };
+    let why =
+        |name: &String| load(name).err().and_then(|error| std::error::Error::source(&error).map(ToString::to_string));
+    let loaded = names.iter().find_map(|name| Some((name, load(name).ok()?)));
+    let (name, library) = loaded.ok_or_else(|| {
+        format!("none of {} could be loaded ({})", names.join(", "), names.iter().find_map(why).unwrap_or_default())
+    })?;
     // Drivers keep threads running in their code, so it is never unloaded.
     let library: &Library = Box::leak(Box::new(library));
     let (mut platform, mut device): (Handle, Handle) = (null_mut(), null_mut());

@@ -12,7 +12,7 @@ const MOST_WARNINGS: usize = 50;
 pub const LONGEST_TEXT: usize = 4_000;
 
 /// One line of `tests.jsonl`.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Clone, Copy, Serialize)]
 pub struct Verdict<'a> {
     pub test: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +32,8 @@ pub struct Findings {
     pub facts: Variables,
     /// Whether the format's end marker was there.
     pub complete: bool,
+    /// Whether the harness reports failed tests by aborting.
+    pub aborts_to_fail: bool,
     /// The test that had started and not ended when the output stopped, with its id.
     pub open_test: Option<(String, Option<u64>)>,
     /// Reasons to fail that no test's verdict shows.
@@ -44,12 +46,21 @@ pub struct Collector<'a> {
     pub findings: Findings,
     /// Set for suites whose timings measure the checking and not the library.
     pub drops_timings: bool,
+    /// For formats with no end marker: whether the program was seen to exit by itself, and how the text ends.
+    pub ended_by_itself: bool,
+    pub ends_with_line_break: bool,
     on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
 }
 
 impl<'a> Collector<'a> {
     pub fn new(on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
-        Self { findings: Findings::default(), drops_timings: false, on_verdict }
+        Self {
+            findings: Findings::default(),
+            drops_timings: false,
+            ended_by_itself: false,
+            ends_with_line_break: false,
+            on_verdict,
+        }
     }
 
     pub fn verdict(&mut self, verdict: Verdict<'_>) {

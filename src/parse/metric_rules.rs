@@ -1,7 +1,7 @@
-//! A manifest's own `metrics`: each match of a regex is one sample.
+//! A manifest's own `metrics`: each match of a regex is one sample, or a path picks numbers from JSON.
 
 use super::Collector;
-use crate::manifest::MetricRule;
+use crate::manifest::{MetricRule, Pattern};
 use crate::record::Measurement;
 use crate::text;
 
@@ -9,6 +9,7 @@ const MOST_SAMPLES: usize = 100_000;
 
 pub struct Matches<'a> {
     rule: &'a MetricRule,
+    regex: &'a Pattern,
     samples: Vec<f64>,
     count: u64,
     sum: f64,
@@ -17,20 +18,24 @@ pub struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub fn new(rule: &'a MetricRule) -> Self {
-        Self { rule, samples: Vec::new(), count: 0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY }
+    pub fn new(rule: &'a MetricRule) -> Option<Self> {
+        Some(Self {
+            rule,
+            regex: rule.regex.as_ref()?,
+            samples: Vec::new(),
+            count: 0,
+            sum: 0.0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+        })
     }
 
     pub fn line(&mut self, line: &str, out: &mut Collector<'_>) {
-        if !self.rule.regex.is_match(line) {
+        if !self.regex.is_match(line) {
             return;
         }
-        for text in self
-            .rule
-            .regex
-            .captures_iter(line)
-            .filter_map(|found| found.name("value"))
-            .map(|value| value.as_str().trim())
+        for text in
+            self.regex.captures_iter(line).filter_map(|found| found.name("value")).map(|value| value.as_str().trim())
         {
             let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
                 out.warn(&format!(
@@ -60,5 +65,22 @@ impl<'a> Matches<'a> {
         out.warn(&format!("metric `{}` has over 100,000 samples: its mean, min and max cover them all, and only the raw output keeps them", self.rule.name));
         let mean = Some(self.sum / self.count as f64).filter(|mean| mean.is_finite());
         out.findings.measurements.push(Measurement { mean, min: Some(self.min), max: Some(self.max), ..measurement });
+    }
+}
+
+/// With rules that name paths, only those numbers are metrics.
+pub fn pick_from_json(rules: &[MetricRule], numbers: &mut Vec<Measurement>) {
+    let pick = |rule: &MetricRule| {
+        let found = numbers.iter().find(|one| Some(&one.name) == rule.json.as_ref())?.clone();
+        Some(Measurement {
+            name: rule.name.clone(),
+            unit: rule.unit.clone(),
+            better: Some(rule.better),
+            primary: true,
+            ..found
+        })
+    };
+    if rules.iter().any(|rule| rule.json.is_some()) {
+        *numbers = rules.iter().filter_map(pick).collect();
     }
 }

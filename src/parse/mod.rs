@@ -2,9 +2,17 @@
 //! Nothing here knows of processes or files.
 
 mod armcl;
+mod ckw;
+mod clpeak;
+mod cts;
 mod findings;
+mod google_benchmark;
+mod gtest;
+mod json;
+mod json_text;
 mod lines;
 mod metric_rules;
+mod ocltst;
 mod reader;
 mod symptoms;
 
@@ -29,29 +37,68 @@ trait Parser {
     fn finish(&mut self, out: &mut Collector<'_>);
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     Armcl,
     ArmclJson,
+    Ckw,
+    Cts,
+    Ocltst,
+    Clpeak,
+    Gtest,
+    GoogleBenchmark,
+    Json,
 }
 
 impl Format {
     /// In the order that detection tries them.
-    pub const ALL: [Self; 2] = [Self::ArmclJson, Self::Armcl];
+    pub const ALL: [Self; 9] = [
+        Self::ArmclJson,
+        Self::Armcl,
+        Self::Ckw,
+        Self::Cts,
+        Self::Ocltst,
+        Self::Clpeak,
+        Self::Gtest,
+        Self::GoogleBenchmark,
+        Self::Json,
+    ];
 
-    pub fn word(self) -> &'static str {
+    pub fn word(self) -> String {
+        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().into()).unwrap_or_default()
+    }
+
+    pub fn has_tests(self) -> bool {
+        self != Self::Json
+    }
+
+    /// Whether its tests are there to be timed.
+    pub fn measures(self) -> bool {
+        matches!(self, Self::Clpeak | Self::GoogleBenchmark | Self::Json)
+    }
+
+    /// What the producer's own filter takes to select just `test`.
+    pub fn filter_for(self, test: &str) -> String {
         match self {
-            Self::Armcl => "armcl",
-            Self::ArmclJson => "armcl-json",
+            Self::Cts | Self::Gtest | Self::Ocltst => test.into(),
+            // Only these are special in every dialect, and C++'s rejects an escape before other signs.
+            _ => format!("^{}$", crate::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")),
         }
     }
 
-    /// Whether no other producer would print `line`.
+    /// Whether no other producer would print `line`. Plain JSON is what is left when none shows.
     fn is_shown_by(self, line: &str) -> bool {
         match self {
             Self::Armcl => armcl::Pretty::recognises(line),
             Self::ArmclJson => armcl::Json::recognises(line),
+            Self::Ckw => ckw::Ckw::recognises(line),
+            Self::Cts => cts::Cts::recognises(line),
+            Self::Ocltst => ocltst::Ocltst::recognises(line),
+            Self::Clpeak => clpeak::Clpeak::recognises(line),
+            Self::Gtest => gtest::Gtest::recognises(line),
+            Self::GoogleBenchmark => google_benchmark::GoogleBenchmark::recognises(line),
+            Self::Json => false,
         }
     }
 
@@ -59,9 +106,19 @@ impl Format {
         match self {
             Self::Armcl => Box::<armcl::Pretty>::default(),
             Self::ArmclJson => Box::<armcl::Json>::default(),
+            Self::Ckw => Box::<ckw::Ckw>::default(),
+            Self::Cts => Box::<cts::Cts>::default(),
+            Self::Ocltst => Box::<ocltst::Ocltst>::default(),
+            Self::Clpeak => Box::<clpeak::Clpeak>::default(),
+            Self::Gtest => Box::<gtest::Gtest>::default(),
+            Self::GoogleBenchmark => Box::<google_benchmark::GoogleBenchmark>::default(),
+            Self::Json => Box::<json::Json>::default(),
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]
@@ -73,7 +130,7 @@ pub fn seeded() -> proptest::test_runner::Config {
 #[cfg(test)]
 fn read(format: Format, text: &str) -> Findings {
     let mut ignore = |_: &Verdict<'_>| {};
-    let mut reader = Reader::new(Setup { format: Some(format), ..Setup::default() }, &mut ignore);
+    let mut reader = Reader::new(Setup { format: Some(format), is_saved_log: true, ..Setup::default() }, &mut ignore);
     reader.feed(crate::event::Stream::Stdout, text.as_bytes());
     reader.finish().findings
 }

@@ -1,10 +1,10 @@
 //! Feeds a program's output to its parser, its metric rules and the symptom search.
 
-use super::metric_rules::Matches;
+use super::metric_rules::{self, Matches};
 use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
 use crate::event::Stream;
 use crate::manifest::{MetricRule, Symptom};
-use crate::record::{Counts, Diagnosis, TestStatus};
+use crate::record::{Diagnosis, TestStatus};
 use crate::text;
 use std::collections::VecDeque;
 
@@ -22,7 +22,7 @@ pub struct Setup<'a> {
     pub symptoms: &'a [Symptom],
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Reading {
     pub format: Option<Format>,
     /// Whether any line belonged to the format.
@@ -31,6 +31,30 @@ pub struct Reading {
     /// Each with whether it is fatal.
     pub symptoms: Vec<(Diagnosis, bool)>,
     pub last_errors: Vec<String>,
+}
+
+impl Reading {
+    /// Adds what a later start of the same program gave, or a file that it wrote.
+    pub fn absorb(&mut self, later: Self) {
+        let (own, new) = (&mut self.findings, later.findings);
+        own.counts.add(new.counts);
+        own.failures.extend(new.failures.into_iter().take(1_000usize.saturating_sub(own.failures.len())));
+        own.measurements.extend(new.measurements);
+        own.facts.extend(new.facts);
+        own.warnings.extend(new.warnings);
+        own.faults.extend(new.faults);
+        own.faults.dedup_by(|a, b| a.code == b.code);
+        (own.complete, own.aborts_to_fail, own.open_test) = (new.complete, new.aborts_to_fail, new.open_test);
+        for symptom in later.symptoms {
+            if !self.symptoms.iter().any(|(known, _)| known.code == symptom.0.code) {
+                self.symptoms.push(symptom);
+            }
+        }
+        (self.format, self.recognised) = (later.format, self.recognised || later.recognised);
+        if !later.last_errors.is_empty() {
+            self.last_errors = later.last_errors;
+        }
+    }
 }
 
 pub struct Reader<'a> {
@@ -44,6 +68,9 @@ struct Consumers<'a> {
     parser: Option<Box<dyn Parser>>,
     /// Lines that wait for the format to show, and their size.
     undetected: Option<(VecDeque<String>, usize)>,
+    /// Reads along meanwhile, in case the text is plain JSON.
+    fallback: Box<dyn Parser>,
+    rules: &'a [MetricRule],
     recognised: bool,
     metrics: Vec<Matches<'a>>,
     symptoms: Symptoms<'a>,
@@ -54,13 +81,16 @@ struct Consumers<'a> {
 impl<'a> Reader<'a> {
     pub fn new(setup: Setup<'a>, on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
         let (mut stdout, mut out) = (Lines::default(), Collector::new(on_verdict));
-        (stdout.strips_timestamps, out.drops_timings) = (setup.is_saved_log, setup.drops_timings);
+        (stdout.strips_timestamps, out.drops_timings, out.ended_by_itself) =
+            (setup.is_saved_log, setup.drops_timings, !setup.is_saved_log);
         let consumers = Consumers {
             format: setup.format,
             parser: setup.format.map(Format::parser),
             undetected: (setup.is_saved_log && setup.format.is_none()).then(Default::default),
+            fallback: Format::Json.parser(),
+            rules: setup.metrics,
             recognised: false,
-            metrics: setup.metrics.iter().map(Matches::new).collect(),
+            metrics: setup.metrics.iter().filter_map(Matches::new).collect(),
             symptoms: Symptoms::new(setup.symptoms),
             last_errors: VecDeque::new(),
             out,
@@ -77,10 +107,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn counts(&self) -> &Counts {
-        &self.consumers.out.findings.counts
-    }
-
     pub fn finish(self) -> Reading {
         self.finish_after(None)
     }
@@ -90,14 +116,31 @@ impl<'a> Reader<'a> {
     pub fn finish_after(mut self, death: Option<&str>) -> Reading {
         let mut consumers = self.consumers;
         self.stderr.flush(|line| consumers.error(line));
+        consumers.out.ended_by_itself &= death.is_none();
+        consumers.out.ends_with_line_break = death.is_none() && !self.stdout.is_mid_line();
         // A number that was cut in two would be a wrong number.
         if death.is_some() && self.stdout.is_mid_line() {
             self.stdout = Lines::default();
         }
         self.stdout.flush(|line| consumers.output(line));
-        let Consumers { format, parser, recognised, metrics, mut symptoms, last_errors, mut out, .. } = consumers;
-        if let Some(mut parser) = parser {
+        let Consumers {
+            mut format,
+            parser,
+            undetected,
+            fallback,
+            rules,
+            mut recognised,
+            metrics,
+            mut symptoms,
+            last_errors,
+            mut out,
+        } = consumers;
+        if let Some(mut parser) = parser.or(undetected.as_ref().map(|_| fallback)) {
             parser.finish(&mut out);
+        }
+        if (undetected.is_some() || format == Some(Format::Json)) && !out.findings.measurements.is_empty() {
+            (format, recognised) = (Some(Format::Json), true);
+            metric_rules::pick_from_json(rules, &mut out.findings.measurements);
         }
         if let Some((message, (test, id))) = death.filter(|death| !death.is_empty()).zip(out.findings.open_test.clone())
         {
@@ -125,13 +168,18 @@ impl Consumers<'_> {
                 if !self.metrics.is_empty() {
                     self.out.warn("metrics were searched in only the first 256 KiB of a longer line");
                 }
-                parser.iter_mut().for_each(|parser| parser.overflow(piece));
+                parser
+                    .as_mut()
+                    .or(self.undetected.as_ref().map(|_| &mut self.fallback))
+                    .into_iter()
+                    .for_each(|parser| parser.overflow(piece));
             }
         }
     }
 
     fn detect(&mut self, line: &str) {
         let Some((mut waiting, mut size)) = self.undetected.take() else { return };
+        self.fallback.line(line, &mut self.out);
         waiting.push_back(line.into());
         size += line.len() + size_of::<String>();
         self.format = Format::ALL.into_iter().find(|format| format.is_shown_by(line));

@@ -22,10 +22,11 @@ impl Planner<'_> {
     pub(super) fn builds(&self, executables: &[Rooted], command: Option<&str>) -> Vec<Build> {
         let mut builds = Vec::new();
         if let Some(tree) = self.tree.filter(|tree| tree.instance.kind != Kind::Prebuilt) {
+            let linked = self.program.build.iter().flat_map(|recipe| recipe.library_files.clone());
             let targets: IndexSet<String> =
-                executables.iter().filter_map(|executable| self.library_target(executable)).collect();
-            if !targets.is_empty() {
-                builds.push(self.library_build(tree, targets, command));
+                executables.iter().filter_map(|executable| self.library_target(executable)).chain(linked).collect();
+            if let Some(recipe) = tree.library.build.as_ref().filter(|_| !targets.is_empty()) {
+                builds.push(self.library_build(tree, recipe, targets, command));
             }
         }
         if let Some(recipe) = &self.program.build {
@@ -41,18 +42,33 @@ impl Planner<'_> {
                 options: Variables::new(),
                 values: declared.chain(given).collect(),
             };
-            builds.push(self.build(subject, command));
+            let mut own = self.build(subject, command);
+            own.ignore.extend(
+                self.tree
+                    .iter()
+                    .flat_map(|tree| &tree.library.build)
+                    .flat_map(|recipe| &recipe.ignore)
+                    .map(|glob| glob.get_ref().clone()),
+            );
+            own.identity.extend(builds.iter().map(|library: &Build| library.identity.as_str()));
+            builds.push(own);
         }
         builds
     }
 
-    fn library_build(&self, tree: &Tree<'_>, targets: IndexSet<String>, command: Option<&str>) -> Build {
+    fn library_build(
+        &self,
+        tree: &Tree<'_>,
+        recipe: &Recipe,
+        targets: IndexSet<String>,
+        command: Option<&str>,
+    ) -> Build {
         let mut values = IndexMap::from([(BUILD_DIR.to_owned(), Rooted::root(LIBRARY_BUILD_DIR))]);
         if let Some((_, name)) = self.roots[LIBRARY_BUILD_DIR].rsplit_once('/').filter(|_| tree.builds_in_tree()) {
             values.insert("BUILD_DIR_OPTION".into(), Rooted::literal(name));
         }
         let options = tree.options(self.program.word_size).into_iter().chain(self.overrides.options.clone()).collect();
-        let (name, recipe) = (&tree.instance.name, &tree.library.build);
+        let name = &tree.instance.name;
         let subject =
             Subject { name, recipe, sources: vec![SOURCE_DIR], folder: LIBRARY_BUILD_DIR, targets, options, values };
         Build { is_library: true, version: tree.version.clone(), ..self.build(subject, command) }
@@ -102,12 +118,14 @@ impl Planner<'_> {
         }
     }
 
+    /// What to type for this program.
+    pub(super) fn program_reference(&self) -> String {
+        let is_found_by_name = self.workspace.finds(&self.program.name, &self.program.folder);
+        if is_found_by_name { self.program.name.clone() } else { self.program.folder.display().to_string() }
+    }
+
     fn compile_command(&self, command: Option<&str>) -> String {
-        let is_found_by_name =
-            self.workspace.program_folder(Some(&self.program.name)).is_ok_and(|folder| folder == self.program.folder);
-        let program =
-            if is_found_by_name { self.program.name.clone() } else { self.program.folder.display().to_string() };
-        let mut words = vec!["armbench".into(), "compile".into(), program];
+        let mut words = vec!["armbench".into(), "compile".into(), self.program_reference()];
         words.extend(command.map(|command| format!("--cmd-key={command}")));
         words.extend(self.tree.map(|tree| format!("--instance={}", tree.instance.name)));
         let names_executable = |name: &String| {
@@ -119,6 +137,9 @@ impl Planner<'_> {
                 .iter()
                 .filter(|(name, _)| names_executable(name))
                 .map(|(name, value)| format!("--env={name}={value}")),
+        );
+        words.extend(
+            self.overrides.options.iter().map(|(option, value)| format!("--env={}={value}", option.to_uppercase())),
         );
         text::command_line(words)
     }
@@ -146,7 +167,7 @@ impl Subject<'_> {
         };
         let expand = |word: &str| {
             let whole = word.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).and_then(list);
-            whole.unwrap_or_else(|| Rooted::fill(word, value_of).into_iter().collect())
+            whole.unwrap_or_else(|| Rooted::fill_argument(word, value_of))
         };
         words.iter().flat_map(|word| expand(word.get_ref())).collect()
     }

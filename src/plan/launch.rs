@@ -1,6 +1,6 @@
 //! From a manifest's command to a launch.
 
-use super::{Input, Launch, Output, Planner, Rooted, RunSettings};
+use super::{Input, Launch, OpenCl, Output, Planner, Rooted, RunSettings};
 use crate::adapter::Setting;
 use crate::error::{At, Error, Result};
 use crate::event::Events;
@@ -21,6 +21,11 @@ impl Planner<'_> {
         let text = executable.text(&self.roots);
         if text.contains('/') && Path::new(&text).is_relative() {
             return Ok(Rooted::root(PROGRAM_DIR).join(text.trim_start_matches("./")));
+        }
+        if let Some((name, tree)) =
+            self.library_target(&executable).zip(self.tree.filter(|tree| tree.library.searches_executables))
+        {
+            return Ok(Rooted::root(LIBRARY_BUILD_DIR).join(&tree.search_executable(&name)?));
         }
         match self.library_target(&executable).zip(self.tree.and_then(|tree| Some((tree.library.adapter?, tree)))) {
             Some((target, (adapter, tree))) => {
@@ -55,15 +60,31 @@ impl Planner<'_> {
             return Err(Error::usage(format!("the output `{}` is not inside the working folder", output.name)));
         }
         let of_library = self.tree.iter().flat_map(|tree| tree.library.symptoms.iter().cloned());
+        let args =
+            command.args.iter().flat_map(|arg| Rooted::fill_argument(arg.get_ref(), |name| values.get(name).cloned()));
+        let text_of =
+            |text: &Option<toml::Spanned<String>>| text.as_ref().and_then(fill).map(|text| text.text(&self.roots));
+        let (parse_file, only) = (text_of(&command.parse_file), text_of(&command.only));
+        if let Some(name) = parse_file.as_ref().filter(|name| !stays_inside(name)) {
+            return Err(Error::usage(format!("the file to parse, `{name}`, is not inside the working folder")));
+        }
+        let driver = self.tree.and_then(|tree| tree.instance.opencl_library.clone());
         let mut launch = Launch {
-            args: command
-                .args
-                .iter()
-                .filter_map(fill)
-                .chain(settings.extra_args.iter().map(|arg| Rooted::literal(arg)))
-                .collect(),
+            parse_file,
+            only: only
+                .map(|only| only.parse().map_err(|cause| Error::usage(format!("the filter `{only}` is a {cause}"))))
+                .transpose()?,
+            filter_variable: command.filter_variable.clone().map(toml::Spanned::into_inner),
+            suite: None,
+            lists: command.lists,
+            args: args.chain(settings.request.args.iter().map(|arg| Rooted::literal(arg))).collect(),
             library_path: self.tree.map(|_| Rooted::root(LIBRARY_BUILD_DIR)).into_iter().collect(),
-            opencl: None,
+            opencl: command.opencl.then(|| OpenCl {
+                names: vec!["libOpenCL.so.1".into()],
+                driver,
+                is_used: true,
+                takes_first_device: false,
+            }),
             word_size: self.program.word_size,
             inputs,
             links: IndexMap::new(),
@@ -81,7 +102,12 @@ impl Planner<'_> {
             executable,
             env: values,
         };
-        if let Some((adapter, tree)) = self.tree.and_then(|tree| Some((tree.library.adapter?, tree))) {
+        // A program that is only built from the tree's source does not run the library.
+        let runs_library = self.program.build.as_ref().is_none_or(|recipe| !recipe.library_files.is_empty())
+            || self.library_target(&launch.executable).is_some();
+        if let Some((adapter, tree)) =
+            self.tree.filter(|_| runs_library).and_then(|tree| Some((tree.library.adapter?, tree)))
+        {
             let (given, user_folder) = (&self.overrides.variables, &self.workspace.current_folder);
             let target = self.library_target(&launch.executable);
             adapter.adapt(

@@ -5,15 +5,17 @@ mod launch;
 mod overrides;
 mod planner;
 mod rooted;
+mod selection;
 
 pub use planner::{BuildSettings, Planner, RunSettings};
 pub use rooted::{Rooted, Roots};
+pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
 use crate::adapter::Checks;
 use crate::board::{ClockRequest, CpuChoice};
 use crate::manifest::{Expect, MetricRule, Pattern, Span, Symptom, Variables};
 use crate::parse::Format;
-use crate::record::InstanceRecord;
+use crate::record::{InstanceRecord, Request};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -29,6 +31,9 @@ pub struct Plan {
     pub builds: Vec<Build>,
     pub instance: Option<InstanceRecord>,
     pub launch: Launch,
+    pub request: Request,
+    pub selection: Selection,
+    pub known_failures: Option<KnownFailures>,
     pub cpus: Option<CpuChoice>,
     /// Whether to wait for a board that is in use.
     pub waits: bool,
@@ -70,6 +75,11 @@ pub struct Launch {
     pub idle_timeout: Option<Span>,
     pub terminal: bool,
     pub parser: Option<Format>,
+    pub parse_file: Option<String>,
+    pub only: Option<Pattern>,
+    pub lists: bool,
+    pub filter_variable: Option<String>,
+    pub suite: Option<Suite>,
     pub expect: Expect,
     pub metrics: Vec<MetricRule>,
     /// A file that has the raw samples of the measurements on stdout.
@@ -88,6 +98,16 @@ pub struct OpenCl {
     pub driver: Option<PathBuf>,
     /// Whether the measured work runs there; a program may open a driver that it does not use.
     pub is_used: bool,
+    /// Whether the program takes the first device, so that asking the driver tells which it used.
+    pub takes_first_device: bool,
+}
+
+/// How to list a suite's tests, and run some by id.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suite {
+    pub list: String,
+    /// What stands before the ids.
+    pub select: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -23,8 +23,11 @@ impl Overrides {
         let declared: Vec<&str> = program.env.keys().chain(of_commands).chain(of_build).map(String::as_str).collect();
         let options = tree.iter().flat_map(|tree| &tree.library.variables);
         let options: Variables = options.map(|option| (option.to_uppercase(), option.clone())).collect();
-        let of_library: Vec<&str> =
-            tree.iter().flat_map(|tree| tree.library.build.environment.keys()).map(String::as_str).collect();
+        let of_library: Vec<&str> = tree
+            .iter()
+            .flat_map(|tree| tree.library.build.iter().flat_map(|recipe| recipe.environment.keys()))
+            .map(String::as_str)
+            .collect();
 
         let mut sorted = Self::default();
         for (name, value) in given {

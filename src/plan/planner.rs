@@ -1,13 +1,13 @@
 //! From a program, an instance and flags to a plan.
 
 use super::overrides::Overrides;
-use super::{Benchmark, Build, Plan, Rooted, Roots};
+use super::{Benchmark, Build, KnownFailures, Plan, Rooted, Roots, Selection};
 use crate::board::CpuChoice;
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
-use crate::instance::{Kind, Tree};
+use crate::instance::{Kind, Tree, git};
 use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, SOURCE_DIR, Span, Variables};
-use crate::record::{InstanceRecord, Provenance};
+use crate::record::{InstanceRecord, Provenance, Request};
 use crate::workspace::Workspace;
 use crate::{build, bundle, files};
 use indexmap::IndexMap;
@@ -22,7 +22,6 @@ pub struct BuildSettings {
 
 #[derive(Debug, Default)]
 pub struct RunSettings {
-    pub extra_args: Vec<String>,
     pub timeout: Option<Span>,
     pub idle_timeout: Option<Span>,
     pub name: Option<String>,
@@ -30,6 +29,8 @@ pub struct RunSettings {
     pub cpus: Option<CpuChoice>,
     pub waits: bool,
     pub no_compile: bool,
+    pub request: Request,
+    pub selection: Selection,
     pub benchmark: Option<Benchmark>,
 }
 
@@ -111,17 +112,29 @@ impl<'a> Planner<'a> {
         }
         let options = match builds.iter().find(|build| build.is_library) {
             Some(build) => build.options.clone(),
-            None => self.tree.map(|tree| tree.options(self.program.word_size)).unwrap_or_default(),
+            None => self.tree.map(|tree| tree.built_options.clone()).unwrap_or_default(),
         };
         let launch = self.launch(command, executable, variables, &options, &settings, events)?;
+        let (selection, known) = (&settings.selection, &settings.request.known_failures);
+        if launch.suite.is_none() && (selection.shard.is_some() || selection.earlier.is_some()) {
+            let error = Error::usage(format!("`{name}` cannot be sharded, resumed or run in part"));
+            return Err(error.help("that needs ArmCL's validation suite, with no --filter-id of your own"));
+        }
+        if known.is_some() && !launch.parser.is_some_and(|format| format.has_tests()) {
+            return Err(Error::usage(format!("`{name}` has no tests, so it has no known failures")));
+        }
+        let is_built_here = builds.iter().any(|build| build.is_library);
         Ok(Plan {
+            known_failures: known.as_deref().map(KnownFailures::read).transpose()?,
+            request: Request { program: self.program_reference(), ..settings.request },
+            selection: settings.selection,
             program: self.program.name.clone(),
             command: name.into(),
             name: settings.name,
             tags: settings.tags,
             roots: self.roots.clone(),
             builds,
-            instance: self.tree.map(|tree| instance_record(tree, options)),
+            instance: self.tree.map(|tree| instance_record(tree, options, is_built_here)),
             launch,
             cpus: settings.cpus,
             waits: settings.waits,
@@ -163,17 +176,21 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn instance_record(tree: &Tree<'_>, options: Variables) -> InstanceRecord {
+fn instance_record(tree: &Tree<'_>, options: Variables, is_built_here: bool) -> InstanceRecord {
     let instance = tree.instance;
     // A build's own stamp replaces this for an instance that armbench builds.
-    let revision = tree.built_revision.clone().filter(|_| instance.kind == Kind::Prebuilt);
+    let (revision, dirty) = if instance.kind == Kind::Prebuilt || is_built_here {
+        (tree.built_revision.clone(), None)
+    } else {
+        git::revision(&instance.path)
+    };
     InstanceRecord {
         name: instance.name.clone(),
         library: instance.library.clone(),
         kind: instance.kind.word().into(),
         path: instance.path.clone(),
         opencl_library: instance.opencl_library.clone(),
-        provenance: Provenance { version: tree.version.clone(), revision, options, ..Provenance::default() },
+        provenance: Provenance { version: tree.version.clone(), revision, dirty, options, ..Provenance::default() },
     }
 }
 

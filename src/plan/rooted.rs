@@ -33,6 +33,18 @@ impl Rooted {
             .map(Self)
     }
 
+    /// Fills in one of a manifest's arguments, which may give none or several.
+    pub fn fill_argument(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Vec<Self> {
+        match Self::fill(text, value_of) {
+            Some(words) if template::is_word_list(text) => shlex::split(&words.0)
+                .unwrap_or_else(|| words.0.split_whitespace().map(Into::into).collect())
+                .into_iter()
+                .map(Self)
+                .collect(),
+            one => one.into_iter().collect(),
+        }
+    }
+
     pub fn join(&self, relative: &str) -> Self {
         Self(format!("{}/{}", self.0, template::escape(relative)))
     }

@@ -91,6 +91,12 @@ impl<'a> Child<'a> {
                 Some(_) => None,
                 None => self.reason_to_stop(running.started, last_output),
             };
+            // After a suspension the limit has passed, though the program may have ended in time.
+            if matches!(stop, Some(Stop::Timeout(_) | Stop::Silence(_)))
+                && let Ok(ended) = running.exit.recv_timeout(Duration::from_millis(20))
+            {
+                (stop, exit) = (None, Some(ended));
+            }
             if stop.is_some() || exit.is_some_and(|(_, at)| at.elapsed() > LINGER) {
                 break;
             }

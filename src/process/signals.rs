@@ -1,17 +1,23 @@
 //! Turns a signal into a request to stop, which every long loop looks at.
 
 use crate::error::{Error, Exit, Result};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use std::sync::atomic::{AtomicI32, Ordering};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 /// After this, armbench exits even if it is stuck; the guardian and the watchdog then clean up.
-const GRACE: Duration = Duration::from_secs(15);
+const GRACE: Duration = Duration::from_secs(8);
 
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
+static WAS_SUSPENDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 pub fn catch() -> Result<()> {
+    // Ctrl-Z would leave the program running and the clocks pinned with nobody watching, so it does nothing.
+    let _ = signal_hook::flag::register(SIGTSTP, Arc::default());
+    let _ = signal_hook::flag::register(SIGCONT, WAS_SUSPENDED.clone());
     let wanted = [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
     let mut signals = signal_hook::iterator::Signals::new(wanted)
         .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?;
@@ -35,6 +41,11 @@ fn is_ignored(signal: i32) -> bool {
 /// The first reason to stop is the one that counts.
 pub fn request_stop(signal: i32) {
     let _ = RECEIVED.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
+}
+
+/// Whether armbench has been stopped and continued since this was last asked.
+pub fn take_suspension() -> bool {
+    WAS_SUSPENDED.swap(false, Ordering::SeqCst)
 }
 
 pub fn pending() -> Option<i32> {

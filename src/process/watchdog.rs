@@ -58,7 +58,8 @@ impl Drop for Watchdog {
 /// The helper's side: follows which group is running until its input ends.
 pub fn serve(marker: &str) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    // `pkill armbench` must not end it before armbench has gone.
+    // `pkill armbench` must not end it before armbench has gone, even with -9.
+    let _ = rustix::thread::set_name(c"tree-watchdog");
     let _ignored = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]);
     let last = std::io::stdin().lock().lines().map_while(std::io::Result::ok).last();
     if let Some(last) = last.or(Some(String::new())).filter(|last| last != SPARE) {

@@ -1,9 +1,10 @@
 //! What a result says about clocks, heat and power.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Clocks {
     pub state: ClockState,
     /// Why the state is not `pinned`.
@@ -15,7 +16,7 @@ pub struct Clocks {
     pub sysfs: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClockState {
     Pinned,
@@ -24,7 +25,7 @@ pub enum ClockState {
     Unpinned,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClockKind {
     Cpu,
@@ -50,7 +51,7 @@ impl ClockKind {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DomainRecord {
     pub name: String,
     pub kind: ClockKind,
@@ -66,7 +67,7 @@ pub struct DomainRecord {
 }
 
 /// The hottest sensor during one repetition.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Temperature {
     pub start_c: f64,
     pub max_c: f64,
@@ -74,7 +75,7 @@ pub struct Temperature {
 }
 
 /// Rails may include each other, so they are never summed.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Energy {
     pub rail: String,
     pub joules: f64,

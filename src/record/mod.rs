@@ -10,12 +10,13 @@ pub use store::{RunFolder, Store};
 
 use crate::error::Exit;
 use crate::manifest::Variables;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 pub const SCHEMA: u32 = 1;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub schema: u32,
     pub id: String,
@@ -29,12 +30,21 @@ pub struct Run {
     pub argv: Vec<String>,
     pub env: Variables,
     pub tags: Vec<String>,
+    /// What was asked for, so that the run can be resumed or repeated.
+    #[serde(default)]
+    pub request: Option<Request>,
     pub status: Status,
     pub format: Option<String>,
     pub counts: Counts,
     pub diagnoses: Vec<Diagnosis>,
     pub failures: Vec<Failure>,
     pub failures_omitted: u64,
+    /// All failures, those with equal errors together.
+    #[serde(default)]
+    pub failure_groups: Vec<FailureGroup>,
+    /// Tests in the known-failures file that passed.
+    #[serde(default)]
+    pub unexpected_passes: Vec<String>,
     pub metrics: Vec<Metric>,
     pub repetitions: Vec<Repetition>,
     pub clocks: Clocks,
@@ -66,8 +76,32 @@ impl Run {
     }
 }
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Request {
+    /// A name, or a folder.
+    pub program: String,
+    pub env: Variables,
+    pub args: Vec<String>,
+    pub shard: Option<String>,
+    pub known_failures: Option<PathBuf>,
+    /// The id of the run that this one continues.
+    pub resumes: Option<String>,
+    /// The id of the run whose failures this one repeats.
+    pub reruns: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct FailureGroup {
+    pub message: String,
+    pub count: u64,
+    /// The first three.
+    pub tests: Vec<String>,
+    /// Runs the first of them again.
+    pub command: Option<String>,
+}
+
 /// An object, which is `{}` when there is nothing to say.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct OrEmpty<T> {
     #[serde(flatten)]
     pub known: Option<T>,
@@ -79,7 +113,7 @@ impl<T> Default for OrEmpty<T> {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Passed,
@@ -121,7 +155,7 @@ impl Status {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub passed: u64,
     pub failed: u64,
@@ -144,6 +178,15 @@ impl Counts {
         [self.passed, self.failed, self.crashed, self.expected_failures].into_iter().fold(0, u64::saturating_add)
     }
 
+    pub fn total(&self) -> u64 {
+        self.ran().saturating_add(self.skipped)
+    }
+
+    pub fn add(&mut self, mut more: Self) {
+        TestStatus::ALL.into_iter().for_each(|status| *self.of(status) += *more.of(status));
+        self.disabled += more.disabled;
+    }
+
     pub fn of(&mut self, status: TestStatus) -> &mut u64 {
         match status {
             TestStatus::Passed => &mut self.passed,
@@ -157,7 +200,7 @@ impl Counts {
 }
 
 /// In rising order of gravity.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TestStatus {
     Listed,
@@ -169,7 +212,12 @@ pub enum TestStatus {
     Crashed,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+impl TestStatus {
+    pub const ALL: [Self; 6] =
+        [Self::Listed, Self::Passed, Self::Skipped, Self::ExpectedFailure, Self::Failed, Self::Crashed];
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub test: String,
     pub status: TestStatus,
@@ -177,7 +225,7 @@ pub struct Failure {
 }
 
 /// Why a run did not pass, and what to do.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
     pub code: String,
     pub cause: String,
@@ -190,13 +238,16 @@ impl Diagnosis {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Repetition {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
     /// Unknown for a parsed log.
     pub wall_s: Option<f64>,
     pub status: Status,
+    /// How often a suite was started again after it died.
+    #[serde(default)]
+    pub restarts: usize,
     pub throttled: bool,
     pub throttle_reasons: Vec<String>,
     pub temperature: Option<Temperature>,
@@ -207,23 +258,26 @@ pub struct Repetition {
     pub outputs: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct HashedFile {
     pub name: String,
     pub sha256: String,
 }
 
 /// What a build was made from, as it was at the time of the build.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Provenance {
     pub version: Option<String>,
     pub revision: Option<String>,
     pub dirty: Option<bool>,
     pub options: Variables,
     pub compiler: Option<String>,
+    /// Equal for two builds only if they came from the same files and settings.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct InstanceRecord {
     pub name: String,
     pub library: String,
@@ -234,7 +288,7 @@ pub struct InstanceRecord {
     pub provenance: Provenance,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Machine {
     pub hostname: String,
     pub board: Option<String>,
@@ -250,7 +304,7 @@ pub struct Machine {
     pub affinity: Option<Vec<usize>>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct OpenClDevice {
     pub library: String,
     pub platform: String,

@@ -94,7 +94,7 @@ fn an_executable_from_before_a_change_is_not_run_as_current() {
     let sandbox = with_instance();
     sandbox.ok("compile --cmd-key help-benchmark");
     sandbox.ok("compile --cmd-key help-validation --env DEBUG=1");
-    sandbox.run("run --cmd-key help-benchmark").exits(2).says("not built");
+    sandbox.run("run --cmd-key help-benchmark").exits(2).says("not part of the last whole build");
 }
 
 #[test]

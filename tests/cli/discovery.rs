@@ -117,7 +117,7 @@ fn a_gpu_is_known_by_its_driver_or_node_when_its_name_says_nothing() {
 
 #[test]
 fn vendor_files_without_limits_are_pinned_too() {
-    let cases: [(&str, &[(&str, &str)], &str, &str); 3] = [
+    let cases: [(_, &[(&str, &str)], _, _); 3] = [
         (
             "sys/class/misc/mali0/device",
             &[("available_frequencies", "177000000 600000000"), ("clock", "177000000"), ("dvfs", "mali DVFS is on")],

@@ -15,7 +15,17 @@ fn recorded(name: &str) -> String {
     fs::read_to_string(fixture(name)).unwrap()
 }
 
-const RECORDED: [(&str, &str, &str, [u64; 4], usize); 10] = [
+const RECORDED: [(&str, &str, &str, [u64; 4], usize); 20] = [
+    ("suites/ckw.log", "ckw", "passed", [352, 0, 0, 0], 0),
+    ("suites/cts-image-streams-2d.log", "cts", "passed", [1, 0, 0, 0], 0),
+    ("suites/cts-image-streams-gpu.log", "cts", "passed", [10, 0, 0, 17], 0),
+    ("suites/cts-image-streams-mixed.log", "cts", "incomplete", [2, 0, 0, 0], 0),
+    ("suites/cts-list.log", "cts", "passed", [0, 0, 0, 0], 0),
+    ("suites/ocltst-memcombine.log", "ocltst", "passed", [11, 0, 0, 0], 11),
+    ("suites/clpeak-h100.log", "clpeak", "passed", [7, 0, 0, 1], 34),
+    ("suites/gtest.log", "gtest", "failed", [4, 2, 0, 1], 4),
+    ("suites/google-benchmark.json", "google-benchmark", "passed", [2, 0, 0, 0], 6),
+    ("suites/google-benchmark.log", "google-benchmark", "failed", [2, 1, 0, 0], 4),
     ("armcl/graph-alexnet.log", "armcl", "passed", [1, 0, 0, 0], 43),
     ("armcl/graph-alexnet.json", "armcl-json", "passed", [1, 0, 0, 0], 43),
     ("armcl/graph-json-on-stdout.log", "armcl-json", "passed", [1, 0, 0, 0], 1),
@@ -139,9 +149,7 @@ fn posted_logs_match_their_labels() {
     {
         let label: Value =
             serde_json::from_str(&fs::read_to_string(path.with_extension("expect.json")).unwrap()).unwrap();
-        if label["format"] != "armcl" {
-            continue;
-        }
+
         let (run, name) = (parse(&sandbox, fs::read(&path).unwrap()), path.file_name().unwrap().to_str().unwrap());
         assert_eq!((&run["format"], counts(&run)), (&label["format"], counts(&label)), "{name}");
         // A listing has no end marker, and validation timings are not metrics.
@@ -154,7 +162,11 @@ fn posted_logs_match_their_labels() {
                 .find(|metric| metric["name"] == wanted["name"] && metric["test"] == wanted["test"]);
             let found = found.unwrap_or_else(|| panic!("{name} lacks {wanted}"));
             if found["unit"] == wanted["unit"] {
-                assert_eq!(found[wanted["stat"].as_str().unwrap().replace("avg", "mean")], wanted["value"], "{name}");
+                assert_eq!(
+                    found[wanted["stat"].as_str().unwrap().replace("avg", "mean").replace("value", "mean")],
+                    wanted["value"],
+                    "{name}"
+                );
             }
         }
     }

@@ -209,3 +209,30 @@ fn cpu_baseline_notices_a_wrong_answer() {
         sandbox.run("run cpu-baseline --env SECONDS_EACH=0 --env TRIAD_MB=1").exits(1).says(message);
     }
 }
+
+#[test]
+fn a_reader_that_stalls_holds_up_neither_the_program_nor_its_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.program("seq 200000; echo $$ > $ROOT/printed; sleep 300", "");
+    let child = sandbox.spawn("run p --timeout 3s");
+    let program = sandbox.wait_for_file("printed");
+    wait_for("the timeout", || !is_alive(&program));
+    assert_eq!(finish(child).exits(1).stdout.lines().count(), 200_000);
+}
+
+#[test]
+fn a_repetition_during_which_armbench_was_suspended_is_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.program(
+        &format!("{COUNT}; [ $n != 1 ] || {{ kill -TSTP $PPID; kill -STOP $PPID; echo > $ROOT/stopped; }}"),
+        "",
+    );
+    let child = sandbox.spawn("benchmark p --repetitions 1 --json");
+    sandbox.wait_for_file("stopped");
+    signal(child.id(), Signal::CONT);
+    let run = finish(child).exits(0).json();
+    assert_eq!(
+        (each(&run["repetitions"], "throttled"), &primary(&run)["counted"]),
+        (json!([true, false]), &json!([1]))
+    );
+}

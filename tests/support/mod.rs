@@ -33,8 +33,12 @@ pub fn fixture(name: &str) -> PathBuf {
 pub fn shared(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples").join(name);
     if !path.exists() {
-        use std::io::Write;
-        writeln!(std::io::stderr(), "SKIPPED: {} is not here", path.display()).unwrap();
+        // Not eprintln, which the test harness would swallow.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("SKIPPED: {} is not here\n", path.display()).as_bytes(),
+        )
+        .unwrap();
     }
     path.exists().then_some(path)
 }

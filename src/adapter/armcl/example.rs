@@ -130,6 +130,11 @@ impl Example {
                 Error::usage(format!("`{value}` has no place among the arguments of {name}"))
                     .help("name it: --option=value")
             })?;
+            if key != "model-id" && !setting.user_folder.join(&value).exists() {
+                return Err(Error::usage(format!(
+                    "in ARGS, `{value}` stands where {name} takes its {key} path, and does not exist"
+                )));
+            }
             self.named.insert(key.into(), Some(value));
         }
         for (_, path) in self.named.iter_mut().filter(|(key, _)| PATHS.contains(&key.as_str())) {

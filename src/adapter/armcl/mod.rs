@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::manifest::{Expect, SOURCE_DIR, Variables};
 use crate::parse::Format;
-use crate::plan::{Launch, Listing, OpenCl, Rooted};
+use crate::plan::{Launch, Listing, OpenCl, Rooted, Suite};
 use example::Example;
 use serde::{Deserialize, Serialize};
 
@@ -43,12 +43,22 @@ pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, events: Events<'_>) -> 
         adapt_framework(launch, setting)?;
     }
     let runs_nothing = has_flag(launch, "--help") || has_flag(launch, "--list-tests");
+    if name == "arm_compute_validation"
+        && !runs_nothing
+        && launch.parser == Some(Format::Armcl)
+        && value_of(launch, "--filter-id", setting).is_none()
+    {
+        // Without a line for each test, there is no telling where it died.
+        let is_followed = value_of(launch, "--log-level", setting).is_none() && !has_flag(launch, "--stop-on-error");
+        launch.suite = is_followed.then(|| Suite { list: "--list-tests".into(), select: "--filter-id=".into() });
+    }
     if !is_off(setting.options, "opencl") {
         let is_used = checks.backend != Some(Backend::Neon) && !runs_nothing;
         launch.opencl = Some(OpenCl {
             names: OPENCL_NAMES.map(Into::into).into(),
             driver: setting.tree.instance.opencl_library.clone(),
             is_used,
+            takes_first_device: true,
         });
     }
     // Without embedded kernels, ArmCL reads them from the working folder.
@@ -100,7 +110,8 @@ fn adapt_framework(launch: &mut Launch, setting: &Setting<'_>) -> Result<()> {
     }
     if let Some(filter) = value_of(launch, "--filter", setting) {
         check_filter(&filter)?;
-        launch.listing = Some(Listing { args: vec!["--list-tests".into(), "--mode=all".into()], filter });
+        let listing = Listing { args: vec!["--list-tests".into(), "--mode=all".into()], filter };
+        launch.listing = value_of(launch, "--filter-id", setting).is_none().then_some(listing);
     }
     if launch.terminal {
         launch.args.push(Rooted::literal("--no-color-output"));

@@ -1,0 +1,75 @@
+//! `new`, `import` and `schema`.
+
+use super::args::SchemaOf;
+use super::{Context, output};
+use crate::error::{At, Error, Exit, Result};
+use crate::import::CkProgram;
+use crate::manifest::{Library, ProgramFile};
+use crate::record::Run;
+use crate::{bundle, text};
+use schemars::schema_for;
+use serde_json::json;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// Makes the program's folder whole or not at all, and never over one that exists.
+fn create(context: &Context, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    if !text::is_plain_name(name) {
+        return Err(Error::usage(format!("`{name}` cannot name a program")).help(text::PLAIN_NAME_RULE));
+    }
+    let programs = context.workspace.root.join("programs");
+    let folder = programs.join(name);
+    if folder.symlink_metadata().is_ok() {
+        return Err(Error::usage(format!("{} exists already", output::path(&folder))).help("choose another name"));
+    }
+    fs::create_dir_all(&folder).at("create", &folder)?;
+    fill(&folder)
+        .and_then(|()| context.workspace.program(Some(name)))
+        .inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
+    if bundle::file(&format!("programs/{name}/program.toml")).is_some() {
+        output::warning(&format!("in this workspace, {name} now stands in for the bundled program of that name"));
+    }
+    Ok(folder)
+}
+
+pub fn new(context: &Context, name: &str) -> Result<Exit> {
+    let write = |folder: &Path| {
+        bundle::between("meta/example/", "")
+            .try_for_each(|(file, text)| fs::write(folder.join(file), text).at("write", folder.join(file)))
+    };
+    let folder = create(context, name, write)?;
+    context.answer(&json!({ "name": name, "folder": folder.to_string_lossy() }), || {
+        format!("Wrote {0}/program.toml and {0}/main.c\nNext: armbench benchmark {name}", output::path(&folder))
+    })
+}
+
+pub fn import(context: &Context, path: &Path, name: Option<String>) -> Result<Exit> {
+    let program = CkProgram::read(path)?;
+    let (name, imported) = (name.unwrap_or_else(|| program.name.clone()), program.convert()?);
+    let folder = create(context, &name, |folder| {
+        program.copy_files(folder)?;
+        fs::write(folder.join("program.toml"), &imported.manifest).at("write in", folder)
+    })?;
+    context.answer(
+        &json!({ "name": name, "folder": folder.to_string_lossy(), "not_carried_over": imported.left }),
+        || {
+            let left: String = imported.left.iter().map(|line| format!("\n  - {line}")).collect();
+            let left = if left.is_empty() {
+                "Everything was carried over.".into()
+            } else {
+                format!("Not carried over:{left}")
+            };
+            format!("Wrote {}/program.toml\n{left}\nNext: armbench list {name}", output::path(&folder))
+        },
+    )
+}
+
+pub fn schema(format: SchemaOf) -> Result<Exit> {
+    let (mut schema, title) = match format {
+        SchemaOf::Program => (schema_for!(ProgramFile), "armbench program.toml"),
+        SchemaOf::Library => (schema_for!(Library), "armbench library"),
+        SchemaOf::Result => (schema_for!(Run), "armbench result.json"),
+    };
+    schema.insert("title".into(), title.into());
+    output::json(&schema).map(|()| Exit::Passed)
+}

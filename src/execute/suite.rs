@@ -1,0 +1,178 @@
+//! Runs a suite whose tests can be chosen by id. When it dies or hangs, the test it was in is run
+//! alone to confirm the blame, and the suite goes on from the next.
+
+use super::starter::Starter;
+use super::test_list::TestList;
+use super::verdict;
+use crate::error::Result;
+use crate::event::{Event, Events};
+use crate::parse::{Reading, Verdict};
+use crate::plan::Suite;
+use crate::process::{Ending, Stop, signals};
+use crate::record::{Diagnosis, TestStatus};
+use crate::text;
+
+/// When the program dies this often in a row before any test starts, no test is to blame.
+const MOST_FALSE_STARTS: usize = 3;
+
+pub struct Outcome {
+    pub ending: Ending,
+    pub reading: Reading,
+    /// Deaths that did not happen again when the test ran alone.
+    pub unexplained: Option<Diagnosis>,
+}
+
+struct Driver<'a, 'b> {
+    starter: &'a mut Starter<'b>,
+    suite: &'a Suite,
+    whole: Reading,
+    unexplained: Vec<String>,
+    /// A failing exit code of a start that reached its summary.
+    bad_exit: Option<i32>,
+}
+
+/// How a start ended early, if a test could be the reason.
+fn death(ending: &Ending, reading: &Reading) -> Option<String> {
+    match ending.stop {
+        Some(Stop::Silence(_)) | None if !reading.findings.complete => Some(
+            verdict::death(ending)
+                .unwrap_or_else(|| format!("exited with code {}", ending.exit_code.unwrap_or_default())),
+        ),
+        _ => None,
+    }
+}
+
+fn is_final(ending: &Ending) -> bool {
+    matches!(ending.stop, Some(Stop::Signal(_) | Stop::Timeout(_) | Stop::Abandoned))
+}
+
+pub fn run(starter: &mut Starter<'_>, suite: &Suite, events: Events<'_>) -> Result<Outcome> {
+    let selection = &starter.command.plan.selection;
+    let whole = Reading { format: starter.setup().format, ..Reading::default() };
+    let mut driver = Driver { starter, suite, whole, unexplained: Vec::new(), bad_exit: None };
+    let is_narrowed = selection.shard.is_some() || selection.earlier.is_some();
+    let mut list = None;
+    if is_narrowed || selection.wants_total {
+        match TestList::of(driver.starter, suite) {
+            Ok(tests) => list = Some(tests),
+            Err(failed) if is_narrowed => {
+                return (*failed).map(|(ending, reading)| Outcome { ending, reading, unexplained: None });
+            }
+            Err(_) => {}
+        }
+    }
+    if let Some(list) = &mut list {
+        list.narrow(selection, &mut driver.starter.tally, &mut driver.whole)?;
+        events(Event::TestsPlanned { done: driver.starter.tally.counts.total(), left: list.left() as u64 });
+    }
+    let ending = driver.drive(list, is_narrowed, events)?;
+    let Driver { whole, unexplained, .. } = driver;
+    let cure = "every test has its verdict, but a death that depends on earlier tests means a leak, corrupted memory, or something outside ending it";
+    let describe = |deaths: &[String]| {
+        format!(
+            "the suite died {}, and no test did so alone: {}",
+            text::count(deaths.len(), "time"),
+            deaths[..deaths.len().min(5)].join("; ")
+        )
+    };
+    Ok(Outcome {
+        ending,
+        reading: whole,
+        unexplained: (!unexplained.is_empty())
+            .then(|| Diagnosis::new("unconfirmed-crash", describe(&unexplained), cure)),
+    })
+}
+
+impl Driver<'_, '_> {
+    fn drive(&mut self, mut list: Option<TestList>, is_narrowed: bool, events: Events<'_>) -> Result<Ending> {
+        let mut false_starts = 0;
+        while list.as_ref().is_none_or(|list| list.left() > 0) || (self.starter.starts == 0 && !is_narrowed) {
+            signals::check().or_else(|error| if self.starter.starts == 0 { Err(error) } else { Ok(()) })?;
+            let is_whole_suite = self.starter.starts == 0 && !is_narrowed;
+            let batch = list.as_ref().filter(|_| !is_whole_suite).map(TestList::next_batch);
+            let (ending, died) = self.start(batch.as_ref().map(|(ids, _)| ids.as_str()), events)?;
+            let Some(how) = died.filter(|_| !is_final(&ending)) else {
+                match list.as_mut().zip(batch) {
+                    Some((list, (_, last))) if !is_final(&ending) => list.drop_through(Some(last)),
+                    _ => {
+                        return Ok(if self.starter.starts == 1 || is_final(&ending) {
+                            ending
+                        } else {
+                            self.merged_ending()
+                        });
+                    }
+                }
+                continue;
+            };
+            let Some(tests) =
+                list.take().or_else(|| TestList::of(self.starter, self.suite).ok()).filter(|tests| tests.left() > 0)
+            else {
+                return Ok(ending);
+            };
+            let tests = list.insert(tests);
+            tests.drop_through(self.starter.tally.last_id);
+            let Some(suspect) = tests.first() else {
+                self.unexplained.push(format!("{how} after the last test"));
+                break;
+            };
+            events(Event::Note(&format!(
+                "the suite died ({how}); running test {suspect} alone to see whether it is to blame"
+            )));
+            let (ending, again) = self.start(Some(&suspect.to_string()), events)?;
+            false_starts = if again.is_some()
+                && self.whole.findings.open_test.is_none()
+                && self.starter.tally.last_id != Some(suspect)
+            {
+                false_starts + 1
+            } else {
+                0
+            };
+            if is_final(&ending) || false_starts == MOST_FALSE_STARTS {
+                return Ok(ending);
+            }
+            self.settle(suspect, &how, again, events);
+            tests.drop_through(Some(suspect));
+        }
+        Ok(self.merged_ending())
+    }
+
+    /// Returns how it died, if it did so before its summary.
+    fn start(&mut self, ids: Option<&str>, events: Events<'_>) -> Result<(Ending, Option<String>)> {
+        let args: Vec<String> = ids.map(|ids| format!("{}{ids}", self.suite.select)).into_iter().collect();
+        let (ending, reading) = self.starter.start(&args, false, events)?;
+        let died = death(&ending, &reading);
+        if reading.findings.complete {
+            self.bad_exit = self.bad_exit.or(ending.exit_code.filter(|code| *code != 0));
+            let late = verdict::death(&ending).filter(|how| ids.is_some() && !how.is_empty());
+            self.unexplained.extend(late.map(|how| format!("{how} after its summary")));
+        }
+        self.whole.absorb(reading);
+        Ok((ending, died))
+    }
+
+    fn settle(&mut self, suspect: u64, how: &str, again: Option<String>, events: Events<'_>) {
+        let open = self.whole.findings.open_test.take().filter(|(_, id)| *id == Some(suspect)).map(|(name, _)| name);
+        let Some(again) = again.filter(|_| self.starter.tally.last_id != Some(suspect)) else {
+            events(Event::Note(&format!("test {suspect} is not to blame; going on")));
+            return self.unexplained.push(format!("{how} at test {suspect}"));
+        };
+        let test = open
+            .or_else(|| TestList::name_of(suspect, self.starter, self.suite))
+            .unwrap_or_else(|| format!("test {suspect}"));
+        events(Event::Note(&format!("{test} is to blame ({again}); going on")));
+        let message = format!("{again}, also when run alone");
+        self.starter.tally.add(&Verdict {
+            test: &test,
+            id: Some(suspect),
+            status: TestStatus::Crashed,
+            message: &message,
+        });
+        self.whole.findings.counts.crashed += 1;
+    }
+
+    /// Every test has its verdict, so the suite as a whole came to its end.
+    fn merged_ending(&mut self) -> Ending {
+        (self.whole.findings.complete, self.whole.findings.open_test) = (true, None);
+        Ending { exit_code: Some(self.bad_exit.unwrap_or(0)), signal: None, wall: self.starter.elapsed, stop: None }
+    }
+}
