@@ -2,6 +2,7 @@
 # Sourced by the other scripts.
 
 # Downloads and long builds live outside the checkout, so a fresh clone finds them.
+# shellcheck disable=SC2034 # the scripts that source this use it
 CACHE=${ARMBENCH_SCRIPT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/armbench-scripts}
 
 say() { echo "== $*" >&2; }

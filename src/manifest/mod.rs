@@ -1,5 +1,6 @@
 //! Programs and libraries, as TOML declares them. Loading checks all that a file alone can show.
 
+mod command;
 mod library;
 mod program;
 mod recipe;
@@ -7,8 +8,9 @@ pub mod template;
 mod toml_file;
 mod values;
 
+pub use command::{Command, Expect, MetricRule, stays_inside};
 pub use library::{Library, Symptom};
-pub use program::{Command, Expect, MetricRule, Program, ProgramFile, stays_inside};
+pub use program::{Program, ProgramFile};
 pub use recipe::Recipe;
 pub use toml_file::TomlFile;
 pub use values::{Pattern, Span, is_variable_name};

@@ -1,6 +1,6 @@
 //! The `[build]` table of a library or a program.
 
-use super::{Pattern, TomlFile, Variables, program::check_template, values};
+use super::{Pattern, TomlFile, Variables, template::check_template, values};
 use crate::error::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

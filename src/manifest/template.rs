@@ -1,5 +1,9 @@
 //! `${NAME}`, `${NAME?}`, `${NAME...}` and `$$`.
 
+use super::TomlFile;
+use crate::text;
+use toml::Spanned;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Piece<'a> {
     Text(&'a str),
@@ -57,6 +61,20 @@ pub fn is_word_list(template: &str) -> bool {
 /// The template that expands to exactly `text`.
 pub fn escape(text: &str) -> String {
     text.replace('$', "$$")
+}
+
+pub(super) fn check_template(file: &TomlFile, text: &Spanned<String>, known: &[&str]) -> crate::error::Result<()> {
+    pieces(text.get_ref()).map_err(|cause| file.error(text.span(), cause))?;
+    if text.get_ref().contains('\0') {
+        return Err(file.error(text.span(), "a value cannot hold a NUL"));
+    }
+    let Some(unknown) = names(text.get_ref()).find(|name| !known.contains(name)) else { return Ok(()) };
+    let help = match text::nearest(unknown, known.iter().copied()) {
+        Some(near) => format!("did you mean `${{{near}}}`?"),
+        None if super::ROOTS.contains(&unknown) => "it exists in a program that has a `library`".into(),
+        None => format!("declare it under [env], or write `$${{{unknown}}}` to leave it to a shell"),
+    };
+    Err(file.error(text.span(), format!("unknown variable `{unknown}`")).help(help))
 }
 
 #[cfg(test)]

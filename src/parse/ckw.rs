@@ -29,7 +29,7 @@ impl Parser for Ckw {
             out.verdict(Verdict { test: &format!("{}/{number}", self.suite), status, ..Verdict::default() });
         } else if pattern!(r"^\w{1,200}Test$").is_match(line) {
             (self.suite, out.findings.complete) = (line.into(), false);
-        } else if line == "All tests passed" {
+        } else if line.starts_with("All tests passed") {
             out.findings.complete = true;
         } else {
             self.error_line(line);

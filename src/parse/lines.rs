@@ -71,8 +71,12 @@ impl Lines {
         } else {
             Cow::Borrowed(&*text)
         };
-        let line = text.trim_start_matches('\u{feff}').trim_end_matches('\r');
-        each(Line::Start(if self.strips_timestamps { without_timestamp(line) } else { line }));
+        // Logs copied from a web page have no-break spaces.
+        let text = if memchr::memchr(0xa0, bytes).is_some() { text.replace('\u{a0}', " ").into() } else { text };
+        // A carriage return inside a line starts the line anew, as a progress display does.
+        for line in text.trim_start_matches('\u{feff}').trim_end_matches('\r').split('\r') {
+            each(Line::Start(if self.strips_timestamps { without_timestamp(line) } else { line }));
+        }
     }
 }
 

@@ -4,10 +4,14 @@ use crate::error::Result;
 use crate::manifest::{Symptom, TomlFile};
 use crate::record::Diagnosis;
 use crate::{bundle, text};
+use regex::RegexSet;
 use serde::Deserialize;
 
 pub struct Symptoms<'a> {
     unseen: Vec<&'a Symptom>,
+    lines: u64,
+    /// Rules a line out in one pass. Only a flood of output is worth the time that it takes to make.
+    any: Option<RegexSet>,
     /// Each with whether it is fatal.
     pub seen: Vec<(Diagnosis, bool)>,
 }
@@ -24,11 +28,18 @@ impl<'a> Symptoms<'a> {
     }
 
     pub fn new(symptoms: &'a [Symptom]) -> Self {
-        Self { unseen: symptoms.iter().collect(), seen: Vec::new() }
+        Self { unseen: symptoms.iter().collect(), lines: 0, any: None, seen: Vec::new() }
     }
 
     pub fn line(&mut self, line: &str) {
         let line = text::head(line, 2_000);
+        self.lines += 1;
+        if self.lines == 10_000 {
+            self.any = RegexSet::new(self.unseen.iter().map(|symptom| symptom.regex.as_str())).ok();
+        }
+        if self.any.as_ref().is_some_and(|any| !any.is_match(line)) {
+            return;
+        }
         self.unseen.retain(|symptom| {
             let Some(found) = symptom.regex.is_match(line).then(|| symptom.regex.captures(line)).flatten() else {
                 return true;

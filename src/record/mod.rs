@@ -2,11 +2,15 @@
 
 mod clocks;
 mod metrics;
+mod origin;
 mod store;
+mod verdicts;
 
 pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, Temperature};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
+pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance};
 pub use store::{RunFolder, Store};
+pub use verdicts::{Counts, Failure, FailureGroup, TestStatus};
 
 use crate::error::Exit;
 use crate::manifest::Variables;
@@ -90,16 +94,6 @@ pub struct Request {
     pub reruns: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct FailureGroup {
-    pub message: String,
-    pub count: u64,
-    /// The first three.
-    pub tests: Vec<String>,
-    /// Runs the first of them again.
-    pub command: Option<String>,
-}
-
 /// An object, which is `{}` when there is nothing to say.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct OrEmpty<T> {
@@ -155,75 +149,6 @@ impl Status {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Counts {
-    pub passed: u64,
-    pub failed: u64,
-    pub crashed: u64,
-    pub skipped: u64,
-    pub expected_failures: u64,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub disabled: u64,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub listed: u64,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
-}
-
-impl Counts {
-    /// Tests that really ran.
-    pub fn ran(&self) -> u64 {
-        [self.passed, self.failed, self.crashed, self.expected_failures].into_iter().fold(0, u64::saturating_add)
-    }
-
-    pub fn total(&self) -> u64 {
-        self.ran().saturating_add(self.skipped)
-    }
-
-    pub fn add(&mut self, mut more: Self) {
-        TestStatus::ALL.into_iter().for_each(|status| *self.of(status) += *more.of(status));
-        self.disabled += more.disabled;
-    }
-
-    pub fn of(&mut self, status: TestStatus) -> &mut u64 {
-        match status {
-            TestStatus::Passed => &mut self.passed,
-            TestStatus::Failed => &mut self.failed,
-            TestStatus::Crashed => &mut self.crashed,
-            TestStatus::Skipped => &mut self.skipped,
-            TestStatus::ExpectedFailure => &mut self.expected_failures,
-            TestStatus::Listed => &mut self.listed,
-        }
-    }
-}
-
-/// In rising order of gravity.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum TestStatus {
-    Listed,
-    #[default]
-    Passed,
-    Skipped,
-    ExpectedFailure,
-    Failed,
-    Crashed,
-}
-
-impl TestStatus {
-    pub const ALL: [Self; 6] =
-        [Self::Listed, Self::Passed, Self::Skipped, Self::ExpectedFailure, Self::Failed, Self::Crashed];
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Failure {
-    pub test: String,
-    pub status: TestStatus,
-    pub message: String,
-}
-
 /// Why a run did not pass, and what to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
@@ -262,56 +187,4 @@ pub struct Repetition {
 pub struct HashedFile {
     pub name: String,
     pub sha256: String,
-}
-
-/// What a build was made from, as it was at the time of the build.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Provenance {
-    pub version: Option<String>,
-    pub revision: Option<String>,
-    pub dirty: Option<bool>,
-    pub options: Variables,
-    pub compiler: Option<String>,
-    /// Equal for two builds only if they came from the same files and settings.
-    #[serde(default)]
-    pub fingerprint: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct InstanceRecord {
-    pub name: String,
-    pub library: String,
-    pub kind: String,
-    pub path: PathBuf,
-    pub opencl_library: Option<PathBuf>,
-    #[serde(flatten)]
-    pub provenance: Provenance,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Machine {
-    pub hostname: String,
-    pub board: Option<String>,
-    pub arch: String,
-    pub word_size: u32,
-    pub cpu: Option<String>,
-    pub cores: usize,
-    pub memory_bytes: u64,
-    pub os: Option<String>,
-    pub kernel: String,
-    pub opencl: Option<OpenClDevice>,
-    /// The CPUs that `--cpus` kept the program on.
-    pub affinity: Option<Vec<usize>>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct OpenClDevice {
-    pub library: String,
-    pub platform: String,
-    pub device: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub version: String,
-    pub driver: String,
-    pub non_uniform_work_groups: bool,
 }

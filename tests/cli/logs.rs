@@ -82,6 +82,8 @@ fn files_as_people_have_them_give_the_same_result() {
         let variants = [
             ("CRLF", per_line(&|line| format!("{line}\r\r"))),
             ("colour", per_line(&|line| format!("\x1b[0;32m{line}\x1b[m"))),
+            ("CR", clean.replace('\n', "\r").into_bytes()),
+            ("no-break spaces", clean.replace(' ', "\u{a0}").into_bytes()),
             ("no indent", per_line(&|line| line.trim().into())),
             ("timestamps", per_line(&|line| format!("2026-01-02T03:04:05.6789012Z {line}"))),
             ("BOM", format!("\u{feff}{clean}").into_bytes()),

@@ -111,4 +111,6 @@ fn a_flood_of_output_is_read_to_its_end() {
     sandbox.program("head -c 30000000 /dev/zero; echo; seq 150000 | sed 's/.*/took & ms/'", crate::running::LATENCY);
     let run = sandbox.json("benchmark p --repetitions 1", 0);
     assert_eq!((&primary(&run)["mean"], &primary(&run)["samples"]), (&json!(75000.5), &json!([[]])));
+    sandbox.program("seq 20000 >&2; echo std::bad_alloc >&2; exit 1", "");
+    assert_eq!(sandbox.json("benchmark p", 1)["diagnoses"][0]["code"], "out-of-memory");
 }

@@ -64,6 +64,9 @@ impl<'a> Test<'a> {
                         None => unit = "ns",
                     }
                 }
+                if samples.iter().any(|sample| !sample.is_finite()) {
+                    out.warn(&format!("samples of {metric} that are no finite number were left out"));
+                }
                 if !out.drops_timings && out.has_room_for_measurement() {
                     out.measure(measurement::named(Some(name), metric, unit).with_samples(samples));
                 }

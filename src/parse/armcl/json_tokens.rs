@@ -42,7 +42,7 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
                 }
                 after
             }
-            '-' | '0'..='9' if path.len() > 1 => {
+            '-' | '0'..='9' | 'n' | 'N' | 'i' | 'I' if path.len() > 1 => {
                 let Some(end) = rest.find([',', ']', '}', ' ', '\n']) else { return false };
                 visit(&path, Token::Number(rest[..end].parse().unwrap_or(f64::NAN)));
                 &rest[end..]
@@ -60,6 +60,6 @@ fn skip_prints(text: &str) -> &str {
 
 /// A quote ends a string only where the structure can go on from it.
 fn split_string(text: &str) -> Option<(&str, &str)> {
-    let end = pattern!(r#""\s*(?::\s*["{\[0-9-]|,\s*,?\s*"|\]\s*[,\]}]|\})"#).find(text)?.start();
+    let end = pattern!(r#""\s*(?::\s*(?:["{\[0-9-]|null|true|false)|,\s*,?\s*"|\]\s*[,\]}]|\})"#).find(text)?.start();
     Some((&text[..end], &text[end + 1..]))
 }

@@ -132,7 +132,11 @@ impl Pretty {
         let known = pattern!(
             r"^(Version|CommandLine|Seed|Iterations|Threads|Dataset mode|CL_DEVICE_VERSION|cpu_has_\w+|CPU\d+) =(.*)$"
         );
-        let Some((_, [key, value])) = known.captures(line).map(|found| found.extract()) else { return false };
+        let Some((_, [key, value])) =
+            line.contains(" =").then(|| known.captures(line)).flatten().map(|found| found.extract())
+        else {
+            return false;
+        };
         if std::mem::take(&mut self.has_started) {
             self.abandon(out);
             self.lost_a_run = true;
@@ -147,16 +151,18 @@ impl Pretty {
             r"^(Threads|Target|Data type|Data layout|Tuner enabled\?|Cache enabled\?|Tuner mode|Tuner file|MLGO file|Fast math enabled\?|Data path|Image file|Labels file) :(.*)$"
         );
         let is_plain = !self.has_header && !self.has_started;
-        if let Some((_, [key, value])) = parameter.captures(line).map(|found| found.extract()) {
+        if let Some((_, [key, value])) =
+            line.contains(" :").then(|| parameter.captures(line)).flatten().map(|found| found.extract())
+        {
             out.fact(key, value.trim());
             self.example.is_running |= is_plain;
             out.findings.complete = false;
         } else if is_plain && matches!(line, "Test passed" | "Test FAILED") {
             self.end_example(if line == "Test passed" { TestStatus::Passed } else { TestStatus::Failed }, out);
         } else if is_plain
-            && let Some(name) = pattern!(r"^(?:.*/)?(graph_\w+)$").captures(line).and_then(|found| found.get(1))
+            && let Some(name) = line.rsplit('/').next().filter(|name| name.starts_with("graph_") && !name.contains(' '))
         {
-            self.example.name = Some(name.as_str().into());
+            self.example.name = Some(text::head(name, 200).into());
         } else if line.starts_with("usage: ") && self.test.is_open {
             // The framework still calls this a pass, with a time near zero.
             let cause = "the example printed its usage and did not run";

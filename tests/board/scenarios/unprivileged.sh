@@ -25,6 +25,7 @@ echo 'bench ALL=(root) ALL' > /etc/sudoers.d/password
 expect 0 as_bench armbench benchmark p --repetitions 1
 said 'a password is required'
 # terminal PASSWORD COMMAND: answers the prompt on a terminal.
+# shellcheck disable=SC2094 # it reads the screen as that is written
 terminal() {
   local password=$1
   shift

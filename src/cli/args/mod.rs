@@ -1,11 +1,12 @@
 //! Commands and flags.
 
-use crate::board::{Choice, CpuChoice};
-use crate::manifest::{Span, is_variable_name};
+mod launch;
+
+pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, LaunchArgs, Selection};
+
 use crate::parse::Format;
-use crate::plan::Shard;
-use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand};
+use launch::{Labels, assignment};
 use std::path::PathBuf;
 
 const START: &str = "Start here:
@@ -99,141 +100,6 @@ pub enum SchemaOf {
     Program,
     Library,
     Result,
-}
-
-#[derive(Debug, Args)]
-pub struct Selection {
-    /// A name, program:NAME or a folder [default: the folder you stand in, else test-armcl-opencl]
-    pub program: Option<String>,
-    /// Which of the program's commands
-    #[arg(long, value_name = "KEY")]
-    pub cmd_key: Option<String>,
-    /// Which instance of the program's library
-    #[arg(long, value_name = "NAME")]
-    pub instance: Option<String>,
-    /// Set a variable of the program, or an upper-case build option
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    pub env: Vec<(String, String)>,
-    /// Exit with 4 instead of waiting when the board is in use
-    #[arg(long)]
-    pub no_wait: bool,
-}
-
-#[derive(Debug, Args, Default)]
-pub struct BuildArgs {
-    /// Parallel build jobs [default: from the cores and the free memory]
-    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
-    pub jobs: Option<usize>,
-    /// End a build that takes longer
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub compile_timeout: Option<Span>,
-}
-
-#[derive(Debug, Args)]
-pub struct CompileArgs {
-    #[command(flatten)]
-    pub selection: Selection,
-    #[command(flatten)]
-    pub build: BuildArgs,
-    /// Delete the build first
-    #[arg(long)]
-    pub clean: bool,
-}
-
-#[derive(Debug, Args)]
-pub struct Labels {
-    /// A name to find the run by
-    #[arg(long, value_parser = run_name)]
-    pub name: Option<String>,
-    /// A label to filter lists by
-    #[arg(long = "tag", value_name = "TAG")]
-    pub tags: Vec<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct SuiteArgs {
-    /// Continue a validation run that was cut short
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["rerun_failed", "shard"], help_heading = "Long suites")]
-    pub resume: Option<String>,
-    /// Run a validation run's failed tests again
-    #[arg(long, value_name = "RUN", help_heading = "Long suites")]
-    pub rerun_failed: Option<String>,
-    /// Run one part of the validation tests, such as 2/4
-    #[arg(long, value_name = "K/N", help_heading = "Long suites")]
-    pub shard: Option<Shard>,
-    /// Tests whose failure is expected: a name a line, with * for any text
-    #[arg(long, value_name = "FILE", help_heading = "Long suites")]
-    pub known_failures: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub struct LaunchArgs {
-    #[command(flatten)]
-    pub selection: Selection,
-    /// End a repetition that takes longer, such as 90s or 2h
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub timeout: Option<Span>,
-    /// End a repetition that prints nothing for so long
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub idle_timeout: Option<Span>,
-    /// Keep the program on these CPUs: 4-7, big or little
-    #[arg(long, value_name = "CPUS")]
-    pub cpus: Option<CpuChoice>,
-    /// Use the last build as it is
-    #[arg(long)]
-    pub no_compile: bool,
-    #[command(flatten)]
-    pub labels: Labels,
-    #[command(flatten)]
-    pub suite: SuiteArgs,
-    /// Further arguments for the executable
-    #[arg(last = true, value_name = "ARGS")]
-    pub extra_args: Vec<String>,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Clocks")]
-pub struct Frequencies {
-    /// max, min, keep or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
-    #[arg(long, value_name = "F")]
-    pub cpu_freq: Option<Choice>,
-    /// max, min, keep or a step such as 600MHz [default: max]
-    #[arg(long, value_name = "F")]
-    pub gpu_freq: Option<Choice>,
-    /// The same for the memory controller [default: keep]
-    #[arg(long, value_name = "F")]
-    pub mem_freq: Option<Choice>,
-}
-
-#[derive(Debug, Args)]
-pub struct BenchmarkArgs {
-    #[command(flatten)]
-    pub launch: LaunchArgs,
-    /// How often to start the program
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = repetitions)]
-    pub repetitions: usize,
-    /// Show the program's output as it comes
-    #[arg(long)]
-    pub live: bool,
-    #[command(flatten)]
-    pub build: BuildArgs,
-    #[command(flatten)]
-    pub frequencies: Frequencies,
-    /// Exit with 4 instead of running with clocks that cannot be pinned
-    #[arg(long)]
-    pub require_pinned: bool,
-    /// How many throttled repetitions to make up for
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    pub retries: usize,
-    /// Before each repetition, wait until the board is this cool, such as 50C
-    #[arg(long, value_name = "TEMP", value_parser = celsius)]
-    pub cooldown: Option<f64>,
-    /// The longest wait for --cooldown
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = Span::limit)]
-    pub cooldown_timeout: Span,
-    /// Pause before each repetition
-    #[arg(long, value_name = "TIME")]
-    pub sleep: Option<Span>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -337,32 +203,4 @@ pub enum ResultsAction {
         #[arg(required = true)]
         runs: Vec<String>,
     },
-}
-
-fn assignment(text: &str) -> Result<(String, String), String> {
-    let pair = text.split_once('=').filter(|(name, _)| is_variable_name(name));
-    pair.map(|(name, value)| (name.into(), value.into()))
-        .ok_or_else(|| "write it as NAME=VALUE, with letters, digits and _ in NAME".into())
-}
-
-fn run_name(text: &str) -> Result<String, String> {
-    if text.is_empty() || text == "latest" {
-        Err("a run could not be found by this name; choose another".into())
-    } else {
-        Ok(text.into())
-    }
-}
-
-fn celsius(text: &str) -> Result<f64, String> {
-    let degrees = text.trim_end_matches(['C', 'c', '°', ' ']).parse().ok();
-    degrees
-        .filter(|degrees| (0.0..=150.0).contains(degrees))
-        .ok_or_else(|| "write a temperature from 0C to 150C, such as 50C".into())
-}
-
-fn repetitions(text: &str) -> Result<usize, String> {
-    text.parse()
-        .ok()
-        .filter(|count| (1..=1_000_000).contains(count))
-        .ok_or_else(|| "give a number from 1 to 1000000".into())
 }

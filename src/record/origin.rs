@@ -1,0 +1,58 @@
+//! What it takes to repeat a run: the build and the machine.
+
+use crate::manifest::Variables;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// What a build was made from, as it was at the time of the build.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Provenance {
+    pub version: Option<String>,
+    pub revision: Option<String>,
+    pub dirty: Option<bool>,
+    pub options: Variables,
+    pub compiler: Option<String>,
+    /// Equal for two builds only if they came from the same files and settings.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct InstanceRecord {
+    pub name: String,
+    pub library: String,
+    pub kind: String,
+    pub path: PathBuf,
+    pub opencl_library: Option<PathBuf>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Machine {
+    pub hostname: String,
+    pub board: Option<String>,
+    pub arch: String,
+    pub word_size: u32,
+    pub cpu: Option<String>,
+    pub cores: usize,
+    pub memory_bytes: u64,
+    pub os: Option<String>,
+    pub kernel: String,
+    pub opencl: Option<OpenClDevice>,
+    /// The CPUs that `--cpus` kept the program on.
+    pub affinity: Option<Vec<usize>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct OpenClDevice {
+    pub library: String,
+    pub platform: String,
+    pub device: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub version: String,
+    pub driver: String,
+    pub non_uniform_work_groups: bool,
+}

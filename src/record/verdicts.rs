@@ -1,0 +1,83 @@
+//! What a result says about tests.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Counts {
+    pub passed: u64,
+    pub failed: u64,
+    pub crashed: u64,
+    pub skipped: u64,
+    pub expected_failures: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub disabled: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub listed: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Counts {
+    /// Tests that really ran.
+    pub fn ran(&self) -> u64 {
+        [self.passed, self.failed, self.crashed, self.expected_failures].into_iter().fold(0, u64::saturating_add)
+    }
+
+    pub fn total(&self) -> u64 {
+        self.ran().saturating_add(self.skipped)
+    }
+
+    pub fn add(&mut self, mut more: Self) {
+        TestStatus::ALL.into_iter().for_each(|status| *self.of(status) += *more.of(status));
+        self.disabled += more.disabled;
+    }
+
+    pub fn of(&mut self, status: TestStatus) -> &mut u64 {
+        match status {
+            TestStatus::Passed => &mut self.passed,
+            TestStatus::Failed => &mut self.failed,
+            TestStatus::Crashed => &mut self.crashed,
+            TestStatus::Skipped => &mut self.skipped,
+            TestStatus::ExpectedFailure => &mut self.expected_failures,
+            TestStatus::Listed => &mut self.listed,
+        }
+    }
+}
+
+/// In rising order of gravity.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestStatus {
+    Listed,
+    #[default]
+    Passed,
+    Skipped,
+    ExpectedFailure,
+    Failed,
+    Crashed,
+}
+
+impl TestStatus {
+    pub const ALL: [Self; 6] =
+        [Self::Listed, Self::Passed, Self::Skipped, Self::ExpectedFailure, Self::Failed, Self::Crashed];
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    pub test: String,
+    pub status: TestStatus,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct FailureGroup {
+    pub message: String,
+    pub count: u64,
+    /// The first three.
+    pub tests: Vec<String>,
+    /// Runs the first of them again.
+    pub command: Option<String>,
+}
