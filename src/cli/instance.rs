@@ -102,9 +102,15 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
     context.answer(&described, || {
         let (name, version) = (&instance.name, described.version.as_deref().unwrap_or("of unknown version"));
         let flag = if described.chosen { String::new() } else { format!(" --instance {name}") };
+        let uses_it = |wanted: Option<&str>| {
+            context.workspace.program(wanted).is_ok_and(|program| program.library.as_ref() == Some(&library.name))
+        };
+        let program =
+            context.workspace.program_names().into_iter().find(|name| uses_it(Some(name))).filter(|_| !uses_it(None));
+        let program = program.map(|name| format!(" {name}")).unwrap_or_default();
         let next = if instance.kind == Kind::Prebuilt { "benchmark" } else { "compile" };
         format!(
-            "Instance {name}: {} {version} in {}\nNext: armbench {next}{flag}",
+            "Instance {name}: {} {version} in {}\nNext: armbench {next}{program}{flag}",
             library.name,
             instance.path.display()
         )

@@ -11,7 +11,7 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 /// Drawing takes CPU time from the benchmark, so it is rare.
-const REDRAW: Duration = Duration::from_millis(500);
+const REDRAW: Duration = Duration::from_secs(2);
 const BETWEEN_LINES: Duration = Duration::from_secs(30);
 
 pub struct Progress {
@@ -94,12 +94,12 @@ impl Progress {
             Event::RepetitionStarted { number, wanted } => {
                 self.wanted.set(wanted);
                 if self.bar.borrow().is_none() && !self.live.get() {
-                    self.start_bar("{spinner} {elapsed} repetition {prefix} {wide_msg}", None);
+                    self.start_bar("{elapsed:>4} repetition {prefix} {msg}", None);
                 }
                 self.bar.borrow().iter().for_each(|bar| bar.set_prefix(format!("{number} of {wanted}")));
             }
             Event::TestsPlanned { done, left } => {
-                self.start_bar("{elapsed:>4} [{bar:30}] {pos}/{len} tests: {wide_msg}", Some(done + left));
+                self.start_bar("{elapsed:>4} [{bar:12}] {pos}/{len} tests, {wide_msg}", Some(done + left));
                 self.tests_before.set(Some(done));
             }
             Event::Tested { counts } if counts.ran() > 0 => self.test_progress(counts),
@@ -151,7 +151,7 @@ impl Progress {
                     counts.total().saturating_sub(before),
                     bar.length().unwrap_or_default().saturating_sub(counts.total()),
                 );
-                bar.set_message(format!("{}; {left}", summary::counts(counts)));
+                bar.set_message(format!("{left}; {}", summary::counts(counts)));
                 bar.set_position(counts.total());
             }
             (Some(bar), None) if counts.ran() > 1 => bar.set_message(summary::counts(counts)),

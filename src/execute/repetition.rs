@@ -97,7 +97,7 @@ impl Repeater<'_> {
         starter.tally.listing = launch.lists.then(String::new);
         signals::take_suspension();
         let (started, mut seen, mut warnings) = conditions.watch(number, timeline, || match &launch.suite {
-            Some(suite) => suite::run(&mut starter, suite, events),
+            Some(suite) => suite::run(&mut starter, suite, self.folder, events),
             None => starter.start(&[], true, events).map(|(ending, reading)| suite::Outcome {
                 ending,
                 reading,

@@ -60,9 +60,8 @@ pub fn parse_log(
         let known = Format::ALL.map(Format::word);
         let what =
             format.map_or("any format that armbench knows".into(), |format| format!("the format {}", format.word()));
-        return Err(
-            Error::usage(format!("{name} is not in {what}")).help(format!("the formats are: {}", known.join(", ")))
-        );
+        return Err(Error::usage(format!("{name} is not in {what}"))
+            .help(format!("--format takes {}; with `json`, every number counts as a metric", known.join(", "))));
     };
     let mut recorder = Recorder::for_run(Run { format: Some(found.word()), ..run });
     recorder.run.clocks.reason = Some("a log does not say".into());

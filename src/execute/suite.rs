@@ -9,11 +9,15 @@ use crate::event::{Event, Events};
 use crate::parse::{Reading, Verdict};
 use crate::plan::Suite;
 use crate::process::{Ending, Stop, signals};
-use crate::record::{Diagnosis, TestStatus};
+use crate::record::{Diagnosis, RunFolder, TestStatus};
 use crate::text;
+use std::fs;
+use std::path::PathBuf;
 
 /// When the program dies this often in a row before any test starts, no test is to blame.
 const MOST_FALSE_STARTS: usize = 3;
+
+const DEATHS: &str = "unconfirmed-crashes.txt";
 
 pub struct Outcome {
     pub ending: Ending,
@@ -27,6 +31,8 @@ struct Driver<'a, 'b> {
     suite: &'a Suite,
     whole: Reading,
     unexplained: Vec<String>,
+    /// Where they are noted at once, so that a resumed run knows of them.
+    notes: PathBuf,
     /// A failing exit code of a start that reached its summary.
     bad_exit: Option<i32>,
 }
@@ -46,10 +52,19 @@ fn is_final(ending: &Ending) -> bool {
     matches!(ending.stop, Some(Stop::Signal(_) | Stop::Timeout(_) | Stop::Abandoned))
 }
 
-pub fn run(starter: &mut Starter<'_>, suite: &Suite, events: Events<'_>) -> Result<Outcome> {
+pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events: Events<'_>) -> Result<Outcome> {
     let selection = &starter.command.plan.selection;
     let whole = Reading { format: starter.setup().format, ..Reading::default() };
-    let mut driver = Driver { starter, suite, whole, unexplained: Vec::new(), bad_exit: None };
+    let mut driver =
+        Driver { starter, suite, whole, unexplained: Vec::new(), notes: folder.0.join(DEATHS), bad_exit: None };
+    let resumed = selection.earlier.iter().filter(|earlier| earlier.resumes_build.is_some());
+    for death in resumed
+        .filter_map(|earlier| fs::read_to_string(earlier.verdicts.with_file_name(DEATHS)).ok())
+        .collect::<String>()
+        .lines()
+    {
+        driver.note(death.into());
+    }
     let is_narrowed = selection.shard.is_some() || selection.earlier.is_some();
     let mut list = None;
     if is_narrowed || selection.wants_total {
@@ -67,7 +82,7 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, events: Events<'_>) -> Resu
     }
     let ending = driver.drive(list, is_narrowed, events)?;
     let Driver { whole, unexplained, .. } = driver;
-    let cure = "every test has its verdict, but a death that depends on earlier tests means a leak, corrupted memory, or something outside ending it";
+    let cure = "a death that depends on earlier tests means a leak, corrupted memory, or something outside ending it";
     let describe = |deaths: &[String]| {
         format!(
             "the suite died {}, and no test did so alone: {}",
@@ -112,7 +127,7 @@ impl Driver<'_, '_> {
             let tests = list.insert(tests);
             tests.drop_through(self.starter.tally.last_id);
             let Some(suspect) = tests.first() else {
-                self.unexplained.push(format!("{how} after the last test"));
+                self.note(format!("{how} after the last test"));
                 break;
             };
             events(Event::Note(&format!(
@@ -144,7 +159,7 @@ impl Driver<'_, '_> {
         if reading.findings.complete {
             self.bad_exit = self.bad_exit.or(ending.exit_code.filter(|code| *code != 0));
             let late = verdict::death(&ending).filter(|how| ids.is_some() && !how.is_empty());
-            self.unexplained.extend(late.map(|how| format!("{how} after its summary")));
+            late.into_iter().for_each(|how| self.note(format!("{how} after its summary")));
         }
         self.whole.absorb(reading);
         Ok((ending, died))
@@ -154,7 +169,7 @@ impl Driver<'_, '_> {
         let open = self.whole.findings.open_test.take().filter(|(_, id)| *id == Some(suspect)).map(|(name, _)| name);
         let Some(again) = again.filter(|_| self.starter.tally.last_id != Some(suspect)) else {
             events(Event::Note(&format!("test {suspect} is not to blame; going on")));
-            return self.unexplained.push(format!("{how} at test {suspect}"));
+            return self.note(format!("{how} at test {suspect}"));
         };
         let test = open
             .or_else(|| TestList::name_of(suspect, self.starter, self.suite))
@@ -170,9 +185,26 @@ impl Driver<'_, '_> {
         self.whole.findings.counts.crashed += 1;
     }
 
+    fn note(&mut self, death: String) {
+        self.unexplained.push(death);
+        // A full disk shows when the output is written.
+        let _ = fs::write(&self.notes, self.unexplained.join("\n") + "\n");
+    }
+
     /// Every test has its verdict, so the suite as a whole came to its end.
     fn merged_ending(&mut self) -> Ending {
         (self.whole.findings.complete, self.whole.findings.open_test) = (true, None);
+        let findings = &mut self.whole.findings;
+        // Only a summary reports these, and the start that skipped them may have had none.
+        if findings.counts.skipped > 0 && findings.faults.is_empty() {
+            let cause =
+                format!("{} did not run for lack of an asset file", text::count(findings.counts.skipped, "test"));
+            findings.faults.push(Diagnosis::new(
+                "tests-not-run",
+                cause,
+                "give the assets folder after `--`, or leave those tests out with FILTER",
+            ));
+        }
         Ending { exit_code: Some(self.bad_exit.unwrap_or(0)), signal: None, wall: self.starter.elapsed, stop: None }
     }
 }

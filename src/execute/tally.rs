@@ -111,7 +111,12 @@ impl<'a> Tally<'a> {
                 (*self.taken.of(verdict.status) + 1, self.counts.listed + 1);
             return;
         }
-        let (entry, mut status) = (self.known.and_then(|known| known.entry_for(verdict.test)), verdict.status);
+        let (entry, mut status) = (
+            self.known.and_then(|known| {
+                known.entry_for(verdict.test).or_else(|| known.entry_for_all(&verdict.failed_parts()))
+            }),
+            verdict.status,
+        );
         match entry {
             Some(entry) if status >= TestStatus::Failed => {
                 *self.taken.of(status) += 1;

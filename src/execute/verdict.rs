@@ -143,7 +143,12 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
 fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>) -> Option<(Status, Diagnosis)> {
     let (findings, counts) = (&reading.findings, &reading.findings.counts);
     let needs_tests = reading.format.is_some() && expected.expect != Expect::ExitCode;
-    let bad_exit = ending.filter(|ending| ending.exit_code != Some(0) && !(expected.excuses_exit && findings.complete));
+    // A harness exits with 1 for failed tests, but for the old CTS, which adds up its errors. Any other code is news.
+    let is_for_failures =
+        |ending: &Ending| ending.exit_code == Some(1) || findings.aborts_to_fail || reading.format == Some(Format::Cts);
+    let bad_exit = ending.filter(|ending| {
+        ending.exit_code != Some(0) && !(expected.excuses_exit && findings.complete && is_for_failures(ending))
+    });
     let fail = |code: &str, cause: String, cure: &str| Some((Status::Failed, Diagnosis::new(code, cause, cure)));
     if reading.format.is_some_and(|format| !format.has_tests())
         && !reading.recognised
@@ -184,7 +189,7 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
         };
         return Some((
             Status::NoTests,
-            Diagnosis::new("no-tests", cause, "check the filter against the list of tests"),
+            Diagnosis::new("no-tests", cause, "check what selects the tests: the filter, the shard or the device"),
         ));
     }
     if expected.expect != Expect::Metrics || counts.listed > 0 {

@@ -227,16 +227,11 @@ impl Converter {
         env.extend(has_build.then(|| ("CK_BUILD_PATH".into(), "${BUILD_DIR}".into())));
         let is_everywhere =
             |name: &str| commands.values().all(|command| command.get("env").is_some_and(|own| own.get(name).is_some()));
-        let is_the_shells = |name: &str| {
-            ["PATH", "HOME", "LD_LIBRARY_PATH", "PWD"].contains(&name)
-                && !commands.values().any(|command| command["executable"].as_str() != Some("sh"))
-        };
         let mut unset = Vec::new();
         for name in std::mem::take(&mut self.lines.variables) {
             if !env.contains_key(&name)
                 && !ROOTS.contains(&name.as_str())
                 && !is_everywhere(&name)
-                && !is_the_shells(&name)
                 && name != "CK_BUILD_PATH"
             {
                 let default = match name.as_str() {

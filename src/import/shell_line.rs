@@ -5,6 +5,9 @@ use crate::text::pattern;
 use indexmap::IndexSet;
 use regex::Captures;
 
+/// These come from the user's environment, so declaring them would erase them.
+const INHERITED: [&str; 7] = ["PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "PWD", "USER"];
+
 #[derive(Debug, Default)]
 pub struct Lines {
     /// The variables that the lines read.
@@ -18,9 +21,11 @@ impl Lines {
     /// A line that needs a shell keeps one; its folders then come from `CK_SRC_PATH` and `CK_BUILD_PATH`.
     pub fn argv(&mut self, line: &str) -> Vec<String> {
         let line = self.in_shell_terms(line);
-        self.variables.extend(pattern!(r"\$\{([A-Za-z_]\w*)\}").captures_iter(&line).map(|found| found[1].to_owned()));
+        let names = pattern!(r"\$\{([A-Za-z_]\w*)\}").captures_iter(&line).map(|found| found[1].to_owned());
+        let (inherited, own): (Vec<String>, Vec<String>) = names.partition(|name| INHERITED.contains(&name.as_str()));
+        self.variables.extend(own);
         let rest = pattern!(r"\$\{[A-Za-z_]\w*\}").replace_all(&line, "v");
-        let needs_shell = pattern!(r"[|&;<>()*?`$'\\~\n]|^\s*\w+=").is_match(&rest);
+        let needs_shell = !inherited.is_empty() || pattern!(r"[|&;<>()*?`$'\\~\n]|^\s*\w+=").is_match(&rest);
         let Some(words) = shlex::split(&line).filter(|words| !needs_shell && !words.is_empty()) else {
             return vec!["sh".into(), "-c".into(), template::escape(&line)];
         };

@@ -1,6 +1,6 @@
 //! Khronos's OpenCL conformance suites, with the old harness or the new.
 
-use super::findings::append;
+use super::findings::{IMAGE_FORMAT, append};
 use super::{Collector, Parser, Verdict};
 use crate::record::{Better, Counts, Diagnosis, Measurement, TestStatus};
 use crate::text::{self, pattern};
@@ -67,7 +67,7 @@ impl Cts {
         let failed = line.strip_prefix("FAILED: ");
         let Some(format) = format_row(failed.unwrap_or(line)) else { return false };
         match (&mut self.test, failed) {
-            (Some(test), Some(_)) => append(&mut test.failed_formats, &format!("image format {format}")),
+            (Some(test), Some(_)) => append(&mut test.failed_formats, &format!("{IMAGE_FORMAT}{format}")),
             (Some(test), None) if test.formats.len() < 10_000 => test.formats.push(format),
             (Some(_), None) => {}
             (None, Some(_)) => {

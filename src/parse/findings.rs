@@ -22,6 +22,22 @@ pub struct Verdict<'a> {
     pub message: &'a str,
 }
 
+/// How a message's line starts that names one failing part of a test.
+pub const IMAGE_FORMAT: &str = "image format ";
+
+impl Verdict<'_> {
+    /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
+    pub fn failed_parts(&self) -> Vec<String> {
+        let parts = self
+            .message
+            .lines()
+            .filter_map(|line| line.strip_prefix(IMAGE_FORMAT))
+            .map(|part| format!("{}/{part}", self.test));
+        let parts: Vec<String> = parts.collect();
+        if parts.iter().map(String::len).sum::<usize>() < LONGEST_TEXT / 2 { parts } else { Vec::new() }
+    }
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Findings {
     pub counts: Counts,

@@ -13,7 +13,9 @@ pub struct Gtest {
     is_in_recap: bool,
     passed_before: u64,
     failed_before: u64,
+    is_in_run: bool,
     lost_a_run: bool,
+    skipped_before: u64,
 }
 
 impl Gtest {
@@ -50,6 +52,7 @@ impl Gtest {
         match (tag, rest.split(' ').next().and_then(|count| count.parse::<u32>().ok())) {
             // --gtest_brief prints no line for a test that passes.
             ("PASSED", Some(passed)) => counts.passed = counts.passed.max(self.passed_before + u64::from(passed)),
+            ("SKIPPED", Some(skipped)) => counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped)),
             ("FAILED", count)
                 if counts.failed == self.failed_before
                     || rest.contains("SetUpTestSuite")
@@ -97,7 +100,8 @@ impl Parser for Gtest {
             }
             "==========" => {
                 let counts = out.findings.counts;
-                self.lost_a_run |= counts.ran() > 0 && !self.is_in_recap;
+                self.lost_a_run |= !self.is_in_recap && (self.is_in_run || counts.ran() > 0);
+                (self.is_in_run, self.skipped_before) = (true, counts.skipped);
                 (self.is_in_recap, out.findings.complete, self.passed_before, self.failed_before) =
                     (false, false, counts.passed, counts.failed);
             }

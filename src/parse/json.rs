@@ -3,6 +3,7 @@
 use super::json_text::JsonText;
 use super::{Collector, Parser};
 use crate::record::{Better, Measurement};
+use crate::text::pattern;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -10,7 +11,11 @@ use serde_json::Value;
 const CK_TIME: &str = "execution_time";
 
 #[derive(Debug, Default)]
-pub struct Json(JsonText);
+pub struct Json {
+    text: JsonText,
+    /// Whether nobody said that the text is this format. Then a report of failures must not pass for figures.
+    is_guess: bool,
+}
 
 /// A list of numbers, or a key that comes again in a later document, gives several samples.
 fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
@@ -32,20 +37,43 @@ fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
     }
 }
 
+fn holds_only_numbers(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(holds_only_numbers),
+        Value::Array(items) => items.iter().all(holds_only_numbers),
+        other => other.is_number() || other.is_null(),
+    }
+}
+
+impl Json {
+    pub fn guess() -> Self {
+        Self { is_guess: true, ..Self::default() }
+    }
+}
+
 impl Parser for Json {
     fn line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
-        self.0.line(line);
+        self.text.line(line);
         false
     }
 
     fn overflow(&mut self, piece: &str) {
-        self.0.overflow(piece);
+        self.text.overflow(piece);
     }
 
     fn finish(&mut self, out: &mut Collector<'_>) {
-        let mut samples = IndexMap::new();
-        out.findings.complete = self.0.documents(out, |document, _| gather("", &document, &mut samples));
+        let (mut samples, mut only_numbers) = (IndexMap::new(), true);
+        out.findings.complete = self.text.documents(out, |document, _| {
+            only_numbers &= holds_only_numbers(&document);
+            gather("", &document, &mut samples);
+        });
         let is_cks = samples.contains_key(CK_TIME);
+        if self.is_guess
+            && !is_cks
+            && (!only_numbers || samples.keys().any(|name| pattern!("(?i)fail|error|crash").is_match(name)))
+        {
+            return;
+        }
         for (name, samples) in samples {
             let is_time = name == CK_TIME || name.starts_with("execution_time_kernel_");
             let (unit, better) = if is_time { ("s", Some(Better::Lower)) } else { ("", None) };

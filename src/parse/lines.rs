@@ -45,7 +45,7 @@ impl Lines {
 
     /// Whether the text so far stops in the middle of a line.
     pub fn is_mid_line(&self) -> bool {
-        !self.pending.is_empty()
+        self.pending.last().is_some_and(|last| *last != b'\r')
     }
 
     fn hold(&mut self, bytes: &[u8], each: &mut impl FnMut(Line<'_>)) {

@@ -70,6 +70,7 @@ struct Consumers<'a> {
     undetected: Option<(VecDeque<String>, usize)>,
     /// Reads along meanwhile, in case the text is plain JSON.
     fallback: Box<dyn Parser>,
+    is_detected: bool,
     rules: &'a [MetricRule],
     recognised: bool,
     metrics: Vec<Matches<'a>>,
@@ -87,7 +88,8 @@ impl<'a> Reader<'a> {
             format: setup.format,
             parser: setup.format.map(Format::parser),
             undetected: (setup.is_saved_log && setup.format.is_none()).then(Default::default),
-            fallback: Format::Json.parser(),
+            fallback: Box::new(super::json::Json::guess()),
+            is_detected: setup.is_saved_log && setup.format.is_none(),
             rules: setup.metrics,
             recognised: false,
             metrics: setup.metrics.iter().filter_map(Matches::new).collect(),
@@ -134,6 +136,7 @@ impl<'a> Reader<'a> {
             mut symptoms,
             last_errors,
             mut out,
+            ..
         } = consumers;
         if let Some(mut parser) = parser.or(undetected.as_ref().map(|_| fallback)) {
             parser.finish(&mut out);
@@ -160,7 +163,7 @@ impl Consumers<'_> {
                 self.metrics.iter_mut().for_each(|matches| matches.line(line, &mut self.out));
                 match parser.as_mut().map(|parser| parser.line(line, &mut self.out)) {
                     Some(true) => self.recognised = true,
-                    Some(false) => self.symptoms.line(line),
+                    Some(false) => self.foreign(line),
                     None => {}
                 }
             }
@@ -174,6 +177,22 @@ impl Consumers<'_> {
                     .into_iter()
                     .for_each(|parser| parser.overflow(piece));
             }
+        }
+    }
+
+    /// A line that the parser did not know. If it shows another format, the log holds verdicts that nobody reads.
+    fn foreign(&mut self, line: &str) {
+        self.symptoms.line(line);
+        let Some(own) = self.format.filter(|_| self.is_detected) else { return };
+        let is_related =
+            |other: &Format| other.word().starts_with(&own.word()) || own.word().starts_with(&other.word());
+        if let Some(other) = Format::ALL.into_iter().find(|other| other.is_shown_by(line) && !is_related(other)) {
+            let cause = format!("the log also holds {} output, which was not read", other.word());
+            self.out.fault(Diagnosis::new(
+                "mixed-formats",
+                cause,
+                "split the file, or read one part at a time with --format",
+            ));
         }
     }
 

@@ -79,6 +79,11 @@ impl KnownFailures {
         Ok(known)
     }
 
+    /// The line of the first part, if every part is covered.
+    pub fn entry_for_all(&self, parts: &[String]) -> Option<usize> {
+        parts.iter().map(|part| self.entry_for(part)).collect::<Option<Vec<usize>>>()?.first().copied()
+    }
+
     /// The line that covers `test`.
     pub fn entry_for(&self, test: &str) -> Option<usize> {
         self.exact

@@ -18,7 +18,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const GLANCE: Duration = Duration::from_millis(50);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long a program's background processes, such as a `tee`, may outlive it.
@@ -82,7 +83,8 @@ impl<'a> Child<'a> {
         let (mut stop, mut exit, mut last_output) = (None, None, running.started);
         while running.sources.iter().any(Option::is_some) {
             let mut goes_on = true;
-            if running.pump(&mut buffer, |stream, bytes| goes_on &= on_output(stream, bytes)) {
+            let patience = if exit.is_some() { GLANCE } else { self.time_to_limit(running.started, last_output) };
+            if running.pump(patience, &mut buffer, |stream, bytes| goes_on &= on_output(stream, bytes)) {
                 last_output = Instant::now();
             }
             exit = exit.or_else(|| running.exit.try_recv().ok());
@@ -107,7 +109,7 @@ impl<'a> Child<'a> {
             // Bounded, because a writer that could not be killed may go on for ever.
             for _ in 0..1_000 {
                 if running.sources.iter().all(Option::is_none)
-                    || !running.pump(&mut buffer, |stream, bytes| _ = on_output(stream, bytes))
+                    || !running.pump(GLANCE, &mut buffer, |stream, bytes| _ = on_output(stream, bytes))
                 {
                     break;
                 }
@@ -117,6 +119,15 @@ impl<'a> Child<'a> {
         let (status, ended) = exit.or_else(|| running.exit.recv_timeout(GRACE).ok()).unwrap_or((None, Instant::now()));
         let (exit_code, signal) = (status.and_then(|status| status.code()), status.and_then(|status| status.signal()));
         Ok(Ending { exit_code, signal, wall: ended - running.started, stop })
+    }
+
+    fn time_to_limit(&self, started: Instant, last_output: Instant) -> Duration {
+        let left = |limit: Option<Duration>, since: Instant| {
+            limit.map_or(LONGEST_WAIT, |limit| limit.saturating_sub(since.elapsed()))
+        };
+        left(self.timeout, started)
+            .min(left(self.idle_timeout, last_output))
+            .clamp(Duration::from_millis(1), LONGEST_WAIT)
     }
 
     fn reason_to_stop(&self, started: Instant, last_output: Instant) -> Option<Stop> {
@@ -157,12 +168,14 @@ impl<'a> Child<'a> {
 }
 
 impl Running {
-    /// Waits one tick at most. Returns whether anything happened.
-    fn pump(&mut self, buffer: &mut [u8], mut on_output: impl FnMut(Stream, &[u8])) -> bool {
+    /// Returns whether the program did anything within `patience`. A long wait ends at a signal.
+    fn pump(&mut self, patience: Duration, buffer: &mut [u8], mut on_output: impl FnMut(Stream, &[u8])) -> bool {
         let mut polled: Vec<PollFd<'_>> =
             self.sources.iter().flatten().map(|source| PollFd::new(source, PollFlags::IN)).collect();
-        let _ = poll(&mut polled, Some(&TICK));
-        let ready: Vec<bool> = polled.iter().map(|source| !source.revents().is_empty()).collect();
+        let own = polled.len();
+        polled.extend(signals::wake_pipe().filter(|_| patience > GLANCE).map(|pipe| PollFd::new(pipe, PollFlags::IN)));
+        let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
+        let ready: Vec<bool> = polled[..own].iter().map(|source| !source.revents().is_empty()).collect();
         let open = self
             .sources
             .iter_mut()

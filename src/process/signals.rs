@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Exit, Result};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use std::io::{PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -41,6 +42,16 @@ fn is_ignored(signal: i32) -> bool {
 /// The first reason to stop is the one that counts.
 pub fn request_stop(signal: i32) {
     let _ = RECEIVED.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
+    if let Some((_, writer)) = &*WAKE {
+        let _ = (&*writer).write(b"!");
+    }
+}
+
+static WAKE: LazyLock<Option<(PipeReader, PipeWriter)>> = LazyLock::new(|| std::io::pipe().ok());
+
+/// Becomes readable when a stop is requested, so that a long wait need not look again and again.
+pub fn wake_pipe() -> Option<&'static PipeReader> {
+    WAKE.as_ref().map(|(reader, _)| reader)
 }
 
 /// Whether armbench has been stopped and continued since this was last asked.

@@ -7,7 +7,7 @@ export ARMBENCH_HOME="$PWD/home"
 cat > program.toml << 'END'
 commands.rest = { executable = "sleep", args = ["30"] }
 END
-"$armbench" benchmark --require-pinned --repetitions 1 > /dev/null &
+"$armbench" benchmark --require-pinned --repetitions 1 > /dev/null 2>&1 &
 pid=$!
 used() {
   grep -ls "^PPid:.$pid\$" /proc/[0-9]*/status | sed 's/status$//' | { echo "/proc/$pid/"; cat; } | while read -r process; do cat "$process"task/*/schedstat; done |

@@ -173,3 +173,26 @@ fn posted_logs_match_their_labels() {
         }
     }
 }
+
+#[test]
+fn detection_does_not_pass_over_failures() {
+    let sandbox = Sandbox::new();
+    let mixed = parse(&sandbox, recorded("suites/ckw.log") + &recorded("armcl/validation-on-pocl.log"));
+    assert_eq!((&mixed["status"], &mixed["diagnoses"][0]["code"]), (&json!("failed"), &json!("mixed-formats")));
+    let start = "[==========] Running 1 test from 1 test suite.\n";
+    let restarted = format!(
+        "{start}{start}[ RUN      ] A.b\n[       OK ] A.b (0 ms)\n[==========] 1 test from 1 test suite ran.\n"
+    );
+    assert_eq!(parse(&sandbox, restarted)["status"], "incomplete");
+    let documents = [
+        (r#"{"tests": 3, "failures": 2}"#, 2),
+        (r#"{"name": "a", "version": 3}"#, 2),
+        (r#"{"ms": [1, 2]}"#, 0),
+        (r#"{"execution_time": 1, "a": "b"}"#, 0),
+    ];
+    for (text, code) in documents {
+        sandbox.write("log", text);
+        sandbox.run("parse log").exits(code);
+        sandbox.ok("parse log --format json");
+    }
+}

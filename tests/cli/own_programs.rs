@@ -140,10 +140,17 @@ fn the_real_googletest() {
         (each(&again["failures"], "test"), &again["counts"]["passed"]),
         (json!(["All/Sizes.AreSmall/1"]), &json!(0))
     );
-    assert_eq!(sandbox.json("run p -- --gtest_brief=1", 1)["counts"]["passed"], 4);
+    assert_eq!(sandbox.json("run p -- --gtest_brief=1", 1)["counts"], run["counts"]);
     assert_eq!(sandbox.json("run p --env FILTER=Nothing", 1)["status"], "no-tests");
     assert_eq!(sandbox.json("run p --env FILTER=*Crashes --env CRASH=1", 1)["failures"][0]["test"], "Sum.Crashes");
     sandbox.ok("run p --env FILTER=*Passes");
+
+    // A sanitizer's exit code is not excused by known failures.
+    sandbox.write("known", "Sum.Fails\nAll/*");
+    for (own, code) in [(1, 0), (23, 1)] {
+        sandbox.program(&format!("cat '{}'; exit {own}", fixture("suites/gtest.log").display()), "parser = 'gtest'");
+        sandbox.run("run p --known-failures known").exits(code);
+    }
 }
 
 #[test]

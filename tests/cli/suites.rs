@@ -39,6 +39,10 @@ fn cts_suites_are_found_in_either_layout_and_take_their_selectors() {
         .exits(1)
         .says("image format [CL_RG CL_FLOAT 2] - CL_FILTER_LINEAR")
         .says("--env FILTER=2D");
+    for (format, code) in [("[CL_RG CL_FLOAT 2] - CL_FILTER_LINEAR", 0), ("[CL_R CL_FLOAT 1]*", 1)] {
+        sandbox.write("known", format!("2D/{format}"));
+        sandbox.run("run opencl-cts --cmd-key images --known-failures known").exits(code);
+    }
     sandbox.write("log", "2D...\n2D test not supported\nPASSED sub-test.\nPASSED test.\n");
     assert_eq!(sandbox.json("run opencl-cts --cmd-key images", 1)["status"], "no-tests");
 }

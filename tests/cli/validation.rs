@@ -129,9 +129,23 @@ fn shards_share_the_tests_out() {
 
 #[test]
 fn a_terminal_shows_counts_and_the_time_left() {
-    suite(&[(60, "sleep 1.5")])
+    suite(&[(60, "sleep 3")])
         .on_terminal("run --cmd-key run-validation", "")
         .exits(0)
-        .says("5/12 tests: 5 passed; about")
+        .says("5/12 tests, about")
+        .says("left; 5 passed")
         .says("Running [120]");
+}
+
+#[test]
+fn what_failed_before_a_restart_or_a_resume_still_fails() {
+    for (inside, code) in [
+        ("rm $root/at-20; kill -SEGV $$", "unconfirmed-crash"),
+        ("echo 'INFO: Could not load PPM image: a'", "tests-not-run"),
+    ] {
+        let sandbox = suite(&[(20, inside), (60, "rm $root/at-60; sleep 300")]);
+        sandbox.run("run --cmd-key run-validation --timeout 4s --name night").exits(1);
+        sandbox.run("run --rerun-failed night").exits(2).says("no failed test");
+        assert_eq!(sandbox.json("run --resume night", 1)["diagnoses"][0]["code"], code);
+    }
 }
