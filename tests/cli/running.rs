@@ -166,7 +166,7 @@ fn a_program_that_exits_leaves_nothing_behind() {
 }
 
 #[test]
-fn a_terminal_keeps_buffered_lines_of_a_program_that_dies() {
+fn a_terminal_passes_bytes_through_unchanged() {
     let sandbox = Sandbox::new();
     sandbox.program("test -t 1 && printf 'a\\nb\\n'", "terminal = true");
     assert_eq!(sandbox.ok("run p").stdout, "a\nb\n");
