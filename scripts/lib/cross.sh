@@ -28,10 +28,10 @@ fetch_debian_rust() {
 # cross_build CHECKOUT: prints the path of the arm64 binary.
 cross_build() {
   local root=$CACHE/debian-rust settings=(CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc)
-  need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross >&2
   if [ ! -d "$(rustc --print target-libdir --target $CROSS_TARGET)" ] &&
     { [ -d "$root" ] || ! timeout 120 rustup target add $CROSS_TARGET > /dev/null 2>&1; }; then
-    fetch_debian_rust "$root"
+    fetch_debian_rust "$root" >&2
     settings+=("RUSTC=$root/usr/bin/rustc" "RUSTFLAGS=--sysroot $root/usr" "LD_LIBRARY_PATH=$root/usr/lib/x86_64-linux-gnu:$root/usr/lib")
   fi
   say "building armbench for arm64"
