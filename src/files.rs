@@ -23,6 +23,11 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> 
     write_atomically(path, &content)
 }
 
+/// UTF-8 without a byte-order mark. The mark says when the text is UTF-16, as PowerShell writes it.
+pub fn decoded(source: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 pub fn hex(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -188,13 +188,8 @@ fn driver_check(context: &Context, name: &str, library: &Library, instance: Opti
         takes_first_device: true,
     };
     let probed = opencl::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(|folders| {
-        let inherited = std::env::var("LD_LIBRARY_PATH").ok().filter(|path| !path.is_empty());
-        let path: Vec<String> = folders.iter().map(|folder| folder.display().to_string()).chain(inherited).collect();
-        Ok(opencl::probe(
-            &wanted.names,
-            &Variables::from([("LD_LIBRARY_PATH".into(), path.join(":"))]),
-            &Watchdog::start()?,
-        ))
+        let env = Variables::from([(opencl::LIBRARY_PATH.into(), opencl::search_path(&folders, None))]);
+        Ok(opencl::probe(&wanted.names, &env, &Watchdog::start()?))
     });
     Some(match probed {
         Err(error) => broken(name, error),

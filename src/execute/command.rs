@@ -3,7 +3,7 @@
 use crate::board::Board;
 use crate::error::{At, Error, Result};
 use crate::manifest::Variables;
-use crate::opencl;
+use crate::opencl::{self, LIBRARY_PATH};
 use crate::plan::Plan;
 use crate::process::Watchdog;
 use crate::record::OpenClDevice;
@@ -11,8 +11,6 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 pub type Device = std::result::Result<OpenClDevice, String>;
 
@@ -38,14 +36,7 @@ impl<'a> Command<'a> {
                 .help("use a path without : and ;"));
         }
         if !folders.is_empty() {
-            let inherited = variables
-                .get(LIBRARY_PATH)
-                .cloned()
-                .or_else(|| std::env::var(LIBRARY_PATH).ok())
-                .filter(|path| !path.is_empty());
-            let all: Vec<String> =
-                folders.iter().map(|folder| folder.to_string_lossy().into()).chain(inherited).collect();
-            env.insert(LIBRARY_PATH.into(), all.join(":"));
+            env.insert(LIBRARY_PATH.into(), opencl::search_path(&folders, variables.get(LIBRARY_PATH)));
         }
         let argv = [&launch.executable].into_iter().chain(&launch.args).map(|word| word.text(roots)).collect();
         let cpus = plan.cpus.as_ref().map(|choice| choice.affinity(board)).transpose()?;

@@ -118,7 +118,7 @@ impl Repeater<'_> {
         let expected =
             Expected { expect: launch.expect, metrics: &launch.metrics, checks: launch.checks.as_ref(), excuses_exit };
         let mut judgement = verdict::judge(&reading, Some(&ending), &expected);
-        let is_narrowed = plan.selection.shard.is_some() || plan.selection.earlier.is_some();
+        let is_narrowed = plan.selection.is_narrowed();
         if let Some(listing) = launch.listing.as_ref().filter(|_| judgement.status == Status::NoTests && !is_narrowed) {
             judgement.diagnoses = vec![nearest::diagnose(listing, &starter)];
         }

@@ -9,16 +9,15 @@ use crate::manifest::Expect;
 use crate::parse::{Format, Reader, Reading, Setup, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Repetition, Run, RunFolder};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 const RAW_LOG: &str = "repetition-1.stdout";
 
-/// A byte-order mark says when the text is UTF-16, as PowerShell writes it.
 fn read(source: impl Read, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> io::Result<Reading> {
-    let mut source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut source = crate::files::decoded(source);
     let (mut reader, mut buffer) = (Reader::new(setup, on_verdict), vec![0; 128 << 10]);
     loop {
         match source.read(&mut buffer) {

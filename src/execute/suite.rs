@@ -65,7 +65,7 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events:
     {
         driver.note(death.into());
     }
-    let is_narrowed = selection.shard.is_some() || selection.earlier.is_some();
+    let is_narrowed = selection.is_narrowed();
     let mut list = None;
     if is_narrowed || selection.wants_total {
         match TestList::of(driver.starter, suite) {
@@ -102,7 +102,9 @@ impl Driver<'_, '_> {
     fn drive(&mut self, mut list: Option<TestList>, is_narrowed: bool, events: Events<'_>) -> Result<Ending> {
         let mut false_starts = 0;
         while list.as_ref().is_none_or(|list| list.left() > 0) || (self.starter.starts == 0 && !is_narrowed) {
-            signals::check().or_else(|error| if self.starter.starts == 0 { Err(error) } else { Ok(()) })?;
+            if self.starter.starts == 0 {
+                signals::check()?;
+            }
             let is_whole_suite = self.starter.starts == 0 && !is_narrowed;
             let batch = list.as_ref().filter(|_| !is_whole_suite).map(TestList::next_batch);
             let (ending, died) = self.start(batch.as_ref().map(|(ids, _)| ids.as_str()), events)?;

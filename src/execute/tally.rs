@@ -2,7 +2,7 @@
 
 use crate::error::{At, Result};
 use crate::manifest::Pattern;
-use crate::parse::{Findings, Verdict};
+use crate::parse::{Findings, MOST_FAILURES, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Counts, Failure, FailureGroup, RunFolder, TestStatus};
 use crate::text::{self, pattern};
@@ -136,12 +136,9 @@ impl<'a> Tally<'a> {
     }
 
     fn fail(&mut self, verdict: &Verdict<'_>) {
-        let (test, message) = (text::head(verdict.test, 4_000), text::head(verdict.message, 4_000));
-        if self.failures.len() < MOST_LISTED {
-            self.failures.push(Failure { test: test.into(), status: verdict.status, message: message.into() });
-        }
+        let failure = verdict.failure();
         // Errors are equal when they differ only in their values. A line number is no value.
-        let first_line = text::head(message.lines().next().unwrap_or_default(), 300);
+        let first_line = text::head(failure.message.lines().next().unwrap_or_default(), 300);
         let key = pattern!(r"(^|[^:\w.])\d[\d.]*").replace_all(first_line, "$1#").into_owned();
         if self.groups.len() < MOST_GROUPS || self.groups.contains_key(&key) {
             let group = self
@@ -149,7 +146,10 @@ impl<'a> Tally<'a> {
                 .entry(key)
                 .or_insert_with(|| FailureGroup { message: first_line.into(), ..FailureGroup::default() });
             group.count += 1;
-            group.tests.extend((group.tests.len() < 3).then(|| test.into()));
+            group.tests.extend((group.tests.len() < 3).then(|| failure.test.clone()));
+        }
+        if self.failures.len() < MOST_FAILURES {
+            self.failures.push(failure);
         }
     }
 

@@ -202,8 +202,8 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
         let source = rule.regex.as_ref().map(|regex| regex.as_str()).or(rule.json.as_deref()).unwrap_or_default();
         return fail("no-metrics", cause, &format!("compare `{source}` with the output in the run's folder"));
     }
-    let is_explained = expected.checks.is_some_and(|checks| !checks.faults(reading).is_empty());
-    if findings.measurements.iter().all(|one| one.mean.is_none()) && !is_explained {
+    let is_explained = || expected.checks.is_some_and(|checks| !checks.faults(reading).is_empty());
+    if findings.measurements.iter().all(|one| one.mean.is_none()) && !is_explained() {
         return fail(
             "no-metrics",
             "the tests passed, but printed no measurement".into(),

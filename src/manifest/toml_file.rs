@@ -21,9 +21,7 @@ impl TomlFile {
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         let file = File::open(path).at("read", path)?.take(LARGEST_FILE + 1);
-        let mut decoder =
-            encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        decoder.read_to_end(&mut bytes).at("read", path)?;
+        crate::files::decoded(file).read_to_end(&mut bytes).at("read", path)?;
         if bytes.len() as u64 > LARGEST_FILE {
             return Err(Error::usage(format!("{} is larger than 4 MiB, the limit for a TOML file", path.display())));
         }

@@ -31,6 +31,15 @@ pub fn library_path(opencl: Option<&OpenCl>, own: Vec<PathBuf>, home: &Home) -> 
     }
 }
 
+pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// The value of [`LIBRARY_PATH`]: `folders`, then what `declared` or else the user's environment has.
+pub fn search_path(folders: &[PathBuf], declared: Option<&String>) -> String {
+    let inherited = declared.cloned().or_else(|| std::env::var(LIBRARY_PATH).ok()).filter(|path| !path.is_empty());
+    let all: Vec<String> = folders.iter().map(|folder| folder.to_string_lossy().into()).chain(inherited).collect();
+    all.join(":")
+}
+
 /// The device that a program with this environment would get, or why there is none.
 pub fn probe(names: &[String], env: &Variables, watchdog: &Watchdog) -> std::result::Result<OpenClDevice, String> {
     let argv: Vec<String> = [process::own_binary().to_string_lossy().into(), "opencl-device".into()]

@@ -4,4 +4,4 @@ mod device;
 mod driver;
 
 pub use device::describe_first_device;
-pub use driver::{library_path, probe};
+pub use driver::{LIBRARY_PATH, library_path, probe, search_path};

@@ -5,7 +5,7 @@ use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
 use crate::text;
 use serde::Serialize;
 
-const MOST_FAILURES: usize = 1_000;
+pub const MOST_FAILURES: usize = 1_000;
 const MOST_MEASUREMENTS: usize = 20_000;
 const MOST_FACTS: usize = 500;
 const MOST_WARNINGS: usize = 50;
@@ -26,6 +26,12 @@ pub struct Verdict<'a> {
 pub const IMAGE_FORMAT: &str = "image format ";
 
 impl Verdict<'_> {
+    pub fn failure(&self) -> Failure {
+        let (test, message) =
+            (text::head(self.test, LONGEST_TEXT).into(), text::head(self.message, LONGEST_TEXT).into());
+        Failure { test, status: self.status, message }
+    }
+
     /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
     pub fn failed_parts(&self) -> Vec<String> {
         let parts = self
@@ -82,14 +88,8 @@ impl<'a> Collector<'a> {
     pub fn verdict(&mut self, verdict: Verdict<'_>) {
         let count = self.findings.counts.of(verdict.status);
         *count = count.saturating_add(1);
-        if verdict.status >= TestStatus::Failed {
-            if self.findings.failures.len() < MOST_FAILURES {
-                let (test, message) =
-                    (text::head(verdict.test, LONGEST_TEXT).into(), text::head(verdict.message, LONGEST_TEXT).into());
-                self.findings.failures.push(Failure { test, status: verdict.status, message });
-            } else {
-                self.findings.failures_omitted += 1;
-            }
+        if verdict.status >= TestStatus::Failed && self.findings.failures.len() < MOST_FAILURES {
+            self.findings.failures.push(verdict.failure());
         }
         (self.on_verdict)(&verdict);
     }

@@ -16,7 +16,7 @@ mod ocltst;
 mod reader;
 mod symptoms;
 
-pub use findings::{Collector, Findings, Verdict};
+pub use findings::{Collector, Findings, MOST_FAILURES, Verdict};
 pub use lines::{Line, Lines};
 pub use reader::{Reader, Reading, Setup};
 pub use symptoms::Symptoms;

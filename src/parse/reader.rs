@@ -1,7 +1,7 @@
 //! Feeds a program's output to its parser, its metric rules and the symptom search.
 
 use super::metric_rules::{self, Matches};
-use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
+use super::{Collector, Findings, Format, Line, Lines, MOST_FAILURES, Parser, Symptoms, Verdict};
 use crate::event::Stream;
 use crate::manifest::{MetricRule, Symptom};
 use crate::record::{Diagnosis, TestStatus};
@@ -38,7 +38,7 @@ impl Reading {
     pub fn absorb(&mut self, later: Self) {
         let (own, new) = (&mut self.findings, later.findings);
         own.counts.add(new.counts);
-        own.failures.extend(new.failures.into_iter().take(1_000usize.saturating_sub(own.failures.len())));
+        own.failures.extend(new.failures.into_iter().take(MOST_FAILURES.saturating_sub(own.failures.len())));
         own.measurements.extend(new.measurements);
         own.facts.extend(new.facts);
         own.warnings.extend(new.warnings);

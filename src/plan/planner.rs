@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
         };
         let launch = self.launch(command, executable, variables, &options, &settings, events)?;
         let (selection, known) = (&settings.selection, &settings.request.known_failures);
-        if launch.suite.is_none() && (selection.shard.is_some() || selection.earlier.is_some()) {
+        if launch.suite.is_none() && selection.is_narrowed() {
             let error = Error::usage(format!("`{name}` cannot be sharded, resumed or run in part"));
             return Err(error.help("that needs ArmCL's validation suite, with no --filter-id of your own"));
         }

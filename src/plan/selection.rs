@@ -15,6 +15,13 @@ pub struct Selection {
     pub wants_total: bool,
 }
 
+impl Selection {
+    /// Whether only some of the tests that the filter selects are to run.
+    pub fn is_narrowed(&self) -> bool {
+        self.shard.is_some() || self.earlier.is_some()
+    }
+}
+
 /// A stored run that this one builds on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Earlier {

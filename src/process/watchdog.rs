@@ -61,8 +61,8 @@ pub fn serve(marker: &str) {
     // `pkill armbench` must not end it before armbench has gone, even with -9.
     let _ = rustix::thread::set_name(c"tree-watchdog");
     let _ignored = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]);
-    let last = std::io::stdin().lock().lines().map_while(std::io::Result::ok).last();
-    if let Some(last) = last.or(Some(String::new())).filter(|last| last != SPARE) {
+    let last = std::io::stdin().lock().lines().map_while(std::io::Result::ok).last().unwrap_or_default();
+    if last != SPARE {
         Tree { group: last.parse().ok().filter(|group| *group > 1), marker }.end(Duration::ZERO);
     }
 }
