@@ -7,9 +7,9 @@ CPU=/sys/devices/system/cpu P0=/sys/devices/system/cpu/cpufreq/policy0 P2=/sys/d
 GPU=/sys/class/devfreq/ff9a0000.gpu DMC=/sys/class/devfreq/dmc RIG=/sys/module/rigsoc/parameters
 JOURNAL=/run/armbench/journal.json
 export P0 P2 GPU DMC RIG CPU
-mkdir -p /tmp/work/programs/p
-chmod 777 /tmp/work
-cd /tmp/work || exit 1
+mkdir -p /tmp/scenario/programs/p
+chmod 777 /tmp/scenario
+cd /tmp/scenario || exit 1
 cat > programs/p/program.toml << 'END'
 [commands.main]
 executable = "sh"
@@ -75,10 +75,10 @@ while grep -qv '^0\$' /sys/class/thermal/cooling_device*/cur_state || [ \$t -gt 
 done
 END
 
-# Starts a benchmark that runs until /tmp/work/go exists, in a session of its own. Sets $running.
+# Starts a benchmark that runs until /tmp/scenario/go exists, in a session of its own. Sets $running.
 start_waiting() {
   rm -f go started
-  setsid "$@" benchmark p --repetitions 1 --env 'DO=echo $$ > /tmp/work/started; until [ -e /tmp/work/go ]; do sleep 0.1; done' > /tmp/waiting.out 2>&1 < /dev/null &
+  setsid "$@" benchmark p --repetitions 1 --env 'DO=echo $$ > /tmp/scenario/started; until [ -e /tmp/scenario/go ]; do sleep 0.1; done' > /tmp/waiting.out 2>&1 < /dev/null &
   running=$!
   eventually test -s started || { cat /tmp/waiting.out; fail "the benchmark did not start"; }
 }

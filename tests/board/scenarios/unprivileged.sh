@@ -75,7 +75,7 @@ END
 chown -R bench meta
 load=$(cat "$RIG/load")
 for runner in as_bench env; do
-  expect 0 $runner armbench benchmark p --repetitions 1 --live --results-dir /tmp/work/results --env DO=true
+  expect 0 $runner armbench benchmark p --repetitions 1 --live --results-dir /tmp/scenario/results --env DO=true
   said 'root-owned profiles'
 done
 mkdir -p /etc/armbench/boards
