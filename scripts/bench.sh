@@ -1,6 +1,7 @@
 #!/bin/bash
 # Measures the figures of docs/performance.md, each beside its peer in the same run.
-#   scripts/bench.sh [compile] [watch] [parse] [flood]    all by default
+#   scripts/bench.sh [FIGURE...]    all by default; each is a function in scripts/bench/
+# ARMBENCH names a release build to use as it is.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -12,9 +13,9 @@ root=$PWD
 . scripts/lib/board.sh
 
 mkdir -p "$CACHE"
-need_packages hyperfine time
-cargo build --quiet --locked --release
-armbench=${CARGO_TARGET_DIR:-$root/target}/release/armbench
+[ -n "${ARMBENCH:-}" ] || cargo build --quiet --locked --release
+# shellcheck disable=SC2034 # the figures use it
+armbench=$(realpath "${ARMBENCH:-${CARGO_TARGET_DIR:-$root/target}/release/armbench}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/sys"
@@ -22,72 +23,33 @@ export ARMBENCH_SYSFS=$work/sys ARMBENCH_HOME=$work/home
 
 # ratio LABEL RUNS OURS PEER: the mean times of two commands, and the first over the second.
 ratio() {
+  need_packages hyperfine
   hyperfine --style none --output pipe --warmup 1 --runs "$2" --export-csv "$work/times.csv" -n ours "$3" -n peer "$4" > /dev/null 2>&1
   awk -F, -v label="$1" 'NR > 1 { mean[NR] = $2 } END { printf "%s: %.3f s beside %.3f s, ratio %.3f\n", label, mean[2], mean[3], mean[2] / mean[3] }' "$work/times.csv"
 }
 
-peak_memory() { /usr/bin/time -f %M -o "$work/memory" "$@" > /dev/null 2>&1 && awk '{ printf "%.1f MB", $1 / 1000 }' "$work/memory"; }
-
-bench_compile() (
-  export ARMBENCH_HOME=$CACHE/armcl-home PYTHONDONTWRITEBYTECODE=1
-  ARMBENCH=$armbench scripts/armcl-here.sh --set extra_cxx_flags=-O0 > /dev/null
-  # A fresh log holds the very command that armbench gave SCons.
-  rm -f "$ARMBENCH_HOME/builds/armcl-here/build.json"
-  "$armbench" compile --quiet --instance armcl-here > /dev/null
-  cd "$CACHE/armcl-24.11"
-  ratio "compile with nothing changed, beside SCons" 5 "$armbench compile --instance armcl-here" "$(sed -n '1s/^\$ //p' "$ARMBENCH_HOME/builds/armcl-here/build.log")"
-)
-
-bench_watch() {
-  local policy folder zone
-  for policy in 0 4 6; do
-    folder=$work/board/devices/system/cpu/cpufreq/policy$policy
-    mkdir -p "$folder"
-    echo 408000 1800000 > "$folder/scaling_available_frequencies"
-    echo 408000 > "$folder/scaling_min_freq"
-    echo 1800000 | tee "$folder"/{scaling_max_freq,scaling_cur_freq,cpuinfo_cur_freq} > /dev/null
-  done
-  for zone in 0 1 2 3 4 5 6; do
-    mkdir -p "$work/board/class/thermal/thermal_zone$zone"
-    echo 40000 > "$work/board/class/thermal/thermal_zone$zone/temp"
-  done
-  echo "on a stand-in with 3 clusters and 7 zones, $(ARMBENCH_SYSFS=$work/board sh tests/board/overhead.sh "$armbench")"
-  board_setup "$root"
-  echo "on the emulated board, $(on_board "$root" tests/board/overhead.sh | grep watching)"
+peak_memory() {
+  need_packages time
+  /usr/bin/time -f %M -o "$work/memory" "$@" > /dev/null 2>&1 && awk '{ printf "%.1f MB", $1 / 1000 }' "$work/memory"
 }
 
-# validation_log TESTS: the recorded Softmax log, its tests repeated.
-validation_log() {
-  awk -v tests="$1" '/^Running/ { sub(/^Running \[[0-9]+\]/, ""); name[count++] = $0; next } /Wall clock/ { timing = $0; next } /^Executed/ { next } { print }
-    END { for (id = 0; id < tests; id++) print "Running [" id "]" name[id % count] "\n" timing
-      print "Executed " tests " test(s) (" tests " passed, 0 expected failures, 0 failed, 0 crashed, 0 disabled) in 1 second(s)" }' tests/fixtures/armcl/validation-softmax.log
+# paired ratio|difference: the mean of the second column against the first, with its 95% interval.
+paired() {
+  awk -v kind="$1" '{ d = kind == "ratio" ? log($2 / $1) : $2 - $1; sum += d; squares += d * d; first += $1 }
+    END { mean = sum / NR; n = NR - 1; half = (1.96 + 2.37 / n + 2.82 / n / n) * sqrt((squares - NR * mean * mean) / n / NR)
+      if (kind == "ratio") printf "%+.2f%% (%+.2f%% to %+.2f%%)", 100 * (exp(mean) - 1), 100 * (exp(mean - half) - 1), 100 * (exp(mean + half) - 1)
+      else printf "%+.2f (%+.2f to %+.2f)", mean, mean - half, mean + half
+      printf " on %.2f, %d pairs\n", first / NR, NR }'
 }
 
-bench_parse() {
-  local tests
-  for tests in 1000000 10000000; do
-    validation_log $tests > "$work/log"
-    "$armbench" parse "$work/log" | grep -c " $tests passed" > /dev/null || die "the log of $tests tests did not parse right"
-    ratio "parse $tests tests in $(peak_memory "$armbench" parse "$work/log"), beside grep -c" 5 "$armbench parse $work/log" "grep -c Running $work/log"
-  done
-  rm "$work/log"
-}
-
-bench_flood() (
-  cd "$work"
-  local kind flood
-  for kind in lines one-line; do
-    flood="yes 'some ordinary line of output, and not a short one' | head -c 2G"
-    [ $kind = lines ] || flood='head -c 2G /dev/zero'
-    printf 'commands.flood = { executable = "sh", args = ["-c", "%s"], parser = "armcl", expect = "exit-code" }\n' "$flood" > program.toml
-    ratio "2 GiB as $kind in $(peak_memory "$armbench" benchmark --repetitions 1), beside a pipe into a file" 2 \
-      "rm -rf results; $armbench benchmark --repetitions 1" "rm -rf results; $flood | cat > results"
-    rm -rf results
-  done
-)
-
-[ $# -gt 0 ] || set -- compile watch parse flood
+for part in scripts/bench/*.sh; do
+  # shellcheck source=/dev/null
+  . "$part"
+done
+figures=$(compgen -A function bench_ | cut -d_ -f2-)
+# shellcheck disable=SC2086 # one word for each
+[ $# -gt 0 ] || set -- $figures
 for figure; do
-  [ "$(type -t "bench_$figure")" = function ] || die "there is no figure '$figure'"
+  [ "$(type -t "bench_$figure")" = function ] || die "there is no figure '$figure'; there are: ${figures//$'\n'/ }"
   "bench_$figure"
 done

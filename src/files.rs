@@ -1,20 +1,47 @@
 //! Atomic writes and hashes.
 
+use crate::error::{At, Result};
 use sha2::{Digest, Sha256};
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+fn part_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    tempfile::Builder::new().prefix(".part").permissions(Permissions::from_mode(0o644)).tempfile_in(folder)
+}
+
+fn put_in_place(part: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    part.as_file().sync_data()?;
+    Ok(_ = part.persist(path)?)
+}
+
 /// Readers see the old content or the new, also after a crash or a power cut.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file =
-        tempfile::Builder::new().prefix(".part").permissions(Permissions::from_mode(0o644)).tempfile_in(folder)?;
-    file.write_all(content)?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    Ok(())
+    let mut part = part_beside(path)?;
+    part.write_all(content)?;
+    put_in_place(part, path)
+}
+
+/// Writes a file that the user named. It is replaced only when `write` succeeds; a device or pipe is written through.
+pub fn write_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let fill = |file: &File| {
+        let mut out = io::BufWriter::new(file);
+        write(&mut out).and_then(|()| out.flush().at("write", path))
+    };
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return fill(&File::create(path).at("write", path)?);
+    }
+    let part = part_beside(path).map_err(|cause| cause.kind()).at("write", path)?;
+    fill(part.as_file())?;
+    put_in_place(part, path).at("write", path)
+}
+
+/// A link that is there already is taken to be the same.
+pub fn link_once(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+        .or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {

@@ -271,3 +271,86 @@ fn the_kernel_writers_tests_build_with_cmake_and_pass() {
         "UtilsTest/0\nUtilsTest/1\n"
     );
 }
+
+/// By kernel name: its dispatches, and their milliseconds.
+fn by_kernel(dispatches: impl Iterator<Item = (String, f64)>) -> std::collections::BTreeMap<String, (u64, f64)> {
+    let mut totals = std::collections::BTreeMap::<String, (u64, f64)>::new();
+    for (name, ms) in dispatches {
+        let total = totals.entry(name).or_default();
+        *total = (total.0 + 1, total.1 + ms);
+    }
+    totals
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn the_profiler_agrees_with_armcls_own_timer_in_one_process() {
+    let sandbox = built();
+    let run = sandbox.json("run armcl-graph --cmd-key kernels --env GRAPH=squeezenet --env ITERATIONS=4 --profile", 0);
+    let timers = run["metrics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|metric| metric["name"].as_str().unwrap().starts_with("OpenCLTimer/"));
+    let theirs: Vec<(String, f64)> = timers
+        .flat_map(|metric| {
+            let samples = metric["samples"][0].as_array().unwrap().iter();
+            samples.map(|ms| (metric["kernel"]["name"].as_str().unwrap().into(), ms.as_f64().unwrap()))
+        })
+        .collect();
+    let calls: Vec<Value> =
+        sandbox.of_run(&run, "repetition-1/opencl.jsonl").lines().map(|line| line.parse().unwrap()).collect();
+    // ArmCL ends each iteration with clFinish, and does not time the first.
+    let iterations: Vec<Vec<&Value>> = calls
+        .split(|call| call["call"] == "clFinish")
+        .map(|calls| calls.iter().filter(|call| call["call"] == "clEnqueueNDRangeKernel").collect::<Vec<_>>())
+        .filter(|dispatches| !dispatches.is_empty())
+        .collect();
+    let ours = iterations[iterations.len() - 3..].iter().flatten().map(|call| {
+        let time = |key: &str| call["profiling"][key].as_u64().unwrap();
+        (call["name"].as_str().unwrap().to_owned(), (time("end") - time("start")) as f64 / 1e6)
+    });
+    let (ours, theirs) = (by_kernel(ours), by_kernel(theirs.into_iter()));
+    println!("{ours:?}\n{theirs:?}");
+    assert!(ours.len() > 5 && ours.keys().eq(theirs.keys()));
+    for ((name, ours), theirs) in ours.iter().zip(theirs.values()) {
+        assert!(ours.0 == theirs.0 && (ours.1 / theirs.1 - 1.0).abs() < 0.02, "{name}: {ours:?}, {theirs:?}");
+    }
+    assert_eq!(run["repetitions"][0]["profile"]["untimed"], 0);
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn the_tuner_works_under_the_profiler() {
+    let sandbox = built();
+    let run = sandbox.json("run armcl-graph --env GRAPH=lenet --env TUNER=1 --env TUNER_FILE=tuned.csv --profile", 0);
+    assert!(sandbox.read("tuned.csv").lines().count() > 3);
+    let calls = sandbox.of_run(&run, "repetition-1/opencl.jsonl");
+    let sizes = calls.lines().map(|line| line.parse::<Value>().unwrap()["lws"].to_string());
+    assert!(sizes.collect::<std::collections::HashSet<_>>().len() > 10);
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn a_plain_example_is_profiled_alike_when_shared_and_when_static() {
+    let sandbox = built();
+    let shared = sandbox.json("run --cmd-key=run-opencl-mobilenet --profile", 0);
+    let (instance, build) = (&shared["instance"], sandbox.json("instance show armcl-here", 0)["build_dir"].clone());
+    let link = format!(
+        "g++ -o {} examples/graph_mobilenet.o utils/*.o $(find src -name '*.os') -ldl -lpthread",
+        sandbox.path("graph").display()
+    );
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &link])
+            .current_dir(build.as_str().unwrap())
+            .status()
+            .unwrap()
+            .success()
+    );
+    let line = format!("profile --opencl-library {} -- ./graph --target=CL", instance["opencl_library"]);
+    let dispatches = |run: &Value| run["repetitions"][0]["profile"]["dispatches"].as_u64().unwrap();
+    assert!(dispatches(&shared) > 50);
+    assert_eq!(dispatches(&sandbox.json(&line, 0)), dispatches(&shared));
+    sandbox.run("run armcl-graph --env BACKEND=neon --profile").exits(2);
+}

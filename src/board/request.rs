@@ -32,6 +32,12 @@ enum Level {
     Hz(u64),
 }
 
+impl Choice {
+    pub fn keep() -> Self {
+        Self(vec![(None, Level::Keep)])
+    }
+}
+
 impl FromStr for Choice {
     type Err = String;
     fn from_str(text: &str) -> std::result::Result<Self, String> {

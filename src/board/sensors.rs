@@ -5,7 +5,7 @@ use super::pace::Pace;
 use super::power::{self, Meter, Rail};
 use super::thermal::{self, Cooler, Zone};
 use super::{Board, Domain};
-use crate::record::{Energy, Temperature};
+use crate::record::{Energy, SensorSample, Temperature};
 use indexmap::{IndexMap, IndexSet};
 use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -64,10 +64,10 @@ impl Sensors {
         self.alarms.iter().flat_map(|alarm| alarm.raised(alarm.read().unwrap_or_default(), u64::MAX)).collect()
     }
 
-    /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`.
+    /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, timed from the repetition's start.
     pub fn watch<T>(
         &self,
-        repetition: usize,
+        (repetition, start): (usize, Instant),
         timeline: &mut (dyn Write + Send),
         work: impl FnOnce() -> T,
     ) -> (T, Observation) {
@@ -76,15 +76,8 @@ impl Sensors {
         }
         let flags_before = self.alarms.iter().map(|alarm| alarm.read().unwrap_or_default()).collect();
         let meters = vec![Meter::default(); self.rails.len()];
-        let mut sampler = Sampler {
-            sensors: self,
-            repetition,
-            start: Instant::now(),
-            meters,
-            flags_before,
-            seen: Observation::default(),
-            timeline,
-        };
+        let mut sampler =
+            Sampler { sensors: self, repetition, start, meters, flags_before, seen: Observation::default(), timeline };
         sampler.sample(true);
         let outcome = std::thread::scope(|scope| {
             let (running, ended) = mpsc::channel::<()>();
@@ -119,16 +112,11 @@ impl Sampler<'_> {
         {
             self.seen.alarms.extend(alarm.raised(alarm.read().unwrap_or_default(), *before).map(Into::into));
         }
-        let cooling: IndexMap<&str, u64> = sensors
-            .coolers
-            .iter()
-            .map(|cooler| (cooler.name.as_str(), cooler.state()))
-            .filter(|(_, state)| *state > 0)
-            .collect();
-        self.seen.cooling.extend(cooling.keys().map(|name| name.to_string()));
-        let hz: IndexMap<&str, Option<u64>> =
-            sensors.domains.iter().map(|domain| (domain.name.as_str(), domain.current())).collect();
-        let line = serde_json::json!({ "repetition": self.repetition, "seconds": seconds, "hz": hz, "celsius": celsius, "cooling": cooling });
+        let cooling = sensors.coolers.iter().map(|cooler| (cooler.name.clone(), cooler.state()));
+        let cooling: IndexMap<String, u64> = cooling.filter(|(_, state)| *state > 0).collect();
+        self.seen.cooling.extend(cooling.keys().cloned());
+        let hz = sensors.domains.iter().map(|domain| (domain.name.clone(), domain.current())).collect();
+        let line = serde_json::json!(SensorSample { repetition: self.repetition, seconds, hz, celsius, cooling });
         // A full disk shows when the result is written; the verdict does not rest on this file.
         let _ = writeln!(self.timeline, "{line}");
     }

@@ -10,7 +10,7 @@ const VERBS: [&str; 3] = ["compile", "run", "benchmark"];
 const RUNS: &[&str] = &["run", "benchmark"];
 
 /// Flags of ours that CK knows too, with the verbs that take them here.
-const SHARED: [(&str, &[&str]); 9] = [
+const SHARED: [(&str, &[&str]); 10] = [
     ("repetitions", &["benchmark"]),
     ("cpu-freq", &["benchmark"]),
     ("gpu-freq", &["benchmark"]),
@@ -19,10 +19,11 @@ const SHARED: [(&str, &[&str]); 9] = [
     ("compile-timeout", &["compile", "benchmark"]),
     ("run-timeout", RUNS),
     ("affinity", RUNS),
+    ("dvdt-prof", RUNS),
     ("clean", &["compile"]),
 ];
 
-const WITHOUT_MEANING: [(&[&str], &str); 11] = [
+const WITHOUT_MEANING: [(&[&str], &str); 10] = [
     (&["record", "record-repo", "record-failed"], "every run is stored"),
     (&["repeat", "skip-calibration"], "use --repetitions, or the program's own iterations"),
     (&["no-state-check"], "pinned clocks are always watched"),
@@ -33,7 +34,6 @@ const WITHOUT_MEANING: [(&[&str], &str); 11] = [
     (&["keep", "skip-clean-after"], "there is no generated script to keep"),
     (&["skip-output-validation"], "there is no reference output"),
     (&["treat-return-code-as-exit-code"], "a failure always exits non-zero"),
-    (&["dvdt-prof"], "no profile is taken; OPENCL_TIMER_MS times ArmCL's kernels"),
 ];
 
 #[derive(Debug, Default)]
@@ -51,7 +51,8 @@ pub fn translate(words: Vec<OsString>) -> Result<Line> {
             line.words.push(word);
             continue;
         };
-        if text == "--" {
+        // The command of `profile` is the user's own text, also without a `--` before it.
+        if text == "--" || (verb.is_none() && text == "profile") {
             line.words.extend([word].into_iter().chain(words));
             break;
         }
@@ -169,9 +170,9 @@ impl Line {
             "skip-freq" => {
                 ["cpu-freq", "gpu-freq"].iter().filter(|_| is_on).for_each(|flag| self.push(flag, Some("keep")))
             }
-            "clean" | "no-compile" | "quiet" if is_on => self.push(&key, None),
+            "clean" | "no-compile" | "quiet" | "dvdt-prof" if is_on => self.push(&key, None),
             "console" if is_on && verb == "benchmark" => self.push("live", None),
-            "clean" | "no-compile" | "quiet" | "console" => {}
+            "clean" | "no-compile" | "quiet" | "dvdt-prof" | "console" => {}
             "run-timeout" => self.push("timeout", value),
             "affinity" => self.push("cpus", value),
             "record-uoa" | "tags" if verb == "compile" => self.ignore(spelled, "`compile` stores no run"),

@@ -188,7 +188,8 @@ fn driver_check(context: &Context, name: &str, library: &Library, instance: Opti
         takes_first_device: true,
     };
     let probed = opencl::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(|folders| {
-        let env = Variables::from([(opencl::LIBRARY_PATH.into(), opencl::search_path(&folders, None))]);
+        let env =
+            Variables::from([(opencl::LIBRARY_PATH.into(), opencl::prepend(&folders, opencl::LIBRARY_PATH, None))]);
         Ok(opencl::probe(&wanted.names, &env, &Watchdog::start()?))
     });
     Some(match probed {

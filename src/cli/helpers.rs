@@ -24,6 +24,8 @@ enum Helper {
     OpenclDevice {
         names: Vec<String>,
     },
+    /// Other releases call this one, for `--forwarder`.
+    OpenclForwarder,
 }
 
 /// Comes before all else, so that the guardian reads no workspace, variable or `@file`.
@@ -41,6 +43,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
             process::watchdog::serve(&marker);
             Ok(())
         }
+        Helper::OpenclForwarder => output::raw(crate::profile::EMBEDDED),
         Helper::OpenclDevice { names } => {
             let answer = serde_json::to_string(&opencl::describe_first_device(&names)).unwrap_or_default();
             output::raw(format!("\n{answer}\n").as_bytes())

@@ -7,11 +7,14 @@ mod ck;
 mod clocks;
 mod doctor;
 mod earlier;
+mod export;
 mod helpers;
 mod instance;
+mod kernels;
 mod list;
 mod live;
 mod output;
+mod profile;
 mod progress;
 mod results;
 mod run;
@@ -73,6 +76,7 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
         Command::Compile(args) => run::compile(&context, args),
         Command::Run(args) => run::run(&context, args),
         Command::Benchmark(args) => run::benchmark(&context, *args),
+        Command::Profile(args) => profile::profile(&context, args),
         Command::List { program } => list::list(&context, program.as_deref()),
         Command::Find { program } => list::find(&context, program.as_deref()),
         Command::Instance { action } => instance::dispatch(&context, action),

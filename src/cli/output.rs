@@ -6,13 +6,35 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table};
 use std::io::{self, Write};
 
-/// A reader that has seen enough, such as `head`, is no error.
-pub fn raw(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.at("write to", "stdout"),
+/// Stdout, for which a reader that has seen enough, such as `head`, is no error.
+struct Stdout {
+    is_closed: bool,
+}
+
+impl Stdout {
+    fn noting<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
+        outcome.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
     }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.noting(io::stdout().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.noting(io::stdout().flush())
+    }
+}
+
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, Stdout { is_closed: false });
+    let written = write(&mut out).and_then(|()| out.flush().at("write to", "stdout"));
+    if out.get_ref().is_closed { Ok(()) } else { written }
+}
+
+pub fn raw(bytes: &[u8]) -> Result<()> {
+    stream(|out| out.write_all(bytes).at("write to", "stdout"))
 }
 
 pub fn text(text: &str) -> Result<()> {

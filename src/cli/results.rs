@@ -36,6 +36,7 @@ pub fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit
     match action.unwrap_or(ResultsAction::List { tags: Vec::new() }) {
         ResultsAction::List { tags } => list(context, &tags),
         ResultsAction::Show { run } => show(context, &context.store.find(&run)?),
+        ResultsAction::Export { run, to, output } => super::export::export(context, &run, to, output.as_deref()),
         ResultsAction::Remove { runs } => remove(context, &runs),
     }
 }

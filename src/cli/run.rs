@@ -1,18 +1,17 @@
 //! `compile`, `run` and `benchmark`.
 
-use super::args::{BenchmarkArgs, BuildArgs, CompileArgs, LaunchArgs, Selection};
-use super::{Context, choose, ck, earlier, output, summary};
+use super::args::{BenchmarkArgs, BuildArgs, CompileArgs, Labels, LaunchArgs, Limits, Selection};
+use super::{Context, choose, ck, earlier, export, output, profile, summary};
 use crate::board::ClockRequest;
-use crate::error::{At, Error, Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::execute::{self, Outcome};
 use crate::instance::{Instance, Instances, Tree};
 use crate::manifest::{Library, Program, Variables};
-use crate::plan::{Benchmark, Build, BuildSettings, Cooldown, Planner, RunSettings};
+use crate::plan::{Benchmark, Build, BuildSettings, Cooldown, Plan, Planner, RunSettings};
 use crate::process::signals;
 use crate::record::{ClockKind, Request};
 use crate::text;
-use std::fs;
 
 struct Chosen {
     program: Program,
@@ -108,7 +107,8 @@ fn launch(context: &Context, mut args: LaunchArgs, build: BuildArgs, benchmark: 
     let (selection, events) = (&args.selection, &mut context.progress.events());
     let program = context.workspace.program(selection.program.as_deref())?;
     let command = choose::command(&program, selection.cmd_key.as_deref())?;
-    let chosen = Chosen::new(context, program, selection)?;
+    let mut chosen = Chosen::new(context, program, selection)?;
+    let profiling = profile::profiling(context, args.profiler, args.profile, &mut chosen.env)?;
     let tree = chosen.tree()?;
     let settings = BuildSettings { jobs: build.jobs, clean: false, timeout: build.compile_timeout };
     let planner = Planner::new(&context.workspace, &chosen.program, tree.as_ref(), &chosen.env, settings, events)?;
@@ -126,17 +126,35 @@ fn launch(context: &Context, mut args: LaunchArgs, build: BuildArgs, benchmark: 
     let settings = RunSettings {
         request,
         selection: crate::plan::Selection { shard, earlier, wants_total: context.progress.draws_bars() },
-        timeout: args.timeout,
-        idle_timeout: args.idle_timeout,
-        name: args.labels.name,
-        tags: args.labels.tags,
-        cpus: args.cpus,
-        waits: !selection.no_wait,
         no_compile: args.no_compile,
         benchmark,
+        profiling,
+        ..self::settings(args.limits, args.labels, selection.no_wait)
     };
     let mut plan = planner.run(&command, settings, events)?;
     skip_unseen_counting(context, &mut plan.builds);
+    let outcome = execute(context, &plan)?;
+
+    let with_dvdt = plan.profiling.is_some_and(|profiling| profiling.details);
+    if context.workspace.current_folder.starts_with(&chosen.program.folder) {
+        let _ = export::copy_as_ck_does(&outcome, &chosen.program.folder, with_dvdt)
+            .inspect_err(|error| output::warning(&error.message));
+    } else if with_dvdt {
+        events(Event::Note(
+            "outside the program's folder, `armbench results export --to dvdt-prof` gives tmp-dvdt-prof.json",
+        ));
+    }
+    summary::report(context, &outcome.run, Some(&outcome.folder), plan.benchmark.is_none())?;
+    Ok(outcome.exit)
+}
+
+pub fn settings(limits: Limits, labels: Labels, no_wait: bool) -> RunSettings {
+    let (Limits { timeout, idle_timeout, cpus }, Labels { name, tags }) = (limits, labels);
+    RunSettings { timeout, idle_timeout, cpus, name, tags, waits: !no_wait, ..RunSettings::default() }
+}
+
+pub fn execute(context: &Context, plan: &Plan) -> Result<Outcome> {
+    let events = &mut context.progress.events();
     if rustix::process::geteuid().is_root() && std::env::var_os("SUDO_UID").is_some_and(|uid| uid != "0") {
         events(Event::Note(
             "under sudo the program runs as root and root owns the results; armbench asks for root itself, for the clocks alone",
@@ -144,33 +162,10 @@ fn launch(context: &Context, mut args: LaunchArgs, build: BuildArgs, benchmark: 
     }
     let board = context.board()?;
     signals::catch()?;
-    let outcome = execute::run(&plan, &board, &context.store, choose::is_interactive(), events);
+    let outcome = execute::run(plan, &board, &context.store, choose::is_interactive(), events);
     if !context.progress.finish() {
         // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
         signal_hook::low_level::exit(signals::check().map_or_else(|error| error.exit, |()| Exit::Failed).code().into());
     }
-    let outcome = outcome?;
-
-    if context.workspace.current_folder.starts_with(&chosen.program.folder)
-        && let Err(error) = copy_as_ck_does(&outcome, &chosen.program)
-    {
-        output::warning(&error.message);
-    }
-    summary::report(context, &outcome.run, Some(&outcome.folder), plan.benchmark.is_none())?;
-    Ok(outcome.exit)
-}
-
-/// CK users' scripts read the latest output from the program's `tmp/`.
-fn copy_as_ck_does(outcome: &Outcome, program: &Program) -> Result<()> {
-    let (folder, last) = (program.folder.join("tmp"), outcome.run.repetitions.last());
-    fs::create_dir_all(&folder).at("create", &folder)?;
-    for (kept, name) in [
-        (last.and_then(|last| last.stdout.as_ref()), "tmp-stdout.tmp"),
-        (last.and_then(|last| last.stderr.as_ref()), "tmp-stderr.tmp"),
-    ] {
-        let copy = folder.join(name);
-        kept.map_or_else(|| fs::write(&copy, ""), |kept| fs::copy(outcome.folder.0.join(kept), &copy).map(drop))
-            .at("write", &copy)?;
-    }
-    Ok(())
+    outcome
 }

@@ -1,14 +1,12 @@
 //! A run, as a person reads it.
 
-use super::Context;
 use super::output::{self, number, table};
+use super::{Context, kernels};
 use crate::board::frequency;
 use crate::error::Result;
 use crate::record::{ClockState, Counts, Metric, Run, RunFolder, Status};
 use crate::{stats, text};
-use indexmap::IndexMap;
 
-const KERNELS_SHOWN: usize = 10;
 const METRICS_SHOWN: usize = 20;
 const ERRORS_SHOWN: usize = 10;
 
@@ -29,6 +27,7 @@ pub fn report(context: &Context, run: &Run, folder: Option<&RunFolder>, beside_o
 pub fn describe(run: &Run, folder: Option<&RunFolder>, most_metrics: usize) -> String {
     let subject = match (&run.program, &run.command) {
         (Some(program), Some(command)) => format!("{program} {command}"),
+        (Some(program), None) => program.clone(),
         _ => format!("{} log", run.format.as_deref().unwrap_or_default()),
     };
     let instance = run.instance.known.as_ref().map(|instance| match &instance.provenance.version {
@@ -39,7 +38,7 @@ pub fn describe(run: &Run, folder: Option<&RunFolder>, most_metrics: usize) -> S
     let parts = [
         title,
         headline(run, most_metrics),
-        kernels(run),
+        kernels::describe(run, most_metrics / 2),
         failures(run),
         table(&[], facts(run, folder).into_iter().map(|(label, fact)| vec![label.into(), fact])),
     ];
@@ -104,44 +103,6 @@ fn headline(run: &Run, most: usize) -> String {
     lines.join("\n")
 }
 
-/// Each kernel's dispatches are added up within a repetition, and then averaged over the repetitions.
-fn kernels(run: &Run) -> String {
-    let timed = || run.metrics.iter().filter(|metric| metric.kernel.is_some() && metric.mean.is_some());
-    // Two instruments may time the same work, and their times must not be added.
-    let Some(first) = timed().next() else { return String::new() };
-    let instrument = |metric: &Metric| metric.name.split('/').next().map(str::to_owned);
-    let timed: Vec<&Metric> =
-        timed().filter(|metric| metric.unit == first.unit && instrument(metric) == instrument(first)).collect();
-    let repetitions =
-        timed.iter().flat_map(|metric| &metric.counted).collect::<std::collections::HashSet<_>>().len().max(1) as f64;
-    let mut totals: IndexMap<&str, (f64, f64)> = IndexMap::new();
-    for (metric, kernel) in timed.iter().filter_map(|metric| Some((metric, metric.kernel.as_ref()?))) {
-        let (weight, total) = (metric.counted.len() as f64 / repetitions, totals.entry(&kernel.name).or_default());
-        *total = (total.0 + metric.mean.unwrap_or_default() * weight, total.1 + weight);
-    }
-    totals.sort_by(|_, a, _, b| b.0.total_cmp(&a.0));
-    let all: f64 = totals.values().map(|(time, _)| time).sum();
-    let row = |name: String, time: f64, dispatches: f64| {
-        vec![
-            name,
-            quantity(Some(time), &first.unit),
-            if all > 0.0 { format!("{:.1}%", 100.0 * time / all) } else { "-".into() },
-            format!("{dispatches:.0}"),
-        ]
-    };
-    let mut rows: Vec<Vec<String>> = totals
-        .iter()
-        .take(KERNELS_SHOWN)
-        .map(|(name, (time, dispatches))| row(name.to_string(), *time, *dispatches))
-        .collect();
-    if totals.len() > KERNELS_SHOWN {
-        let (time, dispatches) =
-            totals.values().skip(KERNELS_SHOWN).fold((0.0, 0.0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-        rows.push(row(format!("({})", text::count(totals.len() - KERNELS_SHOWN, "other kernel")), time, dispatches));
-    }
-    table(&["Kernel", ">Time", ">Share", ">Dispatches"], rows)
-}
-
 /// Equal errors are shown once.
 fn failures(run: &Run) -> String {
     let mut lines = Vec::new();
@@ -175,7 +136,7 @@ fn failures(run: &Run) -> String {
 }
 
 fn facts(run: &Run, folder: Option<&RunFolder>) -> Vec<(&'static str, String)> {
-    let is_benchmark = run.mode == "benchmark";
+    let is_benchmark = run.mode == "benchmark" || run.repetitions.len() > 1 || run.clocks.state != ClockState::Unpinned;
     let device = run.machine.known.as_ref().and_then(|machine| machine.opencl.as_ref());
     let hottest =
         stats::max(&run.repetitions.iter().filter_map(|one| Some(one.temperature.as_ref()?.max_c)).collect::<Vec<_>>());
@@ -213,7 +174,11 @@ fn facts(run: &Run, folder: Option<&RunFolder>) -> Vec<(&'static str, String)> {
         ("Kept", Some(kept.collect::<Vec<_>>().join("\n"))),
         ("Result", folder.map(|folder| output::path(&folder.result_file()))),
     ];
-    facts.into_iter().filter_map(|(label, fact)| Some((label, fact.filter(|fact| !fact.is_empty())?))).collect()
+    kernels::facts(run)
+        .into_iter()
+        .chain(facts)
+        .filter_map(|(label, fact)| Some((label, fact.filter(|fact| !fact.is_empty())?)))
+        .collect()
 }
 
 fn repetitions(run: &Run) -> String {

@@ -1,16 +1,16 @@
 //! A plan's launch, with this machine's folders filled in.
 
 use crate::board::Board;
+use crate::elf::Abi;
 use crate::error::{At, Error, Result};
 use crate::manifest::Variables;
 use crate::opencl::{self, LIBRARY_PATH};
 use crate::plan::Plan;
 use crate::process::Watchdog;
+use crate::profile::Forwarders;
 use crate::record::OpenClDevice;
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub type Device = std::result::Result<OpenClDevice, String>;
 
@@ -22,6 +22,7 @@ pub struct Command<'a> {
     /// Those, and the search path for libraries.
     pub env: Variables,
     pub cpus: Option<Vec<usize>>,
+    pub forwarders: Option<Forwarders<'a>>,
 }
 
 impl<'a> Command<'a> {
@@ -31,16 +32,14 @@ impl<'a> Command<'a> {
         let mut env = variables.clone();
         let own = launch.library_path.iter().map(|folder| folder.path(roots)).collect();
         let folders = opencl::library_path(launch.opencl.as_ref(), own, &board.home)?;
-        if let Some(folder) = folders.iter().find(|folder| folder.to_string_lossy().contains([':', ';'])) {
-            return Err(Error::usage(format!("{} cannot go on {LIBRARY_PATH}", folder.display()))
-                .help("use a path without : and ;"));
-        }
+        folders.iter().try_for_each(|folder| opencl::check_searchable(folder))?;
         if !folders.is_empty() {
-            env.insert(LIBRARY_PATH.into(), opencl::search_path(&folders, variables.get(LIBRARY_PATH)));
+            env.insert(LIBRARY_PATH.into(), opencl::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)));
         }
         let argv = [&launch.executable].into_iter().chain(&launch.args).map(|word| word.text(roots)).collect();
         let cpus = plan.cpus.as_ref().map(|choice| choice.affinity(board)).transpose()?;
-        Ok(Self { plan, argv, variables, env, cpus })
+        let forwarders = plan.profiling.as_ref().map(|asked| Forwarders::install(asked, &board.home)).transpose()?;
+        Ok(Self { plan, argv, variables, env, cpus, forwarders })
     }
 
     /// Whether the executable is there and can run on this machine.
@@ -52,6 +51,7 @@ impl<'a> Command<'a> {
                 "the prebuilt instance `{}` lacks it: build it there, or add the tree with --source",
                 instance.name
             )),
+            _ if self.plan.command.is_none() => error,
             _ => error.help("build it first, or correct `executable` in the manifest"),
         })?;
         if !metadata.is_file() || metadata.permissions().mode() & 0o111 == 0 {
@@ -59,7 +59,13 @@ impl<'a> Command<'a> {
                 Error::usage(format!("{} is not executable", path.display())).help("give it the right with `chmod +x`")
             );
         }
-        match self.plan.launch.word_size.zip(word_size(&path)).filter(|(wanted, found)| wanted != found) {
+        match self
+            .plan
+            .launch
+            .word_size
+            .zip(Abi::of_file(&path).map(|abi| abi.bits))
+            .filter(|(wanted, found)| wanted != found)
+        {
             Some((wanted, found)) => {
                 let error = Error::usage(format!(
                     "{} is a {found}-bit program, and {} is for {wanted}-bit builds",
@@ -68,15 +74,16 @@ impl<'a> Command<'a> {
                 ));
                 Err(error.help(format!("choose a {wanted}-bit instance with --instance")))
             }
-            None => Ok(()),
+            None => self.forwarders.as_ref().map_or(Ok(()), |forwarders| forwarders.check(&path)),
         }
     }
 
     fn find_on_path(&self, name: &str) -> Result<PathBuf> {
         let path = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
         which::which_in(name, path, "/").map_err(|_| {
+            let path = if self.plan.command.is_some() { "\"${PROGRAM_DIR}/NAME\"".into() } else { format!("./{name}") };
             Error::usage(format!("`{name}` is not on PATH"))
-                .help("install it, or give the executable's path: \"${PROGRAM_DIR}/NAME\"")
+                .help(format!("install it, or give the executable's path: {path}"))
         })
     }
 
@@ -97,15 +104,5 @@ impl<'a> Command<'a> {
         Some(format!(
             "OpenCL is unlikely to work after this build: {problem}. Name a driver with `instance add --opencl-library PATH`"
         ))
-    }
-}
-
-fn word_size(path: &Path) -> Option<u8> {
-    let mut header = [0; 5];
-    File::open(path).ok()?.read_exact(&mut header).ok()?;
-    match header.strip_prefix(b"\x7fELF")? {
-        [1] => Some(32),
-        [2] => Some(64),
-        _ => None,
     }
 }

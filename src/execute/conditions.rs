@@ -65,11 +65,11 @@ impl<'a> Conditions<'a> {
     /// Runs `work` under watch. Returns what was seen, as the start of the repetition's record, and warnings.
     pub fn watch<T>(
         &mut self,
-        number: usize,
+        repetition: (usize, Instant),
         timeline: &mut (dyn Write + Send),
         work: impl FnOnce() -> T,
     ) -> Result<(T, Repetition, Vec<String>)> {
-        let sensed = || self.sensors.watch(number, timeline, work);
+        let sensed = || self.sensors.watch(repetition, timeline, work);
         let (((outcome, seen), mut reasons), is_pinned) = match &mut self.benchmark {
             Some((_, session)) => (session.watch(sensed)?, session.is_pinning()),
             None => ((sensed(), Vec::new()), false),

@@ -3,6 +3,7 @@
 mod command;
 mod conditions;
 mod nearest;
+mod profiler;
 mod recorder;
 mod repetition;
 mod saved_log;

@@ -8,7 +8,7 @@ use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
 use crate::plan::{Build, Plan};
 use crate::record::{
-    Better, Diagnosis, Measurement, MetricTable, Provenance, Repetition, Run, RunFolder, Status, Trust,
+    Better, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Run, RunFolder, Status, Trust,
 };
 use crate::text;
 use std::time::{Duration, Instant};
@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 pub struct Recorder {
     pub run: Run,
     table: MetricTable,
+    started: Instant,
     next_save: Instant,
     /// The variable that selects tests, and the format that says how.
     filter: Option<(String, Format)>,
@@ -23,26 +24,39 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn for_run(run: Run) -> Self {
-        Self { run, table: MetricTable::default(), next_save: Instant::now(), filter: None }
+        Self { run, table: MetricTable::default(), started: Instant::now(), next_save: Instant::now(), filter: None }
     }
 
     pub fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
         let mut run = Run {
             name: plan.name.clone(),
             program: Some(plan.program.clone()),
-            command: Some(plan.command.clone()),
+            command: plan.command.clone(),
+            profile: plan.profiling.as_ref().map(|asked| Profile {
+                intercept: asked.intercept.word(),
+                local_sizes: asked.local_sizes.clone(),
+                ..Profile::default()
+            }),
             argv: command.argv.clone(),
             env: command.variables.clone(),
             tags: plan.tags.clone(),
             format: plan.launch.parser.map(Format::word),
             request: Some(plan.request.clone()),
-            ..Run::new(if plan.benchmark.is_some() { "benchmark" } else { "run" })
+            ..Run::new(match (&plan.command, &plan.benchmark) {
+                (None, _) => "profile",
+                (_, Some(_)) => "benchmark",
+                _ => "run",
+            })
         };
         run.instance.known = plan.instance.clone();
         let mut recorder =
             Self { filter: plan.launch.filter_variable.clone().zip(plan.launch.parser), ..Self::for_run(run) };
         plan.warnings.iter().for_each(|warning| recorder.warn(warning.clone(), events));
         recorder
+    }
+
+    pub fn seconds_at(&self, moment: Instant) -> f64 {
+        (moment - self.started).as_secs_f64()
     }
 
     pub fn built(&mut self, build: &Build, provenance: Provenance) {
@@ -109,6 +123,16 @@ impl Recorder {
                 0,
                 Measurement { primary: true, ..Measurement::single("wall time", seconds, "s", Better::Lower) },
             );
+        }
+        if let Some(profile) = &self.run.profile {
+            let note = if profile.local_sizes.is_empty() {
+                "taken with the profiler on"
+            } else {
+                "taken with the profiler on and local sizes overridden"
+            };
+            for one in measurements.iter_mut().filter(|one| one.primary) {
+                one.note = Some(one.note.as_ref().map_or_else(|| note.into(), |own| format!("{own}; {note}")));
+            }
         }
         for energy in repetition.energy.iter().filter(|_| has_passed) {
             measurements.push(Measurement::single(

@@ -2,6 +2,7 @@
 
 use super::command::Command;
 use super::conditions::Conditions;
+use super::profiler::Profiler;
 use super::recorder::Recorder;
 use super::starter::Starter;
 use super::tally::{Tally, VerdictFile};
@@ -12,10 +13,12 @@ use crate::error::{At, Result};
 use crate::event::{Event, Events, Kept};
 use crate::parse::{Reading, Setup};
 use crate::process::{Watchdog, signals};
+use crate::profile::Window;
 use crate::record::{Diagnosis, Measurement, Repetition, RunFolder, Status};
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::time::Instant;
 
 struct Repeater<'a> {
     command: &'a Command<'a>,
@@ -36,7 +39,7 @@ pub fn repeat(
     let (wanted, retries) =
         command.plan.benchmark.as_ref().map_or((1, 0), |benchmark| (benchmark.repetitions, benchmark.retries));
     let mut repeater = Repeater { command, watchdog, folder, verdicts: VerdictFile::new(folder) };
-    let path = folder.0.join("sensors.jsonl");
+    let path = folder.sensors_file();
     let mut timeline: Box<dyn Write + Send> = if conditions.sensors.is_empty() {
         Box::new(io::sink())
     } else {
@@ -85,10 +88,12 @@ impl Repeater<'_> {
             let file = File::options().read(true).write(true).create_new(true).open(self.folder.0.join(name));
             file.map(|file| Kept { file: file.into(), offset: 0 }).at("write", self.folder.0.join(name))
         };
+        let profiler = Profiler::start(self.command, self.folder)?;
         let mut starter = Starter {
+            env: profiler.as_ref().map_or(&self.command.env, |profiler| &profiler.env),
             command: self.command,
             watchdog: self.watchdog,
-            work: &work.0,
+            work: launch.start.as_ref().map_or(&work.0, |start| &start.folder),
             logs: [create(&logs[0])?, create(&logs[1])?],
             tally: Tally::new(Some(&mut self.verdicts), number, plan.known_failures.as_ref(), launch.only.as_ref()),
             starts: 0,
@@ -96,14 +101,16 @@ impl Repeater<'_> {
         };
         starter.tally.listing = launch.lists.then(String::new);
         signals::take_suspension();
-        let (started, mut seen, mut warnings) = conditions.watch(number, timeline, || match &launch.suite {
-            Some(suite) => suite::run(&mut starter, suite, self.folder, events),
-            None => starter.start(&[], true, events).map(|(ending, reading)| suite::Outcome {
-                ending,
-                reading,
-                unexplained: None,
-            }),
-        })?;
+        let (begun, window) = (Instant::now(), Window::open());
+        let (started, mut seen, mut warnings) =
+            conditions.watch((number, begun), timeline, || match &launch.suite {
+                Some(suite) => suite::run(&mut starter, suite, self.folder, events),
+                None => starter.start(&[], true, events).map(|(ending, reading)| suite::Outcome {
+                    ending,
+                    reading,
+                    unexplained: None,
+                }),
+            })?;
         let suite::Outcome { ending, mut reading, unexplained } = started?;
 
         let was_suspended = signals::take_suspension() && signals::pending().is_none();
@@ -130,13 +137,30 @@ impl Repeater<'_> {
         outputs.extend(kept);
         warnings.extend(missing);
         warnings.into_iter().for_each(|warning| recorder.warn(warning, events));
+        let restarts = starter.starts.saturating_sub(1);
+        if let Some(profiler) = profiler {
+            let profiled = profiler.finish(window.close(), self.folder, number)?;
+            profiled.judge(&mut judgement);
+            profiled.record(recorder, events);
+            reading.findings.measurements.extend(profiled.measurements());
+            seen.profile = Some(profiled.activity);
+        }
         let [stdout, stderr] = logs.map(Some);
         // A signal of ours is no fact about the program.
         let signal = ending.signal.filter(|_| ending.stop.is_none());
-        let (wall_s, restarts) =
-            ((!was_suspended).then_some(ending.wall.as_secs_f64()), starter.starts.saturating_sub(1));
-        let record =
-            Repetition { exit_code: ending.exit_code, signal, wall_s, restarts, stdout, stderr, outputs, ..seen };
+        let (start_s, wall_s) =
+            (Some(recorder.seconds_at(begun)), (!was_suspended).then_some(ending.wall.as_secs_f64()));
+        let record = Repetition {
+            exit_code: ending.exit_code,
+            signal,
+            start_s,
+            wall_s,
+            restarts,
+            stdout,
+            stderr,
+            outputs,
+            ..seen
+        };
         recorder.add(record, reading, judgement, digest, events);
         Ok(())
     }

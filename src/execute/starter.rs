@@ -5,7 +5,7 @@ use super::tally::Tally;
 use super::verdict;
 use crate::error::{At, Error, Result};
 use crate::event::{Event, Events, Kept, Stream};
-use crate::manifest::Expect;
+use crate::manifest::{Expect, Variables};
 use crate::parse::{Reader, Reading, Setup, Verdict};
 use crate::process::{Child, Ending, Watchdog};
 use std::cell::RefCell;
@@ -18,6 +18,8 @@ pub struct Starter<'a> {
     pub command: &'a Command<'a>,
     pub watchdog: &'a Watchdog,
     pub work: &'a Path,
+    /// The command's, with the profiler's where there is one.
+    pub env: &'a Variables,
     /// For stdout and stderr. A suite that is started again goes on in the same files.
     pub logs: [Kept; 2],
     pub tally: Tally<'a>,
@@ -46,7 +48,8 @@ impl Starter<'_> {
             idle_timeout: launch.idle_timeout.map(|limit| limit.0),
             terminal: launch.terminal,
             cpus: command.cpus.as_deref(),
-            ..Child::new(&argv, &command.env, self.work)
+            reads_stdin: launch.start.as_ref().is_some_and(|start| start.reads_stdin),
+            ..Child::new(&argv, self.env, self.work)
         };
         let mut failure = None;
         let ending = child.run(self.watchdog, |stream, bytes| {

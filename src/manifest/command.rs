@@ -72,11 +72,12 @@ pub struct Command {
 }
 
 /// What a command must produce to pass, beyond exiting with 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Expect {
     Metrics,
     Tests,
+    #[default]
     ExitCode,
 }
 

@@ -56,15 +56,10 @@ pub fn describe_first_device(names: &[String]) -> Result<OpenClDevice, String> {
         library: name.clone(),
         platform: as_text(&info(platform_info, platform, PLATFORM_NAME)),
         device: text(DEVICE_NAME),
-        kind: [(4, "gpu"), (2, "cpu")]
-            .into_iter()
-            .find(|(bit, _)| number(DEVICE_TYPE) & bit != 0)
-            .map_or("other", |(_, word)| word)
-            .into(),
+        kind: OpenClDevice::kind_of(number(DEVICE_TYPE).into()),
         driver: text(DRIVER_VERSION),
-        non_uniform_work_groups: version.starts_with("OpenCL 2")
-            || number(NON_UNIFORM_WORK_GROUP_SUPPORT) != 0
-            || text(DEVICE_EXTENSIONS).contains("cl_arm_non_uniform_work_group_size"),
+        non_uniform_work_groups: number(NON_UNIFORM_WORK_GROUP_SUPPORT) != 0
+            || OpenClDevice::implies_non_uniform(&version, &text(DEVICE_EXTENSIONS)),
         version,
     })
 }

@@ -1,6 +1,6 @@
 //! Makes a program find its OpenCL driver, and asks that driver what it is.
 
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 use crate::event::Stream;
 use crate::files;
 use crate::home::Home;
@@ -8,9 +8,9 @@ use crate::manifest::Variables;
 use crate::plan::OpenCl;
 use crate::process::{self, Child, Watchdog};
 use crate::record::OpenClDevice;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 /// The folders to search for libraries: a link to the driver, then `own`, then the driver's neighbours.
 /// The link comes first because a loader with the same name often lies beside the driver.
@@ -18,24 +18,28 @@ pub fn library_path(opencl: Option<&OpenCl>, own: Vec<PathBuf>, home: &Home) -> 
     let Some((driver, name)) = opencl.and_then(|opencl| opencl.driver.as_ref().zip(opencl.names.first())) else {
         return Ok(own);
     };
-    fs::metadata(driver).at("find the instance's OpenCL library", driver).map_err(|error| {
-        error.help("put it back, or add the instance again with --replace and another --opencl-library")
+    fs::metadata(driver).at("find the OpenCL library", driver).map_err(|error| {
+        error.help("put it back, or give another --opencl-library; for an instance, add it again with --replace")
     })?;
     let links = home.data.join("drivers").join(files::short_hash(driver.as_os_str().as_encoded_bytes()));
     fs::create_dir_all(&links).at("create", &links)?;
-    match std::os::unix::fs::symlink(driver, links.join(name)) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            Err(error).at("link the OpenCL library in", &links)
-        }
-        _ => Ok([links].into_iter().chain(own).chain(driver.parent().map(Into::into)).collect()),
-    }
+    files::link_once(driver, &links.join(name)).at("link the OpenCL library in", &links)?;
+    Ok([links].into_iter().chain(own).chain(driver.parent().map(Into::into)).collect())
 }
 
 pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
-/// The value of [`LIBRARY_PATH`]: `folders`, then what `declared` or else the user's environment has.
-pub fn search_path(folders: &[PathBuf], declared: Option<&String>) -> String {
-    let inherited = declared.cloned().or_else(|| std::env::var(LIBRARY_PATH).ok()).filter(|path| !path.is_empty());
+pub fn check_searchable(folder: &Path) -> Result<()> {
+    if folder.to_string_lossy().contains([':', ';']) {
+        return Err(Error::usage(format!("{} cannot go on {LIBRARY_PATH}", folder.display()))
+            .help("use a path without : and ;"));
+    }
+    Ok(())
+}
+
+/// A value for the list `variable`: `folders`, then what `declared` or else the user's environment has.
+pub fn prepend(folders: &[PathBuf], variable: &str, declared: Option<&String>) -> String {
+    let inherited = declared.cloned().or_else(|| std::env::var(variable).ok()).filter(|path| !path.is_empty());
     let all: Vec<String> = folders.iter().map(|folder| folder.to_string_lossy().into()).chain(inherited).collect();
     all.join(":")
 }

@@ -2,6 +2,8 @@
 
 mod device;
 mod driver;
+mod status;
 
 pub use device::describe_first_device;
-pub use driver::{LIBRARY_PATH, library_path, probe, search_path};
+pub use driver::{LIBRARY_PATH, check_searchable, library_path, prepend, probe};
+pub use status::status_name;

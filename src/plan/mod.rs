@@ -1,13 +1,17 @@
 //! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
 
+mod bare;
 mod builds;
 mod launch;
 mod overrides;
 mod planner;
+mod profiling;
 mod rooted;
 mod selection;
 
+pub use bare::bare;
 pub use planner::{BuildSettings, Planner, RunSettings};
+pub use profiling::{Intercept, Profiling};
 pub use rooted::{Rooted, Roots};
 pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
@@ -23,7 +27,8 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub program: String,
-    pub command: String,
+    /// `None` for a command line without a manifest.
+    pub command: Option<String>,
     pub name: Option<String>,
     pub tags: Vec<String>,
     pub roots: Roots,
@@ -39,7 +44,34 @@ pub struct Plan {
     pub waits: bool,
     /// `None` for a single start with the clocks left alone.
     pub benchmark: Option<Benchmark>,
+    pub profiling: Option<Profiling>,
     pub warnings: Vec<String>,
+}
+
+impl Plan {
+    /// With no program, and nothing to build.
+    fn new(launch: Launch, settings: RunSettings) -> Self {
+        let RunSettings { name, tags, cpus, waits, request, selection, benchmark, profiling, .. } = settings;
+        let (program, command, roots, builds, instance, known_failures, warnings) = Default::default();
+        Self {
+            program,
+            command,
+            name,
+            tags,
+            roots,
+            builds,
+            instance,
+            launch,
+            request,
+            selection,
+            known_failures,
+            cpus,
+            waits,
+            benchmark,
+            profiling,
+            warnings,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,6 +84,14 @@ pub struct Benchmark {
     pub sleep: Option<Span>,
 }
 
+impl Benchmark {
+    pub const RETRIES: usize = 3;
+
+    pub fn new(repetitions: usize, clocks: ClockRequest) -> Self {
+        Self { repetitions, retries: Self::RETRIES, clocks, cooldown: None, sleep: None }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Cooldown {
     pub celsius: f64,
@@ -59,7 +99,7 @@ pub struct Cooldown {
 }
 
 /// How to start the program and read what it leaves.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Launch {
     pub executable: Rooted,
     pub args: Vec<Rooted>,
@@ -67,6 +107,8 @@ pub struct Launch {
     pub library_path: Vec<Rooted>,
     pub opencl: Option<OpenCl>,
     pub word_size: Option<u8>,
+    /// `None` for a clean working folder and no input.
+    pub start: Option<Start>,
     pub inputs: Vec<Input>,
     /// Names in the working folder that stand for folders elsewhere.
     pub links: IndexMap<String, Rooted>,
@@ -100,6 +142,19 @@ pub struct OpenCl {
     pub is_used: bool,
     /// Whether the program takes the first device, so that asking the driver tells which it used.
     pub takes_first_device: bool,
+}
+
+impl OpenCl {
+    /// For a program of which nothing more is known.
+    fn any(driver: Option<PathBuf>) -> Self {
+        Self { names: vec!["libOpenCL.so.1".into()], driver, is_used: true, takes_first_device: false }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Start {
+    pub folder: PathBuf,
+    pub reads_stdin: bool,
 }
 
 /// How to list a suite's tests, and run some by id.

@@ -1,7 +1,7 @@
 //! From a program, an instance and flags to a plan.
 
 use super::overrides::Overrides;
-use super::{Benchmark, Build, KnownFailures, Plan, Rooted, Roots, Selection};
+use super::{Benchmark, Build, KnownFailures, Plan, Profiling, Rooted, Roots, Selection};
 use crate::board::CpuChoice;
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
@@ -32,6 +32,7 @@ pub struct RunSettings {
     pub request: Request,
     pub selection: Selection,
     pub benchmark: Option<Benchmark>,
+    pub profiling: Option<Profiling>,
 }
 
 pub struct Planner<'a> {
@@ -97,7 +98,7 @@ impl<'a> Planner<'a> {
         Ok(self.builds(&executables, command))
     }
 
-    pub fn run(&self, name: &str, settings: RunSettings, events: Events<'_>) -> Result<Plan> {
+    pub fn run(&self, name: &str, mut settings: RunSettings, events: Events<'_>) -> Result<Plan> {
         let command = &self.program.commands[name];
         let mut warnings = self.check_overrides(name, command)?;
         let variables = self.variables(command);
@@ -123,23 +124,24 @@ impl<'a> Planner<'a> {
         if known.is_some() && !launch.parser.is_some_and(|format| format.has_tests()) {
             return Err(Error::usage(format!("`{name}` has no tests, so it has no known failures")));
         }
+        if settings.profiling.is_some() && launch.opencl.as_ref().is_some_and(|opencl| !opencl.is_used) {
+            return Err(Error::usage(format!(
+                "`{name}` runs nothing on OpenCL as it is set, so there is nothing to profile"
+            ))
+            .help("on Neon, the instrument SCHEDULER_TIMER_MS times the kernels"));
+        }
         let is_built_here = builds.iter().any(|build| build.is_library);
+        let known_failures = known.as_deref().map(KnownFailures::read).transpose()?;
+        settings.request.program = self.program_reference();
         Ok(Plan {
-            known_failures: known.as_deref().map(KnownFailures::read).transpose()?,
-            request: Request { program: self.program_reference(), ..settings.request },
-            selection: settings.selection,
+            known_failures,
             program: self.program.name.clone(),
-            command: name.into(),
-            name: settings.name,
-            tags: settings.tags,
+            command: Some(name.into()),
             roots: self.roots.clone(),
             builds,
             instance: self.tree.map(|tree| instance_record(tree, options, is_built_here)),
-            launch,
-            cpus: settings.cpus,
-            waits: settings.waits,
-            benchmark: settings.benchmark,
             warnings,
+            ..Plan::new(launch, settings)
         })
     }
 

@@ -35,6 +35,7 @@ pub struct Child<'a> {
     /// Makes stdout a terminal, so that C's buffering holds back no line.
     pub terminal: bool,
     pub cpus: Option<&'a [usize]>,
+    pub reads_stdin: bool,
 }
 
 /// Why armbench ended a program.
@@ -71,7 +72,7 @@ struct Running {
 
 impl<'a> Child<'a> {
     pub fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
-        Self { argv, env, folder, timeout: None, idle_timeout: None, terminal: false, cpus: None }
+        Self { argv, env, folder, timeout: None, idle_timeout: None, terminal: false, cpus: None, reads_stdin: false }
     }
 
     /// `on_output` returns whether to go on. An error means that the program did not start.
@@ -144,12 +145,9 @@ impl<'a> Child<'a> {
         let ((stderr, stderr_end), (exited, exited_end)) = (pipe()?, pipe()?);
         let expression =
             self.env.iter().fold(duct::cmd(program, args), |expression, (name, value)| expression.env(name, value));
-        let expression = expression
-            .env(&watchdog.marker, "1")
-            .dir(self.folder)
-            .stdin_null()
-            .stdout_file(stdout_end)
-            .stderr_file(stderr_end);
+        let expression =
+            expression.env(&watchdog.marker, "1").dir(self.folder).stdout_file(stdout_end).stderr_file(stderr_end);
+        let expression = if self.reads_stdin { expression } else { expression.stdin_null() };
         let expression = expression.unchecked().before_spawn(|command| Ok(_ = command.process_group(0)));
 
         // A thread of its own notes the end at once, however busy the reader is.

@@ -1,5 +1,6 @@
 //! What a result says about clocks, heat and power.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -80,4 +81,15 @@ pub struct Energy {
     pub rail: String,
     pub joules: f64,
     pub watts: f64,
+}
+
+/// One line of a run's `sensors.jsonl`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SensorSample {
+    pub repetition: usize,
+    /// Since that repetition began.
+    pub seconds: f64,
+    pub hz: IndexMap<String, Option<u64>>,
+    pub celsius: Option<f64>,
+    pub cooling: IndexMap<String, u64>,
 }

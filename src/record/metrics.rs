@@ -75,6 +75,13 @@ pub struct Metric {
     pub samples: Vec<Vec<f64>>,
 }
 
+impl Metric {
+    /// What measured it, where the name says so.
+    pub fn instrument(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+}
+
 /// How far a repetition's numbers can be used, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trust {

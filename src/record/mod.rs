@@ -3,12 +3,14 @@
 mod clocks;
 mod metrics;
 mod origin;
+mod profile;
 mod store;
 mod verdicts;
 
-pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, Temperature};
+pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
 pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance};
+pub use profile::{Activity, Call, CallKind, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub use store::{RunFolder, Store};
 pub use verdicts::{Counts, Failure, FailureGroup, TestStatus};
 
@@ -27,7 +29,7 @@ pub struct Run {
     pub name: Option<String>,
     /// RFC 3339, in UTC.
     pub started: String,
-    /// `run`, `benchmark` or `parse`.
+    /// `run`, `benchmark`, `profile` or `parse`.
     pub mode: String,
     pub program: Option<String>,
     pub command: Option<String>,
@@ -51,6 +53,8 @@ pub struct Run {
     pub unexpected_passes: Vec<String>,
     pub metrics: Vec<Metric>,
     pub repetitions: Vec<Repetition>,
+    #[serde(default)]
+    pub profile: Option<Profile>,
     pub clocks: Clocks,
     pub instance: OrEmpty<InstanceRecord>,
     /// The program's own build, when it has one.
@@ -167,6 +171,9 @@ impl Diagnosis {
 pub struct Repetition {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
+    /// Seconds since the run started.
+    #[serde(default)]
+    pub start_s: Option<f64>,
     /// Unknown for a parsed log.
     pub wall_s: Option<f64>,
     pub status: Status,
@@ -181,6 +188,8 @@ pub struct Repetition {
     pub stdout: Option<String>,
     pub stderr: Option<String>,
     pub outputs: Vec<String>,
+    #[serde(default)]
+    pub profile: Option<Activity>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

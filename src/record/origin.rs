@@ -45,7 +45,7 @@ pub struct Machine {
     pub affinity: Option<Vec<usize>>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OpenClDevice {
     pub library: String,
     pub platform: String,
@@ -55,4 +55,16 @@ pub struct OpenClDevice {
     pub version: String,
     pub driver: String,
     pub non_uniform_work_groups: bool,
+}
+
+impl OpenClDevice {
+    /// From the bits of `CL_DEVICE_TYPE`.
+    pub fn kind_of(bits: u64) -> String {
+        [(4, "gpu"), (2, "cpu")].into_iter().find(|(bit, _)| bits & bit != 0).map_or("other", |(_, word)| word).into()
+    }
+
+    /// OpenCL 3 devices say so themselves.
+    pub fn implies_non_uniform(version: &str, extensions: &str) -> bool {
+        version.starts_with("OpenCL 2") || extensions.contains("cl_arm_non_uniform_work_group_size")
+    }
 }

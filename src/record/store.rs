@@ -1,11 +1,11 @@
 //! The results folder: one folder per run.
 
-use super::{Run, SCHEMA};
+use super::{Run, SCHEMA, SensorSample};
 use crate::error::{At, Error, Result};
 use crate::{files, text};
 use serde::Deserialize;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 const RESULT: &str = "result.json";
@@ -35,6 +35,23 @@ impl RunFolder {
 
     pub fn verdicts_file(&self) -> PathBuf {
         self.0.join("tests.jsonl")
+    }
+
+    pub fn sensors_file(&self) -> PathBuf {
+        self.0.join("sensors.jsonl")
+    }
+
+    /// A killed run's last line may be cut, and is left out.
+    pub fn sensor_samples(&self) -> impl Iterator<Item = SensorSample> + use<> {
+        let lines = fs::File::open(self.sensors_file()).into_iter().flat_map(|file| BufReader::new(file).lines());
+        lines.map_while(std::result::Result::ok).filter_map(|line| serde_json::from_str(&line).ok())
+    }
+
+    /// A file that the result names. A result from elsewhere must not lead out of its folder.
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
+        let outside =
+            || Error::usage(format!("{} names `{name}`, which is not in its folder", self.result_file().display()));
+        crate::manifest::stays_inside(name).then(|| self.0.join(name)).ok_or_else(outside)
     }
 
     pub fn save(&self, run: &Run) -> Result<()> {

@@ -12,6 +12,8 @@ mod instances;
 mod logs;
 mod manifests;
 mod own_programs;
+mod profile_exports;
+mod profiler;
 mod restoring;
 mod results;
 mod running;

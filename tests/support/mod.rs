@@ -174,6 +174,22 @@ impl Sandbox {
         )
     }
 
+    /// Compiles a program of `tests/opencl`.
+    pub fn compile(&self, source: &str, name: &str, flags: &str) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/opencl").join(source);
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let mut compiler = Command::new("cc");
+        compiler.arg(source).args(["-pthread", "-o", name]).args(flags.split_whitespace()).current_dir(&self.root);
+        assert!(compiler.status().unwrap().success(), "scripts/test.sh installs what this needs");
+    }
+
+    /// Holds `client`, an OpenCL program that is linked to the system's loader.
+    pub fn with_client() -> Self {
+        let sandbox = Self::new();
+        sandbox.compile("client.c", "client", "-l:libOpenCL.so.1");
+        sandbox
+    }
+
     pub fn wait_for_file(&self, name: &str) -> String {
         wait_for(name, || fs::read_to_string(self.path(name)).is_ok_and(|text| text.ends_with('\n')));
         self.read(name)

@@ -73,9 +73,7 @@ pub struct SuiteArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct LaunchArgs {
-    #[command(flatten)]
-    pub selection: Selection,
+pub struct Limits {
     /// End a repetition that takes longer, such as 90s or 2h
     #[arg(long, value_name = "TIME", value_parser = Span::limit)]
     pub timeout: Option<Span>,
@@ -85,6 +83,17 @@ pub struct LaunchArgs {
     /// Keep the program on these CPUs: 4-7, big or little
     #[arg(long, value_name = "CPUS")]
     pub cpus: Option<CpuChoice>,
+}
+
+#[derive(Debug, Args)]
+pub struct LaunchArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// Time every OpenCL kernel of the program
+    #[arg(long, help_heading = "OpenCL profile")]
+    pub profile: bool,
     /// Use the last build as it is
     #[arg(long)]
     pub no_compile: bool,
@@ -95,6 +104,8 @@ pub struct LaunchArgs {
     /// Further arguments for the executable
     #[arg(last = true, value_name = "ARGS")]
     pub extra_args: Vec<String>,
+    #[command(flatten)]
+    pub profiler: super::ProfilerArgs,
 }
 
 #[derive(Debug, Args)]
@@ -113,8 +124,6 @@ pub struct Frequencies {
 
 #[derive(Debug, Args)]
 pub struct BenchmarkArgs {
-    #[command(flatten)]
-    pub launch: LaunchArgs,
     /// How often to start the program
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = repetitions)]
     pub repetitions: usize,
@@ -124,12 +133,14 @@ pub struct BenchmarkArgs {
     #[command(flatten)]
     pub build: BuildArgs,
     #[command(flatten)]
+    pub launch: LaunchArgs,
+    #[command(flatten)]
     pub frequencies: Frequencies,
     /// Exit with 4 instead of running with clocks that cannot be pinned
     #[arg(long)]
     pub require_pinned: bool,
     /// How many throttled repetitions to make up for
-    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(long, value_name = "N", default_value_t = crate::plan::Benchmark::RETRIES)]
     pub retries: usize,
     /// Before each repetition, wait until the board is this cool, such as 50C
     #[arg(long, value_name = "TEMP", value_parser = celsius)]
@@ -163,7 +174,7 @@ fn celsius(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "write a temperature from 0C to 150C, such as 50C".into())
 }
 
-fn repetitions(text: &str) -> Result<usize, String> {
+pub(super) fn repetitions(text: &str) -> Result<usize, String> {
     text.parse()
         .ok()
         .filter(|count| (1..=1_000_000).contains(count))

@@ -1,12 +1,14 @@
 //! Commands and flags.
 
 mod launch;
+mod profile;
 
-pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, LaunchArgs, Selection};
+pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits, Selection};
+pub use profile::{ProfileArgs, ProfilerArgs};
 
 use crate::parse::Format;
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use launch::{Labels, assignment};
+use launch::assignment;
 use std::path::PathBuf;
 
 const START: &str = "Start here:
@@ -49,6 +51,9 @@ pub enum Command {
         after_help = "Example: armbench benchmark armcl-graph --cmd-key=kernels --env GRAPH=vgg16 --gpu-freq 600MHz"
     )]
     Benchmark(Box<BenchmarkArgs>),
+    /// Time the OpenCL kernels of any command, with no manifest
+    #[command(after_help = "Example: armbench profile -- clpeak --global-bandwidth")]
+    Profile(ProfileArgs),
     /// List the programs, or one program's commands
     #[command(after_help = "Example: armbench list test-armcl-opencl")]
     List { program: Option<String> },
@@ -87,7 +92,7 @@ pub enum Command {
     /// Print the JSON Schema of a file format
     #[command(after_help = "Example: armbench schema program > program.schema.json")]
     Schema { format: SchemaOf },
-    /// List, show or remove stored runs
+    /// List, show, export or remove stored runs
     #[command(after_help = "Example: armbench results show latest")]
     Results {
         #[command(subcommand)]
@@ -197,6 +202,18 @@ pub enum ResultsAction {
         /// latest, an id or its start, a name, or a run's folder
         #[arg(default_value = "latest")]
         run: String,
+    },
+    /// Write a run in another tool's format
+    #[command(after_help = "Example: armbench results export latest --to trace -o trace.json")]
+    Export {
+        /// latest, an id or its start, a name, or a run's folder
+        #[arg(default_value = "latest")]
+        run: String,
+        #[arg(long, value_name = "FORMAT")]
+        to: crate::export::Format,
+        /// [default: stdout]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
     },
     /// Delete runs
     Remove {

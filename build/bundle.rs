@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
@@ -18,7 +18,7 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     Ok(())
 }
 
-fn main() -> io::Result<()> {
+pub fn write(out: &Path) -> io::Result<()> {
     let mut files = Vec::new();
     for folder in ["programs", "meta"] {
         println!("cargo::rerun-if-changed={folder}");
@@ -32,6 +32,5 @@ fn main() -> io::Result<()> {
         code += &format!("({file:?}, include_str!({:?})),\n", fs::canonicalize(file)?);
     }
     code += &format!("];\nconst DIGEST: &str = \"{:08x}\";\n", hasher.finish() as u32);
-    let out = env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("cargo did not set OUT_DIR"))?;
-    fs::write(Path::new(&out).join("bundle.rs"), code)
+    fs::write(out.join("bundle.rs"), code)
 }

@@ -1,0 +1,31 @@
+//! What each function does. One that is not named here goes straight to the driver.
+
+mod dispatches;
+mod memory;
+mod programs;
+mod queues;
+mod transfers;
+
+pub use crate::real::*;
+pub use dispatches::{
+    clEnqueueNDRangeKernel, clEnqueueTask, clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform,
+};
+pub use memory::{
+    clCreateBuffer, clCreateBufferWithProperties, clCreateImage, clCreateImage2D, clCreateImage3D,
+    clCreateImageWithProperties, clSVMAlloc,
+};
+pub use programs::{
+    clBuildProgram, clCloneKernel, clCompileProgram, clCreateKernel, clCreateKernelsInProgram,
+    clCreateProgramWithBinary, clCreateProgramWithSource, clLinkProgram, clSetKernelArg,
+};
+pub use queues::{
+    clCreateCommandQueue, clCreateCommandQueueWithProperties, clFinish, clGetCommandQueueInfo, clGetEventInfo,
+    clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext, clWaitForEvents,
+};
+pub use transfers::{
+    clEnqueueCopyBuffer, clEnqueueCopyBufferRect, clEnqueueCopyBufferToImage, clEnqueueCopyImage,
+    clEnqueueCopyImageToBuffer, clEnqueueFillBuffer, clEnqueueFillImage, clEnqueueMapBuffer, clEnqueueMapImage,
+    clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage, clEnqueueSVMMap, clEnqueueSVMMemFill,
+    clEnqueueSVMMemcpy, clEnqueueSVMUnmap, clEnqueueUnmapMemObject, clEnqueueWriteBuffer, clEnqueueWriteBufferRect,
+    clEnqueueWriteImage,
+};

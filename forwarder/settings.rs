@@ -1,0 +1,37 @@
+//! What armbench asks for through the environment.
+
+use crate::wire;
+use std::env;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+pub struct Settings {
+    pub folder: Option<PathBuf>,
+    pub library: String,
+    /// A kernel's name and its size, which is empty to leave it to the driver.
+    pub local_sizes: Vec<(String, Vec<usize>)>,
+    pub details: bool,
+}
+
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let local_size = |word: &str| {
+        let (kernel, size) = word.rsplit_once(':')?;
+        Some((kernel.into(), size.split(',').filter_map(|number| number.parse().ok()).collect()))
+    };
+    Settings {
+        folder: env::var_os(wire::FOLDER).map(Into::into),
+        library: env::var(wire::LIBRARY).unwrap_or_else(|_| "libOpenCL.so.1".into()),
+        local_sizes: env::var(wire::LOCAL_SIZES).unwrap_or_default().split(' ').filter_map(local_size).collect(),
+        details: env::var_os(wire::DETAILS).is_some(),
+    }
+});
+
+/// Read on loading, because a program may clear its environment before its first call.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn read() {
+        LazyLock::force(&SETTINGS);
+    }
+    read
+};

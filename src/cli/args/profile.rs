@@ -1,0 +1,53 @@
+//! The profiler's flags.
+
+use super::launch::{Frequencies, Labels, Limits, assignment, repetitions};
+use crate::plan::Intercept;
+use crate::record::LocalSize;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "OpenCL profile")]
+pub struct ProfilerArgs {
+    /// Profile, with this local size for a kernel: gemm_mm:4,16, or '*:null' to leave all to the driver
+    #[arg(long, value_name = "KERNEL:SIZE")]
+    pub lws: Vec<LocalSize>,
+    /// Profile, with all that CK's dvdt-prof recorded
+    #[arg(long)]
+    pub dvdt_prof: bool,
+    /// Profile, getting between the program and its driver in this way [default: path]
+    #[arg(long, value_name = "HOW")]
+    pub intercept: Option<Intercept>,
+    /// Profile a program of another word size, with the forwarder of this build of armbench
+    #[arg(long, value_name = "PATH")]
+    pub forwarder: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("cpu_freq", |arg| arg.help("max, min, keep or a step such as 1.8GHz [default: keep]")))]
+#[command(mut_arg("gpu_freq", |arg| arg.help("The same for the GPU [default: keep]")))]
+pub struct ProfileArgs {
+    /// The executable and its arguments. It starts in the current folder
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
+    /// Set a variable for the command
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
+    /// How often to start the command
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = repetitions)]
+    pub repetitions: usize,
+    /// The OpenCL driver, if it is not the one that the command would find
+    #[arg(long, value_name = "PATH")]
+    pub opencl_library: Option<PathBuf>,
+    /// Exit with 4 instead of waiting when the board is in use
+    #[arg(long)]
+    pub no_wait: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub labels: Labels,
+    #[command(flatten)]
+    pub profiler: ProfilerArgs,
+    #[command(flatten)]
+    pub frequencies: Frequencies,
+}

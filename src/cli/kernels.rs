@@ -1,0 +1,130 @@
+//! A run's kernels, as a person reads them.
+
+use super::output::table;
+use super::summary::quantity;
+use crate::record::{Activity, Metric, Run, Status, Work};
+use crate::text;
+use indexmap::IndexMap;
+use indicatif::BinaryBytes;
+
+/// Per repetition.
+#[derive(Default, Clone, Copy)]
+struct Row {
+    time: f64,
+    dispatches: f64,
+    untimed: f64,
+}
+
+impl Row {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            time: self.time + other.time,
+            dispatches: self.dispatches + other.dispatches,
+            untimed: self.untimed + other.untimed,
+        }
+    }
+}
+
+/// The profiler's table if there is one, else that of the program's own timers.
+pub fn describe(run: &Run, most: usize) -> String {
+    let profiles = profiles(run);
+    if profiles.is_empty() { timers(run, most) } else { profile(&profiles, most) }
+}
+
+/// Those of the repetitions that the metrics come from.
+fn profiles(run: &Run) -> Vec<&Activity> {
+    let is_counted =
+        |index: &usize| run.metrics.iter().any(|metric| metric.kernel.is_some() && metric.counted.contains(index));
+    (0..run.repetitions.len()).filter(is_counted).filter_map(|index| run.repetitions[index].profile.as_ref()).collect()
+}
+
+fn profile(profiles: &[&Activity], most: usize) -> String {
+    let (mut rows, count): (IndexMap<&str, Row>, _) = (IndexMap::new(), profiles.len() as f64);
+    for kernel in profiles.iter().flat_map(|profile| &profile.kernels) {
+        let row = rows.entry(&kernel.name).or_default();
+        let (dispatches, untimed) = (kernel.dispatches as f64 / count, kernel.untimed as f64 / count);
+        *row = row.plus(Row { time: kernel.total_ms / count, dispatches, untimed });
+    }
+    ranked(rows, "ms", most)
+}
+
+/// Each kernel's dispatches are added up within a repetition, and then averaged over the repetitions.
+fn timers(run: &Run, most: usize) -> String {
+    let timed = || run.metrics.iter().filter(|metric| metric.kernel.is_some() && metric.mean.is_some());
+    // Two instruments may time the same work, and their times must not be added.
+    let Some(first) = timed().next() else { return String::new() };
+    let timed: Vec<&Metric> =
+        timed().filter(|metric| metric.unit == first.unit && metric.instrument() == first.instrument()).collect();
+    let repetitions =
+        timed.iter().flat_map(|metric| &metric.counted).collect::<std::collections::HashSet<_>>().len().max(1) as f64;
+    let mut rows: IndexMap<&str, Row> = IndexMap::new();
+    for (metric, kernel) in timed.iter().filter_map(|metric| Some((metric, metric.kernel.as_ref()?))) {
+        let (weight, row) = (metric.counted.len() as f64 / repetitions, rows.entry(&kernel.name).or_default());
+        *row = row.plus(Row { time: metric.mean.unwrap_or_default() * weight, dispatches: weight, untimed: 0.0 });
+    }
+    ranked(rows, &first.unit, most)
+}
+
+fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> String {
+    rows.sort_by(|_, a, _, b| b.time.total_cmp(&a.time));
+    let all = rows.values().copied().fold(Row::default(), Row::plus);
+    let cells = |name: String, row: Row| {
+        let timed = Some(row.dispatches - row.untimed).filter(|timed| *timed > 0.0);
+        let share = timed.filter(|_| all.time > 0.0).map(|_| format!("{:.1}%", 100.0 * row.time / all.time));
+        let mut cells = vec![
+            name,
+            format!("{:.0}", row.dispatches),
+            quantity(timed.map(|_| row.time), unit),
+            quantity(timed.map(|timed| row.time / timed), unit),
+            share.unwrap_or_else(|| "-".into()),
+        ];
+        cells.extend((all.untimed > 0.0).then(|| format!("{:.0}", row.untimed.ceil())));
+        cells
+    };
+    let others = (rows.len() > most).then(|| {
+        let name = format!("({})", text::count(rows.len() - most, "other kernel"));
+        cells(name, rows.values().skip(most).copied().fold(Row::default(), Row::plus))
+    });
+    let header = ["Kernel", ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"];
+    let shown = rows.iter().take(most).map(|(name, row)| cells(name.to_string(), *row));
+    table(&header[..5 + usize::from(all.untimed > 0.0)], shown.chain(others))
+}
+
+/// The rest of a profile, per repetition.
+pub fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
+    let (profiles, Some(profile)) = (profiles(run), &run.profile) else { return Vec::new() };
+    let mean =
+        |value: &dyn Fn(&Activity) -> f64| profiles.iter().map(|one| value(one)).sum::<f64>() / profiles.len() as f64;
+    let work = |of: fn(&Activity) -> Work, noun: &str| {
+        let [calls, bytes, untimed] = [|work: Work| work.calls, |work: Work| work.bytes, |work: Work| work.untimed]
+            .map(|value| mean(&|one| value(of(one)) as f64).ceil() as u64);
+        let bytes = if bytes > 0 { format!(", {}", BinaryBytes(bytes)) } else { String::new() };
+        let time = quantity(Some(mean(&|one| of(one).total_ms)), "ms");
+        let time = match untimed {
+            0 => time,
+            _ if untimed == calls => "untimed".into(),
+            _ => format!("{time} with {untimed} untimed"),
+        };
+        (calls > 0).then(|| format!("{}{bytes}, {time}", text::count(calls, noun)))
+    };
+    let (idle, span) = (mean(&|one| one.idle_ms), mean(&|one| one.span_ms));
+    let idle = (span > 0.0).then(|| match mean(&|one| one.untimed as f64) {
+        0.0 => format!(
+            "{} between kernels, {:.0}% of the {} from first to last",
+            quantity(Some(idle), "ms"),
+            100.0 * idle / span,
+            quantity(Some(span), "ms")
+        ),
+        _ => "unknown, because some dispatches were not timed".into(),
+    });
+    let sizes = profile.local_sizes.iter().filter(|_| run.status == Status::Passed);
+    let sizes = sizes.map(|size| format!("{size} overridden in {}", text::count(size.dispatches, "dispatch")));
+    vec![
+        ("Building", work(|one| one.builds, "build")),
+        ("Device idle", idle),
+        ("Transfers", work(|one| one.transfers, "call")),
+        ("Maps", work(|one| one.maps, "call")),
+        ("Allocations", work(|one| one.allocations, "call")),
+        ("Local sizes", Some(sizes.collect::<Vec<_>>().join("\n"))),
+    ]
+}

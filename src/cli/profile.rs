@@ -1,0 +1,69 @@
+//! `profile`, and the profiler's flags on other commands.
+
+use super::args::{ProfileArgs, ProfilerArgs};
+use super::{Context, run, summary};
+use crate::board::{Choice, ClockRequest};
+use crate::error::{Error, Exit, Result};
+use crate::manifest::Variables;
+use crate::plan::{self, Benchmark, Profiling, RunSettings};
+use crate::record::{LocalSize, Request};
+use std::io::IsTerminal;
+
+/// Any of the profiler's flags turns it on. dvdt-prof's variables are taken out of `env`.
+pub fn profiling(
+    context: &Context,
+    args: ProfilerArgs,
+    is_asked: bool,
+    env: &mut Variables,
+) -> Result<Option<Profiling>> {
+    let mut variable =
+        |name: &str| env.shift_remove(name).or_else(|| std::env::var(name).ok().filter(|_| args.dvdt_prof));
+    let all_null =
+        variable("DVDT_PROF_LWS_NULL").filter(|value| !matches!(value.as_str(), "" | "0" | "no")).map(|_| "*:null");
+    let listed = variable("DVDT_PROF_LWS").unwrap_or_default();
+    let parse =
+        |word: &str| word.parse().map_err(|help| Error::usage(format!("DVDT_PROF_LWS has `{word}`")).help(help));
+    let words = all_null.into_iter().chain(listed.trim_matches('"').split_whitespace());
+    let mut local_sizes: Vec<LocalSize> = words.map(parse).collect::<Result<_>>()?;
+    for size in args.lws {
+        local_sizes.retain(|earlier| earlier.kernel != size.kernel);
+        local_sizes.push(size);
+    }
+    let is_on =
+        is_asked || args.dvdt_prof || args.intercept.is_some() || args.forwarder.is_some() || !local_sizes.is_empty();
+    Ok(is_on.then(|| Profiling {
+        intercept: args.intercept.unwrap_or_default(),
+        local_sizes,
+        details: args.dvdt_prof,
+        forwarder: args.forwarder.map(|path| context.workspace.current_folder.join(path)),
+    }))
+}
+
+pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
+    let (mut env, asked): (Variables, _) = (args.env.into_iter().collect(), args.frequencies);
+    let is_once = args.repetitions == 1;
+    let pins = [&asked.cpu_freq, &asked.gpu_freq, &asked.mem_freq]
+        .into_iter()
+        .flatten()
+        .any(|choice| *choice != Choice::keep());
+    let or_keep = |choice: Option<Choice>| choice.or_else(|| Some(Choice::keep()));
+    let clocks = ClockRequest {
+        cpu: or_keep(asked.cpu_freq),
+        gpu: or_keep(asked.gpu_freq),
+        memory: asked.mem_freq,
+        required: false,
+    };
+    let settings = RunSettings {
+        profiling: profiling(context, args.profiler, true, &mut env)?,
+        request: Request { env, args: args.command, ..Request::default() },
+        benchmark: (pins || !is_once).then(|| Benchmark::new(args.repetitions, clocks)),
+        ..run::settings(args.limits, args.labels, args.no_wait)
+    };
+    // A program in the background cannot read the terminal, and only one repetition could read a pipe.
+    let reads_stdin = is_once && !std::io::stdin().is_terminal();
+    let plan = plan::bare(settings, args.opencl_library, &context.workspace.current_folder, reads_stdin)?;
+    context.progress.live.set(is_once);
+    let outcome = run::execute(context, &plan)?;
+    summary::report(context, &outcome.run, Some(&outcome.folder), is_once)?;
+    Ok(outcome.exit)
+}

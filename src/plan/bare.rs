@@ -1,0 +1,30 @@
+//! A plan for a command line that has no manifest.
+
+use super::{Launch, OpenCl, Plan, Rooted, RunSettings, Start};
+use crate::error::{At, Result};
+use crate::manifest::Expect;
+use crate::parse::Symptoms;
+use std::path::{Path, PathBuf};
+
+/// The command line is `settings.request.args`. It starts in `folder`, as it would from the user's shell.
+pub fn bare(settings: RunSettings, driver: Option<PathBuf>, folder: &Path, reads_stdin: bool) -> Result<Plan> {
+    let (executable, args) = settings.request.args.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+    let name = executable.rsplit('/').next().unwrap_or_default();
+    let executable = match executable.contains('/') {
+        true => std::path::absolute(folder.join(executable)).at("resolve", executable)?.to_string_lossy().into(),
+        false => executable.to_owned(),
+    };
+    let launch = Launch {
+        executable: Rooted::literal(&executable),
+        args: args.iter().map(|arg| Rooted::literal(arg)).collect(),
+        env: settings.request.env.iter().map(|(name, value)| (name.clone(), Rooted::literal(value))).collect(),
+        opencl: Some(OpenCl::any(driver.map(|driver| folder.join(driver)))),
+        start: Some(Start { folder: folder.into(), reads_stdin }),
+        timeout: settings.timeout,
+        idle_timeout: settings.idle_timeout,
+        expect: Expect::ExitCode,
+        symptoms: Symptoms::common()?,
+        ..Launch::default()
+    };
+    Ok(Plan { program: name.into(), ..Plan::new(launch, settings) })
+}
