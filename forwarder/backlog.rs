@@ -12,7 +12,9 @@ use std::collections::VecDeque;
 pub const EXECUTION_STATUS: U = 0x11d3;
 /// Queued, submit, start and end.
 const STAMPS: [U; 4] = [0x1280, 0x1281, 0x1282, 0x1283];
-const BATCH: u64 = 256;
+/// A program that does not wait has its older commands collected after each so many.
+/// Asking about a recent command makes NVIDIA's driver several microseconds slower for each.
+const BATCH: usize = 2048;
 /// How many unfinished commands of an out-of-order queue one collection looks past.
 const LOOK_PAST: usize = 64;
 
@@ -84,14 +86,20 @@ impl Enqueue {
             }
         }
         drop(state);
-        if has_waited || number.is_multiple_of(BATCH) {
+        if has_waited {
             collect();
+        } else if number.is_multiple_of(BATCH as u64) {
+            collect_until(number - BATCH as u64);
         }
     }
 }
 
 /// Logs the times of the commands that have ended.
 pub unsafe fn collect() {
+    collect_until(u64::MAX);
+}
+
+unsafe fn collect_until(mut last: u64) {
     // While this thread holds the lanes, another that has just waited finds nothing. Then this one looks again.
     let (mut lanes, mut seen) = {
         let backlog = &mut state::lock().backlog;
@@ -99,7 +107,7 @@ pub unsafe fn collect() {
         (std::mem::take(&mut backlog.lanes), backlog.collections)
     };
     for round in 1.. {
-        lanes.retain_mut(|lane| !lane.drain());
+        lanes.retain_mut(|lane| !lane.drain(last));
         if lanes.is_empty() {
             return;
         }
@@ -114,15 +122,19 @@ pub unsafe fn collect() {
             backlog.lanes = lanes;
             return;
         }
+        last = u64::MAX;
     }
 }
 
 impl Lane {
     /// Returns whether nothing is left.
-    unsafe fn drain(&mut self) -> bool {
+    unsafe fn drain(&mut self, last: u64) -> bool {
         let mut unfinished = 0;
         for _ in 0..self.pending.len() {
             let (number, event) = self.pending[0];
+            if number > last {
+                break;
+            }
             let times = match query::value::<Status>(real::clGetEventInfo, event, EXECUTION_STATUS) {
                 Some(1..) if self.is_in_order || unfinished == LOOK_PAST => break,
                 Some(1..) => {

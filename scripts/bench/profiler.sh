@@ -32,7 +32,7 @@ bench_dispatch() {
   grep '^OpenCL' "$work/summary"
   three_ways "${ROUNDS:-30}" 50000 > "$work/times"
   echo "us per tiny dispatch, profiled beside unprofiled: $(paired difference < "$work/times")"
-  echo "  of that, the driver's own events: $(awk '{ print $1, $3 }' "$work/times" | paired difference)"
+  echo "  of that, the driver's own events and timestamps: $(awk '{ print $1, $3 }' "$work/times" | paired difference)"
   echo "  and the profiler beyond them: $(awk '{ print $3, $2 }' "$work/times" | paired difference)"
 }
 

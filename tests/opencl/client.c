@@ -162,11 +162,16 @@ static void measure(int timed) {
   static cl_event events[1000];
   struct timespec start, end;
   struct rusage usage;
+  cl_ulong stamp;
   for (long round = -3; round < count / 1000; round++) {
     if (round == 0) clock_gettime(CLOCK_MONOTONIC, &start);
     for (int index = 0; index < 1000; index++) dispatch(queue, add, 1, timed ? &events[index] : NULL);
     OK(CL(clFinish)(queue));
-    for (int index = 0; timed && index < 1000; index++) OK(CL(clReleaseEvent)(events[index]));
+    for (int index = 0; timed && index < 1000; index++) {
+      for (int key = CL_PROFILING_COMMAND_QUEUED; key <= CL_PROFILING_COMMAND_END; key++)
+        OK(CL(clGetEventProfilingInfo)(events[index], key, sizeof stamp, &stamp, NULL));
+      OK(CL(clReleaseEvent)(events[index]));
+    }
   }
   clock_gettime(CLOCK_MONOTONIC, &end);
   getrusage(RUSAGE_SELF, &usage);
