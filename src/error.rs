@@ -12,6 +12,7 @@ pub enum Exit {
     Usage,
     Build,
     Board,
+    Regression,
     Signal(i32),
 }
 
@@ -23,6 +24,7 @@ impl Exit {
             Self::Usage => 2,
             Self::Build => 3,
             Self::Board => 4,
+            Self::Regression => 5,
             Self::Signal(number) => 128 + number as u8,
         }
     }

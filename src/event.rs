@@ -22,14 +22,42 @@ pub struct Kept {
 pub enum Event<'a> {
     Note(&'a str),
     Warning(&'a str),
-    BuildStarted { name: &'a str, reason: &'a str, jobs: usize, log: &'a Path },
-    BuildProgress { done: u64, total: Option<u64> },
-    BuildEnded { seconds: f64, succeeded: bool },
-    RepetitionStarted { number: usize, wanted: usize },
-    Output { stream: Stream, bytes: &'a [u8], kept: Option<&'a Kept> },
-    TestsPlanned { done: u64, left: u64 },
-    Tested { counts: &'a Counts },
-    RepetitionEnded { number: usize, repetition: &'a Repetition },
+    BuildStarted {
+        name: &'a str,
+        reason: &'a str,
+        jobs: usize,
+        log: &'a Path,
+    },
+    BuildProgress {
+        done: u64,
+        total: Option<u64>,
+    },
+    BuildEnded {
+        seconds: f64,
+        succeeded: bool,
+    },
+    /// `wanted` is unknown with `--repetitions auto`. `instance` is given when several take turns.
+    RepetitionStarted {
+        number: usize,
+        wanted: Option<usize>,
+        instance: Option<&'a str>,
+    },
+    Output {
+        stream: Stream,
+        bytes: &'a [u8],
+        kept: Option<&'a Kept>,
+    },
+    TestsPlanned {
+        done: u64,
+        left: u64,
+    },
+    Tested {
+        counts: &'a Counts,
+    },
+    RepetitionEnded {
+        number: usize,
+        repetition: &'a Repetition,
+    },
 }
 
 pub type Events<'a> = &'a mut dyn FnMut(Event<'_>);

@@ -5,6 +5,7 @@ mod board;
 mod build;
 mod bundle;
 mod cli;
+mod compare;
 mod elf;
 mod error;
 mod event;
@@ -21,8 +22,12 @@ mod plan;
 mod process;
 mod profile;
 mod record;
+mod report;
 mod stats;
+mod sweep;
 mod text;
+mod units;
+mod view;
 mod workspace;
 
 fn main() -> std::process::ExitCode {

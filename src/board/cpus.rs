@@ -32,6 +32,16 @@ impl FromStr for CpuChoice {
     }
 }
 
+impl std::fmt::Display for CpuChoice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Big => f.write_str("big"),
+            Self::Little => f.write_str("little"),
+            Self::List(cpus) => f.write_str(&describe_cpus(cpus)),
+        }
+    }
+}
+
 impl CpuChoice {
     pub fn cpus(&self, sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<usize>> {
         if let Self::List(cpus) = self {

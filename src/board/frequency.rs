@@ -41,3 +41,8 @@ pub fn megahertz(hz: u64) -> String {
 pub fn show(hz: u64) -> String {
     format!("{} MHz", megahertz(hz))
 }
+
+/// As a flag takes it, with nothing rounded away.
+pub fn spell(hz: u64) -> String {
+    format!("{}MHz", hz as f64 / 1e6)
+}

@@ -56,7 +56,24 @@ impl FromStr for Choice {
     }
 }
 
+impl std::fmt::Display for Choice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let part = |(cluster, level): &(Option<String>, Level)| {
+            let level =
+                if let Level::Hz(hz) = level { frequency::spell(*hz) } else { format!("{level:?}").to_lowercase() };
+            cluster.as_ref().map_or(level.clone(), |cluster| format!("{cluster}={level}"))
+        };
+        f.write_str(&self.0.iter().map(part).collect::<Vec<_>>().join(","))
+    }
+}
+
 impl ClockRequest {
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let kinds = [ClockKind::Cpu, ClockKind::Gpu, ClockKind::Memory].into_iter();
+        let choices = kinds.filter_map(|kind| Some(format!("{}={}", kind.flag(), self.choice(kind)?)));
+        choices.chain(self.required.then(|| "--require-pinned".into()))
+    }
+
     fn choice(&self, kind: ClockKind) -> Option<&Choice> {
         match kind {
             ClockKind::Cpu => self.cpu.as_ref(),

@@ -44,7 +44,7 @@ pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Re
         if changes_env
             || !args.extra_args.is_empty()
             || differs(&selection.cmd_key, run.command.as_ref())
-            || differs(&selection.instance, instance.as_ref().map(|instance| &instance.name))
+            || differs(&selection.instance.first().cloned(), instance.as_ref().map(|instance| &instance.name))
         {
             return refuse("had other settings, and a resumed run keeps them", "give only --resume RUN");
         }
@@ -62,7 +62,9 @@ pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Re
     }
     selection.program.get_or_insert(request.program);
     selection.cmd_key = selection.cmd_key.take().or(run.command);
-    selection.instance = selection.instance.take().or(instance.as_ref().map(|instance| instance.name.clone()));
+    if selection.instance.is_empty() {
+        selection.instance.extend(instance.as_ref().map(|instance| instance.name.clone()));
+    }
     selection.env.splice(..0, request.env);
     args.extra_args.splice(..0, request.args);
     args.suite.known_failures = args.suite.known_failures.take().or(request.known_failures);

@@ -5,20 +5,25 @@ mod authoring;
 mod choose;
 mod ck;
 mod clocks;
+mod compare;
+mod compile;
 mod doctor;
 mod earlier;
 mod export;
 mod helpers;
 mod instance;
-mod kernels;
 mod list;
 mod live;
 mod output;
+mod planning;
 mod profile;
 mod progress;
+mod report;
 mod results;
 mod run;
+mod run_list;
 mod summary;
+mod sweep;
 
 use crate::board::Board;
 use crate::error::{Error, Exit, Result};
@@ -73,10 +78,13 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
     let store = Store { folder: cli.results_dir.unwrap_or_else(|| workspace.results_folder()) };
     let context = Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) };
     match cli.command {
-        Command::Compile(args) => run::compile(&context, args),
+        Command::Compile(args) => compile::compile(&context, args),
         Command::Run(args) => run::run(&context, args),
         Command::Benchmark(args) => run::benchmark(&context, *args),
         Command::Profile(args) => profile::profile(&context, args),
+        Command::Compare { a, b, gate } => compare::compare(&context, &a, &b, gate),
+        Command::Sweep(args) => sweep::sweep(&context, args),
+        Command::Report(args) => report::report(&context, args),
         Command::List { program } => list::list(&context, program.as_deref()),
         Command::Find { program } => list::find(&context, program.as_deref()),
         Command::Instance { action } => instance::dispatch(&context, action),

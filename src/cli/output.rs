@@ -2,6 +2,7 @@
 
 use crate::error::{At, Error, Exit, Result};
 use crate::text::printable;
+use crate::view;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table};
 use std::io::{self, Write};
@@ -98,10 +99,28 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
-/// Four significant digits.
-pub fn number(value: f64) -> String {
-    let decimals = if value == 0.0 { 0 } else { (3 - value.abs().log10().floor() as i32).clamp(0, 12) as usize };
-    format!("{value:.decimals$}")
+/// Empty for a table with no rows.
+pub fn render(shown: &view::Table) -> String {
+    shortened(shown, usize::MAX, "")
+}
+
+/// `advice` says where the rows beyond `most` are.
+pub fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
+    let header: Vec<&str> = shown.header.iter().map(String::as_str).collect();
+    let rows = shown.rows.iter().take(most).map(|row| row.iter().map(|cell| cell.text.clone()).collect());
+    match shown.rows.len() {
+        0 => String::new(),
+        all if all > most => format!("{}\n... and {} more; {advice}", table(&header, rows), all - most),
+        _ => table(&header, rows),
+    }
+}
+
+pub fn lead(lead: view::Lead) -> String {
+    [vec![lead.title], lead.details].concat().join("\n")
+}
+
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn duration(seconds: f64) -> String {

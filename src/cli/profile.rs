@@ -5,7 +5,7 @@ use super::{Context, run, summary};
 use crate::board::{Choice, ClockRequest};
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Variables;
-use crate::plan::{self, Benchmark, Profiling, RunSettings};
+use crate::plan::{self, Benchmark, Profiling, Repetitions, RunSettings};
 use crate::record::{LocalSize, Request};
 use std::io::IsTerminal;
 
@@ -41,7 +41,7 @@ pub fn profiling(
 
 pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
     let (mut env, asked): (Variables, _) = (args.env.into_iter().collect(), args.frequencies);
-    let is_once = args.repetitions == 1;
+    let is_once = args.repetitions == Repetitions::Exactly(1);
     let pins = [&asked.cpu_freq, &asked.gpu_freq, &asked.mem_freq]
         .into_iter()
         .flatten()
@@ -63,7 +63,7 @@ pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
     let reads_stdin = is_once && !std::io::stdin().is_terminal();
     let plan = plan::bare(settings, args.opencl_library, &context.workspace.current_folder, reads_stdin)?;
     context.progress.live.set(is_once);
-    let outcome = run::execute(context, &plan)?;
-    summary::report(context, &outcome.run, Some(&outcome.folder), is_once)?;
+    let outcome = run::execute(context, &[plan])?.swap_remove(0);
+    summary::report(context, &outcome.stored.run, Some(&outcome.stored.folder), is_once)?;
     Ok(outcome.exit)
 }

@@ -1,12 +1,13 @@
 //! Shows the executor's events: bars on a terminal, a few plain lines in a pipe.
 
 use super::live::Live;
-use super::{output, summary};
+use super::output;
 use crate::event::Event;
 use crate::record::Counts;
-use crate::text;
+use crate::{text, view};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
@@ -21,7 +22,10 @@ pub struct Progress {
     pub live: Cell<bool>,
     bar: RefCell<Option<ProgressBar>>,
     last_line: Cell<Instant>,
-    wanted: Cell<usize>,
+    /// Such as `2 of 5`, and whether each repetition is worth a line.
+    repetition: RefCell<(String, bool)>,
+    /// Several runs may give one warning or note.
+    said: RefCell<HashSet<String>>,
     /// The tests that were done before this run, when there is a bar of tests.
     tests_before: Cell<Option<u64>>,
     output: RefCell<Option<Live>>,
@@ -35,7 +39,8 @@ impl Progress {
             live: false.into(),
             bar: None.into(),
             last_line: Instant::now().into(),
-            wanted: 0.into(),
+            repetition: RefCell::default(),
+            said: RefCell::default(),
             tests_before: None.into(),
             output: None.into(),
         }
@@ -63,8 +68,15 @@ impl Progress {
         is_taken
     }
 
+    pub fn say(&self, text: &str) {
+        if !self.quiet {
+            self.line(text);
+        }
+    }
+
     fn show(&self, event: Event<'_>) {
         match event {
+            Event::Warning(text) | Event::Note(text) if !self.said.borrow_mut().insert(text.into()) => {}
             Event::Warning(text) => self.above_bar(|| output::warning(text)),
             Event::Output { stream, bytes, kept } if self.live.get() => {
                 self.output.borrow_mut().get_or_insert_with(|| Live::start(self.json)).push(
@@ -91,12 +103,18 @@ impl Progress {
                     self.line(&format!("Built in {}", output::duration(seconds)));
                 }
             }
-            Event::RepetitionStarted { number, wanted } => {
-                self.wanted.set(wanted);
+            Event::RepetitionStarted { number, wanted, instance } => {
+                let place = [
+                    Some(number.to_string()),
+                    wanted.map(|wanted| format!("of {wanted}")),
+                    instance.map(|name| format!("on {name}")),
+                ];
+                let place = place.into_iter().flatten().collect::<Vec<_>>().join(" ");
+                self.repetition.replace((place.clone(), (2..=20).contains(&wanted.unwrap_or(number.max(2)))));
                 if self.bar.borrow().is_none() && !self.live.get() {
                     self.start_bar("{elapsed:>4} repetition {prefix} {msg}", None);
                 }
-                self.bar.borrow().iter().for_each(|bar| bar.set_prefix(format!("{number} of {wanted}")));
+                self.bar.borrow().iter().for_each(|bar| bar.set_prefix(place.clone()));
             }
             Event::TestsPlanned { done, left } => {
                 self.start_bar("{elapsed:>4} [{bar:12}] {pos}/{len} tests, {wide_msg}", Some(done + left));
@@ -105,18 +123,15 @@ impl Progress {
             Event::Tested { counts } if counts.ran() > 0 => self.test_progress(counts),
             Event::RepetitionEnded { number, repetition } => {
                 let took = output::duration(repetition.wall_s.unwrap_or_default());
-                let is_due = self.wanted.get() <= 20 || self.last_line.get().elapsed() > BETWEEN_LINES;
+                let (place, is_one_of_few) = self.repetition.take();
+                let is_due = is_one_of_few || (number > 1 && self.last_line.get().elapsed() > BETWEEN_LINES);
                 if repetition.throttled {
                     self.line(&format!(
                         "Repetition {number} was throttled: {}",
                         repetition.throttle_reasons.join("; ")
                     ));
-                } else if is_due && self.wanted.get() > 1 && !self.draws_bars() {
-                    self.line(&format!(
-                        "Repetition {number} of {}: {} in {took}",
-                        self.wanted.get(),
-                        repetition.status.word()
-                    ));
+                } else if is_due && !self.draws_bars() {
+                    self.line(&format!("Repetition {place}: {} in {took}", repetition.status.word()));
                 }
             }
             Event::Output { .. } | Event::Tested { .. } => {}
@@ -151,12 +166,12 @@ impl Progress {
                     counts.total().saturating_sub(before),
                     bar.length().unwrap_or_default().saturating_sub(counts.total()),
                 );
-                bar.set_message(format!("{left}; {}", summary::counts(counts)));
+                bar.set_message(format!("{left}; {}", view::run::counts(counts)));
                 bar.set_position(counts.total());
             }
-            (Some(bar), None) if counts.ran() > 1 => bar.set_message(summary::counts(counts)),
+            (Some(bar), None) if counts.ran() > 1 => bar.set_message(view::run::counts(counts)),
             (None, _) if !self.live.get() && self.last_line.get().elapsed() > BETWEEN_LINES => {
-                self.line(&format!("  {}", summary::counts(counts)))
+                self.line(&format!("  {}", view::run::counts(counts)))
             }
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! `parse` and `results`.
 
 use super::args::{ParseArgs, ResultsAction};
-use super::{Context, output, summary};
+use super::{Context, summary};
 use crate::error::{At, Error, Exit, Result};
 use crate::parse::{Setup, Symptoms};
 use crate::plan::KnownFailures;
@@ -33,48 +33,12 @@ pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
 }
 
 pub fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
-    match action.unwrap_or(ResultsAction::List { tags: Vec::new() }) {
-        ResultsAction::List { tags } => list(context, &tags),
+    match action.unwrap_or_else(|| ResultsAction::List(Default::default())) {
+        ResultsAction::List(filters) => super::run_list::list(context, &filters),
         ResultsAction::Show { run } => show(context, &context.store.find(&run)?),
-        ResultsAction::Export { run, to, output } => super::export::export(context, &run, to, output.as_deref()),
+        ResultsAction::Export(args) => super::export::export(context, args),
         ResultsAction::Remove { runs } => remove(context, &runs),
     }
-}
-
-fn list(context: &Context, tags: &[String]) -> Result<Exit> {
-    let (mut entries, mut rows) = (Vec::new(), Vec::new());
-    for folder in context.store.folders() {
-        let Ok(run) = folder.load().inspect_err(|error| output::warning(&error.message)) else { continue };
-        if !tags.iter().all(|tag| run.tags.contains(tag)) {
-            continue;
-        }
-        let instance = run.instance.known.as_ref().map(|instance| instance.name.clone());
-        let first = run.metrics.iter().find(|metric| metric.primary);
-        entries.push(serde_json::json!({
-            "id": run.id, "name": run.name, "started": run.started, "program": run.program, "command": run.command, "instance": instance,
-            "tags": run.tags, "status": run.status, "folder": folder.0.to_string_lossy(),
-        }));
-        let figure = first.map(|metric| summary::quantity(metric.mean, &metric.unit));
-        let what = [
-            run.program.or(run.format.map(|format| format + " log")),
-            run.command,
-            instance,
-            Some(run.status.word().into()),
-            figure,
-            run.name,
-        ];
-        rows.push(
-            [run.id].into_iter().chain(what.map(Option::unwrap_or_default)).chain([run.tags.join(",")]).collect(),
-        );
-    }
-    context.answer(&entries, || match rows.is_empty() {
-        true => format!(
-            "There are no {}runs in {}.",
-            if tags.is_empty() { "" } else { "such " },
-            output::path(&context.store.folder)
-        ),
-        false => output::table(&["Run", "Program", "Command", "Instance", "Status", ">Mean", "Name", "Tags"], rows),
-    })
 }
 
 fn show(context: &Context, folder: &RunFolder) -> Result<Exit> {

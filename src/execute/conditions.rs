@@ -1,6 +1,5 @@
 //! The board's clocks and heat around the repetitions.
 
-use super::recorder::Recorder;
 use crate::board::{Board, Sensors, Session, thermal};
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
@@ -16,12 +15,14 @@ pub struct Conditions<'a> {
     pub sensors: Sensors,
     /// The wait before pinning also serves the first repetition.
     is_rested: bool,
+    pub clocks: Clocks,
 }
 
 impl<'a> Conditions<'a> {
-    pub fn prepare(plan: &'a Plan, board: &'a Board, may_ask: bool) -> Result<Self> {
-        let sensors = Sensors::of(board);
-        let uses_gpu = plan.launch.opencl.as_ref().is_some_and(|opencl| opencl.is_used);
+    /// The first plan's conditions hold for all.
+    pub fn prepare(plans: &'a [Plan], board: &'a Board, may_ask: bool) -> Result<Self> {
+        let (plan, sensors) = (&plans[0], Sensors::of(board));
+        let uses_gpu = plans.iter().filter_map(|plan| plan.launch.opencl.as_ref()).any(|opencl| opencl.is_used);
         if plan.benchmark.as_ref().is_some_and(|benchmark| benchmark.cooldown.is_some())
             && thermal::hottest(&sensors.zones).is_none()
         {
@@ -30,13 +31,20 @@ impl<'a> Conditions<'a> {
         }
         let session =
             |benchmark: &'a Benchmark| Ok((benchmark, Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?));
-        Ok(Self { board, benchmark: plan.benchmark.as_ref().map(session).transpose()?, sensors, is_rested: false })
+        Ok(Self {
+            board,
+            benchmark: plan.benchmark.as_ref().map(session).transpose()?,
+            sensors,
+            is_rested: false,
+            clocks: Clocks::default(),
+        })
     }
 
-    pub fn pin(&mut self, recorder: &mut Recorder, events: Events<'_>) -> Result<()> {
+    /// This, `rest` and `restore` return warnings.
+    pub fn pin(&mut self, events: Events<'_>) -> Result<Vec<String>> {
         let Some((benchmark, session)) = &mut self.benchmark else {
-            recorder.run.clocks = untouched(self.board);
-            return Ok(());
+            self.clocks = untouched(self.board);
+            return Ok(Vec::new());
         };
         let mut warnings = session.recover(events)?;
         // A cool board shows its true limits.
@@ -48,18 +56,15 @@ impl<'a> Conditions<'a> {
         warnings.extend(session.shortfall(false).map(|reason| {
             format!("running with {} clocks: {reason}", if session.is_pinning() { "some unpinned" } else { "unpinned" })
         }));
-        warnings.into_iter().for_each(|warning| recorder.warn(warning, events));
-        recorder.run.clocks = session.record(None);
-        Ok(())
+        self.clocks = session.record(None);
+        Ok(warnings)
     }
 
-    pub fn rest(&mut self, recorder: &mut Recorder, events: Events<'_>) -> Result<()> {
-        let Some((benchmark, _)) = &self.benchmark else { return Ok(()) };
+    pub fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
+        let Some((benchmark, _)) = &self.benchmark else { return Ok(None) };
         signals::sleep(benchmark.sleep.map(|pause| pause.0).unwrap_or_default())?;
-        if let Some(cooldown) = benchmark.cooldown.filter(|_| !std::mem::take(&mut self.is_rested)) {
-            cool_down(&self.sensors, cooldown, events)?.into_iter().for_each(|warning| recorder.warn(warning, events));
-        }
-        Ok(())
+        let cooldown = benchmark.cooldown.filter(|_| !std::mem::take(&mut self.is_rested));
+        cooldown.map_or(Ok(None), |cooldown| cool_down(&self.sensors, cooldown, events))
     }
 
     /// Runs `work` under watch. Returns what was seen, as the start of the repetition's record, and warnings.
@@ -93,14 +98,12 @@ impl<'a> Conditions<'a> {
         Ok((outcome, record, warnings))
     }
 
-    pub fn restore(mut self, recorder: &mut Recorder, events: Events<'_>) -> Result<()> {
-        let Some((_, session)) = &mut self.benchmark else { return Ok(()) };
+    pub fn restore(&mut self) -> Result<Vec<String>> {
+        let Some((_, session)) = &mut self.benchmark else { return Ok(Vec::new()) };
         let restored = session.restore();
-        recorder.run.clocks = Clocks {
-            restored: session.is_pinning().then_some(restored.is_ok()),
-            ..session.record(Some(&recorder.run.clocks))
-        };
-        restored.map(|warnings| warnings.into_iter().for_each(|warning| recorder.warn(warning, events)))
+        self.clocks =
+            Clocks { restored: session.is_pinning().then_some(restored.is_ok()), ..session.record(Some(&self.clocks)) };
+        restored
     }
 }
 

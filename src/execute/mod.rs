@@ -7,6 +7,7 @@ mod profiler;
 mod recorder;
 mod repetition;
 mod saved_log;
+mod schedule;
 mod starter;
 mod suite;
 mod tally;
@@ -23,14 +24,15 @@ use crate::event::{Event, Events};
 use crate::plan::{Build, Plan, Roots};
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
-use crate::record::{Run, RunFolder, Store};
+use crate::record::{Interleaving, Machine, RunFolder, Store, Stored};
 use command::Command;
 use conditions::Conditions;
 use recorder::Recorder;
+use repetition::Repeater;
+use std::cell::LazyCell;
 
 pub struct Outcome {
-    pub run: Run,
-    pub folder: RunFolder,
+    pub stored: Stored,
     pub exit: Exit,
 }
 
@@ -60,28 +62,82 @@ pub fn compile(
     build_all(builds, roots, &|events| board()?.lock(Access::Shared, waits, events), waits, events)
 }
 
-/// An error means that the program was never started. `may_ask` allows sudo's password prompt.
-pub fn run(plan: &Plan, board: &Board, store: &Store, may_ask: bool, events: Events<'_>) -> Result<Outcome> {
+/// Runs the plans under one pin, taking turns; there is an outcome for each.
+/// An error means that no program was started. `may_ask` allows sudo's password prompt.
+pub fn run(plans: &[Plan], board: &Board, store: &Store, may_ask: bool, events: Events<'_>) -> Result<Vec<Outcome>> {
+    let Some(first) = plans.first() else { return Ok(Vec::new()) };
     store.check_writable()?;
-    let command = Command::resolve(plan, board)?;
-    if plan.builds.is_empty() {
-        command.check()?;
-    }
+    let commands = plans.iter().map(|plan| Command::resolve(plan, board)).collect::<Result<Vec<_>>>()?;
+    commands.iter().filter(|command| command.plan.builds.is_empty()).try_for_each(Command::check)?;
     // Declared before the conditions, so that on any way out the clocks are restored before the board is free.
     let _board_lock;
-    let mut conditions = Conditions::prepare(plan, board, may_ask)?;
+    let mut conditions = Conditions::prepare(plans, board, may_ask)?;
     let watchdog = Watchdog::start()?;
-    let device = std::cell::LazyCell::new(|| command.opencl_device(&watchdog));
-    let enter = |events: Events<'_>| {
-        command.driver_warning(device.as_ref()).inspect(|warning| events(Event::Warning(warning)));
-        board.lock(Access::Shared, plan.waits, events)
-    };
-    build_all(&plan.builds, &plan.roots, &enter, plan.waits, events)?;
+    let devices: Vec<_> = commands.iter().map(|command| LazyCell::new(|| command.opencl_device(&watchdog))).collect();
+    for (command, device) in commands.iter().zip(&devices) {
+        let enter = |events: Events<'_>| {
+            command.driver_warning(device.as_ref()).inspect(|warning| events(Event::Warning(warning)));
+            board.lock(Access::Shared, first.waits, events)
+        };
+        build_all(&command.plan.builds, &command.plan.roots, &enter, first.waits, events)?;
+    }
 
     _board_lock =
-        board.lock(if plan.benchmark.is_some() { Access::Exclusive } else { Access::Shared }, plan.waits, events)?;
-    let mut recorder = Recorder::new(plan, &command, events);
-    let mut build_locks = Vec::new();
+        board.lock(if first.benchmark.is_some() { Access::Exclusive } else { Access::Shared }, first.waits, events)?;
+    let (mut recorders, mut build_locks) = (Vec::new(), Vec::new());
+    for (command, device) in commands.iter().zip(&devices) {
+        recorders.push(open_record(command, device.as_ref(), board, &mut build_locks, events)?);
+    }
+    let warnings = conditions.pin(events)?;
+    signals::check()?;
+
+    let mut sides = Vec::new();
+    for (command, mut recorder) in commands.iter().zip(recorders) {
+        recorder.under(&conditions.clocks, &warnings, events);
+        sides.push(Repeater::new(command, &watchdog, recorder, store, !conditions.sensors.is_empty())?);
+    }
+    let runs: Vec<String> = sides.iter().map(|side| side.recorder.run.id.clone()).collect();
+    let interleaving = first
+        .benchmark
+        .as_ref()
+        .filter(|_| runs.len() > 1)
+        .map(|benchmark| Interleaving { seed: benchmark.seed, runs });
+    sides.iter_mut().for_each(|side| side.recorder.run.interleaving.clone_from(&interleaving));
+    let stopped = schedule::repeat(&mut sides, first.benchmark.as_ref(), &mut conditions, events).err();
+    let sides: Vec<_> = sides
+        .into_iter()
+        .map(|side| (side.recorder, side.folder, side.stopped.or(stopped.clone().filter(|_| !side.is_done))))
+        .collect();
+    drop(devices);
+    drop(watchdog);
+    let restored = conditions.restore();
+
+    let close = |(mut recorder, folder, stopped): (Recorder, RunFolder, Option<crate::error::Error>)| {
+        recorder.under(&conditions.clocks, restored.as_deref().unwrap_or_default(), events);
+        let is_board_lost = stopped.as_ref().is_some_and(|error| error.exit == Exit::Board);
+        let run = recorder.finish(stopped, restored.as_ref().err(), events);
+        folder.save(&run).map_err(|error| error.exiting(Exit::Failed))?;
+        let exit = match signals::pending() {
+            _ if restored.is_err() => Exit::Board,
+            Some(signal) => Exit::Signal(signal),
+            None if is_board_lost => Exit::Board,
+            None => run.status.exit(),
+        };
+        Ok(Outcome { stored: Stored { run, folder }, exit })
+    };
+    sides.into_iter().map(close).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Holds the plan's builds as they are, and records what is about to run where.
+fn open_record(
+    command: &Command<'_>,
+    device: Option<&command::Device>,
+    board: &Board,
+    build_locks: &mut Vec<Lock>,
+    events: Events<'_>,
+) -> Result<Recorder> {
+    let plan = command.plan;
+    let mut recorder = Recorder::new(plan, command, events);
     for one in &plan.builds {
         let (lock, provenance) = build::hold(one, &plan.roots, plan.waits, events)?;
         build_locks.push(lock);
@@ -91,31 +147,12 @@ pub fn run(plan: &Plan, board: &Board, store: &Store, may_ask: bool, events: Eve
     recorder.check_resumable(plan)?;
     recorder.run.inputs = work_folder::hash_inputs(plan)?;
     if let Some((driver, Err(problem))) =
-        plan.launch.opencl.as_ref().and_then(|opencl| opencl.driver.as_ref()).zip(device.as_ref())
+        plan.launch.opencl.as_ref().and_then(|opencl| opencl.driver.as_ref()).zip(device)
     {
         recorder.warn(format!("the instance's OpenCL library {} does not work: {problem}", driver.display()), events);
     }
-    let opencl = device.clone().and_then(std::result::Result::ok);
-    recorder.run.machine.known = Some(crate::record::Machine {
-        opencl,
-        affinity: command.cpus.clone(),
-        ..board::machine::describe(&board.sysfs)
-    });
-    conditions.pin(&mut recorder, events)?;
-    signals::check()?;
-
-    let folder = store.create(&mut recorder.run)?;
-    let repeated = repetition::repeat(&command, &watchdog, &mut conditions, &mut recorder, &folder, events);
-    drop(watchdog);
-    let restored = conditions.restore(&mut recorder, events);
-    let is_board_lost = repeated.as_ref().is_err_and(|error| error.exit == Exit::Board);
-    let run = recorder.finish(repeated.err(), restored.as_ref().err());
-    folder.save(&run).map_err(|error| error.exiting(Exit::Failed))?;
-    let exit = match signals::pending() {
-        _ if restored.is_err() => Exit::Board,
-        Some(signal) => Exit::Signal(signal),
-        None if is_board_lost => Exit::Board,
-        None => run.status.exit(),
-    };
-    Ok(Outcome { run, folder, exit })
+    let opencl = device.and_then(|device| device.clone().ok());
+    recorder.run.machine.known =
+        Some(Machine { opencl, affinity: command.cpus.clone(), ..board::machine::describe(&board.sysfs) });
+    Ok(recorder)
 }

@@ -8,7 +8,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
 use crate::plan::{Build, Plan};
 use crate::record::{
-    Better, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Run, RunFolder, Status, Trust,
+    Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request, Run, RunFolder,
+    Status, Trust,
 };
 use crate::text;
 use std::time::{Duration, Instant};
@@ -41,7 +42,7 @@ impl Recorder {
             env: command.variables.clone(),
             tags: plan.tags.clone(),
             format: plan.launch.parser.map(Format::word),
-            request: Some(plan.request.clone()),
+            request: Some(Request { flags: plan.flags(), ..plan.request.clone() }),
             ..Run::new(match (&plan.command, &plan.benchmark) {
                 (None, _) => "profile",
                 (_, Some(_)) => "benchmark",
@@ -82,19 +83,23 @@ impl Recorder {
 
     /// The command line that runs `test` again.
     fn reproduce(&self, test: &str) -> Option<String> {
-        let (run, request) = (&self.run, self.run.request.as_ref()?);
-        let mut words = vec![
-            "armbench".into(),
-            "run".into(),
-            request.program.clone(),
-            format!("--cmd-key={}", run.command.as_ref()?),
-        ];
-        words.extend(run.instance.known.iter().map(|instance| format!("--instance={}", instance.name)));
-        let mut env = request.env.clone();
+        let mut env = self.run.request.as_ref()?.env.clone();
         env.extend(self.filter.iter().map(|(variable, format)| (variable.clone(), format.filter_for(test))));
-        words.extend(env.iter().flat_map(|(name, value)| ["--env".into(), format!("{name}={value}")]));
-        words.extend((!request.args.is_empty()).then(|| "--".into()).into_iter().chain(request.args.clone()));
-        Some(text::command_line(words))
+        self.run.command_line_with("run", &env, Vec::new())
+    }
+
+    pub fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
+        self.run.clocks = clocks.clone();
+        warnings.iter().for_each(|warning| self.warn(warning.clone(), events));
+    }
+
+    pub fn precision(&self) -> Option<f64> {
+        self.table.precision()
+    }
+
+    fn renew_metrics(&mut self) {
+        self.run.metrics = self.table.metrics();
+        self.run.headline = self.run.find_headline();
     }
 
     pub fn warn(&mut self, warning: String, events: Events<'_>) {
@@ -172,7 +177,7 @@ impl Recorder {
     pub fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
         let start = Instant::now();
         if start >= self.next_save {
-            self.run.metrics = self.table.metrics();
+            self.renew_metrics();
             folder.save(&self.run)?;
             self.next_save = Instant::now() + (start.elapsed() * 20).max(Duration::from_millis(50));
         }
@@ -180,9 +185,20 @@ impl Recorder {
     }
 
     /// `stopped` is what cut the repetitions short, and `unrestored` what kept the clocks from coming back.
-    pub fn finish(mut self, stopped: Option<Error>, unrestored: Option<&Error>) -> Run {
+    pub fn finish(mut self, stopped: Option<Error>, unrestored: Option<&Error>, events: Events<'_>) -> Run {
+        let (all, throttled) =
+            (self.run.repetitions.len(), self.run.repetitions.iter().filter(|one| one.throttled).count());
+        if (1..all).contains(&throttled) {
+            self.warn(
+                format!(
+                    "{throttled} of {all} repetitions were throttled and are left out; the figures rest on {}",
+                    all - throttled
+                ),
+                events,
+            );
+        }
+        self.renew_metrics();
         let run = &mut self.run;
-        run.metrics = self.table.metrics();
         run.status = run.repetitions.last().map(|last| last.status.clone()).unwrap_or_default();
         let diagnose =
             |code: &str, error: &Error| Diagnosis::new(code, &error.message, error.help.as_deref().unwrap_or_default());

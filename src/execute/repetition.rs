@@ -1,4 +1,4 @@
-//! Starts the program as often as the plan asks, and reads each start's output.
+//! One repetition: starts the program, reads its output, and records it.
 
 use super::command::Command;
 use super::conditions::Conditions;
@@ -9,86 +9,76 @@ use super::tally::{Tally, VerdictFile};
 use super::verdict::{self, Expected};
 use super::work_folder::WorkFolder;
 use super::{nearest, saved_log, suite};
-use crate::error::{At, Result};
-use crate::event::{Event, Events, Kept};
+use crate::error::{At, Error, Result};
+use crate::event::{Events, Kept};
 use crate::parse::{Reading, Setup};
 use crate::process::{Watchdog, signals};
 use crate::profile::Window;
-use crate::record::{Diagnosis, Measurement, Repetition, RunFolder, Status};
+use crate::record::{Diagnosis, Measurement, Repetition, RunFolder, Status, Store};
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::time::Instant;
 
-struct Repeater<'a> {
+/// One plan's run, while it goes on.
+pub struct Repeater<'a> {
     command: &'a Command<'a>,
     watchdog: &'a Watchdog,
-    folder: &'a RunFolder,
+    pub recorder: Recorder,
+    pub folder: RunFolder,
     verdicts: VerdictFile,
+    timeline: Box<dyn Write + Send>,
+    pub throttled: usize,
+    pub is_done: bool,
+    /// What kept a repetition from being made.
+    pub stopped: Option<Error>,
 }
 
-/// Stops at the first repetition that fails. A throttled one is made up for, within the plan's retries.
-pub fn repeat(
-    command: &Command<'_>,
-    watchdog: &Watchdog,
-    conditions: &mut Conditions<'_>,
-    recorder: &mut Recorder,
-    folder: &RunFolder,
-    events: Events<'_>,
-) -> Result<()> {
-    let (wanted, retries) =
-        command.plan.benchmark.as_ref().map_or((1, 0), |benchmark| (benchmark.repetitions, benchmark.retries));
-    let mut repeater = Repeater { command, watchdog, folder, verdicts: VerdictFile::new(folder) };
-    let path = folder.sensors_file();
-    let mut timeline: Box<dyn Write + Send> = if conditions.sensors.is_empty() {
-        Box::new(io::sink())
-    } else {
-        Box::new(BufWriter::new(File::create(&path).at("write", &path)?))
-    };
-    let mut clean = 0;
-    for number in 1..=wanted.saturating_add(retries) {
-        conditions.rest(recorder, events)?;
-        signals::check()?;
-        events(Event::RepetitionStarted { number, wanted: number - 1 - clean + wanted });
-        repeater.once(number, conditions, &mut timeline, recorder, events)?;
-        let Some(repetition) = recorder.run.repetitions.last() else { break };
-        events(Event::RepetitionEnded { number, repetition });
-        clean += usize::from(!repetition.throttled);
-        if repetition.status != Status::Passed || clean == wanted {
-            break;
-        }
-        recorder.save_now_and_then(folder)?;
+impl<'a> Repeater<'a> {
+    pub fn new(
+        command: &'a Command<'a>,
+        watchdog: &'a Watchdog,
+        mut recorder: Recorder,
+        store: &Store,
+        has_sensors: bool,
+    ) -> Result<Self> {
+        let folder = store.create(&mut recorder.run)?;
+        let timeline: Box<dyn Write + Send> = match has_sensors {
+            true => Box::new(BufWriter::new(File::create(folder.sensors_file()).at("write", folder.sensors_file())?)),
+            false => Box::new(io::sink()),
+        };
+        let verdicts = VerdictFile::new(&folder);
+        Ok(Self {
+            command,
+            watchdog,
+            recorder,
+            folder,
+            verdicts,
+            timeline,
+            throttled: 0,
+            is_done: false,
+            stopped: None,
+        })
     }
-    let throttled = recorder.run.repetitions.iter().filter(|repetition| repetition.throttled).count();
-    if throttled > 0 && clean > 0 {
-        recorder.warn(
-            format!(
-                "{throttled} of {} repetitions were throttled and are left out; the figures rest on {clean}",
-                throttled + clean
-            ),
-            events,
-        );
-    }
-    Ok(())
-}
 
-impl Repeater<'_> {
-    fn once(
-        &mut self,
-        number: usize,
-        conditions: &mut Conditions<'_>,
-        timeline: &mut (dyn Write + Send),
-        recorder: &mut Recorder,
-        events: Events<'_>,
-    ) -> Result<()> {
+    pub fn instance(&self) -> Option<&'a str> {
+        self.command.plan.instance.as_ref().map(|instance| instance.name.as_str())
+    }
+
+    pub fn has_only_passed(&self) -> bool {
+        self.stopped.is_none() && self.recorder.run.repetitions.last().is_some_and(|last| last.status == Status::Passed)
+    }
+
+    pub fn once(&mut self, number: usize, conditions: &mut Conditions<'_>, events: Events<'_>) -> Result<()> {
+        let (recorder, timeline) = (&mut self.recorder, &mut self.timeline);
         let (plan, launch) = (self.command.plan, &self.command.plan.launch);
-        let work = WorkFolder::create(plan, self.folder, number)?;
+        let work = WorkFolder::create(plan, &self.folder, number)?;
         let logs = ["stdout", "stderr"].map(|stream| format!("repetition-{number}.{stream}"));
         let create = |name: &String| {
             let file = File::options().read(true).write(true).create_new(true).open(self.folder.0.join(name));
             file.map(|file| Kept { file: file.into(), offset: 0 }).at("write", self.folder.0.join(name))
         };
-        let profiler = Profiler::start(self.command, self.folder)?;
+        let profiler = Profiler::start(self.command, &self.folder)?;
         let mut starter = Starter {
             env: profiler.as_ref().map_or(&self.command.env, |profiler| &profiler.env),
             command: self.command,
@@ -104,7 +94,7 @@ impl Repeater<'_> {
         let (begun, window) = (Instant::now(), Window::open());
         let (started, mut seen, mut warnings) =
             conditions.watch((number, begun), timeline, || match &launch.suite {
-                Some(suite) => suite::run(&mut starter, suite, self.folder, events),
+                Some(suite) => suite::run(&mut starter, suite, &self.folder, events),
                 None => starter.start(&[], true, events).map(|(ending, reading)| suite::Outcome {
                     ending,
                     reading,
@@ -119,7 +109,7 @@ impl Repeater<'_> {
             seen.throttled |= plan.benchmark.is_some();
             if seen.throttled { &mut seen.throttle_reasons } else { &mut warnings }.push(reason.into());
         }
-        let mut outputs = read_files(&mut starter, &work, self.folder, &mut reading)?;
+        let mut outputs = read_files(&mut starter, &work, &self.folder, &mut reading)?;
         let digest = std::mem::take(&mut starter.tally).finish(&mut reading.findings)?;
         let excuses_exit = digest.has_excused_failures;
         let expected =
@@ -133,13 +123,13 @@ impl Repeater<'_> {
             judgement.status = if judgement.status == Status::Passed { Status::Crashed } else { judgement.status };
             judgement.diagnoses.push(unexplained);
         }
-        let (kept, missing) = work.keep_outputs(plan, self.folder, number, judgement.status == Status::Passed)?;
+        let (kept, missing) = work.keep_outputs(plan, &self.folder, number, judgement.status == Status::Passed)?;
         outputs.extend(kept);
         warnings.extend(missing);
         warnings.into_iter().for_each(|warning| recorder.warn(warning, events));
         let restarts = starter.starts.saturating_sub(1);
         if let Some(profiler) = profiler {
-            let profiled = profiler.finish(window.close(), self.folder, number)?;
+            let profiled = profiler.finish(window.close(), &self.folder, number)?;
             profiled.judge(&mut judgement);
             profiled.record(recorder, events);
             reading.findings.measurements.extend(profiled.measurements());

@@ -76,5 +76,5 @@ pub fn parse_log(
         digest,
         events,
     );
-    Ok(recorder.finish(None, None))
+    Ok(recorder.finish(None, None, events))
 }

@@ -13,7 +13,7 @@ pub use library::{Library, Symptom};
 pub use program::{Program, ProgramFile};
 pub use recipe::Recipe;
 pub use toml_file::TomlFile;
-pub use values::{Pattern, Span, is_variable_name};
+pub use values::{Name, Pattern, Span, Word, is_variable_name};
 
 /// Variables by name, in the order they were declared.
 pub type Variables = indexmap::IndexMap<String, String>;

@@ -1,6 +1,7 @@
 //! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
 
 mod bare;
+mod benchmark;
 mod builds;
 mod launch;
 mod overrides;
@@ -10,13 +11,14 @@ mod rooted;
 mod selection;
 
 pub use bare::bare;
+pub use benchmark::{Benchmark, Cooldown, Repetitions};
 pub use planner::{BuildSettings, Planner, RunSettings};
 pub use profiling::{Intercept, Profiling};
 pub use rooted::{Rooted, Roots};
 pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
 use crate::adapter::Checks;
-use crate::board::{ClockRequest, CpuChoice};
+use crate::board::CpuChoice;
 use crate::manifest::{Expect, MetricRule, Pattern, Span, Symptom, Variables};
 use crate::parse::Format;
 use crate::record::{InstanceRecord, Request};
@@ -72,30 +74,6 @@ impl Plan {
             warnings,
         }
     }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Benchmark {
-    pub repetitions: usize,
-    /// How many throttled repetitions are made up for.
-    pub retries: usize,
-    pub clocks: ClockRequest,
-    pub cooldown: Option<Cooldown>,
-    pub sleep: Option<Span>,
-}
-
-impl Benchmark {
-    pub const RETRIES: usize = 3;
-
-    pub fn new(repetitions: usize, clocks: ClockRequest) -> Self {
-        Self { repetitions, retries: Self::RETRIES, clocks, cooldown: None, sleep: None }
-    }
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Cooldown {
-    pub celsius: f64,
-    pub limit: Span,
 }
 
 /// How to start the program and read what it leaves.

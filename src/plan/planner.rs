@@ -20,7 +20,7 @@ pub struct BuildSettings {
     pub timeout: Option<Span>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RunSettings {
     pub timeout: Option<Span>,
     pub idle_timeout: Option<Span>,
@@ -29,6 +29,8 @@ pub struct RunSettings {
     pub cpus: Option<CpuChoice>,
     pub waits: bool,
     pub no_compile: bool,
+    /// Executables of other plans, so that one build serves them all.
+    pub also_built: Vec<Rooted>,
     pub request: Request,
     pub selection: Selection,
     pub benchmark: Option<Benchmark>,
@@ -103,7 +105,7 @@ impl<'a> Planner<'a> {
         let mut warnings = self.check_overrides(name, command)?;
         let variables = self.variables(command);
         let executable = self.executable(command, &variables)?;
-        let mut builds = self.builds(std::slice::from_ref(&executable), Some(name));
+        let mut builds = self.builds(&[std::slice::from_ref(&executable), &settings.also_built].concat(), Some(name));
         for build in &mut builds {
             // A library's build can take hours, so only `benchmark` and `compile` start one.
             build.may_start = !settings.no_compile && (settings.benchmark.is_some() || !build.is_library);

@@ -16,6 +16,10 @@ static RECEIVED: AtomicI32 = AtomicI32::new(0);
 static WAS_SUSPENDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn catch() -> Result<()> {
+    static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+    if IS_CATCHING.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
     // Ctrl-Z would leave the program running and the clocks pinned with nobody watching, so it does nothing.
     let _ = signal_hook::flag::register(SIGTSTP, Arc::default());
     let _ = signal_hook::flag::register(SIGCONT, WAS_SUSPENDED.clone());

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Better {
     #[default]
@@ -69,17 +69,21 @@ pub struct Metric {
     pub max: Option<f64>,
     /// Of the counted repetitions' means.
     pub stddev: Option<f64>,
+    /// The mean's 95% interval.
+    #[serde(default)]
+    pub ci_low: Option<f64>,
+    #[serde(default)]
+    pub ci_high: Option<f64>,
+    /// The indexes of counted repetitions that lie far from the others.
+    #[serde(default)]
+    pub outliers: Vec<usize>,
+    /// A steady change from the first repetition to the last, as a fraction of the mean.
+    #[serde(default)]
+    pub drift: Option<f64>,
     /// The indexes of the repetitions that the statistics come from.
     pub counted: Vec<usize>,
     pub means: Vec<Option<f64>>,
     pub samples: Vec<Vec<f64>>,
-}
-
-impl Metric {
-    /// What measured it, where the name says so.
-    pub fn instrument(&self) -> &str {
-        self.name.split('/').next().unwrap_or_default()
-    }
 }
 
 /// How far a repetition's numbers can be used, best first.
@@ -117,6 +121,15 @@ impl MetricTable {
         self.rows.values().map(|row| self.metric(row, best)).collect()
     }
 
+    /// The widest interval among the primary metrics, as a fraction of its mean. `None` while one has no interval.
+    pub fn precision(&self) -> Option<f64> {
+        let precision = |row: &Vec<(usize, Measurement)>| {
+            let clean = row.iter().filter(|(index, _)| self.trust[*index] == Trust::Clean);
+            stats::precision(&clean.filter_map(|(_, one)| one.mean).collect::<Vec<_>>())
+        };
+        stats::max(&self.rows.values().filter(|row| row[0].1.primary).map(precision).collect::<Option<Vec<_>>>()?)
+    }
+
     fn metric(&self, row: &[(usize, Measurement)], best: Trust) -> Metric {
         let (mut means, mut samples) = (vec![None; self.trust.len()], vec![Vec::new(); self.trust.len()]);
         for (index, measurement) in row {
@@ -136,7 +149,8 @@ impl MetricTable {
             _ if used.iter().any(|one| one.samples.is_empty()) => None,
             _ => stats::median(&used.iter().flat_map(|one| &one.samples).copied().collect::<Vec<_>>()),
         };
-        let first = &row[0].1;
+        let (first, mean) = (&row[0].1, stats::mean(&counted_means));
+        let interval = mean.zip(stats::half_width(&counted_means));
         Metric {
             test: first.test.clone(),
             name: first.name.clone(),
@@ -145,7 +159,11 @@ impl MetricTable {
             unit: first.unit.clone(),
             better: first.better,
             note: row.iter().find_map(|(_, one)| one.note.clone()),
-            mean: stats::mean(&counted_means),
+            mean,
+            ci_low: interval.map(|(mean, half)| mean - half),
+            ci_high: interval.map(|(mean, half)| mean + half),
+            outliers: stats::outliers(&counted_means).into_iter().map(|place| counted[place]).collect(),
+            drift: stats::drift(&counted_means),
             median,
             min: of_each(|one| one.min).and_then(|values| stats::min(&values)),
             max: of_each(|one| one.max).and_then(|values| stats::max(&values)),

@@ -1,24 +1,31 @@
 //! The result of a run, as `result.json` stores it. Fields may be added, never changed or removed.
 
 mod clocks;
+mod entry;
 mod metrics;
 mod origin;
 mod profile;
+mod request;
+mod series;
 mod store;
+mod sweep;
 mod verdicts;
 
 pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature};
+pub use entry::{Entry, Headline};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
 pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance};
 pub use profile::{Activity, Call, CallKind, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work};
-pub use store::{RunFolder, Store};
+pub use request::{Interleaving, Request, StopReason, Stopping};
+pub use series::{Series, short_name};
+pub use store::{RunFolder, Store, Stored};
+pub use sweep::{Point, Sweep};
 pub use verdicts::{Counts, Failure, FailureGroup, TestStatus};
 
 use crate::error::Exit;
 use crate::manifest::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
 
 pub const SCHEMA: u32 = 1;
 
@@ -33,14 +40,17 @@ pub struct Run {
     pub mode: String,
     pub program: Option<String>,
     pub command: Option<String>,
-    pub argv: Vec<String>,
-    pub env: Variables,
     pub tags: Vec<String>,
-    /// What was asked for, so that the run can be resumed or repeated.
-    #[serde(default)]
-    pub request: Option<Request>,
     pub status: Status,
     pub format: Option<String>,
+    #[serde(default)]
+    pub headline: Option<Headline>,
+    pub instance: OrEmpty<InstanceRecord>,
+    // A list reads no further than this field; see `entry.rs`.
+    pub argv: Vec<String>,
+    pub env: Variables,
+    #[serde(default)]
+    pub request: Option<Request>,
     pub counts: Counts,
     pub diagnoses: Vec<Diagnosis>,
     pub failures: Vec<Failure>,
@@ -55,8 +65,11 @@ pub struct Run {
     pub repetitions: Vec<Repetition>,
     #[serde(default)]
     pub profile: Option<Profile>,
+    #[serde(default)]
+    pub stopping: Option<Stopping>,
+    #[serde(default)]
+    pub interleaving: Option<Interleaving>,
     pub clocks: Clocks,
-    pub instance: OrEmpty<InstanceRecord>,
     /// The program's own build, when it has one.
     pub build: Option<Provenance>,
     pub machine: OrEmpty<Machine>,
@@ -82,20 +95,6 @@ impl Run {
             ..Self::default()
         }
     }
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Request {
-    /// A name, or a folder.
-    pub program: String,
-    pub env: Variables,
-    pub args: Vec<String>,
-    pub shard: Option<String>,
-    pub known_failures: Option<PathBuf>,
-    /// The id of the run that this one continues.
-    pub resumes: Option<String>,
-    /// The id of the run whose failures this one repeats.
-    pub reruns: Option<String>,
 }
 
 /// An object, which is `{}` when there is nothing to say.

@@ -1,6 +1,6 @@
 //! The results folder: one folder per run.
 
-use super::{Run, SCHEMA, SensorSample};
+use super::{Entry, Run, SCHEMA, SensorSample};
 use crate::error::{At, Error, Result};
 use crate::{files, text};
 use serde::Deserialize;
@@ -18,14 +18,21 @@ pub struct Store {
 #[derive(Debug, Clone)]
 pub struct RunFolder(pub PathBuf);
 
-/// Just enough of a result to find it.
+#[derive(Debug, Clone)]
+pub struct Stored {
+    pub run: Run,
+    pub folder: RunFolder,
+}
+
 #[derive(Deserialize)]
-struct Label {
+struct Version {
     schema: u32,
-    #[serde(default)]
-    name: Option<String>,
-    #[serde(default)]
-    started: String,
+}
+
+/// Nothing if there is no such file. A killed run's last line may be cut, and is left out.
+pub(super) fn json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
+    let lines = fs::File::open(path).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
+    lines.map_while(std::result::Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
 }
 
 impl RunFolder {
@@ -41,10 +48,8 @@ impl RunFolder {
         self.0.join("sensors.jsonl")
     }
 
-    /// A killed run's last line may be cut, and is left out.
     pub fn sensor_samples(&self) -> impl Iterator<Item = SensorSample> + use<> {
-        let lines = fs::File::open(self.sensors_file()).into_iter().flat_map(|file| BufReader::new(file).lines());
-        lines.map_while(std::result::Result::ok).filter_map(|line| serde_json::from_str(&line).ok())
+        json_lines(self.sensors_file())
     }
 
     /// A file that the result names. A result from elsewhere must not lead out of its folder.
@@ -58,9 +63,13 @@ impl RunFolder {
         files::write_json(&self.result_file(), run).at("write", self.result_file())
     }
 
+    pub fn open(self) -> Result<Stored> {
+        Ok(Stored { run: self.load()?, folder: self })
+    }
+
     pub fn load(&self) -> Result<Run> {
-        self.read().map_err(|damage| match self.read::<Label>() {
-            Ok(label) if label.schema > SCHEMA => {
+        self.read().map_err(|damage| match self.read::<Version>() {
+            Ok(version) if version.schema > SCHEMA => {
                 Error::usage(format!("a newer armbench wrote {}", self.result_file().display()))
                     .help("upgrade armbench")
             }
@@ -104,40 +113,57 @@ impl Store {
         }
     }
 
-    /// Oldest first, since ids begin with the time.
-    pub fn folders(&self) -> Vec<RunFolder> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut folders: Vec<RunFolder> =
-            entries.map(|entry| RunFolder(entry.path())).filter(|run| run.result_file().exists()).collect();
+    /// All that may be runs. Oldest first, since ids begin with the time.
+    fn children(&self) -> Vec<RunFolder> {
+        let mut names: Vec<_> =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
         // A renamed folder counts as older than any id.
-        folders.sort_by_cached_key(|run| (run.id().starts_with(|c: char| c.is_ascii_digit()), run.0.clone()));
-        folders
+        names.sort_unstable();
+        names.sort_by_key(|name| name.as_encoded_bytes().first().is_some_and(u8::is_ascii_digit));
+        names.into_iter().map(|name| RunFolder(self.folder.join(name))).collect()
+    }
+
+    /// Oldest first. A damaged run is an error among them.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = Result<(Entry, RunFolder)>> + use<> {
+        self.children().into_iter().filter_map(|folder| match folder.entry() {
+            Err(_) if !folder.result_file().exists() => None,
+            entry => Some(entry.map(|entry| (entry, folder))),
+        })
+    }
+
+    pub fn open(&self, wanted: &str) -> Result<Stored> {
+        self.find(wanted)?.open()
     }
 
     /// In this order: `latest`, an id, a name, a folder or `result.json`, the prefix of an id.
     pub fn find(&self, wanted: &str) -> Result<RunFolder> {
-        let folders = self.folders();
+        let children = self.children();
+        let folders = || children.iter().filter(|folder| folder.result_file().exists());
         let by_name = || {
-            let labels = folders.iter().filter_map(|folder| Some((folder.read::<Label>().ok()?, folder)));
-            let named = labels.filter(|(label, _)| label.name.as_deref() == Some(wanted));
-            named.max_by(|a, b| a.0.started.cmp(&b.0.started)).map(|(_, folder)| folder.clone())
+            let named = self.entries().flatten().filter(|(entry, _)| entry.name.as_deref() == Some(wanted));
+            named.max_by(|a, b| a.0.started.cmp(&b.0.started)).map(|(_, folder)| folder)
         };
         let by_path = || {
             let path = Path::new(wanted);
             let folder = RunFolder(if path.ends_with(RESULT) { path.parent()? } else { path }.into());
             (!wanted.is_empty() && folder.result_file().is_file()).then_some(folder)
         };
-        let by_id =
-            if wanted == "latest" { folders.last() } else { folders.iter().find(|folder| folder.id() == wanted) };
+        let by_id = if wanted == "latest" {
+            folders().next_back()
+        } else {
+            children.iter().find(|folder| folder.id() == wanted && folder.result_file().exists())
+        };
         if let Some(folder) = by_id.cloned().or_else(by_name).or_else(by_path) {
             return Ok(folder);
         }
         let begun: Vec<&RunFolder> =
-            folders.iter().filter(|folder| !wanted.is_empty() && folder.id().starts_with(wanted)).collect();
+            folders().filter(|folder| !wanted.is_empty() && folder.id().starts_with(wanted)).collect();
         match begun[..] {
             [only] => Ok(only.clone()),
-            [] if folders.is_empty() => Err(Error::usage(format!("there are no runs in {}", self.folder.display()))
-                .help("make one with `armbench benchmark cpu-baseline`, or name the folder with --results-dir")),
+            [] if folders().next().is_none() => {
+                Err(Error::usage(format!("there are no runs in {}", self.folder.display()))
+                    .help("make one with `armbench benchmark cpu-baseline`, or name the folder with --results-dir"))
+            }
             [] => Err(Error::usage(format!("there is no run `{wanted}` in {}", self.folder.display()))
                 .help("`armbench results list` shows them")),
             _ => {

@@ -1,5 +1,6 @@
 //! What a result says about tests.
 
+use super::{Run, RunFolder, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,10 @@ pub enum TestStatus {
 impl TestStatus {
     pub const ALL: [Self; 6] =
         [Self::Listed, Self::Passed, Self::Skipped, Self::ExpectedFailure, Self::Failed, Self::Crashed];
+
+    pub fn word(self) -> &'static str {
+        ["listed", "passed", "skipped", "expected-failure", "failed", "crashed"][self as usize]
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -80,4 +85,29 @@ pub struct FailureGroup {
     pub tests: Vec<String>,
     /// Runs the first of them again.
     pub command: Option<String>,
+}
+
+/// One line of `tests.jsonl`.
+#[derive(Debug, Clone, Deserialize)]
+pub struct TestVerdict {
+    pub repetition: usize,
+    pub test: String,
+    pub status: TestStatus,
+    #[serde(default)]
+    pub message: String,
+}
+
+impl RunFolder {
+    /// Those of the repetition that `run`'s counts come from. Where the file is gone, the failures that the result lists.
+    pub fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
+        let is_cut =
+            run.repetitions.len() > 1 && run.repetitions.last().is_some_and(|last| last.status == Status::Interrupted);
+        let repetition = (run.repetitions.len() - usize::from(is_cut)).max(1);
+        let listed = run.failures.iter().take(if self.verdicts_file().exists() { 0 } else { usize::MAX }).cloned();
+        let listed =
+            listed.map(move |Failure { test, status, message }| TestVerdict { repetition, test, status, message });
+        super::store::json_lines(self.verdicts_file())
+            .filter(move |verdict: &TestVerdict| verdict.repetition == repetition)
+            .chain(listed)
+    }
 }

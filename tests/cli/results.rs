@@ -53,3 +53,38 @@ fn the_example_result_opens() {
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/results/example");
     Sandbox::new().ok(&format!("results show '{example}'")).says("passed").says("Share");
 }
+
+#[test]
+fn lists_filter_and_damaged_runs_hide_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.two_instances("echo took 4 ms");
+    sandbox.write("programs/q/program.toml", "commands.do-it.executable = 'true'");
+    let ids = ["benchmark p --instance old", "benchmark p --instance new --tag t", "run q", "run q"]
+        .map(|line| sandbox.json(line, 0)["id"].clone());
+    let file = |index: usize| format!("results/{}/result.json", ids[index].as_str().unwrap());
+    let mut old: serde_json::Value = sandbox.read(&file(0)).parse().unwrap();
+    old["started"] = json!("2020-02-29T23:59:59.000000Z");
+    sandbox.write(&file(0), old.to_string());
+    sandbox.write(&file(3), &sandbox.read(&file(3))[..1000]);
+    let cases: [(&str, &[usize]); 9] = [
+        ("", &[0, 1, 2]),
+        ("--program p", &[0, 1]),
+        ("--command do_it", &[2]),
+        ("--instance new --tag t", &[1]),
+        ("--until 2020-02-29", &[0]),
+        ("--date 2020-02", &[0]),
+        ("--since 2020-03-01", &[1, 2]),
+        ("--since 1h", &[1, 2]),
+        ("--until 2020-02-29T23:58", &[]),
+    ];
+    for (flags, expected) in cases {
+        let listed = sandbox.ok(&format!("results list --json {flags}")).says("damaged").json();
+        assert_eq!(
+            each(&listed, "id"),
+            expected.iter().map(|index| ids[*index].clone()).collect::<serde_json::Value>(),
+            "{flags}"
+        );
+    }
+    assert_eq!(sandbox.ok("results list").stdout.matches("4.000 ms").count(), 2);
+    sandbox.run("results list --since 2021-02-29").exits(2);
+}

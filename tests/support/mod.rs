@@ -174,13 +174,21 @@ impl Sandbox {
         )
     }
 
+    /// Runs a program that `scripts/test.sh` installs, and returns its stdout.
+    #[track_caller]
+    pub fn tool(&self, name: &str, args: &[&str]) -> String {
+        let output = Command::new(name).args(args).current_dir(&self.root).env("HOME", &self.root).output();
+        let output = output.unwrap_or_else(|error| panic!("scripts/test.sh installs {name}: {error}"));
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into()
+    }
+
     /// Compiles a program of `tests/opencl`.
     pub fn compile(&self, source: &str, name: &str, flags: &str) {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/opencl").join(source);
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let mut compiler = Command::new("cc");
-        compiler.arg(source).args(["-pthread", "-o", name]).args(flags.split_whitespace()).current_dir(&self.root);
-        assert!(compiler.status().unwrap().success(), "scripts/test.sh installs what this needs");
+        let args = [source.to_str().unwrap(), "-pthread", "-o", name].into_iter().chain(flags.split_whitespace());
+        self.tool("cc", &args.collect::<Vec<_>>());
     }
 
     /// Holds `client`, an OpenCL program that is linked to the system's loader.

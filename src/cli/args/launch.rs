@@ -1,8 +1,10 @@
 //! The flags of `compile`, `run` and `benchmark`.
 
 use crate::board::{Choice, CpuChoice};
+use crate::error::Error;
 use crate::manifest::{Span, is_variable_name};
-use crate::plan::Shard;
+use crate::plan::{Benchmark, BuildSettings, Cooldown, Repetitions, Shard};
+use crate::units::Percent;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
@@ -14,9 +16,9 @@ pub struct Selection {
     /// Which of the program's commands
     #[arg(long, value_name = "KEY")]
     pub cmd_key: Option<String>,
-    /// Which instance of the program's library
+    /// Which instance of the program's library; `benchmark` takes two, and compares them
     #[arg(long, value_name = "NAME")]
-    pub instance: Option<String>,
+    pub instance: Vec<String>,
     /// Set a variable of the program, or an upper-case build option
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub env: Vec<(String, String)>,
@@ -25,7 +27,19 @@ pub struct Selection {
     pub no_wait: bool,
 }
 
-#[derive(Debug, Args, Default)]
+impl Selection {
+    pub fn only_instance(&self) -> crate::error::Result<Option<&str>> {
+        match &self.instance[..] {
+            [first, rest @ ..] if rest.iter().any(|other| other != first) => {
+                Err(Error::usage("this command takes one --instance")
+                    .help("`armbench benchmark` takes two, and compares them"))
+            }
+            all => Ok(all.first().map(String::as_str)),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
 pub struct BuildArgs {
     /// Parallel build jobs [default: from the cores and the free memory]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
@@ -33,6 +47,12 @@ pub struct BuildArgs {
     /// End a build that takes longer
     #[arg(long, value_name = "TIME", value_parser = Span::limit)]
     pub compile_timeout: Option<Span>,
+}
+
+impl BuildArgs {
+    pub fn settings(&self, clean: bool) -> BuildSettings {
+        BuildSettings { jobs: self.jobs, clean, timeout: self.compile_timeout }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -124,9 +144,15 @@ pub struct Frequencies {
 
 #[derive(Debug, Args)]
 pub struct BenchmarkArgs {
-    /// How often to start the program
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = repetitions)]
-    pub repetitions: usize,
+    /// How often to start the program; auto goes on until the mean is precise
+    #[arg(long, value_name = "N|auto", default_value = "5")]
+    pub repetitions: Repetitions,
+    /// For auto: how near the 95% interval must be to the mean [default: 1%]
+    #[arg(long, value_name = "PERCENT")]
+    pub precision: Option<Percent>,
+    /// For auto: start no repetition after so long [default: 10m]
+    #[arg(long, alias = "time-budget", value_name = "TIME", value_parser = Span::limit)]
+    pub budget: Option<Span>,
     /// Show the program's output as it comes
     #[arg(long)]
     pub live: bool,
@@ -140,17 +166,22 @@ pub struct BenchmarkArgs {
     #[arg(long)]
     pub require_pinned: bool,
     /// How many throttled repetitions to make up for
-    #[arg(long, value_name = "N", default_value_t = crate::plan::Benchmark::RETRIES)]
+    #[arg(long, value_name = "N", default_value_t = Benchmark::RETRIES)]
     pub retries: usize,
     /// Before each repetition, wait until the board is this cool, such as 50C
-    #[arg(long, value_name = "TEMP", value_parser = celsius)]
+    #[arg(long, value_name = "TEMP", value_parser = Cooldown::celsius)]
     pub cooldown: Option<f64>,
     /// The longest wait for --cooldown
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = Span::limit)]
+    #[arg(long, value_name = "TIME", default_value_t = Cooldown::LIMIT, value_parser = Span::limit)]
     pub cooldown_timeout: Span,
     /// Pause before each repetition
     #[arg(long, value_name = "TIME")]
     pub sleep: Option<Span>,
+    #[command(flatten)]
+    pub gate: super::Gate,
+    /// Decides the order in which two instances take turns [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
@@ -165,18 +196,4 @@ fn run_name(text: &str) -> Result<String, String> {
     } else {
         Ok(text.into())
     }
-}
-
-fn celsius(text: &str) -> Result<f64, String> {
-    let degrees = text.trim_end_matches(['C', 'c', '°', ' ']).parse().ok();
-    degrees
-        .filter(|degrees| (0.0..=150.0).contains(degrees))
-        .ok_or_else(|| "write a temperature from 0C to 150C, such as 50C".into())
-}
-
-pub(super) fn repetitions(text: &str) -> Result<usize, String> {
-    text.parse()
-        .ok()
-        .filter(|count| (1..=1_000_000).contains(count))
-        .ok_or_else(|| "give a number from 1 to 1000000".into())
 }

@@ -2,9 +2,11 @@
 
 mod launch;
 mod profile;
+mod results;
 
-pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits, Selection};
+pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits};
 pub use profile::{ProfileArgs, ProfilerArgs};
+pub use results::{ExportArgs, Filters, Gate, ReportArgs, ResultsAction, SweepArgs};
 
 use crate::parse::Format;
 use clap::{ArgGroup, Args, Parser, Subcommand};
@@ -16,7 +18,7 @@ const START: &str = "Start here:
   armbench instance add armcl --source ~/ComputeLibrary
   armbench benchmark armcl-graph --env GRAPH=mobilenet
 
-Exit codes: 0 passed, 1 the program failed, 2 bad usage, 3 the build failed, 4 the board, 128+n signal n.
+Exit codes: 0 passed, 1 the program failed, 2 bad usage, 3 the build failed, 4 the board, 5 a regression, 128+n signal n.
 CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=...";
 
 /// Build, run and benchmark compute libraries on Arm boards, at pinned clocks
@@ -54,6 +56,22 @@ pub enum Command {
     /// Time the OpenCL kernels of any command, with no manifest
     #[command(after_help = "Example: armbench profile -- clpeak --global-bandwidth")]
     Profile(ProfileArgs),
+    /// Say whether run B is slower than run A, and which kernel did it
+    #[command(after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%")]
+    Compare {
+        /// latest, an id or its start, a name, or a run's folder
+        a: String,
+        #[arg(default_value = "latest")]
+        b: String,
+        #[command(flatten)]
+        gate: Gate,
+    },
+    /// Benchmark every combination of commands, instances, variables and clocks in a file
+    #[command(after_help = "Example: armbench sweep sweeps/gpu-frequencies.toml --dry-run")]
+    Sweep(SweepArgs),
+    /// Write one HTML file about runs, or about a sweep
+    #[command(after_help = "Example: armbench report before after -o report.html")]
+    Report(ReportArgs),
     /// List the programs, or one program's commands
     #[command(after_help = "Example: armbench list test-armcl-opencl")]
     List { program: Option<String> },
@@ -187,37 +205,4 @@ pub struct ParseArgs {
     pub save: bool,
     #[command(flatten)]
     pub labels: Labels,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum ResultsAction {
-    /// List the runs, oldest first
-    List {
-        /// Only the runs that have this tag
-        #[arg(long = "tag", value_name = "TAG")]
-        tags: Vec<String>,
-    },
-    /// Show a run
-    Show {
-        /// latest, an id or its start, a name, or a run's folder
-        #[arg(default_value = "latest")]
-        run: String,
-    },
-    /// Write a run in another tool's format
-    #[command(after_help = "Example: armbench results export latest --to trace -o trace.json")]
-    Export {
-        /// latest, an id or its start, a name, or a run's folder
-        #[arg(default_value = "latest")]
-        run: String,
-        #[arg(long, value_name = "FORMAT")]
-        to: crate::export::Format,
-        /// [default: stdout]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
-    /// Delete runs
-    Remove {
-        #[arg(required = true)]
-        runs: Vec<String>,
-    },
 }

@@ -1,7 +1,7 @@
 //! The profiler's flags.
 
-use super::launch::{Frequencies, Labels, Limits, assignment, repetitions};
-use crate::plan::Intercept;
+use super::launch::{Frequencies, Labels, Limits, assignment};
+use crate::plan::{Intercept, Repetitions};
 use crate::record::LocalSize;
 use clap::Args;
 use std::path::PathBuf;
@@ -34,8 +34,8 @@ pub struct ProfileArgs {
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub env: Vec<(String, String)>,
     /// How often to start the command
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = repetitions)]
-    pub repetitions: usize,
+    #[arg(long, value_name = "N|auto", default_value = "1")]
+    pub repetitions: Repetitions,
     /// The OpenCL driver, if it is not the one that the command would find
     #[arg(long, value_name = "PATH")]
     pub opencl_library: Option<PathBuf>,

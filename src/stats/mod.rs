@@ -1,4 +1,10 @@
-//! Descriptive statistics. Each is `None` when the values cannot give it.
+//! Statistics. Each is `None` when the values cannot give it.
+
+mod anomalies;
+mod inference;
+
+pub use anomalies::{drift, outliers};
+pub use inference::{RISK, Spread, half_width, log_ratio_error, precision};
 
 pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64).filter(|mean| mean.is_finite())

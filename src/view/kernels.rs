@@ -1,8 +1,7 @@
-//! A run's kernels, as a person reads them.
+//! Where one run's device time went.
 
-use super::output::table;
-use super::summary::quantity;
-use crate::record::{Activity, Metric, Run, Status, Work};
+use super::{Cell, Table, percent, quantity};
+use crate::record::{Activity, Run, Status, Work};
 use crate::text;
 use indexmap::IndexMap;
 use indicatif::BinaryBytes;
@@ -26,7 +25,7 @@ impl Row {
 }
 
 /// The profiler's table if there is one, else that of the program's own timers.
-pub fn describe(run: &Run, most: usize) -> String {
+pub fn table(run: &Run, most: usize) -> Table {
     let profiles = profiles(run);
     if profiles.is_empty() { timers(run, most) } else { profile(&profiles, most) }
 }
@@ -38,7 +37,7 @@ fn profiles(run: &Run) -> Vec<&Activity> {
     (0..run.repetitions.len()).filter(is_counted).filter_map(|index| run.repetitions[index].profile.as_ref()).collect()
 }
 
-fn profile(profiles: &[&Activity], most: usize) -> String {
+fn profile(profiles: &[&Activity], most: usize) -> Table {
     let (mut rows, count): (IndexMap<&str, Row>, _) = (IndexMap::new(), profiles.len() as f64);
     for kernel in profiles.iter().flat_map(|profile| &profile.kernels) {
         let row = rows.entry(&kernel.name).or_default();
@@ -48,50 +47,44 @@ fn profile(profiles: &[&Activity], most: usize) -> String {
     ranked(rows, "ms", most)
 }
 
-/// Each kernel's dispatches are added up within a repetition, and then averaged over the repetitions.
-fn timers(run: &Run, most: usize) -> String {
-    let timed = || run.metrics.iter().filter(|metric| metric.kernel.is_some() && metric.mean.is_some());
-    // Two instruments may time the same work, and their times must not be added.
-    let Some(first) = timed().next() else { return String::new() };
-    let timed: Vec<&Metric> =
-        timed().filter(|metric| metric.unit == first.unit && metric.instrument() == first.instrument()).collect();
-    let repetitions =
-        timed.iter().flat_map(|metric| &metric.counted).collect::<std::collections::HashSet<_>>().len().max(1) as f64;
-    let mut rows: IndexMap<&str, Row> = IndexMap::new();
-    for (metric, kernel) in timed.iter().filter_map(|metric| Some((metric, metric.kernel.as_ref()?))) {
-        let (weight, row) = (metric.counted.len() as f64 / repetitions, rows.entry(&kernel.name).or_default());
-        *row = row.plus(Row { time: metric.mean.unwrap_or_default() * weight, dispatches: weight, untimed: 0.0 });
+fn timers(run: &Run, most: usize) -> Table {
+    let series = run.kernel_instruments().first().map(|instrument| run.kernel_series(instrument)).unwrap_or_default();
+    let (mut rows, unit): (IndexMap<&str, Row>, _) = (IndexMap::new(), series.first().map_or("", |first| first.unit));
+    for one in series.iter().filter(|one| one.unit == unit) {
+        let row = rows.entry(one.name).or_default();
+        *row = row.plus(Row {
+            time: one.mean().unwrap_or_default(),
+            dispatches: one.dispatches.unwrap_or_default(),
+            untimed: 0.0,
+        });
     }
-    ranked(rows, &first.unit, most)
+    ranked(rows, unit, most)
 }
 
-fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> String {
+fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> Table {
     rows.sort_by(|_, a, _, b| b.time.total_cmp(&a.time));
     let all = rows.values().copied().fold(Row::default(), Row::plus);
     let cells = |name: String, row: Row| {
         let timed = Some(row.dispatches - row.untimed).filter(|timed| *timed > 0.0);
-        let share = timed.filter(|_| all.time > 0.0).map(|_| format!("{:.1}%", 100.0 * row.time / all.time));
-        let mut cells = vec![
-            name,
-            format!("{:.0}", row.dispatches),
-            quantity(timed.map(|_| row.time), unit),
-            quantity(timed.map(|timed| row.time / timed), unit),
-            share.unwrap_or_else(|| "-".into()),
-        ];
-        cells.extend((all.untimed > 0.0).then(|| format!("{:.0}", row.untimed.ceil())));
-        cells
+        vec![
+            name.into(),
+            Cell::of(Some(row.dispatches), |count| format!("{count:.0}")),
+            Cell::quantity(timed.map(|_| row.time), unit),
+            Cell::quantity(timed.map(|timed| row.time / timed), unit),
+            Cell::of(timed.filter(|_| all.time > 0.0).map(|_| row.time / all.time), percent),
+            Cell::of(Some(row.untimed).filter(|_| all.untimed > 0.0), |count| format!("{:.0}", count.ceil())),
+        ]
     };
     let others = (rows.len() > most).then(|| {
         let name = format!("({})", text::count(rows.len() - most, "other kernel"));
         cells(name, rows.values().skip(most).copied().fold(Row::default(), Row::plus))
     });
-    let header = ["Kernel", ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"];
     let shown = rows.iter().take(most).map(|(name, row)| cells(name.to_string(), *row));
-    table(&header[..5 + usize::from(all.untimed > 0.0)], shown.chain(others))
+    Table::new(&["Kernel", ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"], shown.chain(others)).trimmed()
 }
 
 /// The rest of a profile, per repetition.
-pub fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
+pub(super) fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
     let (profiles, Some(profile)) = (profiles(run), &run.profile) else { return Vec::new() };
     let mean =
         |value: &dyn Fn(&Activity) -> f64| profiles.iter().map(|one| value(one)).sum::<f64>() / profiles.len() as f64;
@@ -99,7 +92,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
         let [calls, bytes, untimed] = [|work: Work| work.calls, |work: Work| work.bytes, |work: Work| work.untimed]
             .map(|value| mean(&|one| value(of(one)) as f64).ceil() as u64);
         let bytes = if bytes > 0 { format!(", {}", BinaryBytes(bytes)) } else { String::new() };
-        let time = quantity(Some(mean(&|one| of(one).total_ms)), "ms");
+        let time = quantity(mean(&|one| of(one).total_ms), "ms");
         let time = match untimed {
             0 => time,
             _ if untimed == calls => "untimed".into(),
@@ -111,9 +104,9 @@ pub fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
     let idle = (span > 0.0).then(|| match mean(&|one| one.untimed as f64) {
         0.0 => format!(
             "{} between kernels, {:.0}% of the {} from first to last",
-            quantity(Some(idle), "ms"),
+            quantity(idle, "ms"),
             100.0 * idle / span,
-            quantity(Some(span), "ms")
+            quantity(span, "ms")
         ),
         _ => "unknown, because some dispatches were not timed".into(),
     });

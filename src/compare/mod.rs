@@ -1,0 +1,118 @@
+//! Whether run B is slower than run A, and where.
+
+mod conditions;
+mod judge;
+mod metrics;
+mod tests_run;
+#[cfg(test)]
+mod trials;
+
+pub use judge::{Verdict, judge};
+pub use metrics::{Kind, Presence, Row};
+pub use tests_run::TestChanges;
+
+use crate::error::{Error, Result};
+use crate::record::{Run, Status, Stored};
+use crate::units::Percent;
+use serde::Serialize;
+
+pub const THRESHOLD: Percent = Percent(0.02);
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub a: Side,
+    pub b: Side,
+    /// The smallest change that counts, as a fraction.
+    pub threshold: f64,
+    /// From the primary metrics alone.
+    pub verdict: Verdict,
+    /// Whether B is slower, has new failures, or broke off where A did not.
+    pub regression: bool,
+    /// The primary metrics, the kernels by the size of their change, then the other metrics.
+    pub comparisons: Vec<Row>,
+    #[serde(flatten)]
+    pub tests: TestChanges,
+    pub warnings: Vec<String>,
+    /// Whether both ran tests that measure nothing.
+    #[serde(skip)]
+    pub is_of_suites: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Side {
+    pub id: String,
+    /// The shortest thing that tells it from the other.
+    pub label: String,
+    pub status: Status,
+}
+
+fn labels(a: &Run, b: &Run) -> [String; 2] {
+    let instance = |run: &Run| run.instance.known.as_ref().map(|instance| instance.name.clone());
+    match ([a.name.clone(), b.name.clone()], [a, b].map(instance)) {
+        ([Some(a), Some(b)], _) | (_, [Some(a), Some(b)]) if a != b => [a, b],
+        ([of_a, of_b], _) if of_a != of_b => [of_a.unwrap_or(a.id.clone()), of_b.unwrap_or(b.id.clone())],
+        _ => [a.id.clone(), b.id.clone()],
+    }
+}
+
+/// A primary metric that only one run has leaves the question open.
+fn overall(rows: &[Row]) -> Verdict {
+    let primary = rows.iter().filter(|row| row.kind == Kind::Primary && row.presence != Presence::Appeared);
+    primary.map(|row| row.verdict).max().unwrap_or(Verdict::Inconclusive)
+}
+
+impl Comparison {
+    pub fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
+        let (a, b) = (&stored_a.run, &stored_b.run);
+        let [label_a, label_b] = labels(a, b);
+        let mut warnings = conditions::differences(a, b, [&label_a, &label_b]);
+        let comparisons = metrics::rows(a, b, threshold.0, &mut warnings);
+        let tests = TestChanges::between(stored_a, stored_b);
+        let mut comparison = Self {
+            a: Side { id: a.id.clone(), label: label_a, status: a.status.clone() },
+            b: Side { id: b.id.clone(), label: label_b, status: b.status.clone() },
+            threshold: threshold.0,
+            verdict: overall(&comparisons),
+            regression: false,
+            comparisons,
+            tests,
+            warnings,
+            is_of_suites: [a, b]
+                .iter()
+                .all(|run| run.counts.ran() > 1 && run.metrics.iter().all(|metric| metric.test.is_none())),
+        };
+        comparison.regression = comparison.verdict == Verdict::Slower
+            || comparison.tests.new_failures.count > 0
+            || comparison.has_broken_off();
+        let shares_a_metric = comparison.comparisons.iter().any(|row| row.presence == Presence::Both);
+        if !shares_a_metric && !comparison.regression && (a.counts.ran() == 0 || b.counts.ran() == 0) {
+            let names = |run: &Run| match run.primary_metrics().next() {
+                Some(metric) => format!(
+                    "has `{}` in {}",
+                    metric.name,
+                    if metric.unit.is_empty() { "no unit" } else { &metric.unit }
+                ),
+                None => format!("has no figure ({})", run.status.word()),
+            };
+            let error = Error::usage(format!(
+                "there is nothing to compare: {} {}, and {} {}",
+                comparison.a.label,
+                names(a),
+                comparison.b.label,
+                names(b)
+            ));
+            return Err(error.help("compare two runs of one command; `armbench results list` shows them"));
+        }
+        Ok(comparison)
+    }
+
+    /// B did not pass, for a reason that is neither a failing test nor A's too.
+    pub fn has_broken_off(&self) -> bool {
+        let (a, b) = (&self.a.status, &self.b.status);
+        *b != Status::Passed && b != a && (*a == Status::Passed || *b != Status::Failed)
+    }
+
+    pub fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {
+        self.comparisons.iter().filter(move |row| row.kind == kind)
+    }
+}
