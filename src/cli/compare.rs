@@ -46,11 +46,9 @@ pub fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> R
 
 fn conclude(comparison: &Comparison, gate: Gate) -> Exit {
     comparison.warnings.iter().for_each(|warning| output::warning(warning));
-    if gate.fail_on_regression
-        && !comparison.regression
-        && comparison.verdict == Verdict::Inconclusive
-        && !comparison.is_of_suites
-    {
+    let is_open =
+        comparison.verdict == Verdict::Inconclusive && !comparison.rules_out_slowdown() && !comparison.is_of_suites;
+    if gate.fail_on_regression && !comparison.regression && is_open {
         output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
     }
     if gate.fail_on_regression && comparison.regression { Exit::Regression } else { Exit::Passed }

@@ -12,7 +12,7 @@ pub use metrics::{Kind, Presence, Row};
 pub use tests_run::TestChanges;
 
 use crate::error::{Error, Result};
-use crate::record::{Run, Status, Stored};
+use crate::record::{Better, Run, Status, Stored};
 use crate::units::Percent;
 use serde::Serialize;
 
@@ -110,6 +110,16 @@ impl Comparison {
     pub fn has_broken_off(&self) -> bool {
         let (a, b) = (&self.a.status, &self.b.status);
         *b != Status::Passed && b != a && (*a == Status::Passed || *b != Status::Failed)
+    }
+
+    pub fn rules_out_slowdown(&self) -> bool {
+        let is_clear = |row: &Row| match row.better {
+            Better::Lower => row.ratio_high.is_some_and(|high| high <= 1.0 + self.threshold),
+            Better::Higher => row.ratio_low.is_some_and(|low| low * (1.0 + self.threshold) >= 1.0),
+        };
+        let is_positive = |row: &Row| row.a.as_ref().is_some_and(|a| a.mean > 0.0);
+        self.rows(Kind::Primary).next().is_some()
+            && self.rows(Kind::Primary).all(|row| is_positive(row) && is_clear(row))
     }
 
     pub fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {

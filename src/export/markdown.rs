@@ -12,7 +12,9 @@ const MOST_ROWS: usize = 30;
 fn literal(text: &str) -> String {
     let text = text::printable(text::head(text, 400)).replace(['\n', '\t'], " ");
     let is_plain = |c: char| c.is_alphanumeric() || " .,:;%+-±/()'".contains(c);
-    if text.chars().all(is_plain) && !text.contains("://") && !text.contains("www.") {
+    // Inside a word, an underscore is no emphasis.
+    let words = crate::text::pattern!(r"\b[[:alnum:]]+(?:_[[:alnum:]]+)+\b").replace_all(&text, "");
+    if words.chars().all(is_plain) && !text.contains("://") && !text.contains("www.") {
         return text;
     }
     let fence = fence(&text, 1);

@@ -23,7 +23,7 @@ impl Axis {
         let values: Vec<f64> = values.into_iter().filter(|value| value.abs() < 1e300).collect();
         let (low, high) = (crate::stats::min(&values).unwrap_or(0.0), crate::stats::max(&values).unwrap_or(1.0));
         let margin = if high - low > 1e-9 * high.abs() { 0.0 } else { (0.05 * high.abs()).max(1e-9) };
-        let rough = (high - low + 2.0 * margin) / 5.0;
+        let rough = (high - low + 2.0 * margin) / 7.0;
         let power = 10f64.powf(rough.log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|size| power * size >= rough).unwrap_or(10.0);
         let (first, last) = (((low - margin) / step).floor(), ((high + margin) / step).ceil());

@@ -44,8 +44,8 @@ fn of_run(stored: &Stored, history: Markup) -> String {
     let body = html! {
         (section("Failures", failures(run)))
         (section("Results", table(&view::run::primary_metrics(run))))
-        (section("Kernels", parts::table_with_bars(&kernels, &shares)))
         (section("Every sample", samples::charts(&labelled)))
+        (section("Kernels", parts::table_with_bars(&kernels, &shares)))
         (section("Clocks and temperature", sensors::charts(&labelled)))
         (history)
         (section("Conditions", conditions(&labelled)))
@@ -71,10 +71,10 @@ fn of_comparison(comparison: &Comparison, a: &Stored, b: &Stored, history: Marku
                 (Percent(comparison.threshold)) "."
             }
         }))
+        (section("Every sample", samples::charts(&labelled)))
         @if has_kernels {
             (section("Kernels, by the size of their change", html! { (parts::legend(labelled.map(|(label, _)| label))) (kernels) }))
         }
-        (section("Every sample", samples::charts(&labelled)))
         (section("Other metrics", table(&view::comparison::table(comparison, Kind::Other))))
         (section("Clocks and temperature", sensors::charts(&labelled)))
         (history)

@@ -68,7 +68,9 @@ pub fn table_with_bars(shown: &Table, bars: &[Vec<f64>]) -> Markup {
                 } } }
                 tbody { @for (index, row) in shown.rows.iter().enumerate() { tr {
                     @for (column, cell) in row.iter().enumerate() {
-                        td class={ (align(column)) " " (class(cell.tone)) } data-order=[cell.order] { (printable(&cell.text)) }
+                        td class={ (align(column)) " " (class(cell.tone)) } data-order=[cell.order] {
+                            @for piece in printable(&cell.text).split_inclusive(['_', '/']) { (piece) @if piece.ends_with(['_', '/']) { wbr; } }
+                        }
                         @if let Some(lengths) = bars.get(index).filter(|_| column == 0) {
                             td.bars { @for (series, length) in lengths.iter().enumerate() {
                                 div class=(colour(series)) style=(format!("width:{:.1}%", 100.0 * length / longest)) {}

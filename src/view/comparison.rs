@@ -46,7 +46,7 @@ pub fn lead(comparison: &Comparison) -> Lead {
                 size(row)
             )
         }
-        _ => format!("Inconclusive: {b} cannot be told from {a} yet"),
+        _ => format!("Inconclusive: the change from {a} to {b} is not certain"),
     };
     let (mut lead, mut details) =
         (Lead { title: speed.clone(), tone: Cell::verdict(comparison.verdict).tone, details: Vec::new() }, Vec::new());
@@ -81,6 +81,10 @@ pub fn lead(comparison: &Comparison) -> Lead {
         ));
         details.extend(culprit(comparison));
     }
+    details.extend(
+        (is_about_speed && comparison.verdict == Verdict::Inconclusive && comparison.rules_out_slowdown())
+            .then(|| format!("A slowdown of more than {threshold} is ruled out.")),
+    );
     details.extend(advice(&primary).filter(|_| is_about_speed && comparison.verdict == Verdict::Inconclusive));
     Lead { details, ..lead }
 }

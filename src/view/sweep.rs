@@ -58,19 +58,13 @@ pub fn lead(ranking: &Ranking) -> Lead {
         }));
     }
     let count = |is_counted: &dyn Fn(&Ranked) -> bool| ranking.points.iter().filter(|point| is_counted(point)).count();
-    let (compared, slower, faster) = (
-        count(&|one| one.verdict.is_some()),
-        count(&|one| one.verdict == Some(Verdict::Slower)),
-        count(&|one| one.verdict == Some(Verdict::Faster)),
-    );
-    if let Some(baseline) =
-        ranking.points.first().and_then(|first| first.point.settings.get("instance")).filter(|_| compared > 0)
-    {
-        lead.details.push(format!(
-            "Of {} compared with {baseline}: {slower} slower, {faster} faster.",
-            text::count(compared, "point")
-        ));
-    }
+    let verdicts = [Verdict::Slower, Verdict::Faster, Verdict::Same, Verdict::Inconclusive];
+    let verdicts = verdicts.map(|verdict| (count(&|point| point.verdict == Some(verdict)), verdict.word()));
+    let verdicts: Vec<String> =
+        verdicts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let baseline =
+        ranking.points.first().and_then(|first| first.point.settings.get("instance")).filter(|_| !verdicts.is_empty());
+    lead.details.extend(baseline.map(|baseline| format!("Compared with {baseline}: {}.", verdicts.join(", "))));
     let passed = count(&|point| point.status == Status::Passed);
     if passed > order.len() {
         let metric =
@@ -116,7 +110,8 @@ pub fn table(ranking: &Ranking) -> Table {
         [">#"].into_iter().chain(axes.iter().map(|axis| axis_title(axis))).map(Into::into).collect();
     let mean = format!(">{}", if names.len() == 1 { names[0] } else { "Mean" });
     header.extend(["Status", "Metric", &mean, ">95% interval"].map(Into::into));
-    header.extend(rails.iter().map(|rail| format!(">{rail}")).chain([">Change", "Verdict", "", "Run"].map(Into::into)));
+    header
+        .extend(rails.iter().map(|rail| format!(">{rail}")).chain([">Change", "Verdict", "", ">Run"].map(Into::into)));
     let row = |(index, point): (usize, &Ranked)| {
         let figure = point.metric.as_ref();
         let half = figure

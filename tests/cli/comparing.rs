@@ -35,9 +35,7 @@ impl Sandbox {
     /// A validation log whose tests fail if their name ends in `!`.
     pub fn suite(&self, name: &str, tests: &[&str]) {
         let line = |(id, test): (usize, &&str)| match test.strip_suffix('!') {
-            Some(test) => format!(
-                "Running [{id}] '{test}'\nERROR: Expectation 'wrong in {test}' failed.\n  Wall clock/Wall clock time:    AVG=1 us\n"
-            ),
+            Some(test) => format!("Running [{id}] '{test}'\nERROR: ERROR: wrong in {test}\n"),
             None => format!("Running [{id}] '{test}'\n"),
         };
         let failed = tests.iter().filter(|test| test.ends_with('!')).count();
