@@ -10,9 +10,14 @@ fn run(command: &mut Command) -> io::Result<()> {
 }
 
 pub fn build(out: &Path) -> io::Result<()> {
-    println!("cargo::rerun-if-changed=forwarder");
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let (library, archive, needed) = (out.join("forwarder.so"), out.join("forwarder.a"), out.join("forwarder.libs"));
+    // The build script runs at every change of armbench's source, and this takes seconds.
+    let (stamp, digest) =
+        (out.join("forwarder.digest"), crate::identity::digest(&["forwarder", "build"])? + &variable("RUSTC_LINKER"));
+    if library.exists() && fs::read_to_string(&stamp).is_ok_and(|known| known == digest) {
+        return Ok(());
+    }
     // Programs on such a system have another C library than a static musl build knows of.
     if variable("CARGO_CFG_TARGET_ENV") == "musl" && variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         return fs::write(library, "");
@@ -41,5 +46,6 @@ pub fn build(out: &Path) -> io::Result<()> {
         .args(link_arguments)
         .arg("-o")
         .arg(library))?;
-    fs::remove_file(archive)
+    fs::remove_file(archive)?;
+    fs::write(stamp, digest)
 }

@@ -11,13 +11,21 @@ pub struct Abi {
     machine: u16,
 }
 
-/// By ELF's number for the machine: its name, and Rust's target for Linux on it.
-const MACHINES: [(u16, &str, &str); 4] = [
-    (3, "x86", "i686-unknown-linux-gnu"),
-    (40, "Arm", "armv7-unknown-linux-gnueabihf"),
-    (62, "x86", "x86_64-unknown-linux-gnu"),
-    (183, "Arm", "aarch64-unknown-linux-gnu"),
+/// By ELF's number for the machine: its name, Rust's name for it, and Rust's target for Linux on it.
+const MACHINES: [(u16, &str, &str, &str); 4] = [
+    (3, "x86", "x86", "i686-unknown-linux-gnu"),
+    (40, "Arm", "arm", "armv7-unknown-linux-gnueabihf"),
+    (62, "x86", "x86_64", "x86_64-unknown-linux-gnu"),
+    (183, "Arm", "aarch64", "aarch64-unknown-linux-gnu"),
 ];
+
+/// The dynamic loader that an executable names near its start. `None` for a static one.
+pub fn loader(path: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(&start);
+    Some(crate::text::pattern!(r"/[\w/.+-]*(ld-linux|ld-musl|bin/linker)[\w.-]*").find(&start)?.as_str().into())
+}
 
 impl Abi {
     pub fn of(header: &[u8]) -> Option<Self> {
@@ -35,8 +43,20 @@ impl Abi {
         Self::of(&header)
     }
 
-    fn known(self) -> Option<(u16, &'static str, &'static str)> {
+    fn known(self) -> Option<(u16, &'static str, &'static str, &'static str)> {
         MACHINES.into_iter().find(|(machine, ..)| *machine == self.machine)
+    }
+
+    pub fn arch(self) -> &'static str {
+        self.known().map_or("", |(_, _, arch, _)| arch)
+    }
+
+    /// A 64-bit machine may run its family's 32-bit programs. Nothing is known of other families.
+    pub fn runs_on(self, arch: &str) -> bool {
+        let is_unknown = MACHINES.iter().all(|(_, _, known, _)| *known != arch);
+        self.arch() == arch
+            || [("arm", "aarch64"), ("x86", "x86_64")].contains(&(self.arch(), arch))
+            || (is_unknown && self.known().is_none())
     }
 
     pub fn rust_target(self) -> &'static str {
@@ -46,6 +66,6 @@ impl Abi {
 
 impl Display for Abi {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-bit {}", self.bits, self.known().map_or("foreign", |(_, name, _)| name))
+        write!(f, "{}-bit {}", self.bits, self.known().map_or("foreign", |(_, name, ..)| name))
     }
 }

@@ -1,11 +1,12 @@
 //! The one error type: what went wrong, what to do, and which exit code that means.
 
+use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exit {
     Passed,
     Failed,
@@ -25,12 +26,12 @@ impl Exit {
             Self::Build => 3,
             Self::Board => 4,
             Self::Regression => 5,
-            Self::Signal(number) => 128 + number as u8,
+            Self::Signal(number) => 128u8.saturating_add(number as u8),
         }
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Error {
     pub exit: Exit,
     pub message: String,

@@ -4,7 +4,7 @@ use crate::error::{At, Result};
 use sha2::{Digest, Sha256};
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 fn part_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
@@ -72,4 +72,26 @@ pub fn sha256(path: &Path) -> io::Result<String> {
             length => hasher.update(&buffer[..length]),
         }
     }
+}
+
+/// The change time shows an edit even when `cp -p` or `rsync` kept the size and date.
+pub fn signature(metadata: &std::fs::Metadata) -> String {
+    format!(
+        "{} {}.{} {}.{}",
+        metadata.len(),
+        metadata.mtime(),
+        metadata.mtime_nsec(),
+        metadata.ctime(),
+        metadata.ctime_nsec()
+    )
+}
+
+/// In order, and without that ending: the plain names in `folder` that have it.
+pub fn names_in(folder: &Path, ending: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> =
+        entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(ending)?.to_owned())).collect();
+    names.retain(|name| crate::text::is_plain_name(name));
+    names.sort();
+    names
 }

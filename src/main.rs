@@ -1,6 +1,7 @@
 //! Data flows one way: `manifest` and flags → `plan` → `execute` → `record` → `cli`.
 
 mod adapter;
+mod agent;
 mod board;
 mod build;
 mod bundle;
@@ -19,9 +20,11 @@ mod manifest;
 mod opencl;
 mod parse;
 mod plan;
+mod platform;
 mod process;
 mod profile;
 mod record;
+mod remote;
 mod report;
 mod stats;
 mod sweep;

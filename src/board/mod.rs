@@ -40,11 +40,18 @@ pub struct Board {
     profile_files: Vec<PathBuf>,
 }
 
+pub fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
+    [workspace.join("meta/boards"), home.config.join("boards")]
+        .iter()
+        .flat_map(|folder| profile::files_in(folder))
+        .collect()
+}
+
 impl Board {
     pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let sysfs = Sysfs::from_environment()?;
-        let folders = [workspace.join("meta/boards"), home.config.join("boards"), profile::SYSTEM_FOLDER.into()];
-        let profile_files: Vec<PathBuf> = folders.iter().flat_map(|folder| profile::files_in(folder)).collect();
+        let profile_files =
+            [own_profiles(home, workspace), profile::files_in(Path::new(profile::SYSTEM_FOLDER))].concat();
         let profiles = profile::load(&profile_files)?;
         Ok(Self { domains: discover::domains(&sysfs, &profiles), sysfs, home: home.clone(), profiles, profile_files })
     }

@@ -3,13 +3,13 @@
 use crate::files;
 use crate::plan::{Build, Roots};
 use sha2::{Digest, Sha256};
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use walkdir::WalkDir;
 
 /// What armbench itself and version control leave in a tree.
-const NEVER_SOURCE: [&str; 3] = [".git", "tmp", "results"];
+pub fn is_never_source(relative: &Path) -> bool {
+    [".git", "tmp", "results"].map(Path::new).contains(&relative)
+}
 
 pub fn of(build: &Build, roots: &Roots) -> String {
     let ignored: Vec<glob::Pattern> = build.ignore.iter().filter_map(|glob| glob::Pattern::new(glob).ok()).collect();
@@ -27,29 +27,17 @@ pub fn of(build: &Build, roots: &Roots) -> String {
                 .zip(&endings)
                 .any(|(glob, ending)| relative.ends_with(ending) && glob.matches(&relative));
             let leads_to_outputs = entry.file_type().is_dir() && outputs.starts_with(entry.path());
-            entry.depth() == 0 || !(is_ignored || leads_to_outputs || NEVER_SOURCE.contains(&&*relative))
+            entry.depth() == 0 || !(is_ignored || leads_to_outputs || is_never_source(Path::new(&*relative)))
         };
         let entries = WalkDir::new(&source).follow_links(true).sort_by_file_name().into_iter().filter_entry(matters);
         for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
             hasher.update(entry.path().as_os_str().as_encoded_bytes());
-            hasher.update(entry.metadata().map(|metadata| signature(&metadata)).unwrap_or_default());
+            hasher.update(entry.metadata().map(|metadata| files::signature(&metadata)).unwrap_or_default());
         }
     }
     files::hex(hasher)
 }
 
-/// The change time shows an edit even when `cp -p` or `rsync` kept the size and date.
-fn signature(metadata: &Metadata) -> String {
-    format!(
-        "{} {}.{} {}.{}",
-        metadata.len(),
-        metadata.mtime(),
-        metadata.mtime_nsec(),
-        metadata.ctime(),
-        metadata.ctime_nsec()
-    )
-}
-
 pub fn of_tool(name: &str) -> Option<String> {
-    which::which(Path::new(name)).ok()?.metadata().ok().map(|metadata| signature(&metadata))
+    which::which(Path::new(name)).ok()?.metadata().ok().map(|metadata| files::signature(&metadata))
 }

@@ -5,19 +5,21 @@ mod log;
 mod stamp;
 mod steps;
 
+pub use fingerprint::is_never_source;
+
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
 use crate::instance::git;
 use crate::plan::{Build, Roots};
 use crate::process::lock::{self, Access, Lock};
 use crate::record::Provenance;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use stamp::Stamp;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Built {
     pub name: String,
     pub folder: PathBuf,
@@ -39,7 +41,7 @@ pub fn jobs_for_this_machine(megabytes_per_job: Option<u64>) -> usize {
     jobs_for(std::thread::available_parallelism().map_or(1, Into::into), free, megabytes_per_job)
 }
 
-fn jobs_for(cores: usize, free_bytes: u64, megabytes_per_job: Option<u64>) -> usize {
+pub fn jobs_for(cores: usize, free_bytes: u64, megabytes_per_job: Option<u64>) -> usize {
     let fitting = megabytes_per_job.and_then(|each| (free_bytes >> 20).checked_div(each)).unwrap_or(u64::MAX);
     fitting.clamp(1, cores as u64) as usize
 }

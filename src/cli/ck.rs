@@ -40,6 +40,8 @@ const WITHOUT_MEANING: [(&[&str], &str); 10] = [
 pub struct Line {
     pub words: Vec<OsString>,
     pub notes: Vec<String>,
+    /// How the flag was spelled that asks for another system.
+    foreign_os: Option<String>,
 }
 
 pub fn translate(words: Vec<OsString>) -> Result<Line> {
@@ -80,6 +82,14 @@ pub fn translate(words: Vec<OsString>) -> Result<Line> {
             }
         }
     }
+    // Running here instead would give another machine's numbers.
+    if let Some(spelled) = line.foreign_os.take() {
+        if !line.words.iter().any(|word| word.to_string_lossy().starts_with("--target")) {
+            return Err(Error::usage(format!("--{spelled} asks for another machine, and none is named"))
+                .help("add --device_id=SERIAL, or --target"));
+        }
+        line.ignore(&spelled, "armbench asks the target what it is");
+    }
     Ok(line)
 }
 
@@ -103,6 +113,7 @@ fn needs_value(key: &str) -> bool {
         "tags",
         "out",
         "target",
+        "device-id",
         "name",
         "tag",
         "env",
@@ -190,16 +201,11 @@ impl Line {
                     Some(&format!("CK_{}={}", key.replace('-', "_").to_uppercase(), value.unwrap_or("0"))),
                 );
             }
+            "device-id" => self.push("target", Some(&format!("adb://{}", value.unwrap_or_default()))),
             "target-os" if value.is_some_and(|os| os.starts_with("linux")) => {
-                self.ignore(spelled, "programs run on this machine")
+                self.ignore(spelled, "armbench asks the machine what it is")
             }
-            // Running here instead would give another machine's numbers.
-            "target-os" | "device-id" | "target" => {
-                let error = Error::usage(format!(
-                    "--{spelled} asks for another machine, and armbench runs programs only on this one"
-                ));
-                return Err(error.help("run armbench on the board itself"));
-            }
+            "target-os" => self.foreign_os = Some(spelled.into()),
             _ if key.starts_with("deps.") || key.starts_with("dep-add-tags.") => {
                 self.ignore(spelled, "choose the library with --instance")
             }

@@ -1,6 +1,7 @@
 //! `clocks show`, `pin` and `restore`.
 
-use super::args::{ClocksAction, Frequencies};
+use super::args::{ClocksAction, Frequencies, TargetArgs};
+use super::site::Site;
 use super::{Context, choose, output};
 use crate::board::frequency::{megahertz, show as show_hz};
 use crate::board::guardian::{Guardian, Journal, Request, Rights};
@@ -8,15 +9,43 @@ use crate::board::{Board, ClockRequest, Domain, Sensors, Session, describe_cpus,
 use crate::error::{Error, Exit, Result};
 use crate::process::lock::Access;
 use crate::process::signals;
+use crate::remote::{Address, Target};
 use serde_json::json;
 
-pub fn dispatch(context: &Context, action: Option<ClocksAction>) -> Result<Exit> {
+pub fn dispatch(context: &Context, action: Option<ClocksAction>, target: &TargetArgs) -> Result<Exit> {
+    if let Some(target) = target.only_target(context)? {
+        return on_target(context, action.unwrap_or(ClocksAction::Show), target);
+    }
     let board = context.board()?;
     match action.unwrap_or(ClocksAction::Show) {
         ClocksAction::Show => show(context, &board),
         ClocksAction::Pin { no_wait, frequencies } => pin(context, &board, frequencies, !no_wait),
         ClocksAction::Restore { no_wait } => restore(context, &board, !no_wait),
     }
+}
+
+fn on_target(context: &Context, action: ClocksAction, target: Target) -> Result<Exit> {
+    if matches!(action, ClocksAction::Pin { .. }) && matches!(target.url, Address::Slurm { .. }) {
+        return Err(Error::usage("a pin would outlast its Slurm job, and stay on a node that others use")
+            .help("`benchmark` pins for its own job"));
+    }
+    let (verb, no_wait, flags) = match action {
+        ClocksAction::Show => ("show", false, Vec::new()),
+        ClocksAction::Restore { no_wait } => ("restore", no_wait, Vec::new()),
+        ClocksAction::Pin { no_wait, frequencies: asked } => (
+            "pin",
+            no_wait,
+            ClockRequest { cpu: asked.cpu_freq, gpu: asked.gpu_freq, memory: asked.mem_freq, required: false }
+                .flags()
+                .collect(),
+        ),
+    };
+    let words = [Some("clocks"), Some(verb), no_wait.then_some("--no-wait"), context.json.then_some("--json")];
+    let words = words.into_iter().flatten().map(Into::into).chain(flags).collect();
+    let on_target = format!("armbench clocks restore --target {}", crate::text::quote(&target.name));
+    let (exit, stdout) = super::target::relay(context, &Site::open(context, Some(target))?, words)?;
+    output::text(&if context.json { stdout } else { stdout.replace("armbench clocks restore", &on_target) })
+        .map(|()| exit)
 }
 
 /// The journals that may hold something: the one for this user's own rights, and root's.

@@ -1,24 +1,33 @@
 //! `compile`.
 
 use super::args::CompileArgs;
+use super::site::Site;
 use super::{Context, choose, output, planning};
 use crate::build::Built;
 use crate::error::{Exit, Result};
 use crate::instance::{Instances, Kind};
-use crate::process::signals;
-use crate::{execute, text};
+use crate::plan::BuildSettings;
+use crate::remote::Remote;
+use crate::text;
 
 pub fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {
     let (selection, events) = (&args.selection, &mut context.progress.events());
     let program = context.workspace.program(selection.program.as_deref())?;
     let command = selection.cmd_key.as_deref().map(|key| choose::named_command(&program, key)).transpose()?;
-    let (env, settings) = (planning::variables(selection.env.clone()), args.build.settings(args.clean));
+    // Cross-compiling needs to know the target, but no agent on it.
+    let site = match selection.target.only_target(context)? {
+        Some(target) if !target.builds => {
+            Site::There(Box::new(Remote::reach(target, &context.workspace.home, choose::is_interactive())?))
+        }
+        target => Site::open(context, target)?,
+    };
+    let env = planning::variables(selection.env.clone());
+    let settings = BuildSettings { platform: site.platform(), clean: args.clean, ..args.build.settings() };
     planning::with_planner(context, &program, selection.only_instance()?, &env, settings, |planner, instance| {
         let mut builds = planner.compile(command.as_deref(), events)?;
         planning::skip_unseen_counting(context, &mut builds);
         instance.map_or(Ok(()), |instance| Instances(&context.workspace.home).choose(instance))?;
-        signals::catch()?;
-        let built = execute::compile(&builds, &planner.roots, &|| context.board(), !selection.no_wait, events)?;
+        let built = site.compile(context, &builds, &planner.roots, !selection.no_wait)?;
 
         let value = serde_json::json!({ "program": program.name, "instance": instance.map(|instance| &instance.name), "builds": built });
         context.answer(&value, || match instance {

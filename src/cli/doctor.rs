@@ -1,5 +1,7 @@
 //! `doctor`: what this machine lacks, and how to fix it.
 
+use super::args::TargetArgs;
+use super::site::Site;
 use super::{Context, clocks, output};
 use crate::board::guardian::{Guardian, Rights, grant_instructions};
 use crate::board::{Board, machine};
@@ -10,38 +12,96 @@ use crate::plan::OpenCl;
 use crate::process::Watchdog;
 use crate::process::lock::Access;
 use crate::record::ClockKind;
+use crate::remote::Target;
 use crate::{opencl, text};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Check {
     name: String,
     /// `ok`; `missing`, for what only some commands need; or `broken`, for what is set up wrongly.
-    status: &'static str,
+    status: String,
     detail: String,
     fix: Option<String>,
-    #[serde(skip)]
+    #[serde(skip, default = "passed")]
     exit: Exit,
 }
 
+fn passed() -> Exit {
+    Exit::Passed
+}
+
 fn ok(name: &str, detail: impl Into<String>) -> Check {
-    Check { name: name.into(), status: "ok", detail: detail.into(), fix: None, exit: Exit::Passed }
+    Check { name: name.into(), status: "ok".into(), detail: detail.into(), fix: None, exit: Exit::Passed }
 }
 
 fn missing(name: &str, detail: impl Into<String>, fix: impl Into<String>) -> Check {
-    Check { status: "missing", fix: Some(fix.into()), ..ok(name, detail) }
+    Check { status: "missing".into(), fix: Some(fix.into()), ..ok(name, detail) }
 }
 
 fn broken(name: &str, error: Error) -> Check {
-    Check { name: name.into(), status: "broken", detail: error.message, fix: error.help, exit: error.exit }
+    Check { name: name.into(), status: "broken".into(), detail: error.message, fix: error.help, exit: error.exit }
 }
 
-pub fn doctor(context: &Context) -> Result<Exit> {
-    let workspace = &context.workspace;
-    let mut checks = match context.board() {
-        Ok(board) => board_checks(&board),
-        Err(error) => vec![broken("board", error)],
+pub fn doctor(context: &Context, target: &TargetArgs, as_target: Option<String>) -> Result<Exit> {
+    let checks = match (target.only_target(context)?, as_target) {
+        (Some(target), _) => of_target(context, target).unwrap_or_else(|error| vec![broken("target", error)]),
+        (None, Some(driver)) => {
+            let driver = context.workspace.library("armcl").ok().and_then(|library| {
+                driver_check(context, "OpenCL", &library, Some(driver).filter(|path| !path.is_empty()).map(Into::into))
+            });
+            machine_checks(context).into_iter().chain(driver).collect()
+        }
+        (None, None) => of_this_machine(context),
     };
+    context.answer(&serde_json::json!({ "checks": checks }), || {
+        let row = |check: &Check| {
+            vec![
+                check.status.clone(),
+                check.name.clone(),
+                check.detail.clone() + &check.fix.as_ref().map(|fix| format!("\nfix: {fix}")).unwrap_or_default(),
+            ]
+        };
+        output::table(&[], checks.iter().map(row))
+    })?;
+    Ok(checks.iter().map(|check| check.exit).find(|exit| *exit != Exit::Passed).unwrap_or(Exit::Passed))
+}
+
+fn of_target(context: &Context, target: Target) -> Result<Vec<Check>> {
+    #[derive(Deserialize)]
+    struct Answer {
+        checks: Vec<Check>,
+    }
+    let driver = format!("--as-target={}", target.opencl_library.clone().unwrap_or_default().display());
+    let site = Site::open(context, Some(target))?;
+    let mut checks = Vec::new();
+    if let Site::There(remote) = &site {
+        checks.push(ok(
+            "target",
+            format!("{} answers, and has the agent {}", remote.target.url, remote.agents.join(" or ")),
+        ));
+        let compilers = ["CC", "CXX"].into_iter().filter_map(|variable| remote.platform().compiler(variable));
+        checks.extend(compilers.map(|(compiler, fix)| match which::which(&compiler) {
+            Ok(path) => ok("cross compiler", path.display().to_string()),
+            Err(_) => missing("cross compiler", format!("{compiler} is not on PATH here"), fix),
+        }));
+    }
+    let there = super::target::ask::<Answer>(context, &site, &["doctor", &driver])?.checks;
+    checks.extend(
+        there
+            .into_iter()
+            .map(|check| Check { exit: if check.status == "broken" { Exit::Board } else { Exit::Passed }, ..check }),
+    );
+    Ok(checks)
+}
+
+fn machine_checks(context: &Context) -> Vec<Check> {
+    context.board().map_or_else(|error| vec![broken("board", error)], |board| board_checks(&board))
+}
+
+fn of_this_machine(context: &Context) -> Vec<Check> {
+    let workspace = &context.workspace;
+    let mut checks = machine_checks(context);
     let tools = [
         ("cc", "cpu-baseline", "build-essential"),
         ("g++", "building ArmCL", "g++"),
@@ -76,17 +136,7 @@ pub fn doctor(context: &Context) -> Result<Exit> {
     checks.extend(programs.into_iter().filter_map(|program| Some(broken("program", program.err()?))));
     checks.push(results_check(context));
 
-    context.answer(&serde_json::json!({ "checks": checks }), || {
-        let row = |check: &Check| {
-            vec![
-                check.status.into(),
-                check.name.clone(),
-                check.detail.clone() + &check.fix.as_ref().map(|fix| format!("\nfix: {fix}")).unwrap_or_default(),
-            ]
-        };
-        output::table(&[], checks.iter().map(row))
-    })?;
-    Ok(checks.iter().map(|check| check.exit).find(|exit| *exit != Exit::Passed).unwrap_or(Exit::Passed))
+    checks
 }
 
 fn board_checks(board: &Board) -> Vec<Check> {
@@ -167,7 +217,7 @@ fn instance_checks(context: &Context, instance: &Instance, library: &Library) ->
     };
     let wants_opencl = tree.options(None).get("opencl").is_none_or(|value| value != "0");
     let driver = wants_opencl
-        .then(|| driver_check(context, &format!("{} OpenCL", instance.name), library, Some(instance)))
+        .then(|| driver_check(context, &format!("{} OpenCL", instance.name), library, instance.opencl_library.clone()))
         .flatten();
     [state].into_iter().chain(driver).collect()
 }
@@ -175,15 +225,17 @@ fn instance_checks(context: &Context, instance: &Instance, library: &Library) ->
 /// What is wrong with the driver that an instance names.
 pub fn driver_problem(context: &Context, instance: &Instance, library: &Library) -> Option<String> {
     let driver = instance.opencl_library.as_ref()?;
-    let check = driver_check(context, "", library, Some(instance)).filter(|check| check.fix.is_some())?;
+    let check =
+        driver_check(context, "", library, instance.opencl_library.clone()).filter(|check| check.fix.is_some())?;
     Some(format!("{} will not do as the OpenCL library: {}", driver.display(), check.detail))
 }
 
-fn driver_check(context: &Context, name: &str, library: &Library, instance: Option<&Instance>) -> Option<Check> {
+fn driver_check(context: &Context, name: &str, library: &Library, driver: Option<std::path::PathBuf>) -> Option<Check> {
     const NAME_ONE: &str = "name the driver with `armbench instance add ... --opencl-library PATH`";
     let wanted = OpenCl {
         names: library.adapter?.opencl_names(),
-        driver: instance.and_then(|instance| instance.opencl_library.clone()),
+        driver,
+        is_hosts_driver: false,
         is_used: true,
         takes_first_device: true,
     };

@@ -60,6 +60,9 @@ pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Re
             "{id} did not run to its end, and tests without a verdict are not run again; --resume runs those"
         ));
     }
+    if selection.target.target.is_empty() {
+        selection.target.target.extend(run.target.map(|target| target.name));
+    }
     selection.program.get_or_insert(request.program);
     selection.cmd_key = selection.cmd_key.take().or(run.command);
     if selection.instance.is_empty() {

@@ -63,8 +63,11 @@ pub fn copy_as_ck_does(stored: &Stored, program_folder: &Path, with_dvdt: bool) 
         (last.and_then(|last| last.stderr.as_ref()), "tmp-stderr.tmp"),
     ] {
         let copy = folder.join(name);
-        kept.map_or_else(|| fs::write(&copy, ""), |kept| fs::copy(stored.folder.0.join(kept), &copy).map(drop))
-            .at("write", &copy)?;
+        kept.map_or_else(
+            || fs::write(&copy, ""),
+            |kept| fs::copy(stored.folder.file(kept).unwrap_or_default(), &copy).map(drop),
+        )
+        .at("write", &copy)?;
     }
     if with_dvdt {
         // An earlier run's files would pass for this one's.

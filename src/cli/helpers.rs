@@ -10,6 +10,10 @@ use std::process::ExitCode;
 
 #[derive(Debug, Parser)]
 enum Helper {
+    Agent {
+        #[command(subcommand)]
+        action: crate::agent::Action,
+    },
     Guardian,
     OwnGuardian {
         journal_folder: PathBuf,
@@ -35,6 +39,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
         return None;
     }
     let outcome = match Helper::parse() {
+        Helper::Agent { action } => crate::agent::serve(action),
         Helper::Guardian => guardian::serve_raised(),
         Helper::OwnGuardian { journal_folder, sysfs, profile } => {
             guardian::serve_with_own_rights(sysfs, journal_folder, profile)

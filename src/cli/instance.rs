@@ -189,6 +189,11 @@ fn remove(context: &Context, name: &str) -> Result<Exit> {
                 .flat_map(|tree| [None, Some(32)].map(|size| tree.build_folder(home, size))),
         );
     }
+    // Builds for targets lie beside those, with the architecture after the name.
+    let for_targets = folders
+        .iter()
+        .flat_map(|folder| ["aarch64", "arm", "x86_64"].map(|arch| format!("{}-{arch}", folder.display()).into()));
+    folders.extend(for_targets.collect::<Vec<std::path::PathBuf>>());
     folders.retain(|folder| folder.exists());
     folders.dedup();
     let events = &mut context.progress.events();

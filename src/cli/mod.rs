@@ -10,6 +10,7 @@ mod compile;
 mod doctor;
 mod earlier;
 mod export;
+mod farm;
 mod helpers;
 mod instance;
 mod list;
@@ -22,8 +23,11 @@ mod report;
 mod results;
 mod run;
 mod run_list;
+mod shards;
+mod site;
 mod summary;
 mod sweep;
+mod target;
 
 use crate::board::Board;
 use crate::error::{Error, Exit, Result};
@@ -75,7 +79,7 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
     notes.iter().for_each(|note| output::note(note));
     let workspace = Workspace::find()?;
-    let store = Store { folder: cli.results_dir.unwrap_or_else(|| workspace.results_folder()) };
+    let store = Store::at(cli.results_dir.unwrap_or_else(|| workspace.results_folder()));
     let context = Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) };
     match cli.command {
         Command::Compile(args) => compile::compile(&context, args),
@@ -88,11 +92,12 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
         Command::List { program } => list::list(&context, program.as_deref()),
         Command::Find { program } => list::find(&context, program.as_deref()),
         Command::Instance { action } => instance::dispatch(&context, action),
-        Command::Clocks { action } => clocks::dispatch(&context, action),
+        Command::Clocks { action, target } => clocks::dispatch(&context, action, &target),
+        Command::Target { action } => target::dispatch(&context, action),
         Command::New { name } => authoring::new(&context, &name),
         Command::Import { path, name } => authoring::import(&context, &path, name),
         Command::Schema { format } => authoring::schema(format),
-        Command::Doctor => doctor::doctor(&context),
+        Command::Doctor { target, as_target } => doctor::doctor(&context, &target, as_target),
         Command::Parse(args) => results::parse(&context, args),
         Command::Results { action } => results::dispatch(&context, action),
     }

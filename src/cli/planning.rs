@@ -22,6 +22,7 @@ pub fn with_planner<T>(
     let library = instance.as_ref().map(|instance| context.workspace.library(&instance.library)).transpose()?;
     let tree =
         instance.as_ref().zip(library.as_ref()).map(|(instance, library)| Tree::open(instance, library)).transpose()?;
+    let tree = tree.map(|tree| Tree { platform: settings.platform.clone(), ..tree });
     let planner =
         Planner::new(&context.workspace, program, tree.as_ref(), env, settings, &mut context.progress.events())?;
     work(&planner, instance.as_ref())

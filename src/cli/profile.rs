@@ -1,6 +1,7 @@
 //! `profile`, and the profiler's flags on other commands.
 
 use super::args::{ProfileArgs, ProfilerArgs};
+use super::site::Site;
 use super::{Context, run, summary};
 use crate::board::{Choice, ClockRequest};
 use crate::error::{Error, Exit, Result};
@@ -63,7 +64,7 @@ pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
     let reads_stdin = is_once && !std::io::stdin().is_terminal();
     let plan = plan::bare(settings, args.opencl_library, &context.workspace.current_folder, reads_stdin)?;
     context.progress.live.set(is_once);
-    let outcome = run::execute(context, &[plan])?.swap_remove(0);
+    let outcome = Site::open(context, args.target.only_target(context)?)?.execute(context, &[plan])?.swap_remove(0);
     summary::report(context, &outcome.stored.run, Some(&outcome.stored.folder), is_once)?;
     Ok(outcome.exit)
 }

@@ -1,21 +1,31 @@
 //! `run` and `benchmark`.
 
-use super::args::{BenchmarkArgs, Gate, Labels, LaunchArgs, Limits};
-use super::{Context, choose, compare, earlier, export, output, planning, profile, summary};
+use super::args::{BenchmarkArgs, Gate, Labels, LaunchArgs, Limits, TargetArgs};
+use super::site::Site;
+use super::{Context, choose, compare, earlier, export, farm, output, planning, profile, shards, summary};
 use crate::board::ClockRequest;
 use crate::error::{Error, Exit, Result};
 use crate::event::Event;
-use crate::execute::{self, Outcome};
+
 use crate::manifest::Program;
-use crate::plan::{Benchmark, BuildSettings, Cooldown, Plan, RunSettings, Selection};
-use crate::process::signals;
+use crate::plan::{Benchmark, BuildSettings, Cooldown, Plan, RunSettings, Selection, Shard};
+
 use crate::record::{ClockKind, Request};
 
 pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
-    context.progress.live.set(true);
     args.selection.only_instance()?;
-    let (program, plans) = plans(context, args, BuildSettings::default(), None)?;
-    launch(context, &program, &plans, Gate::default())
+    let (shards, is_whole) = (args.suite.shards, args.suite.shard.is_none() && args.suite.resume.is_none());
+    let asked = Asked::new(context, args, BuildSettings::default(), None)?;
+    let targets = asked.target.targets(context)?;
+    if shards.is_none() && (targets.len() < 2 || !is_whole) {
+        context.progress.live.set(true);
+        return asked.launch(context, Gate::default());
+    }
+    let sites = farm::open_sites(context, targets)?;
+    let boards = sites.iter().map(|site| if let Site::There(remote) = site { remote.survey.nodes } else { 1 }).sum();
+    shards::run(context, &sites, shards.unwrap_or(boards), &|site, shard| {
+        Ok(asked.plans(context, site, Some(shard))?.swap_remove(0))
+    })
 }
 
 pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
@@ -52,92 +62,98 @@ pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
         ..defaults
     };
     context.progress.live.set(args.live);
-    let (program, plans) = plans(context, args.launch, args.build.settings(false), Some(benchmark))?;
-    launch(context, &program, &plans, args.gate)
+    if args.launch.suite.shards.is_some() {
+        return Err(Error::usage("a suite in shards has no time of its own").help("use `armbench run --shards`"));
+    }
+    Asked::new(context, args.launch, args.build.settings(), Some(benchmark))?.launch(context, args.gate)
 }
 
-/// One for each instance.
-fn plans(
-    context: &Context,
-    mut args: LaunchArgs,
+/// What to run, before it is known where.
+struct Asked {
+    program: Program,
+    command: String,
+    instances: Vec<String>,
+    target: TargetArgs,
     build: BuildSettings,
-    benchmark: Option<Benchmark>,
-) -> Result<(Program, Vec<Plan>)> {
-    let earlier = earlier::apply(context, &mut args, benchmark.is_some())?;
-    let selection = args.selection;
-    let program = context.workspace.program(selection.program.as_deref())?;
-    let command = choose::command(&program, selection.cmd_key.as_deref())?;
-    let mut env = planning::variables(selection.env);
-    let profiling = profile::profiling(context, args.profiler, args.profile, &mut env)?;
-    let (resumed, shard) = (args.suite.resume.is_some(), args.suite.shard);
-    let earlier_id = |wanted: bool| earlier.as_ref().filter(|_| wanted).map(|earlier| earlier.id.clone());
-    let request = Request {
-        env,
-        args: args.extra_args,
-        shard: shard.map(|shard| format!("{}/{}", shard.part, shard.of)),
-        known_failures: args.suite.known_failures.map(|path| context.workspace.current_folder.join(path)),
-        resumes: earlier_id(resumed),
-        reruns: earlier_id(!resumed),
-        ..Request::default()
-    };
-    let settings = RunSettings {
-        request,
-        selection: Selection { shard, earlier, wants_total: context.progress.draws_bars() },
-        no_compile: args.no_compile,
-        benchmark,
-        profiling,
-        ..self::settings(args.limits, args.labels, selection.no_wait)
-    };
-    let plan = |instance: Option<&String>| {
-        let suffix = instance
-            .filter(|_| selection.instance.len() > 1)
-            .map(|instance| format!("@{instance}"))
-            .unwrap_or_default();
-        let settings = RunSettings { name: settings.name.clone().map(|name| name + &suffix), ..settings.clone() };
-        planning::plan(context, &program, &command, instance.map(String::as_str), build, settings)
-    };
-    let plans =
-        (0..selection.instance.len().max(1)).map(|index| plan(selection.instance.get(index))).collect::<Result<_>>()?;
-    Ok((program, plans))
+    settings: RunSettings,
+}
+
+impl Asked {
+    fn new(
+        context: &Context,
+        mut args: LaunchArgs,
+        build: BuildSettings,
+        benchmark: Option<Benchmark>,
+    ) -> Result<Self> {
+        let earlier = earlier::apply(context, &mut args, benchmark.is_some())?;
+        let selection = args.selection;
+        let program = context.workspace.program(selection.program.as_deref())?;
+        let command = choose::command(&program, selection.cmd_key.as_deref())?;
+        let mut env = planning::variables(selection.env);
+        let profiling = profile::profiling(context, args.profiler, args.profile, &mut env)?;
+        let resumed = args.suite.resume.is_some();
+        let earlier_id = |wanted: bool| earlier.as_ref().filter(|_| wanted).map(|earlier| earlier.id.clone());
+        let request = Request {
+            env,
+            args: args.extra_args,
+            known_failures: args.suite.known_failures.map(|path| context.workspace.current_folder.join(path)),
+            resumes: earlier_id(resumed),
+            reruns: earlier_id(!resumed),
+            ..Request::default()
+        };
+        let settings = RunSettings {
+            request,
+            selection: Selection { shard: args.suite.shard, earlier, wants_total: context.progress.draws_bars() },
+            no_compile: args.no_compile,
+            benchmark,
+            profiling,
+            ..settings(args.limits, args.labels, selection.no_wait)
+        };
+        Ok(Self { program, command, instances: selection.instance, target: selection.target, build, settings })
+    }
+
+    /// One for each instance.
+    fn plans(&self, context: &Context, site: &Site, shard: Option<Shard>) -> Result<Vec<Plan>> {
+        let count = if self.settings.benchmark.is_some() { self.instances.len().max(1) } else { 1 };
+        let plan = |instance: Option<&String>| {
+            let (mut settings, build) =
+                (self.settings.clone(), BuildSettings { platform: site.platform(), ..self.build.clone() });
+            settings
+                .name
+                .iter_mut()
+                .zip(instance.filter(|_| count > 1))
+                .for_each(|(name, instance)| *name += &format!("@{instance}"));
+            settings.selection.shard = shard.or(settings.selection.shard);
+            settings.request.shard = settings.selection.shard.map(|shard| format!("{}/{}", shard.part, shard.of));
+            planning::plan(context, &self.program, &self.command, instance.map(String::as_str), build, settings)
+        };
+        (0..count).map(|index| plan(self.instances.get(index))).collect()
+    }
+
+    fn launch(&self, context: &Context, gate: Gate) -> Result<Exit> {
+        let site = Site::open(context, self.target.only_target(context)?)?;
+        let outcomes = site.execute(context, &self.plans(context, &site, None)?)?;
+        let (last, with_dvdt) = (
+            &outcomes[outcomes.len() - 1].stored,
+            self.settings.profiling.as_ref().is_some_and(|profiling| profiling.details),
+        );
+        if context.workspace.current_folder.starts_with(&self.program.folder) {
+            let _ = export::copy_as_ck_does(last, &self.program.folder, with_dvdt)
+                .inspect_err(|error| output::warning(&error.message));
+        } else if with_dvdt {
+            context.progress.events()(Event::Note(
+                "outside the program's folder, `armbench results export --to dvdt-prof` gives tmp-dvdt-prof.json",
+            ));
+        }
+        if let [a, b] = &outcomes[..] {
+            return compare::interleaved(context, a, b, gate);
+        }
+        summary::report(context, &last.run, Some(&last.folder), self.settings.benchmark.is_none())
+            .map(|()| outcomes[0].exit)
+    }
 }
 
 pub fn settings(limits: Limits, labels: Labels, no_wait: bool) -> RunSettings {
     let (Limits { timeout, idle_timeout, cpus }, Labels { name, tags }) = (limits, labels);
     RunSettings { timeout, idle_timeout, cpus, name, tags, waits: !no_wait, ..RunSettings::default() }
-}
-
-fn launch(context: &Context, program: &Program, plans: &[Plan], gate: Gate) -> Result<Exit> {
-    let (outcomes, plan) = (execute(context, plans)?, &plans[0]);
-    let (last, with_dvdt) =
-        (&outcomes[outcomes.len() - 1].stored, plan.profiling.as_ref().is_some_and(|profiling| profiling.details));
-    if context.workspace.current_folder.starts_with(&program.folder) {
-        let _ = export::copy_as_ck_does(last, &program.folder, with_dvdt)
-            .inspect_err(|error| output::warning(&error.message));
-    } else if with_dvdt {
-        context.progress.events()(Event::Note(
-            "outside the program's folder, `armbench results export --to dvdt-prof` gives tmp-dvdt-prof.json",
-        ));
-    }
-    if let [a, b] = &outcomes[..] {
-        return compare::interleaved(context, a, b, gate);
-    }
-    summary::report(context, &last.run, Some(&last.folder), plan.benchmark.is_none()).map(|()| outcomes[0].exit)
-}
-
-/// There is an outcome for each plan.
-pub fn execute(context: &Context, plans: &[Plan]) -> Result<Vec<Outcome>> {
-    let events = &mut context.progress.events();
-    if rustix::process::geteuid().is_root() && std::env::var_os("SUDO_UID").is_some_and(|uid| uid != "0") {
-        events(Event::Note(
-            "under sudo the program runs as root and root owns the results; armbench asks for root itself, for the clocks alone",
-        ));
-    }
-    let board = context.board()?;
-    signals::catch()?;
-    let outcomes = execute::run(plans, &board, &context.store, choose::is_interactive(), events);
-    if !context.progress.finish() {
-        // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
-        signal_hook::low_level::exit(signals::check().map_or_else(|error| error.exit, |()| Exit::Failed).code().into());
-    }
-    outcomes
 }

@@ -14,7 +14,7 @@ fn joined(items: impl Iterator<Item = String>) -> Option<String> {
 }
 
 /// `None` where a run does not say, as a parsed log does not.
-fn facts(run: &Run) -> [(&'static str, Option<String>); 10] {
+fn facts(run: &Run) -> [(&'static str, Option<String>); 11] {
     let machine = run.machine.known.as_ref();
     let device = machine.and_then(|machine| machine.opencl.as_ref());
     let pins =
@@ -31,9 +31,14 @@ fn facts(run: &Run) -> [(&'static str, Option<String>); 10] {
         (
             "the boards",
             machine.map(|one| {
-                format!("{} ({})", one.hostname, one.board.as_ref().or(one.cpu.as_ref()).unwrap_or(&one.arch))
+                format!(
+                    "{} ({})",
+                    run.target.as_ref().and_then(|target| target.node.as_ref()).unwrap_or(&one.hostname),
+                    one.board.as_ref().or(one.cpu.as_ref()).unwrap_or(&one.arch)
+                )
             }),
         ),
+        ("the targets", or(run.target.as_ref().map(|target| target.url.clone()), "this machine")),
         ("the Linux kernels", machine.map(|machine| machine.kernel.clone())),
         ("the clocks", or(joined(pins), "unpinned")),
         (

@@ -88,7 +88,12 @@ impl<'a> Command<'a> {
     }
 
     pub fn opencl_device(&self, watchdog: &Watchdog) -> Option<Device> {
-        let opencl = self.plan.launch.opencl.as_ref().filter(|opencl| opencl.is_used && opencl.takes_first_device)?;
+        let opencl = self
+            .plan
+            .launch
+            .opencl
+            .as_ref()
+            .filter(|opencl| opencl.is_used && opencl.takes_first_device && opencl::CAN_LOAD)?;
         Some(opencl::probe(&opencl.names, &self.env, watchdog))
     }
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod conditions;
+mod gather;
 mod nearest;
 mod profiler;
 mod recorder;
@@ -15,7 +16,9 @@ mod test_list;
 mod verdict;
 mod work_folder;
 
+pub use gather::gather;
 pub use saved_log::parse_log;
+pub use suite::DEATHS;
 
 use crate::board::{self, Board};
 use crate::build::{self, Built};
@@ -141,7 +144,7 @@ fn open_record(
     for one in &plan.builds {
         let (lock, provenance) = build::hold(one, &plan.roots, plan.waits, events)?;
         build_locks.push(lock);
-        recorder.built(one, provenance);
+        recorder.built(one.is_library, provenance);
     }
     command.check()?;
     recorder.check_resumable(plan)?;

@@ -6,7 +6,7 @@ use super::verdict::Judgement;
 use crate::error::{Error, Exit, Result};
 use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
-use crate::plan::{Build, Plan};
+use crate::plan::Plan;
 use crate::record::{
     Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request, Run, RunFolder,
     Status, Trust,
@@ -41,6 +41,7 @@ impl Recorder {
             argv: command.argv.clone(),
             env: command.variables.clone(),
             tags: plan.tags.clone(),
+            target: plan.target.clone(),
             format: plan.launch.parser.map(Format::word),
             request: Some(Request { flags: plan.flags(), ..plan.request.clone() }),
             ..Run::new(match (&plan.command, &plan.benchmark) {
@@ -52,6 +53,7 @@ impl Recorder {
         run.instance.known = plan.instance.clone();
         let mut recorder =
             Self { filter: plan.launch.filter_variable.clone().zip(plan.launch.parser), ..Self::for_run(run) };
+        plan.built.iter().for_each(|(is_library, provenance)| recorder.built(*is_library, provenance.clone()));
         plan.warnings.iter().for_each(|warning| recorder.warn(warning.clone(), events));
         recorder
     }
@@ -60,9 +62,9 @@ impl Recorder {
         (moment - self.started).as_secs_f64()
     }
 
-    pub fn built(&mut self, build: &Build, provenance: Provenance) {
+    pub fn built(&mut self, is_library: bool, provenance: Provenance) {
         match &mut self.run.instance.known {
-            Some(instance) if build.is_library => instance.provenance = provenance,
+            Some(instance) if is_library => instance.provenance = provenance,
             _ => self.run.build = Some(provenance),
         }
     }
@@ -85,7 +87,11 @@ impl Recorder {
     fn reproduce(&self, test: &str) -> Option<String> {
         let mut env = self.run.request.as_ref()?.env.clone();
         env.extend(self.filter.iter().map(|(variable, format)| (variable.clone(), format.filter_for(test))));
-        self.run.command_line_with("run", &env, Vec::new())
+        self.run.command_line_with(
+            "run",
+            &env,
+            self.run.target.iter().map(|target| format!("--target={}", target.name)).collect(),
+        )
     }
 
     pub fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {

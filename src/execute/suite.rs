@@ -17,7 +17,7 @@ use std::path::PathBuf;
 /// When the program dies this often in a row before any test starts, no test is to blame.
 const MOST_FALSE_STARTS: usize = 3;
 
-const DEATHS: &str = "unconfirmed-crashes.txt";
+pub const DEATHS: &str = "unconfirmed-crashes.txt";
 
 pub struct Outcome {
     pub ending: Ending,

@@ -3,6 +3,7 @@
 mod csv;
 mod dvdt;
 mod junit;
+mod lava;
 mod markdown;
 mod trace;
 mod trackers;
@@ -28,6 +29,8 @@ pub enum Format {
     Bencher,
     /// For github-action-benchmark's custom tools
     GithubBenchmark,
+    /// Test-case signals, to print in a LAVA test shell
+    Lava,
     /// A timeline for ui.perfetto.dev: calls, kernels, clocks and temperature
     Trace,
     /// The last repetition's OpenCL calls, as dvdt-prof wrote them
@@ -68,6 +71,7 @@ impl Export<'_> {
                 (entries, warning) = trackers::github(run, self.better)?;
                 written(writeln!(out, "{entries:#}"))
             }
+            (Format::Lava, _) => written(lava::write(self.stored, out)),
             (Format::Trace, _) => trace::write(run, folder, out),
             (Format::DvdtProf, _) => dvdt::write(run, run.repetitions.last(), folder, out),
         }?;

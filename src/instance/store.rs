@@ -5,7 +5,7 @@ use crate::error::{At, Error, Result};
 use crate::home::Home;
 use crate::manifest::TomlFile;
 use crate::{files, text};
-use serde::Deserialize;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,12 +25,7 @@ impl Instances<'_> {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.folder()).into_iter().flatten().flatten();
-        let mut names: Vec<String> =
-            entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".toml")?.to_owned())).collect();
-        names.retain(|name| text::is_plain_name(name));
-        names.sort();
-        names
+        files::names_in(&self.folder(), ".toml")
     }
 
     pub fn require(&self, name: &str) -> Result<()> {
@@ -43,16 +38,9 @@ impl Instances<'_> {
     }
 
     pub fn get(&self, name: &str) -> Result<Instance> {
-        #[derive(Deserialize)]
-        struct Header {
-            schema: u32,
-        }
         self.require(name)?;
-        let file = TomlFile::read(&self.file(name))?;
-        if file.parse::<Header>()?.schema > SCHEMA {
-            return Err(Error::usage(format!("a newer armbench wrote the instance `{name}`")).help("upgrade armbench"));
-        }
-        Ok(Instance { name: name.into(), ..file.parse()? })
+        let instance = TomlFile::read(&self.file(name))?.parse_versioned(SCHEMA, &format!("the instance `{name}`"))?;
+        Ok(Instance { name: name.into(), ..instance })
     }
 
     /// The instances that open, and the errors of those that do not.

@@ -4,6 +4,7 @@ use super::{Instance, Kind};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::manifest::{Library, Variables};
+use crate::platform::{Platform, System};
 use crate::text::{self, pattern};
 use std::collections::BTreeSet;
 use std::fs;
@@ -19,6 +20,8 @@ pub struct Tree<'a> {
     /// Read from a prebuilt library.
     pub built_options: Variables,
     pub built_revision: Option<String>,
+    /// What its builds are for, if not this machine.
+    pub platform: Option<Platform>,
 }
 
 impl<'a> Tree<'a> {
@@ -39,6 +42,7 @@ impl<'a> Tree<'a> {
             version: in_source,
             built_options: Variables::new(),
             built_revision: None,
+            platform: None,
         };
         match (instance.kind, missing) {
             (Kind::Prebuilt, _) if tree.prebuilt_folder().is_none() => {
@@ -127,31 +131,45 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The library's defaults for this machine, then the instance's own, then what `word_size` calls for.
+    /// The library's defaults for the platform, then the instance's own, then what `word_size` calls for.
     pub fn options(&self, word_size: Option<u8>) -> Variables {
         if self.instance.kind == Kind::Prebuilt {
             return self.built_options.clone();
         }
+        let (arch, system) = self
+            .platform
+            .as_ref()
+            .map_or((std::env::consts::ARCH, System::Glibc), |platform| (&platform.arch, platform.system));
+        let cross = self.platform.as_ref().filter(|platform| platform.is_cross());
+        let toolchain =
+            self.library.toolchain_option.clone().zip(cross.and_then(|platform| platform.toolchain.clone()));
         let rules = |word_size: Option<u8>| {
             let applies = self.library.options.iter().filter(move |rule| {
                 rule.word_size == word_size
-                    && (rule.machines.is_empty()
-                        || rule.machines.iter().any(|machine| machine == std::env::consts::ARCH))
+                    && (rule.machines.is_empty() || rule.machines.iter().any(|machine| machine == arch))
+                    && rule.cross.is_none_or(|wanted| wanted == cross.is_some())
+                    && rule.system.is_none_or(|wanted| wanted == system)
                     && rule.feature.as_ref().is_none_or(|feature| self.has(feature) == Some(true))
             });
             applies.flat_map(|rule| rule.set.clone())
         };
         let forced = word_size.into_iter().flat_map(|size| rules(Some(size)));
-        rules(None).chain(self.instance.options.clone()).chain(forced).collect()
+        rules(None).chain(toolchain).chain(self.instance.options.clone()).chain(forced).collect()
     }
 
-    /// Builds of another word size have their own folder, so that switching costs no rebuild.
+    /// Builds for another platform or word size have their own folder, so that switching costs no rebuild.
     pub fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
         if self.instance.kind == Kind::Prebuilt {
             return self.prebuilt_folder().unwrap_or_default();
         }
         let suffix = word_size.filter(|_| self.options(word_size) != self.options(None)).map(|size| format!("-{size}"));
-        let suffix = suffix.unwrap_or_default();
+        let suffix = self
+            .platform
+            .iter()
+            .filter(|platform| platform.is_cross())
+            .map(Platform::suffix)
+            .chain(suffix)
+            .collect::<String>();
         if self.builds_in_tree() {
             return self.instance.path.join("build").join(format!("armbench-{}{suffix}", self.instance.name));
         }

@@ -31,6 +31,8 @@ pub struct Library {
     /// Options that `--env` sets through their upper-case name.
     #[serde(default)]
     pub variables: Vec<String>,
+    /// The option that takes a target's `--toolchain`.
+    pub toolchain_option: Option<String>,
     /// With this feature, the build folder must lie under the tree's own `build/`.
     pub builds_in_tree_if: Option<String>,
     /// Where a prebuilt tree keeps its files: the first of these that exists. By default `build`.
@@ -69,6 +71,9 @@ pub struct OptionRule {
     pub machines: Vec<String>,
     pub feature: Option<String>,
     pub word_size: Option<u8>,
+    /// Whether the rule is for builds that another kind of machine runs.
+    pub cross: Option<bool>,
+    pub system: Option<crate::platform::System>,
     #[serde(deserialize_with = "values::variables")]
     #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     pub set: Variables,

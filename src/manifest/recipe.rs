@@ -27,6 +27,10 @@ pub struct Recipe {
     #[serde(default, deserialize_with = "values::variables")]
     #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
     pub environment: Variables,
+    /// Other defaults for those variables, when this machine builds for a target.
+    #[serde(default, deserialize_with = "values::variables")]
+    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    pub for_targets: Variables,
     /// Programs that must be on PATH, each with how to get it.
     #[serde(default)]
     pub needs: Variables,

@@ -50,6 +50,18 @@ impl TomlFile {
         })
     }
 
+    /// For a file that armbench wrote, with its `schema`. Messages call it `what`.
+    pub fn parse_versioned<T: DeserializeOwned>(&self, newest: u32, what: &str) -> Result<T> {
+        #[derive(serde::Deserialize)]
+        struct Header {
+            schema: u32,
+        }
+        if self.parse::<Header>()?.schema > newest {
+            return Err(Error::usage(format!("a newer armbench wrote {what}")).help("upgrade armbench"));
+        }
+        self.parse()
+    }
+
     pub fn error(&self, span: Range<usize>, message: impl AsRef<str>) -> Error {
         let start = self.text.floor_char_boundary(span.start);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |offset| start + offset);

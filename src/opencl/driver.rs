@@ -46,6 +46,9 @@ pub fn prepend(folders: &[PathBuf], variable: &str, declared: Option<&String>) -
 
 /// The device that a program with this environment would get, or why there is none.
 pub fn probe(names: &[String], env: &Variables, watchdog: &Watchdog) -> std::result::Result<OpenClDevice, String> {
+    if !super::CAN_LOAD {
+        return Err("this static build of armbench cannot load a driver to ask it; programs still can".into());
+    }
     let argv: Vec<String> = [process::own_binary().to_string_lossy().into(), "opencl-device".into()]
         .into_iter()
         .chain(names.to_vec())

@@ -10,11 +10,13 @@ use std::path::{Path, PathBuf};
 pub fn bare(settings: RunSettings, driver: Option<PathBuf>, folder: &Path, reads_stdin: bool) -> Result<Plan> {
     let (executable, args) = settings.request.args.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
     let name = executable.rsplit('/').next().unwrap_or_default();
+    let is_users = executable.contains('/') && Path::new(executable).is_relative();
     let executable = match executable.contains('/') {
         true => std::path::absolute(folder.join(executable)).at("resolve", executable)?.to_string_lossy().into(),
         false => executable.to_owned(),
     };
     let launch = Launch {
+        user_files: is_users.then(|| executable.clone().into()).into_iter().collect(),
         executable: Rooted::literal(&executable),
         args: args.iter().map(|arg| Rooted::literal(arg)).collect(),
         env: settings.request.env.iter().map(|(name, value)| (name.clone(), Rooted::literal(value))).collect(),

@@ -106,6 +106,7 @@ impl Plan {
             flags.extend(cooldown.map(|cooldown| format!("--cooldown={}C", cooldown.celsius)));
             flags.extend(sleep.map(|pause| format!("--sleep={pause}")));
         }
+        flags.extend(self.target.as_ref().map(|target| format!("--target={}", target.name)));
         flags.extend(self.cpus.as_ref().map(|cpus| format!("--cpus={cpus}")));
         if let Some(profiling) = &self.profiling {
             flags.extend(self.command.as_ref().map(|_| "--profile".into()));

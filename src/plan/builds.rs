@@ -76,10 +76,20 @@ impl Planner<'_> {
 
     fn build(&self, mut subject: Subject<'_>, command: Option<&str>) -> Build {
         let (recipe, folder) = (subject.recipe, Rooted::root(subject.folder));
-        let mut env = IndexMap::new();
+        let (platform, mut env, mut needs) = (self.settings.platform.as_ref(), IndexMap::new(), recipe.needs.clone());
         for (name, default) in &recipe.environment {
-            let given = self.overrides.variables.get(name).cloned().or_else(|| std::env::var(name).ok());
-            let value = Rooted::literal(&given.filter(|value| !value.is_empty()).unwrap_or_else(|| default.clone()));
+            // This machine's environment describes its own compilers.
+            let inherited = std::env::var(name)
+                .ok()
+                .filter(|_| platform.is_none_or(|platform| !platform.is_cross() && platform.builder.is_none()));
+            let given = self.overrides.variables.get(name).cloned().or(inherited).filter(|value| !value.is_empty());
+            let cross = platform.and_then(|platform| platform.compiler(name)).filter(|_| given.is_none());
+            needs.extend(cross.clone());
+            // With no default, the build chooses its compiler from its options.
+            let cross = cross.map(|(compiler, _)| compiler).filter(|_| !default.is_empty());
+            let for_target =
+                recipe.for_targets.get(name).filter(|_| platform.is_some_and(|platform| platform.builder.is_none()));
+            let value = Rooted::literal(given.as_ref().or(for_target).or(cross.as_ref()).unwrap_or(default));
             env.extend((!value.0.is_empty()).then(|| (name.clone(), value.clone())));
             subject.values.insert(name.clone(), value);
         }
@@ -87,6 +97,9 @@ impl Planner<'_> {
             .settings
             .jobs
             .or(self.overrides.jobs)
+            .or(platform
+                .and_then(|platform| platform.builder)
+                .map(|there| build::jobs_for(there.cores, there.free_bytes, recipe.megabytes_per_job)))
             .unwrap_or_else(|| build::jobs_for_this_machine(recipe.megabytes_per_job));
         subject.values.entry("BUILD_DIR_OPTION".into()).or_insert_with(|| folder.clone());
         let targets: Vec<String> = subject.targets.iter().cloned().collect();
@@ -106,7 +119,7 @@ impl Planner<'_> {
             options: subject.options.clone(),
             version: None,
             timeout: self.settings.timeout,
-            needs: recipe.needs.clone(),
+            needs,
             step: recipe.step.clone(),
             compiler: recipe.compiler.clone(),
             how: self.compile_command(command),
@@ -128,6 +141,13 @@ impl Planner<'_> {
         let mut words = vec!["armbench".into(), "compile".into(), self.program_reference()];
         words.extend(command.map(|command| format!("--cmd-key={command}")));
         words.extend(self.tree.map(|tree| format!("--instance={}", tree.instance.name)));
+        if let Some(platform) = &self.settings.platform {
+            words.extend(
+                [format!("--target={}", platform.target)]
+                    .into_iter()
+                    .chain(platform.builder.map(|_| "--build-on-target".into())),
+            );
+        }
         let names_executable = |name: &String| {
             self.program.commands.values().any(|one| template::names(one.executable.get_ref()).any(|used| used == name))
         };

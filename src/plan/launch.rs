@@ -81,6 +81,7 @@ impl Planner<'_> {
             library_path: self.tree.map(|_| Rooted::root(LIBRARY_BUILD_DIR)).into_iter().collect(),
             opencl: (command.opencl || settings.profiling.is_some()).then(|| OpenCl::any(driver)),
             start: None,
+            user_files: Vec::new(),
             word_size: self.program.word_size,
             inputs,
             links: IndexMap::new(),

@@ -21,7 +21,7 @@ use crate::adapter::Checks;
 use crate::board::CpuChoice;
 use crate::manifest::{Expect, MetricRule, Pattern, Span, Symptom, Variables};
 use crate::parse::Format;
-use crate::record::{InstanceRecord, Request};
+use crate::record::{InstanceRecord, Provenance, Request, TargetRecord};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -36,6 +36,9 @@ pub struct Plan {
     pub roots: Roots,
     /// In the order they are built: the library's, then the program's own.
     pub builds: Vec<Build>,
+    /// Builds that a host made and sent along: whether each is the library's, and what it was made from.
+    pub built: Vec<(bool, Provenance)>,
+    pub target: Option<TargetRecord>,
     pub instance: Option<InstanceRecord>,
     pub launch: Launch,
     pub request: Request,
@@ -54,7 +57,7 @@ impl Plan {
     /// With no program, and nothing to build.
     fn new(launch: Launch, settings: RunSettings) -> Self {
         let RunSettings { name, tags, cpus, waits, request, selection, benchmark, profiling, .. } = settings;
-        let (program, command, roots, builds, instance, known_failures, warnings) = Default::default();
+        let (program, command, roots, builds, built, target, instance, known_failures, warnings) = Default::default();
         Self {
             program,
             command,
@@ -62,6 +65,8 @@ impl Plan {
             tags,
             roots,
             builds,
+            built,
+            target,
             instance,
             launch,
             request,
@@ -88,6 +93,8 @@ pub struct Launch {
     /// `None` for a clean working folder and no input.
     pub start: Option<Start>,
     pub inputs: Vec<Input>,
+    /// Absolute paths in the command line that lead to the user's files, and must go along to a target.
+    pub user_files: Vec<PathBuf>,
     /// Names in the working folder that stand for folders elsewhere.
     pub links: IndexMap<String, Rooted>,
     pub outputs: Vec<Output>,
@@ -116,6 +123,8 @@ pub struct OpenCl {
     pub names: Vec<String>,
     /// The file that stands in for the first of them.
     pub driver: Option<PathBuf>,
+    /// On a target: whether that file was named for the host, and so may not be there.
+    pub is_hosts_driver: bool,
     /// Whether the measured work runs there; a program may open a driver that it does not use.
     pub is_used: bool,
     /// Whether the program takes the first device, so that asking the driver tells which it used.
@@ -125,7 +134,13 @@ pub struct OpenCl {
 impl OpenCl {
     /// For a program of which nothing more is known.
     fn any(driver: Option<PathBuf>) -> Self {
-        Self { names: vec!["libOpenCL.so.1".into()], driver, is_used: true, takes_first_device: false }
+        Self {
+            names: vec!["libOpenCL.so.1".into()],
+            driver,
+            is_hosts_driver: false,
+            is_used: true,
+            takes_first_device: false,
+        }
     }
 }
 

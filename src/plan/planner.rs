@@ -7,14 +7,17 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Events};
 use crate::instance::{Kind, Tree, git};
 use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, SOURCE_DIR, Span, Variables};
+use crate::platform::Platform;
 use crate::record::{InstanceRecord, Provenance, Request};
 use crate::workspace::Workspace;
 use crate::{build, bundle, files};
 use indexmap::IndexMap;
 use std::path::Path;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct BuildSettings {
+    /// `None` for this machine.
+    pub platform: Option<Platform>,
     pub jobs: Option<usize>,
     pub clean: bool,
     pub timeout: Option<Span>,
@@ -69,7 +72,8 @@ impl<'a> Planner<'a> {
         if program.build.is_some() {
             let parent = tree.map_or_else(|| home.data.clone(), |tree| home.instance_builds(&tree.instance.name));
             let name = format!("{}-{}", program.name, files::short_hash(program.folder.as_os_str().as_encoded_bytes()));
-            folders.push((BUILD_DIR, parent.join("program-builds").join(name)));
+            let suffix = settings.platform.as_ref().map(Platform::suffix).unwrap_or_default();
+            folders.push((BUILD_DIR, parent.join("program-builds").join(name + &suffix)));
         }
         if program.files.starts_with(home.unpacked())
             && (program.build.is_some() || program.library.is_none() || !program.is_bundled)
@@ -109,7 +113,8 @@ impl<'a> Planner<'a> {
         for build in &mut builds {
             // A library's build can take hours, so only `benchmark` and `compile` start one.
             build.may_start = !settings.no_compile && (settings.benchmark.is_some() || !build.is_library);
-            if !build.may_start {
+            // A target that builds for itself knows what it built last.
+            if !build.may_start && self.settings.platform.as_ref().is_none_or(|platform| platform.builder.is_none()) {
                 warnings.extend(build::use_last(build, &self.roots)?);
             }
         }

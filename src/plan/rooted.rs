@@ -55,6 +55,12 @@ impl Rooted {
         Some(Self(rest.into()).text(&Roots::new()))
     }
 
+    /// What follows each mention of `root`.
+    pub fn after(&self, root: &str) -> Vec<String> {
+        let marked = self.text(&Roots::from([(root.into(), "\0".into())]));
+        marked.split('\0').skip(1).map(Into::into).collect()
+    }
+
     pub fn text(&self, roots: &Roots) -> String {
         template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default()).unwrap_or_default()
     }

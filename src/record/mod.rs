@@ -14,7 +14,7 @@ mod verdicts;
 pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature};
 pub use entry::{Entry, Headline};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
-pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance};
+pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub use profile::{Activity, Call, CallKind, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub use request::{Interleaving, Request, StopReason, Stopping};
 pub use series::{Series, short_name};
@@ -26,6 +26,7 @@ use crate::error::Exit;
 use crate::manifest::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::time::SystemTime;
 
 pub const SCHEMA: u32 = 1;
 
@@ -73,6 +74,8 @@ pub struct Run {
     /// The program's own build, when it has one.
     pub build: Option<Provenance>,
     pub machine: OrEmpty<Machine>,
+    #[serde(default)]
+    pub target: Option<TargetRecord>,
     /// What the program printed about itself and its settings.
     pub reported: Variables,
     pub inputs: Vec<HashedFile>,
@@ -82,7 +85,11 @@ pub struct Run {
 
 impl Run {
     pub fn new(mode: &str) -> Self {
-        let now = std::time::SystemTime::now().max(std::time::UNIX_EPOCH);
+        Self::at(mode, SystemTime::now())
+    }
+
+    fn at(mode: &str, now: SystemTime) -> Self {
+        let now = now.max(SystemTime::UNIX_EPOCH);
         let started = humantime::format_rfc3339_micros(now).to_string();
         let digits: String = started.chars().filter(char::is_ascii_digit).collect();
         let id = format!("{}-{}-{}", &digits[..8], &digits[8..14], &digits[14..]);

@@ -68,3 +68,20 @@ impl OpenClDevice {
         version.starts_with("OpenCL 2") || extensions.contains("cl_arm_non_uniform_work_group_size")
     }
 }
+
+/// Where a host sent the run.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct TargetRecord {
+    pub name: String,
+    pub url: String,
+    /// Slurm's name for the board.
+    pub node: Option<String>,
+}
+
+impl super::Run {
+    /// What its user calls the machine that it ran on.
+    pub fn board_label(&self) -> &str {
+        let target = self.target.as_ref().map(|target| target.node.as_ref().unwrap_or(&target.name));
+        target.or(self.machine.known.as_ref().map(|machine| &machine.hostname)).map_or("", String::as_str)
+    }
+}

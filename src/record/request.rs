@@ -17,6 +17,9 @@ pub struct Request {
     #[serde(default)]
     pub flags: Vec<String>,
     pub shard: Option<String>,
+    /// The ids of the shards that this run gathers.
+    #[serde(default)]
+    pub shards: Vec<String>,
     pub known_failures: Option<PathBuf>,
     /// The id of the run that this one continues.
     pub resumes: Option<String>,

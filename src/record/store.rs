@@ -7,12 +7,15 @@ use serde::Deserialize;
 use std::fs;
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 const RESULT: &str = "result.json";
 
 #[derive(Debug, Clone)]
 pub struct Store {
     pub folder: PathBuf,
+    /// On a target: how far its host's clock is ahead. Runs are dated by that clock.
+    pub clock_error_s: Option<f64>,
 }
 
 #[derive(Debug, Clone)]
@@ -91,6 +94,17 @@ impl RunFolder {
 }
 
 impl Store {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder, clock_error_s: None }
+    }
+
+    fn date(&self, run: &mut Run) {
+        let (error, now) = (self.clock_error_s.unwrap_or_default(), SystemTime::now());
+        let size = Duration::try_from_secs_f64(error.abs()).unwrap_or_default();
+        let dated = Run::at("", if error < 0.0 { now.checked_sub(size) } else { now.checked_add(size) }.unwrap_or(now));
+        (run.id, run.started) = (dated.id, dated.started);
+    }
+
     pub fn check_writable(&self) -> Result<()> {
         fs::create_dir_all(&self.folder)
             .and_then(|()| tempfile::tempfile_in(&self.folder))
@@ -101,10 +115,13 @@ impl Store {
 
     /// Stores `run` in a new folder. Its id changes if another run took that one.
     pub fn create(&self, run: &mut Run) -> Result<RunFolder> {
+        if self.clock_error_s.is_some() {
+            self.date(run);
+        }
         loop {
             let folder = RunFolder(self.folder.join(&run.id));
             match fs::create_dir(&folder.0) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => run.id = Run::new("").id,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => self.date(run),
                 created => {
                     created.at("create", &folder.0)?;
                     return folder.save(run).map(|()| folder.clone()).inspect_err(|_| drop(fs::remove_dir(&folder.0)));

@@ -22,6 +22,8 @@ pub struct Sweep {
     pub common: Variables,
     /// The metric that ranks the points; else each one's first primary metric.
     pub metric: Option<String>,
+    /// Empty for this machine.
+    pub targets: Vec<String>,
     pub points: Vec<Point>,
 }
 
@@ -32,12 +34,14 @@ pub struct Point {
     pub run: Option<String>,
     /// Why it has no run.
     pub error: Option<String>,
+    /// The job on a target that it was last part of, until that is fetched.
+    pub job: Option<String>,
 }
 
 impl Sweep {
     pub fn new(name: String, file: PathBuf, common: Variables, metric: Option<String>, points: Vec<Point>) -> Self {
         let super::Run { id, started, .. } = super::Run::new("");
-        Self { schema: SCHEMA, id, name, started, file, common, metric, points }
+        Self { schema: SCHEMA, id, name, started, file, common, metric, targets: Vec::new(), points }
     }
 
     /// Each of its runs has this tag.

@@ -86,6 +86,8 @@ struct Keys {
     args: Vec<String>,
     #[serde(default)]
     tags: Vec<String>,
+    #[serde(alias = "target")]
+    targets: Axis,
 }
 
 /// A point is left out if it has one of the values of each key.
@@ -124,6 +126,10 @@ impl SweepFile {
             false => program.clone(),
         };
         Ok(Self { program: keys.program.as_ref().map(beside), name, file, keys })
+    }
+
+    pub fn targets(&self) -> Vec<String> {
+        self.keys.targets.iter().flat_map(|values| &values.get_ref().0).map(|word| word.0.clone()).collect()
     }
 
     pub fn metric(&self) -> Option<String> {

@@ -194,6 +194,13 @@ impl Ranking {
                 warnings.insert(format!("the source of {name} changed between its points"));
             }
         }
+        let kinds: indexmap::IndexSet<_> = runs()
+            .filter_map(|run| run.machine.known.as_ref())
+            .map(|one| (&one.board, &one.cpu, one.cores, &one.kernel))
+            .collect();
+        warnings.extend(
+            (kinds.len() > 1).then(|| format!("the points ran on {} kinds of board or Linux kernel", kinds.len())),
+        );
         let unpinned = runs()
             .filter(|run| run.mode == "benchmark" && run.clocks.state == crate::record::ClockState::Unpinned)
             .count();

@@ -115,6 +115,14 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     let request = run.request.as_ref();
     let shard = request.and_then(|request| request.shard.as_ref()).map(|shard| format!("shard {shard}"));
     let facts = [
+        (
+            "Target",
+            run.target
+                .as_ref()
+                .filter(|_| request.is_none_or(|request| request.shards.is_empty()))
+                .map(|_| run.board_label().into()),
+        ),
+        ("Shards", request.map(|request| request.shards.join("\n"))),
         ("Tests", Some(counts(&run.counts))),
         (
             "Part",

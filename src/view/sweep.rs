@@ -109,7 +109,7 @@ pub fn table(ranking: &Ranking) -> Table {
     let mut header: Vec<String> =
         [">#"].into_iter().chain(axes.iter().map(|axis| axis_title(axis))).map(Into::into).collect();
     let mean = format!(">{}", if names.len() == 1 { names[0] } else { "Mean" });
-    header.extend(["Status", "Metric", &mean, ">95% interval"].map(Into::into));
+    header.extend(["Board", "Status", "Metric", &mean, ">95% interval"].map(Into::into));
     header
         .extend(rails.iter().map(|rail| format!(">{rail}")).chain([">Change", "Verdict", "", ">Run"].map(Into::into)));
     let row = |(index, point): (usize, &Ranked)| {
@@ -121,6 +121,12 @@ pub fn table(ranking: &Ranking) -> Table {
             [vec![Cell::of(Some((index + 1) as f64), |number| number.to_string())], settings(&point.point, &axes)]
                 .concat();
         cells.extend([
+            point
+                .stored
+                .as_ref()
+                .filter(|stored| stored.run.target.is_some())
+                .map_or("", |stored| stored.run.board_label())
+                .into(),
             Cell::status(&point.status),
             figure.filter(|_| names.len() > 1).map_or("", |figure| short_name(&figure.name)).into(),
             Cell::quantity(figure.map(|figure| figure.mean), figure.map_or("", |figure| &figure.unit)),

@@ -54,7 +54,7 @@ impl Example {
         let dialect = setting.tree.has("named-options");
         (checks.backend, checks.dialect_is_guessed) = (backend, dialect.is_none());
         let items = if dialect == Some(false) {
-            example.positional_items(name, setting)?
+            example.positional_items(name, launch, setting)?
         } else {
             example.named_items(name, launch, setting, checks)?
         };
@@ -144,6 +144,8 @@ impl Example {
         if let Some(file) = self.place_tuner_file(tuner_file.as_deref(), launch, setting)? {
             self.named.insert("tuner-file".into(), Some(file));
         }
+        let paths = self.named.iter().filter(|(key, _)| PATHS.contains(&key.as_str()) && *key != "tuner-file");
+        launch.user_files.extend(paths.filter_map(|(_, path)| Some(path.as_ref()?.into())));
         let asked = [("type", "Data type"), ("layout", "Data layout")].into_iter();
         checks.printed.extend(asked.filter_map(|(key, label)| Some((label.into(), self.named.get(key)?.clone()?))));
 
@@ -185,7 +187,7 @@ impl Example {
         Ok((self.tunes || existing.is_some()).then_some(name))
     }
 
-    fn positional_items(self, name: &str, setting: &Setting<'_>) -> Result<Vec<String>> {
+    fn positional_items(self, name: &str, launch: &mut Launch, setting: &Setting<'_>) -> Result<Vec<String>> {
         let version = setting.tree.version.as_deref().unwrap_or("this version");
         if let Some(key) = self.named.keys().next() {
             return Err(Error::usage(format!("{name} of ArmCL {version} cannot take --{key}"))
@@ -204,6 +206,9 @@ impl Example {
                 "1"
             }
         });
+        launch
+            .user_files
+            .extend(self.positional.iter().map(|item| setting.user_folder.join(item)).filter(|path| path.exists()));
         let resolve =
             |item: String| if setting.user_folder.join(&item).exists() { absolute(&item, setting) } else { item };
         Ok(target.map(Into::into).into_iter().chain(self.positional.into_iter().map(resolve)).collect())

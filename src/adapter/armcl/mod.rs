@@ -57,6 +57,7 @@ pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, events: Events<'_>) -> 
         launch.opencl = Some(OpenCl {
             names: OPENCL_NAMES.map(Into::into).into(),
             driver: setting.tree.instance.opencl_library.clone(),
+            is_hosts_driver: false,
             is_used,
             takes_first_device: true,
         });

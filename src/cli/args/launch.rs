@@ -25,6 +25,8 @@ pub struct Selection {
     /// Exit with 4 instead of waiting when the board is in use
     #[arg(long)]
     pub no_wait: bool,
+    #[command(flatten)]
+    pub target: super::TargetArgs,
 }
 
 impl Selection {
@@ -50,8 +52,8 @@ pub struct BuildArgs {
 }
 
 impl BuildArgs {
-    pub fn settings(&self, clean: bool) -> BuildSettings {
-        BuildSettings { jobs: self.jobs, clean, timeout: self.compile_timeout }
+    pub fn settings(&self) -> BuildSettings {
+        BuildSettings { platform: None, jobs: self.jobs, clean: false, timeout: self.compile_timeout }
     }
 }
 
@@ -87,6 +89,9 @@ pub struct SuiteArgs {
     /// Run one part of the validation tests, such as 2/4
     #[arg(long, value_name = "K/N", help_heading = "Long suites")]
     pub shard: Option<Shard>,
+    /// Split the validation tests into so many shards for the targets [default: one for each board]
+    #[arg(long, value_name = "N", requires = "target", conflicts_with_all = ["shard", "resume"], value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000), help_heading = "Long suites")]
+    pub shards: Option<usize>,
     /// Tests whose failure is expected: a name a line, with * for any text
     #[arg(long, value_name = "FILE", help_heading = "Long suites")]
     pub known_failures: Option<PathBuf>,

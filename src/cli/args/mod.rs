@@ -3,10 +3,12 @@
 mod launch;
 mod profile;
 mod results;
+mod target;
 
 pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits};
 pub use profile::{ProfileArgs, ProfilerArgs};
 pub use results::{ExportArgs, Filters, Gate, ReportArgs, ResultsAction, SweepArgs};
+pub use target::{TargetAction, TargetArgs, TargetSettings};
 
 use crate::parse::Format;
 use clap::{ArgGroup, Args, Parser, Subcommand};
@@ -89,9 +91,26 @@ pub enum Command {
     Clocks {
         #[command(subcommand)]
         action: Option<ClocksAction>,
+        #[command(flatten)]
+        target: TargetArgs,
     },
-    /// Say what this machine lacks, and how to fix it
-    Doctor,
+    /// Name the boards and Slurm partitions to run on, and fetch their jobs
+    #[command(
+        after_help = "Example: armbench target add rock ssh://me@rock5b.lan && armbench benchmark cpu-baseline --target rock"
+    )]
+    Target {
+        #[command(subcommand)]
+        action: Option<TargetAction>,
+    },
+    /// Say what this machine or a target lacks, and how to fix it
+    #[command(after_help = "Example: armbench doctor --target rock")]
+    Doctor {
+        #[command(flatten)]
+        target: TargetArgs,
+        /// Only what a host needs of this machine, with this OpenCL driver if it is not empty
+        #[arg(long, hide = true)]
+        as_target: Option<String>,
+    },
     /// Turn a saved log into a result
     #[command(after_help = "Example: armbench parse validation.log --json")]
     Parse(ParseArgs),

@@ -45,6 +45,8 @@ pub struct ProfileArgs {
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]
+    pub target: super::TargetArgs,
+    #[command(flatten)]
     pub labels: Labels,
     #[command(flatten)]
     pub profiler: ProfilerArgs,

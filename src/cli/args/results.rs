@@ -137,4 +137,6 @@ pub struct SweepArgs {
     pub no_wait: bool,
     #[command(flatten)]
     pub build: BuildArgs,
+    #[command(flatten)]
+    pub target: super::TargetArgs,
 }

@@ -1,0 +1,76 @@
+//! The flags that name and set up targets.
+
+use crate::manifest::Span;
+use crate::remote::Address;
+use clap::{Args, Subcommand};
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Default, Args)]
+pub struct TargetArgs {
+    /// A target's name, or ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION [default: this machine]
+    #[arg(long, global = true, value_name = "TARGET", help_heading = "Target")]
+    pub target: Vec<String>,
+    #[command(flatten)]
+    pub settings: TargetSettings,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub struct TargetSettings {
+    /// The build of armbench to send there
+    #[arg(long, global = true, value_name = "PATH", help_heading = "Target")]
+    pub agent: Option<PathBuf>,
+    /// Send the source and build it there, instead of cross-compiling
+    #[arg(long, global = true, help_heading = "Target")]
+    pub build_on_target: bool,
+    /// End a job when this machine has not followed it for so long [default: 30m]
+    #[arg(long, global = true, value_name = "TIME", value_parser = unattended, help_heading = "Target")]
+    pub unattended: Option<Span>,
+}
+
+fn unattended(text: &str) -> Result<Span, String> {
+    text.parse().and_then(|span: Span| if span.0.as_secs() < 2 { Err("give at least 2s".into()) } else { Ok(span) })
+}
+
+#[derive(Debug, Subcommand)]
+pub enum TargetAction {
+    /// Give a board or a Slurm partition a name
+    #[command(after_help = "Example: armbench target add rock ssh://me@rock5b.lan")]
+    Add(Box<AddTargetArgs>),
+    /// List the targets, and the jobs that were never fetched
+    List,
+    /// Forget a target
+    Remove { name: String },
+    /// Follow and fetch the jobs that a lost link or a killed armbench left
+    #[command(after_help = "Example: armbench target attach rock")]
+    Attach {
+        /// A target or a job [default: all]
+        target: Option<String>,
+        /// End them first
+        #[arg(long)]
+        stop: bool,
+        /// Give them up, for a board that will not come back
+        #[arg(long, conflicts_with = "stop")]
+        forget: bool,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct AddTargetArgs {
+    pub name: String,
+    /// ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION
+    pub url: Address,
+    /// armbench's folder there; for Slurm, one that all nodes share
+    #[arg(long, value_name = "DIR")]
+    pub dir: Option<String>,
+    /// What stands before gcc, or an NDK's clang, in the cross compiler's name
+    #[arg(long, value_name = "PREFIX")]
+    pub toolchain: Option<String>,
+    /// The OpenCL driver there, if it is not found by itself
+    #[arg(long, value_name = "PATH")]
+    pub opencl_library: Option<PathBuf>,
+    /// Replace the target of that name
+    #[arg(long)]
+    pub replace: bool,
+    #[command(flatten)]
+    pub settings: TargetSettings,
+}

@@ -1,0 +1,45 @@
+//! Takes a job's results into the results folder. Nothing that a target sends can lead out of it.
+
+use crate::error::{At, Error, Result};
+use crate::record::{RunFolder, Store, Stored};
+use crate::{files, text};
+use std::fs::{self, File};
+use std::io::{self, Seek};
+
+/// `archive` is a compressed tar of run folders. They are returned in the order of their ids.
+pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
+    if archive.stream_position().is_ok_and(|length| length == 0) {
+        return Ok(Vec::new());
+    }
+    let scratch = tempfile::Builder::new().prefix(".part").tempdir_in(&store.folder).at("write in", &store.folder)?;
+    let mut unpack = || -> io::Result<()> {
+        archive.rewind()?;
+        let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&archive));
+        archive.set_preserve_mtime(false);
+        for entry in archive.entries()? {
+            let mut entry = entry?;
+            if entry.header().entry_type().is_file() {
+                entry.unpack_in(scratch.path())?;
+            }
+        }
+        // The checksum is at the very end.
+        io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+    };
+    unpack()
+        .map_err(|cause| Error::board(format!("cannot store the results in {}: {cause}", store.folder.display())))?;
+    let mut runs = Vec::new();
+    for id in files::names_in(scratch.path(), "") {
+        let Some(run) =
+            RunFolder(scratch.path().join(&id)).load().ok().filter(|run| run.id == id && text::is_plain_name(&id))
+        else {
+            continue;
+        };
+        let folder = RunFolder(store.folder.join(&id));
+        // It is there already if the host was killed just after an earlier fetch.
+        if !folder.result_file().exists() {
+            fs::rename(scratch.path().join(&id), &folder.0).at("store", &folder.0)?;
+        }
+        runs.push(Stored { run, folder });
+    }
+    Ok(runs)
+}
