@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs what the tests need and runs them. --full adds the slow real parts:
-# the emulated board, and ArmCL built by SCons. Those need Debian 12 on x86-64, and root.
+# the emulated board, ssh, adb and Slurm, and ArmCL built by SCons. Those need Debian 12 on x86-64, and root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib/common.sh
@@ -26,13 +26,16 @@ say "tests"
 cargo test --locked
 
 if [ $# -eq 0 ]; then
-  say "passed. NOT RUN: the emulated board and the real ArmCL; --full runs them"
+  say "passed. NOT RUN: the emulated board, real targets and the real ArmCL; --full runs them"
   exit
 fi
 
 say "the emulated board"
 scripts/board-test.sh
 scripts/board-test.sh --kills 20
+
+say "targets: ssh, adb and Slurm"
+scripts/remote-test.sh
 
 say "the real ArmCL (the first build takes about 15 minutes)"
 export ARMCL_TEST_HOME=$CACHE/armcl-home

@@ -21,15 +21,19 @@ bench_alarms() (
   done | tally)"
 )
 
-# Each run is a hard link to the example's result, of 190 kB.
+# Each run is a hard link to the result of replaying the example's output, with all its kernels.
 bench_list() {
   local runs folder=$work/many
+  mkdir -p "$work/replay"
+  printf 'commands.main = { executable = "cat", args = ["%s"], parser = "armcl", expect = "metrics" }' \
+    "$root/results/example/repetition-1.stdout" > "$work/replay/program.toml"
+  "$armbench" benchmark "$work/replay" --results-dir "$work/replay/results" > /dev/null 2>&1
   for runs in 10000 100000; do
     mkdir "$folder"
     seq -f "$folder/20260101-000000-%06g" $runs | xargs mkdir
     # A file system allows only so many links to one file.
     perl -MFile::Copy -e 'for (glob "$ARGV[1]/*") { $n++ % 5000 ? link $last, "$_/result.json" : copy $ARGV[0], $last = "$_/result.json" }' \
-      "$root/results/example/result.json" "$folder"
+      "$work"/replay/results/*/result.json "$folder"
     [ "$("$armbench" results list --results-dir "$folder" | grep -c passed)" = $runs ] || die "the list lacks runs"
     ratio "list $runs runs, beside ls -l" 5 "$armbench results list --results-dir $folder" "ls -l $folder"
     rm -r "$folder"

@@ -13,7 +13,7 @@ board_setup() {
     echo "$version" | as_root tee "$BOARD/version" > /dev/null
   fi
   [ -f "$CACHE/board-tools/sudo.tar" ] || fetch_board_sudo
-  BOARD_BINARY=$(cross_build "$1")
+  BOARD_BINARY=$(cross_build "$1" aarch64-unknown-linux-gnu)
 }
 
 # Debian's own sudo for the guest, and a `script` to give it a terminal.

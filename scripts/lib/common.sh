@@ -25,6 +25,21 @@ need_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-remove --no-install-recommends "${missing[@]}" > /dev/null
 }
 
+# need_daemons NAME...: the same for packages with services. Those that this installs are neither started nor enabled.
+need_daemons() {
+  local policy=/usr/sbin/policy-rc.d unit new_units=()
+  ! dpkg-query -s "$@" > /dev/null 2>&1 || return 0
+  for unit in munge "$@"; do dpkg-query -s "$unit" > /dev/null 2>&1 || new_units+=("$unit"); done
+  if [ -e $policy ]; then
+    need_packages "$@"
+  else
+    printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin $policy
+    (need_packages "$@") || { as_root rm $policy && die "cannot install $*"; }
+    as_root rm $policy
+  fi
+  for unit in "${new_units[@]}"; do as_root systemctl disable "$unit" > /dev/null 2>&1 || true; done
+}
+
 # debian_mirror [SUITE]: the address that this machine's apt uses for Debian's main archive.
 debian_mirror() {
   local suite=${1:-} found try

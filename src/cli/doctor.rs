@@ -87,11 +87,11 @@ fn of_target(context: &Context, target: Target) -> Result<Vec<Check>> {
         }));
     }
     let there = super::target::ask::<Answer>(context, &site, &["doctor", &driver])?.checks;
-    checks.extend(
-        there
-            .into_iter()
-            .map(|check| Check { exit: if check.status == "broken" { Exit::Board } else { Exit::Passed }, ..check }),
-    );
+    checks.extend(there.into_iter().map(|check| Check {
+        exit: if check.status == "broken" { Exit::Board } else { Exit::Passed },
+        fix: check.fix.map(|fix| fix.replace("instance add", "target add")),
+        ..check
+    }));
     Ok(checks)
 }
 

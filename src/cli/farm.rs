@@ -46,10 +46,11 @@ pub fn open_sites(context: &Context, targets: Vec<Target>) -> Result<Vec<Site>> 
 
 enum News<T> {
     Event(usize, SentEvent),
-    Ended(usize, T, Box<Result<Finished>>),
+    /// With whether its job was an earlier command's.
+    Ended(usize, T, Box<Result<Finished>>, bool),
 }
 
-/// `earlier` are tasks whose jobs were started before, and never fetched.
+/// `earlier` are tasks whose jobs were started before, and never fetched. Those that did not get to their end run again.
 pub fn spread<T: Tasks>(
     context: &Context,
     sites: &[Site],
@@ -76,12 +77,12 @@ pub fn spread<T: Tasks>(
         (remotes.iter().map(|(_, remote)| remote.room() as isize).collect(), 0, Ok(()));
     let (sender, news) = mpsc::channel();
     std::thread::scope(|scope| {
-        let follow = |index: usize, task: T::Task, running| {
+        let follow = |index: usize, task: T::Task, running, is_earlier: bool| {
             let sender = sender.clone();
             scope.spawn(move || {
                 let finished =
                     Running::follow(running, &mut |event| _ = sender.send(News::Event(index, SentEvent::of(event))));
-                let _ = sender.send(News::Ended(index, task, Box::new(finished)));
+                let _ = sender.send(News::Ended(index, task, Box::new(finished), is_earlier));
             });
         };
         for (task, ticket) in earlier {
@@ -89,14 +90,14 @@ pub fn spread<T: Tasks>(
                 queue.push_front(task);
                 continue;
             };
-            follow(index, task, remotes[index].1.attach(ticket));
+            follow(index, task, remotes[index].1.attach(ticket), true);
             (room[index], active) = (room[index] - 1, active + 1);
         }
         loop {
             let goes_on = stopped.is_ok() && signals::pending().is_none();
             let free =
                 (0..room.len()).rev().max_by_key(|index| room[*index]).filter(|index| goes_on && room[*index] > 0);
-            let (index, task, outcome) = if let Some((index, mut task)) =
+            let (task, outcome) = if let Some((index, mut task)) =
                 free.and_then(|index| Some((index, queue.pop_front()?)))
             {
                 let (site, remote) = remotes[index];
@@ -106,7 +107,7 @@ pub fn spread<T: Tasks>(
                 match tasks.prepare(&mut task, site).and_then(submit) {
                     Ok(Some(running)) => {
                         stopped = tasks.started(&task, &running.ticket.job);
-                        follow(index, task, running);
+                        follow(index, task, running, false);
                         (room[index], active) = (room[index] - 1, active + 1);
                         continue;
                     }
@@ -117,7 +118,7 @@ pub fn spread<T: Tasks>(
                         queue.push_front(task);
                         continue;
                     }
-                    nothing => (index, task, nothing.map(|_| Vec::new())),
+                    nothing => (task, nothing.map(|_| Vec::new())),
                 }
             } else {
                 match (active > 0).then(|| news.recv().ok()).flatten() {
@@ -126,7 +127,7 @@ pub fn spread<T: Tasks>(
                         show(context, &remotes[index].1.target.name, event, is_alone);
                         continue;
                     }
-                    Some(News::Ended(index, task, finished)) => {
+                    Some(News::Ended(index, task, finished, is_earlier)) => {
                         // A board that cannot be heard gets no more work.
                         (room[index], active) = (
                             if finished.is_err() && !remotes[index].1.is_slurm() {
@@ -144,9 +145,7 @@ pub fn spread<T: Tasks>(
                     }
                 }
             };
-            if is_alone && index == 0 {
-                context.progress.clear();
-            }
+            context.progress.clear();
             match tasks.ended(task, outcome) {
                 Ok(more) => more.into_iter().rev().for_each(|task| queue.push_front(task)),
                 Err(error) => stopped = std::mem::replace(&mut stopped, Ok(())).and(Err(error)),

@@ -57,7 +57,7 @@ pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
     let benchmark = Benchmark {
         retries: args.retries,
         cooldown,
-        sleep: args.sleep,
+        sleep: args.sleep.filter(|pause| !pause.0.is_zero()),
         seed: args.seed.unwrap_or(defaults.seed),
         ..defaults
     };

@@ -21,6 +21,8 @@ pub struct Running<'a> {
     /// How many events have come.
     seen: usize,
     is_stopping: bool,
+    /// When the job last heard of this machine.
+    renewed: Option<Instant>,
 }
 
 pub struct Finished {
@@ -90,7 +92,7 @@ impl Remote {
     }
 
     pub fn attach(&self, ticket: Ticket) -> Running<'_> {
-        Running { remote: self, ticket, talk: None, seen: 0, is_stopping: false }
+        Running { remote: self, ticket, talk: None, seen: 0, is_stopping: false, renewed: None }
     }
 }
 
@@ -113,7 +115,7 @@ impl Running<'_> {
                         Some(Message::Missing(missing)) => break missing,
                         Some(Message::Started) => {
                             talk.patience = shell.patience;
-                            self.talk = Some(talk);
+                            (self.talk, self.renewed) = (Some(talk), Some(Instant::now()));
                             return Ok(());
                         }
                         Some(Message::Failed(error)) => return Err(shell.blame(Error { exit: Exit::Board, ..error })),
@@ -189,10 +191,9 @@ impl Running<'_> {
         if matches!(ending, Ending::Lost(_)) && !self.remote.is_slurm() && self.ticket.boot != self.remote.survey.boot {
             ending = Ending::Lost("the board rebooted during it".into());
         }
-        if matches!(ending, Ending::Ran(_) | Ending::Failed(_) | Ending::Lost(_)) {
-            store.check_writable()?;
-        }
-        let runs = results::store(archive, &store)?;
+        let has_plans = !self.ticket.copies.is_empty();
+        let runs =
+            if has_plans { store.check_writable().and_then(|()| results::store(archive, &store))? } else { Vec::new() };
         if let Ending::Ran(ids) = &ending {
             self.copy_outputs(ids, &runs, events);
         }
@@ -224,7 +225,7 @@ impl Running<'_> {
         let (shell, folder) = (&self.remote.shell, self.ticket.folder.clone());
         let (mut archive, mut ending) = (tempfile::tempfile().at("write in", std::env::temp_dir())?, None);
         // These run beside the listening, so that a slow link delays no event.
-        let (mut errands, mut renewed) = (Vec::new(), (self.seen == 0).then(Instant::now));
+        let (mut errands, mut renewed) = (Vec::new(), self.renewed.take());
         loop {
             if let Some(signal) = signals::pending().filter(|_| !std::mem::replace(&mut self.is_stopping, true)) {
                 errands.push(shell.start(&format!("{} {signal}", self.remote.agent("stop", &folder)))?);

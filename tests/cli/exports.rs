@@ -124,3 +124,15 @@ fn names_stay_text_in_a_comparison_on_a_terminal() {
     let output = hostile_suite().ok("compare good bad").says(HOSTILE[0]);
     assert!(!output.stdout.contains(['\x1b', '\x07']));
 }
+
+#[test]
+fn lavas_signals_hold_no_name_that_could_end_them() {
+    let signals = hostile_suite().ok("results export bad --to lava").stdout;
+    let form =
+        regex::Regex::new("(?m)^<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=([A-Za-z0-9_.-]+) RESULT=(pass|fail)>$").unwrap();
+    let names: std::collections::HashSet<_> = form.captures_iter(&signals).map(|found| found[1].to_owned()).collect();
+    assert_eq!((names.len(), signals.lines().count()), (10, 12));
+    two_graphs()
+        .ok("results export old --to lava")
+        .says("TEST_CASE_ID=Examples_old_graph_gemm RESULT=pass UNITS=ms MEASUREMENT=50");
+}

@@ -22,4 +22,5 @@ mod results;
 mod running;
 mod suites;
 mod sweeps;
+mod targets;
 mod validation;

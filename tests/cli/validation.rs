@@ -149,3 +149,36 @@ fn what_failed_before_a_restart_or_a_resume_still_fails() {
         assert_eq!(sandbox.json("run --resume night", 1)["diagnoses"][0]["code"], code);
     }
 }
+
+#[test]
+fn shards_spread_over_boards_and_a_lost_one_is_resumed() {
+    let sandbox = prebuilt("v24.11").with_links();
+    sandbox.script("acl/stub", &SUITE.replace("${0%/acl/*}", sandbox.root.to_str().unwrap()));
+    sandbox.write("at-30", FAIL);
+    let line = "run --cmd-key run-validation --target ssh://a --target adb://b";
+    let run = sandbox.json(&format!("{line} --name whole"), 1);
+    assert_eq!(
+        (counts(&run), &run["status"], &run["failures"][0]["test"]),
+        ([11, 1, 0], &json!("failed"), &json!("CL/T(x)@n=30"))
+    );
+    let url = |id: &Value| sandbox.json(&format!("results show {id}"), 0)["target"]["url"].clone();
+    assert_eq!(
+        run["request"]["shards"].as_array().unwrap().iter().map(url).collect::<Value>(),
+        json!(["ssh://a", "adb://b"])
+    );
+    assert_eq!(sandbox.json("results show whole", 0), run);
+
+    sandbox.write("at-30", "kill -KILL $PPID; sleep 60");
+    let run = sandbox.json(&format!("{line} --shards 3"), 4);
+    assert_eq!(
+        (counts(&run), &run["status"], &run["diagnoses"][0]["code"]),
+        ([8, 0, 0], &json!("incomplete"), &json!("shard-lost"))
+    );
+    sandbox.write("at-30", "");
+    ran(&sandbox);
+    let resumed = sandbox.json("run --resume latest", 0);
+    assert_eq!(
+        (counts(&resumed), ran(&sandbox), &resumed["target"]["url"]),
+        ([12, 0, 0], "30 60 90 120".into(), &json!("ssh://a"))
+    );
+}

@@ -136,6 +136,7 @@ impl Sandbox {
         let mut command = Command::new(BINARY);
         command.args(shlex::split(line).unwrap()).current_dir(&self.root).process_group(0);
         command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env_remove("SUDO_UID");
+        command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
