@@ -20,7 +20,7 @@ pub use programs::{
 };
 pub use queues::{
     clCreateCommandQueue, clCreateCommandQueueWithProperties, clFinish, clGetCommandQueueInfo, clGetEventInfo,
-    clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext, clWaitForEvents,
+    clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext, clSetEventCallback, clWaitForEvents,
 };
 pub use transfers::{
     clEnqueueCopyBuffer, clEnqueueCopyBufferRect, clEnqueueCopyBufferToImage, clEnqueueCopyImage,

@@ -117,6 +117,24 @@ pub unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> 
     status
 }
 
+/// Others wait for a callback.
+pub unsafe fn clSetEventCallback(event: W, when: U, callback: W, data: W) -> Status {
+    unsafe extern "C" fn collect_first(event: W, status: Status, own: *mut [W; 2]) {
+        let [callback, data] = *Box::from_raw(own);
+        backlog::collect();
+        std::mem::transmute::<W, unsafe extern "C" fn(W, Status, W)>(callback)(event, status, data);
+    }
+    if when != 0 || callback == 0 {
+        return real::clSetEventCallback(event, when, callback, data);
+    }
+    let own = Box::into_raw(Box::new([callback, data]));
+    let status = real::clSetEventCallback(event, when, collect_first as *const () as W, own as W);
+    if status != 0 {
+        drop(Box::from_raw(own));
+    }
+    status
+}
+
 pub unsafe fn clFinish(queue: W) -> Status {
     let span = timed(|| real::clFinish(queue));
     state::lock().call("clFinish", span, |record| record.word(Key::Queue, queue));

@@ -7,7 +7,7 @@ bench_compile() (
   # A fresh log holds the very command that armbench gave SCons.
   rm -f "$ARMBENCH_HOME/builds/armcl-here/build.json"
   "$armbench" compile --quiet --instance armcl-here > /dev/null
-  cd "$CACHE/armcl-24.11"
+  cd "$CACHE/armcl-24.11" || exit
   ratio "compile with nothing changed, beside SCons" 5 "$armbench compile --instance armcl-here" "$(sed -n '1s/^\$ //p' "$ARMBENCH_HOME/builds/armcl-here/build.log")"
 )
 
@@ -47,7 +47,7 @@ bench_parse() {
 }
 
 bench_flood() (
-  cd "$work"
+  cd "$work" || exit
   local kind flood
   for kind in lines one-line; do
     flood="yes 'some ordinary line of output, and not a short one' | head -c 2G"

@@ -137,11 +137,15 @@ pub fn spread<T: Tasks>(
                             },
                             active - 1,
                         );
-                        (
-                            index,
-                            task,
-                            finished.and_then(|finished| site::outcomes(&remotes[index].1.target.name, finished)),
-                        )
+                        let outcome =
+                            finished.and_then(|finished| site::outcomes(&remotes[index].1.target.name, finished));
+                        if is_earlier
+                            && outcome.as_ref().map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board))
+                        {
+                            queue.push_front(task);
+                            continue;
+                        }
+                        (task, outcome)
                     }
                 }
             };

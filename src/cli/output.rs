@@ -107,7 +107,7 @@ pub fn render(shown: &view::Table) -> String {
 /// `advice` says where the rows beyond `most` are.
 pub fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
     let header: Vec<&str> = shown.header.iter().map(String::as_str).collect();
-    let rows = shown.rows.iter().take(most).map(|row| row.iter().map(|cell| cell.text.clone()).collect());
+    let rows = shown.rows.iter().take(most).map(|row| row.iter().map(|cell| cell.text.replace('\n', " ")).collect());
     match shown.rows.len() {
         0 => String::new(),
         all if all > most => format!("{}\n... and {} more; {advice}", table(&header, rows), all - most),

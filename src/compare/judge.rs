@@ -57,9 +57,21 @@ pub fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) ->
         Some((low, _)) if low > most => larger,
         Some((_, high)) if high < least => smaller,
         Some((low, high)) if low >= least && high <= most => Verdict::Same,
+        None if ratio.is_none() => by_difference(a, b, better, risk).unwrap_or(Verdict::Inconclusive),
         _ => Verdict::Inconclusive,
     };
     Judged { ratio, interval, verdict }
+}
+
+/// From or to zero, or across it, there is no ratio, and any certain change is beyond a threshold.
+fn by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verdict> {
+    let spread = |values: &[f64]| Some(Spread { deviation: stats::deviation(values)?, count: values.len() as f64 });
+    let (rise, (_, half)) = (stats::mean(b)? - stats::mean(a)?, stats::log_ratio_error(spread(a)?, spread(b)?, risk)?);
+    (rise.abs() > half).then_some(if (rise > 0.0) == (better == Better::Lower) {
+        Verdict::Slower
+    } else {
+        Verdict::Faster
+    })
 }
 
 /// How many repetitions of each side would likely give a verdict, if the ratio and the noise stay as they are.
@@ -95,7 +107,10 @@ mod tests {
         assert_eq!(verdict(&base, &[101.8, 102.0, 102.2], Better::Lower), Verdict::Inconclusive);
         assert_eq!(verdict(&base, &[900.0], Better::Lower), Verdict::Inconclusive);
         assert_eq!(verdict(&[0.0; 3], &[0.0; 3], Better::Lower), Verdict::Same);
-        assert_eq!(verdict(&[0.0; 3], &more, Better::Lower), Verdict::Inconclusive);
+        assert_eq!(
+            [verdict(&[0.0; 3], &more, Better::Lower), verdict(&more, &[0.0; 3], Better::Higher)],
+            [Verdict::Slower; 2]
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Pairs two runs' metrics and kernels, and judges each pair.
 
 use super::judge::{Verdict, judge, repetitions_needed};
-use crate::record::{Better, Metric, Run, Series};
+use crate::record::{Better, Metric, PROFILER, Run, Series};
 use crate::stats::{self, RISK};
 use crate::{text, units};
 use indexmap::IndexMap;
@@ -66,11 +66,16 @@ type Pair<'a> = [Option<Series<'a>>; 2];
 
 pub fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec<Row> {
     // A graph's test is named after its executable, whose path differs between versions.
-    let has_one_test = |run: &Run| {
+    let only_graph = |run: &Run| {
         let mut tests = run.metrics.iter().filter_map(|metric| metric.test.as_deref());
-        tests.next().is_none_or(|first| tests.all(|test| test == first))
+        let only = tests.next().filter(|first| {
+            tests.all(|test| test == *first) && run.format.as_deref().is_some_and(|format| format.starts_with("armcl"))
+        });
+        only.map(|test| test.rsplit('/').next().unwrap_or(test).to_owned())
     };
-    let by_test = !(has_one_test(a) && has_one_test(b));
+    let graphs = only_graph(a).zip(only_graph(b));
+    let by_test = graphs.is_none();
+    warnings.extend(graphs.filter(|(a, b)| a != b).map(|(a, b)| format!("the tests differ: {a}, then {b}")));
     let plain = |is_primary: bool| {
         let wanted = |metric: &&Metric| metric.kernel.is_none() && metric.primary == is_primary;
         pair([a, b].map(|run| run.metrics.iter().filter(wanted).filter_map(Metric::series).collect()), by_test)
@@ -87,7 +92,19 @@ pub fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec
     }
     let instruments = [a, b].map(Run::kernel_instruments);
     match instruments[0].iter().find(|instrument| instruments[1].contains(*instrument)) {
-        Some(shared) => rows.extend(kernels(&pair([a, b].map(|run| run.kernel_series(shared)), by_test), threshold)),
+        Some(shared) => {
+            let mut pairs = pair([a, b].map(|run| run.kernel_series(shared)), by_test);
+            let untimed: indexmap::IndexSet<&str> =
+                [a, b].into_iter().flat_map(Run::untimed_kernels).filter(|_| *shared == PROFILER).collect();
+            pairs.retain(|pair| pair.iter().flatten().all(|series| !untimed.contains(series.name)));
+            rows.extend(kernels(&pairs, threshold, untimed.is_empty()));
+            warnings.extend((!untimed.is_empty()).then(|| {
+                format!(
+                    "not compared, because some of their dispatches were not timed: {}",
+                    Vec::from_iter(untimed).join(", ")
+                )
+            }));
+        }
         None if instruments.iter().all(|of_run| of_run.is_empty()) => {}
         None => warnings.push("kernels are not compared, because no one instrument timed them in both runs".into()),
     }
@@ -163,7 +180,8 @@ fn judge_all(pairs: &[Pair<'_>], kind: Kind, threshold: f64) -> Vec<Row> {
     pairs.iter().filter_map(row).collect()
 }
 
-fn kernels(pairs: &[Pair<'_>], threshold: f64) -> Vec<Row> {
+/// A part of the whole change can be given only if `are_all`.
+fn kernels(pairs: &[Pair<'_>], threshold: f64, are_all: bool) -> Vec<Row> {
     // A kernel that only B has is still in B's unit.
     let unit = pairs.iter().flatten().flatten().next().map_or("", |first| first.unit);
     let mut pairs = pairs.to_vec();
@@ -192,7 +210,7 @@ fn kernels(pairs: &[Pair<'_>], threshold: f64) -> Vec<Row> {
     };
     let net: f64 = rows.iter().map(Row::change).sum();
     for row in &mut rows {
-        row.explains = Some(row.change() / net).filter(|part| is_real && part.is_finite());
+        row.explains = Some(row.change() / net).filter(|part| are_all && is_real && part.is_finite());
     }
     rows.sort_by(|a, b| b.change().abs().total_cmp(&a.change().abs()));
     rows

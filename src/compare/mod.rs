@@ -26,8 +26,11 @@ pub struct Comparison {
     pub threshold: f64,
     /// From the primary metrics alone.
     pub verdict: Verdict,
-    /// Whether B is slower, has new failures, or broke off where A did not.
+    /// Whether B is slower, has new failures, or broke off.
     pub regression: bool,
+    /// Whether B did not pass, for a reason other than failing tests.
+    #[serde(skip)]
+    pub has_broken_off: bool,
     /// The primary metrics, the kernels by the size of their change, then the other metrics.
     pub comparisons: Vec<Row>,
     #[serde(flatten)]
@@ -61,6 +64,18 @@ fn overall(rows: &[Row]) -> Verdict {
     primary.map(|row| row.verdict).max().unwrap_or(Verdict::Inconclusive)
 }
 
+/// A known message may stand for failing tests in a diagnosis, so one that A has too is no news.
+fn has_broken_off(a: &Run, b: &Run) -> bool {
+    let is_no_news = |code: &str| {
+        code == "tests-failed"
+            || (b.counts.ran() >= a.counts.ran() && a.diagnoses.iter().any(|known| known.code == code))
+    };
+    let only_tests_fail = b.status == Status::Failed
+        && (b.counts.failed > 0 || b.counts.crashed > 0)
+        && b.diagnoses.iter().all(|one| is_no_news(&one.code));
+    b.status != Status::Passed && !only_tests_fail
+}
+
 impl Comparison {
     pub fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
         let (a, b) = (&stored_a.run, &stored_b.run);
@@ -74,6 +89,7 @@ impl Comparison {
             threshold: threshold.0,
             verdict: overall(&comparisons),
             regression: false,
+            has_broken_off: has_broken_off(a, b),
             comparisons,
             tests,
             warnings,
@@ -83,13 +99,14 @@ impl Comparison {
         };
         comparison.regression = comparison.verdict == Verdict::Slower
             || comparison.tests.new_failures.count > 0
-            || comparison.has_broken_off();
+            || comparison.has_broken_off;
         let shares_a_metric = comparison.comparisons.iter().any(|row| row.presence == Presence::Both);
         if !shares_a_metric && !comparison.regression && (a.counts.ran() == 0 || b.counts.ran() == 0) {
             let names = |run: &Run| match run.primary_metrics().next() {
                 Some(metric) => format!(
-                    "has `{}` in {}",
+                    "has `{}`{} in {}",
                     metric.name,
+                    metric.test.as_ref().map(|test| format!(" of {test}")).unwrap_or_default(),
                     if metric.unit.is_empty() { "no unit" } else { &metric.unit }
                 ),
                 None => format!("has no figure ({})", run.status.word()),
@@ -104,12 +121,6 @@ impl Comparison {
             return Err(error.help("compare two runs of one command; `armbench results list` shows them"));
         }
         Ok(comparison)
-    }
-
-    /// B did not pass, for a reason that is neither a failing test nor A's too.
-    pub fn has_broken_off(&self) -> bool {
-        let (a, b) = (&self.a.status, &self.b.status);
-        *b != Status::Passed && b != a && (*a == Status::Passed || *b != Status::Failed)
     }
 
     pub fn rules_out_slowdown(&self) -> bool {

@@ -136,7 +136,7 @@ impl Recorder {
             );
         }
         if let Some(profile) = &self.run.profile {
-            let note = if profile.local_sizes.is_empty() {
+            let note = if profile.local_sizes.iter().all(|size| size.dispatches == 0) {
                 "taken with the profiler on"
             } else {
                 "taken with the profiler on and local sizes overridden"

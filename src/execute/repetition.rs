@@ -126,6 +126,8 @@ impl<'a> Repeater<'a> {
         let (kept, missing) = work.keep_outputs(plan, &self.folder, number, judgement.status == Status::Passed)?;
         outputs.extend(kept);
         warnings.extend(missing);
+        warnings
+            .extend(ending.has_left_others.then(|| "the program left processes running, and they were ended".into()));
         warnings.into_iter().for_each(|warning| recorder.warn(warning, events));
         let restarts = starter.starts.saturating_sub(1);
         if let Some(profiler) = profiler {

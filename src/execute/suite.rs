@@ -207,6 +207,12 @@ impl Driver<'_, '_> {
                 "give the assets folder after `--`, or leave those tests out with FILTER",
             ));
         }
-        Ending { exit_code: Some(self.bad_exit.unwrap_or(0)), signal: None, wall: self.starter.elapsed, stop: None }
+        Ending {
+            exit_code: Some(self.bad_exit.unwrap_or(0)),
+            signal: None,
+            wall: self.starter.elapsed,
+            stop: None,
+            has_left_others: false,
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::written;
 use crate::error::Result;
-use crate::record::{Better, Run, Stored};
+use crate::record::{Better, Run, Stored, TestStatus};
 use crate::text;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::Write;
 
 /// A spreadsheet would run a cell that starts like a formula. An apostrophe in front keeps it text.
@@ -20,9 +20,14 @@ fn number(value: Option<f64>) -> String {
 
 fn write_rows(run: &Run, header: &str, rows: impl Iterator<Item = Vec<String>>, out: &mut dyn Write) -> Result<()> {
     let instance = run.instance.known.as_ref().map(|instance| instance.name.as_str());
-    let start = [Some(run.id.as_str()), run.program.as_deref(), run.command.as_deref(), instance].map(cell);
+    let start =
+        [Some(run.id.as_str()), run.program.as_deref(), run.command.as_deref(), instance, Some(run.status.word())]
+            .map(cell);
     let mut writer = csv::Writer::from_writer(out);
-    written(writer.write_record(["run", "program", "command", "instance"].into_iter().chain(header.split(' '))))?;
+    written(
+        writer
+            .write_record(["run", "program", "command", "instance", "run_status"].into_iter().chain(header.split(' '))),
+    )?;
     for row in rows {
         written(writer.write_record(start.iter().chain(&row)))?;
     }
@@ -31,10 +36,25 @@ fn write_rows(run: &Run, header: &str, rows: impl Iterator<Item = Vec<String>>, 
 
 /// A row for each metric, and one for each test that has none.
 pub fn metrics(Stored { run, folder }: &Stored, out: &mut dyn Write) -> Result<()> {
-    let header = "test status name kernel unit primary better repetitions mean ci_low ci_high stddev median min max";
+    let header =
+        "test status name kernel unit primary better repetitions mean ci_low ci_high stddev median min max note";
+    let mut measured: HashMap<&str, Option<TestStatus>> =
+        run.metrics.iter().filter_map(|metric| Some((metric.test.as_deref()?, None))).collect();
+    for verdict in folder.verdicts(run).take_while(|_| !run.metrics.is_empty()) {
+        measured
+            .get_mut(verdict.test.as_str())
+            .into_iter()
+            .for_each(|worst| *worst = (*worst).max(Some(verdict.status)));
+    }
     let metrics = run.metrics.iter().map(|metric| {
         let kernel = metric.kernel.as_ref().map(|kernel| kernel.name.as_str());
-        let texts = [metric.test.as_deref(), Some(run.status.word()), Some(&metric.name), kernel, Some(&metric.unit)];
+        let texts = [
+            metric.test.as_deref(),
+            metric.test.as_deref().and_then(|test| measured[test]).map(TestStatus::word),
+            Some(&metric.name),
+            kernel,
+            Some(&metric.unit),
+        ];
         let better = metric.better.map_or("", |better| if better == Better::Lower { "lower" } else { "higher" });
         let numbers =
             [metric.mean, metric.ci_low, metric.ci_high, metric.stddev, metric.median, metric.min, metric.max];
@@ -42,11 +62,11 @@ pub fn metrics(Stored { run, folder }: &Stored, out: &mut dyn Write) -> Result<(
             &texts.map(cell)[..],
             &[metric.primary.to_string(), better.into(), metric.counted.len().to_string()],
             &numbers.map(number),
+            &[cell(metric.note.as_deref())],
         ]
         .concat()
     });
-    let measured: HashSet<&str> = run.metrics.iter().filter_map(|metric| metric.test.as_deref()).collect();
-    let tests = folder.verdicts(run).filter(|verdict| !measured.contains(verdict.test.as_str())).map(|verdict| {
+    let tests = folder.verdicts(run).filter(|verdict| !measured.contains_key(verdict.test.as_str())).map(|verdict| {
         let mut row = vec![cell(Some(&verdict.test)), verdict.status.word().into()];
         row.resize(header.split(' ').count(), String::new());
         row

@@ -34,8 +34,7 @@ pub fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result
         };
         case(out, &verdict.test, result)?;
     }
-    let kernels = run.kernel_instruments().first().map(|instrument| run.kernel_series(instrument)).unwrap_or_default();
-    for series in run.primary_metrics().filter_map(|metric| metric.series()).chain(kernels) {
+    for series in run.tracked_series() {
         let unit = pattern!(r"[^A-Za-z0-9/%_.-]+").replace_all(series.unit, "_");
         let unit = if unit.is_empty() { String::new() } else { format!(" UNITS={unit}") };
         let name = format!("{} {}", series.test.unwrap_or_default(), series.name);

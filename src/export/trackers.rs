@@ -8,11 +8,9 @@ use serde_json::{Value, json};
 
 /// The primary metrics and each kernel's total, under names that stay the same from run to run.
 fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
-    let primary = run.primary_metrics().filter_map(|metric| metric.series());
-    let kernels = run.kernel_instruments().first().map(|instrument| run.kernel_series(instrument)).unwrap_or_default();
     let variables = run.request.iter().flat_map(|request| &request.env).map(|(name, value)| format!(" {name}={value}"));
     let (subject, mut all) = (view::run::subject(run) + &variables.collect::<String>(), IndexMap::new());
-    for series in primary.chain(kernels) {
+    for series in run.tracked_series() {
         let parts = [Some(subject.as_str()), series.test, series.dispatches.map(|_| "kernel"), Some(series.name)];
         let name = text::printable(&parts.into_iter().flatten().collect::<Vec<_>>().join(" / ")).into_owned();
         // Bencher takes 1,024 bytes.
@@ -70,11 +68,15 @@ pub fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String
         stats::half_width(&series.values).inspect(|half| entry["range"] = format!("± {}", view::number(*half)).into());
         entry
     };
-    let warning = (better.is_none() && !left.is_empty()).then(|| {
+    let left_out = (!left.is_empty()).then(|| {
         format!(
             "left out {} for which {other} is better; --better {other} gives a file of those",
             text::count(left.len(), "metric")
         )
     });
+    let upward = (direction == Better::Higher)
+        .then(|| "for these metrics higher is better, so the action's tool must be customBiggerIsBetter".to_owned());
+    let warning = Some(Vec::from_iter(upward.into_iter().chain(left_out)).join("; "))
+        .filter(|warning| better.is_none() && !warning.is_empty());
     Ok((kept.into_iter().map(entry).collect(), warning))
 }

@@ -146,7 +146,9 @@ impl<'a> Planner<'a> {
             command: Some(name.into()),
             roots: self.roots.clone(),
             builds,
-            instance: self.tree.map(|tree| instance_record(tree, options, is_built_here)),
+            instance: self
+                .tree
+                .map(|tree| instance_record(tree, options, is_built_here, &launch.executable.path(&self.roots))),
             warnings,
             ..Plan::new(launch, settings)
         })
@@ -185,7 +187,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn instance_record(tree: &Tree<'_>, options: Variables, is_built_here: bool) -> InstanceRecord {
+fn instance_record(tree: &Tree<'_>, options: Variables, is_built_here: bool, executable: &Path) -> InstanceRecord {
     let instance = tree.instance;
     // A build's own stamp replaces this for an instance that armbench builds.
     let (revision, dirty) = if instance.kind == Kind::Prebuilt || is_built_here {
@@ -193,13 +195,27 @@ fn instance_record(tree: &Tree<'_>, options: Variables, is_built_here: bool) -> 
     } else {
         git::revision(&instance.path)
     };
+    // Nothing else tells when a prebuilt folder's files were replaced.
+    let libraries = files::names_in(&instance.path.join("build"), ".so")
+        .into_iter()
+        .map(|name| instance.path.join(format!("build/{name}.so")));
+    let signatures =
+        libraries.chain([executable.into()]).filter_map(|path| Some(files::signature(&path.metadata().ok()?)));
+    let fingerprint = (instance.kind == Kind::Prebuilt).then(|| files::short_hash(signatures.collect::<String>()));
     InstanceRecord {
         name: instance.name.clone(),
         library: instance.library.clone(),
         kind: instance.kind.word().into(),
         path: instance.path.clone(),
         opencl_library: instance.opencl_library.clone(),
-        provenance: Provenance { version: tree.version.clone(), revision, dirty, options, ..Provenance::default() },
+        provenance: Provenance {
+            version: tree.version.clone(),
+            revision,
+            dirty,
+            options,
+            fingerprint,
+            ..Provenance::default()
+        },
     }
 }
 

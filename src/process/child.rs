@@ -54,6 +54,8 @@ pub struct Ending {
     pub signal: Option<i32>,
     pub wall: Duration,
     pub stop: Option<Stop>,
+    /// Whether it left processes running, which were ended.
+    pub has_left_others: bool,
 }
 
 impl Ending {
@@ -105,8 +107,9 @@ impl<'a> Child<'a> {
             }
         }
         let group_lives = Pid::from_raw(running.group).is_some_and(|group| test_kill_process_group(group).is_ok());
+        let mut has_left_others = false;
         if group_lives || running.sources.iter().any(Option::is_some) {
-            tree.end(GRACE);
+            has_left_others = tree.end(GRACE) && stop.is_none();
             // Bounded, because a writer that could not be killed may go on for ever.
             for _ in 0..1_000 {
                 if running.sources.iter().all(Option::is_none)
@@ -119,7 +122,7 @@ impl<'a> Child<'a> {
         watchdog.watch(None);
         let (status, ended) = exit.or_else(|| running.exit.recv_timeout(GRACE).ok()).unwrap_or((None, Instant::now()));
         let (exit_code, signal) = (status.and_then(|status| status.code()), status.and_then(|status| status.signal()));
-        Ok(Ending { exit_code, signal, wall: ended - running.started, stop })
+        Ok(Ending { exit_code, signal, wall: ended - running.started, stop, has_left_others })
     }
 
     fn time_to_limit(&self, started: Instant, last_output: Instant) -> Duration {

@@ -24,14 +24,14 @@ struct Process {
 }
 
 impl Tree<'_> {
-    /// Asks politely for `grace`, then kills.
-    pub fn end(&self, grace: Duration) {
+    /// Asks politely for `grace`, then kills. Returns whether there was any process.
+    pub fn end(&self, grace: Duration) -> bool {
         let (start, mut known) = (Instant::now(), HashMap::new());
         let mut signal = Some(Signal::TERM);
         loop {
             let members = self.members(&mut known);
             if members.is_empty() || start.elapsed() > grace + PATIENCE {
-                return;
+                return !known.is_empty();
             }
             if let Some(signal) = if start.elapsed() >= grace { Some(Signal::KILL) } else { signal.take() } {
                 members.into_iter().filter_map(Pid::from_raw).for_each(|pid| _ = kill_process(pid, signal));

@@ -150,6 +150,8 @@ impl MetricTable {
             _ => stats::median(&used.iter().flat_map(|one| &one.samples).copied().collect::<Vec<_>>()),
         };
         let (first, mean) = (&row[0].1, stats::mean(&counted_means));
+        let is_rare =
+            first.kernel.is_some() && counted.len() < self.trust.iter().filter(|trust| **trust == best).count();
         let interval = mean.zip(stats::half_width(&counted_means));
         Metric {
             test: first.test.clone(),
@@ -158,7 +160,10 @@ impl MetricTable {
             kernel: first.kernel.clone(),
             unit: first.unit.clone(),
             better: first.better,
-            note: row.iter().find_map(|(_, one)| one.note.clone()),
+            note: row
+                .iter()
+                .find_map(|(_, one)| one.note.clone())
+                .or(is_rare.then(|| "only of the repetitions in which it ran".into())),
             mean,
             ci_low: interval.map(|(mean, half)| mean - half),
             ci_high: interval.map(|(mean, half)| mean + half),

@@ -14,6 +14,8 @@ pub struct Series<'a> {
     pub values: Vec<f64>,
     /// For a kernel: how many dispatches a value covers, on average.
     pub dispatches: Option<f64>,
+    /// Whether some of them were not timed, so that the values are too low.
+    pub is_partial: bool,
 }
 
 impl Series<'_> {
@@ -39,6 +41,7 @@ impl Metric {
             better,
             values,
             dispatches: None,
+            is_partial: false,
         })
     }
 
@@ -85,6 +88,22 @@ impl Run {
         self.kernel_metrics().map(Metric::instrument).collect()
     }
 
+    pub fn untimed_kernels(&self) -> impl Iterator<Item = &str> {
+        let profiles = self.repetitions.iter().filter(|one| !one.throttled).filter_map(|one| one.profile.as_ref());
+        profiles
+            .filter(|profile| profile.untimed > 0)
+            .flat_map(|profile| &profile.kernels)
+            .filter(|kernel| kernel.untimed > 0)
+            .map(|kernel| kernel.name.as_str())
+    }
+
+    /// What a tracker follows: the primary metrics, and the total of each kernel that was wholly timed.
+    pub fn tracked_series(&self) -> impl Iterator<Item = Series<'_>> {
+        let kernels =
+            self.kernel_instruments().first().map(|instrument| self.kernel_series(instrument)).unwrap_or_default();
+        self.primary_metrics().filter_map(Metric::series).chain(kernels.into_iter().filter(|series| !series.is_partial))
+    }
+
     fn kernel_metrics(&self) -> impl Iterator<Item = &Metric> {
         self.metrics.iter().filter(|metric| metric.kernel.is_some() && metric.mean.is_some())
     }
@@ -111,7 +130,8 @@ impl Run {
             let values: Vec<f64> =
                 repetitions.get(&test)?.iter().map(|index| totals.get(index).copied().unwrap_or(0.0)).collect();
             let dispatches = Some(dispatches as f64 / values.len() as f64);
-            Some(Series { test, name, unit, better: Better::Lower, values, dispatches })
+            let is_partial = instrument == super::PROFILER && self.untimed_kernels().any(|untimed| untimed == name);
+            Some(Series { test, name, unit, better: Better::Lower, values, dispatches, is_partial })
         });
         series.collect()
     }

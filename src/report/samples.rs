@@ -66,7 +66,14 @@ pub fn of_points(runs: &[Labelled<'_>]) -> Markup {
 
 fn chart(name: &str, columns: &[Column<'_>]) -> Markup {
     let values = columns.iter().flat_map(|Column { metric, factor, .. }| {
-        metric.samples.iter().flatten().chain(metric.means.iter().flatten()).map(move |value| value * factor)
+        metric
+            .samples
+            .iter()
+            .flatten()
+            .chain(metric.means.iter().flatten())
+            .chain(&metric.ci_low)
+            .chain(&metric.ci_high)
+            .map(move |value| value * factor)
     });
     let labels = columns.iter().zip(0u32..).map(|(column, index)| (f64::from(index) + 0.5, column.label.to_owned()));
     let chart = Chart { x: Axis::labelled(columns.len() as f64, labels.collect()), y: Axis::around(values.clone()) };

@@ -35,6 +35,9 @@ pub struct Ranked {
     pub verdict: Option<Verdict>,
     #[serde(skip)]
     pub stored: Option<Stored>,
+    /// The names that could have ranked it, if the one that was asked for cannot.
+    #[serde(skip)]
+    pub choices: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -96,9 +99,14 @@ impl Ranked {
             |metric: &&Metric| wanted.map_or(metric.primary, |name| metric.name == name || metric.short_name() == name);
         let metric = metrics().filter(is_wanted).find_map(Figure::of);
         let energy = metrics().filter(|metric| metric.name.starts_with("energy/")).filter_map(Figure::of).collect();
+        let choices = metrics()
+            .filter(|one| metric.is_none() && one.kernel.is_none())
+            .map(|one| one.short_name().into())
+            .take(20)
+            .collect();
         // Thousands of points, each with its kernels' samples, would not fit a board's memory.
         stored.iter_mut().for_each(|stored| stored.run.metrics.retain(|metric| metric.primary));
-        Self { point: point.clone(), status, metric, energy, ratio: None, verdict: None, stored }
+        Self { point: point.clone(), status, metric, energy, ratio: None, verdict: None, stored, choices }
     }
 
     /// Whether there is nothing to resume.
@@ -187,11 +195,15 @@ impl Ranking {
     pub fn warnings(&self) -> Vec<String> {
         let runs = || self.points.iter().filter_map(|point| Some(&point.stored.as_ref()?.run));
         let (mut builds, mut warnings) = (std::collections::HashMap::new(), indexmap::IndexSet::new());
-        for instance in runs().filter_map(|run| run.instance.known.as_ref()) {
+        for (run, instance) in runs().filter_map(|run| Some((run, run.instance.known.as_ref()?))) {
             let (build, name) = (&instance.provenance, &instance.name);
-            if *builds.entry((name, Vec::from_iter(&build.options))).or_insert(&build.fingerprint) != &build.fingerprint
+            // A prebuilt instance's fingerprint covers the one executable.
+            let executable =
+                run.argv.first().filter(|_| instance.kind == "prebuilt").and_then(|path| path.rsplit('/').next());
+            if *builds.entry((name, Vec::from_iter(&build.options), executable)).or_insert(&build.fingerprint)
+                != &build.fingerprint
             {
-                warnings.insert(format!("the source of {name} changed between its points"));
+                warnings.insert(format!("the instance {name} changed between its points"));
             }
         }
         let kinds: indexmap::IndexSet<_> = runs()

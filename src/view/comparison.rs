@@ -13,7 +13,8 @@ pub fn change(ratio: f64) -> String {
 
 /// As a reader says it: a time that rose by 5% and a rate that fell by 5% are both 5% slower.
 fn size(row: &Row) -> String {
-    match row.ratio.unwrap_or(1.0) {
+    let Some(ratio) = row.ratio else { return "far".into() };
+    match ratio {
         ratio if !(0.5..2.0).contains(&ratio) => format!("{:.1} times", ratio.max(1.0 / ratio)),
         ratio => percent((ratio - 1.0).abs()),
     }
@@ -24,13 +25,13 @@ fn interval(row: &Row) -> Option<String> {
 }
 
 fn badness(row: &Row) -> f64 {
-    row.ratio.unwrap_or(1.0).ln() * if row.better == Better::Lower { 1.0 } else { -1.0 }
+    row.ratio.unwrap_or(f64::MAX).ln() * if row.better == Better::Lower { 1.0 } else { -1.0 }
 }
 
 pub fn lead(comparison: &Comparison) -> Lead {
     let (a, b, tests) = (&comparison.a.label, &comparison.b.label, &comparison.tests);
     let primary: Vec<&Row> = comparison.rows(Kind::Primary).collect();
-    let deciding = primary.iter().filter(|row| row.verdict == comparison.verdict && row.ratio.is_some());
+    let deciding = primary.iter().filter(|row| row.verdict == comparison.verdict && row.presence == Presence::Both);
     let telling = deciding.clone().max_by(|a, b| badness(a).abs().total_cmp(&badness(b).abs()));
     let (word, threshold) = (comparison.verdict.word(), Percent(comparison.threshold));
     let speed = match (comparison.verdict, telling) {
@@ -40,7 +41,7 @@ pub fn lead(comparison: &Comparison) -> Lead {
         }
         (Verdict::Slower | Verdict::Faster, Some(row)) => {
             format!(
-                "{b} is {word} than {a} in {} of {} metrics, by up to {}",
+                "{b} is {word} than {a} in {} of {} metrics; in one, {} {word}",
                 deciding.count(),
                 primary.len(),
                 size(row)
@@ -54,7 +55,7 @@ pub fn lead(comparison: &Comparison) -> Lead {
     if tests.new_failures.count > 0 {
         (lead.title, lead.tone) =
             (format!("{b} has {} since {a}", text::count(tests.new_failures.count, "new failure")), Tone::Bad);
-    } else if comparison.has_broken_off() {
+    } else if comparison.has_broken_off {
         (lead.title, lead.tone) = (format!("{b} did not pass: {}", comparison.b.status.word()), Tone::Bad);
     } else if comparison.verdict == Verdict::Inconclusive && (has_test_news || comparison.is_of_suites) {
         (lead.title, lead.tone) =
@@ -136,9 +137,9 @@ pub fn table(comparison: &Comparison, kind: Kind) -> Table {
     };
     let [a, b] = [&comparison.a, &comparison.b].map(|side| format!(">{}", side.label));
     let heading = match kind {
-        Kind::Primary => heading.as_str(),
+        Kind::Other if heading == "Metric" => "Other metric",
+        Kind::Primary | Kind::Other => heading.as_str(),
         Kind::Kernel => "Kernel",
-        Kind::Other => "Other metric",
     };
     Table::new(
         &[heading, &a, &b, ">Change", ">Interval", ">Explains", "Verdict"],

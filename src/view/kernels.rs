@@ -68,7 +68,7 @@ fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> Table {
         let timed = Some(row.dispatches - row.untimed).filter(|timed| *timed > 0.0);
         vec![
             name.into(),
-            Cell::of(Some(row.dispatches), |count| format!("{count:.0}")),
+            Cell::of(Some(row.dispatches), |count| ((count * 100.0).round() / 100.0).to_string()),
             Cell::quantity(timed.map(|_| row.time), unit),
             Cell::quantity(timed.map(|timed| row.time / timed), unit),
             Cell::of(timed.filter(|_| all.time > 0.0).map(|_| row.time / all.time), percent),

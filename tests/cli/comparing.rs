@@ -274,3 +274,21 @@ fn of_two_instances_the_slower_closes_the_gate_and_a_failing_one_fails() {
     assert_eq!(each(&comparison["runs"], "status"), json!(["passed", "failed"]));
     assert_eq!(comparison["runs"][0]["repetitions"].as_array().unwrap().len(), 5);
 }
+
+#[test]
+fn a_suite_that_breaks_off_closes_the_gate_although_the_baseline_fails_too() {
+    let sandbox = Sandbox::new();
+    let start = "Running [0] 'a';ERROR: ERROR: known;Running [1] 'b';";
+    for (name, output) in [
+        ("base", format!("{start}{}", summary(1, 1))),
+        ("cut", start.into()),
+        ("leak", format!("Running [0] 'a';{}", summary(1, 0))),
+    ] {
+        sandbox.write("lines", output.replace(';', "\n") + "\n");
+        sandbox.program("cat $ROOT/lines; exit 1", "parser = 'armcl'");
+        sandbox.run(&format!("run p --name {name}")).exits(1);
+    }
+    for (name, code) in [("base", 0), ("cut", 5), ("leak", 5)] {
+        sandbox.run(&format!("compare base {name} --fail-on-regression")).exits(code);
+    }
+}

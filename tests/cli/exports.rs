@@ -46,7 +46,7 @@ fn a_spreadsheet_reads_the_csv_as_numbers_and_text() {
     sandbox.ok("results export t --to csv -o out.csv");
     let row = &python(&sandbox, read)[0];
     assert_eq!(
-        ["name", "unit", "mean", "repetitions", "status"].map(|key| &row[key]),
+        ["name", "unit", "mean", "repetitions", "run_status"].map(|key| &row[key]),
         ["latency", "ms", "2", "2", "passed"]
     );
     sandbox.ok("results export t --to csv-samples -o out.csv");

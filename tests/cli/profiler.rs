@@ -131,6 +131,16 @@ fn every_dispatch_is_timed_or_counted_however_the_program_ends() {
         assert!(kernel_metric(&run, "add")["note"].is_string());
     }
     sandbox.ok("results show").says("Untimed").says("unknown, because");
+    sandbox.ok("profile --name whole --repetitions 2 ./client two");
+    sandbox.ok("profile --repetitions 2 ./client _exit");
+    assert_eq!(
+        each(&sandbox.ok("compare whole --json").says("not timed: add").json()["comparisons"], "name")
+            .to_string()
+            .matches("add")
+            .count(),
+        0
+    );
+    assert!(!sandbox.ok("results export --to bencher").stdout.contains("add"));
     let run = sandbox.json("profile ./client never-waits", 1);
     assert_eq!((counts(&run), &run["diagnoses"][0]["code"], &run["metrics"]), ((1, 1), &json!("no-times"), &json!([])));
 }
@@ -167,6 +177,7 @@ fn child_processes_are_profiled() {
 fn it_never_waits_for_a_gated_dispatch() {
     let sandbox = Sandbox::with_client();
     assert_eq!(counts(&unchanged(&sandbox, "profile", "gated 9000")), (18_001, 0));
+    assert_eq!(counts(&unchanged(&sandbox, "profile", "callback 1000")), (1_001, 0));
     assert_eq!(counts(&sandbox.json("profile ./client overtaken 0", 0)), (2, 1));
 }
 

@@ -67,6 +67,8 @@ fn after_a_kill_resume_runs_exactly_what_is_missing() {
         sandbox.ok("sweep s.toml --resume --dry-run").says("3 points to run");
         assert_eq!(means(&sandbox.json("sweep s.toml --resume", 0)), json!([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
         assert!(sandbox.read("ran") == "1\n2\n3\n4\n5\n6" && sandbox.snapshot() == before);
+        sandbox.write("s.toml", sandbox.read("s.toml") + "\nmetric = 'latenyc'");
+        sandbox.run("sweep s.toml --resume").exits(1).says("did you mean `latency`");
         sandbox.write("s.toml", "program = 'p'\nrepetitions = 2\nenv.N = [1]");
         sandbox.run("sweep s.toml --resume").exits(2).says("another repetitions");
     }

@@ -98,6 +98,8 @@ static void *worker(void *unused) {
   return unused;
 }
 
+static void note_the_end(cl_event event, cl_int code, void *flag) { *(volatile int *)flag = 1; }
+
 static cl_event gated_dispatch(cl_command_queue on) {
   cl_event gate = CL(clCreateUserEvent)(context, NULL);
   OK(CL(clEnqueueNDRangeKernel)(on, add, 1, NULL, &global, &local, 1, &gate, NULL));
@@ -201,6 +203,16 @@ int main(int argc, char **argv) {
     OK(CL(clGetEventProfilingInfo)(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
     OK(CL(clGetEventProfilingInfo)(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
     return printf("%llu %llu\n", (unsigned long long)start, (unsigned long long)end) < 0;
+  }
+  if (IS("callback")) {
+    static volatile int has_ended;
+    cl_event event;
+    dispatch(queue, add, count, NULL);
+    dispatch(queue, add, 1, &event);
+    OK(CL(clSetEventCallback)(event, CL_COMPLETE, note_the_end, (void *)&has_ended));
+    OK(CL(clFlush)(queue));
+    while (!has_ended) usleep(1000);
+    return 0;
   }
   if (IS("bad-size")) {
     size_t odd = 7;

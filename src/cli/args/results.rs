@@ -92,7 +92,7 @@ pub struct ExportArgs {
 #[derive(Debug, Clone, Copy, Default, Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct Gate {
-    /// Exit with 5 if the second is slower, has new failures, or did not pass where the first did
+    /// Exit with 5 if the second is slower, has new failures, or broke off
     #[arg(long)]
     pub fail_on_regression: bool,
     /// The smallest change that counts [default: 2%]

@@ -222,5 +222,14 @@ fn conclude(context: &Context, ranking: Ranking, stopped: Option<Error>, args: &
         );
         return Ok(error.exit);
     }
+    let choices = ranking.points.iter().map(|point| &point.choices).find(|choices| !choices.is_empty());
+    if let Some((metric, choices)) = ranking.sweep.metric.as_ref().zip(choices).filter(|_| ranking.best.is_none()) {
+        let hint = text::suggest(metric, choices.iter().map(String::as_str));
+        output::problem(
+            &format!("no point has the metric `{metric}`"),
+            Some(&format!("{hint}; --resume then ranks them without running them again")),
+        );
+        return Ok(Exit::Failed);
+    }
     Ok(if ranking.points.iter().all(|point| point.status == Status::Passed) { Exit::Passed } else { Exit::Failed })
 }
