@@ -26,9 +26,9 @@ for link in ssh adb; do
   same "$(cat out)" "[a b'\$c][\"][][*]"
   said 'exited with code 3'
 
-  expect 0 armbench benchmark p --target $link --json --repetitions 2 --cpu-freq 600MHz --gpu-freq min --env "DO=$LIMITS"
+  expect 0 armbench benchmark p --target $link --json --repetitions 2 --cpu-freq 816MHz --gpu-freq min --env "DO=$LIMITS"
   field '[.clocks.state, .clocks.restored, .machine.arch, .target.name]' "[\"pinned\",true,\"aarch64\",\"$link\"]"
-  same "$(cat "results/$(jq -r .id out)/repetition-2.stdout")" '600000 600000 600000 600000 200000000 200000000'
+  same "$(cat "results/$(jq -r .id out)/repetition-2.stdout")" '816000 816000 816000 816000 200000000 200000000'
   is_restored || fail "not restored"
 
   expect 0 armbench clocks pin --target $link --cpu-freq min
@@ -38,7 +38,7 @@ for link in ssh adb; do
 
   expect 0 armbench run cl --target $link --profile --json
   field '.repetitions[0].profile | [.dispatches, .untimed]' '[10,0]'
-  expect 0 armbench run cl --target $link
+  expect 0 armbench run cl --target $link --profile
   ! has_said sending || fail "a second run sent files"
 done
 

@@ -18,7 +18,7 @@ for link in ssh adb; do
   eventually has_said 'trying again'
   ssh board touch /tmp/go
   ends 0
-  same "$(grep -c begun err) $(grep -c ended err)" '1 1'
+  same "$(grep -cx begun err) $(grep -cx ended err)" '1 1'
 
   begin $link
   kill -INT "$host"
