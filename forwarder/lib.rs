@@ -1,6 +1,6 @@
 //! Stands in for a program's OpenCL library: forwards every call to the real one, and logs what the device does.
 //!
-//! It never waits for the device, wraps no handle, and holds no lock across a call into the driver.
+//! Unless it captures, it never waits for the device, wraps no handle, and holds no lock across a call into the driver.
 //! The build script compiles it alone, so it can use nothing but `std`.
 //!
 //! Each exported function has the safety contract of the OpenCL function that it stands in for. Memory behind an
@@ -10,7 +10,9 @@
 #[macro_use]
 mod api;
 mod backlog;
+mod capture;
 mod exports;
+mod formats;
 mod hooks;
 mod locate;
 mod log;

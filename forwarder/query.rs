@@ -40,10 +40,14 @@ pub unsafe fn value<T: Default>(get: Getter, object: W, key: U) -> Option<T> {
 }
 
 pub unsafe fn text(get: Getter, object: W, key: U) -> Vec<u8> {
+    text_from(|room, value, length| get(object, key, room, value, length))
+}
+
+pub fn text_from(get: impl Fn(W, W, W) -> Status) -> Vec<u8> {
     let mut length = 0;
-    get(object, key, 0, 0, &raw mut length as W);
+    get(0, 0, &raw mut length as W);
     let mut text = vec![0; length];
-    get(object, key, length, text.as_mut_ptr() as W, 0);
+    get(length, text.as_mut_ptr() as W, 0);
     text.truncate(text.iter().position(|byte| *byte == 0).unwrap_or(length));
     text
 }

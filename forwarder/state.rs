@@ -21,6 +21,7 @@ pub struct State {
     /// The kernels that the log has named, each with the index of its local size.
     pub kernels: BTreeMap<W, Option<usize>>,
     pub devices: Vec<W>,
+    pub known: crate::capture::Known,
 }
 
 pub struct Queue {

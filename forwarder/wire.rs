@@ -14,6 +14,9 @@ pub const LOCAL_SIZES: &str = "ARMBENCH_PROFILE_LWS";
 /// Set to log sources, kernel arguments and the other details of dvdt-prof.
 pub const DETAILS: &str = "ARMBENCH_PROFILE_DETAILS";
 
+/// The size limit, the number of the dispatch or 0 for all, the pattern and the folder, with spaces between.
+pub const CAPTURE_REQUEST: &str = "ARMBENCH_PROFILE_CAPTURE";
+
 /// Changes with the format.
 pub const MAGIC: u64 = u64::from_le_bytes(*b"armbcl\x00\x01");
 /// Three native `u64`: [`MAGIC`], the bytes logged, and the error number that ended the logging.
@@ -24,6 +27,7 @@ pub const TAIL: usize = (64 << 10) - HEADER;
 pub const LOADED: &str = "loaded";
 pub const DEVICE: &str = "device";
 pub const KERNEL: &str = "kernel";
+pub const CAPTURE: &str = "capture";
 pub const TIMES: &str = "times";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

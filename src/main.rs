@@ -21,6 +21,7 @@ mod opencl;
 mod parse;
 mod plan;
 mod platform;
+mod probe;
 mod process;
 mod profile;
 mod record;
@@ -31,6 +32,7 @@ mod sweep;
 mod text;
 mod units;
 mod view;
+mod workbench;
 mod workspace;
 
 fn main() -> std::process::ExitCode {

@@ -43,6 +43,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
+/// `message`, and under it the place in `source`, whose first line has the number `line`, with a caret.
+pub fn excerpt(name: &str, line: usize, source: &str, span: std::ops::Range<usize>, message: &str) -> String {
+    use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+    let snippet = Snippet::source(source).path(name).line_start(line).annotation(AnnotationKind::Primary.span(span));
+    Renderer::plain().render(&[Level::ERROR.no_name().primary_title(message).element(snippet)])
+}
+
 /// The start of `text`, at most `limit` bytes.
 pub fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]

@@ -53,6 +53,15 @@ pub fn factor(from: &str, to: &str) -> Option<f64> {
     read(from).zip(read(to)).filter(|(from, to)| from.0 == to.0).map(|(from, to)| from.1 / to.1)
 }
 
+/// A size such as `64M` or `2GiB`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let found = crate::text::pattern!(r"^([0-9.]+) ?([A-Za-z]*)$").captures(text).map(|found| found.extract().1);
+    let size = found.and_then(|[number, unit]| {
+        Some(number.parse::<f64>().ok()? * factor(unit, "B").or(factor(&format!("{unit}B"), "B"))?)
+    });
+    size.filter(|size| *size >= 1.0).map(|size| size as u64).ok_or_else(|| "write a size such as 64M or 2GiB".into())
+}
+
 /// Held as a fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Percent(pub f64);

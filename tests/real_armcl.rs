@@ -354,3 +354,23 @@ fn a_plain_example_is_profiled_alike_when_shared_and_when_static() {
     assert_eq!(dispatches(&sandbox.json(&line, 0)), dispatches(&shared));
     sandbox.run("run armcl-graph --env BACKEND=neon --profile").exits(2);
 }
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
+    let sandbox = built();
+    let line = "run armcl-graph --env GRAPH=squeezenet";
+    let profiled = sandbox.json(&format!("{line} --profile"), 0);
+    let run = sandbox.json(&format!("{line} --capture '*'"), 0);
+    let kernels = run["capture"]["kernels"].as_array().unwrap();
+    println!("{}", run["capture"]);
+    assert_eq!(kernels.len(), profiled["profile"]["build_options"].as_object().unwrap().len());
+    fs::rename(sandbox.path(&format!("results/{}/capture", run["id"].as_str().unwrap())), sandbox.path("moved"))
+        .unwrap();
+    println!("{}", sandbox.ok("cl moved/replay.cltb").says("checks passed").stdout);
+
+    let script = sandbox.read("moved/softmax_x.cltb");
+    let source = format!("moved/{}", script.split('"').find(|word| word.ends_with(".cl")).unwrap());
+    sandbox.write(&source, sandbox.read(&source).replace("sum_value = 0;", "sum_value = 1;"));
+    sandbox.run("cl moved/softmax_x.cltb").exits(1).says("is not as expected");
+}

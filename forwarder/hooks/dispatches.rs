@@ -4,7 +4,7 @@ use crate::api::*;
 use crate::backlog::Enqueue;
 use crate::settings::SETTINGS;
 use crate::wire::{KERNEL, Key};
-use crate::{query, real, state};
+use crate::{capture, query, real, state};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 const KERNEL_NAME: U = 0x1190;
@@ -44,6 +44,7 @@ pub unsafe fn clEnqueueNDRangeKernel(
     event_ret: W,
 ) -> Status {
     let (enqueue, index) = (Enqueue { queue, waits, wait_list, event_ret }, introduce(kernel));
+    let shot = capture::before(queue, kernel);
     let with = |local: W| {
         enqueue.run(|event| {
             real::clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event)
@@ -61,6 +62,9 @@ pub unsafe fn clEnqueueNDRangeKernel(
         }
     }
     let outcome = outcome.unwrap_or_else(|| with(own_local));
+    if let Some(shot) = shot {
+        shot.after((outcome.0.status == 0).then(|| [global, local, offset].map(|sizes| query::list(sizes, count))));
+    }
     enqueue.log("clEnqueueNDRangeKernel", outcome, false, |record| {
         record.word(Key::Kernel, kernel);
         for (key, sizes) in [(Key::Gwo, offset), (Key::Gws, global), (Key::Lws, local)] {
@@ -80,7 +84,11 @@ pub unsafe fn clEnqueueNDRangeKernel(
 pub unsafe fn clEnqueueTask(queue: W, kernel: W, waits: U, wait_list: W, event_ret: W) -> Status {
     introduce(kernel);
     let enqueue = Enqueue { queue, waits, wait_list, event_ret };
+    let shot = capture::before(queue, kernel);
     let outcome = enqueue.run(|event| real::clEnqueueTask(queue, kernel, waits, wait_list, event));
+    if let Some(shot) = shot {
+        shot.after((outcome.0.status == 0).then_some([&[1], &[1], &[]]));
+    }
     enqueue.log("clEnqueueTask", outcome, false, |record| {
         record.word(Key::Kernel, kernel).words(Key::Gws, &[1]).words(Key::Lws, &[1])
     });

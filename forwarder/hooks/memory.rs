@@ -30,7 +30,7 @@ macro_rules! allocations {
         pub unsafe fn $name(context: W, $($before: W,)* flags: L, $($after: W,)* host: W, status_ret: W) -> Object {
             let made = timed_creation(status_ret, |status| real::$name(context, $($before,)* flags, $($after,)* host, status));
             log(stringify!($name), made, flags, $size, [context, host, status_ret]);
-            made.0
+            super::objects::born(made.0)
         }
     )*};
 }
@@ -50,6 +50,10 @@ pub unsafe fn clSVMAlloc(context: W, flags: L, size: W, alignment: U) -> Address
     let span = timed(|| {
         address = real::clSVMAlloc(context, flags, size, alignment);
         if address == 0 { ALLOCATION_FAILURE } else { 0 }
+    });
+    crate::capture::note(|known| {
+        let birth = known.birth();
+        known.shared.insert(address, (size, birth));
     });
     state::lock().call("clSVMAlloc", span, |record| {
         record.number(Key::Flags, flags).word(Key::Size, size).word(Key::Ptr, address)

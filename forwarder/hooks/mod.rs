@@ -2,6 +2,7 @@
 
 mod dispatches;
 mod memory;
+mod objects;
 mod programs;
 mod queues;
 mod transfers;
@@ -13,6 +14,10 @@ pub use dispatches::{
 pub use memory::{
     clCreateBuffer, clCreateBufferWithProperties, clCreateImage, clCreateImage2D, clCreateImage3D,
     clCreateImageWithProperties, clSVMAlloc,
+};
+pub use objects::{
+    clCreateSampler, clCreateSamplerWithProperties, clCreateSubBuffer, clCreateUserEvent, clSetKernelArgSVMPointer,
+    clSetKernelExecInfo, clSetUserEventStatus,
 };
 pub use programs::{
     clBuildProgram, clCloneKernel, clCompileProgram, clCreateKernel, clCreateKernelsInProgram,

@@ -1,6 +1,7 @@
 //! Programs being built, and kernels being made and given arguments.
 
 use crate::api::*;
+use crate::capture::{self, Argument};
 use crate::settings::SETTINGS;
 use crate::state::{self, Span, timed, timed_creation};
 use crate::wire::{Key, Record};
@@ -106,14 +107,16 @@ pub unsafe fn clLinkProgram(
 }
 
 /// A new kernel may have the handle of one that was released.
-fn forget(kernels: &[W]) {
-    let mut state = state::lock();
-    kernels.iter().for_each(|kernel| _ = state.kernels.remove(kernel));
+fn born(kernels: &[W], like: Option<W>) {
+    for kernel in kernels {
+        state::lock().kernels.remove(kernel);
+        capture::note(|known| known.add_kernel(*kernel, like));
+    }
 }
 
 pub unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
     let (kernel, span) = timed_creation(status_ret, |status| real::clCreateKernel(program, name, status));
-    forget(&[kernel]);
+    born(&[kernel], None);
     detail("clCreateKernel", span, |record| {
         record.word(Key::Program, program).bytes(Key::Name, query::string(name));
         record.word(Key::ErrcodeRet, status_ret).word(Key::Kernel, kernel)
@@ -123,7 +126,7 @@ pub unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
 
 pub unsafe fn clCloneKernel(original: W, status_ret: W) -> Object {
     let kernel = real::clCloneKernel(original, status_ret);
-    forget(&[kernel]);
+    born(&[kernel], Some(original));
     kernel
 }
 
@@ -133,7 +136,7 @@ pub unsafe fn clCreateKernelsInProgram(program: W, room: U, kernels: W, count_re
     let span = timed(|| real::clCreateKernelsInProgram(program, room, kernels, place));
     let count = accepted::<U>(span, place, 1).first().copied().unwrap_or(0);
     let made = accepted(span, kernels, count.min(room) as usize);
-    forget(made);
+    born(made, None);
     detail("clCreateKernelsInProgram", span, |record| {
         record.word(Key::Program, program).number(Key::NumKernels, room.into()).words(Key::Kernels, made);
         record.word(Key::NumKernelsRetPtr, count_ret).number(Key::NumKernelsRet, count.into())
@@ -142,10 +145,14 @@ pub unsafe fn clCreateKernelsInProgram(program: W, room: U, kernels: W, count_re
 }
 
 pub unsafe fn clSetKernelArg(kernel: W, index: U, size: W, value: W) -> Status {
+    let argument =
+        || if value == 0 { Argument::Empty(size) } else { Argument::Bytes(query::list(value, size).to_vec()) };
+    let set =
+        || super::objects::set_argument(real::clSetKernelArg(kernel, index, size, value), kernel, index, argument);
     if !SETTINGS.details {
-        return real::clSetKernelArg(kernel, index, size, value);
+        return set();
     }
-    let span = timed(|| real::clSetKernelArg(kernel, index, size, value));
+    let span = timed(set);
     detail("clSetKernelArg", span, |record| {
         record.word(Key::Kernel, kernel).number(Key::ArgIndex, index.into()).word(Key::ArgSize, size);
         record.word(Key::ArgValuePtr, value).bytes(Key::ArgValue, accepted::<u8>(span, value, size))

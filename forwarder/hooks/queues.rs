@@ -59,6 +59,10 @@ fn adopt(
 }
 
 unsafe fn log(name: &str, span: Span, [context, device, queue, status_ret]: [W; 4], flags: L) {
+    if queue != 0 && crate::settings::SETTINGS.capture.is_some() {
+        real::clRetainCommandQueue(queue);
+        crate::capture::note(|known| known.queues.push(queue));
+    }
     if queue != 0 && !state::lock().devices.contains(&device) {
         describe(device);
     }

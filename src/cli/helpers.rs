@@ -28,6 +28,7 @@ enum Helper {
     OpenclDevice {
         names: Vec<String>,
     },
+    OpenclProbe(super::args::ProbeArgs),
     /// Other releases call this one, for `--forwarder`.
     OpenclForwarder,
 }
@@ -48,9 +49,11 @@ pub fn serve_if_asked() -> Option<ExitCode> {
             process::watchdog::serve(&marker);
             Ok(())
         }
+        Helper::OpenclProbe(args) => super::workbench::probe(args),
         Helper::OpenclForwarder => output::raw(crate::profile::EMBEDDED),
         Helper::OpenclDevice { names } => {
-            let answer = serde_json::to_string(&opencl::describe_first_device(&names)).unwrap_or_default();
+            let device = opencl::Library::load(&names).and_then(|library| library.device(None, None));
+            let answer = serde_json::json!(device.map(opencl::Device::describe).map_err(|error| error.message));
             output::raw(format!("\n{answer}\n").as_bytes())
         }
     };

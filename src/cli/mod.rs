@@ -28,6 +28,7 @@ mod site;
 mod summary;
 mod sweep;
 mod target;
+mod workbench;
 
 use crate::board::Board;
 use crate::error::{Error, Exit, Result};
@@ -87,6 +88,7 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
         Command::Benchmark(args) => run::benchmark(&context, *args),
         Command::Profile(args) => profile::profile(&context, args),
         Command::Compare { a, b, gate } => compare::compare(&context, &a, &b, gate),
+        Command::Cl(args) => workbench::workbench(&context, args),
         Command::Sweep(args) => sweep::sweep(&context, args),
         Command::Report(args) => report::report(&context, args),
         Command::List { program } => list::list(&context, program.as_deref()),

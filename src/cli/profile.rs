@@ -30,12 +30,19 @@ pub fn profiling(
         local_sizes.retain(|earlier| earlier.kernel != size.kernel);
         local_sizes.push(size);
     }
-    let is_on =
-        is_asked || args.dvdt_prof || args.intercept.is_some() || args.forwarder.is_some() || !local_sizes.is_empty();
+    let is_on = is_asked
+        || args.capture.is_some()
+        || args.dvdt_prof
+        || args.intercept.is_some()
+        || args.forwarder.is_some()
+        || !local_sizes.is_empty();
     Ok(is_on.then(|| Profiling {
         intercept: args.intercept.unwrap_or_default(),
         local_sizes,
         details: args.dvdt_prof,
+        capture: args
+            .capture
+            .map(|capture| plan::Capture { limit: args.capture_limit.unwrap_or(capture.limit), ..capture }),
         forwarder: args.forwarder.map(|path| context.workspace.current_folder.join(path)),
     }))
 }

@@ -41,6 +41,11 @@ pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
         return Err(Error::usage("--require-pinned contradicts keeping every clock"));
     }
     match args.launch.selection.instance.len() {
+        2 if args.launch.profiler.capture.is_some() => {
+            return Err(
+                Error::usage("a capture has no times, so there is nothing to compare").help("give one --instance")
+            );
+        }
         3.. => return Err(Error::usage("`benchmark` compares two instances").help("`armbench sweep` takes any number")),
         0 | 1 if args.gate.fail_on_regression || args.gate.threshold.is_some() || args.seed.is_some() => {
             return Err(Error::usage("--fail-on-regression, --threshold and --seed need something to compare")

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::record::{Run, RunFolder};
 use crate::{text, view};
 
-const METRICS_SHOWN: usize = 20;
+const METRICS_SHOWN: usize = 24;
 const ERRORS_SHOWN: usize = 10;
 
 /// Ends a command that made a run. With `beside_output`, stdout belongs to the program's own output.
@@ -42,7 +42,19 @@ fn files(run: &Run, folder: &RunFolder) -> Vec<(&'static str, String)> {
         run.repetitions.last().into_iter().flat_map(|last| &last.outputs).filter(|name| !name.ends_with("/armcl.json"));
     let kept: Vec<String> = kept.map(|name| output::path(&folder.0.join(name))).collect();
     let kept = (!kept.is_empty()).then(|| ("Kept", kept.join("\n")));
-    kept.into_iter().chain([("Result", output::path(&folder.result_file()))]).collect()
+    let replay = run.capture.as_ref().map(|capture| {
+        let (count, size) = (text::count(capture.dispatches, "dispatch"), indicatif::BinaryBytes(capture.bytes));
+        let kernels =
+            if let [only] = &capture.kernels[..] { only.clone() } else { text::count(capture.kernels.len(), "kernel") };
+        (
+            "Captured",
+            format!(
+                "{count} of {kernels}, {size}; its times are left out\narmbench cl {}",
+                text::quote(&output::path(&folder.0.join(&capture.script)))
+            ),
+        )
+    });
+    kept.into_iter().chain(replay).chain([("Result", output::path(&folder.result_file()))]).collect()
 }
 
 /// Equal errors are shown once.

@@ -36,7 +36,12 @@ impl<'a> Command<'a> {
         if !folders.is_empty() {
             env.insert(LIBRARY_PATH.into(), opencl::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)));
         }
-        let argv = [&launch.executable].into_iter().chain(&launch.args).map(|word| word.text(roots)).collect();
+        let mut argv: Vec<String> =
+            [&launch.executable].into_iter().chain(&launch.args).map(|word| word.text(roots)).collect();
+        // On a target, armbench is not on PATH.
+        if argv[0] == "armbench" {
+            argv[0] = crate::process::own_binary().to_string_lossy().into();
+        }
         let cpus = plan.cpus.as_ref().map(|choice| choice.affinity(board)).transpose()?;
         let forwarders = plan.profiling.as_ref().map(|asked| Forwarders::install(asked, &board.home)).transpose()?;
         Ok(Self { plan, argv, variables, env, cpus, forwarders })

@@ -1,5 +1,6 @@
 //! Runs a plan on this machine: check, build, pin, repeat, restore, record.
 
+mod capture;
 mod command;
 mod conditions;
 mod gather;

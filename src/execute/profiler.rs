@@ -1,5 +1,6 @@
 //! Profiles a repetition, and says what is wrong with a profile.
 
+use super::capture;
 use super::command::Command;
 use super::recorder::Recorder;
 use super::verdict::Judgement;
@@ -8,7 +9,7 @@ use crate::event::Events;
 use crate::manifest::Variables;
 use crate::plan::{Intercept, Profiling};
 use crate::profile::{self, Forwarders, Totals, Window};
-use crate::record::{Activity, Diagnosis, Measurement, RunFolder, Status, Trust};
+use crate::record::{Activity, Captured, Diagnosis, Measurement, RunFolder, Status, Trust};
 use crate::{opencl, text};
 use std::fs;
 use tempfile::TempDir;
@@ -24,7 +25,8 @@ impl<'a> Profiler<'a> {
     pub fn start(command: &Command<'a>, folder: &RunFolder) -> Result<Option<Self>> {
         let start = |(profiling, forwarders): (&'a Profiling, &Forwarders<'_>)| {
             let logs = tempfile::Builder::new().prefix("profile-").tempdir_in(&folder.0).at("write in", &folder.0)?;
-            let env = forwarders.environment(&command.env, command.plan.launch.opencl.as_ref(), logs.path());
+            let captures = logs.path().with_file_name(capture::FOLDER);
+            let env = forwarders.environment(&command.env, command.plan.launch.opencl.as_ref(), logs.path(), &captures);
             Ok(Self { profiling, logs, env })
         };
         command.plan.profiling.as_ref().zip(command.forwarders.as_ref()).map(start).transpose()
@@ -34,13 +36,21 @@ impl<'a> Profiler<'a> {
         let (own, name) = (folder.0.join(format!("repetition-{number}")), format!("repetition-{number}/opencl.jsonl"));
         fs::create_dir_all(&own).at("create", &own)?;
         let totals = profile::digest(self.logs.path(), window, &folder.0.join(&name))?;
-        Ok(Profiled { profiling: self.profiling, activity: totals.activity(name), totals })
+        let (captured, shortfall) = self
+            .profiling
+            .capture
+            .as_ref()
+            .map_or(Ok((None, None)), |asked| capture::finish(asked, &totals, folder))?;
+        Ok(Profiled { captured, shortfall, profiling: self.profiling, activity: totals.activity(name), totals })
     }
 }
 
 pub struct Profiled<'a> {
     profiling: &'a Profiling,
     totals: Totals,
+    captured: Option<Captured>,
+    /// Why the capture is not all that was asked for.
+    shortfall: Option<Diagnosis>,
     pub activity: Activity,
 }
 
@@ -80,8 +90,8 @@ impl Profiled<'_> {
             let cure = "each size must divide the global one, and their product must fit the kernel's work-group limit";
             return Some((Diagnosis::new("local-size-refused", cause, cure), Trust::Void));
         }
-        if activity.dispatches > activity.untimed {
-            return None;
+        if self.shortfall.is_some() || self.captured.is_some() || activity.dispatches > activity.untimed {
+            return Some((self.shortfall.clone()?, Trust::Void));
         }
         let diagnosis = match (&totals.no_library, self.untimed()) {
             (Some(problem), _) => Diagnosis::new(
@@ -142,13 +152,17 @@ impl Profiled<'_> {
         if let Some(machine) = &mut run.machine.known {
             machine.opencl = totals.devices.first().cloned().or(machine.opencl.take());
         }
+        run.capture.clone_from(&self.captured);
         let Some(profile) = &mut run.profile else { return };
         for (name, kernel) in &totals.kernels {
             let known = profile.build_options.entry(name.clone()).or_default();
             let new: Vec<String> = kernel.options.iter().filter(|options| !known.contains(options)).cloned().collect();
             known.extend(new);
         }
-        let mut warnings = Vec::from_iter(self.untimed().filter(|_| self.activity.dispatches > self.activity.untimed));
+        let mut warnings = Vec::from_iter(
+            self.untimed()
+                .filter(|_| self.activity.dispatches > self.activity.untimed && self.profiling.capture.is_none()),
+        );
         for (index, size) in profile.local_sizes.iter_mut().enumerate() {
             size.dispatches += totals.overridden.get(&index).copied().unwrap_or_default();
             if size.dispatches == 0 && totals.refused.is_none() && self.activity.dispatches > 0 {

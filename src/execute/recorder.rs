@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 pub struct Recorder {
     pub run: Run,
     table: MetricTable,
+    /// A capture slows the program, so none of its times is kept.
+    is_capturing: bool,
     started: Instant,
     next_save: Instant,
     /// The variable that selects tests, and the format that says how.
@@ -25,7 +27,14 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn for_run(run: Run) -> Self {
-        Self { run, table: MetricTable::default(), started: Instant::now(), next_save: Instant::now(), filter: None }
+        Self {
+            run,
+            table: MetricTable::default(),
+            is_capturing: false,
+            started: Instant::now(),
+            next_save: Instant::now(),
+            filter: None,
+        }
     }
 
     pub fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
@@ -53,6 +62,7 @@ impl Recorder {
         run.instance.known = plan.instance.clone();
         let mut recorder =
             Self { filter: plan.launch.filter_variable.clone().zip(plan.launch.parser), ..Self::for_run(run) };
+        recorder.is_capturing = plan.profiling.as_ref().is_some_and(|profiling| profiling.capture.is_some());
         plan.built.iter().for_each(|(is_library, provenance)| recorder.built(*is_library, provenance.clone()));
         plan.warnings.iter().for_each(|warning| recorder.warn(warning.clone(), events));
         recorder
@@ -154,6 +164,9 @@ impl Recorder {
             ));
             measurements.push(Measurement::single(format!("power/{}", energy.rail), energy.watts, "W", Better::Lower));
         }
+        if self.is_capturing {
+            (measurements, repetition.wall_s, repetition.energy, repetition.profile) = Default::default();
+        }
         self.table.add_repetition(measurements, if repetition.throttled { Trust::Void } else { judgement.trust });
 
         digest
@@ -175,6 +188,7 @@ impl Recorder {
                 (findings.counts, findings.failures, findings.failures_omitted);
         }
         run.reported.extend(findings.facts);
+        run.machine.known.iter_mut().zip(findings.device).for_each(|(machine, device)| machine.opencl = Some(device));
         (run.diagnoses, repetition.status) = (judgement.diagnoses, judgement.status);
         run.repetitions.push(repetition);
     }

@@ -32,6 +32,9 @@ pub struct Command {
     #[serde(default = "no_executable")]
     #[schemars(with = "String", default = "String::new")]
     pub executable: Spanned<String>,
+    /// A workbench script in the program's folder, in place of an executable. `args` are those of `armbench cl`.
+    #[schemars(with = "Option<String>")]
+    script: Option<Spanned<String>>,
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub args: Vec<Spanned<String>>,
@@ -100,6 +103,23 @@ fn no_executable() -> Spanned<String> {
 }
 
 impl Command {
+    /// Spells `script` out.
+    pub(super) fn with_script(mut self, file: &TomlFile) -> Result<Self> {
+        let Some(script) = self.script.take() else { return Ok(self) };
+        if !self.executable.get_ref().is_empty() {
+            return Err(file.error(script.span(), "a command has a `script` or an `executable`, not both"));
+        }
+        let word = |text: &str| Spanned::new(script.span(), text.to_owned());
+        let folder = if script.get_ref().starts_with(['/', '$']) { "" } else { "${PROGRAM_DIR}/" };
+        let args = ["cl", &format!("{folder}{}", script.get_ref()), "--record=workbench.jsonl"]
+            .map(word)
+            .into_iter()
+            .chain(self.args)
+            .collect();
+        let (parser, parse_file) = (Some(Format::Workbench), Some(word("workbench.jsonl")));
+        Ok(Self { executable: word("armbench"), args, parser, parse_file, opencl: true, ..self })
+    }
+
     pub(super) fn inherit(self, base: &Self) -> Self {
         fn or<T: Clone>(own: Vec<T>, base: &[T]) -> Vec<T> {
             if own.is_empty() { base.to_vec() } else { own }

@@ -95,7 +95,8 @@ impl Program {
             program.build = Some(recipe);
         }
         let mut own_names = BTreeSet::new();
-        for (key, mut command) in declared.commands {
+        for (key, command) in declared.commands {
+            let mut command = command.with_script(file)?;
             if let Some(like) = command.like.take() {
                 let Some(base) = program.commands.get(like.get_ref()) else {
                     let hint = text::suggest(like.get_ref(), program.commands.keys().map(String::as_str));

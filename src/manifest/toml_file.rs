@@ -2,7 +2,7 @@
 
 use crate::error::{At, Error, Result};
 use crate::text::{self, pattern};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
 use serde::de::DeserializeOwned;
 use std::fs::File;
 use std::io::Read;
@@ -66,9 +66,6 @@ impl TomlFile {
         let start = self.text.floor_char_boundary(span.start);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |offset| start + offset);
         let end = self.text.floor_char_boundary(span.end).clamp(start, line_end);
-        let snippet = Snippet::source(&self.text).path(&self.name).annotation(AnnotationKind::Primary.span(start..end));
-        let report =
-            Renderer::plain().render(&[Level::ERROR.no_name().primary_title(message.as_ref()).element(snippet)]);
-        Error::usage(report)
+        Error::usage(text::excerpt(&self.name, 1, &self.text, start..end, message.as_ref()))
     }
 }

@@ -52,6 +52,7 @@ pub struct Findings {
     pub measurements: Vec<Measurement>,
     /// What the program says about itself.
     pub facts: Variables,
+    pub device: Option<crate::record::OpenClDevice>,
     /// Whether the format's end marker was there.
     pub complete: bool,
     /// Whether the harness reports failed tests by aborting.

@@ -15,11 +15,13 @@ mod metric_rules;
 mod ocltst;
 mod reader;
 mod symptoms;
+mod workbench;
 
 pub use findings::{Collector, Findings, MOST_FAILURES, Verdict};
 pub use lines::{Line, Lines};
 pub use reader::{Reader, Reading, Setup};
 pub use symptoms::Symptoms;
+pub use workbench::Finding;
 
 use serde::{Deserialize, Serialize};
 
@@ -49,11 +51,13 @@ pub enum Format {
     Gtest,
     GoogleBenchmark,
     Json,
+    Workbench,
 }
 
 impl Format {
     /// In the order that detection tries them.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
+        Self::Workbench,
         Self::ArmclJson,
         Self::Armcl,
         Self::Ckw,
@@ -98,6 +102,7 @@ impl Format {
             Self::Clpeak => clpeak::Clpeak::recognises(line),
             Self::Gtest => gtest::Gtest::recognises(line),
             Self::GoogleBenchmark => google_benchmark::GoogleBenchmark::recognises(line),
+            Self::Workbench => workbench::Workbench::recognises(line),
             Self::Json => false,
         }
     }
@@ -106,6 +111,7 @@ impl Format {
         match self {
             Self::Armcl => Box::<armcl::Pretty>::default(),
             Self::ArmclJson => Box::<armcl::Json>::default(),
+            Self::Workbench => Box::new(workbench::Workbench),
             Self::Ckw => Box::<ckw::Ckw>::default(),
             Self::Cts => Box::<cts::Cts>::default(),
             Self::Ocltst => Box::<ocltst::Ocltst>::default(),

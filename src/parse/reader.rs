@@ -41,6 +41,7 @@ impl Reading {
         own.failures.extend(new.failures.into_iter().take(MOST_FAILURES.saturating_sub(own.failures.len())));
         own.measurements.extend(new.measurements);
         own.facts.extend(new.facts);
+        own.device = new.device.or(own.device.take());
         own.warnings.extend(new.warnings);
         own.faults.extend(new.faults);
         own.faults.dedup_by(|a, b| a.code == b.code);

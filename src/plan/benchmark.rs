@@ -115,6 +115,7 @@ impl Plan {
                     .then(|| format!("--intercept={}", profiling.intercept.word())),
             );
             flags.extend(profiling.local_sizes.iter().map(|size| format!("--lws={size}")));
+            flags.extend(profiling.capture.iter().map(|capture| format!("--capture={capture}")));
             flags.extend(profiling.details.then(|| "--dvdt-prof".into()));
             flags.extend(profiling.forwarder.iter().map(|path| format!("--forwarder={}", path.display())));
         }

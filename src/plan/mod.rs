@@ -13,7 +13,7 @@ mod selection;
 pub use bare::bare;
 pub use benchmark::{Benchmark, Cooldown, Repetitions};
 pub use planner::{BuildSettings, Planner, RunSettings};
-pub use profiling::{Intercept, Profiling};
+pub use profiling::{Capture, Intercept, Profiling};
 pub use rooted::{Rooted, Roots};
 pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
@@ -57,6 +57,12 @@ impl Plan {
     /// With no program, and nothing to build.
     fn new(launch: Launch, settings: RunSettings) -> Self {
         let RunSettings { name, tags, cpus, waits, request, selection, benchmark, profiling, .. } = settings;
+        let once = |benchmark: Benchmark| Benchmark { repetitions: Repetitions::Exactly(1), retries: 0, ..benchmark };
+        let benchmark = if profiling.as_ref().is_some_and(|asked| asked.capture.is_some()) {
+            benchmark.map(once)
+        } else {
+            benchmark
+        };
         let (program, command, roots, builds, built, target, instance, known_failures, warnings) = Default::default();
         Self {
             program,

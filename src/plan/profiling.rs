@@ -13,6 +13,39 @@ pub struct Profiling {
     pub details: bool,
     /// For programs of another ABI than armbench's.
     pub forwarder: Option<PathBuf>,
+    pub capture: Option<Capture>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Capture {
+    /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
+    pub kernels: Option<(String, u64)>,
+    /// In bytes, for each process.
+    pub limit: u64,
+}
+
+impl FromStr for Capture {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let form = crate::text::pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$");
+        let text = text.replace(".*", "*");
+        let found = form.captures(&text).ok_or(
+            "write all, or a kernel's name or a part of it, with * for any text and #N for its Nth dispatch, from 1",
+        )?;
+        let number = found.get(2).map_or(Ok(1), |number| number.as_str().parse()).unwrap_or(1);
+        Ok(Self { kernels: (text != "all").then(|| (found[1].into(), number)), limit: 1 << 30 })
+    }
+}
+
+impl std::fmt::Display for Capture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.kernels {
+            Some((pattern, 1)) => f.write_str(pattern),
+            Some((pattern, number)) => write!(f, "{pattern}#{number}"),
+            None => f.write_str("all"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

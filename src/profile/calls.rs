@@ -2,7 +2,7 @@
 
 use super::Totals;
 use super::log::Record;
-use super::wire::{DEVICE, KERNEL, KEYS, Key, LOADED, TIMES};
+use super::wire::{CAPTURE, DEVICE, KERNEL, KEYS, Key, LOADED, TIMES};
 use crate::record::{Call, CallKind, DeviceTimes, OpenClDevice};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -58,6 +58,13 @@ impl Process {
                 self.library = text(Key::Library);
                 totals.no_library = totals.no_library.take().or(record.text(Key::Problem));
             }
+            CAPTURE => totals.captures.push((
+                text(Key::Name),
+                record
+                    .text(Key::Source)
+                    .filter(|name| !name.contains('/'))
+                    .ok_or_else(|| record.text(Key::Problem).unwrap_or_default()),
+            )),
             KERNEL => _ = self.kernels.insert(text(Key::Kernel), (text(Key::Name), text(Key::Program))),
             DEVICE => {
                 let (handle, platform, name) = (text(Key::Device), text(Key::Platform), text(Key::Name));

@@ -69,7 +69,7 @@ impl<'a> Forwarders<'a> {
     }
 
     /// `env` with what makes a program log its OpenCL calls in the folder `logs`.
-    pub fn environment(&self, env: &Variables, opencl: Option<&OpenCl>, logs: &Path) -> Variables {
+    pub fn environment(&self, env: &Variables, opencl: Option<&OpenCl>, logs: &Path, captures: &Path) -> Variables {
         let mut env = env.clone();
         let mut put_first = |name: &str, paths: &[PathBuf]| {
             env.insert(name.into(), opencl::prepend(paths, name, env.get(name)));
@@ -94,6 +94,13 @@ impl<'a> Forwarders<'a> {
         env.insert(wire::LIBRARY.into(), library);
         env.insert(wire::FOLDER.into(), logs.to_string_lossy().into());
         env.insert(wire::LOCAL_SIZES.into(), sizes.collect::<Vec<_>>().join(" "));
+        if let Some(capture) = &self.profiling.capture {
+            let (pattern, number) = capture.kernels.clone().unwrap_or(("*".into(), 0));
+            env.insert(
+                wire::CAPTURE_REQUEST.into(),
+                format!("{} {number} {pattern} {}", capture.limit, captures.display()),
+            );
+        }
         env.extend(self.profiling.details.then(|| (wire::DETAILS.into(), "1".into())));
         env
     }

@@ -20,6 +20,8 @@ pub struct Totals {
     /// The first dispatch whose new local size the driver refused.
     pub refused: Option<Call>,
     pub command_buffers: u64,
+    /// For each dispatch that was to be captured: its kernel, and its script or why there is none.
+    pub captures: Vec<(String, Result<String, String>)>,
     /// Those that ran a kernel.
     pub devices: Vec<OpenClDevice>,
     pub processes: usize,
@@ -34,7 +36,7 @@ pub struct Totals {
 
 #[derive(Debug, Default)]
 pub struct KernelTotals {
-    activity: KernelActivity,
+    pub activity: KernelActivity,
     /// The global and the local size, each while it has not changed.
     sizes: [Value; 2],
     pub options: IndexSet<String>,

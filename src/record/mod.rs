@@ -15,7 +15,9 @@ pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSamp
 pub use entry::{Entry, Headline};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
 pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
-pub use profile::{Activity, Call, CallKind, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work};
+pub use profile::{
+    Activity, Call, CallKind, Captured, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work,
+};
 pub use request::{Interleaving, Request, StopReason, Stopping};
 pub use series::{Series, short_name};
 pub use store::{RunFolder, Store, Stored};
@@ -66,6 +68,8 @@ pub struct Run {
     pub repetitions: Vec<Repetition>,
     #[serde(default)]
     pub profile: Option<Profile>,
+    #[serde(default)]
+    pub capture: Option<Captured>,
     #[serde(default)]
     pub stopping: Option<Stopping>,
     #[serde(default)]

@@ -20,6 +20,15 @@ pub struct Profile {
     pub build_options: IndexMap<String, Vec<String>>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Captured {
+    /// Relative to the run's folder.
+    pub script: String,
+    pub kernels: Vec<String>,
+    pub dispatches: u64,
+    pub bytes: u64,
+}
+
 /// A local size that took the place of the program's own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LocalSize {

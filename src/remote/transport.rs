@@ -110,7 +110,9 @@ impl Transport for Adb {
     }
 
     fn reconnect(&self) -> Option<Words> {
-        pattern!(r":[0-9]+$").is_match(&self.serial).then(|| words(["adb", "connect", &self.serial]))
+        // For a device that it lists as offline, `adb connect` does nothing.
+        let script = r#"[ "$(adb -s "$0" get-state)" = device ] || adb disconnect "$0"; adb connect "$0""#;
+        pattern!(r":[0-9]+$").is_match(&self.serial).then(|| words(["sh", "-c", script, &self.serial]))
     }
 
     fn advice(&self) -> String {

@@ -1,11 +1,13 @@
 //! Commands and flags.
 
 mod launch;
+mod opencl;
 mod profile;
 mod results;
 mod target;
 
 pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits};
+pub use opencl::{ProbeArgs, WorkbenchArgs};
 pub use profile::{ProfileArgs, ProfilerArgs};
 pub use results::{ExportArgs, Filters, Gate, ReportArgs, ResultsAction, SweepArgs};
 pub use target::{TargetAction, TargetArgs, TargetSettings};
@@ -58,6 +60,9 @@ pub enum Command {
     /// Time the OpenCL kernels of any command, with no manifest
     #[command(after_help = "Example: armbench profile -- clpeak --global-bandwidth")]
     Profile(ProfileArgs),
+    /// Try OpenCL kernels at a prompt or from a script, in CLTestbench's language
+    #[command(after_help = "Example: armbench cl results/RUN/capture/replay.cltb --time")]
+    Cl(WorkbenchArgs),
     /// Say whether run B is slower than run A, and which kernel did it
     #[command(after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%")]
     Compare {

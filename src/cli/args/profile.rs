@@ -1,7 +1,7 @@
 //! The profiler's flags.
 
 use super::launch::{Frequencies, Labels, Limits, assignment};
-use crate::plan::{Intercept, Repetitions};
+use crate::plan::{Capture, Intercept, Repetitions};
 use crate::record::LocalSize;
 use clap::Args;
 use std::path::PathBuf;
@@ -12,6 +12,12 @@ pub struct ProfilerArgs {
     /// Profile, with this local size for a kernel: gemm_mm:4,16, or '*:null' to leave all to the driver
     #[arg(long, value_name = "KERNEL:SIZE")]
     pub lws: Vec<LocalSize>,
+    /// Write a workbench script that replays a kernel: a name or a pattern, with #N for its Nth dispatch; or all
+    #[arg(long, value_name = "KERNEL")]
+    pub capture: Option<Capture>,
+    /// The most that a capture may write [default: 1GiB]
+    #[arg(long, value_name = "SIZE", requires = "capture", value_parser = crate::units::bytes)]
+    pub capture_limit: Option<u64>,
     /// Profile, with all that CK's dvdt-prof recorded
     #[arg(long)]
     pub dvdt_prof: bool,

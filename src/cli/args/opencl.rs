@@ -1,0 +1,49 @@
+//! The flags of the workbench and the probe.
+
+use crate::manifest::Span;
+use crate::probe::Test;
+use crate::workbench::Tolerance;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Debug, Args)]
+pub struct DeviceArgs {
+    /// The platform's number [default: the first that has a device]
+    #[arg(long, value_name = "N")]
+    pub platform: Option<usize>,
+    /// The device's number on it
+    #[arg(long, value_name = "N")]
+    pub device: Option<usize>,
+    /// The OpenCL driver, if it is not found by itself
+    #[arg(long, value_name = "PATH")]
+    pub opencl_library: Option<String>,
+    /// Also write what was found to this file, for a manifest's parser = "workbench"
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct WorkbenchArgs {
+    /// [default: a prompt, or the lines on stdin]
+    pub script: Option<PathBuf>,
+    /// For an `expect` that names no type, as in a capture from another device: float:1e-4
+    #[arg(long, value_name = "TYPE:LIMIT")]
+    pub tolerance: Option<Tolerance>,
+    /// Make each `run` a `time`
+    #[arg(long)]
+    pub time: bool,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct ProbeArgs {
+    #[arg(required = true)]
+    pub tests: Vec<Test>,
+    #[arg(long, default_value = "100ms")]
+    pub budget: Span,
+    #[arg(long, value_parser = crate::units::bytes)]
+    pub memory: Option<u64>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}

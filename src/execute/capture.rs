@@ -1,0 +1,88 @@
+//! Turns what the forwarder captured into `capture/replay.cltb`.
+
+use crate::error::{At, Result};
+use crate::plan::Capture;
+use crate::profile::Totals;
+use crate::record::{Captured, Diagnosis, RunFolder};
+use crate::text;
+use std::fs;
+
+pub const FOLDER: &str = "capture";
+
+/// Also returns what fell short.
+pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Option<Captured>, Option<Diagnosis>)> {
+    let folder = run.0.join(FOLDER);
+    // A kernel's whole name means that kernel, although others contain it.
+    let exact = asked.kernels.as_ref().map(|(pattern, _)| pattern).filter(|name| totals.kernels.contains_key(*name));
+    let is_meant = |kernel: &String| exact.is_none_or(|exact| exact == kernel);
+    let (mut scripts, mut kernels, mut dispatches, mut problem) =
+        (indexmap::IndexSet::new(), indexmap::IndexSet::new(), 0, None);
+    for (kernel, outcome) in &totals.captures {
+        match outcome {
+            Ok(script) if is_meant(kernel) => {
+                (_, _, dispatches) = (scripts.insert(script), kernels.insert(kernel.clone()), dispatches + 1)
+            }
+            Ok(script) => _ = fs::remove_file(folder.join(script)),
+            Err(why) => {
+                problem = problem.or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")))
+            }
+        }
+    }
+    let cure = "--capture-limit allows more, and --capture KERNEL#N takes another dispatch";
+    let problem = problem.map(|cause| Diagnosis::new("capture-incomplete", cause, cure));
+    let replay = folder.join("replay.cltb");
+    match &Vec::from_iter(scripts)[..] {
+        [] => {
+            let _ = fs::remove_dir_all(&folder);
+            let seen = totals
+                .kernels
+                .iter()
+                .take(40)
+                .map(|(name, kernel)| format!("{name} ({})", kernel.activity.dispatches))
+                .collect::<Vec<_>>()
+                .join(", ");
+            let missed = Diagnosis::new(
+                "nothing-captured",
+                format!("no dispatch matched --capture {asked}"),
+                format!("the kernels and their dispatches were: {seen}"),
+            );
+            return Ok((None, problem.or((!seen.is_empty()).then_some(missed))));
+        }
+        [only] => fs::rename(folder.join(only), &replay),
+        several => {
+            // Each script names its own objects from 1, so those of the one before are released.
+            let part = |script: &&String| {
+                let text = fs::read_to_string(folder.join(script)).unwrap_or_default();
+                let names: Vec<&str> = text
+                    .lines()
+                    .filter_map(|line| Some(text::pattern!(r"^(\w+) = ").captures(line)?.get(1)?.as_str()))
+                    .collect();
+                format!("script {script}\nrelease {}\n", names.join(" "))
+            };
+            fs::write(
+                &replay,
+                format!(
+                    "# Each of these also runs alone.\nset local on\n{}",
+                    several.iter().map(part).collect::<String>()
+                ),
+            )
+        }
+    }
+    .at("write", &replay)?;
+    let bytes = walkdir::WalkDir::new(&folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(|found| found.is_file())
+        .map(|file| file.len())
+        .sum();
+    Ok((
+        Some(Captured {
+            script: format!("{FOLDER}/replay.cltb"),
+            kernels: kernels.into_iter().collect(),
+            dispatches,
+            bytes,
+        }),
+        problem,
+    ))
+}
