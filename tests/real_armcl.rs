@@ -355,15 +355,49 @@ fn a_plain_example_is_profiled_alike_when_shared_and_when_static() {
     sandbox.run("run armcl-graph --env BACKEND=neon --profile").exits(2);
 }
 
+/// Seeded weights and an image. Without them the graph computes on zeros and NaNs, and any replay would match.
+fn write_squeezenet_data(sandbox: &Sandbox) {
+    let mut random = fastrand::Rng::with_seed(8);
+    let pixels = (0..224 * 224 * 3).map(|_| random.u8(..));
+    sandbox.write("in.ppm", b"P6\n224 224\n255\n".iter().copied().chain(pixels).collect::<Vec<u8>>());
+    let mut layer = |name: &str, outputs: usize, inputs: usize, side: usize| {
+        let fan_in = inputs * side * side;
+        for (end, shape, count) in [
+            ("w", format!("{outputs}, {inputs}, {side}, {side}"), outputs * fan_in),
+            ("b", format!("{outputs},"), outputs),
+        ] {
+            let header =
+                format!("{:117}\n", format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape}), }}"));
+            let values = (0..count).flat_map(|_| ((random.f32() - 0.5) * 3.0 / (fan_in as f32).sqrt()).to_le_bytes());
+            let bytes: Vec<u8> = b"\x93NUMPY\x01\0\x76\0".iter().copied().chain(header.bytes()).chain(values).collect();
+            sandbox.write(&format!("cnn_data/squeezenet_v1.0_model/{name}_{end}.npy"), bytes);
+        }
+    };
+    layer("conv1", 96, 3, 7);
+    let mut inputs = 96;
+    for (fire, squeezed) in (2..).zip([16, 16, 32, 32, 48, 48, 64, 64]) {
+        layer(&format!("fire{fire}_squeeze1x1"), squeezed, inputs, 1);
+        layer(&format!("fire{fire}_expand1x1"), 4 * squeezed, squeezed, 1);
+        layer(&format!("fire{fire}_expand3x3"), 4 * squeezed, squeezed, 3);
+        inputs = 8 * squeezed;
+    }
+    layer("conv10", 1000, inputs, 1);
+}
+
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     let sandbox = built();
-    let line = "run armcl-graph --env GRAPH=squeezenet";
+    write_squeezenet_data(&sandbox);
+    let line = format!(
+        "run armcl-graph --env GRAPH=squeezenet --env ARGS=--data={0},--image={0}/in.ppm",
+        sandbox.root.display()
+    );
     let profiled = sandbox.json(&format!("{line} --profile"), 0);
     let run = sandbox.json(&format!("{line} --capture '*'"), 0);
     let kernels = run["capture"]["kernels"].as_array().unwrap();
     println!("{}", run["capture"]);
+    assert_eq!(run["capture"]["unchanged"], json!([]));
     assert_eq!(kernels.len(), profiled["profile"]["build_options"].as_object().unwrap().len());
     fs::rename(sandbox.path(&format!("results/{}/capture", run["id"].as_str().unwrap())), sandbox.path("moved"))
         .unwrap();

@@ -126,7 +126,9 @@ impl Script {
             let birth = known.birth();
             *known.memory.entry(object).or_insert(birth)
         };
-        let Some(parent) = memory::parent(object) else { return self.root(Root::Object(object), birth, queue, blobs) };
+        // For a buffer over shared virtual memory, Intel's driver names a parent that is no object of the program's.
+        let parent = memory::parent(object).filter(|parent| state::lock().known.memory.contains_key(parent));
+        let Some(parent) = parent else { return self.root(Root::Object(object), birth, queue, blobs) };
         let parent = self.object(parent, queue, blobs)?;
         self.define(birth.to_string(), "view", || memory::expression(object, &parent, true))
     }

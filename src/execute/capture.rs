@@ -5,9 +5,19 @@ use crate::plan::Capture;
 use crate::profile::Totals;
 use crate::record::{Captured, Diagnosis, RunFolder};
 use crate::text;
+use indexmap::IndexSet;
 use std::fs;
 
 pub const FOLDER: &str = "capture";
+
+/// Whether each `expect` names the file that its memory was made from.
+fn changes_nothing(script: &str) -> bool {
+    let is_input = |name: &str, file: &str| {
+        script.lines().any(|line| line.starts_with(&format!("{name} = ")) && line.contains(file))
+    };
+    let mut checks = script.lines().filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
+    checks.all(|(name, file)| is_input(name, file))
+}
 
 /// Also returns what fell short.
 pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Option<Captured>, Option<Diagnosis>)> {
@@ -15,12 +25,17 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
     // A kernel's whole name means that kernel, although others contain it.
     let exact = asked.kernels.as_ref().map(|(pattern, _)| pattern).filter(|name| totals.kernels.contains_key(*name));
     let is_meant = |kernel: &String| exact.is_none_or(|exact| exact == kernel);
-    let (mut scripts, mut kernels, mut dispatches, mut problem) =
-        (indexmap::IndexSet::new(), indexmap::IndexSet::new(), 0, None);
+    let (mut scripts, mut kernels) = (IndexSet::new(), IndexSet::new());
+    let (mut unchanged, mut dispatches, mut problem) = (Vec::new(), 0, None);
     for (kernel, outcome) in &totals.captures {
         match outcome {
             Ok(script) if is_meant(kernel) => {
-                (_, _, dispatches) = (scripts.insert(script), kernels.insert(kernel.clone()), dispatches + 1)
+                let is_alone = scripts.insert(script) && asked.kernels.is_some();
+                if is_alone && fs::read_to_string(folder.join(script)).is_ok_and(|text| changes_nothing(&text)) {
+                    unchanged.push(kernel.clone());
+                }
+                kernels.insert(kernel.clone());
+                dispatches += 1;
             }
             Ok(script) => _ = fs::remove_file(folder.join(script)),
             Err(why) => {
@@ -28,7 +43,7 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
             }
         }
     }
-    let cure = "--capture-limit allows more, and --capture KERNEL#N takes another dispatch";
+    let cure = "--capture KERNEL#N takes another dispatch, and if it is too large, --capture-limit allows more";
     let problem = problem.map(|cause| Diagnosis::new("capture-incomplete", cause, cure));
     let replay = folder.join("replay.cltb");
     match &Vec::from_iter(scripts)[..] {
@@ -80,6 +95,7 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
         Some(Captured {
             script: format!("{FOLDER}/replay.cltb"),
             kernels: kernels.into_iter().collect(),
+            unchanged,
             dispatches,
             bytes,
         }),

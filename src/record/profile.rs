@@ -25,6 +25,8 @@ pub struct Captured {
     /// Relative to the run's folder.
     pub script: String,
     pub kernels: Vec<String>,
+    /// Those that left their memory as it was, so that a kernel which does nothing would pass their replay.
+    pub unchanged: Vec<String>,
     pub dispatches: u64,
     pub bytes: u64,
 }

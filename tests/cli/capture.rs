@@ -76,3 +76,11 @@ fn a_benchmark_on_a_target_brings_its_capture_and_no_times() {
     moved(&sandbox, &run, "c");
     sandbox.ok("cl c/replay.cltb").says("2 checks passed");
 }
+
+#[test]
+fn a_dispatch_that_changes_nothing_is_warned_of() {
+    let sandbox = Sandbox::with_client();
+    let changing = sandbox.json("profile --capture group_size -- ./client two", 0);
+    assert_eq!(changing["capture"]["unchanged"], json!([]));
+    sandbox.ok("profile --capture 'group_size#2' -- ./client two").says("a replay checks little of group_size");
+}
