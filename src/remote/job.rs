@@ -131,6 +131,7 @@ impl Running<'_> {
                     Heard::Cut(_) => return Ok(()),
                 }
             };
+            talk.let_end();
             self.send_files(parcel, &missing, events)?;
         }
         Err(shell.failure("the files that were sent do not stay there".into()))
@@ -250,6 +251,7 @@ impl Running<'_> {
                     .write_all(&protocol::decode(&piece).unwrap_or_default())
                     .at("write in", std::env::temp_dir())?,
                 Some(Message::Complete) => {
+                    talk.let_end();
                     return Ok(ending.map(|ending| (ending, archive)).ok_or_else(|| "a message was lost".into()));
                 }
                 Some(Message::Failed(error)) => return Err(shell.blame(error)),

@@ -195,7 +195,8 @@ impl Talk {
         match self.lines.recv_timeout(Duration::from_millis(100)) {
             Ok(line) => {
                 self.heard = Instant::now();
-                line.strip_prefix(END).and_then(|code| code.parse().ok()).map_or(Heard::Line(line), Heard::Exit)
+                let code = line.strip_prefix(END).and_then(|code| code.parse().ok());
+                code.inspect(|_| self.let_end()).map_or(Heard::Line(line), Heard::Exit)
             }
             Err(RecvTimeoutError::Timeout) if self.heard.elapsed() < self.patience => Heard::Nothing,
             Err(RecvTimeoutError::Timeout) => Heard::Cut(format!("it was silent for {} s", self.patience.as_secs())),
@@ -203,6 +204,12 @@ impl Talk {
                 Heard::Cut(self.complaint().unwrap_or_else(|| "the connection ended".into()))
             }
         }
+    }
+
+    /// For a script that has said all. If it ends just as the next one starts, Dropbear 2022.83 closes that one too.
+    pub fn let_end(&self) {
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
     }
 
     pub fn remember(&mut self, line: &str) {
