@@ -110,8 +110,9 @@ impl Transport for Adb {
     }
 
     fn reconnect(&self) -> Option<Words> {
-        // For a device that it lists as offline, `adb connect` does nothing.
-        let script = r#"[ "$(adb -s "$0" get-state)" = device ] || adb disconnect "$0"; adb connect "$0""#;
+        // For a device that it lists as offline, `adb connect` does nothing, even just after `adb disconnect`.
+        let script = r#"adb connect "$0"; adb -s "$0" get-state 2>&1 | grep -q offline || exit
+            for try in 1 2 3 4 5 6 7 8; do adb disconnect "$0"; adb connect "$0"; sleep 1; adb -s "$0" get-state && exit; done"#;
         pattern!(r":[0-9]+$").is_match(&self.serial).then(|| words(["sh", "-c", script, &self.serial]))
     }
 

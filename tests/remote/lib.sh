@@ -43,6 +43,7 @@ expect() {
 
 # in_background COMMAND...: sets $host to its process id. `ends CODE` waits for it.
 in_background() {
+  rm -f out err
   "$@" > out 2> err &
   host=$!
 }
@@ -53,7 +54,7 @@ ends() {
   [ $code -eq "$1" ] || fail "it ended with $code, not $1"
 }
 
-has_said() { grep -q -e "$1" out err; }
+has_said() { grep -qs -e "$1" out err; }
 said() { has_said "$1" || fail "it did not say: $1"; }
 same() { [ "$1" = "$2" ] || fail "got '$1', wanted '$2'"; }
 field() { same "$(jq -cr "$1" out)" "$2"; }

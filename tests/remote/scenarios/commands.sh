@@ -42,7 +42,7 @@ for link in ssh adb; do
   ! has_said sending || fail "a second run sent files"
 done
 
-expect 0 armbench benchmark cpu-baseline --target ssh --repetitions 1 --env TRIAD_MB=3 --env SGEMM_SIZE=30 --json
+expect 0 armbench benchmark cpu-baseline --target ssh --repetitions 1 --env TRIAD_MB=3 --env SGEMM_SIZE=64 --json
 field '.build.compiler | startswith("aarch64-linux-gnu-gcc")' true
 expect 0 armbench sweep gpu.toml --target adb --json
 for point in $(jq -r '.points[] | .run + ":" + .settings.gpu_freq' out); do
