@@ -46,3 +46,11 @@ for link in ssh adb; do
   field '[.status, .clocks.restored]' '["interrupted",true]'
   said 'no host had followed it for 6s'
 done
+
+# After ten seconds of silence, adb lists the device as offline.
+is_offline() { adb -s "$(cat board/adb_serial)" get-state 2>&1 | grep -q offline; }
+ip link set lo down
+sleep 14
+ip link set lo up
+is_offline || echo "adb had reconnected by itself"
+expect 0 armbench run p --target adb
