@@ -69,7 +69,7 @@ impl std::fmt::Display for Choice {
 
 impl ClockRequest {
     pub fn flags(&self) -> impl Iterator<Item = String> {
-        let kinds = [ClockKind::Cpu, ClockKind::Gpu, ClockKind::Memory].into_iter();
+        let kinds = ClockKind::ALL.into_iter();
         let choices = kinds.filter_map(|kind| Some(format!("{}={}", kind.flag(), self.choice(kind)?)));
         choices.chain(self.required.then(|| "--require-pinned".into()))
     }
@@ -99,10 +99,7 @@ impl ClockRequest {
             .iter()
             .map(|domain| if domain.kind == ClockKind::Memory { Level::Keep } else { Level::Max })
             .collect();
-        for kind in [ClockKind::Cpu, ClockKind::Gpu, ClockKind::Memory]
-            .into_iter()
-            .filter(|kind| domains.iter().any(|domain| domain.kind == *kind))
-        {
+        for kind in ClockKind::ALL.into_iter().filter(|kind| domains.iter().any(|domain| domain.kind == *kind)) {
             let mut parts = self.choice(kind).map(|choice| choice.0.clone()).unwrap_or_default();
             parts.sort_by_key(|(cluster, _)| cluster.is_some());
             for (cluster, level) in parts {

@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
     /// Why clocks that were meant to be pinned are not.
     fn shortfalls(&self, counts_overridden: bool) -> Vec<(ClockKind, String)> {
         let mut shortfalls = Vec::new();
-        for kind in [ClockKind::Cpu, ClockKind::Gpu, ClockKind::Memory] {
+        for kind in ClockKind::ALL {
             let is_expected = self.request.is_asked_by_flag(kind)
                 || (!self.request.keeps(kind) && (kind == ClockKind::Cpu || self.uses_gpu));
             if is_expected && !self.domains.iter().any(|(domain, _)| domain.kind == kind) {

@@ -38,6 +38,11 @@ impl Sysfs {
 
     /// What matches an absolute glob, with `cpu2` before `cpu10`.
     pub fn glob(&self, pattern: &str) -> Vec<PathBuf> {
+        // Most patterns are for other vendors' boards, and one look rules them out.
+        let fixed = pattern.split(['*', '?', '[']).next().and_then(|start| start.rsplit_once('/'));
+        if fixed.is_some_and(|(folder, _)| !folder.is_empty() && !self.path(&format!("{folder}/")).exists()) {
+            return Vec::new();
+        }
         let escaped =
             Self { stand_in: self.stand_in.as_ref().map(|root| glob::Pattern::escape(&root.to_string_lossy()).into()) };
         let mut paths: Vec<PathBuf> =

@@ -2,8 +2,8 @@
 
 use super::args::TargetArgs;
 use super::site::Site;
-use super::{Context, clocks, output};
-use crate::board::guardian::{Guardian, Rights, grant_instructions};
+use super::{Context, output};
+use crate::board::guardian::{Guardian, Rights, grant_instructions, journals};
 use crate::board::{Board, machine};
 use crate::error::{Error, Exit, Result};
 use crate::instance::{Instance, Instances, Kind, Tree};
@@ -135,7 +135,6 @@ fn of_this_machine(context: &Context) -> Vec<Check> {
     checks.push(ok("programs", format!("{} that load", programs.iter().flatten().count())));
     checks.extend(programs.into_iter().filter_map(|program| Some(broken("program", program.err()?))));
     checks.push(results_check(context));
-
     checks
 }
 
@@ -178,7 +177,7 @@ fn board_checks(board: &Board) -> Vec<Check> {
         },
     });
     let is_idle = board.lock(Access::Shared, false, &mut |_| {}).is_ok();
-    for (_, journal) in clocks::journals(board) {
+    for (_, journal) in journals(board) {
         match journal {
             Some(journal) if journal.active.is_empty() => {
                 checks.push(ok("clock journal", "`clocks pin` holds the clocks; `clocks restore` releases them"))

@@ -4,8 +4,7 @@ use super::Context;
 use super::args::LaunchArgs;
 use crate::error::{Error, Result};
 use crate::plan::Earlier;
-use crate::record::{RunFolder, Status};
-use std::io::{BufRead, BufReader};
+use crate::record::Status;
 
 /// Fills in `args` from the earlier run. For a rerun, what the user gave wins; a resumed run must stay the same.
 pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Result<Option<Earlier>> {
@@ -52,7 +51,7 @@ pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Re
         args.suite.shard = request.shard.and_then(|shard| shard.parse().ok());
         args.labels.name = args.labels.name.take().or(run.name);
         args.labels.tags.extend(run.tags);
-    } else if !has_failures(&folder) {
+    } else if !folder.has_failures() {
         return refuse("has no failed test", "there is nothing to run again");
     }
     if !resumes && matches!(run.status, Status::Incomplete | Status::Interrupted | Status::TimedOut) {
@@ -73,12 +72,4 @@ pub fn apply(context: &Context, args: &mut LaunchArgs, is_benchmark: bool) -> Re
     args.suite.known_failures = args.suite.known_failures.take().or(request.known_failures);
     let resumes_build = resumes.then(|| instance.map(|instance| instance.provenance).unwrap_or_default());
     Ok(Some(Earlier { id, verdicts: folder.verdicts_file(), resumes_build }))
-}
-
-/// From the verdicts, because a killed run's result has no counts.
-fn has_failures(folder: &RunFolder) -> bool {
-    let lines = std::fs::File::open(folder.verdicts_file())
-        .into_iter()
-        .flat_map(|file| BufReader::new(file).lines().map_while(std::io::Result::ok));
-    lines.into_iter().any(|line| crate::text::pattern!(r#","status":"(?:failed|crashed)""#).is_match(&line))
 }

@@ -3,12 +3,12 @@
 use super::site::{self, Site};
 use super::{Context, output};
 use crate::agent::protocol::SentEvent;
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::execute::Outcome;
 use crate::plan::Plan;
 use crate::process::signals;
-use crate::remote::{Finished, Running, Target, Ticket};
+use crate::remote::{Finished, Remote, Running, Target, Ticket};
 use std::collections::VecDeque;
 use std::sync::mpsc;
 
@@ -59,114 +59,139 @@ pub fn spread<T: Tasks>(
     earlier: Vec<(T::Task, Ticket)>,
 ) -> Result<()> {
     signals::catch()?;
-    let mut queue = VecDeque::from(queue);
-    let remotes: Vec<_> = sites
-        .iter()
-        .filter_map(|site| if let Site::There(remote) = site { Some((site, &**remote)) } else { None })
-        .collect();
-    if remotes.is_empty() {
-        while let Some(mut task) = queue.pop_front() {
-            let outcome = tasks.prepare(&mut task, &Site::Here).and_then(|plans| Site::Here.execute(context, &plans));
-            tasks.ended(task, outcome)?.into_iter().rev().for_each(|task| queue.push_front(task));
-            signals::check()?;
-        }
-        return Ok(());
+    let boards =
+        sites.iter().filter_map(|site| site.remote().map(|remote| Member { site, remote, jobs: 0, is_lost: false }));
+    let mut farm = Farm { context, tasks, boards: boards.collect(), queue: queue.into(), stopped: None };
+    if farm.boards.is_empty() {
+        farm.run_here()
+    } else {
+        farm.run_on_boards(earlier)
     }
-    let is_alone = remotes.len() == 1 && remotes[0].1.room() == 1;
-    let (mut room, mut active, mut stopped): (Vec<isize>, _, _) =
-        (remotes.iter().map(|(_, remote)| remote.room() as isize).collect(), 0, Ok(()));
-    let (sender, news) = mpsc::channel();
-    std::thread::scope(|scope| {
-        let follow = |index: usize, task: T::Task, running, is_earlier: bool| {
-            let sender = sender.clone();
-            scope.spawn(move || {
-                let finished =
-                    Running::follow(running, &mut |event| _ = sender.send(News::Event(index, SentEvent::of(event))));
-                let _ = sender.send(News::Ended(index, task, Box::new(finished), is_earlier));
-            });
-        };
-        for (task, ticket) in earlier {
-            let Some(index) = remotes.iter().position(|(_, remote)| remote.target.url == ticket.target.url) else {
-                queue.push_front(task);
-                continue;
-            };
-            follow(index, task, remotes[index].1.attach(ticket), true);
-            (room[index], active) = (room[index] - 1, active + 1);
-        }
-        loop {
-            let goes_on = stopped.is_ok() && signals::pending().is_none();
-            let free =
-                (0..room.len()).rev().max_by_key(|index| room[*index]).filter(|index| goes_on && room[*index] > 0);
-            let (task, outcome) = if let Some((index, mut task)) =
-                free.and_then(|index| Some((index, queue.pop_front()?)))
-            {
-                let (site, remote) = remotes[index];
-                let submit = |plans: Vec<Plan>| {
-                    (!plans.is_empty()).then(|| site::submit_plans(context, remote, &plans)).transpose()
-                };
-                match tasks.prepare(&mut task, site).and_then(submit) {
-                    Ok(Some(running)) => {
-                        stopped = tasks.started(&task, &running.ticket.job);
-                        follow(index, task, running, false);
-                        (room[index], active) = (room[index] - 1, active + 1);
-                        continue;
-                    }
-                    // The target is at fault, and nothing ran: another can do this task.
-                    Err(error) if error.exit == Exit::Board && room.iter().filter(|room| **room >= 0).count() > 1 => {
-                        output::warning(&format!("going on without a target: {}", error.message));
-                        room[index] = isize::MIN / 2;
-                        queue.push_front(task);
-                        continue;
-                    }
-                    nothing => (task, nothing.map(|_| Vec::new())),
-                }
-            } else {
-                match (active > 0).then(|| news.recv().ok()).flatten() {
-                    None => break,
-                    Some(News::Event(index, event)) => {
-                        show(context, &remotes[index].1.target.name, event, is_alone);
-                        continue;
-                    }
-                    Some(News::Ended(index, task, finished, is_earlier)) => {
-                        // A board that cannot be heard gets no more work.
-                        (room[index], active) = (
-                            if finished.is_err() && !remotes[index].1.is_slurm() {
-                                isize::MIN / 2
-                            } else {
-                                room[index] + 1
-                            },
-                            active - 1,
-                        );
-                        let outcome =
-                            finished.and_then(|finished| site::outcomes(&remotes[index].1.target.name, finished));
-                        if is_earlier
-                            && outcome.as_ref().map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board))
-                        {
-                            queue.push_front(task);
-                            continue;
-                        }
-                        (task, outcome)
-                    }
-                }
-            };
-            context.progress.clear();
-            match tasks.ended(task, outcome) {
-                Ok(more) => more.into_iter().rev().for_each(|task| queue.push_front(task)),
-                Err(error) => stopped = std::mem::replace(&mut stopped, Ok(())).and(Err(error)),
-            }
-        }
-    });
-    signals::check().and(stopped)?;
-    queue.is_empty().then_some(()).ok_or_else(|| crate::error::Error::board("no target is left to run the rest"))
+    signals::check().and(farm.stopped.map_or(Ok(()), Err))?;
+    farm.queue.is_empty().then_some(()).ok_or_else(|| Error::board("no target is left to run the rest"))
 }
 
-/// The progress of several boards at once would be a muddle, so of those only what matters is shown.
-fn show(context: &Context, target: &str, event: SentEvent, is_alone: bool) {
-    let events = &mut context.progress.events();
-    match event {
-        event if is_alone => event.replay(events),
-        SentEvent::Note(text) => events(Event::Note(&format!("{target}: {text}"))),
-        SentEvent::Warning(text) => events(Event::Warning(&format!("{target}: {text}"))),
-        _ => {}
+struct Farm<'a, T: Tasks> {
+    context: &'a Context,
+    tasks: &'a mut T,
+    boards: Vec<Member<'a>>,
+    queue: VecDeque<T::Task>,
+    /// The first error after which no task starts.
+    stopped: Option<Error>,
+}
+
+struct Member<'a> {
+    site: &'a Site,
+    remote: &'a Remote,
+    jobs: usize,
+    /// A board that cannot be heard gets no more work.
+    is_lost: bool,
+}
+
+impl Member<'_> {
+    fn room(&self) -> usize {
+        if self.is_lost { 0 } else { self.remote.room().saturating_sub(self.jobs) }
+    }
+}
+
+impl<'a, T: Tasks> Farm<'a, T> {
+    fn next_task(&mut self) -> Option<T::Task> {
+        self.queue.pop_front_if(|_| self.stopped.is_none() && signals::pending().is_none())
+    }
+
+    fn run_here(&mut self) {
+        while let Some(mut task) = self.next_task() {
+            let plans = self.tasks.prepare(&mut task, &Site::Here);
+            self.end(task, plans.and_then(|plans| Site::Here.execute(self.context, &plans)));
+        }
+    }
+
+    fn run_on_boards(&mut self, earlier: Vec<(T::Task, Ticket)>) {
+        let (sender, news) = mpsc::channel();
+        std::thread::scope(|scope| {
+            let follow = |board: usize, task: T::Task, running: Running<'a>, is_earlier: bool| {
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    let finished =
+                        running.follow(&mut |event| _ = sender.send(News::Event(board, SentEvent::of(event))));
+                    let _ = sender.send(News::Ended(board, task, Box::new(finished), is_earlier));
+                });
+            };
+            for (task, ticket) in earlier {
+                match self.boards.iter().position(|board| board.remote.target.url == ticket.target.url) {
+                    Some(board) => {
+                        self.boards[board].jobs += 1;
+                        follow(board, task, self.boards[board].remote.attach(ticket), true);
+                    }
+                    None => self.queue.push_front(task),
+                }
+            }
+            loop {
+                while let Some((board, task)) = self.roomiest().and_then(|board| Some((board, self.next_task()?))) {
+                    if let Some((task, running)) = self.submit(board, task) {
+                        follow(board, task, running, false);
+                    }
+                }
+                match self.boards.iter().any(|board| board.jobs > 0).then(|| news.recv()) {
+                    Some(Ok(News::Event(board, event))) => self.show(board, event),
+                    Some(Ok(News::Ended(board, task, how, is_earlier))) => self.fetched(board, task, *how, is_earlier),
+                    _ => break,
+                }
+            }
+        });
+    }
+
+    fn roomiest(&self) -> Option<usize> {
+        let room = |board: &usize| self.boards[*board].room();
+        (0..self.boards.len()).rev().max_by_key(room).filter(|board| room(board) > 0)
+    }
+
+    fn submit(&mut self, board: usize, mut task: T::Task) -> Option<(T::Task, Running<'a>)> {
+        let Member { site, remote, .. } = self.boards[board];
+        let send = |plans: Vec<Plan>| (!plans.is_empty()).then(|| site::submit_plans(self.context, remote, &plans));
+        let has_others = self.boards.iter().filter(|board| !board.is_lost).count() > 1;
+        match self.tasks.prepare(&mut task, site).and_then(|plans| send(plans).transpose()) {
+            Ok(Some(running)) => {
+                self.stopped = self.tasks.started(&task, &running.ticket.job).err();
+                self.boards[board].jobs += 1;
+                return Some((task, running));
+            }
+            // The target is at fault, and nothing ran: another can do this task.
+            Err(error) if error.exit == Exit::Board && has_others => {
+                output::warning(&format!("going on without a target: {}", error.message));
+                self.boards[board].is_lost = true;
+                self.queue.push_front(task);
+            }
+            nothing => self.end(task, nothing.map(|_| Vec::new())),
+        }
+        None
+    }
+
+    fn fetched(&mut self, board: usize, task: T::Task, finished: Result<Finished>, is_earlier: bool) {
+        let board = &mut self.boards[board];
+        board.jobs -= 1;
+        board.is_lost |= finished.is_err() && !board.remote.is_slurm();
+        let outcome = finished.and_then(|finished| site::outcomes(&board.remote.target.name, finished));
+        let is_cut_short = outcome.as_ref().map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board));
+        if is_earlier && is_cut_short { self.queue.push_front(task) } else { self.end(task, outcome) }
+    }
+
+    fn end(&mut self, task: T::Task, outcome: Result<Vec<Outcome>>) {
+        self.context.progress.clear();
+        match self.tasks.ended(task, outcome) {
+            Ok(more) => more.into_iter().rev().for_each(|task| self.queue.push_front(task)),
+            Err(error) => _ = self.stopped.get_or_insert(error),
+        }
+    }
+
+    /// The progress of several boards at once would be a muddle, so of those only what matters is shown.
+    fn show(&self, board: usize, event: SentEvent) {
+        let (remote, events) = (self.boards[board].remote, &mut self.context.progress.events());
+        match event {
+            event if self.boards.len() == 1 && remote.room() == 1 => event.replay(events),
+            SentEvent::Note(text) => events(Event::Note(&format!("{}: {text}", remote.target.name))),
+            SentEvent::Warning(text) => events(Event::Warning(&format!("{}: {text}", remote.target.name))),
+            _ => {}
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod authoring;
+mod board_state;
 mod choose;
 mod ck;
 mod clocks;
@@ -19,6 +20,7 @@ mod output;
 mod planning;
 mod profile;
 mod progress;
+mod reference;
 mod report;
 mod results;
 mod run;
@@ -79,28 +81,31 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
     notes.iter().for_each(|note| output::note(note));
-    let workspace = Workspace::find()?;
-    let store = Store::at(cli.results_dir.unwrap_or_else(|| workspace.results_folder()));
-    let context = Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) };
+    // The reference commands need no workspace, and packagers run them where there is no home folder.
+    let context = || {
+        let workspace = Workspace::find()?;
+        let store = Store::at(cli.results_dir.unwrap_or_else(|| workspace.results_folder()));
+        Ok(Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) })
+    };
     match cli.command {
-        Command::Compile(args) => compile::compile(&context, args),
-        Command::Run(args) => run::run(&context, args),
-        Command::Benchmark(args) => run::benchmark(&context, *args),
-        Command::Profile(args) => profile::profile(&context, args),
-        Command::Compare { a, b, gate } => compare::compare(&context, &a, &b, gate),
-        Command::Cl(args) => workbench::workbench(&context, args),
-        Command::Sweep(args) => sweep::sweep(&context, args),
-        Command::Report(args) => report::report(&context, args),
-        Command::List { program } => list::list(&context, program.as_deref()),
-        Command::Find { program } => list::find(&context, program.as_deref()),
-        Command::Instance { action } => instance::dispatch(&context, action),
-        Command::Clocks { action, target } => clocks::dispatch(&context, action, &target),
-        Command::Target { action } => target::dispatch(&context, action),
-        Command::New { name } => authoring::new(&context, &name),
-        Command::Import { path, name } => authoring::import(&context, &path, name),
-        Command::Schema { format } => authoring::schema(format),
-        Command::Doctor { target, as_target } => doctor::doctor(&context, &target, as_target),
-        Command::Parse(args) => results::parse(&context, args),
-        Command::Results { action } => results::dispatch(&context, action),
+        Command::Compile(args) => compile::compile(&context()?, args),
+        Command::Run(args) => run::run(&context()?, args),
+        Command::Benchmark(args) => run::benchmark(&context()?, *args),
+        Command::Profile(args) => profile::profile(&context()?, args),
+        Command::Compare { a, b, gate } => compare::compare(&context()?, &a, &b, gate),
+        Command::Cl(args) => workbench::workbench(&context()?, args),
+        Command::Sweep(args) => sweep::sweep(&context()?, args),
+        Command::Report(args) => report::report(&context()?, args),
+        Command::List { program } => list::list(&context()?, program.as_deref()),
+        Command::Find { program } => list::find(&context()?, program.as_deref()),
+        Command::Instance { action } => instance::dispatch(&context()?, action),
+        Command::Clocks { action, target } => clocks::dispatch(&context()?, action, &target),
+        Command::Target { action } => target::dispatch(&context()?, action),
+        Command::New { name } => authoring::new(&context()?, &name),
+        Command::Import { path, name } => authoring::import(&context()?, &path, name),
+        Command::Doctor { target, as_target } => doctor::doctor(&context()?, &target, as_target),
+        Command::Parse(args) => results::parse(&context()?, args),
+        Command::Results { action } => results::dispatch(&context()?, action),
+        Command::Reference(which) => reference::print(which, cli.json),
     }
 }

@@ -3,11 +3,11 @@
 use super::args::{ProfileArgs, ProfilerArgs};
 use super::site::Site;
 use super::{Context, run, summary};
-use crate::board::{Choice, ClockRequest};
+use crate::board::Choice;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Variables;
 use crate::plan::{self, Benchmark, Profiling, Repetitions, RunSettings};
-use crate::record::{LocalSize, Request};
+use crate::record::{ClockKind, LocalSize, Request};
 use std::io::IsTerminal;
 
 /// Any of the profiler's flags turns it on. dvdt-prof's variables are taken out of `env`.
@@ -48,19 +48,12 @@ pub fn profiling(
 }
 
 pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
-    let (mut env, asked): (Variables, _) = (args.env.into_iter().collect(), args.frequencies);
+    let mut env: Variables = args.env.into_iter().collect();
     let is_once = args.repetitions == Repetitions::Exactly(1);
-    let pins = [&asked.cpu_freq, &asked.gpu_freq, &asked.mem_freq]
-        .into_iter()
-        .flatten()
-        .any(|choice| *choice != Choice::keep());
-    let or_keep = |choice: Option<Choice>| choice.or_else(|| Some(Choice::keep()));
-    let clocks = ClockRequest {
-        cpu: or_keep(asked.cpu_freq),
-        gpu: or_keep(asked.gpu_freq),
-        memory: asked.mem_freq,
-        required: false,
-    };
+    let mut clocks = args.frequencies.request(false);
+    clocks.cpu.get_or_insert_with(Choice::keep);
+    clocks.gpu.get_or_insert_with(Choice::keep);
+    let pins = ClockKind::ALL.into_iter().any(|kind| clocks.is_asked_by_flag(kind));
     let settings = RunSettings {
         profiling: profiling(context, args.profiler, true, &mut env)?,
         request: Request { env, args: args.command, ..Request::default() },

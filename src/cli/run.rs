@@ -3,13 +3,10 @@
 use super::args::{BenchmarkArgs, Gate, Labels, LaunchArgs, Limits, TargetArgs};
 use super::site::Site;
 use super::{Context, choose, compare, earlier, export, farm, output, planning, profile, shards, summary};
-use crate::board::ClockRequest;
 use crate::error::{Error, Exit, Result};
 use crate::event::Event;
-
 use crate::manifest::Program;
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Plan, RunSettings, Selection, Shard};
-
 use crate::record::{ClockKind, Request};
 
 pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
@@ -22,22 +19,15 @@ pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
         return asked.launch(context, Gate::default());
     }
     let sites = farm::open_sites(context, targets)?;
-    let boards = sites.iter().map(|site| if let Site::There(remote) = site { remote.survey.nodes } else { 1 }).sum();
+    let boards = sites.iter().map(|site| site.remote().map_or(1, |remote| remote.survey.nodes)).sum();
     shards::run(context, &sites, shards.unwrap_or(boards), &|site, shard| {
         Ok(asked.plans(context, site, Some(shard))?.swap_remove(0))
     })
 }
 
 pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
-    let asked = args.frequencies;
-    let clocks = ClockRequest {
-        cpu: asked.cpu_freq,
-        gpu: asked.gpu_freq,
-        memory: asked.mem_freq,
-        required: args.require_pinned,
-    };
-    if clocks.required && [ClockKind::Cpu, ClockKind::Gpu, ClockKind::Memory].into_iter().all(|kind| clocks.keeps(kind))
-    {
+    let clocks = args.frequencies.request(args.require_pinned);
+    if clocks.required && ClockKind::ALL.into_iter().all(|kind| clocks.keeps(kind)) {
         return Err(Error::usage("--require-pinned contradicts keeping every clock"));
     }
     match args.launch.selection.instance.len() {

@@ -54,13 +54,17 @@ impl Site {
         Ok(Self::There(Box::new(Remote::reach(target, home, choose::is_interactive())?.with_agent(events)?)))
     }
 
+    pub fn remote(&self) -> Option<&Remote> {
+        if let Self::There(remote) = self { Some(remote) } else { None }
+    }
+
     pub fn platform(&self) -> Option<Platform> {
-        if let Self::There(remote) = self { Some(remote.platform()) } else { None }
+        self.remote().map(Remote::platform)
     }
 
     /// The target, if that is where builds are made.
     fn builder(&self) -> Option<&Remote> {
-        if let Self::There(remote) = self { Some(&**remote).filter(|remote| remote.target.builds) } else { None }
+        self.remote().filter(|remote| remote.target.builds)
     }
 
     pub fn compile(&self, context: &Context, builds: &[Build], roots: &Roots, waits: bool) -> Result<Vec<Built>> {

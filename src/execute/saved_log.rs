@@ -9,7 +9,6 @@ use crate::manifest::Expect;
 use crate::parse::{Format, Reader, Reading, Setup, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Repetition, Run, RunFolder};
-
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;

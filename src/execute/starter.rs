@@ -9,7 +9,6 @@ use crate::manifest::{Expect, Variables};
 use crate::parse::{Reader, Reading, Setup, Verdict};
 use crate::process::{Child, Ending, Watchdog};
 use std::cell::RefCell;
-
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;

@@ -35,6 +35,7 @@ struct Driver<'a, 'b> {
     notes: PathBuf,
     /// A failing exit code of a start that reached its summary.
     bad_exit: Option<i32>,
+    false_starts: usize,
 }
 
 /// How a start ended early, if a test could be the reason.
@@ -55,8 +56,15 @@ fn is_final(ending: &Ending) -> bool {
 pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events: Events<'_>) -> Result<Outcome> {
     let selection = &starter.command.plan.selection;
     let whole = Reading { format: starter.setup().format, ..Reading::default() };
-    let mut driver =
-        Driver { starter, suite, whole, unexplained: Vec::new(), notes: folder.0.join(DEATHS), bad_exit: None };
+    let mut driver = Driver {
+        starter,
+        suite,
+        whole,
+        unexplained: Vec::new(),
+        notes: folder.0.join(DEATHS),
+        bad_exit: None,
+        false_starts: 0,
+    };
     let resumed = selection.earlier.iter().filter(|earlier| earlier.resumes_build.is_some());
     for death in resumed
         .filter_map(|earlier| fs::read_to_string(earlier.verdicts.with_file_name(DEATHS)).ok())
@@ -100,57 +108,46 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events:
 
 impl Driver<'_, '_> {
     fn drive(&mut self, mut list: Option<TestList>, is_narrowed: bool, events: Events<'_>) -> Result<Ending> {
-        let mut false_starts = 0;
-        while list.as_ref().is_none_or(|list| list.left() > 0) || (self.starter.starts == 0 && !is_narrowed) {
-            if self.starter.starts == 0 {
-                signals::check()?;
-            }
-            let is_whole_suite = self.starter.starts == 0 && !is_narrowed;
-            let batch = list.as_ref().filter(|_| !is_whole_suite).map(TestList::next_batch);
-            let (ending, died) = self.start(batch.as_ref().map(|(ids, _)| ids.as_str()), events)?;
-            let Some(how) = died.filter(|_| !is_final(&ending)) else {
-                match list.as_mut().zip(batch) {
-                    Some((list, (_, last))) if !is_final(&ending) => list.drop_through(Some(last)),
-                    _ => {
-                        return Ok(if self.starter.starts == 1 || is_final(&ending) {
-                            ending
-                        } else {
-                            self.merged_ending()
-                        });
-                    }
-                }
-                continue;
-            };
-            let Some(tests) =
-                list.take().or_else(|| TestList::of(self.starter, self.suite).ok()).filter(|tests| tests.left() > 0)
-            else {
-                return Ok(ending);
-            };
-            let tests = list.insert(tests);
-            tests.drop_through(self.starter.tally.last_id);
-            let Some(suspect) = tests.first() else {
-                self.note(format!("{how} after the last test"));
-                break;
-            };
-            events(Event::Note(&format!(
-                "the suite died ({how}); running test {suspect} alone to see whether it is to blame"
-            )));
-            let (ending, again) = self.start(Some(&suspect.to_string()), events)?;
-            false_starts = if again.is_some()
-                && self.whole.findings.open_test.is_none()
-                && self.starter.tally.last_id != Some(suspect)
-            {
-                false_starts + 1
-            } else {
-                0
-            };
-            if is_final(&ending) || false_starts == MOST_FALSE_STARTS {
+        signals::check()?;
+        let mut is_whole_suite = !is_narrowed;
+        while is_whole_suite || list.as_ref().is_some_and(|list| list.left() > 0) {
+            let (ids, last) = list.as_ref().filter(|_| !is_whole_suite).map(TestList::next_batch).unzip();
+            let (ending, died) = self.start(ids.as_deref(), events)?;
+            if is_final(&ending) || (is_whole_suite && died.is_none()) {
                 return Ok(ending);
             }
-            self.settle(suspect, &how, again, events);
-            tests.drop_through(Some(suspect));
+            is_whole_suite = false;
+            // Listing takes time, so a suite that never dies is spared it.
+            list = list.or_else(|| TestList::of(self.starter, self.suite).ok());
+            let Some(tests) = list.as_mut().filter(|tests| tests.left() > 0) else { return Ok(ending) };
+            match died {
+                None => tests.drop_through(last),
+                Some(how) if let Some(given_up) = self.find_culprit(tests, &how, events)? => return Ok(given_up),
+                Some(_) => {}
+            }
         }
         Ok(self.merged_ending())
+    }
+
+    /// Runs the test after the last verdict alone, and takes it off the list. Returns an ending if the suite cannot go on.
+    fn find_culprit(&mut self, tests: &mut TestList, how: &str, events: Events<'_>) -> Result<Option<Ending>> {
+        tests.drop_through(self.starter.tally.last_id);
+        let Some(suspect) = tests.first() else {
+            self.note(format!("{how} after the last test"));
+            return Ok(None);
+        };
+        events(Event::Note(&format!(
+            "the suite died ({how}); running test {suspect} alone to see whether it is to blame"
+        )));
+        let (ending, again) = self.start(Some(&suspect.to_string()), events)?;
+        let has_begun = self.whole.findings.open_test.is_some() || self.starter.tally.last_id == Some(suspect);
+        self.false_starts = if again.is_some() && !has_begun { self.false_starts + 1 } else { 0 };
+        if is_final(&ending) || self.false_starts == MOST_FALSE_STARTS {
+            return Ok(Some(ending));
+        }
+        self.settle(suspect, how, again, events);
+        tests.drop_through(Some(suspect));
+        Ok(None)
     }
 
     /// Returns how it died, if it did so before its summary.

@@ -2,8 +2,10 @@
 
 use rustix::process::{Pid, Signal, kill_process};
 use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 /// A process stuck in a driver cannot be killed; waiting longer will not help.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -64,18 +66,20 @@ impl Tree<'_> {
     }
 }
 
-/// Every process but this one and the zombies.
+/// The processes that were started after this one, less the zombies. An older one cannot be ours.
 fn living() -> Vec<Process> {
-    let pids = fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(|pid| *pid != std::process::id() as i32).filter_map(describe).collect()
+    let own = std::process::id() as i32;
+    let since = describe(own).map_or(0, |process| process.born);
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|pid| *pid != own);
+    pids.filter_map(describe).filter(|process| process.born >= since).collect()
 }
 
 fn describe(pid: i32) -> Option<Process> {
-    let stat = String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?).into_owned();
+    // One read is enough, and every run ends with one for each process of the machine.
+    let mut bytes = [0; 1024];
+    let length = File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)).ok()?;
+    let stat = String::from_utf8_lossy(&bytes[..length]);
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
     let (state, threads) = (*fields.first()?, *fields.get(17)?);
     let process = Process {

@@ -35,6 +35,8 @@ pub enum ClockKind {
 }
 
 impl ClockKind {
+    pub const ALL: [Self; 3] = [Self::Cpu, Self::Gpu, Self::Memory];
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Cpu => "CPU",

@@ -98,6 +98,11 @@ pub struct TestVerdict {
 }
 
 impl RunFolder {
+    /// From the verdicts, because a killed run's result has no counts.
+    pub fn has_failures(&self) -> bool {
+        super::store::json_lines(self.verdicts_file()).any(|verdict: TestVerdict| verdict.status >= TestStatus::Failed)
+    }
+
     /// Those of the repetition that `run`'s counts come from. Where the file is gone, the failures that the result lists.
     pub fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
         let is_cut =

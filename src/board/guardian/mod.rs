@@ -15,7 +15,7 @@ mod watch;
 
 pub use client::Guardian;
 pub use journal::Journal;
-pub use rights::{Rights, grant_instructions};
+pub use rights::{Rights, grant_instructions, journals};
 pub use server::{serve_raised, serve_with_own_rights};
 
 use serde::{Deserialize, Serialize};

@@ -79,6 +79,14 @@ impl Rights {
     }
 }
 
+/// The journals that hold something: the one for this user's own rights, and root's. `None` for one that cannot be read.
+pub fn journals(board: &Board) -> Vec<(Rights, Option<Journal>)> {
+    let mut rights = vec![Rights::Own, Rights::Raised];
+    rights.dedup_by_key(|rights| rights.journal_folder(board));
+    let read = rights.into_iter().map(|rights| (rights, Journal::read(&rights.journal_folder(board)).ok()));
+    read.filter(|(_, journal)| journal.as_ref().is_none_or(|journal| !journal.is_empty())).collect()
+}
+
 pub(super) fn has_sudo() -> bool {
     which::which("sudo").is_ok()
 }

@@ -1,6 +1,7 @@
 //! The flags of `compile`, `run` and `benchmark`.
 
-use crate::board::{Choice, CpuChoice};
+use super::Frequencies;
+use crate::board::CpuChoice;
 use crate::error::Error;
 use crate::manifest::{Span, is_variable_name};
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Repetitions, Shard};
@@ -131,20 +132,6 @@ pub struct LaunchArgs {
     pub extra_args: Vec<String>,
     #[command(flatten)]
     pub profiler: super::ProfilerArgs,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Clocks")]
-pub struct Frequencies {
-    /// max, min, keep or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
-    #[arg(long, value_name = "F")]
-    pub cpu_freq: Option<Choice>,
-    /// max, min, keep or a step such as 600MHz [default: max]
-    #[arg(long, value_name = "F")]
-    pub gpu_freq: Option<Choice>,
-    /// The same for the memory controller [default: keep]
-    #[arg(long, value_name = "F")]
-    pub mem_freq: Option<Choice>,
 }
 
 #[derive(Debug, Args)]

@@ -1,20 +1,22 @@
 //! Commands and flags.
 
+mod clocks;
+mod instance;
 mod launch;
 mod opencl;
 mod profile;
 mod results;
 mod target;
 
-pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Frequencies, Labels, LaunchArgs, Limits};
+pub use clocks::{ClocksAction, Frequencies};
+pub use instance::{AddArgs, InstanceAction};
+pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Labels, LaunchArgs, Limits};
 pub use opencl::{ProbeArgs, WorkbenchArgs};
 pub use profile::{ProfileArgs, ProfilerArgs};
-pub use results::{ExportArgs, Filters, Gate, ReportArgs, ResultsAction, SweepArgs};
+pub use results::{ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction, SweepArgs};
 pub use target::{TargetAction, TargetArgs, TargetSettings};
 
-use crate::parse::Format;
-use clap::{ArgGroup, Args, Parser, Subcommand};
-use launch::assignment;
+use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
 const START: &str = "Start here:
@@ -66,8 +68,9 @@ pub enum Command {
     /// Say whether run B is slower than run A, and which kernel did it
     #[command(after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%")]
     Compare {
-        /// latest, an id or its start, a name, or a run's folder
+        /// The earlier run: latest, an id or its start, a name, or a run's folder
         a: String,
+        /// The later run
         #[arg(default_value = "latest")]
         b: String,
         #[command(flatten)]
@@ -81,10 +84,16 @@ pub enum Command {
     Report(ReportArgs),
     /// List the programs, or one program's commands
     #[command(after_help = "Example: armbench list test-armcl-opencl")]
-    List { program: Option<String> },
+    List {
+        /// A name, program:NAME or a folder
+        program: Option<String>,
+    },
     /// Print a program's folder
     #[command(after_help = "Example: cd \"$(armbench find test-armcl-opencl)\"")]
-    Find { program: Option<String> },
+    Find {
+        /// A name, program:NAME or a folder [default: the folder you stand in, else test-armcl-opencl]
+        program: Option<String>,
+    },
     /// Register and choose builds of a library
     #[command(after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1")]
     Instance {
@@ -121,25 +130,46 @@ pub enum Command {
     Parse(ParseArgs),
     /// Write a working example of a program of your own
     #[command(after_help = "Example: armbench new my-kernel && armbench benchmark my-kernel")]
-    New { name: String },
+    New {
+        /// The program's name; it goes into programs/NAME
+        name: String,
+    },
     /// Turn a CK program's meta.json into a manifest
     #[command(after_help = "Example: armbench import ~/CK/ck-math/program/acl-sgemm-opencl-example")]
     Import {
         /// The CK program's folder, or its meta.json
         path: PathBuf,
-        /// [default: the folder's name]
+        /// The program's name here [default: the folder's]
         #[arg(long)]
         name: Option<String>,
     },
-    /// Print the JSON Schema of a file format
-    #[command(after_help = "Example: armbench schema program > program.schema.json")]
-    Schema { format: SchemaOf },
     /// List, show, export or remove stored runs
     #[command(after_help = "Example: armbench results show latest")]
     Results {
         #[command(subcommand)]
         action: Option<ResultsAction>,
     },
+    #[command(flatten)]
+    Reference(Reference),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Reference {
+    /// Print the JSON Schema of a file format
+    #[command(after_help = "Example: armbench schema program > program.schema.json")]
+    Schema {
+        /// program.toml, a library's file, or result.json
+        format: SchemaOf,
+    },
+    /// Print a shell's completions for armbench
+    #[command(after_help = "Example: armbench completions bash > ~/.local/share/bash-completion/completions/armbench")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example: armbench man > ~/.local/share/man/man1/armbench.1")]
+    Man,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -149,84 +179,27 @@ pub enum SchemaOf {
     Result,
 }
 
-#[derive(Debug, Subcommand)]
-pub enum InstanceAction {
-    /// Register a source tree, a git repository or a prebuilt folder
-    Add(AddArgs),
-    /// List the instances
-    List,
-    /// Show an instance's source, options and build
-    Show { name: Option<String> },
-    /// Choose the instance that commands use when there are several
-    Use { name: String },
-    /// Forget an instance and delete its builds; your own folders stay
-    Remove { name: String },
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::CommandFactory;
 
-#[derive(Debug, Args)]
-#[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
-pub struct AddArgs {
-    /// The library, such as armcl
-    pub library: String,
-    /// A source tree; it is built elsewhere and stays as it is
-    #[arg(long, value_name = "DIR")]
-    pub source: Option<PathBuf>,
-    /// A repository to clone
-    #[arg(long, value_name = "URL")]
-    pub git: Option<String>,
-    /// The tag, branch or commit to check out
-    #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt"])]
-    pub git_ref: Option<String>,
-    /// A folder that holds build/; it is used as it is and never rebuilt
-    #[arg(long, value_name = "DIR")]
-    pub prebuilt: Option<PathBuf>,
-    /// [default: the library and its version]
-    #[arg(long)]
-    pub name: Option<String>,
-    /// A build option, such as debug=1
-    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, conflicts_with = "prebuilt")]
-    pub set: Vec<(String, String)>,
-    /// An OpenCL driver that is not found by itself
-    #[arg(long, value_name = "PATH")]
-    pub opencl_library: Option<PathBuf>,
-    /// Replace the instance of that name
-    #[arg(long, requires = "name")]
-    pub replace: bool,
-}
+    fn check(command: &clap::Command, path: &str) {
+        let text = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
+        let examples: Vec<&str> = text.match_indices("armbench ").map(|(start, _)| &text[start..]).collect();
+        assert!(examples.iter().any(|example| example.starts_with(path)), "`{path}` has another command's example");
+        for example in examples {
+            let words = shlex::split(example.split(['\n', '>', '&', ')']).next().unwrap()).unwrap();
+            Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+        }
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "`{path}` does not explain {}", argument.get_id());
+        }
+        command.get_subcommands().for_each(|inner| check(inner, &format!("{path} {}", inner.get_name())));
+    }
 
-#[derive(Debug, Subcommand)]
-pub enum ClocksAction {
-    /// Show each clock with its steps, limits and governor, and the temperatures
-    Show,
-    /// Pin the clocks until `clocks restore`; benchmarks return to this pin
-    Pin {
-        /// Exit with 4 instead of waiting when the board is in use
-        #[arg(long)]
-        no_wait: bool,
-        #[command(flatten)]
-        frequencies: Frequencies,
-    },
-    /// Undo `clocks pin`, and whatever a killed run left
-    Restore {
-        /// Exit with 4 instead of waiting when the board is in use
-        #[arg(long)]
-        no_wait: bool,
-    },
-}
-
-#[derive(Debug, Args)]
-pub struct ParseArgs {
-    /// The log, or - for stdin
-    pub file: PathBuf,
-    /// [default: detected]
-    #[arg(long)]
-    pub format: Option<Format>,
-    /// Tests whose failure is expected: a name a line, with * for any text
-    #[arg(long, value_name = "FILE")]
-    pub known_failures: Option<PathBuf>,
-    /// Store the result with the runs; --name and --tag do so too
-    #[arg(long)]
-    pub save: bool,
-    #[command(flatten)]
-    pub labels: Labels,
+    #[test]
+    fn every_command_has_an_example_that_parses_and_explains_its_flags() {
+        check(&Cli::command(), "armbench");
+    }
 }

@@ -24,7 +24,7 @@ pub struct DeviceArgs {
 
 #[derive(Debug, Args)]
 pub struct WorkbenchArgs {
-    /// [default: a prompt, or the lines on stdin]
+    /// The script to run [default: a prompt, or the lines on stdin]
     pub script: Option<PathBuf>,
     /// For an `expect` that names no type, as in a capture from another device: float:1e-4
     #[arg(long, value_name = "TYPE:LIMIT")]

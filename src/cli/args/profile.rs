@@ -1,6 +1,7 @@
 //! The profiler's flags.
 
-use super::launch::{Frequencies, Labels, Limits, assignment};
+use super::Frequencies;
+use super::launch::{Labels, Limits, assignment};
 use crate::plan::{Capture, Intercept, Repetitions};
 use crate::record::LocalSize;
 use clap::Args;

@@ -1,6 +1,6 @@
 //! The flags of the commands that work with stored runs.
 
-use super::BuildArgs;
+use super::{BuildArgs, Labels};
 use crate::export::Format;
 use crate::manifest::Span;
 use crate::record::Better;
@@ -15,6 +15,7 @@ pub enum ResultsAction {
     #[command(after_help = "Example: armbench results list --program armcl-graph --since 7d")]
     List(Filters),
     /// Show a run
+    #[command(after_help = "Example: armbench results show latest --json")]
     Show {
         /// latest, an id or its start, a name, or a run's folder
         #[arg(default_value = "latest")]
@@ -24,8 +25,10 @@ pub enum ResultsAction {
     #[command(after_help = "Example: armbench results export after --baseline before --to markdown")]
     Export(ExportArgs),
     /// Delete runs
+    #[command(after_help = "Example: armbench results remove before after")]
     Remove {
-        #[arg(required = true)]
+        /// latest, ids or their starts, or names
+        #[arg(required = true, value_name = "RUN")]
         runs: Vec<String>,
     },
 }
@@ -73,9 +76,10 @@ pub struct ExportArgs {
     /// latest, an id or its start, a name, or a run's folder
     #[arg(default_value = "latest")]
     pub run: String,
+    /// The format to write
     #[arg(long, value_name = "FORMAT")]
     pub to: Format,
-    /// [default: stdout]
+    /// The file to write [default: stdout]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// For markdown and junit: compare with this earlier run
@@ -139,4 +143,21 @@ pub struct SweepArgs {
     pub build: BuildArgs,
     #[command(flatten)]
     pub target: super::TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct ParseArgs {
+    /// The log, or - for stdin
+    pub file: PathBuf,
+    /// The log's format [default: detected]
+    #[arg(long)]
+    pub format: Option<crate::parse::Format>,
+    /// Tests whose failure is expected: a name a line, with * for any text
+    #[arg(long, value_name = "FILE")]
+    pub known_failures: Option<PathBuf>,
+    /// Store the result with the runs; --name and --tag do so too
+    #[arg(long)]
+    pub save: bool,
+    #[command(flatten)]
+    pub labels: Labels,
 }

@@ -37,9 +37,14 @@ pub enum TargetAction {
     #[command(after_help = "Example: armbench target add rock ssh://me@rock5b.lan")]
     Add(Box<AddTargetArgs>),
     /// List the targets, and the jobs that were never fetched
+    #[command(after_help = "Example: armbench target list")]
     List,
     /// Forget a target
-    Remove { name: String },
+    #[command(after_help = "Example: armbench target remove rock")]
+    Remove {
+        /// The target
+        name: String,
+    },
     /// Follow and fetch the jobs that a lost link or a killed armbench left
     #[command(after_help = "Example: armbench target attach rock")]
     Attach {
@@ -56,6 +61,7 @@ pub enum TargetAction {
 
 #[derive(Debug, Args)]
 pub struct AddTargetArgs {
+    /// What to type after --target
     pub name: String,
     /// ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION
     pub url: Address,

@@ -3,6 +3,7 @@
 mod driver;
 
 use super::args::{SweepArgs, TargetArgs};
+use super::board_state::State;
 use super::site::Site;
 use super::{Context, choose, farm, output, target};
 use crate::error::{At, Error, Exit, Result};
@@ -90,33 +91,12 @@ fn list(context: &Context, driver: &Driver<'_>, errors: Vec<Option<Error>>) -> R
     Ok(if runnable < points.len() { Exit::Usage } else { Exit::Passed })
 }
 
-#[derive(serde::Deserialize)]
-struct Clock {
-    name: String,
-    kind: ClockKind,
-    steps_hz: Vec<u64>,
-    continuous: bool,
-}
-
-fn clocks_of(context: &Context, site: &Site) -> Result<Vec<Clock>> {
-    #[derive(serde::Deserialize)]
-    struct Shown {
-        domains: Vec<Clock>,
-    }
-    if let Site::There(_) = site {
-        return target::ask::<Shown>(context, site, &["clocks", "show"]).map(|shown| shown.domains);
-    }
-    Ok(context
-        .board()?
-        .domains
-        .into_iter()
-        .map(|one| Clock { name: one.name, kind: one.kind, steps_hz: one.steps, continuous: one.is_continuous })
-        .collect())
-}
-
 /// With their commands and instances settled, so that `--resume` needs no menu and follows no later choice.
 fn points(context: &Context, file: &SweepFile, program: &Program, site: &Site) -> Result<Vec<Point>> {
-    let clocks = LazyCell::new(|| clocks_of(context, site));
+    let clocks = LazyCell::new(|| match site {
+        Site::Here => context.board().map(|board| State::of(&board).domains),
+        Site::There(_) => target::ask::<State>(context, site, &["clocks", "show"]).map(|state| state.domains),
+    });
     let domains = |kind: ClockKind| {
         let clocks =
             clocks.as_ref().map_err(Error::clone)?.iter().filter(|clock| clock.kind == kind && !clock.continuous);

@@ -1,0 +1,64 @@
+//! The flags of `instance`.
+
+use super::launch::assignment;
+use clap::{ArgGroup, Args, Subcommand};
+use std::path::PathBuf;
+
+#[derive(Debug, Subcommand)]
+pub enum InstanceAction {
+    /// Register a source tree, a git repository or a prebuilt folder
+    #[command(after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1")]
+    Add(AddArgs),
+    /// List the instances
+    #[command(after_help = "Example: armbench instance list --json")]
+    List,
+    /// Show an instance's source, options and build
+    #[command(after_help = "Example: armbench instance show debug")]
+    Show {
+        /// The instance [default: the one that commands use]
+        name: Option<String>,
+    },
+    /// Choose the instance that commands use when there are several
+    #[command(after_help = "Example: armbench instance use debug")]
+    Use {
+        /// The instance
+        name: String,
+    },
+    /// Forget an instance and delete its builds; your own folders stay
+    #[command(after_help = "Example: armbench instance remove debug")]
+    Remove {
+        /// The instance
+        name: String,
+    },
+}
+
+#[derive(Debug, Args)]
+#[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
+pub struct AddArgs {
+    /// The library, such as armcl
+    pub library: String,
+    /// A source tree; it is built elsewhere and stays as it is
+    #[arg(long, value_name = "DIR")]
+    pub source: Option<PathBuf>,
+    /// A repository to clone
+    #[arg(long, value_name = "URL")]
+    pub git: Option<String>,
+    /// The tag, branch or commit to check out
+    #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt"])]
+    pub git_ref: Option<String>,
+    /// A folder that holds build/; it is used as it is and never rebuilt
+    #[arg(long, value_name = "DIR")]
+    pub prebuilt: Option<PathBuf>,
+    /// The instance's name [default: the library and its version]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// A build option, such as debug=1
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, conflicts_with = "prebuilt")]
+    pub set: Vec<(String, String)>,
+    /// An OpenCL driver that is not found by itself
+    #[arg(long, value_name = "PATH")]
+    pub opencl_library: Option<PathBuf>,
+    /// Replace the instance of that name
+    #[arg(long, requires = "name")]
+    pub replace: bool,
+}
