@@ -42,6 +42,18 @@ paired() {
       printf " on %.2f, %d pairs\n", first / NR, NR }'
 }
 
+# mean_of COMMAND...: the mean that hyperfine or armbench measured and printed as JSON, in milliseconds.
+mean_of() { "$@" 2> /dev/null | awk '/"mean":/ && !seen++ { print 1000 * $2 }'; }
+
+# in_turn ROUNDS FIRST SECOND: what two commands print, a line for each round, started in turning order.
+in_turn() {
+  local round way ways=("$2" "$3") took=()
+  for round in $(seq "$1"); do
+    for way in $((round % 2)) $(((round + 1) % 2)); do took[way]=$(eval "${ways[way]}"); done
+    echo "${took[@]}"
+  done
+}
+
 for part in scripts/bench/*.sh; do
   # shellcheck source=/dev/null
   . "$part"
@@ -51,5 +63,6 @@ figures=$(compgen -A function bench_ | cut -d_ -f2-)
 [ $# -gt 0 ] || set -- $figures
 for figure; do
   [ "$(type -t "bench_$figure")" = function ] || die "there is no figure '$figure'; there are: ${figures//$'\n'/ }"
+  say "$figure"
   "bench_$figure"
 done

@@ -1,6 +1,8 @@
 //! ArmCL 24.11, built by SCons and run on real OpenCL drivers. `scripts/test.sh --full` sets it up and runs these in order.
 
 mod support;
+#[path = "support/manual.rs"]
+mod support_manual;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -407,4 +409,18 @@ fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     let source = format!("moved/{}", script.split('"').find(|word| word.ends_with(".cl")).unwrap());
     sandbox.write(&source, sandbox.read(&source).replace("sum_value = 0;", "sum_value = 1;"));
     sandbox.run("cl moved/softmax_x.cltb").exits(1).says("is not as expected");
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn the_manuals_commands_work() {
+    let driver = built().json("instance show armcl-here", 0)["opencl_library"].to_string();
+    let sandbox = with_driver(&driver);
+    sandbox.follow("armcl", "docs/opencl.md").says("overridden in");
+    // Two more builds would take too long, so both instances are this one.
+    for name in ["old", "new"] {
+        sandbox.ok(&format!("instance add armcl --prebuilt acl --name {name} --opencl-library {driver}"));
+    }
+    println!("{}", sandbox.follow("armcl", "README.md").says("--lws gemm_mm_reshaped_lhs_nt_rhs_t:").stdout);
+    assert!(sandbox.read("report.html").contains("gemm_mm_reshaped_lhs_nt_rhs_t"));
 }

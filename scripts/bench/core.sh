@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the variables
-# Building, watching the clocks, and parsing.
+# Building, watching and restoring the clocks, and parsing.
 
 bench_compile() (
   export ARMBENCH_HOME=$CACHE/armcl-home PYTHONDONTWRITEBYTECODE=1
@@ -11,7 +11,8 @@ bench_compile() (
   ratio "compile with nothing changed, beside SCons" 5 "$armbench compile --instance armcl-here" "$(sed -n '1s/^\$ //p' "$ARMBENCH_HOME/builds/armcl-here/build.log")"
 )
 
-bench_watch() {
+# In $work/board, with 3 clusters and 7 thermal zones.
+stand_in_board() {
   local policy folder zone
   for policy in 0 4 6; do
     folder=$work/board/devices/system/cpu/cpufreq/policy$policy
@@ -24,10 +25,16 @@ bench_watch() {
     mkdir -p "$work/board/class/thermal/thermal_zone$zone"
     echo 40000 > "$work/board/class/thermal/thermal_zone$zone/temp"
   done
+}
+
+bench_watch() {
+  stand_in_board
   echo "on a stand-in with 3 clusters and 7 zones, $(ARMBENCH_SYSFS=$work/board sh tests/board/overhead.sh "$armbench")"
   board_setup "$root"
   echo "on the emulated board, $(on_board "$root" tests/board/overhead.sh | grep watching)"
 }
+
+bench_kills() { scripts/board-test.sh --kills 200 | tail -n 2; }
 
 # validation_log TESTS: the recorded Softmax log, its tests repeated.
 validation_log() {

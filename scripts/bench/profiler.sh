@@ -55,13 +55,6 @@ bench_million() {
 bench_graph() (
   export ARMBENCH_HOME=$CACHE/armcl-home
   ARMBENCH=$armbench scripts/armcl-here.sh --set extra_cxx_flags=-O0 > /dev/null
-  local round way took=() flags=(--quiet --profile)
-  for round in $(seq "${ROUNDS:-60}"); do
-    for way in $((round % 2)) $(((round + 1) % 2)); do
-      took[way]=$("$armbench" benchmark armcl-graph --instance armcl-here --env GRAPH=mobilenet --repetitions 1 --json \
-        --results-dir "$work/runs" "${flags[way]}" 2> /dev/null | awk '/"mean":/ && !seen++ { print $2 + 0 }')
-    done
-    echo "${took[@]}"
-  done > "$work/times"
-  echo "ms per iteration of MobileNet, profiled beside unprofiled: $(paired ratio < "$work/times")"
+  local line="mean_of $armbench benchmark armcl-graph --instance armcl-here --env GRAPH=mobilenet --repetitions 1 --json --results-dir $work/runs"
+  echo "ms per iteration of MobileNet, profiled beside unprofiled: $(in_turn "${ROUNDS:-60}" "$line" "$line --profile" | paired ratio)"
 )

@@ -2,6 +2,8 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/manual.rs"]
+mod support_manual;
 
 mod armcl;
 mod boards;
@@ -14,6 +16,7 @@ mod exports;
 mod instances;
 mod logs;
 mod manifests;
+mod manual;
 mod own_programs;
 mod probe;
 mod profile_exports;
@@ -22,6 +25,8 @@ mod reports;
 mod restoring;
 mod results;
 mod running;
+mod shells;
+mod stored;
 mod suites;
 mod sweeps;
 mod targets;

@@ -141,6 +141,6 @@ fn a_script_is_a_manifests_command() {
 #[test]
 fn the_manuals_example_runs() {
     let example =
-        include_str!("../../docs/workbench.md").split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+        include_str!("../../docs/opencl.md").split("```text add.cltb\n").nth(1).unwrap().split("```").next().unwrap();
     run(example).exits(0).says("adding: median").says("int(12, 13, 14, 15)");
 }
