@@ -3,6 +3,7 @@
 use super::args::SchemaOf;
 use super::{Context, output};
 use crate::error::{At, Error, Exit, Result};
+use crate::files::Scratch;
 use crate::import::CkProgram;
 use crate::manifest::{Library, ProgramFile};
 use crate::record::Run;
@@ -19,13 +20,17 @@ fn create(context: &Context, name: &str, fill: impl FnOnce(&Path) -> Result<()>)
     }
     let programs = context.workspace.root.join("programs");
     let folder = programs.join(name);
-    if folder.symlink_metadata().is_ok() {
-        return Err(Error::usage(format!("{} exists already", output::path(&folder))).help("choose another name"));
-    }
-    fs::create_dir_all(&folder).at("create", &folder)?;
-    fill(&folder)
-        .and_then(|()| context.workspace.program(Some(name)))
-        .inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
+    let taken = || {
+        let error = Error::usage(format!("{} exists already", output::path(&folder))).help("choose another name");
+        folder.symlink_metadata().is_ok().then_some(error)
+    };
+    taken().map_or(Ok(()), Err)?;
+    let scratch = Scratch::within(&programs)?;
+    let draft = scratch.path().join(name);
+    fs::create_dir(&draft).at("create", &folder)?;
+    fill(&draft)?;
+    fs::rename(&draft, &folder).at("create", &folder).map_err(|error| taken().unwrap_or(error))?;
+    context.workspace.program(Some(name)).inspect_err(|_| _ = fs::rename(&folder, &draft))?;
     if bundle::file(&format!("programs/{name}/program.toml")).is_some() {
         output::warning(&format!("in this workspace, {name} now stands in for the bundled program of that name"));
     }

@@ -63,11 +63,10 @@ pub fn copy_as_ck_does(stored: &Stored, program_folder: &Path, with_dvdt: bool) 
         (last.and_then(|last| last.stderr.as_ref()), "tmp-stderr.tmp"),
     ] {
         let copy = folder.join(name);
-        kept.map_or_else(
-            || fs::write(&copy, ""),
-            |kept| fs::copy(stored.folder.file(kept).unwrap_or_default(), &copy).map(drop),
-        )
-        .at("write", &copy)?;
+        match kept {
+            Some(kept) => files::copy(&stored.folder.file(kept)?, &copy)?,
+            None => files::write_with(&copy, |_| Ok(()))?,
+        }
     }
     if with_dvdt {
         // An earlier run's files would pass for this one's.

@@ -2,7 +2,7 @@
 
 use super::args::{ParseArgs, ResultsAction};
 use super::{Context, summary};
-use crate::error::{At, Error, Exit, Result};
+use crate::error::{At, Exit, Result};
 use crate::parse::{Setup, Symptoms};
 use crate::plan::KnownFailures;
 use crate::record::{Run, RunFolder};
@@ -56,20 +56,9 @@ fn show(context: &Context, folder: &RunFolder) -> Result<Exit> {
     })
 }
 
-/// Nothing is deleted unless every name is found, and only inside the results folder.
+/// Nothing is deleted unless every name is found.
 fn remove(context: &Context, names: &[String]) -> Result<Exit> {
-    let mut folders = indexmap::IndexSet::new();
-    for name in names {
-        let found = context.store.find(name)?.0;
-        let folder = fs::canonicalize(&found).at("find", &found)?;
-        if folder.parent() != fs::canonicalize(&context.store.folder).ok().as_deref() {
-            return Err(Error::usage(format!("{} is not in {}", folder.display(), context.store.folder.display()))
-                .help("name its results folder with --results-dir"));
-        }
-        folders.insert(folder);
-    }
-    folders.iter().try_for_each(|folder| fs::remove_dir_all(folder).at("remove", folder))?;
-    let removed: Vec<String> =
-        folders.iter().map(|folder| folder.file_name().unwrap_or_default().to_string_lossy().into()).collect();
+    let folders = names.iter().map(|name| context.store.find(name)).collect::<Result<Vec<_>>>()?;
+    let removed = context.store.remove(&folders)?;
     context.answer(&serde_json::json!({ "removed": removed }), || format!("Removed {}", removed.join(", ")))
 }

@@ -5,7 +5,7 @@ use crate::files;
 use crate::plan::Plan;
 use crate::record::{HashedFile, RunFolder};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct WorkFolder(pub PathBuf);
 
@@ -17,14 +17,6 @@ pub fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
     plan.launch.inputs.iter().map(hash).collect()
 }
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    to.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::copy(from, to))
-        .map(drop)
-        .at(&format!("copy {} to", from.display()), to)
-}
-
 impl WorkFolder {
     /// Inputs are copies, so that a program cannot change the user's files or the next repetition's.
     pub fn create(plan: &Plan, run: &RunFolder, number: usize) -> Result<Self> {
@@ -32,7 +24,9 @@ impl WorkFolder {
         fs::create_dir(&path).at("create", &path)?;
         let folder = Self(path);
         for input in &plan.launch.inputs {
-            copy(&input.source.path(&plan.roots), &folder.0.join(&input.name))?;
+            let (from, to) = (input.source.path(&plan.roots), folder.0.join(&input.name));
+            let copied = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(&from, &to));
+            copied.at(&format!("copy {} to", from.display()), to)?;
         }
         for (name, target) in &plan.launch.links {
             std::os::unix::fs::symlink(target.path(&plan.roots), folder.0.join(name))
@@ -68,7 +62,7 @@ impl WorkFolder {
                 continue;
             };
             if let Some(destination) = output.copy_to.as_ref().filter(|_| has_passed) {
-                warnings.extend(copy(&run.0.join(&relative), destination).err().map(|error| error.message));
+                warnings.extend(files::copy(&run.0.join(&relative), destination).err().map(|error| error.message));
             }
             kept.push(relative);
         }

@@ -2,7 +2,9 @@
 
 use super::{Entry, Run, SCHEMA, SensorSample};
 use crate::error::{At, Error, Result};
-use crate::{files, text};
+use crate::files::{self, Scratch};
+use crate::text;
+use indexmap::IndexSet;
 use serde::Deserialize;
 use std::fs;
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -128,6 +130,27 @@ impl Store {
                 }
             }
         }
+    }
+
+    /// Returns their folders' names. If one is not in this results folder, none is removed.
+    pub fn remove(&self, runs: &[RunFolder]) -> Result<Vec<String>> {
+        let mut folders = IndexSet::new();
+        for run in runs {
+            let folder = fs::canonicalize(&run.0).at("find", &run.0)?;
+            if folder.parent() != fs::canonicalize(&self.folder).ok().as_deref() {
+                return Err(Error::usage(format!("{} is not in {}", folder.display(), self.folder.display()))
+                    .help("name its results folder with --results-dir"));
+            }
+            folders.insert(folder);
+        }
+        let remove = |folder: &PathBuf| {
+            let (name, bin) = (folder.file_name().unwrap_or_default(), Scratch::within(&self.folder));
+            // Moved first, so that a kill leaves no half of a run. A full disk may have no room for that.
+            let moved = bin.iter().map(|bin| bin.path().join(name)).find(|to| fs::rename(folder, to).is_ok());
+            fs::remove_dir_all(moved.as_ref().unwrap_or(folder)).at("remove", folder)?;
+            Ok(name.to_string_lossy().into())
+        };
+        folders.iter().map(remove).collect()
     }
 
     /// All that may be runs. Oldest first, since ids begin with the time.

@@ -6,12 +6,13 @@ use crate::agent::JobFolder;
 use crate::agent::protocol::{self, Ending, Job, Message, SentEvent, SlurmRequest, Work};
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
+use crate::files;
 use crate::manifest::Span;
 use crate::process::{own_binary, signals};
 use crate::record::{Store, Stored, TargetRecord};
 use crate::text::{self, quote};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
 pub struct Running<'a> {
@@ -265,11 +266,8 @@ impl Running<'_> {
         for ((id, _), copies) in ids.iter().zip(&self.ticket.copies).filter(|((_, exit), _)| *exit == Exit::Passed) {
             let Some(stored) = runs.iter().find(|stored| stored.run.id == *id) else { continue };
             for (name, to) in copies {
-                let copied: io::Result<_> =
-                    fs::copy(stored.folder.0.join(format!("repetition-{}/{name}", stored.run.repetitions.len())), to);
-                copied.err().inspect(|cause| {
-                    events(Event::Warning(&format!("cannot copy {name} to {}: {cause}", to.display())))
-                });
+                let kept = stored.folder.0.join(format!("repetition-{}/{name}", stored.run.repetitions.len()));
+                files::copy(&kept, to).unwrap_or_else(|error| events(Event::Warning(&error.message)));
             }
         }
     }

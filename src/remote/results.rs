@@ -1,8 +1,8 @@
 //! Takes a job's results into the results folder. Nothing that a target sends can lead out of it.
 
 use crate::error::{At, Error, Result};
+use crate::files::{self, Scratch};
 use crate::record::{RunFolder, Store, Stored};
-use crate::{files, text};
 use std::fs::{self, File};
 use std::io::{self, Seek};
 
@@ -11,7 +11,7 @@ pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
     if archive.stream_position().is_ok_and(|length| length == 0) {
         return Ok(Vec::new());
     }
-    let scratch = tempfile::Builder::new().prefix(".part").tempdir_in(&store.folder).at("write in", &store.folder)?;
+    let scratch = Scratch::within(&store.folder)?;
     let mut unpack = || -> io::Result<()> {
         archive.rewind()?;
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&archive));
@@ -29,9 +29,7 @@ pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
         .map_err(|cause| Error::board(format!("cannot store the results in {}: {cause}", store.folder.display())))?;
     let mut runs = Vec::new();
     for id in files::names_in(scratch.path(), "") {
-        let Some(run) =
-            RunFolder(scratch.path().join(&id)).load().ok().filter(|run| run.id == id && text::is_plain_name(&id))
-        else {
+        let Some(run) = RunFolder(scratch.path().join(&id)).load().ok().filter(|run| run.id == id) else {
             continue;
         };
         let folder = RunFolder(store.folder.join(&id));

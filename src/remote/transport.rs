@@ -1,11 +1,11 @@
 //! The commands that reach a target's shell.
 
 use super::Address;
-use crate::error::{At, Result};
+use crate::error::Result;
+use crate::files::Scratch;
 use crate::text::{self, pattern};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
 /// How long ssh's shared connection outlives a host that was killed.
 pub const PERSIST_SECONDS: u64 = 60;
@@ -42,9 +42,9 @@ pub fn to(address: &Address) -> Result<Box<dyn Transport>> {
     Ok(match address {
         Address::Ssh { user, host, port } => {
             // A socket's path is short, and ssh reads some characters in it specially.
-            let is_plain = |folder: &PathBuf| pattern!(r"^[\w/.-]{1,50}$").is_match(&folder.to_string_lossy());
+            let is_plain = |folder: &PathBuf| pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy());
             let parent = Some(std::env::temp_dir()).filter(is_plain).unwrap_or_else(|| "/tmp".into());
-            let socket = tempfile::Builder::new().prefix("armbench-ssh").tempdir_in(&parent).at("write in", &parent)?;
+            let socket = Scratch::named("armbench-ssh", &parent)?;
             let user = user.iter().flat_map(|user| ["-l".into(), user.clone()]);
             let port = port.iter().flat_map(|port| ["-p".into(), port.to_string()]);
             Box::new(Ssh { destination: user.chain(port).chain(["--".into(), host.clone()]).collect(), socket })
@@ -56,7 +56,7 @@ pub fn to(address: &Address) -> Result<Box<dyn Transport>> {
 
 struct Ssh {
     destination: Vec<String>,
-    socket: TempDir,
+    socket: Scratch,
 }
 
 impl Ssh {
