@@ -22,12 +22,13 @@ pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
     let known = args.known_failures.as_deref().map(KnownFailures::read).transpose()?;
     let mut run = Run { name: args.labels.name, tags: args.labels.tags, ..Run::new("parse") };
     let saves = args.save || run.name.is_some() || !run.tags.is_empty();
-    let folder =
-        saves.then(|| context.store.check_writable().and_then(|()| context.store.create(&mut run))).transpose()?;
+    let room = saves.then(|| context.store.reserve()).transpose()?;
+    let folder = saves.then(|| context.store.create(&mut run)).transpose()?;
     let parsed =
         execute::parse_log(source, &name, setup, known.as_ref(), run, folder.as_ref(), &mut context.progress.events());
-    let run = parsed.inspect_err(|_| _ = folder.as_ref().map(|folder| fs::remove_dir_all(&folder.0)))?;
-    folder.as_ref().map_or(Ok(()), |folder| folder.save(&run))?;
+    drop(room);
+    let saved = parsed.and_then(|run| folder.iter().try_for_each(|folder| folder.save(&run)).map(|()| run));
+    let run = saved.inspect_err(|_| _ = folder.as_ref().map(|folder| fs::remove_dir_all(&folder.0)))?;
     summary::report(context, &run, folder.as_ref(), false)?;
     Ok(run.status.exit())
 }

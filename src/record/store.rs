@@ -7,11 +7,12 @@ use crate::text;
 use indexmap::IndexSet;
 use serde::Deserialize;
 use std::fs;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 const RESULT: &str = "result.json";
+const RESERVE: usize = 256 << 10;
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -108,11 +109,16 @@ impl Store {
     }
 
     pub fn check_writable(&self) -> Result<()> {
+        self.reserve().map(drop)
+    }
+
+    /// Takes room on the disk until the file is dropped, so that a result can be saved after a program has filled it.
+    pub fn reserve(&self) -> Result<fs::File> {
         fs::create_dir_all(&self.folder)
             .and_then(|()| tempfile::tempfile_in(&self.folder))
+            .and_then(|mut file| file.write_all(&vec![0; RESERVE]).map(|()| file))
             .at("write results in", &self.folder)
-            .map_err(|error| error.help("name another folder with --results-dir DIR"))?;
-        Ok(())
+            .map_err(|error| error.help("name another folder with --results-dir DIR"))
     }
 
     /// Stores `run` in a new folder. Its id changes if another run took that one.
