@@ -70,7 +70,7 @@ pub fn compile(
 /// An error means that no program was started. `may_ask` allows sudo's password prompt.
 pub fn run(plans: &[Plan], board: &Board, store: &Store, may_ask: bool, events: Events<'_>) -> Result<Vec<Outcome>> {
     let Some(first) = plans.first() else { return Ok(Vec::new()) };
-    store.check_writable()?;
+    let room = store.reserve()?;
     let commands = plans.iter().map(|plan| Command::resolve(plan, board)).collect::<Result<Vec<_>>>()?;
     commands.iter().filter(|command| command.plan.builds.is_empty()).try_for_each(Command::check)?;
     // Declared before the conditions, so that on any way out the clocks are restored before the board is free.
@@ -114,6 +114,7 @@ pub fn run(plans: &[Plan], board: &Board, store: &Store, may_ask: bool, events: 
         .collect();
     drop(devices);
     drop(watchdog);
+    drop(room);
     let restored = conditions.restore();
 
     let close = |(mut recorder, folder, stopped): (Recorder, RunFolder, Option<crate::error::Error>)| {
