@@ -160,6 +160,16 @@ impl Running<'_> {
 
     /// After an error the ticket stays, and the job can be attached to again.
     pub fn follow(mut self, events: Events<'_>) -> Result<Finished> {
+        let finished = self.fetch(events).map_err(|error| {
+            let attach = format!("fetch it with: armbench target attach {}", quote(&self.ticket.name));
+            let help = error.help.as_deref().unwrap_or("the target keeps the job");
+            Error::board(&error.message).help(format!("{help}\n{attach}"))
+        })?;
+        self.forget();
+        Ok(finished)
+    }
+
+    fn fetch(&mut self, events: Events<'_>) -> Result<Finished> {
         let (shell, store) = (&self.remote.shell, Store::at(self.ticket.results.clone()));
         let (mut since, mut attempts) = (Instant::now(), 0);
         let (mut ending, archive) = loop {
@@ -193,9 +203,7 @@ impl Running<'_> {
         if matches!(ending, Ending::Lost(_)) && !self.remote.is_slurm() && self.ticket.boot != self.remote.survey.boot {
             ending = Ending::Lost("the board rebooted during it".into());
         }
-        let has_plans = !self.ticket.copies.is_empty();
-        let runs =
-            if has_plans { store.check_writable().and_then(|()| results::store(archive, &store))? } else { Vec::new() };
+        let runs = if self.ticket.copies.is_empty() { Vec::new() } else { results::store(archive, &store)? };
         if let Ending::Ran(ids) = &ending {
             self.copy_outputs(ids, &runs, events);
         }
@@ -203,7 +211,6 @@ impl Running<'_> {
             Ending::Failed(error) => Ending::Failed(shell.blame(error)),
             other => other,
         };
-        self.forget();
         Ok(Finished { ending, runs })
     }
 
@@ -218,7 +225,7 @@ impl Running<'_> {
     fn lost_link(&self, why: &str) -> Error {
         let (name, limit) = (quote(&self.ticket.name), Span(self.ticket.target.unattended()));
         Error::board(format!("the link to {name} is lost: {why}")).help(format!(
-            "unless the board has rebooted, the job goes on for up to {limit}, then restores the clocks and keeps its record\nfetch it with: armbench target attach {name}"
+            "unless the board has rebooted, the job goes on for up to {limit}, then restores the clocks and keeps its record"
         ))
     }
 
