@@ -1,7 +1,7 @@
 //! Hands a job to a target, and follows it to its end over a link that may drop.
 
 use super::shell::{Heard, Talk};
-use super::{Address, Parcel, Remote, Ticket, results};
+use super::{Address, Parcel, Remote, Ticket, results, spool};
 use crate::agent::JobFolder;
 use crate::agent::protocol::{self, Ending, Job, Message, SentEvent, SlurmRequest, Work};
 use crate::error::{At, Error, Exit, Result};
@@ -179,7 +179,7 @@ impl Running<'_> {
                 Ok,
             )?;
             let began = Instant::now();
-            let why = match self.listen(talk, events)? {
+            let why = match self.listen(talk, &mut spool::spooling(&store.folder, events))? {
                 Ok(whole) => break whole,
                 Err(why) => why,
             };

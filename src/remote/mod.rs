@@ -7,6 +7,7 @@ mod job;
 mod parcel;
 mod results;
 mod shell;
+mod spool;
 mod survey;
 mod target;
 mod ticket;
