@@ -13,7 +13,7 @@ use crate::{files, text};
 use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const MOST_FILES: usize = 100_000;
 
@@ -38,6 +38,10 @@ fn is_stub(name: &str) -> bool {
 
 fn is_by_product(name: &str) -> bool {
     pattern!(r"\.(o|os|a|d)$|^CMakeFiles$").is_match(name) || is_stub(name)
+}
+
+fn climbs(path: &Path) -> bool {
+    path.components().any(|part| part == Component::ParentDir)
 }
 
 impl<'a> Parcel<'a> {
@@ -110,14 +114,8 @@ impl<'a> Parcel<'a> {
     /// Gives `folder` a place, and returns its path there. What `lasts` is kept between jobs, for a build.
     fn locate(&mut self, folder: &Path, lasts: bool) -> String {
         let inside = self.folders.iter().find_map(|(outer, (tree, start))| {
-            Some((
-                tree.clone(),
-                Path::new(start)
-                    .join(folder.strip_prefix(outer).ok()?)
-                    .to_string_lossy()
-                    .trim_end_matches('/')
-                    .to_owned(),
-            ))
+            let below = folder.strip_prefix(outer).ok().filter(|below| !climbs(below))?;
+            Some((tree.clone(), Path::new(start).join(below).to_string_lossy().trim_end_matches('/').to_owned()))
         });
         let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("root");
         let key = files::short_hash(format!("{:?} {}", rustix::system::uname().nodename(), folder.display()));
@@ -183,7 +181,9 @@ impl<'a> Parcel<'a> {
         let there = self.roots(&plan.roots, &plan.builds)?;
         self.add_what_it_names(&plan)?;
         let launch = &mut plan.launch;
-        for input in launch.inputs.iter_mut().filter(|input| !input.source.0.starts_with("${")) {
+        // `../data` starts in a root, and yet does not travel with it.
+        let is_outside = |source: &Rooted| !source.0.starts_with("${") || climbs(Path::new(&source.0));
+        for input in launch.inputs.iter_mut().filter(|input| is_outside(&input.source)) {
             input.source = Rooted::literal(&self.carry(&input.source.path(&plan.roots))?);
         }
         for file in std::mem::take(&mut launch.user_files).iter().filter(|file| file.exists()) {
