@@ -25,6 +25,7 @@ mod probe;
 mod process;
 mod profile;
 mod record;
+mod registry;
 mod remote;
 mod report;
 mod stats;

@@ -2,15 +2,13 @@
 
 use super::args::{AddArgs, InstanceAction};
 use super::{Context, output};
-use crate::error::{At, Error, Exit, Result};
-use crate::event::Event;
-use crate::instance::{Instance, Instances, Kind, NewInstance, Origin, Tree, git};
+use crate::error::{Error, Exit, Result};
+use crate::instance::{Instance, Instances, Kind, NewInstance, Origin, Tree};
 use crate::manifest::Variables;
 use crate::process::lock::Access;
 use crate::{build, text};
 use serde::Serialize;
 use serde_json::json;
-use std::fs;
 use std::path::PathBuf;
 
 /// An instance as it stands now.
@@ -83,11 +81,7 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
     let origin = match (args.source, args.prebuilt, args.git) {
         (Some(path), ..) => Origin::Source(path),
         (_, Some(path), _) => Origin::Prebuilt(path),
-        (.., url) => {
-            let url = url.unwrap_or_default();
-            context.progress.events()(Event::Note(&format!("cloning {url}")));
-            Origin::Git { url, git_ref: args.git_ref }
-        }
+        (.., url) => Origin::Git { url: url.unwrap_or_default(), git_ref: args.git_ref },
     };
     let new = NewInstance {
         origin,
@@ -96,7 +90,7 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
         opencl_library: args.opencl_library,
         replace: args.replace,
     };
-    let instance = new.add(&context.workspace.home, &library)?;
+    let instance = new.add(&context.workspace.home, &library, &mut context.progress.events())?;
     super::doctor::driver_problem(context, &instance, &library).inspect(|problem| output::warning(problem));
     let described = describe(context, &instance);
     context.answer(&described, || {
@@ -172,48 +166,25 @@ fn show(context: &Context, instance: &Instance) -> Result<Exit> {
     context.answer(&now, || output::table(&[], rows))
 }
 
-/// Works on an instance whose file is damaged, too.
 fn remove(context: &Context, name: &str) -> Result<Exit> {
-    let home = &context.workspace.home;
-    let store = Instances(home);
-    store.require(name)?;
-    let (builds, clone) = (home.instance_builds(name), home.clone_of(name));
-    let mut folders = Vec::new();
+    let (home, events) = (&context.workspace.home, &mut context.progress.events());
+    let (store, mut folders) = (Instances(home), Vec::new());
+    // An instance whose file is damaged can be removed too.
     if let Ok(instance) = store.get(name)
-        && instance.kind != Kind::Prebuilt
         && let Ok(library) = context.workspace.library(&instance.library)
+        && let Ok(tree) = Tree::open(&instance, &library)
     {
-        folders.extend(
-            Tree::open(&instance, &library)
-                .iter()
-                .flat_map(|tree| [None, Some(32)].map(|size| tree.build_folder(home, size))),
-        );
+        folders = tree.own_builds(home);
     }
-    // Builds for targets lie beside those, with the architecture after the name.
-    let for_targets = folders
-        .iter()
-        .flat_map(|folder| ["aarch64", "arm", "x86_64"].map(|arch| format!("{}-{arch}", folder.display()).into()));
-    folders.extend(for_targets.collect::<Vec<std::path::PathBuf>>());
-    folders.retain(|folder| folder.exists());
-    folders.dedup();
-    let events = &mut context.progress.events();
     let _locks = folders
         .iter()
         .map(|folder| build::lock_folder(folder, name, Access::Exclusive, true, events))
         .collect::<Result<Vec<_>>>()?;
-    store.forget(name)?;
-    let is_used = store.all().0.iter().any(|other| other.path.starts_with(&clone));
-    let keeps_clone = clone.exists() && (is_used || git::holds_own_work(&clone));
-    if keeps_clone {
+    if let Some(clone) = store.remove(name, folders)? {
         output::warning(&format!(
             "the clone {} stays: it has changes of yours, or another instance uses it",
             clone.display()
         ));
-    }
-    for folder in folders.into_iter().chain([builds]).chain((!keeps_clone).then_some(clone)) {
-        if folder.exists() {
-            fs::remove_dir_all(&folder).at("remove", &folder)?;
-        }
     }
     context.answer(&json!({ "removed": name }), || format!("Removed {name} and its builds"))
 }

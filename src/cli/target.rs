@@ -28,7 +28,7 @@ pub fn dispatch(context: &Context, action: Option<TargetAction>) -> Result<Exit>
             (target.name, target.dir, target.toolchain, target.opencl_library) =
                 (args.name, args.dir, args.toolchain, args.opencl_library);
             args.settings.apply(context, &mut target);
-            targets.add(&target, args.replace)?;
+            targets.add(&target, args.replace, &mut context.progress.events())?;
             context.answer(&describe(&target), || {
                 format!("Target {0}: {1}\nNext: armbench doctor --target {0}", target.name, target.url)
             })

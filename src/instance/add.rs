@@ -2,6 +2,8 @@
 
 use super::{Instance, Instances, Kind, SCHEMA, Tree, git};
 use crate::error::{At, Error, Result};
+use crate::event::{Event, Events};
+use crate::files::Scratch;
 use crate::home::Home;
 use crate::manifest::{Library, Variables};
 use crate::text;
@@ -24,9 +26,9 @@ pub struct NewInstance {
 
 impl NewInstance {
     /// Adding the same thing twice gives the instance that is already there.
-    pub fn add(self, home: &Home, library: &Library) -> Result<Instance> {
-        let store = Instances(home);
-        let mut instance = self.describe(library)?;
+    pub fn add(self, home: &Home, library: &Library, events: Events<'_>) -> Result<Instance> {
+        let (store, mut instance) = (Instances(home), self.describe(library)?);
+        let _alone = store.registry().lock(events)?;
         let is_same = |other: &Instance| {
             let path = if other.kind == Kind::Git { instance.path.clone() } else { other.path.clone() };
             Instance { name: instance.name.clone(), path, ..other.clone() } == instance
@@ -37,7 +39,7 @@ impl NewInstance {
         {
             return Ok(existing);
         }
-        let taken = store.names();
+        let taken = store.registry().names();
         if let Some(name) = self.name.as_ref().filter(|name| taken.contains(name) && !self.replace) {
             return Err(Error::usage(format!("there is already an instance `{name}`"))
                 .help("choose another --name, or add --replace"));
@@ -51,11 +53,9 @@ impl NewInstance {
             {
                 Some(earlier) => instance.path = earlier.path,
                 None => {
-                    let sources = home.clone_of("");
-                    fs::create_dir_all(&sources).at("create", &sources)?;
-                    let folder = clone.insert(tempfile::tempdir_in(&sources).at("create a folder in", &sources)?);
-                    git::clone(url, git_ref.as_deref(), folder.path())?;
-                    instance.path = folder.path().into();
+                    instance.path = clone.insert(Scratch::within(&home.clone_of(""))?).path().join("clone");
+                    events(Event::Note(&format!("cloning {url}")));
+                    git::clone(url, git_ref.as_deref(), &instance.path)?;
                 }
             }
         }
@@ -63,13 +63,18 @@ impl NewInstance {
         instance.options.keys().try_for_each(|key| tree.check_option(key))?;
         let is_free = |name: &str| !taken.iter().any(|other| other == name) && !home.clone_of(name).exists();
         instance.name = self.name.unwrap_or_else(|| default_name(library, tree.version.as_deref(), is_free));
-        if let Some(folder) = clone {
-            instance.path = home.clone_of(&instance.name);
-            fs::rename(folder.path(), &instance.path)
-                .at("move the clone to", &instance.path)
-                .map_err(|error| error.help("an earlier clone is there: move it away, or choose another --name"))?;
+        let Some(scratch) = clone else {
+            return store.registry().write(&instance.name, &instance).map(|()| instance);
+        };
+        let draft = std::mem::replace(&mut instance.path, home.clone_of(&instance.name));
+        // An earlier attempt may have been killed between its clone and its instance.
+        if instance.path.exists() && store.can_spare(&instance.path) {
+            let _ = fs::rename(&instance.path, scratch.path().join("earlier"));
         }
-        store.save(&instance)?;
+        fs::rename(&draft, &instance.path)
+            .at("move the clone to", &instance.path)
+            .map_err(|error| error.help("an earlier clone is there: move it away, or choose another --name"))?;
+        store.registry().write(&instance.name, &instance).inspect_err(|_| _ = fs::rename(&instance.path, &draft))?;
         Ok(instance)
     }
 

@@ -1,52 +1,37 @@
 //! Instances in the user's configuration, and which one was chosen last.
 
-use super::{Instance, SCHEMA};
+use super::{Instance, SCHEMA, git};
 use crate::error::{At, Error, Result};
 use crate::home::Home;
-use crate::manifest::TomlFile;
+use crate::registry::Registry;
 use crate::{files, text};
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 pub struct Instances<'a>(pub &'a Home);
 
 impl Instances<'_> {
-    fn folder(&self) -> PathBuf {
-        self.0.config.join("instances")
-    }
-
-    fn file(&self, name: &str) -> PathBuf {
-        self.folder().join(format!("{name}.toml"))
+    pub(super) fn registry(&self) -> Registry {
+        Registry::of("instance", self.0)
     }
 
     fn choice_file(&self, library: &str) -> PathBuf {
-        self.folder().join(format!("{library}.chosen"))
-    }
-
-    pub fn names(&self) -> Vec<String> {
-        files::names_in(&self.folder(), ".toml")
-    }
-
-    pub fn require(&self, name: &str) -> Result<()> {
-        let names = self.names();
-        if names.iter().any(|known| known == name) {
-            return Ok(());
-        }
-        let hint = text::suggest(name, names.iter().map(String::as_str));
-        Err(Error::usage(format!("there is no instance `{name}`")).help(hint))
+        self.registry().folder.join(format!("{library}.chosen"))
     }
 
     pub fn get(&self, name: &str) -> Result<Instance> {
-        self.require(name)?;
-        let instance = TomlFile::read(&self.file(name))?.parse_versioned(SCHEMA, &format!("the instance `{name}`"))?;
-        Ok(Instance { name: name.into(), ..instance })
+        let instance = Instance { name: name.into(), ..self.registry().read(name, SCHEMA)? };
+        if !text::is_plain_name(&instance.library) {
+            let error = Error::usage(format!("the instance `{name}` has no library `{}`", instance.library));
+            return Err(error.help(format!("`armbench instance remove {name}`, and add it again")));
+        }
+        Ok(instance)
     }
 
     /// The instances that open, and the errors of those that do not.
     pub fn all(&self) -> (Vec<Instance>, Vec<Error>) {
         let (mut instances, mut errors) = (Vec::new(), Vec::new());
-        for name in self.names() {
+        for name in self.registry().names() {
             match self.get(&name) {
                 Ok(instance) => instances.push(instance),
                 Err(error) => errors.push(error),
@@ -63,26 +48,29 @@ impl Instances<'_> {
         if self.chosen(&instance.library).as_ref() == Some(&instance.name) {
             return Ok(());
         }
-        self.write(&self.choice_file(&instance.library), &format!("{}\n", instance.name))
+        let path = self.choice_file(&instance.library);
+        files::write_atomically(&path, format!("{}\n", instance.name).as_bytes()).at("write", &path)
     }
 
-    pub(super) fn save(&self, instance: &Instance) -> Result<()> {
-        let path = self.file(&instance.name);
-        self.write(&path, &toml::to_string(instance).at("write", &path)?)
-    }
-
-    pub fn forget(&self, name: &str) -> Result<()> {
+    /// Also deletes `builds`, and its folders in the home. Returns its clone, if that has to stay.
+    pub fn remove(&self, name: &str, builds: Vec<PathBuf>) -> Result<Option<PathBuf>> {
         if let Some(instance) =
             self.get(name).ok().filter(|instance| self.chosen(&instance.library).as_deref() == Some(name))
         {
             let choice = self.choice_file(&instance.library);
             fs::remove_file(&choice).at("remove", &choice)?;
         }
-        fs::remove_file(self.file(name)).at("remove", self.file(name))
+        self.registry().remove(name)?;
+        let mut clone = Some(self.0.clone_of(name)).filter(|clone| clone.exists());
+        let folders = builds.into_iter().chain([self.0.instance_builds(name)]);
+        for folder in folders.chain(clone.take_if(|clone| self.can_spare(clone))).filter(|folder| folder.exists()) {
+            fs::remove_dir_all(&folder).at("remove", &folder)?;
+        }
+        Ok(clone)
     }
 
-    fn write(&self, path: &Path, content: &str) -> Result<()> {
-        fs::create_dir_all(self.folder()).at("create", self.folder())?;
-        files::write_atomically(path, content.as_bytes()).at("write", path)
+    /// Whether deleting the clone would break no instance and lose none of the user's work.
+    pub(super) fn can_spare(&self, clone: &Path) -> bool {
+        !self.all().0.iter().any(|other| other.path.starts_with(clone)) && !git::holds_own_work(clone)
     }
 }

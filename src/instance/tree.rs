@@ -176,6 +176,17 @@ impl<'a> Tree<'a> {
         home.instance_builds(&self.instance.name).join(format!("build{suffix}"))
     }
 
+    /// The build folders that armbench has made for it.
+    pub fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
+        let native = [None, Some(32)].map(|size| self.build_folder(home, size));
+        // Builds for targets lie beside those, with the architecture after the name.
+        let with_targets = native.iter().flat_map(|folder| {
+            ["", "-aarch64", "-arm", "-x86_64"].map(|arch| PathBuf::from(format!("{}{arch}", folder.display())))
+        });
+        let made = with_targets.filter(|folder| self.instance.kind != Kind::Prebuilt && folder.exists());
+        Vec::from_iter(made.collect::<BTreeSet<_>>())
+    }
+
     pub fn builds_in_tree(&self) -> bool {
         self.library.builds_in_tree_if.as_ref().is_some_and(|feature| self.has(feature) == Some(true))
     }

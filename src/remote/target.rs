@@ -1,12 +1,13 @@
 //! Targets in the user's configuration.
 
 use super::Address;
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
+use crate::event::Events;
 use crate::home::Home;
-use crate::manifest::{Span, TomlFile};
-use crate::{files, text};
+use crate::manifest::Span;
+use crate::registry::Registry;
+use crate::text;
 use serde::{Deserialize, Serialize};
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -54,24 +55,12 @@ impl Target {
 pub struct Targets<'a>(pub &'a Home);
 
 impl Targets<'_> {
-    fn file(&self, name: &str) -> PathBuf {
-        self.0.config.join("targets").join(format!("{name}.toml"))
+    fn registry(&self) -> Registry {
+        Registry::of("target", self.0)
     }
 
     pub fn names(&self) -> Vec<String> {
-        files::names_in(&self.0.config.join("targets"), ".toml")
-    }
-
-    fn require(&self, name: &str) -> Result<()> {
-        let names = self.names();
-        let hint = format!(
-            "{}; a URL such as ssh://user@host works too",
-            text::suggest(name, names.iter().map(String::as_str))
-        );
-        names
-            .contains(&name.to_owned())
-            .then_some(())
-            .ok_or_else(|| Error::usage(format!("there is no target `{name}`")).help(hint))
+        self.registry().names()
     }
 
     /// `wanted` is a name or a URL.
@@ -79,28 +68,26 @@ impl Targets<'_> {
         if wanted.contains("://") {
             return wanted.parse().map(Target::at).map_err(Error::usage);
         }
-        self.require(wanted)?;
-        let target = TomlFile::read(&self.file(wanted))?.parse_versioned(SCHEMA, &format!("the target `{wanted}`"))?;
-        Ok(Target { name: wanted.into(), ..target })
+        self.registry().require(wanted).map_err(|error| Error {
+            help: error.help.map(|hint| format!("{hint}; a URL such as ssh://user@host works too")),
+            ..error
+        })?;
+        Ok(Target { name: wanted.into(), ..self.registry().read(wanted, SCHEMA)? })
     }
 
-    pub fn add(&self, target: &Target, replaces: bool) -> Result<()> {
-        let path = self.file(&target.name);
+    pub fn add(&self, target: &Target, replaces: bool, events: Events<'_>) -> Result<()> {
         if !text::is_plain_name(&target.name) {
             return Err(Error::usage(format!("`{}` cannot name a target", target.name)).help(text::PLAIN_NAME_RULE));
         }
-        if path.exists() && !replaces {
+        let _alone = self.registry().lock(events)?;
+        if self.names().contains(&target.name) && !replaces {
             return Err(Error::usage(format!("there is a target `{}` already", target.name))
                 .help("add --replace, or choose another name"));
         }
-        let content = toml::to_string(target).at("write", &path)?;
-        fs::create_dir_all(self.0.config.join("targets"))
-            .and_then(|()| files::write_atomically(&path, content.as_bytes()))
-            .at("write", &path)
+        self.registry().write(&target.name, target)
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
-        self.require(name)?;
-        fs::remove_file(self.file(name)).at("remove", self.file(name))
+        self.registry().remove(name)
     }
 }
