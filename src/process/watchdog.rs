@@ -10,7 +10,7 @@ const SPARE: &str = "spare";
 
 pub struct Watchdog {
     /// The name of a variable that every watched process inherits.
-    pub(super) marker: String,
+    pub marker: String,
     pipe: Option<PipeWriter>,
     process: duct::Handle,
 }
