@@ -1,19 +1,24 @@
 //! What armbench asks of git.
 
 use crate::error::{Error, Result};
-use std::ffi::OsString;
+use crate::process::{Watchdog, signals};
 use std::path::Path;
+use std::process::Output;
+use std::time::Duration;
 
-fn git(folder: &Path, args: &[&str]) -> std::result::Result<String, String> {
-    let args = ["--no-optional-locks", "-C"]
-        .map(OsString::from)
-        .into_iter()
-        .chain([folder.into()])
-        .chain(args.iter().map(OsString::from));
-    let output = duct::cmd("git", args).env_remove("GIT_DIR").stdout_capture().stderr_capture().unchecked().run();
+fn command(args: impl IntoIterator<Item: Into<std::ffi::OsString>>) -> duct::Expression {
+    duct::cmd("git", args).env_remove("GIT_DIR").stdout_capture().stderr_capture().unchecked()
+}
+
+/// What it printed, or what it complained of.
+fn answer(output: std::io::Result<Output>) -> std::result::Result<String, String> {
     let output = output.map_err(|error| format!("git did not start: {error}"))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+}
+
+fn git(folder: &Path, args: &[&str]) -> std::result::Result<String, String> {
+    answer(command(["--no-optional-locks"].iter().chain(args)).dir(folder).run())
 }
 
 /// The commit, and whether tracked files differ from it. A tree inside some other repository has neither.
@@ -32,15 +37,25 @@ pub fn holds_own_work(tree: &Path) -> bool {
         &["stash", "list"],
         &["rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags"],
     ];
-    questions.iter().any(|question| git(tree, question).map_or(true, |answer| !answer.is_empty()))
+    !tree.join(".git").exists()
+        || questions.iter().any(|question| git(tree, question).map_or(true, |answer| !answer.is_empty()))
 }
 
-/// Clones into the empty `folder`. `git_ref` is a tag, a branch or a commit.
+/// Makes `folder`. `git_ref` is a tag, a branch or a commit.
 pub fn clone(url: &str, git_ref: Option<&str>, folder: &Path) -> Result<()> {
-    let destination = folder.to_string_lossy();
-    git(Path::new("."), &["clone", "--quiet", "--", url, &destination]).map_err(|cause| {
+    signals::catch()?;
+    // Unlike a build, it stays in armbench's process group, where it can ask for a password.
+    let watchdog = Watchdog::start()?;
+    let args = ["clone", "--quiet", "--", url].map(Path::new).into_iter().chain([folder]);
+    let started = command(args).env(&watchdog.marker, "1").start();
+    while started.as_ref().is_ok_and(|git| matches!(git.wait_timeout(Duration::from_millis(50)), Ok(None))) {
+        signals::check()?;
+    }
+    signals::check()?;
+    watchdog.spare_daemons();
+    answer(started.and_then(duct::Handle::into_output)).map_err(|cause| {
         Error::usage(format!("cannot clone {url}: {cause}"))
-            .help("check the address, or clone it yourself and use --source DIR")
+            .help("check the address and the free space, or clone it yourself and use --source DIR")
     })?;
     let Some(git_ref) = git_ref else { return Ok(()) };
     let commit = [git_ref.to_owned(), format!("origin/{git_ref}")].iter().find_map(|name| {
