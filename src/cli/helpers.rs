@@ -57,5 +57,5 @@ pub fn serve_if_asked() -> Option<ExitCode> {
             output::raw(format!("\n{answer}\n").as_bytes())
         }
     };
-    Some(ExitCode::from(outcome.map_or_else(|error| output::error(&error, false), |()| Exit::Passed).code()))
+    Some(output::conclude(outcome.map(|()| Exit::Passed), false))
 }

@@ -1,6 +1,7 @@
 //! Passes a program's output on from a thread of its own. A slow reader, such as `less`, then holds up
 //! neither the program nor its time limits: what it has not taken yet waits in the run's log files.
 
+use super::output::Stdout;
 use crate::event::{Kept, Stream};
 use crate::process::signals;
 use indicatif::ProgressBar;
@@ -122,9 +123,7 @@ impl Writer {
         let whole_lines = || memchr::memrchr(b'\n', waiting).map_or(0, |end| end + 1);
         let length = if bar.is_some() && waiting.len() as u64 <= PIECE { whole_lines() } else { waiting.len() };
         let write = || match stream {
-            Stream::Stdout if !self.only_stderr => {
-                io::stdout().write_all(&waiting[..length]).and_then(|()| io::stdout().flush())
-            }
+            Stream::Stdout if !self.only_stderr => Stdout.write_all(&waiting[..length]).and_then(|()| Stdout.flush()),
             _ => io::stderr().write_all(&waiting[..length]),
         };
         let written = bar.map_or_else(write, |bar| bar.suspend(write));

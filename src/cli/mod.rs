@@ -76,7 +76,7 @@ pub fn main() -> ExitCode {
             Err(error) => error.exit(),
         }
     });
-    ExitCode::from(outcome.unwrap_or_else(|error| output::error(&error, json)).code())
+    output::conclude(outcome, json)
 }
 
 fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {

@@ -6,32 +6,48 @@ use crate::view;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table};
 use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::OnceLock;
 
-/// Stdout, for which a reader that has seen enough, such as `head`, is no error.
-struct Stdout {
-    is_closed: bool,
-}
+/// Why stdout takes no more.
+static FAULT: OnceLock<(io::ErrorKind, String)> = OnceLock::new();
 
-impl Stdout {
-    fn noting<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
-        outcome.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
-    }
+/// Stdout, which remembers its failure for [`conclude`].
+pub struct Stdout;
+
+fn noting<T>(outcome: io::Result<T>) -> io::Result<T> {
+    outcome.inspect_err(|error| {
+        if error.kind() != io::ErrorKind::Interrupted {
+            FAULT.get_or_init(|| (error.kind(), error.to_string()));
+        }
+    })
 }
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.noting(io::stdout().write(bytes))
+        noting(io::stdout().write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.noting(io::stdout().flush())
+        noting(io::stdout().flush())
     }
 }
 
+/// A failure of stdout ends `write`, and not the command: its exit code still tells how the work went.
 pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, Stdout { is_closed: false });
+    let mut out = io::BufWriter::with_capacity(1 << 16, Stdout);
     let written = write(&mut out).and_then(|()| out.flush().at("write to", "stdout"));
-    if out.get_ref().is_closed { Ok(()) } else { written }
+    if FAULT.get().is_some() { Ok(()) } else { written }
+}
+
+/// Shows the error, if any. Lost output is one too, unless the reader has seen enough, as `head` has.
+pub fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
+    let mut exit = outcome.unwrap_or_else(|failure| error(&failure, as_json));
+    if let Some((_, cause)) = FAULT.get().filter(|(kind, _)| *kind != io::ErrorKind::BrokenPipe) {
+        problem(&format!("cannot write to stdout: {cause}"), None);
+        exit = if exit == Exit::Passed { Exit::Failed } else { exit };
+    }
+    exit.code().into()
 }
 
 pub fn raw(bytes: &[u8]) -> Result<()> {
