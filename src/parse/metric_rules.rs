@@ -34,9 +34,7 @@ impl<'a> Matches<'a> {
         if !self.regex.is_match(line) {
             return;
         }
-        for text in
-            self.regex.captures_iter(line).filter_map(|found| found.name("value")).map(|value| value.as_str().trim())
-        {
+        for text in self.regex.captures_iter(line).filter_map(|found| number_in(line, &found)) {
             let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
                 out.warn(&format!(
                     "metric `{}` matched `{}`, which is no finite number and was left out",
@@ -66,6 +64,22 @@ impl<'a> Matches<'a> {
         let mean = Some(self.sum / self.count as f64).filter(|mean| mean.is_finite());
         out.findings.measurements.push(Measurement { mean, min: Some(self.min), max: Some(self.max), ..measurement });
     }
+}
+
+/// A match's value. If the match ends or starts at the comma of a number such as `1,5`, that whole number.
+fn number_in<'a>(line: &'a str, found: &regex::Captures<'a>) -> Option<&'a str> {
+    let (value, whole) = (found.name("value")?, found.get_match());
+    let is_cut = (value.end() == whole.end() && line[value.end()..].starts_with(','))
+        || (value.start() == whole.start() && line[..value.start()].ends_with(','));
+    let around = || {
+        let is_part = |byte: &u8| b"0123456789.,".contains(byte);
+        let before = line[..value.start()].bytes().rev().take(40).take_while(is_part).count();
+        let after = line[value.end()..].bytes().take(40).take_while(is_part).count();
+        line[value.start() - before..value.end() + after].trim().trim_matches(['.', ','])
+    };
+    let is_one =
+        |text: &&str| text::pattern!(r"^[-+]?(\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$").is_match(text);
+    is_cut.then(around).filter(is_one).or(Some(value.as_str().trim()))
 }
 
 /// With rules that name paths, only those numbers are metrics.
