@@ -104,6 +104,15 @@ fn matches(pattern: &str, name: &str) -> bool {
         .is_some()
 }
 
+/// A kernel from a binary may have any name, and `replay` is the script that armbench makes of the others.
+fn script_name(kernel: &str) -> String {
+    let is_plain = kernel.len() <= 200 && kernel.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    match is_plain && kernel != "replay" {
+        true => format!("{kernel}.cltb"),
+        false => script::hashed_name(kernel.as_bytes(), "kernel", "cltb"),
+    }
+}
+
 #[inline]
 pub unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
     static PROGRESS: Mutex<Option<Progress>> = Mutex::new(None);
@@ -141,10 +150,9 @@ impl Shot {
             return;
         };
         *progress.dispatches.entry(self.name.clone()).or_default() += 1;
-        let file = if request.kernels.is_some() {
-            format!("{}.cltb", self.name)
-        } else {
-            format!("process-{}.cltb", std::process::id())
+        let file = match request.kernels {
+            Some(_) => script_name(&self.name),
+            None => format!("process-{}.cltb", std::process::id()),
         };
         let written = self.script.take().map(|script| {
             let mut script = script?;

@@ -16,6 +16,12 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }
 
+pub fn hashed_name(content: &[u8], kind: &str, ending: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    content.hash(&mut hasher);
+    format!("{kind}-{:016x}.{ending}", hasher.finish())
+}
+
 /// Files are named after their content, so equal data is kept once.
 #[derive(Default)]
 pub struct Blobs {
@@ -42,9 +48,7 @@ impl Blobs {
     }
 
     pub fn store(&mut self, content: &[u8], kind: &str, ending: &str) -> Result<String, String> {
-        let mut hasher = DefaultHasher::new();
-        content.hash(&mut hasher);
-        let name = format!("{kind}-{:016x}.{ending}", hasher.finish());
+        let name = hashed_name(content, kind, ending);
         if !self.names.contains(&name) {
             self.write(Path::new(&name), content)?;
             self.names.insert(name.clone());
