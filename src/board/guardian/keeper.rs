@@ -247,7 +247,8 @@ impl Keeper {
         let Journal { held, active, .. } = &mut self.journal;
         active.retain(|entry| !held.iter().any(|held| held.folder == entry.folder));
         active.append(held);
-        self.save()?;
+        // A full disk must not keep the clocks pinned. The entries then stay held until they are restored.
+        let _ = self.save();
         self.restore(|_| true, reply)
     }
 
