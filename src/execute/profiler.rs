@@ -25,6 +25,7 @@ impl<'a> Profiler<'a> {
     pub fn start(command: &Command<'a>, folder: &RunFolder) -> Result<Option<Self>> {
         let start = |(profiling, forwarders): (&'a Profiling, &Forwarders<'_>)| {
             let logs = tempfile::Builder::new().prefix("profile-").tempdir_in(&folder.0).at("write in", &folder.0)?;
+            crate::files::utf8(logs.path())?;
             let captures = logs.path().with_file_name(capture::FOLDER);
             let env = forwarders.environment(&command.env, command.plan.launch.opencl.as_ref(), logs.path(), &captures);
             Ok(Self { profiling, logs, env })

@@ -30,7 +30,7 @@ pub fn library_path(opencl: Option<&OpenCl>, own: Vec<PathBuf>, home: &Home) -> 
 pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 pub fn check_searchable(folder: &Path) -> Result<()> {
-    if folder.to_string_lossy().contains([':', ';']) {
+    if files::utf8(folder)?.contains([':', ';']) {
         return Err(Error::usage(format!("{} cannot go on {LIBRARY_PATH}", folder.display()))
             .help("use a path without : and ;"));
     }

@@ -12,7 +12,7 @@ pub fn bare(settings: RunSettings, driver: Option<PathBuf>, folder: &Path, reads
     let name = executable.rsplit('/').next().unwrap_or_default();
     let is_users = executable.contains('/') && Path::new(executable).is_relative();
     let executable = match executable.contains('/') {
-        true => std::path::absolute(folder.join(executable)).at("resolve", executable)?.to_string_lossy().into(),
+        true => crate::files::utf8(&std::path::absolute(folder.join(executable)).at("resolve", executable)?)?.into(),
         false => executable.to_owned(),
     };
     let launch = Launch {

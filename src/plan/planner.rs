@@ -80,7 +80,10 @@ impl<'a> Planner<'a> {
         {
             bundle::unpack(home)?;
         }
-        let roots = folders.into_iter().map(|(name, path)| Ok((name.into(), utf8(&path)?))).collect::<Result<_>>()?;
+        let roots = folders
+            .into_iter()
+            .map(|(name, path)| Ok((name.into(), files::utf8(&path)?.into())))
+            .collect::<Result<_>>()?;
         Ok(Self { workspace, program, tree, overrides, settings, roots })
     }
 
@@ -217,9 +220,4 @@ fn instance_record(tree: &Tree<'_>, options: Variables, is_built_here: bool, exe
             ..Provenance::default()
         },
     }
-}
-
-fn utf8(path: &Path) -> Result<String> {
-    let text = path.to_str().map(Into::into);
-    text.ok_or_else(|| Error::usage(format!("the path {} is not UTF-8", path.display())).help("rename the folder"))
 }

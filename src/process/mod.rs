@@ -9,9 +9,10 @@ pub mod watchdog;
 pub use child::{Child, Ending, Stop};
 pub use watchdog::Watchdog;
 
-/// armbench's own binary, for its helper processes. This path works even after an upgrade replaced the file.
+/// armbench's own binary, for its helper processes. This path is UTF-8, and works even after an upgrade replaced the file.
 pub fn own_binary() -> std::path::PathBuf {
-    std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into())
+    let named = std::env::current_exe().ok().filter(|path| path.exists() && path.to_str().is_some());
+    named.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into())
 }
 
 pub fn user_name(uid: u32) -> Option<String> {
