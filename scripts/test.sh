@@ -12,7 +12,7 @@ case "$*" in
 esac
 mkdir -p "$CACHE"
 need_packages g++ git make cmake scons shellcheck bsdutils pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers clpeak libgtest-dev libbenchmark-dev python3-jsonschema \
-  chromium cmark-gfm gnumeric python3-junitparser man-db fish zsh
+  chromium cmark-gfm gnumeric python3-junitparser man-db fish zsh locales strace
 for component in rustfmt clippy; do
   cargo "${component#rust}" --version > /dev/null 2>&1 || rustup component add "$component"
 done

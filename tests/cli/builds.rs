@@ -19,7 +19,7 @@ if not GetOption("no_exec"):
 env.Append(CXXFLAGS=env["extra_cxx_flags"].split() + ["-DDEBUG=%d" % env["debug"]])
 PLACE
 "#;
-const TODAY: &str = "SConsignFile(env['build_dir'] + '/.scons')\nSConscript('SConscript', variant_dir=env['build_dir'], duplicate=0, exports='env')";
+pub const TODAY: &str = "SConsignFile(env['build_dir'] + '/.scons')\nSConscript('SConscript', variant_dir=env['build_dir'], duplicate=0, exports='env')";
 const IN_2018: &str =
     "SConscript('SConscript', variant_dir='#build/%s' % env['build_dir'], duplicate=0, exports='env')";
 const SCONSCRIPT: &str = "VERSION = \"v24.11\"\nImport('env')\nmain = env.Object('main.cpp')\n\

@@ -27,6 +27,7 @@ mod results;
 mod running;
 mod shells;
 mod stored;
+mod stress;
 mod suites;
 mod sweeps;
 mod targets;

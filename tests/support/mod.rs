@@ -16,6 +16,9 @@ pub struct Sandbox {
     _folder: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
+    /// `TMPDIR`, so that what a killed armbench leaves goes with the sandbox.
+    pub temp: PathBuf,
+    pub binary: PathBuf,
 }
 
 #[derive(Debug)]
@@ -81,10 +84,14 @@ pub fn finish(child: Child) -> Output {
 
 impl Sandbox {
     pub fn new() -> Self {
+        Self::named("root")
+    }
+
+    pub fn named(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        fs::create_dir(root.join("sys")).unwrap();
-        Self { home: root.join("home"), root, _folder: folder }
+        let [root, temp] = [name, "temp"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        fs::create_dir_all(root.join("sys")).and_then(|()| fs::create_dir(&temp)).unwrap();
+        Self { home: root.join("home"), root, temp, binary: BINARY.into(), _folder: folder }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -133,8 +140,15 @@ impl Sandbox {
 
     /// `line` is split as a shell would.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
-        command.args(shlex::split(line).unwrap()).current_dir(&self.root).process_group(0);
+        self.command_under(&[], line)
+    }
+
+    /// `wrapper` is a command that starts the one that follows it, as `env` does.
+    pub fn command_under(&self, wrapper: &[&str], line: &str) -> Command {
+        let mut words = wrapper.iter().map(Path::new).chain([&*self.binary]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).args(shlex::split(line).unwrap()).current_dir(&self.root).process_group(0);
+        command.env("TMPDIR", &self.temp);
         command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env_remove("SUDO_UID");
         command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -147,6 +161,11 @@ impl Sandbox {
 
     pub fn run(&self, line: &str) -> Output {
         finish(self.spawn(line))
+    }
+
+    pub fn run_under(&self, wrapper: &[&str], line: &str) -> Output {
+        let child = self.command_under(wrapper, line).spawn();
+        finish(child.unwrap_or_else(|error| panic!("scripts/test.sh installs {}: {error}", wrapper[0])))
     }
 
     #[track_caller]
