@@ -11,23 +11,27 @@ pub fn is_never_source(relative: &Path) -> bool {
     [".git", "tmp", "results"].map(Path::new).contains(&relative)
 }
 
-pub fn of(build: &Build, roots: &Roots) -> String {
-    let ignored: Vec<glob::Pattern> = build.ignore.iter().filter_map(|glob| glob::Pattern::new(glob).ok()).collect();
+/// Tells the paths in a source tree that `build` does not depend on.
+pub fn non_sources(build: &Build) -> impl Fn(&Path) -> bool {
     // Most globs end in plain text, which rules out most files at once.
-    let endings: Vec<&str> =
-        ignored.iter().map(|glob| glob.as_str().rsplit(['*', '?', ']', '/']).next().unwrap_or_default()).collect();
-    let outputs = build.folder.path(roots);
+    let ending = |glob: &str| glob.rsplit(['*', '?', ']', '/']).next().unwrap_or_default().to_owned();
+    let ignored: Vec<(String, glob::Pattern)> =
+        build.ignore.iter().filter_map(|glob| Some((ending(glob), glob::Pattern::new(glob).ok()?))).collect();
+    move |relative| {
+        let text = relative.to_string_lossy();
+        is_never_source(relative) || ignored.iter().any(|(ending, glob)| text.ends_with(ending) && glob.matches(&text))
+    }
+}
+
+pub fn of(build: &Build, roots: &Roots) -> String {
+    let (is_ignored, outputs) = (non_sources(build), build.folder.path(roots));
     let mut hasher = Sha256::new();
     for source in build.sources.iter().map(|source| source.path(roots)) {
         hasher.update(source.as_os_str().as_encoded_bytes());
         let matters = |entry: &walkdir::DirEntry| {
-            let relative = entry.path().strip_prefix(&source).unwrap_or(entry.path()).to_string_lossy();
-            let is_ignored = ignored
-                .iter()
-                .zip(&endings)
-                .any(|(glob, ending)| relative.ends_with(ending) && glob.matches(&relative));
+            let relative = entry.path().strip_prefix(&source).unwrap_or(entry.path());
             let leads_to_outputs = entry.file_type().is_dir() && outputs.starts_with(entry.path());
-            entry.depth() == 0 || !(is_ignored || leads_to_outputs || is_never_source(Path::new(&*relative)))
+            entry.depth() == 0 || !(is_ignored(relative) || leads_to_outputs)
         };
         let entries = WalkDir::new(&source).follow_links(true).sort_by_file_name().into_iter().filter_entry(matters);
         for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {

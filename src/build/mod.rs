@@ -1,11 +1,13 @@
 //! Runs a native build when, and only when, it is stale.
 
 mod fingerprint;
+mod jobs;
 mod log;
 mod stamp;
 mod steps;
 
-pub use fingerprint::is_never_source;
+pub use fingerprint::{is_never_source, non_sources};
+pub use jobs::{free_memory, jobs_for, jobs_for_this_machine};
 
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
@@ -29,24 +31,6 @@ pub struct Built {
     pub log: PathBuf,
     #[serde(flatten)]
     pub provenance: Provenance,
-}
-
-pub fn free_memory() -> u64 {
-    let free_in = |mut system: sysinfo::System| {
-        system.refresh_memory();
-        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.available_memory())
-    };
-    sysinfo::System::new().map_or(0, free_in)
-}
-
-/// One job for each core, as far as the free memory goes.
-pub fn jobs_for_this_machine(megabytes_per_job: Option<u64>) -> usize {
-    jobs_for(std::thread::available_parallelism().map_or(1, Into::into), free_memory(), megabytes_per_job)
-}
-
-pub fn jobs_for(cores: usize, free_bytes: u64, megabytes_per_job: Option<u64>) -> usize {
-    let fitting = megabytes_per_job.and_then(|each| (free_bytes >> 20).checked_div(each)).unwrap_or(u64::MAX);
-    fitting.clamp(1, cores as u64) as usize
 }
 
 /// Builds it unless it is up to date. `enter` is called first when there is work to do.
@@ -169,17 +153,4 @@ fn check_tools(build: &Build, roots: &Roots) -> Result<()> {
         .unwrap_or_else(|| "install it; on Debian, `sudo apt install build-essential` brings the compilers".into());
     Err(Error::new(Exit::Build, format!("the build of `{}` needs `{missing}`, which is not on PATH", build.name))
         .help(help))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::jobs_for;
-
-    #[test]
-    fn memory_limits_the_jobs() {
-        assert_eq!(jobs_for(8, 4 << 30, Some(1800)), 2);
-        assert_eq!(jobs_for(4, 1 << 30, Some(1800)), 1);
-        assert_eq!(jobs_for(4, 64 << 30, Some(1800)), 4);
-        assert_eq!(jobs_for(4, 1 << 20, None), 4);
-    }
 }

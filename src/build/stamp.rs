@@ -41,16 +41,11 @@ impl Stamp {
         });
         let compiler = compiler.or_else(|| Some(earlier.as_ref()?.compiler.clone()?.0));
         provenance.compiler = compiler.as_deref().map(describe_compiler);
-        let names = fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
         Self {
             identity: build.identity.clone(),
             source,
             targets: earlier.into_iter().flat_map(|earlier| earlier.targets).chain(build.targets.clone()).collect(),
-            libraries: names.filter(|name| name.ends_with(".so")).collect(),
+            libraries: files::names_in(folder, ".so").into_iter().map(|name| name + ".so").collect(),
             compiler: compiler.and_then(|command| Some((command.clone(), fingerprint::of_tool(&command)?))),
             provenance,
         }

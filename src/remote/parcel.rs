@@ -142,13 +142,9 @@ impl<'a> Parcel<'a> {
     /// The roots there. The sources of `builds`, which the target makes itself, are sent.
     fn roots(&mut self, roots: &Roots, builds: &[Build]) -> Result<Roots> {
         for build in builds {
-            let ignored: Vec<glob::Pattern> =
-                build.ignore.iter().filter_map(|glob| glob::Pattern::new(glob).ok()).collect();
             for source in build.sources.iter().map(|source| source.path(roots)) {
                 self.locate(&source, true);
-                self.add(&source, "", &|path| {
-                    crate::build::is_never_source(path) || ignored.iter().any(|glob| glob.matches_path(path))
-                })?;
+                self.add(&source, "", &crate::build::non_sources(build))?;
             }
             self.locate(&build.folder.path(roots), true);
         }
