@@ -3,7 +3,7 @@
 use crate::error::{At, Error, Result};
 use crate::home::Home;
 use crate::manifest::{Library, Program, TomlFile};
-use crate::{bundle, text};
+use crate::{bundle, files, text};
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::fs;
@@ -58,15 +58,12 @@ impl Workspace {
     }
 
     pub fn program_names(&self) -> BTreeSet<String> {
-        let own =
-            names_in(&self.root.join("programs"), |path| path.join(MANIFEST).is_file().then(|| path.file_name())?);
+        let own = programs_in(&self.root.join("programs"));
         bundle::between("programs/", "/program.toml").map(|(name, _)| name.into()).chain(own).collect()
     }
 
     pub fn library_names(&self) -> BTreeSet<String> {
-        let own = names_in(&self.root.join("meta/libraries"), |path| {
-            (path.extension()? == "toml").then(|| path.file_stem())?
-        });
+        let own = files::names_in(&self.root.join("meta/libraries"), ".toml");
         bundle::between("meta/libraries/", ".toml").map(|(name, _)| name.into()).chain(own).collect()
     }
 
@@ -162,11 +159,12 @@ fn in_folder(folder: &Path) -> Option<Place> {
 
 /// A `programs` folder that has nothing to do with us does not make a workspace.
 fn holds_programs(folder: &Path) -> bool {
-    folder.ends_with("programs")
-        && !names_in(folder, |path| path.join(MANIFEST).is_file().then(|| path.file_name())?).is_empty()
+    folder.ends_with("programs") && programs_in(folder).next().is_some()
 }
 
-fn names_in(folder: &Path, name_of: impl Fn(&Path) -> Option<&std::ffi::OsStr>) -> Vec<String> {
+fn programs_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some(name_of(&entry.path())?.to_str()?.to_owned())).collect()
+    entries
+        .filter(|entry| entry.path().join(MANIFEST).is_file())
+        .filter_map(|entry| entry.file_name().into_string().ok())
 }

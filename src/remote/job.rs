@@ -172,7 +172,7 @@ impl Running<'_> {
     fn fetch(&mut self, events: Events<'_>) -> Result<Finished> {
         let (shell, store) = (&self.remote.shell, Store::at(self.ticket.results.clone()));
         let (mut since, mut attempts) = (Instant::now(), 0);
-        let (mut ending, archive) = loop {
+        let (ending, archive) = loop {
             let seen_before = self.seen;
             let talk = self.talk.take().map_or_else(
                 || shell.start(&format!("{} {}", self.remote.agent("follow", &self.ticket.folder), self.seen)),
@@ -194,21 +194,19 @@ impl Running<'_> {
             let _ = signals::sleep(Duration::from_millis(250 * attempts.min(8)));
             shell.reconnect();
             if self.has_rebooted_and_forgotten() {
-                break (
-                    Ending::Lost("the board rebooted during it, and kept no record".into()),
-                    tempfile::tempfile().at("write in", std::env::temp_dir())?,
-                );
+                let ending = Ending::Lost("the board rebooted during it, and kept no record".into());
+                return Ok(Finished { ending, runs: Vec::new() });
             }
         };
-        if matches!(ending, Ending::Lost(_)) && !self.remote.is_slurm() && self.ticket.boot != self.remote.survey.boot {
-            ending = Ending::Lost("the board rebooted during it".into());
-        }
         let runs = if self.ticket.copies.is_empty() { Vec::new() } else { results::store(archive, &store)? };
         if let Ending::Ran(ids) = &ending {
             self.copy_outputs(ids, &runs, events);
         }
         let ending = match ending {
             Ending::Failed(error) => Ending::Failed(shell.blame(error)),
+            Ending::Lost(_) if !self.remote.is_slurm() && self.ticket.boot != self.remote.survey.boot => {
+                Ending::Lost("the board rebooted during it".into())
+            }
             other => other,
         };
         Ok(Finished { ending, runs })
