@@ -36,7 +36,7 @@ fn on_target(context: &Context, action: ClocksAction, target: Target) -> Result<
     let words = [Some("clocks"), Some(verb), no_wait.then_some("--no-wait"), context.json.then_some("--json")];
     let words = words.into_iter().flatten().map(Into::into).chain(flags).collect();
     let on_target = format!("armbench clocks restore --target {}", crate::text::quote(&target.name));
-    let (exit, stdout) = super::target::relay(context, &Site::open(context, Some(target))?, words)?;
+    let (exit, stdout) = super::relay::run(context, &Site::open(context, Some(target))?, words)?;
     output::text(&if context.json { stdout } else { stdout.replace("armbench clocks restore", &on_target) })
         .map(|()| exit)
 }

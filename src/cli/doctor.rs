@@ -86,7 +86,7 @@ fn of_target(context: &Context, target: Target) -> Result<Vec<Check>> {
             Err(_) => missing("cross compiler", format!("{compiler} is not on PATH here"), fix),
         }));
     }
-    let there = super::target::ask::<Answer>(context, &site, &["doctor", &driver])?.checks;
+    let there = super::relay::ask::<Answer>(context, &site, &["doctor", &driver])?.checks;
     checks.extend(there.into_iter().map(|check| Check {
         exit: if check.status == "broken" { Exit::Board } else { Exit::Passed },
         fix: check.fix.map(|fix| fix.replace("instance add", "target add")),

@@ -1,14 +1,13 @@
-//! `results export`, and the files that CK's users expect in a program's folder.
+//! `results export`.
 
 use super::args::ExportArgs;
 use super::{Context, output};
 use crate::compare::{self, Comparison};
-use crate::error::{At, Error, Exit, Result};
-use crate::export::{self, Export, Format};
+use crate::error::{Error, Exit, Result};
+use crate::export::{Export, Format};
 use crate::files;
-use crate::record::{Status, Stored};
+use crate::record::Status;
 use serde_json::json;
-use std::fs;
 use std::io::Write;
 use std::path::Path;
 
@@ -52,36 +51,4 @@ pub fn to_file(context: &Context, file: &Path, write: impl FnOnce(&mut dyn Write
     }
     files::write_with(file, write)?;
     context.answer(&json!({ "file": file.to_string_lossy() }), || format!("Wrote {}", file.display()))
-}
-
-/// CK users' scripts read the latest output from the program's `tmp/`.
-pub fn copy_as_ck_does(stored: &Stored, program_folder: &Path, with_dvdt: bool) -> Result<()> {
-    let (folder, last) = (program_folder.join("tmp"), stored.run.repetitions.last());
-    fs::create_dir_all(&folder).at("create", &folder)?;
-    for (kept, name) in [
-        (last.and_then(|last| last.stdout.as_ref()), "tmp-stdout.tmp"),
-        (last.and_then(|last| last.stderr.as_ref()), "tmp-stderr.tmp"),
-    ] {
-        let copy = folder.join(name);
-        match kept {
-            Some(kept) => files::copy(&stored.folder.file(kept)?, &copy)?,
-            None => files::write_with(&copy, |_| Ok(()))?,
-        }
-    }
-    if with_dvdt {
-        // An earlier run's files would pass for this one's.
-        let is_old = |name: &str| crate::text::pattern!(r"^tmp-dvdt-prof(-\d+)?\.json$").is_match(name);
-        for entry in fs::read_dir(&folder).at("read", &folder)?.flatten() {
-            if is_old(&entry.file_name().to_string_lossy()) {
-                fs::remove_file(entry.path()).at("remove", entry.path())?;
-            }
-        }
-        let numbered = stored.run.repetitions.iter().enumerate().map(|(index, one)| (format!("-{index}"), one));
-        for (suffix, repetition) in numbered.chain(last.map(|last| (String::new(), last))) {
-            files::write_with(&folder.join(format!("tmp-dvdt-prof{suffix}.json")), |out| {
-                export::write_dvdt(&stored.run, Some(repetition), &stored.folder, out)
-            })?;
-        }
-    }
-    Ok(())
 }

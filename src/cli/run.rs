@@ -2,7 +2,7 @@
 
 use super::args::{BenchmarkArgs, Gate, Labels, LaunchArgs, Limits, TargetArgs};
 use super::site::Site;
-use super::{Context, choose, compare, earlier, export, farm, output, planning, profile, shards, summary};
+use super::{Context, choose, ck_files, compare, earlier, farm, output, planning, profile, shards, summary};
 use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::manifest::Program;
@@ -133,7 +133,7 @@ impl Asked {
             self.settings.profiling.as_ref().is_some_and(|profiling| profiling.details),
         );
         if context.workspace.current_folder.starts_with(&self.program.folder) {
-            let _ = export::copy_as_ck_does(last, &self.program.folder, with_dvdt)
+            let _ = ck_files::write(last, &self.program.folder, with_dvdt)
                 .inspect_err(|error| output::warning(&error.message));
         } else if with_dvdt {
             context.progress.events()(Event::Note(

@@ -1,9 +1,8 @@
 //! `target add`, `list`, `remove` and `attach`.
 
 use super::args::{TargetAction, TargetSettings};
-use super::site::{self, Site};
-use super::{Context, choose, output, summary};
-use crate::agent::protocol::{Ending, Work};
+use super::{Context, choose, output, site, summary};
+use crate::agent::protocol::Ending;
 use crate::error::{Error, Exit, Result};
 use crate::execute::Outcome;
 use crate::process::signals;
@@ -134,27 +133,4 @@ fn fetch(context: &Context, ticket: Ticket, stops: bool) -> Result<Vec<Outcome>>
         finished if matches!(finished.ending, Ending::Compiled(_) | Ending::Relayed { .. }) => Ok(Vec::new()),
         finished => site::outcomes(&name, finished),
     }
-}
-
-/// Runs another of armbench's commands on a target, and shows what it says on stderr. Returns its exit and its stdout.
-pub fn relay(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {
-    let Site::There(remote) = site else { return Err(Error::usage("there is no target")) };
-    match site::perform(context, remote, |_| Ok(Work::Relay(words)))?.ending {
-        Ending::Relayed { code, stdout, stderr } => {
-            if !stderr.is_empty() {
-                output::message(&stderr);
-            }
-            let known =
-                [Exit::Passed, Exit::Failed, Exit::Usage].into_iter().find(|exit| i32::from(exit.code()) == code);
-            Ok((known.unwrap_or(Exit::Board), stdout))
-        }
-        other => Err(site::failure(&remote.target.name, other)),
-    }
-}
-
-/// The JSON document of such a command.
-pub fn ask<T: serde::de::DeserializeOwned>(context: &Context, site: &Site, words: &[&str]) -> Result<T> {
-    let (_, stdout) = relay(context, site, words.iter().chain(&["--json"]).map(|word| word.to_string()).collect())?;
-    serde_json::from_str(&stdout)
-        .map_err(|_| Error::board(format!("`armbench {}` failed on the target", words.join(" "))))
 }

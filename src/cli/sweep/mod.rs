@@ -5,7 +5,7 @@ mod driver;
 use super::args::{SweepArgs, TargetArgs};
 use super::board_state::State;
 use super::site::Site;
-use super::{Context, choose, farm, output, target};
+use super::{Context, choose, farm, output, relay};
 use crate::error::{At, Error, Exit, Result};
 use crate::event::Event;
 use crate::manifest::{Program, Variables};
@@ -95,7 +95,7 @@ fn list(context: &Context, driver: &Driver<'_>, errors: Vec<Option<Error>>) -> R
 fn points(context: &Context, file: &SweepFile, program: &Program, site: &Site) -> Result<Vec<Point>> {
     let clocks = LazyCell::new(|| match site {
         Site::Here => context.board().map(|board| State::of(&board).domains),
-        Site::There(_) => target::ask::<State>(context, site, &["clocks", "show"]).map(|state| state.domains),
+        Site::There(_) => relay::ask::<State>(context, site, &["clocks", "show"]).map(|state| state.domains),
     });
     let domains = |kind: ClockKind| {
         let clocks =
