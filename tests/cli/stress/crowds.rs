@@ -43,8 +43,9 @@ fn one_of_them_builds() {
 
 #[test]
 fn no_name_is_given_out_twice() {
-    let sandbox = crate::builds::with_tree();
-    let added = at_once(&sandbox, |number| format!("instance add armcl --source acl --set arch={number} --json"));
+    let sandbox = Sandbox::new();
+    sandbox.write("meta/libraries/lib.toml", "markers = ['meta']\nbuild.commands = [['true']]");
+    let added = at_once(&sandbox, |number| format!("instance add lib --source . --set arch={number} --json"));
     let names: BTreeSet<String> = added.into_iter().map(|output| output.exits(0).json()["name"].to_string()).collect();
     assert_eq!((names.len(), sandbox.json("instance list", 0).as_array().unwrap().len()), (20, 20));
     for line in ["target add a ssh://a", "new own"] {

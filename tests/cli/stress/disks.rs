@@ -128,7 +128,9 @@ fn a_profile_or_capture_that_does_not_fit_is_no_pass() {
         assert!(last["status"] == "passed" && runs.iter().all(|run| run["status"] == "failed"), "{line}");
         assert!(runs.iter().all(|run| run["headline"].is_null()));
         if !flags.is_empty() {
-            disk.run(&format!("cl results/{}/capture/replay.cltb", last["id"].as_str().unwrap())).exits(0).says("passed");
+            disk.run(&format!("cl results/{}/capture/replay.cltb", last["id"].as_str().unwrap()))
+                .exits(0)
+                .says("passed");
         }
     }
 }

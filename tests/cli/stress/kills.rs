@@ -55,7 +55,9 @@ fn a_pin_by_hand_can_always_be_restored() {
 
 #[test]
 fn a_sweep_resumes_from_any_stage() {
-    let sandbox = board();
+    let sandbox = Sandbox::new();
+    sandbox.program("echo took 2 ms", LATENCY);
+    sandbox.write("s.toml", SWEEP);
     kill_at_each(&sandbox, "fdatasync", "sweep s.toml", || {
         assert_eq!(each(&sandbox.json("sweep s.toml --resume", 0)["points"], "status"), json!(["passed", "passed"]));
         assert_eq!(parts(&sandbox.root), [""; 0]);

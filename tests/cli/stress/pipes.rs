@@ -84,6 +84,6 @@ fn a_slow_reader_of_a_target_costs_no_memory() {
         let held = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
         held.trim_end_matches("kB").trim().parse::<u64>().unwrap()
     };
-    let (little, much) = (held_kilobytes(1), held_kilobytes(17));
-    assert!(much < little + 10_000, "{little} kB, then {much} kB");
+    let (little, much) = (held_kilobytes(1), held_kilobytes(11));
+    assert!(much < little + 6_000, "{little} kB, then {much} kB");
 }

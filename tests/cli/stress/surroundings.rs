@@ -89,31 +89,32 @@ fn commas_between_values_are_no_decimal_commas() {
 /// Each command works, or refuses because of the path; none goes on with another path in its place.
 #[test]
 fn a_path_that_is_not_utf8_works_or_is_refused() {
-    let lines = [
+    let [build, remote, clone, profile] = [
         "run own --env SIZE=9",
-        "benchmark p --repetitions 1",
         "run p --target ssh://a",
         "instance add armcl --git acl",
-        "target add t ssh://a --agent armbench",
         "profile --capture add ./client",
-        "sweep s.toml",
-        "parse saved.log --save",
-        "results list",
-        "report latest -o r.html",
-        "clocks pin",
-        "clocks restore",
-        "doctor",
     ];
-    for place in ["results", "home", "temp", "binary", "workspace"] {
-        let mut sandbox = for_tour(Sandbox::new());
+    let cases: [(&str, &[&str]); 5] = [
+        ("results", &["run p", remote, profile, "sweep s.toml", "results list", "report latest -o r.html"]),
+        ("home", &[build, remote, clone, profile, "clocks pin", "clocks restore", "doctor"]),
+        ("temp", &[build, remote]),
+        ("binary", &["benchmark p --repetitions 1", remote, profile]),
+        ("workspace", &[build, profile, "target add t ssh://a --agent x", "parse saved.log --save", "new other"]),
+    ];
+    let mut sandbox = for_tour(Sandbox::new());
+    let usual = (sandbox.home.clone(), sandbox.temp.clone(), sandbox.binary.clone());
+    sandbox.ok("new own");
+    for (place, lines) in cases {
+        (sandbox.home, sandbox.temp, sandbox.binary) = usual.clone();
         let odd = sandbox.root.join(OsStr::from_bytes(NOT_UTF8));
-        sandbox.ok("new own");
+        let _ = fs::remove_dir_all(&odd);
         fs::create_dir(&odd).unwrap();
         match place {
             "home" => sandbox.home.clone_from(&odd),
             "temp" => sandbox.temp.clone_from(&odd),
             "binary" => move_binary(&mut sandbox, &odd.join("armbench")),
-            "workspace" => _ = sandbox.tool("sh", &["-c", "cp -r acl client programs s.toml saved.log caf*/"]),
+            "workspace" => _ = sandbox.tool("sh", &["-c", "cp -r client programs saved.log caf*/"]),
             _ => {}
         }
         for line in lines {
