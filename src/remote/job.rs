@@ -6,13 +6,14 @@ use crate::agent::JobFolder;
 use crate::agent::protocol::{self, Ending, Job, Message, SentEvent, SlurmRequest, Work};
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
-use crate::files;
+use crate::files::{self, Scratch};
 use crate::manifest::Span;
 use crate::process::{own_binary, signals};
 use crate::record::{Store, Stored, TargetRecord};
 use crate::text::{self, quote};
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 pub struct Running<'a> {
@@ -101,15 +102,13 @@ impl Running<'_> {
     /// If the link is cut before the agent answers, the job may have started, so it is followed all the same.
     fn start(&mut self, parcel: &Parcel<'_>, mut job: Job, events: Events<'_>) -> Result<()> {
         let (shell, folder) = (&self.remote.shell, &self.ticket.folder);
+        let scratch = Scratch::named("armbench-job", &std::env::temp_dir())?;
+        let file = scratch.path().join(JobFolder::JOB);
         for _ in 0..3 {
             job.sent = SystemTime::now();
-            let mut file = tempfile::NamedTempFile::new().at("write in", std::env::temp_dir())?;
-            file.write_all(&serde_json::to_vec(&job).at("write", "the job")?).at("write", file.path())?;
-            let mut talk = shell.send(
-                file.path(),
-                &format!("{folder}/{}", JobFolder::JOB),
-                &self.remote.agent("submit", folder),
-            )?;
+            fs::write(&file, serde_json::to_vec(&job).at("write", "the job")?).at("write", &file)?;
+            let mut talk =
+                shell.send(&file, &format!("{folder}/{}", JobFolder::JOB), &self.remote.agent("submit", folder))?;
             let missing = loop {
                 match talk.listen() {
                     Heard::Line(line) => match Message::from_line(&line) {
@@ -133,25 +132,25 @@ impl Running<'_> {
                 }
             };
             talk.let_end();
-            self.send_files(parcel, &missing, events)?;
+            self.send_files(parcel, &missing, &scratch.path().join("files.tar"), events)?;
         }
         Err(shell.failure("the files that were sent do not stay there".into()))
     }
 
-    fn send_files(&self, parcel: &Parcel<'_>, missing: &[String], events: Events<'_>) -> Result<()> {
-        let (shell, scratch) = (&self.remote.shell, std::env::temp_dir());
-        let mut archive = tar::Builder::new(tempfile::NamedTempFile::new().at("write in", &scratch)?);
+    fn send_files(&self, parcel: &Parcel<'_>, missing: &[String], packed: &Path, events: Events<'_>) -> Result<()> {
+        let (shell, mut archive) = (&self.remote.shell, tar::Builder::new(File::create(packed).at("write", packed)?));
         for (blob, path) in missing.iter().filter_map(|blob| parcel.sources.get_key_value(blob)) {
-            File::open(path).and_then(|mut file| archive.append_file(blob, &mut file)).at("pack", path)?;
+            let added = File::open(path).and_then(|mut file| archive.append_file(blob, &mut file));
+            added.at(&format!("pack {} into", path.display()), packed)?;
         }
-        let archive = archive.into_inner().at("write in", &scratch)?;
-        let size = indicatif::BinaryBytes(archive.as_file().metadata().map_or(0, |found| found.len()));
+        let size = archive.into_inner().and_then(|file| file.metadata()).at("write", packed)?.len();
+        let size = indicatif::BinaryBytes(size);
         events(Event::Note(&format!(
             "sending {} to {} ({size})",
             text::count(missing.len(), "file"),
             self.ticket.name
         )));
-        shell.finish(shell.send(archive.path(), &format!("{}/files.tar", self.ticket.folder), "true")?).map(drop)
+        shell.finish(shell.send(packed, &format!("{}/files.tar", self.ticket.folder), "true")?).map(drop)
     }
 
     pub fn stop(&self) -> Result<()> {
