@@ -189,13 +189,14 @@ fn a_target_whose_disk_fills_says_so() {
 fn a_file_of_the_users_is_replaced_whole_or_not_at_all() {
     let sandbox = equipped(crate::armcl::prebuilt("v24.11"));
     sandbox.ok("benchmark p --name one");
+    sandbox.write("save.cltb", "a = buffer(8)\nsave a out/file");
     sandbox.link("link", "out/file");
     let disk = Disk::small(&sandbox, &sandbox.path("out"));
     fs::write(disk.path.join("file"), "old").unwrap();
     disk.leave(0);
     let tuner = "run --cmd-key benchmark-opencl-alexnet --env ARGS=2 --env TUNER_FILE=out/tuner.csv";
     let exports = ["results export one --to csv -o out/file", "report one -o out/file", "report one -o link"];
-    for (line, code) in exports.map(|line| (line, 2)).into_iter().chain([(tuner, 0)]) {
+    for (line, code) in exports.map(|line| (line, 2)).into_iter().chain([(tuner, 0), ("cl save.cltb", 1)]) {
         disk.run(line).exits(code).says("No space left");
         assert_eq!(fs::read_to_string(disk.path.join("file")).unwrap(), "old", "{line}");
         assert_eq!(tree(&disk.path), ["file", "filler"]);

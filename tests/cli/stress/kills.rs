@@ -163,3 +163,30 @@ fn a_killed_host_leaves_nothing_that_the_next_does_not_clear() {
     let left = [parts(&sandbox.path("results")), tree(&sandbox.temp), tree(&sandbox.path("on-a/agent/jobs"))];
     assert_eq!(left.concat(), [""; 0]);
 }
+
+#[test]
+fn a_job_whose_host_dies_at_any_step_is_fetched_or_known_to_be_lost() {
+    let sandbox = board();
+    sandbox.ok("run p --target ssh://a");
+    sandbox.program("echo took 3 ms", LATENCY);
+    // At each command or thread that it starts.
+    kill_at_each(&sandbox, "/^(vfork|clone3?)$", "run p --target ssh://a", || {
+        let fetched = sandbox.run("target attach");
+        match fetched.code {
+            Some(0) => fetched.says("p main: passed"),
+            Some(2) => fetched.says("no job waits"),
+            _ => fetched.exits(4).says("was lost"),
+        };
+        assert_eq!(tree(&sandbox.path("home/jobs")), [""; 0]);
+    });
+    assert_eq!([tree(&sandbox.temp), tree(&sandbox.path("on-a/agent/jobs"))].concat(), [""; 0]);
+}
+
+#[test]
+fn a_profile_is_listed_as_incomplete_and_its_program_is_ended() {
+    let sandbox = Sandbox::with_client();
+    kill(&sandbox, "profile --capture add -- sh -c './client; echo > begun; sleep 100'", "begun");
+    sandbox.settle();
+    let run = sandbox.json("results show latest", 0);
+    assert_eq!(json!([run["status"], run["capture"], run["metrics"]]), json!(["incomplete", null, []]));
+}

@@ -100,7 +100,10 @@ fn a_path_that_is_not_utf8_works_or_is_refused() {
         ("home", &[build, remote, clone, profile, "clocks pin", "clocks restore", "doctor"]),
         ("temp", &[build, remote]),
         ("binary", &["benchmark p --repetitions 1", remote, profile]),
-        ("workspace", &[build, profile, "target add t ssh://a --agent x", "parse saved.log --save", "new other"]),
+        (
+            "workspace",
+            &[build, profile, "target add t ssh://a --agent x", "instance add armcl --source acl", "new other"],
+        ),
     ];
     let mut sandbox = for_tour(Sandbox::new());
     let usual = (sandbox.home.clone(), sandbox.temp.clone(), sandbox.binary.clone());
@@ -114,7 +117,7 @@ fn a_path_that_is_not_utf8_works_or_is_refused() {
             "home" => sandbox.home.clone_from(&odd),
             "temp" => sandbox.temp.clone_from(&odd),
             "binary" => move_binary(&mut sandbox, &odd.join("armbench")),
-            "workspace" => _ = sandbox.tool("sh", &["-c", "cp -r client programs saved.log caf*/"]),
+            "workspace" => _ = sandbox.tool("sh", &["-c", "cp -r acl client programs saved.log caf*/"]),
             _ => {}
         }
         for line in lines {
