@@ -1,4 +1,5 @@
 //! Data flows one way: `manifest` and flags → `plan` → `execute` → `record` → `cli`.
+#![cfg_attr(fuzzing, no_main, allow(unused))]
 
 mod adapter;
 mod agent;
@@ -13,6 +14,8 @@ mod event;
 mod execute;
 mod export;
 mod files;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod home;
 mod import;
 mod instance;

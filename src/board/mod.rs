@@ -9,7 +9,7 @@ pub mod guardian;
 pub mod machine;
 mod pace;
 mod power;
-mod profile;
+pub mod profile;
 mod request;
 mod sensors;
 mod session;

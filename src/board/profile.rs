@@ -158,7 +158,7 @@ pub fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
     named.values().map(parse).collect()
 }
 
-fn parse(file: &TomlFile) -> Result<Profile> {
+pub fn parse(file: &TomlFile) -> Result<Profile> {
     #[derive(Deserialize)]
     struct Places {
         #[serde(default)]

@@ -6,7 +6,7 @@ mod idle;
 mod log;
 mod totals;
 #[path = "../../forwarder/wire.rs"]
-mod wire;
+pub mod wire;
 
 pub use calls::Window;
 pub use forwarder::{EMBEDDED, Forwarders};

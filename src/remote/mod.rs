@@ -7,7 +7,7 @@ mod job;
 mod parcel;
 mod results;
 mod shell;
-mod survey;
+pub mod survey;
 mod target;
 mod ticket;
 mod transport;

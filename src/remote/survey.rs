@@ -60,7 +60,7 @@ impl Survey {
         }
     }
 
-    fn read(lines: &[String]) -> Option<Self> {
+    pub fn read(lines: &[String]) -> Option<Self> {
         let all = |key: &'static str| {
             lines.iter().filter_map(move |line| line.strip_prefix('@')?.strip_prefix(key)?.strip_prefix(' '))
         };

@@ -3,8 +3,8 @@
 mod commands;
 mod help;
 mod numbers;
-mod pictures;
-mod syntax;
+pub mod pictures;
+pub mod syntax;
 mod timing;
 mod values;
 
@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use syntax::{Expression, Mistake, Span};
+use syntax::{Expression, Mistake, Span, Statement};
 use values::Value;
 
 const DEEPEST_SCRIPT: usize = 32;
@@ -189,12 +189,15 @@ impl<'a> Workbench<'a> {
         )
     }
 
+    pub fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
+        syntax::parse(line, &|name| {
+            !self.objects.contains_key(name) && values::constructors().any(|known| known == name)
+        })
+    }
+
     /// Runs one line. An error shows it as line `number` of `source`.
     pub fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
-        let is_constructor =
-            |name: &str| !self.objects.contains_key(name) && values::constructors().any(|known| known == name);
-        let parsed =
-            syntax::parse(line, &is_constructor).map_err(|Mistake(span, why)| Fault { span: Some(span), ..why.into() });
+        let parsed = self.parse(line).map_err(|Mistake(span, why)| Fault { span: Some(span), ..why.into() });
         if self.scripts.is_empty() {
             self.scripts_run = 0;
         } else if self.options["echo"] && !matches!(parsed, Ok(None)) && !line.trim_start().starts_with('@') {

@@ -52,18 +52,18 @@ pub fn constructors() -> impl Iterator<Item = &'static str> {
 }
 
 impl Expression {
-    pub fn fault(&self, message: impl Into<String>) -> Fault {
+    pub(super) fn fault(&self, message: impl Into<String>) -> Fault {
         Fault::from(message.into()).at(self)
     }
 
-    pub fn word(&self) -> Outcome<&str> {
+    pub(super) fn word(&self) -> Outcome<&str> {
         match &self.form {
             Form::Word(text) | Form::Text(text) | Form::Number(text) => Ok(text),
             Form::Call(..) => Err(self.fault("expected a word")),
         }
     }
 
-    pub fn size(&self) -> Outcome<usize> {
+    pub(super) fn size(&self) -> Outcome<usize> {
         numbers::integer(self.word()?)
             .and_then(|size| size.try_into().ok())
             .ok_or_else(|| self.fault("expected a whole number from 0 up"))
