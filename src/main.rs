@@ -19,6 +19,7 @@ mod fuzz;
 mod home;
 mod import;
 mod instance;
+mod limits;
 mod manifest;
 mod opencl;
 mod parse;

@@ -14,7 +14,8 @@ pub(crate) use pattern;
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
+    // The distance takes the product of the lengths.
+    let word = Some(word).filter(|word| word.len() <= 200)?.to_lowercase();
     let allowed = (word.chars().count() / 4).clamp(1, 3);
     candidates
         .into_iter()

@@ -3,7 +3,7 @@
 use crate::error::{At, Error, Result};
 use crate::home::Home;
 use crate::manifest::{Library, Program, TomlFile};
-use crate::{bundle, text};
+use crate::{bundle, limits, text};
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 const MANIFEST: &str = "program.toml";
 const DEFAULT_PROGRAM: &str = "test-armcl-opencl";
-const DEEPEST_EXTENSION: usize = 16;
 
 /// `armbench.toml`.
 #[derive(Debug, Default, Deserialize)]
@@ -142,8 +141,11 @@ impl Workspace {
             None => TomlFile::read(&place.folder.join(MANIFEST))?,
         };
         let parent = |name: &str| {
-            if depth >= DEEPEST_EXTENSION {
-                return Err(Error::usage(format!("`{}` extends itself, through `{name}`", place.name)));
+            if depth >= limits::EXTENDS_DEPTH {
+                return Err(Error::usage(format!(
+                    "`{}` extends itself, through `{name}`, or more than {depth} others",
+                    place.name
+                )));
             }
             // A program may extend the bundled one that it overrides.
             let found = self.own(name).filter(|own| own != place).or_else(|| self.bundled(name));

@@ -122,9 +122,8 @@ fn needs_value(key: &str) -> bool {
 }
 
 fn read_flags(file: &str) -> Result<Vec<(String, String)>> {
-    let text = std::fs::read_to_string(file).at("read", file)?;
-    let object: serde_json::Map<String, Value> =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).at("read flags from", file)?;
+    let text = crate::limits::JSON_FILE.read(file.as_ref())?;
+    let object: serde_json::Map<String, Value> = serde_json::from_str(&text).at("read flags from", file)?;
     let mut flags = Vec::new();
     let mut open: Vec<(String, Value)> = object.into_iter().rev().collect();
     while let Some((key, value)) = open.pop() {

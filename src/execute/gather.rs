@@ -2,7 +2,7 @@
 
 use super::suite::DEATHS;
 use crate::error::{At, Result};
-use crate::parse::MOST_FAILURES;
+use crate::limits;
 use crate::record::{Diagnosis, Repetition, Request, Run, Status, Store, Stored};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -60,8 +60,8 @@ pub fn gather(
         }
     }
     whole.failures_omitted =
-        whole.failures_omitted.saturating_add(whole.failures.len().saturating_sub(MOST_FAILURES) as u64);
-    whole.failures.truncate(MOST_FAILURES);
+        whole.failures_omitted.saturating_add(whole.failures.len().saturating_sub(limits::FAILURES) as u64);
+    whole.failures.truncate(limits::FAILURES);
     whole.failure_groups.sort_by_key(|group| std::cmp::Reverse(group.count));
     let folder = store.create(&mut whole)?;
     judge(&mut whole, parts);

@@ -1,8 +1,9 @@
 //! Follows every verdict of a repetition: writes it down, applies known failures, and groups equal errors.
 
 use crate::error::{At, Result};
+use crate::limits;
 use crate::manifest::Pattern;
-use crate::parse::{Findings, MOST_FAILURES, Verdict};
+use crate::parse::{Findings, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Counts, Failure, FailureGroup, RunFolder, TestStatus};
 use crate::text::{self, pattern};
@@ -148,7 +149,7 @@ impl<'a> Tally<'a> {
             group.count += 1;
             group.tests.extend((group.tests.len() < 3).then(|| failure.test.clone()));
         }
-        if self.failures.len() < MOST_FAILURES {
+        if self.failures.len() < limits::FAILURES {
             self.failures.push(failure);
         }
     }

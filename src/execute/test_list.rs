@@ -7,12 +7,12 @@ use crate::parse::{Reading, Verdict};
 use crate::plan::{Earlier, Selection, Suite};
 use crate::process::{Ending, signals};
 use crate::record::TestStatus;
-use crate::text;
+use crate::{limits, text};
 use serde::Deserialize;
 use std::collections::{HashSet, VecDeque};
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::ErrorKind;
 
 /// ArmCL matches each argument with a recursive regex, which a long one overflows.
 const LONGEST_BATCH: usize = 1_500;
@@ -53,10 +53,7 @@ fn stored(earlier: &Earlier) -> Result<impl Iterator<Item = Stored>> {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened.at("read", &earlier.verdicts)?),
     };
-    Ok(file
-        .into_iter()
-        .flat_map(|file| BufReader::new(file).split(b'\n'))
-        .map_while(|line| serde_json::from_slice(&line.ok()?).ok()))
+    Ok(file.into_iter().flat_map(limits::lines).map_while(|line| serde_json::from_slice(&line.ok()?).ok()))
 }
 
 impl TestList {

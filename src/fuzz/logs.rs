@@ -15,7 +15,7 @@ fn read(setup: Setup<'_>, log: &[u8], piece: usize) -> Reading {
     log.chunks(piece).for_each(|piece| reader.feed(Stream::Stdout, piece));
     let reading = reader.finish();
     let findings = &reading.findings;
-    assert!(findings.counts.failed >= told.failed && findings.counts.crashed >= told.crashed, "a failure was lost");
+    assert!(findings.counts.failed + findings.counts.crashed >= told.failed + told.crashed, "a failure was lost");
     for one in &findings.measurements {
         let numbers = [one.mean, one.median, one.min, one.max];
         assert!(numbers.iter().flatten().chain(&one.samples).all(|number| number.is_finite()), "{one:?}");

@@ -67,15 +67,11 @@ pub fn settings(bytes: &[u8]) -> bool {
             || saves_again::<Target>(&file))
 }
 
-/// What is imported loads.
+/// What is imported loads, unless it has a value that no manifest can.
 pub fn ck(bytes: &[u8]) -> bool {
-    let Ok(imported) = CkProgram::read(&as_file("meta.json", bytes)).and_then(|program| program.convert()) else {
-        return false;
-    };
-    if let Err(error) = parse_program(&TomlFile::bundled("imported", &imported.manifest)) {
-        panic!("{error}\n{}", imported.manifest);
-    }
-    true
+    let imported = CkProgram::read(&as_file("meta.json", bytes)).and_then(|program| program.convert());
+    let is_sound = |why: &str| !why.contains("would not load") || why.contains("NUL") || why.contains("more than");
+    imported.inspect_err(|error| assert!(is_sound(&error.message), "{error}")).is_ok()
 }
 
 fn spells_again<T: FromStr + Display>(word: &str) -> bool {

@@ -3,10 +3,11 @@
 use super::shell_line::Lines;
 use super::{CkProgram, Imported};
 use crate::error::{At, Error, Result};
-use crate::manifest::{ROOTS, is_variable_name, stays_inside, template};
+use crate::manifest::{BUILD_DIR, ROOTS, is_variable_name, stays_inside, template};
 use crate::text::{self, pattern};
 use indexmap::IndexMap;
 use serde_json::Value;
+use std::collections::HashMap;
 use toml::Table;
 
 /// Carried over, or about CK's own bookkeeping and output files.
@@ -50,14 +51,22 @@ pub fn convert(program: &CkProgram) -> Result<Imported> {
     let mut env = converter.variables(&meta["compile_vars"], "");
     env.extend(converter.variables(&meta["run_vars"], ""));
     let build = converter.build(&meta);
-    let commands: Table = entries(&meta["run_cmds"])
-        .filter_map(|(name, command)| converter.command(name, command, build.is_some()))
-        .collect();
+    // A command's own value does not reach the build.
+    let of_build = converter.lines.variables.len();
+    let mut commands = Table::new();
+    for (name, command) in entries(&meta["run_cmds"]) {
+        match converter.command(name, command, build.is_some()) {
+            Some((plain, _)) if commands.contains_key(&plain) => {
+                converter.leave(format!("a second command that would be named `{plain}`"), name)
+            }
+            converted => commands.extend(converted),
+        }
+    }
     if commands.is_empty() {
         return Err(Error::usage(format!("{} has no command with a `run_cmd_main`", program.file.display()))
             .help("it must be the meta.json of a CK program"));
     }
-    converter.declare_the_rest(&mut env, &commands, build.is_some());
+    converter.declare_the_rest(&mut env, &commands, build.is_some(), of_build);
     if program.folder.is_none() {
         converter.leave("the program's sources and scripts: copy them beside program.toml", "");
     }
@@ -82,7 +91,10 @@ pub fn convert(program: &CkProgram) -> Result<Imported> {
 
 impl Converter {
     fn leave(&mut self, what: impl Into<String>, command: &str) {
-        self.left.entry(what.into()).or_default().extend((!command.is_empty()).then(|| command.into()));
+        self.left
+            .entry(what.into())
+            .or_default()
+            .extend((!command.is_empty()).then(|| text::head(command, 200).into()));
     }
 
     fn report(&mut self, keys: &Value, command: &str) {
@@ -178,13 +190,14 @@ impl Converter {
     fn command(&mut self, name: &str, command: &Value, has_build: bool) -> Option<(String, toml::Value)> {
         let run_time = &command["run_time"];
         let line = run_time["run_cmd_main"].as_str().filter(|line| !line.trim().is_empty());
-        let Some(line) = line.filter(|line| has_build || !line.contains("$#BIN_FILE#$")) else {
+        let is_built = |word: &String| template::names(word).any(|name| name == BUILD_DIR);
+        let argv = line.filter(|line| has_build || !line.contains("$#BIN_FILE#$")).map(|line| self.lines.argv(line));
+        let Some(mut argv) = argv.filter(|argv| has_build || !argv.iter().any(is_built)) else {
             self.leave("a command with no command line, or no build for its executable", name);
             return None;
         };
         self.report(command, name);
         self.report(run_time, name);
-        let mut argv = self.lines.argv(line);
         let mut env = self.variables(&command["run_vars"], name);
         env.extend(self.variables(&run_time["run_set_env2"], name));
         let own_files = [&run_time["run_cmd_out1"], &run_time["run_cmd_out2"], &run_time["fine_grain_timer_file"]];
@@ -217,34 +230,25 @@ impl Converter {
             }
         }
         let plain: String =
-            name.chars().map(|c| if c.is_alphanumeric() || "-_.+".contains(c) { c } else { '-' }).take(90).collect();
+            name.chars().map(|c| if c.is_alphanumeric() || "-_.+".contains(c) { c } else { '-' }).collect();
+        let plain = text::head(&plain, 90).to_owned();
         Some((if text::is_plain_name(&plain) { plain } else { format!("run{plain}") }, converted.into()))
     }
 
-    /// Gives a place to each variable that CK's dependencies would have set.
-    fn declare_the_rest(&mut self, env: &mut Table, commands: &Table, has_build: bool) {
+    /// Gives a place to each variable that CK's dependencies would have set. The build reads the first `of_build`.
+    fn declare_the_rest(&mut self, env: &mut Table, commands: &Table, has_build: bool, of_build: usize) {
         env.insert("CK_SRC_PATH".into(), "${PROGRAM_DIR}".into());
         env.extend(has_build.then(|| ("CK_BUILD_PATH".into(), "${BUILD_DIR}".into())));
-        let is_everywhere =
-            |name: &str| commands.values().all(|command| command.get("env").is_some_and(|own| own.get(name).is_some()));
+        let mut setters: HashMap<&String, usize> = HashMap::new();
+        for own in commands.values().filter_map(|command| command.get("env")?.as_table()) {
+            own.keys().for_each(|name| *setters.entry(name).or_default() += 1);
+        }
         let mut unset = Vec::new();
-        for name in std::mem::take(&mut self.lines.variables) {
-            if !env.contains_key(&name)
-                && !ROOTS.contains(&name.as_str())
-                && !is_everywhere(&name)
-                && name != "CK_BUILD_PATH"
-            {
-                let default = match name.as_str() {
-                    "CK_ENV_COMPILER_PYTHON_FILE" => "python3",
-                    _ => "",
-                };
-                unset.extend(
-                    (default.is_empty()
-                        && !commands
-                            .values()
-                            .any(|command| command.get("env").is_some_and(|own| own.get(&name).is_some())))
-                    .then(|| name.clone()),
-                );
+        for (index, name) in std::mem::take(&mut self.lines.variables).into_iter().enumerate() {
+            let setters = setters.get(&name).copied().filter(|_| index >= of_build).unwrap_or_default();
+            if !env.contains_key(&name) && setters < commands.len() && name != "CK_BUILD_PATH" {
+                let default = if name == "CK_ENV_COMPILER_PYTHON_FILE" { "python3" } else { "" };
+                unset.extend((default.is_empty() && setters == 0).then(|| name.clone()));
                 env.insert(name, default.into());
             }
         }

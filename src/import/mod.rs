@@ -4,8 +4,11 @@ mod convert;
 mod shell_line;
 
 use crate::error::{At, Error, Result};
+use crate::limits;
+use crate::manifest::{Program, TomlFile};
 use serde_json::{Map, Value};
-use std::fs::{self, File};
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 pub struct CkProgram {
@@ -30,10 +33,7 @@ impl CkProgram {
             Error::usage(format!("{} has no .cm/meta.json", path.display()))
                 .help("name a CK program's folder, or its meta.json")
         })?;
-        let text = File::open(&file)
-            .and_then(|file| std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(file)))
-            .at("read", &file)?;
-        let meta = serde_json::from_str(text.trim_start_matches('\u{feff}')).at("read a CK program from", &file)?;
+        let meta = serde_json::from_str(&limits::JSON_FILE.read(&file)?).at("read a CK program from", &file)?;
         let parent = file.parent().filter(|_| file.ends_with("meta.json"));
         let folder = parent.and_then(|parent| {
             if parent.file_name() == Some(".cm".as_ref()) { parent.parent() } else { path.is_dir().then_some(parent) }
@@ -44,7 +44,13 @@ impl CkProgram {
     }
 
     pub fn convert(&self) -> Result<Imported> {
-        convert::convert(self)
+        let imported = convert::convert(self)?;
+        let file = TomlFile::generated("program.toml", &imported.manifest);
+        Program::parse(&self.name, Path::new(""), &file, &|_| Ok(None), &BTreeSet::new()).map_err(|error| {
+            let message = format!("the manifest made from {} would not load: {}", self.file.display(), error.message);
+            Error::usage(message).help("change that part of the file, and import it again")
+        })?;
+        Ok(imported)
     }
 
     /// Copies the program's own files, without CK's and without its last output.

@@ -1,6 +1,6 @@
 //! From one of CK's shell lines to an argument list.
 
-use crate::manifest::template;
+use crate::manifest::{ROOTS, template};
 use crate::text::pattern;
 use indexmap::IndexSet;
 use regex::Captures;
@@ -21,20 +21,26 @@ impl Lines {
     /// A line that needs a shell keeps one; its folders then come from `CK_SRC_PATH` and `CK_BUILD_PATH`.
     pub fn argv(&mut self, line: &str) -> Vec<String> {
         let line = self.in_shell_terms(line);
-        let names = pattern!(r"\$\{([A-Za-z_]\w*)\}").captures_iter(&line).map(|found| found[1].to_owned());
-        let (inherited, own): (Vec<String>, Vec<String>) = names.partition(|name| INHERITED.contains(&name.as_str()));
+        let variable = pattern!(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}");
+        let names = variable.captures_iter(&line).map(|found| found[1].to_owned());
+        let (inherited, own): (Vec<String>, Vec<String>) =
+            names.partition(|name| INHERITED.iter().chain(&ROOTS).any(|known| known == name));
         self.variables.extend(own);
-        let rest = pattern!(r"\$\{[A-Za-z_]\w*\}").replace_all(&line, "v");
+        let rest = variable.replace_all(&line, "v");
         let needs_shell = !inherited.is_empty() || pattern!(r"[|&;<>()*?`$'\\~\n]|^\s*\w+=").is_match(&rest);
-        let Some(words) = shlex::split(&line).filter(|words| !needs_shell && !words.is_empty()) else {
+        let Some(words) =
+            shlex::split(&line).filter(|words| !needs_shell && words.first().is_some_and(|first| !first.is_empty()))
+        else {
             return vec!["sh".into(), "-c".into(), template::escape(&line)];
         };
+        let quoted: IndexSet<&str> =
+            pattern!(r#""\$\{\w+\}"#).find_iter(&line).map(|found| &found.as_str()[1..]).collect();
         let word = |(index, word): (usize, String)| match word.strip_suffix('}') {
             // A shell splits a variable that stands alone and unquoted, and drops an empty one.
             Some(open)
                 if index > 0
                     && pattern!(r"^\$\{\w+\}$").is_match(&word)
-                    && !line.contains(&format!("\"{word}"))
+                    && !quoted.contains(word.as_str())
                     && !word.starts_with("${CK_SRC_PATH") =>
             {
                 format!("{open}...}}")

@@ -1,20 +1,20 @@
 //! A program's `[commands.NAME]` table.
 
-use super::template::{self, check_template};
+use super::combinations::{self, Axis};
+use super::template::{self, Known};
 use super::values::{self, Name, Word};
 use super::{Pattern, Span, TomlFile, Variables};
 use crate::error::Result;
+use crate::limits;
 use crate::parse::Format;
 use crate::record::Better;
-use crate::text;
+use crate::text::{self, pattern};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 use toml::Spanned;
-
-const MOST_COMMANDS: usize = 10_000;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +24,7 @@ pub struct Command {
     /// An earlier command that gives the keys which this one leaves out.
     #[schemars(with = "Option<String>")]
     pub(super) like: Option<Spanned<String>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "values::by_name")]
     for_each: IndexMap<Name, Vec<Word>>,
     /// The `for_each` values that made this command.
     #[serde(skip)]
@@ -169,13 +169,23 @@ impl Command {
         self.templates().any(|text| template::names(text.get_ref()).any(|name| name == variable))
     }
 
-    pub(super) fn check(&self, file: &TomlFile, inherited: &[&str]) -> Result<()> {
-        let own = self.env.keys().chain(self.for_each.keys().map(|name| &name.0)).map(String::as_str);
-        let known: Vec<&str> = inherited.iter().copied().chain(own).collect();
-        for text in self.templates() {
-            check_template(file, text, &known)?;
-        }
-        if let Some(name) = self.filter_variable.as_ref().filter(|name| !known.contains(&name.get_ref().as_str())) {
+    /// About the memory that a copy takes.
+    pub(super) fn weight(&self) -> usize {
+        let variables = self.env.iter().chain(&self.fixed).flat_map(|(name, value)| [name, value]);
+        let rules = self
+            .metrics
+            .iter()
+            .map(Spanned::get_ref)
+            .flat_map(|rule| [&rule.name, &rule.unit].into_iter().chain(&rule.json));
+        let texts = self.templates().chain(&self.filter_variable).map(Spanned::get_ref).chain([&self.description]);
+        limits::weight(texts.chain(variables).chain(rules)) + 1024 * self.metrics.len()
+    }
+
+    pub(super) fn check(&self, file: &TomlFile, inherited: &Known<'_>) -> Result<()> {
+        let mut known = inherited.clone();
+        known.extend(template::known(&[], &self.env).into_iter().chain(self.multipliers()));
+        template::check(file, self.templates(), &known)?;
+        if let Some(name) = self.filter_variable.as_ref().filter(|name| !known.contains_key(name.get_ref().as_str())) {
             return Err(file.error(name.span(), format!("unknown variable `{}`", name.get_ref())));
         }
         if let Some(key) = self.parse_file.as_ref().or(self.only.as_ref()).filter(|_| self.parser.is_none()) {
@@ -217,23 +227,36 @@ impl Command {
         }
     }
 
-    /// One command for each combination of the `for_each` values.
-    pub(super) fn multiply(self, file: &TomlFile, key: &Spanned<String>) -> Result<Vec<(String, Self)>> {
-        check_template(file, key, &self.for_each.keys().map(|name| name.0.as_str()).collect::<Vec<_>>())?;
-        let mut combinations = vec![Variables::new()];
-        for (name, words) in &self.for_each {
-            if !(1..=MOST_COMMANDS).contains(&(combinations.len() * words.len())) {
-                return Err(file.error(key.span(), format!("`for_each` must give 1 to {MOST_COMMANDS} commands")));
-            }
-            let with = |fixed: &Variables, word: &Word| {
-                fixed.clone().into_iter().chain([(name.0.clone(), word.0.clone())]).collect()
-            };
-            combinations = combinations.iter().flat_map(|fixed| words.iter().map(|word| with(fixed, word))).collect();
+    fn multipliers(&self) -> Known<'_> {
+        let longest = |words: &[Word]| words.iter().map(|word| word.0.len()).max().unwrap_or_default();
+        self.for_each.iter().map(|(name, words)| (name.0.as_str(), longest(words))).collect()
+    }
+
+    /// One command for each combination of the `for_each` values. `room` is the weight that they may have.
+    pub(super) fn multiply(
+        mut self,
+        file: &TomlFile,
+        key: &Spanned<String>,
+        room: usize,
+    ) -> Result<Vec<(String, Self)>> {
+        let (variable, lengths) = (pattern!(r"\$\{([A-Za-z0-9_]+)\}"), self.multipliers());
+        template::check(file, [key], &lengths)?;
+        let filled_in = variable.captures_iter(&self.description).filter_map(|found| lengths.get(&found[1]).copied());
+        let shared = filled_in.fold(self.weight(), usize::saturating_add);
+        let for_each = std::mem::take(&mut self.for_each);
+        let axes: Vec<Axis<'_>> =
+            for_each.iter().map(|(name, words)| (&*name.0, words.iter().map(|word| &*word.0).collect())).collect();
+        let (count, weight) = combinations::measure(&axes, shared);
+        if !(1..=limits::COMBINATIONS).contains(&count) {
+            return Err(file.error(key.span(), format!("`for_each` must give 1 to {} commands", limits::COMBINATIONS)));
+        }
+        if weight > room {
+            let cause = format!("with this, the commands take more than {}", limits::bytes(limits::COMBINATIONS_BYTES));
+            return Err(file.error(key.span(), cause).help("put what they share under [env], or split the program"));
         }
         let one = |fixed: Variables| {
-            let fill = |text: &str| {
-                fixed.iter().fold(text.to_owned(), |text, (name, value)| text.replace(&format!("${{{name}}}"), value))
-            };
+            let value = |found: &regex::Captures<'_>| fixed.get(&found[1]).map_or(&found[0], String::as_str).to_owned();
+            let fill = |text: &str| variable.replace_all(text, value).into_owned();
             let (name, description) = (fill(key.get_ref()), fill(&self.description));
             if !text::is_plain_name(&name) {
                 return Err(file
@@ -242,7 +265,7 @@ impl Command {
             }
             Ok((name, Self { description, fixed, ..self.clone() }))
         };
-        combinations.into_iter().map(one).collect()
+        combinations::all(&axes).into_iter().map(one).collect()
     }
 }
 

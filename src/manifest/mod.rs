@@ -1,7 +1,9 @@
 //! Programs and libraries, as TOML declares them. Loading checks all that a file alone can show.
 
+pub mod combinations;
 mod command;
 mod library;
+mod pattern;
 mod program;
 mod recipe;
 pub mod template;
@@ -10,10 +12,11 @@ mod values;
 
 pub use command::{Command, Expect, MetricRule, stays_inside};
 pub use library::{Library, Symptom};
+pub use pattern::Pattern;
 pub use program::{Program, ProgramFile};
 pub use recipe::Recipe;
 pub use toml_file::TomlFile;
-pub use values::{Name, Pattern, Span, Word, is_variable_name};
+pub use values::{Name, Span, Word, by_name, is_variable_name};
 
 /// Variables by name, in the order they were declared.
 pub type Variables = indexmap::IndexMap<String, String>;

@@ -1,8 +1,8 @@
 //! `programs/NAME/program.toml`.
 
-use super::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, SOURCE_DIR, TomlFile, Variables, values};
+use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, TomlFile, Variables, template, values};
 use crate::error::Result;
-use crate::text;
+use crate::{limits, text};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -84,17 +84,17 @@ impl Program {
             program.word_size = Some(size.into_inner());
         }
 
-        let mut known: Vec<&str> = program.env.keys().map(String::as_str).chain([PROGRAM_DIR]).collect();
-        if program.library.is_some() {
-            known.extend([BUILD_DIR, SOURCE_DIR, LIBRARY_BUILD_DIR]);
-        } else if declared.build.is_some() || program.build.is_some() {
-            known.push(BUILD_DIR);
-        }
+        let roots: &[&str] = match program.library {
+            Some(_) => &ROOTS,
+            None if declared.build.is_some() || program.build.is_some() => &[PROGRAM_DIR, BUILD_DIR],
+            None => &[PROGRAM_DIR],
+        };
+        let known = template::known(roots, &program.env);
         if let Some(recipe) = declared.build {
             recipe.check(file, &known)?;
             program.build = Some(recipe);
         }
-        let mut own_names = BTreeSet::new();
+        let (mut own_names, mut weight) = (BTreeSet::new(), program.commands.values().map(Command::weight).sum());
         for (key, command) in declared.commands {
             let mut command = command.with_script(file)?;
             if let Some(like) = command.like.take() {
@@ -110,12 +110,17 @@ impl Program {
                 return Err(file.error(key.span(), "this command has no `executable`"));
             }
             command.check(file, &known)?;
-            for (name, command) in command.multiply(file, &key)? {
+            for (name, command) in command.multiply(file, &key, limits::COMBINATIONS_BYTES.saturating_sub(weight))? {
                 if !own_names.insert(name.clone()) {
                     let error = file.error(key.span(), format!("two commands are named `{name}`"));
                     return Err(error.help("with `for_each`, put each variable in the name: [commands.\"run-${NET}\"]"));
                 }
+                weight += command.weight();
                 program.commands.insert(name, command);
+            }
+            if program.commands.len() > limits::COMBINATIONS {
+                let cause = format!("with this, the program has more than {} commands", limits::COMBINATIONS);
+                return Err(file.error(key.span(), cause).help("split the program"));
             }
         }
         if program.commands.is_empty() {

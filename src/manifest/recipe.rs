@@ -1,6 +1,6 @@
 //! The `[build]` table of a library or a program.
 
-use super::{Pattern, TomlFile, Variables, template::check_template, values};
+use super::{Pattern, TomlFile, Variables, template, values};
 use crate::error::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,19 +45,18 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    pub(super) fn check(&self, file: &TomlFile, variables: &[&str]) -> Result<()> {
+    pub(super) fn check(&self, file: &TomlFile, variables: &template::Known<'_>) -> Result<()> {
         if self.commands.get_ref().is_empty() || self.commands.get_ref().iter().any(Vec::is_empty) {
             let error = file.error(self.commands.span(), "a build needs commands, and each needs a program");
             return Err(error.help(r#"for example: commands = [["make", "-j${JOBS}"]]"#));
         }
-        let mut known = [variables, &["JOBS", "BUILD_DIR_OPTION", "OPTIONS", "TARGETS", "TARGET_NAMES"]].concat();
-        known.extend(self.environment.keys().map(String::as_str));
-        for word in self.commands.get_ref().iter().flatten().chain(&self.dry_run) {
-            check_template(file, word, &known)?;
-        }
-        if let Some(option) = &self.option {
-            check_template(file, option, &["KEY", "VALUE"])?;
-        }
+        let mut known = variables.clone();
+        known.extend(template::known(
+            &["JOBS", "BUILD_DIR_OPTION", "OPTIONS", "TARGETS", "TARGET_NAMES"],
+            &self.environment,
+        ));
+        template::check(file, self.commands.get_ref().iter().flatten().chain(&self.dry_run), &known)?;
+        template::check(file, &self.option, &[("KEY", 0), ("VALUE", 0)].into())?;
         for glob in &self.ignore {
             glob::Pattern::new(glob.get_ref())
                 .map_err(|error| file.error(glob.span(), format!("bad glob: {}", error.msg)))?;

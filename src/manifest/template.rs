@@ -1,7 +1,8 @@
 //! `${NAME}`, `${NAME?}`, `${NAME...}` and `$$`.
 
-use super::TomlFile;
-use crate::text;
+use super::{TomlFile, Variables};
+use crate::{limits, text};
+use indexmap::IndexMap;
 use toml::Spanned;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,13 +64,40 @@ pub fn escape(text: &str) -> String {
     text.replace('$', "$$")
 }
 
-pub(super) fn check_template(file: &TomlFile, text: &Spanned<String>, known: &[&str]) -> crate::error::Result<()> {
+/// The variables that a template may use, each with the length of its value.
+pub(super) type Known<'a> = IndexMap<&'a str, usize>;
+
+pub(super) fn known<'a>(names: &[&'a str], variables: &'a Variables) -> Known<'a> {
+    let declared = variables.iter().map(|(name, value)| (name.as_str(), value.len()));
+    declared.chain(names.iter().map(|name| (*name, 0))).collect()
+}
+
+/// `texts` are those of one command.
+pub(super) fn check<'a>(
+    file: &TomlFile,
+    texts: impl IntoIterator<Item = &'a Spanned<String>>,
+    known: &Known<'_>,
+) -> crate::error::Result<()> {
+    let mut size = 0;
+    for text in texts {
+        check_one(file, text, known)?;
+        size = names(text.get_ref()).map(|name| known[name]).fold(size, usize::saturating_add);
+        if size > limits::EXPANSION_BYTES {
+            let cause =
+                format!("with this, the command expands to more than {}", limits::bytes(limits::EXPANSION_BYTES));
+            return Err(file.error(text.span(), cause).help("give the program long values in a file, under `inputs`"));
+        }
+    }
+    Ok(())
+}
+
+fn check_one(file: &TomlFile, text: &Spanned<String>, known: &Known<'_>) -> crate::error::Result<()> {
     pieces(text.get_ref()).map_err(|cause| file.error(text.span(), cause))?;
     if text.get_ref().contains('\0') {
         return Err(file.error(text.span(), "a value cannot hold a NUL"));
     }
-    let Some(unknown) = names(text.get_ref()).find(|name| !known.contains(name)) else { return Ok(()) };
-    let help = match text::nearest(unknown, known.iter().copied()) {
+    let Some(unknown) = names(text.get_ref()).find(|name| !known.contains_key(name)) else { return Ok(()) };
+    let help = match text::nearest(unknown, known.keys().copied()) {
         Some(near) => format!("did you mean `${{{near}}}`?"),
         None if super::ROOTS.contains(&unknown) => "it exists in a program that has a `library`".into(),
         None => format!("declare it under [env], or write `$${{{unknown}}}` to leave it to a shell"),

@@ -1,15 +1,12 @@
 //! A TOML file, and errors that point into it.
 
-use crate::error::{At, Error, Result};
+use super::Pattern;
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::text::{self, pattern};
-
 use serde::de::DeserializeOwned;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-
-const LARGEST_FILE: u64 = 4 << 20;
 
 #[derive(Debug)]
 pub struct TomlFile {
@@ -19,25 +16,19 @@ pub struct TomlFile {
 
 impl TomlFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let file = File::open(path).at("read", path)?.take(LARGEST_FILE + 1);
-        crate::files::decoded(file).read_to_end(&mut bytes).at("read", path)?;
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err(Error::usage(format!("{} is larger than 4 MiB, the limit for a TOML file", path.display())));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
-            Error::usage(format!("{}:{line}: this line is not UTF-8", path.display())).help("save the file as UTF-8")
-        })?;
-        Ok(Self { name: path.display().to_string(), text })
+        Ok(Self { name: path.display().to_string(), text: limits::TOML_FILE.read(path)? })
     }
 
     pub fn bundled(name: &str, text: &str) -> Self {
-        Self { name: format!("(bundled) {name}"), text: text.into() }
+        Self::generated(&format!("(bundled) {name}"), text)
+    }
+
+    pub fn generated(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: text.into() }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|error| {
+        Pattern::of_one_file(|| toml::from_str(&self.text)).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let unknown = pattern!(r"(?s)^unknown (field|variant) `(.*)`, (?:expected|there are no)(.*)$");
             let Some((_, [kind, word, expected])) = unknown.captures(error.message()).map(|found| found.extract())

@@ -1,12 +1,13 @@
 //! Values that are checked while a file is read, so that their errors carry a line.
 
-use super::Variables;
+use super::{Pattern, Variables};
+use crate::limits;
 use indexmap::IndexMap;
 use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
-use std::{fmt, ops};
 
 /// Text that may be written as a string, an integer or a boolean.
 #[derive(Debug, Clone)]
@@ -57,53 +58,17 @@ impl TryFrom<String> for Name {
     }
 }
 
+/// A table with something for each variable.
+pub fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<IndexMap<Name, T>, D::Error> {
+    let table = IndexMap::deserialize(deserializer)?;
+    if table.len() > limits::VARIABLES {
+        return Err(D::Error::custom(format!("this table has more than {} variables", limits::VARIABLES)));
+    }
+    Ok(table)
+}
+
 pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Variables, D::Error> {
-    Ok(IndexMap::<Name, Word>::deserialize(deserializer)?.into_iter().map(|(name, word)| (name.0, word.0)).collect())
-}
-
-/// A regular expression.
-#[derive(Debug, Clone)]
-pub struct Pattern(regex::Regex);
-
-impl ops::Deref for Pattern {
-    type Target = regex::Regex;
-    fn deref(&self) -> &regex::Regex {
-        &self.0
-    }
-}
-
-impl Pattern {
-    /// The first group that took part in the first match; without groups, the match.
-    pub fn first_value<'a>(&self, text: &'a str) -> Option<&'a str> {
-        self.values(text).next()
-    }
-
-    pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.captures_iter(text)
-            .filter_map(|found| Some(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str()))
-    }
-}
-
-impl FromStr for Pattern {
-    type Err = String;
-    fn from_str(source: &str) -> Result<Self, String> {
-        regex::Regex::new(source).map(Self).map_err(|error| {
-            let text = error.to_string();
-            format!("bad regular expression: {}", text.lines().last().unwrap_or_default().trim_start_matches("error: "))
-        })
-    }
-}
-
-impl<'de> Deserialize<'de> for Pattern {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
-    }
-}
-
-impl Serialize for Pattern {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
+    Ok(by_name::<D, Word>(deserializer)?.into_iter().map(|(name, word)| (name.0, word.0)).collect())
 }
 
 /// A length of time: `90s`, `1.5h`, `10m 30s`, or a number of seconds.

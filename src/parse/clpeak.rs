@@ -2,10 +2,10 @@
 
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
+use crate::limits;
 use crate::record::{Better, Measurement, TestStatus};
 use crate::text::{self, pattern};
 
-const MOST_SECTIONS: usize = 2_000;
 const LATENCY: &str = "Kernel launch latency";
 
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Clpeak {
     sections: Vec<Section>,
     is_open: bool,
     has_ended: bool,
+    /// Whether something was not read, which may have been a failure.
+    is_too_large: bool,
 }
 
 #[derive(Debug, Default)]
@@ -39,7 +41,8 @@ impl Clpeak {
     }
 
     fn begin(&mut self, title: &str, unit: &str, status: TestStatus, message: &str) {
-        self.is_open = self.sections.len() < MOST_SECTIONS;
+        self.is_open = self.sections.len() < limits::CLPEAK_SECTIONS;
+        self.is_too_large |= !self.is_open;
         if self.is_open {
             let (title, unit, message) = (title.into(), unit.into(), text::head(message, 300).into());
             self.sections.push(Section { device: self.devices.len(), title, unit, status, message, rows: Vec::new() });
@@ -47,9 +50,11 @@ impl Clpeak {
     }
 
     fn row(&mut self, label: &str, value: &str) {
-        let Some(section) = self.sections.last_mut().filter(|section| self.is_open && section.rows.len() < 100) else {
+        let Some(section) = self.sections.last_mut().filter(|_| self.is_open) else { return };
+        if section.rows.len() >= 100 {
+            self.is_too_large = true;
             return;
-        };
+        }
         let number = value.trim_end_matches("us").trim();
         // Two decimals are always printed: fewer mean that the line was cut.
         if pattern!(r"^-?(?:\d+\.\d{2,}|inf|nan)$").is_match(number) {
@@ -89,7 +94,7 @@ impl Parser for Clpeak {
             self.begin(&format!("{precision}-precision compute"), "", TestStatus::Skipped, line);
         } else if pattern!(r"^Device(?: \d+)?$").is_match(label)
             && !value.is_empty()
-            && self.devices.len() < MOST_SECTIONS
+            && self.devices.len() < limits::CLPEAK_SECTIONS
         {
             self.devices.push(text::head(value, 200).into());
             (self.is_open, self.has_ended) = (false, false);
@@ -121,7 +126,10 @@ impl Parser for Clpeak {
 
     fn finish(&mut self, out: &mut Collector<'_>) {
         // There is no end marker. A whole run ends with the latency; a live one, when the program does.
-        out.findings.complete = self.has_ended || out.ended_by_itself;
+        out.findings.complete = (self.has_ended || out.ended_by_itself) && !self.is_too_large;
+        if self.is_too_large {
+            out.warn("only the first 2,000 sections were read, and 100 rows of each");
+        }
         for (index, section) in self.sections.iter().enumerate() {
             let test = self.test_name(section);
             for (name, value) in &section.rows {

@@ -2,14 +2,11 @@
 
 use crate::manifest::Variables;
 use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
-use crate::text;
+use crate::{limits, text};
 use serde::Serialize;
 
-pub const MOST_FAILURES: usize = 1_000;
-const MOST_MEASUREMENTS: usize = 20_000;
 const MOST_FACTS: usize = 500;
 const MOST_WARNINGS: usize = 50;
-pub const LONGEST_TEXT: usize = 4_000;
 
 /// One line of `tests.jsonl`.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
@@ -28,7 +25,7 @@ pub const IMAGE_FORMAT: &str = "image format ";
 impl Verdict<'_> {
     pub fn failure(&self) -> Failure {
         let (test, message) =
-            (text::head(self.test, LONGEST_TEXT).into(), text::head(self.message, LONGEST_TEXT).into());
+            (text::head(self.test, limits::TEXT_BYTES).into(), text::head(self.message, limits::TEXT_BYTES).into());
         Failure { test, status: self.status, message }
     }
 
@@ -40,7 +37,7 @@ impl Verdict<'_> {
             .filter_map(|line| line.strip_prefix(IMAGE_FORMAT))
             .map(|part| format!("{}/{part}", self.test));
         let parts: Vec<String> = parts.collect();
-        if parts.iter().map(String::len).sum::<usize>() < LONGEST_TEXT / 2 { parts } else { Vec::new() }
+        if parts.iter().map(String::len).sum::<usize>() < limits::TEXT_BYTES / 2 { parts } else { Vec::new() }
     }
 }
 
@@ -72,6 +69,8 @@ pub struct Collector<'a> {
     /// For formats with no end marker: whether the program was seen to exit by itself, and how the text ends.
     pub ended_by_itself: bool,
     pub ends_with_line_break: bool,
+    measured_bytes: usize,
+    is_full: bool,
     on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
 }
 
@@ -82,6 +81,8 @@ impl<'a> Collector<'a> {
             drops_timings: false,
             ended_by_itself: false,
             ends_with_line_break: false,
+            measured_bytes: 0,
+            is_full: false,
             on_verdict,
         }
     }
@@ -89,7 +90,7 @@ impl<'a> Collector<'a> {
     pub fn verdict(&mut self, verdict: Verdict<'_>) {
         let count = self.findings.counts.of(verdict.status);
         *count = count.saturating_add(1);
-        if verdict.status >= TestStatus::Failed && self.findings.failures.len() < MOST_FAILURES {
+        if verdict.status >= TestStatus::Failed && self.findings.failures.len() < limits::FAILURES {
             self.findings.failures.push(verdict.failure());
         }
         (self.on_verdict)(&verdict);
@@ -97,31 +98,46 @@ impl<'a> Collector<'a> {
 
     /// Lets a parser skip the work for a measurement that would be dropped.
     pub fn has_room_for_measurement(&mut self) -> bool {
-        const FULL: &str = "only the first 20,000 measurements are in the result; the raw output has them all";
-        let has_room = self.findings.measurements.len() < MOST_MEASUREMENTS;
-        if !has_room {
-            self.warn(FULL);
+        let kept = match () {
+            () if self.findings.measurements.len() >= limits::MEASUREMENTS => "20,000",
+            () if self.measured_bytes > limits::MEASUREMENTS_BYTES => "64 MiB of",
+            () => return true,
+        };
+        if !std::mem::replace(&mut self.is_full, true) {
+            self.findings
+                .warnings
+                .push(format!("only the first {kept} measurements are in the result; the raw output has them all"));
         }
-        has_room
+        false
+    }
+
+    /// For a parser that holds more samples than a result may.
+    pub fn refuse_measurements(&mut self) {
+        self.measured_bytes = usize::MAX;
     }
 
     pub fn measure(&mut self, mut measurement: Measurement) {
+        let mut size = size_of_val(&measurement.samples[..]);
+        for text in measurement.test.iter_mut().chain([&mut measurement.name, &mut measurement.unit]) {
+            *text = text::head(text, limits::TEXT_BYTES).into();
+            size += text.len();
+        }
+        // A kernel is its measurement's name taken apart.
+        size += measurement.kernel.as_ref().map_or(0, |_| 4 * measurement.name.len());
+        self.measured_bytes = self.measured_bytes.saturating_add(size);
         if self.has_room_for_measurement() {
-            for text in measurement.test.iter_mut().chain([&mut measurement.name, &mut measurement.unit]) {
-                *text = text::head(text, LONGEST_TEXT).into();
-            }
             self.findings.measurements.push(measurement);
         }
     }
 
     pub fn fact(&mut self, name: &str, value: &str) {
         if self.findings.facts.len() < MOST_FACTS {
-            self.findings.facts.insert(text::head(name, 200).into(), text::head(value, LONGEST_TEXT).into());
+            self.findings.facts.insert(text::head(name, 200).into(), text::head(value, limits::TEXT_BYTES).into());
         }
     }
 
     pub fn warn(&mut self, warning: &str) {
-        let (warnings, warning) = (&mut self.findings.warnings, text::head(warning, LONGEST_TEXT));
+        let (warnings, warning) = (&mut self.findings.warnings, text::head(warning, limits::TEXT_BYTES));
         if warnings.len() < MOST_WARNINGS && !warnings.iter().any(|known| known == warning) {
             warnings.push(warning.into());
         }
@@ -136,10 +152,10 @@ impl<'a> Collector<'a> {
 
 /// Adds a line to a test's message, while there is room.
 pub fn append(message: &mut String, line: &str) {
-    if message.len() < LONGEST_TEXT && !line.is_empty() {
+    if message.len() < limits::TEXT_BYTES && !line.is_empty() {
         if !message.is_empty() {
             message.push('\n');
         }
-        message.push_str(text::head(line, LONGEST_TEXT));
+        message.push_str(text::head(line, limits::TEXT_BYTES));
     }
 }

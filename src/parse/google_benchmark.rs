@@ -2,12 +2,12 @@
 
 use super::json_text::JsonText;
 use super::{Collector, Parser, Verdict};
+use crate::limits;
 use crate::record::{Better, Measurement, TestStatus};
 use crate::text::{self, pattern};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-const MOST_BENCHMARKS: usize = 20_000;
 const NOT_COUNTERS: [&str; 6] =
     ["family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations"];
 
@@ -17,6 +17,9 @@ pub struct GoogleBenchmark {
     is_in_table: bool,
     ends_with_prompt: bool,
     benchmarks: IndexMap<String, Benchmark>,
+    samples: usize,
+    /// Whether a row was not read, which may have been a failure.
+    is_too_large: bool,
 }
 
 #[derive(Debug, Default)]
@@ -46,15 +49,17 @@ impl GoogleBenchmark {
             .map(|found| found.extract::<2>().1);
         let aggregate = row["aggregate_name"].as_str().or(suffix.map(|[_, kind]| kind));
         let (is_error, is_skip) = (row["error_occurred"] == true, row["skipped"] == true);
-        let is_full = self.benchmarks.len() >= MOST_BENCHMARKS;
-        if is_full
-            || aggregate.is_some_and(|kind| kind != "mean")
-            || !(is_error || is_skip || row["time_unit"].is_string())
-        {
+        if aggregate.is_some_and(|kind| kind != "mean") || !(is_error || is_skip || row["time_unit"].is_string()) {
             return;
         }
         let name = row["run_name"].as_str().or(suffix.map(|[name, _]| name)).unwrap_or(name);
-        let benchmark = self.benchmarks.entry(text::head(name, 1_000).into()).or_default();
+        let name = text::head(name, 1_000);
+        self.is_too_large |= self.samples * size_of::<f64>() >= limits::MEASUREMENTS_BYTES
+            || (self.benchmarks.len() >= limits::MEASUREMENTS && !self.benchmarks.contains_key(name));
+        if self.is_too_large {
+            return;
+        }
+        let benchmark = self.benchmarks.entry(name.into()).or_default();
         if is_error || is_skip {
             benchmark.status = benchmark.status.max(if is_error { TestStatus::Failed } else { TestStatus::Skipped });
             benchmark.message =
@@ -67,9 +72,9 @@ impl GoogleBenchmark {
         for (key, value) in numbers.filter_map(|(key, value)| Some((key.clone(), value.as_f64()?))) {
             match benchmark.samples.entry(key.clone()).or_default() {
                 _ if aggregate.is_some() => _ = benchmark.means.insert(key, value),
-                samples if samples.len() < 100_000 => samples.push(value),
-                _ => {}
+                samples => samples.push(value),
             }
+            self.samples += 1;
         }
     }
 
@@ -116,6 +121,10 @@ impl Parser for GoogleBenchmark {
         } else {
             is_whole
         };
+        if self.is_too_large {
+            out.findings.complete = false;
+            out.warn("only the first 20,000 benchmarks, or 64 MiB of samples, were read");
+        }
         for (test, benchmark) in std::mem::take(&mut self.benchmarks) {
             out.verdict(Verdict { test: &test, id: None, status: benchmark.status, message: &benchmark.message });
             for (name, samples) in benchmark.samples.into_iter().filter(|_| benchmark.status == TestStatus::Passed) {

@@ -2,6 +2,7 @@
 
 use super::json_text::JsonText;
 use super::{Collector, Parser};
+use crate::limits;
 use crate::record::{Better, Measurement};
 use crate::text::pattern;
 use indexmap::IndexMap;
@@ -21,7 +22,9 @@ pub struct Json {
 fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
     let below = |key: &str| if path.is_empty() { key.into() } else { format!("{path}.{key}") };
     match value {
-        _ if path.len() > 1_000 || samples.len() > 20_000 => {}
+        _ if path.len() > 1_000 => {}
+        // One more than fits, so that the warning comes.
+        Value::Number(_) if samples.len() > limits::MEASUREMENTS && !samples.contains_key(path) => {}
         Value::Number(number) => samples.entry(path.into()).or_default().extend(number.as_f64()),
         Value::Object(fields) => fields.iter().for_each(|(key, value)| gather(&below(key), value, samples)),
         Value::Array(items) => {

@@ -1,15 +1,17 @@
 //! JSON documents in a program's output: with other text around them, `NaN` inside, or cut short.
 
 use super::Collector;
+use crate::limits;
 use crate::text::pattern;
 use serde_json::{Deserializer, Value};
 
-const LARGEST_TEXT: usize = 16 << 20;
 const MOST_TRIES: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub struct JsonText {
     text: String,
+    /// At most so many: each takes far more memory than its text.
+    values: usize,
     is_too_large: bool,
 }
 
@@ -27,8 +29,12 @@ impl JsonText {
     }
 
     pub fn overflow(&mut self, piece: &str) {
-        self.is_too_large |= self.text.len() + piece.len() > LARGEST_TEXT;
-        if !self.is_too_large && (piece == "\n" || !self.text.is_empty()) {
+        if self.is_too_large || (piece != "\n" && self.text.is_empty()) {
+            return;
+        }
+        self.values += memchr::memchr3_iter(b',', b'[', b'{', piece.as_bytes()).count();
+        self.is_too_large = self.text.len() + piece.len() > limits::JSON_BYTES || self.values > limits::JSON_VALUES;
+        if !self.is_too_large {
             self.text.push_str(piece);
         }
     }
@@ -36,7 +42,7 @@ impl JsonText {
     /// Passes on each document, and returns whether there were some and all were whole.
     pub fn documents(&self, out: &mut Collector<'_>, mut each: impl FnMut(Value, &mut Collector<'_>)) -> bool {
         if self.is_too_large {
-            out.warn("only the first 16 MiB of the JSON were read");
+            out.warn("only the first 16 MiB or million values of the JSON were read");
         }
         let not_a_number = pattern!(r#"("(?:[^"\\\n]|\\.)*")|-?\b(?:NaN|nan|Infinity|inf)\b"#);
         let text = not_a_number.replace_all(&self.text, |found: &regex::Captures<'_>| {

@@ -1,9 +1,8 @@
 //! From bytes, in pieces of any size, to clean lines.
 
+use crate::limits::LOG_LINE_BYTES;
 use crate::text::pattern;
 use std::borrow::Cow;
-
-const LONGEST_LINE: usize = 256 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line<'a> {
@@ -24,7 +23,7 @@ impl Lines {
     pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(Line<'_>)) {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', bytes) {
-            if self.pending.is_empty() && end - start <= LONGEST_LINE {
+            if self.pending.is_empty() && end - start <= LOG_LINE_BYTES {
                 self.emit(&bytes[start..end], &mut each);
             } else {
                 self.hold(&bytes[start..end], &mut each);
@@ -50,9 +49,9 @@ impl Lines {
 
     fn hold(&mut self, bytes: &[u8], each: &mut impl FnMut(Line<'_>)) {
         self.pending.extend_from_slice(bytes);
-        while self.pending.len() > LONGEST_LINE {
+        while self.pending.len() > LOG_LINE_BYTES {
             let starts_character = |index: &usize| self.pending[*index] & 0xc0 != 0x80;
-            let cut = (LONGEST_LINE - 3..=LONGEST_LINE).rev().find(starts_character).unwrap_or(LONGEST_LINE);
+            let cut = (LOG_LINE_BYTES - 3..=LOG_LINE_BYTES).rev().find(starts_character).unwrap_or(LOG_LINE_BYTES);
             self.emit(&self.pending[..cut], each);
             self.pending.drain(..cut);
             self.overflowing = true;
@@ -135,7 +134,7 @@ mod tests {
 
     #[test]
     fn a_long_line_arrives_in_whole_characters() {
-        let long = "aé€".repeat(LONGEST_LINE / 2);
+        let long = "aé€".repeat(LOG_LINE_BYTES / 2);
         for piece in [4096, usize::MAX] {
             let found = split(format!("{long}\nnext").as_bytes(), piece);
             let (last, parts) = found.split_last().unwrap();

@@ -3,9 +3,7 @@
 use super::Collector;
 use crate::manifest::{MetricRule, Pattern};
 use crate::record::Measurement;
-use crate::text;
-
-const MOST_SAMPLES: usize = 100_000;
+use crate::{limits, text};
 
 pub struct Matches<'a> {
     rule: &'a MetricRule,
@@ -47,7 +45,7 @@ impl<'a> Matches<'a> {
             };
             (self.count, self.sum, self.min, self.max) =
                 (self.count + 1, self.sum + value, self.min.min(value), self.max.max(value));
-            if self.samples.len() < MOST_SAMPLES {
+            if self.samples.len() < limits::SAMPLES {
                 self.samples.push(value);
             }
         }

@@ -17,7 +17,7 @@ mod reader;
 mod symptoms;
 mod workbench;
 
-pub use findings::{Collector, Findings, MOST_FAILURES, Verdict};
+pub use findings::{Collector, Findings, Verdict};
 pub use lines::{Line, Lines};
 pub use reader::{Reader, Reading, Setup};
 pub use symptoms::Symptoms;

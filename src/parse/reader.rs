@@ -1,11 +1,11 @@
 //! Feeds a program's output to its parser, its metric rules and the symptom search.
 
 use super::metric_rules::{self, Matches};
-use super::{Collector, Findings, Format, Line, Lines, MOST_FAILURES, Parser, Symptoms, Verdict};
+use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
 use crate::event::Stream;
 use crate::manifest::{MetricRule, Symptom};
 use crate::record::{Diagnosis, TestStatus};
-use crate::text;
+use crate::{limits, text};
 use std::collections::VecDeque;
 
 /// How much text before the first telling line is kept for the parser.
@@ -38,7 +38,7 @@ impl Reading {
     pub fn absorb(&mut self, later: Self) {
         let (own, new) = (&mut self.findings, later.findings);
         own.counts.add(new.counts);
-        own.failures.extend(new.failures.into_iter().take(MOST_FAILURES.saturating_sub(own.failures.len())));
+        own.failures.extend(new.failures.into_iter().take(limits::FAILURES.saturating_sub(own.failures.len())));
         own.measurements.extend(new.measurements);
         own.facts.extend(new.facts);
         own.device = new.device.or(own.device.take());

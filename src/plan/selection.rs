@@ -1,6 +1,7 @@
 //! Which of a suite's tests to run, and which failures are no news.
 
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::manifest::Pattern;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -65,13 +66,17 @@ pub struct KnownFailures {
 
 impl KnownFailures {
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut known, mut text) = (Self::default(), String::new());
-        let file = std::fs::File::open(path).at("read", path)?;
-        std::io::Read::read_to_string(&mut encoding_rs_io::DecodeReaderBytes::new(file), &mut text).at("read", path)?;
-        let lines =
-            text.trim_start_matches('\u{feff}').lines().map(|line| line.split(" # ").next().unwrap_or_default().trim());
+        let (mut known, mut weight, text) = (Self::default(), 0, limits::KNOWN_FAILURES.read(path)?);
+        let lines = text.lines().map(|line| line.split(" # ").next().unwrap_or_default().trim());
         for (index, line) in lines.enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
             if line.contains('*') {
+                weight += limits::weight(line.split('*'));
+                if weight > limits::WILDCARD_BYTES {
+                    let (place, limit) =
+                        (format!("{}:{}", path.display(), index + 1), limits::bytes(limits::WILDCARD_BYTES));
+                    return Err(Error::usage(format!("{place}: the lines with a `*` take more than {limit}"))
+                        .help("use whole names, or fewer and wider patterns"));
+                }
                 let source = format!("^{}$", line.split('*').map(regex::escape).collect::<Vec<_>>().join(".*"));
                 known.patterns.push((
                     source

@@ -108,6 +108,9 @@ impl Process {
             queue: record.text(Key::Queue),
             ..Call::default()
         };
+        // Only a damaged record has these left. Under `more` they would be written twice, and not read back.
+        let own = [Key::Call, Key::Errcode, Key::Thread, Key::Start, Key::End, Key::Name, Key::Queue, Key::Profiling];
+        record.0.retain(|(key, _)| !own.contains(key));
         let sources = record.0.extract_if(.., |(key, _)| *key == Key::Source);
         let sources: serde_json::Map<_, _> =
             sources.enumerate().map(|(at, (_, text))| (at.to_string(), text)).collect();

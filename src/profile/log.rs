@@ -1,13 +1,11 @@
 //! Decodes one process's log into records.
 
 use super::wire::{HEADER, KEYS, Key, Kind, MAGIC, TAIL};
+use crate::limits;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
-
-/// Above any real program's source.
-const LONGEST_VALUE: u64 = 1 << 28;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Record(pub Vec<(Key, Value)>);
@@ -29,6 +27,8 @@ impl Record {
 
 pub struct Log {
     source: BufReader<Box<dyn Read>>,
+    /// The bytes that the current record may still take.
+    room: u64,
     /// Why records are missing.
     pub gap: Option<String>,
 }
@@ -52,6 +52,7 @@ impl Log {
         let tail = io::Cursor::new(start[HEADER..][..in_tail as usize].to_vec());
         Ok(Self {
             source: BufReader::with_capacity(1 << 16, Box::new(file.take(length - in_tail).chain(tail))),
+            room: 0,
             gap: (error != 0)
                 .then(|| format!("a process could not write its log: {}", io::Error::from_raw_os_error(error as i32))),
         })
@@ -81,12 +82,17 @@ impl Log {
 
     fn value(&mut self, kind: Kind) -> Option<Value> {
         let pointer = |address: u64| if address == 0 { "0".into() } else { format!("{address:#x}") };
-        let first = self.number()?;
+        let (first, slot) = (self.number()?, size_of::<Value>() as u64);
+        let size = match kind {
+            Kind::Number | Kind::Status | Kind::Pointer => 0,
+            Kind::Numbers | Kind::Pointers => first.saturating_mul(slot),
+            Kind::Text | Kind::Bytes => first,
+        };
+        self.room = self.room.checked_sub(size.saturating_add(slot)).or_else(|| self.damaged())?;
         Some(match kind {
             Kind::Number => first.into(),
             Kind::Status => (first as i32).into(),
             Kind::Pointer => pointer(first).into(),
-            _ if first > LONGEST_VALUE => return self.damaged(),
             Kind::Numbers => (0..first).map(|_| self.number()).collect::<Option<_>>()?,
             Kind::Pointers => (0..first).map(|_| self.number().map(pointer)).collect::<Option<_>>()?,
             Kind::Text | Kind::Bytes => {
@@ -107,6 +113,7 @@ impl Iterator for Log {
 
     fn next(&mut self) -> Option<Record> {
         let mut record = Record(Vec::with_capacity(12));
+        self.room = limits::PROFILER_RECORD_BYTES as u64;
         loop {
             let Some(index) = self.byte()?.checked_sub(1) else { return Some(record) };
             let Some((key, _, kind)) = KEYS.get(usize::from(index)) else { return self.damaged() };
@@ -130,6 +137,17 @@ mod tests {
         file.resize(HEADER + TAIL, 0xff);
         file.extend(flushed);
         Log::read(io::Cursor::new(file)).unwrap()
+    }
+
+    #[test]
+    fn a_record_that_would_not_fit_is_damage() {
+        let (mut list, mut keys) = (wire::Record::default(), wire::Record::default());
+        list.word(Key::Gws, 1 << 27);
+        (0..limits::PROFILER_RECORD_BYTES / 16).for_each(|_| _ = keys.number(Key::Size, 1));
+        for mut record in [list, keys] {
+            let mut log = log_of(record.end());
+            assert_eq!((log.next(), log.gap.as_deref()), (None, Some("a process's log is damaged")));
+        }
     }
 
     proptest! {

@@ -4,7 +4,6 @@ use super::{OrEmpty, Run, RunFolder, SCHEMA, Status};
 use crate::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 /// The first field of a result that an entry does not need.
@@ -65,7 +64,7 @@ impl RunFolder {
 
     /// `None` for a file that is cut short, or that is not laid out as armbench writes it.
     fn entry_from_start(&self) -> Option<Entry> {
-        let (file, mut start, mut end) = (File::open(self.result_file()).ok()?, [0; 4096], [0; 3]);
+        let (file, mut start, mut end) = (crate::limits::RESULT.open(&self.result_file()).ok()?, [0; 4096], [0; 3]);
         file.read_exact_at(&mut end, file.metadata().ok()?.len().checked_sub(3)?).ok()?;
         let length = file.read_at(&mut start, 0).ok().filter(|_| end == *b"\n}\n")?;
         let rest = memchr::memmem::find(&start[..length], REST)?;

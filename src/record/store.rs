@@ -5,7 +5,7 @@ use crate::error::{At, Error, Result};
 use crate::{files, text};
 use serde::Deserialize;
 use std::fs;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -34,7 +34,7 @@ struct Version {
 
 /// Nothing if there is no such file. A killed run's last line may be cut, and is left out.
 pub(super) fn json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
-    let lines = fs::File::open(path).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
+    let lines = fs::File::open(path).into_iter().flat_map(crate::limits::lines);
     lines.map_while(std::result::Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
 }
 
@@ -83,8 +83,7 @@ impl RunFolder {
     /// With `serde_json::Value`, this keeps the fields of later releases.
     pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let path = self.result_file();
-        let bytes = fs::read(&path).at("read", &path)?;
-        serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+        serde_json::from_str(&crate::limits::RESULT.read(&path)?)
             .map_err(|cause| Error::usage(format!("{} is damaged, or not a result: {cause}", path.display())))
     }
 

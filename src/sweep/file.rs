@@ -2,10 +2,10 @@
 
 use crate::board::{Choice, ClockRequest, frequency};
 use crate::error::{Error, Result};
-use crate::manifest::{Name, Span, TomlFile, Variables, Word};
+use crate::manifest::{Name, Span, TomlFile, Variables, Word, by_name, combinations};
 use crate::plan::{Benchmark, Cooldown, Profiling, Repetitions, RunSettings};
 use crate::record::{ClockKind, Request};
-use crate::text;
+use crate::{limits, text};
 use indexmap::{IndexMap, IndexSet};
 use serde::de::value::{BoolDeserializer, I64Deserializer, SeqAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
@@ -14,7 +14,6 @@ use std::path::Path;
 use std::str::FromStr;
 use toml::Spanned;
 
-const MOST_POINTS: usize = 10_000;
 /// What stands before a variable's name on its axis.
 pub const ENV: &str = "env.";
 const CLOCKS: [(&str, ClockKind); 3] =
@@ -66,7 +65,7 @@ struct Keys {
     cpu_freq: Axis,
     gpu_freq: Axis,
     mem_freq: Axis,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "by_name")]
     env: IndexMap<Name, Spanned<Values>>,
     #[serde(default)]
     exclude: Vec<Spanned<Exclusion>>,
@@ -101,7 +100,7 @@ struct Exclusion {
     cpu_freq: Axis,
     gpu_freq: Axis,
     mem_freq: Axis,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "by_name")]
     env: IndexMap<Name, Spanned<Values>>,
 }
 
@@ -230,17 +229,11 @@ impl SweepFile {
                 if domains.iter().any(|(_, other)| other != steps) { format!("{name}=") } else { String::new() };
             Ok(steps.iter().map(|hz| format!("{cluster}{}", frequency::spell(*hz))).collect())
         };
-        let (axes, mut points) = (self.own_axes(&steps)?, vec![Variables::new()]);
-        for (axis, (values, span)) in &axes {
-            if points.len() * values.len() > MOST_POINTS {
-                return Err(self
-                    .file
-                    .error(span.clone(), format!("with this, the sweep has more than {MOST_POINTS} points")));
-            }
-            let with = |point: &Variables, value: &String| {
-                point.clone().into_iter().chain([(axis.clone(), value.clone())]).collect()
-            };
-            points = points.iter().flat_map(|point| values.iter().map(|value| with(point, value))).collect();
+        let axes = self.own_axes(&steps)?;
+        let mut points = self.combine(&axes)?;
+        if let Some(extra) = self.keys.exclude.get(limits::EXCLUSIONS) {
+            let cause = format!("the sweep has more than {} exclusions", limits::EXCLUSIONS);
+            return Err(self.file.error(extra.span(), cause).help("one exclusion can list several values"));
         }
         for exclusion in &self.keys.exclude {
             let Exclusion { command, instance, cpu_freq, gpu_freq, mem_freq, env } = exclusion.get_ref();
@@ -252,6 +245,26 @@ impl SweepFile {
             }
         }
         Ok(points)
+    }
+
+    /// An error points at the axis that passes a limit.
+    fn combine(&self, axes: &Axes) -> Result<Vec<Variables>> {
+        let (mut so_far, shared) = (Vec::new(), limits::weight(self.keys.args.iter().chain(&self.keys.tags)));
+        for (axis, (values, span)) in axes {
+            so_far.push((axis.as_str(), values.iter().map(String::as_str).collect()));
+            let excess = match combinations::measure(&so_far, shared) {
+                (count, _) if count > limits::COMBINATIONS => format!("{} points", limits::COMBINATIONS),
+                (_, weight) if weight > limits::COMBINATIONS_BYTES => {
+                    format!("{} of settings", limits::bytes(limits::COMBINATIONS_BYTES))
+                }
+                _ => continue,
+            };
+            return Err(self
+                .file
+                .error(span.clone(), format!("with this, the sweep has more than {excess}"))
+                .help("split it"));
+        }
+        Ok(combinations::all(&so_far))
     }
 
     /// An exclusion that matches nothing is a typo.

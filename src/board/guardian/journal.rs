@@ -1,11 +1,11 @@
 //! What the board was like before armbench changed it. Written before the first change.
 
 use crate::board::sysfs;
-use crate::files;
+use crate::{files, limits};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 const SCHEMA: u32 = 1;
@@ -60,7 +60,10 @@ impl Journal {
             boot_id: String,
         }
         let damaged = |cause: &dyn std::fmt::Display| Unreadable::Damaged(cause.to_string());
-        let bytes = match fs::read(Self::file(folder)) {
+        let mut bytes = Vec::new();
+        // A longer one is cut short here, and so reads as damaged.
+        let read = |file: fs::File| file.take(limits::JSON_FILE.bytes as u64).read_to_end(&mut bytes);
+        match fs::File::open(Self::file(folder)).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| damaged(&error))?,
         };

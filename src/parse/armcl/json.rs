@@ -2,12 +2,11 @@
 
 use super::json_tokens::{Token, walk};
 use super::measurement;
+use crate::limits;
 use crate::parse::findings::append;
 use crate::parse::{Collector, Parser, Verdict};
 use crate::record::{Diagnosis, TestStatus};
 use crate::text::pattern;
-
-const LARGEST_TEXT: usize = 256 << 20;
 
 #[derive(Debug, Default)]
 pub struct Json {
@@ -45,8 +44,13 @@ impl<'a> Test<'a> {
             (["infos", _], Token::Text(text)) if super::is_missing_asset(text) => {
                 self.status = self.status.max(TestStatus::Skipped)
             }
+            (["measurements", _, "raw", ..], _) if size_of_val(&self.samples[..]) >= limits::MEASUREMENTS_BYTES => {
+                out.refuse_measurements()
+            }
             (["measurements", _, "raw", _], Token::Number(sample)) => self.samples.push(sample),
-            (["measurements", _, "raw", _, _], Token::Text(reading)) => self.readings.push(reading),
+            (["measurements", _, "raw", _, _], Token::Text(reading)) if self.readings.len() < 100 => {
+                self.readings.push(reading)
+            }
             (["measurements", _, "raw", _], Token::End) => {
                 let readings = std::mem::take(&mut self.readings);
                 let reading =
@@ -88,7 +92,7 @@ impl Parser for Json {
     }
 
     fn overflow(&mut self, piece: &str) {
-        self.is_too_large |= self.text.len() + piece.len() > LARGEST_TEXT;
+        self.is_too_large |= self.text.len() + piece.len() > limits::ARMCL_JSON_BYTES;
         if !self.is_too_large {
             self.text.push_str(piece);
         }

@@ -1,9 +1,8 @@
 //! Walks what ArmCL calls JSON. A real JSON reader will not do: strings are not escaped, an example's
 //! own prints land inside the object, numbers may be `nan`, and a crash cuts the text anywhere.
 
-use crate::text::pattern;
-
-const DEEPEST: usize = 32;
+use crate::limits;
+use crate::text::{self, pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {
@@ -21,7 +20,7 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
         rest = match first {
-            '{' | '[' if path.len() == DEEPEST => return false,
+            '{' | '[' if path.len() == limits::ARMCL_JSON_DEPTH => return false,
             '{' | '[' => {
                 path.push("");
                 if first == '{' && path.len() == 3 && path[0] == "tests" { skip_prints(after) } else { after }
@@ -37,7 +36,7 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
             '"' => {
                 let Some((string, after)) = split_string(after) else { return false };
                 match path.last_mut() {
-                    Some(key) if after.trim_start().starts_with(':') => *key = string,
+                    Some(key) if after.trim_start().starts_with(':') => *key = text::head(string, limits::TEXT_BYTES),
                     _ => visit(&path, Token::Text(string)),
                 }
                 after

@@ -1,13 +1,15 @@
 //! ArmCL's measurement names, and the statistics that it prints after them.
 
+use crate::limits;
 use crate::parse::Collector;
 use crate::record::{Better, Kernel, Measurement};
-use crate::text::pattern;
+use crate::text::{self, pattern};
 use std::collections::HashSet;
 
 const WALL_CLOCK: &str = "Wall clock/Wall clock time";
 
 pub fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
+    let name = text::head(name, limits::TEXT_BYTES);
     let (instrument, rest) = name.split_once('/').unwrap_or((name, ""));
     Measurement {
         test: test.map(Into::into),
@@ -73,7 +75,8 @@ pub fn from_statistics(test: Option<&str>, name: &str, statistics: &str, out: &m
     }
     let statistic = |key: &str| {
         let &(_, value, own_unit) = items.iter().find(|item| item.0 == key)?;
-        if own_unit == unit { value } else { Some(value? * (seconds_in(own_unit)? / seconds_in(unit)?)) }
+        let factor = if own_unit == unit { 1.0 } else { seconds_in(own_unit)? / seconds_in(unit)? };
+        Some(value? * factor).filter(|value| value.is_finite())
     };
     let mut measurement = named(test, name, unit);
     if items.len() == 1 {
