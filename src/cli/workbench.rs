@@ -3,15 +3,14 @@
 use super::args::{ProbeArgs, WorkbenchArgs};
 use super::{Context, choose, output};
 use crate::error::{At, Error, Exit, Result};
-use crate::opencl::{self, Library};
+use crate::opencl::Library;
 use crate::parse::Finding;
 use crate::probe::Probe;
 use crate::record::TestStatus;
-use crate::workbench::{Choice, Flow, Workbench};
+use crate::workbench::{self, Choice, Flow, Workbench};
 use crate::{files, stats, text, view};
 use rustyline::completion::{Completer, FilenameCompleter};
 use rustyline::error::ReadlineError;
-use std::io::BufRead;
 use std::path::Path;
 
 pub fn workbench(context: &Context, args: WorkbenchArgs) -> Result<Exit> {
@@ -59,8 +58,8 @@ fn record(file: Option<&Path>, findings: &[Finding]) -> Result<()> {
 /// As at the prompt, an error does not stop it; unlike there, it fails in the end.
 fn piped(bench: &mut Workbench<'_>) -> Result<()> {
     let mut failed = 0;
-    for (line, number) in std::io::BufReader::new(files::decoded(std::io::stdin())).split(b'\n').zip(1..) {
-        match bench.line(String::from_utf8_lossy(&line.at("read", "stdin")?).trim_end(), "stdin", number) {
+    for (line, number) in workbench::lines(std::io::stdin()).zip(1..) {
+        match bench.line(line.at("read", format!("stdin:{number}"))?.trim_end(), "stdin", number) {
             Ok(Flow::Next) => {}
             Ok(Flow::Quit) => break,
             Err(error) => {
@@ -128,7 +127,7 @@ fn prompt(context: &Context, bench: &mut Workbench<'_>) -> Result<()> {
 
 pub fn probe(args: ProbeArgs) -> Result<()> {
     let (asked, mut findings) = (args.device, Vec::new());
-    let library = asked.opencl_library.map_or_else(|| Library::load(&opencl::NAMES), |path| Library::load(&[path]))?;
+    let library = Library::named_or_usual(asked.opencl_library.as_deref())?;
     let mut report = |finding: Finding| {
         let _ = output::text(&match &finding {
             Finding::Device(device) => format!("{} on {}", device.device, device.platform),

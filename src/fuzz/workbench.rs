@@ -1,7 +1,7 @@
 //! Workbench scripts, with no driver and no files, and the pictures that they load.
 
 use crate::workbench::syntax::{Mistake, Statement};
-use crate::workbench::{Choice, Workbench, pictures};
+use crate::workbench::{Choice, Workbench, lines, pictures};
 use std::cell::RefCell;
 
 /// What `print` shows of whole numbers is an expression with the same bytes.
@@ -22,7 +22,7 @@ pub fn script(bytes: &[u8]) -> bool {
     }
     let no_driver = Choice { library: Some("/dev/null/no-driver".into()), ..Choice::default() };
     let (mut bench, mut ran) = (Workbench::new(no_driver, &print_reads_back), 0);
-    for line in String::from_utf8_lossy(bytes).lines() {
+    for line in &lines(bytes).flatten().collect::<Vec<String>>() {
         let reaches_out = match bench.parse(line) {
             Ok(Some(Statement::Save(..) | Statement::Script(_) | Statement::Command("load" | "prefer", _))) => true,
             Ok(_) => line.contains("file"),

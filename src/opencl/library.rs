@@ -6,7 +6,7 @@ use super::status_name;
 use crate::error::{Error, Exit, Result};
 use crate::record::OpenClDevice;
 
-pub const NAMES: [&str; 4] = ["libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so"];
+const NAMES: [&str; 4] = ["libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so"];
 
 pub struct Library {
     pub name: String,
@@ -67,6 +67,10 @@ pub(super) fn number(answer: &[u8]) -> u64 {
 }
 
 impl Library {
+    pub fn named_or_usual(name: Option<&str>) -> Result<&'static Self> {
+        name.map_or_else(|| Self::load(&NAMES), |name| Self::load(&[name]))
+    }
+
     /// The first of `names` that loads. Drivers keep threads running in their code, so none is ever unloaded.
     pub fn load<S: AsRef<str>>(names: &[S]) -> Result<&'static Self> {
         if !super::CAN_LOAD {

@@ -11,7 +11,7 @@ mod objects;
 mod status;
 
 pub use driver::{LIBRARY_PATH, check_searchable, library_path, prepend, probe};
-pub use library::{Device, Library, NAMES};
+pub use library::{Device, Library};
 pub use objects::{Argument, Image, Kernel, Memory, Program, Range, Sampler, Session};
 pub use status::status_name;
 

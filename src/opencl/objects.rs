@@ -74,11 +74,17 @@ pub struct Image {
 
 #[derive(Clone)]
 pub enum Argument {
-    Bytes(Rc<[u8]>),
+    Bytes(Vec<u8>),
     Local(usize),
     Null,
     Memory(Rc<Memory>),
     Sampler(Rc<Sampler>),
+}
+
+impl From<&Rc<Memory>> for Argument {
+    fn from(memory: &Rc<Memory>) -> Self {
+        Self::Memory(memory.clone())
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -226,6 +232,11 @@ impl Session {
         Ok(())
     }
 
+    /// Its first arguments, in order.
+    pub fn bind_all<const N: usize>(&self, kernel: &Kernel, arguments: [Argument; N]) -> Result<()> {
+        arguments.into_iter().zip(0..).try_for_each(|(argument, index)| self.bind(kernel, index, argument))
+    }
+
     pub fn hint(&self, kernel: &Kernel, key: U, value: &[u8]) -> Result<()> {
         check(
             unsafe { self.cl.clSetKernelExecInfo(kernel.handle.raw, key, value.len(), value.as_ptr() as W) }?,
@@ -306,26 +317,21 @@ impl Session {
         })
     }
 
+    /// `host` has `length` bytes, which for an image are at least its size.
+    unsafe fn transfer(&self, memory: &Memory, is_write: bool, host: W, length: usize) -> Result<Status> {
+        let (cl, queue, raw, origin) = (self.cl, self.queue.raw, memory.handle.raw, [0usize; 3]);
+        let of_image = if is_write { Library::clEnqueueWriteImage } else { Library::clEnqueueReadImage };
+        let of_buffer = if is_write { Library::clEnqueueWriteBuffer } else { Library::clEnqueueReadBuffer };
+        match memory.image.as_ref().map(|image| image.region.as_ptr() as W) {
+            Some(region) => unsafe { of_image(cl, queue, raw, 1, origin.as_ptr() as W, region, 0, 0, host, 0, 0, 0) },
+            None => unsafe { of_buffer(cl, queue, raw, 1, 0, length, host, 0, 0, 0) },
+        }
+    }
+
     pub fn read_into(&self, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
-        let (queue, raw, host, origin) = (self.queue.raw, memory.handle.raw, bytes.as_mut_ptr() as W, [0usize; 3]);
-        let status = match memory.image.as_ref() {
+        let status = match memory.image {
             Some(_) if bytes.len() < memory.size => INVALID_OPERATION,
-            Some(image) => unsafe {
-                self.cl.clEnqueueReadImage(
-                    queue,
-                    raw,
-                    1,
-                    origin.as_ptr() as W,
-                    image.region.as_ptr() as W,
-                    0,
-                    0,
-                    host,
-                    0,
-                    0,
-                    0,
-                )
-            }?,
-            None => unsafe { self.cl.clEnqueueReadBuffer(queue, raw, 1, 0, bytes.len(), host, 0, 0, 0) }?,
+            _ => unsafe { self.transfer(memory, false, bytes.as_mut_ptr() as W, bytes.len()) }?,
         };
         check(status, "read from the device")
     }
@@ -337,35 +343,11 @@ impl Session {
 
     /// A buffer takes fewer bytes than it holds, and an image ignores more.
     pub fn write(&self, memory: &Memory, bytes: &[u8]) -> Result<()> {
-        let (queue, raw, host, origin) = (self.queue.raw, memory.handle.raw, bytes.as_ptr() as W, [0usize; 3]);
-        let status = match memory.image.as_ref() {
-            Some(image) if bytes.len() >= memory.size => unsafe {
-                self.cl.clEnqueueWriteImage(
-                    queue,
-                    raw,
-                    1,
-                    origin.as_ptr() as W,
-                    image.region.as_ptr() as W,
-                    0,
-                    0,
-                    host,
-                    0,
-                    0,
-                    0,
-                )
-            }?,
-            None if bytes.len() <= memory.size => {
-                unsafe { self.cl.clEnqueueWriteBuffer(queue, raw, 1, 0, bytes.len(), host, 0, 0, 0) }?
-            }
-            _ => {
-                return Err(failure(format!(
-                    "the data has {} bytes, and the memory holds {}",
-                    bytes.len(),
-                    memory.size
-                )));
-            }
-        };
-        check(status, "write to the device")
+        let fits = if memory.image.is_some() { bytes.len() >= memory.size } else { bytes.len() <= memory.size };
+        if !fits {
+            return Err(failure(format!("the data has {} bytes, and the memory holds {}", bytes.len(), memory.size)));
+        }
+        check(unsafe { self.transfer(memory, true, bytes.as_ptr() as W, bytes.len()) }?, "write to the device")
     }
 
     /// Lends a buffer's bytes to `work`.

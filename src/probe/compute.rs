@@ -1,8 +1,8 @@
 //! Peak multiply-adds, each counted as two operations. A float chain adds 1 at each step, so its end tells how many ran.
 
-use super::{Answer, Figure, Probe, Test, words, wrong};
+use super::{Answer, Figure, Probe, Test, Variant, words, wrong};
 use crate::error::Result;
-use crate::opencl::{Argument, Device, Kernel, Memory, Range};
+use crate::opencl::{Argument, Device, Kernel, Range};
 use crate::record::Better;
 use std::rc::Rc;
 
@@ -11,9 +11,10 @@ const MOST_OUTPUT: usize = 16 << 20;
 /// Long enough to hide a dispatch's start and end.
 const KERNEL_SECONDS: f64 = 0.008;
 
-struct Variant {
+struct Chains {
     kernel: Kernel,
     range: Range,
+    is_integer: bool,
     width: usize,
     chains: usize,
     /// Of each chain.
@@ -24,15 +25,34 @@ fn seed(index: usize) -> u32 {
     (index * 7 % 61) as u32
 }
 
-impl Variant {
-    fn operations(&self) -> f64 {
+impl Variant for Chains {
+    fn dispatch(&self) -> (&Kernel, &Range) {
+        (&self.kernel, &self.range)
+    }
+
+    fn work(&self) -> f64 {
         2.0 * (self.width * self.chains * self.steps) as f64 * self.range.global[0] as f64
     }
 
+    fn sums(&self) -> usize {
+        self.width * self.range.global[0]
+    }
+
+    fn verify(&self, sums: &[u8]) -> Result<()> {
+        let (width, places) = (self.width, self.range.local[0].min(16));
+        let expected: Vec<u32> = (0..places * width).map(|index| self.expected(index / width, index % width)).collect();
+        let mismatch = words(sums).zip(expected.iter().cycle()).position(|(found, expected)| found != *expected);
+        mismatch.map_or(Ok(()), |index| {
+            Err(wrong(format!("work-item {} did not compute its {} steps", index / width, self.steps)))
+        })
+    }
+}
+
+impl Chains {
     /// For a work-item at `place` among 16.
-    fn expected(&self, place: usize, lane: usize, is_integer: bool) -> u32 {
+    fn expected(&self, place: usize, lane: usize) -> u32 {
         let mut x: Vec<u32> = (0..self.chains).map(|chain| seed((place + chain) * self.width + lane)).collect();
-        if !is_integer {
+        if !self.is_integer {
             return ((x.iter().sum::<u32>() as usize + self.chains * self.steps) as f32).to_bits();
         }
         for chain in (0..self.steps).flat_map(|_| 0..self.chains) {
@@ -88,32 +108,13 @@ impl Probe<'_> {
         let sums = Rc::new(session.buffer(MOST_OUTPUT as u64, 0)?);
         let variant = |(index, (width, chains)): (usize, (usize, usize))| {
             let kernel = session.kernel(&program, &format!("chains{index}"))?;
-            let arguments = [
-                Argument::Memory(seeds.clone()),
-                Argument::Memory(sums.clone()),
-                Argument::Bytes(number(1).into()),
-                Argument::Bytes(number(1).into()),
-            ];
-            arguments.into_iter().zip(0..).try_for_each(|(argument, index)| session.bind(&kernel, index, argument))?;
-            self.sized(
-                Variant {
-                    range: self.range(&kernel, 0, if self.is_cpu { 16 } else { 256 }),
-                    kernel,
-                    width,
-                    chains,
-                    steps: 0,
-                },
-                per_round,
-                most_steps,
-            )
+            let one = Argument::Bytes(number(1).into());
+            session.bind_all(&kernel, [Argument::from(&seeds), Argument::from(&sums), one.clone(), one])?;
+            let range = self.range(&kernel, 0, if self.is_cpu { 16 } else { 256 });
+            self.sized(Chains { kernel, range, is_integer, width, chains, steps: 0 }, per_round, most_steps)
         };
-        let rate =
-            |variant: &Variant| Ok(variant.operations() / 1e9 / self.seconds(&variant.kernel, &variant.range)?);
-        let best = Self::fastest(shapes.into_iter().enumerate().map(variant).collect::<Result<_>>()?, rate)?;
-        let mut found = vec![0; 4 * best.width * best.range.global[0]];
-        session.write(&sums, &found)?;
-        let samples = self.samples(|| rate(&best))?;
-        self.verify(&best, &sums, &mut found, is_integer)?;
+        let samples =
+            self.sample_fastest(&shapes.into_iter().enumerate().map(variant).collect::<Result<Vec<_>>>()?, &sums)?;
         Ok(Answer::Figures(vec![Figure {
             name: name.into(),
             unit: if is_integer { "GIOPS" } else { "GFLOPS" },
@@ -123,7 +124,7 @@ impl Probe<'_> {
     }
 
     /// Starts small, so that a slow GPU meets no watchdog, and grows until a dispatch takes long enough.
-    fn sized(&self, mut variant: Variant, per_round: usize, most_steps: usize) -> Result<Variant> {
+    fn sized(&self, mut variant: Chains, per_round: usize, most_steps: usize) -> Result<Chains> {
         let wave = self.session.device.number(Device::COMPUTE_UNITS).max(1) as usize * variant.range.local[0] * 8;
         let most_items = MOST_OUTPUT / (4 * variant.width);
         let whole_groups = |items: usize| items.min(most_items) / variant.range.local[0] * variant.range.local[0];
@@ -143,16 +144,5 @@ impl Probe<'_> {
             (variant.range.global[0], variant.steps) = (items.max(variant.range.global[0]), steps.max(variant.steps));
         }
         Ok(variant)
-    }
-
-    fn verify(&self, variant: &Variant, sums: &Memory, found: &mut [u8], is_integer: bool) -> Result<()> {
-        let (width, places) = (variant.width, variant.range.local[0].min(16));
-        let expected: Vec<u32> =
-            (0..places * width).map(|index| variant.expected(index / width, index % width, is_integer)).collect();
-        self.session.read_into(sums, found)?;
-        let mismatch = words(found).zip(expected.iter().cycle()).position(|(found, expected)| found != *expected);
-        mismatch.map_or(Ok(()), |index| {
-            Err(wrong(format!("work-item {} did not compute its {} steps", index / width, variant.steps)))
-        })
     }
 }

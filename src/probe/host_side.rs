@@ -48,7 +48,7 @@ impl Probe<'_> {
         let kernel = session
             .kernel(&session.program(b"kernel void count(global uint *runs) { *runs += 1; }", false, "")?, "count")?;
         let (runs, range) = (Rc::new(session.buffer_of(&[0; 4])?), self.range(&kernel, 1, 1));
-        session.bind(&kernel, 0, Argument::Memory(runs.clone()))?;
+        session.bind(&kernel, 0, Argument::from(&runs))?;
         let once = || {
             let start = Instant::now();
             session.time(&kernel, &range).map(|timing| [timing.start, timing.end, start.elapsed().as_secs_f64()])

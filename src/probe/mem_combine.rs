@@ -52,9 +52,7 @@ impl Probe<'_> {
         );
         let kernel = session.kernel(&session.program(source.as_bytes(), false, "")?, "combine")?;
         let [from, to] = [session.buffer(BUFFER as u64, 0)?, session.buffer(BUFFER as u64, 0)?].map(Rc::new);
-        session
-            .bind(&kernel, 0, Argument::Memory(from.clone()))
-            .and_then(|()| session.bind(&kernel, 1, Argument::Memory(to.clone())))?;
+        session.bind_all(&kernel, [&from, &to].map(Argument::from))?;
         let range = Range { global: vec![64], local: vec![64], offset: Vec::new() };
         let copy = |input: &[u8], dispatches: usize| {
             session

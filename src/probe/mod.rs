@@ -6,9 +6,10 @@ mod host_side;
 mod mem_combine;
 
 use crate::error::{Error, Exit, Result};
-use crate::opencl::{Device, Kernel, Range, Session};
+use crate::opencl::{Device, Kernel, Memory, Range, Session};
 use crate::parse::Finding;
 use crate::record::{Better, TestStatus};
+use crate::stats;
 use std::time::{Duration, Instant};
 
 const FEWEST_SAMPLES: usize = 5;
@@ -46,6 +47,16 @@ struct Figure {
 enum Answer {
     Figures(Vec<Figure>),
     Unsupported(&'static str),
+}
+
+/// One shape of a kernel that leaves sums by which it can be checked.
+trait Variant {
+    fn dispatch(&self) -> (&Kernel, &Range);
+    /// The bytes or the operations of one dispatch.
+    fn work(&self) -> f64;
+    /// How many words it writes.
+    fn sums(&self) -> usize;
+    fn verify(&self, sums: &[u8]) -> Result<()>;
 }
 
 fn wrong(what: String) -> Error {
@@ -128,19 +139,28 @@ impl<'a> Probe<'a> {
             .ok_or_else(|| Error::new(Exit::Failed, "the driver timed a kernel at zero"))
     }
 
-    /// The variant with the highest rate, each tried three times after a run that warms up.
-    fn fastest<V>(variants: Vec<V>, rate: impl Fn(&V) -> Result<f64>) -> Result<V> {
-        let best_of = |variant: V| {
-            rate(&variant)
-                .and_then(|_| (0..3).try_fold(0.0, |best: f64, _| Ok(best.max(rate(&variant)?))))
-                .map(|best| (best, variant))
+    /// Samples of the variant with the highest rate. Each is tried three times, after a run that warms up.
+    /// All must be right: a device that miscomputes one has no figure.
+    fn sample_fastest<V: Variant>(&self, variants: &[V], sums: &Memory) -> Result<Vec<f64>> {
+        let rate = |variant: &V| {
+            let (kernel, range) = variant.dispatch();
+            Ok(variant.work() / 1e9 / self.seconds(kernel, range)?)
         };
-        let rated = variants.into_iter().map(best_of).collect::<Result<Vec<_>>>()?;
-        rated
-            .into_iter()
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, variant)| variant)
-            .ok_or_else(|| Error::usage("there is no variant"))
+        let checked = |variant: &V, measure: &dyn Fn() -> Result<Vec<f64>>| {
+            let mut found = vec![0; 4 * variant.sums()];
+            self.session.write(sums, &found)?;
+            let rates = measure()?;
+            self.session.read_into(sums, &mut found)?;
+            variant.verify(&found).map(|()| rates)
+        };
+        let best_of = |variant| {
+            let rates = checked(variant, &|| (0..4).map(|_| rate(variant)).collect())?;
+            Ok((stats::max(&rates[1..]).unwrap_or_default(), variant))
+        };
+        let rated = variants.iter().map(best_of).collect::<Result<Vec<_>>>()?;
+        let (_, best) =
+            rated.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| Error::usage("there is no variant"))?;
+        checked(best, &|| self.samples(|| rate(best)))
     }
 
     /// One dimension, in groups of at most `group`, which is a power of two.

@@ -1,6 +1,6 @@
 //! What `help` says.
 
-use super::Fault;
+use super::fault::Fault;
 
 /// Each topic with its forms and what they do.
 const TOPICS: [(&str, &str, &str); 31] = [

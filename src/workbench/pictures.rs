@@ -1,9 +1,11 @@
 //! PNG files as images, and images as PNG files.
 
+use crate::limits;
 use crate::opencl::Image;
 use png::{BitDepth, ColorType};
 
-const LARGEST: usize = 1 << 30;
+/// Deflate's best ratio, times that of RGBA to one bit of a palette.
+const DENSEST: usize = 1032 * 32;
 const COLOURS: [(ColorType, u32); 4] = [
     (ColorType::Grayscale, 0x10b0),
     (ColorType::GrayscaleAlpha, 0x10b3),
@@ -23,13 +25,14 @@ pub fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
     let mut decoder = png::Decoder::new(std::io::Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|cause| cause.to_string())?;
-    let mut pixels = vec![
-        0;
-        reader
-            .output_buffer_size()
-            .filter(|size| *size <= LARGEST)
-            .ok_or("its pixels would take more than 1 GiB")?
-    ];
+    let size = reader.output_buffer_size().filter(|size| *size <= limits::PICTURE_BYTES);
+    let size = size.ok_or("its pixels would take more than 1 GiB")?;
+    if size / DENSEST > file.len() {
+        return Err("it is too short for the size that it states".into());
+    }
+    let mut pixels = Vec::new();
+    pixels.try_reserve_exact(size).map_err(|cause| cause.to_string())?;
+    pixels.resize(size, 0);
     let frame = reader.next_frame(&mut pixels).map_err(|cause| cause.to_string())?;
     swap(frame.bit_depth, &mut pixels);
     let order =

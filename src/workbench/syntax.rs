@@ -1,10 +1,10 @@
 //! One line of CLTestbench's language, as a statement.
 
+use crate::limits;
 use std::ops::Range;
 
 pub type Span = Range<usize>;
 
-const DEEPEST: usize = 64;
 /// CLTestbench's own come first: a prefix that names one of them still does.
 const ITS_OWN: usize = 13;
 pub const COMMANDS: [&str; 20] = [
@@ -166,8 +166,11 @@ impl Parser<'_> {
     }
 
     fn expression(&mut self, depth: usize) -> Result<Expression, Mistake> {
-        if depth > DEEPEST {
-            return Err(Mistake(self.at..self.at, format!("expressions nest deeper than {DEEPEST} here")));
+        if depth > limits::EXPRESSION_DEPTH {
+            return Err(Mistake(
+                self.at..self.at,
+                format!("expressions nest deeper than {} here", limits::EXPRESSION_DEPTH),
+            ));
         }
         if self.takes('(') {
             return self.expression(depth + 1).and_then(|inner| self.require(')').map(|()| inner));

@@ -1,16 +1,15 @@
 //! Expressions, and the objects that they make.
 
+use super::fault::{Fault, Located, Outcome};
 use super::numbers::{self, SCALARS, Scalar};
 use super::syntax::{self, Expression, Form};
-use super::{Fault, Located, Outcome, Workbench, pictures};
+use super::{Workbench, pictures};
 use crate::opencl::formats::{ADDRESSING, CHANNEL_TYPES, COORDINATES, FILTERS, IMAGE_KINDS, ORDERS};
 use crate::opencl::{Argument, Image, Kernel, Memory, Program, Sampler};
-use crate::text;
+use crate::{limits, text};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::rc::Rc;
-
-const LARGEST_FILE: u64 = 2 << 30;
 
 #[derive(Clone)]
 pub enum Value {
@@ -25,7 +24,7 @@ pub enum Value {
 
 #[derive(Clone)]
 pub struct Data {
-    pub bytes: Rc<[u8]>,
+    pub bytes: Rc<Vec<u8>>,
     /// Its type, or its file.
     pub origin: String,
     pub scalar: Option<Scalar>,
@@ -97,7 +96,7 @@ impl Workbench<'_> {
             }
             Form::Number(number) => Err(expression.fault(format!("a number needs its type, as in int({number})"))),
             Form::Text(text) => Ok(Value::Data(Data {
-                bytes: text.as_bytes().into(),
+                bytes: Rc::new(text.clone().into()),
                 origin: "text".into(),
                 scalar: None,
                 picture: None,
@@ -138,7 +137,7 @@ impl Workbench<'_> {
     pub(super) fn bind(&mut self, kernel: &Kernel, first: usize, arguments: &[Expression]) -> Outcome<()> {
         for (offset, expression) in arguments.iter().enumerate() {
             let argument = match self.evaluate(expression)? {
-                Value::Data(data) => Argument::Bytes(data.bytes),
+                Value::Data(data) => Argument::Bytes(data.bytes.to_vec()),
                 Value::Local(size) => Argument::Local(size),
                 Value::Null => Argument::Null,
                 Value::Memory(memory) => Argument::Memory(memory),
@@ -216,12 +215,12 @@ impl Workbench<'_> {
             })?),
             (_, [_, ..]) if IMAGE_KINDS.iter().any(|(kind, ..)| *kind == name) => memory(self.image(name, arguments)?),
             (_, [_, ..]) if let Ok(scalar) = name.parse::<Scalar>() => {
-                let bytes = arguments
-                    .iter()
-                    .map(|number| scalar.pack(number.word()?).at(number))
-                    .collect::<Outcome<Vec<_>>>()?;
+                let mut bytes = Vec::new();
+                for number in arguments {
+                    bytes.extend(scalar.pack(number.word()?).at(number)?);
+                }
                 Value::Data(Data {
-                    bytes: bytes.concat().into(),
+                    bytes: bytes.into(),
                     origin: format!("{name} data"),
                     scalar: Some(scalar),
                     picture: None,
@@ -291,7 +290,7 @@ impl Workbench<'_> {
                 .ok_or_else(|| unreadable("it is not a plain file".into()))?,
             range,
         )?;
-        if length > LARGEST_FILE {
+        if length > limits::DATA_FILE_BYTES {
             return Err(unreadable("it is larger than 2 GiB; give a start and a length".into()));
         }
         let mut bytes = Vec::new();
