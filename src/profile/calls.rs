@@ -173,3 +173,17 @@ impl Process {
         call
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_comes_twice_is_stored_once() {
+        let keys = [(Key::Call, "clFinish"), (Key::Call, "other"), (Key::Profiling, ""), (Key::Options, "-w")];
+        let mut process = Process::new(1, Window::open());
+        process.add(Record(keys.map(|(key, text)| (key, text.into())).into()), &mut Totals::default());
+        let call: Call = serde_json::from_str(&serde_json::to_string(&process.next_call(true)).unwrap()).unwrap();
+        assert_eq!((call.call.as_str(), Value::from(call.more)), ("clFinish", serde_json::json!({ "options": "-w" })));
+    }
+}

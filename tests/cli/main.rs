@@ -12,6 +12,7 @@ mod comparing;
 mod discovery;
 mod exports;
 mod instances;
+mod limits;
 mod logs;
 mod manifests;
 mod own_programs;

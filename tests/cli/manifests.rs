@@ -150,3 +150,25 @@ fn the_common_ck_line_works_whole() {
         (&json!("NAME"), &json!(["a", "b"]), &json!("x"), &json!("7"))
     );
 }
+
+#[test]
+fn what_is_imported_loads() {
+    let command = |line: &str| serde_json::json!({ "run_time": { "run_cmd_main": line } });
+    let commands = serde_json::json!({
+        "a b": command("echo first"), "a-b": command("echo second"), "built": command("${CK_BUILD_PATH}/x"),
+        "odd": command("echo ${SOURCE_DIR} ${Aé}"), "empty": command("\"\" x"), "é".repeat(80): command("true"),
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("p/meta.json", serde_json::json!({ "run_cmds": commands }).to_string());
+    sandbox
+        .ok("import p")
+        .says("a second command that would be named `a-b`")
+        .says("no build for its executable (in built)");
+    sandbox.ok("run p --cmd-key a-b").says("first");
+
+    sandbox.write("q/meta.json", serde_json::json!({ "run_cmds": { "a": command("echo \0") } }).to_string());
+    sandbox.run("import q").exits(2).says("would not load").says("NUL");
+    assert!(!sandbox.path("programs/q").exists());
+    sandbox.write("q/meta.json", b"{\n\"a\": \"\xe9\"}");
+    sandbox.run("import q").exits(2).says("meta.json:2: this line is not UTF-8");
+}

@@ -42,3 +42,14 @@ fn a_device_that_is_not_there_and_memory_that_fits_a_cache_are_said() {
         .says("too little memory to get past the caches");
     assert!(!small.stdout.contains("GB/s"));
 }
+
+#[test]
+fn a_wrong_variant_fails_whether_or_not_it_is_the_fastest() {
+    for width in [8, 16] {
+        // The variant of this width does twice the work that is counted, so it loses.
+        let flags = format!("--env 'POCL_EXTRA_BUILD_FLAGS=-DSTEPS=(vec_step(add)=={width}?16:8)'");
+        let line = format!("benchmark opencl-probe --cmd-key compute --repetitions 1 --env BUDGET=1ms {flags}");
+        let failure = &Sandbox::new().json(&line, 1)["failures"][0];
+        assert!(failure["test"] == "fp32" && failure["message"].to_string().contains("did not compute"), "{failure}");
+    }
+}

@@ -144,3 +144,11 @@ fn the_manuals_example_runs() {
         include_str!("../../docs/workbench.md").split("```text\n").nth(1).unwrap().split("```").next().unwrap();
     run(example).exits(0).says("adding: median").says("int(12, 13, 14, 15)");
 }
+
+#[test]
+fn any_line_end_will_do_and_a_string_keeps_its_cr() {
+    for end in ["\n", "\r\n", "\r"] {
+        let script = ["# a \" comment", "print \"\r\"", "", "expect int(1) int(2)", ""].join(end);
+        run(&script).exits(1).says("uchar(13)").says("s.cltb:4:").says("not as expected");
+    }
+}

@@ -89,3 +89,9 @@ fn a_summary_cannot_hide_an_error_or_a_lost_run() {
     assert!(!read(Format::Armcl, &format!("{run}{run}{summary}")).complete);
     assert_eq!(read(Format::Armcl, &format!("{run}{summary}{run}{summary}")).counts.passed, 2);
 }
+
+#[test]
+fn a_statistic_that_overflows_its_unit_is_unknown() {
+    let one = &read(Format::Armcl, "Wall clock/Wall clock time: AVG=2 ns, MAX=1e308 s\n").measurements[0];
+    assert_eq!((one.mean, one.max), (Some(2.0), None));
+}
