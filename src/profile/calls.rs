@@ -108,6 +108,9 @@ impl Process {
             queue: record.text(Key::Queue),
             ..Call::default()
         };
+        // Only a damaged record has these left. Under `more` they would be written twice, and not read back.
+        let own = [Key::Call, Key::Errcode, Key::Thread, Key::Start, Key::End, Key::Name, Key::Queue, Key::Profiling];
+        record.0.retain(|(key, _)| !own.contains(key));
         let sources = record.0.extract_if(.., |(key, _)| *key == Key::Source);
         let sources: serde_json::Map<_, _> =
             sources.enumerate().map(|(at, (_, text))| (at.to_string(), text)).collect();
@@ -168,5 +171,19 @@ impl Process {
         });
         (call.profiling, call.untimed) = (times.as_ref().ok().copied(), times.err());
         call
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_comes_twice_is_stored_once() {
+        let keys = [(Key::Call, "clFinish"), (Key::Call, "other"), (Key::Profiling, ""), (Key::Options, "-w")];
+        let mut process = Process::new(1, Window::open());
+        process.add(Record(keys.map(|(key, text)| (key, text.into())).into()), &mut Totals::default());
+        let call: Call = serde_json::from_str(&serde_json::to_string(&process.next_call(true)).unwrap()).unwrap();
+        assert_eq!((call.call.as_str(), Value::from(call.more)), ("clFinish", serde_json::json!({ "options": "-w" })));
     }
 }

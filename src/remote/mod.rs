@@ -8,7 +8,7 @@ mod parcel;
 mod results;
 mod shell;
 mod spool;
-mod survey;
+pub mod survey;
 mod target;
 mod ticket;
 mod transport;
