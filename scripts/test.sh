@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs what the tests need and runs them. --full adds the slow real parts:
-# the emulated board, ssh, adb and Slurm, and ArmCL built by SCons. Those need Debian 12 on x86-64, and root.
+# installing, the emulated board, ssh, adb and Slurm, and ArmCL built by SCons. Those need Debian 12 on x86-64, and root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib/common.sh
@@ -30,6 +30,19 @@ if [ $# -eq 0 ]; then
   exit
 fi
 
+# The longest build fills the time in which the other parts wait for the emulated board.
+export ARMCL_TEST_HOME=$CACHE/armcl-home
+work=$(mktemp -d)
+cp "${CARGO_TARGET_DIR:-target}/debug/armbench" "$work"
+ARMBENCH_HOME=$ARMCL_TEST_HOME ARMBENCH=$work/armbench scripts/armcl-here.sh --set extra_cxx_flags=-O0
+mkdir "$work/sys"
+ARMBENCH_HOME=$ARMCL_TEST_HOME ARMBENCH_SYSFS=$work/sys nice -n 19 "$work/armbench" compile --instance armcl-here > "$work/log" 2>&1 &
+building=$!
+trap 'kill $building 2> /dev/null || true; wait; rm -rf "$work"' EXIT
+
+say "installing from the crate and from git"
+CARGO_PROFILE_RELEASE_OPT_LEVEL=0 scripts/install-test.sh
+
 say "the emulated board"
 scripts/board-test.sh
 scripts/board-test.sh --kills 20
@@ -38,9 +51,7 @@ say "targets: ssh, adb and Slurm"
 scripts/remote-test.sh
 
 say "the real ArmCL (the first build takes about 15 minutes)"
-export ARMCL_TEST_HOME=$CACHE/armcl-home
-armbench=${CARGO_TARGET_DIR:-$PWD/target}/debug/armbench
-ARMBENCH_HOME=$ARMCL_TEST_HOME ARMBENCH=$armbench scripts/armcl-here.sh --set extra_cxx_flags=-O0
-ARMBENCH_HOME=$ARMCL_TEST_HOME "$armbench" compile --instance armcl-here
+wait $building || die "$(cat "$work/log")"
+trap 'rm -rf "$work"' EXIT
 cargo test --locked --test real_armcl -- --ignored --test-threads=1 --nocapture
 say "passed"

@@ -1,7 +1,6 @@
 //! Data flows one way: `manifest` and flags → `plan` → `execute` → `record` → `cli`.
 #![cfg_attr(fuzzing, no_main, allow(unused))]
 
-mod adapter;
 mod agent;
 mod board;
 mod build;
@@ -32,10 +31,13 @@ mod record;
 mod registry;
 mod remote;
 mod report;
+#[cfg(test)]
+mod seeded;
 mod stats;
 mod sweep;
 mod text;
 mod units;
+mod values;
 mod view;
 mod workbench;
 mod workspace;

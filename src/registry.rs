@@ -3,8 +3,8 @@
 use crate::error::{At, Error, Result};
 use crate::event::Events;
 use crate::home::Home;
-use crate::manifest::TomlFile;
 use crate::process::lock::{self, Access, Lock};
+use crate::values::TomlFile;
 use crate::{files, text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -76,6 +76,13 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { plural })
 }
 
+/// Rising numbers, such as CPUs: `0-3,6`.
+pub fn ranges(numbers: &[usize]) -> String {
+    let run =
+        |run: &[usize]| if let [only] = run { only.to_string() } else { format!("{}-{}", run[0], run[run.len() - 1]) };
+    numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(run).collect::<Vec<_>>().join(",")
+}
+
 /// Whether `name` can name a file or folder of ours without leading anywhere else.
 pub fn is_plain_name(name: &str) -> bool {
     name.len() <= 100

@@ -2,7 +2,8 @@
 
 use crate::error::{At, Error, Result};
 use crate::home::Home;
-use crate::manifest::{Library, Program, TomlFile};
+use crate::manifest::{Library, Program};
+use crate::values::TomlFile;
 use crate::{bundle, files, limits, text};
 use serde::Deserialize;
 use std::collections::BTreeSet;

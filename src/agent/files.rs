@@ -4,7 +4,7 @@ use super::JobFolder;
 use super::protocol::{Content, Placement};
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::manifest::stays_inside;
+use crate::files::stays_inside;
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};

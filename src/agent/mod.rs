@@ -9,6 +9,7 @@ pub mod protocol;
 pub mod slurm;
 mod work;
 
+use crate::board::machine::boot_id;
 use crate::error::{At, Error, Result};
 use protocol::{Job, Message};
 use std::fs::{self, File};
@@ -72,10 +73,6 @@ impl JobFolder {
     fn is_working(&self) -> bool {
         File::open(self.file(Self::WORKER)).is_ok_and(|file| file.try_lock_shared().is_err())
     }
-}
-
-pub fn boot_id() -> String {
-    fs::read_to_string("/proc/sys/kernel/random/boot_id").map_or_else(|_| "unknown".into(), |id| id.trim().into())
 }
 
 pub fn serve(action: Action) -> Result<()> {

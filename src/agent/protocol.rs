@@ -1,9 +1,10 @@
 //! What a host and its agent say. The agent prints lines of JSON and reads no input, since an old adb passes none.
 
-use crate::build::Built;
+use crate::build::{Build, Built};
 use crate::error::{Error, Exit};
 use crate::event::{Event, Events, Stream};
-use crate::plan::{Build, Plan, Roots};
+use crate::manifest::Roots;
+use crate::plan::Plan;
 use crate::record::{Counts, Repetition, TargetRecord};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -182,7 +183,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn a_message_is_one_line_and_a_cut_one_is_none(text in "(?s).{0,80}", cut in 1..40usize) {

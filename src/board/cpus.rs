@@ -4,6 +4,7 @@ use super::sysfs::{self, Sysfs};
 use super::{Board, Domain};
 use crate::error::{Error, Result};
 use crate::record::ClockKind;
+use crate::text;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -37,7 +38,7 @@ impl std::fmt::Display for CpuChoice {
         match self {
             Self::Big => f.write_str("big"),
             Self::Little => f.write_str("little"),
-            Self::List(cpus) => f.write_str(&describe_cpus(cpus)),
+            Self::List(cpus) => f.write_str(&text::ranges(cpus)),
         }
     }
 }
@@ -86,8 +87,8 @@ impl CpuChoice {
         }
         let usable = sched_getaffinity(None).unwrap_or_default();
         let usable: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|cpu| usable.is_set(*cpu)).collect();
-        Err(Error::usage(format!("CPU {} is absent, offline or not allowed here", describe_cpus(&missing)))
-            .help(format!("--cpus can take {}", describe_cpus(&usable))))
+        Err(Error::usage(format!("CPU {} is absent, offline or not allowed here", text::ranges(&missing)))
+            .help(format!("--cpus can take {}", text::ranges(&usable))))
     }
 }
 
@@ -99,12 +100,6 @@ pub(super) fn parse_list(text: &str) -> Option<Vec<usize>> {
         cpus.extend(Some(range).filter(|range| !range.is_empty())?);
     }
     Some(cpus.into_iter().collect())
-}
-
-pub fn describe_cpus(cpus: &[usize]) -> String {
-    let run =
-        |run: &[usize]| if let [only] = run { only.to_string() } else { format!("{}-{}", run[0], run[run.len() - 1]) };
-    cpus.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(",")
 }
 
 pub(super) fn cpu_file(sysfs: &Sysfs, cpu: usize, name: &str) -> PathBuf {
@@ -128,11 +123,11 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
         #[test]
         fn a_list_reads_back(cpus in prop::collection::btree_set(0..40usize, 0..30)) {
             let cpus: Vec<usize> = cpus.into_iter().collect();
-            prop_assert_eq!(parse_list(&describe_cpus(&cpus)), Some(cpus));
+            prop_assert_eq!(parse_list(&text::ranges(&cpus)), Some(cpus));
         }
     }
 

@@ -2,10 +2,10 @@
 
 use super::cpus;
 use super::domain::{Domain, Setting};
-use super::frequency::Unit;
 use super::profile::{DomainRule, Profile, SettingRule, numbers_in};
 use super::sysfs::{self, Sysfs};
 use crate::record::ClockKind;
+use crate::units::frequency::Unit;
 use std::fs;
 use std::path::{Path, PathBuf};
 

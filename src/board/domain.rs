@@ -1,11 +1,11 @@
 //! One clock domain: a CPU cluster, a GPU or a memory controller. Everything here only reads.
 
-use super::frequency::{self, Unit};
 use super::profile::{DomainRule, numbers_in};
 use super::sysfs;
-use crate::manifest::Pattern;
 use crate::record::ClockKind;
 use crate::text::pattern;
+use crate::units::frequency::{self, Unit};
+use crate::values::Pattern;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]

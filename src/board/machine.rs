@@ -28,3 +28,7 @@ pub fn describe(sysfs: &Sysfs) -> Machine {
         affinity: None,
     }
 }
+
+pub fn boot_id() -> String {
+    sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_else(|| "unknown".into())
+}

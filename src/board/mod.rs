@@ -4,7 +4,6 @@ mod alarms;
 mod cpus;
 mod discover;
 mod domain;
-pub mod frequency;
 pub mod guardian;
 pub mod machine;
 mod pace;
@@ -16,7 +15,7 @@ mod session;
 mod sysfs;
 pub mod thermal;
 
-pub use cpus::{CpuChoice, describe_cpus};
+pub use cpus::CpuChoice;
 pub use domain::Domain;
 pub use request::{Choice, ClockRequest};
 pub use sensors::Sensors;

@@ -1,9 +1,10 @@
 //! What the user asked of the clocks, and which step that is for each domain.
 
-use super::{CpuChoice, Domain, Sysfs, frequency};
+use super::{CpuChoice, Domain, Sysfs};
 use crate::error::{Error, Result};
 use crate::record::ClockKind;
 use crate::text;
+use crate::units::frequency;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 

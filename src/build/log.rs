@@ -1,6 +1,6 @@
 //! Reads a build's output as it comes: steps, the compiler, and the first real error.
 
-use crate::plan::Build;
+use super::Build;
 use crate::text::{self, pattern};
 use std::collections::VecDeque;
 

@@ -3,16 +3,18 @@
 mod fingerprint;
 mod jobs;
 mod log;
+mod spec;
 mod stamp;
 mod steps;
 
 pub use fingerprint::{is_never_source, non_sources};
 pub use jobs::{free_memory, jobs_for, jobs_for_this_machine};
+pub use spec::Build;
 
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
 use crate::instance::git;
-use crate::plan::{Build, Roots};
+use crate::manifest::Roots;
 use crate::process::lock::{self, Access, Lock};
 use crate::record::Provenance;
 use serde::{Deserialize, Serialize};

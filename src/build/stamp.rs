@@ -1,9 +1,8 @@
 //! What a build folder holds. A stamp exists only while the folder's last build is whole.
 
-use super::fingerprint;
+use super::{Build, fingerprint};
 use crate::error::{At, Result};
 use crate::files;
-use crate::plan::Build;
 use crate::record::Provenance;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

@@ -1,13 +1,14 @@
 //! Runs a build's commands, keeping the log and reporting progress.
 
+use super::Build;
 use super::log::Digest;
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
-use crate::manifest::Variables;
+use crate::manifest::{Rooted, Roots};
 use crate::parse::{Line, Lines};
-use crate::plan::{Build, Rooted, Roots};
 use crate::process::{Child, Ending, Stop, Watchdog, signals};
 use crate::text;
+use crate::values::Variables;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,14 +1,10 @@
-//! `new`, `import` and `schema`.
+//! `new` and `import`.
 
-use super::args::SchemaOf;
 use super::{Context, output};
 use crate::error::{At, Error, Exit, Result};
 use crate::files::Scratch;
 use crate::import::CkProgram;
-use crate::manifest::{Library, ProgramFile};
-use crate::record::Run;
 use crate::{bundle, text};
-use schemars::schema_for;
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -67,14 +63,4 @@ pub fn import(context: &Context, path: &Path, name: Option<String>) -> Result<Ex
             format!("Wrote {}/program.toml\n{left}\nNext: armbench list {name}", output::path(&folder))
         },
     )
-}
-
-pub fn schema(format: SchemaOf) -> Result<Exit> {
-    let (mut schema, title) = match format {
-        SchemaOf::Program => (schema_for!(ProgramFile), "armbench program.toml"),
-        SchemaOf::Library => (schema_for!(Library), "armbench library"),
-        SchemaOf::Result => (schema_for!(Run), "armbench result.json"),
-    };
-    schema.insert("title".into(), title.into());
-    output::json(&schema).map(|()| Exit::Passed)
 }

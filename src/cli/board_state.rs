@@ -1,12 +1,12 @@
 //! `clocks show`: the board's clocks, heat and power, as they are now.
 
 use super::{Context, output};
-use crate::board::describe_cpus;
-use crate::board::frequency::megahertz;
 use crate::board::guardian::{Journal, journals};
 use crate::board::{Board, Domain, Sensors, thermal};
 use crate::error::{Exit, Result};
 use crate::record::ClockKind;
+use crate::text;
+use crate::units::frequency::megahertz;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -129,7 +129,7 @@ impl Clock {
     }
 
     fn row(&self) -> Vec<String> {
-        let kind = format!("{} {}", self.kind.word(), describe_cpus(&self.cpus));
+        let kind = format!("{} {}", self.kind.word(), text::ranges(&self.cpus));
         let now = if self.online { self.current_hz.map(megahertz) } else { Some("offline".into()) };
         let limits = self.min_hz.zip(self.max_hz).filter(|_| self.online);
         let limits = limits.map(|(min, max)| format!("{}-{}", megahertz(min), megahertz(max)));

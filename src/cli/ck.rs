@@ -1,8 +1,8 @@
 //! Rewrites Collective Knowledge's spellings into armbench's, before the command line is parsed.
 
-use crate::board::frequency::Unit;
 use crate::error::{At, Error, Result};
 use crate::text;
+use crate::units::frequency::Unit;
 use serde_json::Value;
 use std::ffi::OsString;
 

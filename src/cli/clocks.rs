@@ -4,11 +4,12 @@ use super::args::{ClocksAction, Frequencies, TargetArgs};
 use super::site::Site;
 use super::{Context, board_state, choose, output};
 use crate::board::guardian::{Guardian, Journal, Request, Rights, journals};
-use crate::board::{Board, Session, frequency};
+use crate::board::{Board, Session};
 use crate::error::{Error, Exit, Result};
 use crate::process::lock::Access;
 use crate::process::signals;
 use crate::remote::{Address, Target};
+use crate::units::frequency;
 use serde_json::json;
 
 pub fn dispatch(context: &Context, action: Option<ClocksAction>, target: &TargetArgs) -> Result<Exit> {

@@ -7,12 +7,13 @@ use crate::board::guardian::{Guardian, Rights, grant_instructions, journals};
 use crate::board::{Board, machine};
 use crate::error::{Error, Exit, Result};
 use crate::instance::{Instance, Instances, Kind, Tree};
-use crate::manifest::{Library, Variables};
+use crate::manifest::Library;
 use crate::plan::OpenCl;
 use crate::process::Watchdog;
 use crate::process::lock::Access;
 use crate::record::ClockKind;
 use crate::remote::Target;
+use crate::values::Variables;
 use crate::{opencl, text};
 use serde::{Deserialize, Serialize};
 

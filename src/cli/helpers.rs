@@ -49,7 +49,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
             process::watchdog::serve(&marker);
             Ok(())
         }
-        Helper::OpenclProbe(args) => super::workbench::probe(args),
+        Helper::OpenclProbe(args) => super::probe::probe(args),
         Helper::OpenclForwarder => output::raw(crate::profile::EMBEDDED),
         Helper::OpenclDevice { names } => {
             let device = opencl::Library::load(&names).and_then(|library| library.device(None, None));

@@ -2,8 +2,9 @@
 
 use super::{Context, output};
 use crate::error::{Exit, Result};
-use crate::manifest::{Command, Program, Variables};
+use crate::manifest::{Command, Program};
 use crate::text;
+use crate::values::Variables;
 use serde_json::json;
 
 pub fn list(context: &Context, program: Option<&str>) -> Result<Exit> {

@@ -1,10 +1,12 @@
 //! From a program, an instance's name and variables to a planner.
 
 use super::{Context, choose, ck};
+use crate::build::Build;
 use crate::error::Result;
 use crate::instance::{Instance, Tree};
-use crate::manifest::{Program, Variables};
-use crate::plan::{Build, BuildSettings, Plan, Planner, RunSettings};
+use crate::manifest::Program;
+use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
+use crate::values::Variables;
 
 pub fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
     given.into_iter().map(|(name, value)| (name.clone(), ck::undouble(&name, &value))).collect()

@@ -1,11 +1,14 @@
 //! armbench's descriptions of itself: `schema`, `completions` and `man`.
 
-use super::args::{Cli, Reference};
+use super::args::{Cli, Reference, SchemaOf};
 use super::output;
 use crate::error::{At, Exit, Result};
+use crate::manifest::{Library, ProgramFile};
+use crate::record::Run;
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
+use schemars::schema_for;
 use std::io;
 
 const ENVIRONMENT: [(&str, &str); 4] = [
@@ -21,7 +24,7 @@ const ENVIRONMENT: [(&str, &str); 4] = [
 pub fn print(which: Reference, as_json: bool) -> Result<Exit> {
     let mut text = Vec::new();
     match which {
-        Reference::Schema { format } => return super::authoring::schema(format),
+        Reference::Schema { format } => return schema(format),
         Reference::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "armbench", &mut text),
         Reference::Man => manual(&mut text).at("write", "the manual page")?,
     }
@@ -30,6 +33,16 @@ pub fn print(which: Reference, as_json: bool) -> Result<Exit> {
         false => output::raw(&text),
     }
     .map(|()| Exit::Passed)
+}
+
+fn schema(format: SchemaOf) -> Result<Exit> {
+    let (mut schema, title) = match format {
+        SchemaOf::Program => (schema_for!(ProgramFile), "armbench program.toml"),
+        SchemaOf::Library => (schema_for!(Library), "armbench library"),
+        SchemaOf::Result => (schema_for!(Run), "armbench result.json"),
+    };
+    schema.insert("title".into(), title.into());
+    output::json(&schema).map(|()| Exit::Passed)
 }
 
 /// One page for all commands, so that there is one file to install and to search.

@@ -3,11 +3,12 @@
 use super::args::TargetArgs;
 use super::{Context, choose};
 use crate::agent::protocol::{Ending, Work};
-use crate::build::{self, Built};
+use crate::build::{self, Build, Built};
 use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::execute::{self, Outcome};
-use crate::plan::{Build, Plan, Roots};
+use crate::manifest::Roots;
+use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::process::signals;
 use crate::remote::{Finished, Parcel, Remote, Running, Target, Targets, Ticket};

@@ -1,9 +1,9 @@
 //! What else differs between two runs, or makes one of them doubtful.
 
-use crate::board::frequency;
-use crate::manifest::Variables;
 use crate::record::{ClockState, Provenance, Run, Status};
 use crate::text;
+use crate::units::frequency;
+use crate::values::Variables;
 
 fn provenances(run: &Run) -> impl Iterator<Item = &Provenance> {
     run.instance.known.iter().map(|instance| &instance.provenance).chain(&run.build)
@@ -41,10 +41,7 @@ fn facts(run: &Run) -> [(&'static str, Option<String>); 11] {
         ("the targets", or(run.target.as_ref().map(|target| target.url.clone()), "this machine")),
         ("the Linux kernels", machine.map(|machine| machine.kernel.clone())),
         ("the clocks", or(joined(pins), "unpinned")),
-        (
-            "the CPUs",
-            or(machine.and_then(|machine| Some(crate::board::describe_cpus(machine.affinity.as_ref()?))), "any"),
-        ),
+        ("the CPUs", or(machine.and_then(|machine| Some(text::ranges(machine.affinity.as_ref()?))), "any")),
         ("the OpenCL devices", device.map(|device| device.device.clone())),
         ("the OpenCL drivers", device.map(|device| device.driver.clone())),
         ("the compilers", joined(provenances(run).filter_map(|build| build.compiler.clone()))),

@@ -3,12 +3,12 @@
 use crate::board::Board;
 use crate::elf::Abi;
 use crate::error::{At, Error, Result};
-use crate::manifest::Variables;
 use crate::opencl::{self, LIBRARY_PATH};
 use crate::plan::Plan;
 use crate::process::Watchdog;
 use crate::profile::Forwarders;
 use crate::record::OpenClDevice;
+use crate::values::Variables;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 

@@ -22,10 +22,11 @@ pub use saved_log::parse_log;
 pub use suite::DEATHS;
 
 use crate::board::{self, Board};
-use crate::build::{self, Built};
+use crate::build::{self, Build, Built};
 use crate::error::{Exit, Result};
 use crate::event::{Event, Events};
-use crate::plan::{Build, Plan, Roots};
+use crate::manifest::Roots;
+use crate::plan::Plan;
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
 use crate::record::{Interleaving, Machine, RunFolder, Store, Stored};

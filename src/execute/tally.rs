@@ -2,11 +2,11 @@
 
 use crate::error::{At, Result};
 use crate::limits;
-use crate::manifest::Pattern;
 use crate::parse::{Findings, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Counts, Failure, FailureGroup, RunFolder, TestStatus};
 use crate::text::{self, pattern};
+use crate::values::Pattern;
 use indexmap::IndexMap;
 use serde::Serialize;
 use std::collections::HashSet;

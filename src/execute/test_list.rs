@@ -6,9 +6,8 @@ use crate::error::{At, Error, Result};
 use crate::parse::{Reading, Verdict};
 use crate::plan::{Earlier, Selection, Suite};
 use crate::process::{Ending, signals};
-use crate::record::TestStatus;
+use crate::record::{TestStatus, TestVerdict};
 use crate::{limits, text};
-use serde::Deserialize;
 use std::collections::{HashSet, VecDeque};
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -28,17 +27,6 @@ struct Test {
 #[derive(Debug)]
 pub struct TestList(VecDeque<Test>);
 
-/// A line of `tests.jsonl`.
-#[derive(Deserialize)]
-struct Stored {
-    repetition: usize,
-    test: String,
-    id: Option<u64>,
-    status: TestStatus,
-    #[serde(default)]
-    message: String,
-}
-
 fn hash(name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
@@ -48,7 +36,7 @@ fn list(starter: &Starter<'_>, suite: &Suite, each: impl FnMut(&Verdict<'_>)) ->
 }
 
 /// A killed run's last line may be cut short; that test simply runs again.
-fn stored(earlier: &Earlier) -> Result<impl Iterator<Item = Stored>> {
+fn stored(earlier: &Earlier) -> Result<impl Iterator<Item = TestVerdict>> {
     let file = match File::open(&earlier.verdicts) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened.at("read", &earlier.verdicts)?),

@@ -10,7 +10,7 @@ pub use scratch::Scratch;
 
 use crate::error::{Error, Result};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path};
 
 /// A link that is there already is taken to be the same.
 pub fn link_once(target: &Path, link: &Path) -> io::Result<()> {
@@ -27,6 +27,12 @@ pub fn decoded(source: impl Read) -> impl Read {
 pub fn utf8(path: &Path) -> Result<&str> {
     path.to_str()
         .ok_or_else(|| Error::usage(format!("the path {} is not UTF-8", path.display())).help("rename the folder"))
+}
+
+/// Whether `path` leads to something below the folder that it is relative to.
+pub fn stays_inside(path: &str) -> bool {
+    let mut parts = Path::new(path).components().filter(|part| *part != Component::CurDir).peekable();
+    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// In order, and without that ending: the plain names in `folder` that have it.

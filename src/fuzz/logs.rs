@@ -1,8 +1,7 @@
 //! Each log format, and the detection of one.
 
 use crate::event::Stream;
-use crate::manifest::{MetricRule, Symptom};
-use crate::parse::{Format, Reader, Reading, Setup, Symptoms, Verdict};
+use crate::parse::{Format, MetricRule, Reader, Reading, Setup, Symptom, Symptoms, Verdict};
 use crate::record::{Counts, Run, Status};
 use std::sync::LazyLock;
 

@@ -1,15 +1,17 @@
 //! What users write: TOML files, CK's `meta.json`, and the values of flags.
 
 use super::as_file;
-use crate::board::{self, Choice, CpuChoice, frequency};
+use crate::board::{self, Choice, CpuChoice};
 use crate::error::Result;
+use crate::files::stays_inside;
 use crate::import::CkProgram;
 use crate::instance::Instance;
-use crate::manifest::{Library, Program, Span, TomlFile, stays_inside, template};
+use crate::manifest::{Library, Program, template};
 use crate::plan::{KnownFailures, Repetitions, Shard};
 use crate::remote::{Address, Target};
 use crate::sweep::SweepFile;
-use crate::units::{self, Percent};
+use crate::units::{self, Percent, frequency};
+use crate::values::{Span, TomlFile};
 use crate::{bundle, elf, text};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::{BTreeSet, HashSet};

@@ -3,7 +3,8 @@
 use super::shell_line::Lines;
 use super::{CkProgram, Imported};
 use crate::error::{At, Error, Result};
-use crate::manifest::{BUILD_DIR, ROOTS, is_variable_name, stays_inside, template};
+use crate::files::stays_inside;
+use crate::manifest::{BUILD_DIR, ROOTS, is_variable_name, template};
 use crate::text::{self, pattern};
 use indexmap::IndexMap;
 use serde_json::Value;

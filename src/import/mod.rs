@@ -5,7 +5,8 @@ mod shell_line;
 
 use crate::error::{At, Error, Result};
 use crate::limits;
-use crate::manifest::{Program, TomlFile};
+use crate::manifest::Program;
+use crate::values::TomlFile;
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 use std::fs;

@@ -5,8 +5,9 @@ use crate::error::{At, Error, Result};
 use crate::event::{Event, Events};
 use crate::files::Scratch;
 use crate::home::Home;
-use crate::manifest::{Library, Variables};
+use crate::manifest::Library;
 use crate::text;
+use crate::values::Variables;
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -9,7 +9,7 @@ pub use add::{NewInstance, Origin};
 pub use store::Instances;
 pub use tree::Tree;
 
-use crate::manifest::Variables;
+use crate::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 

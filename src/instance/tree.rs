@@ -3,9 +3,10 @@
 use super::{Instance, Kind};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::manifest::{Library, Variables};
+use crate::manifest::Library;
 use crate::platform::{Platform, System};
 use crate::text::{self, pattern};
+use crate::values::Variables;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};

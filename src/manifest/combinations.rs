@@ -1,7 +1,7 @@
 //! Every choice of one value for each name: a command's `for_each`, or a sweep's axes.
 
-use super::Variables;
 use crate::limits;
+use crate::values::Variables;
 
 /// A name, and its values.
 pub type Axis<'a> = (&'a str, Vec<&'a str>);

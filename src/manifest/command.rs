@@ -1,19 +1,18 @@
 //! A program's `[commands.NAME]` table.
 
 use super::combinations::{self, Axis};
+use super::names::{self, Name};
 use super::template::{self, Known};
-use super::values::{self, Name, Word};
-use super::{Pattern, Span, TomlFile, Variables};
 use crate::error::Result;
+use crate::files::stays_inside;
 use crate::limits;
-use crate::parse::Format;
-use crate::record::Better;
+use crate::parse::{Format, MetricRule};
 use crate::text::{self, pattern};
+use crate::values::{Span, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::path::{Component, Path};
 use toml::Spanned;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -24,7 +23,7 @@ pub struct Command {
     /// An earlier command that gives the keys which this one leaves out.
     #[schemars(with = "Option<String>")]
     pub(super) like: Option<Spanned<String>>,
-    #[serde(default, deserialize_with = "values::by_name")]
+    #[serde(default, deserialize_with = "names::by_name")]
     for_each: IndexMap<Name, Vec<Word>>,
     /// The `for_each` values that made this command.
     #[serde(skip)]
@@ -38,8 +37,8 @@ pub struct Command {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub args: Vec<Spanned<String>>,
-    #[serde(default, deserialize_with = "values::variables")]
-    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    #[serde(default, deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::values::Word>")]
     pub env: Variables,
     pub parser: Option<Format>,
     /// A file in the working folder that the parser reads in place of stdout.
@@ -82,20 +81,6 @@ pub enum Expect {
     Tests,
     #[default]
     ExitCode,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct MetricRule {
-    pub name: String,
-    /// Each match of its group `value` is one sample.
-    pub regex: Option<Pattern>,
-    /// A path into the program's JSON, such as `timings.total`.
-    pub json: Option<String>,
-    #[serde(default)]
-    pub unit: String,
-    #[serde(default)]
-    pub better: Better,
 }
 
 fn no_executable() -> Spanned<String> {
@@ -267,10 +252,4 @@ impl Command {
         };
         combinations::all(&axes).into_iter().map(one).collect()
     }
-}
-
-/// Whether `path` leads to something below the folder that it is relative to.
-pub fn stays_inside(path: &str) -> bool {
-    let mut parts = Path::new(path).components().filter(|part| *part != Component::CurDir).peekable();
-    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
 }

@@ -1,11 +1,12 @@
 //! `meta/libraries/NAME.toml`: how to recognise, version and build a source tree.
 
-use super::{BUILD_DIR, Pattern, Recipe, SOURCE_DIR, TomlFile, Variables, values};
-use crate::adapter::Adapter;
+use super::{BUILD_DIR, Recipe, SOURCE_DIR, names};
 use crate::error::Result;
+use crate::parse::Symptom;
+use crate::values::{Pattern, TomlFile, Variables};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,6 +48,12 @@ pub struct Library {
     pub symptoms: Vec<Symptom>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Adapter {
+    Armcl,
+}
+
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Search {
@@ -74,22 +81,9 @@ pub struct OptionRule {
     /// Whether the rule is for builds that another kind of machine runs.
     pub cross: Option<bool>,
     pub system: Option<crate::platform::System>,
-    #[serde(deserialize_with = "values::variables")]
-    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    #[serde(deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::values::Word>")]
     pub set: Variables,
-}
-
-/// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Symptom {
-    pub code: String,
-    pub regex: Pattern,
-    pub cause: String,
-    pub cure: String,
-    /// Whether the message fails a run that would otherwise pass.
-    #[serde(default)]
-    pub fatal: bool,
 }
 
 impl Library {

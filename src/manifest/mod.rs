@@ -3,23 +3,18 @@
 pub mod combinations;
 mod command;
 mod library;
-mod pattern;
+mod names;
 mod program;
 mod recipe;
+mod rooted;
 pub mod template;
-mod toml_file;
-mod values;
 
-pub use command::{Command, Expect, MetricRule, stays_inside};
-pub use library::{Library, Symptom};
-pub use pattern::Pattern;
+pub use command::{Command, Expect};
+pub use library::{Adapter, Library};
+pub use names::{Name, by_name, is_variable_name};
 pub use program::{Program, ProgramFile};
 pub use recipe::Recipe;
-pub use toml_file::TomlFile;
-pub use values::{Name, Span, Word, by_name, is_variable_name};
-
-/// Variables by name, in the order they were declared.
-pub type Variables = indexmap::IndexMap<String, String>;
+pub use rooted::{Rooted, Roots};
 
 pub const PROGRAM_DIR: &str = "PROGRAM_DIR";
 pub const BUILD_DIR: &str = "BUILD_DIR";

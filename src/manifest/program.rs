@@ -1,7 +1,8 @@
 //! `programs/NAME/program.toml`.
 
-use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, TomlFile, Variables, template, values};
+use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, names, template};
 use crate::error::Result;
+use crate::values::{TomlFile, Variables};
 use crate::{limits, text};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -38,8 +39,8 @@ pub struct ProgramFile {
     word_size: Option<Spanned<u8>>,
     #[schemars(with = "Option<String>")]
     default_command: Option<Spanned<String>>,
-    #[serde(default, deserialize_with = "values::variables")]
-    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    #[serde(default, deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::values::Word>")]
     env: Variables,
     build: Option<Recipe>,
     #[serde(default)]

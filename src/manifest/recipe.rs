@@ -1,7 +1,8 @@
 //! The `[build]` table of a library or a program.
 
-use super::{Pattern, TomlFile, Variables, template, values};
+use super::{names, template};
 use crate::error::Result;
+use crate::values::{Pattern, TomlFile, Variables};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -24,12 +25,12 @@ pub struct Recipe {
     /// Finds the compiler's command in the build log.
     pub compiler: Option<Pattern>,
     /// Variables of the user's environment that change the build, with their defaults.
-    #[serde(default, deserialize_with = "values::variables")]
-    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    #[serde(default, deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::values::Word>")]
     pub environment: Variables,
     /// Other defaults for those variables, when this machine builds for a target.
-    #[serde(default, deserialize_with = "values::variables")]
-    #[schemars(with = "indexmap::IndexMap<values::Name, values::Word>")]
+    #[serde(default, deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::values::Word>")]
     pub for_targets: Variables,
     /// Programs that must be on PATH, each with how to get it.
     #[serde(default)]

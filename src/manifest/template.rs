@@ -1,6 +1,6 @@
 //! `${NAME}`, `${NAME?}`, `${NAME...}` and `$$`.
 
-use super::{TomlFile, Variables};
+use crate::values::{TomlFile, Variables};
 use crate::{limits, text};
 use indexmap::IndexMap;
 use toml::Spanned;
@@ -126,7 +126,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
         #[test]
         fn escaped_text_comes_back(text in "[${}?aé ]{0,12}") {
             prop_assert_eq!(expand(&escape(&text), |_| "!".into()), Some(text));

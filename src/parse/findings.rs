@@ -1,7 +1,7 @@
 //! What parsers find.
 
-use crate::manifest::Variables;
 use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
+use crate::values::Variables;
 use crate::{limits, text};
 use serde::Serialize;
 

@@ -145,7 +145,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
         #[test]
         fn piece_size_does_not_matter(bytes in prop::collection::vec(prop::sample::select(b"\n\r\x1b[ma \xc3\xa9\xff".to_vec()), 0..60), piece in 1..9usize) {
             prop_assert_eq!(split(&bytes, piece), split(&bytes, usize::MAX));

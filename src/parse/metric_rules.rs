@@ -1,9 +1,25 @@
 //! A manifest's own `metrics`: each match of a regex is one sample, or a path picks numbers from JSON.
 
 use super::Collector;
-use crate::manifest::{MetricRule, Pattern};
-use crate::record::Measurement;
+use crate::record::{Better, Measurement};
+use crate::values::Pattern;
 use crate::{limits, text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MetricRule {
+    pub name: String,
+    /// Each match of its group `value` is one sample.
+    pub regex: Option<Pattern>,
+    /// A path into the program's JSON, such as `timings.total`.
+    pub json: Option<String>,
+    #[serde(default)]
+    pub unit: String,
+    #[serde(default)]
+    pub better: Better,
+}
 
 pub struct Matches<'a> {
     rule: &'a MetricRule,

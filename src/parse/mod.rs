@@ -19,8 +19,9 @@ mod workbench;
 
 pub use findings::{Collector, Findings, Verdict};
 pub use lines::{Line, Lines};
+pub use metric_rules::MetricRule;
 pub use reader::{Reader, Reading, Setup};
-pub use symptoms::Symptoms;
+pub use symptoms::{Symptom, Symptoms};
 pub use workbench::Finding;
 
 use serde::{Deserialize, Serialize};
@@ -125,13 +126,6 @@ impl Format {
 
 #[cfg(test)]
 mod tests;
-
-/// Property tests draw the same cases on every run.
-#[cfg(test)]
-pub fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(42);
-    proptest::test_runner::Config { cases: 200, rng_seed, failure_persistence: None, ..Default::default() }
-}
 
 #[cfg(test)]
 fn read(format: Format, text: &str) -> Findings {

@@ -1,9 +1,8 @@
 //! Feeds a program's output to its parser, its metric rules and the symptom search.
 
 use super::metric_rules::{self, Matches};
-use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
+use super::{Collector, Findings, Format, Line, Lines, MetricRule, Parser, Symptom, Symptoms, Verdict};
 use crate::event::Stream;
-use crate::manifest::{MetricRule, Symptom};
 use crate::record::{Diagnosis, TestStatus};
 use crate::{limits, text};
 use std::collections::VecDeque;

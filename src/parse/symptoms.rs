@@ -1,11 +1,25 @@
 //! Known messages, each turned into one diagnosis however often it is printed.
 
 use crate::error::Result;
-use crate::manifest::{Symptom, TomlFile};
 use crate::record::Diagnosis;
+use crate::values::{Pattern, TomlFile};
 use crate::{bundle, text};
 use regex::RegexSet;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Symptom {
+    pub code: String,
+    pub regex: Pattern,
+    pub cause: String,
+    pub cure: String,
+    /// Whether the message fails a run that would otherwise pass.
+    #[serde(default)]
+    pub fatal: bool,
+}
 
 pub struct Symptoms<'a> {
     unseen: Vec<&'a Symptom>,

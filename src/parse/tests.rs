@@ -1,6 +1,6 @@
 //! What every format must do, and the traps of those that our recordings do not show.
 
-use super::{Format, read, seeded};
+use super::{Format, read};
 use crate::record::Better;
 use proptest::prelude::*;
 
@@ -22,7 +22,7 @@ fn counts(format: Format, log: &str) -> ([u64; 4], bool) {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded::config())]
 
     #[test]
     fn a_cut_log_invents_no_number_and_no_pass(which in 0..LOGS.len(), cut in any::<prop::sample::Index>()) {

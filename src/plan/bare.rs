@@ -1,8 +1,8 @@
 //! A plan for a command line that has no manifest.
 
-use super::{Launch, OpenCl, Plan, Rooted, RunSettings, Start};
+use super::{Launch, OpenCl, Plan, RunSettings, Start};
 use crate::error::{At, Result};
-use crate::manifest::Expect;
+use crate::manifest::{Expect, Rooted};
 use crate::parse::Symptoms;
 use std::path::{Path, PathBuf};
 

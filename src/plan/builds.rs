@@ -1,8 +1,10 @@
 //! From a recipe to the commands of a build.
 
-use super::{Build, Planner, Rooted};
+use super::Planner;
+use crate::build::Build;
 use crate::instance::{Kind, Tree};
-use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, SOURCE_DIR, Variables, template};
+use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, Rooted, SOURCE_DIR, template};
+use crate::values::Variables;
 use crate::{build, files, text};
 use indexmap::{IndexMap, IndexSet};
 use toml::Spanned;

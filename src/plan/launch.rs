@@ -1,11 +1,13 @@
 //! From a manifest's command to a launch.
 
-use super::{Input, Launch, OpenCl, Output, Planner, Rooted, RunSettings};
-use crate::adapter::Setting;
+use super::{Input, Launch, OpenCl, Output, Planner, RunSettings};
 use crate::error::{At, Error, Result};
 use crate::event::Events;
-use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Variables, stays_inside};
+use crate::files::stays_inside;
+use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted};
 use crate::parse::Symptoms;
+use crate::plan::adapter::Setting;
+use crate::values::Variables;
 use indexmap::IndexMap;
 use std::path::Path;
 

@@ -1,5 +1,6 @@
 //! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
 
+mod adapter;
 mod bare;
 mod benchmark;
 mod builds;
@@ -7,21 +8,21 @@ mod launch;
 mod overrides;
 mod planner;
 mod profiling;
-mod rooted;
 mod selection;
 
+pub use adapter::Checks;
 pub use bare::bare;
 pub use benchmark::{Benchmark, Cooldown, Repetitions};
 pub use planner::{BuildSettings, Planner, RunSettings};
 pub use profiling::{Capture, Intercept, Profiling};
-pub use rooted::{Rooted, Roots};
 pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
-use crate::adapter::Checks;
 use crate::board::CpuChoice;
-use crate::manifest::{Expect, MetricRule, Pattern, Span, Symptom, Variables};
-use crate::parse::Format;
+use crate::build::Build;
+use crate::manifest::{Expect, Rooted, Roots};
+use crate::parse::{Format, MetricRule, Symptom};
 use crate::record::{InstanceRecord, Provenance, Request, TargetRecord};
+use crate::values::{Pattern, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -181,34 +182,4 @@ pub struct Output {
 pub struct Listing {
     pub args: Vec<String>,
     pub filter: String,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Build {
-    /// For messages: the instance's or program's name.
-    pub name: String,
-    pub is_library: bool,
-    /// Whether this plan may run the build. If not, it uses what was built last.
-    pub may_start: bool,
-    pub clean: bool,
-    /// The commands run in the first; a change in any makes the build stale.
-    pub sources: Vec<Rooted>,
-    pub ignore: Vec<String>,
-    pub folder: Rooted,
-    /// Files that must exist afterwards, relative to `folder`.
-    pub targets: Vec<String>,
-    pub commands: Vec<Vec<Rooted>>,
-    pub dry_run: Vec<Rooted>,
-    pub env: IndexMap<String, Rooted>,
-    /// A hash of everything but the source that shapes the build's output.
-    pub identity: String,
-    pub options: Variables,
-    pub version: Option<String>,
-    pub jobs: usize,
-    pub timeout: Option<Span>,
-    pub needs: Variables,
-    pub step: Option<Pattern>,
-    pub compiler: Option<Pattern>,
-    /// The command line that builds this.
-    pub how: String,
 }

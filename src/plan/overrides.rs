@@ -3,8 +3,9 @@
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
 use crate::instance::{Kind, Tree};
-use crate::manifest::{Program, ROOTS, Variables};
+use crate::manifest::{Program, ROOTS};
 use crate::text;
+use crate::values::Variables;
 
 /// CK's name for `-j`.
 const JOBS: &str = "J";

@@ -1,14 +1,16 @@
 //! From a program, an instance and flags to a plan.
 
 use super::overrides::Overrides;
-use super::{Benchmark, Build, KnownFailures, Plan, Profiling, Rooted, Roots, Selection};
+use super::{Benchmark, KnownFailures, Plan, Profiling, Selection};
 use crate::board::CpuChoice;
+use crate::build::Build;
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
 use crate::instance::{Kind, Tree, git};
-use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, SOURCE_DIR, Span, Variables};
+use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, Rooted, Roots, SOURCE_DIR};
 use crate::platform::Platform;
 use crate::record::{InstanceRecord, Provenance, Request};
+use crate::values::{Span, Variables};
 use crate::workspace::Workspace;
 use crate::{build, bundle, files};
 use indexmap::IndexMap;

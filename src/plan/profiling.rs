@@ -112,7 +112,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn a_local_size_reads_back(text in "[a-c*_]{0,2}[:=]?(null|[0-9,]{0,7})") {

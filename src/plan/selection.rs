@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::manifest::Pattern;
+use crate::values::Pattern;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -111,7 +111,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
         #[test]
         fn each_test_is_in_one_shard_and_shards_are_even(length in 1..400usize, of in 1..9usize) {
             let sizes: Vec<usize> = (1..=of).map(|part| (0..length).filter(|position| Shard { part, of }.holds(*position, length)).count()).collect();

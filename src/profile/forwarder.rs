@@ -5,9 +5,9 @@ use crate::elf::Abi;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::home::Home;
-use crate::manifest::Variables;
 use crate::opencl::{self, LIBRARY_PATH};
 use crate::plan::{Intercept, OpenCl, Profiling};
+use crate::values::Variables;
 use std::fs;
 use std::path::{Path, PathBuf};
 

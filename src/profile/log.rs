@@ -151,7 +151,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn records_come_back_and_a_cut_one_is_dropped(

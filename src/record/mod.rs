@@ -22,10 +22,10 @@ pub use request::{Interleaving, Request, StopReason, Stopping};
 pub use series::{Series, short_name};
 pub use store::{RunFolder, Store, Stored};
 pub use sweep::{Point, Sweep};
-pub use verdicts::{Counts, Failure, FailureGroup, TestStatus};
+pub use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
 
 use crate::error::Exit;
-use crate::manifest::Variables;
+use crate::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::SystemTime;

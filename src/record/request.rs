@@ -1,8 +1,8 @@
 //! What was asked for, so that a run can be resumed or repeated.
 
 use super::Run;
-use crate::manifest::Variables;
 use crate::text;
+use crate::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

@@ -62,7 +62,7 @@ impl RunFolder {
     pub fn file(&self, name: &str) -> Result<PathBuf> {
         let outside =
             || Error::usage(format!("{} names `{name}`, which is not in its folder", self.result_file().display()));
-        crate::manifest::stays_inside(name).then(|| self.0.join(name)).ok_or_else(outside)
+        crate::files::stays_inside(name).then(|| self.0.join(name)).ok_or_else(outside)
     }
 
     pub fn save(&self, run: &Run) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::Store;
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::manifest::Variables;
+use crate::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};

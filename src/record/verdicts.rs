@@ -92,6 +92,7 @@ pub struct FailureGroup {
 pub struct TestVerdict {
     pub repetition: usize,
     pub test: String,
+    pub id: Option<u64>,
     pub status: TestStatus,
     #[serde(default)]
     pub message: String,
@@ -109,8 +110,13 @@ impl RunFolder {
             run.repetitions.len() > 1 && run.repetitions.last().is_some_and(|last| last.status == Status::Interrupted);
         let repetition = (run.repetitions.len() - usize::from(is_cut)).max(1);
         let listed = run.failures.iter().take(if self.verdicts_file().exists() { 0 } else { usize::MAX }).cloned();
-        let listed =
-            listed.map(move |Failure { test, status, message }| TestVerdict { repetition, test, status, message });
+        let listed = listed.map(move |Failure { test, status, message }| TestVerdict {
+            repetition,
+            test,
+            id: None,
+            status,
+            message,
+        });
         super::store::json_lines(self.verdicts_file())
             .filter(move |verdict: &TestVerdict| verdict.repetition == repetition)
             .chain(listed)

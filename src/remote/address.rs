@@ -107,7 +107,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn an_address_reads_back(url in r"(ssh|adb|slurm)://[a-c1@:/\[\].-]{0,8}") {

@@ -7,10 +7,10 @@ use crate::agent::protocol::{self, Ending, Job, Message, SentEvent, SlurmRequest
 use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
 use crate::files::{self, Scratch};
-use crate::manifest::Span;
 use crate::process::{own_binary, signals};
 use crate::record::{Store, Stored, TargetRecord};
 use crate::text::{self, quote};
+use crate::values::Span;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
@@ -40,7 +40,8 @@ impl Remote {
         let agent = if self.is_slurm() { own.to_string_lossy() } else { self.agents[0].as_str().into() };
         let home = survey.is_homeless.then(|| format!("ARMBENCH_HOME={}/home ", quote(&survey.dir)));
         // A stand-in for this machine's sysfs also holds when the target is this very machine.
-        let stand_in = crate::home::path_variable("ARMBENCH_SYSFS").filter(|_| survey.boot == crate::agent::boot_id());
+        let stand_in =
+            crate::home::path_variable("ARMBENCH_SYSFS").filter(|_| survey.boot == crate::board::machine::boot_id());
         let stand_in = stand_in
             .and_then(|folder| fs::canonicalize(folder).ok())
             .map(|folder| format!("ARMBENCH_SYSFS=${{ARMBENCH_SYSFS:-{}}} ", quote(&folder.to_string_lossy())));

@@ -3,10 +3,11 @@
 use super::Remote;
 use super::hashes::Hashes;
 use crate::agent::protocol::{Content, Placement, Work};
+use crate::build::Build;
 use crate::elf::Abi;
 use crate::error::{At, Error, Result};
-use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, SOURCE_DIR};
-use crate::plan::{Build, Plan, Rooted, Roots};
+use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR};
+use crate::plan::Plan;
 use crate::record::Run;
 use crate::text::pattern;
 use crate::{files, text};
@@ -283,6 +284,6 @@ impl<'a> Parcel<'a> {
 fn longest_path(folder: &Path, rest: &str) -> Option<String> {
     let Some(rest) = rest.strip_prefix('/') else { return Some(String::new()) };
     let ends = rest.match_indices(|c: char| " ,:;'\"|&)\n".contains(c)).map(|(at, _)| at).chain([rest.len()]);
-    let is_path = |path: &&str| (path.is_empty() || crate::manifest::stays_inside(path)) && folder.join(path).exists();
+    let is_path = |path: &&str| (path.is_empty() || crate::files::stays_inside(path)) && folder.join(path).exists();
     ends.rev().map(|end| text::head(rest, end)).find(is_path).map(|path| path.trim_end_matches('/').into())
 }

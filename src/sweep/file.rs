@@ -1,10 +1,12 @@
 //! A sweep's TOML file.
 
-use crate::board::{Choice, ClockRequest, frequency};
+use crate::board::{Choice, ClockRequest};
 use crate::error::{Error, Result};
-use crate::manifest::{Name, Span, TomlFile, Variables, Word, by_name, combinations};
+use crate::manifest::{Name, by_name, combinations};
 use crate::plan::{Benchmark, Cooldown, Profiling, Repetitions, RunSettings};
 use crate::record::{ClockKind, Request};
+use crate::units::frequency;
+use crate::values::{Span, TomlFile, Variables, Word};
 use crate::{limits, text};
 use indexmap::{IndexMap, IndexSet};
 use serde::de::value::{BoolDeserializer, I64Deserializer, SeqAccessDeserializer, StrDeserializer};

@@ -1,10 +1,10 @@
 //! A sweep's points with their figures, and the best of them.
 
 use crate::compare::{self, Verdict};
-use crate::manifest::Variables;
 use crate::record::{Better, Metric, Point, RunFolder, Status, Store, Stored, Sweep};
 use crate::stats::RISK;
 use crate::units;
+use crate::values::Variables;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

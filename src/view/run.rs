@@ -1,10 +1,9 @@
 //! One run.
 
 use super::{Cell, Table, Tone, number, percent};
-use crate::board::frequency;
-use crate::manifest::Span;
 use crate::record::{ClockState, Counts, Failure, Metric, Run, Status, StopReason};
-use crate::units::Percent;
+use crate::units::{Percent, frequency};
+use crate::values::Span;
 use crate::{stats, text};
 use std::time::Duration;
 
@@ -149,7 +148,7 @@ pub fn origin(run: &Run) -> Vec<(&'static str, String)> {
     let (machine, instance) = (run.machine.known.as_ref(), run.instance.known.as_ref());
     let build = instance.map(|instance| &instance.provenance).or(run.build.as_ref());
     let words = |words: &[Option<&str>]| words.iter().flatten().copied().collect::<Vec<_>>().join(", ");
-    let pairs = |variables: &crate::manifest::Variables| {
+    let pairs = |variables: &crate::values::Variables| {
         text::command_line(variables.iter().map(|(name, value)| format!("{name}={value}")))
     };
     let library = instance.map(|one| {

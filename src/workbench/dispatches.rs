@@ -4,6 +4,7 @@ use super::fault::{Located, Outcome};
 use super::syntax::{Dispatch, Expression};
 use super::timing::{Trial, Tuning};
 use super::{Workbench, help};
+use crate::compare::{self, Verdict};
 use crate::opencl::Range;
 use crate::parse::Finding;
 use crate::record::Better;
@@ -53,10 +54,7 @@ impl Workbench<'_> {
     pub(super) fn dispatch(&mut self, verb: &str, dispatch: &Dispatch, words: &[Expression]) -> Outcome<()> {
         let (kernel, range, session) = (self.kernel(&dispatch.kernel)?, range(dispatch)?, self.session()?);
         self.bind(&kernel, 0, &dispatch.arguments)?;
-        match (verb, words) {
-            ("run", []) if self.choice.times_runs => {
-                self.show_time(&kernel.name, Trial::new(&session, &kernel)?.time(&range, None).at(&dispatch.kernel)?)
-            }
+        match (self.choice.runs_as.filter(|_| verb == "run" && words.is_empty()).unwrap_or(verb), words) {
             ("run", []) => session.run(&kernel, &range).at(&dispatch.kernel)?,
             ("time", _) => {
                 let (mut runs, mut name) = (None, kernel.name.as_str());
@@ -117,6 +115,17 @@ impl Workbench<'_> {
                 text::count(wrong.len(), "size"),
                 tuple(first)
             ));
+        }
+        // The best of several is partly luck, so its lead must hold against that many comparisons.
+        let risk = stats::RISK / ranked.len() as f64;
+        if compare::judge(before, times, Better::Lower, 0.0, risk).verdict == Verdict::Faster {
+            let sides = Vec::from_iter(best.iter().map(usize::to_string)).join(",");
+            self.say(&format!(
+                "  to try it in the whole program: --lws {name}:{}",
+                if best.is_empty() { "null" } else { &sides }
+            ));
+        } else {
+            self.say(&format!("  no size is clearly faster than {}", tuple(given)));
         }
         self.record(format!("{name} tuned"), times.clone());
     }

@@ -36,8 +36,8 @@ pub struct Choice {
     pub device: Option<usize>,
     /// For an `expect` that names no type.
     pub tolerance: Option<Tolerance>,
-    /// Whether each `run` is a `time`.
-    pub times_runs: bool,
+    /// The command that each `run` stands for: `time` or `tune`.
+    pub runs_as: Option<&'static str>,
 }
 
 impl Choice {

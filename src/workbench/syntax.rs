@@ -249,7 +249,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::parse::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn a_mistake_lies_within_its_line(line in r#"(run |save |a = |bind )?([()",\\ é=#@]|int|k|-?[0-9]){0,30}"#) {

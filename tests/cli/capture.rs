@@ -84,3 +84,18 @@ fn a_dispatch_that_changes_nothing_is_warned_of() {
     assert_eq!(changing["capture"]["unchanged"], json!([]));
     sandbox.ok("profile --capture 'group_size#2' -- ./client two").says("a replay checks little of group_size");
 }
+
+#[test]
+fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
+    let sandbox = Sandbox::with_client();
+    let kernel =
+        sandbox.json("profile --name plain -- ./client", 0)["repetitions"][0]["profile"]["kernels"][0]["name"].clone();
+    sandbox.run("cl plain").exits(2).says("has no capture");
+    sandbox.run("cl nothing").exits(2).says("cannot read nothing");
+    sandbox.ok(&format!("profile --name lifted --capture {kernel} -- ./client"));
+    let output = sandbox.ok("cl lifted --tune --json").says("replay.cltb").says("the best local size is");
+    assert!(output.stderr.contains("--lws ") != output.stderr.contains("no size is clearly faster"));
+    assert!(output.stdout.contains(&format!("{} tuned", kernel.as_str().unwrap())));
+    sandbox.write("lifted", "help");
+    assert!(!sandbox.ok("cl lifted").stderr.contains("replaying"));
+}

@@ -196,3 +196,11 @@ fn detection_does_not_pass_over_failures() {
         sandbox.ok("parse log --format json");
     }
 }
+
+#[test]
+fn armcls_numbers_with_a_decimal_comma_are_left_out_aloud() {
+    let sandbox = Sandbox::new();
+    let summary = "Executed 1 test(s) (1 passed, 0 expected failures, 0 failed, 0 crashed, 0 disabled) in 1 second(s)";
+    sandbox.write("log", format!("Running [0] 'a'\n  PMU Counter/CPU cycles:    AVG=40,74 k\n{summary}\n"));
+    assert_eq!(sandbox.ok("parse log --json").says("comma in their numbers").json()["metrics"], json!([]));
+}

@@ -14,6 +14,7 @@ mod comparing;
 mod discovery;
 mod exports;
 mod instances;
+mod layers;
 mod limits;
 mod logs;
 mod manifests;

@@ -1,6 +1,6 @@
 //! What the board was like before armbench changed it. Written before the first change.
 
-use crate::board::sysfs;
+use crate::board::machine::boot_id;
 use crate::{files, limits};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -41,10 +41,6 @@ pub(super) enum Prior {
 pub enum Unreadable {
     Newer,
     Damaged(String),
-}
-
-fn boot_id() -> String {
-    sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }
 
 impl Journal {

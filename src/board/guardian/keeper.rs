@@ -2,9 +2,8 @@
 
 use super::control::{self, GLANCE, LAG, wait_until};
 use super::journal::{Entry, Journal, Prior, Unreadable};
-use super::snapshot;
 use super::watch::Watch;
-use super::{Outcome, Reply, Target};
+use super::{Outcome, Reply, Target, snapshot};
 use crate::board::profile::{self, Profile};
 use crate::board::thermal::{self, Cooler};
 use crate::board::{Domain, Sysfs, cpus, discover};

@@ -5,7 +5,8 @@ use super::control::wait_until;
 use super::journal::Prior;
 use crate::board::domain::same;
 use crate::board::thermal::{Cooler, cooling_of};
-use crate::board::{Domain, Sysfs, frequency};
+use crate::board::{Domain, Sysfs};
+use crate::units::frequency;
 use std::thread;
 use std::time::Duration;
 

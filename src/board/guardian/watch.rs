@@ -3,7 +3,8 @@
 
 use crate::board::domain::same;
 use crate::board::thermal::Cooler;
-use crate::board::{Domain, Sysfs, cpus, frequency, sysfs};
+use crate::board::{Domain, Sysfs, cpus, sysfs};
+use crate::units::frequency;
 use indexmap::IndexMap;
 
 pub struct Watch {

@@ -3,9 +3,10 @@
 use super::Frequencies;
 use crate::board::CpuChoice;
 use crate::error::Error;
-use crate::manifest::{Span, is_variable_name};
+use crate::manifest::is_variable_name;
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Repetitions, Shard};
 use crate::units::Percent;
+use crate::values::Span;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;

@@ -63,7 +63,7 @@ pub enum Command {
     #[command(after_help = "Example: armbench profile -- clpeak --global-bandwidth")]
     Profile(ProfileArgs),
     /// Try OpenCL kernels at a prompt or from a script, in CLTestbench's language
-    #[command(after_help = "Example: armbench cl results/RUN/capture/replay.cltb --time")]
+    #[command(after_help = "Example: armbench cl latest --time")]
     Cl(WorkbenchArgs),
     /// Say whether run B is slower than run A, and which kernel did it
     #[command(after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%")]

@@ -1,7 +1,7 @@
 //! The flags of the workbench and the probe.
 
-use crate::manifest::Span;
 use crate::probe::Test;
+use crate::values::Span;
 use crate::workbench::Tolerance;
 use clap::Args;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub struct DeviceArgs {
 
 #[derive(Debug, Args)]
 pub struct WorkbenchArgs {
-    /// The script to run [default: a prompt, or the lines on stdin]
+    /// A script, or a run whose capture to replay [default: a prompt, or the lines on stdin]
     pub script: Option<PathBuf>,
     /// For an `expect` that names no type, as in a capture from another device: float:1e-4
     #[arg(long, value_name = "TYPE:LIMIT")]
@@ -32,6 +32,9 @@ pub struct WorkbenchArgs {
     /// Make each `run` a `time`
     #[arg(long)]
     pub time: bool,
+    /// Make each `run` a `tune`, which searches for the best local size
+    #[arg(long, conflicts_with = "time")]
+    pub tune: bool,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

@@ -2,9 +2,9 @@
 
 use super::{BuildArgs, Labels};
 use crate::export::Format;
-use crate::manifest::Span;
 use crate::record::Better;
 use crate::units::Percent;
+use crate::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 use std::time::SystemTime;

@@ -1,7 +1,7 @@
 //! The flags that name and set up targets.
 
-use crate::manifest::Span;
 use crate::remote::Address;
+use crate::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 

@@ -126,7 +126,7 @@ impl Parser for Json {
 
 #[cfg(test)]
 mod tests {
-    use crate::parse::{Format, read, seeded};
+    use crate::parse::{Format, read};
     use proptest::prelude::*;
 
     fn file_of(tests: &[(String, Vec<u16>)]) -> String {
@@ -143,7 +143,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::seeded::config())]
         #[test]
         fn samples_read_back_and_a_cut_invents_nothing(
             tests in prop::collection::vec((r"CL/[a-z\\{}\[\],:=é]{1,9}", prop::collection::vec(any::<u16>(), 1..5)), 1..5),

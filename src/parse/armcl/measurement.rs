@@ -61,6 +61,10 @@ pub fn seconds_in(unit: &str) -> Option<f64> {
 }
 
 pub fn from_statistics(test: Option<&str>, name: &str, statistics: &str, out: &mut Collector<'_>) {
+    let is_in_number = |at: usize| statistics.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit);
+    if memchr::memchr_iter(b',', statistics.as_bytes()).any(is_in_number) {
+        return out.warn("measurements with a comma in their numbers were left out; run the program with LC_ALL=C");
+    }
     let items: Vec<(&str, Option<f64>, &str)> = statistics
         .split(',')
         .filter_map(|item| item.trim().split_once('='))

@@ -1,4 +1,4 @@
-use crate::parse::{Format, read, seeded};
+use crate::parse::{Format, read};
 use crate::record::{Counts, TestStatus};
 use proptest::prelude::*;
 
@@ -33,7 +33,7 @@ fn tests() -> impl Strategy<Value = Vec<(String, usize, u32)>> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded::config())]
 
     #[test]
     fn a_generated_log_reads_back(tests in tests()) {

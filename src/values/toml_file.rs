@@ -12,23 +12,27 @@ use std::path::Path;
 pub struct TomlFile {
     name: String,
     text: String,
+    /// Whether its patterns are known to be valid.
+    is_trusted: bool,
 }
 
 impl TomlFile {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { name: path.display().to_string(), text: limits::TOML_FILE.read(path)? })
+        Ok(Self { name: path.display().to_string(), text: limits::TOML_FILE.read(path)?, is_trusted: false })
     }
 
     pub fn bundled(name: &str, text: &str) -> Self {
-        Self::generated(&format!("(bundled) {name}"), text)
+        // The tests run a debug build, and so check them.
+        Self { is_trusted: !cfg!(debug_assertions), ..Self::generated(&format!("(bundled) {name}"), text) }
     }
 
     pub fn generated(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), is_trusted: false }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        Pattern::of_one_file(|| toml::from_str(&self.text)).map_err(|error| {
+        let read = || toml::from_str(&self.text);
+        if self.is_trusted { read() } else { Pattern::of_one_file(read) }.map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let unknown = pattern!(r"(?s)^unknown (field|variant) `(.*)`, (?:expected|there are no)(.*)$");
             let Some((_, [kind, word, expected])) = unknown.captures(error.message()).map(|found| found.extract())

@@ -2,9 +2,10 @@
 //! takes the other's dialect without complaint and runs on the CPU.
 
 use super::{Backend, Checks, is_off, switch};
-use crate::adapter::Setting;
 use crate::error::{Error, Result};
-use crate::plan::{Input, Launch, Output, Rooted};
+use crate::manifest::Rooted;
+use crate::plan::adapter::Setting;
+use crate::plan::{Input, Launch, Output};
 use crate::text::{self, pattern};
 use indexmap::IndexMap;
 use std::path::Path;

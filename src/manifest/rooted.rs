@@ -1,6 +1,6 @@
 //! Text in which only the names of folders are still open.
 
-use crate::manifest::{ROOTS, template};
+use super::{ROOTS, template};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;

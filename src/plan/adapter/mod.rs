@@ -6,18 +6,13 @@ mod armcl;
 use crate::error::Result;
 use crate::event::Events;
 use crate::instance::Tree;
-use crate::manifest::Variables;
+use crate::manifest::{Adapter, Roots};
 use crate::parse::Reading;
-use crate::plan::{Launch, Roots};
+use crate::plan::Launch;
 use crate::record::Diagnosis;
+use crate::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Adapter {
-    Armcl,
-}
 
 /// The circumstances of a launch.
 pub struct Setting<'a> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::cell::Cell;
 use std::ops;
 use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
 
 thread_local! {
     /// What is left for the file that is being read. Serde has no other way to pass it down.
@@ -23,18 +24,25 @@ fn take_room(size: usize) -> Result<(), String> {
     Ok(())
 }
 
+/// Compiling all the built-in ones would take as long as the rest of a short run, so those wait until they are used.
 #[derive(Debug, Clone)]
-pub struct Pattern(regex::Regex);
+pub struct Pattern(Arc<(String, OnceLock<regex::Regex>)>);
 
 impl ops::Deref for Pattern {
     type Target = regex::Regex;
     fn deref(&self) -> &regex::Regex {
-        &self.0
+        self.0.1.get_or_init(|| {
+            regex::Regex::new(self.as_str()).expect("a built-in pattern, or one that the host compiled")
+        })
     }
 }
 
 impl Pattern {
-    /// The patterns that `read` makes share one limit on their size.
+    pub fn as_str(&self) -> &str {
+        &self.0.0
+    }
+
+    /// The patterns that `read` makes are checked at once, and share one limit on their size.
     pub(super) fn of_one_file<T>(read: impl FnOnce() -> T) -> T {
         ROOM.set(Some(limits::REGEX_BYTES_IN_A_FILE));
         let value = read();
@@ -65,7 +73,7 @@ impl FromStr for Pattern {
         let mut problem = String::new();
         for size in limits::REGEX_BYTES {
             match regex::RegexBuilder::new(source).size_limit(size).build() {
-                Ok(regex) => return take_room(size).map(|()| Self(regex)),
+                Ok(regex) => return take_room(size).map(|()| Self(Arc::new((source.into(), regex.into())))),
                 Err(error) => problem = error.to_string(),
             }
         }
@@ -78,7 +86,11 @@ impl FromStr for Pattern {
 
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+        let source = String::deserialize(deserializer)?;
+        match ROOM.get() {
+            Some(_) => source.parse().map_err(D::Error::custom),
+            None => Ok(Self(Arc::new((source, OnceLock::new())))),
+        }
     }
 }
 
@@ -87,3 +99,5 @@ impl Serialize for Pattern {
         serializer.serialize_str(self.as_str())
     }
 }
+
+super::schema!(Pattern, { "type": "string", "description": "A regular expression in Rust's syntax" });

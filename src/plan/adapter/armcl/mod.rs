@@ -11,9 +11,10 @@ pub use targets::target;
 use super::Setting;
 use crate::error::{Error, Result};
 use crate::event::Events;
-use crate::manifest::{Expect, SOURCE_DIR, Variables};
+use crate::manifest::{Expect, Rooted, SOURCE_DIR};
 use crate::parse::Format;
-use crate::plan::{Launch, Listing, OpenCl, Rooted, Suite};
+use crate::plan::{Launch, Listing, OpenCl, Suite};
+use crate::values::Variables;
 use example::Example;
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,7 @@
 //! Converts between the spellings and scales of one quantity.
 
+pub mod frequency;
+
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;

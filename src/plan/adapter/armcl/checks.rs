@@ -1,10 +1,10 @@
 //! ArmCL passes a graph that ran on the wrong backend, or without its instruments. These checks do not.
 
 use super::Backend;
-use crate::manifest::Variables;
 use crate::parse::Reading;
 use crate::record::Diagnosis;
 use crate::text::pattern;
+use crate::values::Variables;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

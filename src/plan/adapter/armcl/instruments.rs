@@ -1,11 +1,11 @@
 //! `--instruments`. ArmCL drops one that it does not know and averages two scales of one, and passes either way.
 
 use super::{Backend, Checks, is_off, switch, value_of};
-use crate::adapter::Setting;
 use crate::error::{Error, Result};
 use crate::event::{Event, Events};
-use crate::manifest::Expect;
-use crate::plan::{Launch, Rooted};
+use crate::manifest::{Expect, Rooted};
+use crate::plan::Launch;
+use crate::plan::adapter::Setting;
 use crate::text;
 
 const FLAG: &str = "--instruments";

@@ -1,0 +1,28 @@
+//! TOML files, and values that are checked while one is read, so that their errors carry a line.
+
+mod pattern;
+mod span;
+mod toml_file;
+mod word;
+
+pub use pattern::Pattern;
+pub use span::Span;
+pub use toml_file::TomlFile;
+pub use word::Word;
+
+/// Variables by name, in the order they were declared.
+pub type Variables = indexmap::IndexMap<String, String>;
+
+macro_rules! schema {
+    ($type:ty, $schema:tt) => {
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
+}
+pub(crate) use schema;

@@ -1,0 +1,33 @@
+//! A TOML value that stands for text.
+
+use serde::de::{Error, Visitor};
+use serde::{Deserialize, Deserializer};
+use std::fmt;
+
+/// Text that may be written as a string, an integer or a boolean.
+#[derive(Debug, Clone)]
+pub struct Word(pub String);
+
+impl<'de> Deserialize<'de> for Word {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct AnyScalar;
+        impl Visitor<'_> for AnyScalar {
+            type Value = Word;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string in quotes")
+            }
+            fn visit_str<E: Error>(self, text: &str) -> Result<Word, E> {
+                if text.contains('\0') { Err(E::custom("a value cannot hold a NUL")) } else { Ok(Word(text.into())) }
+            }
+            fn visit_i64<E: Error>(self, number: i64) -> Result<Word, E> {
+                Ok(Word(number.to_string()))
+            }
+            fn visit_bool<E: Error>(self, value: bool) -> Result<Word, E> {
+                Ok(Word(value.to_string()))
+            }
+        }
+        deserializer.deserialize_any(AnyScalar)
+    }
+}
+
+super::schema!(Word, { "type": ["string", "integer", "boolean"] });
