@@ -48,6 +48,11 @@ pub const ARMCL_JSON_BYTES: usize = 256 << 20;
 pub const ARMCL_JSON_DEPTH: usize = 32;
 pub const PROFILER_RECORD_BYTES: usize = 64 << 20;
 
+/// A line from a target.
+pub const MESSAGE_BYTES: u64 = 16 << 20;
+pub const FILES_SENT: usize = 100_000;
+pub const GUARDIAN_REQUEST_BYTES: u64 = 1 << 20;
+
 /// A script with all that it includes.
 pub const SCRIPT: Size = Size { bytes: 256 << 20, of: "a script" };
 pub const SCRIPT_DEPTH: usize = 32;

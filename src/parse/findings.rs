@@ -104,9 +104,7 @@ impl<'a> Collector<'a> {
             () => return true,
         };
         if !std::mem::replace(&mut self.is_full, true) {
-            self.findings
-                .warnings
-                .push(format!("only the first {kept} measurements are in the result; the raw output has them all"));
+            self.findings.warnings.push(only_the_first(kept));
         }
         false
     }
@@ -148,6 +146,10 @@ impl<'a> Collector<'a> {
             self.findings.faults.push(fault);
         }
     }
+}
+
+pub fn only_the_first(kept: &str) -> String {
+    format!("only the first {kept} measurements are in the result; the raw output has them all")
 }
 
 /// Adds a line to a test's message, while there is room.

@@ -1,7 +1,7 @@
 //! Feeds a program's output to its parser, its metric rules and the symptom search.
 
 use super::metric_rules::{self, Matches};
-use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict};
+use super::{Collector, Findings, Format, Line, Lines, Parser, Symptoms, Verdict, findings};
 use crate::event::Stream;
 use crate::manifest::{MetricRule, Symptom};
 use crate::record::{Diagnosis, TestStatus};
@@ -36,12 +36,17 @@ pub struct Reading {
 impl Reading {
     /// Adds what a later start of the same program gave, or a file that it wrote.
     pub fn absorb(&mut self, later: Self) {
-        let (own, new) = (&mut self.findings, later.findings);
+        let (own, mut new) = (&mut self.findings, later.findings);
         own.counts.add(new.counts);
         own.failures.extend(new.failures.into_iter().take(limits::FAILURES.saturating_sub(own.failures.len())));
-        own.measurements.extend(new.measurements);
+        if own.measurements.len() < limits::MEASUREMENTS {
+            own.measurements.extend(new.measurements);
+        } else if !new.measurements.is_empty() {
+            new.warnings.push(findings::only_the_first("20,000"));
+        }
         own.facts.extend(new.facts);
         own.device = new.device.or(own.device.take());
+        new.warnings.retain(|warning| !own.warnings.contains(warning));
         own.warnings.extend(new.warnings);
         own.faults.extend(new.faults);
         own.faults.dedup_by(|a, b| a.code == b.code);

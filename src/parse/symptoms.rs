@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::manifest::{Symptom, TomlFile};
 use crate::record::Diagnosis;
-use crate::{bundle, text};
+use crate::{bundle, limits, text};
 use regex::RegexSet;
 use serde::Deserialize;
 
@@ -46,7 +46,7 @@ impl<'a> Symptoms<'a> {
             };
             let fill = |template: &str| {
                 let mut filled = String::new();
-                found.expand(template, &mut filled);
+                found.expand(text::head(template, limits::TEXT_BYTES), &mut filled);
                 filled
             };
             self.seen.push((Diagnosis::new(&symptom.code, fill(&symptom.cause), fill(&symptom.cure)), symptom.fatal));

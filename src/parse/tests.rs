@@ -1,6 +1,7 @@
 //! What every format must do, and the traps of those that our recordings do not show.
 
-use super::{Format, read, seeded};
+use super::{Findings, Format, Reading, read, seeded};
+use crate::limits;
 use crate::record::Better;
 use proptest::prelude::*;
 
@@ -138,4 +139,15 @@ fn json_among_other_text_gives_samples() {
         [("a.t", &[1.0, 2.0, 3.0][..])]
     );
     assert!(findings.complete && !read(Format::Json, "{\"a\": 1,\n\"b\": oops}\n").complete);
+}
+
+#[test]
+fn restarts_do_not_add_measurements_without_end() {
+    let start = || {
+        let measurements = vec![Default::default(); limits::MEASUREMENTS / 2];
+        Reading { findings: Findings { measurements, ..Findings::default() }, ..Reading::default() }
+    };
+    let mut whole = Reading::default();
+    (0..5).for_each(|_| whole.absorb(start()));
+    assert_eq!((whole.findings.measurements.len(), whole.findings.warnings.len()), (limits::MEASUREMENTS, 1));
 }

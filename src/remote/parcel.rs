@@ -5,6 +5,7 @@ use super::hashes::Hashes;
 use crate::agent::protocol::{Content, Placement, Work};
 use crate::elf::Abi;
 use crate::error::{At, Error, Result};
+use crate::limits::FILES_SENT;
 use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, SOURCE_DIR};
 use crate::plan::{Build, Plan, Rooted, Roots};
 use crate::record::Run;
@@ -14,8 +15,6 @@ use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-const MOST_FILES: usize = 100_000;
 
 pub struct Parcel<'a> {
     remote: &'a Remote,
@@ -78,8 +77,8 @@ impl<'a> Parcel<'a> {
             }
         };
         self.placements.insert((tree.into(), path), content);
-        if self.placements.len() > MOST_FILES {
-            return Err(Error::usage(format!("with {}, more than {MOST_FILES} files would be sent", file.display()))
+        if self.placements.len() > FILES_SENT {
+            return Err(Error::usage(format!("with {}, more than {FILES_SENT} files would be sent", file.display()))
                 .help("keep the program in a folder of its own"));
         }
         Ok(())

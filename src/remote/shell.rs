@@ -17,7 +17,6 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 const END: &str = "@armbench-exit ";
-const LONGEST_LINE: u64 = 16 << 20;
 /// Below this many bytes a second, a transfer counts as stuck.
 const SLOWEST: u64 = 20_000;
 
@@ -76,10 +75,9 @@ impl Shell {
         let (mut stdout, (sender, lines)) = (child.stdout.take().map(BufReader::new), mpsc::sync_channel(64));
         std::thread::spawn(move || {
             let mut line = Vec::new();
-            while stdout
-                .as_mut()
-                .is_some_and(|stdout| stdout.take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|read| read > 0))
-            {
+            while stdout.as_mut().is_some_and(|stdout| {
+                stdout.take(crate::limits::MESSAGE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0)
+            }) {
                 let text = String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end().to_owned();
                 if !text.is_empty() && sender.send(text).is_err() {
                     break;

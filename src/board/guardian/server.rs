@@ -15,8 +15,6 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-const LONGEST_REQUEST: u64 = 1 << 20;
-
 /// The entry that sudo or su starts. It takes no argument and reads no variable.
 pub fn serve_raised() -> Result<()> {
     serve_with_own_rights(None, system_journal_folder(), profile::files_in(Path::new(profile::SYSTEM_FOLDER)))
@@ -84,7 +82,7 @@ fn listen() -> Receiver<Option<Request>> {
     thread::spawn(move || {
         let next = || {
             let mut line = String::new();
-            io::stdin().lock().take(LONGEST_REQUEST).read_line(&mut line).ok()?;
+            io::stdin().lock().take(crate::limits::GUARDIAN_REQUEST_BYTES).read_line(&mut line).ok()?;
             serde_json::from_str(&line).ok()
         };
         std::iter::from_fn(next).for_each(|request| drop(sender.send(Some(request))));
