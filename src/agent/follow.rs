@@ -122,7 +122,8 @@ fn send_results(folder: &JobFolder) -> io::Result<()> {
     let mut archive =
         tar::Builder::new(GzEncoder::new(BufWriter::with_capacity(48 << 10, Pieces), Compression::fast()));
     let is_scratch = |entry: &walkdir::DirEntry| {
-        entry.depth() == 2 && text::pattern!(r"^(work|profile)-").is_match(&entry.file_name().to_string_lossy())
+        entry.depth() == 2
+            && ["work-", "profile-"].iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
     };
     for entry in walkdir::WalkDir::new(&results)
         .into_iter()

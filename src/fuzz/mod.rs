@@ -57,7 +57,7 @@ const TARGETS: [Target; 12] = [
         name: "words",
         run: manifests::words,
         seeds: &["tests/fixtures/fuzz/words/*"],
-        code: &["src/units.rs", "src/remote/address.rs", "src/board/request.rs"],
+        code: &["src/units/*.rs", "src/remote/address.rs", "src/board/request.rs"],
     },
     Target {
         name: "workbench",
