@@ -16,7 +16,7 @@ case $d in /*) ;; *) d=$PWD/$d;; esac; echo "@dir $d"; echo @machine $(uname -m)
 for f in /lib*/ld-linux* /system/bin/linker*; do [ -e "$f" ] && echo "@loader $f"; done
 for f in "$d"/agents/*; do [ -e "$f" ] && echo "@agent ${f##*/}"; done
 read b < /proc/sys/kernel/random/boot_id; echo @boot $b
-while read k v r; do case $k in MemAvailable:) echo @memory $v;; esac; done < /proc/meminfo
+while read k v r; do case $k in MemAvailable:) echo @memory $v; break;; esac; done < /proc/meminfo
 for f in /sys/devices/system/cpu/cpu[0-9]*; do echo @core 1; done"#;
 
 /// Each architecture's glibc loader, and its names in `uname -m`. A 64-bit kernel may have a 32-bit system.
