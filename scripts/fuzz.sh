@@ -20,7 +20,7 @@ for flag in level=3 inline-8bit-counters pc-table trace-compares; do flags+=" -C
 RUSTFLAGS=$flags cargo build --quiet --profile fuzz --target "$host" --target-dir target/fuzz
 fuzzer=target/fuzz/$host/fuzz/armbench
 
-mapfile -t known < <(env -u FUZZ_TARGET "$fuzzer")
+mapfile -t known < <(env -u FUZZ_TARGET "$fuzzer" 2> /dev/null)
 [ $# -gt 0 ] || set -- "${known[@]}"
 for target in "$@"; do
   [[ " ${known[*]} " == *" $target "* ]] || die "there is no target $target; the choices are: ${known[*]}"
