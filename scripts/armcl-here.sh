@@ -6,6 +6,9 @@
 #   --set extra_cxx_flags=-O0    builds several times sooner; only the host code is slower
 #   --set 'test_filter=*.cpp'    every validation suite, which takes hours to build
 set -euo pipefail
+if [ "${1:-}" = --help ] || [ "${1:-}" = -h ]; then
+  exec sed -n '2,/^set /s/^# \?//p' "$0"
+fi
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/common.sh
 . "$root/scripts/lib/common.sh"

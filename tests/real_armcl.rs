@@ -421,6 +421,6 @@ fn the_manuals_commands_work() {
     for name in ["old", "new"] {
         sandbox.ok(&format!("instance add armcl --prebuilt acl --name {name} --opencl-library {driver}"));
     }
-    println!("{}", sandbox.follow("armcl", "README.md").says("the best local size is").stdout);
+    println!("{}", sandbox.follow("armcl", "README.md").says("gemm_mm_reshaped_lhs_nt_rhs_t: ").says(" tried").stdout);
     assert!(sandbox.read("report.html").contains("gemm_mm_reshaped_lhs_nt_rhs_t"));
 }

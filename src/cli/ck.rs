@@ -7,6 +7,7 @@ use serde_json::Value;
 use std::ffi::OsString;
 
 const VERBS: [&str; 3] = ["compile", "run", "benchmark"];
+const LONGEST_KEY: usize = 200;
 const RUNS: &[&str] = &["run", "benchmark"];
 
 /// Flags of ours that CK knows too, with the verbs that take them here.
@@ -128,6 +129,10 @@ fn read_flags(file: &str) -> Result<Vec<(String, String)>> {
     let mut open: Vec<(String, Value)> = object.into_iter().rev().collect();
     while let Some((key, value)) = open.pop() {
         match value {
+            // Each inner key repeats it.
+            _ if key.len() > LONGEST_KEY => {
+                return Err(Error::usage(format!("{file}: `{}...` is too long for a flag", text::head(&key, 40))));
+            }
             Value::Object(inner) => {
                 open.extend(inner.into_iter().rev().map(|(name, value)| (format!("{key}.{name}"), value)))
             }

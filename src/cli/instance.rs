@@ -102,9 +102,9 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
         let program =
             context.workspace.program_names().into_iter().find(|name| uses_it(Some(name))).filter(|_| !uses_it(None));
         let program = program.map(|name| format!(" {name}")).unwrap_or_default();
-        let next = if instance.kind == Kind::Prebuilt { "benchmark" } else { "compile" };
+        let first = if instance.kind == Kind::Prebuilt { "" } else { "    # builds it first" };
         format!(
-            "Instance {name}: {} {version} in {}\nNext: armbench {next}{program}{flag}",
+            "Instance {name}: {} {version} in {}\nNext: armbench benchmark{program}{flag}{first}",
             library.name,
             instance.path.display()
         )

@@ -57,7 +57,16 @@ fn script_of(context: &Context, named: PathBuf) -> Result<PathBuf> {
             .help("make one with `armbench run ... --capture KERNEL`")
     })?;
     let script = folder.file(&capture.script)?;
-    context.progress.events()(Event::Note(&format!("replaying {}", output::path(&script))));
+    let beside = script.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let sources =
+        Vec::from_iter(beside.map(|entry| entry.path()).filter(|file| file.extension() == Some("cl".as_ref())));
+    let source = if let [only] = &sources[..] {
+        format!("\nthe kernel's source is {}", output::path(only))
+    } else {
+        String::new()
+    };
+    context.progress.events()(Event::Note(&format!("replaying {}{source}", output::path(&script))));
+    capture.doubts().for_each(|doubt| output::warning(&doubt));
     Ok(script)
 }
 

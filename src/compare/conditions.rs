@@ -46,8 +46,8 @@ fn facts(run: &Run) -> [(&'static str, Option<String>); 11] {
         ("the OpenCL drivers", device.map(|device| device.driver.clone())),
         ("the compilers", joined(provenances(run).filter_map(|build| build.compiler.clone()))),
         (
-            "the instruments",
-            run.primary_metrics().next().map(|metric| metric.note.clone().unwrap_or_else(|| "plain".into())),
+            "the ways of measuring",
+            run.primary_metrics().next().map(|metric| format!("\"{}\"", metric.note.as_deref().unwrap_or("plain"))),
         ),
         ("the local sizes", or(joined(sizes), "the program's own")),
     ]
@@ -81,8 +81,7 @@ pub fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
                 text::command_line(&asked_b.args)
             )
         }));
-        let is_loose = [a, b].iter().all(|run| run.clocks.state == ClockState::Unpinned && run.repetitions.len() > 1);
-        warnings.extend((is_loose && !are_interleaved(a, b)).then(|| {
+        warnings.extend(may_have_drifted(a, b).then(|| {
             "the runs were neither pinned nor interleaved, so a change of the machine's own speed would look like one of the program's".into()
         }));
     }
@@ -105,6 +104,9 @@ pub fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
     warnings
 }
 
-fn are_interleaved(a: &Run, b: &Run) -> bool {
-    a.interleaving.as_ref().is_some_and(|interleaving| interleaving.runs.contains(&b.id))
+pub fn may_have_drifted(a: &Run, b: &Run) -> bool {
+    let is_loose =
+        |run: &&Run| run.request.is_some() && run.clocks.state == ClockState::Unpinned && run.repetitions.len() > 1;
+    [a, b].iter().all(is_loose)
+        && !a.interleaving.as_ref().is_some_and(|interleaving| interleaving.runs.contains(&b.id))
 }

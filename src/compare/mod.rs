@@ -39,6 +39,9 @@ pub struct Comparison {
     /// Whether both ran tests that measure nothing.
     #[serde(skip)]
     pub is_of_suites: bool,
+    /// Whether a change of the machine's own speed could explain the verdict.
+    #[serde(skip)]
+    pub may_have_drifted: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -93,6 +96,7 @@ impl Comparison {
             comparisons,
             tests,
             warnings,
+            may_have_drifted: conditions::may_have_drifted(a, b),
             is_of_suites: [a, b]
                 .iter()
                 .all(|run| run.counts.ran() > 1 && run.metrics.iter().all(|metric| metric.test.is_none())),

@@ -7,16 +7,27 @@ use crate::record::{Captured, Diagnosis, RunFolder};
 use crate::text;
 use indexmap::IndexSet;
 use std::fs;
+use std::io::{BufReader, Read};
+use std::path::Path;
 
 pub const FOLDER: &str = "capture";
 
-/// Whether each `expect` names the file that its memory was made from.
-fn changes_nothing(script: &str) -> bool {
-    let is_input = |name: &str, file: &str| {
-        script.lines().any(|line| line.starts_with(&format!("{name} = ")) && line.contains(file))
+/// For each `expect`, the file that it names if the memory was made from that file too, so that the kernel only read it.
+fn inputs(script: &str) -> Vec<Option<&str>> {
+    let checks = script.lines().filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
+    let input = |(name, file)| {
+        let is_source = |line: &str| line.starts_with(&format!("{name} = ")) && line.contains(file);
+        script.lines().any(is_source).then(|| str::split(file, '"').nth(1))?
     };
-    let mut checks = script.lines().filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
-    checks.all(|(name, file)| is_input(name, file))
+    checks.map(input).collect()
+}
+
+/// A few zeros may be a bias or a counter that is meant to be zero.
+fn is_blank(file: &Path) -> bool {
+    const FEW_BYTES: u64 = 64;
+    let Ok(file) = fs::File::open(file) else { return false };
+    file.metadata().is_ok_and(|found| found.len() > FEW_BYTES)
+        && BufReader::new(file).bytes().all(|byte| matches!(byte, Ok(0)))
 }
 
 /// Also returns what fell short.
@@ -26,13 +37,18 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
     let exact = asked.kernels.as_ref().map(|(pattern, _)| pattern).filter(|name| totals.kernels.contains_key(*name));
     let is_meant = |kernel: &String| exact.is_none_or(|exact| exact == kernel);
     let (mut scripts, mut kernels) = (IndexSet::new(), IndexSet::new());
-    let (mut unchanged, mut dispatches, mut problem) = (Vec::new(), 0, None);
+    let (mut unchanged, mut zero_inputs, mut dispatches, mut problem) = (Vec::new(), Vec::new(), 0, None);
     for (kernel, outcome) in &totals.captures {
         match outcome {
             Ok(script) if is_meant(kernel) => {
                 let is_alone = scripts.insert(script) && asked.kernels.is_some();
-                if is_alone && fs::read_to_string(folder.join(script)).is_ok_and(|text| changes_nothing(&text)) {
-                    unchanged.push(kernel.clone());
+                if is_alone && let Ok(text) = fs::read_to_string(folder.join(script)) {
+                    let inputs = inputs(&text);
+                    if inputs.iter().all(Option::is_some) {
+                        unchanged.push(kernel.clone());
+                    } else if inputs.iter().flatten().any(|file| is_blank(&folder.join(file))) {
+                        zero_inputs.push(kernel.clone());
+                    }
                 }
                 kernels.insert(kernel.clone());
                 dispatches += 1;
@@ -96,6 +112,7 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
             script: format!("{FOLDER}/replay.cltb"),
             kernels: kernels.into_iter().collect(),
             unchanged,
+            zero_inputs,
             dispatches,
             bytes,
         }),

@@ -5,7 +5,7 @@ use crate::error::{At, Result};
 use crate::limits;
 use crate::record::{Diagnosis, Repetition, Request, Run, Status, Store, Stored};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
 /// `parts` has each shard's run, or why it has none. `None` if none has.
 pub fn gather(
@@ -99,7 +99,7 @@ fn join_lines(parts: &[std::result::Result<Stored, String>], name: &str, to: &st
         return Ok(());
     }
     let mut out = BufWriter::new(File::create(to)?);
-    for line in files.into_iter().flat_map(|file| BufReader::new(file).split(b'\n')) {
+    for line in files.into_iter().flat_map(limits::lines) {
         out.write_all(&[&line?[..], b"\n"].concat())?;
     }
     out.flush()

@@ -164,12 +164,7 @@ impl Profiled<'_> {
             self.untimed()
                 .filter(|_| self.activity.dispatches > self.activity.untimed && self.profiling.capture.is_none()),
         );
-        warnings.extend(self.captured.iter().filter(|captured| !captured.unchanged.is_empty()).map(|captured| {
-            let kernels = captured.unchanged.join(", ");
-            format!(
-                "a replay checks little of {kernels}, which changed no memory; give the program real inputs and weights"
-            )
-        }));
+        warnings.extend(self.captured.iter().flat_map(Captured::doubts));
         for (index, size) in profile.local_sizes.iter_mut().enumerate() {
             size.dispatches += totals.overridden.get(&index).copied().unwrap_or_default();
             if size.dispatches == 0 && totals.refused.is_none() && self.activity.dispatches > 0 {

@@ -150,7 +150,7 @@ impl Session {
             let log = text(ask(|room, place, length| unsafe {
                 cl.clGetProgramBuildInfo(program.raw, device, 0x1183, room, place, length)
             }));
-            failure(format!("{error}\n{log}"))
+            failure(format!("{error}\n{}", errors_of(&log)))
         })?;
         Ok(Program(program))
     }
@@ -433,4 +433,15 @@ impl Kernel {
         }
         roots
     }
+}
+
+/// A library's sources can draw hundreds of warnings, which would bury the error.
+fn errors_of(log: &str) -> String {
+    const SHORT: usize = 20;
+    let lines = log.lines().count();
+    let errors = Vec::from_iter(log.lines().filter(|line| line.to_lowercase().contains("error")).take(SHORT));
+    if lines <= SHORT || errors.is_empty() {
+        return log.into();
+    }
+    format!("{}\n({} more lines of the driver's log are left out)", errors.join("\n"), lines - errors.len())
 }

@@ -27,8 +27,21 @@ pub struct Captured {
     pub kernels: Vec<String>,
     /// Those that left their memory as it was, so that a kernel which does nothing would pass their replay.
     pub unchanged: Vec<String>,
+    /// Those with an input that is all zeros, on which a wrong kernel may give the right output.
+    #[serde(default)]
+    pub zero_inputs: Vec<String>,
     pub dispatches: u64,
     pub bytes: u64,
+}
+
+impl Captured {
+    /// Why a replay that passes may prove little.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let groups = [(&self.unchanged, "which changed no memory"), (&self.zero_inputs, "which has an input of zeros")];
+        groups.into_iter().filter(|(kernels, _)| !kernels.is_empty()).map(|(kernels, why)| {
+            format!("a replay checks little of {}, {why}; give the program real inputs and weights", kernels.join(", "))
+        })
+    }
 }
 
 /// A local size that took the place of the program's own.

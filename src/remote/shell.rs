@@ -108,7 +108,9 @@ impl Shell {
         let mut lines = Vec::new();
         loop {
             match talk.listen() {
-                Heard::Line(line) if lines.len() < 10_000 => lines.push(line),
+                Heard::Line(line) if lines.len() < 10_000 => {
+                    lines.push(text::head(&line, crate::limits::TEXT_BYTES).into())
+                }
                 Heard::Line(_) | Heard::Nothing => signals::check()?,
                 Heard::Exit(0) => return Ok(lines),
                 Heard::Exit(code) => {

@@ -151,7 +151,7 @@ fn conditions(runs: &[Labelled<'_>]) -> Markup {
                 @if runs.len() > 1 { thead { tr { td {} @for (label, _) in runs { th { (text::printable(label)) } } } } }
                 tbody { @for (label, facts) in rows { tr {
                     th scope="row" { (label) }
-                    @if facts.iter().all(|fact| *fact == facts[0]) { td colspan=(facts.len()) { (facts[0]) } } @else { @for fact in facts { td { (fact) } } }
+                    @if facts.iter().all(|fact| *fact == facts[0]) { td colspan=(facts.len()) { @if facts.len() > 1 { "Both: " } (facts[0]) } } @else { @for fact in facts { td { (fact) } } }
                 } } }
             } }
         }

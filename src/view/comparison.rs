@@ -8,7 +8,7 @@ use crate::text;
 use crate::units::Percent;
 
 pub fn change(ratio: f64) -> String {
-    format!("{:+.1}%", 100.0 * (ratio - 1.0))
+    if ratio >= 10.0 { format!("{ratio:.0} times") } else { format!("{:+.1}%", 100.0 * (ratio - 1.0)) }
 }
 
 /// As a reader says it: a time that rose by 5% and a rate that fell by 5% are both 5% slower.
@@ -68,6 +68,10 @@ pub fn lead(comparison: &Comparison) -> Lead {
     {
         details.extend((group.count > 0).then(|| format!("Of the tests that failed before, {} {what}.", group.count)));
     }
+    let is_change = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
+    details.extend((is_change && comparison.may_have_drifted).then(|| {
+        "The machine itself may have changed speed; to rule that out, pin the clocks or interleave the runs.".into()
+    }));
     if let Some(row) = telling.filter(|_| is_about_speed) {
         let [from, to] =
             [&row.a, &row.b].map(|side| side.as_ref().map(|side| quantity(side.mean, &row.unit)).unwrap_or_default());

@@ -44,7 +44,7 @@ fn profile(profiles: &[&Activity], most: usize) -> Table {
         let (dispatches, untimed) = (kernel.dispatches as f64 / count, kernel.untimed as f64 / count);
         *row = row.plus(Row { time: kernel.total_ms / count, dispatches, untimed });
     }
-    ranked(rows, "ms", most)
+    ranked(rows, "Kernel, per repetition", "ms", most)
 }
 
 fn timers(run: &Run, most: usize) -> Table {
@@ -58,10 +58,10 @@ fn timers(run: &Run, most: usize) -> Table {
             untimed: 0.0,
         });
     }
-    ranked(rows, unit, most)
+    ranked(rows, "Kernel, per iteration", unit, most)
 }
 
-fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> Table {
+fn ranked(mut rows: IndexMap<&str, Row>, heading: &str, unit: &str, most: usize) -> Table {
     rows.sort_by(|_, a, _, b| b.time.total_cmp(&a.time));
     let all = rows.values().copied().fold(Row::default(), Row::plus);
     let cells = |name: String, row: Row| {
@@ -80,7 +80,7 @@ fn ranked(mut rows: IndexMap<&str, Row>, unit: &str, most: usize) -> Table {
         cells(name, rows.values().skip(most).copied().fold(Row::default(), Row::plus))
     });
     let shown = rows.iter().take(most).map(|(name, row)| cells(name.to_string(), *row));
-    Table::new(&["Kernel", ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"], shown.chain(others)).trimmed()
+    Table::new(&[heading, ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"], shown.chain(others)).trimmed()
 }
 
 /// The rest of a profile, per repetition.

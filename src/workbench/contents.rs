@@ -32,7 +32,9 @@ impl Workbench<'_> {
             self.tolerance(tolerance, theirs.scalar.or(ours.scalar))?.difference(&ours.bytes, &theirs.bytes);
         let name = if let Form::Word(name) = &found.form { name } else { "this" };
         if let Some(difference) = difference {
-            return Err(found.fault(format!("{name} is not as expected: {difference}")));
+            let is_exact = tolerance.is_empty() && self.choice.tolerance.is_none();
+            let hint = if is_exact { " (if only rounding differs, add --tolerance float:1e-4)" } else { "" };
+            return Err(found.fault(format!("{name} is not as expected: {difference}{hint}")));
         }
         self.findings.push(Finding::Check {
             test: format!("{}: expect {name}", self.place()),

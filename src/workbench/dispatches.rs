@@ -101,13 +101,15 @@ impl Workbench<'_> {
         let counts = [(tried, "tried"), (refused, "refused by the driver"), (untried, "left for lack of time")];
         let counts: Vec<String> =
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-        self.say(&format!(
-            "{name}: the best local size is {}, {:.2} times as fast as {}; {}",
-            tuple(best),
-            median(before) / median(times),
-            tuple(given),
-            counts.join(", ")
-        ));
+        // The best of several is partly luck, so its lead must hold against that many comparisons.
+        let risk = stats::RISK / ranked.len() as f64;
+        let is_clear = compare::judge(before, times, Better::Lower, 0.0, risk).verdict == Verdict::Faster;
+        let (gain, given) = (median(before) / median(times), tuple(given));
+        let verdict = match is_clear {
+            true => format!("the best local size is {}, {gain:.2} times as fast as {given}", tuple(best)),
+            false => format!("no size is clearly faster than {given}"),
+        };
+        self.say(&format!("{name}: {verdict}; {}", counts.join(", ")));
         ranked.iter().for_each(|(local, times)| self.say(&format!("  {:16} {}", tuple(local), spread(times))));
         if let Some(first) = wrong.first() {
             self.say(&format!(
@@ -116,16 +118,12 @@ impl Workbench<'_> {
                 tuple(first)
             ));
         }
-        // The best of several is partly luck, so its lead must hold against that many comparisons.
-        let risk = stats::RISK / ranked.len() as f64;
-        if compare::judge(before, times, Better::Lower, 0.0, risk).verdict == Verdict::Faster {
+        if is_clear {
             let sides = Vec::from_iter(best.iter().map(usize::to_string)).join(",");
             self.say(&format!(
-                "  to try it in the whole program: --lws {name}:{}",
+                "  to try it on every dispatch of this kernel in the whole program: --lws {name}:{}",
                 if best.is_empty() { "null" } else { &sides }
             ));
-        } else {
-            self.say(&format!("  no size is clearly faster than {}", tuple(given)));
         }
         self.record(format!("{name} tuned"), times.clone());
     }

@@ -86,6 +86,15 @@ fn a_dispatch_that_changes_nothing_is_warned_of() {
 }
 
 #[test]
+fn an_input_of_zeros_is_warned_of_at_capture_and_at_replay() {
+    let sandbox = sandbox();
+    assert_eq!(sandbox.json("profile --capture scale -- ./arguments", 0)["capture"]["zero_inputs"], json!([]));
+    let doubt = "a replay checks little of scale, which has an input of zeros";
+    sandbox.ok("profile --name blank --capture scale -- ./arguments zeros").says(doubt);
+    sandbox.ok("cl blank").says(doubt);
+}
+
+#[test]
 fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
     let sandbox = Sandbox::with_client();
     let kernel =
@@ -93,7 +102,8 @@ fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
     sandbox.run("cl plain").exits(2).says("has no capture");
     sandbox.run("cl nothing").exits(2).says("cannot read nothing");
     sandbox.ok(&format!("profile --name lifted --capture {kernel} -- ./client"));
-    let output = sandbox.ok("cl lifted --tune --json").says("replay.cltb").says("the best local size is");
+    let output = sandbox.ok("cl lifted --tune --json").says("replay.cltb").says("the kernel's source is");
+    assert_eq!(output.stderr.contains("--lws "), output.stderr.contains("the best local size is"));
     assert!(output.stderr.contains("--lws ") != output.stderr.contains("no size is clearly faster"));
     assert!(output.stdout.contains(&format!("{} tuned", kernel.as_str().unwrap())));
     sandbox.write("lifted", "help");

@@ -94,6 +94,16 @@ fn outliers_and_drift_are_flagged_and_still_counted() {
 }
 
 #[test]
+fn a_verdict_on_unpinned_runs_made_one_after_the_other_has_its_doubt_first() {
+    let sandbox = Sandbox::new();
+    sandbox.timed("a", &[10.0, 10.1, 9.9]);
+    sandbox.timed("b", &[200.0, 201.0, 199.0]);
+    let output = sandbox.run("compare a b").says("20 times to 20 times");
+    assert!(output.stdout.lines().nth(1).unwrap().starts_with("The machine itself may have"), "{}", output.stdout);
+    assert!(!sandbox.run("compare a a").stdout.contains("The machine itself"));
+}
+
+#[test]
 fn auto_stops_at_its_precision_or_its_budget_and_says_which() {
     let sandbox = Sandbox::new();
     sandbox.program("echo >> $ROOT/count; echo took $((100 + $(wc -l < $ROOT/count) % 2 * 4)) ms", LATENCY);

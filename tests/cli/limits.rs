@@ -234,3 +234,10 @@ fn a_picture_cannot_claim_more_than_it_holds() {
         with_file("a.png", file, "echo 'a = file(a.png)' | ab cl").exits(1).says(message);
     }
 }
+
+#[test]
+fn a_file_of_flags_cannot_multiply_its_keys() {
+    let text =
+        format!("{{\"{}\": {{{} \"last\": 1}}}}", "k".repeat(500_000), numbered(40_000, |key| format!("\"{key}\":1,")));
+    with_file("flags.json", text, "ab run @flags.json").exits(2).says("too long for a flag");
+}

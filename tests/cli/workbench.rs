@@ -54,6 +54,9 @@ fn an_error_has_its_place_its_name_and_the_build_log() {
         .exits(1)
         .says("CL_BUILD_PROGRAM_FAILURE")
         .says("undeclared identifier 'nope'");
+    let noisy = (0..40).map(|number| format!("#warning noise{number}\\n")).collect::<String>();
+    let built = run(&format!("p = program(\"{noisy}kernel void f() {{ nope; }}\")")).exits(1).says("identifier 'nope'");
+    assert!(built.stderr.contains("are left out") && !built.stderr.contains("warning:"), "{}", built.stderr);
     run(&format!("{ADD}print aa")).exits(1).says("did you mean `a`");
     Sandbox::new().run("cl absent.cltb").exits(2).says("absent.cltb");
 }
@@ -87,7 +90,7 @@ fn a_script_of_clintercept_runs() {
 fn expect_holds_to_its_tolerance() {
     run("expect float(1, 2.001) float(1, 2) float 0.01").exits(0).says("1 check passed");
     run("expect float(1, 2.1) float(1, 2) float 0.01").exits(1).says("not as expected");
-    run("expect float(1, 2.001) float(1, 2)").exits(1);
+    run("expect float(1, 2.001) float(1, 2)").exits(1).says("add --tolerance");
     run("expect int(1) int(1, 2)").exits(1);
     run("expect uint(0x7fc00000) float(1) float 1e30").exits(1);
 }
@@ -95,14 +98,12 @@ fn expect_holds_to_its_tolerance() {
 #[test]
 fn timing_and_tuning_leave_memory_as_one_run_does() {
     run(&format!("{ADD}time k((4), a, int(10)) runs 7\nexpect a int(11, 12, 13, 14)")).exits(0).says("7 runs");
-    run(&format!("{ADD}tune k((4), (1), a, int(10))\nexpect a int(11, 12, 13, 14)"))
-        .exits(0)
-        .says("the best local size is");
+    run(&format!("{ADD}tune k((4), (1), a, int(10))\nexpect a int(11, 12, 13, 14)")).exits(0).says("4 tried");
     let depends =
         r#"k = kernel(program("kernel void f(global int *a) { a[get_global_id(0)] = get_local_size(0); }"), f)"#;
     run(&format!("{depends}\ntune k((4), (2), buffer(16))"))
         .exits(0)
-        .says("the best local size is (2)")
+        .says("no size is clearly faster than (2)")
         .says("another output: 3 sizes");
 }
 

@@ -20,10 +20,13 @@ static void check(cl_int code, int line) {
   if (code != CL_SUCCESS) exit(fprintf(stderr, "OpenCL error %d at line %d\n", code, line));
 }
 
-int main(void) {
+// With any argument, the data is all zeros.
+int main(int count, char **words) {
+  (void)words;
+  int unit = count == 1;
   static int numbers[256];
   static float pixels[64];
-  for (int index = 0; index < 256; index++) pixels[index % 64] = numbers[index] = index;
+  for (int index = 0; index < 256; index++) pixels[index % 64] = numbers[index] = unit * index;
   cl_platform_id platform;
   cl_device_id device;
   check(clGetPlatformIDs(1, &platform, NULL), __LINE__);
@@ -42,7 +45,7 @@ int main(void) {
   SET(scale, 0, part), SET(scale, 1, from), SET(scale, 3, none);
   check(clSetKernelArg(scale, 2, local * sizeof(int), NULL), __LINE__);
   for (char by = 2; by <= 3; by++) {
-    numbers[offset] = 1000 * by;
+    numbers[offset] = unit * 1000 * by;
     check(clEnqueueWriteBuffer(queue, from, CL_TRUE, 0, sizeof numbers, numbers, 0, NULL, NULL), __LINE__);
     SET(scale, 4, by);
     check(clEnqueueNDRangeKernel(queue, scale, 1, &offset, &global, &local, 0, NULL, NULL), __LINE__);
