@@ -201,6 +201,10 @@ impl Running<'_> {
         let runs = if self.ticket.copies.is_empty() { Vec::new() } else { results::store(archive, &store)? };
         if let Ending::Ran(ids) = &ending {
             self.copy_outputs(ids, &runs, events);
+            let mut diagnoses = runs.iter().flat_map(|stored| &stored.run.diagnoses);
+            if let Some(full) = diagnoses.find_map(|diagnosis| shell.full_disk(&diagnosis.cause)) {
+                events(Event::Warning(&format!("{}; {}", full.message, full.help.unwrap_or_default())));
+            }
         }
         let ending = match ending {
             Ending::Failed(error) => Ending::Failed(shell.blame(error)),

@@ -175,11 +175,16 @@ impl Shell {
 
     /// Says where an error happened.
     pub fn blame(&self, error: Error) -> Error {
-        match error.message.contains("No space left") {
-            true => Error::board(format!("the disk of {} is full: {}", self.name, error.message))
-                .help("free some space there, or name a folder on a larger disk with `target add --dir`"),
-            false => Error { message: format!("on {}: {}", self.name, error.message), ..error },
-        }
+        self.full_disk(&error.message)
+            .unwrap_or_else(|| Error { message: format!("on {}: {}", self.name, error.message), ..error })
+    }
+
+    /// The system's own words do not say whose disk it is.
+    pub fn full_disk(&self, message: &str) -> Option<Error> {
+        message.contains("No space left").then(|| {
+            Error::board(format!("the disk of {} is full: {message}", self.name))
+                .help("free some space there, or name a folder on a larger disk with `target add --dir`")
+        })
     }
 }
 

@@ -181,7 +181,8 @@ fn a_target_whose_disk_fills_says_so() {
     disk.leave(0);
     disk.run("run p --target ssh://a").exits(4).says("the disk of ssh://a is full");
     disk.leave(1 << 20);
-    let run = disk.run("run p --target ssh://a --env FILL=1 --json").exits(1).says("No space left").json();
+    let run =
+        disk.run("run p --target ssh://a --env FILL=1 --json").exits(1).says("the disk of ssh://a is full").json();
     assert_eq!((&run["status"], tree(&disk.path)), (&json!("failed"), vec!["filler".into()]));
 }
 

@@ -13,8 +13,10 @@ for url in ssh://board "adb://$(cat board/adb_serial)"; do
   expect 0 armbench target add small "$url" --dir /small --replace
   expect 4 armbench run big --target small
   said 'the disk of small is full'
-  expect 4 armbench benchmark p --target small --env 'DO=head -c 20000000 /dev/zero'
-  said 'disk of small is full\|No space left'
+  # Room is held back for the result, so this is a failed run that is fetched like any other.
+  expect 1 armbench benchmark p --target small --env 'DO=head -c 20000000 /dev/zero' --json
+  said 'the disk of small is full'
+  field .status failed
   is_restored || fail "not restored on a full disk"
   expect 0 armbench run p --target small
 done
