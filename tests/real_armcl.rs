@@ -422,5 +422,5 @@ fn the_manuals_commands_work() {
         sandbox.ok(&format!("instance add armcl --prebuilt acl --name {name} --opencl-library {driver}"));
     }
     println!("{}", sandbox.follow("armcl", "README.md").says("gemm_mm_reshaped_lhs_nt_rhs_t: ").says(" tried").stdout);
-    assert!(sandbox.read("report.html").contains("gemm_mm_reshaped_lhs_nt_rhs_t"));
+    assert!(sandbox.read("report.html").replace("<wbr>", "").contains("gemm_mm_reshaped_lhs_nt_rhs_t"));
 }
