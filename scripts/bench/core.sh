@@ -34,7 +34,7 @@ bench_watch() {
   echo "on the emulated board, $(on_board "$root" tests/board/overhead.sh | grep watching)"
 }
 
-bench_kills() { scripts/board-test.sh --kills 200 | tail -n 2; }
+bench_kills() { scripts/board-test.sh --kills 200 | grep -v '^RIG-\|^\['; }
 
 # validation_log TESTS: the recorded Softmax log, its tests repeated.
 validation_log() {
