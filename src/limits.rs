@@ -16,6 +16,8 @@ pub const RESULT: Size = Size { bytes: 1 << 30, of: "a result" };
 /// Of a script, and of a stored file of JSON lines.
 pub const LINE: Size = Size { bytes: 4 << 20, of: "a line" };
 
+/// A key in a file of flags, with the keys around it.
+pub const FLAG_NAME_BYTES: usize = 200;
 pub const EXTENDS_DEPTH: usize = 16;
 /// In one table.
 pub const VARIABLES: usize = 1_000;

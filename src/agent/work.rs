@@ -50,7 +50,7 @@ pub fn work(folder: &JobFolder) -> Result<()> {
         )));
     }
     if let Ending::Failed(error) = &mut ending {
-        error.message = text::head(&error.message, 4_000).into();
+        error.message = text::head(&error.message, crate::limits::TEXT_BYTES).into();
     }
     let path = folder.file(JobFolder::ENDING);
     let file = File::options().write(true).open(&path).at("write", &path)?;

@@ -7,7 +7,6 @@ use serde_json::Value;
 use std::ffi::OsString;
 
 const VERBS: [&str; 3] = ["compile", "run", "benchmark"];
-const LONGEST_KEY: usize = 200;
 const RUNS: &[&str] = &["run", "benchmark"];
 
 /// Flags of ours that CK knows too, with the verbs that take them here.
@@ -130,7 +129,7 @@ fn read_flags(file: &str) -> Result<Vec<(String, String)>> {
     while let Some((key, value)) = open.pop() {
         match value {
             // Each inner key repeats it.
-            _ if key.len() > LONGEST_KEY => {
+            _ if key.len() > crate::limits::FLAG_NAME_BYTES => {
                 return Err(Error::usage(format!("{file}: `{}...` is too long for a flag", text::head(&key, 40))));
             }
             Value::Object(inner) => {
