@@ -9,7 +9,9 @@ pub fn files_in(folders: &[&str]) -> io::Result<Vec<PathBuf>> {
     fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
         for entry in fs::read_dir(folder)? {
             let path = entry?.path();
-            let skipped = path.file_name().is_some_and(|name| name == "tmp" || name.to_string_lossy().starts_with('.'));
+            let skipped = path
+                .file_name()
+                .is_some_and(|name| name == "tmp" || name.to_string_lossy().starts_with('.'));
             match (skipped, path.is_dir()) {
                 (true, _) => {}
                 (false, true) => collect(&path, files)?,
@@ -33,5 +35,8 @@ pub fn digest(folders: &[&str]) -> io::Result<String> {
         hasher.update(file.to_string_lossy().as_bytes());
         hasher.update(fs::read(file)?);
     }
-    Ok(hasher.finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hasher.finalize()[..4]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }

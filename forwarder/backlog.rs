@@ -46,9 +46,17 @@ impl Enqueue {
     #[inline]
     pub unsafe fn run(&self, call: impl FnOnce(W) -> Status) -> (Span, W) {
         let mut own: W = 0;
-        let place = if self.event_ret == 0 { &raw mut own as W } else { self.event_ret };
+        let place = if self.event_ret == 0 {
+            &raw mut own as W
+        } else {
+            self.event_ret
+        };
         let span = state::timed(|| call(place));
-        let event = if span.status == 0 { *(place as *const W) } else { 0 };
+        let event = if span.status == 0 {
+            *(place as *const W)
+        } else {
+            0
+        };
         if event != 0 && self.event_ret != 0 {
             real::clRetainEvent(event);
         }
@@ -72,17 +80,36 @@ impl Enqueue {
         let number = state.backlog.commands;
         state.call(name, span, |record| {
             if SETTINGS.details {
-                record.words(Key::EventWaitList, query::list(self.wait_list, self.waits as usize));
+                record.words(
+                    Key::EventWaitList,
+                    query::list(self.wait_list, self.waits as usize),
+                );
                 record.word(Key::Event, self.event_ret);
             }
-            fields(record.number(Key::Command, number).word(Key::Queue, self.queue))
+            fields(
+                record
+                    .number(Key::Command, number)
+                    .word(Key::Queue, self.queue),
+            )
         });
         if event != 0 {
-            if let Some(lane) = state.backlog.lanes.iter_mut().find(|lane| lane.queue == self.queue) {
+            if let Some(lane) = state
+                .backlog
+                .lanes
+                .iter_mut()
+                .find(|lane| lane.queue == self.queue)
+            {
                 lane.pending.push_back((number, event));
             } else {
-                let is_in_order = state.queues.get(&self.queue).is_some_and(|queue| queue.is_in_order);
-                state.backlog.lanes.push(Lane { queue: self.queue, is_in_order, pending: [(number, event)].into() });
+                let is_in_order = state
+                    .queues
+                    .get(&self.queue)
+                    .is_some_and(|queue| queue.is_in_order);
+                state.backlog.lanes.push(Lane {
+                    queue: self.queue,
+                    is_in_order,
+                    pending: [(number, event)].into(),
+                });
             }
         }
         drop(state);
@@ -135,7 +162,8 @@ impl Lane {
             if number > last {
                 break;
             }
-            let times = match query::value::<Status>(real::clGetEventInfo, event, EXECUTION_STATUS) {
+            let times = match query::value::<Status>(real::clGetEventInfo, event, EXECUTION_STATUS)
+            {
                 Some(1..) if self.is_in_order || unfinished == LOOK_PAST => break,
                 Some(1..) => {
                     self.pending.rotate_left(1);
@@ -148,7 +176,9 @@ impl Lane {
             real::clReleaseEvent(event);
             self.pending.pop_front();
             state::lock().note(TIMES, |record| match times {
-                Ok(times) => record.number(Key::Command, number).numbers(Key::Profiling, times.into_iter()),
+                Ok(times) => record
+                    .number(Key::Command, number)
+                    .numbers(Key::Profiling, times.into_iter()),
                 Err(why) => record.number(Key::Command, number).bytes(Key::Problem, why),
             });
         }
@@ -158,6 +188,7 @@ impl Lane {
 
 #[inline]
 unsafe fn stamps(event: W) -> Option<[u64; 4]> {
-    let [queued, submit, start, end] = STAMPS.map(|key| query::value(real::clGetEventProfilingInfo, event, key));
+    let [queued, submit, start, end] =
+        STAMPS.map(|key| query::value(real::clGetEventProfilingInfo, event, key));
     Some([queued.unwrap_or(0), submit.unwrap_or(0), start?, end?])
 }

@@ -31,12 +31,19 @@ opencl_functions!(exports);
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clGetLayerInfo(key: U, room: W, value: W, length: W) -> Status {
-    if key == LAYER_API_VERSION { query::answer(&100u32.to_ne_bytes(), room, value, length) } else { INVALID_VALUE }
+    if key == LAYER_API_VERSION {
+        query::answer(&100u32.to_ne_bytes(), room, value, length)
+    } else {
+        INVALID_VALUE
+    }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clInitLayer(slots: U, target: W, own_slots: W, own: W) -> Status {
-    let (target, mut table) = (query::list::<usize>(target, (slots as usize).min(SLOTS)), [0; SLOTS]);
+    let (target, mut table) = (
+        query::list::<usize>(target, (slots as usize).min(SLOTS)),
+        [0; SLOTS],
+    );
     table[..target.len()].copy_from_slice(target);
     real::install(table, Ok("the ICD loader"));
     query::give(own_slots, SLOTS as U);

@@ -39,7 +39,12 @@ pub const IMAGE_KINDS: &[(&str, u32, usize)] = &[
     ("image1dbuffer", 0x10f6, 1),
 ];
 
-pub const ADDRESSING: &[(&str, u32)] =
-    &[("none", 0x1130), ("edge", 0x1131), ("clamp", 0x1132), ("repeat", 0x1133), ("mirror", 0x1134)];
+pub const ADDRESSING: &[(&str, u32)] = &[
+    ("none", 0x1130),
+    ("edge", 0x1131),
+    ("clamp", 0x1132),
+    ("repeat", 0x1133),
+    ("mirror", 0x1134),
+];
 pub const FILTERS: &[(&str, u32)] = &[("nearest", 0x1140), ("linear", 0x1141)];
 pub const COORDINATES: &[(&str, u32)] = &[("pixels", 0), ("normalized", 1)];

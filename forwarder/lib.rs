@@ -5,7 +5,13 @@
 //!
 //! Each exported function has the safety contract of the OpenCL function that it stands in for. Memory behind an
 //! argument is read only after the driver has accepted it, or where the driver would have to read it too.
-#![allow(unsafe_code, unsafe_op_in_unsafe_fn, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
+#![allow(
+    unsafe_code,
+    unsafe_op_in_unsafe_fn,
+    non_snake_case,
+    clippy::too_many_arguments,
+    clippy::missing_safety_doc
+)]
 
 #[macro_use]
 mod api;

@@ -7,11 +7,19 @@ pub type Getter = unsafe fn(W, U, W, W, W) -> Status;
 
 /// Empty for a null pointer.
 pub unsafe fn list<'a, T>(pointer: W, length: usize) -> &'a [T] {
-    if pointer == 0 { &[] } else { std::slice::from_raw_parts(pointer as *const T, length) }
+    if pointer == 0 {
+        &[]
+    } else {
+        std::slice::from_raw_parts(pointer as *const T, length)
+    }
 }
 
 pub unsafe fn string<'a>(pointer: W) -> &'a [u8] {
-    if pointer == 0 { &[] } else { CStr::from_ptr(pointer as _).to_bytes() }
+    if pointer == 0 {
+        &[]
+    } else {
+        CStr::from_ptr(pointer as _).to_bytes()
+    }
 }
 
 pub unsafe fn give<T>(pointer: W, value: T) {

@@ -29,12 +29,21 @@ unsafe fn load() -> &'static [usize; SLOTS] {
             table[*slot] = system::dlsym(library, name.as_ptr().cast()) as usize;
         }
     }
-    install(table, opened.as_ref().map(|(_, path)| path.as_str()).map_err(String::as_str))
+    install(
+        table,
+        opened
+            .as_ref()
+            .map(|(_, path)| path.as_str())
+            .map_err(String::as_str),
+    )
 }
 
 #[inline]
 unsafe fn address(slot: usize) -> usize {
-    TABLE.load(Ordering::Acquire).as_ref().unwrap_or_else(|| load())[slot]
+    TABLE
+        .load(Ordering::Acquire)
+        .as_ref()
+        .unwrap_or_else(|| load())[slot]
 }
 
 /// What a function that the driver lacks returns.

@@ -18,18 +18,37 @@ pub struct Settings {
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let local_size = |word: &str| {
         let (kernel, size) = word.rsplit_once(':')?;
-        Some((kernel.into(), size.split(',').filter_map(|number| number.parse().ok()).collect()))
+        Some((
+            kernel.into(),
+            size.split(',')
+                .filter_map(|number| number.parse().ok())
+                .collect(),
+        ))
     };
     let capture = |text: String| {
-        let [limit, number, pattern, folder] = text.splitn(4, ' ').collect::<Vec<_>>()[..] else { return None };
-        let kernels = number.parse().ok().filter(|number| *number > 0).map(|number| (pattern.into(), number));
-        Some(Request { folder: folder.into(), kernels, limit: limit.parse().ok()? })
+        let [limit, number, pattern, folder] = text.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let kernels = number
+            .parse()
+            .ok()
+            .filter(|number| *number > 0)
+            .map(|number| (pattern.into(), number));
+        Some(Request {
+            folder: folder.into(),
+            kernels,
+            limit: limit.parse().ok()?,
+        })
     };
     Settings {
         capture: env::var(wire::CAPTURE_REQUEST).ok().and_then(capture),
         folder: env::var_os(wire::FOLDER).map(Into::into),
         library: env::var(wire::LIBRARY).unwrap_or_else(|_| "libOpenCL.so.1".into()),
-        local_sizes: env::var(wire::LOCAL_SIZES).unwrap_or_default().split(' ').filter_map(local_size).collect(),
+        local_sizes: env::var(wire::LOCAL_SIZES)
+            .unwrap_or_default()
+            .split(' ')
+            .filter_map(local_size)
+            .collect(),
         details: env::var_os(wire::DETAILS).is_some(),
     }
 });

@@ -44,7 +44,11 @@ pub struct Span {
 pub fn timed(call: impl FnOnce() -> Status) -> Span {
     let start = system::now();
     let status = call();
-    Span { start, end: system::now(), status }
+    Span {
+        start,
+        end: system::now(),
+        status,
+    }
 }
 
 /// For a call that takes the place for its status last.
@@ -72,9 +76,12 @@ pub fn lock() -> MutexGuard<'static, State> {
         if STATE.load(Ordering::Acquire).is_null() {
             system::pthread_atfork(0, 0, forget_parent);
             let fresh = Box::into_raw(Box::default());
-            let _ = STATE.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
+            let _ =
+                STATE.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
         }
-        (*STATE.load(Ordering::Acquire)).lock().unwrap_or_else(PoisonError::into_inner)
+        (*STATE.load(Ordering::Acquire))
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -82,17 +89,31 @@ impl State {
     /// `fields` runs under the lock, so it must not call the driver.
     #[inline]
     pub fn note(&mut self, what: &str, fields: impl FnOnce(&mut Record) -> &mut Record) {
-        if let Some(log) = self.log.get_or_insert_with(|| Log::create(SETTINGS.folder.as_ref()?)) {
+        if let Some(log) = self
+            .log
+            .get_or_insert_with(|| Log::create(SETTINGS.folder.as_ref()?))
+        {
             self.record.0.clear();
             log.append(fields(self.record.bytes(Key::Call, what)).end());
         }
     }
 
     #[inline]
-    pub fn call(&mut self, name: &str, span: Span, fields: impl FnOnce(&mut Record) -> &mut Record) {
+    pub fn call(
+        &mut self,
+        name: &str,
+        span: Span,
+        fields: impl FnOnce(&mut Record) -> &mut Record,
+    ) {
         self.note(name, |record| {
-            record.status(Key::Errcode, span.status).number(Key::Thread, system::thread().into());
-            fields(record.number(Key::Start, span.start).number(Key::End, span.end))
+            record
+                .status(Key::Errcode, span.status)
+                .number(Key::Thread, system::thread().into());
+            fields(
+                record
+                    .number(Key::Start, span.start)
+                    .number(Key::End, span.end),
+            )
         });
     }
 }

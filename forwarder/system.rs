@@ -15,7 +15,14 @@ unsafe extern "C" {
     pub fn dlerror() -> *const c_char;
     /// `info` starts with the library's path.
     pub fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
-    pub fn mmap(at: *mut c_void, length: usize, rights: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut u8;
+    pub fn mmap(
+        at: *mut c_void,
+        length: usize,
+        rights: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: c_long,
+    ) -> *mut u8;
     pub fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
     fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
 }

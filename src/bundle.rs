@@ -8,12 +8,20 @@ use std::path::PathBuf;
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn file(path: &str) -> Option<&'static str> {
-    FILES.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
+    FILES
+        .iter()
+        .find(|(name, _)| *name == path)
+        .map(|(_, text)| *text)
 }
 
 /// The names that stand between `prefix` and `suffix` in bundled paths, each with its text.
-pub fn between(prefix: &'static str, suffix: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    FILES.iter().filter_map(move |(path, text)| Some((path.strip_prefix(prefix)?.strip_suffix(suffix)?, *text)))
+pub fn between(
+    prefix: &'static str,
+    suffix: &'static str,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    FILES.iter().filter_map(move |(path, text)| {
+        Some((path.strip_prefix(prefix)?.strip_suffix(suffix)?, *text))
+    })
 }
 
 /// Where [`unpack`] puts a bundled program. Each release has its own folder, so nothing is overwritten.

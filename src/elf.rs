@@ -22,9 +22,18 @@ const MACHINES: [(u16, &str, &str, &str); 4] = [
 /// The dynamic loader that an executable names near its start. `None` for a static one.
 pub fn loader(path: &Path) -> Option<String> {
     let mut start = Vec::new();
-    File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    File::open(path)
+        .ok()?
+        .take(4096)
+        .read_to_end(&mut start)
+        .ok()?;
     let start = String::from_utf8_lossy(&start);
-    Some(crate::text::pattern!(r"/[\w/.+-]*(ld-linux|ld-musl|bin/linker)[\w.-]*").find(&start)?.as_str().into())
+    Some(
+        crate::text::pattern!(r"/[\w/.+-]*(ld-linux|ld-musl|bin/linker)[\w.-]*")
+            .find(&start)?
+            .as_str()
+            .into(),
+    )
 }
 
 impl Abi {
@@ -34,7 +43,10 @@ impl Abi {
             2 => 64,
             _ => return None,
         };
-        Some(Self { bits, machine: u16::from_le_bytes(*header.get(18..)?.first_chunk()?) })
+        Some(Self {
+            bits,
+            machine: u16::from_le_bytes(*header.get(18..)?.first_chunk()?),
+        })
     }
 
     pub fn of_file(path: &Path) -> Option<Self> {
@@ -44,7 +56,9 @@ impl Abi {
     }
 
     fn known(self) -> Option<(u16, &'static str, &'static str, &'static str)> {
-        MACHINES.into_iter().find(|(machine, ..)| *machine == self.machine)
+        MACHINES
+            .into_iter()
+            .find(|(machine, ..)| *machine == self.machine)
     }
 
     pub fn arch(self) -> &'static str {
@@ -66,6 +80,11 @@ impl Abi {
 
 impl Display for Abi {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-bit {}", self.bits, self.known().map_or("foreign", |(_, name, ..)| name))
+        write!(
+            f,
+            "{}-bit {}",
+            self.bits,
+            self.known().map_or("foreign", |(_, name, ..)| name)
+        )
     }
 }

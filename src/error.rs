@@ -40,7 +40,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        Self { exit, message: message.into(), help: None }
+        Self {
+            exit,
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
@@ -52,12 +56,19 @@ impl Error {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// The same error with another exit code. A signal stays a signal.
     pub fn exiting(self, exit: Exit) -> Self {
-        if matches!(self.exit, Exit::Signal(_)) { self } else { Self { exit, ..self } }
+        if matches!(self.exit, Exit::Signal(_)) {
+            self
+        } else {
+            Self { exit, ..self }
+        }
     }
 }
 
@@ -74,6 +85,11 @@ pub trait At<T> {
 
 impl<T, E: Display> At<T> for std::result::Result<T, E> {
     fn at(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|cause| Error::usage(format!("cannot {action} {}: {cause}", path.as_ref().display())))
+        self.map_err(|cause| {
+            Error::usage(format!(
+                "cannot {action} {}: {cause}",
+                path.as_ref().display()
+            ))
+        })
     }
 }

@@ -16,21 +16,34 @@ pub struct Home {
 
 /// A variable that holds a path; an empty one counts as unset.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 impl Home {
     pub fn from_environment() -> Result<Self> {
         if let Some(root) = path_variable("ARMBENCH_HOME") {
             let root = std::path::absolute(&root).at("resolve", &root)?;
-            return Ok(Self { config: root.clone(), data: root.clone(), state: root });
+            return Ok(Self {
+                config: root.clone(),
+                data: root.clone(),
+                state: root,
+            });
         }
         let xdg = |variable: &str, fallback: &str| {
             path_variable(variable)
                 .filter(|path| path.is_absolute())
-                .or_else(|| env::home_dir().filter(|home| home.is_absolute()).map(|home| home.join(fallback)))
+                .or_else(|| {
+                    env::home_dir()
+                        .filter(|home| home.is_absolute())
+                        .map(|home| home.join(fallback))
+                })
                 .map(|path| path.join("armbench"))
-                .ok_or_else(|| Error::usage("there is no home folder").help("set ARMBENCH_HOME to a writable folder"))
+                .ok_or_else(|| {
+                    Error::usage("there is no home folder")
+                        .help("set ARMBENCH_HOME to a writable folder")
+                })
         };
         Ok(Self {
             config: xdg("XDG_CONFIG_HOME", ".config")?,

@@ -9,12 +9,27 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-pub const TOML_FILE: Size = Size { bytes: 1 << 20, of: "a TOML file" };
-pub const JSON_FILE: Size = Size { bytes: 1 << 20, of: "a JSON file of settings" };
-pub const KNOWN_FAILURES: Size = Size { bytes: 16 << 20, of: "a list of known failures" };
-pub const RESULT: Size = Size { bytes: 1 << 30, of: "a result" };
+pub const TOML_FILE: Size = Size {
+    bytes: 1 << 20,
+    of: "a TOML file",
+};
+pub const JSON_FILE: Size = Size {
+    bytes: 1 << 20,
+    of: "a JSON file of settings",
+};
+pub const KNOWN_FAILURES: Size = Size {
+    bytes: 16 << 20,
+    of: "a list of known failures",
+};
+pub const RESULT: Size = Size {
+    bytes: 1 << 30,
+    of: "a result",
+};
 /// Of a script, and of a stored file of JSON lines.
-pub const LINE: Size = Size { bytes: 4 << 20, of: "a line" };
+pub const LINE: Size = Size {
+    bytes: 4 << 20,
+    of: "a line",
+};
 
 /// A key in a file of flags, with the keys around it.
 pub const FLAG_NAME_BYTES: usize = 200;
@@ -56,7 +71,10 @@ pub const FILES_SENT: usize = 100_000;
 pub const GUARDIAN_REQUEST_BYTES: u64 = 1 << 20;
 
 /// A script with all that it includes.
-pub const SCRIPT: Size = Size { bytes: 256 << 20, of: "a script" };
+pub const SCRIPT: Size = Size {
+    bytes: 256 << 20,
+    of: "a script",
+};
 pub const SCRIPT_DEPTH: usize = 32;
 pub const SCRIPTS: usize = 10_000;
 pub const EXPRESSION_DEPTH: usize = 64;
@@ -85,22 +103,36 @@ pub struct Size {
 
 impl Size {
     pub fn exceeded_by(self, what: impl std::fmt::Display) -> Error {
-        Error::usage(format!("{what} is larger than {}, the limit for {}", bytes(self.bytes), self.of))
-            .help("check that this is the right file, or split it")
+        Error::usage(format!(
+            "{what} is larger than {}, the limit for {}",
+            bytes(self.bytes),
+            self.of
+        ))
+        .help("check that this is the right file, or split it")
     }
 
     /// A pipe will do, but one that nothing writes to is not waited for.
     pub fn open(self, path: &Path) -> Result<File> {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(path, flags | OFlags::NONBLOCK, Mode::empty()).at("read", path)?);
+        let file = File::from(
+            rustix::fs::open(path, flags | OFlags::NONBLOCK, Mode::empty()).at("read", path)?,
+        );
         let metadata = file.metadata().at("read", path)?;
         if metadata.len() > self.bytes as u64 {
             return Err(self.exceeded_by(path.display()));
         }
-        let patience = Timespec { tv_sec: 5, tv_nsec: 0 };
-        if metadata.file_type().is_fifo() && poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&patience)) == Ok(0) {
-            return Err(Error::usage(format!("{} is a pipe, and nothing came through it in 5 s", path.display()))
-                .help("write it to a file first"));
+        let patience = Timespec {
+            tv_sec: 5,
+            tv_nsec: 0,
+        };
+        if metadata.file_type().is_fifo()
+            && poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&patience)) == Ok(0)
+        {
+            return Err(Error::usage(format!(
+                "{} is a pipe, and nothing came through it in 5 s",
+                path.display()
+            ))
+            .help("write it to a file first"));
         }
         rustix::fs::fcntl_setfl(&file, flags).at("read", path)?;
         Ok(file)
@@ -109,13 +141,21 @@ impl Size {
     /// The whole file, decoded.
     pub fn read(self, path: &Path) -> Result<String> {
         let mut bytes = Vec::new();
-        crate::files::decoded(self.open(path)?).take(self.bytes as u64 + 1).read_to_end(&mut bytes).at("read", path)?;
+        crate::files::decoded(self.open(path)?)
+            .take(self.bytes as u64 + 1)
+            .read_to_end(&mut bytes)
+            .at("read", path)?;
         if bytes.len() > self.bytes {
             return Err(self.exceeded_by(path.display()));
         }
         String::from_utf8(bytes).map_err(|error| {
-            let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
-            Error::usage(format!("{}:{line}: this line is not UTF-8", path.display())).help("save the file as UTF-8")
+            let line = 1 + memchr::memchr_iter(
+                b'\n',
+                &error.as_bytes()[..error.utf8_error().valid_up_to()],
+            )
+            .count();
+            Error::usage(format!("{}:{line}: this line is not UTF-8", path.display()))
+                .help("save the file as UTF-8")
         })
     }
 }
@@ -125,9 +165,14 @@ pub fn lines(source: impl Read) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     let mut source = BufReader::new(source);
     std::iter::from_fn(move || {
         let mut line = Vec::new();
-        match (&mut source).take(LINE.bytes as u64 + 1).read_until(b'\n', &mut line) {
+        match (&mut source)
+            .take(LINE.bytes as u64 + 1)
+            .read_until(b'\n', &mut line)
+        {
             Ok(0) => None,
-            Ok(_) if line.pop_if(|last| *last == b'\n').is_some() || line.len() <= LINE.bytes => Some(Ok(line)),
+            Ok(_) if line.pop_if(|last| *last == b'\n').is_some() || line.len() <= LINE.bytes => {
+                Some(Ok(line))
+            }
             Ok(_) => Some(Err(io::Error::other(LINE.exceeded_by("this line").message))),
             Err(error) => Some(Err(error)),
         }

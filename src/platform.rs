@@ -39,13 +39,24 @@ impl Platform {
 
     /// Tells its builds from those for other platforms.
     pub fn suffix(&self) -> String {
-        let system = if self.system == System::Android { "-android" } else { "" };
-        let toolchain = self.toolchain.as_ref().map(|prefix| format!("-{}", crate::files::short_hash(prefix)));
+        let system = if self.system == System::Android {
+            "-android"
+        } else {
+            ""
+        };
+        let toolchain = self
+            .toolchain
+            .as_ref()
+            .map(|prefix| format!("-{}", crate::files::short_hash(prefix)));
         format!("-{}{system}{}", self.arch, toolchain.unwrap_or_default())
     }
 
     fn debian_prefix(&self) -> String {
-        format!("{}-linux-gnu{}-", self.arch, if self.arch == "arm" { "eabihf" } else { "" })
+        format!(
+            "{}-linux-gnu{}-",
+            self.arch,
+            if self.arch == "arm" { "eabihf" } else { "" }
+        )
     }
 
     /// The cross compiler for the variable `CC` or `CXX`, and how to get it.
@@ -56,10 +67,20 @@ impl Platform {
             "CXX" => ["g++", "clang++"][usize::from(is_ndk)],
             _ => return None,
         };
-        let package = format!("{name}-{}", self.debian_prefix().trim_end_matches('-').replace('_', "-"));
+        let package = format!(
+            "{name}-{}",
+            self.debian_prefix().trim_end_matches('-').replace('_', "-")
+        );
         let help = format!(
             "install it with `sudo apt install {package}`, name another with `target add --toolchain PREFIX`, or add --build-on-target"
         );
-        Some((self.toolchain.clone().unwrap_or_else(|| self.debian_prefix()) + name, help)).filter(|_| self.is_cross())
+        Some((
+            self.toolchain
+                .clone()
+                .unwrap_or_else(|| self.debian_prefix())
+                + name,
+            help,
+        ))
+        .filter(|_| self.is_cross())
     }
 }

@@ -18,7 +18,10 @@ pub struct Registry {
 
 impl Registry {
     pub fn of(noun: &'static str, home: &Home) -> Self {
-        Self { folder: home.config.join(format!("{noun}s")), noun }
+        Self {
+            folder: home.config.join(format!("{noun}s")),
+            noun,
+        }
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -40,18 +43,26 @@ impl Registry {
 
     pub fn read<T: DeserializeOwned>(&self, name: &str, schema: u32) -> Result<T> {
         self.require(name)?;
-        TomlFile::read(&self.file(name))?.parse_versioned(schema, &format!("the {} `{name}`", self.noun))
+        TomlFile::read(&self.file(name))?
+            .parse_versioned(schema, &format!("the {} `{name}`", self.noun))
     }
 
     /// Held from seeing that a name is free until it is written.
     pub fn lock(&self, events: Events<'_>) -> Result<Lock> {
         fs::create_dir_all(&self.folder).at("create", &self.folder)?;
-        lock::acquire(&self.folder, Access::Exclusive, &format!("the list of {}s", self.noun), true, events)
+        lock::acquire(
+            &self.folder,
+            Access::Exclusive,
+            &format!("the list of {}s", self.noun),
+            true,
+            events,
+        )
     }
 
     pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let path = self.file(name);
-        files::write_atomically(&path, toml::to_string(value).at("write", &path)?.as_bytes()).at("write", &path)
+        files::write_atomically(&path, toml::to_string(value).at("write", &path)?.as_bytes())
+            .at("write", &path)
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {

@@ -2,5 +2,10 @@
 
 pub fn config() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(42);
-    proptest::test_runner::Config { cases: 200, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases: 200,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

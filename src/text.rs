@@ -5,8 +5,9 @@ use std::borrow::Cow;
 /// Compiles a literal pattern once.
 macro_rules! pattern {
     ($source:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a literal pattern is valid"));
+        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($source).expect("a literal pattern is valid")
+        });
         &*COMPILED
     }};
 }
@@ -19,7 +20,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let allowed = (word.chars().count() / 4).clamp(1, 3);
     candidates
         .into_iter()
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&word, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= allowed)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
@@ -37,18 +43,40 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// Text from a log, manifest or board, made safe for a terminal. Line breaks and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || ('\u{202a}'..='\u{202e}').contains(&c);
+    let is_unsafe = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || ('\u{202a}'..='\u{202e}').contains(&c)
+    };
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_unsafe(c) {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// `message`, and under it the place in `source`, whose first line has the number `line`, with a caret.
-pub fn excerpt(name: &str, line: usize, source: &str, span: std::ops::Range<usize>, message: &str) -> String {
+pub fn excerpt(
+    name: &str,
+    line: usize,
+    source: &str,
+    span: std::ops::Range<usize>,
+    message: &str,
+) -> String {
     use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-    let snippet = Snippet::source(source).path(name).line_start(line).annotation(AnnotationKind::Primary.span(span));
-    Renderer::plain().render(&[Level::ERROR.no_name().primary_title(message).element(snippet)])
+    let snippet = Snippet::source(source)
+        .path(name)
+        .line_start(line)
+        .annotation(AnnotationKind::Primary.span(span));
+    Renderer::plain().render(&[Level::ERROR
+        .no_name()
+        .primary_title(message)
+        .element(snippet)])
 }
 
 /// The start of `text`, at most `limit` bytes.
@@ -67,7 +95,11 @@ pub fn quote(word: &str) -> String {
 }
 
 pub fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+    words
+        .into_iter()
+        .map(|word| quote(word.as_ref()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
@@ -78,19 +110,31 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// Rising numbers, such as CPUs: `0-3,6`.
 pub fn ranges(numbers: &[usize]) -> String {
-    let run =
-        |run: &[usize]| if let [only] = run { only.to_string() } else { format!("{}-{}", run[0], run[run.len() - 1]) };
-    numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(run).collect::<Vec<_>>().join(",")
+    let run = |run: &[usize]| {
+        if let [only] = run {
+            only.to_string()
+        } else {
+            format!("{}-{}", run[0], run[run.len() - 1])
+        }
+    };
+    numbers
+        .chunk_by(|a, b| a.checked_add(1) == Some(*b))
+        .map(run)
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 /// Whether `name` can name a file or folder of ours without leading anywhere else.
 pub fn is_plain_name(name: &str) -> bool {
     name.len() <= 100
         && name.starts_with(|c: char| c.is_alphanumeric())
-        && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_.+".contains(c))
 }
 
-pub const PLAIN_NAME_RULE: &str = "use up to 100 letters, digits and -_.+ and start with a letter or digit";
+pub const PLAIN_NAME_RULE: &str =
+    "use up to 100 letters, digits and -_.+ and start with a letter or digit";
 
 #[cfg(test)]
 mod tests {

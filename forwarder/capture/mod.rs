@@ -60,7 +60,10 @@ impl Known {
     }
 
     pub fn add_kernel(&mut self, kernel: W, like: Option<W>) {
-        let model = like.and_then(|original| self.kernels.get(&original)).cloned().unwrap_or_default();
+        let model = like
+            .and_then(|original| self.kernels.get(&original))
+            .cloned()
+            .unwrap_or_default();
         let birth = self.birth();
         self.kernels.insert(kernel, Kernel { birth, ..model });
     }
@@ -96,17 +99,28 @@ pub struct Shot {
 
 /// `*` stands for any text. Without one, a name need only contain the pattern.
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((first, more)) = pattern.split_once('*') else { return name.contains(pattern) };
+    let Some((first, more)) = pattern.split_once('*') else {
+        return name.contains(pattern);
+    };
     let (middle, last) = more.rsplit_once('*').unwrap_or(("", more));
-    let between = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let between = name
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
     between
-        .and_then(|rest| middle.split('*').try_fold(rest, |rest, part| Some(&rest[rest.find(part)? + part.len()..])))
+        .and_then(|rest| {
+            middle.split('*').try_fold(rest, |rest, part| {
+                Some(&rest[rest.find(part)? + part.len()..])
+            })
+        })
         .is_some()
 }
 
 /// A kernel from a binary may have any name, and `replay` is the script that armbench makes of the others.
 fn script_name(kernel: &str) -> String {
-    let is_plain = kernel.len() <= 200 && kernel.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_plain = kernel.len() <= 200
+        && kernel
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match is_plain && kernel != "replay" {
         true => format!("{kernel}.cltb"),
         false => script::hashed_name(kernel.as_bytes(), "kernel", "cltb"),
@@ -117,36 +131,61 @@ fn script_name(kernel: &str) -> String {
 pub unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
     static PROGRESS: Mutex<Option<Progress>> = Mutex::new(None);
     let request = SETTINGS.capture.as_ref().filter(|_| !IS_CAPTURING.get())?;
-    let name = String::from_utf8_lossy(&query::text(real::clGetKernelInfo, kernel, 0x1190)).into_owned();
-    if name.is_empty() || request.kernels.as_ref().is_some_and(|(pattern, _)| !matches(pattern, &name)) {
+    let name =
+        String::from_utf8_lossy(&query::text(real::clGetKernelInfo, kernel, 0x1190)).into_owned();
+    if name.is_empty()
+        || request
+            .kernels
+            .as_ref()
+            .is_some_and(|(pattern, _)| !matches(pattern, &name))
+    {
         return None;
     }
     let mut guard = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
     IS_CAPTURING.set(true);
     let progress = guard.get_or_insert_default();
     let number = progress.dispatches.get(&name).map_or(1, |count| count + 1);
-    let is_wanted = request.kernels.as_ref().map_or(!progress.has_failed, |(_, wanted)| number == *wanted);
+    let is_wanted = request
+        .kernels
+        .as_ref()
+        .map_or(!progress.has_failed, |(_, wanted)| number == *wanted);
     let script = is_wanted.then(|| {
         let (queues, is_gated) = {
             let known = &state::lock().known;
             (known.queues.clone(), !known.open_user_events.is_empty())
         };
         if is_gated {
-            return Err("a user event was pending, so waiting for its inputs could have hung the program".into());
+            return Err(
+                "a user event was pending, so waiting for its inputs could have hung the program"
+                    .into(),
+            );
         }
         queues.iter().for_each(|queue| _ = real::clFinish(*queue));
         let mut script = progress.whole.take().unwrap_or_else(|| Script::new(queue));
-        script.add_inputs(queue, kernel, &name, &mut progress.blobs).map(|()| script)
+        script
+            .add_inputs(queue, kernel, &name, &mut progress.blobs)
+            .map(|()| script)
     });
-    Some(Shot { progress: guard, queue, name, script })
+    Some(Shot {
+        progress: guard,
+        queue,
+        name,
+        script,
+    })
 }
 
 impl Shot {
     /// `sizes` are the global, the local and the offset; `None` if the driver refused the dispatch.
     pub unsafe fn after(mut self, sizes: Option<[&[usize]; 3]>) {
-        let (Some(request), Some(progress)) = (&SETTINGS.capture, self.progress.as_mut()) else { return };
+        let (Some(request), Some(progress)) = (&SETTINGS.capture, self.progress.as_mut()) else {
+            return;
+        };
         let Some(sizes) = sizes else {
-            progress.whole = self.script.take().and_then(Result::ok).filter(|_| request.kernels.is_none());
+            progress.whole = self
+                .script
+                .take()
+                .and_then(Result::ok)
+                .filter(|_| request.kernels.is_none());
             return;
         };
         *progress.dispatches.entry(self.name.clone()).or_default() += 1;
@@ -163,12 +202,16 @@ impl Shot {
         });
         progress.has_failed |= matches!(written, Some(Err(_)));
         match written {
-            Some(Ok(())) => {
-                state::lock().note(CAPTURE, |record| record.bytes(Key::Name, &self.name).bytes(Key::Source, &file))
-            }
-            Some(Err(problem)) => {
-                state::lock().note(CAPTURE, |record| record.bytes(Key::Name, &self.name).bytes(Key::Problem, problem))
-            }
+            Some(Ok(())) => state::lock().note(CAPTURE, |record| {
+                record
+                    .bytes(Key::Name, &self.name)
+                    .bytes(Key::Source, &file)
+            }),
+            Some(Err(problem)) => state::lock().note(CAPTURE, |record| {
+                record
+                    .bytes(Key::Name, &self.name)
+                    .bytes(Key::Problem, problem)
+            }),
             None => {}
         }
     }

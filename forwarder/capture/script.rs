@@ -13,7 +13,12 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+    format!(
+        "\"{}\"",
+        text.replace('\\', r"\\")
+            .replace('"', "\\\"")
+            .replace('\n', r"\n")
+    )
 }
 
 pub fn hashed_name(content: &[u8], kind: &str, ending: &str) -> String {
@@ -33,7 +38,9 @@ impl Blobs {
     fn check_room(&self, length: u64) -> Result<(), String> {
         let limit = SETTINGS.capture.as_ref().map_or(0, |request| request.limit);
         if self.bytes + length > limit {
-            Err(format!("the capture would be larger than its limit of {limit} bytes"))
+            Err(format!(
+                "the capture would be larger than its limit of {limit} bytes"
+            ))
         } else {
             Ok(())
         }
@@ -42,8 +49,15 @@ impl Blobs {
     pub fn write(&mut self, name: &Path, content: &[u8]) -> Result<(), String> {
         self.check_room(content.len() as u64)?;
         self.bytes += content.len() as u64;
-        let path = SETTINGS.capture.as_ref().map(|request| request.folder.join(name)).unwrap_or_default();
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
+        let path = SETTINGS
+            .capture
+            .as_ref()
+            .map(|request| request.folder.join(name))
+            .unwrap_or_default();
+        let written = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&path, content));
         written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))
     }
 
@@ -58,7 +72,10 @@ impl Blobs {
 
     unsafe fn store_root(&mut self, root: Root, queue: W) -> Result<String, String> {
         Self::default().check_room(root.length() as u64)?;
-        Ok(format!("file({})", quoted(&self.store(&root.read(queue)?, "data", "bin")?)))
+        Ok(format!(
+            "file({})",
+            quoted(&self.store(&root.read(queue)?, "data", "bin")?)
+        ))
     }
 }
 
@@ -80,16 +97,29 @@ impl Script {
     pub unsafe fn new(queue: W) -> Self {
         let device = query::value(real::clGetCommandQueueInfo, queue, 0x1091).unwrap_or(0);
         let [name, driver] = [0x102b, 0x102d].map(|key| {
-            String::from_utf8_lossy(&query::text(real::clGetDeviceInfo, device, key)).trim().replace('\n', " ")
+            String::from_utf8_lossy(&query::text(real::clGetDeviceInfo, device, key))
+                .trim()
+                .replace('\n', " ")
         });
-        let library =
-            if SETTINGS.library.starts_with('/') { format!(" {}", quoted(&SETTINGS.library)) } else { String::new() };
+        let library = if SETTINGS.library.starts_with('/') {
+            format!(" {}", quoted(&SETTINGS.library))
+        } else {
+            String::new()
+        };
         let text = format!(
             "# Captured by armbench, with the driver {driver}.\nprefer {}{library}\nset local on\n\n",
             quoted(&name)
         );
         let (names, contents, kernel, arguments, roots) = Default::default();
-        Self { text, device, names, contents, kernel, arguments, roots }
+        Self {
+            text,
+            device,
+            names,
+            contents,
+            kernel,
+            arguments,
+            roots,
+        }
     }
 
     fn define(
@@ -101,15 +131,32 @@ impl Script {
         if let Some(name) = self.names.get(&key) {
             return Ok(name.clone());
         }
-        let name = format!("{stem}{}", self.names.values().filter(|name| name.starts_with(stem)).count() + 1);
+        let name = format!(
+            "{stem}{}",
+            self.names
+                .values()
+                .filter(|name| name.starts_with(stem))
+                .count()
+                + 1
+        );
         self.text += &format!("{name} = {}\n", expression()?);
         self.names.insert(key, name.clone());
         Ok(name)
     }
 
     /// Defines a root, or writes to it if the host has changed it since the script last knew it.
-    unsafe fn root(&mut self, root: Root, birth: u64, queue: W, blobs: &mut Blobs) -> Result<String, String> {
-        if let Some(name) = self.names.get(&birth.to_string()).filter(|name| self.roots.contains_key(*name)) {
+    unsafe fn root(
+        &mut self,
+        root: Root,
+        birth: u64,
+        queue: W,
+        blobs: &mut Blobs,
+    ) -> Result<String, String> {
+        if let Some(name) = self
+            .names
+            .get(&birth.to_string())
+            .filter(|name| self.roots.contains_key(*name))
+        {
             return Ok(name.clone());
         }
         let file = blobs.store_root(root, queue)?;
@@ -117,7 +164,11 @@ impl Script {
             Root::Object(object) => memory::expression(object, &file, false),
             Root::Shared(..) => Ok(format!("buffer({file})")),
         })?;
-        if self.contents.insert(name.clone(), file.clone()).is_some_and(|before| before != file) {
+        if self
+            .contents
+            .insert(name.clone(), file.clone())
+            .is_some_and(|before| before != file)
+        {
             self.text += &format!("write {name} {file}\n");
         }
         self.roots.insert(name.clone(), root);
@@ -131,83 +182,153 @@ impl Script {
             *known.memory.entry(object).or_insert(birth)
         };
         // For a buffer over shared virtual memory, Intel's driver names a parent that is no object of the program's.
-        let parent = memory::parent(object).filter(|parent| state::lock().known.memory.contains_key(parent));
-        let Some(parent) = parent else { return self.root(Root::Object(object), birth, queue, blobs) };
+        let parent =
+            memory::parent(object).filter(|parent| state::lock().known.memory.contains_key(parent));
+        let Some(parent) = parent else {
+            return self.root(Root::Object(object), birth, queue, blobs);
+        };
         let parent = self.object(parent, queue, blobs)?;
-        self.define(birth.to_string(), "view", || memory::expression(object, &parent, true))
+        self.define(birth.to_string(), "view", || {
+            memory::expression(object, &parent, true)
+        })
     }
 
-    unsafe fn argument(&mut self, argument: &Argument, queue: W, blobs: &mut Blobs) -> Result<String, String> {
+    unsafe fn argument(
+        &mut self,
+        argument: &Argument,
+        queue: W,
+        blobs: &mut Blobs,
+    ) -> Result<String, String> {
         let bytes = match argument {
             Argument::Bytes(bytes) => bytes,
             Argument::Empty(size) => return Ok(format!("local({size})")),
             Argument::Shared(0) => return Ok("null".into()),
             Argument::Shared(address) => {
-                let found =
-                    state::lock().known.shared.range(..=address).next_back().map(|(start, known)| (*start, *known));
+                let found = state::lock()
+                    .known
+                    .shared
+                    .range(..=address)
+                    .next_back()
+                    .map(|(start, known)| (*start, *known));
                 let (start, (size, birth)) = found
                     .filter(|(start, (size, _))| address - start < *size)
                     .ok_or("an argument points into memory that OpenCL did not allocate")?;
-                let (name, offset) = (self.root(Root::Shared(start, size), birth, queue, blobs)?, address - start);
-                return Ok(if offset == 0 { name } else { format!("subbuffer({name}, {offset}, {})", size - offset) });
+                let (name, offset) = (
+                    self.root(Root::Shared(start, size), birth, queue, blobs)?,
+                    address - start,
+                );
+                return Ok(if offset == 0 {
+                    name
+                } else {
+                    format!("subbuffer({name}, {offset}, {})", size - offset)
+                });
             }
         };
         let handle = bytes[..].try_into().map_or(0, W::from_ne_bytes);
         let (is_memory, is_sampler) = {
             let known = &state::lock().known;
-            (known.memory.contains_key(&handle), known.samplers.contains(&handle))
+            (
+                known.memory.contains_key(&handle),
+                known.samplers.contains(&handle),
+            )
         };
         if is_memory {
             return self.object(handle, queue, blobs);
         }
         if is_sampler {
-            let ask =
-                |(words, key)| memory::word(words, query::value(real::clGetSamplerInfo, handle, key).unwrap_or(0));
+            let ask = |(words, key)| {
+                memory::word(
+                    words,
+                    query::value(real::clGetSamplerInfo, handle, key).unwrap_or(0),
+                )
+            };
             return Ok(format!(
                 "sampler({})",
-                [(COORDINATES, 0x1152), (ADDRESSING, 0x1153), (FILTERS, 0x1154)].map(ask).join(", ")
+                [
+                    (COORDINATES, 0x1152),
+                    (ADDRESSING, 0x1153),
+                    (FILTERS, 0x1154)
+                ]
+                .map(ask)
+                .join(", ")
             ));
         }
         Ok(literal(bytes))
     }
 
-    pub unsafe fn add_inputs(&mut self, queue: W, kernel: W, name: &str, blobs: &mut Blobs) -> Result<(), String> {
-        let known = state::lock().known.kernels.get(&kernel).cloned().unwrap_or_default();
+    pub unsafe fn add_inputs(
+        &mut self,
+        queue: W,
+        kernel: W,
+        name: &str,
+        blobs: &mut Blobs,
+    ) -> Result<(), String> {
+        let known = state::lock()
+            .known
+            .kernels
+            .get(&kernel)
+            .cloned()
+            .unwrap_or_default();
         let key = format!("kernel {}", known.birth);
         if !self.names.contains_key(&key) {
             let expression = source::expression(kernel, self.device, blobs)?;
             let program = self.define(expression.clone(), "program", || Ok(expression))?;
-            self.define(key.clone(), "kernel", || Ok(format!("kernel({program}, {})", quoted(name))))?;
+            self.define(key.clone(), "kernel", || {
+                Ok(format!("kernel({program}, {})", quoted(name)))
+            })?;
         }
         self.kernel = self.names[&key].clone();
-        known
-            .hints
-            .iter()
-            .for_each(|(hint, value)| self.text += &format!("hint {} {hint:#x} {}\n", self.kernel, literal(value)));
+        known.hints.iter().for_each(|(hint, value)| {
+            self.text += &format!("hint {} {hint:#x} {}\n", self.kernel, literal(value))
+        });
         self.roots.clear();
-        self.arguments =
-            known.arguments.values().map(|argument| self.argument(argument, queue, blobs)).collect::<Result<_, _>>()?;
+        self.arguments = known
+            .arguments
+            .values()
+            .map(|argument| self.argument(argument, queue, blobs))
+            .collect::<Result<_, _>>()?;
         Ok(())
     }
 
-    pub unsafe fn add_dispatch(&mut self, queue: W, sizes: [&[usize]; 3], blobs: &mut Blobs) -> Result<(), String> {
+    pub unsafe fn add_dispatch(
+        &mut self,
+        queue: W,
+        sizes: [&[usize]; 3],
+        blobs: &mut Blobs,
+    ) -> Result<(), String> {
         let [global, local, offset] = sizes.map(|sizes| {
-            format!("({})", sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")).replace("()", "")
+            format!(
+                "({})",
+                sizes
+                    .iter()
+                    .map(usize::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
+            .replace("()", "")
         });
         let offset = sizes[2].iter().any(|start| *start > 0).then_some(offset);
         let local = Some(local).filter(|local| !local.is_empty() || offset.is_some());
-        let words: Vec<String> =
-            [global].into_iter().chain(local).chain(offset).chain(std::mem::take(&mut self.arguments)).collect();
+        let words: Vec<String> = [global]
+            .into_iter()
+            .chain(local)
+            .chain(offset)
+            .chain(std::mem::take(&mut self.arguments))
+            .collect();
         self.text += &format!("run {}({})\n", self.kernel, words.join(", "));
         real::clFinish(queue);
         let (roots, is_whole) = (
             std::mem::take(&mut self.roots),
-            SETTINGS.capture.as_ref().is_some_and(|request| request.kernels.is_none()),
+            SETTINGS
+                .capture
+                .as_ref()
+                .is_some_and(|request| request.kernels.is_none()),
         );
         for (name, root) in roots {
             let file = blobs.store_root(root, queue)?;
             // Alone, a kernel is checked on all its memory: its output may be just what was there before.
-            if self.contents.insert(name.clone(), file.clone()).as_ref() != Some(&file) || !is_whole {
+            if self.contents.insert(name.clone(), file.clone()).as_ref() != Some(&file) || !is_whole
+            {
                 self.text += &format!("expect {name} {file}\n");
             }
         }
@@ -216,7 +337,11 @@ impl Script {
 
     /// Unless it `appends`, the first process to write a script keeps it.
     pub fn save(&mut self, path: &Path, appends: bool) -> Result<(), String> {
-        let file = File::options().append(true).create(true).create_new(!appends).open(path);
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .create_new(!appends)
+            .open(path);
         match file.and_then(|mut file| file.write_all(std::mem::take(&mut self.text).as_bytes())) {
             Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
                 Err(format!("cannot write {}: {cause}", path.display()))
@@ -234,7 +359,13 @@ fn literal(bytes: &[u8]) -> String {
             words
                 .iter()
                 .map(|word| u32::from_ne_bytes(*word))
-                .map(|word| if word < 1 << 28 { word.to_string() } else { format!("{word:#x}") })
+                .map(|word| {
+                    if word < 1 << 28 {
+                        word.to_string()
+                    } else {
+                        format!("{word:#x}")
+                    }
+                })
                 .collect(),
         ),
         _ => ("uchar", bytes.iter().map(u8::to_string).collect()),

@@ -21,14 +21,24 @@ unsafe fn introduce(kernel: W) -> Option<usize> {
     }
     let program = query::value::<W>(real::clGetKernelInfo, kernel, KERNEL_PROGRAM)?;
     let name = query::text(real::clGetKernelInfo, kernel, KERNEL_NAME);
-    let last_for = |wanted: &[u8]| SETTINGS.local_sizes.iter().rposition(|(kernel, _)| kernel.as_bytes() == wanted);
+    let last_for = |wanted: &[u8]| {
+        SETTINGS
+            .local_sizes
+            .iter()
+            .rposition(|(kernel, _)| kernel.as_bytes() == wanted)
+    };
     let index = last_for(&name).or_else(|| last_for(b"*"));
     let mut state = state::lock();
     if state.kernels.len() >= MOST_KERNELS {
         state.kernels.clear();
     }
     state.kernels.insert(kernel, index);
-    state.note(KERNEL, |record| record.word(Key::Kernel, kernel).word(Key::Program, program).bytes(Key::Name, name));
+    state.note(KERNEL, |record| {
+        record
+            .word(Key::Kernel, kernel)
+            .word(Key::Program, program)
+            .bytes(Key::Name, name)
+    });
     index
 }
 
@@ -43,19 +53,37 @@ pub unsafe fn clEnqueueNDRangeKernel(
     wait_list: W,
     event_ret: W,
 ) -> Status {
-    let (enqueue, index) = (Enqueue { queue, waits, wait_list, event_ret }, introduce(kernel));
+    let (enqueue, index) = (
+        Enqueue {
+            queue,
+            waits,
+            wait_list,
+            event_ret,
+        },
+        introduce(kernel),
+    );
     let shot = capture::before(queue, kernel);
     let with = |local: W| {
         enqueue.run(|event| {
-            real::clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event)
+            real::clEnqueueNDRangeKernel(
+                queue, kernel, dimensions, offset, global, local, waits, wait_list, event,
+            )
         })
     };
     let (count, mut wanted) = (dimensions as usize, [1; 3]);
     let (mut local, mut refused, mut outcome) = (own_local, 0, None);
     if let Some((_, size)) = index.map(|index| &SETTINGS.local_sizes[index]) {
-        wanted.iter_mut().zip(size).for_each(|(wanted, size)| *wanted = *size);
-        let pointer = if size.is_empty() { 0 } else { wanted.as_ptr() as W };
-        match (count <= 3 && size.iter().skip(count).all(|size| *size == 1)).then(|| with(pointer)) {
+        wanted
+            .iter_mut()
+            .zip(size)
+            .for_each(|(wanted, size)| *wanted = *size);
+        let pointer = if size.is_empty() {
+            0
+        } else {
+            wanted.as_ptr() as W
+        };
+        match (count <= 3 && size.iter().skip(count).all(|size| *size == 1)).then(|| with(pointer))
+        {
             Some(taken) if taken.0.status == 0 => (local, outcome) = (pointer, Some(taken)),
             // The program goes on with its own size, and armbench fails the run.
             other => refused = other.map_or(INVALID_WORK_GROUP_SIZE, |(span, _)| span.status),
@@ -63,7 +91,10 @@ pub unsafe fn clEnqueueNDRangeKernel(
     }
     let outcome = outcome.unwrap_or_else(|| with(own_local));
     if let Some(shot) = shot {
-        shot.after((outcome.0.status == 0).then(|| [global, local, offset].map(|sizes| query::list(sizes, count))));
+        shot.after(
+            (outcome.0.status == 0)
+                .then(|| [global, local, offset].map(|sizes| query::list(sizes, count))),
+        );
     }
     enqueue.log("clEnqueueNDRangeKernel", outcome, false, |record| {
         record.word(Key::Kernel, kernel);
@@ -73,8 +104,12 @@ pub unsafe fn clEnqueueNDRangeKernel(
             }
         }
         match index {
-            Some(index) if refused != 0 => record.word(Key::Override, index).status(Key::Refused, refused),
-            Some(index) => record.word(Key::Override, index).words(Key::OwnLws, query::list(own_local, count)),
+            Some(index) if refused != 0 => record
+                .word(Key::Override, index)
+                .status(Key::Refused, refused),
+            Some(index) => record
+                .word(Key::Override, index)
+                .words(Key::OwnLws, query::list(own_local, count)),
             None => record,
         }
     });
@@ -83,14 +118,22 @@ pub unsafe fn clEnqueueNDRangeKernel(
 
 pub unsafe fn clEnqueueTask(queue: W, kernel: W, waits: U, wait_list: W, event_ret: W) -> Status {
     introduce(kernel);
-    let enqueue = Enqueue { queue, waits, wait_list, event_ret };
+    let enqueue = Enqueue {
+        queue,
+        waits,
+        wait_list,
+        event_ret,
+    };
     let shot = capture::before(queue, kernel);
     let outcome = enqueue.run(|event| real::clEnqueueTask(queue, kernel, waits, wait_list, event));
     if let Some(shot) = shot {
         shot.after((outcome.0.status == 0).then_some([&[1], &[1], &[]]));
     }
     enqueue.log("clEnqueueTask", outcome, false, |record| {
-        record.word(Key::Kernel, kernel).words(Key::Gws, &[1]).words(Key::Lws, &[1])
+        record
+            .word(Key::Kernel, kernel)
+            .words(Key::Gws, &[1])
+            .words(Key::Lws, &[1])
     });
     outcome.0.status
 }
@@ -98,7 +141,14 @@ pub unsafe fn clEnqueueTask(queue: W, kernel: W, waits: U, wait_list: W, event_r
 static ENQUEUE_COMMAND_BUFFER: AtomicUsize = AtomicUsize::new(0);
 
 /// The kernels in a command buffer have no events, so all that can be said is that there was one.
-unsafe extern "C" fn enqueue_command_buffer(count: U, queues: W, buffer: W, waits: U, list: W, event: W) -> Status {
+unsafe extern "C" fn enqueue_command_buffer(
+    count: U,
+    queues: W,
+    buffer: W,
+    waits: U,
+    list: W,
+    event: W,
+) -> Status {
     let real: unsafe extern "C" fn(U, W, W, U, W, W) -> Status =
         std::mem::transmute(ENQUEUE_COMMAND_BUFFER.load(Ordering::Acquire));
     let span = state::timed(|| real(count, queues, buffer, waits, list, event));
@@ -108,11 +158,21 @@ unsafe extern "C" fn enqueue_command_buffer(count: U, queues: W, buffer: W, wait
 
 unsafe fn watched(name: W, address: Address) -> Address {
     let is_first = || {
-        let earlier = ENQUEUE_COMMAND_BUFFER.compare_exchange(0, address, Ordering::AcqRel, Ordering::Acquire);
+        let earlier = ENQUEUE_COMMAND_BUFFER.compare_exchange(
+            0,
+            address,
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        );
         earlier.is_ok() || earlier == Err(address)
     };
-    let is_watched = address != 0 && query::string(name) == b"clEnqueueCommandBufferKHR" && is_first();
-    if is_watched { enqueue_command_buffer as *const () as Address } else { address }
+    let is_watched =
+        address != 0 && query::string(name) == b"clEnqueueCommandBufferKHR" && is_first();
+    if is_watched {
+        enqueue_command_buffer as *const () as Address
+    } else {
+        address
+    }
 }
 
 pub unsafe fn clGetExtensionFunctionAddress(name: W) -> Address {
@@ -120,5 +180,8 @@ pub unsafe fn clGetExtensionFunctionAddress(name: W) -> Address {
 }
 
 pub unsafe fn clGetExtensionFunctionAddressForPlatform(platform: W, name: W) -> Address {
-    watched(name, real::clGetExtensionFunctionAddressForPlatform(platform, name))
+    watched(
+        name,
+        real::clGetExtensionFunctionAddressForPlatform(platform, name),
+    )
 }

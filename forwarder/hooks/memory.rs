@@ -10,17 +10,38 @@ const MEMORY_TYPE: U = 0x1100;
 const MEMORY_SIZE: U = 0x1102;
 const ASSOCIATED_MEMORY: U = 0x1107;
 
-unsafe fn log(name: &str, (memory, span): (W, Span), flags: L, asked: Option<W>, [context, host, status_ret]: [W; 3]) {
-    let ask = |key: U| (memory != 0).then(|| query::value::<W>(real::clGetMemObjectInfo, memory, key)).flatten();
-    let kind = (memory != 0).then(|| query::value::<U>(real::clGetMemObjectInfo, memory, MEMORY_TYPE)).flatten();
-    let (size, over) = (asked.or_else(|| ask(MEMORY_SIZE)), ask(ASSOCIATED_MEMORY).filter(|over| *over != 0));
+unsafe fn log(
+    name: &str,
+    (memory, span): (W, Span),
+    flags: L,
+    asked: Option<W>,
+    [context, host, status_ret]: [W; 3],
+) {
+    let ask = |key: U| {
+        (memory != 0)
+            .then(|| query::value::<W>(real::clGetMemObjectInfo, memory, key))
+            .flatten()
+    };
+    let kind = (memory != 0)
+        .then(|| query::value::<U>(real::clGetMemObjectInfo, memory, MEMORY_TYPE))
+        .flatten();
+    let (size, over) = (
+        asked.or_else(|| ask(MEMORY_SIZE)),
+        ask(ASSOCIATED_MEMORY).filter(|over| *over != 0),
+    );
     state::lock().call(name, span, |record| {
         if SETTINGS.details {
-            record.word(Key::Context, context).word(Key::HostPtr, host).word(Key::ErrcodeRet, status_ret);
+            record
+                .word(Key::Context, context)
+                .word(Key::HostPtr, host)
+                .word(Key::ErrcodeRet, status_ret);
         }
         over.map(|over| record.word(Key::Over, over));
         kind.map(|kind| record.number(Key::MemoryType, kind.into()));
-        record.number(Key::Flags, flags).word(Key::Size, size.unwrap_or(0)).word(Key::Buffer, memory)
+        record
+            .number(Key::Flags, flags)
+            .word(Key::Size, size.unwrap_or(0))
+            .word(Key::Buffer, memory)
     });
 }
 
@@ -56,7 +77,10 @@ pub unsafe fn clSVMAlloc(context: W, flags: L, size: W, alignment: U) -> Address
         known.shared.insert(address, (size, birth));
     });
     state::lock().call("clSVMAlloc", span, |record| {
-        record.number(Key::Flags, flags).word(Key::Size, size).word(Key::Ptr, address)
+        record
+            .number(Key::Flags, flags)
+            .word(Key::Size, size)
+            .word(Key::Ptr, address)
     });
     address
 }

@@ -9,28 +9,30 @@ mod transfers;
 
 pub use crate::real::*;
 pub use dispatches::{
-    clEnqueueNDRangeKernel, clEnqueueTask, clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform,
+    clEnqueueNDRangeKernel, clEnqueueTask, clGetExtensionFunctionAddress,
+    clGetExtensionFunctionAddressForPlatform,
 };
 pub use memory::{
     clCreateBuffer, clCreateBufferWithProperties, clCreateImage, clCreateImage2D, clCreateImage3D,
     clCreateImageWithProperties, clSVMAlloc,
 };
 pub use objects::{
-    clCreateSampler, clCreateSamplerWithProperties, clCreateSubBuffer, clCreateUserEvent, clSetKernelArgSVMPointer,
-    clSetKernelExecInfo, clSetUserEventStatus,
+    clCreateSampler, clCreateSamplerWithProperties, clCreateSubBuffer, clCreateUserEvent,
+    clSetKernelArgSVMPointer, clSetKernelExecInfo, clSetUserEventStatus,
 };
 pub use programs::{
     clBuildProgram, clCloneKernel, clCompileProgram, clCreateKernel, clCreateKernelsInProgram,
     clCreateProgramWithBinary, clCreateProgramWithSource, clLinkProgram, clSetKernelArg,
 };
 pub use queues::{
-    clCreateCommandQueue, clCreateCommandQueueWithProperties, clFinish, clGetCommandQueueInfo, clGetEventInfo,
-    clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext, clSetEventCallback, clWaitForEvents,
+    clCreateCommandQueue, clCreateCommandQueueWithProperties, clFinish, clGetCommandQueueInfo,
+    clGetEventInfo, clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext,
+    clSetEventCallback, clWaitForEvents,
 };
 pub use transfers::{
     clEnqueueCopyBuffer, clEnqueueCopyBufferRect, clEnqueueCopyBufferToImage, clEnqueueCopyImage,
-    clEnqueueCopyImageToBuffer, clEnqueueFillBuffer, clEnqueueFillImage, clEnqueueMapBuffer, clEnqueueMapImage,
-    clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage, clEnqueueSVMMap, clEnqueueSVMMemFill,
-    clEnqueueSVMMemcpy, clEnqueueSVMUnmap, clEnqueueUnmapMemObject, clEnqueueWriteBuffer, clEnqueueWriteBufferRect,
-    clEnqueueWriteImage,
+    clEnqueueCopyImageToBuffer, clEnqueueFillBuffer, clEnqueueFillImage, clEnqueueMapBuffer,
+    clEnqueueMapImage, clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage,
+    clEnqueueSVMMap, clEnqueueSVMMemFill, clEnqueueSVMMemcpy, clEnqueueSVMUnmap,
+    clEnqueueUnmapMemObject, clEnqueueWriteBuffer, clEnqueueWriteBufferRect, clEnqueueWriteImage,
 };

@@ -7,7 +7,9 @@ use crate::{query, real};
 pub fn born(memory: Object) -> Object {
     capture::note(|known| {
         let birth = known.birth();
-        known.memory.extend((memory != 0).then_some((memory, birth)));
+        known
+            .memory
+            .extend((memory != 0).then_some((memory, birth)));
     });
     memory
 }
@@ -15,26 +17,48 @@ pub fn born(memory: Object) -> Object {
 fn sampler(sampler: Object) -> Object {
     capture::note(|known| {
         known.memory.remove(&sampler);
-        known.samplers.extend(Some(sampler).filter(|sampler| *sampler != 0));
+        known
+            .samplers
+            .extend(Some(sampler).filter(|sampler| *sampler != 0));
     });
     sampler
 }
 
 pub unsafe fn clCreateSubBuffer(buffer: W, flags: L, kind: U, region: W, status_ret: W) -> Object {
-    born(real::clCreateSubBuffer(buffer, flags, kind, region, status_ret))
+    born(real::clCreateSubBuffer(
+        buffer, flags, kind, region, status_ret,
+    ))
 }
 
-pub unsafe fn clCreateSampler(context: W, is_normalized: U, addressing: U, filter: U, status_ret: W) -> Object {
-    sampler(real::clCreateSampler(context, is_normalized, addressing, filter, status_ret))
+pub unsafe fn clCreateSampler(
+    context: W,
+    is_normalized: U,
+    addressing: U,
+    filter: U,
+    status_ret: W,
+) -> Object {
+    sampler(real::clCreateSampler(
+        context,
+        is_normalized,
+        addressing,
+        filter,
+        status_ret,
+    ))
 }
 
 pub unsafe fn clCreateSamplerWithProperties(context: W, properties: W, status_ret: W) -> Object {
-    sampler(real::clCreateSamplerWithProperties(context, properties, status_ret))
+    sampler(real::clCreateSamplerWithProperties(
+        context, properties, status_ret,
+    ))
 }
 
 pub unsafe fn clCreateUserEvent(context: W, status_ret: W) -> Object {
     let event = real::clCreateUserEvent(context, status_ret);
-    capture::note(|known| known.open_user_events.extend(Some(event).filter(|event| *event != 0)));
+    capture::note(|known| {
+        known
+            .open_user_events
+            .extend(Some(event).filter(|event| *event != 0))
+    });
     event
 }
 
@@ -43,15 +67,30 @@ pub unsafe fn clSetUserEventStatus(event: W, status: U) -> Status {
     real::clSetUserEventStatus(event, status)
 }
 
-pub fn set_argument(status: Status, kernel: W, index: U, argument: impl FnOnce() -> Argument) -> Status {
+pub fn set_argument(
+    status: Status,
+    kernel: W,
+    index: U,
+    argument: impl FnOnce() -> Argument,
+) -> Status {
     capture::note(|known| {
-        known.kernels.entry(kernel).or_default().arguments.extend((status == 0).then(|| (index, argument())))
+        known
+            .kernels
+            .entry(kernel)
+            .or_default()
+            .arguments
+            .extend((status == 0).then(|| (index, argument())))
     });
     status
 }
 
 pub unsafe fn clSetKernelArgSVMPointer(kernel: W, index: U, address: W) -> Status {
-    set_argument(real::clSetKernelArgSVMPointer(kernel, index, address), kernel, index, || Argument::Shared(address))
+    set_argument(
+        real::clSetKernelArgSVMPointer(kernel, index, address),
+        kernel,
+        index,
+        || Argument::Shared(address),
+    )
 }
 
 pub unsafe fn clSetKernelExecInfo(kernel: W, key: U, size: W, value: W) -> Status {
@@ -59,7 +98,12 @@ pub unsafe fn clSetKernelExecInfo(kernel: W, key: U, size: W, value: W) -> Statu
     let status = real::clSetKernelExecInfo(kernel, key, size, value);
     if status == 0 && key != SVM_POINTERS && size > 0 {
         capture::note(|known| {
-            _ = known.kernels.entry(kernel).or_default().hints.insert(key, query::list(value, size).to_vec())
+            _ = known
+                .kernels
+                .entry(kernel)
+                .or_default()
+                .hints
+                .insert(key, query::list(value, size).to_vec())
         });
     }
     status

@@ -14,14 +14,27 @@ const EVENT_QUEUE: U = 0x11d0;
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 
 pub unsafe fn clCreateCommandQueue(context: W, device: W, flags: L, status_ret: W) -> Object {
-    let create =
-        |flags| timed_creation(status_ret, |status| real::clCreateCommandQueue(context, device, flags, status));
+    let create = |flags| {
+        timed_creation(status_ret, |status| {
+            real::clCreateCommandQueue(context, device, flags, status)
+        })
+    };
     let (queue, span) = adopt(flags, None, create(flags | PROFILING), || create(flags));
-    log("clCreateCommandQueue", span, [context, device, queue, status_ret], flags);
+    log(
+        "clCreateCommandQueue",
+        span,
+        [context, device, queue, status_ret],
+        flags,
+    );
     queue
 }
 
-pub unsafe fn clCreateCommandQueueWithProperties(context: W, device: W, properties: W, status_ret: W) -> Object {
+pub unsafe fn clCreateCommandQueueWithProperties(
+    context: W,
+    device: W,
+    properties: W,
+    status_ret: W,
+) -> Object {
     let mut pairs: Vec<[L; 2]> = Vec::new();
     let mut next = properties as *const L;
     while !next.is_null() && *next != 0 {
@@ -29,18 +42,30 @@ pub unsafe fn clCreateCommandQueueWithProperties(context: W, device: W, properti
         next = next.add(2);
     }
     let own = query::list::<u8>(properties, (pairs.len() * 2 + 1) * size_of::<L>()).to_vec();
-    let place = pairs.iter().position(|[key, _]| *key == QUEUE_PROPERTIES.into()).unwrap_or_else(|| {
-        pairs.push([QUEUE_PROPERTIES.into(), 0]);
-        pairs.len() - 1
-    });
+    let place = pairs
+        .iter()
+        .position(|[key, _]| *key == QUEUE_PROPERTIES.into())
+        .unwrap_or_else(|| {
+            pairs.push([QUEUE_PROPERTIES.into(), 0]);
+            pairs.len() - 1
+        });
     let flags = pairs[place][1];
     pairs[place][1] |= PROFILING;
     pairs.push([0, 0]);
     let create = |list| {
-        timed_creation(status_ret, |status| real::clCreateCommandQueueWithProperties(context, device, list, status))
+        timed_creation(status_ret, |status| {
+            real::clCreateCommandQueueWithProperties(context, device, list, status)
+        })
     };
-    let (queue, span) = adopt(flags, Some(own), create(pairs.as_ptr() as W), || create(properties));
-    log("clCreateCommandQueueWithProperties", span, [context, device, queue, status_ret], flags);
+    let (queue, span) = adopt(flags, Some(own), create(pairs.as_ptr() as W), || {
+        create(properties)
+    });
+    log(
+        "clCreateCommandQueueWithProperties",
+        span,
+        [context, device, queue, status_ret],
+        flags,
+    );
     queue
 }
 
@@ -52,9 +77,20 @@ fn adopt(
     as_asked: impl FnOnce() -> (W, Span),
 ) -> (W, Span) {
     let is_added = flags & PROFILING == 0;
-    let (queue, span) = if profiling.0 == 0 && is_added { as_asked() } else { profiling };
+    let (queue, span) = if profiling.0 == 0 && is_added {
+        as_asked()
+    } else {
+        profiling
+    };
     let (is_in_order, is_forced) = (flags & OUT_OF_ORDER == 0, is_added && profiling.0 != 0);
-    state::lock().queues.insert(queue, Queue { is_in_order, is_forced, own_properties });
+    state::lock().queues.insert(
+        queue,
+        Queue {
+            is_in_order,
+            is_forced,
+            own_properties,
+        },
+    );
     (queue, span)
 }
 
@@ -67,30 +103,52 @@ unsafe fn log(name: &str, span: Span, [context, device, queue, status_ret]: [W; 
         describe(device);
     }
     state::lock().call(name, span, |record| {
-        record.word(Key::Context, context).word(Key::Device, device).number(Key::Properties, flags);
-        record.word(Key::ErrcodeRet, status_ret).word(Key::Queue, queue)
+        record
+            .word(Key::Context, context)
+            .word(Key::Device, device)
+            .number(Key::Properties, flags);
+        record
+            .word(Key::ErrcodeRet, status_ret)
+            .word(Key::Queue, queue)
     });
 }
 
 unsafe fn describe(device: W) {
     let get = real::clGetDeviceInfo;
-    let texts = [(Key::Name, 0x102b), (Key::Driver, 0x102d), (Key::Version, 0x102f), (Key::Extensions, 0x1030)];
+    let texts = [
+        (Key::Name, 0x102b),
+        (Key::Driver, 0x102d),
+        (Key::Version, 0x102f),
+        (Key::Extensions, 0x1030),
+    ];
     let texts = texts.map(|(key, asked)| (key, query::text(get, device, asked)));
-    let platform =
-        query::value(get, device, 0x1031).map(|platform| query::text(real::clGetPlatformInfo, platform, 0x0902));
-    let (kind, non_uniform) = (query::value::<L>(get, device, 0x1000), query::value::<U>(get, device, 0x1065));
+    let platform = query::value(get, device, 0x1031)
+        .map(|platform| query::text(real::clGetPlatformInfo, platform, 0x0902));
+    let (kind, non_uniform) = (
+        query::value::<L>(get, device, 0x1000),
+        query::value::<U>(get, device, 0x1065),
+    );
     let mut state = state::lock();
     state.devices.push(device);
     state.note(DEVICE, |record| {
-        record.word(Key::Device, device).bytes(Key::Platform, platform.unwrap_or_default());
-        record.number(Key::Type, kind.unwrap_or(0)).number(Key::NonUniform, non_uniform.unwrap_or(0).into());
-        texts.iter().fold(record, |record, (key, text)| record.bytes(*key, text))
+        record
+            .word(Key::Device, device)
+            .bytes(Key::Platform, platform.unwrap_or_default());
+        record
+            .number(Key::Type, kind.unwrap_or(0))
+            .number(Key::NonUniform, non_uniform.unwrap_or(0).into());
+        texts
+            .iter()
+            .fold(record, |record, (key, text)| record.bytes(*key, text))
     });
 }
 
 pub unsafe fn clGetCommandQueueInfo(queue: W, key: U, room: W, value: W, length: W) -> Status {
-    let forced =
-        state::lock().queues.get(&queue).filter(|queue| queue.is_forced).map(|queue| queue.own_properties.clone());
+    let forced = state::lock()
+        .queues
+        .get(&queue)
+        .filter(|queue| queue.is_forced)
+        .map(|queue| queue.own_properties.clone());
     if let Some(Some(own)) = &forced
         && key == QUEUE_PROPERTIES_ARRAY
         && real::clGetCommandQueueInfo(queue, key, 0, 0, &mut 0usize as *mut W as W) == 0
@@ -106,7 +164,12 @@ pub unsafe fn clGetCommandQueueInfo(queue: W, key: U, room: W, value: W, length:
 
 pub unsafe fn clGetEventProfilingInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
     let queue = query::value::<W>(real::clGetEventInfo, event, EVENT_QUEUE);
-    if queue.is_some_and(|queue| state::lock().queues.get(&queue).is_some_and(|queue| queue.is_forced)) {
+    if queue.is_some_and(|queue| {
+        state::lock()
+            .queues
+            .get(&queue)
+            .is_some_and(|queue| queue.is_forced)
+    }) {
         return PROFILING_INFO_NOT_AVAILABLE;
     }
     real::clGetEventProfilingInfo(event, key, room, value, length)
@@ -115,7 +178,11 @@ pub unsafe fn clGetEventProfilingInfo(event: W, key: U, room: W, value: W, lengt
 /// Some programs wait by asking again and again.
 pub unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
     let status = real::clGetEventInfo(event, key, room, value, length);
-    if key == EXECUTION_STATUS && status == 0 && value != 0 && (value as *const Status).read_unaligned() <= 0 {
+    if key == EXECUTION_STATUS
+        && status == 0
+        && value != 0
+        && (value as *const Status).read_unaligned() <= 0
+    {
         backlog::collect();
     }
     status

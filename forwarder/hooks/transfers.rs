@@ -9,11 +9,14 @@ use crate::{query, real};
 const IMAGE_ELEMENT_SIZE: U = 0x1111;
 
 unsafe fn volume(region: W) -> usize {
-    query::list::<usize>(region, 3).iter().fold(1, |volume, side| volume.saturating_mul(*side))
+    query::list::<usize>(region, 3)
+        .iter()
+        .fold(1, |volume, side| volume.saturating_mul(*side))
 }
 
 unsafe fn pixels(image: W, region: W) -> usize {
-    volume(region).saturating_mul(query::value(real::clGetImageInfo, image, IMAGE_ELEMENT_SIZE).unwrap_or(0))
+    volume(region)
+        .saturating_mul(query::value(real::clGetImageInfo, image, IMAGE_ELEMENT_SIZE).unwrap_or(0))
 }
 
 /// After a function's own arguments: whether it waits, its bytes, and further fields.
@@ -60,8 +63,12 @@ unsafe fn log(
     more: &[(Key, W)],
 ) {
     enqueue.log(name, outcome, blocking != 0, |record| {
-        record.number(Key::Blocking, blocking.into()).word(Key::Size, bytes);
-        let wanted = more.iter().filter(|(key, _)| SETTINGS.details || *key != Key::Ptr);
+        record
+            .number(Key::Blocking, blocking.into())
+            .word(Key::Size, bytes);
+        let wanted = more
+            .iter()
+            .filter(|(key, _)| SETTINGS.details || *key != Key::Ptr);
         wanted.fold(record, |record, (key, value)| record.word(*key, *value))
     });
 }

@@ -24,7 +24,13 @@ fn store(folder: &JobFolder) -> PathBuf {
 fn blobs(placements: &[Placement]) -> IndexSet<&str> {
     placements
         .iter()
-        .filter_map(|one| if let Content::File(blob) = &one.content { Some(blob.as_str()) } else { None })
+        .filter_map(|one| {
+            if let Content::File(blob) = &one.content {
+                Some(blob.as_str())
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
@@ -32,29 +38,45 @@ fn blobs(placements: &[Placement]) -> IndexSet<&str> {
 pub fn receive(folder: &JobFolder, placements: &[Placement]) -> Result<Vec<String>> {
     let (store, needed) = (store(folder), blobs(placements));
     fs::create_dir_all(&store).at("create", &store)?;
-    let entries = fs::read_dir(&folder.0).at("read", &folder.0)?.flatten().map(|entry| entry.path());
+    let entries = fs::read_dir(&folder.0)
+        .at("read", &folder.0)?
+        .flatten()
+        .map(|entry| entry.path());
     for archive in entries.filter(|path| path.extension().is_some_and(|end| end == "tar")) {
-        prune(&store, &needed, archive.metadata().map_or(0, |found| found.len()));
+        prune(
+            &store,
+            &needed,
+            archive.metadata().map_or(0, |found| found.len()),
+        );
         let unpacked = unpack(&archive, &store, &needed).at("unpack files into", &store);
         let _ = fs::remove_file(&archive);
         unpacked?;
     }
     let is_here = |blob: &str| {
-        store.join(blob).metadata().is_ok_and(|found| found.modified().ok() == Some(SystemTime::UNIX_EPOCH + UNTOUCHED))
+        store
+            .join(blob)
+            .metadata()
+            .is_ok_and(|found| found.modified().ok() == Some(SystemTime::UNIX_EPOCH + UNTOUCHED))
     };
-    Ok(needed.iter().filter(|blob| !is_here(blob)).map(|blob| blob.to_string()).collect())
+    Ok(needed
+        .iter()
+        .filter(|blob| !is_here(blob))
+        .map(|blob| blob.to_string())
+        .collect())
 }
 
 /// Removes what no job has used for a week; if there is no room for `coming` bytes, all that none uses now.
 fn prune(store: &Path, needed: &IndexSet<&str>, coming: u64) {
     let is_tight = rustix::fs::statvfs(store)
         .is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < coming.saturating_mul(2));
-    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
+    let now = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |since| since.as_secs() as i64);
     for entry in fs::read_dir(store).into_iter().flatten().flatten() {
         // Making and removing a job's hard link sets the change time.
-        let is_unused = entry
-            .metadata()
-            .is_ok_and(|found| found.nlink() == 1 && (is_tight || now - found.ctime() > KEPT_FOR_SECONDS));
+        let is_unused = entry.metadata().is_ok_and(|found| {
+            found.nlink() == 1 && (is_tight || now - found.ctime() > KEPT_FOR_SECONDS)
+        });
         if is_unused && !needed.contains(&*entry.file_name().to_string_lossy()) {
             let _ = fs::remove_file(entry.path());
         }
@@ -67,11 +89,19 @@ fn unpack(archive: &Path, store: &Path, needed: &IndexSet<&str>) -> io::Result<(
         let name = entry.path()?.to_string_lossy().into_owned();
         let mut part = tempfile::NamedTempFile::new_in(store)?;
         io::copy(&mut entry, &mut part)?;
-        if !needed.contains(name.as_str()) || files::sha256(part.path())? != name.trim_end_matches('x') {
+        if !needed.contains(name.as_str())
+            || files::sha256(part.path())? != name.trim_end_matches('x')
+        {
             return Err(io::Error::other("a file changed while it was being sent"));
         }
-        part.as_file().set_permissions(Permissions::from_mode(if name.ends_with('x') { 0o755 } else { 0o644 }))?;
-        part.as_file().set_modified(SystemTime::UNIX_EPOCH + UNTOUCHED)?;
+        part.as_file()
+            .set_permissions(Permissions::from_mode(if name.ends_with('x') {
+                0o755
+            } else {
+                0o644
+            }))?;
+        part.as_file()
+            .set_modified(SystemTime::UNIX_EPOCH + UNTOUCHED)?;
         part.as_file().sync_data()?;
         part.persist(store.join(name))?;
     }
@@ -80,17 +110,29 @@ fn unpack(archive: &Path, store: &Path, needed: &IndexSet<&str>) -> io::Result<(
 
 pub fn lay_out(folder: &JobFolder, placements: &[Placement]) -> Result<()> {
     let mut trees: BTreeMap<&str, BTreeMap<String, Content>> = BTreeMap::new();
-    for Placement { tree, path, content } in placements {
+    for Placement {
+        tree,
+        path,
+        content,
+    } in placements
+    {
         if !stays_inside(tree) || !(path.is_empty() || stays_inside(path)) {
-            return Err(Error::usage(format!("`{tree}/{path}` leads out of the agent's folder")));
+            return Err(Error::usage(format!(
+                "`{tree}/{path}` leads out of the agent's folder"
+            )));
         }
-        trees.entry(tree).or_default().insert(path.clone(), content.clone());
+        trees
+            .entry(tree)
+            .or_default()
+            .insert(path.clone(), content.clone());
     }
     let store = store(folder);
     for (tree, contents) in trees {
         let top = folder.agent_folder().join(tree);
         match top.starts_with(&folder.0) {
-            true => contents.iter().try_for_each(|(path, content)| place(&store, content, &top.join(path), true)),
+            true => contents
+                .iter()
+                .try_for_each(|(path, content)| place(&store, content, &top.join(path), true)),
             false => update(&store, &top, &contents),
         }
         .at("put files in", &top)?;
@@ -103,13 +145,19 @@ fn update(store: &Path, top: &Path, contents: &BTreeMap<String, Content>) -> io:
     fs::create_dir_all(top)?;
     let (list, lock) = (top.with_added_extension("json"), File::open(top)?);
     lock.lock()?;
-    let before: BTreeMap<String, Content> =
-        fs::read(&list).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-    for path in before.keys().filter(|path| contents.get(*path) != before.get(*path) && stays_inside(path)) {
+    let before: BTreeMap<String, Content> = fs::read(&list)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default();
+    for path in before
+        .keys()
+        .filter(|path| contents.get(*path) != before.get(*path) && stays_inside(path))
+    {
         let _ = fs::remove_file(top.join(path));
     }
-    for (path, content) in
-        contents.iter().filter(|(path, content)| before.get(*path) != Some(content) || !top.join(path).exists())
+    for (path, content) in contents
+        .iter()
+        .filter(|(path, content)| before.get(*path) != Some(content) || !top.join(path).exists())
     {
         let _ = fs::remove_file(top.join(path));
         place(store, content, &top.join(path), false)?;
@@ -123,7 +171,11 @@ fn place(store: &Path, content: &Content, path: &Path, may_share: bool) -> io::R
     match content {
         Content::Folder => fs::create_dir_all(path),
         Content::Link(target) => files::link_once(Path::new(target), path),
-        Content::File(blob) if may_share && (path.exists() || fs::hard_link(store.join(blob), path).is_ok()) => Ok(()),
+        Content::File(blob)
+            if may_share && (path.exists() || fs::hard_link(store.join(blob), path).is_ok()) =>
+        {
+            Ok(())
+        }
         Content::File(blob) => fs::copy(store.join(blob), path).map(drop),
     }
 }

@@ -17,7 +17,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Also found by searching a binary that cannot run here.
-pub const IDENTITY: &str = concat!("armbench-agent:", env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_DIGEST"), ";");
+pub const IDENTITY: &str = concat!(
+    "armbench-agent:",
+    env!("CARGO_PKG_VERSION"),
+    "+",
+    env!("SOURCE_DIGEST"),
+    ";"
+);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Action {
@@ -67,7 +73,9 @@ impl JobFolder {
 
     fn worker(&self) -> Option<(String, String)> {
         let text = fs::read_to_string(self.file(Self::WORKER)).ok()?;
-        text.trim_end().split_once(' ').map(|(place, id)| (place.into(), id.into()))
+        text.trim_end()
+            .split_once(' ')
+            .map(|(place, id)| (place.into(), id.into()))
     }
 
     fn is_working(&self) -> bool {
@@ -95,7 +103,11 @@ fn submit(folder: &JobFolder) -> Result<()> {
     }
     files::lay_out(folder, &job.files)?;
     // The room for the last word is taken now, so that a full disk can still be reported.
-    for (name, room) in [(JobFolder::ENDING, 32 << 10), (JobFolder::EVENTS, 0), (JobFolder::LEASE, 0)] {
+    for (name, room) in [
+        (JobFolder::ENDING, 32 << 10),
+        (JobFolder::EVENTS, 0),
+        (JobFolder::LEASE, 0),
+    ] {
         fs::write(folder.file(name), " ".repeat(room)).at("write", folder.file(name))?;
     }
     match &job.slurm {
@@ -108,13 +120,26 @@ fn submit(folder: &JobFolder) -> Result<()> {
 
 /// The worker inherits the lock as its stdin, so there is no moment when the job looks dead.
 fn start_worker(folder: &JobFolder) -> std::io::Result<()> {
-    let lock = File::options().read(true).append(true).create_new(true).open(folder.file(JobFolder::WORKER))?;
+    let lock = File::options()
+        .read(true)
+        .append(true)
+        .create_new(true)
+        .open(folder.file(JobFolder::WORKER))?;
     lock.lock()?;
     let mut command = Command::new(crate::process::own_binary());
-    command.args(["agent", "work"]).arg(&folder.0).current_dir(&folder.0);
-    command.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(File::create(folder.file(JobFolder::LOG))?);
+    command
+        .args(["agent", "work"])
+        .arg(&folder.0)
+        .current_dir(&folder.0);
+    command
+        .stdin(lock.try_clone()?)
+        .stdout(Stdio::null())
+        .stderr(File::create(folder.file(JobFolder::LOG))?);
     let worker = command.spawn()?;
-    std::io::Write::write_all(&mut &lock, format!("{} {}\n", boot_id(), worker.id()).as_bytes())
+    std::io::Write::write_all(
+        &mut &lock,
+        format!("{} {}\n", boot_id(), worker.id()).as_bytes(),
+    )
 }
 
 fn stop(folder: &JobFolder, signal: i32) -> Result<()> {
@@ -122,8 +147,16 @@ fn stop(folder: &JobFolder, signal: i32) -> Result<()> {
     match folder.worker() {
         Some((place, id)) if place == slurm::PLACE => slurm::cancel(&id),
         Some((_, pid)) if folder.is_working() => {
-            let signal = if signal == Signal::INT.as_raw() { Signal::INT } else { Signal::TERM };
-            let pid = pid.parse().ok().filter(|pid| *pid > 1).and_then(Pid::from_raw);
+            let signal = if signal == Signal::INT.as_raw() {
+                Signal::INT
+            } else {
+                Signal::TERM
+            };
+            let pid = pid
+                .parse()
+                .ok()
+                .filter(|pid| *pid > 1)
+                .and_then(Pid::from_raw);
             pid.map_or(Ok(()), |pid| kill_process(pid, signal))
                 .map_err(|cause| Error::board(format!("cannot stop the job: {cause}")))
         }

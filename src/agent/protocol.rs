@@ -123,10 +123,19 @@ pub fn decode(text: &str) -> Option<Vec<u8>> {
 pub enum SentEvent {
     Note(String),
     Warning(String),
-    BuildStarted { name: String, reason: String, jobs: usize, log: PathBuf },
+    BuildStarted {
+        name: String,
+        reason: String,
+        jobs: usize,
+        log: PathBuf,
+    },
     BuildProgress(u64, Option<u64>),
     BuildEnded(f64, bool),
-    RepetitionStarted { number: usize, wanted: Option<usize>, instance: Option<String> },
+    RepetitionStarted {
+        number: usize,
+        wanted: Option<usize>,
+        instance: Option<String>,
+    },
     Output(Stream, String),
     TestsPlanned(u64, u64),
     Tested(Counts),
@@ -138,20 +147,38 @@ impl SentEvent {
         match event {
             Event::Note(text) => Self::Note(text.into()),
             Event::Warning(text) => Self::Warning(text.into()),
-            Event::BuildStarted { name, reason, jobs, log } => {
-                Self::BuildStarted { name: name.into(), reason: reason.into(), jobs, log: log.into() }
-            }
+            Event::BuildStarted {
+                name,
+                reason,
+                jobs,
+                log,
+            } => Self::BuildStarted {
+                name: name.into(),
+                reason: reason.into(),
+                jobs,
+                log: log.into(),
+            },
             Event::BuildProgress { done, total } => Self::BuildProgress(done, total),
             Event::BuildEnded { seconds, succeeded } => Self::BuildEnded(seconds, succeeded),
-            Event::RepetitionStarted { number, wanted, instance } => {
-                Self::RepetitionStarted { number, wanted, instance: instance.map(Into::into) }
-            }
+            Event::RepetitionStarted {
+                number,
+                wanted,
+                instance,
+            } => Self::RepetitionStarted {
+                number,
+                wanted,
+                instance: instance.map(Into::into),
+            },
             Event::Output { stream, bytes, .. } => Self::Output(stream, encode(bytes)),
             Event::TestsPlanned { done, left } => Self::TestsPlanned(done, left),
             Event::Tested { counts } => Self::Tested(*counts),
-            Event::RepetitionEnded { number, repetition } => {
-                Self::RepetitionEnded(number, Box::new(Repetition { profile: None, ..repetition.clone() }))
-            }
+            Event::RepetitionEnded { number, repetition } => Self::RepetitionEnded(
+                number,
+                Box::new(Repetition {
+                    profile: None,
+                    ..repetition.clone()
+                }),
+            ),
         }
     }
 
@@ -159,20 +186,40 @@ impl SentEvent {
         match *self {
             Self::Note(ref text) => events(Event::Note(text)),
             Self::Warning(ref text) => events(Event::Warning(text)),
-            Self::BuildStarted { ref name, ref reason, jobs, ref log } => {
-                events(Event::BuildStarted { name, reason, jobs, log })
-            }
+            Self::BuildStarted {
+                ref name,
+                ref reason,
+                jobs,
+                ref log,
+            } => events(Event::BuildStarted {
+                name,
+                reason,
+                jobs,
+                log,
+            }),
             Self::BuildProgress(done, total) => events(Event::BuildProgress { done, total }),
-            Self::BuildEnded(seconds, succeeded) => events(Event::BuildEnded { seconds, succeeded }),
-            Self::RepetitionStarted { number, wanted, ref instance } => {
-                events(Event::RepetitionStarted { number, wanted, instance: instance.as_deref() })
+            Self::BuildEnded(seconds, succeeded) => {
+                events(Event::BuildEnded { seconds, succeeded })
             }
-            Self::Output(stream, ref text) => {
-                events(Event::Output { stream, bytes: &decode(text).unwrap_or_default(), kept: None })
-            }
+            Self::RepetitionStarted {
+                number,
+                wanted,
+                ref instance,
+            } => events(Event::RepetitionStarted {
+                number,
+                wanted,
+                instance: instance.as_deref(),
+            }),
+            Self::Output(stream, ref text) => events(Event::Output {
+                stream,
+                bytes: &decode(text).unwrap_or_default(),
+                kept: None,
+            }),
             Self::TestsPlanned(done, left) => events(Event::TestsPlanned { done, left }),
             Self::Tested(ref counts) => events(Event::Tested { counts }),
-            Self::RepetitionEnded(number, ref repetition) => events(Event::RepetitionEnded { number, repetition }),
+            Self::RepetitionEnded(number, ref repetition) => {
+                events(Event::RepetitionEnded { number, repetition })
+            }
         }
     }
 }

@@ -24,15 +24,26 @@ const ENDED: [&str; 10] = [
 
 /// One of Slurm's commands: its output, or what it complained of.
 pub fn ask(words: &[&str]) -> std::result::Result<String, String> {
-    let command = duct::cmd(words[0], &words[1..]).stdin_null().stdout_capture().stderr_capture().unchecked();
-    let output = command.run().map_err(|cause| format!("cannot start {}: {cause}", words[0]))?;
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned());
-    if output.status.success() { Ok(stdout) } else { Err(stderr) }
+    let command = duct::cmd(words[0], &words[1..])
+        .stdin_null()
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked();
+    let output = command
+        .run()
+        .map_err(|cause| format!("cannot start {}: {cause}", words[0]))?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr]
+        .map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned());
+    if output.status.success() {
+        Ok(stdout)
+    } else {
+        Err(stderr)
+    }
 }
 
 pub fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
-    let [job, base] = [&*folder.0, folder.agent_folder()].map(|path| text::quote(&path.to_string_lossy()));
+    let [job, base] =
+        [&*folder.0, folder.agent_folder()].map(|path| text::quote(&path.to_string_lossy()));
     // Nodes share a disk, but each has clocks, and so a journal, of its own.
     let script = format!(
         "#!/bin/sh\nexport ARMBENCH_HOME={base}/nodes/\"$SLURMD_NODENAME\"\nfor agent in {}; do\n  \"$agent\" agent identify > /dev/null && exec \"$agent\" agent work {job}\ndone\n\
@@ -46,14 +57,36 @@ pub fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
         format!("--chdir={}", folder.0.display()),
         format!("--output={}", JobFolder::LOG),
     ];
-    words.extend(request.node.iter().map(|node| format!("--nodelist={node}")).chain([path.to_string_lossy().into()]));
-    let fixed = ["sbatch", "--parsable", "--exclusive", "--no-requeue", "--nodes=1", "--job-name=armbench"];
-    let answer =
-        ask(&fixed.into_iter().chain(words.iter().map(String::as_str)).collect::<Vec<_>>()).map_err(Error::board)?;
-    let id = answer.lines().last().and_then(|line| line.split(';').next()).filter(|id| id.parse::<u64>().is_ok());
+    words.extend(
+        request
+            .node
+            .iter()
+            .map(|node| format!("--nodelist={node}"))
+            .chain([path.to_string_lossy().into()]),
+    );
+    let fixed = [
+        "sbatch",
+        "--parsable",
+        "--exclusive",
+        "--no-requeue",
+        "--nodes=1",
+        "--job-name=armbench",
+    ];
+    let answer = ask(&fixed
+        .into_iter()
+        .chain(words.iter().map(String::as_str))
+        .collect::<Vec<_>>())
+    .map_err(Error::board)?;
+    let id = answer
+        .lines()
+        .last()
+        .and_then(|line| line.split(';').next())
+        .filter(|id| id.parse::<u64>().is_ok());
     let id = id.ok_or_else(|| Error::board(format!("sbatch gave no job id, but `{answer}`")))?;
     let worker = folder.file(JobFolder::WORKER);
-    fs::write(&worker, format!("{PLACE} {id}\n")).at("write", &worker).inspect_err(|_| _ = cancel(id))
+    fs::write(&worker, format!("{PLACE} {id}\n"))
+        .at("write", &worker)
+        .inspect_err(|_| _ = cancel(id))
 }
 
 pub fn cancel(id: &str) -> Result<()> {
@@ -85,7 +118,9 @@ impl<'a> Watch<'a> {
         if Instant::now() < self.next {
             return Ok(None);
         }
-        let Some((_, id)) = self.folder.worker() else { return Ok(Some("it was never handed to Slurm".into())) };
+        let Some((_, id)) = self.folder.worker() else {
+            return Ok(Some("it was never handed to Slurm".into()));
+        };
         if let Some(how) = &self.ended {
             let advice = match fs::read_to_string(self.folder.file(JobFolder::LOG)) {
                 Ok(log) => log
@@ -101,11 +136,20 @@ impl<'a> Watch<'a> {
             };
             return Ok(Some(format!("Slurm's job {id} {how}{advice}")));
         }
-        match ask(&["squeue", "--noheader", "--states=all", "--format=%T|%r", "--jobs", &id])
-            .as_deref()
-            .map(|line| line.split_once('|'))
+        match ask(&[
+            "squeue",
+            "--noheader",
+            "--states=all",
+            "--format=%T|%r",
+            "--jobs",
+            &id,
+        ])
+        .as_deref()
+        .map(|line| line.split_once('|'))
         {
-            Ok(Some((state, _))) if ENDED.contains(&state) => self.ended = Some(format!("ended as {state}")),
+            Ok(Some((state, _))) if ENDED.contains(&state) => {
+                self.ended = Some(format!("ended as {state}"))
+            }
             Ok(Some(("PENDING", reason)))
                 if !["None", "Resources", "Priority", self.reason.as_str()].contains(&reason) =>
             {
@@ -114,9 +158,9 @@ impl<'a> Watch<'a> {
             }
             Ok(Some(_)) => {}
             // The controller may only be busy or restarting.
-            Err(complaint) if !complaint.contains("Invalid job id") => {
-                follow::send(&Message::Note(format!("cannot ask Slurm, and waiting on: {complaint}")))?
-            }
+            Err(complaint) if !complaint.contains("Invalid job id") => follow::send(
+                &Message::Note(format!("cannot ask Slurm, and waiting on: {complaint}")),
+            )?,
             _ => self.ended = Some("is no longer known to it".into()),
         }
         let pause = if self.ended.is_some() {

@@ -29,11 +29,19 @@ pub fn work(folder: &JobFolder) -> Result<()> {
     }
     let abandoned = watch_lease(folder, job.unattended);
     let path = folder.file(JobFolder::EVENTS);
-    let (mut log, mut last_count) = (File::options().append(true).open(&path).at("write", &path)?, Instant::now());
+    let (mut log, mut last_count) = (
+        File::options()
+            .append(true)
+            .open(&path)
+            .at("write", &path)?,
+        Instant::now(),
+    );
     let mut events = |event: Event<'_>| {
         match event {
             Event::Output { bytes, .. } if !job.is_live || bytes.is_empty() => return,
-            Event::Tested { .. } | Event::BuildProgress { done: 1.., .. } if last_count.elapsed() < BETWEEN_COUNTS => {
+            Event::Tested { .. } | Event::BuildProgress { done: 1.., .. }
+                if last_count.elapsed() < BETWEEN_COUNTS =>
+            {
                 return;
             }
             Event::Tested { .. } | Event::BuildProgress { .. } => last_count = Instant::now(),
@@ -82,25 +90,43 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<Ending> 
     let board = || Board::open(&Home::from_environment()?, &folder.0);
     match &job.work {
         Work::Run(plans) => {
-            let ahead = job
-                .sent
-                .duration_since(SystemTime::now())
-                .map_or_else(|behind| -behind.duration().as_secs_f64(), |ahead| ahead.as_secs_f64());
-            let store = Store { folder: folder.file("results"), clock_error_s: job.slurm.is_none().then_some(ahead) };
+            let ahead = job.sent.duration_since(SystemTime::now()).map_or_else(
+                |behind| -behind.duration().as_secs_f64(),
+                |ahead| ahead.as_secs_f64(),
+            );
+            let store = Store {
+                folder: folder.file("results"),
+                clock_error_s: job.slurm.is_none().then_some(ahead),
+            };
             let target = TargetRecord {
-                node: job.slurm.as_ref().and_then(|_| std::env::var("SLURMD_NODENAME").ok()),
+                node: job
+                    .slurm
+                    .as_ref()
+                    .and_then(|_| std::env::var("SLURMD_NODENAME").ok()),
                 ..job.target.clone()
             };
             let plans = plans
                 .iter()
-                .map(|plan| settle(Plan { target: Some(target.clone()), ..plan.clone() }))
+                .map(|plan| {
+                    settle(Plan {
+                        target: Some(target.clone()),
+                        ..plan.clone()
+                    })
+                })
                 .collect::<Result<Vec<_>>>()?;
             let outcomes = execute::run(&plans, &board()?, &store, false, events)?;
-            Ok(Ending::Ran(outcomes.into_iter().map(|outcome| (outcome.stored.run.id, outcome.exit)).collect()))
+            Ok(Ending::Ran(
+                outcomes
+                    .into_iter()
+                    .map(|outcome| (outcome.stored.run.id, outcome.exit))
+                    .collect(),
+            ))
         }
-        Work::Compile { builds, roots, waits } => {
-            execute::compile(builds, roots, &board, *waits, events).map(Ending::Compiled)
-        }
+        Work::Compile {
+            builds,
+            roots,
+            waits,
+        } => execute::compile(builds, roots, &board, *waits, events).map(Ending::Compiled),
         Work::Relay(words) => {
             let child = duct::cmd(own_binary(), words)
                 .stdin_null()
@@ -109,13 +135,25 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<Ending> 
                 .unchecked()
                 .start()
                 .at("start", own_binary())?;
-            while child.wait_timeout(Duration::from_millis(100)).at("wait for", own_binary())?.is_none() {
+            while child
+                .wait_timeout(Duration::from_millis(100))
+                .at("wait for", own_binary())?
+                .is_none()
+            {
                 signals::check().inspect_err(|_| _ = child.kill())?;
             }
             let output = child.into_output().at("wait for", own_binary())?;
-            let code = output.status.code().ok_or_else(|| Error::new(Exit::Failed, "armbench was killed"))?;
-            let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-            Ok(Ending::Relayed { code, stdout, stderr })
+            let code = output
+                .status
+                .code()
+                .ok_or_else(|| Error::new(Exit::Failed, "armbench was killed"))?;
+            let [stdout, stderr] =
+                [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+            Ok(Ending::Relayed {
+                code,
+                stdout,
+                stderr,
+            })
         }
     }
 }
@@ -125,8 +163,15 @@ fn settle(mut plan: Plan) -> Result<Plan> {
     for build in plan.builds.iter_mut().filter(|build| !build.may_start) {
         plan.warnings.extend(build::use_last(build, &plan.roots)?);
     }
-    if let Some(opencl) = plan.launch.opencl.as_mut().filter(|opencl| opencl.is_hosts_driver) {
-        opencl.driver.take_if(|driver| fs::metadata(driver).is_err());
+    if let Some(opencl) = plan
+        .launch
+        .opencl
+        .as_mut()
+        .filter(|opencl| opencl.is_hosts_driver)
+    {
+        opencl
+            .driver
+            .take_if(|driver| fs::metadata(driver).is_err());
     }
     Ok(plan)
 }

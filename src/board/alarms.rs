@@ -15,18 +15,40 @@ pub fn alarms(board: &Board) -> Vec<Alarm> {
     let alarm = |rule: &AlarmRule| {
         let is_meant = |file: &PathBuf| {
             let beside = |source: &super::profile::Source| {
-                Some(source.regex.as_ref()?.is_match(&sysfs::read(file.with_file_name(&source.file))?))
+                Some(
+                    source
+                        .regex
+                        .as_ref()?
+                        .is_match(&sysfs::read(file.with_file_name(&source.file))?),
+                )
             };
-            rule.beside.as_ref().is_none_or(|source| beside(source) == Some(true))
+            rule.beside
+                .as_ref()
+                .is_none_or(|source| beside(source) == Some(true))
         };
-        let file = rule.files.iter().flat_map(|glob| board.sysfs.glob(glob)).find(is_meant);
+        let file = rule
+            .files
+            .iter()
+            .flat_map(|glob| board.sysfs.glob(glob))
+            .find(is_meant);
         let has_command = || {
             board.sysfs.stand_in().is_none()
-                && rule.command.first().is_some_and(|program| which::which(program).is_ok())
+                && rule
+                    .command
+                    .first()
+                    .is_some_and(|program| which::which(program).is_ok())
         };
-        (file.is_some() || has_command()).then(|| Alarm { rule: rule.clone(), file })
+        (file.is_some() || has_command()).then(|| Alarm {
+            rule: rule.clone(),
+            file,
+        })
     };
-    board.profiles.iter().flat_map(|profile| &profile.alarms).filter_map(alarm).collect()
+    board
+        .profiles
+        .iter()
+        .flat_map(|profile| &profile.alarms)
+        .filter_map(alarm)
+        .collect()
 }
 
 impl Alarm {
@@ -37,15 +59,22 @@ impl Alarm {
     pub fn read(&self) -> Option<u64> {
         let text = match (&self.file, self.rule.command.split_first()) {
             (Some(file), _) => sysfs::read(file)?,
-            (None, command) => duct::cmd(command?.0, command?.1).stdin_null().stderr_null().read().ok()?,
+            (None, command) => duct::cmd(command?.0, command?.1)
+                .stdin_null()
+                .stderr_null()
+                .read()
+                .ok()?,
         };
         u64::from_str_radix(text.rsplit('=').next()?.trim().trim_start_matches("0x"), 16).ok()
     }
 
     /// What is flagged now, or was flagged for the first time since `before`.
     pub fn raised(&self, flags: u64, before: u64) -> impl Iterator<Item = &str> {
-        let since =
-            self.rule.sticky_shift.and_then(|shift| (flags & !before).checked_shr(shift.into())).unwrap_or_default();
+        let since = self
+            .rule
+            .sticky_shift
+            .and_then(|shift| (flags & !before).checked_shr(shift.into()))
+            .unwrap_or_default();
         self.rule
             .bits
             .iter()

@@ -49,26 +49,50 @@ impl CpuChoice {
             return Ok(cpus.clone());
         }
         // The scheduler's rating knows that a big core at the same clock is faster.
-        let clusters = || domains.iter().filter(|domain| domain.kind == ClockKind::Cpu);
-        let capacity = |cpu: usize| u64::try_from(sysfs::read_number(cpu_file(sysfs, cpu, "cpu_capacity"))?).ok();
-        let by_capacity: Option<Vec<(usize, u64)>> =
-            clusters().flat_map(|cluster| &cluster.cpus).map(|cpu| Some((*cpu, capacity(*cpu)?))).collect();
-        if let Some(offline) =
-            clusters().find(|cluster| !cluster.online && cluster.steps.is_empty()).filter(|_| by_capacity.is_none())
+        let clusters = || {
+            domains
+                .iter()
+                .filter(|domain| domain.kind == ClockKind::Cpu)
+        };
+        let capacity = |cpu: usize| {
+            u64::try_from(sysfs::read_number(cpu_file(sysfs, cpu, "cpu_capacity"))?).ok()
+        };
+        let by_capacity: Option<Vec<(usize, u64)>> = clusters()
+            .flat_map(|cluster| &cluster.cpus)
+            .map(|cpu| Some((*cpu, capacity(*cpu)?)))
+            .collect();
+        if let Some(offline) = clusters()
+            .find(|cluster| !cluster.online && cluster.steps.is_empty())
+            .filter(|_| by_capacity.is_none())
         {
-            let error = Error::board(format!("cannot tell big from little while {} is offline", offline.name));
+            let error = Error::board(format!(
+                "cannot tell big from little while {} is offline",
+                offline.name
+            ));
             return Err(error.help("bring it online, or name the CPUs by number"));
         }
-        let by_clock =
-            || clusters().flat_map(|cluster| cluster.cpus.iter().map(|cpu| (*cpu, cluster.highest()))).collect();
+        let by_clock = || {
+            clusters()
+                .flat_map(|cluster| cluster.cpus.iter().map(|cpu| (*cpu, cluster.highest())))
+                .collect()
+        };
         let speeds = by_capacity.unwrap_or_else(by_clock);
         let ranked = speeds.iter().map(|(_, speed)| *speed);
-        let extreme = if *self == Self::Big { ranked.max() } else { ranked.min() };
+        let extreme = if *self == Self::Big {
+            ranked.max()
+        } else {
+            ranked.min()
+        };
         let extreme = extreme.ok_or_else(|| {
-            Error::board("this board shows no CPU clusters, so it has no big or little").help("name the CPUs by number")
+            Error::board("this board shows no CPU clusters, so it has no big or little")
+                .help("name the CPUs by number")
         })?;
         // Two big clusters of one chip can end a step apart.
-        Ok(speeds.iter().filter(|(_, speed)| speed.abs_diff(extreme) <= extreme / 20).map(|(cpu, _)| *cpu).collect())
+        Ok(speeds
+            .iter()
+            .filter(|(_, speed)| speed.abs_diff(extreme) <= extreme / 20)
+            .map(|(cpu, _)| *cpu)
+            .collect())
     }
 
     /// The CPUs to run on. The kernel drops one that cannot be used without a word, so it is tried here.
@@ -79,16 +103,33 @@ impl CpuChoice {
         }
         let mut wanted = CpuSet::new();
         cpus.iter().for_each(|cpu| wanted.set(*cpu));
-        let try_it = move || sched_setaffinity(None, &wanted).and_then(|()| sched_getaffinity(None)).ok();
-        let granted = std::thread::spawn(try_it).join().ok().flatten().unwrap_or_default();
-        let missing: Vec<usize> = cpus.iter().copied().filter(|cpu| !granted.is_set(*cpu)).collect();
+        let try_it = move || {
+            sched_setaffinity(None, &wanted)
+                .and_then(|()| sched_getaffinity(None))
+                .ok()
+        };
+        let granted = std::thread::spawn(try_it)
+            .join()
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let missing: Vec<usize> = cpus
+            .iter()
+            .copied()
+            .filter(|cpu| !granted.is_set(*cpu))
+            .collect();
         if missing.is_empty() {
             return Ok(cpus);
         }
         let usable = sched_getaffinity(None).unwrap_or_default();
-        let usable: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|cpu| usable.is_set(*cpu)).collect();
-        Err(Error::usage(format!("CPU {} is absent, offline or not allowed here", text::ranges(&missing)))
-            .help(format!("--cpus can take {}", text::ranges(&usable))))
+        let usable: Vec<usize> = (0..CpuSet::MAX_CPU)
+            .filter(|cpu| usable.is_set(*cpu))
+            .collect();
+        Err(Error::usage(format!(
+            "CPU {} is absent, offline or not allowed here",
+            text::ranges(&missing)
+        ))
+        .help(format!("--cpus can take {}", text::ranges(&usable))))
     }
 }
 
@@ -96,7 +137,8 @@ pub(super) fn parse_list(text: &str) -> Option<Vec<usize>> {
     let mut cpus = BTreeSet::new();
     for part in text.split([',', ' ']).filter(|part| !part.is_empty()) {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
-        let range = first.parse::<usize>().ok()?..=last.parse().ok().filter(|last| *last < CpuSet::MAX_CPU)?;
+        let range = first.parse::<usize>().ok()?
+            ..=last.parse().ok().filter(|last| *last < CpuSet::MAX_CPU)?;
         cpus.extend(Some(range).filter(|range| !range.is_empty())?);
     }
     Some(cpus.into_iter().collect())
@@ -113,7 +155,8 @@ fn is_online(sysfs: &Sysfs, cpu: usize) -> bool {
 
 pub(super) fn any_online(sysfs: &Sysfs, domain: &Domain) -> bool {
     let affected = domain.folder.join("affected_cpus");
-    let has_members = !affected.exists() || sysfs::read(affected).is_some_and(|cpus| !cpus.is_empty());
+    let has_members =
+        !affected.exists() || sysfs::read(affected).is_some_and(|cpus| !cpus.is_empty());
     has_members && (domain.cpus.is_empty() || domain.cpus.iter().any(|cpu| is_online(sysfs, *cpu)))
 }
 

@@ -41,9 +41,18 @@ impl Setting {
     pub fn active(&self) -> Option<String> {
         let text = sysfs::read(&self.file)?;
         let by_default = || {
-            pattern!(r"\[(\w+)\]|^(\w+)$").captures(&text)?.iter().skip(1).flatten().next().map(|word| word.as_str())
+            pattern!(r"\[(\w+)\]|^(\w+)$")
+                .captures(&text)?
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()
+                .map(|word| word.as_str())
         };
-        self.regex.as_ref().map_or_else(by_default, |regex| regex.first_value(&text)).map(Into::into)
+        self.regex
+            .as_ref()
+            .map_or_else(by_default, |regex| regex.first_value(&text))
+            .map(Into::into)
     }
 }
 
@@ -64,7 +73,10 @@ impl Domain {
     /// What to write for `hz`.
     pub(super) fn raw(&self, hz: u64) -> i64 {
         if self.rule.indexed {
-            self.table.iter().position(|step| *step == hz).unwrap_or_default() as i64
+            self.table
+                .iter()
+                .position(|step| *step == hz)
+                .unwrap_or_default() as i64
         } else {
             (hz / self.unit as u64) as i64
         }
@@ -72,44 +84,75 @@ impl Domain {
 
     /// What a value of a control file means; `None` when it means "not set".
     pub(super) fn hz(&self, raw: i64) -> Option<u64> {
-        if self.rule.indexed { self.table.get(usize::try_from(raw).ok()?).copied() } else { self.scaled(raw) }
+        if self.rule.indexed {
+            self.table.get(usize::try_from(raw).ok()?).copied()
+        } else {
+            self.scaled(raw)
+        }
     }
 
     fn scaled(&self, number: i64) -> Option<u64> {
-        u64::try_from(number).ok().filter(|number| *number > 0)?.checked_mul(self.unit as u64)
+        u64::try_from(number)
+            .ok()
+            .filter(|number| *number > 0)?
+            .checked_mul(self.unit as u64)
     }
 
     /// The numbers in the min and max files. Exynos gives two: the limit in force, then the request.
     pub(super) fn raw_limits(&self) -> Option<[Vec<i64>; 2]> {
         let limits = self.rule.limits.as_ref()?;
-        let numbers = [&limits.min, &limits.max].map(|file| numbers_in(&self.folder.join(file), None));
-        numbers.iter().all(|numbers| !numbers.is_empty()).then_some(numbers)
+        let numbers =
+            [&limits.min, &limits.max].map(|file| numbers_in(&self.folder.join(file), None));
+        numbers
+            .iter()
+            .all(|numbers| !numbers.is_empty())
+            .then_some(numbers)
     }
 
     pub(super) fn raw_fixed(&self) -> Option<i64> {
         let fixed = self.rule.fixed.as_ref()?;
-        numbers_in(&self.folder.join(&fixed.file), fixed.regex.as_ref()).first().copied()
+        numbers_in(&self.folder.join(&fixed.file), fixed.regex.as_ref())
+            .first()
+            .copied()
     }
 
     /// The lowest and highest frequency that it may use now.
     pub fn limits(&self) -> Option<(u64, u64)> {
         if let Some([min, max]) = self.raw_limits() {
-            return Some((self.hz(min[0]).unwrap_or(self.lowest()), self.hz(max[0]).unwrap_or(self.highest())));
+            return Some((
+                self.hz(min[0]).unwrap_or(self.lowest()),
+                self.hz(max[0]).unwrap_or(self.highest()),
+            ));
         }
-        let released = self.rule.fixed.as_ref()?.release.map(|_| (self.lowest(), self.highest()));
-        self.raw_fixed().and_then(|raw| self.hz(raw)).map(|hz| (hz, hz)).or(released)
+        let released = self
+            .rule
+            .fixed
+            .as_ref()?
+            .release
+            .map(|_| (self.lowest(), self.highest()));
+        self.raw_fixed()
+            .and_then(|raw| self.hz(raw))
+            .map(|hz| (hz, hz))
+            .or(released)
     }
 
     /// Every reading of the clock that is available, the most direct last.
     fn readings(&self) -> Vec<u64> {
-        self.rule.current.iter().filter_map(|source| self.scaled(*source.numbers(&self.folder).first()?)).collect()
+        self.rule
+            .current
+            .iter()
+            .filter_map(|source| self.scaled(*source.numbers(&self.folder).first()?))
+            .collect()
     }
 
     /// The kernel's own view. It never asks the hardware, which can itself disturb the clock.
     pub fn current(&self) -> Option<u64> {
         match self.rule.current.first() {
             Some(source) => self.scaled(*source.numbers(&self.folder).first()?),
-            None => self.limits().filter(|(min, max)| min == max).map(|(hz, _)| hz),
+            None => self
+                .limits()
+                .filter(|(min, max)| min == max)
+                .map(|(hz, _)| hz),
         }
     }
 
@@ -119,8 +162,15 @@ impl Domain {
 
     /// The files that pinning writes.
     pub(super) fn control_files(&self) -> Vec<PathBuf> {
-        let limits = self.rule.limits.iter().flat_map(|limits| [&limits.min, &limits.max]);
-        limits.chain(self.rule.fixed.iter().map(|fixed| &fixed.file)).map(|file| self.folder.join(file)).collect()
+        let limits = self
+            .rule
+            .limits
+            .iter()
+            .flat_map(|limits| [&limits.min, &limits.max]);
+        limits
+            .chain(self.rule.fixed.iter().map(|fixed| &fixed.file))
+            .map(|file| self.folder.join(file))
+            .collect()
     }
 
     pub(super) fn sleep_file(&self, name: &str) -> Option<String> {
@@ -129,33 +179,55 @@ impl Domain {
 
     /// How its limits differ from a pin at `hz`, if they can be read and do.
     pub(super) fn limits_off(&self, hz: u64) -> Option<String> {
-        let (min, max) = self.limits().filter(|(min, max)| !same(*min, hz) || !same(*max, hz))?;
-        Some(format!("its limits read {} to {}", frequency::megahertz(min), frequency::show(max)))
+        let (min, max) = self
+            .limits()
+            .filter(|(min, max)| !same(*min, hz) || !same(*max, hz))?;
+        Some(format!(
+            "its limits read {} to {}",
+            frequency::megahertz(min),
+            frequency::show(max)
+        ))
     }
 
     /// How the clock itself differs from `hz`, if it does.
     pub(super) fn clock_off(&self, hz: u64) -> Option<String> {
-        let cap = self.rule.cap.as_ref().and_then(|file| self.hz(sysfs::read_number(self.folder.join(file))?));
+        let cap = self
+            .rule
+            .cap
+            .as_ref()
+            .and_then(|file| self.hz(sysfs::read_number(self.folder.join(file))?));
         if let Some(cap) = cap.filter(|cap| *cap < hz) {
             return Some(format!("heat caps it at {}", frequency::show(cap)));
         }
-        let is_asleep =
-            || self.sleep_file("runtime_status").is_some_and(|status| status != "active" && status != "unsupported");
+        let is_asleep = || {
+            self.sleep_file("runtime_status")
+                .is_some_and(|status| status != "active" && status != "unsupported")
+        };
         let was_asleep = is_asleep();
-        let reading = self.readings().into_iter().find(|reading| !self.is_near(*reading, hz))?;
+        let reading = self
+            .readings()
+            .into_iter()
+            .find(|reading| !self.is_near(*reading, hz))?;
         (!was_asleep && !is_asleep()).then(|| format!("it ran at {}", frequency::show(reading)))
     }
 
     /// A measured clock is a little off its step, and a driver may round 300 MHz to 297.
     fn is_near(&self, reading: u64, hz: u64) -> bool {
-        let is_nearer_another =
-            !self.is_continuous && self.steps.iter().any(|step| step.abs_diff(reading) < hz.abs_diff(reading));
+        let is_nearer_another = !self.is_continuous
+            && self
+                .steps
+                .iter()
+                .any(|step| step.abs_diff(reading) < hz.abs_diff(reading));
         reading.abs_diff(hz) <= hz / 25 && !is_nearer_another
     }
 
     /// Where cooling state `state` caps it. The kernel counts boost steps even while boost is off.
     pub(super) fn cap_at(&self, state: u64) -> Option<u64> {
         let from_top = self.steps.iter().chain(&self.locked_boost_steps).rev();
-        from_top.take((state as usize).saturating_add(1)).last().copied().filter(|_| !self.is_continuous)
+        from_top
+            .take((state as usize).saturating_add(1))
+            .last()
+            .copied()
+            .filter(|_| !self.is_continuous)
     }
 }

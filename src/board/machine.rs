@@ -6,14 +6,22 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 pub fn describe(sysfs: &Sysfs) -> Machine {
     let system = System::new_with_specifics(
-        RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::nothing().with_ram()),
+        RefreshKind::nothing()
+            .with_cpu(CpuRefreshKind::nothing())
+            .with_memory(MemoryRefreshKind::nothing().with_ram()),
     )
     .ok();
     let cpus = system.as_ref().map(System::cpus).unwrap_or_default();
-    let brands: indexmap::IndexSet<&str> =
-        cpus.iter().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty()).collect();
+    let brands: indexmap::IndexSet<&str> = cpus
+        .iter()
+        .map(|cpu| cpu.brand().trim())
+        .filter(|brand| !brand.is_empty())
+        .collect();
     let uname = rustix::system::uname();
-    let models = ["/sys/firmware/devicetree/base/model", "/sys/class/dmi/id/product_name"];
+    let models = [
+        "/sys/firmware/devicetree/base/model",
+        "/sys/class/dmi/id/product_name",
+    ];
     Machine {
         hostname: uname.nodename().to_string_lossy().into(),
         board: models.iter().find_map(|file| sysfs::read(sysfs.path(file))),
@@ -21,7 +29,10 @@ pub fn describe(sysfs: &Sysfs) -> Machine {
         word_size: usize::BITS,
         cpu: (!brands.is_empty()).then(|| brands.into_iter().collect::<Vec<_>>().join(", ")),
         cores: cpus.len(),
-        memory_bytes: system.as_ref().map(System::total_memory).unwrap_or_default(),
+        memory_bytes: system
+            .as_ref()
+            .map(System::total_memory)
+            .unwrap_or_default(),
         os: System::long_os_version().ok(),
         kernel: uname.release().to_string_lossy().into(),
         opencl: None,

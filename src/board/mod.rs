@@ -49,10 +49,19 @@ pub fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
 impl Board {
     pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let sysfs = Sysfs::from_environment()?;
-        let profile_files =
-            [own_profiles(home, workspace), profile::files_in(Path::new(profile::SYSTEM_FOLDER))].concat();
+        let profile_files = [
+            own_profiles(home, workspace),
+            profile::files_in(Path::new(profile::SYSTEM_FOLDER)),
+        ]
+        .concat();
         let profiles = profile::load(&profile_files)?;
-        Ok(Self { domains: discover::domains(&sysfs, &profiles), sysfs, home: home.clone(), profiles, profile_files })
+        Ok(Self {
+            domains: discover::domains(&sysfs, &profiles),
+            sysfs,
+            home: home.clone(),
+            profiles,
+            profile_files,
+        })
     }
 
     /// A benchmark has the board alone; builds and plain runs share it.
@@ -62,9 +71,11 @@ impl Board {
             .map(PathBuf::from)
             .into_iter()
             .find(|folder| std::fs::File::open(folder).is_ok());
-        let path =
-            shared.filter(|_| self.sysfs.stand_in().is_none()).unwrap_or_else(|| self.home.state.join("board.lock"));
-        lock::acquire(&path, access, "the board", waits, events).map_err(|error| error.exiting(Exit::Board))
+        let path = shared
+            .filter(|_| self.sysfs.stand_in().is_none())
+            .unwrap_or_else(|| self.home.state.join("board.lock"));
+        lock::acquire(&path, access, "the board", waits, events)
+            .map_err(|error| error.exiting(Exit::Board))
     }
 
     /// Reads the board again: after a wait, clusters may have come or gone.

@@ -39,8 +39,17 @@ mod tests {
 
     #[test]
     fn only_a_lasting_cost_slows_the_sampling() {
-        let pause =
-            |micros: [u64; 3]| Pace { costs: micros.map(Duration::from_micros), used: None }.pause().as_millis();
-        assert_eq!((pause([50, 9_000, 50]), pause([1_000, 1_000, 50])), (100, 700));
+        let pause = |micros: [u64; 3]| {
+            Pace {
+                costs: micros.map(Duration::from_micros),
+                used: None,
+            }
+            .pause()
+            .as_millis()
+        };
+        assert_eq!(
+            (pause([50, 9_000, 50]), pause([1_000, 1_000, 50])),
+            (100, 700)
+        );
     }
 }

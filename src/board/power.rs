@@ -43,23 +43,34 @@ pub fn rails(sysfs: &Sysfs) -> Vec<Rail> {
 
 fn rail(chip: &Path, channel: u32) -> Option<Rail> {
     let input = |kind: &str| {
-        Some(chip.join(format!("{kind}{channel}_input"))).filter(|file| sysfs::read_number(file).is_some())
+        Some(chip.join(format!("{kind}{channel}_input")))
+            .filter(|file| sysfs::read_number(file).is_some())
     };
     let (sensor, kinds) = match input("energy") {
         Some(file) => (Sensor::Energy(file), ["energy", "power"]),
         None => (
-            input("power").map(Sensor::Microwatts).or_else(|| Some(Sensor::Product(input("curr")?, input("in")?)))?,
+            input("power")
+                .map(Sensor::Microwatts)
+                .or_else(|| Some(Sensor::Product(input("curr")?, input("in")?)))?,
             ["power", "in"],
         ),
     };
-    let label = kinds.iter().find_map(|kind| sysfs::read(chip.join(format!("{kind}{channel}_label"))));
+    let label = kinds
+        .iter()
+        .find_map(|kind| sysfs::read(chip.join(format!("{kind}{channel}_label"))));
     let chip_name = sysfs::read(chip.join("name")).unwrap_or_else(|| sysfs::file_name(chip));
     // The INA3221's channels above 3 are shunts and sums.
     if chip_name == "ina3221" && channel > 3 {
         return None;
     }
     Some(Rail {
-        name: label.unwrap_or_else(|| if channel == 1 { chip_name } else { format!("{chip_name} {channel}") }),
+        name: label.unwrap_or_else(|| {
+            if channel == 1 {
+                chip_name
+            } else {
+                format!("{chip_name} {channel}")
+            }
+        }),
         sensor,
     })
 }
@@ -81,9 +92,14 @@ impl Meter {
         match (self.last, &rail.sensor) {
             (None, _) => self.first_time = Some(time),
             (Some((_, before)), Sensor::Energy(_)) => {
-                (self.joules, self.has_wrapped) = (self.joules + value - before, self.has_wrapped || value < before)
+                (self.joules, self.has_wrapped) = (
+                    self.joules + value - before,
+                    self.has_wrapped || value < before,
+                )
             }
-            (Some((then, before)), _) => self.joules += f64::midpoint(before, value) * (time - then),
+            (Some((then, before)), _) => {
+                self.joules += f64::midpoint(before, value) * (time - then)
+            }
         }
         self.last = Some((time, value));
     }

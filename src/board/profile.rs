@@ -125,9 +125,15 @@ pub struct AlarmRule {
 pub fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
     let text = sysfs::read(path).unwrap_or_default();
     match regex {
-        Some(regex) => regex.values(&text).filter_map(|value| value.parse().ok()).collect(),
+        Some(regex) => regex
+            .values(&text)
+            .filter_map(|value| value.parse().ok())
+            .collect(),
         None if let Ok(only) = text.parse() => vec![only],
-        None => pattern!(r"-?[0-9]+").find_iter(&text).filter_map(|value| value.as_str().parse().ok()).collect(),
+        None => pattern!(r"-?[0-9]+")
+            .find_iter(&text)
+            .filter_map(|value| value.as_str().parse().ok())
+            .collect(),
     }
 }
 
@@ -138,9 +144,17 @@ impl Source {
 }
 
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> =
-        entries.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
+    let entries = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut files: Vec<PathBuf> = entries
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "toml")
+        })
+        .collect();
     files.sort();
     files
 }
@@ -149,10 +163,19 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 pub fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
     let mut named: indexmap::IndexMap<String, TomlFile> = indexmap::IndexMap::new();
     for path in files {
-        named.entry(path.file_stem().unwrap_or_default().to_string_lossy().into()).or_insert(TomlFile::read(path)?);
+        named
+            .entry(
+                path.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+            )
+            .or_insert(TomlFile::read(path)?);
     }
     for (name, text) in bundle::between("meta/boards/", ".toml") {
-        named.entry(name.into()).or_insert_with(|| TomlFile::bundled(&format!("meta/boards/{name}.toml"), text));
+        named
+            .entry(name.into())
+            .or_insert_with(|| TomlFile::bundled(&format!("meta/boards/{name}.toml"), text));
     }
     named.sort_by_key(|name, _| name == GENERIC);
     named.values().map(parse).collect()
@@ -166,15 +189,30 @@ pub fn parse(file: &TomlFile) -> Result<Profile> {
     }
     let profile: Profile = file.parse()?;
     let problem = |rule: &DomainRule| match rule {
-        _ if rule.limits.is_some() == rule.fixed.is_some() => Some("a domain needs either `limits` or `fixed`"),
-        _ if rule.steps.is_empty() && rule.range.is_none() => Some("a domain needs `steps` or a `range`"),
-        _ if !rule.folders.iter().all(|folder| folder.starts_with("/sys/") || folder.starts_with("/proc/")) => {
+        _ if rule.limits.is_some() == rule.fixed.is_some() => {
+            Some("a domain needs either `limits` or `fixed`")
+        }
+        _ if rule.steps.is_empty() && rule.range.is_none() => {
+            Some("a domain needs `steps` or a `range`")
+        }
+        _ if !rule
+            .folders
+            .iter()
+            .all(|folder| folder.starts_with("/sys/") || folder.starts_with("/proc/")) =>
+        {
             Some("`folders` must lie under /sys or /proc")
         }
         _ => None,
     };
-    match profile.domains.iter().enumerate().find_map(|(index, rule)| Some((index, problem(rule)?))) {
-        Some((index, problem)) => Err(file.error(file.parse::<Places>()?.domains[index].span(), problem)),
+    match profile
+        .domains
+        .iter()
+        .enumerate()
+        .find_map(|(index, rule)| Some((index, problem(rule)?)))
+    {
+        Some((index, problem)) => {
+            Err(file.error(file.parse::<Places>()?.domains[index].span(), problem))
+        }
         None => Ok(profile),
     }
 }
@@ -184,12 +222,15 @@ pub fn owned_by_root(path: &Path) -> Option<PathBuf> {
     const STICKY: u32 = 0o1000;
     let real = fs::canonicalize(path).ok()?;
     let is_safe = |part: &Path| {
-        let is_shared_parent = |metadata: &fs::Metadata| part != real && metadata.mode() & STICKY != 0;
-        fs::symlink_metadata(part)
-            .is_ok_and(|metadata| metadata.uid() == 0 && (metadata.mode() & 0o022 == 0 || is_shared_parent(&metadata)))
+        let is_shared_parent =
+            |metadata: &fs::Metadata| part != real && metadata.mode() & STICKY != 0;
+        fs::symlink_metadata(part).is_ok_and(|metadata| {
+            metadata.uid() == 0 && (metadata.mode() & 0o022 == 0 || is_shared_parent(&metadata))
+        })
     };
     // A user's link to some other file of root's is not a profile of root's.
-    let link_is_roots =
-        path.ancestors().all(|part| fs::symlink_metadata(part).is_ok_and(|metadata| metadata.uid() == 0));
+    let link_is_roots = path
+        .ancestors()
+        .all(|part| fs::symlink_metadata(part).is_ok_and(|metadata| metadata.uid() == 0));
     (link_is_roots && real.ancestors().all(is_safe)).then_some(real)
 }

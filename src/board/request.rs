@@ -43,8 +43,11 @@ impl FromStr for Choice {
     type Err = String;
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let part = |part: &str| {
-            let (cluster, level) =
-                part.rsplit_once('=').map_or((None, part), |(cluster, level)| (Some(cluster.trim().into()), level));
+            let (cluster, level) = part
+                .rsplit_once('=')
+                .map_or((None, part), |(cluster, level)| {
+                    (Some(cluster.trim().into()), level)
+                });
             let level = match level.trim() {
                 "max" => Level::Max,
                 "min" => Level::Min,
@@ -53,16 +56,24 @@ impl FromStr for Choice {
             };
             Ok((cluster, level))
         };
-        text.split(',').map(part).collect::<std::result::Result<_, _>>().map(Self)
+        text.split(',')
+            .map(part)
+            .collect::<std::result::Result<_, _>>()
+            .map(Self)
     }
 }
 
 impl std::fmt::Display for Choice {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let part = |(cluster, level): &(Option<String>, Level)| {
-            let level =
-                if let Level::Hz(hz) = level { frequency::spell(*hz) } else { format!("{level:?}").to_lowercase() };
-            cluster.as_ref().map_or(level.clone(), |cluster| format!("{cluster}={level}"))
+            let level = if let Level::Hz(hz) = level {
+                frequency::spell(*hz)
+            } else {
+                format!("{level:?}").to_lowercase()
+            };
+            cluster
+                .as_ref()
+                .map_or(level.clone(), |cluster| format!("{cluster}={level}"))
         };
         f.write_str(&self.0.iter().map(part).collect::<Vec<_>>().join(","))
     }
@@ -71,7 +82,8 @@ impl std::fmt::Display for Choice {
 impl ClockRequest {
     pub fn flags(&self) -> impl Iterator<Item = String> {
         let kinds = ClockKind::ALL.into_iter();
-        let choices = kinds.filter_map(|kind| Some(format!("{}={}", kind.flag(), self.choice(kind)?)));
+        let choices =
+            kinds.filter_map(|kind| Some(format!("{}={}", kind.flag(), self.choice(kind)?)));
         choices.chain(self.required.then(|| "--require-pinned".into()))
     }
 
@@ -84,12 +96,16 @@ impl ClockRequest {
     }
 
     pub fn is_asked_by_flag(&self, kind: ClockKind) -> bool {
-        self.choice(kind).is_some_and(|choice| choice.0.iter().any(|(_, level)| *level != Level::Keep))
+        self.choice(kind)
+            .is_some_and(|choice| choice.0.iter().any(|(_, level)| *level != Level::Keep))
     }
 
     pub fn keeps(&self, kind: ClockKind) -> bool {
         match self.choice(kind) {
-            Some(choice) => !self.is_asked_by_flag(kind) && choice.0.iter().any(|(cluster, _)| cluster.is_none()),
+            Some(choice) => {
+                !self.is_asked_by_flag(kind)
+                    && choice.0.iter().any(|(cluster, _)| cluster.is_none())
+            }
             None => kind == ClockKind::Memory,
         }
     }
@@ -98,10 +114,22 @@ impl ClockRequest {
     pub(super) fn steps(&self, sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<Option<u64>>> {
         let mut levels: Vec<Level> = domains
             .iter()
-            .map(|domain| if domain.kind == ClockKind::Memory { Level::Keep } else { Level::Max })
+            .map(|domain| {
+                if domain.kind == ClockKind::Memory {
+                    Level::Keep
+                } else {
+                    Level::Max
+                }
+            })
             .collect();
-        for kind in ClockKind::ALL.into_iter().filter(|kind| domains.iter().any(|domain| domain.kind == *kind)) {
-            let mut parts = self.choice(kind).map(|choice| choice.0.clone()).unwrap_or_default();
+        for kind in ClockKind::ALL
+            .into_iter()
+            .filter(|kind| domains.iter().any(|domain| domain.kind == *kind))
+        {
+            let mut parts = self
+                .choice(kind)
+                .map(|choice| choice.0.clone())
+                .unwrap_or_default();
             parts.sort_by_key(|(cluster, _)| cluster.is_some());
             for (cluster, level) in parts {
                 for index in select(cluster.as_deref(), kind, sysfs, domains)? {
@@ -113,26 +141,52 @@ impl ClockRequest {
                 }
             }
         }
-        domains.iter().zip(levels).map(|(domain, level)| step(domain, level)).collect()
+        domains
+            .iter()
+            .zip(levels)
+            .map(|(domain, level)| step(domain, level))
+            .collect()
     }
 }
 
-fn select(cluster: Option<&str>, kind: ClockKind, sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<usize>> {
-    let of_kind = || domains.iter().enumerate().filter(|(_, domain)| domain.kind == kind);
-    let Some(cluster) = cluster else { return Ok(of_kind().map(|(index, _)| index).collect()) };
+fn select(
+    cluster: Option<&str>,
+    kind: ClockKind,
+    sysfs: &Sysfs,
+    domains: &[Domain],
+) -> Result<Vec<usize>> {
+    let of_kind = || {
+        domains
+            .iter()
+            .enumerate()
+            .filter(|(_, domain)| domain.kind == kind)
+    };
+    let Some(cluster) = cluster else {
+        return Ok(of_kind().map(|(index, _)| index).collect());
+    };
     let cpus = cluster
         .parse::<CpuChoice>()
         .ok()
         .filter(|_| kind == ClockKind::Cpu)
         .map(|choice| choice.cpus(sysfs, domains))
         .transpose()?;
-    let is_meant =
-        |domain: &Domain| domain.name == cluster || cpus.iter().flatten().any(|cpu| domain.cpus.contains(cpu));
-    let selected: Vec<usize> = of_kind().filter(|(_, domain)| is_meant(domain)).map(|(index, _)| index).collect();
+    let is_meant = |domain: &Domain| {
+        domain.name == cluster || cpus.iter().flatten().any(|cpu| domain.cpus.contains(cpu))
+    };
+    let selected: Vec<usize> = of_kind()
+        .filter(|(_, domain)| is_meant(domain))
+        .map(|(index, _)| index)
+        .collect();
     if selected.is_empty() {
-        let names = of_kind().map(|(_, domain)| domain.name.as_str()).collect::<Vec<_>>().join(", ");
-        return Err(Error::usage(format!("{} names `{cluster}`, which this board does not have", kind.flag()))
-            .help(format!("it has {names}")));
+        let names = of_kind()
+            .map(|(_, domain)| domain.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
+        return Err(Error::usage(format!(
+            "{} names `{cluster}`, which this board does not have",
+            kind.flag()
+        ))
+        .help(format!("it has {names}")));
     }
     Ok(selected)
 }
@@ -151,18 +205,42 @@ fn step(domain: &Domain, level: Level) -> Result<Option<u64>> {
             .min_by_key(|step| step.abs_diff(wanted))
             .filter(|step| step.abs_diff(wanted) <= ROUNDING_HZ)
     };
-    let in_range = (domain.is_continuous && (domain.lowest()..=domain.highest()).contains(&wanted)).then_some(wanted);
+    let in_range = (domain.is_continuous && (domain.lowest()..=domain.highest()).contains(&wanted))
+        .then_some(wanted);
     if let Some(step) = nearest(&domain.steps).or(in_range) {
         return Ok(Some(step));
     }
-    let around = [domain.steps.iter().rfind(|step| **step < wanted), domain.steps.iter().find(|step| **step > wanted)];
-    let around: Vec<String> = around.into_iter().flatten().map(|step| frequency::show(*step)).collect();
-    let boost = if nearest(&domain.locked_boost_steps).is_some() { " while boost is off" } else { "" };
+    let around = [
+        domain.steps.iter().rfind(|step| **step < wanted),
+        domain.steps.iter().find(|step| **step > wanted),
+    ];
+    let around: Vec<String> = around
+        .into_iter()
+        .flatten()
+        .map(|step| frequency::show(*step))
+        .collect();
+    let boost = if nearest(&domain.locked_boost_steps).is_some() {
+        " while boost is off"
+    } else {
+        ""
+    };
     let each = if domain.kind == ClockKind::Cpu {
-        format!("; each cluster can have its own: --cpu-freq {}=F", text::quote(&domain.name))
+        format!(
+            "; each cluster can have its own: --cpu-freq {}=F",
+            text::quote(&domain.name)
+        )
     } else {
         String::new()
     };
-    let help = format!("the nearest {} {}{each}", if around.len() == 1 { "is" } else { "are" }, around.join(" and "));
-    Err(Error::usage(format!("{} has no step at {}{boost}", domain.name, frequency::show(wanted))).help(help))
+    let help = format!(
+        "the nearest {} {}{each}",
+        if around.len() == 1 { "is" } else { "are" },
+        around.join(" and ")
+    );
+    Err(Error::usage(format!(
+        "{} has no step at {}{boost}",
+        domain.name,
+        frequency::show(wanted)
+    ))
+    .help(help))
 }

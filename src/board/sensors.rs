@@ -53,7 +53,10 @@ impl Sensors {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.domains.is_empty() && self.zones.is_empty() && self.rails.is_empty() && self.alarms.is_empty()
+        self.domains.is_empty()
+            && self.zones.is_empty()
+            && self.rails.is_empty()
+            && self.alarms.is_empty()
     }
 
     pub fn rail_names(&self) -> Vec<&str> {
@@ -61,7 +64,10 @@ impl Sensors {
     }
 
     pub fn raised_alarms(&self) -> IndexSet<&str> {
-        self.alarms.iter().flat_map(|alarm| alarm.raised(alarm.read().unwrap_or_default(), u64::MAX)).collect()
+        self.alarms
+            .iter()
+            .flat_map(|alarm| alarm.raised(alarm.read().unwrap_or_default(), u64::MAX))
+            .collect()
     }
 
     /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, timed from the repetition's start.
@@ -74,10 +80,21 @@ impl Sensors {
         if self.is_empty() {
             return (work(), Observation::default());
         }
-        let flags_before = self.alarms.iter().map(|alarm| alarm.read().unwrap_or_default()).collect();
+        let flags_before = self
+            .alarms
+            .iter()
+            .map(|alarm| alarm.read().unwrap_or_default())
+            .collect();
         let meters = vec![Meter::default(); self.rails.len()];
-        let mut sampler =
-            Sampler { sensors: self, repetition, start, meters, flags_before, seen: Observation::default(), timeline };
+        let mut sampler = Sampler {
+            sensors: self,
+            repetition,
+            start,
+            meters,
+            flags_before,
+            seen: Observation::default(),
+            timeline,
+        };
         sampler.sample(true);
         let outcome = std::thread::scope(|scope| {
             let (running, ended) = mpsc::channel::<()>();
@@ -93,30 +110,68 @@ impl Sensors {
             outcome
         });
         sampler.sample(true);
-        let energy = sampler.meters.iter().zip(&self.rails).filter_map(|(meter, rail)| meter.total(rail)).collect();
-        (outcome, Observation { energy, ..sampler.seen })
+        let energy = sampler
+            .meters
+            .iter()
+            .zip(&self.rails)
+            .filter_map(|(meter, rail)| meter.total(rail))
+            .collect();
+        (
+            outcome,
+            Observation {
+                energy,
+                ..sampler.seen
+            },
+        )
     }
 }
 
 impl Sampler<'_> {
     fn sample(&mut self, asks_commands: bool) {
         let (sensors, seconds) = (self.sensors, self.start.elapsed().as_secs_f64());
-        self.meters.iter_mut().zip(&sensors.rails).for_each(|(meter, rail)| meter.sample(rail, seconds));
+        self.meters
+            .iter_mut()
+            .zip(&sensors.rails)
+            .for_each(|(meter, rail)| meter.sample(rail, seconds));
         let celsius = thermal::hottest(&sensors.zones);
         if let Some(now) = celsius {
-            let range = self.seen.temperature.get_or_insert(Temperature { start_c: now, max_c: now, end_c: now });
+            let range = self.seen.temperature.get_or_insert(Temperature {
+                start_c: now,
+                max_c: now,
+                end_c: now,
+            });
             (range.max_c, range.end_c) = (range.max_c.max(now), now);
         }
-        for (alarm, before) in
-            sensors.alarms.iter().zip(&self.flags_before).filter(|(alarm, _)| asks_commands || alarm.is_cheap())
+        for (alarm, before) in sensors
+            .alarms
+            .iter()
+            .zip(&self.flags_before)
+            .filter(|(alarm, _)| asks_commands || alarm.is_cheap())
         {
-            self.seen.alarms.extend(alarm.raised(alarm.read().unwrap_or_default(), *before).map(Into::into));
+            self.seen.alarms.extend(
+                alarm
+                    .raised(alarm.read().unwrap_or_default(), *before)
+                    .map(Into::into),
+            );
         }
-        let cooling = sensors.coolers.iter().map(|cooler| (cooler.name.clone(), cooler.state()));
+        let cooling = sensors
+            .coolers
+            .iter()
+            .map(|cooler| (cooler.name.clone(), cooler.state()));
         let cooling: IndexMap<String, u64> = cooling.filter(|(_, state)| *state > 0).collect();
         self.seen.cooling.extend(cooling.keys().cloned());
-        let hz = sensors.domains.iter().map(|domain| (domain.name.clone(), domain.current())).collect();
-        let line = serde_json::json!(SensorSample { repetition: self.repetition, seconds, hz, celsius, cooling });
+        let hz = sensors
+            .domains
+            .iter()
+            .map(|domain| (domain.name.clone(), domain.current()))
+            .collect();
+        let line = serde_json::json!(SensorSample {
+            repetition: self.repetition,
+            seconds,
+            hz,
+            celsius,
+            cooling
+        });
         // A full disk shows when the result is written; the verdict does not rest on this file.
         let _ = writeln!(self.timeline, "{line}");
     }

@@ -7,8 +7,7 @@ use crate::event::{Event, Events};
 use crate::record::{ClockKind, ClockState, Clocks, DomainRecord};
 use indexmap::IndexMap;
 
-const NO_RIGHTS_HELP: &str =
-    "run it on a terminal to give sudo a password, or see `armbench doctor` to grant the right for good";
+const NO_RIGHTS_HELP: &str = "run it on a terminal to give sudo a password, or see `armbench doctor` to grant the right for good";
 
 pub struct Session<'a> {
     board: &'a Board,
@@ -31,7 +30,12 @@ enum Plan {
 
 impl<'a> Session<'a> {
     /// Checks all that can be checked, and gets the rights, without changing anything.
-    pub fn prepare(board: &'a Board, request: &'a ClockRequest, uses_gpu: bool, may_ask: bool) -> Result<Self> {
+    pub fn prepare(
+        board: &'a Board,
+        request: &'a ClockRequest,
+        uses_gpu: bool,
+        may_ask: bool,
+    ) -> Result<Self> {
         let mut session = Self {
             board,
             request,
@@ -54,7 +58,13 @@ impl<'a> Session<'a> {
         let plan = |(domain, step): (Domain, Option<u64>)| {
             let plan = match step {
                 _ if !domain.online => Plan::Offline,
-                Some(hz) => Plan::Pin(hz, domain.obstacle.clone().map_or(Outcome::Pinned, Outcome::Refused)),
+                Some(hz) => Plan::Pin(
+                    hz,
+                    domain
+                        .obstacle
+                        .clone()
+                        .map_or(Outcome::Pinned, Outcome::Refused),
+                ),
                 None => Plan::Keep,
             };
             (domain, plan)
@@ -65,12 +75,17 @@ impl<'a> Session<'a> {
 
     fn wanted(&self) -> impl Iterator<Item = (&Domain, u64)> {
         self.domains.iter().filter_map(|(domain, plan)| {
-            if let Plan::Pin(hz, Outcome::Pinned) = plan { Some((domain, *hz)) } else { None }
+            if let Plan::Pin(hz, Outcome::Pinned) = plan {
+                Some((domain, *hz))
+            } else {
+                None
+            }
         })
     }
 
     fn has_leftovers(&self) -> bool {
-        Journal::read(&self.rights.journal_folder(self.board)).map_or(true, |journal| !journal.active.is_empty())
+        Journal::read(&self.rights.journal_folder(self.board))
+            .map_or(true, |journal| !journal.active.is_empty())
     }
 
     fn start_guardian(&mut self, may_ask: bool) {
@@ -95,30 +110,49 @@ impl<'a> Session<'a> {
         self.plan(self.board.current_domains())?;
         self.start_guardian(false);
         let Some(guardian) = self.guardian() else {
-            let left = self
-                .has_leftovers()
-                .then(|| "a killed run left clocks pinned, and there is no right to restore them".to_owned());
+            let left = self.has_leftovers().then(|| {
+                "a killed run left clocks pinned, and there is no right to restore them".to_owned()
+            });
             return Ok(left.into_iter().collect());
         };
-        let Reply { restored, warnings, .. } = guardian.ask(&Request::Recover)?;
+        let Reply {
+            restored, warnings, ..
+        } = guardian.ask(&Request::Recover)?;
         if !restored.is_empty() {
-            events(Event::Note(&format!("restored {}, which a killed run had left pinned", restored.join(", "))));
+            events(Event::Note(&format!(
+                "restored {}, which a killed run had left pinned",
+                restored.join(", ")
+            )));
         }
         Ok(warnings)
     }
 
     /// Returns warnings. After an error, dropping the session restores.
     pub fn pin(&mut self) -> Result<Vec<String>> {
-        let targets: Vec<Target> =
-            self.wanted().map(|(domain, hz)| Target { folder: domain.folder.clone(), hz }).collect();
+        let targets: Vec<Target> = self
+            .wanted()
+            .map(|(domain, hz)| Target {
+                folder: domain.folder.clone(),
+                hz,
+            })
+            .collect();
         let mut warnings = Vec::new();
         if let Some(guardian) = self.guardian().filter(|_| !targets.is_empty()) {
             let reply = guardian.ask(&Request::Pin(targets))?;
             let wanted = self.domains.iter_mut().filter_map(|(_, plan)| {
-                if let Plan::Pin(_, outcome @ Outcome::Pinned) = plan { Some(outcome) } else { None }
+                if let Plan::Pin(_, outcome @ Outcome::Pinned) = plan {
+                    Some(outcome)
+                } else {
+                    None
+                }
             });
-            self.has_changed = reply.outcomes.iter().any(|outcome| !matches!(outcome, Outcome::Refused(_)));
-            wanted.zip(reply.outcomes).for_each(|(slot, outcome)| *slot = outcome);
+            self.has_changed = reply
+                .outcomes
+                .iter()
+                .any(|outcome| !matches!(outcome, Outcome::Refused(_)));
+            wanted
+                .zip(reply.outcomes)
+                .for_each(|(slot, outcome)| *slot = outcome);
             warnings = reply.warnings;
         }
         self.check().map(|()| warnings)
@@ -128,13 +162,23 @@ impl<'a> Session<'a> {
     fn check(&self) -> Result<()> {
         for (kind, reason) in self.shortfalls(false) {
             if self.request.required || self.request.is_asked_by_flag(kind) {
-                let flag = if self.request.is_asked_by_flag(kind) { kind.flag() } else { "--require-pinned" };
+                let flag = if self.request.is_asked_by_flag(kind) {
+                    kind.flag()
+                } else {
+                    "--require-pinned"
+                };
                 let help = if reason.contains("no right") {
                     NO_RIGHTS_HELP.into()
                 } else {
-                    format!("`armbench clocks show` lists what was found; without {flag} it runs unpinned")
+                    format!(
+                        "`armbench clocks show` lists what was found; without {flag} it runs unpinned"
+                    )
                 };
-                return Err(Error::board(format!("cannot pin the {} clock: {reason}", kind.word())).help(help));
+                return Err(Error::board(format!(
+                    "cannot pin the {} clock: {reason}",
+                    kind.word()
+                ))
+                .help(help));
             }
         }
         Ok(())
@@ -150,24 +194,37 @@ impl<'a> Session<'a> {
                 shortfalls.push((kind, format!("no {} clock was found in sysfs", kind.word())));
             }
             let mut by_reason: IndexMap<&str, Vec<&str>> = IndexMap::new();
-            for (domain, plan) in self.domains.iter().filter(|(domain, _)| domain.kind == kind) {
+            for (domain, plan) in self
+                .domains
+                .iter()
+                .filter(|(domain, _)| domain.kind == kind)
+            {
                 match plan {
-                    Plan::Pin(_, Outcome::Refused(reason)) => by_reason.entry(reason).or_default().push(&domain.name),
+                    Plan::Pin(_, Outcome::Refused(reason)) => {
+                        by_reason.entry(reason).or_default().push(&domain.name)
+                    }
                     Plan::Pin(_, Outcome::Overridden(reason)) if counts_overridden => {
                         by_reason.entry(reason).or_default().push(&domain.name)
                     }
                     _ => {}
                 }
             }
-            shortfalls
-                .extend(by_reason.into_iter().map(|(reason, names)| (kind, format!("{}: {reason}", names.join(", ")))));
+            shortfalls.extend(
+                by_reason
+                    .into_iter()
+                    .map(|(reason, names)| (kind, format!("{}: {reason}", names.join(", ")))),
+            );
         }
         shortfalls
     }
 
     /// One warning for all the clocks that stay unpinned against the user's wish.
     pub fn shortfall(&self, counts_overridden: bool) -> Option<String> {
-        let reasons: Vec<String> = self.shortfalls(counts_overridden).into_iter().map(|(_, reason)| reason).collect();
+        let reasons: Vec<String> = self
+            .shortfalls(counts_overridden)
+            .into_iter()
+            .map(|(_, reason)| reason)
+            .collect();
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 
@@ -178,12 +235,15 @@ impl<'a> Session<'a> {
     /// Runs `work`, and says how clocks left their pins meanwhile.
     pub fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
         let has_changed = self.has_changed;
-        let Some(guardian) = self.guardian().filter(|_| has_changed) else { return Ok((work(), Vec::new())) };
+        let Some(guardian) = self.guardian().filter(|_| has_changed) else {
+            return Ok((work(), Vec::new()));
+        };
         guardian.ask(&Request::StartWatch)?;
         let outcome = work();
-        let departures = guardian
-            .ask(&Request::EndWatch)
-            .map_or_else(|error| vec![format!("{error}, so the clocks were not watched")], |reply| reply.departures);
+        let departures = guardian.ask(&Request::EndWatch).map_or_else(
+            |error| vec![format!("{error}, so the clocks were not watched")],
+            |reply| reply.departures,
+        );
         if departures.is_empty() {
             // The cap that was there at the start has lifted.
             for (_, plan) in &mut self.domains {
@@ -196,24 +256,33 @@ impl<'a> Session<'a> {
     }
 
     pub fn hold(&mut self) -> Result<()> {
-        self.guardian().map_or(Ok(()), |guardian| guardian.ask(&Request::Hold).map(drop))
+        self.guardian()
+            .map_or(Ok(()), |guardian| guardian.ask(&Request::Hold).map(drop))
     }
 
     /// Returns warnings.
     pub fn restore(&mut self) -> Result<Vec<String>> {
-        let reply = match self.guardian().map(|guardian| guardian.send(&Request::Restore)) {
+        let reply = match self
+            .guardian()
+            .map(|guardian| guardian.send(&Request::Restore))
+        {
             None => return Ok(Vec::new()),
             Some(Some(reply)) => reply,
             // The guardian was killed; another one replays its journal.
             Some(None) => {
                 self.guardian = None;
-                let reply =
-                    Guardian::start(self.board, self.rights, false).map_err(Error::board)?.ask(&Request::Recover)?;
-                Reply { error: self.has_leftovers().then(|| reply.warnings.join("; ")), ..reply }
+                let reply = Guardian::start(self.board, self.rights, false)
+                    .map_err(Error::board)?
+                    .ask(&Request::Recover)?;
+                Reply {
+                    error: self.has_leftovers().then(|| reply.warnings.join("; ")),
+                    ..reply
+                }
             }
         };
         reply.error.map_or(Ok(reply.warnings), |error| {
-            Err(Error::board(error).help("try `armbench clocks restore`; a reboot also resets every clock"))
+            Err(Error::board(error)
+                .help("try `armbench clocks restore`; a reboot also resets every clock"))
         })
     }
 
@@ -227,7 +296,9 @@ impl<'a> Session<'a> {
                 Plan::Keep => (None, Some(format!("{} keep", domain.kind.flag()))),
                 Plan::Offline => (None, Some("offline".into())),
                 Plan::Pin(hz, Outcome::Pinned) => (Some(*hz), None),
-                Plan::Pin(_, Outcome::Refused(reason) | Outcome::Overridden(reason)) => (None, Some(reason.clone())),
+                Plan::Pin(_, Outcome::Refused(reason) | Outcome::Overridden(reason)) => {
+                    (None, Some(reason.clone()))
+                }
             };
             let read_hz = earlier
                 .and_then(|clocks| clocks.domains.get(index))
@@ -244,18 +315,37 @@ impl<'a> Session<'a> {
             }
         };
         let domains: Vec<DomainRecord> = self.domains.iter().enumerate().map(describe).collect();
-        let is_kept =
-            |kind: &ClockKind| self.domains.iter().any(|(domain, plan)| domain.kind == *kind && *plan == Plan::Keep);
-        let kept =
-            [ClockKind::Cpu, ClockKind::Gpu].into_iter().filter(is_kept).map(|kind| format!("{} keep", kind.flag()));
+        let is_kept = |kind: &ClockKind| {
+            self.domains
+                .iter()
+                .any(|(domain, plan)| domain.kind == *kind && *plan == Plan::Keep)
+        };
+        let kept = [ClockKind::Cpu, ClockKind::Gpu]
+            .into_iter()
+            .filter(is_kept)
+            .map(|kind| format!("{} keep", kind.flag()));
         let reasons: Vec<String> = self.shortfall(true).into_iter().chain(kept).collect();
-        let state = match (domains.iter().any(|domain| domain.pinned), reasons.is_empty()) {
+        let state = match (
+            domains.iter().any(|domain| domain.pinned),
+            reasons.is_empty(),
+        ) {
             (true, true) => ClockState::Pinned,
             (true, false) => ClockState::Partial,
             (false, _) => ClockState::Unpinned,
         };
-        let reason = (state != ClockState::Pinned)
-            .then(|| if reasons.is_empty() { "no clock was asked to be pinned".into() } else { reasons.join("; ") });
-        Clocks { state, reason, domains, restored: None, sysfs: self.board.sysfs.stand_in().map(Into::into) }
+        let reason = (state != ClockState::Pinned).then(|| {
+            if reasons.is_empty() {
+                "no clock was asked to be pinned".into()
+            } else {
+                reasons.join("; ")
+            }
+        });
+        Clocks {
+            state,
+            reason,
+            domains,
+            restored: None,
+            sysfs: self.board.sysfs.stand_in().map(Into::into),
+        }
     }
 }

@@ -21,13 +21,19 @@ pub struct Cooler {
 impl Zone {
     /// Drivers give placeholders such as -256 C for a block that is off.
     pub fn celsius(&self) -> Option<f64> {
-        Some(sysfs::read_number(&self.file)? as f64 / 1e3).filter(|celsius| (-50.0..200.0).contains(celsius))
+        Some(sysfs::read_number(&self.file)? as f64 / 1e3)
+            .filter(|celsius| (-50.0..200.0).contains(celsius))
     }
 }
 
 pub fn zones(board: &Board) -> Vec<Zone> {
-    let is_ignored =
-        |name: &str| board.profiles.iter().flat_map(|profile| &profile.ignored_zones).any(|regex| regex.is_match(name));
+    let is_ignored = |name: &str| {
+        board
+            .profiles
+            .iter()
+            .flat_map(|profile| &profile.ignored_zones)
+            .any(|regex| regex.is_match(name))
+    };
     let zone = |folder: PathBuf| Zone {
         name: sysfs::read(folder.join("type")).unwrap_or_else(|| sysfs::file_name(&folder)),
         file: folder.join("temp"),
@@ -47,8 +53,12 @@ pub fn hottest(zones: &[Zone]) -> Option<f64> {
 
 /// The cooling devices that lower a clock. Fans do not.
 pub fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
-    let cooler =
-        |folder: PathBuf| Some(Cooler { name: sysfs::read(folder.join("type"))?, file: folder.join("cur_state") });
+    let cooler = |folder: PathBuf| {
+        Some(Cooler {
+            name: sysfs::read(folder.join("type"))?,
+            file: folder.join("cur_state"),
+        })
+    };
     sysfs
         .glob("/sys/class/thermal/cooling_device*")
         .into_iter()
@@ -60,12 +70,18 @@ pub fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
 impl Cooler {
     /// How many steps below the top it holds its clock.
     pub fn state(&self) -> u64 {
-        sysfs::read_number(&self.file).and_then(|state| state.try_into().ok()).unwrap_or_default()
+        sysfs::read_number(&self.file)
+            .and_then(|state| state.try_into().ok())
+            .unwrap_or_default()
     }
 
     /// Older kernels number their cooling devices with a counter, which could mean any domain of the kind.
     pub(super) fn may_cool(&self, domain: &Domain) -> bool {
-        if let Some(cpu) = self.name.strip_prefix("cpufreq-cpu").and_then(|cpu| cpu.parse().ok()) {
+        if let Some(cpu) = self
+            .name
+            .strip_prefix("cpufreq-cpu")
+            .and_then(|cpu| cpu.parse().ok())
+        {
             return domain.cpus.contains(&cpu);
         }
         match self.name.strip_prefix("devfreq-") {
@@ -78,5 +94,10 @@ impl Cooler {
 
 /// The deepest state of the cooling devices that may be this domain's.
 pub(super) fn cooling_of(domain: &Domain, coolers: &[Cooler]) -> u64 {
-    coolers.iter().filter(|cooler| cooler.may_cool(domain)).map(Cooler::state).max().unwrap_or_default()
+    coolers
+        .iter()
+        .filter(|cooler| cooler.may_cool(domain))
+        .map(Cooler::state)
+        .max()
+        .unwrap_or_default()
 }

@@ -54,7 +54,8 @@ pub fn ensure(
         provenance,
     };
     let current = |source: &str| {
-        Stamp::read(&folder).filter(|stamp| !build.clean && stamp.staleness(build, source, &folder).is_none())
+        Stamp::read(&folder)
+            .filter(|stamp| !build.clean && stamp.staleness(build, source, &folder).is_none())
     };
     if let Some(stamp) = current(&fingerprint::of(build, roots)) {
         return Ok(built(None, stamp.provenance));
@@ -82,10 +83,18 @@ pub fn ensure(
     }
     fs::create_dir_all(&folder).at("create", &folder)?;
 
-    events(Event::BuildStarted { name: &build.name, reason: &reason, jobs: build.jobs, log: &log });
+    events(Event::BuildStarted {
+        name: &build.name,
+        reason: &reason,
+        jobs: build.jobs,
+        log: &log,
+    });
     let start = Instant::now();
     let outcome = steps::run(build, roots, &log, events);
-    events(Event::BuildEnded { seconds: start.elapsed().as_secs_f64(), succeeded: outcome.is_ok() });
+    events(Event::BuildEnded {
+        seconds: start.elapsed().as_secs_f64(),
+        succeeded: outcome.is_ok(),
+    });
     let compiler = outcome.map_err(|error| error.exiting(Exit::Build))?;
     let provenance = Provenance {
         version: build.version.clone(),
@@ -93,10 +102,22 @@ pub fn ensure(
         dirty,
         options: build.options.clone(),
         compiler: None,
-        fingerprint: Some(crate::files::short_hash(format!("{source}{}", build.identity))),
+        fingerprint: Some(crate::files::short_hash(format!(
+            "{source}{}",
+            build.identity
+        ))),
     };
-    let stamp = Stamp::new(build, source, &folder, provenance, compiler, earlier.filter(|_| !build.clean));
-    stamp.write(&folder).map_err(|error| error.exiting(Exit::Build))?;
+    let stamp = Stamp::new(
+        build,
+        source,
+        &folder,
+        provenance,
+        compiler,
+        earlier.filter(|_| !build.clean),
+    );
+    stamp
+        .write(&folder)
+        .map_err(|error| error.exiting(Exit::Build))?;
     Ok(built(Some(reason), stamp.provenance))
 }
 
@@ -105,32 +126,64 @@ pub fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
     let folder = build.folder.path(roots);
     let stamp = Stamp::read(&folder);
     let Some(stamp) = stamp.filter(|stamp| stamp.lacks(build, &folder).is_none()) else {
-        let file = build.targets.first().and_then(|target| target.rsplit('/').next()).unwrap_or("the program");
-        let state = if folder.exists() { "was not part of the last whole build of" } else { "is not built for" };
-        return Err(Error::usage(format!("{file} {state} `{}`", build.name)).help(format!("build it: {}", build.how)));
+        let file = build
+            .targets
+            .first()
+            .and_then(|target| target.rsplit('/').next())
+            .unwrap_or("the program");
+        let state = if folder.exists() {
+            "was not part of the last whole build of"
+        } else {
+            "is not built for"
+        };
+        return Err(Error::usage(format!("{file} {state} `{}`", build.name))
+            .help(format!("build it: {}", build.how)));
     };
     let stale = stamp.staleness(build, &fingerprint::of(build, roots), &folder);
     (build.identity, build.options) = (stamp.identity, stamp.provenance.options);
     Ok(stale.map(|reason| {
-        format!("this is the last build of `{}` as it stands, although {reason}; to rebuild: {}", build.name, build.how)
+        format!(
+            "this is the last build of `{}` as it stands, although {reason}; to rebuild: {}",
+            build.name, build.how
+        )
     }))
 }
 
 /// Keeps other builds out of the folder, and says what is in it.
-pub fn hold(build: &Build, roots: &Roots, waits: bool, events: Events<'_>) -> Result<(Lock, Provenance)> {
+pub fn hold(
+    build: &Build,
+    roots: &Roots,
+    waits: bool,
+    events: Events<'_>,
+) -> Result<(Lock, Provenance)> {
     let folder = build.folder.path(roots);
     let lock = lock_folder(&folder, &build.name, Access::Shared, waits, events)?;
-    let stamp =
-        Stamp::read(&folder).filter(|stamp| stamp.identity == build.identity && stamp.lacks(build, &folder).is_none());
+    let stamp = Stamp::read(&folder)
+        .filter(|stamp| stamp.identity == build.identity && stamp.lacks(build, &folder).is_none());
     let changed = || {
-        Error::new(Exit::Build, format!("another build of `{}` came in between", build.name))
-            .help("run the command again")
+        Error::new(
+            Exit::Build,
+            format!("another build of `{}` came in between", build.name),
+        )
+        .help("run the command again")
     };
     Ok((lock, stamp.ok_or_else(changed)?.provenance))
 }
 
-pub fn lock_folder(folder: &Path, name: &str, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
-    lock::acquire(&folder.with_added_extension("lock"), access, &format!("the build of `{name}`"), waits, events)
+pub fn lock_folder(
+    folder: &Path,
+    name: &str,
+    access: Access,
+    waits: bool,
+    events: Events<'_>,
+) -> Result<Lock> {
+    lock::acquire(
+        &folder.with_added_extension("lock"),
+        access,
+        &format!("the build of `{name}`"),
+        waits,
+        events,
+    )
 }
 
 /// What was last built in `folder`: its provenance and targets.
@@ -145,14 +198,24 @@ fn check_tools(build: &Build, roots: &Roots) -> Result<()> {
         .filter_map(|words| words.first())
         .map(|word| word.text(roots))
         .filter(|word| !word.contains('/'));
-    let Some(missing) = build.needs.keys().cloned().chain(firsts).find(|tool| which::which(tool).is_err()) else {
+    let Some(missing) = build
+        .needs
+        .keys()
+        .cloned()
+        .chain(firsts)
+        .find(|tool| which::which(tool).is_err())
+    else {
         return Ok(());
     };
-    let help = build
-        .needs
-        .get(&missing)
-        .cloned()
-        .unwrap_or_else(|| "install it; on Debian, `sudo apt install build-essential` brings the compilers".into());
-    Err(Error::new(Exit::Build, format!("the build of `{}` needs `{missing}`, which is not on PATH", build.name))
-        .help(help))
+    let help = build.needs.get(&missing).cloned().unwrap_or_else(|| {
+        "install it; on Debian, `sudo apt install build-essential` brings the compilers".into()
+    });
+    Err(Error::new(
+        Exit::Build,
+        format!(
+            "the build of `{}` needs `{missing}`, which is not on PATH",
+            build.name
+        ),
+    )
+    .help(help))
 }

@@ -36,16 +36,26 @@ impl Stamp {
         earlier: Option<Self>,
     ) -> Self {
         let earlier = earlier.filter(|earlier| {
-            earlier.identity == build.identity && earlier.source == source && earlier.has_same_compiler()
+            earlier.identity == build.identity
+                && earlier.source == source
+                && earlier.has_same_compiler()
         });
         let compiler = compiler.or_else(|| Some(earlier.as_ref()?.compiler.clone()?.0));
         provenance.compiler = compiler.as_deref().map(describe_compiler);
         Self {
             identity: build.identity.clone(),
             source,
-            targets: earlier.into_iter().flat_map(|earlier| earlier.targets).chain(build.targets.clone()).collect(),
-            libraries: files::names_in(folder, ".so").into_iter().map(|name| name + ".so").collect(),
-            compiler: compiler.and_then(|command| Some((command.clone(), fingerprint::of_tool(&command)?))),
+            targets: earlier
+                .into_iter()
+                .flat_map(|earlier| earlier.targets)
+                .chain(build.targets.clone())
+                .collect(),
+            libraries: files::names_in(folder, ".so")
+                .into_iter()
+                .map(|name| name + ".so")
+                .collect(),
+            compiler: compiler
+                .and_then(|command| Some((command.clone(), fingerprint::of_tool(&command)?))),
             provenance,
         }
     }
@@ -59,20 +69,36 @@ impl Stamp {
     }
 
     pub fn remove(folder: &Path) -> Result<()> {
-        if file(folder).exists() { fs::remove_file(file(folder)).at("remove", file(folder)) } else { Ok(()) }
+        if file(folder).exists() {
+            fs::remove_file(file(folder)).at("remove", file(folder))
+        } else {
+            Ok(())
+        }
     }
 
     /// A file that `build` needs and the folder does not hold.
     pub fn lacks<'a>(&'a self, build: &'a Build, folder: &Path) -> Option<&'a String> {
-        let unbuilt = build.targets.iter().find(|target| !self.targets.contains(*target));
-        unbuilt.or_else(|| build.targets.iter().chain(&self.libraries).find(|name| !folder.join(name).exists()))
+        let unbuilt = build
+            .targets
+            .iter()
+            .find(|target| !self.targets.contains(*target));
+        unbuilt.or_else(|| {
+            build
+                .targets
+                .iter()
+                .chain(&self.libraries)
+                .find(|name| !folder.join(name).exists())
+        })
     }
 
     pub fn staleness(&self, build: &Build, source: &str, folder: &Path) -> Option<String> {
         if self.identity != build.identity {
             let (old, new) = (&self.provenance.options, &build.options);
-            let changed: BTreeSet<&String> =
-                old.keys().chain(new.keys()).filter(|key| old.get(*key) != new.get(*key)).collect();
+            let changed: BTreeSet<&String> = old
+                .keys()
+                .chain(new.keys())
+                .filter(|key| old.get(*key) != new.get(*key))
+                .collect();
             let show = |value: Option<&String>| value.cloned().unwrap_or_else(|| "unset".into());
             let changes: Vec<String> = changed
                 .into_iter()
@@ -88,18 +114,25 @@ impl Stamp {
         } else if !self.has_same_compiler() {
             Some("the compiler changed".into())
         } else {
-            self.lacks(build, folder).map(|name| format!("{name} is not built yet"))
+            self.lacks(build, folder)
+                .map(|name| format!("{name} is not built yet"))
         }
     }
 
     fn has_same_compiler(&self) -> bool {
-        self.compiler
-            .as_ref()
-            .is_none_or(|(command, known)| fingerprint::of_tool(command).is_none_or(|now| now == *known))
+        self.compiler.as_ref().is_none_or(|(command, known)| {
+            fingerprint::of_tool(command).is_none_or(|now| now == *known)
+        })
     }
 }
 
 fn describe_compiler(command: &str) -> String {
-    let version = duct::cmd!(command, "--version").stdin_null().stderr_null().read().ok();
-    version.and_then(|text| text.lines().next().map(Into::into)).unwrap_or_else(|| command.into())
+    let version = duct::cmd!(command, "--version")
+        .stdin_null()
+        .stderr_null()
+        .read()
+        .ok();
+    version
+        .and_then(|text| text.lines().next().map(Into::into))
+        .unwrap_or_else(|| command.into())
 }

@@ -22,17 +22,31 @@ pub fn command(program: &Program, key: Option<&str>) -> Result<String> {
     if let Some(key) = key.or(program.default_command.as_deref()) {
         return named_command(program, key);
     }
-    let choices: Vec<(String, String)> =
-        program.commands.iter().map(|(name, command)| (name.clone(), command.description.clone())).collect();
-    menu(&format!("Which command of {}?", program.name), "--cmd-key=NAME", &choices)
+    let choices: Vec<(String, String)> = program
+        .commands
+        .iter()
+        .map(|(name, command)| (name.clone(), command.description.clone()))
+        .collect();
+    menu(
+        &format!("Which command of {}?", program.name),
+        "--cmd-key=NAME",
+        &choices,
+    )
 }
 
 /// The one that is named, else the only one, else the one last chosen.
-pub fn instance(context: &Context, program: &Program, wanted: Option<&str>) -> Result<Option<Instance>> {
+pub fn instance(
+    context: &Context,
+    program: &Program,
+    wanted: Option<&str>,
+) -> Result<Option<Instance>> {
     let store = Instances(&context.workspace.home);
     let Some(library) = &program.library else {
         return wanted.map_or(Ok(None), |_| {
-            Err(Error::usage(format!("{} uses no library, so it takes no --instance", program.name)))
+            Err(Error::usage(format!(
+                "{} uses no library, so it takes no --instance",
+                program.name
+            )))
         });
     };
     if let Some(name) = wanted {
@@ -47,19 +61,34 @@ pub fn instance(context: &Context, program: &Program, wanted: Option<&str>) -> R
     }
     let (mut instances, errors) = store.all();
     instances.retain(|instance| instance.library == *library);
-    let chosen = store.chosen(library).filter(|name| instances.iter().any(|instance| instance.name == *name));
+    let chosen = store
+        .chosen(library)
+        .filter(|name| instances.iter().any(|instance| instance.name == *name));
     // The damaged one may be the one that was meant.
     if let Some(error) = errors.into_iter().next().filter(|_| chosen.is_none()) {
         return Err(error);
     }
     if instances.is_empty() {
-        let error = Error::usage(format!("{} needs an instance of {library}, and there is none", program.name));
-        return Err(error.help(format!("add one: armbench instance add {library} --source DIR")));
+        let error = Error::usage(format!(
+            "{} needs an instance of {library}, and there is none",
+            program.name
+        ));
+        return Err(error.help(format!(
+            "add one: armbench instance add {library} --source DIR"
+        )));
     }
-    let choices: Vec<(String, String)> =
-        instances.iter().map(|instance| (instance.name.clone(), instance.path.display().to_string())).collect();
+    let choices: Vec<(String, String)> = instances
+        .iter()
+        .map(|instance| (instance.name.clone(), instance.path.display().to_string()))
+        .collect();
     let name = chosen.map_or_else(
-        || menu(&format!("Which instance of {library}?"), "--instance=NAME or `armbench instance use NAME`", &choices),
+        || {
+            menu(
+                &format!("Which instance of {library}?"),
+                "--instance=NAME or `armbench instance use NAME`",
+                &choices,
+            )
+        },
         Ok,
     )?;
     Ok(instances.into_iter().find(|instance| instance.name == name))
@@ -70,12 +99,15 @@ fn menu(question: &str, flag: &str, choices: &[(String, String)]) -> Result<Stri
     if let [(only, _)] = choices {
         return Ok(only.clone());
     }
-    let row =
-        |(index, (name, about)): (usize, &(String, String))| vec![format!("{index:>3})"), name.clone(), about.clone()];
+    let row = |(index, (name, about)): (usize, &(String, String))| {
+        vec![format!("{index:>3})"), name.clone(), about.clone()]
+    };
     let list = output::table(&[], choices.iter().enumerate().map(row));
     if !is_interactive() {
-        return Err(Error::usage(format!("{question} There is no terminal to ask on.\n{list}"))
-            .help(format!("choose with {flag}")));
+        return Err(Error::usage(format!(
+            "{question} There is no terminal to ask on.\n{list}"
+        ))
+        .help(format!("choose with {flag}")));
     }
     output::message(&format!("{question}\n{list}"));
     loop {
@@ -86,9 +118,16 @@ fn menu(question: &str, flag: &str, choices: &[(String, String)]) -> Result<Stri
             return Err(Error::usage("nothing was chosen").help(format!("choose with {flag}")));
         }
         let answer = answer.trim();
-        match choices.iter().enumerate().find(|(index, (name, _))| name == answer || index.to_string() == answer) {
+        match choices
+            .iter()
+            .enumerate()
+            .find(|(index, (name, _))| name == answer || index.to_string() == answer)
+        {
             Some((_, (name, _))) => return Ok(name.clone()),
-            None => output::message(&format!("Type a number from 0 to {}, or Ctrl-D to leave.", choices.len() - 1)),
+            None => output::message(&format!(
+                "Type a number from 0 to {}, or Ctrl-D to leave.",
+                choices.len() - 1
+            )),
         }
     }
 }

@@ -22,13 +22,19 @@ pub fn write(stored: &Stored, program_folder: &Path, with_dvdt: bool) -> Result<
     }
     if with_dvdt {
         // An earlier run's files would pass for this one's.
-        let is_old = |name: &str| crate::text::pattern!(r"^tmp-dvdt-prof(-\d+)?\.json$").is_match(name);
+        let is_old =
+            |name: &str| crate::text::pattern!(r"^tmp-dvdt-prof(-\d+)?\.json$").is_match(name);
         for entry in fs::read_dir(&folder).at("read", &folder)?.flatten() {
             if is_old(&entry.file_name().to_string_lossy()) {
                 fs::remove_file(entry.path()).at("remove", entry.path())?;
             }
         }
-        let numbered = stored.run.repetitions.iter().enumerate().map(|(index, one)| (format!("-{index}"), one));
+        let numbered = stored
+            .run
+            .repetitions
+            .iter()
+            .enumerate()
+            .map(|(index, one)| (format!("-{index}"), one));
         for (suffix, repetition) in numbered.chain(last.map(|last| (String::new(), last))) {
             files::write_with(&folder.join(format!("tmp-dvdt-prof{suffix}.json")), |out| {
                 export::write_dvdt(&stored.run, Some(repetition), &stored.folder, out)

@@ -11,7 +11,11 @@ use serde_json::json;
 const ROWS_SHOWN: usize = 15;
 
 pub fn compare(context: &Context, a: &str, b: &str, gate: Gate) -> Result<Exit> {
-    let comparison = Comparison::of(&context.store.open(a)?, &context.store.open(b)?, gate.threshold())?;
+    let comparison = Comparison::of(
+        &context.store.open(a)?,
+        &context.store.open(b)?,
+        gate.threshold(),
+    )?;
     context.answer(&comparison, || describe(&comparison))?;
     Ok(conclude(&comparison, gate))
 }
@@ -19,44 +23,82 @@ pub fn compare(context: &Context, a: &str, b: &str, gate: Gate) -> Result<Exit> 
 /// A run that did not pass keeps its own exit code.
 pub fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> Result<Exit> {
     let comparison = Comparison::of(&a.stored, &b.stored, gate.threshold());
-    let mut value = comparison.as_ref().map_or_else(|_| json!({ "comparisons": [] }), |comparison| json!(comparison));
+    let mut value = comparison.as_ref().map_or_else(
+        |_| json!({ "comparisons": [] }),
+        |comparison| json!(comparison),
+    );
     value["runs"] = json!([a.stored.run, b.stored.run]);
     context.answer(&value, || match &comparison {
         Ok(comparison) => {
             let facts = view::run::facts(&b.stored.run)
                 .into_iter()
                 .filter(|(label, _)| ["Stopped", "Order", "Clocks", "OpenCL"].contains(label));
-            let files = [a, b].map(|side| output::path(&side.stored.folder.result_file())).join("\n");
-            let facts = facts.chain([("Results", files)]).map(|(label, fact)| vec![label.into(), fact]);
+            let files = [a, b]
+                .map(|side| output::path(&side.stored.folder.result_file()))
+                .join("\n");
+            let facts = facts
+                .chain([("Results", files)])
+                .map(|(label, fact)| vec![label.into(), fact]);
             output::paragraphs([describe(comparison), output::table(&[], facts)])
         }
-        Err(_) => output::paragraphs(
-            [a, b].map(|side| summary::describe(&side.stored.run, Some(&side.stored.folder), ROWS_SHOWN)),
-        ),
+        Err(_) => output::paragraphs([a, b].map(|side| {
+            summary::describe(&side.stored.run, Some(&side.stored.folder), ROWS_SHOWN)
+        })),
     })?;
     for run in [&a.stored.run, &b.stored.run] {
-        let instance = run.instance.known.as_ref().map_or("", |instance| &instance.name);
-        run.diagnoses.iter().for_each(|one| output::problem(&format!("{instance}: {}", one.cause), Some(&one.cure)));
+        let instance = run
+            .instance
+            .known
+            .as_ref()
+            .map_or("", |instance| &instance.name);
+        run.diagnoses.iter().for_each(|one| {
+            output::problem(&format!("{instance}: {}", one.cause), Some(&one.cure))
+        });
     }
-    let judged = comparison.as_ref().map_or(Exit::Failed, |comparison| conclude(comparison, gate));
-    let failed = [a.exit, b.exit].into_iter().filter(|exit| *exit != Exit::Passed).max_by_key(|exit| exit.code());
-    comparison.err().filter(|_| failed.is_none()).inspect(|error| output::problem(&error.message, None));
+    let judged = comparison
+        .as_ref()
+        .map_or(Exit::Failed, |comparison| conclude(comparison, gate));
+    let failed = [a.exit, b.exit]
+        .into_iter()
+        .filter(|exit| *exit != Exit::Passed)
+        .max_by_key(|exit| exit.code());
+    comparison
+        .err()
+        .filter(|_| failed.is_none())
+        .inspect(|error| output::problem(&error.message, None));
     Ok(failed.unwrap_or(judged))
 }
 
 fn conclude(comparison: &Comparison, gate: Gate) -> Exit {
-    comparison.warnings.iter().for_each(|warning| output::warning(warning));
-    let is_open =
-        comparison.verdict == Verdict::Inconclusive && !comparison.rules_out_slowdown() && !comparison.is_of_suites;
+    comparison
+        .warnings
+        .iter()
+        .for_each(|warning| output::warning(warning));
+    let is_open = comparison.verdict == Verdict::Inconclusive
+        && !comparison.rules_out_slowdown()
+        && !comparison.is_of_suites;
     if gate.fail_on_regression && !comparison.regression && is_open {
         output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
     }
-    if gate.fail_on_regression && comparison.regression { Exit::Regression } else { Exit::Passed }
+    if gate.fail_on_regression && comparison.regression {
+        Exit::Regression
+    } else {
+        Exit::Passed
+    }
 }
 
 fn describe(comparison: &Comparison) -> String {
-    let tables = [Kind::Primary, Kind::Kernel, Kind::Other].map(|kind| view::comparison::table(comparison, kind));
-    let tables = [view::comparison::tests(comparison)].into_iter().chain(tables);
-    let tables = tables.map(|table| output::shortened(&table, ROWS_SHOWN, "--json and `armbench report` have them"));
-    output::paragraphs([output::lead(view::comparison::lead(comparison))].into_iter().chain(tables))
+    let tables = [Kind::Primary, Kind::Kernel, Kind::Other]
+        .map(|kind| view::comparison::table(comparison, kind));
+    let tables = [view::comparison::tests(comparison)]
+        .into_iter()
+        .chain(tables);
+    let tables = tables.map(|table| {
+        output::shortened(&table, ROWS_SHOWN, "--json and `armbench report` have them")
+    });
+    output::paragraphs(
+        [output::lead(view::comparison::lead(comparison))]
+            .into_iter()
+            .chain(tables),
+    )
 }

@@ -15,18 +15,38 @@ pub fn export(context: &Context, args: ExportArgs) -> Result<Exit> {
     if args.better.is_some() && args.to != Format::GithubBenchmark {
         return Err(Error::usage("only github-benchmark takes --better"));
     }
-    let (stored, baseline) =
-        (context.store.open(&args.run)?, args.baseline.map(|run| context.store.open(&run)).transpose()?);
+    let (stored, baseline) = (
+        context.store.open(&args.run)?,
+        args.baseline
+            .map(|run| context.store.open(&run))
+            .transpose()?,
+    );
     let comparison = baseline
         .as_ref()
-        .map(|baseline| Comparison::of(baseline, &stored, args.threshold.unwrap_or(compare::THRESHOLD)))
+        .map(|baseline| {
+            Comparison::of(
+                baseline,
+                &stored,
+                args.threshold.unwrap_or(compare::THRESHOLD),
+            )
+        })
         .transpose()?;
     if stored.run.status != Status::Passed {
-        output::warning(&format!("{} did not pass: its status is {}", stored.run.id, stored.run.status.word()));
+        output::warning(&format!(
+            "{} did not pass: its status is {}",
+            stored.run.id,
+            stored.run.status.word()
+        ));
     }
-    let export = Export { stored: &stored, baseline: baseline.as_ref().zip(comparison.as_ref()), better: args.better };
+    let export = Export {
+        stored: &stored,
+        baseline: baseline.as_ref().zip(comparison.as_ref()),
+        better: args.better,
+    };
     let write = |out: &mut dyn Write| {
-        export.write(args.to, out).map(|warning| warning.iter().for_each(|warning| output::warning(warning)))
+        export
+            .write(args.to, out)
+            .map(|warning| warning.iter().for_each(|warning| output::warning(warning)))
     };
     match args.output {
         Some(file) => to_file(context, &file, write),
@@ -45,10 +65,16 @@ pub fn export(context: &Context, args: ExportArgs) -> Result<Exit> {
     }
 }
 
-pub fn to_file(context: &Context, file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Exit> {
+pub fn to_file(
+    context: &Context,
+    file: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<Exit> {
     if file == Path::new("-") {
         return output::stream(write).map(|()| Exit::Passed);
     }
     files::write_with(file, write)?;
-    context.answer(&json!({ "file": file.to_string_lossy() }), || format!("Wrote {}", file.display()))
+    context.answer(&json!({ "file": file.to_string_lossy() }), || {
+        format!("Wrote {}", file.display())
+    })
 }

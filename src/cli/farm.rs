@@ -24,7 +24,8 @@ pub trait Tasks {
     }
 
     /// Returns tasks to do in its place. An error starts no further task.
-    fn ended(&mut self, task: Self::Task, outcome: Result<Vec<Outcome>>) -> Result<Vec<Self::Task>>;
+    fn ended(&mut self, task: Self::Task, outcome: Result<Vec<Outcome>>)
+    -> Result<Vec<Self::Task>>;
 }
 
 /// Targets that do not answer are left out, as long as one does.
@@ -40,7 +41,9 @@ pub fn open_sites(context: &Context, targets: Vec<Target>) -> Result<Vec<Site>> 
         }
     }
     let last = errors.pop_if(|_| sites.is_empty());
-    errors.iter().for_each(|error| output::warning(&format!("going on without a target: {}", error.message)));
+    errors.iter().for_each(|error| {
+        output::warning(&format!("going on without a target: {}", error.message))
+    });
     last.map_or(Ok(sites), Err)
 }
 
@@ -59,16 +62,31 @@ pub fn spread<T: Tasks>(
     earlier: Vec<(T::Task, Ticket)>,
 ) -> Result<()> {
     signals::catch()?;
-    let boards =
-        sites.iter().filter_map(|site| site.remote().map(|remote| Member { site, remote, jobs: 0, is_lost: false }));
-    let mut farm = Farm { context, tasks, boards: boards.collect(), queue: queue.into(), stopped: None };
+    let boards = sites.iter().filter_map(|site| {
+        site.remote().map(|remote| Member {
+            site,
+            remote,
+            jobs: 0,
+            is_lost: false,
+        })
+    });
+    let mut farm = Farm {
+        context,
+        tasks,
+        boards: boards.collect(),
+        queue: queue.into(),
+        stopped: None,
+    };
     if farm.boards.is_empty() {
         farm.run_here()
     } else {
         farm.run_on_boards(earlier)
     }
     signals::check().and(farm.stopped.map_or(Ok(()), Err))?;
-    farm.queue.is_empty().then_some(()).ok_or_else(|| Error::board("no target is left to run the rest"))
+    farm.queue
+        .is_empty()
+        .then_some(())
+        .ok_or_else(|| Error::board("no target is left to run the rest"))
 }
 
 struct Farm<'a, T: Tasks> {
@@ -90,19 +108,27 @@ struct Member<'a> {
 
 impl Member<'_> {
     fn room(&self) -> usize {
-        if self.is_lost { 0 } else { self.remote.room().saturating_sub(self.jobs) }
+        if self.is_lost {
+            0
+        } else {
+            self.remote.room().saturating_sub(self.jobs)
+        }
     }
 }
 
 impl<'a, T: Tasks> Farm<'a, T> {
     fn next_task(&mut self) -> Option<T::Task> {
-        self.queue.pop_front_if(|_| self.stopped.is_none() && signals::pending().is_none())
+        self.queue
+            .pop_front_if(|_| self.stopped.is_none() && signals::pending().is_none())
     }
 
     fn run_here(&mut self) {
         while let Some(mut task) = self.next_task() {
             let plans = self.tasks.prepare(&mut task, &Site::Here);
-            self.end(task, plans.and_then(|plans| Site::Here.execute(self.context, &plans)));
+            self.end(
+                task,
+                plans.and_then(|plans| Site::Here.execute(self.context, &plans)),
+            );
         }
     }
 
@@ -112,13 +138,18 @@ impl<'a, T: Tasks> Farm<'a, T> {
             let follow = |board: usize, task: T::Task, running: Running<'a>, is_earlier: bool| {
                 let sender = sender.clone();
                 scope.spawn(move || {
-                    let finished =
-                        running.follow(&mut |event| _ = sender.send(News::Event(board, SentEvent::of(event))));
+                    let finished = running.follow(&mut |event| {
+                        _ = sender.send(News::Event(board, SentEvent::of(event)))
+                    });
                     let _ = sender.send(News::Ended(board, task, Box::new(finished), is_earlier));
                 });
             };
             for (task, ticket) in earlier {
-                match self.boards.iter().position(|board| board.remote.target.url == ticket.target.url) {
+                match self
+                    .boards
+                    .iter()
+                    .position(|board| board.remote.target.url == ticket.target.url)
+                {
                     Some(board) => {
                         self.boards[board].jobs += 1;
                         follow(board, task, self.boards[board].remote.attach(ticket), true);
@@ -127,14 +158,24 @@ impl<'a, T: Tasks> Farm<'a, T> {
                 }
             }
             loop {
-                while let Some((board, task)) = self.roomiest().and_then(|board| Some((board, self.next_task()?))) {
+                while let Some((board, task)) = self
+                    .roomiest()
+                    .and_then(|board| Some((board, self.next_task()?)))
+                {
                     if let Some((task, running)) = self.submit(board, task) {
                         follow(board, task, running, false);
                     }
                 }
-                match self.boards.iter().any(|board| board.jobs > 0).then(|| news.recv()) {
+                match self
+                    .boards
+                    .iter()
+                    .any(|board| board.jobs > 0)
+                    .then(|| news.recv())
+                {
                     Some(Ok(News::Event(board, event))) => self.show(board, event),
-                    Some(Ok(News::Ended(board, task, how, is_earlier))) => self.fetched(board, task, *how, is_earlier),
+                    Some(Ok(News::Ended(board, task, how, is_earlier))) => {
+                        self.fetched(board, task, *how, is_earlier)
+                    }
                     _ => break,
                 }
             }
@@ -143,14 +184,23 @@ impl<'a, T: Tasks> Farm<'a, T> {
 
     fn roomiest(&self) -> Option<usize> {
         let room = |board: &usize| self.boards[*board].room();
-        (0..self.boards.len()).rev().max_by_key(room).filter(|board| room(board) > 0)
+        (0..self.boards.len())
+            .rev()
+            .max_by_key(room)
+            .filter(|board| room(board) > 0)
     }
 
     fn submit(&mut self, board: usize, mut task: T::Task) -> Option<(T::Task, Running<'a>)> {
         let Member { site, remote, .. } = self.boards[board];
-        let send = |plans: Vec<Plan>| (!plans.is_empty()).then(|| site::submit_plans(self.context, remote, &plans));
+        let send = |plans: Vec<Plan>| {
+            (!plans.is_empty()).then(|| site::submit_plans(self.context, remote, &plans))
+        };
         let has_others = self.boards.iter().filter(|board| !board.is_lost).count() > 1;
-        match self.tasks.prepare(&mut task, site).and_then(|plans| send(plans).transpose()) {
+        match self
+            .tasks
+            .prepare(&mut task, site)
+            .and_then(|plans| send(plans).transpose())
+        {
             Ok(Some(running)) => {
                 self.stopped = self.tasks.started(&task, &running.ticket.job).err();
                 self.boards[board].jobs += 1;
@@ -167,30 +217,53 @@ impl<'a, T: Tasks> Farm<'a, T> {
         None
     }
 
-    fn fetched(&mut self, board: usize, task: T::Task, finished: Result<Finished>, is_earlier: bool) {
+    fn fetched(
+        &mut self,
+        board: usize,
+        task: T::Task,
+        finished: Result<Finished>,
+        is_earlier: bool,
+    ) {
         let board = &mut self.boards[board];
         board.jobs -= 1;
         board.is_lost |= finished.is_err() && !board.remote.is_slurm();
-        let outcome = finished.and_then(|finished| site::outcomes(&board.remote.target.name, finished));
-        let is_cut_short = outcome.as_ref().map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board));
-        if is_earlier && is_cut_short { self.queue.push_front(task) } else { self.end(task, outcome) }
+        let outcome =
+            finished.and_then(|finished| site::outcomes(&board.remote.target.name, finished));
+        let is_cut_short = outcome
+            .as_ref()
+            .map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board));
+        if is_earlier && is_cut_short {
+            self.queue.push_front(task)
+        } else {
+            self.end(task, outcome)
+        }
     }
 
     fn end(&mut self, task: T::Task, outcome: Result<Vec<Outcome>>) {
         self.context.progress.clear();
         match self.tasks.ended(task, outcome) {
-            Ok(more) => more.into_iter().rev().for_each(|task| self.queue.push_front(task)),
+            Ok(more) => more
+                .into_iter()
+                .rev()
+                .for_each(|task| self.queue.push_front(task)),
             Err(error) => _ = self.stopped.get_or_insert(error),
         }
     }
 
     /// The progress of several boards at once would be a muddle, so of those only what matters is shown.
     fn show(&self, board: usize, event: SentEvent) {
-        let (remote, events) = (self.boards[board].remote, &mut self.context.progress.events());
+        let (remote, events) = (
+            self.boards[board].remote,
+            &mut self.context.progress.events(),
+        );
         match event {
             event if self.boards.len() == 1 && remote.room() == 1 => event.replay(events),
-            SentEvent::Note(text) => events(Event::Note(&format!("{}: {text}", remote.target.name))),
-            SentEvent::Warning(text) => events(Event::Warning(&format!("{}: {text}", remote.target.name))),
+            SentEvent::Note(text) => {
+                events(Event::Note(&format!("{}: {text}", remote.target.name)))
+            }
+            SentEvent::Warning(text) => {
+                events(Event::Warning(&format!("{}: {text}", remote.target.name)))
+            }
             _ => {}
         }
     }

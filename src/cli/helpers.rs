@@ -42,9 +42,11 @@ pub fn serve_if_asked() -> Option<ExitCode> {
     let outcome = match Helper::parse() {
         Helper::Agent { action } => crate::agent::serve(action),
         Helper::Guardian => guardian::serve_raised(),
-        Helper::OwnGuardian { journal_folder, sysfs, profile } => {
-            guardian::serve_with_own_rights(sysfs, journal_folder, profile)
-        }
+        Helper::OwnGuardian {
+            journal_folder,
+            sysfs,
+            profile,
+        } => guardian::serve_with_own_rights(sysfs, journal_folder, profile),
         Helper::Watchdog { marker } => {
             process::watchdog::serve(&marker);
             Ok(())
@@ -52,8 +54,13 @@ pub fn serve_if_asked() -> Option<ExitCode> {
         Helper::OpenclProbe(args) => super::probe::probe(args),
         Helper::OpenclForwarder => output::raw(crate::profile::EMBEDDED),
         Helper::OpenclDevice { names } => {
-            let device = opencl::Library::load(&names).and_then(|library| library.device(None, None));
-            let answer = serde_json::json!(device.map(opencl::Device::describe).map_err(|error| error.message));
+            let device =
+                opencl::Library::load(&names).and_then(|library| library.device(None, None));
+            let answer = serde_json::json!(
+                device
+                    .map(opencl::Device::describe)
+                    .map_err(|error| error.message)
+            );
             output::raw(format!("\n{answer}\n").as_bytes())
         }
     };

@@ -32,10 +32,21 @@ pub fn dispatch(context: &Context, action: Option<InstanceAction>) -> Result<Exi
         InstanceAction::Add(args) => add(context, args),
         InstanceAction::List => list(context),
         InstanceAction::Show { name } => {
-            let in_use = || store.all().0.into_iter().find(|instance| is_chosen(&store, instance));
-            let unclear =
-                || Error::usage("no instance is chosen").help("name one; `armbench instance list` shows them");
-            show(context, &name.map_or_else(|| in_use().ok_or_else(unclear), |name| store.get(&name))?)
+            let in_use = || {
+                store
+                    .all()
+                    .0
+                    .into_iter()
+                    .find(|instance| is_chosen(&store, instance))
+            };
+            let unclear = || {
+                Error::usage("no instance is chosen")
+                    .help("name one; `armbench instance list` shows them")
+            };
+            show(
+                context,
+                &name.map_or_else(|| in_use().ok_or_else(unclear), |name| store.get(&name))?,
+            )
         }
         InstanceAction::Use { name } => {
             let instance = store.get(&name)?;
@@ -49,22 +60,39 @@ pub fn dispatch(context: &Context, action: Option<InstanceAction>) -> Result<Exi
 }
 
 fn is_chosen(store: &Instances<'_>, instance: &Instance) -> bool {
-    let is_only = || store.all().0.iter().filter(|other| other.library == instance.library).count() == 1;
+    let is_only = || {
+        store
+            .all()
+            .0
+            .iter()
+            .filter(|other| other.library == instance.library)
+            .count()
+            == 1
+    };
     store.chosen(&instance.library).as_ref() == Some(&instance.name) || is_only()
 }
 
 fn describe(context: &Context, instance: &Instance) -> Description {
     let home = &context.workspace.home;
     let library = context.workspace.library(&instance.library);
-    let tree = library.as_ref().map_err(Clone::clone).and_then(|library| Tree::open(instance, library));
+    let tree = library
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|library| Tree::open(instance, library));
     let build_dir = tree.as_ref().ok().map(|tree| tree.build_folder(home, None));
-    let (provenance, built) = build_dir.as_deref().and_then(build::last).unwrap_or_default();
+    let (provenance, built) = build_dir
+        .as_deref()
+        .and_then(build::last)
+        .unwrap_or_default();
     Description {
         name: instance.name.clone(),
         stored: serde_json::to_value(instance).unwrap_or_else(|_| json!({})),
         chosen: is_chosen(&Instances(home), instance),
         version: tree.as_ref().ok().and_then(|tree| tree.version.clone()),
-        build_options: tree.as_ref().map(|tree| tree.options(None)).unwrap_or_default(),
+        build_options: tree
+            .as_ref()
+            .map(|tree| tree.options(None))
+            .unwrap_or_default(),
         compiler: provenance.compiler,
         problem: tree.err().map(|error| error.message),
         build_dir,
@@ -81,7 +109,10 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
     let origin = match (args.source, args.prebuilt, args.git) {
         (Some(path), ..) => Origin::Source(path),
         (_, Some(path), _) => Origin::Prebuilt(path),
-        (.., url) => Origin::Git { url: url.unwrap_or_default(), git_ref: args.git_ref },
+        (.., url) => Origin::Git {
+            url: url.unwrap_or_default(),
+            git_ref: args.git_ref,
+        },
     };
     let new = NewInstance {
         origin,
@@ -90,19 +121,42 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
         opencl_library: args.opencl_library,
         replace: args.replace,
     };
-    let instance = new.add(&context.workspace.home, &library, &mut context.progress.events())?;
-    super::doctor::driver_problem(context, &instance, &library).inspect(|problem| output::warning(problem));
+    let instance = new.add(
+        &context.workspace.home,
+        &library,
+        &mut context.progress.events(),
+    )?;
+    super::doctor::driver_problem(context, &instance, &library)
+        .inspect(|problem| output::warning(problem));
     let described = describe(context, &instance);
     context.answer(&described, || {
-        let (name, version) = (&instance.name, described.version.as_deref().unwrap_or("of unknown version"));
-        let flag = if described.chosen { String::new() } else { format!(" --instance {name}") };
-        let uses_it = |wanted: Option<&str>| {
-            context.workspace.program(wanted).is_ok_and(|program| program.library.as_ref() == Some(&library.name))
+        let (name, version) = (
+            &instance.name,
+            described.version.as_deref().unwrap_or("of unknown version"),
+        );
+        let flag = if described.chosen {
+            String::new()
+        } else {
+            format!(" --instance {name}")
         };
-        let program =
-            context.workspace.program_names().into_iter().find(|name| uses_it(Some(name))).filter(|_| !uses_it(None));
+        let uses_it = |wanted: Option<&str>| {
+            context
+                .workspace
+                .program(wanted)
+                .is_ok_and(|program| program.library.as_ref() == Some(&library.name))
+        };
+        let program = context
+            .workspace
+            .program_names()
+            .into_iter()
+            .find(|name| uses_it(Some(name)))
+            .filter(|_| !uses_it(None));
         let program = program.map(|name| format!(" {name}")).unwrap_or_default();
-        let first = if instance.kind == Kind::Prebuilt { "" } else { "    # builds it first" };
+        let first = if instance.kind == Kind::Prebuilt {
+            ""
+        } else {
+            "    # builds it first"
+        };
         format!(
             "Instance {name}: {} {version} in {}\nNext: armbench benchmark{program}{flag}{first}",
             library.name,
@@ -113,11 +167,20 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
 
 fn list(context: &Context) -> Result<Exit> {
     let (instances, errors) = Instances(&context.workspace.home).all();
-    errors.iter().for_each(|error| output::warning(&error.message));
-    let described: Vec<Description> = instances.iter().map(|instance| describe(context, instance)).collect();
+    errors
+        .iter()
+        .for_each(|error| output::warning(&error.message));
+    let described: Vec<Description> = instances
+        .iter()
+        .map(|instance| describe(context, instance))
+        .collect();
     let row = |(instance, now): (&Instance, &Description)| {
         let name = format!("{}{}", instance.name, if now.chosen { " *" } else { "" });
-        let version = if now.problem.is_some() { "broken".into() } else { now.version.clone().unwrap_or_default() };
+        let version = if now.problem.is_some() {
+            "broken".into()
+        } else {
+            now.version.clone().unwrap_or_default()
+        };
         vec![
             name,
             instance.library.clone(),
@@ -130,7 +193,9 @@ fn list(context: &Context) -> Result<Exit> {
     context.answer(&described, || match instances.is_empty() {
         true => "There are no instances. Add one: armbench instance add armcl --source DIR".into(),
         false => output::table(
-            &["Instance", "Library", "Version", "Kind", "Folder", "Options"],
+            &[
+                "Instance", "Library", "Version", "Kind", "Folder", "Options",
+            ],
             instances.iter().zip(&described).map(row),
         ),
     })
@@ -146,23 +211,58 @@ fn show(context: &Context, instance: &Instance) -> Result<Exit> {
         .filter(|text| !text.is_empty());
     let about = about.map(|text| format!(" ({text})")).unwrap_or_default();
     let rows = [
-        ("Instance", Some(format!("{}{}", instance.name, if now.chosen { " (in use)" } else { "" }))),
-        ("Library", Some(format!("{} {}{about}", instance.library, now.version.as_deref().unwrap_or_default()))),
-        ("Folder", Some(format!("{} ({})", instance.path.display(), instance.kind.word()))),
+        (
+            "Instance",
+            Some(format!(
+                "{}{}",
+                instance.name,
+                if now.chosen { " (in use)" } else { "" }
+            )),
+        ),
+        (
+            "Library",
+            Some(format!(
+                "{} {}{about}",
+                instance.library,
+                now.version.as_deref().unwrap_or_default()
+            )),
+        ),
+        (
+            "Folder",
+            Some(format!(
+                "{} ({})",
+                instance.path.display(),
+                instance.kind.word()
+            )),
+        ),
         (
             "Cloned from",
-            instance.url.as_ref().map(|url| format!("{url} {}", instance.git_ref.as_deref().unwrap_or_default())),
+            instance
+                .url
+                .as_ref()
+                .map(|url| format!("{url} {}", instance.git_ref.as_deref().unwrap_or_default())),
         ),
-        ("OpenCL", instance.opencl_library.as_ref().map(|path| path.display().to_string())),
+        (
+            "OpenCL",
+            instance
+                .opencl_library
+                .as_ref()
+                .map(|path| path.display().to_string()),
+        ),
         ("Options", Some(spell(&now.build_options))),
-        ("Build", now.build_dir.as_ref().map(|path| path.display().to_string())),
+        (
+            "Build",
+            now.build_dir
+                .as_ref()
+                .map(|path| path.display().to_string()),
+        ),
         ("Compiler", now.compiler.clone()),
         ("Built", Some(now.built.join("\n"))),
         ("Problem", now.problem.clone()),
     ];
-    let rows = rows
-        .into_iter()
-        .filter_map(|(label, value)| Some(vec![label.into(), value.filter(|value| !value.is_empty())?]));
+    let rows = rows.into_iter().filter_map(|(label, value)| {
+        Some(vec![label.into(), value.filter(|value| !value.is_empty())?])
+    });
     context.answer(&now, || output::table(&[], rows))
 }
 
@@ -186,5 +286,7 @@ fn remove(context: &Context, name: &str) -> Result<Exit> {
             clone.display()
         ));
     }
-    context.answer(&json!({ "removed": name }), || format!("Removed {name} and its builds"))
+    context.answer(&json!({ "removed": name }), || {
+        format!("Removed {name} and its builds")
+    })
 }

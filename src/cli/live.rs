@@ -47,15 +47,22 @@ impl Live {
             let next = || {
                 shared
                     .1
-                    .wait_while(lock(&shared), |(chunks, is_over)| chunks.is_empty() && !*is_over)
+                    .wait_while(lock(&shared), |(chunks, is_over)| {
+                        chunks.is_empty() && !*is_over
+                    })
                     .ok()?
                     .0
                     .pop_front()
             };
-            let mut writer = Writer { only_stderr, unfinished: Default::default() };
+            let mut writer = Writer {
+                only_stderr,
+                unfinished: Default::default(),
+            };
             let written = std::iter::from_fn(next).try_for_each(|chunk| writer.chunk(chunk));
             let written = written.and_then(|()| {
-                [Stream::Stdout, Stream::Stderr].into_iter().try_for_each(|stream| writer.piece(stream, &[], None))
+                [Stream::Stdout, Stream::Stderr]
+                    .into_iter()
+                    .try_for_each(|stream| writer.piece(stream, &[], None))
             });
             if written.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
                 signals::request_stop(signal_hook::consts::SIGPIPE);
@@ -64,18 +71,35 @@ impl Live {
         Self { queue, writer }
     }
 
-    pub fn push(&self, stream: Stream, bytes: &[u8], kept: Option<&Kept>, bar: Option<ProgressBar>) {
+    pub fn push(
+        &self,
+        stream: Stream,
+        bytes: &[u8],
+        kept: Option<&Kept>,
+        bar: Option<ProgressBar>,
+    ) {
         let chunks = &mut lock(&self.queue).0;
         let end = kept.map(|kept| kept.offset + bytes.len() as u64);
-        match (chunks.back_mut().map(|last| &mut last.content), kept.zip(end)) {
+        match (
+            chunks.back_mut().map(|last| &mut last.content),
+            kept.zip(end),
+        ) {
             _ if self.writer.is_finished() => {}
-            (Some(Content::Logged(first, until)), Some((kept, end))) if Arc::ptr_eq(&first.file, &kept.file) => {
+            (Some(Content::Logged(first, until)), Some((kept, end)))
+                if Arc::ptr_eq(&first.file, &kept.file) =>
+            {
                 *until = end
             }
-            (_, Some((kept, end))) => {
-                chunks.push_back(Chunk { stream, content: Content::Logged(kept.clone(), end), bar })
-            }
-            (_, None) => chunks.push_back(Chunk { stream, content: Content::Bytes(bytes.into()), bar }),
+            (_, Some((kept, end))) => chunks.push_back(Chunk {
+                stream,
+                content: Content::Logged(kept.clone(), end),
+                bar,
+            }),
+            (_, None) => chunks.push_back(Chunk {
+                stream,
+                content: Content::Bytes(bytes.into()),
+                bar,
+            }),
         }
         self.queue.1.notify_one();
     }
@@ -121,9 +145,15 @@ impl Writer {
         let waiting = &mut self.unfinished[stream as usize];
         waiting.extend(bytes);
         let whole_lines = || memchr::memrchr(b'\n', waiting).map_or(0, |end| end + 1);
-        let length = if bar.is_some() && waiting.len() as u64 <= PIECE { whole_lines() } else { waiting.len() };
+        let length = if bar.is_some() && waiting.len() as u64 <= PIECE {
+            whole_lines()
+        } else {
+            waiting.len()
+        };
         let write = || match stream {
-            Stream::Stdout if !self.only_stderr => Stdout.write_all(&waiting[..length]).and_then(|()| Stdout.flush()),
+            Stream::Stdout if !self.only_stderr => Stdout
+                .write_all(&waiting[..length])
+                .and_then(|()| Stdout.flush()),
             _ => io::stderr().write_all(&waiting[..length]),
         };
         let written = bar.map_or_else(write, |bar| bar.suspend(write));

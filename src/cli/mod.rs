@@ -60,7 +60,12 @@ impl Context {
 
     /// Prints a command's one answer: `value` with `--json`, else `text`.
     fn answer(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<Exit> {
-        if self.json { output::json(value) } else { output::text(&text()) }.map(|()| Exit::Passed)
+        if self.json {
+            output::json(value)
+        } else {
+            output::text(&text())
+        }
+        .map(|()| Exit::Passed)
     }
 }
 
@@ -69,14 +74,21 @@ pub fn main() -> ExitCode {
         return code;
     }
     let words: Vec<_> = std::env::args_os().collect();
-    let mut json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json" || word == "--out=json");
+    let mut json = words
+        .iter()
+        .take_while(|word| *word != "--")
+        .any(|word| word == "--json" || word == "--out=json");
     let outcome = ck::translate(words).and_then(|line| {
-        json |= line.words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+        json |= line
+            .words
+            .iter()
+            .take_while(|word| *word != "--")
+            .any(|word| word == "--json");
         match Cli::try_parse_from(line.words) {
             Ok(cli) => dispatch(cli, &line.notes),
-            Err(error) if json && error.use_stderr() => {
-                Err(Error::usage(error.to_string().trim().trim_start_matches("error: ")))
-            }
+            Err(error) if json && error.use_stderr() => Err(Error::usage(
+                error.to_string().trim().trim_start_matches("error: "),
+            )),
             Err(error) => error.exit(),
         }
     });
@@ -88,8 +100,16 @@ fn dispatch(cli: Cli, notes: &[String]) -> Result<Exit> {
     // The reference commands need no workspace, and packagers run them where there is no home folder.
     let context = || {
         let workspace = Workspace::find()?;
-        let store = Store::at(cli.results_dir.unwrap_or_else(|| workspace.results_folder()));
-        Ok(Context { workspace, store, json: cli.json, progress: Progress::new(cli.quiet, cli.json) })
+        let store = Store::at(
+            cli.results_dir
+                .unwrap_or_else(|| workspace.results_folder()),
+        );
+        Ok(Context {
+            workspace,
+            store,
+            json: cli.json,
+            progress: Progress::new(cli.quiet, cli.json),
+        })
     };
     match cli.command {
         Command::Compile(args) => compile::compile(&context()?, args),

@@ -37,15 +37,26 @@ impl Write for Stdout {
 pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, Stdout);
     let written = write(&mut out).and_then(|()| out.flush().at("write to", "stdout"));
-    if FAULT.get().is_some() { Ok(()) } else { written }
+    if FAULT.get().is_some() {
+        Ok(())
+    } else {
+        written
+    }
 }
 
 /// Shows the error, if any. Lost output is one too, unless the reader has seen enough, as `head` has.
 pub fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
     let mut exit = outcome.unwrap_or_else(|failure| error(&failure, as_json));
-    if let Some((_, cause)) = FAULT.get().filter(|(kind, _)| *kind != io::ErrorKind::BrokenPipe) {
+    if let Some((_, cause)) = FAULT
+        .get()
+        .filter(|(kind, _)| *kind != io::ErrorKind::BrokenPipe)
+    {
         problem(&format!("cannot write to stdout: {cause}"), None);
-        exit = if exit == Exit::Passed { Exit::Failed } else { exit };
+        exit = if exit == Exit::Passed {
+            Exit::Failed
+        } else {
+            exit
+        };
     }
     exit.code().into()
 }
@@ -55,7 +66,11 @@ pub fn raw(bytes: &[u8]) -> Result<()> {
 }
 
 pub fn text(text: &str) -> Result<()> {
-    if text.is_empty() { Ok(()) } else { raw(format!("{}\n", printable(text.trim_end())).as_bytes()) }
+    if text.is_empty() {
+        Ok(())
+    } else {
+        raw(format!("{}\n", printable(text.trim_end())).as_bytes())
+    }
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
@@ -68,7 +83,11 @@ pub fn message(text: &str) {
 
 fn labelled(label: &str, colour: AnsiColor, text: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(text.trim_end()));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        printable(text.trim_end())
+    );
 }
 
 pub fn note(text: &str) {
@@ -108,7 +127,10 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     }
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        if header.get(index).is_some_and(|title| title.starts_with('>')) {
+        if header
+            .get(index)
+            .is_some_and(|title| title.starts_with('>'))
+        {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -123,10 +145,18 @@ pub fn render(shown: &view::Table) -> String {
 /// `advice` says where the rows beyond `most` are.
 pub fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
     let header: Vec<&str> = shown.header.iter().map(String::as_str).collect();
-    let rows = shown.rows.iter().take(most).map(|row| row.iter().map(|cell| cell.text.replace('\n', " ")).collect());
+    let rows = shown.rows.iter().take(most).map(|row| {
+        row.iter()
+            .map(|cell| cell.text.replace('\n', " "))
+            .collect()
+    });
     match shown.rows.len() {
         0 => String::new(),
-        all if all > most => format!("{}\n... and {} more; {advice}", table(&header, rows), all - most),
+        all if all > most => format!(
+            "{}\n... and {} more; {advice}",
+            table(&header, rows),
+            all - most
+        ),
         _ => table(&header, rows),
     }
 }
@@ -136,7 +166,11 @@ pub fn lead(lead: view::Lead) -> String {
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 pub fn duration(seconds: f64) -> String {
@@ -150,5 +184,10 @@ pub fn duration(seconds: f64) -> String {
 /// Relative to the current folder, when it lies below it.
 pub fn path(path: &std::path::Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+    path.strip_prefix(here)
+        .ok()
+        .filter(|rest| !rest.as_os_str().is_empty())
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }

@@ -15,20 +15,48 @@ pub fn probe(args: ProbeArgs) -> Result<()> {
     let mut report = |finding: Finding| {
         let _ = output::text(&match &finding {
             Finding::Device(device) => format!("{} on {}", device.device, device.platform),
-            Finding::Figure { name, unit, samples, .. } => {
-                format!("{name}: {}", view::quantity(stats::mean(samples).unwrap_or_default(), unit))
+            Finding::Figure {
+                name,
+                unit,
+                samples,
+                ..
+            } => {
+                format!(
+                    "{name}: {}",
+                    view::quantity(stats::mean(samples).unwrap_or_default(), unit)
+                )
             }
-            Finding::Check { test, status, message } if !message.is_empty() => {
+            Finding::Check {
+                test,
+                status,
+                message,
+            } if !message.is_empty() => {
                 format!("{test} {}: {message}", status.word())
             }
             _ => String::new(),
         });
         findings.push(finding);
     };
-    let mut probe = Probe::new(library.device(asked.platform, asked.device)?, args.budget.0, args.memory, &mut report)?;
-    let failed = args.tests.into_iter().filter(|test| !probe.run(*test)).count();
+    let mut probe = Probe::new(
+        library.device(asked.platform, asked.device)?,
+        args.budget.0,
+        args.memory,
+        &mut report,
+    )?;
+    let failed = args
+        .tests
+        .into_iter()
+        .filter(|test| !probe.run(*test))
+        .count();
     // Closing a GPU's context takes a tenth of a second, and the process is about to end.
     std::mem::forget(probe);
     record(asked.record.as_deref(), &findings)?;
-    if failed == 0 { Ok(()) } else { Err(Error::new(Exit::Failed, format!("{} failed", text::count(failed, "test")))) }
+    if failed == 0 {
+        Ok(())
+    } else {
+        Err(Error::new(
+            Exit::Failed,
+            format!("{} failed", text::count(failed, "test")),
+        ))
+    }
 }

@@ -47,7 +47,9 @@ impl Progress {
     }
 
     pub fn draws_bars(&self) -> bool {
-        !self.quiet && io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+        !self.quiet
+            && io::stderr().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
     pub fn events(&self) -> impl FnMut(Event<'_>) {
@@ -76,19 +78,27 @@ impl Progress {
 
     fn show(&self, event: Event<'_>) {
         match event {
-            Event::Warning(text) | Event::Note(text) if !self.said.borrow_mut().insert(text.into()) => {}
+            Event::Warning(text) | Event::Note(text)
+                if !self.said.borrow_mut().insert(text.into()) => {}
             Event::Warning(text) => self.above_bar(|| output::warning(text)),
-            Event::Output { stream, bytes, kept } if self.live.get() => {
-                self.output.borrow_mut().get_or_insert_with(|| Live::start(self.json)).push(
-                    stream,
-                    bytes,
-                    kept,
-                    self.bar.borrow().clone(),
-                );
+            Event::Output {
+                stream,
+                bytes,
+                kept,
+            } if self.live.get() => {
+                self.output
+                    .borrow_mut()
+                    .get_or_insert_with(|| Live::start(self.json))
+                    .push(stream, bytes, kept, self.bar.borrow().clone());
             }
             _ if self.quiet => {}
             Event::Note(text) => self.above_bar(|| output::note(text)),
-            Event::BuildStarted { name, reason, jobs, log } => {
+            Event::BuildStarted {
+                name,
+                reason,
+                jobs,
+                log,
+            } => {
                 self.line(&format!(
                     "Building {name} with {} ({reason}); the log is {}",
                     text::count(jobs, "job"),
@@ -103,35 +113,52 @@ impl Progress {
                     self.line(&format!("Built in {}", output::duration(seconds)));
                 }
             }
-            Event::RepetitionStarted { number, wanted, instance } => {
+            Event::RepetitionStarted {
+                number,
+                wanted,
+                instance,
+            } => {
                 let place = [
                     Some(number.to_string()),
                     wanted.map(|wanted| format!("of {wanted}")),
                     instance.map(|name| format!("on {name}")),
                 ];
                 let place = place.into_iter().flatten().collect::<Vec<_>>().join(" ");
-                self.repetition.replace((place.clone(), (2..=20).contains(&wanted.unwrap_or(number.max(2)))));
+                self.repetition.replace((
+                    place.clone(),
+                    (2..=20).contains(&wanted.unwrap_or(number.max(2))),
+                ));
                 if self.bar.borrow().is_none() && !self.live.get() {
                     self.start_bar("{elapsed:>4} repetition {prefix} {msg}", None);
                 }
-                self.bar.borrow().iter().for_each(|bar| bar.set_prefix(place.clone()));
+                self.bar
+                    .borrow()
+                    .iter()
+                    .for_each(|bar| bar.set_prefix(place.clone()));
             }
             Event::TestsPlanned { done, left } => {
-                self.start_bar("{elapsed:>4} [{bar:12}] {pos}/{len} tests, {wide_msg}", Some(done + left));
+                self.start_bar(
+                    "{elapsed:>4} [{bar:12}] {pos}/{len} tests, {wide_msg}",
+                    Some(done + left),
+                );
                 self.tests_before.set(Some(done));
             }
             Event::Tested { counts } if counts.ran() > 0 => self.test_progress(counts),
             Event::RepetitionEnded { number, repetition } => {
                 let took = output::duration(repetition.wall_s.unwrap_or_default());
                 let (place, is_one_of_few) = self.repetition.take();
-                let is_due = is_one_of_few || (number > 1 && self.last_line.get().elapsed() > BETWEEN_LINES);
+                let is_due =
+                    is_one_of_few || (number > 1 && self.last_line.get().elapsed() > BETWEEN_LINES);
                 if repetition.throttled {
                     self.line(&format!(
                         "Repetition {number} was throttled: {}",
                         repetition.throttle_reasons.join("; ")
                     ));
                 } else if is_due && !self.draws_bars() {
-                    self.line(&format!("Repetition {place}: {} in {took}", repetition.status.word()));
+                    self.line(&format!(
+                        "Repetition {place}: {} in {took}",
+                        repetition.status.word()
+                    ));
                 }
             }
             Event::Output { .. } | Event::Tested { .. } => {}
@@ -140,7 +167,10 @@ impl Progress {
 
     fn build_progress(&self, done: u64, total: Option<u64>) {
         match total.filter(|total| *total > 0) {
-            Some(total) if done == 0 => self.start_bar("{elapsed:>4} [{bar:30}] {pos}/{len} steps, {msg}", Some(total)),
+            Some(total) if done == 0 => self.start_bar(
+                "{elapsed:>4} [{bar:30}] {pos}/{len} steps, {msg}",
+                Some(total),
+            ),
             None if done == 0 => self.start_bar("{spinner} {elapsed} building", None),
             _ => {}
         }
@@ -164,7 +194,9 @@ impl Progress {
                 let left = time_left(
                     bar,
                     counts.total().saturating_sub(before),
-                    bar.length().unwrap_or_default().saturating_sub(counts.total()),
+                    bar.length()
+                        .unwrap_or_default()
+                        .saturating_sub(counts.total()),
                 );
                 bar.set_message(format!("{left}; {}", view::run::counts(counts)));
                 bar.set_position(counts.total());
@@ -179,8 +211,14 @@ impl Progress {
 
     fn start_bar(&self, template: &str, length: Option<u64>) {
         self.clear();
-        if let Some(style) = ProgressStyle::with_template(template).ok().filter(|_| self.draws_bars()) {
-            let bar = ProgressBar::with_draw_target(length, indicatif::ProgressDrawTarget::stderr_with_hz(4));
+        if let Some(style) = ProgressStyle::with_template(template)
+            .ok()
+            .filter(|_| self.draws_bars())
+        {
+            let bar = ProgressBar::with_draw_target(
+                length,
+                indicatif::ProgressDrawTarget::stderr_with_hz(4),
+            );
             bar.set_style(style.progress_chars("=> ").tick_chars(r"|/-\ "));
             bar.enable_steady_tick(REDRAW);
             self.bar.replace(Some(bar));
@@ -203,5 +241,8 @@ impl Progress {
 /// Work comes in bursts, so the mean over all of it is steadier than a recent rate.
 fn time_left(bar: &ProgressBar, done: u64, left: u64) -> String {
     let estimate = (done >= 3).then(|| bar.elapsed().mul_f64(left as f64 / done as f64));
-    estimate.map_or_else(|| "time left unknown".into(), |time| format!("about {} left", indicatif::HumanDuration(time)))
+    estimate.map_or_else(
+        || "time left unknown".into(),
+        |time| format!("about {} left", indicatif::HumanDuration(time)),
+    )
 }

@@ -7,14 +7,21 @@ use crate::error::{Error, Exit, Result};
 
 /// Runs another of armbench's commands on a target, and shows what it says on stderr. Returns its exit and its stdout.
 pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {
-    let Site::There(remote) = site else { return Err(Error::usage("there is no target")) };
+    let Site::There(remote) = site else {
+        return Err(Error::usage("there is no target"));
+    };
     match site::perform(context, remote, |_| Ok(Work::Relay(words)))?.ending {
-        Ending::Relayed { code, stdout, stderr } => {
+        Ending::Relayed {
+            code,
+            stdout,
+            stderr,
+        } => {
             if !stderr.is_empty() {
                 output::message(&stderr);
             }
-            let known =
-                [Exit::Passed, Exit::Failed, Exit::Usage].into_iter().find(|exit| i32::from(exit.code()) == code);
+            let known = [Exit::Passed, Exit::Failed, Exit::Usage]
+                .into_iter()
+                .find(|exit| i32::from(exit.code()) == code);
             Ok((known.unwrap_or(Exit::Board), stdout))
         }
         other => Err(site::failure(&remote.target.name, other)),
@@ -22,8 +29,24 @@ pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, 
 }
 
 /// The JSON document of such a command.
-pub fn ask<T: serde::de::DeserializeOwned>(context: &Context, site: &Site, words: &[&str]) -> Result<T> {
-    let (_, stdout) = run(context, site, words.iter().chain(&["--json"]).map(|word| word.to_string()).collect())?;
-    serde_json::from_str(&stdout)
-        .map_err(|_| Error::board(format!("`armbench {}` failed on the target", words.join(" "))))
+pub fn ask<T: serde::de::DeserializeOwned>(
+    context: &Context,
+    site: &Site,
+    words: &[&str],
+) -> Result<T> {
+    let (_, stdout) = run(
+        context,
+        site,
+        words
+            .iter()
+            .chain(&["--json"])
+            .map(|word| word.to_string())
+            .collect(),
+    )?;
+    serde_json::from_str(&stdout).map_err(|_| {
+        Error::board(format!(
+            "`armbench {}` failed on the target",
+            words.join(" ")
+        ))
+    })
 }

@@ -14,14 +14,26 @@ pub fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
         (Err(_), [only]) => store.find_sweep(only),
         // Two runs are a comparison, wherever they come from.
         (Ok(runs), [_, _, _, ..]) => {
-            let shared = runs[0].run.tags.iter().filter(|tag| runs.iter().all(|stored| stored.run.tags.contains(tag)));
-            shared.filter(|tag| tag.contains(':')).find_map(|tag| store.find_sweep(tag))
+            let shared = runs[0]
+                .run
+                .tags
+                .iter()
+                .filter(|tag| runs.iter().all(|stored| stored.run.tags.contains(tag)));
+            shared
+                .filter(|tag| tag.contains(':'))
+                .find_map(|tag| store.find_sweep(tag))
         }
         _ => None,
     };
     let page = match sweep {
         Some(sweep) => report::of_sweep(&Ranking::of(sweep, store)),
-        None => report::of_runs(&runs?, args.threshold.unwrap_or(crate::compare::THRESHOLD), store)?,
+        None => report::of_runs(
+            &runs?,
+            args.threshold.unwrap_or(crate::compare::THRESHOLD),
+            store,
+        )?,
     };
-    export::to_file(context, &args.output, |out| out.write_all(page.as_bytes()).at("write", &args.output))
+    export::to_file(context, &args.output, |out| {
+        out.write_all(page.as_bytes()).at("write", &args.output)
+    })
 }

@@ -22,10 +22,17 @@ impl Tasks for Shards<'_> {
 
     fn prepare(&mut self, shard: &mut Shard, site: &Site) -> Result<Vec<Plan>> {
         // The whole gets the name.
-        Ok(vec![Plan { name: None, ..(self.plan)(site, *shard)? }])
+        Ok(vec![Plan {
+            name: None,
+            ..(self.plan)(site, *shard)?
+        }])
     }
 
-    fn ended(&mut self, Shard { part, of }: Shard, outcome: Result<Vec<Outcome>>) -> Result<Vec<Shard>> {
+    fn ended(
+        &mut self,
+        Shard { part, of }: Shard,
+        outcome: Result<Vec<Outcome>>,
+    ) -> Result<Vec<Shard>> {
         self.parts[part - 1] = match outcome.map(|mut outcomes| outcomes.pop()) {
             Ok(Some(Outcome { stored, .. })) => {
                 let (run, counts) = (&stored.run, view::run::counts(&stored.run.counts));
@@ -54,7 +61,11 @@ pub fn run(
     plan: &dyn Fn(&Site, Shard) -> Result<Plan>,
 ) -> Result<Exit> {
     let name = plan(&sites[0], Shard { part: 1, of: count })?.name;
-    let mut shards = Shards { context, plan, parts: vec![Err("it was not started".into()); count] };
+    let mut shards = Shards {
+        context,
+        plan,
+        parts: vec![Err("it was not started".into()); count],
+    };
     let stopped = farm::spread(
         context,
         sites,
@@ -66,8 +77,17 @@ pub fn run(
     let Some(whole) = execute::gather(&shards.parts, name, &context.store)? else {
         return Err(stopped.unwrap_or_else(|| Error::board("no shard has a result")));
     };
-    stopped.iter().for_each(|error| output::problem(&error.message, error.help.as_deref()));
+    stopped
+        .iter()
+        .for_each(|error| output::problem(&error.message, error.help.as_deref()));
     summary::report(context, &whole.run, Some(&whole.folder), false)?;
     let is_lost = shards.parts.iter().any(|part| part.is_err());
-    Ok(signals::pending().map_or(if is_lost { Exit::Board } else { whole.run.status.exit() }, Exit::Signal))
+    Ok(signals::pending().map_or(
+        if is_lost {
+            Exit::Board
+        } else {
+            whole.run.status.exit()
+        },
+        Exit::Signal,
+    ))
 }

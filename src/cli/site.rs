@@ -25,10 +25,13 @@ impl TargetArgs {
         for wanted in &self.target {
             let mut target = Targets(&context.workspace.home).get(wanted)?;
             self.settings.apply(context, &mut target);
-            targets.extend((!targets.iter().any(|other| other.url == target.url)).then_some(target));
+            targets
+                .extend((!targets.iter().any(|other| other.url == target.url)).then_some(target));
         }
         if targets.is_empty() && self.settings != Default::default() {
-            return Err(Error::usage("--agent, --build-on-target and --unattended need a --target"));
+            return Err(Error::usage(
+                "--agent, --build-on-target and --unattended need a --target",
+            ));
         }
         Ok(targets)
     }
@@ -44,7 +47,9 @@ impl TargetArgs {
 
 impl Site {
     pub fn open(context: &Context, target: Option<Target>) -> Result<Self> {
-        let Some(target) = target else { return Ok(Self::Here) };
+        let Some(target) = target else {
+            return Ok(Self::Here);
+        };
         let (home, events) = (&context.workspace.home, &mut context.progress.events());
         if Ticket::unattended(home).any(|ticket| ticket.target.url == target.url) {
             events(Event::Note(&format!(
@@ -52,11 +57,17 @@ impl Site {
                 text::quote(&target.name)
             )));
         }
-        Ok(Self::There(Box::new(Remote::reach(target, home, choose::is_interactive())?.with_agent(events)?)))
+        Ok(Self::There(Box::new(
+            Remote::reach(target, home, choose::is_interactive())?.with_agent(events)?,
+        )))
     }
 
     pub fn remote(&self) -> Option<&Remote> {
-        if let Self::There(remote) = self { Some(remote) } else { None }
+        if let Self::There(remote) = self {
+            Some(remote)
+        } else {
+            None
+        }
     }
 
     pub fn platform(&self) -> Option<Platform> {
@@ -68,12 +79,31 @@ impl Site {
         self.remote().filter(|remote| remote.target.builds)
     }
 
-    pub fn compile(&self, context: &Context, builds: &[Build], roots: &Roots, waits: bool) -> Result<Vec<Built>> {
+    pub fn compile(
+        &self,
+        context: &Context,
+        builds: &[Build],
+        roots: &Roots,
+        waits: bool,
+    ) -> Result<Vec<Built>> {
         signals::catch()?;
-        let Some(remote) = self.builder().filter(|_| builds.iter().any(|build| build.may_start)) else {
-            return execute::compile(builds, roots, &|| context.board(), waits, &mut context.progress.events());
+        let Some(remote) = self
+            .builder()
+            .filter(|_| builds.iter().any(|build| build.may_start))
+        else {
+            return execute::compile(
+                builds,
+                roots,
+                &|| context.board(),
+                waits,
+                &mut context.progress.events(),
+            );
         };
-        match perform(context, remote, |parcel| parcel.compile(builds.to_vec(), roots, waits))?.ending {
+        match perform(context, remote, |parcel| {
+            parcel.compile(builds.to_vec(), roots, waits)
+        })?
+        .ending
+        {
             Ending::Compiled(built) => Ok(built),
             other => Err(failure(&remote.target.name, other)),
         }
@@ -85,12 +115,20 @@ impl Site {
         let events = &mut context.progress.events();
         let outcomes = match self {
             Self::Here => {
-                if rustix::process::geteuid().is_root() && std::env::var_os("SUDO_UID").is_some_and(|uid| uid != "0") {
+                if rustix::process::geteuid().is_root()
+                    && std::env::var_os("SUDO_UID").is_some_and(|uid| uid != "0")
+                {
                     events(Event::Note(
                         "under sudo the program runs as root and root owns the results; armbench asks for root itself, for the clocks alone",
                     ));
                 }
-                execute::run(plans, &context.board()?, &context.store, choose::is_interactive(), events)
+                execute::run(
+                    plans,
+                    &context.board()?,
+                    &context.store,
+                    choose::is_interactive(),
+                    events,
+                )
             }
             Self::There(remote) => submit_plans(context, remote, plans)
                 .and_then(|running| outcomes(&remote.target.name, running.follow(events)?)),
@@ -103,7 +141,12 @@ impl Site {
 pub fn finish_output(context: &Context) {
     if !context.progress.finish() {
         // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
-        signal_hook::low_level::exit(signals::check().map_or_else(|error| error.exit, |()| Exit::Failed).code().into());
+        signal_hook::low_level::exit(
+            signals::check()
+                .map_or_else(|error| error.exit, |()| Exit::Failed)
+                .code()
+                .into(),
+        );
     }
 }
 
@@ -112,11 +155,22 @@ fn submit<'a>(
     remote: &'a Remote,
     pack: impl FnOnce(&mut Parcel<'_>) -> Result<Work>,
 ) -> Result<Running<'a>> {
-    let mut parcel =
-        Parcel::new(remote, &crate::board::own_profiles(&context.workspace.home, &context.workspace.root))?;
-    let (work, manner) = (pack(&mut parcel)?, (context.progress.live.get(), choose::is_interactive()));
+    let mut parcel = Parcel::new(
+        remote,
+        &crate::board::own_profiles(&context.workspace.home, &context.workspace.root),
+    )?;
+    let (work, manner) = (
+        pack(&mut parcel)?,
+        (context.progress.live.get(), choose::is_interactive()),
+    );
     signals::check()?;
-    remote.submit(&parcel, work, &context.store, manner, &mut context.progress.events())
+    remote.submit(
+        &parcel,
+        work,
+        &context.store,
+        manner,
+        &mut context.progress.events(),
+    )
 }
 
 pub fn perform(
@@ -129,12 +183,23 @@ pub fn perform(
 }
 
 /// First makes the builds that are this machine's to make, and holds them until they are sent.
-pub fn submit_plans<'a>(context: &Context, remote: &'a Remote, plans: &[Plan]) -> Result<Running<'a>> {
-    let (mut plans, mut locks, events) = (plans.to_vec(), Vec::new(), &mut context.progress.events());
+pub fn submit_plans<'a>(
+    context: &Context,
+    remote: &'a Remote,
+    plans: &[Plan],
+) -> Result<Running<'a>> {
+    let (mut plans, mut locks, events) =
+        (plans.to_vec(), Vec::new(), &mut context.progress.events());
     context.store.check_writable()?;
     if !remote.target.builds {
         for plan in &plans {
-            execute::compile(&plan.builds, &plan.roots, &|| context.board(), plan.waits, events)?;
+            execute::compile(
+                &plan.builds,
+                &plan.roots,
+                &|| context.board(),
+                plan.waits,
+                events,
+            )?;
         }
         for plan in &mut plans {
             for one in std::mem::take(&mut plan.builds) {
@@ -158,30 +223,48 @@ fn own_exit(exit: Exit) -> Exit {
 
 pub fn failure(target: &str, ending: Ending) -> Error {
     match ending {
-        Ending::Failed(error) => Error { exit: own_exit(error.exit), ..error },
-        Ending::Lost(why) => {
-            signals::check().err().unwrap_or_else(|| Error::board(format!("the job on {target} was lost: {why}")))
-        }
+        Ending::Failed(error) => Error {
+            exit: own_exit(error.exit),
+            ..error
+        },
+        Ending::Lost(why) => signals::check()
+            .err()
+            .unwrap_or_else(|| Error::board(format!("the job on {target} was lost: {why}"))),
         _ => Error::board(format!("{target} answered for another kind of job")),
     }
 }
 
 pub fn outcomes(target: &str, Finished { ending, mut runs }: Finished) -> Result<Vec<Outcome>> {
     let Ending::Ran(ids) = ending else {
-        let (error, kept) =
-            (failure(target, ending), runs.iter().map(|stored| stored.run.id.as_str()).collect::<Vec<_>>().join(", "));
-        let help = error
-            .help
-            .iter()
-            .cloned()
-            .chain((!kept.is_empty()).then(|| format!("what it had recorded is stored as {kept}")));
-        return Err(Error { help: Some(help.collect::<Vec<_>>().join("; ")), ..error });
+        let (error, kept) = (
+            failure(target, ending),
+            runs.iter()
+                .map(|stored| stored.run.id.as_str())
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
+        let help =
+            error.help.iter().cloned().chain(
+                (!kept.is_empty()).then(|| format!("what it had recorded is stored as {kept}")),
+            );
+        return Err(Error {
+            help: Some(help.collect::<Vec<_>>().join("; ")),
+            ..error
+        });
     };
     let outcome = |(id, exit): (String, Exit)| {
         let place = runs.iter().position(|stored| stored.run.id == id);
-        let stored =
-            runs.swap_remove(place.ok_or_else(|| Error::board(format!("{target} did not send the result {id}")))?);
-        Ok(Outcome { exit: own_exit(if exit == Exit::Passed { stored.run.status.exit() } else { exit }), stored })
+        let stored = runs.swap_remove(
+            place.ok_or_else(|| Error::board(format!("{target} did not send the result {id}")))?,
+        );
+        Ok(Outcome {
+            exit: own_exit(if exit == Exit::Passed {
+                stored.run.status.exit()
+            } else {
+                exit
+            }),
+            stored,
+        })
     };
     Some(ids)
         .filter(|ids| !ids.is_empty())

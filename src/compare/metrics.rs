@@ -67,36 +67,71 @@ type Pair<'a> = [Option<Series<'a>>; 2];
 pub fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec<Row> {
     // A graph's test is named after its executable, whose path differs between versions.
     let only_graph = |run: &Run| {
-        let mut tests = run.metrics.iter().filter_map(|metric| metric.test.as_deref());
+        let mut tests = run
+            .metrics
+            .iter()
+            .filter_map(|metric| metric.test.as_deref());
         let only = tests.next().filter(|first| {
-            tests.all(|test| test == *first) && run.format.as_deref().is_some_and(|format| format.starts_with("armcl"))
+            tests.all(|test| test == *first)
+                && run
+                    .format
+                    .as_deref()
+                    .is_some_and(|format| format.starts_with("armcl"))
         });
         only.map(|test| test.rsplit('/').next().unwrap_or(test).to_owned())
     };
     let graphs = only_graph(a).zip(only_graph(b));
     let by_test = graphs.is_none();
-    warnings.extend(graphs.filter(|(a, b)| a != b).map(|(a, b)| format!("the tests differ: {a}, then {b}")));
+    warnings.extend(
+        graphs
+            .filter(|(a, b)| a != b)
+            .map(|(a, b)| format!("the tests differ: {a}, then {b}")),
+    );
     let plain = |is_primary: bool| {
         let wanted = |metric: &&Metric| metric.kernel.is_none() && metric.primary == is_primary;
-        pair([a, b].map(|run| run.metrics.iter().filter(wanted).filter_map(Metric::series).collect()), by_test)
+        pair(
+            [a, b].map(|run| {
+                run.metrics
+                    .iter()
+                    .filter(wanted)
+                    .filter_map(Metric::series)
+                    .collect()
+            }),
+            by_test,
+        )
     };
     let (primary, mut others) = (plain(true), plain(false));
     others.retain(|pair| pair.iter().all(Option::is_some));
     let mut rows = judge_all(&primary, Kind::Primary, threshold);
-    for (presence, side) in [(Presence::Vanished, "second"), (Presence::Appeared, "first")] {
+    for (presence, side) in [
+        (Presence::Vanished, "second"),
+        (Presence::Appeared, "first"),
+    ] {
         let missing = rows.iter().filter(|row| row.presence == presence).count();
-        warnings.extend(
-            (missing > 0)
-                .then(|| format!("the {side} run has no figure for {}", text::count(missing, "primary metric"))),
-        );
+        warnings.extend((missing > 0).then(|| {
+            format!(
+                "the {side} run has no figure for {}",
+                text::count(missing, "primary metric")
+            )
+        }));
     }
     let instruments = [a, b].map(Run::kernel_instruments);
-    match instruments[0].iter().find(|instrument| instruments[1].contains(*instrument)) {
+    match instruments[0]
+        .iter()
+        .find(|instrument| instruments[1].contains(*instrument))
+    {
         Some(shared) => {
             let mut pairs = pair([a, b].map(|run| run.kernel_series(shared)), by_test);
-            let untimed: indexmap::IndexSet<&str> =
-                [a, b].into_iter().flat_map(Run::untimed_kernels).filter(|_| *shared == PROFILER).collect();
-            pairs.retain(|pair| pair.iter().flatten().all(|series| !untimed.contains(series.name)));
+            let untimed: indexmap::IndexSet<&str> = [a, b]
+                .into_iter()
+                .flat_map(Run::untimed_kernels)
+                .filter(|_| *shared == PROFILER)
+                .collect();
+            pairs.retain(|pair| {
+                pair.iter()
+                    .flatten()
+                    .all(|series| !untimed.contains(series.name))
+            });
             rows.extend(kernels(&pairs, threshold, untimed.is_empty()));
             warnings.extend((!untimed.is_empty()).then(|| {
                 format!(
@@ -106,7 +141,9 @@ pub fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec
             }));
         }
         None if instruments.iter().all(|of_run| of_run.is_empty()) => {}
-        None => warnings.push("kernels are not compared, because no one instrument timed them in both runs".into()),
+        None => warnings.push(
+            "kernels are not compared, because no one instrument timed them in both runs".into(),
+        ),
     }
     rows.extend(judge_all(&others, Kind::Other, threshold));
     rows
@@ -121,11 +158,15 @@ fn pair([of_a, of_b]: [Vec<Series<'_>>; 2], by_test: bool) -> Vec<Pair<'_>> {
         if !by_test {
             a.test = a.test.and(test_of_b.or(a.test));
         }
-        open.entry((a.test.filter(|_| by_test), a.name)).or_default().push(pairs.len());
+        open.entry((a.test.filter(|_| by_test), a.name))
+            .or_default()
+            .push(pairs.len());
         pairs.push([Some(a), None]);
     }
     for mut b in of_b {
-        let candidates = open.entry((b.test.filter(|_| by_test), b.name)).or_default();
+        let candidates = open
+            .entry((b.test.filter(|_| by_test), b.name))
+            .or_default();
         let fitting = candidates.iter().enumerate().find_map(|(place, index)| {
             let a = pairs[*index][0].as_ref().filter(|a| a.better == b.better)?;
             Some((place, a.unit, units::factor(b.unit, a.unit)?))
@@ -143,14 +184,25 @@ fn pair([of_a, of_b]: [Vec<Series<'_>>; 2], by_test: bool) -> Vec<Pair<'_>> {
 
 /// The rows of one kind share the risk of a false alarm, so their number costs the other kinds nothing.
 fn judge_all(pairs: &[Pair<'_>], kind: Kind, threshold: f64) -> Vec<Row> {
-    let risk = RISK / pairs.iter().filter(|pair| pair.iter().all(Option::is_some)).count().max(1) as f64;
+    let risk = RISK
+        / pairs
+            .iter()
+            .filter(|pair| pair.iter().all(Option::is_some))
+            .count()
+            .max(1) as f64;
     let row = |[a, b]: &Pair<'_>| {
-        let (named, [of_a, of_b]) =
-            (b.as_ref().or(a.as_ref())?, [a, b].map(|side| side.as_ref().map_or(&[][..], |side| &side.values)));
+        let (named, [of_a, of_b]) = (
+            b.as_ref().or(a.as_ref())?,
+            [a, b].map(|side| side.as_ref().map_or(&[][..], |side| &side.values)),
+        );
         let judged = judge(of_a, of_b, named.better, threshold, risk);
         let is_open = kind == Kind::Primary && judged.verdict == Verdict::Inconclusive;
         let figure = |side: &Series<'_>| {
-            Some(Figure { mean: side.mean()?, repetitions: side.values.len(), dispatches: side.dispatches })
+            Some(Figure {
+                mean: side.mean()?,
+                repetitions: side.values.len(),
+                dispatches: side.dispatches,
+            })
         };
         Some(Row {
             test: named.test.map(Into::into),
@@ -183,7 +235,12 @@ fn judge_all(pairs: &[Pair<'_>], kind: Kind, threshold: f64) -> Vec<Row> {
 /// A part of the whole change can be given only if `are_all`.
 fn kernels(pairs: &[Pair<'_>], threshold: f64, are_all: bool) -> Vec<Row> {
     // A kernel that only B has is still in B's unit.
-    let unit = pairs.iter().flatten().flatten().next().map_or("", |first| first.unit);
+    let unit = pairs
+        .iter()
+        .flatten()
+        .flatten()
+        .next()
+        .map_or("", |first| first.unit);
     let mut pairs = pairs.to_vec();
     for series in pairs.iter_mut().flatten().flatten() {
         if let Some(factor) = units::factor(series.unit, unit) {
@@ -195,12 +252,21 @@ fn kernels(pairs: &[Pair<'_>], threshold: f64, are_all: bool) -> Vec<Row> {
     let total = |side: usize| {
         let mut by_test: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
         for series in pairs.iter().filter_map(|pair| pair[side].as_ref()) {
-            let sums = by_test.entry(series.test).or_insert_with(|| vec![0.0; series.values.len()]);
-            sums.iter_mut().zip(&series.values).for_each(|(sum, value)| *sum += value);
+            let sums = by_test
+                .entry(series.test)
+                .or_insert_with(|| vec![0.0; series.values.len()]);
+            sums.iter_mut()
+                .zip(&series.values)
+                .for_each(|(sum, value)| *sum += value);
         }
         by_test
             .into_values()
-            .reduce(|sums, more| sums.iter().zip(more).map(|(sum, value)| sum + value).collect())
+            .reduce(|sums, more| {
+                sums.iter()
+                    .zip(more)
+                    .map(|(sum, value)| sum + value)
+                    .collect()
+            })
             .unwrap_or_default()
     };
     let (of_a, of_b) = (total(0), total(1));
@@ -210,7 +276,8 @@ fn kernels(pairs: &[Pair<'_>], threshold: f64, are_all: bool) -> Vec<Row> {
     };
     let net: f64 = rows.iter().map(Row::change).sum();
     for row in &mut rows {
-        row.explains = Some(row.change() / net).filter(|part| are_all && is_real && part.is_finite());
+        row.explains =
+            Some(row.change() / net).filter(|part| are_all && is_real && part.is_finite());
     }
     rows.sort_by(|a, b| b.change().abs().total_cmp(&a.change().abs()));
     rows

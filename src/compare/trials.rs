@@ -17,32 +17,57 @@ fn run(random: &mut fastrand::Rng, slowdown: f64, noise: f64, kernels: usize) ->
     for _ in 0..REPETITIONS {
         let measure = |row: usize| {
             let centre = 1.0 + noise * normal(random) + if row == 0 { slowdown } else { 0.0 };
-            let kernel =
-                (row > 0).then(|| Kernel { name: row.to_string(), node: None, gws: None, lws: None, dispatch: None });
+            let kernel = (row > 0).then(|| Kernel {
+                name: row.to_string(),
+                node: None,
+                gws: None,
+                lws: None,
+                dispatch: None,
+            });
             let one = Measurement {
                 primary: row == 0,
                 kernel,
                 ..Measurement::single(format!("timer/{row}"), 0.0, "ms", Better::Lower)
             };
-            one.with_samples((0..ITERATIONS).map(|_| centre + noise * normal(random)).collect())
+            one.with_samples(
+                (0..ITERATIONS)
+                    .map(|_| centre + noise * normal(random))
+                    .collect(),
+            )
         };
         table.add_repetition((0..=kernels).map(measure).collect(), Trust::Clean);
     }
-    Run { metrics: table.metrics(), ..Run::default() }
+    Run {
+        metrics: table.metrics(),
+        ..Run::default()
+    }
 }
 
 /// In percent of the trials: verdicts of slower, verdicts of faster or slower, and either in any kernel's row.
 fn rates(slowdown: f64, noise: f64, kernels: usize) -> [f64; 3] {
     let (mut random, mut counts) = (fastrand::Rng::with_seed(1), [0; 3]);
     for _ in 0..TRIALS {
-        let (a, b) = (run(&mut random, 0.0, noise, kernels), run(&mut random, slowdown, noise, kernels));
+        let (a, b) = (
+            run(&mut random, 0.0, noise, kernels),
+            run(&mut random, slowdown, noise, kernels),
+        );
         let rows = metrics::rows(&a, &b, super::THRESHOLD.0, &mut Vec::new());
         let is_alarm = |verdict: Verdict| matches!(verdict, Verdict::Slower | Verdict::Faster);
-        let in_kernels = rows.iter().any(|row| row.kind == Kind::Kernel && is_alarm(row.verdict));
-        let seen = [overall(&rows) == Verdict::Slower, is_alarm(overall(&rows)), in_kernels];
-        counts.iter_mut().zip(seen).for_each(|(count, seen)| *count += u32::from(seen));
+        let in_kernels = rows
+            .iter()
+            .any(|row| row.kind == Kind::Kernel && is_alarm(row.verdict));
+        let seen = [
+            overall(&rows) == Verdict::Slower,
+            is_alarm(overall(&rows)),
+            in_kernels,
+        ];
+        counts
+            .iter_mut()
+            .zip(seen)
+            .for_each(|(count, seen)| *count += u32::from(seen));
     }
-    let rates @ [slower, either, in_kernels] = counts.map(|count| f64::from(100 * count) / f64::from(TRIALS));
+    let rates @ [slower, either, in_kernels] =
+        counts.map(|count| f64::from(100 * count) / f64::from(TRIALS));
     println!(
         "trials: {}% slowdown, {}% noise, {kernels} kernels: {slower}% slower, {either}% slower or faster, {in_kernels}% in some kernel",
         slowdown * 100.0,

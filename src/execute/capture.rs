@@ -14,10 +14,15 @@ pub const FOLDER: &str = "capture";
 
 /// For each `expect`, the file that it names if the memory was made from that file too, so that the kernel only read it.
 fn inputs(script: &str) -> Vec<Option<&str>> {
-    let checks = script.lines().filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
+    let checks = script
+        .lines()
+        .filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
     let input = |(name, file)| {
         let is_source = |line: &str| line.starts_with(&format!("{name} = ")) && line.contains(file);
-        script.lines().any(is_source).then(|| str::split(file, '"').nth(1))?
+        script
+            .lines()
+            .any(is_source)
+            .then(|| str::split(file, '"').nth(1))?
     };
     checks.map(input).collect()
 }
@@ -25,19 +30,32 @@ fn inputs(script: &str) -> Vec<Option<&str>> {
 /// A few zeros may be a bias or a counter that is meant to be zero.
 fn is_blank(file: &Path) -> bool {
     const FEW_BYTES: u64 = 64;
-    let Ok(file) = fs::File::open(file) else { return false };
+    let Ok(file) = fs::File::open(file) else {
+        return false;
+    };
     file.metadata().is_ok_and(|found| found.len() > FEW_BYTES)
-        && BufReader::new(file).bytes().all(|byte| matches!(byte, Ok(0)))
+        && BufReader::new(file)
+            .bytes()
+            .all(|byte| matches!(byte, Ok(0)))
 }
 
 /// Also returns what fell short.
-pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Option<Captured>, Option<Diagnosis>)> {
+pub fn finish(
+    asked: &Capture,
+    totals: &Totals,
+    run: &RunFolder,
+) -> Result<(Option<Captured>, Option<Diagnosis>)> {
     let folder = run.0.join(FOLDER);
     // A kernel's whole name means that kernel, although others contain it.
-    let exact = asked.kernels.as_ref().map(|(pattern, _)| pattern).filter(|name| totals.kernels.contains_key(*name));
+    let exact = asked
+        .kernels
+        .as_ref()
+        .map(|(pattern, _)| pattern)
+        .filter(|name| totals.kernels.contains_key(*name));
     let is_meant = |kernel: &String| exact.is_none_or(|exact| exact == kernel);
     let (mut scripts, mut kernels) = (IndexSet::new(), IndexSet::new());
-    let (mut unchanged, mut zero_inputs, mut dispatches, mut problem) = (Vec::new(), Vec::new(), 0, None);
+    let (mut unchanged, mut zero_inputs, mut dispatches, mut problem) =
+        (Vec::new(), Vec::new(), 0, None);
     for (kernel, outcome) in &totals.captures {
         match outcome {
             Ok(script) if is_meant(kernel) => {
@@ -46,7 +64,11 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
                     let inputs = inputs(&text);
                     if inputs.iter().all(Option::is_some) {
                         unchanged.push(kernel.clone());
-                    } else if inputs.iter().flatten().any(|file| is_blank(&folder.join(file))) {
+                    } else if inputs
+                        .iter()
+                        .flatten()
+                        .any(|file| is_blank(&folder.join(file)))
+                    {
                         zero_inputs.push(kernel.clone());
                     }
                 }
@@ -55,7 +77,8 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
             }
             Ok(script) => _ = fs::remove_file(folder.join(script)),
             Err(why) => {
-                problem = problem.or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")))
+                problem = problem
+                    .or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")))
             }
         }
     }
@@ -86,7 +109,14 @@ pub fn finish(asked: &Capture, totals: &Totals, run: &RunFolder) -> Result<(Opti
                 let text = fs::read_to_string(folder.join(script)).unwrap_or_default();
                 let names: Vec<&str> = text
                     .lines()
-                    .filter_map(|line| Some(text::pattern!(r"^(\w+) = ").captures(line)?.get(1)?.as_str()))
+                    .filter_map(|line| {
+                        Some(
+                            text::pattern!(r"^(\w+) = ")
+                                .captures(line)?
+                                .get(1)?
+                                .as_str(),
+                        )
+                    })
                     .collect();
                 format!("script {script}\nrelease {}\n", names.join(" "))
             };

@@ -28,29 +28,64 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     pub fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
         let (launch, roots) = (&plan.launch, &plan.roots);
-        let variables: Variables = launch.env.iter().map(|(name, value)| (name.clone(), value.text(roots))).collect();
+        let variables: Variables = launch
+            .env
+            .iter()
+            .map(|(name, value)| (name.clone(), value.text(roots)))
+            .collect();
         let mut env = variables.clone();
-        let own = launch.library_path.iter().map(|folder| folder.path(roots)).collect();
+        let own = launch
+            .library_path
+            .iter()
+            .map(|folder| folder.path(roots))
+            .collect();
         let folders = opencl::library_path(launch.opencl.as_ref(), own, &board.home)?;
-        folders.iter().try_for_each(|folder| opencl::check_searchable(folder))?;
+        folders
+            .iter()
+            .try_for_each(|folder| opencl::check_searchable(folder))?;
         if !folders.is_empty() {
-            env.insert(LIBRARY_PATH.into(), opencl::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)));
+            env.insert(
+                LIBRARY_PATH.into(),
+                opencl::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)),
+            );
         }
-        let mut argv: Vec<String> =
-            [&launch.executable].into_iter().chain(&launch.args).map(|word| word.text(roots)).collect();
+        let mut argv: Vec<String> = [&launch.executable]
+            .into_iter()
+            .chain(&launch.args)
+            .map(|word| word.text(roots))
+            .collect();
         // On a target, armbench is not on PATH.
         if argv[0] == "armbench" {
             argv[0] = crate::process::own_binary().to_string_lossy().into();
         }
-        let cpus = plan.cpus.as_ref().map(|choice| choice.affinity(board)).transpose()?;
-        let forwarders = plan.profiling.as_ref().map(|asked| Forwarders::install(asked, &board.home)).transpose()?;
-        Ok(Self { plan, argv, variables, env, cpus, forwarders })
+        let cpus = plan
+            .cpus
+            .as_ref()
+            .map(|choice| choice.affinity(board))
+            .transpose()?;
+        let forwarders = plan
+            .profiling
+            .as_ref()
+            .map(|asked| Forwarders::install(asked, &board.home))
+            .transpose()?;
+        Ok(Self {
+            plan,
+            argv,
+            variables,
+            env,
+            cpus,
+            forwarders,
+        })
     }
 
     /// Whether the executable is there and can run on this machine.
     pub fn check(&self) -> Result<()> {
         let name = &self.argv[0];
-        let path = if name.contains('/') { PathBuf::from(name) } else { self.find_on_path(name)? };
+        let path = if name.contains('/') {
+            PathBuf::from(name)
+        } else {
+            self.find_on_path(name)?
+        };
         let metadata = path.metadata().at("find the executable", &path).map_err(|error| match &self.plan.instance {
             Some(instance) if path.starts_with(&instance.path) => error.help(format!(
                 "the prebuilt instance `{}` lacks it: build it there, or add the tree with --source",
@@ -61,7 +96,8 @@ impl<'a> Command<'a> {
         })?;
         if !metadata.is_file() || metadata.permissions().mode() & 0o111 == 0 {
             return Err(
-                Error::usage(format!("{} is not executable", path.display())).help("give it the right with `chmod +x`")
+                Error::usage(format!("{} is not executable", path.display()))
+                    .help("give it the right with `chmod +x`"),
             );
         }
         match self
@@ -79,14 +115,25 @@ impl<'a> Command<'a> {
                 ));
                 Err(error.help(format!("choose a {wanted}-bit instance with --instance")))
             }
-            None => self.forwarders.as_ref().map_or(Ok(()), |forwarders| forwarders.check(&path)),
+            None => self
+                .forwarders
+                .as_ref()
+                .map_or(Ok(()), |forwarders| forwarders.check(&path)),
         }
     }
 
     fn find_on_path(&self, name: &str) -> Result<PathBuf> {
-        let path = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+        let path = self
+            .env
+            .get("PATH")
+            .map(Into::into)
+            .or_else(|| std::env::var_os("PATH"));
         which::which_in(name, path, "/").map_err(|_| {
-            let path = if self.plan.command.is_some() { "\"${PROGRAM_DIR}/NAME\"".into() } else { format!("./{name}") };
+            let path = if self.plan.command.is_some() {
+                "\"${PROGRAM_DIR}/NAME\"".into()
+            } else {
+                format!("./{name}")
+            };
             Error::usage(format!("`{name}` is not on PATH"))
                 .help(format!("install it, or give the executable's path: {path}"))
         })

@@ -22,15 +22,27 @@ impl<'a> Conditions<'a> {
     /// The first plan's conditions hold for all.
     pub fn prepare(plans: &'a [Plan], board: &'a Board, may_ask: bool) -> Result<Self> {
         let (plan, sensors) = (&plans[0], Sensors::of(board));
-        let uses_gpu = plans.iter().filter_map(|plan| plan.launch.opencl.as_ref()).any(|opencl| opencl.is_used);
-        if plan.benchmark.as_ref().is_some_and(|benchmark| benchmark.cooldown.is_some())
+        let uses_gpu = plans
+            .iter()
+            .filter_map(|plan| plan.launch.opencl.as_ref())
+            .any(|opencl| opencl.is_used);
+        if plan
+            .benchmark
+            .as_ref()
+            .is_some_and(|benchmark| benchmark.cooldown.is_some())
             && thermal::hottest(&sensors.zones).is_none()
         {
-            return Err(Error::board("--cooldown needs a temperature sensor, and this board shows none")
-                .help("use --sleep for a fixed pause"));
+            return Err(Error::board(
+                "--cooldown needs a temperature sensor, and this board shows none",
+            )
+            .help("use --sleep for a fixed pause"));
         }
-        let session =
-            |benchmark: &'a Benchmark| Ok((benchmark, Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?));
+        let session = |benchmark: &'a Benchmark| {
+            Ok((
+                benchmark,
+                Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?,
+            ))
+        };
         Ok(Self {
             board,
             benchmark: plan.benchmark.as_ref().map(session).transpose()?,
@@ -54,17 +66,30 @@ impl<'a> Conditions<'a> {
         self.is_rested = true;
         warnings.extend(session.pin()?);
         warnings.extend(session.shortfall(false).map(|reason| {
-            format!("running with {} clocks: {reason}", if session.is_pinning() { "some unpinned" } else { "unpinned" })
+            format!(
+                "running with {} clocks: {reason}",
+                if session.is_pinning() {
+                    "some unpinned"
+                } else {
+                    "unpinned"
+                }
+            )
         }));
         self.clocks = session.record(None);
         Ok(warnings)
     }
 
     pub fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
-        let Some((benchmark, _)) = &self.benchmark else { return Ok(None) };
+        let Some((benchmark, _)) = &self.benchmark else {
+            return Ok(None);
+        };
         signals::sleep(benchmark.sleep.map(|pause| pause.0).unwrap_or_default())?;
-        let cooldown = benchmark.cooldown.filter(|_| !std::mem::take(&mut self.is_rested));
-        cooldown.map_or(Ok(None), |cooldown| cool_down(&self.sensors, cooldown, events))
+        let cooldown = benchmark
+            .cooldown
+            .filter(|_| !std::mem::take(&mut self.is_rested));
+        cooldown.map_or(Ok(None), |cooldown| {
+            cool_down(&self.sensors, cooldown, events)
+        })
     }
 
     /// Runs `work` under watch. Returns what was seen, as the start of the repetition's record, and warnings.
@@ -79,13 +104,20 @@ impl<'a> Conditions<'a> {
             Some((_, session)) => (session.watch(sensed)?, session.is_pinning()),
             None => ((sensed(), Vec::new()), false),
         };
-        let flagged = seen.alarms.iter().map(|alarm| format!("the firmware reported {alarm}"));
+        let flagged = seen
+            .alarms
+            .iter()
+            .map(|alarm| format!("the firmware reported {alarm}"));
         let mut warnings = Vec::new();
         if is_pinned {
             reasons.extend(flagged);
         } else {
             warnings.extend(
-                flagged.chain(seen.cooling.iter().map(|name| format!("the kernel was cooling the board with {name}"))),
+                flagged.chain(
+                    seen.cooling
+                        .iter()
+                        .map(|name| format!("the kernel was cooling the board with {name}")),
+                ),
             );
         }
         let record = Repetition {
@@ -99,10 +131,14 @@ impl<'a> Conditions<'a> {
     }
 
     pub fn restore(&mut self) -> Result<Vec<String>> {
-        let Some((_, session)) = &mut self.benchmark else { return Ok(Vec::new()) };
+        let Some((_, session)) = &mut self.benchmark else {
+            return Ok(Vec::new());
+        };
         let restored = session.restore();
-        self.clocks =
-            Clocks { restored: session.is_pinning().then_some(restored.is_ok()), ..session.record(Some(&self.clocks)) };
+        self.clocks = Clocks {
+            restored: session.is_pinning().then_some(restored.is_ok()),
+            ..session.record(Some(&self.clocks))
+        };
         restored
     }
 }
@@ -118,14 +154,24 @@ fn untouched(board: &Board) -> Clocks {
         read_hz: domain.current(),
         reason: Some("left alone".into()),
     };
-    let (reason, sysfs) = (Some("`run` leaves the clocks alone".into()), board.sysfs.stand_in().map(Into::into));
-    Clocks { reason, sysfs, domains: board.domains.iter().map(describe).collect(), ..Clocks::default() }
+    let (reason, sysfs) = (
+        Some("`run` leaves the clocks alone".into()),
+        board.sysfs.stand_in().map(Into::into),
+    );
+    Clocks {
+        reason,
+        sysfs,
+        domains: board.domains.iter().map(describe).collect(),
+        ..Clocks::default()
+    }
 }
 
 /// Returns a warning when the time limit ends the wait.
 fn cool_down(sensors: &Sensors, cooldown: Cooldown, events: Events<'_>) -> Result<Option<String>> {
     let (start, mut has_told) = (Instant::now(), false);
-    while let Some(celsius) = thermal::hottest(&sensors.zones).filter(|celsius| *celsius > cooldown.celsius) {
+    while let Some(celsius) =
+        thermal::hottest(&sensors.zones).filter(|celsius| *celsius > cooldown.celsius)
+    {
         if start.elapsed() > cooldown.limit.0 {
             return Ok(Some(format!(
                 "the board did not cool to {} C within {}; going on warm",

@@ -64,34 +64,78 @@ pub fn compile(
     waits: bool,
     events: Events<'_>,
 ) -> Result<Vec<Built>> {
-    build_all(builds, roots, &|events| board()?.lock(Access::Shared, waits, events), waits, events)
+    build_all(
+        builds,
+        roots,
+        &|events| board()?.lock(Access::Shared, waits, events),
+        waits,
+        events,
+    )
 }
 
 /// Runs the plans under one pin, taking turns; there is an outcome for each.
 /// An error means that no program was started. `may_ask` allows sudo's password prompt.
-pub fn run(plans: &[Plan], board: &Board, store: &Store, may_ask: bool, events: Events<'_>) -> Result<Vec<Outcome>> {
-    let Some(first) = plans.first() else { return Ok(Vec::new()) };
+pub fn run(
+    plans: &[Plan],
+    board: &Board,
+    store: &Store,
+    may_ask: bool,
+    events: Events<'_>,
+) -> Result<Vec<Outcome>> {
+    let Some(first) = plans.first() else {
+        return Ok(Vec::new());
+    };
     let room = store.reserve()?;
-    let commands = plans.iter().map(|plan| Command::resolve(plan, board)).collect::<Result<Vec<_>>>()?;
-    commands.iter().filter(|command| command.plan.builds.is_empty()).try_for_each(Command::check)?;
+    let commands = plans
+        .iter()
+        .map(|plan| Command::resolve(plan, board))
+        .collect::<Result<Vec<_>>>()?;
+    commands
+        .iter()
+        .filter(|command| command.plan.builds.is_empty())
+        .try_for_each(Command::check)?;
     // Declared before the conditions, so that on any way out the clocks are restored before the board is free.
     let _board_lock;
     let mut conditions = Conditions::prepare(plans, board, may_ask)?;
     let watchdog = Watchdog::start()?;
-    let devices: Vec<_> = commands.iter().map(|command| LazyCell::new(|| command.opencl_device(&watchdog))).collect();
+    let devices: Vec<_> = commands
+        .iter()
+        .map(|command| LazyCell::new(|| command.opencl_device(&watchdog)))
+        .collect();
     for (command, device) in commands.iter().zip(&devices) {
         let enter = |events: Events<'_>| {
-            command.driver_warning(device.as_ref()).inspect(|warning| events(Event::Warning(warning)));
+            command
+                .driver_warning(device.as_ref())
+                .inspect(|warning| events(Event::Warning(warning)));
             board.lock(Access::Shared, first.waits, events)
         };
-        build_all(&command.plan.builds, &command.plan.roots, &enter, first.waits, events)?;
+        build_all(
+            &command.plan.builds,
+            &command.plan.roots,
+            &enter,
+            first.waits,
+            events,
+        )?;
     }
 
-    _board_lock =
-        board.lock(if first.benchmark.is_some() { Access::Exclusive } else { Access::Shared }, first.waits, events)?;
+    _board_lock = board.lock(
+        if first.benchmark.is_some() {
+            Access::Exclusive
+        } else {
+            Access::Shared
+        },
+        first.waits,
+        events,
+    )?;
     let (mut recorders, mut build_locks) = (Vec::new(), Vec::new());
     for (command, device) in commands.iter().zip(&devices) {
-        recorders.push(open_record(command, device.as_ref(), board, &mut build_locks, events)?);
+        recorders.push(open_record(
+            command,
+            device.as_ref(),
+            board,
+            &mut build_locks,
+            events,
+        )?);
     }
     let warnings = conditions.pin(events)?;
     signals::check()?;
@@ -99,39 +143,82 @@ pub fn run(plans: &[Plan], board: &Board, store: &Store, may_ask: bool, events: 
     let mut sides = Vec::new();
     for (command, mut recorder) in commands.iter().zip(recorders) {
         recorder.under(&conditions.clocks, &warnings, events);
-        sides.push(Repeater::new(command, &watchdog, recorder, store, !conditions.sensors.is_empty())?);
+        sides.push(Repeater::new(
+            command,
+            &watchdog,
+            recorder,
+            store,
+            !conditions.sensors.is_empty(),
+        )?);
     }
-    let runs: Vec<String> = sides.iter().map(|side| side.recorder.run.id.clone()).collect();
+    let runs: Vec<String> = sides
+        .iter()
+        .map(|side| side.recorder.run.id.clone())
+        .collect();
     let interleaving = first
         .benchmark
         .as_ref()
         .filter(|_| runs.len() > 1)
-        .map(|benchmark| Interleaving { seed: benchmark.seed, runs });
-    sides.iter_mut().for_each(|side| side.recorder.run.interleaving.clone_from(&interleaving));
-    let stopped = schedule::repeat(&mut sides, first.benchmark.as_ref(), &mut conditions, events).err();
+        .map(|benchmark| Interleaving {
+            seed: benchmark.seed,
+            runs,
+        });
+    sides
+        .iter_mut()
+        .for_each(|side| side.recorder.run.interleaving.clone_from(&interleaving));
+    let stopped = schedule::repeat(
+        &mut sides,
+        first.benchmark.as_ref(),
+        &mut conditions,
+        events,
+    )
+    .err();
     let sides: Vec<_> = sides
         .into_iter()
-        .map(|side| (side.recorder, side.folder, side.stopped.or(stopped.clone().filter(|_| !side.is_done))))
+        .map(|side| {
+            (
+                side.recorder,
+                side.folder,
+                side.stopped.or(stopped.clone().filter(|_| !side.is_done)),
+            )
+        })
         .collect();
     drop(devices);
     drop(watchdog);
     drop(room);
     let restored = conditions.restore();
 
-    let close = |(mut recorder, folder, stopped): (Recorder, RunFolder, Option<crate::error::Error>)| {
-        recorder.under(&conditions.clocks, restored.as_deref().unwrap_or_default(), events);
-        let is_board_lost = stopped.as_ref().is_some_and(|error| error.exit == Exit::Board);
-        let run = recorder.finish(stopped, restored.as_ref().err(), events);
-        folder.save(&run).map_err(|error| error.exiting(Exit::Failed))?;
-        let exit = match signals::pending() {
-            _ if restored.is_err() => Exit::Board,
-            Some(signal) => Exit::Signal(signal),
-            None if is_board_lost => Exit::Board,
-            None => run.status.exit(),
+    let close =
+        |(mut recorder, folder, stopped): (Recorder, RunFolder, Option<crate::error::Error>)| {
+            recorder.under(
+                &conditions.clocks,
+                restored.as_deref().unwrap_or_default(),
+                events,
+            );
+            let is_board_lost = stopped
+                .as_ref()
+                .is_some_and(|error| error.exit == Exit::Board);
+            let run = recorder.finish(stopped, restored.as_ref().err(), events);
+            folder
+                .save(&run)
+                .map_err(|error| error.exiting(Exit::Failed))?;
+            let exit = match signals::pending() {
+                _ if restored.is_err() => Exit::Board,
+                Some(signal) => Exit::Signal(signal),
+                None if is_board_lost => Exit::Board,
+                None => run.status.exit(),
+            };
+            Ok(Outcome {
+                stored: Stored { run, folder },
+                exit,
+            })
         };
-        Ok(Outcome { stored: Stored { run, folder }, exit })
-    };
-    sides.into_iter().map(close).collect::<Vec<_>>().into_iter().collect()
+    sides
+        .into_iter()
+        .map(close)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// Holds the plan's builds as they are, and records what is about to run where.
@@ -152,13 +239,26 @@ fn open_record(
     command.check()?;
     recorder.check_resumable(plan)?;
     recorder.run.inputs = work_folder::hash_inputs(plan)?;
-    if let Some((driver, Err(problem))) =
-        plan.launch.opencl.as_ref().and_then(|opencl| opencl.driver.as_ref()).zip(device)
+    if let Some((driver, Err(problem))) = plan
+        .launch
+        .opencl
+        .as_ref()
+        .and_then(|opencl| opencl.driver.as_ref())
+        .zip(device)
     {
-        recorder.warn(format!("the instance's OpenCL library {} does not work: {problem}", driver.display()), events);
+        recorder.warn(
+            format!(
+                "the instance's OpenCL library {} does not work: {problem}",
+                driver.display()
+            ),
+            events,
+        );
     }
     let opencl = device.and_then(|device| device.clone().ok());
-    recorder.run.machine.known =
-        Some(Machine { opencl, affinity: command.cpus.clone(), ..board::machine::describe(&board.sysfs) });
+    recorder.run.machine.known = Some(Machine {
+        opencl,
+        affinity: command.cpus.clone(),
+        ..board::machine::describe(&board.sysfs)
+    });
     Ok(recorder)
 }

@@ -24,25 +24,54 @@ pub struct Profiler<'a> {
 impl<'a> Profiler<'a> {
     pub fn start(command: &Command<'a>, folder: &RunFolder) -> Result<Option<Self>> {
         let start = |(profiling, forwarders): (&'a Profiling, &Forwarders<'_>)| {
-            let logs = tempfile::Builder::new().prefix("profile-").tempdir_in(&folder.0).at("write in", &folder.0)?;
+            let logs = tempfile::Builder::new()
+                .prefix("profile-")
+                .tempdir_in(&folder.0)
+                .at("write in", &folder.0)?;
             crate::files::utf8(logs.path())?;
             let captures = logs.path().with_file_name(capture::FOLDER);
-            let env = forwarders.environment(&command.env, command.plan.launch.opencl.as_ref(), logs.path(), &captures);
-            Ok(Self { profiling, logs, env })
+            let env = forwarders.environment(
+                &command.env,
+                command.plan.launch.opencl.as_ref(),
+                logs.path(),
+                &captures,
+            );
+            Ok(Self {
+                profiling,
+                logs,
+                env,
+            })
         };
-        command.plan.profiling.as_ref().zip(command.forwarders.as_ref()).map(start).transpose()
+        command
+            .plan
+            .profiling
+            .as_ref()
+            .zip(command.forwarders.as_ref())
+            .map(start)
+            .transpose()
     }
 
     pub fn finish(self, window: Window, folder: &RunFolder, number: usize) -> Result<Profiled<'a>> {
-        let (own, name) = (folder.0.join(format!("repetition-{number}")), format!("repetition-{number}/opencl.jsonl"));
+        let (own, name) = (
+            folder.0.join(format!("repetition-{number}")),
+            format!("repetition-{number}/opencl.jsonl"),
+        );
         fs::create_dir_all(&own).at("create", &own)?;
         let totals = profile::digest(self.logs.path(), window, &folder.0.join(&name))?;
         let (captured, shortfall) = self
             .profiling
             .capture
             .as_ref()
-            .map_or(Ok((None, None)), |asked| capture::finish(asked, &totals, folder))?;
-        Ok(Profiled { captured, shortfall, profiling: self.profiling, activity: totals.activity(name), totals })
+            .map_or(Ok((None, None)), |asked| {
+                capture::finish(asked, &totals, folder)
+            })?;
+        Ok(Profiled {
+            captured,
+            shortfall,
+            profiling: self.profiling,
+            activity: totals.activity(name),
+            totals,
+        })
     }
 }
 
@@ -57,13 +86,19 @@ pub struct Profiled<'a> {
 
 impl Profiled<'_> {
     pub fn measurements(&self) -> Vec<Measurement> {
-        if self.totals.gap.is_some() { Vec::new() } else { self.totals.measurements() }
+        if self.totals.gap.is_some() {
+            Vec::new()
+        } else {
+            self.totals.measurements()
+        }
     }
 
     /// A program that failed by itself needs no second reason, unless the profiler may be the first.
     pub fn judge(&self, judgement: &mut Judgement) {
         let has_passed = judgement.status == Status::Passed;
-        let Some((diagnosis, trust)) = self.fault(has_passed) else { return };
+        let Some((diagnosis, trust)) = self.fault(has_passed) else {
+            return;
+        };
         if has_passed {
             judgement.status = Status::Failed;
         }
@@ -76,22 +111,34 @@ impl Profiled<'_> {
         if let Some(gap) = &totals.gap {
             let cure = "free some disk space, or keep results on a local disk with --results-dir";
             return Some((
-                Diagnosis::new("profile-incomplete", format!("the profile is incomplete: {gap}"), cure),
+                Diagnosis::new(
+                    "profile-incomplete",
+                    format!("the profile is incomplete: {gap}"),
+                    cure,
+                ),
                 Trust::Void,
             ));
         }
         if let Some(call) = &totals.refused {
             let cause = format!(
                 "the driver refused the local size {} with {}, for the global size {} of {}",
-                self.profiling.local_sizes.get(call.number("override")? as usize)?,
+                self.profiling
+                    .local_sizes
+                    .get(call.number("override")? as usize)?,
                 opencl::status_name(call.more["refused"].as_i64()? as i32),
                 call.more.get("gws")?,
                 call.name.as_ref()?
             );
             let cure = "each size must divide the global one, and their product must fit the kernel's work-group limit";
-            return Some((Diagnosis::new("local-size-refused", cause, cure), Trust::Void));
+            return Some((
+                Diagnosis::new("local-size-refused", cause, cure),
+                Trust::Void,
+            ));
         }
-        if self.shortfall.is_some() || self.captured.is_some() || activity.dispatches > activity.untimed {
+        if self.shortfall.is_some()
+            || self.captured.is_some()
+            || activity.dispatches > activity.untimed
+        {
             return Some((self.shortfall.clone()?, Trust::Void));
         }
         let diagnosis = match (&totals.no_library, self.untimed()) {
@@ -123,14 +170,26 @@ impl Profiled<'_> {
     fn advice(&self) -> String {
         let ways = [
             (Intercept::Layer, "it opens the ICD loader by its full path"),
-            (Intercept::Preload, "it has DT_RPATH, or puts its driver first on LD_LIBRARY_PATH"),
-            (Intercept::Mali, "it loads libmali.so or libGLES_mali.so itself"),
-            (Intercept::Path, "its driver is no ICD loader, or one without layers"),
+            (
+                Intercept::Preload,
+                "it has DT_RPATH, or puts its driver first on LD_LIBRARY_PATH",
+            ),
+            (
+                Intercept::Mali,
+                "it loads libmali.so or libGLES_mali.so itself",
+            ),
+            (
+                Intercept::Path,
+                "its driver is no ICD loader, or one without layers",
+            ),
         ];
         let is_layer = self.profiling.intercept == Intercept::Layer;
-        let others =
-            ways.iter().filter(|(way, _)| *way != self.profiling.intercept && (*way != Intercept::Path || is_layer));
-        let lines: String = others.map(|(way, when)| format!("\n  --intercept {:8} if {when}", way.word())).collect();
+        let others = ways.iter().filter(|(way, _)| {
+            *way != self.profiling.intercept && (*way != Intercept::Path || is_layer)
+        });
+        let lines: String = others
+            .map(|(way, when)| format!("\n  --intercept {:8} if {when}", way.word()))
+            .collect();
         format!(
             "if the program does use OpenCL, try{lines}\n  --forwarder PATH     if a script starts a program of another word size"
         )
@@ -139,11 +198,24 @@ impl Profiled<'_> {
     fn untimed(&self) -> Option<String> {
         let reasons: Vec<String> = match self.totals.untimed.first() {
             Some((only, _)) if self.totals.untimed.len() == 1 => vec![only.clone()],
-            _ => self.totals.untimed.iter().map(|(why, count)| format!("{count} because {why}")).collect(),
+            _ => self
+                .totals
+                .untimed
+                .iter()
+                .map(|(why, count)| format!("{count} because {why}"))
+                .collect(),
         };
-        let Activity { untimed, dispatches, .. } = self.activity;
+        let Activity {
+            untimed,
+            dispatches,
+            ..
+        } = self.activity;
         (untimed > 0).then(|| {
-            format!("{untimed} of {} could not be timed ({})", text::count(dispatches, "dispatch"), reasons.join("; "))
+            format!(
+                "{untimed} of {} could not be timed ({})",
+                text::count(dispatches, "dispatch"),
+                reasons.join("; ")
+            )
         })
     }
 
@@ -154,23 +226,34 @@ impl Profiled<'_> {
             machine.opencl = totals.devices.first().cloned().or(machine.opencl.take());
         }
         run.capture.clone_from(&self.captured);
-        let Some(profile) = &mut run.profile else { return };
+        let Some(profile) = &mut run.profile else {
+            return;
+        };
         for (name, kernel) in &totals.kernels {
             let known = profile.build_options.entry(name.clone()).or_default();
-            let new: Vec<String> = kernel.options.iter().filter(|options| !known.contains(options)).cloned().collect();
+            let new: Vec<String> = kernel
+                .options
+                .iter()
+                .filter(|options| !known.contains(options))
+                .cloned()
+                .collect();
             known.extend(new);
         }
-        let mut warnings = Vec::from_iter(
-            self.untimed()
-                .filter(|_| self.activity.dispatches > self.activity.untimed && self.profiling.capture.is_none()),
-        );
+        let mut warnings = Vec::from_iter(self.untimed().filter(|_| {
+            self.activity.dispatches > self.activity.untimed && self.profiling.capture.is_none()
+        }));
         warnings.extend(self.captured.iter().flat_map(Captured::doubts));
         for (index, size) in profile.local_sizes.iter_mut().enumerate() {
             size.dispatches += totals.overridden.get(&index).copied().unwrap_or_default();
             if size.dispatches == 0 && totals.refused.is_none() && self.activity.dispatches > 0 {
                 let hint = text::nearest(&size.kernel, totals.kernels.keys().map(String::as_str));
-                let hint = hint.filter(|near| *near != size.kernel).map(|near| format!("; did you mean `{near}`?"));
-                warnings.push(format!("no dispatch took the local size {size}{}", hint.unwrap_or_default()));
+                let hint = hint
+                    .filter(|near| *near != size.kernel)
+                    .map(|near| format!("; did you mean `{near}`?"));
+                warnings.push(format!(
+                    "no dispatch took the local size {size}{}",
+                    hint.unwrap_or_default()
+                ));
             }
         }
         warnings.extend((totals.command_buffers > 0).then(|| {
@@ -179,10 +262,14 @@ impl Profiled<'_> {
                 text::count(totals.command_buffers, "command buffer")
             )
         }));
-        warnings.extend(
-            (totals.devices.len() > 1)
-                .then(|| format!("kernels ran on {} devices, and their times are added up", totals.devices.len())),
-        );
-        warnings.into_iter().for_each(|warning| recorder.warn(warning, events));
+        warnings.extend((totals.devices.len() > 1).then(|| {
+            format!(
+                "kernels ran on {} devices, and their times are added up",
+                totals.devices.len()
+            )
+        }));
+        warnings
+            .into_iter()
+            .for_each(|warning| recorder.warn(warning, events));
     }
 }

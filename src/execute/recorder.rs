@@ -8,8 +8,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
 use crate::plan::Plan;
 use crate::record::{
-    Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request, Run, RunFolder,
-    Status, Trust,
+    Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request,
+    Run, RunFolder, Status, Trust,
 };
 use crate::text;
 use std::time::{Duration, Instant};
@@ -52,7 +52,10 @@ impl Recorder {
             tags: plan.tags.clone(),
             target: plan.target.clone(),
             format: plan.launch.parser.map(Format::word),
-            request: Some(Request { flags: plan.flags(), ..plan.request.clone() }),
+            request: Some(Request {
+                flags: plan.flags(),
+                ..plan.request.clone()
+            }),
             ..Run::new(match (&plan.command, &plan.benchmark) {
                 (None, _) => "profile",
                 (_, Some(_)) => "benchmark",
@@ -60,11 +63,20 @@ impl Recorder {
             })
         };
         run.instance.known = plan.instance.clone();
-        let mut recorder =
-            Self { filter: plan.launch.filter_variable.clone().zip(plan.launch.parser), ..Self::for_run(run) };
-        recorder.is_capturing = plan.profiling.as_ref().is_some_and(|profiling| profiling.capture.is_some());
-        plan.built.iter().for_each(|(is_library, provenance)| recorder.built(*is_library, provenance.clone()));
-        plan.warnings.iter().for_each(|warning| recorder.warn(warning.clone(), events));
+        let mut recorder = Self {
+            filter: plan.launch.filter_variable.clone().zip(plan.launch.parser),
+            ..Self::for_run(run)
+        };
+        recorder.is_capturing = plan
+            .profiling
+            .as_ref()
+            .is_some_and(|profiling| profiling.capture.is_some());
+        plan.built
+            .iter()
+            .for_each(|(is_library, provenance)| recorder.built(*is_library, provenance.clone()));
+        plan.warnings
+            .iter()
+            .for_each(|warning| recorder.warn(warning.clone(), events));
         recorder
     }
 
@@ -81,32 +93,53 @@ impl Recorder {
 
     /// Verdicts from two builds must not end up in one result.
     pub fn check_resumable(&self, plan: &Plan) -> Result<()> {
-        let Some((id, then)) =
-            plan.selection.earlier.as_ref().and_then(|earlier| Some((&earlier.id, earlier.resumes_build.as_ref()?)))
+        let Some((id, then)) = plan
+            .selection
+            .earlier
+            .as_ref()
+            .and_then(|earlier| Some((&earlier.id, earlier.resumes_build.as_ref()?)))
         else {
             return Ok(());
         };
-        if self.run.instance.known.as_ref().is_some_and(|now| now.provenance == *then) {
+        if self
+            .run
+            .instance
+            .known
+            .as_ref()
+            .is_some_and(|now| now.provenance == *then)
+        {
             return Ok(());
         }
-        Err(Error::usage(format!("the library has been built anew since {id}, so that run cannot be resumed"))
-            .help("run it again from the start, or use --rerun-failed"))
+        Err(Error::usage(format!(
+            "the library has been built anew since {id}, so that run cannot be resumed"
+        ))
+        .help("run it again from the start, or use --rerun-failed"))
     }
 
     /// The command line that runs `test` again.
     fn reproduce(&self, test: &str) -> Option<String> {
         let mut env = self.run.request.as_ref()?.env.clone();
-        env.extend(self.filter.iter().map(|(variable, format)| (variable.clone(), format.filter_for(test))));
+        env.extend(
+            self.filter
+                .iter()
+                .map(|(variable, format)| (variable.clone(), format.filter_for(test))),
+        );
         self.run.command_line_with(
             "run",
             &env,
-            self.run.target.iter().map(|target| format!("--target={}", target.name)).collect(),
+            self.run
+                .target
+                .iter()
+                .map(|target| format!("--target={}", target.name))
+                .collect(),
         )
     }
 
     pub fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
         self.run.clocks = clocks.clone();
-        warnings.iter().for_each(|warning| self.warn(warning.clone(), events));
+        warnings
+            .iter()
+            .for_each(|warning| self.warn(warning.clone(), events));
     }
 
     pub fn precision(&self) -> Option<f64> {
@@ -134,15 +167,26 @@ impl Recorder {
         events: Events<'_>,
     ) {
         let findings = reading.findings;
-        findings.warnings.into_iter().for_each(|warning| self.warn(warning, events));
-        let (mut measurements, has_passed) = (findings.measurements, judgement.status == Status::Passed);
+        findings
+            .warnings
+            .into_iter()
+            .for_each(|warning| self.warn(warning, events));
+        let (mut measurements, has_passed) =
+            (findings.measurements, judgement.status == Status::Passed);
         // The time of a part of a suite is not the suite's.
-        let is_part = self.run.request.as_ref().is_some_and(|request| request.resumes.is_some());
+        let is_part = self
+            .run
+            .request
+            .as_ref()
+            .is_some_and(|request| request.resumes.is_some());
         let has_headline = is_part || measurements.iter().any(|one| one.primary);
         if let Some(seconds) = repetition.wall_s.filter(|_| has_passed && !has_headline) {
             measurements.insert(
                 0,
-                Measurement { primary: true, ..Measurement::single("wall time", seconds, "s", Better::Lower) },
+                Measurement {
+                    primary: true,
+                    ..Measurement::single("wall time", seconds, "s", Better::Lower)
+                },
             );
         }
         if let Some(profile) = &self.run.profile {
@@ -152,7 +196,11 @@ impl Recorder {
                 "taken with the profiler on and local sizes overridden"
             };
             for one in measurements.iter_mut().filter(|one| one.primary) {
-                one.note = Some(one.note.as_ref().map_or_else(|| note.into(), |own| format!("{own}; {note}")));
+                one.note = Some(
+                    one.note
+                        .as_ref()
+                        .map_or_else(|| note.into(), |own| format!("{own}; {note}")),
+                );
             }
         }
         for energy in repetition.energy.iter().filter(|_| has_passed) {
@@ -162,20 +210,39 @@ impl Recorder {
                 "J",
                 Better::Lower,
             ));
-            measurements.push(Measurement::single(format!("power/{}", energy.rail), energy.watts, "W", Better::Lower));
+            measurements.push(Measurement::single(
+                format!("power/{}", energy.rail),
+                energy.watts,
+                "W",
+                Better::Lower,
+            ));
         }
         if self.is_capturing {
-            (measurements, repetition.wall_s, repetition.energy, repetition.profile) = Default::default();
+            (
+                measurements,
+                repetition.wall_s,
+                repetition.energy,
+                repetition.profile,
+            ) = Default::default();
         }
-        self.table.add_repetition(measurements, if repetition.throttled { Trust::Void } else { judgement.trust });
+        self.table.add_repetition(
+            measurements,
+            if repetition.throttled {
+                Trust::Void
+            } else {
+                judgement.trust
+            },
+        );
 
-        digest
-            .groups
-            .iter_mut()
-            .for_each(|group| group.command = group.tests.first().and_then(|test| self.reproduce(test)));
+        digest.groups.iter_mut().for_each(|group| {
+            group.command = group.tests.first().and_then(|test| self.reproduce(test))
+        });
         if !digest.unexpected_passes.is_empty() {
             self.warn(
-                format!("{} in the known-failures file passed", text::count(digest.unexpected_passes.len(), "test")),
+                format!(
+                    "{} in the known-failures file passed",
+                    text::count(digest.unexpected_passes.len(), "test")
+                ),
                 events,
             );
         }
@@ -184,11 +251,18 @@ impl Recorder {
         let run = &mut self.run;
         if judgement.status != Status::Interrupted || run.repetitions.is_empty() {
             (run.failure_groups, run.unexpected_passes) = (digest.groups, digest.unexpected_passes);
-            (run.counts, run.failures, run.failures_omitted) =
-                (findings.counts, findings.failures, findings.failures_omitted);
+            (run.counts, run.failures, run.failures_omitted) = (
+                findings.counts,
+                findings.failures,
+                findings.failures_omitted,
+            );
         }
         run.reported.extend(findings.facts);
-        run.machine.known.iter_mut().zip(findings.device).for_each(|(machine, device)| machine.opencl = Some(device));
+        run.machine
+            .known
+            .iter_mut()
+            .zip(findings.device)
+            .for_each(|(machine, device)| machine.opencl = Some(device));
         (run.diagnoses, repetition.status) = (judgement.diagnoses, judgement.status);
         run.repetitions.push(repetition);
     }
@@ -205,9 +279,20 @@ impl Recorder {
     }
 
     /// `stopped` is what cut the repetitions short, and `unrestored` what kept the clocks from coming back.
-    pub fn finish(mut self, stopped: Option<Error>, unrestored: Option<&Error>, events: Events<'_>) -> Run {
-        let (all, throttled) =
-            (self.run.repetitions.len(), self.run.repetitions.iter().filter(|one| one.throttled).count());
+    pub fn finish(
+        mut self,
+        stopped: Option<Error>,
+        unrestored: Option<&Error>,
+        events: Events<'_>,
+    ) -> Run {
+        let (all, throttled) = (
+            self.run.repetitions.len(),
+            self.run
+                .repetitions
+                .iter()
+                .filter(|one| one.throttled)
+                .count(),
+        );
         if (1..all).contains(&throttled) {
             self.warn(
                 format!(
@@ -219,15 +304,44 @@ impl Recorder {
         }
         self.renew_metrics();
         let run = &mut self.run;
-        run.status = run.repetitions.last().map(|last| last.status.clone()).unwrap_or_default();
-        let diagnose =
-            |code: &str, error: &Error| Diagnosis::new(code, &error.message, error.help.as_deref().unwrap_or_default());
+        run.status = run
+            .repetitions
+            .last()
+            .map(|last| last.status.clone())
+            .unwrap_or_default();
+        let diagnose = |code: &str, error: &Error| {
+            Diagnosis::new(
+                code,
+                &error.message,
+                error.help.as_deref().unwrap_or_default(),
+            )
+        };
         if let Some(error) = &stopped {
             let is_signal = matches!(error.exit, Exit::Signal(_));
-            run.status = if is_signal { Status::Interrupted } else { Status::Failed };
-            run.diagnoses.push(diagnose(if is_signal { "interrupted" } else { "cannot-run" }, error));
-        } else if run.status == Status::Passed && run.repetitions.iter().all(|repetition| repetition.throttled) {
-            let reasons = run.repetitions.last().map(|last| last.throttle_reasons.join("; ")).unwrap_or_default();
+            run.status = if is_signal {
+                Status::Interrupted
+            } else {
+                Status::Failed
+            };
+            run.diagnoses.push(diagnose(
+                if is_signal {
+                    "interrupted"
+                } else {
+                    "cannot-run"
+                },
+                error,
+            ));
+        } else if run.status == Status::Passed
+            && run
+                .repetitions
+                .iter()
+                .all(|repetition| repetition.throttled)
+        {
+            let reasons = run
+                .repetitions
+                .last()
+                .map(|last| last.throttle_reasons.join("; "))
+                .unwrap_or_default();
             let cause = format!(
                 "no repetition was clean, so there is no figure: all {} were throttled ({reasons})",
                 run.repetitions.len()
@@ -235,7 +349,8 @@ impl Recorder {
             run.status = Status::Throttled;
             run.diagnoses.push(Diagnosis::new("throttled", cause, "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply"));
         }
-        run.diagnoses.extend(unrestored.map(|error| diagnose("clocks-not-restored", error)));
+        run.diagnoses
+            .extend(unrestored.map(|error| diagnose("clocks-not-restored", error)));
         self.run
     }
 }

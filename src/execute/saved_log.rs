@@ -15,7 +15,11 @@ use std::path::Path;
 
 const RAW_LOG: &str = "repetition-1.stdout";
 
-fn read(source: impl Read, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> io::Result<Reading> {
+fn read(
+    source: impl Read,
+    setup: Setup<'_>,
+    on_verdict: &mut dyn FnMut(&Verdict<'_>),
+) -> io::Result<Reading> {
     let mut source = crate::files::decoded(source);
     let (mut reader, mut buffer) = (Reader::new(setup, on_verdict), vec![0; 128 << 10]);
     loop {
@@ -28,8 +32,14 @@ fn read(source: impl Read, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict
     }
 }
 
-pub fn read_file(path: &Path, setup: Setup<'_>, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> Result<Reading> {
-    File::open(path).and_then(|file| read(file, setup, on_verdict)).at("read", path)
+pub fn read_file(
+    path: &Path,
+    setup: Setup<'_>,
+    on_verdict: &mut dyn FnMut(&Verdict<'_>),
+) -> Result<Reading> {
+    File::open(path)
+        .and_then(|file| read(file, setup, on_verdict))
+        .at("read", path)
 }
 
 /// Fills in `run` from the log `source`, which messages call `name`. With `folder`, the log and its verdicts are kept there.
@@ -54,22 +64,41 @@ pub fn parse_log(
         }
     };
     let digest = tally.finish(&mut reading.findings)?;
-    let Some(found) = reading.format.filter(|_| reading.recognised || !reading.symptoms.is_empty()) else {
+    let Some(found) = reading
+        .format
+        .filter(|_| reading.recognised || !reading.symptoms.is_empty())
+    else {
         let known = Format::ALL.map(Format::word);
-        let what =
-            format.map_or("any format that armbench knows".into(), |format| format!("the format {}", format.word()));
-        return Err(Error::usage(format!("{name} is not in {what}"))
-            .help(format!("--format takes {}; with `json`, every number counts as a metric", known.join(", "))));
+        let what = format.map_or("any format that armbench knows".into(), |format| {
+            format!("the format {}", format.word())
+        });
+        return Err(
+            Error::usage(format!("{name} is not in {what}")).help(format!(
+                "--format takes {}; with `json`, every number counts as a metric",
+                known.join(", ")
+            )),
+        );
     };
-    let mut recorder = Recorder::for_run(Run { format: Some(found.word()), ..run });
+    let mut recorder = Recorder::for_run(Run {
+        format: Some(found.word()),
+        ..run
+    });
     recorder.run.clocks.reason = Some("a log does not say".into());
     let judgement = verdict::judge(
         &reading,
         None,
-        &Expected { expect: Expect::Tests, metrics: &[], checks: None, excuses_exit: false },
+        &Expected {
+            expect: Expect::Tests,
+            metrics: &[],
+            checks: None,
+            excuses_exit: false,
+        },
     );
     recorder.add(
-        Repetition { stdout: folder.map(|_| RAW_LOG.into()), ..Repetition::default() },
+        Repetition {
+            stdout: folder.map(|_| RAW_LOG.into()),
+            ..Repetition::default()
+        },
         reading,
         judgement,
         digest,

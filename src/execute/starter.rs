@@ -33,18 +33,28 @@ impl Starter<'_> {
     }
 
     /// With `blames`, a test in which the program dies counts as crashed.
-    pub fn start(&mut self, more_args: &[String], blames: bool, events: Events<'_>) -> Result<(Ending, Reading)> {
+    pub fn start(
+        &mut self,
+        more_args: &[String],
+        blames: bool,
+        events: Events<'_>,
+    ) -> Result<(Ending, Reading)> {
         let (command, launch) = (self.command, &self.command.plan.launch);
         let tally = RefCell::new(&mut self.tally);
         let mut on_verdict = |verdict: &Verdict<'_>| tally.borrow_mut().add(verdict);
         let setup = setup_for(command);
         let mut reader = Reader::new(
-            Setup { format: setup.format.filter(|_| launch.parse_file.is_none()), ..setup },
+            Setup {
+                format: setup.format.filter(|_| launch.parse_file.is_none()),
+                ..setup
+            },
             &mut on_verdict,
         );
         let argv = [&command.argv, more_args].concat();
         let child = Child {
-            timeout: launch.timeout.map(|limit| limit.0.saturating_sub(self.elapsed)),
+            timeout: launch
+                .timeout
+                .map(|limit| limit.0.saturating_sub(self.elapsed)),
             idle_timeout: launch.idle_timeout.map(|limit| limit.0),
             terminal: launch.terminal,
             cpus: command.cpus.as_deref(),
@@ -56,28 +66,54 @@ impl Starter<'_> {
             let log = &mut self.logs[stream as usize];
             failure = failure.take().or((&*log.file).write_all(bytes).err());
             reader.feed(stream, bytes);
-            match tally.borrow_mut().listing.as_mut().filter(|_| stream == Stream::Stdout) {
-                Some(names) => events(Event::Output { stream, bytes: std::mem::take(names).as_bytes(), kept: None }),
-                None => events(Event::Output { stream, bytes, kept: Some(&*log).filter(|_| failure.is_none()) }),
+            match tally
+                .borrow_mut()
+                .listing
+                .as_mut()
+                .filter(|_| stream == Stream::Stdout)
+            {
+                Some(names) => events(Event::Output {
+                    stream,
+                    bytes: std::mem::take(names).as_bytes(),
+                    kept: None,
+                }),
+                None => events(Event::Output {
+                    stream,
+                    bytes,
+                    kept: Some(&*log).filter(|_| failure.is_none()),
+                }),
             }
             log.offset += bytes.len() as u64;
-            events(Event::Tested { counts: &tally.borrow().counts });
+            events(Event::Tested {
+                counts: &tally.borrow().counts,
+            });
             failure.is_none()
         });
         let mut ending = ending.map_err(|cause| cannot_start(&argv[0], &cause))?;
-        let reading = reader
-            .finish_after(verdict::death(&ending).map(|death| if blames { death } else { String::new() }).as_deref());
-        failure.map_or(Ok(()), Err).at("keep the output of", &argv[0])?;
+        let reading = reader.finish_after(
+            verdict::death(&ending)
+                .map(|death| if blames { death } else { String::new() })
+                .as_deref(),
+        );
+        failure
+            .map_or(Ok(()), Err)
+            .at("keep the output of", &argv[0])?;
         (self.starts, self.elapsed) = (self.starts + 1, self.elapsed + ending.wall);
         ending.wall = self.elapsed;
-        if let (Some(crate::process::Stop::Timeout(limit)), Some(whole)) = (&mut ending.stop, launch.timeout) {
+        if let (Some(crate::process::Stop::Timeout(limit)), Some(whole)) =
+            (&mut ending.stop, launch.timeout)
+        {
             *limit = whole.0;
         }
         Ok((ending, reading))
     }
 
     /// Runs `argv`, which lists tests, outside the record.
-    pub fn list(&self, argv: &[String], mut each: impl FnMut(&Verdict<'_>)) -> Option<(Ending, Reading)> {
+    pub fn list(
+        &self,
+        argv: &[String],
+        mut each: impl FnMut(&Verdict<'_>),
+    ) -> Option<(Ending, Reading)> {
         let mut reader = Reader::new(self.setup(), &mut each);
         let limit = self
             .command
@@ -87,7 +123,10 @@ impl Starter<'_> {
             .map(|limit| limit.0)
             .unwrap_or_default()
             .max(Duration::from_secs(120));
-        let child = Child { idle_timeout: Some(limit), ..Child::new(argv, &self.command.env, self.work) };
+        let child = Child {
+            idle_timeout: Some(limit),
+            ..Child::new(argv, &self.command.env, self.work)
+        };
         let ending = child.run(self.watchdog, |stream, bytes| {
             reader.feed(stream, bytes);
             true
@@ -109,7 +148,9 @@ fn setup_for<'a>(command: &'a Command<'_>) -> Setup<'a> {
 
 fn cannot_start(executable: &str, cause: &io::Error) -> Error {
     let help = match rustix::io::Errno::from_io_error(cause) {
-        Some(rustix::io::Errno::NOEXEC) => "it is built for another kind of machine, or is a script without a #! line",
+        Some(rustix::io::Errno::NOEXEC) => {
+            "it is built for another kind of machine, or is a script without a #! line"
+        }
         Some(rustix::io::Errno::NOENT) => {
             "its interpreter is missing: the #! line's program, or the loader for its word size (libc6:armhf for 32-bit Arm)"
         }

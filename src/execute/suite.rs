@@ -41,21 +41,33 @@ struct Driver<'a, 'b> {
 /// How a start ended early, if a test could be the reason.
 fn death(ending: &Ending, reading: &Reading) -> Option<String> {
     match ending.stop {
-        Some(Stop::Silence(_)) | None if !reading.findings.complete => Some(
-            verdict::death(ending)
-                .unwrap_or_else(|| format!("exited with code {}", ending.exit_code.unwrap_or_default())),
-        ),
+        Some(Stop::Silence(_)) | None if !reading.findings.complete => {
+            Some(verdict::death(ending).unwrap_or_else(|| {
+                format!("exited with code {}", ending.exit_code.unwrap_or_default())
+            }))
+        }
         _ => None,
     }
 }
 
 fn is_final(ending: &Ending) -> bool {
-    matches!(ending.stop, Some(Stop::Signal(_) | Stop::Timeout(_) | Stop::Abandoned))
+    matches!(
+        ending.stop,
+        Some(Stop::Signal(_) | Stop::Timeout(_) | Stop::Abandoned)
+    )
 }
 
-pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events: Events<'_>) -> Result<Outcome> {
+pub fn run(
+    starter: &mut Starter<'_>,
+    suite: &Suite,
+    folder: &RunFolder,
+    events: Events<'_>,
+) -> Result<Outcome> {
     let selection = &starter.command.plan.selection;
-    let whole = Reading { format: starter.setup().format, ..Reading::default() };
+    let whole = Reading {
+        format: starter.setup().format,
+        ..Reading::default()
+    };
     let mut driver = Driver {
         starter,
         suite,
@@ -65,7 +77,10 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events:
         bad_exit: None,
         false_starts: 0,
     };
-    let resumed = selection.earlier.iter().filter(|earlier| earlier.resumes_build.is_some());
+    let resumed = selection
+        .earlier
+        .iter()
+        .filter(|earlier| earlier.resumes_build.is_some());
     for death in resumed
         .filter_map(|earlier| fs::read_to_string(earlier.verdicts.with_file_name(DEATHS)).ok())
         .collect::<String>()
@@ -79,17 +94,26 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events:
         match TestList::of(driver.starter, suite) {
             Ok(tests) => list = Some(tests),
             Err(failed) if is_narrowed => {
-                return (*failed).map(|(ending, reading)| Outcome { ending, reading, unexplained: None });
+                return (*failed).map(|(ending, reading)| Outcome {
+                    ending,
+                    reading,
+                    unexplained: None,
+                });
             }
             Err(_) => {}
         }
     }
     if let Some(list) = &mut list {
         list.narrow(selection, &mut driver.starter.tally, &mut driver.whole)?;
-        events(Event::TestsPlanned { done: driver.starter.tally.counts.total(), left: list.left() as u64 });
+        events(Event::TestsPlanned {
+            done: driver.starter.tally.counts.total(),
+            left: list.left() as u64,
+        });
     }
     let ending = driver.drive(list, is_narrowed, events)?;
-    let Driver { whole, unexplained, .. } = driver;
+    let Driver {
+        whole, unexplained, ..
+    } = driver;
     let cure = "a death that depends on earlier tests means a leak, corrupted memory, or something outside ending it";
     let describe = |deaths: &[String]| {
         format!(
@@ -107,11 +131,20 @@ pub fn run(starter: &mut Starter<'_>, suite: &Suite, folder: &RunFolder, events:
 }
 
 impl Driver<'_, '_> {
-    fn drive(&mut self, mut list: Option<TestList>, is_narrowed: bool, events: Events<'_>) -> Result<Ending> {
+    fn drive(
+        &mut self,
+        mut list: Option<TestList>,
+        is_narrowed: bool,
+        events: Events<'_>,
+    ) -> Result<Ending> {
         signals::check()?;
         let mut is_whole_suite = !is_narrowed;
         while is_whole_suite || list.as_ref().is_some_and(|list| list.left() > 0) {
-            let (ids, last) = list.as_ref().filter(|_| !is_whole_suite).map(TestList::next_batch).unzip();
+            let (ids, last) = list
+                .as_ref()
+                .filter(|_| !is_whole_suite)
+                .map(TestList::next_batch)
+                .unzip();
             let (ending, died) = self.start(ids.as_deref(), events)?;
             if is_final(&ending) || (is_whole_suite && died.is_none()) {
                 return Ok(ending);
@@ -119,10 +152,14 @@ impl Driver<'_, '_> {
             is_whole_suite = false;
             // Listing takes time, so a suite that never dies is spared it.
             list = list.or_else(|| TestList::of(self.starter, self.suite).ok());
-            let Some(tests) = list.as_mut().filter(|tests| tests.left() > 0) else { return Ok(ending) };
+            let Some(tests) = list.as_mut().filter(|tests| tests.left() > 0) else {
+                return Ok(ending);
+            };
             match died {
                 None => tests.drop_through(last),
-                Some(how) if let Some(given_up) = self.find_culprit(tests, &how, events)? => return Ok(given_up),
+                Some(how) if let Some(given_up) = self.find_culprit(tests, &how, events)? => {
+                    return Ok(given_up);
+                }
                 Some(_) => {}
             }
         }
@@ -130,7 +167,12 @@ impl Driver<'_, '_> {
     }
 
     /// Runs the test after the last verdict alone, and takes it off the list. Returns an ending if the suite cannot go on.
-    fn find_culprit(&mut self, tests: &mut TestList, how: &str, events: Events<'_>) -> Result<Option<Ending>> {
+    fn find_culprit(
+        &mut self,
+        tests: &mut TestList,
+        how: &str,
+        events: Events<'_>,
+    ) -> Result<Option<Ending>> {
         tests.drop_through(self.starter.tally.last_id);
         let Some(suspect) = tests.first() else {
             self.note(format!("{how} after the last test"));
@@ -140,8 +182,13 @@ impl Driver<'_, '_> {
             "the suite died ({how}); running test {suspect} alone to see whether it is to blame"
         )));
         let (ending, again) = self.start(Some(&suspect.to_string()), events)?;
-        let has_begun = self.whole.findings.open_test.is_some() || self.starter.tally.last_id == Some(suspect);
-        self.false_starts = if again.is_some() && !has_begun { self.false_starts + 1 } else { 0 };
+        let has_begun =
+            self.whole.findings.open_test.is_some() || self.starter.tally.last_id == Some(suspect);
+        self.false_starts = if again.is_some() && !has_begun {
+            self.false_starts + 1
+        } else {
+            0
+        };
         if is_final(&ending) || self.false_starts == MOST_FALSE_STARTS {
             return Ok(Some(ending));
         }
@@ -152,28 +199,42 @@ impl Driver<'_, '_> {
 
     /// Returns how it died, if it did so before its summary.
     fn start(&mut self, ids: Option<&str>, events: Events<'_>) -> Result<(Ending, Option<String>)> {
-        let args: Vec<String> = ids.map(|ids| format!("{}{ids}", self.suite.select)).into_iter().collect();
+        let args: Vec<String> = ids
+            .map(|ids| format!("{}{ids}", self.suite.select))
+            .into_iter()
+            .collect();
         let (ending, reading) = self.starter.start(&args, false, events)?;
         let died = death(&ending, &reading);
         if reading.findings.complete {
             self.bad_exit = self.bad_exit.or(ending.exit_code.filter(|code| *code != 0));
             let late = verdict::death(&ending).filter(|how| ids.is_some() && !how.is_empty());
-            late.into_iter().for_each(|how| self.note(format!("{how} after its summary")));
+            late.into_iter()
+                .for_each(|how| self.note(format!("{how} after its summary")));
         }
         self.whole.absorb(reading);
         Ok((ending, died))
     }
 
     fn settle(&mut self, suspect: u64, how: &str, again: Option<String>, events: Events<'_>) {
-        let open = self.whole.findings.open_test.take().filter(|(_, id)| *id == Some(suspect)).map(|(name, _)| name);
+        let open = self
+            .whole
+            .findings
+            .open_test
+            .take()
+            .filter(|(_, id)| *id == Some(suspect))
+            .map(|(name, _)| name);
         let Some(again) = again.filter(|_| self.starter.tally.last_id != Some(suspect)) else {
-            events(Event::Note(&format!("test {suspect} is not to blame; going on")));
+            events(Event::Note(&format!(
+                "test {suspect} is not to blame; going on"
+            )));
             return self.note(format!("{how} at test {suspect}"));
         };
         let test = open
             .or_else(|| TestList::name_of(suspect, self.starter, self.suite))
             .unwrap_or_else(|| format!("test {suspect}"));
-        events(Event::Note(&format!("{test} is to blame ({again}); going on")));
+        events(Event::Note(&format!(
+            "{test} is to blame ({again}); going on"
+        )));
         let message = format!("{again}, also when run alone");
         self.starter.tally.add(&Verdict {
             test: &test,
@@ -196,8 +257,10 @@ impl Driver<'_, '_> {
         let findings = &mut self.whole.findings;
         // Only a summary reports these, and the start that skipped them may have had none.
         if findings.counts.skipped > 0 && findings.faults.is_empty() {
-            let cause =
-                format!("{} did not run for lack of an asset file", text::count(findings.counts.skipped, "test"));
+            let cause = format!(
+                "{} did not run for lack of an asset file",
+                text::count(findings.counts.skipped, "test")
+            );
             findings.faults.push(Diagnosis::new(
                 "tests-not-run",
                 cause,

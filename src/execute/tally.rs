@@ -27,7 +27,11 @@ pub struct VerdictFile {
 
 impl VerdictFile {
     pub fn new(folder: &RunFolder) -> Self {
-        Self { path: folder.verdicts_file(), file: Ok(None), flushed: Instant::now() }
+        Self {
+            path: folder.verdicts_file(),
+            file: Ok(None),
+            flushed: Instant::now(),
+        }
     }
 
     fn write(&mut self, repetition: usize, verdict: &Verdict<'_>) {
@@ -38,9 +42,17 @@ impl VerdictFile {
             verdict: &'a Verdict<'a>,
         }
         let Ok(slot) = &mut self.file else { return };
-        let opened = slot.take().map_or_else(|| File::create(&self.path).map(BufWriter::new), Ok);
+        let opened = slot
+            .take()
+            .map_or_else(|| File::create(&self.path).map(BufWriter::new), Ok);
         self.file = opened.and_then(|mut file| {
-            serde_json::to_writer(&mut file, &Row { repetition, verdict })?;
+            serde_json::to_writer(
+                &mut file,
+                &Row {
+                    repetition,
+                    verdict,
+                },
+            )?;
             file.write_all(b"\n")?;
             // So that a killed run can be resumed near where it was.
             if self.flushed.elapsed() > Duration::from_millis(100) {
@@ -53,7 +65,10 @@ impl VerdictFile {
 
     pub fn flush(&mut self) -> Result<()> {
         match &mut self.file {
-            Ok(file) => file.as_mut().map_or(Ok(()), Write::flush).at("write", &self.path),
+            Ok(file) => file
+                .as_mut()
+                .map_or(Ok(()), Write::flush)
+                .at("write", &self.path),
             Err(error) => Err(error).at("write", &self.path),
         }
     }
@@ -97,7 +112,13 @@ impl<'a> Tally<'a> {
         known: Option<&'a KnownFailures>,
         only: Option<&'a Pattern>,
     ) -> Self {
-        Self { file, repetition, known, only, ..Self::default() }
+        Self {
+            file,
+            repetition,
+            known,
+            only,
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, verdict: &Verdict<'_>) {
@@ -114,7 +135,9 @@ impl<'a> Tally<'a> {
         }
         let (entry, mut status) = (
             self.known.and_then(|known| {
-                known.entry_for(verdict.test).or_else(|| known.entry_for_all(&verdict.failed_parts()))
+                known
+                    .entry_for(verdict.test)
+                    .or_else(|| known.entry_for_all(&verdict.failed_parts()))
             }),
             verdict.status,
         );
@@ -124,8 +147,11 @@ impl<'a> Tally<'a> {
                 (status, self.excused) = (TestStatus::ExpectedFailure, self.excused + 1);
                 self.entries_that_failed.insert(entry);
             }
-            Some(entry) if status == TestStatus::Passed && self.passed_though_known.len() < MOST_LISTED => {
-                self.passed_though_known.push((entry, text::head(verdict.test, 1_000).into()));
+            Some(entry)
+                if status == TestStatus::Passed && self.passed_though_known.len() < MOST_LISTED =>
+            {
+                self.passed_though_known
+                    .push((entry, text::head(verdict.test, 1_000).into()));
             }
             None if status >= TestStatus::Failed => self.fail(verdict),
             _ => {}
@@ -140,14 +166,18 @@ impl<'a> Tally<'a> {
         let failure = verdict.failure();
         // Errors are equal when they differ only in their values. A line number is no value.
         let first_line = text::head(failure.message.lines().next().unwrap_or_default(), 300);
-        let key = pattern!(r"(^|[^:\w.])\d[\d.]*").replace_all(first_line, "$1#").into_owned();
+        let key = pattern!(r"(^|[^:\w.])\d[\d.]*")
+            .replace_all(first_line, "$1#")
+            .into_owned();
         if self.groups.len() < MOST_GROUPS || self.groups.contains_key(&key) {
-            let group = self
-                .groups
-                .entry(key)
-                .or_insert_with(|| FailureGroup { message: first_line.into(), ..FailureGroup::default() });
+            let group = self.groups.entry(key).or_insert_with(|| FailureGroup {
+                message: first_line.into(),
+                ..FailureGroup::default()
+            });
             group.count += 1;
-            group.tests.extend((group.tests.len() < 3).then(|| failure.test.clone()));
+            group
+                .tests
+                .extend((group.tests.len() < 3).then(|| failure.test.clone()));
         }
         if self.failures.len() < limits::FAILURES {
             self.failures.push(failure);
@@ -162,23 +192,31 @@ impl<'a> Tally<'a> {
         }
         counts.expected_failures += self.excused;
         counts.listed += self.listing.map_or(0, |_| self.counts.listed);
-        findings.failures_omitted = (self.counts.failed + self.counts.crashed) - self.failures.len() as u64;
+        findings.failures_omitted =
+            (self.counts.failed + self.counts.crashed) - self.failures.len() as u64;
         // A parser may have added to a message after its verdict.
         let parsed = std::mem::replace(&mut findings.failures, self.failures);
         let mut groups: Vec<FailureGroup> = self.groups.into_values().collect();
-        if let ([late], [failure], [group]) = (&parsed[..], &mut findings.failures[..], &mut groups[..])
+        if let ([late], [failure], [group]) =
+            (&parsed[..], &mut findings.failures[..], &mut groups[..])
             && failure.message.is_empty()
         {
-            (failure.message, group.message) =
-                (late.message.clone(), late.message.lines().next().unwrap_or_default().into());
+            (failure.message, group.message) = (
+                late.message.clone(),
+                late.message.lines().next().unwrap_or_default().into(),
+            );
         }
         if let Some(only) = self.only {
-            findings.measurements.retain(|one| one.test.as_ref().is_none_or(|test| only.is_match(test)));
+            findings
+                .measurements
+                .retain(|one| one.test.as_ref().is_none_or(|test| only.is_match(test)));
         }
         groups.sort_by_key(|group| std::cmp::Reverse(group.count));
         // A pattern still has its use while any of its tests fails.
-        let unexpected =
-            self.passed_though_known.into_iter().filter(|(entry, _)| !self.entries_that_failed.contains(entry));
+        let unexpected = self
+            .passed_though_known
+            .into_iter()
+            .filter(|(entry, _)| !self.entries_that_failed.contains(entry));
         Ok(Digest {
             groups,
             unexpected_passes: unexpected.map(|(_, test)| test).collect(),

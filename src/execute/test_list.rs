@@ -31,8 +31,15 @@ fn hash(name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
-fn list(starter: &Starter<'_>, suite: &Suite, each: impl FnMut(&Verdict<'_>)) -> Option<(Ending, Reading)> {
-    starter.list(&[&starter.command.argv[..], std::slice::from_ref(&suite.list)].concat(), each)
+fn list(
+    starter: &Starter<'_>,
+    suite: &Suite,
+    each: impl FnMut(&Verdict<'_>),
+) -> Option<(Ending, Reading)> {
+    starter.list(
+        &[&starter.command.argv[..], std::slice::from_ref(&suite.list)].concat(),
+        each,
+    )
 }
 
 /// A killed run's last line may be cut short; that test simply runs again.
@@ -41,61 +48,92 @@ fn stored(earlier: &Earlier) -> Result<impl Iterator<Item = TestVerdict>> {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened.at("read", &earlier.verdicts)?),
     };
-    Ok(file.into_iter().flat_map(limits::lines).map_while(|line| serde_json::from_slice(&line.ok()?).ok()))
+    Ok(file
+        .into_iter()
+        .flat_map(limits::lines)
+        .map_while(|line| serde_json::from_slice(&line.ok()?).ok()))
 }
 
 impl TestList {
     /// The error is the listing's own end, which shows why the suite cannot run either.
-    pub fn of(starter: &Starter<'_>, suite: &Suite) -> std::result::Result<Self, Box<Result<(Ending, Reading)>>> {
+    pub fn of(
+        starter: &Starter<'_>,
+        suite: &Suite,
+    ) -> std::result::Result<Self, Box<Result<(Ending, Reading)>>> {
         let mut tests = VecDeque::new();
         let listed = list(starter, suite, |verdict| {
-            if let Some(id) =
-                verdict.id.filter(|_| verdict.status == TestStatus::Listed && !verdict.message.ends_with("DISABLED"))
-            {
-                tests.push_back(Test { id, position: tests.len(), name: hash(verdict.test) });
+            if let Some(id) = verdict.id.filter(|_| {
+                verdict.status == TestStatus::Listed && !verdict.message.ends_with("DISABLED")
+            }) {
+                tests.push_back(Test {
+                    id,
+                    position: tests.len(),
+                    name: hash(verdict.test),
+                });
             }
         });
         match listed {
             Some((ending, _)) if ending.succeeded() => Ok(Self(tests)),
             Some(failed) => Err(Box::new(signals::check().map(|()| failed))),
-            None => {
-                Err(Box::new(Err(Error::usage(format!("cannot start {} to list its tests", starter.command.argv[0])))))
-            }
+            None => Err(Box::new(Err(Error::usage(format!(
+                "cannot start {} to list its tests",
+                starter.command.argv[0]
+            ))))),
         }
     }
 
     pub fn name_of(id: u64, starter: &Starter<'_>, suite: &Suite) -> Option<String> {
         let mut name = None;
         list(starter, suite, |verdict| {
-            name = name.take().or_else(|| (verdict.id == Some(id)).then(|| verdict.test.into()))
+            name = name
+                .take()
+                .or_else(|| (verdict.id == Some(id)).then(|| verdict.test.into()))
         });
         name
     }
 
     /// Keeps the selected tests. A resumed run's verdicts go into `tally` and `whole`.
-    pub fn narrow(&mut self, selection: &Selection, tally: &mut Tally<'_>, whole: &mut Reading) -> Result<()> {
+    pub fn narrow(
+        &mut self,
+        selection: &Selection,
+        tally: &mut Tally<'_>,
+        whole: &mut Reading,
+    ) -> Result<()> {
         let length = self.0.len();
-        self.0.retain(|test| selection.shard.is_none_or(|shard| shard.holds(test.position, length)));
-        let Some(earlier) = &selection.earlier else { return Ok(()) };
+        self.0.retain(|test| {
+            selection
+                .shard
+                .is_none_or(|shard| shard.holds(test.position, length))
+        });
+        let Some(earlier) = &selection.earlier else {
+            return Ok(());
+        };
         if earlier.resumes_build.is_none() {
             // By name, because ids differ between builds.
-            let failed: HashSet<u64> =
-                stored(earlier)?.filter(|row| row.status >= TestStatus::Failed).map(|row| hash(&row.test)).collect();
+            let failed: HashSet<u64> = stored(earlier)?
+                .filter(|row| row.status >= TestStatus::Failed)
+                .map(|row| hash(&row.test))
+                .collect();
             self.0.retain(|test| failed.contains(&test.name));
             let gone = failed.len().saturating_sub(self.0.len());
-            whole.findings.warnings.extend((gone > 0 && selection.shard.is_none()).then(|| {
-                format!(
-                    "{} of {} cannot be run: this build or filter lacks them",
-                    text::count(gone, "failed test"),
-                    earlier.id
-                )
-            }));
+            whole
+                .findings
+                .warnings
+                .extend((gone > 0 && selection.shard.is_none()).then(|| {
+                    format!(
+                        "{} of {} cannot be run: this build or filter lacks them",
+                        text::count(gone, "failed test"),
+                        earlier.id
+                    )
+                }));
             return Ok(());
         }
         let mut done = HashSet::new();
         for row in stored(earlier)?.filter(|row| row.repetition == 1) {
-            let test =
-                row.id.and_then(|id| self.0.binary_search_by_key(&id, |test| test.id).ok()).map(|index| self.0[index]);
+            let test = row
+                .id
+                .and_then(|id| self.0.binary_search_by_key(&id, |test| test.id).ok())
+                .map(|index| self.0[index]);
             let Some(test) = test.filter(|test| test.name == hash(&row.test)) else {
                 return Err(Error::usage(format!(
                     "the suite's tests have changed since {}, so it cannot be resumed",
@@ -104,7 +142,12 @@ impl TestList {
                 .help("run it again from the start"));
             };
             if done.insert(test.id) {
-                tally.add(&Verdict { test: &row.test, id: row.id, status: row.status, message: &row.message });
+                tally.add(&Verdict {
+                    test: &row.test,
+                    id: row.id,
+                    status: row.status,
+                    message: &row.message,
+                });
                 *whole.findings.counts.of(row.status) += 1;
             }
         }
@@ -122,7 +165,8 @@ impl TestList {
     }
 
     pub fn drop_through(&mut self, id: Option<u64>) {
-        self.0.drain(..self.0.partition_point(|test| Some(test.id) <= id));
+        self.0
+            .drain(..self.0.partition_point(|test| Some(test.id) <= id));
     }
 
     /// The next ids, as `1,...,5,9`, and the last of them. A range may span ids that the filter leaves out.
@@ -139,8 +183,15 @@ impl TestList {
             }
         }
         let spell = |(first, last): &(Test, Test)| {
-            if first.id == last.id { first.id.to_string() } else { format!("{},...,{}", first.id, last.id) }
+            if first.id == last.id {
+                first.id.to_string()
+            } else {
+                format!("{},...,{}", first.id, last.id)
+            }
         };
-        (ranges.iter().map(spell).collect::<Vec<_>>().join(","), ranges.last().map_or(0, |(_, last)| last.id))
+        (
+            ranges.iter().map(spell).collect::<Vec<_>>().join(","),
+            ranges.last().map_or(0, |(_, last)| last.id),
+        )
     }
 }

@@ -39,37 +39,73 @@ pub fn death(ending: &Ending) -> Option<String> {
 /// A saved log has no `ending`.
 pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>) -> Judgement {
     let symptoms = |fatal: bool| {
-        reading.symptoms.iter().filter(move |(_, is_fatal)| *is_fatal == fatal).map(|(symptom, _)| symptom.clone())
+        reading
+            .symptoms
+            .iter()
+            .filter(move |(_, is_fatal)| *is_fatal == fatal)
+            .map(|(symptom, _)| symptom.clone())
     };
-    let mut disqualifying: Vec<Diagnosis> = expected.checks.map(|checks| checks.faults(reading)).unwrap_or_default();
+    let mut disqualifying: Vec<Diagnosis> = expected
+        .checks
+        .map(|checks| checks.faults(reading))
+        .unwrap_or_default();
     disqualifying.extend(
-        symptoms(true).chain(reading.findings.faults.iter().filter(|fault| !is_about_some_tests(fault)).cloned()),
+        symptoms(true).chain(
+            reading
+                .findings
+                .faults
+                .iter()
+                .filter(|fault| !is_about_some_tests(fault))
+                .cloned(),
+        ),
     );
-    let trust = if disqualifying.is_empty() { Trust::Salvaged } else { Trust::Void };
+    let trust = if disqualifying.is_empty() {
+        Trust::Salvaged
+    } else {
+        Trust::Void
+    };
 
-    let outcome =
-        ending.and_then(|ending| abnormal_end(reading, ending)).or_else(|| shortcoming(reading, ending, expected));
+    let outcome = ending
+        .and_then(|ending| abnormal_end(reading, ending))
+        .or_else(|| shortcoming(reading, ending, expected));
     let Some((status, general)) = outcome else {
-        let (status, trust) =
-            if disqualifying.is_empty() { (Status::Passed, Trust::Clean) } else { (Status::Failed, trust) };
-        return Judgement { status, diagnoses: disqualifying, trust };
+        let (status, trust) = if disqualifying.is_empty() {
+            (Status::Passed, Trust::Clean)
+        } else {
+            (Status::Failed, trust)
+        };
+        return Judgement {
+            status,
+            diagnoses: disqualifying,
+            trust,
+        };
     };
     let mut diagnoses = disqualifying;
     if status != Status::Interrupted {
         diagnoses.extend(symptoms(false));
     }
     // A file is missing because the program failed, not the other way round.
-    diagnoses.retain(|diagnosis| diagnosis.code != "no-file" || ending.is_some_and(Ending::succeeded));
+    diagnoses
+        .retain(|diagnosis| diagnosis.code != "no-file" || ending.is_some_and(Ending::succeeded));
     // A known message explains a failure better than its exit code or its count of tests does.
     if diagnoses.is_empty()
-        || !matches!(general.code.as_str(), "exit-code" | "tests-failed" | "no-summary" | "no-metrics")
+        || !matches!(
+            general.code.as_str(),
+            "exit-code" | "tests-failed" | "no-summary" | "no-metrics"
+        )
     {
         diagnoses.push(general);
     }
     // A program that says it went wrong, with no tests to say where, has not measured anything.
     let disowned = !reading.format.is_some_and(Format::has_tests)
-        && ending.is_some_and(|ending| ending.stop.is_none() && ending.exit_code.is_some_and(|code| code != 0));
-    Judgement { status, diagnoses, trust: if disowned { Trust::Void } else { trust } }
+        && ending.is_some_and(|ending| {
+            ending.stop.is_none() && ending.exit_code.is_some_and(|code| code != 0)
+        });
+    Judgement {
+        status,
+        diagnoses,
+        trust: if disowned { Trust::Void } else { trust },
+    }
 }
 
 /// Such a fault fails the run, and leaves the other tests' numbers good.
@@ -78,12 +114,25 @@ fn is_about_some_tests(fault: &Diagnosis) -> bool {
 }
 
 fn place(reading: &Reading) -> String {
-    reading.findings.open_test.as_ref().map(|(test, _)| format!(" in {}", text::head(test, 300))).unwrap_or_default()
+    reading
+        .findings
+        .open_test
+        .as_ref()
+        .map(|(test, _)| format!(" in {}", text::head(test, 300)))
+        .unwrap_or_default()
 }
 
 fn last_words(reading: &Reading) -> String {
-    let lines: String = reading.last_errors.iter().map(|line| format!("\n    {line}")).collect();
-    if lines.is_empty() { lines } else { format!("; stderr ends:{lines}") }
+    let lines: String = reading
+        .last_errors
+        .iter()
+        .map(|line| format!("\n    {line}"))
+        .collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("; stderr ends:{lines}")
+    }
 }
 
 fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis)> {
@@ -103,22 +152,39 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
     Some(match (ending.stop, ending.signal) {
         (Some(Stop::Signal(signal)), _) => (
             Status::Interrupted,
-            Diagnosis::new("interrupted", format!("stopped by {}{place}", signals::name(signal)), ""),
+            Diagnosis::new(
+                "interrupted",
+                format!("stopped by {}{place}", signals::name(signal)),
+                "",
+            ),
         ),
-        (Some(Stop::Timeout(limit)), _) => {
-            (Status::TimedOut, timed_out(format!("ran past its limit of {}", Span(limit)), "--timeout"))
-        }
-        (Some(Stop::Silence(limit)), _) => {
-            (Status::TimedOut, timed_out(format!("printed nothing for {}", Span(limit)), "--idle-timeout"))
-        }
+        (Some(Stop::Timeout(limit)), _) => (
+            Status::TimedOut,
+            timed_out(
+                format!("ran past its limit of {}", Span(limit)),
+                "--timeout",
+            ),
+        ),
+        (Some(Stop::Silence(limit)), _) => (
+            Status::TimedOut,
+            timed_out(
+                format!("printed nothing for {}", Span(limit)),
+                "--idle-timeout",
+            ),
+        ),
         (Some(Stop::Abandoned), _) => (
             Status::Failed,
-            Diagnosis::new("cannot-run", "the program's output could not be kept", "free some disk space"),
+            Diagnosis::new(
+                "cannot-run",
+                "the program's output could not be kept",
+                "free some disk space",
+            ),
         ),
         (None, Some(SIGABRT)) if reading.findings.aborts_to_fail => return None,
         (None, Some(SIGKILL)) => {
-            let cause =
-                format!("the program was killed by SIGKILL{place}, probably because the board ran out of memory");
+            let cause = format!(
+                "the program was killed by SIGKILL{place}, probably because the board ran out of memory"
+            );
             (
                 Status::Crashed,
                 Diagnosis::new(
@@ -129,7 +195,11 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
             )
         }
         (None, Some(signal)) => {
-            let cause = format!("the program crashed with {}{place}{}", signals::name(signal), last_words(reading));
+            let cause = format!(
+                "the program crashed with {}{place}{}",
+                signals::name(signal),
+                last_words(reading)
+            );
             let cure = if signal == SIGILL {
                 "it uses instructions that this CPU lacks: rebuild it for this machine"
             } else {
@@ -141,48 +211,87 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
     })
 }
 
-fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>) -> Option<(Status, Diagnosis)> {
+fn shortcoming(
+    reading: &Reading,
+    ending: Option<&Ending>,
+    expected: &Expected<'_>,
+) -> Option<(Status, Diagnosis)> {
     let (findings, counts) = (&reading.findings, &reading.findings.counts);
     let needs_tests = reading.format.is_some() && expected.expect != Expect::ExitCode;
     // A harness exits with 1 for failed tests, but for the old CTS, which adds up its errors. Any other code is news.
-    let is_for_failures =
-        |ending: &Ending| ending.exit_code == Some(1) || findings.aborts_to_fail || reading.format == Some(Format::Cts);
+    let is_for_failures = |ending: &Ending| {
+        ending.exit_code == Some(1)
+            || findings.aborts_to_fail
+            || reading.format == Some(Format::Cts)
+    };
     let bad_exit = ending.filter(|ending| {
-        ending.exit_code != Some(0) && !(expected.excuses_exit && findings.complete && is_for_failures(ending))
+        ending.exit_code != Some(0)
+            && !(expected.excuses_exit && findings.complete && is_for_failures(ending))
     });
-    let fail = |code: &str, cause: String, cure: &str| Some((Status::Failed, Diagnosis::new(code, cause, cure)));
+    let fail = |code: &str, cause: String, cure: &str| {
+        Some((Status::Failed, Diagnosis::new(code, cause, cure)))
+    };
     if reading.format.is_some_and(|format| !format.has_tests())
         && !reading.recognised
         && needs_tests
         && bad_exit.is_none()
     {
-        return fail("no-metrics", "the program gave no JSON with a number in it".into(), READ_THE_OUTPUT);
+        return fail(
+            "no-metrics",
+            "the program gave no JSON with a number in it".into(),
+            READ_THE_OUTPUT,
+        );
     }
     if needs_tests && !findings.complete && bad_exit.is_none() {
-        let cause = format!("the output stops{} before its summary{}", place(reading), last_words(reading));
+        let cause = format!(
+            "the output stops{} before its summary{}",
+            place(reading),
+            last_words(reading)
+        );
         let cure = if ending.is_some() {
             "the program left early, or is not the one that its `parser` reads"
         } else {
             "the log is cut short, or the program died there"
         };
-        return Some((Status::Incomplete, Diagnosis::new("no-summary", cause, cure)));
+        return Some((
+            Status::Incomplete,
+            Diagnosis::new("no-summary", cause, cure),
+        ));
     }
     let bad = counts.failed.saturating_add(counts.crashed);
     if bad > 0 && (findings.complete || !needs_tests) {
-        return fail("tests-failed", format!("{bad} of {} failed", text::count(counts.ran(), "test")), "");
+        return fail(
+            "tests-failed",
+            format!("{bad} of {} failed", text::count(counts.ran(), "test")),
+            "",
+        );
     }
-    if let Some(fault) = findings.faults.iter().find(|fault| is_about_some_tests(fault)) {
+    if let Some(fault) = findings
+        .faults
+        .iter()
+        .find(|fault| is_about_some_tests(fault))
+    {
         return Some((Status::Failed, fault.clone()));
     }
     if let Some(ending) = bad_exit {
-        let code = ending.exit_code.map_or_else(|| "an unknown status".into(), |code| format!("code {code}"));
+        let code = ending
+            .exit_code
+            .map_or_else(|| "an unknown status".into(), |code| format!("code {code}"));
         return fail(
             "exit-code",
-            format!("the program exited with {code}{}{}", place(reading), last_words(reading)),
+            format!(
+                "the program exited with {code}{}{}",
+                place(reading),
+                last_words(reading)
+            ),
             READ_THE_OUTPUT,
         );
     }
-    if needs_tests && reading.format.is_some_and(Format::has_tests) && counts.ran() == 0 && counts.listed == 0 {
+    if needs_tests
+        && reading.format.is_some_and(Format::has_tests)
+        && counts.ran() == 0
+        && counts.listed == 0
+    {
         let cause = if counts.skipped + counts.disabled > 0 {
             "every selected test was skipped or disabled, so nothing ran"
         } else {
@@ -190,20 +299,43 @@ fn shortcoming(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'
         };
         return Some((
             Status::NoTests,
-            Diagnosis::new("no-tests", cause, "check what selects the tests: the filter, the shard or the device"),
+            Diagnosis::new(
+                "no-tests",
+                cause,
+                "check what selects the tests: the filter, the shard or the device",
+            ),
         ));
     }
     if expected.expect != Expect::Metrics || counts.listed > 0 {
         return None;
     }
-    if let Some(rule) =
-        expected.metrics.iter().find(|rule| !findings.measurements.iter().any(|one| one.name == rule.name))
-    {
-        let cause = format!("the metric `{}` is missing: the output gave it no number", rule.name);
-        let source = rule.regex.as_ref().map(|regex| regex.as_str()).or(rule.json.as_deref()).unwrap_or_default();
-        return fail("no-metrics", cause, &format!("compare `{source}` with the output in the run's folder"));
+    if let Some(rule) = expected.metrics.iter().find(|rule| {
+        !findings
+            .measurements
+            .iter()
+            .any(|one| one.name == rule.name)
+    }) {
+        let cause = format!(
+            "the metric `{}` is missing: the output gave it no number",
+            rule.name
+        );
+        let source = rule
+            .regex
+            .as_ref()
+            .map(|regex| regex.as_str())
+            .or(rule.json.as_deref())
+            .unwrap_or_default();
+        return fail(
+            "no-metrics",
+            cause,
+            &format!("compare `{source}` with the output in the run's folder"),
+        );
     }
-    let is_explained = || expected.checks.is_some_and(|checks| !checks.faults(reading).is_empty());
+    let is_explained = || {
+        expected
+            .checks
+            .is_some_and(|checks| !checks.faults(reading).is_empty())
+    };
     if findings.measurements.iter().all(|one| one.mean.is_none()) && !is_explained() {
         return fail(
             "no-metrics",

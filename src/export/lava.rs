@@ -7,23 +7,44 @@ use std::io::{self, Write};
 
 /// A space or `>` would end the signal, and LAVA refuses most other signs in a name.
 fn word(text: &str) -> String {
-    head(pattern!(r"[^A-Za-z0-9_.-]+").replace_all(text, "_").trim_matches('_'), 200).into()
+    head(
+        pattern!(r"[^A-Za-z0-9_.-]+")
+            .replace_all(text, "_")
+            .trim_matches('_'),
+        200,
+    )
+    .into()
 }
 
 pub fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result<()> {
     let mut seen = HashSet::new();
     let mut case = |out: &mut dyn Write, name: &str, rest: &str| {
-        let name = Some(word(name)).filter(|name| !name.is_empty()).unwrap_or_else(|| "test".into());
+        let name = Some(word(name))
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| "test".into());
         let numbered = (seen.len()..).map(|number| format!("{name}-{number}"));
-        let name =
-            [name.clone()].into_iter().chain(numbered).find(|name| seen.insert(name.clone())).unwrap_or_default();
-        writeln!(out, "<LAVA_SIGNAL_TESTCASE TEST_CASE_ID={name} RESULT={rest}>")
+        let name = [name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| seen.insert(name.clone()))
+            .unwrap_or_default();
+        writeln!(
+            out,
+            "<LAVA_SIGNAL_TESTCASE TEST_CASE_ID={name} RESULT={rest}>"
+        )
     };
-    let result = if run.status == Status::Passed { "pass" } else { "fail" };
+    let result = if run.status == Status::Passed {
+        "pass"
+    } else {
+        "fail"
+    };
     writeln!(
         out,
         "<LAVA_SIGNAL_TESTSET START {}>",
-        Some(word(&crate::view::run::subject(run))).filter(|name| !name.is_empty()).as_deref().unwrap_or("armbench")
+        Some(word(&crate::view::run::subject(run)))
+            .filter(|name| !name.is_empty())
+            .as_deref()
+            .unwrap_or("armbench")
     )?;
     case(out, "run", result)?;
     for verdict in folder.verdicts(run) {
@@ -36,9 +57,15 @@ pub fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result
     }
     for series in run.tracked_series() {
         let unit = pattern!(r"[^A-Za-z0-9/%_.-]+").replace_all(series.unit, "_");
-        let unit = if unit.is_empty() { String::new() } else { format!(" UNITS={unit}") };
+        let unit = if unit.is_empty() {
+            String::new()
+        } else {
+            format!(" UNITS={unit}")
+        };
         let name = format!("{} {}", series.test.unwrap_or_default(), series.name);
-        series.mean().map_or(Ok(()), |mean| case(out, &name, &format!("{result}{unit} MEASUREMENT={mean}")))?;
+        series.mean().map_or(Ok(()), |mean| {
+            case(out, &name, &format!("{result}{unit} MEASUREMENT={mean}"))
+        })?;
     }
     writeln!(out, "<LAVA_SIGNAL_TESTSET STOP>")
 }

@@ -22,29 +22,78 @@ fn literal(text: &str) -> String {
 }
 
 fn fence(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(1).max(least))
+    "`".repeat(
+        text.split(|c| c != '`')
+            .map(|run| run.len() + 1)
+            .max()
+            .unwrap_or(1)
+            .max(least),
+    )
 }
 
 /// Only the words that need it become code.
 fn sentence(text: &str) -> String {
-    text.split([' ', '\n']).map(literal).collect::<Vec<_>>().join(" ")
+    text.split([' ', '\n'])
+        .map(literal)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn table(shown: &Table) -> String {
     let line = |cells: Vec<String>| {
-        format!("| {} |\n", cells.iter().map(|cell| cell.replace('|', r"\|")).collect::<Vec<_>>().join(" | "))
+        format!(
+            "| {} |\n",
+            cells
+                .iter()
+                .map(|cell| cell.replace('|', r"\|"))
+                .collect::<Vec<_>>()
+                .join(" | ")
+        )
     };
-    let cell =
-        |cell: &Cell| if cell.tone == Tone::Bad { format!("**{}**", literal(&cell.text)) } else { literal(&cell.text) };
-    let mut text = line(shown.header.iter().map(|title| literal(title.strip_prefix('>').unwrap_or(title))).collect());
-    text += &line(shown.header.iter().map(|title| if title.starts_with('>') { "--:" } else { "---" }.into()).collect());
-    text.extend(shown.rows.iter().take(MOST_ROWS).map(|row| line(row.iter().map(cell).collect())));
-    text.extend((shown.rows.len() > MOST_ROWS).then(|| format!("\nAnd {} more.\n", shown.rows.len() - MOST_ROWS)));
-    if shown.rows.is_empty() { String::new() } else { text }
+    let cell = |cell: &Cell| {
+        if cell.tone == Tone::Bad {
+            format!("**{}**", literal(&cell.text))
+        } else {
+            literal(&cell.text)
+        }
+    };
+    let mut text = line(
+        shown
+            .header
+            .iter()
+            .map(|title| literal(title.strip_prefix('>').unwrap_or(title)))
+            .collect(),
+    );
+    text += &line(
+        shown
+            .header
+            .iter()
+            .map(|title| if title.starts_with('>') { "--:" } else { "---" }.into())
+            .collect(),
+    );
+    text.extend(
+        shown
+            .rows
+            .iter()
+            .take(MOST_ROWS)
+            .map(|row| line(row.iter().map(cell).collect())),
+    );
+    text.extend(
+        (shown.rows.len() > MOST_ROWS)
+            .then(|| format!("\nAnd {} more.\n", shown.rows.len() - MOST_ROWS)),
+    );
+    if shown.rows.is_empty() {
+        String::new()
+    } else {
+        text
+    }
 }
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|item| format!("- {}\n", sentence(&item))).collect()
+    items
+        .into_iter()
+        .map(|item| format!("- {}\n", sentence(&item)))
+        .collect()
 }
 
 fn page(title: &str, parts: impl IntoIterator<Item = String>, runs: &[&Run]) -> String {
@@ -53,18 +102,43 @@ fn page(title: &str, parts: impl IntoIterator<Item = String>, runs: &[&Run]) -> 
         .filter_map(|run| run.command_line(None))
         .map(|line| format!("{}\n", text::printable(&line)))
         .collect();
-    let commands = (!commands.is_empty()).then(|| format!("{0}sh\n{commands}{0}\n", fence(&commands, 3)));
-    let parts = [format!("### {}\n", sentence(title))].into_iter().chain(parts).chain(commands);
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    let commands =
+        (!commands.is_empty()).then(|| format!("{0}sh\n{commands}{0}\n", fence(&commands, 3)));
+    let parts = [format!("### {}\n", sentence(title))]
+        .into_iter()
+        .chain(parts)
+        .chain(commands);
+    parts
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn of_run(run: &Run) -> String {
-    let facts = view::run::facts(run).into_iter().map(|(label, fact)| format!("{label}: {fact}"));
-    let problems = run.diagnoses.iter().map(|diagnosis| format!("Error: {}", diagnosis.cause));
-    let warnings =
-        view::run::caveats(run).into_iter().chain(run.warnings.clone()).map(|warning| format!("Note: {warning}"));
-    let tables = [view::run::primary_metrics(run), view::kernels::table(run, 10), view::run::failures(run)];
-    page(&view::run::title(run), tables.iter().map(table).chain([list(problems.chain(facts).chain(warnings))]), &[run])
+    let facts = view::run::facts(run)
+        .into_iter()
+        .map(|(label, fact)| format!("{label}: {fact}"));
+    let problems = run
+        .diagnoses
+        .iter()
+        .map(|diagnosis| format!("Error: {}", diagnosis.cause));
+    let warnings = view::run::caveats(run)
+        .into_iter()
+        .chain(run.warnings.clone())
+        .map(|warning| format!("Note: {warning}"));
+    let tables = [
+        view::run::primary_metrics(run),
+        view::kernels::table(run, 10),
+        view::run::failures(run),
+    ];
+    page(
+        &view::run::title(run),
+        tables
+            .iter()
+            .map(table)
+            .chain([list(problems.chain(facts).chain(warnings))]),
+        &[run],
+    )
 }
 
 pub fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
@@ -74,6 +148,18 @@ pub fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
         view::comparison::table(comparison, Kind::Primary),
         view::comparison::table(comparison, Kind::Kernel),
     ];
-    let warnings = list(comparison.warnings.iter().map(|warning| format!("Warning: {warning}")));
-    page(&lead.title, [list(lead.details)].into_iter().chain(tables.iter().map(table)).chain([warnings]), &[a, b])
+    let warnings = list(
+        comparison
+            .warnings
+            .iter()
+            .map(|warning| format!("Warning: {warning}")),
+    );
+    page(
+        &lead.title,
+        [list(lead.details)]
+            .into_iter()
+            .chain(tables.iter().map(table))
+            .chain([warnings]),
+        &[a, b],
+    )
 }

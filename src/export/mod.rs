@@ -39,7 +39,10 @@ pub enum Format {
 
 impl Format {
     pub fn is_json(self) -> bool {
-        matches!(self, Self::Bencher | Self::GithubBenchmark | Self::Trace | Self::DvdtProf)
+        matches!(
+            self,
+            Self::Bencher | Self::GithubBenchmark | Self::Trace | Self::DvdtProf
+        )
     }
 }
 
@@ -55,14 +58,20 @@ impl Export<'_> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> Result<Option<String>> {
         let (Stored { run, folder }, mut warning) = (self.stored, None);
         match (format, self.baseline) {
-            (Format::Markdown, Some((baseline, comparison))) => {
-                written(write!(out, "{}", markdown::of_comparison(comparison, &baseline.run, run)))
-            }
+            (Format::Markdown, Some((baseline, comparison))) => written(write!(
+                out,
+                "{}",
+                markdown::of_comparison(comparison, &baseline.run, run)
+            )),
             (Format::Markdown, None) => written(write!(out, "{}", markdown::of_run(run))),
-            (Format::Junit, baseline) => {
-                written(junit::write(self.stored, baseline.map(|(_, comparison)| comparison), out))
-            }
-            (_, Some(_)) => Err(Error::usage("only markdown and junit can show a --baseline")),
+            (Format::Junit, baseline) => written(junit::write(
+                self.stored,
+                baseline.map(|(_, comparison)| comparison),
+                out,
+            )),
+            (_, Some(_)) => Err(Error::usage(
+                "only markdown and junit can show a --baseline",
+            )),
             (Format::Csv, _) => csv::metrics(self.stored, out),
             (Format::CsvSamples, _) => csv::samples(run, out),
             (Format::Bencher, _) => written(writeln!(out, "{:#}", trackers::bencher(run)?)),
@@ -88,11 +97,22 @@ struct JsonLines<'a> {
 impl<'a> JsonLines<'a> {
     fn open(out: &'a mut dyn Write, opening: &str) -> Result<Self> {
         written(out.write_all(opening.as_bytes()))?;
-        Ok(Self { out, is_first: true })
+        Ok(Self {
+            out,
+            is_first: true,
+        })
     }
 
     fn push(&mut self, item: &serde_json::Value) -> Result<()> {
-        written(write!(self.out, "{}\n{item}", if std::mem::take(&mut self.is_first) { "" } else { "," }))
+        written(write!(
+            self.out,
+            "{}\n{item}",
+            if std::mem::take(&mut self.is_first) {
+                ""
+            } else {
+                ","
+            }
+        ))
     }
 
     fn close(self, closing: &str) -> Result<()> {

@@ -36,15 +36,36 @@ fn microseconds(nanoseconds: i128) -> f64 {
 
 pub fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Result<()> {
     let events = JsonLines::open(out, r#"{"displayTimeUnit":"ms","traceEvents":["#)?;
-    let mut trace = Trace { events, tracks: HashMap::new(), queues: HashMap::new(), flows: 0 };
+    let mut trace = Trace {
+        events,
+        tracks: HashMap::new(),
+        queues: HashMap::new(),
+        flows: 0,
+    };
     let start_of = |index: usize| Some((run.repetitions.get(index)?.start_s? * 1e9) as i128);
     trace.name("process_name", BOARD, 0, &format!("armbench {}", run.id))?;
     for (index, repetition) in run.repetitions.iter().enumerate() {
-        let Some((start, wall)) = start_of(index).zip(repetition.wall_s) else { continue };
+        let Some((start, wall)) = start_of(index).zip(repetition.wall_s) else {
+            continue;
+        };
         let args = json!({ "status": repetition.status, "throttled": repetition.throttle_reasons });
-        let name = format!("repetition {}{}", index + 1, if repetition.throttled { " (throttled)" } else { "" });
+        let name = format!(
+            "repetition {}{}",
+            index + 1,
+            if repetition.throttled {
+                " (throttled)"
+            } else {
+                ""
+            }
+        );
         let track = trace.track(BOARD, "repetitions".into(), false)?;
-        trace.slice(&name, "repetition", (BOARD, track), (start, start.saturating_add((wall * 1e9) as i128)), args)?;
+        trace.slice(
+            &name,
+            "repetition",
+            (BOARD, track),
+            (start, start.saturating_add((wall * 1e9) as i128)),
+            args,
+        )?;
         trace.queues.clear();
         for call in repetition
             .profile
@@ -55,16 +76,32 @@ pub fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Result<()> {
             .into_iter()
             .flatten()
         {
-            trace.call(call?, start.clamp(0, 1 << 64), run.program.as_deref().unwrap_or_default())?;
+            trace.call(
+                call?,
+                start.clamp(0, 1 << 64),
+                run.program.as_deref().unwrap_or_default(),
+            )?;
         }
     }
     for sample in folder.sensor_samples() {
-        let Some(start) = start_of(sample.repetition.wrapping_sub(1)) else { continue };
-        let clocks =
-            sample.hz.iter().filter_map(|(name, hz)| Some((format!("{name} clock"), "MHz", (*hz)? as f64 / 1e6)));
-        let cooling = sample.cooling.iter().map(|(name, state)| (format!("{name} cooling"), "state", *state as f64));
-        for (name, unit, value) in
-            clocks.chain(sample.celsius.map(|celsius| ("temperature".into(), "C", celsius))).chain(cooling)
+        let Some(start) = start_of(sample.repetition.wrapping_sub(1)) else {
+            continue;
+        };
+        let clocks = sample
+            .hz
+            .iter()
+            .filter_map(|(name, hz)| Some((format!("{name} clock"), "MHz", (*hz)? as f64 / 1e6)));
+        let cooling = sample
+            .cooling
+            .iter()
+            .map(|(name, state)| (format!("{name} cooling"), "state", *state as f64));
+        for (name, unit, value) in clocks
+            .chain(
+                sample
+                    .celsius
+                    .map(|celsius| ("temperature".into(), "C", celsius)),
+            )
+            .chain(cooling)
         {
             let time = microseconds(start) + sample.seconds * 1e6;
             trace
@@ -77,7 +114,9 @@ pub fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Result<()> {
 
 impl Trace<'_> {
     fn name(&mut self, what: &str, pid: u32, track: u32, name: &str) -> Result<()> {
-        self.events.push(&json!({ "name": what, "ph": "M", "pid": pid, "tid": track, "args": { "name": name } }))
+        self.events.push(
+            &json!({ "name": what, "ph": "M", "pid": pid, "tid": track, "args": { "name": name } }),
+        )
     }
 
     /// Track ids are unique across processes, as Perfetto needs.
@@ -112,33 +151,59 @@ impl Trace<'_> {
             self.name("process_name", pid, 0, program)?;
         }
         let host = (pid, self.track(pid, thread, false)?);
-        let (start, end) = (origin + i128::from(call.start), origin + i128::from(call.end));
+        let (start, end) = (
+            origin + i128::from(call.start),
+            origin + i128::from(call.end),
+        );
         call.more.shift_remove("source");
         let mut args = Value::Object(std::mem::take(&mut call.more));
         if call.errcode != 0 {
             args["error"] = crate::opencl::status_name(call.errcode).into();
         }
         let Some(times) = call.profiling else {
-            [("name", call.name), ("untimed", call.untimed)].into_iter().for_each(|(key, text)| {
-                text.inspect(|text| args[key] = text.as_str().into());
-            });
+            [("name", call.name), ("untimed", call.untimed)]
+                .into_iter()
+                .for_each(|(key, text)| {
+                    text.inspect(|text| args[key] = text.as_str().into());
+                });
             return self.slice(&call.call, "host", host, (start, end), args);
         };
         self.slice(&call.call, "host", host, (start, end), json!({}))?;
-        let number = self.queues.keys().filter(|(other, _)| *other == pid).count() + 1;
+        let number = self
+            .queues
+            .keys()
+            .filter(|(other, _)| *other == pid)
+            .count()
+            + 1;
         let queue = self.queues.entry((pid, call.queue.unwrap_or_default()));
-        let queue = queue.or_insert(Queue { number, offset: i128::MIN, lanes: Vec::new() });
+        let queue = queue.or_insert(Queue {
+            number,
+            offset: i128::MIN,
+            lanes: Vec::new(),
+        });
         let (lane, span) = queue.place(times, (start, end));
         let name = format!(
             "device queue {}{}",
             queue.number,
-            if lane > 0 { format!(", lane {}", lane + 1) } else { String::new() }
+            if lane > 0 {
+                format!(", lane {}", lane + 1)
+            } else {
+                String::new()
+            }
         );
         let device = (pid, self.track(pid, name, true)?);
-        args["waited_us"] = (times.queued > 0).then(|| times.start.saturating_sub(times.queued) as f64 / 1e3).into();
-        let kind = if call.name.is_some() { "kernel" } else { "transfer" };
+        args["waited_us"] = (times.queued > 0)
+            .then(|| times.start.saturating_sub(times.queued) as f64 / 1e3)
+            .into();
+        let kind = if call.name.is_some() {
+            "kernel"
+        } else {
+            "transfer"
+        };
         self.slice(
-            call.name.as_deref().unwrap_or(call.call.trim_start_matches("clEnqueue")),
+            call.name
+                .as_deref()
+                .unwrap_or(call.call.trim_start_matches("clEnqueue")),
             kind,
             device,
             span,
@@ -157,11 +222,22 @@ impl Trace<'_> {
 
 impl Queue {
     /// A command is queued during its call, which ties the two clocks together. The offset moves only when it must.
-    fn place(&mut self, times: DeviceTimes, (called, returned): (i128, i128)) -> (usize, (i128, i128)) {
-        let queued = i128::from(if (1..=times.start).contains(&times.queued) { times.queued } else { times.start });
+    fn place(
+        &mut self,
+        times: DeviceTimes,
+        (called, returned): (i128, i128),
+    ) -> (usize, (i128, i128)) {
+        let queued = i128::from(if (1..=times.start).contains(&times.queued) {
+            times.queued
+        } else {
+            times.start
+        });
         self.offset = self.offset.min(returned - queued).max(called - queued);
-        let lane =
-            self.lanes.iter().position(|(end, _)| *end <= times.start).unwrap_or(self.lanes.len().min(MOST_LANES - 1));
+        let lane = self
+            .lanes
+            .iter()
+            .position(|(end, _)| *end <= times.start)
+            .unwrap_or(self.lanes.len().min(MOST_LANES - 1));
         if lane == self.lanes.len() {
             self.lanes.push((0, i128::MIN));
         }

@@ -8,11 +8,24 @@ use serde_json::{Value, json};
 
 /// The primary metrics and each kernel's total, under names that stay the same from run to run.
 fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
-    let variables = run.request.iter().flat_map(|request| &request.env).map(|(name, value)| format!(" {name}={value}"));
-    let (subject, mut all) = (view::run::subject(run) + &variables.collect::<String>(), IndexMap::new());
+    let variables = run
+        .request
+        .iter()
+        .flat_map(|request| &request.env)
+        .map(|(name, value)| format!(" {name}={value}"));
+    let (subject, mut all) = (
+        view::run::subject(run) + &variables.collect::<String>(),
+        IndexMap::new(),
+    );
     for series in run.tracked_series() {
-        let parts = [Some(subject.as_str()), series.test, series.dispatches.map(|_| "kernel"), Some(series.name)];
-        let name = text::printable(&parts.into_iter().flatten().collect::<Vec<_>>().join(" / ")).into_owned();
+        let parts = [
+            Some(subject.as_str()),
+            series.test,
+            series.dispatches.map(|_| "kernel"),
+            Some(series.name),
+        ];
+        let name = text::printable(&parts.into_iter().flatten().collect::<Vec<_>>().join(" / "))
+            .into_owned();
         // Bencher takes 1,024 bytes.
         let name = text::head(&name, 1_000);
         let free = [name.to_owned()]
@@ -22,7 +35,11 @@ fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
         all.extend(free.map(|name| (name, series)));
     }
     if all.is_empty() {
-        return Err(Error::usage(format!("{} has no figure to export: its status is {}", run.id, run.status.word())));
+        return Err(Error::usage(format!(
+            "{} has no figure to export: its status is {}",
+            run.id,
+            run.status.word()
+        )));
     }
     Ok(all)
 }
@@ -30,7 +47,11 @@ fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
 /// The format has no units, so a measure's name must tell its unit. Its `latency` is in nanoseconds.
 pub fn bencher(run: &Run) -> Result<Value> {
     let benchmark = |(name, series): (String, Series<'_>)| {
-        let unit = series.unit.replace('/', " per ").replace('%', "percent").to_lowercase();
+        let unit = series
+            .unit
+            .replace('/', " per ")
+            .replace('%', "percent")
+            .to_lowercase();
         let slug = unit
             .split(|c: char| !c.is_ascii_alphanumeric())
             .filter(|word| !word.is_empty())
@@ -38,7 +59,14 @@ pub fn bencher(run: &Run) -> Result<Value> {
             .join("-");
         let (measure, factor) = match units::factor(series.unit, "ns") {
             Some(factor) => ("latency", factor),
-            None => (if slug.is_empty() { "value" } else { text::head(&slug, 64) }, 1.0),
+            None => (
+                if slug.is_empty() {
+                    "value"
+                } else {
+                    text::head(&slug, 64)
+                },
+                1.0,
+            ),
         };
         let mean = series.mean()?;
         let mut metric = json!({ "value": mean * factor });
@@ -55,17 +83,29 @@ pub fn bencher(run: &Run) -> Result<Value> {
 pub fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String>)> {
     let all = named(run)?;
     let direction = better.unwrap_or(all[0].better);
-    let (kept, left): (Vec<_>, Vec<_>) = all.into_iter().partition(|(_, series)| series.better == direction);
-    let other = if direction == Better::Lower { "higher" } else { "lower" };
+    let (kept, left): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|(_, series)| series.better == direction);
+    let other = if direction == Better::Lower {
+        "higher"
+    } else {
+        "lower"
+    };
     if kept.is_empty() {
-        return Err(Error::usage(format!("for every metric of {}, {other} is better", run.id))
-            .help(format!("use --better {other}")));
+        return Err(
+            Error::usage(format!("for every metric of {}, {other} is better", run.id))
+                .help(format!("use --better {other}")),
+        );
     }
     let entry = |(name, series): (String, Series<'_>)| {
-        let extra = format!("{}; {}", text::count(series.values.len(), "repetition"), view::run::clocks(run));
-        let mut entry =
-            json!({ "name": name, "unit": text::printable(series.unit), "value": series.mean(), "extra": extra });
-        stats::half_width(&series.values).inspect(|half| entry["range"] = format!("± {}", view::number(*half)).into());
+        let extra = format!(
+            "{}; {}",
+            text::count(series.values.len(), "repetition"),
+            view::run::clocks(run)
+        );
+        let mut entry = json!({ "name": name, "unit": text::printable(series.unit), "value": series.mean(), "extra": extra });
+        stats::half_width(&series.values)
+            .inspect(|half| entry["range"] = format!("± {}", view::number(*half)).into());
         entry
     };
     let left_out = (!left.is_empty()).then(|| {
@@ -74,8 +114,10 @@ pub fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String
             text::count(left.len(), "metric")
         )
     });
-    let upward = (direction == Better::Higher)
-        .then(|| "for these metrics higher is better, so the action's tool must be customBiggerIsBetter".to_owned());
+    let upward = (direction == Better::Higher).then(|| {
+        "for these metrics higher is better, so the action's tool must be customBiggerIsBetter"
+            .to_owned()
+    });
     let warning = Some(Vec::from_iter(upward.into_iter().chain(left_out)).join("; "))
         .filter(|warning| better.is_none() && !warning.is_empty());
     Ok((kept.into_iter().map(entry).collect(), warning))

@@ -22,21 +22,47 @@ impl<'a> Part<'a> {
     fn new(path: &'a Path) -> io::Result<Self> {
         let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         match rustix::fs::open(folder_of(path), flags, Mode::from_raw_mode(MODE)) {
-            Ok(file) => Ok(Self { file: file.into(), name: None, path }),
+            Ok(file) => Ok(Self {
+                file: file.into(),
+                name: None,
+                path,
+            }),
             Err(_) => Self::named(path),
         }
     }
 
     fn named(path: &'a Path) -> io::Result<Self> {
-        let (file, name) = beside(path, |name| File::options().write(true).create_new(true).mode(MODE).open(name))?;
-        Ok(Self { file, name: Some(name), path })
+        let (file, name) = beside(path, |name| {
+            File::options()
+                .write(true)
+                .create_new(true)
+                .mode(MODE)
+                .open(name)
+        })?;
+        Ok(Self {
+            file,
+            name: Some(name),
+            path,
+        })
     }
 
     fn put_in_place(mut self) -> io::Result<()> {
         self.file.sync_data()?;
         let open = format!("/proc/self/fd/{}", self.file.as_raw_fd());
-        let link = |name: &Path| Ok(rustix::fs::linkat(CWD, &open, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-        if let Some(name) = self.name.take().or_else(|| Some(beside(self.path, link).ok()?.1)) {
+        let link = |name: &Path| {
+            Ok(rustix::fs::linkat(
+                CWD,
+                &open,
+                CWD,
+                name,
+                AtFlags::SYMLINK_FOLLOW,
+            )?)
+        };
+        if let Some(name) = self
+            .name
+            .take()
+            .or_else(|| Some(beside(self.path, link).ok()?.1))
+        {
             return Ok(name.persist(self.path)?);
         }
         // Android allows no links.
@@ -48,11 +74,16 @@ impl<'a> Part<'a> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    Ok(tempfile::Builder::new().prefix(".part").make_in(folder_of(path), make)?.into_parts())
+    Ok(tempfile::Builder::new()
+        .prefix(".part")
+        .make_in(folder_of(path), make)?
+        .into_parts())
 }
 
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
@@ -75,7 +106,10 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>)
     };
     // A link stays a link. One such as /dev/stdout stands for a file that is open already.
     let is_open = path.starts_with("/dev") || path.starts_with("/proc");
-    let real = fs::canonicalize(path).ok().filter(|_| !is_open).unwrap_or_else(|| path.into());
+    let real = fs::canonicalize(path)
+        .ok()
+        .filter(|_| !is_open)
+        .unwrap_or_else(|| path.into());
     if real.symlink_metadata().is_ok_and(|found| !found.is_file()) {
         return fill(&File::create(path).at("write", path)?);
     }
@@ -88,7 +122,11 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>)
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let mut source = File::open(from).at("read", from)?;
     fs::create_dir_all(folder_of(to)).at("create", folder_of(to))?;
-    write_with(to, |out| io::copy(&mut source, out).map(drop).at(&format!("copy {} to", from.display()), to))
+    write_with(to, |out| {
+        io::copy(&mut source, out)
+            .map(drop)
+            .at(&format!("copy {} to", from.display()), to)
+    })
 }
 
 #[cfg(test)]
@@ -100,8 +138,22 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, gone) = (folder.path().join("file"), folder.path().join("gone"));
         let mut file = File::create_new(&gone).unwrap();
-        fs::remove_file(gone).and_then(|()| file.write_all(b"new")).unwrap();
-        Part { file, name: None, path: &path }.put_in_place().unwrap();
-        assert_eq!((fs::read(path).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (b"new".into(), 1));
+        fs::remove_file(gone)
+            .and_then(|()| file.write_all(b"new"))
+            .unwrap();
+        Part {
+            file,
+            name: None,
+            path: &path,
+        }
+        .put_in_place()
+        .unwrap();
+        assert_eq!(
+            (
+                fs::read(path).unwrap(),
+                fs::read_dir(folder.path()).unwrap().count()
+            ),
+            (b"new".into(), 1)
+        );
     }
 }

@@ -7,7 +7,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 pub fn hex(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hasher
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// A short, stable folder name for `key`.

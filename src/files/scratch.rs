@@ -22,11 +22,16 @@ impl Scratch {
 
     pub fn named(prefix: &str, parent: &Path) -> Result<Self> {
         // On a shared disk, another machine's lock may not show.
-        let prefix = format!("{prefix}-{}", super::short_hash(rustix::system::uname().nodename().to_bytes()));
+        let prefix = format!(
+            "{prefix}-{}",
+            super::short_hash(rustix::system::uname().nodename().to_bytes())
+        );
         remove_forsaken(&prefix, parent);
         loop {
-            let made =
-                tempfile::Builder::new().prefix(&prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent);
+            let made = tempfile::Builder::new()
+                .prefix(&prefix)
+                .permissions(Permissions::from_mode(0o700))
+                .tempdir_in(parent);
             let folder = made.at("write in", parent)?;
             // Until it is locked, another process may take it for forsaken.
             let lock = match File::open(folder.path()) {
@@ -34,7 +39,10 @@ impl Scratch {
                 opened => opened.at("write in", parent)?,
             };
             if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && folder.path().exists() {
-                return Ok(Self { folder, _lock: lock });
+                return Ok(Self {
+                    folder,
+                    _lock: lock,
+                });
             }
         }
     }
@@ -46,10 +54,21 @@ impl Scratch {
 
 fn remove_forsaken(prefix: &str, parent: &Path) {
     let is_ours = |entry: &fs::DirEntry| {
-        entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
-            && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw())
+        entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(prefix.as_bytes())
+            && entry.metadata().is_ok_and(|found| {
+                found.is_dir() && found.uid() == rustix::process::geteuid().as_raw()
+            })
     };
-    for path in fs::read_dir(parent).into_iter().flatten().flatten().filter(is_ours).map(|entry| entry.path()) {
+    for path in fs::read_dir(parent)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(is_ours)
+        .map(|entry| entry.path())
+    {
         if let Ok(lock) = File::open(&path)
             && lock.try_lock().is_ok()
         {

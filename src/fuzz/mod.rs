@@ -37,7 +37,11 @@ const TARGETS: [Target; 12] = [
     Target {
         name: "detection",
         run: logs::detection,
-        seeds: &["tests/fixtures/armcl/graph*", "tests/fixtures/suites/[gock][oclkt]*", "tests/fixtures/fuzz/logs/*"],
+        seeds: &[
+            "tests/fixtures/armcl/graph*",
+            "tests/fixtures/suites/[gock][oclkt]*",
+            "tests/fixtures/fuzz/logs/*",
+        ],
         code: &["src/parse/**/*.rs"],
     },
     Target {
@@ -49,15 +53,29 @@ const TARGETS: [Target; 12] = [
     Target {
         name: "settings",
         run: manifests::settings,
-        seeds: &["meta/boards/*", "meta/libraries/*", "sweeps/*", "tests/fixtures/fuzz/settings/*"],
+        seeds: &[
+            "meta/boards/*",
+            "meta/libraries/*",
+            "sweeps/*",
+            "tests/fixtures/fuzz/settings/*",
+        ],
         code: &["docs/schemas/library.json", "src/sweep/file.rs"],
     },
-    Target { name: "ck", run: manifests::ck, seeds: &["tests/fixtures/fuzz/ck/*"], code: &["src/import/*.rs"] },
+    Target {
+        name: "ck",
+        run: manifests::ck,
+        seeds: &["tests/fixtures/fuzz/ck/*"],
+        code: &["src/import/*.rs"],
+    },
     Target {
         name: "words",
         run: manifests::words,
         seeds: &["tests/fixtures/fuzz/words/*"],
-        code: &["src/units/*.rs", "src/remote/address.rs", "src/board/request.rs"],
+        code: &[
+            "src/units/*.rs",
+            "src/remote/address.rs",
+            "src/board/request.rs",
+        ],
     },
     Target {
         name: "workbench",
@@ -65,7 +83,12 @@ const TARGETS: [Target; 12] = [
         seeds: &["tests/fixtures/fuzz/workbench/*"],
         code: &["src/workbench/**/*.rs"],
     },
-    Target { name: "journal", run: messages::journal, seeds: &["tests/fixtures/fuzz/journal/*"], code: &[] },
+    Target {
+        name: "journal",
+        run: messages::journal,
+        seeds: &["tests/fixtures/fuzz/journal/*"],
+        code: &[],
+    },
     Target {
         name: "agent",
         run: messages::agent,
@@ -104,7 +127,9 @@ fn scratch(name: &str) -> PathBuf {
 /// So that the input goes through the same reading and decoding as a user's file.
 fn as_file(name: &str, bytes: &[u8]) -> PathBuf {
     let path = scratch(name);
-    fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, bytes)).unwrap();
+    fs::create_dir_all(path.parent().unwrap())
+        .and_then(|()| fs::write(&path, bytes))
+        .unwrap();
     path
 }
 
@@ -114,7 +139,12 @@ fn each_target_accepts_its_seeds_and_survives_half_of_each() {
         matches(target.code);
         for seed in matches(target.seeds) {
             let bytes = fs::read(&seed).unwrap();
-            assert!((target.run)(&bytes), "{} refuses {}", target.name, seed.display());
+            assert!(
+                (target.run)(&bytes),
+                "{} refuses {}",
+                target.name,
+                seed.display()
+            );
             (target.run)(&bytes[..bytes.len() / 2]);
         }
     }

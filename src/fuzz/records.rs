@@ -19,13 +19,21 @@ pub fn profiler_log(records: &[u8]) -> bool {
     log.extend(vec![0; TAIL - tail.len()]);
     log.extend(flushed);
     as_file("logs/1", &log);
-    let totals = profile::digest(&scratch("logs"), Window::open().close(), &scratch("calls")).unwrap();
+    let totals =
+        profile::digest(&scratch("logs"), Window::open().close(), &scratch("calls")).unwrap();
     let activity = totals.activity(String::new());
     assert!(activity.idle_ms <= activity.span_ms);
-    assert!(totals.measurements().iter().all(|one| one.mean.is_some_and(|ms| ms.is_finite() && ms >= 0.0)));
+    assert!(
+        totals
+            .measurements()
+            .iter()
+            .all(|one| one.mean.is_some_and(|ms| ms.is_finite() && ms >= 0.0))
+    );
     reads_back::<Activity>(&serde_json::to_vec(&activity).unwrap()).expect("the totals read back");
     let calls = fs::read_to_string(scratch("calls")).unwrap();
-    calls.lines().for_each(|line| drop(serde_json::from_str::<Call>(line).expect(line)));
+    calls
+        .lines()
+        .for_each(|line| drop(serde_json::from_str::<Call>(line).expect(line)));
     totals.gap.is_none() && activity.dispatches > 0
 }
 
@@ -33,15 +41,26 @@ pub fn profiler_log(records: &[u8]) -> bool {
 pub fn result(bytes: &[u8]) -> bool {
     as_file("run/result.json", bytes);
     let (folder, store) = (RunFolder(scratch("run")), Store::at(scratch("none")));
-    let (entry, Ok(stored)) = (folder.entry(), folder.open()) else { return false };
+    let (entry, Ok(stored)) = (folder.entry(), folder.open()) else {
+        return false;
+    };
     assert_eq!(entry.unwrap().status, stored.run.status);
     reads_back::<Run>(bytes);
     if let Ok(comparison) = Comparison::of(&stored, &stored, THRESHOLD) {
-        assert!(!matches!(comparison.verdict, Verdict::Slower | Verdict::Faster));
+        assert!(!matches!(
+            comparison.verdict,
+            Verdict::Slower | Verdict::Faster
+        ));
     }
     for format in Format::value_variants() {
         let mut out = Vec::new();
-        if (Export { stored: &stored, baseline: None, better: None }).write(*format, &mut out).is_ok()
+        if (Export {
+            stored: &stored,
+            baseline: None,
+            better: None,
+        })
+        .write(*format, &mut out)
+        .is_ok()
             && format.is_json()
         {
             serde_json::from_slice::<serde::de::IgnoredAny>(&out).unwrap();

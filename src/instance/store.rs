@@ -20,10 +20,18 @@ impl Instances<'_> {
     }
 
     pub fn get(&self, name: &str) -> Result<Instance> {
-        let instance = Instance { name: name.into(), ..self.registry().read(name, SCHEMA)? };
+        let instance = Instance {
+            name: name.into(),
+            ..self.registry().read(name, SCHEMA)?
+        };
         if !text::is_plain_name(&instance.library) {
-            let error = Error::usage(format!("the instance `{name}` has no library `{}`", instance.library));
-            return Err(error.help(format!("`armbench instance remove {name}`, and add it again")));
+            let error = Error::usage(format!(
+                "the instance `{name}` has no library `{}`",
+                instance.library
+            ));
+            return Err(error.help(format!(
+                "`armbench instance remove {name}`, and add it again"
+            )));
         }
         Ok(instance)
     }
@@ -41,7 +49,12 @@ impl Instances<'_> {
     }
 
     pub fn chosen(&self, library: &str) -> Option<String> {
-        Some(fs::read_to_string(self.choice_file(library)).ok()?.trim().into())
+        Some(
+            fs::read_to_string(self.choice_file(library))
+                .ok()?
+                .trim()
+                .into(),
+        )
     }
 
     pub fn choose(&self, instance: &Instance) -> Result<()> {
@@ -54,8 +67,10 @@ impl Instances<'_> {
 
     /// Also deletes `builds`, and its folders in the home. Returns its clone, if that has to stay.
     pub fn remove(&self, name: &str, builds: Vec<PathBuf>) -> Result<Option<PathBuf>> {
-        if let Some(instance) =
-            self.get(name).ok().filter(|instance| self.chosen(&instance.library).as_deref() == Some(name))
+        if let Some(instance) = self
+            .get(name)
+            .ok()
+            .filter(|instance| self.chosen(&instance.library).as_deref() == Some(name))
         {
             let choice = self.choice_file(&instance.library);
             fs::remove_file(&choice).at("remove", &choice)?;
@@ -63,7 +78,10 @@ impl Instances<'_> {
         self.registry().remove(name)?;
         let mut clone = Some(self.0.clone_of(name)).filter(|clone| clone.exists());
         let folders = builds.into_iter().chain([self.0.instance_builds(name)]);
-        for folder in folders.chain(clone.take_if(|clone| self.can_spare(clone))).filter(|folder| folder.exists()) {
+        for folder in folders
+            .chain(clone.take_if(|clone| self.can_spare(clone)))
+            .filter(|folder| folder.exists())
+        {
             fs::remove_dir_all(&folder).at("remove", &folder)?;
         }
         Ok(clone)
@@ -71,6 +89,11 @@ impl Instances<'_> {
 
     /// Whether deleting the clone would break no instance and lose none of the user's work.
     pub(super) fn can_spare(&self, clone: &Path) -> bool {
-        !self.all().0.iter().any(|other| other.path.starts_with(clone)) && !git::holds_own_work(clone)
+        !self
+            .all()
+            .0
+            .iter()
+            .any(|other| other.path.starts_with(clone))
+            && !git::holds_own_work(clone)
     }
 }

@@ -88,8 +88,14 @@ pub struct OptionRule {
 
 impl Library {
     pub fn parse(name: &str, file: &TomlFile) -> Result<Self> {
-        let library = Self { name: name.into(), ..file.parse()? };
-        library.build.iter().try_for_each(|recipe| recipe.check(file, &[(SOURCE_DIR, 0), (BUILD_DIR, 0)].into()))?;
+        let library = Self {
+            name: name.into(),
+            ..file.parse()?
+        };
+        library
+            .build
+            .iter()
+            .try_for_each(|recipe| recipe.check(file, &[(SOURCE_DIR, 0), (BUILD_DIR, 0)].into()))?;
         Ok(library)
     }
 }

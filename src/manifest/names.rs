@@ -23,23 +23,33 @@ impl TryFrom<String> for Name {
             return Err(format!("armbench sets `{name}`; choose another name"));
         }
         if !is_variable_name(&name) {
-            return Err(format!("`{name}` cannot name a variable; use letters, digits and _, and no digit first"));
+            return Err(format!(
+                "`{name}` cannot name a variable; use letters, digits and _, and no digit first"
+            ));
         }
         Ok(Self(name))
     }
 }
 
 /// A table with something for each variable.
-pub fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<IndexMap<Name, T>, D::Error> {
+pub fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<IndexMap<Name, T>, D::Error> {
     let table = IndexMap::deserialize(deserializer)?;
     if table.len() > limits::VARIABLES {
-        return Err(D::Error::custom(format!("this table has more than {} variables", limits::VARIABLES)));
+        return Err(D::Error::custom(format!(
+            "this table has more than {} variables",
+            limits::VARIABLES
+        )));
     }
     Ok(table)
 }
 
 pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Variables, D::Error> {
-    Ok(by_name::<D, Word>(deserializer)?.into_iter().map(|(name, word)| (name.0, word.0)).collect())
+    Ok(by_name::<D, Word>(deserializer)?
+        .into_iter()
+        .map(|(name, word)| (name.0, word.0))
+        .collect())
 }
 
 schema!(Name, { "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$" });

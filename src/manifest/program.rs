@@ -59,7 +59,10 @@ impl Program {
         let declared: ProgramFile = file.parse()?;
         let mut program = match &declared.extends {
             Some(parent) => load_parent(parent.get_ref())?.ok_or_else(|| {
-                file.error(parent.span(), format!("there is no program `{}` to extend", parent.get_ref()))
+                file.error(
+                    parent.span(),
+                    format!("there is no program `{}` to extend", parent.get_ref()),
+                )
             })?,
             None => Self::default(),
         };
@@ -73,7 +76,10 @@ impl Program {
             if !libraries.contains(library.get_ref()) {
                 let hint = text::suggest(library.get_ref(), libraries.iter().map(String::as_str));
                 return Err(file
-                    .error(library.span(), format!("there is no library `{}`", library.get_ref()))
+                    .error(
+                        library.span(),
+                        format!("there is no library `{}`", library.get_ref()),
+                    )
                     .help(hint));
             }
             program.library = Some(library.into_inner());
@@ -87,7 +93,9 @@ impl Program {
 
         let roots: &[&str] = match program.library {
             Some(_) => &ROOTS,
-            None if declared.build.is_some() || program.build.is_some() => &[PROGRAM_DIR, BUILD_DIR],
+            None if declared.build.is_some() || program.build.is_some() => {
+                &[PROGRAM_DIR, BUILD_DIR]
+            }
             None => &[PROGRAM_DIR],
         };
         let known = template::known(roots, &program.env);
@@ -95,14 +103,21 @@ impl Program {
             recipe.check(file, &known)?;
             program.build = Some(recipe);
         }
-        let (mut own_names, mut weight) = (BTreeSet::new(), program.commands.values().map(Command::weight).sum());
+        let (mut own_names, mut weight) = (
+            BTreeSet::new(),
+            program.commands.values().map(Command::weight).sum(),
+        );
         for (key, command) in declared.commands {
             let mut command = command.with_script(file)?;
             if let Some(like) = command.like.take() {
                 let Some(base) = program.commands.get(like.get_ref()) else {
-                    let hint = text::suggest(like.get_ref(), program.commands.keys().map(String::as_str));
+                    let hint =
+                        text::suggest(like.get_ref(), program.commands.keys().map(String::as_str));
                     return Err(file
-                        .error(like.span(), format!("there is no command `{}` above this one", like.get_ref()))
+                        .error(
+                            like.span(),
+                            format!("there is no command `{}` above this one", like.get_ref()),
+                        )
                         .help(hint));
                 };
                 command = command.inherit(base);
@@ -111,16 +126,25 @@ impl Program {
                 return Err(file.error(key.span(), "this command has no `executable`"));
             }
             command.check(file, &known)?;
-            for (name, command) in command.multiply(file, &key, limits::COMBINATIONS_BYTES.saturating_sub(weight))? {
+            for (name, command) in command.multiply(
+                file,
+                &key,
+                limits::COMBINATIONS_BYTES.saturating_sub(weight),
+            )? {
                 if !own_names.insert(name.clone()) {
                     let error = file.error(key.span(), format!("two commands are named `{name}`"));
-                    return Err(error.help("with `for_each`, put each variable in the name: [commands.\"run-${NET}\"]"));
+                    return Err(error.help(
+                        "with `for_each`, put each variable in the name: [commands.\"run-${NET}\"]",
+                    ));
                 }
                 weight += command.weight();
                 program.commands.insert(name, command);
             }
             if program.commands.len() > limits::COMBINATIONS {
-                let cause = format!("with this, the program has more than {} commands", limits::COMBINATIONS);
+                let cause = format!(
+                    "with this, the program has more than {} commands",
+                    limits::COMBINATIONS
+                );
                 return Err(file.error(key.span(), cause).help("split the program"));
             }
         }
@@ -131,9 +155,15 @@ impl Program {
         }
         if let Some(default) = declared.default_command {
             if !program.commands.contains_key(default.get_ref()) {
-                let hint = text::suggest(default.get_ref(), program.commands.keys().map(String::as_str));
+                let hint = text::suggest(
+                    default.get_ref(),
+                    program.commands.keys().map(String::as_str),
+                );
                 return Err(file
-                    .error(default.span(), format!("there is no command `{}`", default.get_ref()))
+                    .error(
+                        default.span(),
+                        format!("there is no command `{}`", default.get_ref()),
+                    )
                     .help(hint));
             }
             program.default_command = Some(default.into_inner());
@@ -143,7 +173,15 @@ impl Program {
 
     /// Dashes and underscores are the same in `key`.
     pub fn command_named(&self, key: &str) -> Option<&str> {
-        let loose = || self.commands.keys().find(|name| name.replace('_', "-") == key.replace('_', "-"));
-        self.commands.get_key_value(key).map(|(name, _)| name).or_else(loose).map(String::as_str)
+        let loose = || {
+            self.commands
+                .keys()
+                .find(|name| name.replace('_', "-") == key.replace('_', "-"))
+        };
+        self.commands
+            .get_key_value(key)
+            .map(|(name, _)| name)
+            .or_else(loose)
+            .map(String::as_str)
     }
 }

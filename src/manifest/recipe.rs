@@ -48,15 +48,32 @@ pub struct Recipe {
 impl Recipe {
     pub(super) fn check(&self, file: &TomlFile, variables: &template::Known<'_>) -> Result<()> {
         if self.commands.get_ref().is_empty() || self.commands.get_ref().iter().any(Vec::is_empty) {
-            let error = file.error(self.commands.span(), "a build needs commands, and each needs a program");
+            let error = file.error(
+                self.commands.span(),
+                "a build needs commands, and each needs a program",
+            );
             return Err(error.help(r#"for example: commands = [["make", "-j${JOBS}"]]"#));
         }
         let mut known = variables.clone();
         known.extend(template::known(
-            &["JOBS", "BUILD_DIR_OPTION", "OPTIONS", "TARGETS", "TARGET_NAMES"],
+            &[
+                "JOBS",
+                "BUILD_DIR_OPTION",
+                "OPTIONS",
+                "TARGETS",
+                "TARGET_NAMES",
+            ],
             &self.environment,
         ));
-        template::check(file, self.commands.get_ref().iter().flatten().chain(&self.dry_run), &known)?;
+        template::check(
+            file,
+            self.commands
+                .get_ref()
+                .iter()
+                .flatten()
+                .chain(&self.dry_run),
+            &known,
+        )?;
         template::check(file, &self.option, &[("KEY", 0), ("VALUE", 0)].into())?;
         for glob in &self.ignore {
             glob::Pattern::new(glob.get_ref())

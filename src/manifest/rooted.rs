@@ -23,14 +23,21 @@ impl Rooted {
 
     /// A value from a manifest's `env`: it may name a root, and all else in it is text.
     pub fn value(text: &str, roots: &Roots) -> Self {
-        let named = ROOTS.iter().filter(|root| roots.contains_key(**root)).map(|root| Self::root(root).0);
-        Self(named.fold(template::escape(text), |text, root| text.replace(&template::escape(&root), &root)))
+        let named = ROOTS
+            .iter()
+            .filter(|root| roots.contains_key(**root))
+            .map(|root| Self::root(root).0);
+        Self(named.fold(template::escape(text), |text, root| {
+            text.replace(&template::escape(&root), &root)
+        }))
     }
 
     /// Fills in a manifest's template. `None` when a `${NAME?}` in it is empty.
     pub fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
-        template::expand_with(text, template::escape, |name| value_of(name).unwrap_or_else(|| Self::root(name)).0)
-            .map(Self)
+        template::expand_with(text, template::escape, |name| {
+            value_of(name).unwrap_or_else(|| Self::root(name)).0
+        })
+        .map(Self)
     }
 
     /// Fills in one of a manifest's arguments, which may give none or several.
@@ -51,7 +58,10 @@ impl Rooted {
 
     /// The rest of a path that starts in `root`.
     pub fn under(&self, root: &str) -> Option<String> {
-        let rest = self.0.strip_prefix(&Self::root(root).0)?.strip_prefix('/')?;
+        let rest = self
+            .0
+            .strip_prefix(&Self::root(root).0)?
+            .strip_prefix('/')?;
         Some(Self(rest.into()).text(&Roots::new()))
     }
 
@@ -62,7 +72,8 @@ impl Rooted {
     }
 
     pub fn text(&self, roots: &Roots) -> String {
-        template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default()).unwrap_or_default()
+        template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub fn path(&self, roots: &Roots) -> PathBuf {
@@ -78,7 +89,10 @@ mod tests {
     fn only_a_manifests_value_may_name_a_root() {
         let roots = Roots::from([("PROGRAM_DIR".into(), "/a $b".into())]);
         let text = "$${PROGRAM_DIR}/x ${OTHER} $$";
-        assert_eq!(Rooted::value(text, &roots).text(&roots), "$/a $b/x ${OTHER} $$");
+        assert_eq!(
+            Rooted::value(text, &roots).text(&roots),
+            "$/a $b/x ${OTHER} $$"
+        );
         assert_eq!(Rooted::literal(text).text(&roots), text);
     }
 }

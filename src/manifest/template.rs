@@ -21,12 +21,22 @@ pub fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
             rest = after.strip_prefix('$').unwrap_or(after);
             continue;
         };
-        let (inside, after) = inside.split_once('}').ok_or("`${` has no closing `}`; write `$$` for a dollar sign")?;
-        let name = inside.strip_suffix('?').or_else(|| inside.strip_suffix("...")).unwrap_or(inside);
+        let (inside, after) = inside
+            .split_once('}')
+            .ok_or("`${` has no closing `}`; write `$$` for a dollar sign")?;
+        let name = inside
+            .strip_suffix('?')
+            .or_else(|| inside.strip_suffix("..."))
+            .unwrap_or(inside);
         if !super::is_variable_name(name) {
-            return Err(format!("`${{{inside}}}` is not a variable; write `$${{{inside}}}` to leave it to a shell"));
+            return Err(format!(
+                "`${{{inside}}}` is not a variable; write `$${{{inside}}}` to leave it to a shell"
+            ));
         }
-        pieces.push(Piece::Variable { name, optional: name != inside });
+        pieces.push(Piece::Variable {
+            name,
+            optional: name != inside,
+        });
         rest = after;
     }
     pieces.push(Piece::Text(rest));
@@ -35,19 +45,32 @@ pub fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
 
 /// The variables that a valid template uses.
 pub fn names(template: &str) -> impl Iterator<Item = &str> {
-    pieces(template).unwrap_or_default().into_iter().filter_map(|piece| match piece {
-        Piece::Variable { name, .. } => Some(name),
-        Piece::Text(_) => None,
-    })
+    pieces(template)
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(|piece| match piece {
+            Piece::Variable { name, .. } => Some(name),
+            Piece::Text(_) => None,
+        })
 }
 
 /// Expands a valid template, passing its own text through `text`. `None` when a `${NAME?}` is empty.
-pub fn expand_with(template: &str, text: fn(&str) -> String, value_of: impl Fn(&str) -> String) -> Option<String> {
+pub fn expand_with(
+    template: &str,
+    text: fn(&str) -> String,
+    value_of: impl Fn(&str) -> String,
+) -> Option<String> {
     let expand_piece = |piece: Piece<'_>| match piece {
         Piece::Text(literal) => Some(text(literal)),
-        Piece::Variable { name, optional } => Some(value_of(name)).filter(|value| !(optional && value.is_empty())),
+        Piece::Variable { name, optional } => {
+            Some(value_of(name)).filter(|value| !(optional && value.is_empty()))
+        }
     };
-    pieces(template).unwrap_or_else(|_| vec![Piece::Text(template)]).into_iter().map(expand_piece).collect()
+    pieces(template)
+        .unwrap_or_else(|_| vec![Piece::Text(template)])
+        .into_iter()
+        .map(expand_piece)
+        .collect()
 }
 
 pub fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {
@@ -56,7 +79,10 @@ pub fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<Strin
 
 /// Whether `template` is just `${NAME...}`, which gives one argument for each word of its value.
 pub fn is_word_list(template: &str) -> bool {
-    template.strip_prefix("${").and_then(|rest| rest.strip_suffix("...}")).is_some_and(super::is_variable_name)
+    template
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix("...}"))
+        .is_some_and(super::is_variable_name)
 }
 
 /// The template that expands to exactly `text`.
@@ -68,8 +94,12 @@ pub fn escape(text: &str) -> String {
 pub(super) type Known<'a> = IndexMap<&'a str, usize>;
 
 pub(super) fn known<'a>(names: &[&'a str], variables: &'a Variables) -> Known<'a> {
-    let declared = variables.iter().map(|(name, value)| (name.as_str(), value.len()));
-    declared.chain(names.iter().map(|name| (*name, 0))).collect()
+    let declared = variables
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.len()));
+    declared
+        .chain(names.iter().map(|name| (*name, 0)))
+        .collect()
 }
 
 /// `texts` are those of one command.
@@ -81,28 +111,46 @@ pub(super) fn check<'a>(
     let mut size = 0;
     for text in texts {
         check_one(file, text, known)?;
-        size = names(text.get_ref()).map(|name| known[name]).fold(size, usize::saturating_add);
+        size = names(text.get_ref())
+            .map(|name| known[name])
+            .fold(size, usize::saturating_add);
         if size > limits::EXPANSION_BYTES {
-            let cause =
-                format!("with this, the command expands to more than {}", limits::bytes(limits::EXPANSION_BYTES));
-            return Err(file.error(text.span(), cause).help("give the program long values in a file, under `inputs`"));
+            let cause = format!(
+                "with this, the command expands to more than {}",
+                limits::bytes(limits::EXPANSION_BYTES)
+            );
+            return Err(file
+                .error(text.span(), cause)
+                .help("give the program long values in a file, under `inputs`"));
         }
     }
     Ok(())
 }
 
-fn check_one(file: &TomlFile, text: &Spanned<String>, known: &Known<'_>) -> crate::error::Result<()> {
+fn check_one(
+    file: &TomlFile,
+    text: &Spanned<String>,
+    known: &Known<'_>,
+) -> crate::error::Result<()> {
     pieces(text.get_ref()).map_err(|cause| file.error(text.span(), cause))?;
     if text.get_ref().contains('\0') {
         return Err(file.error(text.span(), "a value cannot hold a NUL"));
     }
-    let Some(unknown) = names(text.get_ref()).find(|name| !known.contains_key(name)) else { return Ok(()) };
+    let Some(unknown) = names(text.get_ref()).find(|name| !known.contains_key(name)) else {
+        return Ok(());
+    };
     let help = match text::nearest(unknown, known.keys().copied()) {
         Some(near) => format!("did you mean `${{{near}}}`?"),
-        None if super::ROOTS.contains(&unknown) => "it exists in a program that has a `library`".into(),
-        None => format!("declare it under [env], or write `$${{{unknown}}}` to leave it to a shell"),
+        None if super::ROOTS.contains(&unknown) => {
+            "it exists in a program that has a `library`".into()
+        }
+        None => {
+            format!("declare it under [env], or write `$${{{unknown}}}` to leave it to a shell")
+        }
     };
-    Err(file.error(text.span(), format!("unknown variable `{unknown}`")).help(help))
+    Err(file
+        .error(text.span(), format!("unknown variable `{unknown}`"))
+        .help(help))
 }
 
 #[cfg(test)]
@@ -112,8 +160,17 @@ mod tests {
 
     #[test]
     fn values_are_not_expanded_again() {
-        let value_of = |name: &str| if name == "A" { "${B} $$".to_owned() } else { String::new() };
-        assert_eq!(expand("x${A}$$ $1 $${A}$", value_of).unwrap(), "x${B} $$$ $1 ${A}$");
+        let value_of = |name: &str| {
+            if name == "A" {
+                "${B} $$".to_owned()
+            } else {
+                String::new()
+            }
+        };
+        assert_eq!(
+            expand("x${A}$$ $1 $${A}$", value_of).unwrap(),
+            "x${B} $$$ $1 ${A}$"
+        );
         assert_eq!(expand("--f=${B}", value_of).unwrap(), "--f=");
         assert_eq!(expand("--f=${B?}", value_of), None);
     }

@@ -6,7 +6,12 @@ use super::status_name;
 use crate::error::{Error, Exit, Result};
 use crate::record::OpenClDevice;
 
-const NAMES: [&str; 4] = ["libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so"];
+const NAMES: [&str; 4] = [
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+    "libGLES_mali.so",
+    "libmali.so",
+];
 
 pub struct Library {
     pub name: String,
@@ -41,7 +46,11 @@ pub(super) fn failure(message: impl Into<String>) -> Error {
 }
 
 pub(super) fn check(status: Status, doing: &str) -> Result<()> {
-    if status == 0 { Ok(()) } else { Err(failure(format!("cannot {doing}: {}", status_name(status)))) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(failure(format!("cannot {doing}: {}", status_name(status))))
+    }
 }
 
 /// The whole answer of a `clGet*Info`, which is given the room, the place and where to put the length. Empty if there is none.
@@ -51,18 +60,26 @@ pub(super) fn ask(get: impl Fn(W, W, W) -> Result<Status>) -> Vec<u8> {
         return Vec::new();
     }
     let mut answer = vec![0; length];
-    if matches!(get(length, answer.as_mut_ptr() as W, 0), Ok(0)) { answer } else { Vec::new() }
+    if matches!(get(length, answer.as_mut_ptr() as W, 0), Ok(0)) {
+        answer
+    } else {
+        Vec::new()
+    }
 }
 
 pub(super) fn text(answer: Vec<u8>) -> String {
-    String::from_utf8_lossy(&answer).trim_matches(|c: char| c == '\0' || c.is_whitespace()).into()
+    String::from_utf8_lossy(&answer)
+        .trim_matches(|c: char| c == '\0' || c.is_whitespace())
+        .into()
 }
 
 pub(super) fn number(answer: &[u8]) -> u64 {
     answer
         .try_into()
         .map(u64::from_ne_bytes)
-        .or(answer.try_into().map(|word| u32::from_ne_bytes(word).into()))
+        .or(answer
+            .try_into()
+            .map(|word| u32::from_ne_bytes(word).into()))
         .unwrap_or(0)
 }
 
@@ -77,36 +94,50 @@ impl Library {
             return Err(failure("this static build of armbench cannot load OpenCL")
                 .help("use a dynamic build; docs/targets.md says how to make one"));
         }
-        let (names, mut problem): (Vec<&str>, _) = (names.iter().map(AsRef::as_ref).collect(), None);
+        let (names, mut problem): (Vec<&str>, _) =
+            (names.iter().map(AsRef::as_ref).collect(), None);
         for name in &names {
             // SAFETY: loading runs the driver's initialisers, as it does in any OpenCL program.
             let library = match unsafe { libloading::Library::new(*name) } {
                 Ok(library) => Box::leak(Box::new(library)),
                 Err(error) => {
-                    problem = problem.or(std::error::Error::source(&error).map(ToString::to_string));
+                    problem =
+                        problem.or(std::error::Error::source(&error).map(ToString::to_string));
                     continue;
                 }
             };
             let mut table = [0; SLOTS];
             for (slot, function) in FUNCTIONS {
                 // SAFETY: only the address is taken.
-                table[*slot] =
-                    unsafe { library.get::<*const ()>(function.as_bytes()) }.map_or(0, |address| *address as usize);
+                table[*slot] = unsafe { library.get::<*const ()>(function.as_bytes()) }
+                    .map_or(0, |address| *address as usize);
             }
             return if table[0] == 0 {
                 Err(failure(format!("{name} is not an OpenCL library")))
             } else {
-                Ok(Box::leak(Box::new(Self { name: name.to_string(), table })))
+                Ok(Box::leak(Box::new(Self {
+                    name: name.to_string(),
+                    table,
+                })))
             };
         }
-        let error = failure(format!("none of {} could be loaded ({})", names.join(", "), problem.unwrap_or_default()));
+        let error = failure(format!(
+            "none of {} could be loaded ({})",
+            names.join(", "),
+            problem.unwrap_or_default()
+        ));
         Err(error.help("install the GPU's driver, or name it with --opencl-library PATH"))
     }
 
     pub fn platforms(&'static self) -> Vec<Platform> {
         // SAFETY: the room given is the list's.
         let list = handles(|room, list, count| unsafe { self.clGetPlatformIDs(room, list, count) });
-        list.into_iter().map(|handle| Platform { library: self, handle }).collect()
+        list.into_iter()
+            .map(|handle| Platform {
+                library: self,
+                handle,
+            })
+            .collect()
     }
 
     /// By default, the first device of the first platform that has one.
@@ -114,7 +145,11 @@ impl Library {
         let platforms = self.platforms();
         let chosen = match platform {
             Some(index) => platforms.get(index).ok_or_else(|| {
-                failure(format!("there is no OpenCL platform {index}; {} has {}", self.name, platforms.len()))
+                failure(format!(
+                    "there is no OpenCL platform {index}; {} has {}",
+                    self.name,
+                    platforms.len()
+                ))
             })?,
             None => platforms
                 .iter()
@@ -124,7 +159,11 @@ impl Library {
         };
         let (devices, index) = (chosen.devices(), device.unwrap_or(0));
         devices.get(index).copied().ok_or_else(|| {
-            failure(format!("there is no OpenCL device {index}; {} has {}", chosen.text(0x0902), devices.len()))
+            failure(format!(
+                "there is no OpenCL device {index}; {} has {}",
+                chosen.text(0x0902),
+                devices.len()
+            ))
         })
     }
 }
@@ -146,16 +185,23 @@ impl Platform {
     pub fn text(self, key: U) -> String {
         // SAFETY: the handle came from this library, and `ask` gives the room.
         text(ask(|room, place, length| unsafe {
-            self.library.clGetPlatformInfo(self.handle, key, room, place, length)
+            self.library
+                .clGetPlatformInfo(self.handle, key, room, place, length)
         }))
     }
 
     pub fn devices(self) -> Vec<Device> {
         // SAFETY: as above.
         let list = handles(|room, list, count| unsafe {
-            self.library.clGetDeviceIDs(self.handle, 0xffff_ffff, room, list, count)
+            self.library
+                .clGetDeviceIDs(self.handle, 0xffff_ffff, room, list, count)
         });
-        list.into_iter().map(|handle| Device { platform: self, handle }).collect()
+        list.into_iter()
+            .map(|handle| Device {
+                platform: self,
+                handle,
+            })
+            .collect()
     }
 }
 
@@ -178,7 +224,9 @@ impl Device {
     fn ask(self, key: U) -> Vec<u8> {
         // SAFETY: the handle came from this library, and `ask` gives the room.
         ask(|room, place, length| unsafe {
-            self.platform.library.clGetDeviceInfo(self.handle, key, room, place, length)
+            self.platform
+                .library
+                .clGetDeviceInfo(self.handle, key, room, place, length)
         })
     }
 

@@ -25,7 +25,10 @@ pub fn status_name(status: i32) -> String {
         -29..=0 => FROM_0.split(' ').nth(status.unsigned_abs() as usize),
         _ => None,
     };
-    name.map_or_else(|| format!("OpenCL error {status}"), |name| format!("CL_{name}"))
+    name.map_or_else(
+        || format!("OpenCL error {status}"),
+        |name| format!("CL_{name}"),
+    )
 }
 
 #[cfg(test)]

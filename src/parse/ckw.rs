@@ -17,7 +17,9 @@ impl Ckw {
 }
 
 fn check(line: &str) -> Option<(&str, &str)> {
-    let (_, [number, verdict]) = pattern!(r"^TEST (\d+): +\[(PASSED|FAILED)\]$").captures(line)?.extract();
+    let (_, [number, verdict]) = pattern!(r"^TEST (\d+): +\[(PASSED|FAILED)\]$")
+        .captures(line)?
+        .extract();
     Some((number, verdict))
 }
 
@@ -25,8 +27,16 @@ impl Parser for Ckw {
     fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
         let line = line.trim();
         if let Some((number, verdict)) = check(line) {
-            let status = if verdict == "PASSED" { TestStatus::Passed } else { TestStatus::Failed };
-            out.verdict(Verdict { test: &format!("{}/{number}", self.suite), status, ..Verdict::default() });
+            let status = if verdict == "PASSED" {
+                TestStatus::Passed
+            } else {
+                TestStatus::Failed
+            };
+            out.verdict(Verdict {
+                test: &format!("{}/{number}", self.suite),
+                status,
+                ..Verdict::default()
+            });
         } else if pattern!(r"^\w{1,200}Test$").is_match(line) {
             (self.suite, out.findings.complete) = (line.into(), false);
         } else if line.starts_with("All tests passed") {

@@ -31,7 +31,9 @@ struct Section {
 
 fn title(line: &str) -> Option<(&str, &str)> {
     let (_, [title, unit]) =
-        pattern!(r"^([^:]{1,100}?) +\((GBPS|GFLOPS|GIOPS|TFLOPS|TOPS|GOPS|US|us)\)$").captures(line)?.extract();
+        pattern!(r"^([^:]{1,100}?) +\((GBPS|GFLOPS|GIOPS|TFLOPS|TOPS|GOPS|US|us)\)$")
+            .captures(line)?
+            .extract();
     Some((title, unit))
 }
 
@@ -44,13 +46,23 @@ impl Clpeak {
         self.is_open = self.sections.len() < limits::CLPEAK_SECTIONS;
         self.is_too_large |= !self.is_open;
         if self.is_open {
-            let (title, unit, message) = (title.into(), unit.into(), text::head(message, 300).into());
-            self.sections.push(Section { device: self.devices.len(), title, unit, status, message, rows: Vec::new() });
+            let (title, unit, message) =
+                (title.into(), unit.into(), text::head(message, 300).into());
+            self.sections.push(Section {
+                device: self.devices.len(),
+                title,
+                unit,
+                status,
+                message,
+                rows: Vec::new(),
+            });
         }
     }
 
     fn row(&mut self, label: &str, value: &str) {
-        let Some(section) = self.sections.last_mut().filter(|_| self.is_open) else { return };
+        let Some(section) = self.sections.last_mut().filter(|_| self.is_open) else {
+            return;
+        };
         if section.rows.len() >= 100 {
             self.is_too_large = true;
             return;
@@ -58,7 +70,10 @@ impl Clpeak {
         let number = value.trim_end_matches("us").trim();
         // Two decimals are always printed: fewer mean that the line was cut.
         if pattern!(r"^-?(?:\d+\.\d{2,}|inf|nan)$").is_match(number) {
-            section.rows.push((text::head(label, 100).into(), number.parse().unwrap_or(f64::NAN)));
+            section.rows.push((
+                text::head(label, 100).into(),
+                number.parse().unwrap_or(f64::NAN),
+            ));
         } else if is_error(value) {
             section.status = TestStatus::Failed;
             append(&mut section.message, &format!("{label}: {value}"));
@@ -84,14 +99,22 @@ fn is_error(text: &str) -> bool {
 impl Parser for Clpeak {
     fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
         let line = line.trim();
-        let (label, value) = line.split_once(':').map_or((line, ""), |(label, value)| (label.trim(), value.trim()));
+        let (label, value) = line
+            .split_once(':')
+            .map_or((line, ""), |(label, value)| (label.trim(), value.trim()));
         if let Some((title, unit)) = title(line) {
             self.begin(title, unit, TestStatus::Passed, "");
             self.has_ended = title.contains("latency");
-        } else if let Some((_, [precision])) =
-            pattern!(r"^No (\w{1,20}) precision support").captures(line).map(|found| found.extract())
+        } else if let Some((_, [precision])) = pattern!(r"^No (\w{1,20}) precision support")
+            .captures(line)
+            .map(|found| found.extract())
         {
-            self.begin(&format!("{precision}-precision compute"), "", TestStatus::Skipped, line);
+            self.begin(
+                &format!("{precision}-precision compute"),
+                "",
+                TestStatus::Skipped,
+                line,
+            );
         } else if pattern!(r"^Device(?: \d+)?$").is_match(label)
             && !value.is_empty()
             && self.devices.len() < limits::CLPEAK_SECTIONS
@@ -99,7 +122,10 @@ impl Parser for Clpeak {
             self.devices.push(text::head(value, 200).into());
             (self.is_open, self.has_ended) = (false, false);
             out.fact("Device", &self.devices.join("; "));
-        } else if matches!(label, "Platform" | "Backend" | "Driver version" | "Compute units" | "Clock frequency") {
+        } else if matches!(
+            label,
+            "Platform" | "Backend" | "Driver version" | "Compute units" | "Clock frequency"
+        ) {
             self.is_open = false;
             if !out.findings.facts.contains_key(label) {
                 out.fact(label, value);
@@ -133,7 +159,11 @@ impl Parser for Clpeak {
         for (index, section) in self.sections.iter().enumerate() {
             let test = self.test_name(section);
             for (name, value) in &section.rows {
-                let better = if section.unit.eq_ignore_ascii_case("us") { Better::Lower } else { Better::Higher };
+                let better = if section.unit.eq_ignore_ascii_case("us") {
+                    Better::Lower
+                } else {
+                    Better::Higher
+                };
                 let is_mapping = name.starts_with("enqueueMap") || name.starts_with("enqueueUnmap");
                 let note = is_mapping.then(|| "no real bandwidth where memory is shared".into());
                 out.measure(Measurement {
@@ -144,13 +174,22 @@ impl Parser for Clpeak {
                 });
             }
             match section.status {
-                TestStatus::Passed if !out.findings.complete && index + 1 == self.sections.len() => {
+                TestStatus::Passed
+                    if !out.findings.complete && index + 1 == self.sections.len() =>
+                {
                     out.findings.open_test = Some((test, None))
                 }
-                TestStatus::Passed if section.rows.is_empty() => {
-                    out.verdict(Verdict { test: &test, status: TestStatus::Skipped, ..Verdict::default() })
-                }
-                status => out.verdict(Verdict { test: &test, id: None, status, message: &section.message }),
+                TestStatus::Passed if section.rows.is_empty() => out.verdict(Verdict {
+                    test: &test,
+                    status: TestStatus::Skipped,
+                    ..Verdict::default()
+                }),
+                status => out.verdict(Verdict {
+                    test: &test,
+                    id: None,
+                    status,
+                    message: &section.message,
+                }),
             }
         }
     }

@@ -24,9 +24,15 @@ pub const IMAGE_FORMAT: &str = "image format ";
 
 impl Verdict<'_> {
     pub fn failure(&self) -> Failure {
-        let (test, message) =
-            (text::head(self.test, limits::TEXT_BYTES).into(), text::head(self.message, limits::TEXT_BYTES).into());
-        Failure { test, status: self.status, message }
+        let (test, message) = (
+            text::head(self.test, limits::TEXT_BYTES).into(),
+            text::head(self.message, limits::TEXT_BYTES).into(),
+        );
+        Failure {
+            test,
+            status: self.status,
+            message,
+        }
     }
 
     /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
@@ -37,7 +43,11 @@ impl Verdict<'_> {
             .filter_map(|line| line.strip_prefix(IMAGE_FORMAT))
             .map(|part| format!("{}/{part}", self.test));
         let parts: Vec<String> = parts.collect();
-        if parts.iter().map(String::len).sum::<usize>() < limits::TEXT_BYTES / 2 { parts } else { Vec::new() }
+        if parts.iter().map(String::len).sum::<usize>() < limits::TEXT_BYTES / 2 {
+            parts
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -116,12 +126,19 @@ impl<'a> Collector<'a> {
 
     pub fn measure(&mut self, mut measurement: Measurement) {
         let mut size = size_of_val(&measurement.samples[..]);
-        for text in measurement.test.iter_mut().chain([&mut measurement.name, &mut measurement.unit]) {
+        for text in measurement
+            .test
+            .iter_mut()
+            .chain([&mut measurement.name, &mut measurement.unit])
+        {
             *text = text::head(text, limits::TEXT_BYTES).into();
             size += text.len();
         }
         // A kernel is its measurement's name taken apart.
-        size += measurement.kernel.as_ref().map_or(0, |_| 4 * measurement.name.len());
+        size += measurement
+            .kernel
+            .as_ref()
+            .map_or(0, |_| 4 * measurement.name.len());
         self.measured_bytes = self.measured_bytes.saturating_add(size);
         if self.has_room_for_measurement() {
             self.findings.measurements.push(measurement);
@@ -130,19 +147,30 @@ impl<'a> Collector<'a> {
 
     pub fn fact(&mut self, name: &str, value: &str) {
         if self.findings.facts.len() < MOST_FACTS {
-            self.findings.facts.insert(text::head(name, 200).into(), text::head(value, limits::TEXT_BYTES).into());
+            self.findings.facts.insert(
+                text::head(name, 200).into(),
+                text::head(value, limits::TEXT_BYTES).into(),
+            );
         }
     }
 
     pub fn warn(&mut self, warning: &str) {
-        let (warnings, warning) = (&mut self.findings.warnings, text::head(warning, limits::TEXT_BYTES));
+        let (warnings, warning) = (
+            &mut self.findings.warnings,
+            text::head(warning, limits::TEXT_BYTES),
+        );
         if warnings.len() < MOST_WARNINGS && !warnings.iter().any(|known| known == warning) {
             warnings.push(warning.into());
         }
     }
 
     pub fn fault(&mut self, fault: Diagnosis) {
-        if !self.findings.faults.iter().any(|known| known.code == fault.code) {
+        if !self
+            .findings
+            .faults
+            .iter()
+            .any(|known| known.code == fault.code)
+        {
             self.findings.faults.push(fault);
         }
     }

@@ -20,14 +20,21 @@ pub struct Gtest {
 
 impl Gtest {
     pub fn recognises(line: &str) -> bool {
-        pattern!(r"^\s*\[(?:={10}\] (?:Running )?\d+ tests? from| RUN +\] \S| +OK \] \S)").is_match(line)
+        pattern!(r"^\s*\[(?:={10}\] (?:Running )?\d+ tests? from| RUN +\] \S| +OK \] \S)")
+            .is_match(line)
     }
 
     fn verdict(&mut self, status: TestStatus, rest: &str, out: &mut Collector<'_>) {
         let name = rest.split([' ', ',']).next().unwrap_or_default();
-        let time = pattern!(r"\((\d+) ms\)$").captures(rest).and_then(|found| found[1].parse().ok());
+        let time = pattern!(r"\((\d+) ms\)$")
+            .captures(rest)
+            .and_then(|found| found[1].parse().ok());
         // Without its time, the line was cut short, or a test printed it.
-        if self.open.as_deref().map_or(time.is_none(), |open| open != name) {
+        if self
+            .open
+            .as_deref()
+            .map_or(time.is_none(), |open| open != name)
+        {
             return;
         }
         let message = std::mem::take(&mut self.message);
@@ -35,7 +42,11 @@ impl Gtest {
             test: name,
             id: None,
             status,
-            message: if status == TestStatus::Passed { "" } else { &message },
+            message: if status == TestStatus::Passed {
+                ""
+            } else {
+                &message
+            },
         });
         if let Some(time) = time.filter(|_| status == TestStatus::Passed) {
             out.measure(Measurement {
@@ -49,14 +60,25 @@ impl Gtest {
 
     fn recap(&mut self, tag: &str, rest: &str, out: &mut Collector<'_>) {
         let counts = &mut out.findings.counts;
-        match (tag, rest.split(' ').next().and_then(|count| count.parse::<u32>().ok())) {
+        match (
+            tag,
+            rest.split(' ')
+                .next()
+                .and_then(|count| count.parse::<u32>().ok()),
+        ) {
             // --gtest_brief prints no line for a test that passes.
-            ("PASSED", Some(passed)) => counts.passed = counts.passed.max(self.passed_before + u64::from(passed)),
-            ("SKIPPED", Some(skipped)) => counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped)),
+            ("PASSED", Some(passed)) => {
+                counts.passed = counts.passed.max(self.passed_before + u64::from(passed))
+            }
+            ("SKIPPED", Some(skipped)) => {
+                counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped))
+            }
             ("FAILED", count)
                 if counts.failed == self.failed_before
                     || rest.contains("SetUpTestSuite")
-                    || count.is_some_and(|count| self.failed_before + u64::from(count) > counts.failed) =>
+                    || count.is_some_and(|count| {
+                        self.failed_before + u64::from(count) > counts.failed
+                    }) =>
             {
                 out.fault(Diagnosis::new(
                     "tests-failed",
@@ -72,14 +94,19 @@ impl Gtest {
 impl Parser for Gtest {
     fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
         // A test's own output may lack its line break, so a tag can stand anywhere.
-        let tagged = pattern!(r"\[ *(={10}|-{10}|RUN|OK|FAILED|SKIPPED|PASSED) *\] (.*)$").captures(line.trim_end());
+        let tagged = pattern!(r"\[ *(={10}|-{10}|RUN|OK|FAILED|SKIPPED|PASSED) *\] (.*)$")
+            .captures(line.trim_end());
         let Some((_, [tag, rest])) = tagged.map(|found| found.extract()) else {
-            if let Some((_, [count])) =
-                pattern!(r"YOU HAVE (\d{1,9}) DISABLED").captures(line).map(|found| found.extract())
+            if let Some((_, [count])) = pattern!(r"YOU HAVE (\d{1,9}) DISABLED")
+                .captures(line)
+                .map(|found| found.extract())
             {
                 out.findings.counts.disabled = count.parse().unwrap_or_default();
             }
-            append(&mut self.message, if self.open.is_some() { line.trim() } else { "" });
+            append(
+                &mut self.message,
+                if self.open.is_some() { line.trim() } else { "" },
+            );
             return false;
         };
         match tag {
@@ -93,7 +120,8 @@ impl Parser for Gtest {
                         message: "it gave no verdict",
                     });
                 }
-                (self.is_in_recap, out.findings.complete, self.message) = (false, false, String::new());
+                (self.is_in_recap, out.findings.complete, self.message) =
+                    (false, false, String::new());
             }
             "==========" if rest.contains(" ran.") => {
                 (self.is_in_recap, out.findings.complete) = (true, self.open.is_none())
@@ -102,8 +130,12 @@ impl Parser for Gtest {
                 let counts = out.findings.counts;
                 self.lost_a_run |= !self.is_in_recap && (self.is_in_run || counts.ran() > 0);
                 (self.is_in_run, self.skipped_before) = (true, counts.skipped);
-                (self.is_in_recap, out.findings.complete, self.passed_before, self.failed_before) =
-                    (false, false, counts.passed, counts.failed);
+                (
+                    self.is_in_recap,
+                    out.findings.complete,
+                    self.passed_before,
+                    self.failed_before,
+                ) = (false, false, counts.passed, counts.failed);
             }
             _ if self.is_in_recap => self.recap(tag, rest, out),
             "OK" => self.verdict(TestStatus::Passed, rest, out),

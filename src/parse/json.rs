@@ -20,13 +20,25 @@ pub struct Json {
 
 /// A list of numbers, or a key that comes again in a later document, gives several samples.
 fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
-    let below = |key: &str| if path.is_empty() { key.into() } else { format!("{path}.{key}") };
+    let below = |key: &str| {
+        if path.is_empty() {
+            key.into()
+        } else {
+            format!("{path}.{key}")
+        }
+    };
     match value {
         _ if path.len() > 1_000 => {}
         // One more than fits, so that the warning comes.
-        Value::Number(_) if samples.len() > limits::MEASUREMENTS && !samples.contains_key(path) => {}
-        Value::Number(number) => samples.entry(path.into()).or_default().extend(number.as_f64()),
-        Value::Object(fields) => fields.iter().for_each(|(key, value)| gather(&below(key), value, samples)),
+        Value::Number(_) if samples.len() > limits::MEASUREMENTS && !samples.contains_key(path) => {
+        }
+        Value::Number(number) => samples
+            .entry(path.into())
+            .or_default()
+            .extend(number.as_f64()),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, value)| gather(&below(key), value, samples)),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 if item.is_number() {
@@ -50,7 +62,10 @@ fn holds_only_numbers(value: &Value) -> bool {
 
 impl Json {
     pub fn guess() -> Self {
-        Self { is_guess: true, ..Self::default() }
+        Self {
+            is_guess: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -73,13 +88,20 @@ impl Parser for Json {
         let is_cks = samples.contains_key(CK_TIME);
         if self.is_guess
             && !is_cks
-            && (!only_numbers || samples.keys().any(|name| pattern!("(?i)fail|error|crash").is_match(name)))
+            && (!only_numbers
+                || samples
+                    .keys()
+                    .any(|name| pattern!("(?i)fail|error|crash").is_match(name)))
         {
             return;
         }
         for (name, samples) in samples {
             let is_time = name == CK_TIME || name.starts_with("execution_time_kernel_");
-            let (unit, better) = if is_time { ("s", Some(Better::Lower)) } else { ("", None) };
+            let (unit, better) = if is_time {
+                ("s", Some(Better::Lower))
+            } else {
+                ("", None)
+            };
             out.measure(
                 Measurement {
                     primary: !is_cks || name == CK_TIME,

@@ -33,20 +33,28 @@ impl JsonText {
             return;
         }
         self.values += memchr::memchr3_iter(b',', b'[', b'{', piece.as_bytes()).count();
-        self.is_too_large = self.text.len() + piece.len() > limits::JSON_BYTES || self.values > limits::JSON_VALUES;
+        self.is_too_large =
+            self.text.len() + piece.len() > limits::JSON_BYTES || self.values > limits::JSON_VALUES;
         if !self.is_too_large {
             self.text.push_str(piece);
         }
     }
 
     /// Passes on each document, and returns whether there were some and all were whole.
-    pub fn documents(&self, out: &mut Collector<'_>, mut each: impl FnMut(Value, &mut Collector<'_>)) -> bool {
+    pub fn documents(
+        &self,
+        out: &mut Collector<'_>,
+        mut each: impl FnMut(Value, &mut Collector<'_>),
+    ) -> bool {
         if self.is_too_large {
             out.warn("only the first 16 MiB or million values of the JSON were read");
         }
         let not_a_number = pattern!(r#"("(?:[^"\\\n]|\\.)*")|-?\b(?:NaN|nan|Infinity|inf)\b"#);
         let text = not_a_number.replace_all(&self.text, |found: &regex::Captures<'_>| {
-            found.get(1).map_or("null", |string| string.as_str()).to_owned()
+            found
+                .get(1)
+                .map_or("null", |string| string.as_str())
+                .to_owned()
         });
         let (mut rest, mut found, mut broken) = (&*text, 0, 0);
         while let Some((_, after)) = rest.split_once('\n').filter(|_| broken < MOST_TRIES) {
@@ -65,11 +73,19 @@ impl JsonText {
                     let end = if error.is_eof() {
                         rest.len()
                     } else {
-                        rest.split_inclusive('\n').take(error.line()).map(str::len).sum()
+                        rest.split_inclusive('\n')
+                            .take(error.line())
+                            .map(str::len)
+                            .sum()
                     };
-                    let before =
-                        &rest[..if error.is_eof() { end } else { rest[..end].trim_end().rfind('\n').unwrap_or(0) }];
-                    serde_json::from_str(&closed(before)).into_iter().for_each(|value| each(value, out));
+                    let before = &rest[..if error.is_eof() {
+                        end
+                    } else {
+                        rest[..end].trim_end().rfind('\n').unwrap_or(0)
+                    }];
+                    serde_json::from_str(&closed(before))
+                        .into_iter()
+                        .for_each(|value| each(value, out));
                     if error.is_eof() || error.line() > 1 {
                         return false;
                     }
@@ -84,7 +100,8 @@ impl JsonText {
 
 /// Cuts back to the last comma, since the last number may have lost digits, and closes what is open there.
 fn closed(text: &str) -> String {
-    let (mut open, mut best, mut in_string, mut is_escaped) = (String::new(), (0, String::new()), false, false);
+    let (mut open, mut best, mut in_string, mut is_escaped) =
+        (String::new(), (0, String::new()), false, false);
     for (index, byte) in text.bytes().enumerate() {
         match byte {
             _ if std::mem::take(&mut is_escaped) => {}

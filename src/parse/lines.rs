@@ -51,7 +51,10 @@ impl Lines {
         self.pending.extend_from_slice(bytes);
         while self.pending.len() > LOG_LINE_BYTES {
             let starts_character = |index: &usize| self.pending[*index] & 0xc0 != 0x80;
-            let cut = (LOG_LINE_BYTES - 3..=LOG_LINE_BYTES).rev().find(starts_character).unwrap_or(LOG_LINE_BYTES);
+            let cut = (LOG_LINE_BYTES - 3..=LOG_LINE_BYTES)
+                .rev()
+                .find(starts_character)
+                .unwrap_or(LOG_LINE_BYTES);
             self.emit(&self.pending[..cut], each);
             self.pending.drain(..cut);
             self.overflowing = true;
@@ -59,7 +62,8 @@ impl Lines {
     }
 
     fn emit(&self, bytes: &[u8], each: &mut impl FnMut(Line<'_>)) {
-        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+        let text =
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         if self.overflowing {
             return each(Line::Overflow(&text));
         }
@@ -71,10 +75,22 @@ impl Lines {
             Cow::Borrowed(&*text)
         };
         // Logs copied from a web page have no-break spaces.
-        let text = if memchr::memchr(0xa0, bytes).is_some() { text.replace('\u{a0}', " ").into() } else { text };
+        let text = if memchr::memchr(0xa0, bytes).is_some() {
+            text.replace('\u{a0}', " ").into()
+        } else {
+            text
+        };
         // A carriage return inside a line starts the line anew, as a progress display does.
-        for line in text.trim_start_matches('\u{feff}').trim_end_matches('\r').split('\r') {
-            each(Line::Start(if self.strips_timestamps { without_timestamp(line) } else { line }));
+        for line in text
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches('\r')
+            .split('\r')
+        {
+            each(Line::Start(if self.strips_timestamps {
+                without_timestamp(line)
+            } else {
+                line
+            }));
         }
     }
 }
@@ -82,7 +98,11 @@ impl Lines {
 /// GitHub and GitLab (`2026-01-02T03:04:05.678Z `), Jenkins (`[2026-…Z] `, `03:04:05 `), `ts` and the like.
 fn without_timestamp(line: &str) -> &str {
     let bytes = line.as_bytes();
-    if !(bytes.first().is_some_and(|first| first.is_ascii_digit() || *first == b'[') || bytes.get(9) == Some(&b':')) {
+    if !(bytes
+        .first()
+        .is_some_and(|first| first.is_ascii_digit() || *first == b'[')
+        || bytes.get(9) == Some(&b':'))
+    {
         return line;
     }
     let stamp = pattern!(
@@ -99,12 +119,20 @@ mod tests {
     use proptest::prelude::*;
 
     fn split(bytes: &[u8], piece: usize) -> Vec<(bool, String)> {
-        let (mut lines, mut found) = (Lines { strips_timestamps: true, ..Lines::default() }, Vec::new());
+        let (mut lines, mut found) = (
+            Lines {
+                strips_timestamps: true,
+                ..Lines::default()
+            },
+            Vec::new(),
+        );
         let mut keep = |line: Line<'_>| match line {
             Line::Start(text) => found.push((true, text.to_owned())),
             Line::Overflow(text) => found.push((false, text.to_owned())),
         };
-        bytes.chunks(piece).for_each(|chunk| lines.push(chunk, &mut keep));
+        bytes
+            .chunks(piece)
+            .for_each(|chunk| lines.push(chunk, &mut keep));
         lines.flush(&mut keep);
         found
     }
@@ -138,7 +166,13 @@ mod tests {
         for piece in [4096, usize::MAX] {
             let found = split(format!("{long}\nnext").as_bytes(), piece);
             let (last, parts) = found.split_last().unwrap();
-            assert_eq!(parts.iter().map(|(_, text)| text.as_str()).collect::<String>(), long);
+            assert_eq!(
+                parts
+                    .iter()
+                    .map(|(_, text)| text.as_str())
+                    .collect::<String>(),
+                long
+            );
             assert_eq!(parts.iter().filter(|(starts, _)| *starts).count(), 1);
             assert_eq!(*last, (true, "next".into()));
         }

@@ -48,7 +48,11 @@ impl<'a> Matches<'a> {
         if !self.regex.is_match(line) {
             return;
         }
-        for text in self.regex.captures_iter(line).filter_map(|found| number_in(line, &found)) {
+        for text in self
+            .regex
+            .captures_iter(line)
+            .filter_map(|found| number_in(line, &found))
+        {
             let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
                 out.warn(&format!(
                     "metric `{}` matched `{}`, which is no finite number and was left out",
@@ -57,8 +61,12 @@ impl<'a> Matches<'a> {
                 ));
                 continue;
             };
-            (self.count, self.sum, self.min, self.max) =
-                (self.count + 1, self.sum + value, self.min.min(value), self.max.max(value));
+            (self.count, self.sum, self.min, self.max) = (
+                self.count + 1,
+                self.sum + value,
+                self.min.min(value),
+                self.max.max(value),
+            );
             if self.samples.len() < limits::SAMPLES {
                 self.samples.push(value);
             }
@@ -69,14 +77,30 @@ impl<'a> Matches<'a> {
         if self.count == 0 {
             return;
         }
-        let MetricRule { name, unit, better, .. } = self.rule.clone();
-        let measurement = Measurement { name, unit, better: Some(better), primary: true, ..Measurement::default() };
+        let MetricRule {
+            name, unit, better, ..
+        } = self.rule.clone();
+        let measurement = Measurement {
+            name,
+            unit,
+            better: Some(better),
+            primary: true,
+            ..Measurement::default()
+        };
         if self.count == self.samples.len() as u64 {
-            return out.findings.measurements.push(measurement.with_samples(self.samples));
+            return out
+                .findings
+                .measurements
+                .push(measurement.with_samples(self.samples));
         }
         out.warn(&format!("metric `{}` has over 100,000 samples: its mean, min and max cover them all, and only the raw output keeps them", self.rule.name));
         let mean = Some(self.sum / self.count as f64).filter(|mean| mean.is_finite());
-        out.findings.measurements.push(Measurement { mean, min: Some(self.min), max: Some(self.max), ..measurement });
+        out.findings.measurements.push(Measurement {
+            mean,
+            min: Some(self.min),
+            max: Some(self.max),
+            ..measurement
+        });
     }
 }
 
@@ -87,19 +111,38 @@ fn number_in<'a>(line: &'a str, found: &regex::Captures<'a>) -> Option<&'a str> 
         || (value.start() == whole.start() && line[..value.start()].ends_with(','));
     let around = || {
         let is_part = |byte: &u8| b"0123456789.,".contains(byte);
-        let before = line[..value.start()].bytes().rev().take(40).take_while(is_part).count();
-        let after = line[value.end()..].bytes().take(40).take_while(is_part).count();
-        line[value.start() - before..value.end() + after].trim().trim_matches(['.', ','])
+        let before = line[..value.start()]
+            .bytes()
+            .rev()
+            .take(40)
+            .take_while(is_part)
+            .count();
+        let after = line[value.end()..]
+            .bytes()
+            .take(40)
+            .take_while(is_part)
+            .count();
+        line[value.start() - before..value.end() + after]
+            .trim()
+            .trim_matches(['.', ','])
     };
-    let is_one =
-        |text: &&str| text::pattern!(r"^[-+]?(\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$").is_match(text);
-    is_cut.then(around).filter(is_one).or(Some(value.as_str().trim()))
+    let is_one = |text: &&str| {
+        text::pattern!(r"^[-+]?(\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$")
+            .is_match(text)
+    };
+    is_cut
+        .then(around)
+        .filter(is_one)
+        .or(Some(value.as_str().trim()))
 }
 
 /// With rules that name paths, only those numbers are metrics.
 pub fn pick_from_json(rules: &[MetricRule], numbers: &mut Vec<Measurement>) {
     let pick = |rule: &MetricRule| {
-        let found = numbers.iter().find(|one| Some(&one.name) == rule.json.as_ref())?.clone();
+        let found = numbers
+            .iter()
+            .find(|one| Some(&one.name) == rule.json.as_ref())?
+            .clone();
         Some(Measurement {
             name: rule.name.clone(),
             unit: rule.unit.clone(),

@@ -40,7 +40,9 @@ trait Parser {
     fn finish(&mut self, out: &mut Collector<'_>);
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     Armcl,
@@ -71,7 +73,9 @@ impl Format {
     ];
 
     pub fn word(self) -> String {
-        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().into()).unwrap_or_default()
+        clap::ValueEnum::to_possible_value(&self)
+            .map(|value| value.get_name().into())
+            .unwrap_or_default()
     }
 
     pub fn has_tests(self) -> bool {
@@ -88,7 +92,10 @@ impl Format {
         match self {
             Self::Cts | Self::Gtest | Self::Ocltst => test.into(),
             // Only these are special in every dialect, and C++'s rejects an escape before other signs.
-            _ => format!("^{}$", crate::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")),
+            _ => format!(
+                "^{}$",
+                crate::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")
+            ),
         }
     }
 
@@ -130,7 +137,14 @@ mod tests;
 #[cfg(test)]
 fn read(format: Format, text: &str) -> Findings {
     let mut ignore = |_: &Verdict<'_>| {};
-    let mut reader = Reader::new(Setup { format: Some(format), is_saved_log: true, ..Setup::default() }, &mut ignore);
+    let mut reader = Reader::new(
+        Setup {
+            format: Some(format),
+            is_saved_log: true,
+            ..Setup::default()
+        },
+        &mut ignore,
+    );
     reader.feed(crate::event::Stream::Stdout, text.as_bytes());
     reader.finish().findings
 }

@@ -38,11 +38,20 @@ impl<'a> Symptoms<'a> {
             symptoms: Vec<Symptom>,
         }
         let name = "meta/symptoms.toml";
-        Ok(TomlFile::bundled(name, bundle::file(name).unwrap_or_default()).parse::<File>()?.symptoms)
+        Ok(
+            TomlFile::bundled(name, bundle::file(name).unwrap_or_default())
+                .parse::<File>()?
+                .symptoms,
+        )
     }
 
     pub fn new(symptoms: &'a [Symptom]) -> Self {
-        Self { unseen: symptoms.iter().collect(), lines: 0, any: None, seen: Vec::new() }
+        Self {
+            unseen: symptoms.iter().collect(),
+            lines: 0,
+            any: None,
+            seen: Vec::new(),
+        }
     }
 
     pub fn line(&mut self, line: &str) {
@@ -55,7 +64,12 @@ impl<'a> Symptoms<'a> {
             return;
         }
         self.unseen.retain(|symptom| {
-            let Some(found) = symptom.regex.is_match(line).then(|| symptom.regex.captures(line)).flatten() else {
+            let Some(found) = symptom
+                .regex
+                .is_match(line)
+                .then(|| symptom.regex.captures(line))
+                .flatten()
+            else {
                 return true;
             };
             let fill = |template: &str| {
@@ -63,7 +77,10 @@ impl<'a> Symptoms<'a> {
                 found.expand(text::head(template, limits::TEXT_BYTES), &mut filled);
                 filled
             };
-            self.seen.push((Diagnosis::new(&symptom.code, fill(&symptom.cause), fill(&symptom.cure)), symptom.fatal));
+            self.seen.push((
+                Diagnosis::new(&symptom.code, fill(&symptom.cause), fill(&symptom.cure)),
+                symptom.fatal,
+            ));
             false
         });
     }

@@ -6,20 +6,47 @@ use crate::record::Better;
 use proptest::prelude::*;
 
 const LOGS: [(Format, &str); 8] = [
-    (Format::Ckw, include_str!("../../tests/fixtures/suites/ckw.log")),
-    (Format::Cts, include_str!("../../tests/fixtures/suites/cts-image-streams-2d.log")),
-    (Format::Ocltst, include_str!("../../tests/fixtures/suites/ocltst-memcombine.log")),
-    (Format::Clpeak, include_str!("../../tests/fixtures/suites/clpeak-h100.log")),
-    (Format::Gtest, include_str!("../../tests/fixtures/suites/gtest.log")),
-    (Format::GoogleBenchmark, include_str!("../../tests/fixtures/suites/google-benchmark.json")),
-    (Format::GoogleBenchmark, include_str!("../../tests/fixtures/suites/google-benchmark.log")),
-    (Format::Json, "{\"execution_time\": 1.25, \"state\": {\"n\": [10, 20], \"s\": \"a,}\\\"\"}, \"z\": 345}\n"),
+    (
+        Format::Ckw,
+        include_str!("../../tests/fixtures/suites/ckw.log"),
+    ),
+    (
+        Format::Cts,
+        include_str!("../../tests/fixtures/suites/cts-image-streams-2d.log"),
+    ),
+    (
+        Format::Ocltst,
+        include_str!("../../tests/fixtures/suites/ocltst-memcombine.log"),
+    ),
+    (
+        Format::Clpeak,
+        include_str!("../../tests/fixtures/suites/clpeak-h100.log"),
+    ),
+    (
+        Format::Gtest,
+        include_str!("../../tests/fixtures/suites/gtest.log"),
+    ),
+    (
+        Format::GoogleBenchmark,
+        include_str!("../../tests/fixtures/suites/google-benchmark.json"),
+    ),
+    (
+        Format::GoogleBenchmark,
+        include_str!("../../tests/fixtures/suites/google-benchmark.log"),
+    ),
+    (
+        Format::Json,
+        "{\"execution_time\": 1.25, \"state\": {\"n\": [10, 20], \"s\": \"a,}\\\"\"}, \"z\": 345}\n",
+    ),
 ];
 
 fn counts(format: Format, log: &str) -> ([u64; 4], bool) {
     let findings = read(format, log);
     let counts = findings.counts;
-    ([counts.passed, counts.failed, counts.crashed, counts.skipped], findings.complete && findings.faults.is_empty())
+    (
+        [counts.passed, counts.failed, counts.crashed, counts.skipped],
+        findings.complete && findings.faults.is_empty(),
+    )
 }
 
 proptest! {
@@ -50,20 +77,36 @@ proptest! {
 #[test]
 fn cts_traps() {
     let cases = [
-        ("a...\nTesting...\nA test passed\nno line breaka passed\nPASSED test.\n", [1, 0, 0, 0], true),
+        (
+            "a...\nTesting...\nA test passed\nno line breaka passed\nPASSED test.\n",
+            [1, 0, 0, 0],
+            true,
+        ),
         (
             "a...\nERROR: Unable to create testing context! (x)\nb...\nb passed\nFAILED 1 of 2 tests.\n",
             [1, 1, 0, 0],
             true,
         ),
-        ("a...\na passed\nFAILED 1 of 9 sub-tests.\nPASSED test.\n", [1, 0, 0, 0], false),
+        (
+            "a...\na passed\nFAILED 1 of 9 sub-tests.\nPASSED test.\n",
+            [1, 0, 0, 0],
+            false,
+        ),
         (
             "a...\na skipped (requires at least OpenCL version 2.0, but no)\nPASSED sub-test.\nPASSED test.\n",
             [0, 0, 0, 1],
             true,
         ),
-        ("[CL_R CL_FLOAT 1]\n[CL_A CL_FLOAT 1]\nFAILED: [CL_A CL_FLOAT 1]\nFAILED 1 of 2 tests.\n", [1, 1, 0, 0], true),
-        ("Device does not support images. Skipping test.\n", [0, 0, 0, 1], true),
+        (
+            "[CL_R CL_FLOAT 1]\n[CL_A CL_FLOAT 1]\nFAILED: [CL_A CL_FLOAT 1]\nFAILED 1 of 2 tests.\n",
+            [1, 1, 0, 0],
+            true,
+        ),
+        (
+            "Device does not support images. Skipping test.\n",
+            [0, 0, 0, 1],
+            true,
+        ),
         (
             "Requesting a device based on x\na...\nRequesting a device based on x\nb...\nb passed\nPASSED test.\n",
             [1, 0, 0, 0],
@@ -77,13 +120,20 @@ fn cts_traps() {
         Format::Cts,
         "2D...\n[CL_RG   CL_FLOAT   2] - CL_FILTER_LINEAR\nERROR: x\nFAILED: [CL_RG   CL_FLOAT   2] - CL_FILTER_LINEAR\n2D FAILED\nFAILED test.\n",
     );
-    assert_eq!(image.failures[0].message, "image format [CL_RG CL_FLOAT 2] - CL_FILTER_LINEAR\nERROR: x");
+    assert_eq!(
+        image.failures[0].message,
+        "image format [CL_RG CL_FLOAT 2] - CL_FILTER_LINEAR\nERROR: x"
+    );
     let odd = read(
         Format::Cts,
         "a...\nERROR: mismatch\nPerformance Number copy (in GB/s, higher is better): 2.5\na passed\n",
     );
     assert_eq!(
-        (odd.warnings.len(), odd.measurements[0].mean, odd.measurements[0].better),
+        (
+            odd.warnings.len(),
+            odd.measurements[0].mean,
+            odd.measurements[0].better
+        ),
         (1, Some(2.5), Some(Better::Higher))
     );
 }
@@ -100,28 +150,52 @@ fn ocltst_traps() {
     );
     assert_eq!(findings.failures[0].message, "a.cpp:3 - wrong\nbad data");
     assert_eq!(
-        findings.measurements.iter().map(|one| (one.name.as_str(), one.mean, one.better)).collect::<Vec<_>>(),
+        findings
+            .measurements
+            .iter()
+            .map(|one| (one.name.as_str(), one.mean, one.better))
+            .collect::<Vec<_>>(),
         [("copy", Some(12.5), Some(Better::Higher))]
     );
-    assert!(!counts(Format::Ocltst, "Total Failed Tests: 1 (100.00%)\nTotal Run Tests: 1 (100.00%)\n").1);
+    assert!(
+        !counts(
+            Format::Ocltst,
+            "Total Failed Tests: 1 (100.00%)\nTotal Run Tests: 1 (100.00%)\n"
+        )
+        .1
+    );
 }
 
 #[test]
 fn clpeak_keeps_devices_apart() {
     let device = |name: &str, value: &str| {
-        format!("Device: {name}\nGlobal memory bandwidth (GBPS)\nfloat : {value}\nKernel launch latency : 1.00 us\n")
+        format!(
+            "Device: {name}\nGlobal memory bandwidth (GBPS)\nfloat : {value}\nKernel launch latency : 1.00 us\n"
+        )
     };
-    let findings = read(Format::Clpeak, &(device("A", "1.50") + &device("B", "clFinish (-5)")));
+    let findings = read(
+        Format::Clpeak,
+        &(device("A", "1.50") + &device("B", "clFinish (-5)")),
+    );
     assert_eq!(
-        (findings.measurements[0].test.as_deref(), findings.failures[0].test.as_str()),
-        (Some("A/Global memory bandwidth"), "B/Global memory bandwidth")
+        (
+            findings.measurements[0].test.as_deref(),
+            findings.failures[0].test.as_str()
+        ),
+        (
+            Some("A/Global memory bandwidth"),
+            "B/Global memory bandwidth"
+        )
     );
 }
 
 #[test]
 fn ckw_and_gtest_failures_outside_a_verdict_count() {
     assert_eq!(
-        counts(Format::Ckw, "ATest\nTEST 0: [FAILED]\n  what():  One or more tests failed\n"),
+        counts(
+            Format::Ckw,
+            "ATest\nTEST 0: [FAILED]\n  what():  One or more tests failed\n"
+        ),
         ([0, 1, 0, 0], true)
     );
     let teardown = "[ RUN      ] A.b\nx[       OK ] A.b (1 ms)\n[==========] 1 test from 1 test suite ran. (1 ms total)\n[  PASSED  ] 1 test.\n[  FAILED  ] 0 tests, listed below:\n";
@@ -135,7 +209,11 @@ fn json_among_other_text_gives_samples() {
         "starting {\n{\"a\": {\"t\": 1, \"bad\": NaN}}\nnoise\n{\"a\": {\"t\": [2, 3]}, \"s\": \"NaN\"}\ndone\n",
     );
     assert_eq!(
-        findings.measurements.iter().map(|one| (one.name.as_str(), &one.samples[..])).collect::<Vec<_>>(),
+        findings
+            .measurements
+            .iter()
+            .map(|one| (one.name.as_str(), &one.samples[..]))
+            .collect::<Vec<_>>(),
         [("a.t", &[1.0, 2.0, 3.0][..])]
     );
     assert!(findings.complete && !read(Format::Json, "{\"a\": 1,\n\"b\": oops}\n").complete);
@@ -145,9 +223,21 @@ fn json_among_other_text_gives_samples() {
 fn restarts_do_not_add_measurements_without_end() {
     let start = || {
         let measurements = vec![Default::default(); limits::MEASUREMENTS / 2];
-        Reading { findings: Findings { measurements, ..Findings::default() }, ..Reading::default() }
+        Reading {
+            findings: Findings {
+                measurements,
+                ..Findings::default()
+            },
+            ..Reading::default()
+        }
     };
     let mut whole = Reading::default();
     (0..5).for_each(|_| whole.absorb(start()));
-    assert_eq!((whole.findings.measurements.len(), whole.findings.warnings.len()), (limits::MEASUREMENTS, 1));
+    assert_eq!(
+        (
+            whole.findings.measurements.len(),
+            whole.findings.warnings.len()
+        ),
+        (limits::MEASUREMENTS, 1)
+    );
 }

@@ -8,8 +8,18 @@ use serde::{Deserialize, Serialize};
 #[serde(tag = "workbench", rename_all = "kebab-case")]
 pub enum Finding {
     Device(OpenClDevice),
-    Figure { test: Option<String>, name: String, unit: String, better: Better, samples: Vec<f64> },
-    Check { test: String, status: TestStatus, message: String },
+    Figure {
+        test: Option<String>,
+        name: String,
+        unit: String,
+        better: Better,
+        samples: Vec<f64>,
+    },
+    Check {
+        test: String,
+        status: TestStatus,
+        message: String,
+    },
     End,
 }
 
@@ -24,17 +34,39 @@ impl Workbench {
 
 impl Parser for Workbench {
     fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        let Ok(finding) = serde_json::from_str(line) else { return false };
+        let Ok(finding) = serde_json::from_str(line) else {
+            return false;
+        };
         out.findings.complete = matches!(finding, Finding::End);
         match finding {
             Finding::Device(device) => out.findings.device = Some(device),
-            Finding::Figure { test, name, unit, better, samples } => out.measure(
-                Measurement { test, name, unit, better: Some(better), primary: true, ..Measurement::default() }
-                    .with_samples(samples),
+            Finding::Figure {
+                test,
+                name,
+                unit,
+                better,
+                samples,
+            } => out.measure(
+                Measurement {
+                    test,
+                    name,
+                    unit,
+                    better: Some(better),
+                    primary: true,
+                    ..Measurement::default()
+                }
+                .with_samples(samples),
             ),
-            Finding::Check { test, status, message } => {
-                out.verdict(Verdict { test: &test, id: None, status, message: &message })
-            }
+            Finding::Check {
+                test,
+                status,
+                message,
+            } => out.verdict(Verdict {
+                test: &test,
+                id: None,
+                status,
+                message: &message,
+            }),
             Finding::End => {}
         }
         true

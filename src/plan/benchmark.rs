@@ -26,7 +26,14 @@ impl Benchmark {
     pub fn new(repetitions: Repetitions, clocks: ClockRequest) -> Self {
         // Small enough for any JSON reader, and to type.
         let seed = fastrand::u64(..1_000_000);
-        Self { repetitions, retries: Self::RETRIES, clocks, cooldown: None, sleep: None, seed }
+        Self {
+            repetitions,
+            retries: Self::RETRIES,
+            clocks,
+            cooldown: None,
+            sleep: None,
+            seed,
+        }
     }
 }
 
@@ -46,9 +53,10 @@ impl Repetitions {
     /// `None` if a setting of `auto` is given for a fixed number.
     pub fn tuned(self, wanted: Option<Percent>, limit: Option<Span>) -> Option<Self> {
         match self {
-            Self::Auto { precision, budget } => {
-                Some(Self::Auto { precision: wanted.unwrap_or(precision), budget: limit.unwrap_or(budget) })
-            }
+            Self::Auto { precision, budget } => Some(Self::Auto {
+                precision: wanted.unwrap_or(precision),
+                budget: limit.unwrap_or(budget),
+            }),
             exactly => (wanted.is_none() && limit.is_none()).then_some(exactly),
         }
     }
@@ -66,7 +74,10 @@ impl FromStr for Repetitions {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.parse() {
             Ok(count @ 1..=Self::MOST) => Ok(Self::Exactly(count)),
-            _ if text == "auto" => Ok(Self::Auto { precision: Percent(0.01), budget: Span(Duration::from_secs(600)) }),
+            _ if text == "auto" => Ok(Self::Auto {
+                precision: Percent(0.01),
+                budget: Span(Duration::from_secs(600)),
+            }),
             _ => Err(format!("give a number from 1 to {}, or auto", Self::MOST)),
         }
     }
@@ -93,7 +104,14 @@ impl Plan {
     /// The flags that would ask for this plan's conditions again.
     pub fn flags(&self) -> Vec<String> {
         let mut flags = Vec::new();
-        if let Some(Benchmark { repetitions, clocks, cooldown, sleep, .. }) = &self.benchmark {
+        if let Some(Benchmark {
+            repetitions,
+            clocks,
+            cooldown,
+            sleep,
+            ..
+        }) = &self.benchmark
+        {
             match repetitions {
                 Repetitions::Exactly(count) => flags.push(format!("--repetitions={count}")),
                 Repetitions::Auto { precision, budget } => flags.extend([
@@ -106,7 +124,11 @@ impl Plan {
             flags.extend(cooldown.map(|cooldown| format!("--cooldown={}C", cooldown.celsius)));
             flags.extend(sleep.map(|pause| format!("--sleep={pause}")));
         }
-        flags.extend(self.target.as_ref().map(|target| format!("--target={}", target.name)));
+        flags.extend(
+            self.target
+                .as_ref()
+                .map(|target| format!("--target={}", target.name)),
+        );
         flags.extend(self.cpus.as_ref().map(|cpus| format!("--cpus={cpus}")));
         if let Some(profiling) = &self.profiling {
             flags.extend(self.command.as_ref().map(|_| "--profile".into()));
@@ -114,13 +136,32 @@ impl Plan {
                 (profiling.intercept != Default::default())
                     .then(|| format!("--intercept={}", profiling.intercept.word())),
             );
-            flags.extend(profiling.local_sizes.iter().map(|size| format!("--lws={size}")));
-            flags.extend(profiling.capture.iter().map(|capture| format!("--capture={capture}")));
+            flags.extend(
+                profiling
+                    .local_sizes
+                    .iter()
+                    .map(|size| format!("--lws={size}")),
+            );
+            flags.extend(
+                profiling
+                    .capture
+                    .iter()
+                    .map(|capture| format!("--capture={capture}")),
+            );
             flags.extend(profiling.details.then(|| "--dvdt-prof".into()));
-            flags.extend(profiling.forwarder.iter().map(|path| format!("--forwarder={}", path.display())));
+            flags.extend(
+                profiling
+                    .forwarder
+                    .iter()
+                    .map(|path| format!("--forwarder={}", path.display())),
+            );
         }
-        let driver =
-            self.launch.opencl.as_ref().and_then(|opencl| opencl.driver.as_ref()).filter(|_| self.command.is_none());
+        let driver = self
+            .launch
+            .opencl
+            .as_ref()
+            .and_then(|opencl| opencl.driver.as_ref())
+            .filter(|_| self.command.is_none());
         flags.extend(driver.map(|path| format!("--opencl-library={}", path.display())));
         flags
     }

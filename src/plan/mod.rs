@@ -57,14 +57,32 @@ pub struct Plan {
 impl Plan {
     /// With no program, and nothing to build.
     fn new(launch: Launch, settings: RunSettings) -> Self {
-        let RunSettings { name, tags, cpus, waits, request, selection, benchmark, profiling, .. } = settings;
-        let once = |benchmark: Benchmark| Benchmark { repetitions: Repetitions::Exactly(1), retries: 0, ..benchmark };
-        let benchmark = if profiling.as_ref().is_some_and(|asked| asked.capture.is_some()) {
+        let RunSettings {
+            name,
+            tags,
+            cpus,
+            waits,
+            request,
+            selection,
+            benchmark,
+            profiling,
+            ..
+        } = settings;
+        let once = |benchmark: Benchmark| Benchmark {
+            repetitions: Repetitions::Exactly(1),
+            retries: 0,
+            ..benchmark
+        };
+        let benchmark = if profiling
+            .as_ref()
+            .is_some_and(|asked| asked.capture.is_some())
+        {
             benchmark.map(once)
         } else {
             benchmark
         };
-        let (program, command, roots, builds, built, target, instance, known_failures, warnings) = Default::default();
+        let (program, command, roots, builds, built, target, instance, known_failures, warnings) =
+            Default::default();
         Self {
             program,
             command,

@@ -33,8 +33,14 @@ impl FromStr for Capture {
         let found = form.captures(&text).ok_or(
             "write all, or a kernel's name or a part of it, with * for any text and #N for its Nth dispatch, from 1",
         )?;
-        let number = found.get(2).map_or(Ok(1), |number| number.as_str().parse()).unwrap_or(1);
-        Ok(Self { kernels: (text != "all").then(|| (found[1].into(), number)), limit: 1 << 30 })
+        let number = found
+            .get(2)
+            .map_or(Ok(1), |number| number.as_str().parse())
+            .unwrap_or(1);
+        Ok(Self {
+            kernels: (text != "all").then(|| (found[1].into(), number)),
+            limit: 1 << 30,
+        })
     }
 }
 
@@ -75,24 +81,44 @@ impl FromStr for LocalSize {
     fn from_str(text: &str) -> Result<Self, String> {
         let parse = || {
             let (kernel, size) = text.split_once([':', '='])?;
-            let is_name = !kernel.is_empty() && kernel.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let numbers: Option<Vec<u32>> = size.split(',').map(|number| number.parse().ok()).collect();
+            let is_name = !kernel.is_empty()
+                && kernel
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let numbers: Option<Vec<u32>> =
+                size.split(',').map(|number| number.parse().ok()).collect();
             let lws = match numbers {
                 None if size.eq_ignore_ascii_case("null") => None,
                 Some(numbers) if numbers.iter().all(|number| *number == 0) => None,
-                numbers => Some(numbers.filter(|numbers| numbers.len() <= 3 && !numbers.contains(&0))?),
+                numbers => {
+                    Some(numbers.filter(|numbers| numbers.len() <= 3 && !numbers.contains(&0))?)
+                }
             };
-            (is_name || kernel == "*").then(|| Self { kernel: kernel.into(), lws, dispatches: 0 })
+            (is_name || kernel == "*").then(|| Self {
+                kernel: kernel.into(),
+                lws,
+                dispatches: 0,
+            })
         };
-        parse()
-            .ok_or_else(|| "write a kernel's name or *, a colon, and one to three sizes or null: gemm_mm:4,16".into())
+        parse().ok_or_else(|| {
+            "write a kernel's name or *, a colon, and one to three sizes or null: gemm_mm:4,16"
+                .into()
+        })
     }
 }
 
 impl std::fmt::Display for LocalSize {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let numbers = self.lws.as_ref().map(|lws| lws.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
-        write!(f, "{}:{}", self.kernel, numbers.as_deref().unwrap_or("null"))
+        let numbers = self
+            .lws
+            .as_ref()
+            .map(|lws| lws.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
+        write!(
+            f,
+            "{}:{}",
+            self.kernel,
+            numbers.as_deref().unwrap_or("null")
+        )
     }
 }
 
@@ -106,7 +132,16 @@ mod tests {
         let read = |text: &str| text.parse::<LocalSize>().ok().map(|size| size.to_string());
         assert_eq!(read("k_1=4,16").unwrap(), "k_1:4,16");
         assert_eq!(read("*:0").unwrap(), "*:null");
-        for wrong in ["k", ":4", "k:", "k:4,0", "k:1,2,3,4", "a b:4", "k:-1", "k:99999999999"] {
+        for wrong in [
+            "k",
+            ":4",
+            "k:",
+            "k:4,0",
+            "k:1,2,3,4",
+            "a b:4",
+            "k:-1",
+            "k:99999999999",
+        ] {
             assert_eq!(read(wrong), None, "{wrong}");
         }
     }

@@ -41,8 +41,12 @@ pub struct Shard {
 impl FromStr for Shard {
     type Err = String;
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let shard =
-            text.split_once('/').and_then(|(part, of)| Some(Self { part: part.parse().ok()?, of: of.parse().ok()? }));
+        let shard = text.split_once('/').and_then(|(part, of)| {
+            Some(Self {
+                part: part.parse().ok()?,
+                of: of.parse().ok()?,
+            })
+        });
         shard
             .filter(|shard| (1..=shard.of).contains(&shard.part) && shard.of <= 100_000)
             .ok_or_else(|| "write it like 2/4; parts count from 1".into())
@@ -66,22 +70,38 @@ pub struct KnownFailures {
 
 impl KnownFailures {
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut known, mut weight, text) = (Self::default(), 0, limits::KNOWN_FAILURES.read(path)?);
-        let lines = text.lines().map(|line| line.split(" # ").next().unwrap_or_default().trim());
-        for (index, line) in lines.enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
+        let (mut known, mut weight, text) =
+            (Self::default(), 0, limits::KNOWN_FAILURES.read(path)?);
+        let lines = text
+            .lines()
+            .map(|line| line.split(" # ").next().unwrap_or_default().trim());
+        for (index, line) in lines
+            .enumerate()
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        {
             if line.contains('*') {
                 weight += limits::weight(line.split('*'));
                 if weight > limits::WILDCARD_BYTES {
-                    let (place, limit) =
-                        (format!("{}:{}", path.display(), index + 1), limits::bytes(limits::WILDCARD_BYTES));
-                    return Err(Error::usage(format!("{place}: the lines with a `*` take more than {limit}"))
-                        .help("use whole names, or fewer and wider patterns"));
+                    let (place, limit) = (
+                        format!("{}:{}", path.display(), index + 1),
+                        limits::bytes(limits::WILDCARD_BYTES),
+                    );
+                    return Err(Error::usage(format!(
+                        "{place}: the lines with a `*` take more than {limit}"
+                    ))
+                    .help("use whole names, or fewer and wider patterns"));
                 }
-                let source = format!("^{}$", line.split('*').map(regex::escape).collect::<Vec<_>>().join(".*"));
+                let source = format!(
+                    "^{}$",
+                    line.split('*')
+                        .map(regex::escape)
+                        .collect::<Vec<_>>()
+                        .join(".*")
+                );
                 known.patterns.push((
-                    source
-                        .parse()
-                        .map_err(|cause| Error::usage(format!("{}:{}: {cause}", path.display(), index + 1)))?,
+                    source.parse().map_err(|cause| {
+                        Error::usage(format!("{}:{}: {cause}", path.display(), index + 1))
+                    })?,
                     index,
                 ));
             } else {
@@ -93,15 +113,22 @@ impl KnownFailures {
 
     /// The line of the first part, if every part is covered.
     pub fn entry_for_all(&self, parts: &[String]) -> Option<usize> {
-        parts.iter().map(|part| self.entry_for(part)).collect::<Option<Vec<usize>>>()?.first().copied()
+        parts
+            .iter()
+            .map(|part| self.entry_for(part))
+            .collect::<Option<Vec<usize>>>()?
+            .first()
+            .copied()
     }
 
     /// The line that covers `test`.
     pub fn entry_for(&self, test: &str) -> Option<usize> {
-        self.exact
-            .get(test)
-            .copied()
-            .or_else(|| self.patterns.iter().find(|(pattern, _)| pattern.is_match(test)).map(|(_, line)| *line))
+        self.exact.get(test).copied().or_else(|| {
+            self.patterns
+                .iter()
+                .find(|(pattern, _)| pattern.is_match(test))
+                .map(|(_, line)| *line)
+        })
     }
 }
 

@@ -16,7 +16,10 @@ const BLOCK: u64 = 1 << 20;
 
 fn pattern(index: usize) -> u32 {
     let index = index as u32;
-    index.wrapping_mul(index).wrapping_mul(2_654_435_761).wrapping_add(index)
+    index
+        .wrapping_mul(index)
+        .wrapping_mul(2_654_435_761)
+        .wrapping_add(index)
 }
 
 struct Reads {
@@ -42,12 +45,20 @@ impl Variant for Reads {
     fn verify(&self, sums: &[u8]) -> Result<()> {
         let (width, loads, group) = (self.width, self.loads, self.range.local[0]);
         // The step is prime, so the items that are checked have every place in a group. The last is checked too.
-        for (item, found) in words(sums).enumerate().filter(|(item, _)| item % 251 == 0 || item + 1 == self.sums()) {
-            let vectors = (0..loads).map(|load| item / group * group * loads + item % group + load * group);
-            let expected =
-                vectors.flat_map(|vector| vector * width..(vector + 1) * width).map(pattern).fold(0, u32::wrapping_add);
+        for (item, found) in words(sums)
+            .enumerate()
+            .filter(|(item, _)| item % 251 == 0 || item + 1 == self.sums())
+        {
+            let vectors =
+                (0..loads).map(|load| item / group * group * loads + item % group + load * group);
+            let expected = vectors
+                .flat_map(|vector| vector * width..(vector + 1) * width)
+                .map(pattern)
+                .fold(0, u32::wrapping_add);
             if found != expected {
-                return Err(wrong(format!("work-item {item} read a sum of {found}, not {expected}")));
+                return Err(wrong(format!(
+                    "work-item {item} read a sum of {found}, not {expected}"
+                )));
             }
         }
         Ok(())
@@ -58,12 +69,28 @@ impl Probe<'_> {
     pub(super) fn bandwidth(&self) -> Result<Answer> {
         let (session, bytes) = (&self.session, self.memory / BLOCK * BLOCK);
         if bytes < (4 * session.device.number(Device::CACHE_SIZE)).max(16 * BLOCK) {
-            return Ok(Answer::Unsupported("there is too little memory to get past the caches"));
+            return Ok(Answer::Unsupported(
+                "there is too little memory to get past the caches",
+            ));
         }
-        let shapes = if self.is_cpu { &FOR_CPUS[..] } else { &FOR_GPUS };
-        let kernels: String = shapes.iter().map(|(width, loads, _)| format!("READ({width}, {loads})\n")).collect();
-        let program = session.program((include_str!("bandwidth.cl").to_owned() + &kernels).as_bytes(), false, "")?;
-        let (data, sums) = (Rc::new(session.buffer(bytes, 0)?), Rc::new(session.buffer(bytes / 128, 0)?));
+        let shapes = if self.is_cpu {
+            &FOR_CPUS[..]
+        } else {
+            &FOR_GPUS
+        };
+        let kernels: String = shapes
+            .iter()
+            .map(|(width, loads, _)| format!("READ({width}, {loads})\n"))
+            .collect();
+        let program = session.program(
+            (include_str!("bandwidth.cl").to_owned() + &kernels).as_bytes(),
+            false,
+            "",
+        )?;
+        let (data, sums) = (
+            Rc::new(session.buffer(bytes, 0)?),
+            Rc::new(session.buffer(bytes / 128, 0)?),
+        );
         let fill = session.kernel(&program, "fill")?;
         session.bind(&fill, 0, Argument::from(&data))?;
         session.run(&fill, &self.range(&fill, data.size / 64, 256))?;
@@ -71,9 +98,22 @@ impl Probe<'_> {
         let variant = |&(width, loads, group): &Shape| {
             let kernel = session.kernel(&program, &format!("read_{width}_{loads}"))?;
             session.bind_all(&kernel, [&data, &sums].map(Argument::from))?;
-            Ok(Reads { range: self.range(&kernel, data.size / (4 * width * loads), group), kernel, width, loads })
+            Ok(Reads {
+                range: self.range(&kernel, data.size / (4 * width * loads), group),
+                kernel,
+                width,
+                loads,
+            })
         };
-        let samples = self.sample_fastest(&shapes.iter().map(variant).collect::<Result<Vec<_>>>()?, &sums)?;
-        Ok(Answer::Figures(vec![Figure { name: "bandwidth".into(), unit: "GB/s", better: Better::Higher, samples }]))
+        let samples = self.sample_fastest(
+            &shapes.iter().map(variant).collect::<Result<Vec<_>>>()?,
+            &sums,
+        )?;
+        Ok(Answer::Figures(vec![Figure {
+            name: "bandwidth".into(),
+            unit: "GB/s",
+            better: Better::Higher,
+            samples,
+        }]))
     }
 }

@@ -40,10 +40,18 @@ impl Variant for Chains {
 
     fn verify(&self, sums: &[u8]) -> Result<()> {
         let (width, places) = (self.width, self.range.local[0].min(16));
-        let expected: Vec<u32> = (0..places * width).map(|index| self.expected(index / width, index % width)).collect();
-        let mismatch = words(sums).zip(expected.iter().cycle()).position(|(found, expected)| found != *expected);
+        let expected: Vec<u32> = (0..places * width)
+            .map(|index| self.expected(index / width, index % width))
+            .collect();
+        let mismatch = words(sums)
+            .zip(expected.iter().cycle())
+            .position(|(found, expected)| found != *expected);
         mismatch.map_or(Ok(()), |index| {
-            Err(wrong(format!("work-item {} did not compute its {} steps", index / width, self.steps)))
+            Err(wrong(format!(
+                "work-item {} did not compute its {} steps",
+                index / width,
+                self.steps
+            )))
         })
     }
 }
@@ -51,12 +59,16 @@ impl Variant for Chains {
 impl Chains {
     /// For a work-item at `place` among 16.
     fn expected(&self, place: usize, lane: usize) -> u32 {
-        let mut x: Vec<u32> = (0..self.chains).map(|chain| seed((place + chain) * self.width + lane)).collect();
+        let mut x: Vec<u32> = (0..self.chains)
+            .map(|chain| seed((place + chain) * self.width + lane))
+            .collect();
         if !self.is_integer {
             return ((x.iter().sum::<u32>() as usize + self.chains * self.steps) as f32).to_bits();
         }
         for chain in (0..self.steps).flat_map(|_| 0..self.chains) {
-            x[chain] = x[chain].wrapping_mul(x[(chain + self.chains / 2) % self.chains]).wrapping_add(1);
+            x[chain] = x[chain]
+                .wrapping_mul(x[(chain + self.chains / 2) % self.chains])
+                .wrapping_add(1);
         }
         x.into_iter().fold(0, u32::wrapping_add)
     }
@@ -90,12 +102,20 @@ impl Probe<'_> {
         let kernels = shapes.iter().enumerate().map(|(index, (width, chains))| {
             format!(
                 "CHAINED(chains{index}, {}, {chains})\n",
-                if *width > 1 { width.to_string() } else { String::new() }
+                if *width > 1 {
+                    width.to_string()
+                } else {
+                    String::new()
+                }
             )
         });
         let options = format!(
             "-DTYPE={scalar} -DSTEPS={per_round} -DSUM={}",
-            if is_integer { "uint -DIS_INTEGER" } else { "float" }
+            if is_integer {
+                "uint -DIS_INTEGER"
+            } else {
+                "float"
+            }
         );
         let program = session.program(
             (pragma + include_str!("compute.cl") + &kernels.collect::<String>()).as_bytes(),
@@ -103,18 +123,55 @@ impl Probe<'_> {
             &options,
         )?;
 
-        let number = |value: u32| if is_integer { value.to_ne_bytes() } else { (value as f32).to_ne_bytes() };
-        let seeds = Rc::new(session.buffer_of(&(0..SEEDS).flat_map(|index| number(seed(index))).collect::<Vec<u8>>())?);
+        let number = |value: u32| {
+            if is_integer {
+                value.to_ne_bytes()
+            } else {
+                (value as f32).to_ne_bytes()
+            }
+        };
+        let seeds = Rc::new(
+            session.buffer_of(
+                &(0..SEEDS)
+                    .flat_map(|index| number(seed(index)))
+                    .collect::<Vec<u8>>(),
+            )?,
+        );
         let sums = Rc::new(session.buffer(MOST_OUTPUT as u64, 0)?);
         let variant = |(index, (width, chains)): (usize, (usize, usize))| {
             let kernel = session.kernel(&program, &format!("chains{index}"))?;
             let one = Argument::Bytes(number(1).into());
-            session.bind_all(&kernel, [Argument::from(&seeds), Argument::from(&sums), one.clone(), one])?;
+            session.bind_all(
+                &kernel,
+                [
+                    Argument::from(&seeds),
+                    Argument::from(&sums),
+                    one.clone(),
+                    one,
+                ],
+            )?;
             let range = self.range(&kernel, 0, if self.is_cpu { 16 } else { 256 });
-            self.sized(Chains { kernel, range, is_integer, width, chains, steps: 0 }, per_round, most_steps)
+            self.sized(
+                Chains {
+                    kernel,
+                    range,
+                    is_integer,
+                    width,
+                    chains,
+                    steps: 0,
+                },
+                per_round,
+                most_steps,
+            )
         };
-        let samples =
-            self.sample_fastest(&shapes.into_iter().enumerate().map(variant).collect::<Result<Vec<_>>>()?, &sums)?;
+        let samples = self.sample_fastest(
+            &shapes
+                .into_iter()
+                .enumerate()
+                .map(variant)
+                .collect::<Result<Vec<_>>>()?,
+            &sums,
+        )?;
         Ok(Answer::Figures(vec![Figure {
             name: name.into(),
             unit: if is_integer { "GIOPS" } else { "GFLOPS" },
@@ -125,9 +182,12 @@ impl Probe<'_> {
 
     /// Starts small, so that a slow GPU meets no watchdog, and grows until a dispatch takes long enough.
     fn sized(&self, mut variant: Chains, per_round: usize, most_steps: usize) -> Result<Chains> {
-        let wave = self.session.device.number(Device::COMPUTE_UNITS).max(1) as usize * variant.range.local[0] * 8;
+        let wave = self.session.device.number(Device::COMPUTE_UNITS).max(1) as usize
+            * variant.range.local[0]
+            * 8;
         let most_items = MOST_OUTPUT / (4 * variant.width);
-        let whole_groups = |items: usize| items.min(most_items) / variant.range.local[0] * variant.range.local[0];
+        let whole_groups =
+            |items: usize| items.min(most_items) / variant.range.local[0] * variant.range.local[0];
         (variant.range.global[0], variant.steps) = (whole_groups(wave), 128);
         for attempt in 0.. {
             self.session.bind(
@@ -135,13 +195,19 @@ impl Probe<'_> {
                 4,
                 Argument::Bytes(((variant.steps / per_round) as i32).to_ne_bytes().into()),
             )?;
-            let growth = (KERNEL_SECONDS / self.seconds(&variant.kernel, &variant.range)?).min(64.0) as usize;
-            let (steps, waves) = ((variant.steps * growth).min(most_steps), variant.range.global[0] / wave);
-            let items = (waves * (growth * variant.steps / steps.max(1))).min(most_items / wave) * wave;
+            let growth = (KERNEL_SECONDS / self.seconds(&variant.kernel, &variant.range)?).min(64.0)
+                as usize;
+            let (steps, waves) = (
+                (variant.steps * growth).min(most_steps),
+                variant.range.global[0] / wave,
+            );
+            let items =
+                (waves * (growth * variant.steps / steps.max(1))).min(most_items / wave) * wave;
             if attempt > 0 && (growth < 2 || attempt == 5) {
                 break;
             }
-            (variant.range.global[0], variant.steps) = (items.max(variant.range.global[0]), steps.max(variant.steps));
+            (variant.range.global[0], variant.steps) =
+                (items.max(variant.range.global[0]), steps.max(variant.steps));
         }
         Ok(variant)
     }

@@ -64,7 +64,11 @@ fn wrong(what: String) -> Error {
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
-    bytes.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word))
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_ne_bytes(*word))
 }
 
 impl<'a> Probe<'a> {
@@ -78,7 +82,11 @@ impl<'a> Probe<'a> {
         // On a board the device's memory is the system's, and more than it has free would be swapped or killed.
         let is_shared = is_cpu || device.number(Device::SHARES_HOST_MEMORY) != 0;
         let fitting = if is_shared {
-            (crate::build::free_memory() / 4).min((256 << 20).max(8 * device.number(Device::CACHE_SIZE)).min(512 << 20))
+            (crate::build::free_memory() / 4).min(
+                (256 << 20)
+                    .max(8 * device.number(Device::CACHE_SIZE))
+                    .min(512 << 20),
+            )
         } else {
             4 << 30
         };
@@ -87,22 +95,29 @@ impl<'a> Probe<'a> {
             .min(device.number(Device::MEMORY_SIZE) / 4)
             .min(device.number(Device::LARGEST_ALLOCATION));
         report(Finding::Device(device.describe()));
-        Ok(Self { session: Session::open(device)?, is_cpu, budget, memory, report })
+        Ok(Self {
+            session: Session::open(device)?,
+            is_cpu,
+            budget,
+            memory,
+            report,
+        })
     }
 
     /// Returns whether nothing failed.
     pub fn run(&mut self, test: Test) -> bool {
-        let name =
-            clap::ValueEnum::to_possible_value(&test).map(|value| value.get_name().to_owned()).unwrap_or_default();
+        let name = clap::ValueEnum::to_possible_value(&test)
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default();
         let answer = match test {
             Test::Bandwidth => self.bandwidth(),
             Test::Fp32 | Test::Fp16 | Test::Fp64 | Test::Int => self.compute(test, &name),
             Test::Transfer => self.transfer(),
             Test::Latency => self.latency(),
             Test::MemCombine => {
-                let failed = mem_combine::CASES
-                    .iter()
-                    .filter(|case| !self.conclude(format!("mem-combine {}", case.name), self.mem_combine(case)));
+                let failed = mem_combine::CASES.iter().filter(|case| {
+                    !self.conclude(format!("mem-combine {}", case.name), self.mem_combine(case))
+                });
                 return failed.count() == 0;
             }
         };
@@ -112,15 +127,31 @@ impl<'a> Probe<'a> {
     fn conclude(&mut self, test: String, answer: Result<Answer>) -> bool {
         let (status, message) = match answer {
             Ok(Answer::Figures(figures)) => {
-                for Figure { name, unit, better, samples } in figures {
-                    (self.report)(Finding::Figure { test: None, name, unit: unit.into(), better, samples });
+                for Figure {
+                    name,
+                    unit,
+                    better,
+                    samples,
+                } in figures
+                {
+                    (self.report)(Finding::Figure {
+                        test: None,
+                        name,
+                        unit: unit.into(),
+                        better,
+                        samples,
+                    });
                 }
                 (TestStatus::Passed, String::new())
             }
             Ok(Answer::Unsupported(why)) => (TestStatus::Skipped, why.into()),
             Err(error) => (TestStatus::Failed, error.message),
         };
-        (self.report)(Finding::Check { test, status, message });
+        (self.report)(Finding::Check {
+            test,
+            status,
+            message,
+        });
         status != TestStatus::Failed
     }
 
@@ -158,8 +189,10 @@ impl<'a> Probe<'a> {
             Ok((stats::max(&rates[1..]).unwrap_or_default(), variant))
         };
         let rated = variants.iter().map(best_of).collect::<Result<Vec<_>>>()?;
-        let (_, best) =
-            rated.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| Error::usage("there is no variant"))?;
+        let (_, best) = rated
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .ok_or_else(|| Error::usage("there is no variant"))?;
         checked(best, &|| self.samples(|| rate(best)))
     }
 

@@ -74,20 +74,42 @@ struct Running {
 
 impl<'a> Child<'a> {
     pub fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
-        Self { argv, env, folder, timeout: None, idle_timeout: None, terminal: false, cpus: None, reads_stdin: false }
+        Self {
+            argv,
+            env,
+            folder,
+            timeout: None,
+            idle_timeout: None,
+            terminal: false,
+            cpus: None,
+            reads_stdin: false,
+        }
     }
 
     /// `on_output` returns whether to go on. An error means that the program did not start.
-    pub fn run(&self, watchdog: &Watchdog, mut on_output: impl FnMut(Stream, &[u8]) -> bool) -> io::Result<Ending> {
+    pub fn run(
+        &self,
+        watchdog: &Watchdog,
+        mut on_output: impl FnMut(Stream, &[u8]) -> bool,
+    ) -> io::Result<Ending> {
         let mut running = self.start(watchdog)?;
         watchdog.watch(Some(running.group));
-        let tree = Tree { group: Some(running.group), marker: &watchdog.marker };
+        let tree = Tree {
+            group: Some(running.group),
+            marker: &watchdog.marker,
+        };
         let mut buffer = vec![0; 64 << 10];
         let (mut stop, mut exit, mut last_output) = (None, None, running.started);
         while running.sources.iter().any(Option::is_some) {
             let mut goes_on = true;
-            let patience = if exit.is_some() { GLANCE } else { self.time_to_limit(running.started, last_output) };
-            if running.pump(patience, &mut buffer, |stream, bytes| goes_on &= on_output(stream, bytes)) {
+            let patience = if exit.is_some() {
+                GLANCE
+            } else {
+                self.time_to_limit(running.started, last_output)
+            };
+            if running.pump(patience, &mut buffer, |stream, bytes| {
+                goes_on &= on_output(stream, bytes)
+            }) {
                 last_output = Instant::now();
             }
             exit = exit.or_else(|| running.exit.try_recv().ok());
@@ -106,23 +128,37 @@ impl<'a> Child<'a> {
                 break;
             }
         }
-        let group_lives = Pid::from_raw(running.group).is_some_and(|group| test_kill_process_group(group).is_ok());
+        let group_lives = Pid::from_raw(running.group)
+            .is_some_and(|group| test_kill_process_group(group).is_ok());
         let mut has_left_others = false;
         if group_lives || running.sources.iter().any(Option::is_some) {
             has_left_others = tree.end(GRACE) && stop.is_none();
             // Bounded, because a writer that could not be killed may go on for ever.
             for _ in 0..1_000 {
                 if running.sources.iter().all(Option::is_none)
-                    || !running.pump(GLANCE, &mut buffer, |stream, bytes| _ = on_output(stream, bytes))
+                    || !running.pump(GLANCE, &mut buffer, |stream, bytes| {
+                        _ = on_output(stream, bytes)
+                    })
                 {
                     break;
                 }
             }
         }
         watchdog.watch(None);
-        let (status, ended) = exit.or_else(|| running.exit.recv_timeout(GRACE).ok()).unwrap_or((None, Instant::now()));
-        let (exit_code, signal) = (status.and_then(|status| status.code()), status.and_then(|status| status.signal()));
-        Ok(Ending { exit_code, signal, wall: ended - running.started, stop, has_left_others })
+        let (status, ended) = exit
+            .or_else(|| running.exit.recv_timeout(GRACE).ok())
+            .unwrap_or((None, Instant::now()));
+        let (exit_code, signal) = (
+            status.and_then(|status| status.code()),
+            status.and_then(|status| status.signal()),
+        );
+        Ok(Ending {
+            exit_code,
+            signal,
+            wall: ended - running.started,
+            stop,
+            has_left_others,
+        })
     }
 
     fn time_to_limit(&self, started: Instant, last_output: Instant) -> Duration {
@@ -135,55 +171,106 @@ impl<'a> Child<'a> {
     }
 
     fn reason_to_stop(&self, started: Instant, last_output: Instant) -> Option<Stop> {
-        let passed = |limit: Option<Duration>, since: Instant| limit.filter(|limit| since.elapsed() > *limit);
+        let passed = |limit: Option<Duration>, since: Instant| {
+            limit.filter(|limit| since.elapsed() > *limit)
+        };
         (signals::pending().map(Stop::Signal))
             .or_else(|| passed(self.timeout, started).map(Stop::Timeout))
             .or_else(|| passed(self.idle_timeout, last_output).map(Stop::Silence))
     }
 
     fn start(&self, watchdog: &Watchdog) -> io::Result<Running> {
-        let (program, args) = self.argv.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
-        let pipe = || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
-        let (stdout, stdout_end) = self.terminal.then(raw_terminal).and_then(Result::ok).map_or_else(pipe, Ok)?;
+        let (program, args) = self
+            .argv
+            .split_first()
+            .ok_or_else(|| io::Error::other("the command is empty"))?;
+        let pipe =
+            || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
+        let (stdout, stdout_end) = self
+            .terminal
+            .then(raw_terminal)
+            .and_then(Result::ok)
+            .map_or_else(pipe, Ok)?;
         let ((stderr, stderr_end), (exited, exited_end)) = (pipe()?, pipe()?);
-        let expression =
-            self.env.iter().fold(duct::cmd(program, args), |expression, (name, value)| expression.env(name, value));
-        let expression =
-            expression.env(&watchdog.marker, "1").dir(self.folder).stdout_file(stdout_end).stderr_file(stderr_end);
-        let expression = if self.reads_stdin { expression } else { expression.stdin_null() };
-        let expression = expression.unchecked().before_spawn(|command| Ok(_ = command.process_group(0)));
+        let expression = self
+            .env
+            .iter()
+            .fold(duct::cmd(program, args), |expression, (name, value)| {
+                expression.env(name, value)
+            });
+        let expression = expression
+            .env(&watchdog.marker, "1")
+            .dir(self.folder)
+            .stdout_file(stdout_end)
+            .stderr_file(stderr_end);
+        let expression = if self.reads_stdin {
+            expression
+        } else {
+            expression.stdin_null()
+        };
+        let expression = expression
+            .unchecked()
+            .before_spawn(|command| Ok(_ = command.process_group(0)));
 
         // A thread of its own notes the end at once, however busy the reader is.
-        let ((give_handle, handle), (give_exit, exit)) = (mpsc::channel::<duct::Handle>(), mpsc::channel());
+        let ((give_handle, handle), (give_exit, exit)) =
+            (mpsc::channel::<duct::Handle>(), mpsc::channel());
         thread::Builder::new().spawn(move || {
             if let Ok(handle) = handle.recv() {
-                let _ = give_exit.send((handle.wait().ok().map(|output| output.status), Instant::now()));
+                let _ = give_exit.send((
+                    handle.wait().ok().map(|output| output.status),
+                    Instant::now(),
+                ));
             }
             drop(exited_end);
         })?;
         let (started, handle) = on_cpus(self.cpus, || Ok((Instant::now(), expression.start()?)))?;
         let group = handle.pids().first().map_or(0, |pid| *pid as i32);
         let _ = give_handle.send(handle);
-        Ok(Running { group, started, sources: [Some(stdout), Some(stderr), Some(exited)], exit })
+        Ok(Running {
+            group,
+            started,
+            sources: [Some(stdout), Some(stderr), Some(exited)],
+            exit,
+        })
     }
 }
 
 impl Running {
     /// Returns whether the program did anything within `patience`. A long wait ends at a signal.
-    fn pump(&mut self, patience: Duration, buffer: &mut [u8], mut on_output: impl FnMut(Stream, &[u8])) -> bool {
-        let mut polled: Vec<PollFd<'_>> =
-            self.sources.iter().flatten().map(|source| PollFd::new(source, PollFlags::IN)).collect();
+    fn pump(
+        &mut self,
+        patience: Duration,
+        buffer: &mut [u8],
+        mut on_output: impl FnMut(Stream, &[u8]),
+    ) -> bool {
+        let mut polled: Vec<PollFd<'_>> = self
+            .sources
+            .iter()
+            .flatten()
+            .map(|source| PollFd::new(source, PollFlags::IN))
+            .collect();
         let own = polled.len();
-        polled.extend(signals::wake_pipe().filter(|_| patience > GLANCE).map(|pipe| PollFd::new(pipe, PollFlags::IN)));
+        polled.extend(
+            signals::wake_pipe()
+                .filter(|_| patience > GLANCE)
+                .map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+        );
         let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
-        let ready: Vec<bool> = polled[..own].iter().map(|source| !source.revents().is_empty()).collect();
+        let ready: Vec<bool> = polled[..own]
+            .iter()
+            .map(|source| !source.revents().is_empty())
+            .collect();
         let open = self
             .sources
             .iter_mut()
             .zip([Stream::Stdout, Stream::Stderr, Stream::Stderr])
             .filter(|(source, _)| source.is_some());
         for ((source, stream), _) in open.zip(&ready).filter(|(_, ready)| **ready) {
-            match source.as_ref().map(|source| rustix::io::read(source, &mut *buffer)) {
+            match source
+                .as_ref()
+                .map(|source| rustix::io::read(source, &mut *buffer))
+            {
                 Some(Ok(length @ 1..)) => on_output(stream, &buffer[..length]),
                 Some(Err(rustix::io::Errno::INTR)) => {}
                 // A terminal reports its end as an error.
@@ -215,7 +302,9 @@ fn raw_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
 fn on_cpus<T>(cpus: Option<&[usize]>, start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let Some(cpus) = cpus else { return start() };
     let (before, mut wanted) = (sched_getaffinity(None)?, CpuSet::new());
-    cpus.iter().filter(|cpu| **cpu < CpuSet::MAX_CPU).for_each(|cpu| wanted.set(*cpu));
+    cpus.iter()
+        .filter(|cpu| **cpu < CpuSet::MAX_CPU)
+        .for_each(|cpu| wanted.set(*cpu));
     sched_setaffinity(None, &wanted)?;
     let started = start();
     let _ = sched_setaffinity(None, &before);

@@ -11,11 +11,16 @@ pub use watchdog::Watchdog;
 
 /// armbench's own binary, for its helper processes. This path is UTF-8, and works even after an upgrade replaced the file.
 pub fn own_binary() -> std::path::PathBuf {
-    let named = std::env::current_exe().ok().filter(|path| path.exists() && path.to_str().is_some());
+    let named = std::env::current_exe()
+        .ok()
+        .filter(|path| path.exists() && path.to_str().is_some());
     named.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into())
 }
 
 pub fn user_name(uid: u32) -> Option<String> {
     let users = sysinfo::Users::new_with_refreshed_list().ok()?;
-    users.iter().find(|user| **user.id() == uid).map(|user| user.name().into())
+    users
+        .iter()
+        .find(|user| **user.id() == uid)
+        .map(|user| user.name().into())
 }

@@ -23,7 +23,9 @@ pub fn catch() -> Result<()> {
     // Ctrl-Z would leave the program running and the clocks pinned with nobody watching, so it does nothing.
     let _ = signal_hook::flag::register(SIGTSTP, Arc::default());
     let _ = signal_hook::flag::register(SIGCONT, WAS_SUSPENDED.clone());
-    let wanted = [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
+    let wanted = [SIGINT, SIGTERM, SIGQUIT]
+        .into_iter()
+        .chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
     let mut signals = signal_hook::iterator::Signals::new(wanted)
         .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?;
     thread::spawn(move || {
@@ -39,7 +41,9 @@ pub fn catch() -> Result<()> {
 /// As under `nohup`.
 fn is_ignored(signal: i32) -> bool {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
@@ -68,17 +72,26 @@ pub fn pending() -> Option<i32> {
 }
 
 pub fn check() -> Result<()> {
-    pending().map_or(Ok(()), |signal| Err(Error::new(Exit::Signal(signal), format!("stopped by {}", name(signal)))))
+    pending().map_or(Ok(()), |signal| {
+        Err(Error::new(
+            Exit::Signal(signal),
+            format!("stopped by {}", name(signal)),
+        ))
+    })
 }
 
 pub fn sleep(duration: Duration) -> Result<()> {
     let start = Instant::now();
-    while let Some(left) = duration.checked_sub(start.elapsed()).filter(|_| pending().is_none()) {
+    while let Some(left) = duration
+        .checked_sub(start.elapsed())
+        .filter(|_| pending().is_none())
+    {
         thread::sleep(left.min(Duration::from_millis(50)));
     }
     check()
 }
 
 pub fn name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), Into::into)
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), Into::into)
 }

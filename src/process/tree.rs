@@ -35,8 +35,15 @@ impl Tree<'_> {
             if members.is_empty() || start.elapsed() > grace + PATIENCE {
                 return !known.is_empty();
             }
-            if let Some(signal) = if start.elapsed() >= grace { Some(Signal::KILL) } else { signal.take() } {
-                members.into_iter().filter_map(Pid::from_raw).for_each(|pid| _ = kill_process(pid, signal));
+            if let Some(signal) = if start.elapsed() >= grace {
+                Some(Signal::KILL)
+            } else {
+                signal.take()
+            } {
+                members
+                    .into_iter()
+                    .filter_map(Pid::from_raw)
+                    .for_each(|pid| _ = kill_process(pid, signal));
             }
             thread::sleep(Duration::from_millis(5));
         }
@@ -62,7 +69,9 @@ impl Tree<'_> {
 
     fn marks(&self, pid: i32) -> bool {
         let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        environment.split(|byte| *byte == 0).any(|entry| entry.strip_prefix(self.marker.as_bytes()) == Some(b"=1"))
+        environment
+            .split(|byte| *byte == 0)
+            .any(|entry| entry.strip_prefix(self.marker.as_bytes()) == Some(b"=1"))
     }
 }
 
@@ -71,14 +80,20 @@ fn living() -> Vec<Process> {
     let own = std::process::id() as i32;
     let since = describe(own).map_or(0, |process| process.born);
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|pid| *pid != own);
-    pids.filter_map(describe).filter(|process| process.born >= since).collect()
+    let pids = entries
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .filter(|pid| *pid != own);
+    pids.filter_map(describe)
+        .filter(|process| process.born >= since)
+        .collect()
 }
 
 fn describe(pid: i32) -> Option<Process> {
     // One read is enough, and every run ends with one for each process of the machine.
     let mut bytes = [0; 1024];
-    let length = File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)).ok()?;
+    let length = File::open(format!("/proc/{pid}/stat"))
+        .and_then(|mut file| file.read(&mut bytes))
+        .ok()?;
     let stat = String::from_utf8_lossy(&bytes[..length]);
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
     let (state, threads) = (*fields.first()?, *fields.get(17)?);

@@ -26,10 +26,21 @@ impl Watchdog {
                 .stderr_null()
                 .unchecked();
             // Its own group, so that a signal to armbench's group misses it.
-            let process = helper.before_spawn(|command| Ok(_ = command.process_group(0))).start()?;
-            Ok(Self { marker, pipe: Some(writer), process })
+            let process = helper
+                .before_spawn(|command| Ok(_ = command.process_group(0)))
+                .start()?;
+            Ok(Self {
+                marker,
+                pipe: Some(writer),
+                process,
+            })
         });
-        started.map_err(|cause| Error::new(Exit::Failed, format!("cannot start armbench's watchdog process: {cause}")))
+        started.map_err(|cause| {
+            Error::new(
+                Exit::Failed,
+                format!("cannot start armbench's watchdog process: {cause}"),
+            )
+        })
     }
 
     pub(super) fn watch(&self, group: Option<i32>) {
@@ -61,8 +72,17 @@ pub fn serve(marker: &str) {
     // `pkill armbench` must not end it before armbench has gone, even with -9.
     let _ = rustix::thread::set_name(c"tree-watchdog");
     let _ignored = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]);
-    let last = std::io::stdin().lock().lines().map_while(std::io::Result::ok).last().unwrap_or_default();
+    let last = std::io::stdin()
+        .lock()
+        .lines()
+        .map_while(std::io::Result::ok)
+        .last()
+        .unwrap_or_default();
     if last != SPARE {
-        Tree { group: last.parse().ok().filter(|group| *group > 1), marker }.end(Duration::ZERO);
+        Tree {
+            group: last.parse().ok().filter(|group| *group > 1),
+            marker,
+        }
+        .end(Duration::ZERO);
     }
 }

@@ -21,11 +21,17 @@ impl Window {
     pub fn open() -> Self {
         let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
         let now = now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64;
-        Self { start: now, end: now }
+        Self {
+            start: now,
+            end: now,
+        }
     }
 
     pub fn close(self) -> Self {
-        Self { end: Self::open().end, ..self }
+        Self {
+            end: Self::open().end,
+            ..self
+        }
     }
 }
 
@@ -47,7 +53,16 @@ pub struct Process {
 impl Process {
     pub fn new(pid: u32, window: Window) -> Self {
         let (kernels, options, held, times, passed_over) = Default::default();
-        Self { pid, window, library: String::new(), kernels, options, held, times, passed_over }
+        Self {
+            pid,
+            window,
+            library: String::new(),
+            kernels,
+            options,
+            held,
+            times,
+            passed_over,
+        }
     }
 
     pub fn add(&mut self, mut record: Record, totals: &mut Totals) {
@@ -65,10 +80,16 @@ impl Process {
                     .filter(|name| !name.contains('/'))
                     .ok_or_else(|| record.text(Key::Problem).unwrap_or_default()),
             )),
-            KERNEL => _ = self.kernels.insert(text(Key::Kernel), (text(Key::Name), text(Key::Program))),
+            KERNEL => {
+                _ = self
+                    .kernels
+                    .insert(text(Key::Kernel), (text(Key::Name), text(Key::Program)))
+            }
             DEVICE => {
-                let (handle, platform, name) = (text(Key::Device), text(Key::Platform), text(Key::Name));
-                let (version, driver, extensions) = (text(Key::Version), text(Key::Driver), text(Key::Extensions));
+                let (handle, platform, name) =
+                    (text(Key::Device), text(Key::Platform), text(Key::Name));
+                let (version, driver, extensions) =
+                    (text(Key::Version), text(Key::Driver), text(Key::Extensions));
                 let device = OpenClDevice {
                     library: self.library.clone(),
                     platform,
@@ -83,7 +104,11 @@ impl Process {
             }
             TIMES => {
                 let number = record.number(Key::Command);
-                match self.passed_over.remove(&number).and_then(|json| serde_json::from_str(&json).ok()) {
+                match self
+                    .passed_over
+                    .remove(&number)
+                    .and_then(|json| serde_json::from_str(&json).ok())
+                {
                     Some(call) => self.held.push_front((None, self.timed(call, Some(record)))),
                     None => _ = self.times.insert(number, record),
                 }
@@ -109,19 +134,51 @@ impl Process {
             ..Call::default()
         };
         // Only a damaged record has these left. Under `more` they would be written twice, and not read back.
-        let own = [Key::Call, Key::Errcode, Key::Thread, Key::Start, Key::End, Key::Name, Key::Queue, Key::Profiling];
+        let own = [
+            Key::Call,
+            Key::Errcode,
+            Key::Thread,
+            Key::Start,
+            Key::End,
+            Key::Name,
+            Key::Queue,
+            Key::Profiling,
+        ];
         record.0.retain(|(key, _)| !own.contains(key));
         let sources = record.0.extract_if(.., |(key, _)| *key == Key::Source);
-        let sources: serde_json::Map<_, _> =
-            sources.enumerate().map(|(at, (_, text))| (at.to_string(), text)).collect();
-        call.more.extend(record.0.into_iter().map(|(key, value)| (KEYS[key as usize].1.into(), value)));
-        call.more.extend((!sources.is_empty()).then(|| ("source".into(), sources.into())));
-        let text = |key: &str| call.more.get(key).and_then(Value::as_str).unwrap_or_default();
+        let sources: serde_json::Map<_, _> = sources
+            .enumerate()
+            .map(|(at, (_, text))| (at.to_string(), text))
+            .collect();
+        call.more.extend(
+            record
+                .0
+                .into_iter()
+                .map(|(key, value)| (KEYS[key as usize].1.into(), value)),
+        );
+        call.more
+            .extend((!sources.is_empty()).then(|| ("source".into(), sources.into())));
+        let text = |key: &str| {
+            call.more
+                .get(key)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+        };
         match call.kind() {
             CallKind::Build => {
-                let parts = call.more.get("programs").and_then(Value::as_array).into_iter().flatten();
-                let parts = parts.filter_map(|part| self.options.get(part.as_str()?)).map(String::as_str);
-                let all: Vec<&str> = parts.chain([text("options")]).filter(|options| !options.is_empty()).collect();
+                let parts = call
+                    .more
+                    .get("programs")
+                    .and_then(Value::as_array)
+                    .into_iter()
+                    .flatten();
+                let parts = parts
+                    .filter_map(|part| self.options.get(part.as_str()?))
+                    .map(String::as_str);
+                let all: Vec<&str> = parts
+                    .chain([text("options")])
+                    .filter(|options| !options.is_empty())
+                    .collect();
                 self.options.insert(text("program").into(), all.join(" "));
             }
             CallKind::Dispatch => {
@@ -130,7 +187,10 @@ impl Process {
                 call.more.entry("lws").or_insert(Value::Null);
                 call.more.insert(
                     "options".into(),
-                    kernel.and_then(|(_, program)| self.options.get(program)).cloned().into(),
+                    kernel
+                        .and_then(|(_, program)| self.options.get(program))
+                        .cloned()
+                        .into(),
                 );
             }
             _ => {}
@@ -141,10 +201,14 @@ impl Process {
     /// The next call that is complete, or at the log's end, that never will be.
     pub fn next_call(&mut self, is_end: bool) -> Option<Call> {
         if is_end && let Some((_, json)) = self.passed_over.pop_first() {
-            return serde_json::from_str(&json).ok().map(|call| self.timed(call, None));
+            return serde_json::from_str(&json)
+                .ok()
+                .map(|call| self.timed(call, None));
         }
         loop {
-            let Some(number) = self.held.front()?.0 else { return self.held.pop_front().map(|(_, call)| call) };
+            let Some(number) = self.held.front()?.0 else {
+                return self.held.pop_front().map(|(_, call)| call);
+            };
             let times = self.times.remove(&number);
             if times.is_none() && !is_end && self.held.len() <= MOST_HELD {
                 return None;
@@ -153,22 +217,32 @@ impl Process {
             if times.is_some() || is_end {
                 return Some(self.timed(call, times));
             }
-            self.passed_over.insert(number, serde_json::to_string(&call).ok()?.into());
+            self.passed_over
+                .insert(number, serde_json::to_string(&call).ok()?.into());
         }
     }
 
     fn timed(&self, mut call: Call, record: Option<Record>) -> Call {
         // A device's clock may run a little fast, but no command outlasts its process by much.
         let longest = (self.window.end - self.window.start).saturating_mul(2) + 100_000_000;
-        let times = record.ok_or_else(|| "the program ended without waiting for it".into()).and_then(|mut record| {
-            match serde_json::from_value::<[u64; 4]>(record.take(Key::Profiling)) {
-                Ok([queued, submit, start, end]) if start > 0 && end >= start && end - start <= longest => {
-                    Ok(DeviceTimes { queued, submit, start, end })
+        let times = record
+            .ok_or_else(|| "the program ended without waiting for it".into())
+            .and_then(|mut record| {
+                match serde_json::from_value::<[u64; 4]>(record.take(Key::Profiling)) {
+                    Ok([queued, submit, start, end])
+                        if start > 0 && end >= start && end - start <= longest =>
+                    {
+                        Ok(DeviceTimes {
+                            queued,
+                            submit,
+                            start,
+                            end,
+                        })
+                    }
+                    Ok(_) => Err("the driver gave impossible timestamps".into()),
+                    Err(_) => Err(record.text(Key::Problem).unwrap_or_default()),
                 }
-                Ok(_) => Err("the driver gave impossible timestamps".into()),
-                Err(_) => Err(record.text(Key::Problem).unwrap_or_default()),
-            }
-        });
+            });
         (call.profiling, call.untimed) = (times.as_ref().ok().copied(), times.err());
         call
     }
@@ -180,10 +254,23 @@ mod tests {
 
     #[test]
     fn a_key_that_comes_twice_is_stored_once() {
-        let keys = [(Key::Call, "clFinish"), (Key::Call, "other"), (Key::Profiling, ""), (Key::Options, "-w")];
+        let keys = [
+            (Key::Call, "clFinish"),
+            (Key::Call, "other"),
+            (Key::Profiling, ""),
+            (Key::Options, "-w"),
+        ];
         let mut process = Process::new(1, Window::open());
-        process.add(Record(keys.map(|(key, text)| (key, text.into())).into()), &mut Totals::default());
-        let call: Call = serde_json::from_str(&serde_json::to_string(&process.next_call(true)).unwrap()).unwrap();
-        assert_eq!((call.call.as_str(), Value::from(call.more)), ("clFinish", serde_json::json!({ "options": "-w" })));
+        process.add(
+            Record(keys.map(|(key, text)| (key, text.into())).into()),
+            &mut Totals::default(),
+        );
+        let call: Call =
+            serde_json::from_str(&serde_json::to_string(&process.next_call(true)).unwrap())
+                .unwrap();
+        assert_eq!(
+            (call.call.as_str(), Value::from(call.more)),
+            ("clFinish", serde_json::json!({ "options": "-w" }))
+        );
     }
 }

@@ -32,7 +32,10 @@ impl Idleness {
         self.busy_until = self.busy_until.max(end);
         if is_kernel {
             self.idle += std::mem::take(&mut self.gaps);
-            self.kernels = Some(self.kernels.map_or((start, end), |(first, last)| (first, last.max(end))));
+            self.kernels = Some(
+                self.kernels
+                    .map_or((start, end), |(first, last)| (first, last.max(end))),
+            );
         }
         Some(())
     }
@@ -40,7 +43,10 @@ impl Idleness {
     /// The span of the kernels, and its idle part.
     pub fn finish(mut self) -> (u64, u64) {
         while self.advance().is_some() {}
-        (self.kernels.map_or(0, |(first, last)| last - first), self.idle)
+        (
+            self.kernels.map_or(0, |(first, last)| last - first),
+            self.idle,
+        )
     }
 }
 
@@ -51,9 +57,17 @@ mod tests {
     #[test]
     fn overlaps_and_transfers_are_not_idle_and_the_ends_do_not_count() {
         let mut idleness = Idleness::default();
-        let commands =
-            [(1, 2, false), (30, 40, true), (10, 20, true), (15, 22, true), (24, 27, false), (50, 60, false)];
-        commands.into_iter().for_each(|(start, end, is_kernel)| idleness.add(start, end, is_kernel));
+        let commands = [
+            (1, 2, false),
+            (30, 40, true),
+            (10, 20, true),
+            (15, 22, true),
+            (24, 27, false),
+            (50, 60, false),
+        ];
+        commands
+            .into_iter()
+            .for_each(|(start, end, is_kernel)| idleness.add(start, end, is_kernel));
         assert_eq!(idleness.finish(), (30, 2 + 3));
     }
 }

@@ -13,7 +13,9 @@ pub struct Record(pub Vec<(Key, Value)>);
 impl Record {
     pub fn take(&mut self, key: Key) -> Value {
         let place = self.0.iter().position(|(other, _)| *other == key);
-        place.map(|place| self.0.remove(place).1).unwrap_or_default()
+        place
+            .map(|place| self.0.remove(place).1)
+            .unwrap_or_default()
     }
 
     pub fn number(&mut self, key: Key) -> u64 {
@@ -21,7 +23,11 @@ impl Record {
     }
 
     pub fn text(&mut self, key: Key) -> Option<String> {
-        if let Value::String(text) = self.take(key) { Some(text) } else { None }
+        if let Value::String(text) = self.take(key) {
+            Some(text)
+        } else {
+            None
+        }
     }
 }
 
@@ -35,12 +41,15 @@ pub struct Log {
 
 impl Log {
     pub fn open(path: &Path) -> Result<Self, String> {
-        File::open(path).map_err(|cause| cause.to_string()).and_then(Self::read)
+        File::open(path)
+            .map_err(|cause| cause.to_string())
+            .and_then(Self::read)
     }
 
     fn read(mut file: impl Read + 'static) -> Result<Self, String> {
         let mut start = vec![0; HEADER + TAIL];
-        file.read_exact(&mut start).map_err(|_| "a process could not start its log")?;
+        file.read_exact(&mut start)
+            .map_err(|_| "a process could not start its log")?;
         let (words, _) = start.as_chunks();
         let [magic, length, error] = [0, 1, 2].map(|index| u64::from_ne_bytes(words[index]));
         match magic {
@@ -51,10 +60,17 @@ impl Log {
         let in_tail = length % TAIL as u64;
         let tail = io::Cursor::new(start[HEADER..][..in_tail as usize].to_vec());
         Ok(Self {
-            source: BufReader::with_capacity(1 << 16, Box::new(file.take(length - in_tail).chain(tail))),
+            source: BufReader::with_capacity(
+                1 << 16,
+                Box::new(file.take(length - in_tail).chain(tail)),
+            ),
             room: 0,
-            gap: (error != 0)
-                .then(|| format!("a process could not write its log: {}", io::Error::from_raw_os_error(error as i32))),
+            gap: (error != 0).then(|| {
+                format!(
+                    "a process could not write its log: {}",
+                    io::Error::from_raw_os_error(error as i32)
+                )
+            }),
         })
     }
 
@@ -81,26 +97,45 @@ impl Log {
     }
 
     fn value(&mut self, kind: Kind) -> Option<Value> {
-        let pointer = |address: u64| if address == 0 { "0".into() } else { format!("{address:#x}") };
+        let pointer = |address: u64| {
+            if address == 0 {
+                "0".into()
+            } else {
+                format!("{address:#x}")
+            }
+        };
         let (first, slot) = (self.number()?, size_of::<Value>() as u64);
         let size = match kind {
             Kind::Number | Kind::Status | Kind::Pointer => 0,
             Kind::Numbers | Kind::Pointers => first.saturating_mul(slot),
             Kind::Text | Kind::Bytes => first,
         };
-        self.room = self.room.checked_sub(size.saturating_add(slot)).or_else(|| self.damaged())?;
+        self.room = self
+            .room
+            .checked_sub(size.saturating_add(slot))
+            .or_else(|| self.damaged())?;
         Some(match kind {
             Kind::Number => first.into(),
             Kind::Status => (first as i32).into(),
             Kind::Pointer => pointer(first).into(),
             Kind::Numbers => (0..first).map(|_| self.number()).collect::<Option<_>>()?,
-            Kind::Pointers => (0..first).map(|_| self.number().map(pointer)).collect::<Option<_>>()?,
+            Kind::Pointers => (0..first)
+                .map(|_| self.number().map(pointer))
+                .collect::<Option<_>>()?,
             Kind::Text | Kind::Bytes => {
                 let mut bytes = Vec::with_capacity(first.min(256) as usize);
-                (&mut self.source).take(first).read_to_end(&mut bytes).ok().filter(|read| *read as u64 == first)?;
+                (&mut self.source)
+                    .take(first)
+                    .read_to_end(&mut bytes)
+                    .ok()
+                    .filter(|read| *read as u64 == first)?;
                 match kind {
                     Kind::Text => String::from_utf8_lossy(&bytes).into(),
-                    _ => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
+                    _ => bytes
+                        .iter()
+                        .map(|byte| format!("{byte:02x}"))
+                        .collect::<String>()
+                        .into(),
                 }
             }
         })
@@ -115,8 +150,12 @@ impl Iterator for Log {
         let mut record = Record(Vec::with_capacity(12));
         self.room = limits::PROFILER_RECORD_BYTES as u64;
         loop {
-            let Some(index) = self.byte()?.checked_sub(1) else { return Some(record) };
-            let Some((key, _, kind)) = KEYS.get(usize::from(index)) else { return self.damaged() };
+            let Some(index) = self.byte()?.checked_sub(1) else {
+                return Some(record);
+            };
+            let Some((key, _, kind)) = KEYS.get(usize::from(index)) else {
+                return self.damaged();
+            };
             record.0.push((*key, self.value(*kind)?));
         }
     }
@@ -146,7 +185,10 @@ mod tests {
         (0..limits::PROFILER_RECORD_BYTES / 16).for_each(|_| _ = keys.number(Key::Size, 1));
         for mut record in [list, keys] {
             let mut log = log_of(record.end());
-            assert_eq!((log.next(), log.gap.as_deref()), (None, Some("a process's log is damaged")));
+            assert_eq!(
+                (log.next(), log.gap.as_deref()),
+                (None, Some("a process's log is damaged"))
+            );
         }
     }
 

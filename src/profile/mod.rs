@@ -19,12 +19,22 @@ use std::path::Path;
 
 /// Reads the log of each process in `logs`, and writes their calls to `calls_file`.
 pub fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<Totals> {
-    let mut paths: Vec<_> = fs::read_dir(logs).at("read", logs)?.flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(logs)
+        .at("read", logs)?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     let numbers = |path: &Path| -> Vec<u32> {
-        path.file_name().unwrap_or_default().to_string_lossy().split('-').flat_map(str::parse).collect()
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .split('-')
+            .flat_map(str::parse)
+            .collect()
     };
     paths.sort_by_cached_key(|path| numbers(path));
-    let mut out = BufWriter::with_capacity(1 << 16, File::create(calls_file).at("write", calls_file)?);
+    let mut out =
+        BufWriter::with_capacity(1 << 16, File::create(calls_file).at("write", calls_file)?);
     let mut totals = Totals::default();
     for path in paths {
         let mut log = match log::Log::open(&path) {
@@ -34,7 +44,8 @@ pub fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<Totals> 
                 continue;
             }
         };
-        let mut process = calls::Process::new(numbers(&path).first().copied().unwrap_or_default(), window);
+        let mut process =
+            calls::Process::new(numbers(&path).first().copied().unwrap_or_default(), window);
         let mut take = |totals: &mut Totals, process: &mut calls::Process, is_end: bool| {
             while let Some(call) = process.next_call(is_end) {
                 totals.add(&call);

@@ -40,33 +40,79 @@ pub struct Headline {
 impl Run {
     pub fn find_headline(&self) -> Option<Headline> {
         let metric = self.primary_metrics().next()?;
-        Some(Headline { name: metric.name.clone(), mean: metric.mean?, unit: metric.unit.clone() })
+        Some(Headline {
+            name: metric.name.clone(),
+            mean: metric.mean?,
+            unit: metric.unit.clone(),
+        })
     }
 }
 
 impl Entry {
     pub fn instance(&self) -> Option<&str> {
-        self.instance.known.as_ref().map(|instance| instance.name.as_str())
+        self.instance
+            .known
+            .as_ref()
+            .map(|instance| instance.name.as_str())
     }
 }
 
 impl RunFolder {
     pub fn entry(&self) -> Result<Entry> {
-        if let Some(entry) = self.entry_from_start().filter(|entry| entry.schema <= SCHEMA) {
+        if let Some(entry) = self
+            .entry_from_start()
+            .filter(|entry| entry.schema <= SCHEMA)
+        {
             return Ok(entry);
         }
         let run = self.load()?;
         let headline = run.find_headline();
-        let Run { schema, id, name, started, program, command, tags, status, format, instance, .. } = run;
-        let instance = OrEmpty { known: instance.known.map(|instance| Named { name: instance.name }) };
-        Ok(Entry { schema, id, name, started, program, command, tags, status, format, headline, instance })
+        let Run {
+            schema,
+            id,
+            name,
+            started,
+            program,
+            command,
+            tags,
+            status,
+            format,
+            instance,
+            ..
+        } = run;
+        let instance = OrEmpty {
+            known: instance.known.map(|instance| Named {
+                name: instance.name,
+            }),
+        };
+        Ok(Entry {
+            schema,
+            id,
+            name,
+            started,
+            program,
+            command,
+            tags,
+            status,
+            format,
+            headline,
+            instance,
+        })
     }
 
     /// `None` for a file that is cut short, or that is not laid out as armbench writes it.
     fn entry_from_start(&self) -> Option<Entry> {
-        let (file, mut start, mut end) = (crate::limits::RESULT.open(&self.result_file()).ok()?, [0; 4096], [0; 3]);
-        file.read_exact_at(&mut end, file.metadata().ok()?.len().checked_sub(3)?).ok()?;
-        let length = file.read_at(&mut start, 0).ok().filter(|_| end == *b"\n}\n")?;
+        let (file, mut start, mut end) = (
+            crate::limits::RESULT.open(&self.result_file()).ok()?,
+            [0; 4096],
+            [0; 3],
+        );
+        file.read_exact_at(&mut end, file.metadata().ok()?.len().checked_sub(3)?)
+            .ok()?;
+        let length = file
+            .read_at(&mut start, 0)
+            .ok()
+            .filter(|_| end == *b"\n}\n")?;
         let rest = memchr::memmem::find(&start[..length], REST)?;
         start[rest] = b'}';
         serde_json::from_slice(&start[..=rest]).ok()

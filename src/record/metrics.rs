@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Better {
     #[default]
@@ -45,11 +47,24 @@ impl Measurement {
     pub fn with_samples(self, mut samples: Vec<f64>) -> Self {
         samples.retain(|sample| sample.is_finite());
         let (mean, median) = (stats::mean(&samples), stats::median(&samples));
-        Self { mean, median, min: stats::min(&samples), max: stats::max(&samples), samples, ..self }
+        Self {
+            mean,
+            median,
+            min: stats::min(&samples),
+            max: stats::max(&samples),
+            samples,
+            ..self
+        }
     }
 
     pub fn single(name: impl Into<String>, value: f64, unit: &str, better: Better) -> Self {
-        Self { name: name.into(), unit: unit.into(), better: Some(better), ..Self::default() }.with_samples(vec![value])
+        Self {
+            name: name.into(),
+            unit: unit.into(),
+            better: Some(better),
+            ..Self::default()
+        }
+        .with_samples(vec![value])
     }
 }
 
@@ -109,29 +124,61 @@ impl MetricTable {
     pub fn add_repetition(&mut self, measurements: Vec<Measurement>, trust: Trust) {
         let mut seen: HashMap<Key, usize> = HashMap::new();
         for measurement in measurements {
-            let mut key = (measurement.test.clone(), measurement.name.clone(), measurement.unit.clone(), 0);
-            key.3 = *seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-            self.rows.entry(key).or_default().push((self.trust.len(), measurement));
+            let mut key = (
+                measurement.test.clone(),
+                measurement.name.clone(),
+                measurement.unit.clone(),
+                0,
+            );
+            key.3 = *seen
+                .entry(key.clone())
+                .and_modify(|count| *count += 1)
+                .or_default();
+            self.rows
+                .entry(key)
+                .or_default()
+                .push((self.trust.len(), measurement));
         }
         self.trust.push(trust);
     }
 
     pub fn metrics(&self) -> Vec<Metric> {
-        let best = self.trust.iter().copied().min().unwrap_or(Trust::Clean).min(Trust::Salvaged);
-        self.rows.values().map(|row| self.metric(row, best)).collect()
+        let best = self
+            .trust
+            .iter()
+            .copied()
+            .min()
+            .unwrap_or(Trust::Clean)
+            .min(Trust::Salvaged);
+        self.rows
+            .values()
+            .map(|row| self.metric(row, best))
+            .collect()
     }
 
     /// The widest interval among the primary metrics, as a fraction of its mean. `None` while one has no interval.
     pub fn precision(&self) -> Option<f64> {
         let precision = |row: &Vec<(usize, Measurement)>| {
-            let clean = row.iter().filter(|(index, _)| self.trust[*index] == Trust::Clean);
+            let clean = row
+                .iter()
+                .filter(|(index, _)| self.trust[*index] == Trust::Clean);
             stats::precision(&clean.filter_map(|(_, one)| one.mean).collect::<Vec<_>>())
         };
-        stats::max(&self.rows.values().filter(|row| row[0].1.primary).map(precision).collect::<Option<Vec<_>>>()?)
+        stats::max(
+            &self
+                .rows
+                .values()
+                .filter(|row| row[0].1.primary)
+                .map(precision)
+                .collect::<Option<Vec<_>>>()?,
+        )
     }
 
     fn metric(&self, row: &[(usize, Measurement)], best: Trust) -> Metric {
-        let (mut means, mut samples) = (vec![None; self.trust.len()], vec![Vec::new(); self.trust.len()]);
+        let (mut means, mut samples) = (
+            vec![None; self.trust.len()],
+            vec![Vec::new(); self.trust.len()],
+        );
         for (index, measurement) in row {
             means[*index] = measurement.mean;
             samples[*index].clone_from(&measurement.samples);
@@ -141,17 +188,26 @@ impl MetricTable {
             .filter(|(index, one)| self.trust[*index] == best && one.mean.is_some())
             .map(|(index, one)| (*index, one))
             .unzip();
-        let of_each =
-            |value: fn(&Measurement) -> Option<f64>| used.iter().map(|one| value(one)).collect::<Option<Vec<f64>>>();
+        let of_each = |value: fn(&Measurement) -> Option<f64>| {
+            used.iter()
+                .map(|one| value(one))
+                .collect::<Option<Vec<f64>>>()
+        };
         let counted_means = of_each(|one| one.mean).unwrap_or_default();
         let median = match used[..] {
             [only] => only.median,
             _ if used.iter().any(|one| one.samples.is_empty()) => None,
-            _ => stats::median(&used.iter().flat_map(|one| &one.samples).copied().collect::<Vec<_>>()),
+            _ => stats::median(
+                &used
+                    .iter()
+                    .flat_map(|one| &one.samples)
+                    .copied()
+                    .collect::<Vec<_>>(),
+            ),
         };
         let (first, mean) = (&row[0].1, stats::mean(&counted_means));
-        let is_rare =
-            first.kernel.is_some() && counted.len() < self.trust.iter().filter(|trust| **trust == best).count();
+        let is_rare = first.kernel.is_some()
+            && counted.len() < self.trust.iter().filter(|trust| **trust == best).count();
         let interval = mean.zip(stats::half_width(&counted_means));
         Metric {
             test: first.test.clone(),
@@ -167,7 +223,10 @@ impl MetricTable {
             mean,
             ci_low: interval.map(|(mean, half)| mean - half),
             ci_high: interval.map(|(mean, half)| mean + half),
-            outliers: stats::outliers(&counted_means).into_iter().map(|place| counted[place]).collect(),
+            outliers: stats::outliers(&counted_means)
+                .into_iter()
+                .map(|place| counted[place])
+                .collect(),
             drift: stats::drift(&counted_means),
             median,
             min: of_each(|one| one.min).and_then(|values| stats::min(&values)),
@@ -187,7 +246,10 @@ mod tests {
     fn metric_of(repetitions: &[(&[f64], Trust)]) -> Metric {
         let mut table = MetricTable::default();
         for (samples, trust) in repetitions {
-            table.add_repetition(vec![Measurement::default().with_samples(samples.to_vec())], *trust);
+            table.add_repetition(
+                vec![Measurement::default().with_samples(samples.to_vec())],
+                *trust,
+            );
         }
         table.metrics().remove(0)
     }
@@ -200,7 +262,10 @@ mod tests {
             (&[10.0], Trust::Clean),
             (&[70.0], Trust::Salvaged),
         ]);
-        assert_eq!((metric.mean, metric.median, metric.min, metric.max), (Some(6.0), Some(2.5), Some(1.0), Some(10.0)));
+        assert_eq!(
+            (metric.mean, metric.median, metric.min, metric.max),
+            (Some(6.0), Some(2.5), Some(1.0), Some(10.0))
+        );
         assert_eq!(metric.counted, [0, 2]);
         assert_eq!(metric.samples[1], [90.0]);
     }
@@ -208,14 +273,20 @@ mod tests {
     #[test]
     fn void_repetitions_never_give_a_figure() {
         assert_eq!(metric_of(&[(&[5.0], Trust::Void)]).mean, None);
-        assert_eq!(metric_of(&[(&[5.0], Trust::Void), (&[7.0], Trust::Salvaged)]).mean, Some(7.0));
+        assert_eq!(
+            metric_of(&[(&[5.0], Trust::Void), (&[7.0], Trust::Salvaged)]).mean,
+            Some(7.0)
+        );
     }
 
     #[test]
     fn samples_stay_aligned_with_repetitions() {
         let mut table = MetricTable::default();
         table.add_repetition(vec![], Trust::Clean);
-        table.add_repetition(vec![Measurement::single("a", 1.0, "s", Better::Lower); 2], Trust::Clean);
+        table.add_repetition(
+            vec![Measurement::single("a", 1.0, "s", Better::Lower); 2],
+            Trust::Clean,
+        );
         let metrics = table.metrics();
         assert_eq!(metrics.len(), 2);
         assert_eq!(metrics[1].samples, [vec![], vec![1.0]]);

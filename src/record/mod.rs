@@ -16,7 +16,8 @@ pub use entry::{Entry, Headline};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
 pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub use profile::{
-    Activity, Call, CallKind, Captured, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile, Work,
+    Activity, Call, CallKind, Captured, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile,
+    Work,
 };
 pub use request::{Interleaving, Request, StopReason, Stopping};
 pub use series::{Series, short_name};
@@ -173,7 +174,11 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub fn new(code: &str, cause: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { code: code.into(), cause: cause.into(), cure: cure.into() }
+        Self {
+            code: code.into(),
+            cause: cause.into(),
+            cure: cure.into(),
+        }
     }
 }
 

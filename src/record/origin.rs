@@ -60,7 +60,11 @@ pub struct OpenClDevice {
 impl OpenClDevice {
     /// From the bits of `CL_DEVICE_TYPE`.
     pub fn kind_of(bits: u64) -> String {
-        [(4, "gpu"), (2, "cpu")].into_iter().find(|(bit, _)| bits & bit != 0).map_or("other", |(_, word)| word).into()
+        [(4, "gpu"), (2, "cpu")]
+            .into_iter()
+            .find(|(bit, _)| bits & bit != 0)
+            .map_or("other", |(_, word)| word)
+            .into()
     }
 
     /// OpenCL 3 devices say so themselves.
@@ -81,7 +85,12 @@ pub struct TargetRecord {
 impl super::Run {
     /// What its user calls the machine that it ran on.
     pub fn board_label(&self) -> &str {
-        let target = self.target.as_ref().map(|target| target.node.as_ref().unwrap_or(&target.name));
-        target.or(self.machine.known.as_ref().map(|machine| &machine.hostname)).map_or("", String::as_str)
+        let target = self
+            .target
+            .as_ref()
+            .map(|target| target.node.as_ref().unwrap_or(&target.name));
+        target
+            .or(self.machine.known.as_ref().map(|machine| &machine.hostname))
+            .map_or("", String::as_str)
     }
 }

@@ -37,10 +37,19 @@ pub struct Captured {
 impl Captured {
     /// Why a replay that passes may prove little.
     pub fn doubts(&self) -> impl Iterator<Item = String> {
-        let groups = [(&self.unchanged, "which changed no memory"), (&self.zero_inputs, "which has an input of zeros")];
-        groups.into_iter().filter(|(kernels, _)| !kernels.is_empty()).map(|(kernels, why)| {
-            format!("a replay checks little of {}, {why}; give the program real inputs and weights", kernels.join(", "))
-        })
+        let groups = [
+            (&self.unchanged, "which changed no memory"),
+            (&self.zero_inputs, "which has an input of zeros"),
+        ];
+        groups
+            .into_iter()
+            .filter(|(kernels, _)| !kernels.is_empty())
+            .map(|(kernels, why)| {
+                format!(
+                    "a replay checks little of {}, {why}; give the program real inputs and weights",
+                    kernels.join(", ")
+                )
+            })
     }
 }
 
@@ -137,12 +146,28 @@ pub enum CallKind {
 
 impl Call {
     pub fn kind(&self) -> CallKind {
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| self.call.starts_with(prefix));
+        let starts =
+            |prefixes: &[&str]| prefixes.iter().any(|prefix| self.call.starts_with(prefix));
         match self.call.as_str() {
             "clEnqueueNDRangeKernel" | "clEnqueueTask" => CallKind::Dispatch,
             "clBuildProgram" | "clCompileProgram" | "clLinkProgram" => CallKind::Build,
-            _ if starts(&["clEnqueueMap", "clEnqueueUnmap", "clEnqueueSVMMap", "clEnqueueSVMUnmap"]) => CallKind::Map,
-            _ if starts(&["clEnqueueRead", "clEnqueueWrite", "clEnqueueCopy", "clEnqueueFill", "clEnqueueSVMMem"]) => {
+            _ if starts(&[
+                "clEnqueueMap",
+                "clEnqueueUnmap",
+                "clEnqueueSVMMap",
+                "clEnqueueSVMUnmap",
+            ]) =>
+            {
+                CallKind::Map
+            }
+            _ if starts(&[
+                "clEnqueueRead",
+                "clEnqueueWrite",
+                "clEnqueueCopy",
+                "clEnqueueFill",
+                "clEnqueueSVMMem",
+            ]) =>
+            {
                 CallKind::Transfer
             }
             _ if starts(&["clCreateBuffer", "clCreateImage", "clSVMAlloc"]) => CallKind::Allocation,
@@ -156,12 +181,20 @@ impl Call {
 }
 
 impl Activity {
-    pub fn read_calls(&self, folder: &RunFolder) -> Result<impl Iterator<Item = Result<Call>> + use<>> {
+    pub fn read_calls(
+        &self,
+        folder: &RunFolder,
+    ) -> Result<impl Iterator<Item = Result<Call>> + use<>> {
         let path = folder.file(&self.calls)?;
         let lines = BufReader::new(File::open(&path).at("read", &path)?).lines();
         Ok(lines.enumerate().map(move |(index, line)| {
-            serde_json::from_str(&line.at("read", &path)?)
-                .map_err(|cause| Error::usage(format!("{}:{} is damaged: {cause}", path.display(), index + 1)))
+            serde_json::from_str(&line.at("read", &path)?).map_err(|cause| {
+                Error::usage(format!(
+                    "{}:{} is damaged: {cause}",
+                    path.display(),
+                    index + 1
+                ))
+            })
         }))
     }
 }

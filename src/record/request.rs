@@ -59,7 +59,10 @@ impl Run {
     pub fn command_line(&self, name: Option<&str>) -> Option<String> {
         let request = self.request.as_ref()?;
         let shard = request.shard.iter().map(|shard| format!("--shard={shard}"));
-        let known = request.known_failures.iter().map(|file| format!("--known-failures={}", file.display()));
+        let known = request
+            .known_failures
+            .iter()
+            .map(|file| format!("--known-failures={}", file.display()));
         self.command_line_with(
             &self.mode,
             &request.env,
@@ -74,13 +77,35 @@ impl Run {
         )
     }
 
-    pub fn command_line_with(&self, verb: &str, env: &Variables, flags: Vec<String>) -> Option<String> {
+    pub fn command_line_with(
+        &self,
+        verb: &str,
+        env: &Variables,
+        flags: Vec<String>,
+    ) -> Option<String> {
         let (request, mut words) = (self.request.as_ref()?, vec!["armbench".into(), verb.into()]);
-        words.extend(self.command.iter().flat_map(|command| [request.program.clone(), format!("--cmd-key={command}")]));
-        words.extend(self.instance.known.iter().map(|instance| format!("--instance={}", instance.name)));
-        words.extend(env.iter().flat_map(|(name, value)| ["--env".into(), format!("{name}={value}")]));
+        words.extend(
+            self.command
+                .iter()
+                .flat_map(|command| [request.program.clone(), format!("--cmd-key={command}")]),
+        );
+        words.extend(
+            self.instance
+                .known
+                .iter()
+                .map(|instance| format!("--instance={}", instance.name)),
+        );
+        words.extend(
+            env.iter()
+                .flat_map(|(name, value)| ["--env".into(), format!("{name}={value}")]),
+        );
         words.extend(flags);
-        words.extend((!request.args.is_empty()).then(|| "--".into()).into_iter().chain(request.args.clone()));
+        words.extend(
+            (!request.args.is_empty())
+                .then(|| "--".into())
+                .into_iter()
+                .chain(request.args.clone()),
+        );
         Some(text::command_line(words))
     }
 }

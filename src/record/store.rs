@@ -37,8 +37,12 @@ struct Version {
 
 /// Nothing if there is no such file. A killed run's last line may be cut, and is left out.
 pub(super) fn json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
-    let lines = fs::File::open(path).into_iter().flat_map(crate::limits::lines);
-    lines.map_while(std::result::Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
+    let lines = fs::File::open(path)
+        .into_iter()
+        .flat_map(crate::limits::lines);
+    lines
+        .map_while(std::result::Result::ok)
+        .filter_map(|line| serde_json::from_slice(&line).ok())
 }
 
 impl RunFolder {
@@ -60,9 +64,15 @@ impl RunFolder {
 
     /// A file that the result names. A result from elsewhere must not lead out of its folder.
     pub fn file(&self, name: &str) -> Result<PathBuf> {
-        let outside =
-            || Error::usage(format!("{} names `{name}`, which is not in its folder", self.result_file().display()));
-        crate::files::stays_inside(name).then(|| self.0.join(name)).ok_or_else(outside)
+        let outside = || {
+            Error::usage(format!(
+                "{} names `{name}`, which is not in its folder",
+                self.result_file().display()
+            ))
+        };
+        crate::files::stays_inside(name)
+            .then(|| self.0.join(name))
+            .ok_or_else(outside)
     }
 
     pub fn save(&self, run: &Run) -> Result<()> {
@@ -70,15 +80,19 @@ impl RunFolder {
     }
 
     pub fn open(self) -> Result<Stored> {
-        Ok(Stored { run: self.load()?, folder: self })
+        Ok(Stored {
+            run: self.load()?,
+            folder: self,
+        })
     }
 
     pub fn load(&self) -> Result<Run> {
         self.read().map_err(|damage| match self.read::<Version>() {
-            Ok(version) if version.schema > SCHEMA => {
-                Error::usage(format!("a newer armbench wrote {}", self.result_file().display()))
-                    .help("upgrade armbench")
-            }
+            Ok(version) if version.schema > SCHEMA => Error::usage(format!(
+                "a newer armbench wrote {}",
+                self.result_file().display()
+            ))
+            .help("upgrade armbench"),
             _ => damage,
         })
     }
@@ -86,24 +100,42 @@ impl RunFolder {
     /// With `serde_json::Value`, this keeps the fields of later releases.
     pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let path = self.result_file();
-        serde_json::from_str(&crate::limits::RESULT.read(&path)?)
-            .map_err(|cause| Error::usage(format!("{} is damaged, or not a result: {cause}", path.display())))
+        serde_json::from_str(&crate::limits::RESULT.read(&path)?).map_err(|cause| {
+            Error::usage(format!(
+                "{} is damaged, or not a result: {cause}",
+                path.display()
+            ))
+        })
     }
 
     fn id(&self) -> &str {
-        self.0.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+        self.0
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default()
     }
 }
 
 impl Store {
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder, clock_error_s: None }
+        Self {
+            folder,
+            clock_error_s: None,
+        }
     }
 
     fn date(&self, run: &mut Run) {
         let (error, now) = (self.clock_error_s.unwrap_or_default(), SystemTime::now());
         let size = Duration::try_from_secs_f64(error.abs()).unwrap_or_default();
-        let dated = Run::at("", if error < 0.0 { now.checked_sub(size) } else { now.checked_add(size) }.unwrap_or(now));
+        let dated = Run::at(
+            "",
+            if error < 0.0 {
+                now.checked_sub(size)
+            } else {
+                now.checked_add(size)
+            }
+            .unwrap_or(now),
+        );
         (run.id, run.started) = (dated.id, dated.started);
     }
 
@@ -131,7 +163,10 @@ impl Store {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => self.date(run),
                 created => {
                     created.at("create", &folder.0)?;
-                    return folder.save(run).map(|()| folder.clone()).inspect_err(|_| drop(fs::remove_dir(&folder.0)));
+                    return folder
+                        .save(run)
+                        .map(|()| folder.clone())
+                        .inspect_err(|_| drop(fs::remove_dir(&folder.0)));
                 }
             }
         }
@@ -143,15 +178,25 @@ impl Store {
         for run in runs {
             let folder = fs::canonicalize(&run.0).at("find", &run.0)?;
             if folder.parent() != fs::canonicalize(&self.folder).ok().as_deref() {
-                return Err(Error::usage(format!("{} is not in {}", folder.display(), self.folder.display()))
-                    .help("name its results folder with --results-dir"));
+                return Err(Error::usage(format!(
+                    "{} is not in {}",
+                    folder.display(),
+                    self.folder.display()
+                ))
+                .help("name its results folder with --results-dir"));
             }
             folders.insert(folder);
         }
         let remove = |folder: &PathBuf| {
-            let (name, bin) = (folder.file_name().unwrap_or_default(), Scratch::within(&self.folder));
+            let (name, bin) = (
+                folder.file_name().unwrap_or_default(),
+                Scratch::within(&self.folder),
+            );
             // Moved first, so that a kill leaves no half of a run. A full disk may have no room for that.
-            let moved = bin.iter().map(|bin| bin.path().join(name)).find(|to| fs::rename(folder, to).is_ok());
+            let moved = bin
+                .iter()
+                .map(|bin| bin.path().join(name))
+                .find(|to| fs::rename(folder, to).is_ok());
             fs::remove_dir_all(moved.as_ref().unwrap_or(folder)).at("remove", folder)?;
             Ok(name.to_string_lossy().into())
         };
@@ -160,20 +205,33 @@ impl Store {
 
     /// All that may be runs. Oldest first, since ids begin with the time.
     fn children(&self) -> Vec<RunFolder> {
-        let mut names: Vec<_> =
-            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+        let mut names: Vec<_> = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name())
+            .collect();
         // A renamed folder counts as older than any id.
         names.sort_unstable();
-        names.sort_by_key(|name| name.as_encoded_bytes().first().is_some_and(u8::is_ascii_digit));
-        names.into_iter().map(|name| RunFolder(self.folder.join(name))).collect()
+        names.sort_by_key(|name| {
+            name.as_encoded_bytes()
+                .first()
+                .is_some_and(u8::is_ascii_digit)
+        });
+        names
+            .into_iter()
+            .map(|name| RunFolder(self.folder.join(name)))
+            .collect()
     }
 
     /// Oldest first. A damaged run is an error among them.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = Result<(Entry, RunFolder)>> + use<> {
-        self.children().into_iter().filter_map(|folder| match folder.entry() {
-            Err(_) if !folder.result_file().exists() => None,
-            entry => Some(entry.map(|entry| (entry, folder))),
-        })
+        self.children()
+            .into_iter()
+            .filter_map(|folder| match folder.entry() {
+                Err(_) if !folder.result_file().exists() => None,
+                entry => Some(entry.map(|entry| (entry, folder))),
+            })
     }
 
     pub fn open(&self, wanted: &str) -> Result<Stored> {
@@ -183,26 +241,45 @@ impl Store {
     /// In this order: `latest`, an id, a name, a folder or `result.json`, the prefix of an id.
     pub fn find(&self, wanted: &str) -> Result<RunFolder> {
         let children = self.children();
-        let folders = || children.iter().filter(|folder| folder.result_file().exists());
+        let folders = || {
+            children
+                .iter()
+                .filter(|folder| folder.result_file().exists())
+        };
         let by_name = || {
-            let named = self.entries().flatten().filter(|(entry, _)| entry.name.as_deref() == Some(wanted));
-            named.max_by(|a, b| a.0.started.cmp(&b.0.started)).map(|(_, folder)| folder)
+            let named = self
+                .entries()
+                .flatten()
+                .filter(|(entry, _)| entry.name.as_deref() == Some(wanted));
+            named
+                .max_by(|a, b| a.0.started.cmp(&b.0.started))
+                .map(|(_, folder)| folder)
         };
         let by_path = || {
             let path = Path::new(wanted);
-            let folder = RunFolder(if path.ends_with(RESULT) { path.parent()? } else { path }.into());
+            let folder = RunFolder(
+                if path.ends_with(RESULT) {
+                    path.parent()?
+                } else {
+                    path
+                }
+                .into(),
+            );
             (!wanted.is_empty() && folder.result_file().is_file()).then_some(folder)
         };
         let by_id = if wanted == "latest" {
             folders().next_back()
         } else {
-            children.iter().find(|folder| folder.id() == wanted && folder.result_file().exists())
+            children
+                .iter()
+                .find(|folder| folder.id() == wanted && folder.result_file().exists())
         };
         if let Some(folder) = by_id.cloned().or_else(by_name).or_else(by_path) {
             return Ok(folder);
         }
-        let begun: Vec<&RunFolder> =
-            folders().filter(|folder| !wanted.is_empty() && folder.id().starts_with(wanted)).collect();
+        let begun: Vec<&RunFolder> = folders()
+            .filter(|folder| !wanted.is_empty() && folder.id().starts_with(wanted))
+            .collect();
         match begun[..] {
             [only] => Ok(only.clone()),
             [] if folders().next().is_none() => {

@@ -39,9 +39,25 @@ pub struct Point {
 }
 
 impl Sweep {
-    pub fn new(name: String, file: PathBuf, common: Variables, metric: Option<String>, points: Vec<Point>) -> Self {
+    pub fn new(
+        name: String,
+        file: PathBuf,
+        common: Variables,
+        metric: Option<String>,
+        points: Vec<Point>,
+    ) -> Self {
         let super::Run { id, started, .. } = super::Run::new("");
-        Self { schema: SCHEMA, id, name, started, file, common, metric, targets: Vec::new(), points }
+        Self {
+            schema: SCHEMA,
+            id,
+            name,
+            started,
+            file,
+            common,
+            metric,
+            targets: Vec::new(),
+            points,
+        }
     }
 
     /// Each of its runs has this tag.
@@ -51,10 +67,20 @@ impl Sweep {
 
     /// The axes on which points differ.
     pub fn axes(&self) -> Vec<&str> {
-        let Some(first) = self.points.first() else { return Vec::new() };
-        let varies =
-            |axis: &&String| self.points.iter().any(|point| point.settings.get(*axis) != first.settings.get(*axis));
-        first.settings.keys().filter(varies).map(String::as_str).collect()
+        let Some(first) = self.points.first() else {
+            return Vec::new();
+        };
+        let varies = |axis: &&String| {
+            self.points
+                .iter()
+                .any(|point| point.settings.get(*axis) != first.settings.get(*axis))
+        };
+        first
+            .settings
+            .keys()
+            .filter(varies)
+            .map(String::as_str)
+            .collect()
     }
 }
 
@@ -65,33 +91,51 @@ impl Store {
 
     pub fn save_sweep(&self, sweep: &Sweep) -> Result<()> {
         let path = self.sweeps_folder().join(format!("{}.json", sweep.id));
-        fs::create_dir_all(self.sweeps_folder()).and_then(|()| files::write_json(&path, sweep)).at("write", &path)
+        fs::create_dir_all(self.sweeps_folder())
+            .and_then(|()| files::write_json(&path, sweep))
+            .at("write", &path)
     }
 
     /// Newest first. A damaged one is an error among them.
     pub fn sweeps(&self) -> impl Iterator<Item = Result<Sweep>> + use<> {
-        let paths = fs::read_dir(self.sweeps_folder()).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut paths: Vec<PathBuf> = paths.filter(|path| path.extension().is_some_and(|end| end == "json")).collect();
+        let paths = fs::read_dir(self.sweeps_folder())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut paths: Vec<PathBuf> = paths
+            .filter(|path| path.extension().is_some_and(|end| end == "json"))
+            .collect();
         paths.sort();
         paths.into_iter().rev().map(|path| read(&path))
     }
 
     /// The newest with this id, tag, name or file.
     pub fn find_sweep(&self, wanted: &str) -> Option<Sweep> {
-        let (wanted, file) = (wanted.strip_prefix(TAG).unwrap_or(wanted), fs::canonicalize(wanted).ok());
-        self.sweeps()
-            .flatten()
-            .find(|sweep| sweep.id == wanted || sweep.name == wanted || Some(&sweep.file) == file.as_ref())
+        let (wanted, file) = (
+            wanted.strip_prefix(TAG).unwrap_or(wanted),
+            fs::canonicalize(wanted).ok(),
+        );
+        self.sweeps().flatten().find(|sweep| {
+            sweep.id == wanted || sweep.name == wanted || Some(&sweep.file) == file.as_ref()
+        })
     }
 }
 
 fn read(path: &Path) -> Result<Sweep> {
-    let damaged = |cause: String| Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it");
-    let sweep: Sweep = serde_json::from_reader(std::io::BufReader::new(fs::File::open(path).at("read", path)?))
-        .map_err(|cause| damaged(cause.to_string()))?;
+    let damaged = |cause: String| {
+        Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
+    };
+    let sweep: Sweep = serde_json::from_reader(std::io::BufReader::new(
+        fs::File::open(path).at("read", path)?,
+    ))
+    .map_err(|cause| damaged(cause.to_string()))?;
     match sweep.schema {
         SCHEMA if crate::text::is_plain_name(&sweep.id) => Ok(sweep),
         ..=SCHEMA => Err(damaged("its id or version is wrong".into())),
-        _ => Err(Error::usage(format!("a newer armbench wrote {}", path.display())).help("upgrade armbench")),
+        _ => Err(
+            Error::usage(format!("a newer armbench wrote {}", path.display()))
+                .help("upgrade armbench"),
+        ),
     }
 }

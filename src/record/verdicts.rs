@@ -24,7 +24,14 @@ fn is_zero(count: &u64) -> bool {
 impl Counts {
     /// Tests that really ran.
     pub fn ran(&self) -> u64 {
-        [self.passed, self.failed, self.crashed, self.expected_failures].into_iter().fold(0, u64::saturating_add)
+        [
+            self.passed,
+            self.failed,
+            self.crashed,
+            self.expected_failures,
+        ]
+        .into_iter()
+        .fold(0, u64::saturating_add)
     }
 
     pub fn total(&self) -> u64 {
@@ -32,7 +39,9 @@ impl Counts {
     }
 
     pub fn add(&mut self, mut more: Self) {
-        TestStatus::ALL.into_iter().for_each(|status| *self.of(status) += *more.of(status));
+        TestStatus::ALL
+            .into_iter()
+            .for_each(|status| *self.of(status) += *more.of(status));
         self.disabled += more.disabled;
     }
 
@@ -49,7 +58,9 @@ impl Counts {
 }
 
 /// In rising order of gravity.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum TestStatus {
     Listed,
@@ -62,11 +73,24 @@ pub enum TestStatus {
 }
 
 impl TestStatus {
-    pub const ALL: [Self; 6] =
-        [Self::Listed, Self::Passed, Self::Skipped, Self::ExpectedFailure, Self::Failed, Self::Crashed];
+    pub const ALL: [Self; 6] = [
+        Self::Listed,
+        Self::Passed,
+        Self::Skipped,
+        Self::ExpectedFailure,
+        Self::Failed,
+        Self::Crashed,
+    ];
 
     pub fn word(self) -> &'static str {
-        ["listed", "passed", "skipped", "expected-failure", "failed", "crashed"][self as usize]
+        [
+            "listed",
+            "passed",
+            "skipped",
+            "expected-failure",
+            "failed",
+            "crashed",
+        ][self as usize]
     }
 }
 
@@ -101,22 +125,40 @@ pub struct TestVerdict {
 impl RunFolder {
     /// From the verdicts, because a killed run's result has no counts.
     pub fn has_failures(&self) -> bool {
-        super::store::json_lines(self.verdicts_file()).any(|verdict: TestVerdict| verdict.status >= TestStatus::Failed)
+        super::store::json_lines(self.verdicts_file())
+            .any(|verdict: TestVerdict| verdict.status >= TestStatus::Failed)
     }
 
     /// Those of the repetition that `run`'s counts come from. Where the file is gone, the failures that the result lists.
     pub fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
-        let is_cut =
-            run.repetitions.len() > 1 && run.repetitions.last().is_some_and(|last| last.status == Status::Interrupted);
+        let is_cut = run.repetitions.len() > 1
+            && run
+                .repetitions
+                .last()
+                .is_some_and(|last| last.status == Status::Interrupted);
         let repetition = (run.repetitions.len() - usize::from(is_cut)).max(1);
-        let listed = run.failures.iter().take(if self.verdicts_file().exists() { 0 } else { usize::MAX }).cloned();
-        let listed = listed.map(move |Failure { test, status, message }| TestVerdict {
-            repetition,
-            test,
-            id: None,
-            status,
-            message,
-        });
+        let listed = run
+            .failures
+            .iter()
+            .take(if self.verdicts_file().exists() {
+                0
+            } else {
+                usize::MAX
+            })
+            .cloned();
+        let listed = listed.map(
+            move |Failure {
+                      test,
+                      status,
+                      message,
+                  }| TestVerdict {
+                repetition,
+                test,
+                id: None,
+                status,
+                message,
+            },
+        );
         super::store::json_lines(self.verdicts_file())
             .filter(move |verdict: &TestVerdict| verdict.repetition == repetition)
             .chain(listed)

@@ -10,9 +10,18 @@ const FORMS: &str = "write ssh://[user@]host[:port], adb://SERIAL or slurm://PAR
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum Address {
-    Ssh { user: Option<String>, host: String, port: Option<u16> },
-    Adb { serial: String },
-    Slurm { partition: String, node: Option<String> },
+    Ssh {
+        user: Option<String>,
+        host: String,
+        port: Option<u16>,
+    },
+    Adb {
+        serial: String,
+    },
+    Slurm {
+        partition: String,
+        node: Option<String>,
+    },
 }
 
 impl FromStr for Address {
@@ -20,13 +29,20 @@ impl FromStr for Address {
 
     fn from_str(url: &str) -> Result<Self, String> {
         let wrong = || format!("`{url}` is no target's address; {FORMS}");
-        let (scheme, rest) = url.trim_end_matches('/').split_once("://").ok_or_else(wrong)?;
+        let (scheme, rest) = url
+            .trim_end_matches('/')
+            .split_once("://")
+            .ok_or_else(wrong)?;
         if pattern!(r"(^|[@/\[])-").is_match(rest) {
-            return Err(format!("in `{url}`, a name starts with a dash, and would be taken for an option"));
+            return Err(format!(
+                "in `{url}`, a name starts with a dash, and would be taken for an option"
+            ));
         }
         // ssh may put a name into a ProxyCommand, so no character of the shell's passes.
         let form = match scheme {
-            "ssh" => pattern!(r"^(?:([\w.@+-]+)@)?(?:([\w.+-]+)|\[([\w:.%]+)\])(?::([1-9][0-9]*))?$"),
+            "ssh" => {
+                pattern!(r"^(?:([\w.@+-]+)@)?(?:([\w.+-]+)|\[([\w:.%]+)\])(?::([1-9][0-9]*))?$")
+            }
             "adb" => pattern!(r"^([\w.:\[\]-]+)$"),
             "slurm" => pattern!(r"^([\w.+-]+)(?:/([\w.-]+))?$"),
             _ => return Err(wrong()),
@@ -37,10 +53,18 @@ impl FromStr for Address {
             "ssh" => Self::Ssh {
                 user: part(1),
                 host: part(2).or(part(3)).unwrap_or_default(),
-                port: part(4).map(|port| port.parse()).transpose().map_err(|_| wrong())?,
+                port: part(4)
+                    .map(|port| port.parse())
+                    .transpose()
+                    .map_err(|_| wrong())?,
             },
-            "adb" => Self::Adb { serial: rest.into() },
-            _ => Self::Slurm { partition: part(1).unwrap_or_default(), node: part(2) },
+            "adb" => Self::Adb {
+                serial: rest.into(),
+            },
+            _ => Self::Slurm {
+                partition: part(1).unwrap_or_default(),
+                node: part(2),
+            },
         })
     }
 }
@@ -49,13 +73,31 @@ impl Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ssh { user, host, port } => {
-                let host = if host.contains([':', '%']) { format!("[{host}]") } else { host.clone() };
-                let (user, port) = (user.as_ref().map(|user| format!("{user}@")), port.map(|port| format!(":{port}")));
-                write!(f, "ssh://{}{host}{}", user.unwrap_or_default(), port.unwrap_or_default())
+                let host = if host.contains([':', '%']) {
+                    format!("[{host}]")
+                } else {
+                    host.clone()
+                };
+                let (user, port) = (
+                    user.as_ref().map(|user| format!("{user}@")),
+                    port.map(|port| format!(":{port}")),
+                );
+                write!(
+                    f,
+                    "ssh://{}{host}{}",
+                    user.unwrap_or_default(),
+                    port.unwrap_or_default()
+                )
             }
             Self::Adb { serial } => write!(f, "adb://{serial}"),
-            Self::Slurm { partition, node: None } => write!(f, "slurm://{partition}"),
-            Self::Slurm { partition, node: Some(node) } => write!(f, "slurm://{partition}/{node}"),
+            Self::Slurm {
+                partition,
+                node: None,
+            } => write!(f, "slurm://{partition}"),
+            Self::Slurm {
+                partition,
+                node: Some(node),
+            } => write!(f, "slurm://{partition}/{node}"),
         }
     }
 }

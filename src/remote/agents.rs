@@ -20,12 +20,17 @@ pub fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
         Some(named) => vec![named.clone()],
         None => [own_binary()]
             .into_iter()
-            .chain(crate::files::names_in(&folder, "").iter().map(|name| folder.join(name)))
+            .chain(
+                crate::files::names_in(&folder, "")
+                    .iter()
+                    .map(|name| folder.join(name)),
+            )
             .collect(),
     };
     // One that is linked dynamically can do more.
     candidates.sort_by_cached_key(|path| elf::loader(path).is_none());
-    let (mut hashes, mut installed, mut reasons) = (Hashes::open(&remote.home), Vec::new(), Vec::new());
+    let (mut hashes, mut installed, mut reasons) =
+        (Hashes::open(&remote.home), Vec::new(), Vec::new());
     for path in &candidates {
         let mut try_it = || {
             check_fit(remote, path)?;
@@ -46,11 +51,21 @@ pub fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
     if !installed.is_empty() {
         return Ok(installed);
     }
-    let (arch, eabi) = if survey.arch == "arm" { ("armv7", "eabihf") } else { (survey.arch.as_str(), "") };
-    let has_tried_glibc = reasons.iter().any(|reason| reason.contains("does not run there"));
+    let (arch, eabi) = if survey.arch == "arm" {
+        ("armv7", "eabihf")
+    } else {
+        (survey.arch.as_str(), "")
+    };
+    let has_tried_glibc = reasons
+        .iter()
+        .any(|reason| reason.contains("does not run there"));
     let triple = format!(
         "{arch}-unknown-linux-{}{eabi}",
-        if survey.system == System::Glibc && !has_tried_glibc { "gnu" } else { "musl" }
+        if survey.system == System::Glibc && !has_tried_glibc {
+            "gnu"
+        } else {
+            "musl"
+        }
     );
     let error = Error::board(format!(
         "no build of armbench fits {} ({}):{}",
@@ -64,7 +79,8 @@ pub fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
 fn check_fit(remote: &Remote, path: &Path) -> Result<()> {
     fs::metadata(path).at("read", path)?;
     let (arch, system, shown) = (&remote.survey.arch, remote.survey.system, path.display());
-    let abi = Abi::of_file(path).ok_or_else(|| Error::usage(format!("{shown} is no executable")))?;
+    let abi =
+        Abi::of_file(path).ok_or_else(|| Error::usage(format!("{shown} is no executable")))?;
     let needs = elf::loader(path).map(|loader| {
         if loader.starts_with("/system/") {
             System::Android
@@ -79,31 +95,54 @@ fn check_fit(remote: &Remote, path: &Path) -> Result<()> {
         _ if abi.arch() != arch && !(remote.target.agent.is_some() && abi.runs_on(arch)) => {
             Err(Error::usage(format!("{shown} is for {abi}")))
         }
-        Some(needs) if needs != system => Err(Error::usage(format!("{shown} needs a C library that the target lacks"))),
+        Some(needs) if needs != system => Err(Error::usage(format!(
+            "{shown} needs a C library that the target lacks"
+        ))),
         _ => Ok(()),
     }
 }
 
 fn check_source(path: &Path) -> Result<()> {
-    if path == own_binary() || memchr::memmem::find(&fs::read(path).at("read", path)?, IDENTITY.as_bytes()).is_some() {
+    if path == own_binary()
+        || memchr::memmem::find(&fs::read(path).at("read", path)?, IDENTITY.as_bytes()).is_some()
+    {
         return Ok(());
     }
-    let version = IDENTITY.trim_start_matches("armbench-agent:").trim_end_matches(';');
-    Err(Error::usage(format!("{} is another version of armbench than this one, {version}", path.display())))
+    let version = IDENTITY
+        .trim_start_matches("armbench-agent:")
+        .trim_end_matches(';');
+    Err(Error::usage(format!(
+        "{} is another version of armbench than this one, {version}",
+        path.display()
+    )))
 }
 
 /// It gets its name only once it has answered there, so a cut or unfit copy is never taken for a good one.
 fn send(remote: &Remote, path: &Path, name: &str, events: Events<'_>) -> Result<()> {
-    let (folder, shell) = (PathBuf::from(&remote.survey.dir).join("agents"), &remote.shell);
+    let (folder, shell) = (
+        PathBuf::from(&remote.survey.dir).join("agents"),
+        &remote.shell,
+    );
     let unfit = |why: &str| Error::usage(format!("{} does not run there: {why}", path.display()));
     let size = fs::metadata(path).at("read", path)?.len();
-    events(Event::Note(&format!("sending armbench to {} ({})", remote.target.name, indicatif::BinaryBytes(size))));
+    events(Event::Note(&format!(
+        "sending armbench to {} ({})",
+        remote.target.name,
+        indicatif::BinaryBytes(size)
+    )));
     let [part, whole] = [format!(".{name}-{:x}", fastrand::u32(..)), name.into()]
         .map(|name| folder.join(name).to_string_lossy().into_owned());
     let (part_word, whole_word) = (quote(&part), quote(&whole));
-    let check = if remote.is_slurm() { "true".into() } else { format!("{part_word} agent identify") };
+    let check = if remote.is_slurm() {
+        "true".into()
+    } else {
+        format!("{part_word} agent identify")
+    };
     // A board keeps the agents of the last week, for jobs that are still running.
-    let tidy = format!("find {} -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null", quote(&folder.to_string_lossy()));
+    let tidy = format!(
+        "find {} -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null",
+        quote(&folder.to_string_lossy())
+    );
     let script = format!(
         "{tidy}; [ $(wc -c < {part_word}) -ne {size} ] 2> /dev/null || {{ chmod 755 {part_word} && {check} && mv {part_word} {whole_word} && echo @kept; }}; rm -f {part_word}"
     );
@@ -115,6 +154,10 @@ fn send(remote: &Remote, path: &Path, name: &str, events: Events<'_>) -> Result<
     if is_ours && lines.iter().any(|line| line == "@kept") {
         Ok(())
     } else {
-        Err(unfit(lines.last().map_or("it did not arrive whole", String::as_str)))
+        Err(unfit(
+            lines
+                .last()
+                .map_or("it did not arrive whole", String::as_str),
+        ))
     }
 }

@@ -22,7 +22,10 @@ impl Hashes {
     pub fn open(home: &Home) -> Self {
         let file = home.data.join("hashes.json");
         Self {
-            known: fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default(),
+            known: fs::read(&file)
+                .ok()
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+                .unwrap_or_default(),
             file,
             has_news: false,
         }
@@ -31,11 +34,17 @@ impl Hashes {
     pub fn of(&mut self, path: &Path) -> Result<String> {
         let (metadata, key) = (path.metadata().at("read", path)?, path.to_string_lossy());
         let signature = files::signature(&metadata);
-        if let Some((_, hash)) = self.known.get(&*key).filter(|(known, _)| *known == signature) {
+        if let Some((_, hash)) = self
+            .known
+            .get(&*key)
+            .filter(|(known, _)| *known == signature)
+        {
             return Ok(hash.clone());
         }
         // A file that has only just changed could change again within one tick of its clock.
-        let is_settled = std::time::UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs() as i64 > metadata.ctime() + 1);
+        let is_settled = std::time::UNIX_EPOCH
+            .elapsed()
+            .is_ok_and(|now| now.as_secs() as i64 > metadata.ctime() + 1);
         let hash = files::sha256(path).at("read", path)?;
         if is_settled && metadata.len() > WORTH_REMEMBERING {
             self.known.insert(key.into(), (signature, hash.clone()));

@@ -41,7 +41,13 @@ impl Remote {
     pub fn reach(target: Target, home: &Home, may_ask: bool) -> Result<Self> {
         let shell = Shell::new(&target)?;
         let survey = Survey::take(&target, &shell, home, may_ask)?;
-        Ok(Self { target, survey, shell, agents: Vec::new(), home: home.clone() })
+        Ok(Self {
+            target,
+            survey,
+            shell,
+            agents: Vec::new(),
+            home: home.clone(),
+        })
     }
 
     pub fn with_agent(mut self, events: Events<'_>) -> Result<Self> {
@@ -62,7 +68,11 @@ impl Remote {
 
     /// How many jobs to hand it at once. Slurm gets enough to keep every node busy.
     pub fn room(&self) -> usize {
-        if self.is_slurm() { 2 * self.survey.nodes + 2 } else { 1 }
+        if self.is_slurm() {
+            2 * self.survey.nodes + 2
+        } else {
+            1
+        }
     }
 
     pub fn is_slurm(&self) -> bool {

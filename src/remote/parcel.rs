@@ -7,7 +7,9 @@ use crate::build::Build;
 use crate::elf::Abi;
 use crate::error::{At, Error, Result};
 use crate::limits::FILES_SENT;
-use crate::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR};
+use crate::manifest::{
+    BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR,
+};
 use crate::plan::Plan;
 use crate::record::Run;
 use crate::text::pattern;
@@ -49,10 +51,24 @@ impl<'a> Parcel<'a> {
     pub fn new(remote: &'a Remote, profiles: &[PathBuf]) -> Result<Self> {
         let (placements, sources, copies, folders) = Default::default();
         let id = format!("{}-{:04x}", Run::new("").id, fastrand::u16(..));
-        let mut parcel = Self { remote, id, hashes: Hashes::open(&remote.home), placements, sources, copies, folders };
+        let mut parcel = Self {
+            remote,
+            id,
+            hashes: Hashes::open(&remote.home),
+            placements,
+            sources,
+            copies,
+            folders,
+        };
         for (index, profile) in profiles.iter().enumerate() {
-            let name = format!("meta/boards/{}", profile.file_name().unwrap_or_default().display());
-            if !profiles[..index].iter().any(|earlier| earlier.file_name() == profile.file_name()) {
+            let name = format!(
+                "meta/boards/{}",
+                profile.file_name().unwrap_or_default().display()
+            );
+            if !profiles[..index]
+                .iter()
+                .any(|earlier| earlier.file_name() == profile.file_name())
+            {
                 parcel.add_file(profile, &format!("jobs/{}", parcel.id), name)?;
             }
         }
@@ -71,7 +87,10 @@ impl<'a> Parcel<'a> {
                 self.add_file(
                     &file.with_file_name(&target),
                     tree,
-                    Path::new(&path).with_file_name(&target).to_string_lossy().into(),
+                    Path::new(&path)
+                        .with_file_name(&target)
+                        .to_string_lossy()
+                        .into(),
                 )?;
                 Content::Link(target)
             }
@@ -83,8 +102,11 @@ impl<'a> Parcel<'a> {
         };
         self.placements.insert((tree.into(), path), content);
         if self.placements.len() > FILES_SENT {
-            return Err(Error::usage(format!("with {}, more than {FILES_SENT} files would be sent", file.display()))
-                .help("keep the program in a folder of its own"));
+            return Err(Error::usage(format!(
+                "with {}, more than {FILES_SENT} files would be sent",
+                file.display()
+            ))
+            .help("keep the program in a folder of its own"));
         }
         Ok(())
     }
@@ -93,17 +115,35 @@ impl<'a> Parcel<'a> {
     fn add(&mut self, folder: &Path, below: &str, skips: &dyn Fn(&Path) -> bool) -> Result<()> {
         let (tree, start) = self.folders[folder].clone();
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
-        let top = if below.is_empty() { folder.into() } else { folder.join(below) };
-        let entries = walkdir::WalkDir::new(&top).follow_links(true).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.depth() == 0 || !skips(&relative(entry.path()))).flatten() {
+        let top = if below.is_empty() {
+            folder.into()
+        } else {
+            folder.join(below)
+        };
+        let entries = walkdir::WalkDir::new(&top)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        for entry in entries
+            .filter_entry(|entry| entry.depth() == 0 || !skips(&relative(entry.path())))
+            .flatten()
+        {
             let path = Path::new(&start).join(relative(entry.path()));
             let path = path.to_str().ok_or_else(|| {
-                Error::usage(format!("{} cannot be sent: its name is not UTF-8", entry.path().display()))
+                Error::usage(format!(
+                    "{} cannot be sent: its name is not UTF-8",
+                    entry.path().display()
+                ))
             })?;
             match entry.file_type() {
-                kind if kind.is_file() => self.add_file(entry.path(), &tree, path.trim_end_matches('/').into())?,
+                kind if kind.is_file() => {
+                    self.add_file(entry.path(), &tree, path.trim_end_matches('/').into())?
+                }
                 kind if kind.is_dir() => {
-                    _ = self.placements.insert((tree.clone(), path.trim_end_matches('/').into()), Content::Folder)
+                    _ = self.placements.insert(
+                        (tree.clone(), path.trim_end_matches('/').into()),
+                        Content::Folder,
+                    )
                 }
                 _ => {}
             }
@@ -114,17 +154,39 @@ impl<'a> Parcel<'a> {
     /// Gives `folder` a place, and returns its path there. What `lasts` is kept between jobs, for a build.
     fn locate(&mut self, folder: &Path, lasts: bool) -> String {
         let inside = self.folders.iter().find_map(|(outer, (tree, start))| {
-            let below = folder.strip_prefix(outer).ok().filter(|below| !climbs(below))?;
-            Some((tree.clone(), Path::new(start).join(below).to_string_lossy().trim_end_matches('/').to_owned()))
+            let below = folder
+                .strip_prefix(outer)
+                .ok()
+                .filter(|below| !climbs(below))?;
+            Some((
+                tree.clone(),
+                Path::new(start)
+                    .join(below)
+                    .to_string_lossy()
+                    .trim_end_matches('/')
+                    .to_owned(),
+            ))
         });
-        let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("root");
-        let key = files::short_hash(format!("{:?} {}", rustix::system::uname().nodename(), folder.display()));
+        let name = folder
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or("root");
+        let key = files::short_hash(format!(
+            "{:?} {}",
+            rustix::system::uname().nodename(),
+            folder.display()
+        ));
         let own = if lasts {
             (format!("trees/{key}"), name.into())
         } else {
-            (format!("jobs/{}", self.id), format!("{}/{name}", self.folders.len()))
+            (
+                format!("jobs/{}", self.id),
+                format!("{}/{name}", self.folders.len()),
+            )
         };
-        let place = inside.filter(|(tree, _)| tree.starts_with("trees/") == lasts).unwrap_or(own);
+        let place = inside
+            .filter(|(tree, _)| tree.starts_with("trees/") == lasts)
+            .unwrap_or(own);
         let (tree, path) = self.folders.entry(folder.into()).or_insert(place);
         format!("{}/{tree}/{path}", self.remote.survey.dir)
     }
@@ -136,7 +198,8 @@ impl<'a> Parcel<'a> {
             .zip(path.file_name().and_then(|name| name.to_str()))
             .ok_or_else(|| Error::usage(format!("{} cannot be sent", path.display())))?;
         let there = self.locate(folder, false);
-        self.add(folder, name, &|_| false).map(|()| format!("{there}/{name}"))
+        self.add(folder, name, &|_| false)
+            .map(|()| format!("{there}/{name}"))
     }
 
     /// The roots there. The sources of `builds`, which the target makes itself, are sent.
@@ -148,24 +211,38 @@ impl<'a> Parcel<'a> {
             }
             self.locate(&build.folder.path(roots), true);
         }
-        Ok(roots.iter().map(|(name, folder)| (name.clone(), self.locate(Path::new(folder), false))).collect())
+        Ok(roots
+            .iter()
+            .map(|(name, folder)| (name.clone(), self.locate(Path::new(folder), false)))
+            .collect())
     }
 
     pub fn compile(&mut self, builds: Vec<Build>, roots: &Roots, waits: bool) -> Result<Work> {
-        Ok(Work::Compile { roots: self.roots(roots, &builds)?, builds, waits })
+        Ok(Work::Compile {
+            roots: self.roots(roots, &builds)?,
+            builds,
+            waits,
+        })
     }
 
     /// The builds that this machine makes for the plans must be done, and out of them.
     pub fn run(&mut self, plans: Vec<Plan>) -> Result<Work> {
-        plans.into_iter().map(|plan| self.relocate(plan)).collect::<Result<_>>().map(Work::Run)
+        plans
+            .into_iter()
+            .map(|plan| self.relocate(plan))
+            .collect::<Result<_>>()
+            .map(Work::Run)
     }
 
     fn relocate(&mut self, mut plan: Plan) -> Result<Plan> {
         let (survey, target) = (&self.remote.survey, &self.remote.target);
         let executable = plan.launch.executable.path(&plan.roots);
         let is_sent = plan.builds.is_empty()
-            && (plan.launch.executable.0.starts_with("${") || plan.launch.user_files.contains(&executable));
-        if let Some(abi) = Abi::of_file(&executable).filter(|abi| is_sent && !abi.runs_on(&survey.arch)) {
+            && (plan.launch.executable.0.starts_with("${")
+                || plan.launch.user_files.contains(&executable));
+        if let Some(abi) =
+            Abi::of_file(&executable).filter(|abi| is_sent && !abi.runs_on(&survey.arch))
+        {
             let error = Error::usage(format!(
                 "{} is a {abi} program, and {} is {}",
                 executable.display(),
@@ -178,12 +255,21 @@ impl<'a> Parcel<'a> {
         self.add_what_it_names(&plan)?;
         let launch = &mut plan.launch;
         // `../data` starts in a root, and yet does not travel with it.
-        let is_outside = |source: &Rooted| !source.0.starts_with("${") || climbs(Path::new(&source.0));
-        for input in launch.inputs.iter_mut().filter(|input| is_outside(&input.source)) {
+        let is_outside =
+            |source: &Rooted| !source.0.starts_with("${") || climbs(Path::new(&source.0));
+        for input in launch
+            .inputs
+            .iter_mut()
+            .filter(|input| is_outside(&input.source))
+        {
             input.source = Rooted::literal(&self.carry(&input.source.path(&plan.roots))?);
         }
-        for file in std::mem::take(&mut launch.user_files).iter().filter(|file| file.exists()) {
-            let [here, moved] = [&*file.to_string_lossy(), &self.carry(file)?].map(|path| Rooted::literal(path).0);
+        for file in std::mem::take(&mut launch.user_files)
+            .iter()
+            .filter(|file| file.exists())
+        {
+            let [here, moved] =
+                [&*file.to_string_lossy(), &self.carry(file)?].map(|path| Rooted::literal(path).0);
             launch
                 .args
                 .iter_mut()
@@ -193,7 +279,10 @@ impl<'a> Parcel<'a> {
         if let Some(opencl) = &mut launch.opencl {
             opencl.is_hosts_driver = plan.command.is_some() && target.opencl_library.is_none();
             let is_usable = !opencl.is_hosts_driver || survey.arch == std::env::consts::ARCH;
-            opencl.driver = target.opencl_library.clone().or(opencl.driver.take().filter(|_| is_usable));
+            opencl.driver = target
+                .opencl_library
+                .clone()
+                .or(opencl.driver.take().filter(|_| is_usable));
         }
         launch.start = None;
         self.copies.push(
@@ -203,7 +292,11 @@ impl<'a> Parcel<'a> {
                 .filter_map(|output| Some((output.name.clone(), output.copy_to.take()?)))
                 .collect(),
         );
-        if let Some(forwarder) = plan.profiling.as_mut().and_then(|profiling| profiling.forwarder.as_mut()) {
+        if let Some(forwarder) = plan
+            .profiling
+            .as_mut()
+            .and_then(|profiling| profiling.forwarder.as_mut())
+        {
             *forwarder = self.carry(forwarder)?.into();
         }
         if let Some(earlier) = &mut plan.selection.earlier {
@@ -211,7 +304,10 @@ impl<'a> Parcel<'a> {
             deaths.exists().then(|| self.carry(&deaths)).transpose()?;
             earlier.verdicts = self.carry(&earlier.verdicts)?.into();
         }
-        Ok(Plan { roots: there, ..plan })
+        Ok(Plan {
+            roots: there,
+            ..plan
+        })
     }
 
     /// A program's own folder and build go whole. Of a library, only what is named goes, with its shared libraries.
@@ -222,12 +318,26 @@ impl<'a> Parcel<'a> {
             .chain(&launch.args)
             .chain(launch.env.values())
             .chain(launch.links.values());
-        let words: Vec<&Rooted> = words.chain(launch.inputs.iter().map(|input| &input.source)).collect();
-        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        for (root, folder) in ROOTS.into_iter().filter_map(|root| Some((root, Path::new(roots.get(root)?)))) {
+        let words: Vec<&Rooted> = words
+            .chain(launch.inputs.iter().map(|input| &input.source))
+            .collect();
+        let name_of = |path: &Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        for (root, folder) in ROOTS
+            .into_iter()
+            .filter_map(|root| Some((root, Path::new(roots.get(root)?))))
+        {
             let named: Vec<String> = words.iter().flat_map(|word| word.after(root)).collect();
             let is_made_there = plan.builds.iter().any(|build| {
-                build.folder.path(roots) == folder || build.sources.iter().any(|source| source.path(roots) == folder)
+                build.folder.path(roots) == folder
+                    || build
+                        .sources
+                        .iter()
+                        .any(|source| source.path(roots) == folder)
             });
             let is_library = root != SOURCE_DIR && roots.get(root) == roots.get(LIBRARY_BUILD_DIR);
             if is_made_there || (named.is_empty() && !is_library) {
@@ -243,7 +353,10 @@ impl<'a> Parcel<'a> {
             if root == PROGRAM_DIR || (root == BUILD_DIR && !is_library) {
                 self.add(folder, "", &skips)?;
             }
-            let mut paths: Vec<String> = named.iter().filter_map(|rest| longest_path(folder, rest)).collect();
+            let mut paths: Vec<String> = named
+                .iter()
+                .filter_map(|rest| longest_path(folder, rest))
+                .collect();
             if is_library {
                 let beside = paths
                     .iter()
@@ -251,7 +364,9 @@ impl<'a> Parcel<'a> {
                     .chain([PathBuf::new()])
                     .collect::<Vec<_>>();
                 let listed = beside.iter().flat_map(|below| {
-                    files::names_in(&folder.join(below), "").into_iter().map(move |name| below.join(name))
+                    files::names_in(&folder.join(below), "")
+                        .into_iter()
+                        .map(move |name| below.join(name))
                 });
                 paths.extend(
                     listed
@@ -281,8 +396,18 @@ impl<'a> Parcel<'a> {
 
 /// What follows a root in a word is a path and then perhaps more, as in `${BUILD_DIR}/a --b`.
 fn longest_path(folder: &Path, rest: &str) -> Option<String> {
-    let Some(rest) = rest.strip_prefix('/') else { return Some(String::new()) };
-    let ends = rest.match_indices(|c: char| " ,:;'\"|&)\n".contains(c)).map(|(at, _)| at).chain([rest.len()]);
-    let is_path = |path: &&str| (path.is_empty() || crate::files::stays_inside(path)) && folder.join(path).exists();
-    ends.rev().map(|end| text::head(rest, end)).find(is_path).map(|path| path.trim_end_matches('/').into())
+    let Some(rest) = rest.strip_prefix('/') else {
+        return Some(String::new());
+    };
+    let ends = rest
+        .match_indices(|c: char| " ,:;'\"|&)\n".contains(c))
+        .map(|(at, _)| at)
+        .chain([rest.len()]);
+    let is_path = |path: &&str| {
+        (path.is_empty() || crate::files::stays_inside(path)) && folder.join(path).exists()
+    };
+    ends.rev()
+        .map(|end| text::head(rest, end))
+        .find(is_path)
+        .map(|path| path.trim_end_matches('/').into())
 }

@@ -26,15 +26,27 @@ pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
         // The checksum is at the very end.
         io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
     };
-    unpack().map_err(root_cause).at("store the results in", &store.folder)?;
+    unpack()
+        .map_err(root_cause)
+        .at("store the results in", &store.folder)?;
     let mut runs = Vec::new();
     for id in files::names_in(scratch.path(), "") {
-        let (sent, folder) = (RunFolder(scratch.path().join(&id)), RunFolder(store.folder.join(&id)));
-        let Some(run) = sent.load().ok().filter(|run| run.id == id) else { continue };
+        let (sent, folder) = (
+            RunFolder(scratch.path().join(&id)),
+            RunFolder(store.folder.join(&id)),
+        );
+        let Some(run) = sent.load().ok().filter(|run| run.id == id) else {
+            continue;
+        };
         match fs::read(folder.result_file()) {
             // The host was killed just after an earlier fetch.
             Ok(there) if fs::read(sent.result_file()).is_ok_and(|here| here == there) => {}
-            Ok(_) => return Err(Error::board(format!("{} holds another run; move it away", folder.0.display()))),
+            Ok(_) => {
+                return Err(Error::board(format!(
+                    "{} holds another run; move it away",
+                    folder.0.display()
+                )));
+            }
             Err(_) => fs::rename(&sent.0, &folder.0).at("store", &folder.0)?,
         }
         runs.push(Stored { run, folder });
@@ -44,6 +56,8 @@ pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
 
 /// tar's own message names only the entry.
 fn root_cause(error: io::Error) -> String {
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     causes.last().unwrap_or(&error).to_string()
 }

@@ -69,22 +69,37 @@ impl Shell {
             command.process_group(0);
         }
         let tool = words[0].display();
-        let mut child = command
-            .spawn()
-            .map_err(|cause| Error::board(format!("cannot start {tool}: {cause}")).help(format!("install {tool}")))?;
-        let (mut stdout, (sender, lines)) = (child.stdout.take().map(BufReader::new), mpsc::sync_channel(64));
+        let mut child = command.spawn().map_err(|cause| {
+            Error::board(format!("cannot start {tool}: {cause}")).help(format!("install {tool}"))
+        })?;
+        let (mut stdout, (sender, lines)) = (
+            child.stdout.take().map(BufReader::new),
+            mpsc::sync_channel(64),
+        );
         std::thread::spawn(move || {
             let mut line = Vec::new();
             while stdout.as_mut().is_some_and(|stdout| {
-                stdout.take(crate::limits::MESSAGE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0)
+                stdout
+                    .take(crate::limits::MESSAGE_BYTES)
+                    .read_until(b'\n', &mut line)
+                    .is_ok_and(|read| read > 0)
             }) {
-                let text = String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end().to_owned();
+                let text = String::from_utf8_lossy(&std::mem::take(&mut line))
+                    .trim_end()
+                    .to_owned();
                 if !text.is_empty() && sender.send(text).is_err() {
                     break;
                 }
             }
         });
-        Ok(Talk { child, lines, stderr, heard: Instant::now(), patience: self.patience, noise: VecDeque::new() })
+        Ok(Talk {
+            child,
+            lines,
+            stderr,
+            heard: Instant::now(),
+            patience: self.patience,
+            noise: VecDeque::new(),
+        })
     }
 
     fn start_with(&self, script: &str, stdin: Stdio, may_ask: bool) -> Result<Talk> {
@@ -114,11 +129,18 @@ impl Shell {
                 Heard::Line(_) | Heard::Nothing => signals::check()?,
                 Heard::Exit(0) => return Ok(lines),
                 Heard::Exit(code) => {
-                    return Err(
-                        self.failure(lines.last().cloned().unwrap_or_else(|| format!("a command exited with {code}")))
-                    );
+                    return Err(self.failure(
+                        lines
+                            .last()
+                            .cloned()
+                            .unwrap_or_else(|| format!("a command exited with {code}")),
+                    ));
                 }
-                Heard::Cut(why) => return Err(signals::check().err().unwrap_or_else(|| self.unreachable(&why))),
+                Heard::Cut(why) => {
+                    return Err(signals::check()
+                        .err()
+                        .unwrap_or_else(|| self.unreachable(&why)));
+                }
             }
         }
     }
@@ -126,15 +148,21 @@ impl Shell {
     /// Copies a file to `to`, whose folder is made, and then starts `script`.
     pub fn send(&self, from: &Path, to: &str, script: &str) -> Result<Talk> {
         let file = File::open(from).at("read", from)?;
-        let patience = self.patience + Duration::from_secs(file.metadata().map_or(0, |found| found.len()) / SLOWEST);
+        let patience = self.patience
+            + Duration::from_secs(file.metadata().map_or(0, |found| found.len()) / SLOWEST);
         let Some(push) = self.transport.push(from, to) else {
             let folder = to.rsplit_once('/').map_or(".", |(folder, _)| folder);
-            let script =
-                format!("mkdir -p {} && cat > {1} || {{ rm -f {1}; exit 1; }}; {script}", quote(folder), quote(to));
-            return self.start_with(&script, file.into(), false).map(|mut talk| {
-                talk.patience = patience;
-                talk
-            });
+            let script = format!(
+                "mkdir -p {} && cat > {1} || {{ rm -f {1}; exit 1; }}; {script}",
+                quote(folder),
+                quote(to)
+            );
+            return self
+                .start_with(&script, file.into(), false)
+                .map(|mut talk| {
+                    talk.patience = patience;
+                    talk
+                });
         };
         let mut pushing = self.spawn(&push, Stdio::null(), false)?;
         pushing.patience = patience;
@@ -149,13 +177,24 @@ impl Shell {
 
     /// After a long build, the shared connection has closed, and opening another may need a password.
     pub fn wake(&self, may_ask: bool) -> Result<()> {
-        let idle = self.last_use.lock().unwrap_or_else(PoisonError::into_inner).elapsed();
-        if may_ask && idle.as_secs() > PERSIST_SECONDS * 3 / 4 { self.run("true", true).map(drop) } else { Ok(()) }
+        let idle = self
+            .last_use
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .elapsed();
+        if may_ask && idle.as_secs() > PERSIST_SECONDS * 3 / 4 {
+            self.run("true", true).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// Returns whether there was anything to do.
     pub fn reconnect(&self) -> bool {
-        self.transport.reconnect().inspect(|words| self.quietly(words)).is_some()
+        self.transport
+            .reconnect()
+            .inspect(|words| self.quietly(words))
+            .is_some()
     }
 
     fn quietly(&self, words: &Words) {
@@ -175,15 +214,18 @@ impl Shell {
 
     /// Says where an error happened.
     pub fn blame(&self, error: Error) -> Error {
-        self.full_disk(&error.message)
-            .unwrap_or_else(|| Error { message: format!("on {}: {}", self.name, error.message), ..error })
+        self.full_disk(&error.message).unwrap_or_else(|| Error {
+            message: format!("on {}: {}", self.name, error.message),
+            ..error
+        })
     }
 
     /// The system's own words do not say whose disk it is.
     pub fn full_disk(&self, message: &str) -> Option<Error> {
         message.contains("No space left").then(|| {
-            Error::board(format!("the disk of {} is full: {message}", self.name))
-                .help("free some space there, or name a folder on a larger disk with `target add --dir`")
+            Error::board(format!("the disk of {} is full: {message}", self.name)).help(
+                "free some space there, or name a folder on a larger disk with `target add --dir`",
+            )
         })
     }
 }
@@ -201,20 +243,30 @@ impl Talk {
             Ok(line) => {
                 self.heard = Instant::now();
                 let code = line.strip_prefix(END).and_then(|code| code.parse().ok());
-                code.inspect(|_| self.let_end()).map_or(Heard::Line(line), Heard::Exit)
+                code.inspect(|_| self.let_end())
+                    .map_or(Heard::Line(line), Heard::Exit)
             }
-            Err(RecvTimeoutError::Timeout) if self.heard.elapsed() < self.patience => Heard::Nothing,
-            Err(RecvTimeoutError::Timeout) => Heard::Cut(format!("it was silent for {} s", self.patience.as_secs())),
-            Err(RecvTimeoutError::Disconnected) => {
-                Heard::Cut(self.complaint().unwrap_or_else(|| "the connection ended".into()))
+            Err(RecvTimeoutError::Timeout) if self.heard.elapsed() < self.patience => {
+                Heard::Nothing
             }
+            Err(RecvTimeoutError::Timeout) => {
+                Heard::Cut(format!("it was silent for {} s", self.patience.as_secs()))
+            }
+            Err(RecvTimeoutError::Disconnected) => Heard::Cut(
+                self.complaint()
+                    .unwrap_or_else(|| "the connection ended".into()),
+            ),
         }
     }
 
     /// For a script that has said all. If it ends just as the next one starts, Dropbear 2022.83 closes that one too.
     pub fn let_end(&self) {
         let deadline = Instant::now() + Duration::from_secs(2);
-        while self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
+        while self
+            .lines
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .is_ok()
+        {}
     }
 
     pub fn remember(&mut self, line: &str) {
@@ -225,7 +277,11 @@ impl Talk {
     /// What the script, or the program that carries it, last said.
     pub fn complaint(&self) -> Option<String> {
         let mut bytes = vec![0; 4096];
-        let start = self.stderr.metadata().map_or(0, |found| found.len()).saturating_sub(bytes.len() as u64);
+        let start = self
+            .stderr
+            .metadata()
+            .map_or(0, |found| found.len())
+            .saturating_sub(bytes.len() as u64);
         let length = self.stderr.read_at(&mut bytes, start).unwrap_or_default();
         let said = String::from_utf8_lossy(&bytes[..length]);
         let lines = said
@@ -235,7 +291,14 @@ impl Talk {
             .filter(|line| !line.is_empty())
             .take(2)
             .chain(self.noise.iter().map(String::as_str));
-        Some(Vec::from_iter(lines).into_iter().rev().collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+        Some(
+            Vec::from_iter(lines)
+                .into_iter()
+                .rev()
+                .collect::<Vec<_>>()
+                .join("; "),
+        )
+        .filter(|text| !text.is_empty())
     }
 
     /// For a command of this machine. Returns what it last said.
@@ -251,7 +314,8 @@ impl Talk {
     }
 
     fn has_succeeded(&mut self) -> bool {
-        self.heard.elapsed() < self.patience && self.child.wait().is_ok_and(|status| status.success())
+        self.heard.elapsed() < self.patience
+            && self.child.wait().is_ok_and(|status| status.success())
     }
 }
 

@@ -8,11 +8,28 @@ use std::path::Path;
 pub fn spooling(folder: &Path, events: Events<'_>) -> impl FnMut(Event<'_>) {
     let mut files: [Option<Kept>; 2] = Default::default();
     move |event| {
-        let Event::Output { stream, bytes, .. } = event else { return events(event) };
+        let Event::Output { stream, bytes, .. } = event else {
+            return events(event);
+        };
         let slot = &mut files[stream as usize];
-        let create = || Some(Kept { file: tempfile::tempfile_in(folder).ok()?.into(), offset: 0 });
-        let kept = slot.take().or_else(create).filter(|kept| (&*kept.file).write_all(bytes).is_ok());
-        events(Event::Output { stream, bytes, kept: kept.as_ref() });
-        *slot = kept.map(|kept| Kept { offset: kept.offset + bytes.len() as u64, ..kept });
+        let create = || {
+            Some(Kept {
+                file: tempfile::tempfile_in(folder).ok()?.into(),
+                offset: 0,
+            })
+        };
+        let kept = slot
+            .take()
+            .or_else(create)
+            .filter(|kept| (&*kept.file).write_all(bytes).is_ok());
+        events(Event::Output {
+            stream,
+            bytes,
+            kept: kept.as_ref(),
+        });
+        *slot = kept.map(|kept| Kept {
+            offset: kept.offset + bytes.len() as u64,
+            ..kept
+        });
     }
 }

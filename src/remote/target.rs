@@ -38,17 +38,29 @@ pub struct Target {
 impl Target {
     pub fn at(url: Address) -> Self {
         let (dir, agent, toolchain, opencl_library, builds, unattended) = Default::default();
-        Self { schema: SCHEMA, name: url.to_string(), url, dir, agent, toolchain, opencl_library, builds, unattended }
+        Self {
+            schema: SCHEMA,
+            name: url.to_string(),
+            url,
+            dir,
+            agent,
+            toolchain,
+            opencl_library,
+            builds,
+            unattended,
+        }
     }
 
     /// How long a job goes on without its host.
     pub fn unattended(&self) -> Duration {
-        self.unattended.map_or(Duration::from_secs(30 * 60), |span| span.0)
+        self.unattended
+            .map_or(Duration::from_secs(30 * 60), |span| span.0)
     }
 
     /// How long a silent link is waited for.
     pub fn patience(&self) -> Duration {
-        self.unattended().clamp(Duration::from_secs(3), Duration::from_secs(30))
+        self.unattended()
+            .clamp(Duration::from_secs(3), Duration::from_secs(30))
     }
 }
 
@@ -69,20 +81,30 @@ impl Targets<'_> {
             return wanted.parse().map(Target::at).map_err(Error::usage);
         }
         self.registry().require(wanted).map_err(|error| Error {
-            help: error.help.map(|hint| format!("{hint}; a URL such as ssh://user@host works too")),
+            help: error
+                .help
+                .map(|hint| format!("{hint}; a URL such as ssh://user@host works too")),
             ..error
         })?;
-        Ok(Target { name: wanted.into(), ..self.registry().read(wanted, SCHEMA)? })
+        Ok(Target {
+            name: wanted.into(),
+            ..self.registry().read(wanted, SCHEMA)?
+        })
     }
 
     pub fn add(&self, target: &Target, replaces: bool, events: Events<'_>) -> Result<()> {
         if !text::is_plain_name(&target.name) {
-            return Err(Error::usage(format!("`{}` cannot name a target", target.name)).help(text::PLAIN_NAME_RULE));
+            return Err(
+                Error::usage(format!("`{}` cannot name a target", target.name))
+                    .help(text::PLAIN_NAME_RULE),
+            );
         }
         let _alone = self.registry().lock(events)?;
         if self.names().contains(&target.name) && !replaces {
-            return Err(Error::usage(format!("there is a target `{}` already", target.name))
-                .help("add --replace, or choose another name"));
+            return Err(
+                Error::usage(format!("there is a target `{}` already", target.name))
+                    .help("add --replace, or choose another name"),
+            );
         }
         self.registry().write(&target.name, target)
     }

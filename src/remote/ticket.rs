@@ -31,9 +31,12 @@ impl Ticket {
 
     pub(super) fn keep(mut self, home: &Home) -> Result<Self> {
         let path = Self::file(home, &self.job);
-        let written = fs::create_dir_all(home.state.join("jobs")).and_then(|()| files::write_json(&path, &self));
-        let file =
-            written.and_then(|()| File::open(&path)).and_then(|file| file.lock().map(|()| file)).at("write", &path)?;
+        let written = fs::create_dir_all(home.state.join("jobs"))
+            .and_then(|()| files::write_json(&path, &self));
+        let file = written
+            .and_then(|()| File::open(&path))
+            .and_then(|file| file.lock().map(|()| file))
+            .at("write", &path)?;
         self.held = Some((file, path));
         Ok(self)
     }
@@ -41,7 +44,9 @@ impl Ticket {
     /// `None` if there is no such job, or another process follows it.
     pub fn take(home: &Home, job: &str) -> Option<Self> {
         let path = crate::text::is_plain_name(job).then(|| Self::file(home, job))?;
-        let file = File::open(&path).ok().filter(|file| file.try_lock().is_ok())?;
+        let file = File::open(&path)
+            .ok()
+            .filter(|file| file.try_lock().is_ok())?;
         let mut ticket: Self = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
         (ticket.held, ticket.target.name) = (Some((file, path)), ticket.name.clone());
         Some(ticket)
@@ -49,7 +54,9 @@ impl Ticket {
 
     /// Oldest first: those that nobody follows.
     pub fn unattended(home: &Home) -> impl Iterator<Item = Self> {
-        files::names_in(&home.state.join("jobs"), ".json").into_iter().filter_map(|job| Self::take(home, &job))
+        files::names_in(&home.state.join("jobs"), ".json")
+            .into_iter()
+            .filter_map(|job| Self::take(home, &job))
     }
 
     pub fn discard(self) {

@@ -42,14 +42,26 @@ pub fn to(address: &Address) -> Result<Box<dyn Transport>> {
     Ok(match address {
         Address::Ssh { user, host, port } => {
             // A socket's path is short, and ssh reads some characters in it specially.
-            let is_plain = |folder: &PathBuf| pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy());
-            let parent = Some(std::env::temp_dir()).filter(is_plain).unwrap_or_else(|| "/tmp".into());
+            let is_plain = |folder: &PathBuf| {
+                pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy())
+            };
+            let parent = Some(std::env::temp_dir())
+                .filter(is_plain)
+                .unwrap_or_else(|| "/tmp".into());
             let socket = Scratch::named("armbench-ssh", &parent)?;
             let user = user.iter().flat_map(|user| ["-l".into(), user.clone()]);
             let port = port.iter().flat_map(|port| ["-p".into(), port.to_string()]);
-            Box::new(Ssh { destination: user.chain(port).chain(["--".into(), host.clone()]).collect(), socket })
+            Box::new(Ssh {
+                destination: user
+                    .chain(port)
+                    .chain(["--".into(), host.clone()])
+                    .collect(),
+                socket,
+            })
         }
-        Address::Adb { serial } => Box::new(Adb { serial: serial.clone() }),
+        Address::Adb { serial } => Box::new(Adb {
+            serial: serial.clone(),
+        }),
         Address::Slurm { .. } => Box::new(SubmitHost),
     })
 }
@@ -74,10 +86,26 @@ impl Ssh {
 impl Transport for Ssh {
     fn shell(&self, script: &str, may_ask: bool) -> Words {
         let persist = format!("ControlPersist={PERSIST_SECONDS}");
-        let mut options = vec!["-T", "-o", "ControlMaster=auto", "-o", &persist, "-o", "ServerAliveInterval=10"];
-        options.extend(if may_ask { &[][..] } else { &["-o", "BatchMode=yes"] });
+        let mut options = vec![
+            "-T",
+            "-o",
+            "ControlMaster=auto",
+            "-o",
+            &persist,
+            "-o",
+            "ServerAliveInterval=10",
+        ];
+        options.extend(if may_ask {
+            &[][..]
+        } else {
+            &["-o", "BatchMode=yes"]
+        });
         // The login shell may be fish or csh.
-        [self.with(&options), words([text::command_line(["sh", "-c", script]).as_str()])].concat()
+        [
+            self.with(&options),
+            words([text::command_line(["sh", "-c", script]).as_str()]),
+        ]
+        .concat()
     }
 
     fn reconnect(&self) -> Option<Words> {
@@ -85,7 +113,11 @@ impl Transport for Ssh {
     }
 
     fn close(&self) -> Option<Words> {
-        self.socket.path().join("s").exists().then(|| self.with(&["-O", "exit"]))
+        self.socket
+            .path()
+            .join("s")
+            .exists()
+            .then(|| self.with(&["-O", "exit"]))
     }
 
     fn advice(&self) -> String {
@@ -106,14 +138,22 @@ impl Transport for Adb {
     }
 
     fn push(&self, from: &Path, to: &str) -> Option<Words> {
-        Some([words(["adb", "-s", &self.serial, "push"]), vec![from.into(), to.into()]].concat())
+        Some(
+            [
+                words(["adb", "-s", &self.serial, "push"]),
+                vec![from.into(), to.into()],
+            ]
+            .concat(),
+        )
     }
 
     fn reconnect(&self) -> Option<Words> {
         // For a device that it lists as offline, `adb connect` does nothing, even just after `adb disconnect`.
         let script = r#"adb connect "$0"; adb -s "$0" get-state 2>&1 | grep -q offline || exit
             for try in 1 2 3 4 5 6 7 8; do adb disconnect "$0"; adb connect "$0"; sleep 1; adb -s "$0" get-state && exit; done"#;
-        pattern!(r":[0-9]+$").is_match(&self.serial).then(|| words(["sh", "-c", script, &self.serial]))
+        pattern!(r":[0-9]+$")
+            .is_match(&self.serial)
+            .then(|| words(["sh", "-c", script, &self.serial]))
     }
 
     fn advice(&self) -> String {

@@ -20,28 +20,66 @@ pub struct Axis {
 impl Axis {
     /// Holds `values` between round numbers.
     pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
-        let values: Vec<f64> = values.into_iter().filter(|value| value.abs() < 1e300).collect();
-        let (low, high) = (crate::stats::min(&values).unwrap_or(0.0), crate::stats::max(&values).unwrap_or(1.0));
-        let margin = if high - low > 1e-9 * high.abs() { 0.0 } else { (0.05 * high.abs()).max(1e-9) };
+        let values: Vec<f64> = values
+            .into_iter()
+            .filter(|value| value.abs() < 1e300)
+            .collect();
+        let (low, high) = (
+            crate::stats::min(&values).unwrap_or(0.0),
+            crate::stats::max(&values).unwrap_or(1.0),
+        );
+        let margin = if high - low > 1e-9 * high.abs() {
+            0.0
+        } else {
+            (0.05 * high.abs()).max(1e-9)
+        };
         let rough = (high - low + 2.0 * margin) / 7.0;
         let power = 10f64.powf(rough.log10().floor());
-        let step = power * [1.0, 2.0, 5.0].into_iter().find(|size| power * size >= rough).unwrap_or(10.0);
-        let (first, last) = (((low - margin) / step).floor(), ((high + margin) / step).ceil());
+        let step = power
+            * [1.0, 2.0, 5.0]
+                .into_iter()
+                .find(|size| power * size >= rough)
+                .unwrap_or(10.0);
+        let (first, last) = (
+            ((low - margin) / step).floor(),
+            ((high + margin) / step).ceil(),
+        );
         let decimals = (-step.log10().floor()).clamp(0.0, 12.0) as usize;
-        let show = |value: f64| if value.abs() < 1e8 { format!("{value:.decimals$}") } else { format!("{value:.2e}") };
-        let ticks = (0..=(last - first).min(20.0) as usize).map(|index| (first + index as f64) * step + 0.0);
-        Self { low: first * step, high: last * step, ticks: ticks.map(|value| (value, show(value))).collect() }
+        let show = |value: f64| {
+            if value.abs() < 1e8 {
+                format!("{value:.decimals$}")
+            } else {
+                format!("{value:.2e}")
+            }
+        };
+        let ticks = (0..=(last - first).min(20.0) as usize)
+            .map(|index| (first + index as f64) * step + 0.0);
+        Self {
+            low: first * step,
+            high: last * step,
+            ticks: ticks.map(|value| (value, show(value))).collect(),
+        }
     }
 
     /// From 0 to `length`, with a label at each of these places, as far as there is room.
     pub fn labelled(length: f64, labels: Vec<(f64, String)>) -> Self {
         let every = labels.len().div_ceil(12).max(1);
         let room = 120 / labels.len().div_ceil(every).max(1);
-        let shorten = |text: String| if text.len() > room { format!("{}…", head(&text, room - 1)) } else { text };
+        let shorten = |text: String| {
+            if text.len() > room {
+                format!("{}…", head(&text, room - 1))
+            } else {
+                text
+            }
+        };
         Self {
             low: 0.0,
             high: length,
-            ticks: labels.into_iter().step_by(every).map(|(place, text)| (place, shorten(text))).collect(),
+            ticks: labels
+                .into_iter()
+                .step_by(every)
+                .map(|(place, text)| (place, shorten(text)))
+                .collect(),
         }
     }
 
@@ -87,10 +125,17 @@ impl Chart {
         if points.len() > 4_000 {
             // The extremes of each column of pixels keep every dip visible.
             let extremes = |column: &[(f64, f64)]| {
-                [f64::min, f64::max]
-                    .map(|pick| (column[0].0, column.iter().map(|point| point.1).fold(column[0].1, pick)))
+                [f64::min, f64::max].map(|pick| {
+                    (
+                        column[0].0,
+                        column.iter().map(|point| point.1).fold(column[0].1, pick),
+                    )
+                })
             };
-            points = points.chunk_by(|a, b| a.0.floor() == b.0.floor()).flat_map(extremes).collect();
+            points = points
+                .chunk_by(|a, b| a.0.floor() == b.0.floor())
+                .flat_map(extremes)
+                .collect();
         }
         let points: Vec<String> = points.iter().map(|(x, y)| format!("{x},{y}")).collect();
         html! { polyline class={ "line " (class) } points=(points.join(" ")) {} }
@@ -102,17 +147,31 @@ impl Chart {
     }
 
     /// Of a crowd, those that would be hidden behind one already `drawn` are skipped.
-    pub fn samples(&self, points: impl Iterator<Item = (f64, f64)>, drawn: &mut Option<HashSet<(i32, i32)>>) -> Markup {
-        let is_seen =
-            |(x, y): &(f64, f64)| drawn.as_mut().is_none_or(|drawn| drawn.insert(((x / 2.0) as i32, (y / 2.0) as i32)));
+    pub fn samples(
+        &self,
+        points: impl Iterator<Item = (f64, f64)>,
+        drawn: &mut Option<HashSet<(i32, i32)>>,
+    ) -> Markup {
+        let is_seen = |(x, y): &(f64, f64)| {
+            drawn
+                .as_mut()
+                .is_none_or(|drawn| drawn.insert(((x / 2.0) as i32, (y / 2.0) as i32)))
+        };
         html! { @for (x, y) in points.map(|point| self.at(point)).filter(is_seen) { circle.sample cx=(x) cy=(y) r="2.5" {} } }
     }
 
     /// `ys` of `None` is the whole height.
-    pub fn band(&self, class: &str, (x1, x2): (f64, f64), ys: Option<(f64, f64)>, tip: &str) -> Markup {
+    pub fn band(
+        &self,
+        class: &str,
+        (x1, x2): (f64, f64),
+        ys: Option<(f64, f64)>,
+        tip: &str,
+    ) -> Markup {
         let (y1, y2) = ys.unwrap_or((self.y.low, self.y.high));
         let ((left, bottom), (right, top)) = (self.at((x1, y1)), self.at((x2, y2)));
-        let [width, height] = [right - left, bottom - top].map(|length| format!("{:.1}", length.max(1.0)));
+        let [width, height] =
+            [right - left, bottom - top].map(|length| format!("{:.1}", length.max(1.0)));
         html! { rect class={ "band " (class) } x=(left) y=(top) width=(width) height=(height) { title { (printable(tip)) } } }
     }
 

@@ -12,15 +12,29 @@ const MOST_CHARTS: usize = 24;
 
 pub fn charts(ranking: &Ranking) -> Markup {
     let values = |axis: &String| {
-        ranking.points.iter().filter_map(|point| point.point.settings.get(axis)).collect::<IndexSet<_>>()
+        ranking
+            .points
+            .iter()
+            .filter_map(|point| point.point.settings.get(axis))
+            .collect::<IndexSet<_>>()
     };
-    let is_numeric = |axis: &String| values(axis).iter().all(|value| sweep::magnitude(value).is_some());
-    let Some(along) =
-        ranking.axes.iter().max_by_key(|axis| (*axis != "instance", is_numeric(axis), values(axis).len()))
+    let is_numeric = |axis: &String| {
+        values(axis)
+            .iter()
+            .all(|value| sweep::magnitude(value).is_some())
+    };
+    let Some(along) = ranking
+        .axes
+        .iter()
+        .max_by_key(|axis| (*axis != "instance", is_numeric(axis), values(axis).len()))
     else {
         return html! {};
     };
-    let along = Along { axis: along, values: values(along), is_numeric: is_numeric(along) };
+    let along = Along {
+        axis: along,
+        values: values(along),
+        is_numeric: is_numeric(along),
+    };
     html! {
         (along.charts(ranking, ranking.order(|point| point.metric.as_ref())))
         @for rail in ranking.rails() { (along.charts(ranking, ranking.order(|point| sweep::energy(point, rail)))) }
@@ -36,33 +50,61 @@ struct Along<'a> {
 impl Along<'_> {
     /// A curve for each combination of the other axes.
     fn charts(&self, ranking: &Ranking, mut figures: Vec<(usize, &Figure)>) -> Markup {
-        let others: Vec<&String> = ranking.axes.iter().filter(|axis| *axis != self.axis).collect();
+        let others: Vec<&String> = ranking
+            .axes
+            .iter()
+            .filter(|axis| *axis != self.axis)
+            .collect();
         let mut curves: IndexMap<String, Vec<(&String, &Figure)>> = IndexMap::new();
         figures.sort_by_key(|(index, _)| *index);
         for (index, figure) in figures {
             let point = &ranking.points[index].point;
-            let name = if others.is_empty() { String::new() } else { sweep::label(point, &others) };
-            curves.entry(name).or_default().extend(point.settings.get(self.axis).map(|value| (value, figure)));
+            let name = if others.is_empty() {
+                String::new()
+            } else {
+                sweep::label(point, &others)
+            };
+            curves
+                .entry(name)
+                .or_default()
+                .extend(point.settings.get(self.axis).map(|value| (value, figure)));
         }
         let curves = Vec::from_iter(curves);
         html! { @for some in curves.chunks(COLOURS).take(MOST_CHARTS) { (self.chart(some)) } }
     }
 
     fn chart(&self, curves: &[(String, Vec<(&String, &Figure)>)]) -> Markup {
-        let figures = || curves.iter().flat_map(|(_, points)| points).map(|(_, figure)| *figure);
-        let Some(first) = figures().next() else { return html! {} };
+        let figures = || {
+            curves
+                .iter()
+                .flat_map(|(_, points)| points)
+                .map(|(_, figure)| *figure)
+        };
+        let Some(first) = figures().next() else {
+            return html! {};
+        };
         let place = |value: &String| self.values.get_index_of(&value).unwrap_or_default() as f64;
         let x = match self.is_numeric {
-            true => Axis::around(self.values.iter().filter_map(|value| sweep::magnitude(value))),
+            true => Axis::around(
+                self.values
+                    .iter()
+                    .filter_map(|value| sweep::magnitude(value)),
+            ),
             false => Axis::labelled(
                 self.values.len() as f64,
-                self.values.iter().map(|value| (place(value) + 0.5, value.to_string())).collect(),
+                self.values
+                    .iter()
+                    .map(|value| (place(value) + 0.5, value.to_string()))
+                    .collect(),
             ),
         };
         let chart = Chart {
             x,
             y: Axis::around(
-                figures().map(|figure| figure.mean).chain(figures().map(|figure| figure.mean * 1.1)).chain([0.0]),
+                figures()
+                    .map(|figure| figure.mean)
+                    .chain(figures().map(|figure| figure.mean * 1.1))
+                    .chain([0.0]),
             ),
         };
         let width = 0.7 / curves.len() as f64;
@@ -72,7 +114,10 @@ impl Along<'_> {
                     .filter(|_| self.is_numeric)
                     .unwrap_or(place(value) + 0.15 + width * (index as f64 + 0.5))
             };
-            let mut line: Vec<(f64, f64)> = points.iter().map(|(value, figure)| (x(value), figure.mean)).collect();
+            let mut line: Vec<(f64, f64)> = points
+                .iter()
+                .map(|(value, figure)| (x(value), figure.mean))
+                .collect();
             line.sort_by(|a, b| a.0.total_cmp(&b.0));
             html! {
                 @if self.is_numeric { (chart.line("", line)) }
@@ -90,8 +135,21 @@ impl Along<'_> {
         } else {
             legend(curves.iter().map(|(name, _)| name))
         };
-        let unit = if self.is_numeric && self.axis.ends_with("_freq") { ", in MHz" } else { "" };
-        let title = format!("{}, in {}, with its 95% interval", short_name(&first.name), first.unit);
-        chart.draw(&title, names, &format!("{}{unit}", sweep::axis_title(self.axis)), marks)
+        let unit = if self.is_numeric && self.axis.ends_with("_freq") {
+            ", in MHz"
+        } else {
+            ""
+        };
+        let title = format!(
+            "{}, in {}, with its 95% interval",
+            short_name(&first.name),
+            first.unit
+        );
+        chart.draw(
+            &title,
+            names,
+            &format!("{}{unit}", sweep::axis_title(self.axis)),
+            marks,
+        )
     }
 }

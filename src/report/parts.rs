@@ -6,7 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// How many colours the style has for series.
 pub const COLOURS: usize = 8;
-const NO_NETWORK: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const NO_NETWORK: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 fn class(tone: Tone) -> &'static str {
     ["plain", "good", "bad", "unsure"][tone as usize]
@@ -57,8 +58,18 @@ pub fn table(shown: &Table) -> Markup {
 
 /// `bars` has a length for each series in each row. They are drawn after the first column.
 pub fn table_with_bars(shown: &Table, bars: &[Vec<f64>]) -> Markup {
-    let longest = bars.iter().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
-    let align = |column: usize| if shown.header[column].starts_with('>') { "number" } else { "text" };
+    let longest = bars
+        .iter()
+        .flatten()
+        .copied()
+        .fold(f64::MIN_POSITIVE, f64::max);
+    let align = |column: usize| {
+        if shown.header[column].starts_with('>') {
+            "number"
+        } else {
+            "text"
+        }
+    };
     html! {
         @if !shown.rows.is_empty() {
             div.scroll { table.sortable {

@@ -28,13 +28,18 @@ fn timeline(runs: &[Labelled<'_>]) -> Timeline {
         group = together;
         let start_of = |index: usize| Some(origin + run.repetitions.get(index)?.start_s?);
         for sample in stored.folder.sensor_samples() {
-            let Some(time) = start_of(sample.repetition.wrapping_sub(1)).map(|start| start + sample.seconds) else {
+            let Some(time) =
+                start_of(sample.repetition.wrapping_sub(1)).map(|start| start + sample.seconds)
+            else {
                 continue;
             };
             let is_new = std::mem::replace(&mut last, sample.repetition) != sample.repetition;
             let add = |lines: &mut Lines, name: &str, value: f64| {
                 let pieces = lines.entry(name.into()).or_default();
-                match pieces.last_mut().filter(|_| !is_new || run.repetitions.len() > 500) {
+                match pieces
+                    .last_mut()
+                    .filter(|_| !is_new || run.repetitions.len() > 500)
+                {
                     Some(piece) => piece.push((time, value)),
                     None => pieces.push(vec![(time, value)]),
                 }
@@ -44,13 +49,28 @@ fn timeline(runs: &[Labelled<'_>]) -> Timeline {
                 .iter()
                 .filter_map(|(name, hz)| Some((name, (*hz)?)))
                 .for_each(|(name, hz)| add(&mut timeline.clocks, name, hz as f64 / 1e6));
-            sample.celsius.inspect(|celsius| add(&mut timeline.heat, "hottest sensor", *celsius));
+            sample
+                .celsius
+                .inspect(|celsius| add(&mut timeline.heat, "hottest sensor", *celsius));
             end = end.max(time);
         }
-        for (index, repetition) in run.repetitions.iter().enumerate().filter(|(_, one)| one.throttled) {
-            let span = start_of(index).map(|start| (start, start + repetition.wall_s.unwrap_or_default()));
+        for (index, repetition) in run
+            .repetitions
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| one.throttled)
+        {
+            let span =
+                start_of(index).map(|start| (start, start + repetition.wall_s.unwrap_or_default()));
             timeline.throttled.extend(span.map(|span| {
-                (span, format!("{label}, repetition {}: {}", index + 1, repetition.throttle_reasons.join("; ")))
+                (
+                    span,
+                    format!(
+                        "{label}, repetition {}: {}",
+                        index + 1,
+                        repetition.throttle_reasons.join("; ")
+                    ),
+                )
             }));
         }
     }
@@ -59,7 +79,11 @@ fn timeline(runs: &[Labelled<'_>]) -> Timeline {
 }
 
 pub fn charts(runs: &[Labelled<'_>]) -> Markup {
-    let Timeline { clocks, heat, throttled } = timeline(runs);
+    let Timeline {
+        clocks,
+        heat,
+        throttled,
+    } = timeline(runs);
     let chart = |title: &str, lines: &Lines, floor: Option<f64>| {
         let points = || lines.values().flatten().flatten();
         let chart = Chart {

@@ -12,9 +12,13 @@ pub fn outliers(values: &[f64]) -> Vec<usize> {
     let (mut rest, mut indexes) = (values.to_vec(), Vec::from_iter(0..values.len()));
     let (mut suspects, mut confirmed) = (Vec::new(), 0);
     while values.len() >= 4 && suspects.len() < (values.len() / 5).clamp(1, 20) {
-        let Some((centre, spread)) = mean(&rest).zip(deviation(&rest)) else { break };
+        let Some((centre, spread)) = mean(&rest).zip(deviation(&rest)) else {
+            break;
+        };
         let distances = rest.iter().map(|value| (value - centre).abs()).enumerate();
-        let Some((place, distance)) = distances.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        let Some((place, distance)) = distances.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            break;
+        };
         let is_out = distance > NOTABLE * centre.abs()
             && grubbs_limit(rest.len()).is_some_and(|limit| distance > limit * spread);
         rest.swap_remove(place);
@@ -35,8 +39,12 @@ fn grubbs_limit(count: usize) -> Option<f64> {
 /// The slope of a line through the values, and its standard error.
 fn line(values: &[f64]) -> Option<(f64, f64)> {
     let (count, centre) = (values.len() as f64, mean(values)?);
-    let points =
-        || values.iter().enumerate().map(|(index, value)| (index as f64 - (count - 1.0) / 2.0, value - centre));
+    let points = || {
+        values
+            .iter()
+            .enumerate()
+            .map(|(index, value)| (index as f64 - (count - 1.0) / 2.0, value - centre))
+    };
     let squares: f64 = points().map(|(x, _)| x * x).sum();
     let slope = points().map(|(x, y)| x * y).sum::<f64>() / squares;
     let residuals: f64 = points().map(|(x, y)| (y - slope * x).powi(2)).sum();
@@ -45,10 +53,15 @@ fn line(values: &[f64]) -> Option<(f64, f64)> {
 
 /// A steady change from the first value to the last, as a fraction of the mean, if it is beyond chance.
 pub fn drift(values: &[f64]) -> Option<f64> {
-    let (count, (slope, error)) = (values.len() as f64, line(values).filter(|_| values.len() >= 5)?);
+    let (count, (slope, error)) = (
+        values.len() as f64,
+        line(values).filter(|_| values.len() >= 5)?,
+    );
     let change = slope * (count - 1.0) / mean(values)?.abs();
-    (change.is_finite() && change.abs() > NOTABLE && slope.abs() > error * critical(RISK, count - 2.0)?)
-        .then_some(change)
+    (change.is_finite()
+        && change.abs() > NOTABLE
+        && slope.abs() > error * critical(RISK, count - 2.0)?)
+    .then_some(change)
 }
 
 #[cfg(test)]
@@ -57,7 +70,9 @@ mod tests {
 
     #[test]
     fn two_outliers_do_not_hide_each_other() {
-        let mut values = [100.0, 101.0, 99.0, 100.5, 99.5, 100.2, 99.8, 100.1, 99.9, 100.3];
+        let mut values = [
+            100.0, 101.0, 99.0, 100.5, 99.5, 100.2, 99.8, 100.1, 99.9, 100.3,
+        ];
         assert_eq!(outliers(&values), [0usize; 0]);
         (values[2], values[7]) = (130.0, 131.0);
         assert_eq!(outliers(&values), [2, 7]);
@@ -69,7 +84,11 @@ mod tests {
         let values = [100.0, 101.3, 101.8, 103.4, 103.9, 105.2];
         let (slope, error) = line(&values).unwrap();
         // From SciPy 1.10's linregress, and its t.ppf in Grubbs's formula.
-        for (ours, scipys) in [(slope, 1.01142857), (error, 0.0629868791), (grubbs_limit(10).unwrap(), 2.48208325)] {
+        for (ours, scipys) in [
+            (slope, 1.01142857),
+            (error, 0.0629868791),
+            (grubbs_limit(10).unwrap(), 2.48208325),
+        ] {
             assert!((ours / scipys - 1.0).abs() < 1e-6, "{ours} is not {scipys}");
         }
         assert_eq!(format!("{:.4}", drift(&values).unwrap()), "0.0493");

@@ -22,7 +22,12 @@ pub fn half_width(values: &[f64]) -> Option<f64> {
 /// That, as a fraction of the mean.
 pub fn precision(values: &[f64]) -> Option<f64> {
     let half = half_width(values)?;
-    Some(if half == 0.0 { 0.0 } else { half / mean(values)?.abs() }).filter(|fraction| fraction.is_finite())
+    Some(if half == 0.0 {
+        0.0
+    } else {
+        half / mean(values)?.abs()
+    })
+    .filter(|fraction| fraction.is_finite())
 }
 
 /// Repetitions' means, scaled to a mean of one.
@@ -34,8 +39,12 @@ pub struct Spread {
 
 impl Spread {
     pub fn of(values: &[f64]) -> Option<Self> {
-        let deviation = Some(deviation(values)? / mean(values)?.abs()).filter(|fraction| fraction.is_finite())?;
-        Some(Self { deviation, count: values.len() as f64 })
+        let deviation = Some(deviation(values)? / mean(values)?.abs())
+            .filter(|fraction| fraction.is_finite())?;
+        Some(Self {
+            deviation,
+            count: values.len() as f64,
+        })
     }
 }
 
@@ -46,7 +55,9 @@ pub fn log_ratio_error(a: Spread, b: Spread, risk: f64) -> Option<(f64, f64)> {
     if variance == 0.0 {
         return Some((0.0, 0.0));
     }
-    let freedom = 1.0 / ((of_a / variance).powi(2) / (a.count - 1.0) + (of_b / variance).powi(2) / (b.count - 1.0));
+    let freedom = 1.0
+        / ((of_a / variance).powi(2) / (a.count - 1.0)
+            + (of_b / variance).powi(2) / (b.count - 1.0));
     Some((variance.sqrt(), variance.sqrt() * critical(risk, freedom)?))
 }
 
@@ -84,6 +95,13 @@ mod tests {
         // With B shifted to a mean of 1.02, SciPy gives this t, and at its p-value the interval just reaches 0.02.
         close(0.02 / log_ratio_error(a, b, RISK).unwrap().0, 2.04549193);
         close(log_ratio_error(a, b, 0.0731017361).unwrap().1, 0.02);
-        assert_eq!((half_width(&[1.0]), precision(&[0.0, 0.0]), precision(&[-1.0, 1.0])), (None, Some(0.0), None));
+        assert_eq!(
+            (
+                half_width(&[1.0]),
+                precision(&[0.0, 0.0]),
+                precision(&[-1.0, 1.0])
+            ),
+            (None, Some(0.0), None)
+        );
     }
 }

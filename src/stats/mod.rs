@@ -7,7 +7,9 @@ pub use anomalies::{drift, outliers};
 pub use inference::{RISK, Spread, half_width, log_ratio_error, precision};
 
 pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64).filter(|mean| mean.is_finite())
+    (!values.is_empty())
+        .then(|| values.iter().sum::<f64>() / values.len() as f64)
+        .filter(|mean| mean.is_finite())
 }
 
 pub fn median(values: &[f64]) -> Option<f64> {
@@ -45,6 +47,9 @@ mod tests {
         );
         assert_eq!(median(&[9.0, 1.0, 3.0]), Some(3.0));
         assert_eq!(deviation(&[2.0, 4.0, 6.0]), Some(2.0));
-        assert_eq!((mean(&[]), median(&[]), deviation(&[1.0])), (None, None, None));
+        assert_eq!(
+            (mean(&[]), median(&[]), deviation(&[1.0])),
+            (None, None, None)
+        );
     }
 }

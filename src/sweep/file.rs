@@ -18,8 +18,11 @@ use toml::Spanned;
 
 /// What stands before a variable's name on its axis.
 pub const ENV: &str = "env.";
-const CLOCKS: [(&str, ClockKind); 3] =
-    [("cpu_freq", ClockKind::Cpu), ("gpu_freq", ClockKind::Gpu), ("mem_freq", ClockKind::Memory)];
+const CLOCKS: [(&str, ClockKind); 3] = [
+    ("cpu_freq", ClockKind::Cpu),
+    ("gpu_freq", ClockKind::Gpu),
+    ("mem_freq", ClockKind::Memory),
+];
 
 /// One value, or a list of them.
 #[derive(Debug)]
@@ -45,7 +48,11 @@ impl<'de> Deserialize<'de> for Values {
             }
             fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Read<A::Error> {
                 let words = Vec::deserialize(SeqAccessDeserializer::new(list))?;
-                if words.is_empty() { Err(de::Error::custom("an empty list leaves no point")) } else { Ok(words) }
+                if words.is_empty() {
+                    Err(de::Error::custom("an empty list leaves no point"))
+                } else {
+                    Ok(words)
+                }
             }
         }
         deserializer.deserialize_any(OneOrMany).map(Self)
@@ -121,16 +128,36 @@ impl SweepFile {
     pub fn read(path: &Path) -> Result<Self> {
         let file = TomlFile::read(path)?;
         let keys: Keys = file.parse()?;
-        let name = keys.name.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
+        let name = keys.name.clone().unwrap_or_else(|| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into()
+        });
         let beside = |program: &String| match program.starts_with('.') || program.contains('/') {
-            true => path.parent().unwrap_or(Path::new("")).join(program).to_string_lossy().into(),
+            true => path
+                .parent()
+                .unwrap_or(Path::new(""))
+                .join(program)
+                .to_string_lossy()
+                .into(),
             false => program.clone(),
         };
-        Ok(Self { program: keys.program.as_ref().map(beside), name, file, keys })
+        Ok(Self {
+            program: keys.program.as_ref().map(beside),
+            name,
+            file,
+            keys,
+        })
     }
 
     pub fn targets(&self) -> Vec<String> {
-        self.keys.targets.iter().flat_map(|values| &values.get_ref().0).map(|word| word.0.clone()).collect()
+        self.keys
+            .targets
+            .iter()
+            .flat_map(|values| &values.get_ref().0)
+            .map(|word| word.0.clone())
+            .collect()
     }
 
     pub fn metric(&self) -> Option<String> {
@@ -151,23 +178,39 @@ impl SweepFile {
     /// What all points share.
     pub fn settings(&self) -> Result<RunSettings> {
         let keys = &self.keys;
-        let repetitions: Repetitions = self.parsed(&keys.repetitions, str::parse)?.unwrap_or_default();
+        let repetitions: Repetitions = self
+            .parsed(&keys.repetitions, str::parse)?
+            .unwrap_or_default();
         let span = keys.repetitions.as_ref().map_or(0..0, Spanned::span);
         let repetitions = repetitions.tuned(self.parsed(&keys.precision, str::parse)?, keys.budget);
-        let repetitions =
-            repetitions.ok_or_else(|| self.file.error(span, "`precision` and `budget` need repetitions = \"auto\""))?;
+        let repetitions = repetitions.ok_or_else(|| {
+            self.file
+                .error(span, "`precision` and `budget` need repetitions = \"auto\"")
+        })?;
         let benchmark = Benchmark {
             cooldown: self
                 .parsed(&keys.cooldown, Cooldown::celsius)?
-                .map(|celsius| Cooldown { celsius, limit: Cooldown::LIMIT }),
+                .map(|celsius| Cooldown {
+                    celsius,
+                    limit: Cooldown::LIMIT,
+                }),
             sleep: keys.sleep,
-            ..Benchmark::new(repetitions, ClockRequest { required: keys.require_pinned, ..ClockRequest::default() })
+            ..Benchmark::new(
+                repetitions,
+                ClockRequest {
+                    required: keys.require_pinned,
+                    ..ClockRequest::default()
+                },
+            )
         };
         Ok(RunSettings {
             timeout: keys.timeout,
             tags: keys.tags.clone(),
             cpus: self.parsed(&keys.cpus, str::parse)?,
-            request: Request { args: keys.args.clone(), ..Request::default() },
+            request: Request {
+                args: keys.args.clone(),
+                ..Request::default()
+            },
             benchmark: Some(benchmark),
             profiling: keys.profile.then(Profiling::default),
             ..RunSettings::default()
@@ -182,12 +225,29 @@ impl SweepFile {
         steps: &dyn Fn(ClockKind) -> Result<Vec<String>>,
     ) -> Result<Axes> {
         let [commands, instances, clocks @ ..] = named;
-        let words =
-            |values: &Spanned<Values>| (values.get_ref().0.iter().map(|word| word.0.clone()).collect(), values.span());
-        let mut axes: Axes = commands.iter().map(|values| ("command".into(), words(values))).collect();
-        axes.extend(env.iter().map(|(name, values)| (format!("{ENV}{}", name.0), words(values))));
-        for ((axis, kind), values) in
-            CLOCKS.into_iter().zip(clocks).filter_map(|(clock, values)| Some((clock, values.as_ref()?)))
+        let words = |values: &Spanned<Values>| {
+            (
+                values
+                    .get_ref()
+                    .0
+                    .iter()
+                    .map(|word| word.0.clone())
+                    .collect(),
+                values.span(),
+            )
+        };
+        let mut axes: Axes = commands
+            .iter()
+            .map(|values| ("command".into(), words(values)))
+            .collect();
+        axes.extend(
+            env.iter()
+                .map(|(name, values)| (format!("{ENV}{}", name.0), words(values))),
+        );
+        for ((axis, kind), values) in CLOCKS
+            .into_iter()
+            .zip(clocks)
+            .filter_map(|(clock, values)| Some((clock, values.as_ref()?)))
         {
             let mut choices = IndexSet::new();
             for Word(word) in &values.get_ref().0 {
@@ -195,24 +255,43 @@ impl SweepFile {
                     "all" => choices.extend(steps(kind)?),
                     word => {
                         _ = choices.insert(
-                            Choice::from_str(word).map_err(|why| self.file.error(values.span(), why))?.to_string(),
+                            Choice::from_str(word)
+                                .map_err(|why| self.file.error(values.span(), why))?
+                                .to_string(),
                         )
                     }
                 }
             }
             axes.insert(axis.into(), (choices, values.span()));
         }
-        axes.extend(instances.iter().map(|values| ("instance".into(), words(values))));
+        axes.extend(
+            instances
+                .iter()
+                .map(|values| ("instance".into(), words(values))),
+        );
         Ok(axes)
     }
 
     fn own_axes(&self, steps: &dyn Fn(ClockKind) -> Result<Vec<String>>) -> Result<Axes> {
         let keys = &self.keys;
-        self.axes([&keys.commands, &keys.instances, &keys.cpu_freq, &keys.gpu_freq, &keys.mem_freq], &keys.env, steps)
+        self.axes(
+            [
+                &keys.commands,
+                &keys.instances,
+                &keys.cpu_freq,
+                &keys.gpu_freq,
+                &keys.mem_freq,
+            ],
+            &keys.env,
+            steps,
+        )
     }
 
     /// `domains` gives the name and the steps of each of the board's clocks of a kind.
-    pub fn points(&self, domains: &dyn Fn(ClockKind) -> Result<Vec<(String, Vec<u64>)>>) -> Result<Vec<Variables>> {
+    pub fn points(
+        &self,
+        domains: &dyn Fn(ClockKind) -> Result<Vec<(String, Vec<u64>)>>,
+    ) -> Result<Vec<Variables>> {
         let steps = |kind: ClockKind| {
             let domains = domains(kind)?;
             let (name, steps) = domains
@@ -227,21 +306,45 @@ impl SweepFile {
                     .help("`armbench clocks show` lists what was found")
                 })?;
             // Clusters have different tables, so `all` goes through the fastest one's.
-            let cluster =
-                if domains.iter().any(|(_, other)| other != steps) { format!("{name}=") } else { String::new() };
-            Ok(steps.iter().map(|hz| format!("{cluster}{}", frequency::spell(*hz))).collect())
+            let cluster = if domains.iter().any(|(_, other)| other != steps) {
+                format!("{name}=")
+            } else {
+                String::new()
+            };
+            Ok(steps
+                .iter()
+                .map(|hz| format!("{cluster}{}", frequency::spell(*hz)))
+                .collect())
         };
         let axes = self.own_axes(&steps)?;
         let mut points = self.combine(&axes)?;
         if let Some(extra) = self.keys.exclude.get(limits::EXCLUSIONS) {
             let cause = format!("the sweep has more than {} exclusions", limits::EXCLUSIONS);
-            return Err(self.file.error(extra.span(), cause).help("one exclusion can list several values"));
+            return Err(self
+                .file
+                .error(extra.span(), cause)
+                .help("one exclusion can list several values"));
         }
         for exclusion in &self.keys.exclude {
-            let Exclusion { command, instance, cpu_freq, gpu_freq, mem_freq, env } = exclusion.get_ref();
-            let excluded = self.axes([command, instance, cpu_freq, gpu_freq, mem_freq], env, &steps)?;
+            let Exclusion {
+                command,
+                instance,
+                cpu_freq,
+                gpu_freq,
+                mem_freq,
+                env,
+            } = exclusion.get_ref();
+            let excluded = self.axes(
+                [command, instance, cpu_freq, gpu_freq, mem_freq],
+                env,
+                &steps,
+            )?;
             self.check(&excluded, &axes)?;
-            points.retain(|point| !excluded.iter().all(|(axis, (values, _))| values.contains(&point[axis])));
+            points.retain(|point| {
+                !excluded
+                    .iter()
+                    .all(|(axis, (values, _))| values.contains(&point[axis]))
+            });
             if points.is_empty() {
                 return Err(self.file.error(exclusion.span(), "this leaves no point"));
             }
@@ -251,11 +354,16 @@ impl SweepFile {
 
     /// An error points at the axis that passes a limit.
     fn combine(&self, axes: &Axes) -> Result<Vec<Variables>> {
-        let (mut so_far, shared) = (Vec::new(), limits::weight(self.keys.args.iter().chain(&self.keys.tags)));
+        let (mut so_far, shared) = (
+            Vec::new(),
+            limits::weight(self.keys.args.iter().chain(&self.keys.tags)),
+        );
         for (axis, (values, span)) in axes {
             so_far.push((axis.as_str(), values.iter().map(String::as_str).collect()));
             let excess = match combinations::measure(&so_far, shared) {
-                (count, _) if count > limits::COMBINATIONS => format!("{} points", limits::COMBINATIONS),
+                (count, _) if count > limits::COMBINATIONS => {
+                    format!("{} points", limits::COMBINATIONS)
+                }
                 (_, weight) if weight > limits::COMBINATIONS_BYTES => {
                     format!("{} of settings", limits::bytes(limits::COMBINATIONS_BYTES))
                 }
@@ -263,7 +371,10 @@ impl SweepFile {
             };
             return Err(self
                 .file
-                .error(span.clone(), format!("with this, the sweep has more than {excess}"))
+                .error(
+                    span.clone(),
+                    format!("with this, the sweep has more than {excess}"),
+                )
                 .help("split it"));
         }
         Ok(combinations::all(&so_far))
@@ -274,11 +385,17 @@ impl SweepFile {
         for (axis, (values, span)) in excluded {
             let Some((known, _)) = axes.get(axis) else {
                 let hint = text::suggest(axis, axes.keys().map(String::as_str));
-                return Err(self.file.error(span.clone(), format!("the sweep has no axis `{axis}`")).help(hint));
+                return Err(self
+                    .file
+                    .error(span.clone(), format!("the sweep has no axis `{axis}`"))
+                    .help(hint));
             };
             if let Some(value) = values.iter().find(|value| !known.contains(*value)) {
                 let hint = text::suggest(value, known.iter().map(String::as_str));
-                return Err(self.file.error(span.clone(), format!("no point has {axis} = `{value}`")).help(hint));
+                return Err(self
+                    .file
+                    .error(span.clone(), format!("no point has {axis} = `{value}`"))
+                    .help(hint));
             }
         }
         Ok(())
@@ -286,13 +403,25 @@ impl SweepFile {
 
     /// Points `error` at the line of an axis.
     pub fn blame(&self, axis: &str, error: Error) -> Error {
-        let span = self.own_axes(&|_| Ok(Vec::new())).ok().and_then(|axes| Some(axes.get(axis)?.1.clone()));
-        span.map_or(error.clone(), |span| Error { help: error.help, ..self.file.error(span, error.message) })
+        let span = self
+            .own_axes(&|_| Ok(Vec::new()))
+            .ok()
+            .and_then(|axes| Some(axes.get(axis)?.1.clone()));
+        span.map_or(error.clone(), |span| Error {
+            help: error.help,
+            ..self.file.error(span, error.message)
+        })
     }
 
     /// `common` with one point's clocks.
     pub fn clocks(point: &Variables, common: &ClockRequest) -> ClockRequest {
-        let [cpu, gpu, memory] = CLOCKS.map(|(axis, _)| point.get(axis).and_then(|choice| choice.parse().ok()));
-        ClockRequest { cpu, gpu, memory, ..*common }
+        let [cpu, gpu, memory] =
+            CLOCKS.map(|(axis, _)| point.get(axis).and_then(|choice| choice.parse().ok()));
+        ClockRequest {
+            cpu,
+            gpu,
+            memory,
+            ..*common
+        }
     }
 }

@@ -24,13 +24,17 @@ impl Unit {
 pub fn parse(text: &str) -> Result<u64, String> {
     let lower = text.to_lowercase();
     let units = [("ghz", 1e9), ("mhz", 1e6), ("khz", 1e3), ("hz", 1.0)];
-    let hz = units.iter().find_map(|(unit, scale)| Some(lower.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale));
+    let hz = units.iter().find_map(|(unit, scale)| {
+        Some(lower.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
+    });
     match hz.filter(|hz| (1.0..1e13).contains(hz)) {
         Some(hz) => Ok(hz.round() as u64),
-        None if text.parse::<u64>().is_ok() => {
-            Err(format!("`{text}` needs its unit: {text}Hz, {text}kHz or {text}MHz"))
-        }
-        None => Err(format!("`{text}` is not max, min, keep or a frequency such as 1.8GHz or 600MHz")),
+        None if text.parse::<u64>().is_ok() => Err(format!(
+            "`{text}` needs its unit: {text}Hz, {text}kHz or {text}MHz"
+        )),
+        None => Err(format!(
+            "`{text}` is not max, min, keep or a frequency such as 1.8GHz or 600MHz"
+        )),
     }
 }
 

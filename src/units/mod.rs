@@ -8,7 +8,14 @@ use std::str::FromStr;
 
 /// Each quantity's spellings, with their size in its first.
 const QUANTITIES: [&[(&str, f64)]; 8] = [
-    &[("s", 1.0), ("sec", 1.0), ("second", 1.0), ("seconds", 1.0), ("min", 60.0), ("h", 3600.0)],
+    &[
+        ("s", 1.0),
+        ("sec", 1.0),
+        ("second", 1.0),
+        ("seconds", 1.0),
+        ("min", 60.0),
+        ("h", 3600.0),
+    ],
     &[("B", 1.0), ("bytes", 1.0)],
     &[("B/s", 1.0), ("Bps", 1.0), ("BPS", 1.0), ("bytes/s", 1.0)],
     &[("FLOPS", 1.0), ("FLOP/s", 1.0), ("flops", 1.0)],
@@ -41,9 +48,15 @@ const PREFIXES: [(&str, f64); 17] = [
 fn read(unit: &str) -> Option<(usize, f64)> {
     PREFIXES.iter().find_map(|(prefix, scale)| {
         let rest = unit.trim().strip_prefix(prefix)?;
-        QUANTITIES.iter().enumerate().find_map(|(quantity, spellings)| {
-            spellings.iter().find(|(spelling, _)| *spelling == rest).map(|(_, size)| (quantity, scale * size))
-        })
+        QUANTITIES
+            .iter()
+            .enumerate()
+            .find_map(|(quantity, spellings)| {
+                spellings
+                    .iter()
+                    .find(|(spelling, _)| *spelling == rest)
+                    .map(|(_, size)| (quantity, scale * size))
+            })
     })
 }
 
@@ -52,16 +65,23 @@ pub fn factor(from: &str, to: &str) -> Option<f64> {
     if from == to {
         return Some(1.0);
     }
-    read(from).zip(read(to)).filter(|(from, to)| from.0 == to.0).map(|(from, to)| from.1 / to.1)
+    read(from)
+        .zip(read(to))
+        .filter(|(from, to)| from.0 == to.0)
+        .map(|(from, to)| from.1 / to.1)
 }
 
 /// A size such as `64M` or `2GiB`.
 pub fn bytes(text: &str) -> Result<u64, String> {
-    let found = crate::text::pattern!(r"^([0-9.]+) ?([A-Za-z]*)$").captures(text).map(|found| found.extract().1);
+    let found = crate::text::pattern!(r"^([0-9.]+) ?([A-Za-z]*)$")
+        .captures(text)
+        .map(|found| found.extract().1);
     let size = found.and_then(|[number, unit]| {
         Some(number.parse::<f64>().ok()? * factor(unit, "B").or(factor(&format!("{unit}B"), "B"))?)
     });
-    size.filter(|size| *size >= 1.0).map(|size| size as u64).ok_or_else(|| "write a size such as 64M or 2GiB".into())
+    size.filter(|size| *size >= 1.0)
+        .map(|size| size as u64)
+        .ok_or_else(|| "write a size such as 64M or 2GiB".into())
 }
 
 /// Held as a fraction.
@@ -73,9 +93,16 @@ impl FromStr for Percent {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number = text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>().ok();
+        let number = text
+            .strip_suffix('%')
+            .unwrap_or(text)
+            .trim()
+            .parse::<f64>()
+            .ok();
         let is_clear = |number: &f64| text.ends_with('%') || *number == 0.0 || *number >= 1.0;
-        let percent = number.filter(|number| (0.0..=1000.0).contains(number)).filter(is_clear);
+        let percent = number
+            .filter(|number| (0.0..=1000.0).contains(number))
+            .filter(is_clear);
         percent
             .map(|percent| Self(percent / 100.0))
             .ok_or_else(|| "write a percentage with its sign, such as 2% or 0.5%".into())
@@ -94,10 +121,22 @@ mod tests {
 
     #[test]
     fn only_one_quantity_converts() {
-        let cases =
-            [("s", "ms", 1e3), ("min", "sec", 60.0), ("GBPS", "MB/s", 1e3), ("KiB", "B", 1024.0), ("fps", "fps", 1.0)];
-        assert!(cases.into_iter().all(|(from, to, expected)| factor(from, to) == Some(expected)));
+        let cases = [
+            ("s", "ms", 1e3),
+            ("min", "sec", 60.0),
+            ("GBPS", "MB/s", 1e3),
+            ("KiB", "B", 1024.0),
+            ("fps", "fps", 1.0),
+        ];
+        assert!(
+            cases
+                .into_iter()
+                .all(|(from, to, expected)| factor(from, to) == Some(expected))
+        );
         assert!((factor("µs", "ns").unwrap() - 1e3).abs() < 1e-9);
-        assert_eq!([factor("ms", "GB/s"), factor("", "s"), factor("m", "s")], [None; 3]);
+        assert_eq!(
+            [factor("ms", "GB/s"), factor("", "s"), factor("m", "s")],
+            [None; 3]
+        );
     }
 }

@@ -20,7 +20,11 @@ fn take_room(size: usize) -> Result<(), String> {
             "with this one, the file's regular expressions may take more than {limit}; use fewer, or smaller counts"
         )
     };
-    ROOM.set(ROOM.get().map(|room| room.checked_sub(size).ok_or_else(too_many)).transpose()?);
+    ROOM.set(
+        ROOM.get()
+            .map(|room| room.checked_sub(size).ok_or_else(too_many))
+            .transpose()?,
+    );
     Ok(())
 }
 
@@ -32,7 +36,8 @@ impl ops::Deref for Pattern {
     type Target = regex::Regex;
     fn deref(&self) -> &regex::Regex {
         self.0.1.get_or_init(|| {
-            regex::Regex::new(self.as_str()).expect("a built-in pattern, or one that the host compiled")
+            regex::Regex::new(self.as_str())
+                .expect("a built-in pattern, or one that the host compiled")
         })
     }
 }
@@ -56,8 +61,17 @@ impl Pattern {
     }
 
     pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.captures_iter(text)
-            .filter_map(|found| Some(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str()))
+        self.captures_iter(text).filter_map(|found| {
+            Some(
+                found
+                    .iter()
+                    .skip(1)
+                    .flatten()
+                    .next()
+                    .or(found.get(0))?
+                    .as_str(),
+            )
+        })
     }
 }
 
@@ -73,13 +87,19 @@ impl FromStr for Pattern {
         let mut problem = String::new();
         for size in limits::REGEX_BYTES {
             match regex::RegexBuilder::new(source).size_limit(size).build() {
-                Ok(regex) => return take_room(size).map(|()| Self(Arc::new((source.into(), regex.into())))),
+                Ok(regex) => {
+                    return take_room(size).map(|()| Self(Arc::new((source.into(), regex.into()))));
+                }
                 Err(error) => problem = error.to_string(),
             }
         }
         Err(format!(
             "bad regular expression: {}",
-            problem.lines().last().unwrap_or_default().trim_start_matches("error: ")
+            problem
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ")
         ))
     }
 }

@@ -15,11 +15,18 @@ impl FromStr for Span {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 86_400);
-        let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let seconds = text
+            .parse()
+            .ok()
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         match seconds.or_else(|| humantime::parse_duration(text).ok()) {
-            Some(duration) if duration > TEN_YEARS => Err(format!("`{text}` is more than ten years")),
+            Some(duration) if duration > TEN_YEARS => {
+                Err(format!("`{text}` is more than ten years"))
+            }
             Some(duration) => Ok(Self(duration)),
-            None => Err(format!("`{text}` is not a length of time; write it like 90s, 10m or 2h")),
+            None => Err(format!(
+                "`{text}` is not a length of time; write it like 90s, 10m or 2h"
+            )),
         }
     }
 }
@@ -27,9 +34,13 @@ impl FromStr for Span {
 impl Span {
     /// As a time limit, where zero would end a program before it starts.
     pub fn limit(text: &str) -> Result<Self, String> {
-        text.parse().and_then(
-            |span: Self| if span.0.is_zero() { Err("a time limit must be above zero".into()) } else { Ok(span) },
-        )
+        text.parse().and_then(|span: Self| {
+            if span.0.is_zero() {
+                Err("a time limit must be above zero".into())
+            } else {
+                Ok(span)
+            }
+        })
     }
 }
 

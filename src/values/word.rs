@@ -17,7 +17,11 @@ impl<'de> Deserialize<'de> for Word {
                 f.write_str("a string in quotes")
             }
             fn visit_str<E: Error>(self, text: &str) -> Result<Word, E> {
-                if text.contains('\0') { Err(E::custom("a value cannot hold a NUL")) } else { Ok(Word(text.into())) }
+                if text.contains('\0') {
+                    Err(E::custom("a value cannot hold a NUL"))
+                } else {
+                    Ok(Word(text.into()))
+                }
             }
             fn visit_i64<E: Error>(self, number: i64) -> Result<Word, E> {
                 Ok(Word(number.to_string()))

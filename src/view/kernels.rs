@@ -27,29 +27,53 @@ impl Row {
 /// The profiler's table if there is one, else that of the program's own timers.
 pub fn table(run: &Run, most: usize) -> Table {
     let profiles = profiles(run);
-    if profiles.is_empty() { timers(run, most) } else { profile(&profiles, most) }
+    if profiles.is_empty() {
+        timers(run, most)
+    } else {
+        profile(&profiles, most)
+    }
 }
 
 /// Those of the repetitions that the metrics come from.
 fn profiles(run: &Run) -> Vec<&Activity> {
-    let is_counted =
-        |index: &usize| run.metrics.iter().any(|metric| metric.kernel.is_some() && metric.counted.contains(index));
-    (0..run.repetitions.len()).filter(is_counted).filter_map(|index| run.repetitions[index].profile.as_ref()).collect()
+    let is_counted = |index: &usize| {
+        run.metrics
+            .iter()
+            .any(|metric| metric.kernel.is_some() && metric.counted.contains(index))
+    };
+    (0..run.repetitions.len())
+        .filter(is_counted)
+        .filter_map(|index| run.repetitions[index].profile.as_ref())
+        .collect()
 }
 
 fn profile(profiles: &[&Activity], most: usize) -> Table {
     let (mut rows, count): (IndexMap<&str, Row>, _) = (IndexMap::new(), profiles.len() as f64);
     for kernel in profiles.iter().flat_map(|profile| &profile.kernels) {
         let row = rows.entry(&kernel.name).or_default();
-        let (dispatches, untimed) = (kernel.dispatches as f64 / count, kernel.untimed as f64 / count);
-        *row = row.plus(Row { time: kernel.total_ms / count, dispatches, untimed });
+        let (dispatches, untimed) = (
+            kernel.dispatches as f64 / count,
+            kernel.untimed as f64 / count,
+        );
+        *row = row.plus(Row {
+            time: kernel.total_ms / count,
+            dispatches,
+            untimed,
+        });
     }
     ranked(rows, "Kernel, per repetition", "ms", most)
 }
 
 fn timers(run: &Run, most: usize) -> Table {
-    let series = run.kernel_instruments().first().map(|instrument| run.kernel_series(instrument)).unwrap_or_default();
-    let (mut rows, unit): (IndexMap<&str, Row>, _) = (IndexMap::new(), series.first().map_or("", |first| first.unit));
+    let series = run
+        .kernel_instruments()
+        .first()
+        .map(|instrument| run.kernel_series(instrument))
+        .unwrap_or_default();
+    let (mut rows, unit): (IndexMap<&str, Row>, _) = (
+        IndexMap::new(),
+        series.first().map_or("", |first| first.unit),
+    );
     for one in series.iter().filter(|one| one.unit == unit) {
         let row = rows.entry(one.name).or_default();
         *row = row.plus(Row {
@@ -68,30 +92,70 @@ fn ranked(mut rows: IndexMap<&str, Row>, heading: &str, unit: &str, most: usize)
         let timed = Some(row.dispatches - row.untimed).filter(|timed| *timed > 0.0);
         vec![
             name.into(),
-            Cell::of(Some(row.dispatches), |count| ((count * 100.0).round() / 100.0).to_string()),
+            Cell::of(Some(row.dispatches), |count| {
+                ((count * 100.0).round() / 100.0).to_string()
+            }),
             Cell::quantity(timed.map(|_| row.time), unit),
             Cell::quantity(timed.map(|timed| row.time / timed), unit),
-            Cell::of(timed.filter(|_| all.time > 0.0).map(|_| row.time / all.time), percent),
-            Cell::of(Some(row.untimed).filter(|_| all.untimed > 0.0), |count| format!("{:.0}", count.ceil())),
+            Cell::of(
+                timed
+                    .filter(|_| all.time > 0.0)
+                    .map(|_| row.time / all.time),
+                percent,
+            ),
+            Cell::of(Some(row.untimed).filter(|_| all.untimed > 0.0), |count| {
+                format!("{:.0}", count.ceil())
+            }),
         ]
     };
     let others = (rows.len() > most).then(|| {
         let name = format!("({})", text::count(rows.len() - most, "other kernel"));
-        cells(name, rows.values().skip(most).copied().fold(Row::default(), Row::plus))
+        cells(
+            name,
+            rows.values()
+                .skip(most)
+                .copied()
+                .fold(Row::default(), Row::plus),
+        )
     });
-    let shown = rows.iter().take(most).map(|(name, row)| cells(name.to_string(), *row));
-    Table::new(&[heading, ">Dispatches", ">Total", ">Mean", ">Share", ">Untimed"], shown.chain(others)).trimmed()
+    let shown = rows
+        .iter()
+        .take(most)
+        .map(|(name, row)| cells(name.to_string(), *row));
+    Table::new(
+        &[
+            heading,
+            ">Dispatches",
+            ">Total",
+            ">Mean",
+            ">Share",
+            ">Untimed",
+        ],
+        shown.chain(others),
+    )
+    .trimmed()
 }
 
 /// The rest of a profile, per repetition.
 pub(super) fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
-    let (profiles, Some(profile)) = (profiles(run), &run.profile) else { return Vec::new() };
-    let mean =
-        |value: &dyn Fn(&Activity) -> f64| profiles.iter().map(|one| value(one)).sum::<f64>() / profiles.len() as f64;
+    let (profiles, Some(profile)) = (profiles(run), &run.profile) else {
+        return Vec::new();
+    };
+    let mean = |value: &dyn Fn(&Activity) -> f64| {
+        profiles.iter().map(|one| value(one)).sum::<f64>() / profiles.len() as f64
+    };
     let work = |of: fn(&Activity) -> Work, noun: &str| {
-        let [calls, bytes, untimed] = [|work: Work| work.calls, |work: Work| work.bytes, |work: Work| work.untimed]
-            .map(|value| mean(&|one| value(of(one)) as f64).ceil() as u64);
-        let bytes = if bytes > 0 { format!(", {}", BinaryBytes(bytes)) } else { String::new() };
+        let [calls, bytes, untimed] = [
+            |work: Work| work.calls,
+            |work: Work| work.bytes,
+            |work: Work| work.untimed,
+        ]
+        .map(|value| mean(&|one| value(of(one)) as f64).ceil() as u64);
+        let bytes = if bytes > 0 {
+            format!(", {}", BinaryBytes(bytes))
+        } else {
+            String::new()
+        };
         let time = quantity(mean(&|one| of(one).total_ms), "ms");
         let time = match untimed {
             0 => time,
@@ -110,8 +174,16 @@ pub(super) fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
         ),
         _ => "unknown, because some dispatches were not timed".into(),
     });
-    let sizes = profile.local_sizes.iter().filter(|_| run.status == Status::Passed);
-    let sizes = sizes.map(|size| format!("{size} overridden in {}", text::count(size.dispatches, "dispatch")));
+    let sizes = profile
+        .local_sizes
+        .iter()
+        .filter(|_| run.status == Status::Passed);
+    let sizes = sizes.map(|size| {
+        format!(
+            "{size} overridden in {}",
+            text::count(size.dispatches, "dispatch")
+        )
+    });
     vec![
         ("Building", work(|one| one.builds, "build")),
         ("Device idle", idle),

@@ -17,13 +17,20 @@ pub struct Table {
 
 impl Table {
     pub fn new(header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
-        Self { header: header.iter().map(|title| title.to_string()).collect(), rows: rows.into_iter().collect() }
+        Self {
+            header: header.iter().map(|title| title.to_string()).collect(),
+            rows: rows.into_iter().collect(),
+        }
     }
 
     /// Leaves out the columns that say nothing.
     pub fn trimmed(mut self) -> Self {
         for column in (1..self.header.len()).rev() {
-            if self.rows.iter().all(|row| matches!(row[column].text.as_str(), "" | "-")) {
+            if self
+                .rows
+                .iter()
+                .all(|row| matches!(row[column].text.as_str(), "" | "-"))
+            {
                 self.header.remove(column);
                 self.rows.iter_mut().for_each(|row| _ = row.remove(column));
             }
@@ -51,13 +58,20 @@ pub enum Tone {
 
 impl<T: Into<String>> From<T> for Cell {
     fn from(text: T) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
 impl Cell {
     pub fn of(value: Option<f64>, show: impl FnOnce(f64) -> String) -> Self {
-        Self { text: value.map_or_else(|| "-".into(), show), order: value, tone: Tone::Plain }
+        Self {
+            text: value.map_or_else(|| "-".into(), show),
+            order: value,
+            tone: Tone::Plain,
+        }
     }
 
     pub fn quantity(value: Option<f64>, unit: &str) -> Self {
@@ -79,7 +93,11 @@ impl Cell {
     }
 
     pub fn status(status: &Status) -> Self {
-        Self::from(status.word()).toned(if *status == Status::Passed { Tone::Good } else { Tone::Bad })
+        Self::from(status.word()).toned(if *status == Status::Passed {
+            Tone::Good
+        } else {
+            Tone::Bad
+        })
     }
 }
 
@@ -96,7 +114,11 @@ pub fn number(value: f64) -> String {
     if value != 0.0 && !(1e-9..1e15).contains(&value.abs()) {
         return format!("{value:.3e}");
     }
-    let decimals = if value == 0.0 { 0 } else { (3 - value.abs().log10().floor() as i32).max(0) as usize };
+    let decimals = if value == 0.0 {
+        0
+    } else {
+        (3 - value.abs().log10().floor() as i32).max(0) as usize
+    };
     format!("{value:.decimals$}")
 }
 

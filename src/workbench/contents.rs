@@ -11,14 +11,24 @@ use crate::record::TestStatus;
 const VALUES_SHOWN: usize = 64;
 
 impl Workbench<'_> {
-    pub(super) fn tolerance(&self, words: &[Expression], scalar: Option<Scalar>) -> Outcome<Tolerance> {
+    pub(super) fn tolerance(
+        &self,
+        words: &[Expression],
+        scalar: Option<Scalar>,
+    ) -> Outcome<Tolerance> {
         let Some(last) = words.last() else {
             return Ok(scalar
                 .map(|scalar| Tolerance { scalar, limit: 0.0 })
                 .or(self.choice.tolerance)
                 .unwrap_or(Tolerance::EXACT));
         };
-        words.iter().map(Expression::word).collect::<Outcome<Vec<_>>>()?.join(":").parse().at(last)
+        words
+            .iter()
+            .map(Expression::word)
+            .collect::<Outcome<Vec<_>>>()?
+            .join(":")
+            .parse()
+            .at(last)
     }
 
     pub(super) fn expect(
@@ -28,12 +38,21 @@ impl Workbench<'_> {
         tolerance: &[Expression],
     ) -> Outcome<()> {
         let (ours, theirs) = (self.data(found)?, self.data(expected)?);
-        let difference =
-            self.tolerance(tolerance, theirs.scalar.or(ours.scalar))?.difference(&ours.bytes, &theirs.bytes);
-        let name = if let Form::Word(name) = &found.form { name } else { "this" };
+        let difference = self
+            .tolerance(tolerance, theirs.scalar.or(ours.scalar))?
+            .difference(&ours.bytes, &theirs.bytes);
+        let name = if let Form::Word(name) = &found.form {
+            name
+        } else {
+            "this"
+        };
         if let Some(difference) = difference {
             let is_exact = tolerance.is_empty() && self.choice.tolerance.is_none();
-            let hint = if is_exact { " (if only rounding differs, add --tolerance float:1e-4)" } else { "" };
+            let hint = if is_exact {
+                " (if only rounding differs, add --tolerance float:1e-4)"
+            } else {
+                ""
+            };
             return Err(found.fault(format!("{name} is not as expected: {difference}{hint}")));
         }
         self.findings.push(Finding::Check {
@@ -55,11 +74,19 @@ impl Workbench<'_> {
             }
         }
         let values = data.bytes.chunks_exact(scalar.size);
-        let more = if values.len() > most { format!(" and {} more", values.len() - most) } else { String::new() };
+        let more = if values.len() > most {
+            format!(" and {} more", values.len() - most)
+        } else {
+            String::new()
+        };
         self.say(&format!(
             "{}({}){more}",
             scalar.name,
-            values.take(most).map(|bytes| scalar.show(bytes)).collect::<Vec<_>>().join(", ")
+            values
+                .take(most)
+                .map(|bytes| scalar.show(bytes))
+                .collect::<Vec<_>>()
+                .join(", ")
         ));
         Ok(())
     }
@@ -68,7 +95,12 @@ impl Workbench<'_> {
         let bytes = match self.evaluate(object)? {
             Value::Program(program) => self.session()?.binary(&program)?,
             Value::Memory(memory) => {
-                match (memory.image.filter(|_| file.to_lowercase().ends_with(".png")), self.session()?.read(&memory)?) {
+                match (
+                    memory
+                        .image
+                        .filter(|_| file.to_lowercase().ends_with(".png")),
+                    self.session()?.read(&memory)?,
+                ) {
                     (Some(image), pixels) => pictures::encode(image, pixels).at(object)?,
                     (None, bytes) => bytes,
                 }
@@ -77,6 +109,8 @@ impl Workbench<'_> {
             other => return Err(object.fault(format!("a {} cannot be saved", other.describe()))),
         };
         let path = self.own_folder().join(file);
-        Ok(crate::files::write_with(&path, |out| crate::error::At::at(out.write_all(&bytes), "write", &path))?)
+        Ok(crate::files::write_with(&path, |out| {
+            crate::error::At::at(out.write_all(&bytes), "write", &path)
+        })?)
     }
 }

@@ -11,12 +11,16 @@ use std::rc::Rc;
 
 impl Workbench<'_> {
     fn library(&mut self) -> Result<&'static Library> {
-        let library = self.library.map_or_else(|| Library::named_or_usual(self.choice.library.as_deref()), Ok)?;
+        let library = self.library.map_or_else(
+            || Library::named_or_usual(self.choice.library.as_deref()),
+            Ok,
+        )?;
         Ok(self.library.insert(library))
     }
 
     fn device(&mut self) -> Result<Device> {
-        self.library()?.device(self.choice.platform, self.choice.device)
+        self.library()?
+            .device(self.choice.platform, self.choice.device)
     }
 
     /// Opened when first needed, so that plain data needs no driver.
@@ -25,29 +29,46 @@ impl Workbench<'_> {
             return Ok(session.clone());
         }
         let session = Rc::new(Session::open(self.device()?)?);
-        self.findings.push(Finding::Device(session.device.describe()));
+        self.findings
+            .push(Finding::Device(session.device.describe()));
         Ok(self.session.insert(session).clone())
     }
 
     /// OpenCL's objects belong to the old device and go with it.
-    pub(super) fn switch(&mut self, library: Option<&'static Library>, platform: Option<usize>, device: Option<usize>) {
-        self.objects.retain(|_, value| matches!(value, Value::Data(_) | Value::Local(_) | Value::Null));
-        (self.session, self.library, self.choice.platform, self.choice.device) =
-            (None, library.or(self.library), platform, device);
+    pub(super) fn switch(
+        &mut self,
+        library: Option<&'static Library>,
+        platform: Option<usize>,
+        device: Option<usize>,
+    ) {
+        self.objects
+            .retain(|_, value| matches!(value, Value::Data(_) | Value::Local(_) | Value::Null));
+        (
+            self.session,
+            self.library,
+            self.choice.platform,
+            self.choice.device,
+        ) = (None, library.or(self.library), platform, device);
     }
 
     pub(super) fn select(&mut self, words: &[Expression]) -> Outcome<()> {
-        let (platform, device) =
-            match (words.first().map(Expression::word).transpose()?, words.get(1..).unwrap_or_default()) {
-                (None | Some("platform" | "device"), []) => {
-                    let device = self.device()?;
-                    self.say(&format!("{} on {}", device.text(Device::NAME), device.describe().platform));
-                    return Ok(());
-                }
-                (Some("platform"), [index]) => (Some(index.size()?), None),
-                (Some("device"), [index]) => (self.choice.platform, Some(index.size()?)),
-                _ => return Err(help::usage("select")),
-            };
+        let (platform, device) = match (
+            words.first().map(Expression::word).transpose()?,
+            words.get(1..).unwrap_or_default(),
+        ) {
+            (None | Some("platform" | "device"), []) => {
+                let device = self.device()?;
+                self.say(&format!(
+                    "{} on {}",
+                    device.text(Device::NAME),
+                    device.describe().platform
+                ));
+                return Ok(());
+            }
+            (Some("platform"), [index]) => (Some(index.size()?), None),
+            (Some("device"), [index]) => (self.choice.platform, Some(index.size()?)),
+            _ => return Err(help::usage("select")),
+        };
         self.library()?.device(platform, device).at(&words[1])?;
         self.switch(None, platform, device);
         Ok(())
@@ -57,11 +78,19 @@ impl Workbench<'_> {
         if self.session.is_some() || self.choice.is_made() {
             return Ok(());
         }
-        self.library = library.and_then(|path| Library::load(&[path]).ok()).or(self.library);
+        self.library = library
+            .and_then(|path| Library::load(&[path]).ok())
+            .or(self.library);
         let platforms = self.library()?.platforms().into_iter().enumerate();
         let found = platforms
             .filter_map(|(index, platform)| {
-                Some((index, platform.devices().iter().position(|device| device.text(Device::NAME) == name)?))
+                Some((
+                    index,
+                    platform
+                        .devices()
+                        .iter()
+                        .position(|device| device.text(Device::NAME) == name)?,
+                ))
             })
             .next();
         (self.choice.platform, self.choice.device) = found.unzip();
@@ -83,7 +112,9 @@ impl Workbench<'_> {
                 .map(|(index, one)| {
                     format!(
                         "{index}: {}",
-                        [0x0902, 0x0903, 0x0901, 0x0900, 0x0904].map(|key| one.text(key)).join("\n   ")
+                        [0x0902, 0x0903, 0x0901, 0x0900, 0x0904]
+                            .map(|key| one.text(key))
+                            .join("\n   ")
                     )
                 })
                 .collect(),

@@ -15,7 +15,11 @@ pub type Outcome<T> = std::result::Result<T, Fault>;
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { error, span: None, is_shown: false }
+        Self {
+            error,
+            span: None,
+            is_shown: false,
+        }
     }
 }
 
@@ -27,12 +31,18 @@ impl From<String> for Fault {
 
 impl Fault {
     pub fn at(self, expression: &Expression) -> Self {
-        Self { span: self.span.or(Some(expression.span.clone())), ..self }
+        Self {
+            span: self.span.or(Some(expression.span.clone())),
+            ..self
+        }
     }
 
     /// An error of a line has exit code 1; one that kept a script from starting has 2.
     pub fn whole(error: Error) -> Self {
-        Self { is_shown: error.exit == Exit::Failed, ..error.into() }
+        Self {
+            is_shown: error.exit == Exit::Failed,
+            ..error.into()
+        }
     }
 }
 

@@ -70,9 +70,28 @@ pub struct Workbench<'a> {
 impl<'a> Workbench<'a> {
     pub fn new(choice: Choice, output: &'a dyn Fn(&str)) -> Self {
         // Reads and writes always block, and nothing is chatty, so two of CLTestbench's options only keep their value.
-        let options = [("verbose", true), ("caret", true), ("echo", false), ("block", true), ("local", false)].into();
-        let (objects, session, library, scripts, scripts_run, bytes_run, findings) = Default::default();
-        Self { objects, session, library, choice, options, scripts, scripts_run, bytes_run, output, findings }
+        let options = [
+            ("verbose", true),
+            ("caret", true),
+            ("echo", false),
+            ("block", true),
+            ("local", false),
+        ]
+        .into();
+        let (objects, session, library, scripts, scripts_run, bytes_run, findings) =
+            Default::default();
+        Self {
+            objects,
+            session,
+            library,
+            choice,
+            options,
+            scripts,
+            scripts_run,
+            bytes_run,
+            output,
+            findings,
+        }
     }
 
     /// For completion.
@@ -97,31 +116,55 @@ impl<'a> Workbench<'a> {
 
     /// Runs one line. An error shows it as line `number` of `source`.
     pub fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
-        let parsed = self.parse(line).map_err(|Mistake(span, why)| Fault { span: Some(span), ..why.into() });
+        let parsed = self.parse(line).map_err(|Mistake(span, why)| Fault {
+            span: Some(span),
+            ..why.into()
+        });
         if self.scripts.is_empty() {
             (self.scripts_run, self.bytes_run) = (0, 0);
-        } else if self.options["echo"] && !matches!(parsed, Ok(None)) && !line.trim_start().starts_with('@') {
+        } else if self.options["echo"]
+            && !matches!(parsed, Ok(None))
+            && !line.trim_start().starts_with('@')
+        {
             self.say(line);
         }
-        parsed.and_then(|statement| statement.map_or(Ok(Flow::Next), |statement| self.perform(statement))).map_err(
-            |Fault { error, span, is_shown }| {
-                let (title, rest) = error
-                    .message
-                    .split_once('\n')
-                    .map_or((error.message.as_str(), String::new()), |(title, rest)| (title, format!("\n{rest}")));
-                let span = span.unwrap_or(line.len() - line.trim_start().len()..line.len());
-                let message = match () {
-                    () if is_shown => error.message.clone(),
-                    () if self.options["caret"] => text::excerpt(source, number, line, span, title) + &rest,
-                    () => format!("{source}:{number}: {title}{rest}"),
-                };
-                Error { exit: Exit::Failed, message, help: error.help }
-            },
-        )
+        parsed
+            .and_then(|statement| {
+                statement.map_or(Ok(Flow::Next), |statement| self.perform(statement))
+            })
+            .map_err(
+                |Fault {
+                     error,
+                     span,
+                     is_shown,
+                 }| {
+                    let (title, rest) = error
+                        .message
+                        .split_once('\n')
+                        .map_or((error.message.as_str(), String::new()), |(title, rest)| {
+                            (title, format!("\n{rest}"))
+                        });
+                    let span = span.unwrap_or(line.len() - line.trim_start().len()..line.len());
+                    let message = match () {
+                        () if is_shown => error.message.clone(),
+                        () if self.options["caret"] => {
+                            text::excerpt(source, number, line, span, title) + &rest
+                        }
+                        () => format!("{source}:{number}: {title}{rest}"),
+                    };
+                    Error {
+                        exit: Exit::Failed,
+                        message,
+                        help: error.help,
+                    }
+                },
+            )
     }
 
     /// A kernel's failure shows only when it is waited for.
     pub fn finish(&self) -> Result<()> {
-        self.session.as_ref().map_or(Ok(()), |session| session.finish())
+        self.session
+            .as_ref()
+            .map_or(Ok(()), |session| session.finish())
     }
 }

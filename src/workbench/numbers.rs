@@ -38,19 +38,36 @@ pub const SCALARS: [Scalar; 11] = [
 /// As in C: `0x` is hexadecimal, and a leading 0 is octal.
 pub fn integer(text: &str) -> Option<i128> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text).to_lowercase();
-    let (digits, radix) = digits
-        .strip_prefix("0x")
-        .map_or((&*digits, if digits.starts_with('0') { 8 } else { 10 }), |digits| (digits, 16));
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let (digits, radix) = digits.strip_prefix("0x").map_or(
+        (&*digits, if digits.starts_with('0') { 8 } else { 10 }),
+        |digits| (digits, 16),
+    );
+    let size = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
     Some(if text.starts_with('-') { -size } else { size })
 }
 
 pub fn real(text: &str) -> Option<f64> {
     let lower = text.to_lowercase();
     let hexadecimal = || {
-        hexf_parse::parse_hexf64(&if lower.contains('p') { lower.clone() } else { format!("{lower}p0") }, false).ok()
+        hexf_parse::parse_hexf64(
+            &if lower.contains('p') {
+                lower.clone()
+            } else {
+                format!("{lower}p0")
+            },
+            false,
+        )
+        .ok()
     };
-    if lower.contains('x') { hexadecimal() } else { lower.parse().ok() }
+    if lower.contains('x') {
+        hexadecimal()
+    } else {
+        lower.parse().ok()
+    }
 }
 
 /// As CLTestbench does it: cut, not rounded, with no subnormal numbers.
@@ -69,9 +86,15 @@ impl FromStr for Scalar {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        SCALARS.into_iter().find(|scalar| scalar.name == name).ok_or_else(|| {
-            format!("`{name}` is no type; {}", crate::text::suggest(name, SCALARS.map(|scalar| scalar.name)))
-        })
+        SCALARS
+            .into_iter()
+            .find(|scalar| scalar.name == name)
+            .ok_or_else(|| {
+                format!(
+                    "`{name}` is no type; {}",
+                    crate::text::suggest(name, SCALARS.map(|scalar| scalar.name))
+                )
+            })
     }
 }
 
@@ -94,7 +117,8 @@ impl Scalar {
             Kind::Signed => -(1 << (bits - 1))..=(1 << (bits - 1)) - 1,
             Kind::Unsigned => 0..=(1 << bits) - 1,
         };
-        let value = integer(text).ok_or_else(|| format!("`{text}` is not a whole number of up to 64 bits"))?;
+        let value = integer(text)
+            .ok_or_else(|| format!("`{text}` is not a whole number of up to 64 bits"))?;
         if range.contains(&value) {
             Ok(value.to_le_bytes()[..self.size].into())
         } else {
@@ -104,7 +128,12 @@ impl Scalar {
 
     fn whole(self, bytes: &[u8]) -> i128 {
         let is_negative = self.kind == Kind::Signed && bytes.last().is_some_and(|top| *top >= 0x80);
-        bytes.iter().rev().fold(-i128::from(is_negative), |value, byte| value << 8 | i128::from(*byte))
+        bytes
+            .iter()
+            .rev()
+            .fold(-i128::from(is_negative), |value, byte| {
+                value << 8 | i128::from(*byte)
+            })
     }
 
     fn value(self, bytes: &[u8]) -> f64 {
@@ -140,24 +169,32 @@ impl FromStr for Tolerance {
         let limit = real(limit)
             .filter(|limit| limit.is_finite() && *limit >= 0.0)
             .ok_or("write a type and a tolerance, such as float:1e-4")?;
-        Ok(Self { scalar: name.parse()?, limit })
+        Ok(Self {
+            scalar: name.parse()?,
+            limit,
+        })
     }
 }
 
 impl Tolerance {
-    pub const EXACT: Self = Self { scalar: UCHAR, limit: 0.0 };
+    pub const EXACT: Self = Self {
+        scalar: UCHAR,
+        limit: 0.0,
+    };
 
     /// How they differ, if they do.
     pub fn difference(self, found: &[u8], expected: &[u8]) -> Option<String> {
         let (scalar, size) = (self.scalar, self.scalar.size);
         if found == expected || found.len() != expected.len() {
-            return (found != expected).then(|| format!("it has {} bytes, not {}", found.len(), expected.len()));
+            return (found != expected)
+                .then(|| format!("it has {} bytes, not {}", found.len(), expected.len()));
         }
         let agree = |found: &[u8], expected: &[u8]| {
             let (a, b) = (scalar.value(found), scalar.value(expected));
             let is_near = match scalar.kind {
                 Kind::Real => {
-                    (a.is_nan() && b.is_nan()) || (b.is_finite() && (a - b).abs() <= self.limit * b.abs().max(1.0))
+                    (a.is_nan() && b.is_nan())
+                        || (b.is_finite() && (a - b).abs() <= self.limit * b.abs().max(1.0))
                 }
                 _ => (scalar.whole(found) - scalar.whole(expected)).abs() as f64 <= self.limit,
             };
@@ -188,11 +225,20 @@ mod tests {
     fn literals_are_cs_and_halves_are_cut() {
         let packed = |name: &str, text: &str| name.parse::<Scalar>().unwrap().pack(text).ok();
         assert_eq!(
-            [packed("ushort", "010"), packed("short", "-0x2"), packed("half", "1.0009")],
+            [
+                packed("ushort", "010"),
+                packed("short", "-0x2"),
+                packed("half", "1.0009")
+            ],
             [vec![8, 0], vec![0xfe, 0xff], vec![0, 0x3c]].map(Some)
         );
         assert_eq!(
-            [packed("char", "128"), packed("uint", "-1"), packed("int", "08"), packed("int", "1.5")],
+            [
+                packed("char", "128"),
+                packed("uint", "-1"),
+                packed("int", "08"),
+                packed("int", "1.5")
+            ],
             [None, None, None, None]
         );
     }
@@ -200,9 +246,18 @@ mod tests {
     #[test]
     fn a_tolerance_is_absolute_near_zero_and_relative_beyond() {
         let differ = |a: f32, b: f32| {
-            "float:0.01".parse::<Tolerance>().unwrap().difference(&a.to_le_bytes(), &b.to_le_bytes()).is_some()
+            "float:0.01"
+                .parse::<Tolerance>()
+                .unwrap()
+                .difference(&a.to_le_bytes(), &b.to_le_bytes())
+                .is_some()
         };
         assert!(!differ(0.009, 0.0) && !differ(1009.0, 1000.0) && !differ(f32::NAN, -f32::NAN));
-        assert!(differ(0.02, 0.0) && differ(1011.0, 1000.0) && differ(f32::NAN, 1.0) && differ(1.0, f32::INFINITY));
+        assert!(
+            differ(0.02, 0.0)
+                && differ(1011.0, 1000.0)
+                && differ(f32::NAN, 1.0)
+                && differ(1.0, f32::INFINITY)
+        );
     }
 }

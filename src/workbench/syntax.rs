@@ -8,8 +8,8 @@ pub type Span = Range<usize>;
 /// CLTestbench's own come first: a prefix that names one of them still does.
 const ITS_OWN: usize = 13;
 pub const COMMANDS: [&str; 20] = [
-    "run", "bind", "wait", "flush", "save", "release", "list", "script", "load", "select", "info", "set", "quit",
-    "help", "time", "tune", "expect", "print", "write", "prefer",
+    "run", "bind", "wait", "flush", "save", "release", "list", "script", "load", "select", "info",
+    "set", "quit", "help", "time", "tune", "expect", "print", "write", "prefer",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -49,11 +49,22 @@ pub enum Statement {
 
 /// The one of `choices` that `word` begins, in any case.
 pub fn abbreviated<'a>(word: &str, choices: &[&'a str]) -> Result<&'a str, String> {
-    let begun: Vec<&str> =
-        choices.iter().copied().filter(|choice| choice.to_lowercase().starts_with(&word.to_lowercase())).collect();
-    match (choices.iter().find(|choice| choice.eq_ignore_ascii_case(word)), &begun[..]) {
+    let begun: Vec<&str> = choices
+        .iter()
+        .copied()
+        .filter(|choice| choice.to_lowercase().starts_with(&word.to_lowercase()))
+        .collect();
+    match (
+        choices
+            .iter()
+            .find(|choice| choice.eq_ignore_ascii_case(word)),
+        &begun[..],
+    ) {
         (Some(only), _) | (_, [only]) => Ok(only),
-        (_, []) => Err(format!("unknown word `{word}`; {}", crate::text::suggest(word, choices.iter().copied()))),
+        (_, []) => Err(format!(
+            "unknown word `{word}`; {}",
+            crate::text::suggest(word, choices.iter().copied())
+        )),
         _ => Err(format!("`{word}` is ambiguous: {}", begun.join(", "))),
     }
 }
@@ -69,19 +80,31 @@ fn is_in_word(c: char) -> bool {
 }
 
 fn is_number(text: &str) -> bool {
-    text.strip_prefix(['-', '+']).unwrap_or(text).starts_with(|c: char| c.is_ascii_digit())
+    text.strip_prefix(['-', '+'])
+        .unwrap_or(text)
+        .starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// `None` for an empty line or a comment. An object's name hides a constructor, so only the caller can tell a call.
-pub fn parse(line: &str, is_constructor: &dyn Fn(&str) -> bool) -> Result<Option<Statement>, Mistake> {
-    let mut parser = Parser { line, at: 0, is_constructor };
+pub fn parse(
+    line: &str,
+    is_constructor: &dyn Fn(&str) -> bool,
+) -> Result<Option<Statement>, Mistake> {
+    let mut parser = Parser {
+        line,
+        at: 0,
+        is_constructor,
+    };
     parser.takes('@');
     if parser.rest().is_empty() || parser.takes('#') {
         return Ok(None);
     }
     let first = parser.atom()?;
     let Form::Word(word) = &first.form else {
-        return Err(Mistake(first.span, "expected a command, or NAME = EXPRESSION".into()));
+        return Err(Mistake(
+            first.span,
+            "expected a command, or NAME = EXPRESSION".into(),
+        ));
     };
     if parser.takes('=') {
         let value = parser.expression(0)?;
@@ -96,7 +119,9 @@ pub fn parse(line: &str, is_constructor: &dyn Fn(&str) -> bool) -> Result<Option
         .or_else(|_| abbreviated(word, &all))
         .map_err(|why| Mistake(first.span.clone(), why))?;
     Ok(Some(match command {
-        "run" | "time" | "tune" => Statement::Dispatch(command, Box::new(parser.dispatch()?), parser.words()?),
+        "run" | "time" | "tune" => {
+            Statement::Dispatch(command, Box::new(parser.dispatch()?), parser.words()?)
+        }
         "save" => Statement::Save(parser.expression(0)?, parser.file_name()?),
         "script" => Statement::Script(parser.file_name()?),
         _ => Statement::Command(command, parser.words()?),
@@ -105,7 +130,10 @@ pub fn parse(line: &str, is_constructor: &dyn Fn(&str) -> bool) -> Result<Option
 
 impl Parser<'_> {
     fn rest(&mut self) -> &str {
-        self.at = self.line.len() - self.line[self.at..].trim_start_matches([' ', '\t', '\r', '\n', '\0']).len();
+        self.at = self.line.len()
+            - self.line[self.at..]
+                .trim_start_matches([' ', '\t', '\r', '\n', '\0'])
+                .len();
         &self.line[self.at..]
     }
 
@@ -121,17 +149,31 @@ impl Parser<'_> {
     }
 
     fn require(&mut self, sign: char) -> Result<(), Mistake> {
-        if self.takes(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
+        if self.takes(sign) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{sign}`")))
+        }
     }
 
     fn file_name(&mut self) -> Result<String, Mistake> {
         let name = self.rest().trim_end().to_owned();
-        let unquoted = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&name);
-        if unquoted.is_empty() { Err(self.expected("a file's name")) } else { Ok(unquoted.into()) }
+        let unquoted = name
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(&name);
+        if unquoted.is_empty() {
+            Err(self.expected("a file's name"))
+        } else {
+            Ok(unquoted.into())
+        }
     }
 
     fn atom(&mut self) -> Result<Expression, Mistake> {
-        let length = self.rest().find(|c| !is_in_word(c)).unwrap_or(self.line.len() - self.at);
+        let length = self
+            .rest()
+            .find(|c| !is_in_word(c))
+            .unwrap_or(self.line.len() - self.at);
         let start = self.at;
         if self.takes('"') {
             return self.text(start);
@@ -142,7 +184,11 @@ impl Parser<'_> {
         self.at += length;
         let word = self.line[start..self.at].to_owned();
         Ok(Expression {
-            form: if is_number(&word) { Form::Number(word) } else { Form::Word(word) },
+            form: if is_number(&word) {
+                Form::Number(word)
+            } else {
+                Form::Word(word)
+            },
             span: start..self.at,
         })
     }
@@ -151,10 +197,20 @@ impl Parser<'_> {
     fn text(&mut self, start: usize) -> Result<Expression, Mistake> {
         let (mut text, mut characters) = (String::new(), self.line[self.at..].char_indices());
         while let Some((offset, c)) = characters.next() {
-            match (c, if c == '\\' { characters.next().map(|(_, next)| next) } else { None }) {
+            match (
+                c,
+                if c == '\\' {
+                    characters.next().map(|(_, next)| next)
+                } else {
+                    None
+                },
+            ) {
                 ('"', _) => {
                     self.at += offset + 1;
-                    return Ok(Expression { form: Form::Text(text), span: start..self.at });
+                    return Ok(Expression {
+                        form: Form::Text(text),
+                        span: start..self.at,
+                    });
                 }
                 (_, Some('n')) => text.push('\n'),
                 (_, Some('t')) => text.push('\t'),
@@ -162,24 +218,35 @@ impl Parser<'_> {
                 (c, next) => text.extend([c].into_iter().chain(next)),
             }
         }
-        Err(Mistake(start..self.line.len(), "this string has no closing quote".into()))
+        Err(Mistake(
+            start..self.line.len(),
+            "this string has no closing quote".into(),
+        ))
     }
 
     fn expression(&mut self, depth: usize) -> Result<Expression, Mistake> {
         if depth > limits::EXPRESSION_DEPTH {
             return Err(Mistake(
                 self.at..self.at,
-                format!("expressions nest deeper than {} here", limits::EXPRESSION_DEPTH),
+                format!(
+                    "expressions nest deeper than {} here",
+                    limits::EXPRESSION_DEPTH
+                ),
             ));
         }
         if self.takes('(') {
-            return self.expression(depth + 1).and_then(|inner| self.require(')').map(|()| inner));
+            return self
+                .expression(depth + 1)
+                .and_then(|inner| self.require(')').map(|()| inner));
         }
         let Expression { form, span } = self.atom()?;
         match form {
             Form::Word(name) if (self.is_constructor)(&name) && self.takes('(') => {
                 let arguments = self.list(depth + 1)?;
-                Ok(Expression { form: Form::Call(name, arguments), span: span.start..self.at })
+                Ok(Expression {
+                    form: Form::Call(name, arguments),
+                    span: span.start..self.at,
+                })
             }
             form => Ok(Expression { form, span }),
         }
@@ -199,15 +266,20 @@ impl Parser<'_> {
     }
 
     fn words(&mut self) -> Result<Vec<Expression>, Mistake> {
-        std::iter::from_fn(|| (!self.rest().is_empty()).then(|| self.expression(0).inspect(|_| _ = self.takes(','))))
-            .collect()
+        std::iter::from_fn(|| {
+            (!self.rest().is_empty()).then(|| self.expression(0).inspect(|_| _ = self.takes(',')))
+        })
+        .collect()
     }
 
     fn dispatch(&mut self) -> Result<Dispatch, Mistake> {
         let (kernel, mut sizes) = (self.expression(0)?, <[Vec<Expression>; 3]>::default());
         self.require('(')?;
         for (index, size) in sizes.iter_mut().enumerate() {
-            let opens_sizes = self.rest().strip_prefix('(').is_some_and(|inside| is_number(inside.trim_start()));
+            let opens_sizes = self
+                .rest()
+                .strip_prefix('(')
+                .is_some_and(|inside| is_number(inside.trim_start()));
             if opens_sizes && self.takes('(') {
                 *size = self.list(1)?;
             } else if index == 0 {
@@ -217,7 +289,11 @@ impl Parser<'_> {
             }
             self.takes(',');
         }
-        Ok(Dispatch { kernel, sizes, arguments: self.list(0)? })
+        Ok(Dispatch {
+            kernel,
+            sizes,
+            arguments: self.list(0)?,
+        })
     }
 }
 
@@ -238,14 +314,20 @@ mod tests {
         ];
         for (line, expected) in cases {
             let shape = match parse(line, &|name| name == "int") {
-                Ok(Some(Statement::Dispatch("run", one, _))) => {
-                    [one.sizes[0].len(), one.sizes[1].len(), one.sizes[2].len(), one.arguments.len()]
-                }
+                Ok(Some(Statement::Dispatch("run", one, _))) => [
+                    one.sizes[0].len(),
+                    one.sizes[1].len(),
+                    one.sizes[2].len(),
+                    one.arguments.len(),
+                ],
                 _ => [0; 4],
             };
             assert_eq!(shape, expected, "{line}");
         }
-        assert_eq!(parse("w", &|_| false), Ok(Some(Statement::Command("wait", Vec::new()))));
+        assert_eq!(
+            parse("w", &|_| false),
+            Ok(Some(Statement::Command("wait", Vec::new())))
+        );
     }
 
     proptest! {

@@ -36,12 +36,20 @@ impl<'a> Trial<'a> {
             .into_iter()
             .map(|memory| session.read(&memory).map(|bytes| (memory, bytes)))
             .collect::<Result<_>>()?;
-        Ok(Self { session, kernel, inputs })
+        Ok(Self {
+            session,
+            kernel,
+            inputs,
+        })
     }
 
     fn once(&self, range: &Range) -> Result<f64> {
-        self.inputs.iter().try_for_each(|(memory, bytes)| self.session.write(memory, bytes))?;
-        self.session.time(self.kernel, range).map(|timing| ((timing.end - timing.start) * 1e9).round() / 1e6)
+        self.inputs
+            .iter()
+            .try_for_each(|(memory, bytes)| self.session.write(memory, bytes))?;
+        self.session
+            .time(self.kernel, range)
+            .map(|timing| ((timing.end - timing.start) * 1e9).round() / 1e6)
     }
 
     /// Milliseconds, after one run that warms up. Memory is left as after a single run.
@@ -49,21 +57,34 @@ impl<'a> Trial<'a> {
         self.once(range)?;
         let start = Instant::now();
         let goes_on = |done: &usize| {
-            runs.map_or(*done < FEWEST_RUNS || (*done < MOST_RUNS && start.elapsed() < TIME_BUDGET), |runs| {
-                *done < runs
-            })
+            runs.map_or(
+                *done < FEWEST_RUNS || (*done < MOST_RUNS && start.elapsed() < TIME_BUDGET),
+                |runs| *done < runs,
+            )
         };
-        (0..).take_while(goes_on).map(|_| self.once(range)).collect()
+        (0..)
+            .take_while(goes_on)
+            .map(|_| self.once(range))
+            .collect()
     }
 
     fn outputs(&self) -> Result<Vec<Vec<u8>>> {
-        self.inputs.iter().map(|(memory, _)| self.session.read(memory)).collect()
+        self.inputs
+            .iter()
+            .map(|(memory, _)| self.session.read(memory))
+            .collect()
     }
 
     /// What `given` computes is taken as right. The quickest few are timed again, in turns, since one run can be lucky.
     pub fn tune(&self, given: &Range, tolerance: Tolerance) -> Result<Tuning> {
-        let with = |local: &Vec<usize>| Range { local: local.clone(), ..given.clone() };
-        let (expected, start) = (self.once(given).and_then(|_| self.outputs())?, Instant::now());
+        let with = |local: &Vec<usize>| Range {
+            local: local.clone(),
+            ..given.clone()
+        };
+        let (expected, start) = (
+            self.once(given).and_then(|_| self.outputs())?,
+            Instant::now(),
+        );
         let (mut tuning, mut screened) = (Tuning::default(), Vec::new());
         let is_right = || {
             Ok(self
@@ -80,7 +101,10 @@ impl<'a> Trial<'a> {
                 tuning.untried += 1;
                 continue;
             }
-            match self.once(&with(&local)).and_then(|first| Ok((is_right()?, first.min(self.once(&with(&local))?)))) {
+            match self
+                .once(&with(&local))
+                .and_then(|first| Ok((is_right()?, first.min(self.once(&with(&local))?))))
+            {
                 Ok((true, time)) => screened.push((local, time)),
                 Ok((false, _)) => tuning.wrong.push(local),
                 Err::<_, crate::error::Error>(_) => tuning.refused += 1,
@@ -96,13 +120,17 @@ impl<'a> Trial<'a> {
             .map(|local| (local, Vec::new()))
             .collect();
         let start = Instant::now();
-        for _ in (0..MOST_RUNS / 4).take_while(|round| *round < FEWEST_RUNS || start.elapsed() < 2 * TIME_BUDGET) {
+        for _ in (0..MOST_RUNS / 4)
+            .take_while(|round| *round < FEWEST_RUNS || start.elapsed() < 2 * TIME_BUDGET)
+        {
             for (local, times) in &mut tuning.ranked {
                 times.push(self.once(&with(local))?);
             }
         }
         tuning.ranked.sort_by(|a, b| {
-            stats::median(&a.1).unwrap_or_default().total_cmp(&stats::median(&b.1).unwrap_or_default())
+            stats::median(&a.1)
+                .unwrap_or_default()
+                .total_cmp(&stats::median(&b.1).unwrap_or_default())
         });
         Ok(tuning)
     }
@@ -112,11 +140,15 @@ impl<'a> Trial<'a> {
 fn candidates(global: &[usize], largest: usize) -> Vec<Vec<usize>> {
     let mut all = vec![Vec::new()];
     for length in global {
-        let is_worth_trying =
-            |side: &usize| side.is_power_of_two() || side == length || (*side < 16 && length.is_multiple_of(*side));
+        let is_worth_trying = |side: &usize| {
+            side.is_power_of_two() || side == length || (*side < 16 && length.is_multiple_of(*side))
+        };
         let longer = |start: &Vec<usize>| {
-            let sides = (1..=(largest / start.iter().product::<usize>()).min(*length)).filter(is_worth_trying);
-            sides.map(|side| [&start[..], &[side]].concat()).collect::<Vec<_>>()
+            let sides = (1..=(largest / start.iter().product::<usize>()).min(*length))
+                .filter(is_worth_trying);
+            sides
+                .map(|side| [&start[..], &[side]].concat())
+                .collect::<Vec<_>>()
         };
         all = all.iter().flat_map(longer).collect();
     }

@@ -4,7 +4,9 @@ use super::fault::{Fault, Located, Outcome};
 use super::numbers::{self, SCALARS, Scalar};
 use super::syntax::{self, Expression, Form};
 use super::{Workbench, pictures};
-use crate::opencl::formats::{ADDRESSING, CHANNEL_TYPES, COORDINATES, FILTERS, IMAGE_KINDS, ORDERS};
+use crate::opencl::formats::{
+    ADDRESSING, CHANNEL_TYPES, COORDINATES, FILTERS, IMAGE_KINDS, ORDERS,
+};
 use crate::opencl::{Argument, Image, Kernel, Memory, Program, Sampler};
 use crate::{limits, text};
 use std::fs::File;
@@ -46,8 +48,22 @@ impl Value {
 }
 
 pub fn constructors() -> impl Iterator<Item = &'static str> {
-    let named = ["file", "program", "binary", "kernel", "buffer", "image", "clone", "subbuffer", "sampler", "local"];
-    named.into_iter().chain(IMAGE_KINDS.iter().map(|(name, ..)| *name)).chain(SCALARS.map(|scalar| scalar.name))
+    let named = [
+        "file",
+        "program",
+        "binary",
+        "kernel",
+        "buffer",
+        "image",
+        "clone",
+        "subbuffer",
+        "sampler",
+        "local",
+    ];
+    named
+        .into_iter()
+        .chain(IMAGE_KINDS.iter().map(|(name, ..)| *name))
+        .chain(SCALARS.map(|scalar| scalar.name))
 }
 
 impl Expression {
@@ -71,30 +87,45 @@ impl Expression {
     /// One of `words`, or the number that OpenCL has for it.
     fn choice(&self, words: &[(&str, u32)]) -> Outcome<u32> {
         if let Form::Number(_) = self.form {
-            return self.size()?.try_into().map_err(|_| self.fault("this number is too large"));
+            return self
+                .size()?
+                .try_into()
+                .map_err(|_| self.fault("this number is too large"));
         }
         let names: Vec<&str> = words.iter().map(|(name, _)| *name).collect();
         let name = syntax::abbreviated(self.word()?, &names).at(self)?;
-        Ok(words.iter().find(|(known, _)| *known == name).map_or(0, |(_, number)| *number))
+        Ok(words
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(0, |(_, number)| *number))
     }
 }
 
 impl Workbench<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Outcome<Value> {
         match &expression.form {
-            Form::Word(name) => {
-                self.objects.get(name).cloned().or((name == "null").then_some(Value::Null)).ok_or_else(|| {
+            Form::Word(name) => self
+                .objects
+                .get(name)
+                .cloned()
+                .or((name == "null").then_some(Value::Null))
+                .ok_or_else(|| {
                     let near = text::nearest(
                         name,
-                        self.objects.keys().map(String::as_str).chain(constructors().map(|name| name as &str)),
+                        self.objects
+                            .keys()
+                            .map(String::as_str)
+                            .chain(constructors().map(|name| name as &str)),
                     );
                     expression.fault(format!(
                         "there is no object `{name}`{}",
-                        near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+                        near.map(|near| format!("; did you mean `{near}`?"))
+                            .unwrap_or_default()
                     ))
-                })
+                }),
+            Form::Number(number) => {
+                Err(expression.fault(format!("a number needs its type, as in int({number})")))
             }
-            Form::Number(number) => Err(expression.fault(format!("a number needs its type, as in int({number})"))),
             Form::Text(text) => Ok(Value::Data(Data {
                 bytes: Rc::new(text.clone().into()),
                 origin: "text".into(),
@@ -114,7 +145,10 @@ impl Workbench<'_> {
                 scalar: None,
                 picture: None,
             }),
-            other => Err(expression.fault(format!("expected data or memory, and this is a {}", other.describe()))),
+            other => Err(expression.fault(format!(
+                "expected data or memory, and this is a {}",
+                other.describe()
+            ))),
         }
     }
 
@@ -134,7 +168,12 @@ impl Workbench<'_> {
         }
     }
 
-    pub(super) fn bind(&mut self, kernel: &Kernel, first: usize, arguments: &[Expression]) -> Outcome<()> {
+    pub(super) fn bind(
+        &mut self,
+        kernel: &Kernel,
+        first: usize,
+        arguments: &[Expression],
+    ) -> Outcome<()> {
         for (offset, expression) in arguments.iter().enumerate() {
             let argument = match self.evaluate(expression)? {
                 Value::Data(data) => Argument::Bytes(data.bytes.to_vec()),
@@ -142,10 +181,18 @@ impl Workbench<'_> {
                 Value::Null => Argument::Null,
                 Value::Memory(memory) => Argument::Memory(memory),
                 Value::Sampler(sampler) => Argument::Sampler(sampler),
-                other => return Err(expression.fault(format!("a {} cannot be an argument", other.describe()))),
+                other => {
+                    return Err(
+                        expression.fault(format!("a {} cannot be an argument", other.describe()))
+                    );
+                }
             };
             self.session()?
-                .bind(kernel, first.saturating_add(offset).try_into().unwrap_or(u32::MAX), argument)
+                .bind(
+                    kernel,
+                    first.saturating_add(offset).try_into().unwrap_or(u32::MAX),
+                    argument,
+                )
                 .at(expression)?;
         }
         Ok(())
@@ -154,52 +201,99 @@ impl Workbench<'_> {
     fn construct(&mut self, name: &str, arguments: &[Expression]) -> Outcome<Value> {
         let memory = |memory: Memory| Value::Memory(memory.into());
         Ok(match (name, arguments) {
-            ("file", [path, range @ ..]) if range.len() <= 2 => Value::Data(self.file(path, range)?),
+            ("file", [path, range @ ..]) if range.len() <= 2 => {
+                Value::Data(self.file(path, range)?)
+            }
             ("program" | "binary", [code, options @ ..]) if options.len() <= 1 => {
-                let (code, options) = (self.data(code)?, options.first().map_or(Ok(""), Expression::word)?);
+                let (code, options) = (
+                    self.data(code)?,
+                    options.first().map_or(Ok(""), Expression::word)?,
+                );
                 let session = self.session()?;
-                Value::Program(self.in_own_folder(|| session.program(&code.bytes, name == "binary", options))?.into())
+                Value::Program(
+                    self.in_own_folder(|| session.program(&code.bytes, name == "binary", options))?
+                        .into(),
+                )
             }
             ("kernel", [program, wanted]) => {
                 let Value::Program(program) = self.evaluate(program)? else {
                     return Err(program.fault("expected a program"));
                 };
                 let (session, name) = (self.session()?, wanted.word()?);
-                let hint = || text::suggest(name, session.kernel_names(&program).iter().map(String::as_str));
-                Value::Kernel(session.kernel(&program, name).map_err(|error| error.help(hint())).at(wanted)?.into())
+                let hint = || {
+                    text::suggest(
+                        name,
+                        session.kernel_names(&program).iter().map(String::as_str),
+                    )
+                };
+                Value::Kernel(
+                    session
+                        .kernel(&program, name)
+                        .map_err(|error| error.help(hint()))
+                        .at(wanted)?
+                        .into(),
+                )
             }
-            ("buffer", [size @ Expression { form: Form::Number(_), .. }]) => {
-                memory(self.session()?.buffer(size.size()? as u64, 0)?)
-            }
+            (
+                "buffer",
+                [
+                    size @ Expression {
+                        form: Form::Number(_),
+                        ..
+                    },
+                ],
+            ) => memory(self.session()?.buffer(size.size()? as u64, 0)?),
             ("buffer", [data, range @ ..]) if range.len() <= 2 => {
                 let bytes = self.data(data)?.bytes;
                 let (start, length) = self.part(bytes.len() as u64, range)?;
-                memory(self.session()?.buffer_of(&bytes[start as usize..][..length as usize])?)
+                memory(
+                    self.session()?
+                        .buffer_of(&bytes[start as usize..][..length as usize])?,
+                )
             }
-            ("subbuffer", [buffer, origin, size]) => {
-                memory(self.session()?.sub_buffer(self.memory(buffer)?, [origin.size()?, size.size()?])?)
-            }
+            ("subbuffer", [buffer, origin, size]) => memory(
+                self.session()?
+                    .sub_buffer(self.memory(buffer)?, [origin.size()?, size.size()?])?,
+            ),
             ("image", [source]) => {
                 let data = self.data(source)?;
                 memory(self.filled_image(
-                    data.picture.ok_or_else(|| source.fault("only a PNG file tells an image's size and format"))?,
+                    data.picture.ok_or_else(|| {
+                        source.fault("only a PNG file tells an image's size and format")
+                    })?,
                     &data.bytes,
                 )?)
             }
-            ("image", [source, width, height, format @ ..]) if height.size()? <= 1 && format.len() == 2 => {
-                memory(self.image("image1d", &[&[source.clone(), width.clone()], format].concat())?)
+            ("image", [source, width, height, format @ ..])
+                if height.size()? <= 1 && format.len() == 2 =>
+            {
+                memory(self.image(
+                    "image1d",
+                    &[&[source.clone(), width.clone()], format].concat(),
+                )?)
             }
             ("image", [_, _, _, _, _, ..]) => memory(self.image("image2d", arguments)?),
             ("clone", [original]) => match (self.evaluate(original)?, self.session()?) {
-                (Value::Kernel(kernel), session) => Value::Kernel(session.clone_kernel(&kernel)?.into()),
+                (Value::Kernel(kernel), session) => {
+                    Value::Kernel(session.clone_kernel(&kernel)?.into())
+                }
                 (Value::Memory(old), session) => memory(match old.image {
                     Some(image) => self.filled_image(
-                        Image { kind: if image.kind == 0x10f6 { 0x10f4 } else { image.kind }, ..image },
+                        Image {
+                            kind: if image.kind == 0x10f6 {
+                                0x10f4
+                            } else {
+                                image.kind
+                            },
+                            ..image
+                        },
                         &session.read(&old)?,
                     )?,
                     None => session.buffer_of(&session.read(&old)?)?,
                 }),
-                _ => return Err(original.fault("only a buffer, an image or a kernel can be cloned")),
+                _ => {
+                    return Err(original.fault("only a buffer, an image or a kernel can be cloned"));
+                }
             },
             ("sampler", [coordinates, addressing, filter]) => Value::Sampler(
                 self.session()?
@@ -211,9 +305,15 @@ impl Workbench<'_> {
                     .into(),
             ),
             ("local", [size]) => Value::Local(size.size().and_then(|bytes| {
-                if bytes <= 1 << 30 { Ok(bytes) } else { Err(size.fault("no device has so much local memory")) }
+                if bytes <= 1 << 30 {
+                    Ok(bytes)
+                } else {
+                    Err(size.fault("no device has so much local memory"))
+                }
             })?),
-            (_, [_, ..]) if IMAGE_KINDS.iter().any(|(kind, ..)| *kind == name) => memory(self.image(name, arguments)?),
+            (_, [_, ..]) if IMAGE_KINDS.iter().any(|(kind, ..)| *kind == name) => {
+                memory(self.image(name, arguments)?)
+            }
             (_, [_, ..]) if let Ok(scalar) = name.parse::<Scalar>() => {
                 let mut bytes = Vec::new();
                 for number in arguments {
@@ -232,14 +332,20 @@ impl Workbench<'_> {
 
     fn filled_image(&mut self, image: Image, bytes: &[u8]) -> Outcome<Memory> {
         let session = self.session()?;
-        Ok(session.image(image, None).and_then(|memory| session.write(&memory, bytes).map(|()| memory))?)
+        Ok(session
+            .image(image, None)
+            .and_then(|memory| session.write(&memory, bytes).map(|()| memory))?)
     }
 
     /// Of data, a copy; of a buffer, a view.
     fn image(&mut self, name: &str, arguments: &[Expression]) -> Outcome<Memory> {
-        let &(_, kind, count) = IMAGE_KINDS.iter().find(|(kind, ..)| *kind == name).unwrap_or(&IMAGE_KINDS[0]);
-        let Some((source, [order, channel, pitch @ ..])) =
-            arguments.split_at_checked(1 + count).filter(|(_, format)| format.len() <= 3)
+        let &(_, kind, count) = IMAGE_KINDS
+            .iter()
+            .find(|(kind, ..)| *kind == name)
+            .unwrap_or(&IMAGE_KINDS[0]);
+        let Some((source, [order, channel, pitch @ ..])) = arguments
+            .split_at_checked(1 + count)
+            .filter(|(_, format)| format.len() <= 3)
         else {
             return Err(super::help::usage(name));
         };
@@ -247,11 +353,19 @@ impl Workbench<'_> {
         for (side, length) in region.iter_mut().zip(&source[1..]) {
             *side = length.size()?;
         }
-        let image = Image { kind, order: order.choice(ORDERS)?, channel: channel.choice(CHANNEL_TYPES)?, region };
+        let image = Image {
+            kind,
+            order: order.choice(ORDERS)?,
+            channel: channel.choice(CHANNEL_TYPES)?,
+            region,
+        };
         match (self.evaluate(&source[0])?, pitch) {
             (Value::Memory(buffer), _) if buffer.image.is_none() => {
                 let (image, pitch) = (
-                    Image { kind: if kind == 0x10f4 { 0x10f6 } else { kind }, ..image },
+                    Image {
+                        kind: if kind == 0x10f4 { 0x10f6 } else { kind },
+                        ..image
+                    },
                     pitch.first().map_or(Ok(0), Expression::size)?,
                 );
                 Ok(self.session()?.image(image, Some((buffer, pitch)))?)
@@ -266,24 +380,39 @@ impl Workbench<'_> {
         let number = |index: usize| {
             range
                 .get(index)
-                .map(|one| one.word()?.parse::<u64>().or_else(|_| one.size().map(|size| size as u64)))
+                .map(|one| {
+                    one.word()?
+                        .parse::<u64>()
+                        .or_else(|_| one.size().map(|size| size as u64))
+                })
                 .transpose()
         };
         let (start, wanted) = (number(0)?.unwrap_or(0), number(1)?);
         let left = size
             .checked_sub(start)
             .filter(|left| *left > 0)
-            .ok_or_else(|| format!("it has {}, so there is nothing from byte {start} on", text::count(size, "byte")))?;
+            .ok_or_else(|| {
+                format!(
+                    "it has {}, so there is nothing from byte {start} on",
+                    text::count(size, "byte")
+                )
+            })?;
         if wanted.is_some_and(|wanted| wanted > left) {
-            self.say(&format!("note: only {} are left", text::count(left, "byte")));
+            self.say(&format!(
+                "note: only {} are left",
+                text::count(left, "byte")
+            ));
         }
         Ok((start, wanted.unwrap_or(left).min(left)))
     }
 
     fn file(&mut self, name: &Expression, range: &[Expression]) -> Outcome<Data> {
         let path = self.path_to_read(name.word()?);
-        let unreadable = |cause: String| name.fault(format!("cannot read {}: {cause}", path.display()));
-        let metadata = path.metadata().map_err(|cause| unreadable(cause.to_string()))?;
+        let unreadable =
+            |cause: String| name.fault(format!("cannot read {}: {cause}", path.display()));
+        let metadata = path
+            .metadata()
+            .map_err(|cause| unreadable(cause.to_string()))?;
         let (start, length) = self.part(
             Some(metadata.len())
                 .filter(|_| metadata.is_file())
@@ -291,19 +420,32 @@ impl Workbench<'_> {
             range,
         )?;
         if length > limits::DATA_FILE_BYTES {
-            return Err(unreadable("it is larger than 2 GiB; give a start and a length".into()));
+            return Err(unreadable(
+                "it is larger than 2 GiB; give a start and a length".into(),
+            ));
         }
         let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|mut file| {
-            file.seek(SeekFrom::Start(start)).and_then(|_| file.take(length).read_to_end(&mut bytes))
+            file.seek(SeekFrom::Start(start))
+                .and_then(|_| file.take(length).read_to_end(&mut bytes))
         });
         read.map_err(|cause| unreadable(cause.to_string()))?;
-        let is_picture = range.is_empty() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"));
+        let is_picture = range.is_empty()
+            && path
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("png"));
         let (bytes, picture) = if is_picture {
-            pictures::decode(&bytes).map(|(pixels, image)| (pixels, Some(image))).map_err(unreadable)?
+            pictures::decode(&bytes)
+                .map(|(pixels, image)| (pixels, Some(image)))
+                .map_err(unreadable)?
         } else {
             (bytes, None)
         };
-        Ok(Data { bytes: bytes.into(), origin: name.word()?.into(), scalar: None, picture })
+        Ok(Data {
+            bytes: bytes.into(),
+            origin: name.word()?.into(),
+            scalar: None,
+            picture,
+        })
     }
 }

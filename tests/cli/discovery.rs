@@ -6,21 +6,37 @@ use serde_json::json;
 fn found(sandbox: &Sandbox) -> String {
     let shown = sandbox.json("clocks show", 0);
     let describe = |domain: &serde_json::Value| {
-        let top = domain["steps_hz"].as_array().unwrap().last().map_or(0, |step| step.as_u64().unwrap() / 1_000_000);
-        format!("{} {} {top}", domain["kind"].as_str().unwrap(), domain["name"].as_str().unwrap())
+        let top = domain["steps_hz"]
+            .as_array()
+            .unwrap()
+            .last()
+            .map_or(0, |step| step.as_u64().unwrap() / 1_000_000);
+        format!(
+            "{} {} {top}",
+            domain["kind"].as_str().unwrap(),
+            domain["name"].as_str().unwrap()
+        )
     };
-    shown["domains"].as_array().unwrap().iter().map(describe).collect::<Vec<_>>().join("; ")
+    shown["domains"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 /// What a pin changes outside cpufreq, as `file=value`; and what differs after the restore.
 fn pin_and_restore(sandbox: &Sandbox, flags: &str) -> (String, String) {
     let before = sandbox.snapshot();
     let changes = |with_cpus: bool| {
-        let changed = sandbox
-            .snapshot()
-            .into_iter()
-            .filter(|(file, text)| before[file] != *text && (with_cpus || !file.starts_with(CPUFREQ)));
-        changed.map(|(file, text)| format!("{}={text}", file.rsplit('/').next().unwrap())).collect::<Vec<_>>().join(" ")
+        let changed = sandbox.snapshot().into_iter().filter(|(file, text)| {
+            before[file] != *text && (with_cpus || !file.starts_with(CPUFREQ))
+        });
+        changed
+            .map(|(file, text)| format!("{}={text}", file.rsplit('/').next().unwrap()))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     sandbox.ok(&format!("clocks pin {flags}"));
     let pinned = changes(false);
@@ -60,7 +76,13 @@ fn eight_boards_are_found_pinned_and_restored() {
             "dvfs_max_lock=480 dvfs_min_lock=0",
             &["cpu0-thermal"],
         ),
-        (boards::raspberry_pi_4(), "cpu policy0 1500", "", "", &["cpu-thermal"]),
+        (
+            boards::raspberry_pi_4(),
+            "cpu policy0 1500",
+            "",
+            "",
+            &["cpu-thermal"],
+        ),
         (
             boards::jetson_orin(),
             "cpu policy0 1728; cpu policy4 1728; gpu 17000000.ga10b 1020; memory emc 3199",
@@ -85,8 +107,15 @@ fn eight_boards_are_found_pinned_and_restored() {
     ];
     for (sandbox, domains, pinned, left, zones) in cases {
         assert_eq!(found(&sandbox), domains);
-        assert_eq!(each(&sandbox.json("clocks show", 0)["temperatures"], "name"), json!(zones));
-        assert_eq!(pin_and_restore(&sandbox, ""), (pinned.into(), left.into()), "{domains}");
+        assert_eq!(
+            each(&sandbox.json("clocks show", 0)["temperatures"], "name"),
+            json!(zones)
+        );
+        assert_eq!(
+            pin_and_restore(&sandbox, ""),
+            (pinned.into(), left.into()),
+            "{domains}"
+        );
     }
 }
 
@@ -106,13 +135,27 @@ fn memory_is_pinned_on_request_in_its_own_unit() {
 fn a_gpu_is_known_by_its_driver_or_node_when_its_name_says_nothing() {
     let sandbox = Sandbox::new();
     for index in 0..4 {
-        sandbox.devfreq_as(&format!("d{index}"), &format!("devfreq{index}"), &[100, 200 + index], 1_000_000);
+        sandbox.devfreq_as(
+            &format!("d{index}"),
+            &format!("devfreq{index}"),
+            &[100, 200 + index],
+            1_000_000,
+        );
     }
     sandbox.write("sys/bus/platform/drivers/panfrost/bind", "");
-    sandbox.link("sys/devices/platform/d1/driver", "sys/bus/platform/drivers/panfrost");
-    sandbox.write("sys/devices/platform/d2/of_node/compatible", "vendor,chip\0arm,mali-bifrost\0");
+    sandbox.link(
+        "sys/devices/platform/d1/driver",
+        "sys/bus/platform/drivers/panfrost",
+    );
+    sandbox.write(
+        "sys/devices/platform/d2/of_node/compatible",
+        "vendor,chip\0arm,mali-bifrost\0",
+    );
     sandbox.link("sys/class/misc/mali0/device", "sys/devices/platform/d3");
-    assert_eq!(found(&sandbox), "gpu devfreq3 203; gpu devfreq1 201; gpu devfreq2 202");
+    assert_eq!(
+        found(&sandbox),
+        "gpu devfreq3 203; gpu devfreq1 201; gpu devfreq2 202"
+    );
 }
 
 #[test]
@@ -120,14 +163,21 @@ fn vendor_files_without_limits_are_pinned_too() {
     let cases: [(_, &[(&str, &str)], _, _); 3] = [
         (
             "sys/class/misc/mali0/device",
-            &[("available_frequencies", "177000000 600000000"), ("clock", "177000000"), ("dvfs", "mali DVFS is on")],
+            &[
+                ("available_frequencies", "177000000 600000000"),
+                ("clock", "177000000"),
+                ("dvfs", "mali DVFS is on"),
+            ],
             "clock=600000000 dvfs=off",
             "dvfs=on",
         ),
         (
             "sys/proc/gpufreq",
             &[
-                ("gpufreq_opp_dump", "[0] freq = 900000, volt = 80000\n[1] freq = 300000, volt = 60000"),
+                (
+                    "gpufreq_opp_dump",
+                    "[0] freq = 900000, volt = 80000\n[1] freq = 300000, volt = 60000",
+                ),
                 ("gpufreq_opp_freq", "Keeping OPP frequency is disabled"),
             ],
             "gpufreq_opp_freq=900000",
@@ -136,7 +186,10 @@ fn vendor_files_without_limits_are_pinned_too() {
         (
             "sys/proc/gpufreqv2",
             &[
-                ("gpu_working_opp_table", "[00] freq: 848000, volt: 7\n[01] freq: 219000, volt: 5"),
+                (
+                    "gpu_working_opp_table",
+                    "[00] freq: 848000, volt: 7\n[01] freq: 219000, volt: 5",
+                ),
                 ("fix_target_opp_index", "fix OPP index is disabled"),
             ],
             "fix_target_opp_index=0",
@@ -146,7 +199,10 @@ fn vendor_files_without_limits_are_pinned_too() {
     for (folder, files, pinned, released) in cases {
         let sandbox = Sandbox::new();
         sandbox.files(folder, files);
-        assert_eq!(pin_and_restore(&sandbox, "--cpu-freq keep --gpu-freq max").0, pinned);
+        assert_eq!(
+            pin_and_restore(&sandbox, "--cpu-freq keep --gpu-freq max").0,
+            pinned
+        );
         let (file, value) = released.split_once('=').unwrap();
         assert_eq!(sandbox.read(&format!("{folder}/{file}")), value);
     }
@@ -155,8 +211,17 @@ fn vendor_files_without_limits_are_pinned_too() {
 #[test]
 fn boost_steps_count_only_while_boost_is_on() {
     let sandbox = boards::rk3399();
-    sandbox.files(CPUFREQ, &[("boost", "0"), ("policy4/scaling_boost_frequencies", "2016000 ")]);
-    sandbox.run("clocks pin --cpu-freq big=2016MHz").exits(2).says("while boost is off");
+    sandbox.files(
+        CPUFREQ,
+        &[
+            ("boost", "0"),
+            ("policy4/scaling_boost_frequencies", "2016000 "),
+        ],
+    );
+    sandbox
+        .run("clocks pin --cpu-freq big=2016MHz")
+        .exits(2)
+        .says("while boost is off");
     assert!(found(&sandbox).contains("policy4 1800"));
     sandbox.files(CPUFREQ, &[("boost", "1")]);
     assert!(found(&sandbox).contains("policy4 2016"));
@@ -166,32 +231,61 @@ fn boost_steps_count_only_while_boost_is_on() {
 fn tables_come_from_the_statistics_or_the_range_when_none_is_listed() {
     let sandbox = boards::rk3399();
     for policy in ["policy0", "policy4"] {
-        std::fs::remove_file(sandbox.path(&format!("{CPUFREQ}/{policy}/scaling_available_frequencies"))).unwrap();
+        std::fs::remove_file(
+            sandbox.path(&format!("{CPUFREQ}/{policy}/scaling_available_frequencies")),
+        )
+        .unwrap();
     }
-    sandbox.files(CPUFREQ, &[("policy0/stats/time_in_state", "408000 99999999\n1416000 5")]);
+    sandbox.files(
+        CPUFREQ,
+        &[("policy0/stats/time_in_state", "408000 99999999\n1416000 5")],
+    );
     let shown = sandbox.json("clocks show", 0);
     assert_eq!(
-        (&shown["domains"][0]["steps_hz"], &shown["domains"][1]["continuous"]),
+        (
+            &shown["domains"][0]["steps_hz"],
+            &shown["domains"][1]["continuous"]
+        ),
         (&json!([408_000_000, 1_416_000_000]), &json!(true))
     );
     sandbox.files(CPUFREQ, &[("policy4/scaling_driver", "intel_pstate")]);
-    sandbox.run("clocks pin").exits(4).says("leaves the choice of clock to the processor");
+    sandbox
+        .run("clocks pin")
+        .exits(4)
+        .says("leaves the choice of clock to the processor");
 }
 
 #[test]
 fn users_can_add_a_profile() {
     let sandbox = Sandbox::new();
-    sandbox.files("sys/kernel/acme", &[("table", "100 250"), ("lo", "100"), ("hi", "250")]);
-    let profile = "[[domains]]\nkind = 'gpu'\nfolders = ['/sys/kernel/acme']\nsteps = [{ file = 'table' }]\n";
+    sandbox.files(
+        "sys/kernel/acme",
+        &[("table", "100 250"), ("lo", "100"), ("hi", "250")],
+    );
+    let profile =
+        "[[domains]]\nkind = 'gpu'\nfolders = ['/sys/kernel/acme']\nsteps = [{ file = 'table' }]\n";
     sandbox.write("meta/boards/acme.toml", profile);
-    sandbox.run("clocks show").exits(2).says("acme.toml:1:1").says("`limits` or `fixed`");
-    sandbox.write("meta/boards/acme.toml", format!("{profile}limits = {{ min = 'lo', max = 'hi' }}"));
-    assert_eq!(pin_and_restore(&sandbox, "--cpu-freq keep --gpu-freq max").0, "lo=250");
+    sandbox
+        .run("clocks show")
+        .exits(2)
+        .says("acme.toml:1:1")
+        .says("`limits` or `fixed`");
+    sandbox.write(
+        "meta/boards/acme.toml",
+        format!("{profile}limits = {{ min = 'lo', max = 'hi' }}"),
+    );
+    assert_eq!(
+        pin_and_restore(&sandbox, "--cpu-freq keep --gpu-freq max").0,
+        "lo=250"
+    );
 }
 
 #[test]
 fn show_gives_steps_limits_governor_and_temperatures() {
-    let shown = boards::rk3399().ok("clocks").says("cpu-thermal 41.0 C").stdout;
+    let shown = boards::rk3399()
+        .ok("clocks")
+        .says("cpu-thermal 41.0 C")
+        .stdout;
     let row = shown
         .lines()
         .find(|line| line.starts_with("ff9a0000.gpu"))
@@ -199,5 +293,8 @@ fn show_gives_steps_limits_governor_and_temperatures() {
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ");
-    assert_eq!(row, "ff9a0000.gpu GPU simple_ondemand 200 200-800 200 297 400 500 600 800");
+    assert_eq!(
+        row,
+        "ff9a0000.gpu GPU simple_ondemand 200 200-800 200 297 400 500 600 800"
+    );
 }

@@ -19,12 +19,22 @@ pub fn hostile_suite() -> Sandbox {
     let sandbox = Sandbox::new();
     let failing = HOSTILE.map(|name| format!("{name}!"));
     sandbox.suite("good", &HOSTILE);
-    sandbox.suite("bad", &[&failing.each_ref().map(String::as_str)[..], &["twin", "twin"]].concat());
+    sandbox.suite(
+        "bad",
+        &[
+            &failing.each_ref().map(String::as_str)[..],
+            &["twin", "twin"],
+        ]
+        .concat(),
+    );
     sandbox
 }
 
 fn python(sandbox: &Sandbox, code: &str) -> Value {
-    sandbox.tool("/usr/bin/python3", &["-c", code]).parse().unwrap()
+    sandbox
+        .tool("/usr/bin/python3", &["-c", code])
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -33,13 +43,31 @@ fn a_spreadsheet_reads_the_csv_as_numbers_and_text() {
     sandbox.ok("results export bad --to csv -o out.csv");
     sandbox.tool(
         "ssconvert",
-        &["--recalc", "-I", "Gnumeric_stf:stf_csvtab", "-T", "Gnumeric_XmlIO:sax:0", "out.csv", "out.xml"],
+        &[
+            "--recalc",
+            "-I",
+            "Gnumeric_stf:stf_csvtab",
+            "-T",
+            "Gnumeric_XmlIO:sax:0",
+            "out.csv",
+            "out.xml",
+        ],
     );
     let sheet = sandbox.read("out.xml");
-    let cells: Vec<&str> = sheet.lines().filter(|line| line.contains("<gnm:Cell ")).collect();
+    let cells: Vec<&str> = sheet
+        .lines()
+        .filter(|line| line.contains("<gnm:Cell "))
+        .collect();
     // A formula is a cell with no type of value.
-    assert!(cells.len() > 40 && cells.iter().all(|cell| cell.contains("ValueType")), "{sheet}");
-    assert!(sheet.contains("=cmd|") && sheet.contains("+1+1") && !sandbox.read("out.csv").contains('\x1b'));
+    assert!(
+        cells.len() > 40 && cells.iter().all(|cell| cell.contains("ValueType")),
+        "{sheet}"
+    );
+    assert!(
+        sheet.contains("=cmd|")
+            && sheet.contains("+1+1")
+            && !sandbox.read("out.csv").contains('\x1b')
+    );
 
     sandbox.timed("t", &[1.5, 2.5]);
     let read = "import csv, json; print(json.dumps(list(csv.DictReader(open('out.csv')))))";
@@ -50,25 +78,49 @@ fn a_spreadsheet_reads_the_csv_as_numbers_and_text() {
         ["latency", "ms", "2", "2", "passed"]
     );
     sandbox.ok("results export t --to csv-samples -o out.csv");
-    assert_eq!(each(&python(&sandbox, read), "value"), json!(["1.5", "2.5"]));
+    assert_eq!(
+        each(&python(&sandbox, read), "value"),
+        json!(["1.5", "2.5"])
+    );
 }
 
 #[test]
 fn githubs_renderer_finds_tables_and_no_markup_in_names() {
     let render = |sandbox: &Sandbox, flags: &str| {
         sandbox.ok(&format!("results export {flags} --to markdown -o out.md"));
-        sandbox.tool("cmark-gfm", &["--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough", "out.md"])
+        sandbox.tool(
+            "cmark-gfm",
+            &[
+                "--unsafe",
+                "-e",
+                "table",
+                "-e",
+                "autolink",
+                "-e",
+                "strikethrough",
+                "out.md",
+            ],
+        )
     };
     let sandbox = hostile_suite();
     for flags in ["bad", "bad --baseline good"] {
         let page = render(&sandbox, flags);
-        assert!(["<script", "<a ", "<em>", "\x1b"].iter().all(|markup| !page.contains(markup)), "{page}");
+        assert!(
+            ["<script", "<a ", "<em>", "\x1b"]
+                .iter()
+                .all(|markup| !page.contains(markup)),
+            "{page}"
+        );
         assert_eq!(page.matches("<td").count(), 3 * HOSTILE.len());
-        assert!(page.contains("<code>a|b *c* `d` [e](f) \\|</code>") && page.contains("<code>@someone"), "{page}");
+        assert!(
+            page.contains("<code>a|b *c* `d` [e](f) \\|</code>") && page.contains("<code>@someone"),
+            "{page}"
+        );
     }
     let page = render(&two_graphs(), "new --baseline old");
     assert!(
-        page.starts_with("<h3>new is 33.9% slower than old</h3>") && page.contains("<strong>slower</strong>"),
+        page.starts_with("<h3>new is 33.9% slower than old</h3>")
+            && page.contains("<strong>slower</strong>"),
         "{page}"
     );
 }
@@ -87,13 +139,22 @@ print(json.dumps([said, [case.name for case in suite]]))";
     };
     let sandbox = hostile_suite();
     let suite = read(&sandbox, "bad");
-    assert_eq!((&suite[0], &suite[1][0], &suite[1][8]), (&json!([9, 7, 0, 0]), &json!(HOSTILE[0]), &json!("twin #2")));
+    assert_eq!(
+        (&suite[0], &suite[1][0], &suite[1][8]),
+        (&json!([9, 7, 0, 0]), &json!(HOSTILE[0]), &json!("twin #2"))
+    );
     sandbox.program("exit 3", "");
     sandbox.run("run p").exits(1);
-    assert_eq!(read(&sandbox, "latest"), json!([[1, 0, 1, 0], ["the run as a whole"]]));
+    assert_eq!(
+        read(&sandbox, "latest"),
+        json!([[1, 0, 1, 0], ["the run as a whole"]])
+    );
     let sandbox = two_graphs();
     assert_eq!(
-        [&read(&sandbox, "new")[0], &read(&sandbox, "new --baseline old")[0]],
+        [
+            &read(&sandbox, "new")[0],
+            &read(&sandbox, "new --baseline old")[0]
+        ],
         [&json!([2, 0, 0, 0]), &json!([2, 1, 0, 0])]
     );
 }
@@ -108,12 +169,26 @@ fn trackers_get_their_shapes_and_units() {
         "p main / r": { "gb-per-s": { "value": 9.0, "lower_value": 9.0, "upper_value": 9.0 } },
     });
     assert_eq!(sandbox.ok("results export a --to bencher").json(), expected);
-    let lower = sandbox.ok("results export a --to github-benchmark").says("--better higher").json();
+    let lower = sandbox
+        .ok("results export a --to github-benchmark")
+        .says("--better higher")
+        .json();
     assert_eq!(
         ["name", "unit", "value", "range"].map(|key| each(&lower, key)),
-        [json!(["p main / t"]), json!(["ms"]), json!([2.0]), json!(["± 0"])]
+        [
+            json!(["p main / t"]),
+            json!(["ms"]),
+            json!([2.0]),
+            json!(["± 0"])
+        ]
     );
-    assert_eq!(each(&sandbox.json("results export a --to github-benchmark --better higher", 0), "value"), json!([9.0]));
+    assert_eq!(
+        each(
+            &sandbox.json("results export a --to github-benchmark --better higher", 0),
+            "value"
+        ),
+        json!([9.0])
+    );
     assert!(sandbox.json("results export a --to csv", 0)["content"].is_string());
     sandbox.replay("failed", metrics, "nothing");
     assert!(sandbox.json("results export failed --to bencher", 2)["error"].is_object());
@@ -128,9 +203,14 @@ fn names_stay_text_in_a_comparison_on_a_terminal() {
 #[test]
 fn lavas_signals_hold_no_name_that_could_end_them() {
     let signals = hostile_suite().ok("results export bad --to lava").stdout;
-    let form =
-        regex::Regex::new("(?m)^<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=([A-Za-z0-9_.-]+) RESULT=(pass|fail)>$").unwrap();
-    let names: std::collections::HashSet<_> = form.captures_iter(&signals).map(|found| found[1].to_owned()).collect();
+    let form = regex::Regex::new(
+        "(?m)^<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=([A-Za-z0-9_.-]+) RESULT=(pass|fail)>$",
+    )
+    .unwrap();
+    let names: std::collections::HashSet<_> = form
+        .captures_iter(&signals)
+        .map(|found| found[1].to_owned())
+        .collect();
     assert_eq!((names.len(), signals.lines().count()), (10, 12));
     two_graphs()
         .ok("results export old --to lava")

@@ -29,13 +29,24 @@ fn in_browser(sandbox: &Sandbox, runs: &str, flags: &[&str], expression: &str) -
     sandbox.write("probed.html", report + &probe);
     let fixed = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update \
         --disable-sync --user-data-dir=browser --dump-dom probed.html";
-    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+    let as_root = rustix::process::geteuid()
+        .is_root()
+        .then_some("--no-sandbox");
     let page = sandbox.tool(
         "chromium",
-        &as_root.into_iter().chain(flags.iter().copied()).chain(fixed.split_whitespace()).collect::<Vec<_>>(),
+        &as_root
+            .into_iter()
+            .chain(flags.iter().copied())
+            .chain(fixed.split_whitespace())
+            .collect::<Vec<_>>(),
     );
-    let bytes: Vec<u8> =
-        page.split("ANSWER").nth(1).unwrap().split(',').map(|byte| byte.parse().expect("the probe failed")).collect();
+    let bytes: Vec<u8> = page
+        .split("ANSWER")
+        .nth(1)
+        .unwrap()
+        .split(',')
+        .map(|byte| byte.parse().expect("the probe failed"))
+        .collect();
     let answer: Value = serde_json::from_slice(&bytes).unwrap();
     assert_eq!((&answer[0], &answer[1]), (&json!([]), &json!(false)));
     answer[2].clone()
@@ -59,12 +70,23 @@ fn a_comparison_leads_with_its_verdict_and_its_tables_sort() {
          armbench benchmark p --cmd-key=main --repetitions=3 --name=after\n\
          armbench compare before after",
     ]);
-    assert_eq!(in_browser(&sandbox, "old new", &["--window-size=500,800"], &expression), expected);
+    assert_eq!(
+        in_browser(&sandbox, "old new", &["--window-size=500,800"], &expression),
+        expected
+    );
     let background = |scheme: u8| {
         let flag = format!("--blink-settings=preferredColorScheme={scheme}");
-        in_browser(&sandbox, "old", &[&flag], "getComputedStyle(document.body).backgroundColor")
+        in_browser(
+            &sandbox,
+            "old",
+            &[&flag],
+            "getComputedStyle(document.body).backgroundColor",
+        )
     };
-    assert_eq!([background(1), background(0)], ["rgb(255, 255, 255)", "rgb(20, 24, 29)"]);
+    assert_eq!(
+        [background(1), background(0)],
+        ["rgb(255, 255, 255)", "rgb(20, 24, 29)"]
+    );
 }
 
 #[test]
@@ -77,30 +99,51 @@ fn names_stay_text() {
     );
     sandbox.graph("<img>", "ms", &[("<img src=x> #0", 1.0)]);
     let expression = "[all('img').length, texts('td', section('Kernels'))[1]]";
-    assert_eq!(in_browser(&sandbox, "latest", &[], expression), json!([0, "<img src=x>"]));
+    assert_eq!(
+        in_browser(&sandbox, "latest", &[], expression),
+        json!([0, "<img src=x>"])
+    );
 }
 
 #[test]
 fn throttling_is_marked_and_like_runs_make_a_history() {
     let sandbox = boards::rk3399();
     sandbox.write("sys/class/thermal/thermal_zone0/temp", "50000");
-    let cap = format!("[ $(wc -l < $ROOT/count) != 6 ] || echo 408000 > $ROOT/{CPUFREQ}/policy0/scaling_max_freq");
-    sandbox.program(&format!("echo >> $ROOT/count; {cap}; echo took 5 ms; echo took 6 ms"), LATENCY);
+    let cap = format!(
+        "[ $(wc -l < $ROOT/count) != 6 ] || echo 408000 > $ROOT/{CPUFREQ}/policy0/scaling_max_freq"
+    );
+    sandbox.program(
+        &format!("echo >> $ROOT/count; {cap}; echo took 5 ms; echo took 6 ms"),
+        LATENCY,
+    );
     for flags in ["", "--env OTHER=1", "--retries 0"] {
         sandbox.ok(&format!("benchmark p --repetitions 2 {flags}"));
     }
     let expression = "[texts('figcaption'), all('rect.left-out').length, all('.left-out circle').length, all('circle', section('History')).length]";
-    let titles = ["latency, in ms", "Clocks, in MHz", "Temperature, in °C", "latency, in ms, with its 95% interval"];
+    let titles = [
+        "latency, in ms",
+        "Clocks, in MHz",
+        "Temperature, in °C",
+        "latency, in ms, with its 95% interval",
+    ];
 
-    assert_eq!(in_browser(&sandbox, "latest", &[], expression), json!([titles, 2, 2, 2]));
+    assert_eq!(
+        in_browser(&sandbox, "latest", &[], expression),
+        json!([titles, 2, 2, 2])
+    );
 }
 
 #[test]
 fn a_sweep_has_its_curves() {
     let (sandbox, sweep) = crate::sweeps::across_frequencies();
     let expression = "[texts('h1')[0], all('figure', section('Curves')).map((figure) => all('circle', figure).length)]";
-    let runs =
-        each(&sweep["points"], "run").as_array().unwrap().iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
+    let runs = each(&sweep["points"], "run")
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(Value::to_string)
+        .collect::<Vec<_>>()
+        .join(" ");
     for wanted in ["s.toml", &runs] {
         assert_eq!(
             in_browser(&sandbox, wanted, &[], expression),

@@ -7,8 +7,17 @@ const JOURNAL: &str = "home/stand-in-clocks/journal.json";
 
 fn board() -> Sandbox {
     let sandbox = boards::rk3399();
-    sandbox.files(CPUFREQ, &[("policy0/scaling_min_freq", "600000"), ("policy0/scaling_max_freq", "1008000")]);
-    sandbox.program("echo $$ > $ROOT/pid; until [ -e $ROOT/go ]; do echo tick; sleep 0.02; done", "");
+    sandbox.files(
+        CPUFREQ,
+        &[
+            ("policy0/scaling_min_freq", "600000"),
+            ("policy0/scaling_max_freq", "1008000"),
+        ],
+    );
+    sandbox.program(
+        "echo $$ > $ROOT/pid; until [ -e $ROOT/go ]; do echo tick; sleep 0.02; done",
+        "",
+    );
     sandbox
 }
 
@@ -16,23 +25,36 @@ fn start(sandbox: &Sandbox, flags: &str) -> (Child, String) {
     let _ = std::fs::remove_file(sandbox.path("pid"));
     let child = sandbox.spawn(&format!("benchmark p --repetitions 1 {flags}"));
     let program = sandbox.wait_for_file("pid");
-    assert_eq!(sandbox.read(&format!("{CPUFREQ}/policy0/scaling_min_freq")), "1416000");
+    assert_eq!(
+        sandbox.read(&format!("{CPUFREQ}/policy0/scaling_min_freq")),
+        "1416000"
+    );
     (child, program)
 }
 
 fn guardian_of(child: &Child) -> u32 {
-    children(child.id()).into_iter().find(|(_, line)| line.contains("guardian")).unwrap().0
+    children(child.id())
+        .into_iter()
+        .find(|(_, line)| line.contains("guardian"))
+        .unwrap()
+        .0
 }
 
 /// Kills armbench and its guardian so that neither can restore.
 fn leave_pinned(sandbox: &Sandbox) {
     let (child, program) = start(sandbox, "");
     let guardian = guardian_of(&child);
-    for (pid, sent) in [(child.id(), Signal::STOP), (guardian, Signal::KILL), (child.id(), Signal::KILL)] {
+    for (pid, sent) in [
+        (child.id(), Signal::STOP),
+        (guardian, Signal::KILL),
+        (child.id(), Signal::KILL),
+    ] {
         signal(pid, sent);
     }
     finish(child);
-    wait_for("the program to end", || !is_alive(&program) && !is_alive(&guardian.to_string()));
+    wait_for("the program to end", || {
+        !is_alive(&program) && !is_alive(&guardian.to_string())
+    });
 }
 
 #[test]
@@ -61,9 +83,14 @@ fn every_signal_restores() {
         kill_process_group(Pid::from_raw(child.id() as i32).unwrap(), sent).unwrap();
         assert_eq!(finish(child).code, code);
         if code.is_none() {
-            wait_for("the restore", || !sandbox.path(JOURNAL).exists() && !is_alive(&program));
+            wait_for("the restore", || {
+                !sandbox.path(JOURNAL).exists() && !is_alive(&program)
+            });
         }
-        assert!(sandbox.snapshot() == before && !is_alive(&program) && !sandbox.path(JOURNAL).exists(), "{sent:?}");
+        assert!(
+            sandbox.snapshot() == before && !is_alive(&program) && !sandbox.path(JOURNAL).exists(),
+            "{sent:?}"
+        );
     }
 }
 
@@ -90,9 +117,11 @@ fn a_killed_guardian_is_replaced() {
 
 #[test]
 fn the_next_command_replays_the_journal() {
-    for next in
-        ["clocks restore", "benchmark p --repetitions 1", "benchmark p --repetitions 1 --cpu-freq keep --gpu-freq keep"]
-    {
+    for next in [
+        "clocks restore",
+        "benchmark p --repetitions 1",
+        "benchmark p --repetitions 1 --cpu-freq keep --gpu-freq keep",
+    ] {
         let sandbox = board();
         let before = sandbox.snapshot();
         leave_pinned(&sandbox);
@@ -109,7 +138,10 @@ fn a_journal_from_an_earlier_boot_is_dropped() {
     let sandbox = board();
     leave_pinned(&sandbox);
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
-    sandbox.write(JOURNAL, sandbox.read(JOURNAL).replace(boot.trim(), "earlier"));
+    sandbox.write(
+        JOURNAL,
+        sandbox.read(JOURNAL).replace(boot.trim(), "earlier"),
+    );
     let before = sandbox.snapshot();
     sandbox.ok("clocks restore").says("Nothing to restore");
     assert!(sandbox.snapshot() == before && !sandbox.path(JOURNAL).exists());
@@ -119,13 +151,30 @@ fn a_journal_from_an_earlier_boot_is_dropped() {
 fn a_journal_cannot_aim_writes_at_other_files() {
     let sandbox = board();
     leave_pinned(&sandbox);
-    sandbox.files("sys/other", &[("scaling_min_freq", "1"), ("scaling_max_freq", "1"), ("file", "1")]);
+    sandbox.files(
+        "sys/other",
+        &[
+            ("scaling_min_freq", "1"),
+            ("scaling_max_freq", "1"),
+            ("file", "1"),
+        ],
+    );
     let mut journal: serde_json::Value = serde_json::from_str(&sandbox.read(JOURNAL)).unwrap();
     journal["active"][0]["folder"] = sandbox.path("sys/other").to_str().into();
-    journal["active"][1]["settings"] = serde_json::json!({ sandbox.path("sys/other/file").to_str().unwrap(): "2" });
+    journal["active"][1]["settings"] =
+        serde_json::json!({ sandbox.path("sys/other/file").to_str().unwrap(): "2" });
     sandbox.write(JOURNAL, journal.to_string());
-    sandbox.run("clocks restore").exits(4).says("no profile describes").says("no profile lets");
-    assert!(sandbox.snapshot().iter().all(|(file, text)| !file.starts_with("sys/other") || text == "1"));
+    sandbox
+        .run("clocks restore")
+        .exits(4)
+        .says("no profile describes")
+        .says("no profile lets");
+    assert!(
+        sandbox
+            .snapshot()
+            .iter()
+            .all(|(file, text)| !file.starts_with("sys/other") || text == "1")
+    );
 
     sandbox.write(JOURNAL, "{\"schema\"");
     sandbox.run("clocks restore").exits(4).says("damaged");
@@ -140,7 +189,10 @@ fn a_pin_by_hand_holds_until_it_is_released() {
     sandbox.ok("clocks pin --cpu-freq min");
     sandbox.ok("clocks pin --cpu-freq 816MHz --gpu-freq 400MHz");
     let held = sandbox.snapshot();
-    assert_eq!(held[&format!("{CPUFREQ}/policy0/scaling_max_freq")], "816000");
+    assert_eq!(
+        held[&format!("{CPUFREQ}/policy0/scaling_max_freq")],
+        "816000"
+    );
     sandbox.ok("benchmark p --repetitions 1");
     assert_eq!(sandbox.snapshot(), held);
     std::fs::remove_file(sandbox.path("go")).unwrap();
@@ -155,12 +207,26 @@ fn a_second_benchmark_waits_and_says_for_whom() {
     let sandbox = board();
     let before = sandbox.snapshot();
     let (first, _) = start(&sandbox, "");
-    for line in ["benchmark p --no-wait", "run p --no-wait", "clocks restore --no-wait"] {
-        sandbox.run(line).exits(4).says(&format!("pid {} of user", first.id())).says("benchmark p");
+    for line in [
+        "benchmark p --no-wait",
+        "run p --no-wait",
+        "clocks restore --no-wait",
+    ] {
+        sandbox
+            .run(line)
+            .exits(4)
+            .says(&format!("pid {} of user", first.id()))
+            .says("benchmark p");
     }
     let mut second = sandbox.spawn("benchmark p --repetitions 1");
     let mut lines = std::io::BufRead::lines(std::io::BufReader::new(second.stderr.take().unwrap()));
-    assert!(lines.next().unwrap().unwrap().contains("waiting for the board"));
+    assert!(
+        lines
+            .next()
+            .unwrap()
+            .unwrap()
+            .contains("waiting for the board")
+    );
     sandbox.write("go", "");
     finish(first).exits(0);
     finish(second).exits(0);

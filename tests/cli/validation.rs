@@ -27,7 +27,9 @@ pub const FAIL: &str = "echo \"ERROR: ERROR: $id values mismatched\"; failed=$((
 fn suite(inside: &[(u32, &str)]) -> Sandbox {
     let sandbox = prebuilt("v24.11");
     sandbox.script("acl/stub", SUITE);
-    inside.iter().for_each(|(id, text)| sandbox.write(&format!("at-{id}"), text));
+    inside
+        .iter()
+        .for_each(|(id, text)| sandbox.write(&format!("at-{id}"), text));
     sandbox
 }
 
@@ -44,25 +46,55 @@ fn counts(run: &Value) -> [u64; 3] {
 
 #[test]
 fn culprits_are_confirmed_and_the_suite_goes_on() {
-    let sandbox =
-        suite(&[(10, "kill -SEGV $$"), (30, FAIL), (40, "sleep 300"), (50, "exit 9"), (120, "kill -SEGV $$")]);
+    let sandbox = suite(&[
+        (10, "kill -SEGV $$"),
+        (30, FAIL),
+        (40, "sleep 300"),
+        (50, "exit 9"),
+        (120, "kill -SEGV $$"),
+    ]);
     let run = sandbox.json("run --cmd-key run-validation --idle-timeout 2s", 1);
-    assert_eq!(ran(&sandbox), "10 10 20 30 40 40 50 50 60 70 80 90 100 110 120 120");
-    assert_eq!((counts(&run), sandbox.of_run(&run, "tests.jsonl").lines().count()), ([7, 1, 4], 12));
+    assert_eq!(
+        ran(&sandbox),
+        "10 10 20 30 40 40 50 50 60 70 80 90 100 110 120 120"
+    );
+    assert_eq!(
+        (
+            counts(&run),
+            sandbox.of_run(&run, "tests.jsonl").lines().count()
+        ),
+        ([7, 1, 4], 12)
+    );
     let group = &run["failure_groups"][0];
     assert_eq!(
         (&group["message"], &group["tests"]),
-        (&json!("killed by SIGSEGV, also when run alone"), &json!(["CL/T(x)@n=10", "CL/T(x)@n=120"]))
+        (
+            &json!("killed by SIGSEGV, also when run alone"),
+            &json!(["CL/T(x)@n=10", "CL/T(x)@n=120"])
+        )
     );
-    assert!(group["command"].as_str().unwrap().ends_with(r"--env 'FILTER=^CL/T\(x\)@n=10$'"), "{group}");
-    assert!(run["failures"].to_string().contains("no output for 2s, also when run alone"));
+    assert!(
+        group["command"]
+            .as_str()
+            .unwrap()
+            .ends_with(r"--env 'FILTER=^CL/T\(x\)@n=10$'"),
+        "{group}"
+    );
+    assert!(
+        run["failures"]
+            .to_string()
+            .contains("no output for 2s, also when run alone")
+    );
 }
 
 #[test]
 fn a_known_crash_is_green_and_a_crash_without_a_culprit_is_not() {
     let sandbox = suite(&[(20, "kill -SEGV $$")]);
     sandbox.write("known", "*n=20");
-    assert_eq!(counts(&sandbox.json("run --cmd-key run-validation --known-failures known", 0)), [11, 0, 0]);
+    assert_eq!(
+        counts(&sandbox.json("run --cmd-key run-validation --known-failures known", 0)),
+        [11, 0, 0]
+    );
     sandbox.write("at-20", "rm $root/at-20; kill -KILL $$");
     let run = sandbox.json("run --cmd-key run-validation --known-failures known", 1);
     assert_eq!(
@@ -75,27 +107,39 @@ fn a_known_crash_is_green_and_a_crash_without_a_culprit_is_not() {
 fn a_suite_that_cannot_start_any_test_is_given_up() {
     let sandbox = suite(&[]);
     sandbox.write("early", "");
-    assert_eq!(sandbox.json("run --cmd-key run-validation", 1)["status"], "crashed");
+    assert_eq!(
+        sandbox.json("run --cmd-key run-validation", 1)["status"],
+        "crashed"
+    );
     assert!(!ran(&sandbox).contains("50"));
 }
 
 #[test]
 fn an_interrupted_or_killed_run_is_resumed() {
     for sent in [Signal::INT, Signal::KILL] {
-        let sandbox =
-            suite(&[(20, FAIL), (50, "sleep 0.3"), (60, "rm $root/at-60; sleep 0.5; echo > $root/in; sleep 300")]);
+        let sandbox = suite(&[
+            (20, FAIL),
+            (50, "sleep 0.3"),
+            (60, "rm $root/at-60; sleep 0.5; echo > $root/in; sleep 300"),
+        ]);
         let child = sandbox.spawn("run --cmd-key run-validation --env SEED=7 --name night");
         sandbox.wait_for_file("in");
         signal(child.id(), sent);
         finish(child);
         ran(&sandbox);
-        sandbox.run("run --resume night --env SEED=8").exits(2).says("other settings");
+        sandbox
+            .run("run --resume night --env SEED=8")
+            .exits(2)
+            .says("other settings");
         let run = sandbox.json("run --resume night", 1);
         assert_eq!(
             (ran(&sandbox).as_str(), counts(&run), &run["env"]["SEED"]),
             ("60 70 80 90 100 110 120", [11, 1, 0], &json!("7"))
         );
-        assert_eq!((&run["status"], &run["failures"][0]["test"]), (&json!("failed"), &json!("CL/T(x)@n=20")));
+        assert_eq!(
+            (&run["status"], &run["failures"][0]["test"]),
+            (&json!("failed"), &json!("CL/T(x)@n=20"))
+        );
     }
 }
 
@@ -107,12 +151,21 @@ fn failures_are_run_again_by_name() {
     ran(&sandbox);
     sandbox.write("at-30", "");
     assert_eq!(
-        (counts(&sandbox.json("run --rerun-failed latest", 1)), ran(&sandbox).as_str()),
+        (
+            counts(&sandbox.json("run --rerun-failed latest", 1)),
+            ran(&sandbox).as_str()
+        ),
         ([1, 2, 0], "20 30 90")
     );
     sandbox.ok("run --cmd-key run-validation --shard 1/12");
-    sandbox.run("run --rerun-failed latest").exits(2).says("no failed test");
-    sandbox.run("run --resume latest").exits(2).says("nothing to resume");
+    sandbox
+        .run("run --rerun-failed latest")
+        .exits(2)
+        .says("no failed test");
+    sandbox
+        .run("run --resume latest")
+        .exits(2)
+        .says("nothing to resume");
 }
 
 #[test]
@@ -122,9 +175,17 @@ fn shards_share_the_tests_out() {
         sandbox.ok(&format!("run --cmd-key run-validation --shard {part}/4"));
         ran(&sandbox)
     };
-    assert_eq!([1, 2, 3, 4].map(shard), ["10 50 90", "20 60 100", "30 70 110", "40 80 120"]);
-    sandbox.run("run --cmd-key run-validation --shard 5/4").exits(2);
-    assert_eq!(sandbox.json("run --cmd-key run-validation --shard 13/13", 1)["status"], "no-tests");
+    assert_eq!(
+        [1, 2, 3, 4].map(shard),
+        ["10 50 90", "20 60 100", "30 70 110", "40 80 120"]
+    );
+    sandbox
+        .run("run --cmd-key run-validation --shard 5/4")
+        .exits(2);
+    assert_eq!(
+        sandbox.json("run --cmd-key run-validation --shard 13/13", 1)["status"],
+        "no-tests"
+    );
 }
 
 #[test]
@@ -144,16 +205,27 @@ fn what_failed_before_a_restart_or_a_resume_still_fails() {
         ("echo 'INFO: Could not load PPM image: a'", "tests-not-run"),
     ] {
         let sandbox = suite(&[(20, inside), (60, "rm $root/at-60; sleep 300")]);
-        sandbox.run("run --cmd-key run-validation --timeout 4s --name night").exits(1);
-        sandbox.run("run --rerun-failed night").exits(2).says("no failed test");
-        assert_eq!(sandbox.json("run --resume night", 1)["diagnoses"][0]["code"], code);
+        sandbox
+            .run("run --cmd-key run-validation --timeout 4s --name night")
+            .exits(1);
+        sandbox
+            .run("run --rerun-failed night")
+            .exits(2)
+            .says("no failed test");
+        assert_eq!(
+            sandbox.json("run --resume night", 1)["diagnoses"][0]["code"],
+            code
+        );
     }
 }
 
 #[test]
 fn shards_spread_over_boards_and_a_lost_one_is_resumed() {
     let sandbox = prebuilt("v24.11").with_links();
-    sandbox.script("acl/stub", &SUITE.replace("${0%/acl/*}", sandbox.root.to_str().unwrap()));
+    sandbox.script(
+        "acl/stub",
+        &SUITE.replace("${0%/acl/*}", sandbox.root.to_str().unwrap()),
+    );
     sandbox.write("at-30", FAIL);
     let line = "run --cmd-key run-validation --target ssh://a --target adb://b";
     let run = sandbox.json(&format!("{line} --name whole"), 1);
@@ -163,7 +235,12 @@ fn shards_spread_over_boards_and_a_lost_one_is_resumed() {
     );
     let url = |id: &Value| sandbox.json(&format!("results show {id}"), 0)["target"]["url"].clone();
     assert_eq!(
-        run["request"]["shards"].as_array().unwrap().iter().map(url).collect::<Value>(),
+        run["request"]["shards"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(url)
+            .collect::<Value>(),
         json!(["ssh://a", "adb://b"])
     );
     assert_eq!(sandbox.json("results show whole", 0), run);

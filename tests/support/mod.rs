@@ -29,12 +29,16 @@ pub struct Output {
 }
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(name)
 }
 
 /// Other people's logs, which are not part of the project.
 pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared/samples")
+        .join(name);
     if !path.exists() {
         // Not eprintln, which the test harness would swallow.
         std::io::Write::write_all(
@@ -49,7 +53,10 @@ pub fn shared(name: &str) -> Option<PathBuf> {
 pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(90),
+            "gave up waiting for {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -59,25 +66,37 @@ pub fn signal(pid: u32, signal: Signal) {
 }
 
 pub fn is_alive(pid: &str) -> bool {
-    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| !stat.contains(") Z "))
+    fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
+        .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 pub fn children(pid: u32) -> Vec<(u32, String)> {
-    let pids =
-        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+    let pids = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
     let is_child = |other: &u32| {
         fs::read_to_string(format!("/proc/{other}/status"))
             .is_ok_and(|status| status.contains(&format!("PPid:\t{pid}\n")))
     };
     pids.filter(is_child)
-        .map(|child| (child, fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default()))
+        .map(|child| {
+            (
+                child,
+                fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default(),
+            )
+        })
         .collect()
 }
 
 pub fn finish(child: Child) -> Output {
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let output = Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+    let output = Output {
+        code: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    };
     assert!(!output.stderr.contains("panicked"), "{output:#?}");
     output
 }
@@ -89,9 +108,18 @@ impl Sandbox {
 
     pub fn named(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let [root, temp] = [name, "temp"].map(|name| folder.path().canonicalize().unwrap().join(name));
-        fs::create_dir_all(root.join("sys")).and_then(|()| fs::create_dir(&temp)).unwrap();
-        Self { home: root.join("home"), root, temp, binary: BINARY.into(), _folder: folder }
+        let [root, temp] =
+            [name, "temp"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        fs::create_dir_all(root.join("sys"))
+            .and_then(|()| fs::create_dir(&temp))
+            .unwrap();
+        Self {
+            home: root.join("home"),
+            root,
+            temp,
+            binary: BINARY.into(),
+            _folder: folder,
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -125,7 +153,10 @@ impl Sandbox {
     }
 
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}")).trim_end().into()
+        fs::read_to_string(self.path(name))
+            .unwrap_or_else(|error| panic!("{name}: {error}"))
+            .trim_end()
+            .into()
     }
 
     /// The program `p`, whose one command runs `body` in a shell with `$ROOT` set. `keys` go in the command's table.
@@ -134,7 +165,9 @@ impl Sandbox {
         let root = self.root.display();
         self.write(
             "programs/p/program.toml",
-            format!("env = {{ ROOT = '{root}' }}\n[commands.main]\nexecutable = './main.sh'\n{keys}\n"),
+            format!(
+                "env = {{ ROOT = '{root}' }}\n[commands.main]\nexecutable = './main.sh'\n{keys}\n"
+            ),
         );
     }
 
@@ -147,11 +180,28 @@ impl Sandbox {
     pub fn command_under(&self, wrapper: &[&str], line: &str) -> Command {
         let mut words = wrapper.iter().map(Path::new).chain([&*self.binary]);
         let mut command = Command::new(words.next().unwrap());
-        command.args(words).args(shlex::split(line).unwrap()).current_dir(&self.root).process_group(0);
+        command
+            .args(words)
+            .args(shlex::split(line).unwrap())
+            .current_dir(&self.root)
+            .process_group(0);
         command.env("TMPDIR", &self.temp);
-        command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env_remove("SUDO_UID");
-        command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .env("ARMBENCH_HOME", &self.home)
+            .env("ARMBENCH_SYSFS", self.path("sys"))
+            .env_remove("SUDO_UID");
+        command.env(
+            "PATH",
+            format!(
+                "{}:{}",
+                self.path("bin").display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -165,7 +215,10 @@ impl Sandbox {
 
     pub fn run_under(&self, wrapper: &[&str], line: &str) -> Output {
         let child = self.command_under(wrapper, line).spawn();
-        finish(child.unwrap_or_else(|error| panic!("scripts/test.sh installs {}: {error}", wrapper[0])))
+        finish(
+            child
+                .unwrap_or_else(|error| panic!("scripts/test.sh installs {}: {error}", wrapper[0])),
+        )
     }
 
     #[track_caller]
@@ -182,8 +235,17 @@ impl Sandbox {
     pub fn on_terminal(&self, line: &str, input: &str) -> Output {
         self.write("typed", input);
         let mut command = Command::new("script");
-        command.args(["-qec", &format!("stty cols 150 rows 40; {BINARY} {line}"), "/dev/null"]).current_dir(&self.root);
-        command.env("ARMBENCH_HOME", &self.home).env("ARMBENCH_SYSFS", self.path("sys")).env("TERM", "xterm");
+        command
+            .args([
+                "-qec",
+                &format!("stty cols 150 rows 40; {BINARY} {line}"),
+                "/dev/null",
+            ])
+            .current_dir(&self.root);
+        command
+            .env("ARMBENCH_HOME", &self.home)
+            .env("ARMBENCH_SYSFS", self.path("sys"))
+            .env("TERM", "xterm");
         finish(
             command
                 .stdin(fs::File::open(self.path("typed")).unwrap())
@@ -197,17 +259,30 @@ impl Sandbox {
     /// Runs a program that `scripts/test.sh` installs, and returns its stdout.
     #[track_caller]
     pub fn tool(&self, name: &str, args: &[&str]) -> String {
-        let output = Command::new(name).args(args).current_dir(&self.root).env("HOME", &self.root).output();
-        let output = output.unwrap_or_else(|error| panic!("scripts/test.sh installs {name}: {error}"));
-        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = Command::new(name)
+            .args(args)
+            .current_dir(&self.root)
+            .env("HOME", &self.root)
+            .output();
+        let output =
+            output.unwrap_or_else(|error| panic!("scripts/test.sh installs {name}: {error}"));
+        assert!(
+            output.status.success(),
+            "{name}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).into()
     }
 
     /// Compiles a program of `tests/opencl`.
     pub fn compile(&self, source: &str, name: &str, flags: &str) {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/opencl").join(source);
+        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/opencl")
+            .join(source);
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let args = [source.to_str().unwrap(), "-pthread", "-o", name].into_iter().chain(flags.split_whitespace());
+        let args = [source.to_str().unwrap(), "-pthread", "-o", name]
+            .into_iter()
+            .chain(flags.split_whitespace());
         self.tool("cc", &args.collect::<Vec<_>>());
     }
 
@@ -219,7 +294,9 @@ impl Sandbox {
     }
 
     pub fn wait_for_file(&self, name: &str) -> String {
-        wait_for(name, || fs::read_to_string(self.path(name)).is_ok_and(|text| text.ends_with('\n')));
+        wait_for(name, || {
+            fs::read_to_string(self.path(name)).is_ok_and(|text| text.ends_with('\n'))
+        });
         self.read(name)
     }
 
@@ -231,7 +308,13 @@ impl Sandbox {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "\n--- stdout\n{}\n--- stderr\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -248,15 +331,25 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in\n{}", self.stdout))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in\n{}", self.stdout))
     }
 }
 
 /// One field of each object in a list.
 pub fn each(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| item[field].clone()).collect()
+    list.as_array()
+        .unwrap_or_else(|| panic!("not a list: {list}"))
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }
 
 pub fn primary(run: &Value) -> &Value {
-    run["metrics"].as_array().unwrap().iter().find(|metric| metric["primary"] == true).unwrap()
+    run["metrics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|metric| metric["primary"] == true)
+        .unwrap()
 }

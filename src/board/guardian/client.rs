@@ -18,23 +18,37 @@ pub struct Guardian {
 
 impl Guardian {
     /// The error is the reason why clocks cannot be set. `may_ask` allows sudo's password prompt, once.
-    pub fn start(board: &Board, rights: Rights, may_ask: bool) -> std::result::Result<Self, String> {
+    pub fn start(
+        board: &Board,
+        rights: Rights,
+        may_ask: bool,
+    ) -> std::result::Result<Self, String> {
         let try_all = || {
             let mut last = "there is no sudo".to_owned();
-            let started = rights
-                .commands(board)
-                .iter()
-                .find_map(|words| Self::spawn(words, rights).map_err(|cause| last = cause).ok());
+            let started = rights.commands(board).iter().find_map(|words| {
+                Self::spawn(words, rights)
+                    .map_err(|cause| last = cause)
+                    .ok()
+            });
             started.ok_or(last)
         };
         let ask = || {
-            duct::cmd!("sudo", "-v", "-p", "armbench needs root to pin the clocks. Password for %p: ")
-                .stdout_to_stderr()
-                .run()
-                .is_ok()
+            duct::cmd!(
+                "sudo",
+                "-v",
+                "-p",
+                "armbench needs root to pin the clocks. Password for %p: "
+            )
+            .stdout_to_stderr()
+            .run()
+            .is_ok()
         };
         let started = try_all().or_else(|cause| {
-            if rights == Rights::Raised && may_ask && has_sudo() && ask() { try_all() } else { Err(cause) }
+            if rights == Rights::Raised && may_ask && has_sudo() && ask() {
+                try_all()
+            } else {
+                Err(cause)
+            }
         });
         started.map_err(|cause| {
             if rights == Rights::Raised {
@@ -58,14 +72,22 @@ impl Guardian {
                 // Ctrl-C must miss sudo. It stays in this session, which its ticket belongs to.
                 command = command.before_spawn(|command| Ok(_ = command.process_group(0)));
             }
-            Ok(Self { process: command.start()?, requests: Some(requests), replies: BufReader::new(replies) })
+            Ok(Self {
+                process: command.start()?,
+                requests: Some(requests),
+                replies: BufReader::new(replies),
+            })
         };
         let mut guardian = start().map_err(|cause| format!("{}: {cause}", words[0].display()))?;
         match guardian.receive() {
             Some(hello) if hello.protocol == PROTOCOL => Ok(guardian),
             Some(_) => Err("the installed guardian is of another release; install it again".into()),
             None => {
-                let output = guardian.process.wait_timeout(Duration::from_secs(2)).ok().flatten();
+                let output = guardian
+                    .process
+                    .wait_timeout(Duration::from_secs(2))
+                    .ok()
+                    .flatten();
                 let said = output
                     .map(|output| String::from_utf8_lossy(&output.stderr).trim().to_owned())
                     .filter(|said| !said.is_empty());
@@ -82,13 +104,21 @@ impl Guardian {
     }
 
     pub fn ask(&mut self, request: &Request) -> Result<Reply> {
-        let reply = self.send(request).ok_or_else(|| Error::board("the clock guardian was ended from outside"))?;
-        reply.error.clone().map_or(Ok(reply), |error| Err(Error::board(error)))
+        let reply = self
+            .send(request)
+            .ok_or_else(|| Error::board("the clock guardian was ended from outside"))?;
+        reply
+            .error
+            .clone()
+            .map_or(Ok(reply), |error| Err(Error::board(error)))
     }
 
     fn receive(&mut self) -> Option<Reply> {
         // Some versions of su print a line of their own.
-        (&mut self.replies).lines().map_while(io::Result::ok).find_map(|line| serde_json::from_str(&line).ok())
+        (&mut self.replies)
+            .lines()
+            .map_while(io::Result::ok)
+            .find_map(|line| serde_json::from_str(&line).ok())
     }
 }
 

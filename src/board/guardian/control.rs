@@ -28,7 +28,11 @@ pub fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool
 impl Prior {
     pub fn pinned_at(domain: &Domain, hz: u64) -> Self {
         let raw = domain.raw(hz);
-        if domain.rule.limits.is_some() { Self::Limits { min: raw, max: raw } } else { Self::Fixed(raw) }
+        if domain.rule.limits.is_some() {
+            Self::Limits { min: raw, max: raw }
+        } else {
+            Self::Fixed(raw)
+        }
     }
 
     /// Opens the range downwards first, so the limits never cross: old kernels refuse that, and kgsl clamps.
@@ -36,8 +40,12 @@ impl Prior {
         match (self, &domain.control_files()[..]) {
             (Self::Limits { min, max }, [min_file, max_file]) => {
                 // Every write is tried: one that fails must not keep the others from putting things back.
-                let written = [(min_file, domain.raw(domain.lowest())), (max_file, max), (min_file, min)]
-                    .map(|(file, value)| sysfs.write(file, value));
+                let written = [
+                    (min_file, domain.raw(domain.lowest())),
+                    (max_file, max),
+                    (min_file, min),
+                ]
+                .map(|(file, value)| sysfs.write(file, value));
                 written.into_iter().collect()
             }
             (Self::Fixed(value), [file]) => sysfs.write(file, value),
@@ -50,35 +58,59 @@ impl Prior {
             Self::Limits { min, max } => (min, max),
             Self::Fixed(value) => (value, value),
         };
-        let wanted = (domain.hz(min).unwrap_or(domain.lowest()), domain.hz(max).unwrap_or(domain.highest()));
-        domain.limits().is_some_and(|(min, max)| same(min, wanted.0) && same(max, wanted.1))
+        let wanted = (
+            domain.hz(min).unwrap_or(domain.lowest()),
+            domain.hz(max).unwrap_or(domain.highest()),
+        );
+        domain
+            .limits()
+            .is_some_and(|(min, max)| same(min, wanted.0) && same(max, wanted.1))
     }
 }
 
 /// Returns warnings about the settings; the clock is pinned without them.
 pub fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>, String> {
-    let journalled = domain.settings.iter().filter(|setting| entry.settings.contains_key(&setting.file));
-    let warnings = journalled.filter_map(|setting| sysfs.write(&setting.file, &setting.value).err()).collect();
-    Prior::pinned_at(domain, entry.pinned_hz).write(sysfs, domain).map(|()| warnings)
+    let journalled = domain
+        .settings
+        .iter()
+        .filter(|setting| entry.settings.contains_key(&setting.file));
+    let warnings = journalled
+        .filter_map(|setting| sysfs.write(&setting.file, &setting.value).err())
+        .collect();
+    Prior::pinned_at(domain, entry.pinned_hz)
+        .write(sysfs, domain)
+        .map(|()| warnings)
 }
 
 pub fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), String> {
-    let mut outcome = entry
-        .prior
-        .write(sysfs, domain)
-        .or_else(|error| if entry.prior.reads_back(domain) { Ok(()) } else { Err(error) });
+    let mut outcome = entry.prior.write(sysfs, domain).or_else(|error| {
+        if entry.prior.reads_back(domain) {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    });
     for (file, value) in &entry.settings {
-        let is_a_word = value.len() <= 40 && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        outcome = outcome.and(match domain.settings.iter().find(|setting| setting.file == *file && is_a_word) {
-            Some(setting) if setting.active().as_ref() == Some(value) => Ok(()),
-            Some(setting) => sysfs.write(&setting.file, value),
-            None => Err(format!("no profile lets armbench write {}", file.display())),
-        });
+        let is_a_word =
+            value.len() <= 40 && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        outcome = outcome.and(
+            match domain
+                .settings
+                .iter()
+                .find(|setting| setting.file == *file && is_a_word)
+            {
+                Some(setting) if setting.active().as_ref() == Some(value) => Ok(()),
+                Some(setting) => sysfs.write(&setting.file, value),
+                None => Err(format!("no profile lets armbench write {}", file.display())),
+            },
+        );
     }
     outcome
 }
 
 /// Whether the limits are seen to be back. Under heat they cannot be, and a fixed clock moves on by itself.
 pub fn shows_restored(domain: &Domain, entry: &Entry, coolers: &[Cooler]) -> bool {
-    matches!(entry.prior, Prior::Fixed(_)) || entry.prior.reads_back(domain) || thermal::cooling_of(domain, coolers) > 0
+    matches!(entry.prior, Prior::Fixed(_))
+        || entry.prior.reads_back(domain)
+        || thermal::cooling_of(domain, coolers) > 0
 }

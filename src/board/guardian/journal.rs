@@ -58,13 +58,18 @@ impl Journal {
         let damaged = |cause: &dyn std::fmt::Display| Unreadable::Damaged(cause.to_string());
         let mut bytes = Vec::new();
         // A longer one is cut short here, and so reads as damaged.
-        let read = |file: fs::File| file.take(limits::JSON_FILE.bytes as u64).read_to_end(&mut bytes);
+        let read = |file: fs::File| {
+            file.take(limits::JSON_FILE.bytes as u64)
+                .read_to_end(&mut bytes)
+        };
         match fs::File::open(Self::file(folder)).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| damaged(&error))?,
         };
         match serde_json::from_slice(&bytes).map_err(|error| damaged(&error))? {
-            Header { boot_id: theirs, .. } if theirs != boot_id() => Ok(Self::default()),
+            Header {
+                boot_id: theirs, ..
+            } if theirs != boot_id() => Ok(Self::default()),
             Header { schema, .. } if schema > SCHEMA => Err(Unreadable::Newer),
             Header { .. } => serde_json::from_slice(&bytes).map_err(|error| damaged(&error)),
         }
@@ -84,10 +89,23 @@ impl Journal {
     pub(super) fn write(&self, folder: &Path) -> Result<(), String> {
         let file = Self::file(folder);
         let written = match self.is_empty() {
-            true => fs::remove_file(&file)
-                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }),
-            false => files::write_json(&file, &Self { schema: SCHEMA, boot_id: boot_id(), ..self.clone() }),
+            true => fs::remove_file(&file).or_else(|error| {
+                if error.kind() == ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            }),
+            false => files::write_json(
+                &file,
+                &Self {
+                    schema: SCHEMA,
+                    boot_id: boot_id(),
+                    ..self.clone()
+                },
+            ),
         };
-        written.map_err(|cause| format!("cannot write the clock journal {}: {cause}", file.display()))
+        written
+            .map_err(|cause| format!("cannot write the clock journal {}: {cause}", file.display()))
     }
 }

@@ -59,7 +59,10 @@ impl Keeper {
 
     fn take_lock(&mut self) -> Result<(), String> {
         let failed = |cause: &dyn std::fmt::Display| {
-            format!("cannot keep the clock journal in {}: {cause}", self.folder.display())
+            format!(
+                "cannot keep the clock journal in {}: {cause}",
+                self.folder.display()
+            )
         };
         if !self.folder.is_dir() {
             // Everyone may read the journal, whatever the umask.
@@ -103,16 +106,17 @@ impl Keeper {
         let mut outcomes: Vec<Result<Domain, String>> = Vec::new();
         for target in targets {
             signals::check().map_err(|error| error.message)?;
-            outcomes.push(
-                self.admit(target)
-                    .and_then(|domain| self.pin_one(&domain, target.hz, &mut reply.warnings).map(|()| domain)),
-            );
+            outcomes.push(self.admit(target).and_then(|domain| {
+                self.pin_one(&domain, target.hz, &mut reply.warnings)
+                    .map(|()| domain)
+            }));
         }
         let judge = || -> Vec<Outcome> {
             let one = |(outcome, target): (&Result<Domain, String>, &Target)| {
-                outcome
-                    .as_ref()
-                    .map_or_else(|why| Outcome::Refused(why.clone()), |domain| self.judge(domain, target.hz))
+                outcome.as_ref().map_or_else(
+                    |why| Outcome::Refused(why.clone()),
+                    |domain| self.judge(domain, target.hz),
+                )
             };
             outcomes.iter().zip(targets).map(one).collect()
         };
@@ -134,8 +138,14 @@ impl Keeper {
             .filter(|(_, outcome)| matches!(outcome, Outcome::Refused(_)))
             .map(|(target, _)| &target.folder)
             .collect();
-        let refused: Vec<PathBuf> = self.own.extract_if(.., |folder| refused.contains(&&*folder)).collect();
-        self.restore(|entry| refused.contains(&entry.folder), &mut Reply::default())
+        let refused: Vec<PathBuf> = self
+            .own
+            .extract_if(.., |folder| refused.contains(&&*folder))
+            .collect();
+        self.restore(
+            |entry| refused.contains(&entry.folder),
+            &mut Reply::default(),
+        )
     }
 
     fn admit(&self, target: &Target) -> Result<Domain, String> {
@@ -145,35 +155,59 @@ impl Keeper {
                 profile::SYSTEM_FOLDER
             )
         };
-        let domain = self.domains.iter().find(|domain| domain.folder == target.folder).ok_or_else(unknown)?;
+        let domain = self
+            .domains
+            .iter()
+            .find(|domain| domain.folder == target.folder)
+            .ok_or_else(unknown)?;
         let is_step = domain.steps.contains(&target.hz)
             || (domain.is_continuous && (domain.lowest()..=domain.highest()).contains(&target.hz));
         match &domain.obstacle {
             Some(obstacle) => return Err(obstacle.clone()),
             None if !domain.online => return Err("it is offline".into()),
             None if !is_step => return Err("its steps have changed".into()),
-            None if self.journal.active.iter().any(|entry| entry.folder == domain.folder) => {
+            None if self
+                .journal
+                .active
+                .iter()
+                .any(|entry| entry.folder == domain.folder) =>
+            {
                 return Err("an earlier pin of it could not be undone".into());
             }
             None => {}
         }
         for file in domain.control_files() {
-            self.sysfs.check_writable(&file).map_err(|cause| format!("cannot write {}: {cause}", file.display()))?;
+            self.sysfs
+                .check_writable(&file)
+                .map_err(|cause| format!("cannot write {}: {cause}", file.display()))?;
         }
         Ok(domain.clone())
     }
 
-    fn pin_one(&mut self, domain: &Domain, hz: u64, warnings: &mut Vec<String>) -> Result<(), String> {
+    fn pin_one(
+        &mut self,
+        domain: &Domain,
+        hz: u64,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), String> {
         let held = self
             .journal
             .held
             .iter()
             .find(|entry| entry.folder == domain.folder)
             .map(|entry| Prior::pinned_at(domain, entry.pinned_hz));
-        let mut snapshot = held.map_or_else(|| snapshot::take(domain, &self.coolers).map(Some), |_| Ok(None))?;
-        let prior = held.or(snapshot.as_ref().map(|snapshot| snapshot.prior)).ok_or("it has no prior state")?;
+        let mut snapshot = held.map_or_else(
+            || snapshot::take(domain, &self.coolers).map(Some),
+            |_| Ok(None),
+        )?;
+        let prior = held
+            .or(snapshot.as_ref().map(|snapshot| snapshot.prior))
+            .ok_or("it has no prior state")?;
         let settings = domain.settings.iter().filter_map(|setting| {
-            Some((setting.file.clone(), setting.active().filter(|active| *active != setting.value)?))
+            Some((
+                setting.file.clone(),
+                setting.active().filter(|active| *active != setting.value)?,
+            ))
         });
         let mut entry = Entry {
             name: domain.name.clone(),
@@ -183,7 +217,8 @@ impl Keeper {
             settings: settings.collect(),
         };
         self.journal.active.push(entry.clone());
-        self.save().inspect_err(|_| drop(self.journal.active.pop()))?;
+        self.save()
+            .inspect_err(|_| drop(self.journal.active.pop()))?;
         self.own.push(domain.folder.clone());
         if let Some(snapshot) = &mut snapshot {
             warnings.extend(snapshot.probe(&self.sysfs, domain, &self.coolers)?);
@@ -199,46 +234,79 @@ impl Keeper {
     }
 
     fn judge(&self, domain: &Domain, hz: u64) -> Outcome {
-        let is_capped =
-            domain.limits().is_some_and(|(_, max)| max < hz) && thermal::cooling_of(domain, &self.coolers) > 0;
+        let is_capped = domain.limits().is_some_and(|(_, max)| max < hz)
+            && thermal::cooling_of(domain, &self.coolers) > 0;
         match domain.limits_off(hz) {
-            _ if domain.limits().is_none() => Outcome::Refused("its setting cannot be read back".into()),
+            _ if domain.limits().is_none() => {
+                Outcome::Refused("its setting cannot be read back".into())
+            }
             Some(how) if is_capped => Outcome::Overridden(format!("it is too hot, and {how}")),
             Some(how) => Outcome::Refused(format!("after the write, {how}")),
-            None => domain.clock_off(hz).map_or(Outcome::Pinned, Outcome::Overridden),
+            None => domain
+                .clock_off(hz)
+                .map_or(Outcome::Pinned, Outcome::Overridden),
         }
     }
 
     pub fn watch(&self) -> Watch {
         let pin_of = |domain: &Domain| {
-            self.journal.active.iter().find(|entry| entry.folder == domain.folder && self.own.contains(&entry.folder))
+            self.journal
+                .active
+                .iter()
+                .find(|entry| entry.folder == domain.folder && self.own.contains(&entry.folder))
         };
-        let pinned =
-            self.domains.iter().filter_map(|domain| Some((domain.clone(), pin_of(domain)?.pinned_hz))).collect();
+        let pinned = self
+            .domains
+            .iter()
+            .filter_map(|domain| Some((domain.clone(), pin_of(domain)?.pinned_hz)))
+            .collect();
         let pins_kind = |domain: &Domain| {
-            domain.online || self.domains.iter().any(|other| other.kind == domain.kind && pin_of(other).is_some())
+            domain.online
+                || self
+                    .domains
+                    .iter()
+                    .any(|other| other.kind == domain.kind && pin_of(other).is_some())
         };
-        let unpinned =
-            self.domains.iter().filter(|domain| pin_of(domain).is_none() && pins_kind(domain)).cloned().collect();
+        let unpinned = self
+            .domains
+            .iter()
+            .filter(|domain| pin_of(domain).is_none() && pins_kind(domain))
+            .cloned()
+            .collect();
         Watch::start(&self.sysfs, pinned, unpinned, self.coolers.clone())
     }
 
     /// A second hold keeps the first one's prior state.
     pub fn hold(&mut self) -> Result<(), String> {
         let before = self.journal.clone();
-        let own: Vec<Entry> = self.journal.active.extract_if(.., |entry| self.own.contains(&entry.folder)).collect();
+        let own: Vec<Entry> = self
+            .journal
+            .active
+            .extract_if(.., |entry| self.own.contains(&entry.folder))
+            .collect();
         for entry in own {
-            match self.journal.held.iter_mut().find(|held| held.folder == entry.folder) {
+            match self
+                .journal
+                .held
+                .iter_mut()
+                .find(|held| held.folder == entry.folder)
+            {
                 Some(held) => held.pinned_hz = entry.pinned_hz,
                 None => self.journal.held.push(entry),
             }
         }
-        self.save().inspect(|()| self.own.clear()).inspect_err(|_| self.journal = before)
+        self.save()
+            .inspect(|()| self.own.clear())
+            .inspect_err(|_| self.journal = before)
     }
 
     pub fn restore_own(&mut self, reply: &mut Reply) -> Result<(), String> {
         let own = std::mem::take(&mut self.own);
-        if own.is_empty() { Ok(()) } else { self.restore(|entry| own.contains(&entry.folder), reply) }
+        if own.is_empty() {
+            Ok(())
+        } else {
+            self.restore(|entry| own.contains(&entry.folder), reply)
+        }
     }
 
     /// Turns the held entries into ones that are due, so that a kill in between loses nothing.
@@ -252,9 +320,24 @@ impl Keeper {
     }
 
     /// Writes everything back before waiting for any of it.
-    fn restore(&mut self, is_due: impl Fn(&Entry) -> bool, reply: &mut Reply) -> Result<(), String> {
-        let due: Vec<Entry> = self.journal.active.iter().rev().filter(|entry| is_due(entry)).cloned().collect();
-        let domains = if due.is_empty() { Vec::new() } else { discover::domains(&self.sysfs, &self.profiles) };
+    fn restore(
+        &mut self,
+        is_due: impl Fn(&Entry) -> bool,
+        reply: &mut Reply,
+    ) -> Result<(), String> {
+        let due: Vec<Entry> = self
+            .journal
+            .active
+            .iter()
+            .rev()
+            .filter(|entry| is_due(entry))
+            .cloned()
+            .collect();
+        let domains = if due.is_empty() {
+            Vec::new()
+        } else {
+            discover::domains(&self.sysfs, &self.profiles)
+        };
         let (mut written, mut problems) = (Vec::new(), Vec::new());
         for entry in &due {
             let domain = domains.iter().find(|domain| domain.folder == entry.folder);
@@ -272,15 +355,26 @@ impl Keeper {
         wait_until(LAG, || written.iter().all(is_back));
         let unconfirmed = written.iter().filter(|pair| !is_back(pair));
         reply.warnings.extend(unconfirmed.map(|(domain, _)| {
-            format!("the limits of {} were written back, but something else now holds them elsewhere", domain.name)
+            format!(
+                "the limits of {} were written back, but something else now holds them elsewhere",
+                domain.name
+            )
         }));
-        reply.restored.extend(written.iter().rev().map(|(domain, _)| domain.name.clone()));
-        self.journal.active.retain(|entry| !written.iter().any(|(_, done)| *done == entry));
+        reply
+            .restored
+            .extend(written.iter().rev().map(|(domain, _)| domain.name.clone()));
+        self.journal
+            .active
+            .retain(|entry| !written.iter().any(|(_, done)| *done == entry));
         problems.extend(self.save().err());
         if problems.is_empty() {
             Ok(())
         } else {
-            Err(format!("{} (the journal is {})", problems.join("; "), Journal::file(&self.folder).display()))
+            Err(format!(
+                "{} (the journal is {})",
+                problems.join("; "),
+                Journal::file(&self.folder).display()
+            ))
         }
     }
 
@@ -295,10 +389,15 @@ impl Keeper {
         let awake = discover::domains(&self.sysfs, &self.profiles)
             .into_iter()
             .find(|other| other.folder == domain.folder && !other.steps.is_empty());
-        let outcome = awake.ok_or_else(|| "it did not come online".to_owned()).and_then(|awake| {
-            control::restore(&self.sysfs, &awake, entry)
-                .inspect(|()| _ = wait_until(LAG, || control::shows_restored(&awake, entry, &self.coolers)))
-        });
+        let outcome = awake
+            .ok_or_else(|| "it did not come online".to_owned())
+            .and_then(|awake| {
+                control::restore(&self.sysfs, &awake, entry).inspect(|()| {
+                    _ = wait_until(LAG, || {
+                        control::shows_restored(&awake, entry, &self.coolers)
+                    })
+                })
+            });
         outcome.and(self.sysfs.write(&switch, 0))
     }
 }

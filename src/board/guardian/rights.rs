@@ -20,7 +20,12 @@ pub enum Rights {
 
 /// Both are emptied by a reboot and writable by root alone. Android has no `/run`.
 pub(super) fn system_journal_folder() -> PathBuf {
-    if Path::new("/run").is_dir() { "/run/armbench" } else { "/dev/armbench" }.into()
+    if Path::new("/run").is_dir() {
+        "/run/armbench"
+    } else {
+        "/dev/armbench"
+    }
+    .into()
 }
 
 fn is_root() -> bool {
@@ -33,9 +38,13 @@ impl Rights {
             return Self::Own;
         }
         let is_denied = |file: &PathBuf| {
-            board.sysfs.check_writable(file).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+            board
+                .sysfs
+                .check_writable(file)
+                .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
         };
-        let root_has_work = Journal::read(&system_journal_folder()).map_or(true, |journal| !journal.is_empty());
+        let root_has_work =
+            Journal::read(&system_journal_folder()).map_or(true, |journal| !journal.is_empty());
         if root_has_work || domains.any(|domain| domain.control_files().iter().any(is_denied)) {
             Self::Raised
         } else {
@@ -56,23 +65,45 @@ impl Rights {
         let (own, word) = (OsString::from(own_binary()), OsString::from);
         if self == Self::Own {
             let mut words = vec![own, word("own-guardian"), self.journal_folder(board).into()];
-            words.extend(board.sysfs.stand_in().into_iter().flat_map(|folder| [word("--sysfs"), folder.into()]));
-            words.extend(board.profile_files.iter().flat_map(|file| [word("--profile"), file.into()]));
+            words.extend(
+                board
+                    .sysfs
+                    .stand_in()
+                    .into_iter()
+                    .flat_map(|folder| [word("--sysfs"), folder.into()]),
+            );
+            words.extend(
+                board
+                    .profile_files
+                    .iter()
+                    .flat_map(|file| [word("--profile"), file.into()]),
+            );
             return vec![words];
         }
         let mut commands = Vec::new();
         if has_sudo() {
-            let copy = profile::owned_by_root(Path::new(INSTALLED_COPY)).map(|_| word(INSTALLED_COPY));
-            commands.extend(
-                copy.into_iter()
-                    .chain([own.clone()])
-                    .map(|binary| vec![word("sudo"), word("-n"), word("--"), binary, word("guardian")]),
-            );
+            let copy =
+                profile::owned_by_root(Path::new(INSTALLED_COPY)).map(|_| word(INSTALLED_COPY));
+            commands.extend(copy.into_iter().chain([own.clone()]).map(|binary| {
+                vec![
+                    word("sudo"),
+                    word("-n"),
+                    word("--"),
+                    binary,
+                    word("guardian"),
+                ]
+            }));
         }
         // Elsewhere, su would ask for root's password. AOSP's takes a uid, Magisk's takes -c.
         if Path::new("/system/bin/sh").exists() {
             let line = format!("{} guardian", text::quote(&own.to_string_lossy()));
-            commands.push(vec![word("su"), word("0"), word("sh"), word("-c"), line.clone().into()]);
+            commands.push(vec![
+                word("su"),
+                word("0"),
+                word("sh"),
+                word("-c"),
+                line.clone().into(),
+            ]);
             commands.push(vec![word("su"), word("-c"), line.into()]);
         }
         commands
@@ -83,8 +114,11 @@ impl Rights {
 pub fn journals(board: &Board) -> Vec<(Rights, Option<Journal>)> {
     let mut rights = vec![Rights::Own, Rights::Raised];
     rights.dedup_by_key(|rights| rights.journal_folder(board));
-    let read = rights.into_iter().map(|rights| (rights, Journal::read(&rights.journal_folder(board)).ok()));
-    read.filter(|(_, journal)| journal.as_ref().is_none_or(|journal| !journal.is_empty())).collect()
+    let read = rights
+        .into_iter()
+        .map(|rights| (rights, Journal::read(&rights.journal_folder(board)).ok()));
+    read.filter(|(_, journal)| journal.as_ref().is_none_or(|journal| !journal.is_empty()))
+        .collect()
 }
 
 pub(super) fn has_sudo() -> bool {
@@ -95,12 +129,20 @@ pub(super) fn has_sudo() -> bool {
 pub fn grant_instructions() -> Vec<String> {
     let uid = rustix::process::getuid().as_raw();
     let name = user_name(uid).filter(|name| uid != 0 && text::is_plain_name(name));
-    let user = name.unwrap_or_else(|| if uid == 0 { "USER".into() } else { format!("#{uid}") });
+    let user = name.unwrap_or_else(|| {
+        if uid == 0 {
+            "USER".into()
+        } else {
+            format!("#{uid}")
+        }
+    });
     vec![
         format!(
             "sudo install -D -o root -g root -m 755 {} {INSTALLED_COPY}",
             text::quote(&own_binary().to_string_lossy())
         ),
-        format!("echo '{user} ALL=(root) NOPASSWD: {INSTALLED_COPY} guardian' | sudo tee /etc/sudoers.d/armbench"),
+        format!(
+            "echo '{user} ALL=(root) NOPASSWD: {INSTALLED_COPY} guardian' | sudo tee /etc/sudoers.d/armbench"
+        ),
     ]
 }

@@ -17,7 +17,11 @@ use std::time::Duration;
 
 /// The entry that sudo or su starts. It takes no argument and reads no variable.
 pub fn serve_raised() -> Result<()> {
-    serve_with_own_rights(None, system_journal_folder(), profile::files_in(Path::new(profile::SYSTEM_FOLDER)))
+    serve_with_own_rights(
+        None,
+        system_journal_folder(),
+        profile::files_in(Path::new(profile::SYSTEM_FOLDER)),
+    )
 }
 
 pub fn serve_with_own_rights(
@@ -36,7 +40,11 @@ pub fn serve_with_own_rights(
     let (mut watch, mut pace): (Option<Watch>, _) = (None, Pace::default());
     answer(Reply::default());
     loop {
-        let request = match requests.recv_timeout(if watch.is_some() { pace.pause() } else { Duration::MAX }) {
+        let request = match requests.recv_timeout(if watch.is_some() {
+            pace.pause()
+        } else {
+            Duration::MAX
+        }) {
             Ok(Some(request)) => request,
             Err(RecvTimeoutError::Timeout) => {
                 pace.sample(|| watch.iter_mut().for_each(Watch::sample));
@@ -61,7 +69,10 @@ pub fn serve_with_own_rights(
             Request::Restore => keeper.restore_own(&mut reply),
             Request::Release => keeper.release(&mut reply),
         };
-        answer(Reply { error: outcome.err(), ..reply });
+        answer(Reply {
+            error: outcome.err(),
+            ..reply
+        });
     }
 }
 
@@ -75,14 +86,25 @@ fn listen() -> Receiver<Option<Request>> {
             let _ = sender.send(None);
         }
     };
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGTSTP]) {
+    if let Ok(mut signals) =
+        signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGTSTP])
+    {
         let end = end.clone();
-        thread::spawn(move || signals.forever().filter(|signal| *signal == SIGTERM).for_each(|_| end()));
+        thread::spawn(move || {
+            signals
+                .forever()
+                .filter(|signal| *signal == SIGTERM)
+                .for_each(|_| end())
+        });
     }
     thread::spawn(move || {
         let next = || {
             let mut line = String::new();
-            io::stdin().lock().take(crate::limits::GUARDIAN_REQUEST_BYTES).read_line(&mut line).ok()?;
+            io::stdin()
+                .lock()
+                .take(crate::limits::GUARDIAN_REQUEST_BYTES)
+                .read_line(&mut line)
+                .ok()?;
             serde_json::from_str(&line).ok()
         };
         std::iter::from_fn(next).for_each(|request| drop(sender.send(Some(request))));
@@ -93,6 +115,10 @@ fn listen() -> Receiver<Option<Request>> {
 
 /// A reader that has gone shows as the end of the input.
 fn answer(reply: Reply) {
-    let line = serde_json::to_string(&Reply { protocol: PROTOCOL, ..reply }).unwrap_or_default();
+    let line = serde_json::to_string(&Reply {
+        protocol: PROTOCOL,
+        ..reply
+    })
+    .unwrap_or_default();
     let _ = writeln!(io::stdout(), "{line}");
 }

@@ -42,6 +42,11 @@ pub struct Frequencies {
 
 impl Frequencies {
     pub fn request(self, required: bool) -> ClockRequest {
-        ClockRequest { cpu: self.cpu_freq, gpu: self.gpu_freq, memory: self.mem_freq, required }
+        ClockRequest {
+            cpu: self.cpu_freq,
+            gpu: self.gpu_freq,
+            memory: self.mem_freq,
+            required,
+        }
     }
 }

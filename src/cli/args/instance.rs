@@ -7,7 +7,9 @@ use std::path::PathBuf;
 #[derive(Debug, Subcommand)]
 pub enum InstanceAction {
     /// Register a source tree, a git repository or a prebuilt folder
-    #[command(after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1")]
+    #[command(
+        after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1"
+    )]
     Add(AddArgs),
     /// List the instances
     #[command(after_help = "Example: armbench instance list --json")]

@@ -55,7 +55,12 @@ pub struct BuildArgs {
 
 impl BuildArgs {
     pub fn settings(&self) -> BuildSettings {
-        BuildSettings { platform: None, jobs: self.jobs, clean: false, timeout: self.compile_timeout }
+        BuildSettings {
+            platform: None,
+            jobs: self.jobs,
+            clean: false,
+            timeout: self.compile_timeout,
+        }
     }
 }
 
@@ -178,7 +183,9 @@ pub struct BenchmarkArgs {
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
-    let pair = text.split_once('=').filter(|(name, _)| is_variable_name(name));
+    let pair = text
+        .split_once('=')
+        .filter(|(name, _)| is_variable_name(name));
     pair.map(|(name, value)| (name.into(), value.into()))
         .ok_or_else(|| "write it as NAME=VALUE, with letters, digits and _ in NAME".into())
 }

@@ -66,7 +66,9 @@ pub enum Command {
     #[command(after_help = "Example: armbench cl latest --time")]
     Cl(WorkbenchArgs),
     /// Say whether run B is slower than run A, and which kernel did it
-    #[command(after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%")]
+    #[command(
+        after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%"
+    )]
     Compare {
         /// The earlier run: latest, an id or its start, a name, or a run's folder
         a: String,
@@ -95,7 +97,9 @@ pub enum Command {
         program: Option<String>,
     },
     /// Register and choose builds of a library
-    #[command(after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1")]
+    #[command(
+        after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1"
+    )]
     Instance {
         #[command(subcommand)]
         action: Option<InstanceAction>,
@@ -135,7 +139,9 @@ pub enum Command {
         name: String,
     },
     /// Turn a CK program's meta.json into a manifest
-    #[command(after_help = "Example: armbench import ~/CK/ck-math/program/acl-sgemm-opencl-example")]
+    #[command(
+        after_help = "Example: armbench import ~/CK/ck-math/program/acl-sgemm-opencl-example"
+    )]
     Import {
         /// The CK program's folder, or its meta.json
         path: PathBuf,
@@ -162,7 +168,9 @@ pub enum Reference {
         format: SchemaOf,
     },
     /// Print a shell's completions for armbench
-    #[command(after_help = "Example: armbench completions bash > ~/.local/share/bash-completion/completions/armbench")]
+    #[command(
+        after_help = "Example: armbench completions bash > ~/.local/share/bash-completion/completions/armbench"
+    )]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -185,17 +193,32 @@ mod tests {
     use clap::CommandFactory;
 
     fn check(command: &clap::Command, path: &str) {
-        let text = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
-        let examples: Vec<&str> = text.match_indices("armbench ").map(|(start, _)| &text[start..]).collect();
-        assert!(examples.iter().any(|example| example.starts_with(path)), "`{path}` has another command's example");
+        let text = command
+            .get_after_help()
+            .unwrap_or_else(|| panic!("`{path}` has no example"))
+            .to_string();
+        let examples: Vec<&str> = text
+            .match_indices("armbench ")
+            .map(|(start, _)| &text[start..])
+            .collect();
+        assert!(
+            examples.iter().any(|example| example.starts_with(path)),
+            "`{path}` has another command's example"
+        );
         for example in examples {
             let words = shlex::split(example.split(['\n', '>', '&', ')']).next().unwrap()).unwrap();
             Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
         }
         for argument in command.get_arguments() {
-            assert!(argument.get_help().is_some(), "`{path}` does not explain {}", argument.get_id());
+            assert!(
+                argument.get_help().is_some(),
+                "`{path}` does not explain {}",
+                argument.get_id()
+            );
         }
-        command.get_subcommands().for_each(|inner| check(inner, &format!("{path} {}", inner.get_name())));
+        command
+            .get_subcommands()
+            .for_each(|inner| check(inner, &format!("{path} {}", inner.get_name())));
     }
 
     #[test]

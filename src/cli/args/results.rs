@@ -22,7 +22,9 @@ pub enum ResultsAction {
         run: String,
     },
     /// Write a run in another tool's format
-    #[command(after_help = "Example: armbench results export after --baseline before --to markdown")]
+    #[command(
+        after_help = "Example: armbench results export after --baseline before --to markdown"
+    )]
     Export(ExportArgs),
     /// Delete runs
     #[command(after_help = "Example: armbench results remove before after")]
@@ -62,11 +64,18 @@ pub struct Filters {
 fn moment(text: &str) -> Result<String, String> {
     let start = text.trim_end_matches('Z').replace(' ', "T");
     let whole = start.clone() + "0000-01-01T00:00:00".get(start.len()..).unwrap_or_default();
-    if [7, 10, 13, 16, 19].contains(&start.len().min(19)) && humantime::parse_rfc3339_weak(&whole).is_ok() {
+    if [7, 10, 13, 16, 19].contains(&start.len().min(19))
+        && humantime::parse_rfc3339_weak(&whole).is_ok()
+    {
         return Ok(start);
     }
-    let age = text.parse::<Span>().ok().filter(|_| text.ends_with(char::is_alphabetic));
-    let time = age.and_then(|age| SystemTime::now().checked_sub(age.0)).map(|time| time.max(SystemTime::UNIX_EPOCH));
+    let age = text
+        .parse::<Span>()
+        .ok()
+        .filter(|_| text.ends_with(char::is_alphabetic));
+    let time = age
+        .and_then(|age| SystemTime::now().checked_sub(age.0))
+        .map(|time| time.max(SystemTime::UNIX_EPOCH));
     time.map(|time| humantime::format_rfc3339_micros(time).to_string())
         .ok_or_else(|| "write it like 2026-12-01, 2026-12-01T08:00 or 7d".into())
 }

@@ -28,7 +28,13 @@ pub struct TargetSettings {
 }
 
 fn unattended(text: &str) -> Result<Span, String> {
-    text.parse().and_then(|span: Span| if span.0.as_secs() < 2 { Err("give at least 2s".into()) } else { Ok(span) })
+    text.parse().and_then(|span: Span| {
+        if span.0.as_secs() < 2 {
+            Err("give at least 2s".into())
+        } else {
+            Ok(span)
+        }
+    })
 }
 
 #[derive(Debug, Subcommand)]

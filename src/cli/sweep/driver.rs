@@ -18,7 +18,10 @@ use std::collections::HashMap;
 type BuildKeys = Vec<(std::path::PathBuf, String)>;
 
 fn build_keys(plan: &Plan) -> BuildKeys {
-    plan.builds.iter().map(|build| (build.folder.path(&plan.roots), build.identity.clone())).collect()
+    plan.builds
+        .iter()
+        .map(|build| (build.folder.path(&plan.roots), build.identity.clone()))
+        .collect()
 }
 
 pub struct Driver<'a> {
@@ -37,11 +40,22 @@ pub struct Driver<'a> {
 impl Driver<'_> {
     /// Each build is made once, for all the executables that points need of it.
     pub fn plans_for(&mut self, site: &Site) -> &IndexMap<usize, Result<Plan>> {
-        let (common, build) = (&self.common, BuildSettings { platform: site.platform(), ..self.build.clone() });
+        let (common, build) = (
+            &self.common,
+            BuildSettings {
+                platform: site.platform(),
+                ..self.build.clone()
+            },
+        );
         let plan = |point: &Point, also_built| {
-            let with_clocks =
-                |one: &Benchmark| Benchmark { clocks: SweepFile::clocks(&point.settings, &one.clocks), ..one.clone() };
-            let request = Request { env: planning::variables(point.variables()), ..common.request.clone() };
+            let with_clocks = |one: &Benchmark| Benchmark {
+                clocks: SweepFile::clocks(&point.settings, &one.clocks),
+                ..one.clone()
+            };
+            let request = Request {
+                env: planning::variables(point.variables()),
+                ..common.request.clone()
+            };
             let settings = RunSettings {
                 benchmark: common.benchmark.as_ref().map(with_clocks),
                 request,
@@ -49,39 +63,68 @@ impl Driver<'_> {
                 ..common.clone()
             };
             let instance = point.settings.get("instance").map(String::as_str);
-            planning::plan(self.context, self.program, &point.settings["command"], instance, build.clone(), settings)
+            planning::plan(
+                self.context,
+                self.program,
+                &point.settings["command"],
+                instance,
+                build.clone(),
+                settings,
+            )
         };
-        self.plans.entry(site.platform().map(|platform| platform.target)).or_insert_with(|| {
-            let mut plans: IndexMap<_, _> =
-                self.missing.iter().map(|index| (*index, plan(&self.sweep.points[*index], Vec::new()))).collect();
-            let mut executables = HashMap::<_, Vec<_>>::new();
-            for plan in plans.values().flatten().filter(|plan| !plan.builds.is_empty()) {
-                let known = executables.entry(build_keys(plan)).or_default();
-                known.extend((!known.contains(&plan.launch.executable)).then(|| plan.launch.executable.clone()));
-            }
-            for (index, alone) in &mut plans {
-                if let Some(all) = alone
-                    .as_ref()
-                    .ok()
-                    .and_then(|alone| executables.get(&build_keys(alone)))
-                    .filter(|all| all.len() > 1)
+        self.plans
+            .entry(site.platform().map(|platform| platform.target))
+            .or_insert_with(|| {
+                let mut plans: IndexMap<_, _> = self
+                    .missing
+                    .iter()
+                    .map(|index| (*index, plan(&self.sweep.points[*index], Vec::new())))
+                    .collect();
+                let mut executables = HashMap::<_, Vec<_>>::new();
+                for plan in plans
+                    .values()
+                    .flatten()
+                    .filter(|plan| !plan.builds.is_empty())
                 {
-                    *alone = plan(&self.sweep.points[*index], all.clone());
+                    let known = executables.entry(build_keys(plan)).or_default();
+                    known.extend(
+                        (!known.contains(&plan.launch.executable))
+                            .then(|| plan.launch.executable.clone()),
+                    );
                 }
-            }
-            plans
-        })
+                for (index, alone) in &mut plans {
+                    if let Some(all) = alone
+                        .as_ref()
+                        .ok()
+                        .and_then(|alone| executables.get(&build_keys(alone)))
+                        .filter(|all| all.len() > 1)
+                    {
+                        *alone = plan(&self.sweep.points[*index], all.clone());
+                    }
+                }
+                plans
+            })
     }
 
     /// Points that differ only in their instance take turns on one board, under one pin.
     pub fn groups(&mut self, site: &Site) -> Vec<Vec<usize>> {
         let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
-        self.missing.iter().for_each(|index| groups.entry(self.sweep.points[*index].group()).or_default().push(*index));
-        let (mut groups, mut builds): (Vec<_>, _) = (groups.into_values().collect(), IndexSet::new());
+        self.missing.iter().for_each(|index| {
+            groups
+                .entry(self.sweep.points[*index].group())
+                .or_default()
+                .push(*index)
+        });
+        let (mut groups, mut builds): (Vec<_>, _) =
+            (groups.into_values().collect(), IndexSet::new());
         let plans = self.plans_for(site);
         // An axis may be a build option. All points of one build run before it is replaced.
         let options = |index: &usize| {
-            plans[index].iter().flat_map(|plan| &plan.builds).flat_map(|build| &build.options).collect::<Vec<_>>()
+            plans[index]
+                .iter()
+                .flat_map(|plan| &plan.builds)
+                .flat_map(|build| &build.options)
+                .collect::<Vec<_>>()
         };
         groups.sort_by_cached_key(|group| builds.insert_full(options(&group[0])).0);
         groups
@@ -89,14 +132,22 @@ impl Driver<'_> {
 
     fn build(&mut self, plan: Plan, site: &Site) -> Result<Plan> {
         // Each board that builds for itself may fare differently.
-        if site.platform().is_some_and(|platform| platform.builder.is_some()) {
+        if site
+            .platform()
+            .is_some_and(|platform| platform.builder.is_some())
+        {
             return Ok(plan);
         }
         if let Some(error) = self.failed_builds.get(&build_keys(&plan)) {
-            return Err(Error::new(error.exit, error.message.lines().next().unwrap_or_default()));
+            return Err(Error::new(
+                error.exit,
+                error.message.lines().next().unwrap_or_default(),
+            ));
         }
         let built = site.compile(self.context, &plan.builds, &plan.roots, plan.waits);
-        built.inspect_err(|error| _ = self.failed_builds.insert(build_keys(&plan), error.clone())).map(|_| plan)
+        built
+            .inspect_err(|error| _ = self.failed_builds.insert(build_keys(&plan), error.clone()))
+            .map(|_| plan)
     }
 
     fn fail(&mut self, index: usize, error: &Error) {
@@ -111,12 +162,30 @@ impl Tasks for Driver<'_> {
     type Task = Vec<usize>;
 
     fn prepare(&mut self, group: &mut Vec<usize>, site: &Site) -> Result<Vec<Plan>> {
-        let (axes, mut plans) = (self.sweep.axes().into_iter().map(str::to_owned).collect::<Vec<_>>(), Vec::new());
-        let place = site.platform().map(|platform| format!(" on {}", platform.target)).unwrap_or_default();
+        let (axes, mut plans) = (
+            self.sweep
+                .axes()
+                .into_iter()
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+            Vec::new(),
+        );
+        let place = site
+            .platform()
+            .map(|platform| format!(" on {}", platform.target))
+            .unwrap_or_default();
         for index in std::mem::take(group) {
-            let (all, label) = (self.sweep.points.len(), view::sweep::label(&self.sweep.points[index], &axes));
-            self.context.progress.say(&format!("Point {} of {all}{place}: {label}", index + 1));
-            match self.plans_for(site)[&index].clone().and_then(|plan| self.build(plan, site)) {
+            let (all, label) = (
+                self.sweep.points.len(),
+                view::sweep::label(&self.sweep.points[index], &axes),
+            );
+            self.context
+                .progress
+                .say(&format!("Point {} of {all}{place}: {label}", index + 1));
+            match self.plans_for(site)[&index]
+                .clone()
+                .and_then(|plan| self.build(plan, site))
+            {
                 Ok(plan) => {
                     group.push(index);
                     plans.push(plan);
@@ -128,18 +197,28 @@ impl Tasks for Driver<'_> {
     }
 
     fn started(&mut self, group: &Vec<usize>, job: &str) -> Result<()> {
-        group.iter().for_each(|index| self.sweep.points[*index].job = Some(job.into()));
+        group
+            .iter()
+            .for_each(|index| self.sweep.points[*index].job = Some(job.into()));
         self.context.store.save_sweep(&self.sweep)
     }
 
-    fn ended(&mut self, group: Vec<usize>, outcome: Result<Vec<Outcome>>) -> Result<Vec<Vec<usize>>> {
+    fn ended(
+        &mut self,
+        group: Vec<usize>,
+        outcome: Result<Vec<Outcome>>,
+    ) -> Result<Vec<Vec<usize>>> {
         let mut again = Vec::new();
         match &outcome {
             Ok(outcomes) => {
                 for (index, Outcome { stored, .. }) in group.iter().zip(outcomes) {
                     let point = &mut self.sweep.points[*index];
                     (point.run, point.job, point.error) = (Some(stored.run.id.clone()), None, None);
-                    stored.run.diagnoses.iter().for_each(|one| output::problem(&one.cause, Some(&one.cure)));
+                    stored
+                        .run
+                        .diagnoses
+                        .iter()
+                        .for_each(|one| output::problem(&one.cause, Some(&one.cure)));
                 }
             }
             // One of them cannot start. Alone, each shows which.
@@ -149,8 +228,14 @@ impl Tasks for Driver<'_> {
             Err(error) => group.iter().for_each(|index| self.fail(*index, error)),
         }
         self.context.store.save_sweep(&self.sweep)?;
-        if outcome.iter().flatten().any(|outcome| outcome.stored.run.clocks.restored == Some(false)) {
-            return Err(Error::board("the sweep stopped, because the clocks could not be restored"));
+        if outcome
+            .iter()
+            .flatten()
+            .any(|outcome| outcome.stored.run.clocks.restored == Some(false))
+        {
+            return Err(Error::board(
+                "the sweep stopped, because the clocks could not be restored",
+            ));
         }
         Ok(again)
     }

@@ -38,38 +38,62 @@ impl<'a> Test<'a> {
             // All but the first message of a list come out empty.
             ([_, ""], Token::Text("")) => {}
             ([list @ ("errors" | "expected_errors"), _], Token::Text(text)) => {
-                self.status = self.status.max(super::status_of_error(text, *list != "errors"));
-                append(&mut self.message, text.strip_prefix("ERROR: ").unwrap_or(text).trim_end_matches([';', ' ']));
+                self.status = self
+                    .status
+                    .max(super::status_of_error(text, *list != "errors"));
+                append(
+                    &mut self.message,
+                    text.strip_prefix("ERROR: ")
+                        .unwrap_or(text)
+                        .trim_end_matches([';', ' ']),
+                );
             }
             (["infos", _], Token::Text(text)) if super::is_missing_asset(text) => {
                 self.status = self.status.max(TestStatus::Skipped)
             }
-            (["measurements", _, "raw", ..], _) if size_of_val(&self.samples[..]) >= limits::MEASUREMENTS_BYTES => {
+            (["measurements", _, "raw", ..], _)
+                if size_of_val(&self.samples[..]) >= limits::MEASUREMENTS_BYTES =>
+            {
                 out.refuse_measurements()
             }
             (["measurements", _, "raw", _], Token::Number(sample)) => self.samples.push(sample),
-            (["measurements", _, "raw", _, _], Token::Text(reading)) if self.readings.len() < 100 => {
+            (["measurements", _, "raw", _, _], Token::Text(reading))
+                if self.readings.len() < 100 =>
+            {
                 self.readings.push(reading)
             }
             (["measurements", _, "raw", _], Token::End) => {
                 let readings = std::mem::take(&mut self.readings);
-                let reading =
-                    |label: &str| readings.chunks_exact(2).find(|pair| pair[0] == label)?[1].parse::<u64>().ok();
-                let duration = reading("end").zip(reading("start")).and_then(|(end, start)| end.checked_sub(start));
-                self.samples.extend(duration.map(|nanoseconds| nanoseconds as f64));
+                let reading = |label: &str| {
+                    readings.chunks_exact(2).find(|pair| pair[0] == label)?[1]
+                        .parse::<u64>()
+                        .ok()
+                };
+                let duration = reading("end")
+                    .zip(reading("start"))
+                    .and_then(|(end, start)| end.checked_sub(start));
+                self.samples
+                    .extend(duration.map(|nanoseconds| nanoseconds as f64));
                 self.in_nanoseconds = true;
             }
             (["measurements", _, "unit"], Token::Text(unit)) => self.unit = unit,
             (["measurements", metric], Token::End) => {
-                let (mut samples, mut unit) = (std::mem::take(&mut self.samples), std::mem::take(&mut self.unit));
+                let (mut samples, mut unit) = (
+                    std::mem::take(&mut self.samples),
+                    std::mem::take(&mut self.unit),
+                );
                 if std::mem::take(&mut self.in_nanoseconds) {
                     match measurement::seconds_in(unit) {
-                        Some(seconds) => samples.iter_mut().for_each(|sample| *sample /= (seconds * 1e9).round()),
+                        Some(seconds) => samples
+                            .iter_mut()
+                            .for_each(|sample| *sample /= (seconds * 1e9).round()),
                         None => unit = "ns",
                     }
                 }
                 if samples.iter().any(|sample| !sample.is_finite()) {
-                    out.warn(&format!("samples of {metric} that are no finite number were left out"));
+                    out.warn(&format!(
+                        "samples of {metric} that are no finite number were left out"
+                    ));
                 }
                 if !out.drops_timings && out.has_room_for_measurement() {
                     out.measure(measurement::named(Some(name), metric, unit).with_samples(samples));
@@ -77,7 +101,12 @@ impl<'a> Test<'a> {
             }
             ([], Token::End) => {
                 let test = std::mem::take(self);
-                out.verdict(Verdict { test: name, id: None, status: test.status, message: &test.message });
+                out.verdict(Verdict {
+                    test: name,
+                    id: None,
+                    status: test.status,
+                    message: &test.message,
+                });
             }
             _ => {}
         }
@@ -103,7 +132,12 @@ impl Parser for Json {
         let is_closed = walk(&self.text, |path, token| match (path, token) {
             ([key], Token::Text(value)) => super::header(key, value.trim(), out),
             (["list_tests", id, "name"], Token::Text(test)) => {
-                out.verdict(Verdict { test, id: id.parse().ok(), status: TestStatus::Listed, message: "" });
+                out.verdict(Verdict {
+                    test,
+                    id: id.parse().ok(),
+                    status: TestStatus::Listed,
+                    message: "",
+                });
             }
             (["tests", name, inside @ ..], token) => test.take(name, inside, token, out),
             _ => {}
@@ -131,7 +165,11 @@ mod tests {
 
     fn file_of(tests: &[(String, Vec<u16>)]) -> String {
         let one = |(name, samples): &(String, Vec<u16>)| {
-            let raw = samples.iter().map(|sample| format!("{sample}.0000")).collect::<Vec<_>>().join(",");
+            let raw = samples
+                .iter()
+                .map(|sample| format!("{sample}.0000"))
+                .collect::<Vec<_>>()
+                .join(",");
             format!(
                 r#""{name}" : {{"errors" : [], "expected_errors" : [], "infos" : [],"measurements" : {{"Wall clock/Wall clock time" : {{"raw" : [{raw}],"unit" : "us"}}}}}}"#
             )
@@ -163,6 +201,12 @@ mod tests {
         let file = r#"{"tests" : {"t" : {"errors" : ["ERROR: bad "x" value; ",""], "expected_errors" : [],"measurements" : {"OpenCLTimer/k #0" : {"avg" : 1,"raw" : [["queued","1","submit","2","start","1000000","end","3500000"]],"unit" : "ms"}}}}}"#;
         let findings = read(Format::ArmclJson, file);
         assert_eq!(findings.measurements[0].samples, [2.5]);
-        assert_eq!((findings.counts.failed, findings.failures[0].message.as_str()), (1, r#"bad "x" value"#));
+        assert_eq!(
+            (
+                findings.counts.failed,
+                findings.failures[0].message.as_str()
+            ),
+            (1, r#"bad "x" value"#)
+        );
     }
 }

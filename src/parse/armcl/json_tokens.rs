@@ -15,7 +15,9 @@ pub enum Token<'a> {
 /// Calls `visit` with each value and the keys that lead to it; an array's items have the key `""`.
 /// Returns whether the outermost object was closed.
 pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> bool {
-    let Some(start) = pattern!(r#"\{\s*,?\s*""#).find(text) else { return false };
+    let Some(start) = pattern!(r#"\{\s*,?\s*""#).find(text) else {
+        return false;
+    };
     let (mut rest, mut path) = (&text[start.start()..], Vec::new());
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
@@ -23,7 +25,11 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
             '{' | '[' if path.len() == limits::ARMCL_JSON_DEPTH => return false,
             '{' | '[' => {
                 path.push("");
-                if first == '{' && path.len() == 3 && path[0] == "tests" { skip_prints(after) } else { after }
+                if first == '{' && path.len() == 3 && path[0] == "tests" {
+                    skip_prints(after)
+                } else {
+                    after
+                }
             }
             '}' | ']' => {
                 path.pop();
@@ -34,16 +40,25 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
                 after
             }
             '"' => {
-                let Some((string, after)) = split_string(after) else { return false };
+                let Some((string, after)) = split_string(after) else {
+                    return false;
+                };
                 match path.last_mut() {
-                    Some(key) if after.trim_start().starts_with(':') => *key = text::head(string, limits::TEXT_BYTES),
+                    Some(key) if after.trim_start().starts_with(':') => {
+                        *key = text::head(string, limits::TEXT_BYTES)
+                    }
                     _ => visit(&path, Token::Text(string)),
                 }
                 after
             }
             '-' | '0'..='9' | 'n' | 'N' | 'i' | 'I' if path.len() > 1 => {
-                let Some(end) = rest.find([',', ']', '}', ' ', '\n']) else { return false };
-                visit(&path, Token::Number(rest[..end].parse().unwrap_or(f64::NAN)));
+                let Some(end) = rest.find([',', ']', '}', ' ', '\n']) else {
+                    return false;
+                };
+                visit(
+                    &path,
+                    Token::Number(rest[..end].parse().unwrap_or(f64::NAN)),
+                );
                 &rest[end..]
             }
             _ => after,
@@ -59,6 +74,8 @@ fn skip_prints(text: &str) -> &str {
 
 /// A quote ends a string only where the structure can go on from it.
 fn split_string(text: &str) -> Option<(&str, &str)> {
-    let end = pattern!(r#""\s*(?::\s*(?:["{\[0-9-]|null|true|false)|,\s*,?\s*"|\]\s*[,\]}]|\})"#).find(text)?.start();
+    let end = pattern!(r#""\s*(?::\s*(?:["{\[0-9-]|null|true|false)|,\s*,?\s*"|\]\s*[,\]}]|\})"#)
+        .find(text)?
+        .start();
     Some((&text[..end], &text[end + 1..]))
 }

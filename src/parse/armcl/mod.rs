@@ -29,7 +29,10 @@ fn is_missing_asset(info: &str) -> bool {
 fn header(key: &str, value: &str, out: &mut Collector<'_>) {
     // Validation tests run the operator during setup, so their timers see only the comparison.
     if key == "CommandLine"
-        && value.split(" -").next().is_some_and(|program| program.contains("arm_compute_validation"))
+        && value
+            .split(" -")
+            .next()
+            .is_some_and(|program| program.contains("arm_compute_validation"))
     {
         out.drops_timings = true;
     }

@@ -50,11 +50,16 @@ impl Pretty {
     }
 
     fn start(&mut self, rest: &str, out: &mut Collector<'_>) -> bool {
-        let Some((id, name)) = rest.split_once("] '") else { return false };
+        let Some((id, name)) = rest.split_once("] '") else {
+            return false;
+        };
         self.close(out);
         let test = &mut self.test;
-        name.rsplit_once('\'').map_or(name, |(name, _)| name).clone_into(&mut test.name);
-        (test.is_open, test.id, test.status, test.has_ended) = (true, id.parse().ok(), TestStatus::Passed, false);
+        name.rsplit_once('\'')
+            .map_or(name, |(name, _)| name)
+            .clone_into(&mut test.name);
+        (test.is_open, test.id, test.status, test.has_ended) =
+            (true, id.parse().ok(), TestStatus::Passed, false);
         (self.has_started, out.findings.complete) = (true, false);
         true
     }
@@ -62,7 +67,12 @@ impl Pretty {
     fn close(&mut self, out: &mut Collector<'_>) {
         let test = &mut self.test;
         if std::mem::take(&mut test.is_open) {
-            out.verdict(Verdict { test: &test.name, id: test.id, status: test.status, message: &test.message });
+            out.verdict(Verdict {
+                test: &test.name,
+                id: test.id,
+                status: test.status,
+                message: &test.message,
+            });
         }
         test.message.clear();
     }
@@ -78,7 +88,10 @@ impl Pretty {
 
     fn error(&mut self, text: &str, expected: bool) {
         self.test.status = self.test.status.max(super::status_of_error(text, expected));
-        append(&mut self.test.message, text.strip_prefix("ERROR: ").unwrap_or(text));
+        append(
+            &mut self.test.message,
+            text.strip_prefix("ERROR: ").unwrap_or(text),
+        );
         self.in_error = true;
     }
 
@@ -86,9 +99,23 @@ impl Pretty {
         let shape = pattern!(
             r"^Executed (\d+) test\(s\) \((\d+) passed, (\d+) expected failures, (\d+) failed, (\d+) crashed, (\d+) disabled\)"
         );
-        let numbers =
-            shape.captures(line).map(|found| found.extract::<6>().1.map(|number| number.parse::<u32>().map(u64::from)));
-        let Some([Ok(total), Ok(passed), Ok(expected), Ok(failed), Ok(crashed), Ok(disabled)]) = numbers else {
+        let numbers = shape.captures(line).map(|found| {
+            found
+                .extract::<6>()
+                .1
+                .map(|number| number.parse::<u32>().map(u64::from))
+        });
+        let Some(
+            [
+                Ok(total),
+                Ok(passed),
+                Ok(expected),
+                Ok(failed),
+                Ok(crashed),
+                Ok(disabled),
+            ],
+        ) = numbers
+        else {
             return false;
         };
         self.close(out);
@@ -132,8 +159,11 @@ impl Pretty {
         let known = pattern!(
             r"^(Version|CommandLine|Seed|Iterations|Threads|Dataset mode|CL_DEVICE_VERSION|cpu_has_\w+|CPU\d+) =(.*)$"
         );
-        let Some((_, [key, value])) =
-            line.contains(" =").then(|| known.captures(line)).flatten().map(|found| found.extract())
+        let Some((_, [key, value])) = line
+            .contains(" =")
+            .then(|| known.captures(line))
+            .flatten()
+            .map(|found| found.extract())
         else {
             return false;
         };
@@ -151,22 +181,39 @@ impl Pretty {
             r"^(Threads|Target|Data type|Data layout|Tuner enabled\?|Cache enabled\?|Tuner mode|Tuner file|MLGO file|Fast math enabled\?|Data path|Image file|Labels file) :(.*)$"
         );
         let is_plain = !self.has_header && !self.has_started;
-        if let Some((_, [key, value])) =
-            line.contains(" :").then(|| parameter.captures(line)).flatten().map(|found| found.extract())
+        if let Some((_, [key, value])) = line
+            .contains(" :")
+            .then(|| parameter.captures(line))
+            .flatten()
+            .map(|found| found.extract())
         {
             out.fact(key, value.trim());
             self.example.is_running |= is_plain;
             out.findings.complete = false;
         } else if is_plain && matches!(line, "Test passed" | "Test FAILED") {
-            self.end_example(if line == "Test passed" { TestStatus::Passed } else { TestStatus::Failed }, out);
+            self.end_example(
+                if line == "Test passed" {
+                    TestStatus::Passed
+                } else {
+                    TestStatus::Failed
+                },
+                out,
+            );
         } else if is_plain
-            && let Some(name) = line.rsplit('/').next().filter(|name| name.starts_with("graph_") && !name.contains(' '))
+            && let Some(name) = line
+                .rsplit('/')
+                .next()
+                .filter(|name| name.starts_with("graph_") && !name.contains(' '))
         {
             self.example.name = Some(text::head(name, 200).into());
         } else if line.starts_with("usage: ") && self.test.is_open {
             // The framework still calls this a pass, with a time near zero.
             let cause = "the example printed its usage and did not run";
-            out.fault(Diagnosis::new("example-declined", cause, "take --help out of its arguments"));
+            out.fault(Diagnosis::new(
+                "example-declined",
+                cause,
+                "take --help out of its arguments",
+            ));
         } else {
             self.error_line(line);
             return false;
@@ -176,8 +223,17 @@ impl Pretty {
 
     fn end_example(&mut self, status: TestStatus, out: &mut Collector<'_>) {
         let example = std::mem::take(&mut self.example);
-        let message = if status == TestStatus::Passed { "" } else { &example.message };
-        out.verdict(Verdict { test: example.name.as_deref().unwrap_or("example"), id: None, status, message });
+        let message = if status == TestStatus::Passed {
+            ""
+        } else {
+            &example.message
+        };
+        out.verdict(Verdict {
+            test: example.name.as_deref().unwrap_or("example"),
+            id: None,
+            status,
+            message,
+        });
         out.findings.complete = status != TestStatus::Crashed;
         self.settled = out.findings.counts;
     }
@@ -219,7 +275,12 @@ impl Parser for Pretty {
         if let Some((name, statistics)) = measurement::split(line) {
             self.test.has_ended = true;
             if !out.drops_timings && out.has_room_for_measurement() {
-                measurement::from_statistics(self.test.is_open.then_some(&self.test.name), name, statistics, out);
+                measurement::from_statistics(
+                    self.test.is_open.then_some(&self.test.name),
+                    name,
+                    statistics,
+                    out,
+                );
             }
             return true;
         }
@@ -232,7 +293,12 @@ impl Parser for Pretty {
             return true;
         }
         if let Some((id, state, test)) = listed(line) {
-            out.verdict(Verdict { test, id: Some(id), status: TestStatus::Listed, message: state });
+            out.verdict(Verdict {
+                test,
+                id: Some(id),
+                status: TestStatus::Listed,
+                message: state,
+            });
             return true;
         }
         self.header(line, out) || self.example_line(line, out)
@@ -242,7 +308,10 @@ impl Parser for Pretty {
         let aborts = line.starts_with("terminate called ") || line.starts_with("terminating with ");
         self.example.has_aborted |= aborts;
         if aborts || line.starts_with("ERROR ") || line.trim_start().starts_with("what():") {
-            append(&mut self.example.message, line.trim().trim_start_matches("ERROR "));
+            append(
+                &mut self.example.message,
+                line.trim().trim_start_matches("ERROR "),
+            );
         }
     }
 
@@ -251,20 +320,42 @@ impl Parser for Pretty {
         if self.example.is_running && self.example.has_aborted {
             self.end_example(TestStatus::Crashed, out);
         } else if self.example.is_running {
-            out.findings.open_test = Some((self.example.name.clone().unwrap_or_else(|| "example".into()), None));
+            out.findings.open_test = Some((
+                self.example
+                    .name
+                    .clone()
+                    .unwrap_or_else(|| "example".into()),
+                None,
+            ));
         }
         let findings = &mut out.findings;
         // Through two pipes, an example's verdict can arrive before its error text.
-        if let Some(failure) = findings.failures.last_mut().filter(|failure| failure.message.is_empty()) {
+        if let Some(failure) = findings
+            .failures
+            .last_mut()
+            .filter(|failure| failure.message.is_empty())
+        {
             failure.message.clone_from(&self.example.message);
         }
         // A listing has no end marker.
         let is_listing = findings.counts.listed > 0
-            || findings.facts.get("CommandLine").is_some_and(|line| line.contains(" --list-tests"));
-        findings.complete = (findings.complete || (is_listing && !self.has_started)) && !self.lost_a_run;
+            || findings
+                .facts
+                .get("CommandLine")
+                .is_some_and(|line| line.contains(" --list-tests"));
+        findings.complete =
+            (findings.complete || (is_listing && !self.has_started)) && !self.lost_a_run;
         measurement::label_wall_clocks(&mut findings.measurements);
-        let said_neon = findings.facts.get("Target").is_some_and(|target| target.eq_ignore_ascii_case("neon"));
-        if said_neon && findings.measurements.iter().any(|one| one.name.starts_with("OpenCLTimer/")) {
+        let said_neon = findings
+            .facts
+            .get("Target")
+            .is_some_and(|target| target.eq_ignore_ascii_case("neon"));
+        if said_neon
+            && findings
+                .measurements
+                .iter()
+                .any(|one| one.name.starts_with("OpenCLTimer/"))
+        {
             out.warn(
                 "the log says `Target : Neon`, yet OpenCL kernels were timed: the graph did not run where it says",
             );

@@ -43,7 +43,12 @@ impl Adapter {
         }
     }
 
-    pub fn adapt(self, launch: &mut Launch, setting: &Setting<'_>, events: Events<'_>) -> Result<()> {
+    pub fn adapt(
+        self,
+        launch: &mut Launch,
+        setting: &Setting<'_>,
+        events: Events<'_>,
+    ) -> Result<()> {
         match self {
             Self::Armcl => armcl::adapt(launch, setting, events),
         }

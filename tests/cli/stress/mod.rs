@@ -22,7 +22,10 @@ fn equipped(sandbox: Sandbox) -> Sandbox {
     sandbox.cluster(0..=1, &[400, 800]);
     sandbox.program("echo took 2 ms", LATENCY);
     sandbox.write("s.toml", SWEEP);
-    sandbox.write("saved.log", fs::read(fixture("suites/google-benchmark.json")).unwrap());
+    sandbox.write(
+        "saved.log",
+        fs::read(fixture("suites/google-benchmark.json")).unwrap(),
+    );
     sandbox.write("ck/old/.cm/meta.json", CK_META);
     sandbox.write("ck/old/data", "1");
     sandbox.with_links()
@@ -34,18 +37,38 @@ fn board() -> Sandbox {
 
 /// Everything below `folder`, in order.
 fn tree(folder: &Path) -> Vec<String> {
-    let entries = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().flatten();
-    entries.map(|entry| entry.path().strip_prefix(folder).unwrap().to_string_lossy().into()).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .map(|entry| {
+            entry
+                .path()
+                .strip_prefix(folder)
+                .unwrap()
+                .to_string_lossy()
+                .into()
+        })
+        .collect()
 }
 
 fn parts(folder: &Path) -> Vec<String> {
-    tree(folder).into_iter().filter(|path| path.contains(".part") || path.contains(".tmp")).collect()
+    tree(folder)
+        .into_iter()
+        .filter(|path| path.contains(".part") || path.contains(".tmp"))
+        .collect()
 }
 
 /// The results in `folder`, each of which must be whole.
 fn stored(folder: &Path) -> Vec<Value> {
-    let files = tree(folder).into_iter().filter(|path| path.ends_with("/result.json"));
-    files.map(|path| serde_json::from_slice(&fs::read(folder.join(path)).unwrap()).unwrap()).collect()
+    let files = tree(folder)
+        .into_iter()
+        .filter(|path| path.ends_with("/result.json"));
+    files
+        .map(|path| serde_json::from_slice(&fs::read(folder.join(path)).unwrap()).unwrap())
+        .collect()
 }
 
 impl Sandbox {
@@ -53,9 +76,12 @@ impl Sandbox {
     fn settle(&self) {
         let mark = format!("ARMBENCH_SYSFS={}\0", self.path("sys").display());
         let is_ours = |process: fs::DirEntry| {
-            fs::read(process.path().join("environ")).is_ok_and(|all| String::from_utf8_lossy(&all).contains(&mark))
+            fs::read(process.path().join("environ"))
+                .is_ok_and(|all| String::from_utf8_lossy(&all).contains(&mark))
         };
-        wait_for("the last process to end", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
+        wait_for("the last process to end", || {
+            !fs::read_dir("/proc").unwrap().flatten().any(is_ours)
+        });
     }
 
     /// Commits the folder `acl`.

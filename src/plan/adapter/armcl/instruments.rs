@@ -26,24 +26,87 @@ const FINE_TIMES: &[&str] = &["", "_US", "_MS", "_S"];
 const COUNTS: &[&str] = &["", "_K", "_M"];
 
 const FAMILIES: [Family; 9] = [
-    Family { name: "WALL_CLOCK_TIMER", scales: TIMES, prints: "Wall clock/", option: None },
-    Family { name: "WALL_CLOCK_TIMESTAMPS", scales: TIMES, prints: "Wall clock timestamps/", option: None },
-    Family { name: "SCHEDULER_TIMER", scales: TIMES, prints: "SchedulerTimer/", option: None },
-    Family { name: "SCHEDULER_TIMESTAMPS", scales: TIMES, prints: "SchedulerTimestamps/", option: None },
-    Family { name: "OPENCL_TIMER", scales: FINE_TIMES, prints: "OpenCLTimer/", option: Some("opencl") },
-    Family { name: "OPENCL_TIMESTAMPS", scales: FINE_TIMES, prints: "OpenCLTimestamps/", option: Some("opencl") },
-    Family { name: "OPENCL_MEMORY_USAGE", scales: COUNTS, prints: "OpenCLMemoryUsage/", option: Some("opencl") },
-    Family { name: "PMU", scales: COUNTS, prints: "PMU Counter/", option: Some("pmu") },
-    Family { name: "MALI", scales: COUNTS, prints: "Mali Counter/", option: Some("mali") },
+    Family {
+        name: "WALL_CLOCK_TIMER",
+        scales: TIMES,
+        prints: "Wall clock/",
+        option: None,
+    },
+    Family {
+        name: "WALL_CLOCK_TIMESTAMPS",
+        scales: TIMES,
+        prints: "Wall clock timestamps/",
+        option: None,
+    },
+    Family {
+        name: "SCHEDULER_TIMER",
+        scales: TIMES,
+        prints: "SchedulerTimer/",
+        option: None,
+    },
+    Family {
+        name: "SCHEDULER_TIMESTAMPS",
+        scales: TIMES,
+        prints: "SchedulerTimestamps/",
+        option: None,
+    },
+    Family {
+        name: "OPENCL_TIMER",
+        scales: FINE_TIMES,
+        prints: "OpenCLTimer/",
+        option: Some("opencl"),
+    },
+    Family {
+        name: "OPENCL_TIMESTAMPS",
+        scales: FINE_TIMES,
+        prints: "OpenCLTimestamps/",
+        option: Some("opencl"),
+    },
+    Family {
+        name: "OPENCL_MEMORY_USAGE",
+        scales: COUNTS,
+        prints: "OpenCLMemoryUsage/",
+        option: Some("opencl"),
+    },
+    Family {
+        name: "PMU",
+        scales: COUNTS,
+        prints: "PMU Counter/",
+        option: Some("pmu"),
+    },
+    Family {
+        name: "MALI",
+        scales: COUNTS,
+        prints: "Mali Counter/",
+        option: Some("mali"),
+    },
 ];
 
-pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, checks: &mut Checks, events: Events<'_>) -> Result<()> {
-    let Some(list) = value_of(launch, FLAG, setting) else { return Ok(()) };
+pub fn adapt(
+    launch: &mut Launch,
+    setting: &Setting<'_>,
+    checks: &mut Checks,
+    events: Events<'_>,
+) -> Result<()> {
+    let Some(list) = value_of(launch, FLAG, setting) else {
+        return Ok(());
+    };
     let is_neon = checks.backend == Some(Backend::Neon);
     let is_default = !setting.given.values().any(|value| *value == list);
     let mut chosen: Vec<(String, &Family)> = Vec::new();
-    for name in list.split(',').map(|name| name.trim().to_uppercase()).filter(|name| !name.is_empty()) {
-        let name = name.replace(KERNEL_TIMER, if is_neon { "SCHEDULER_TIMER" } else { "OPENCL_TIMER" });
+    for name in list
+        .split(',')
+        .map(|name| name.trim().to_uppercase())
+        .filter(|name| !name.is_empty())
+    {
+        let name = name.replace(
+            KERNEL_TIMER,
+            if is_neon {
+                "SCHEDULER_TIMER"
+            } else {
+                "OPENCL_TIMER"
+            },
+        );
         let family = family_of(&name)?;
         if is_neon && family.option == Some("opencl") {
             if is_default {
@@ -59,8 +122,10 @@ pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, checks: &mut Checks, ev
         match chosen.iter().find(|(_, other)| other.name == family.name) {
             Some((other, _)) if *other == name => {}
             Some((other, _)) => {
-                return Err(Error::usage(format!("ArmCL would average {other} and {name} across their units"))
-                    .help("keep one of them"));
+                return Err(Error::usage(format!(
+                    "ArmCL would average {other} and {name} across their units"
+                ))
+                .help("keep one of them"));
             }
             None => chosen.push((name, family)),
         }
@@ -71,15 +136,19 @@ pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, checks: &mut Checks, ev
     }
     launch.args.retain(|arg| arg.0 != format!("{FLAG}="));
     if launch.expect == Expect::Metrics {
-        checks.instruments = chosen.iter().map(|(name, family)| (name.clone(), family.prints.into())).collect();
+        checks.instruments = chosen
+            .iter()
+            .map(|(name, family)| (name.clone(), family.prints.into()))
+            .collect();
     }
     Ok(())
 }
 
 fn family_of(name: &str) -> Result<&'static Family> {
-    let found = FAMILIES
-        .iter()
-        .find(|family| name.strip_prefix(family.name).is_some_and(|scale| family.scales.contains(&scale)));
+    let found = FAMILIES.iter().find(|family| {
+        name.strip_prefix(family.name)
+            .is_some_and(|scale| family.scales.contains(&scale))
+    });
     found.ok_or_else(|| {
         if name == "ALL" {
             let error = Error::usage(
@@ -97,7 +166,9 @@ fn family_of(name: &str) -> Result<&'static Family> {
 }
 
 fn check_is_built(name: &str, family: &Family, setting: &Setting<'_>) -> Result<()> {
-    let Some(option) = family.option.filter(|_| !setting.options.is_empty()) else { return Ok(()) };
+    let Some(option) = family.option.filter(|_| !setting.options.is_empty()) else {
+        return Ok(());
+    };
     // OpenCL is on unless turned off; the counters are off unless turned on.
     let is_on = if option == "opencl" {
         !is_off(setting.options, option)
@@ -111,5 +182,7 @@ fn check_is_built(name: &str, family: &Family, setting: &Setting<'_>) -> Result<
         "{name} would give nothing: instance `{}` is not built with {option}=1",
         setting.tree.instance.name
     ));
-    Err(error.help(format!("add an instance with `--set {option}=1`, or leave {name} out of INSTRUMENTS")))
+    Err(error.help(format!(
+        "add an instance with `--set {option}=1`, or leave {name} out of INSTRUMENTS"
+    )))
 }
