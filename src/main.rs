@@ -1,46 +1,27 @@
-//! Data flows one way: `manifest` and flags → `plan` → `execute` → `record` → `cli`.
+//! armbench builds, runs and benchmarks compute libraries on Arm boards.
+//!
+//! Data flows one way: `project` → `plan` → `experiment` → `execute` → `record` → `analysis` →
+//! `present`. `docs/architecture.md` is the map.
 #![cfg_attr(fuzzing, no_main, allow(unused))]
 
-mod agent;
+mod analysis;
 mod board;
 mod build;
-mod bundle;
 mod cli;
-mod compare;
-mod elf;
-mod error;
 mod event;
 mod execute;
-mod export;
-mod files;
+mod experiment;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
-mod home;
-mod import;
-mod instance;
-mod limits;
-mod manifest;
 mod opencl;
 mod parse;
 mod plan;
-mod platform;
-mod probe;
+mod present;
 mod process;
-mod profile;
+mod project;
 mod record;
-mod registry;
 mod remote;
-mod report;
-#[cfg(test)]
-mod seeded;
-mod stats;
-mod sweep;
-mod text;
-mod units;
-mod values;
-mod view;
-mod workbench;
-mod workspace;
+mod support;
 
 fn main() -> std::process::ExitCode {
     cli::main()

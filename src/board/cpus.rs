@@ -2,9 +2,9 @@
 
 use super::sysfs::{self, Sysfs};
 use super::{Board, Domain};
-use crate::error::{Error, Result};
 use crate::record::ClockKind;
-use crate::text;
+use crate::support::error::{Error, Result};
+use crate::support::text;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -166,7 +166,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(crate::support::seeded::config())]
         #[test]
         fn a_list_reads_back(cpus in prop::collection::btree_set(0..40usize, 0..30)) {
             let cpus: Vec<usize> = cpus.into_iter().collect();

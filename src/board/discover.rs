@@ -5,7 +5,7 @@ use super::domain::{Domain, Setting};
 use super::profile::{DomainRule, Profile, SettingRule, numbers_in};
 use super::sysfs::{self, Sysfs};
 use crate::record::ClockKind;
-use crate::units::frequency::Unit;
+use crate::support::units::frequency::Unit;
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -3,9 +3,9 @@
 use super::profile::{DomainRule, numbers_in};
 use super::sysfs;
 use crate::record::ClockKind;
-use crate::text::pattern;
-use crate::units::frequency::{self, Unit};
-use crate::values::Pattern;
+use crate::support::text::pattern;
+use crate::support::units::frequency::{self, Unit};
+use crate::support::values::Pattern;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]

@@ -22,10 +22,10 @@ pub use sensors::Sensors;
 pub use session::Session;
 pub use sysfs::Sysfs;
 
-use crate::error::{Exit, Result};
 use crate::event::Events;
-use crate::home::Home;
 use crate::process::lock::{self, Access, Lock};
+use crate::project::home::Home;
+use crate::support::error::{Exit, Result};
 use profile::Profile;
 use std::path::{Path, PathBuf};
 

@@ -1,12 +1,12 @@
 //! `meta/boards/NAME.toml`: where a vendor keeps its clock files, and how they behave.
 
 use super::sysfs;
-use crate::bundle;
-use crate::error::Result;
+use crate::project::bundle;
 use crate::record::ClockKind;
-use crate::text::pattern;
-use crate::units::frequency::Unit;
-use crate::values::{Pattern, TomlFile};
+use crate::support::error::Result;
+use crate::support::text::pattern;
+use crate::support::units::frequency::Unit;
+use crate::support::values::{Pattern, TomlFile};
 use serde::Deserialize;
 use std::fs;
 use std::os::unix::fs::MetadataExt;

@@ -1,10 +1,10 @@
 //! What the user asked of the clocks, and which step that is for each domain.
 
 use super::{CpuChoice, Domain, Sysfs};
-use crate::error::{Error, Result};
 use crate::record::ClockKind;
-use crate::text;
-use crate::units::frequency;
+use crate::support::error::{Error, Result};
+use crate::support::text;
+use crate::support::units::frequency;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 

@@ -2,9 +2,9 @@
 
 use super::guardian::{Guardian, Journal, Outcome, Reply, Request, Rights, Target};
 use super::{Board, ClockRequest, Domain};
-use crate::error::{Error, Result};
 use crate::event::{Event, Events};
 use crate::record::{ClockKind, ClockState, Clocks, DomainRecord};
+use crate::support::error::{Error, Result};
 use indexmap::IndexMap;
 
 const NO_RIGHTS_HELP: &str = "run it on a terminal to give sudo a password, or see `armbench doctor` to grant the right for good";

@@ -1,7 +1,7 @@
 //! Reading and writing the kernel's files, or those of a folder that stands in for them.
 
-use crate::error::{At, Result};
-use crate::home::path_variable;
+use crate::project::home::path_variable;
+use crate::support::error::{At, Result};
 use rustix::fs::{Mode, OFlags};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

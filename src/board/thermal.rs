@@ -3,7 +3,7 @@
 use super::sysfs::{self, Sysfs};
 use super::{Board, Domain};
 use crate::record::ClockKind;
-use crate::text::pattern;
+use crate::support::text::pattern;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]

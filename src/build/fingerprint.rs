@@ -1,8 +1,8 @@
 //! A hash of a source tree's file names and metadata: quick, because no file is opened.
 
 use super::Build;
-use crate::files;
-use crate::manifest::Roots;
+use crate::project::manifest::Roots;
+use crate::support::files;
 use sha2::{Digest, Sha256};
 use std::path::Path;
 use walkdir::WalkDir;

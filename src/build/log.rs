@@ -1,7 +1,7 @@
 //! Reads a build's output as it comes: steps, the compiler, and the first real error.
 
 use super::Build;
-use crate::text::{self, pattern};
+use crate::support::text::{self, pattern};
 use std::collections::VecDeque;
 
 const LINES_SHOWN: usize = 5;

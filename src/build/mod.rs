@@ -11,12 +11,12 @@ pub use fingerprint::{is_never_source, non_sources};
 pub use jobs::{free_memory, jobs_for, jobs_for_this_machine};
 pub use spec::Build;
 
-use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
-use crate::instance::git;
-use crate::manifest::Roots;
 use crate::process::lock::{self, Access, Lock};
+use crate::project::instance::git;
+use crate::project::manifest::Roots;
 use crate::record::Provenance;
+use crate::support::error::{At, Error, Exit, Result};
 use serde::{Deserialize, Serialize};
 use stamp::Stamp;
 use std::fs;
@@ -102,7 +102,7 @@ pub fn ensure(
         dirty,
         options: build.options.clone(),
         compiler: None,
-        fingerprint: Some(crate::files::short_hash(format!(
+        fingerprint: Some(crate::support::files::short_hash(format!(
             "{source}{}",
             build.identity
         ))),

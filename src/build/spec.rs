@@ -1,7 +1,7 @@
 //! A build, as a plan spells it out.
 
-use crate::manifest::Rooted;
-use crate::values::{Pattern, Span, Variables};
+use crate::project::manifest::Rooted;
+use crate::support::values::{Pattern, Span, Variables};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 

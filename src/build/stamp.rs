@@ -1,9 +1,9 @@
 //! What a build folder holds. A stamp exists only while the folder's last build is whole.
 
 use super::{Build, fingerprint};
-use crate::error::{At, Result};
-use crate::files;
 use crate::record::Provenance;
+use crate::support::error::{At, Result};
+use crate::support::files;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;

@@ -2,13 +2,13 @@
 
 use super::Build;
 use super::log::Digest;
-use crate::error::{At, Error, Exit, Result};
 use crate::event::{Event, Events};
-use crate::manifest::{Rooted, Roots};
 use crate::parse::{Line, Lines};
 use crate::process::{Child, Ending, Stop, Watchdog, signals};
-use crate::text;
-use crate::values::Variables;
+use crate::project::manifest::{Rooted, Roots};
+use crate::support::error::{At, Error, Exit, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,10 +1,11 @@
 //! `new` and `import`.
 
 use super::{Context, output};
-use crate::error::{At, Error, Exit, Result};
-use crate::files::Scratch;
-use crate::import::CkProgram;
-use crate::{bundle, text};
+use crate::project::bundle;
+use crate::project::import::CkProgram;
+use crate::support::error::{At, Error, Exit, Result};
+use crate::support::files::Scratch;
+use crate::support::text;
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};

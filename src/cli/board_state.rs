@@ -3,10 +3,10 @@
 use super::{Context, output};
 use crate::board::guardian::{Journal, journals};
 use crate::board::{Board, Domain, Sensors, thermal};
-use crate::error::{Exit, Result};
 use crate::record::ClockKind;
-use crate::text;
-use crate::units::frequency::megahertz;
+use crate::support::error::{Exit, Result};
+use crate::support::text;
+use crate::support::units::frequency::megahertz;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

@@ -1,10 +1,10 @@
 //! Settles which command and which instance, with a numbered menu for what is still open.
 
 use super::{Context, output};
-use crate::error::{Error, Result};
-use crate::instance::{Instance, Instances};
-use crate::manifest::Program;
-use crate::text;
+use crate::project::instance::{Instance, Instances};
+use crate::project::manifest::Program;
+use crate::support::error::{Error, Result};
+use crate::support::text;
 use std::io::{self, IsTerminal, Write};
 
 pub fn is_interactive() -> bool {

@@ -1,8 +1,8 @@
 //! Rewrites Collective Knowledge's spellings into armbench's, before the command line is parsed.
 
-use crate::error::{At, Error, Result};
-use crate::text;
-use crate::units::frequency::Unit;
+use crate::support::error::{At, Error, Result};
+use crate::support::text;
+use crate::support::units::frequency::Unit;
 use serde_json::Value;
 use std::ffi::OsString;
 
@@ -173,7 +173,7 @@ fn needs_value(key: &str) -> bool {
 }
 
 fn read_flags(file: &str) -> Result<Vec<(String, String)>> {
-    let text = crate::limits::JSON_FILE.read(file.as_ref())?;
+    let text = crate::support::limits::JSON_FILE.read(file.as_ref())?;
     let object: serde_json::Map<String, Value> =
         serde_json::from_str(&text).at("read flags from", file)?;
     let mut flags = Vec::new();
@@ -181,7 +181,7 @@ fn read_flags(file: &str) -> Result<Vec<(String, String)>> {
     while let Some((key, value)) = open.pop() {
         match value {
             // Each inner key repeats it.
-            _ if key.len() > crate::limits::FLAG_NAME_BYTES => {
+            _ if key.len() > crate::support::limits::FLAG_NAME_BYTES => {
                 return Err(Error::usage(format!(
                     "{file}: `{}...` is too long for a flag",
                     text::head(&key, 40)

@@ -1,8 +1,9 @@
 //! The files that CK's users expect in a program's folder.
 
-use crate::error::{At, Result};
+use crate::present::export;
 use crate::record::Stored;
-use crate::{export, files};
+use crate::support::error::{At, Result};
+use crate::support::files;
 use std::fs;
 use std::path::Path;
 
@@ -22,8 +23,9 @@ pub fn write(stored: &Stored, program_folder: &Path, with_dvdt: bool) -> Result<
     }
     if with_dvdt {
         // An earlier run's files would pass for this one's.
-        let is_old =
-            |name: &str| crate::text::pattern!(r"^tmp-dvdt-prof(-\d+)?\.json$").is_match(name);
+        let is_old = |name: &str| {
+            crate::support::text::pattern!(r"^tmp-dvdt-prof(-\d+)?\.json$").is_match(name)
+        };
         for entry in fs::read_dir(&folder).at("read", &folder)?.flatten() {
             if is_old(&entry.file_name().to_string_lossy()) {
                 fs::remove_file(entry.path()).at("remove", entry.path())?;

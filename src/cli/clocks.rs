@@ -5,11 +5,11 @@ use super::site::Site;
 use super::{Context, board_state, choose, output};
 use crate::board::guardian::{Guardian, Journal, Request, Rights, journals};
 use crate::board::{Board, Session};
-use crate::error::{Error, Exit, Result};
 use crate::process::lock::Access;
 use crate::process::signals;
-use crate::remote::{Address, Target};
-use crate::units::frequency;
+use crate::remote::host::{Address, Target};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::units::frequency;
 use serde_json::json;
 
 pub fn dispatch(
@@ -60,7 +60,7 @@ fn on_target(context: &Context, action: ClocksAction, target: Target) -> Result<
         .collect();
     let on_target = format!(
         "armbench clocks restore --target {}",
-        crate::text::quote(&target.name)
+        crate::support::text::quote(&target.name)
     );
     let (exit, stdout) = super::relay::run(context, &Site::open(context, Some(target))?, words)?;
     output::text(&if context.json {

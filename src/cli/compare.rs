@@ -2,10 +2,10 @@
 
 use super::args::Gate;
 use super::{Context, output, summary};
-use crate::compare::{Comparison, Kind, Verdict};
-use crate::error::{Exit, Result};
+use crate::analysis::compare::{Comparison, Kind, Verdict};
 use crate::execute::Outcome;
-use crate::view;
+use crate::present::view;
+use crate::support::error::{Exit, Result};
 use serde_json::json;
 
 const ROWS_SHOWN: usize = 15;

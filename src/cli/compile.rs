@@ -4,11 +4,11 @@ use super::args::CompileArgs;
 use super::site::Site;
 use super::{Context, choose, output, planning};
 use crate::build::Built;
-use crate::error::{Exit, Result};
-use crate::instance::{Instances, Kind};
 use crate::plan::BuildSettings;
-use crate::remote::Remote;
-use crate::text;
+use crate::project::instance::{Instances, Kind};
+use crate::remote::host::Remote;
+use crate::support::error::{Exit, Result};
+use crate::support::text;
 
 pub fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {
     let (selection, events) = (&args.selection, &mut context.progress.events());

@@ -5,16 +5,17 @@ use super::site::Site;
 use super::{Context, output};
 use crate::board::guardian::{Guardian, Rights, grant_instructions, journals};
 use crate::board::{Board, machine};
-use crate::error::{Error, Exit, Result};
-use crate::instance::{Instance, Instances, Kind, Tree};
-use crate::manifest::Library;
+use crate::opencl::driver;
 use crate::plan::OpenCl;
 use crate::process::Watchdog;
 use crate::process::lock::Access;
+use crate::project::instance::{Instance, Instances, Kind, Tree};
+use crate::project::manifest::Library;
 use crate::record::ClockKind;
-use crate::remote::Target;
-use crate::values::Variables;
-use crate::{opencl, text};
+use crate::remote::host::Target;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -369,13 +370,13 @@ fn driver_check(
         is_used: true,
         takes_first_device: true,
     };
-    let probed = opencl::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(
+    let probed = driver::library_path(Some(&wanted), Vec::new(), &context.workspace.home).and_then(
         |folders| {
             let env = Variables::from([(
-                opencl::LIBRARY_PATH.into(),
-                opencl::prepend(&folders, opencl::LIBRARY_PATH, None),
+                driver::LIBRARY_PATH.into(),
+                driver::prepend(&folders, driver::LIBRARY_PATH, None),
             )]);
-            Ok(opencl::probe(&wanted.names, &env, &Watchdog::start()?))
+            Ok(driver::probe(&wanted.names, &env, &Watchdog::start()?))
         },
     );
     Some(match probed {

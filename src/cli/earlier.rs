@@ -2,9 +2,9 @@
 
 use super::Context;
 use super::args::LaunchArgs;
-use crate::error::{Error, Result};
 use crate::plan::Earlier;
 use crate::record::Status;
+use crate::support::error::{Error, Result};
 
 /// Fills in `args` from the earlier run. For a rerun, what the user gave wins; a resumed run must stay the same.
 pub fn apply(

@@ -2,11 +2,11 @@
 
 use super::args::ExportArgs;
 use super::{Context, output};
-use crate::compare::{self, Comparison};
-use crate::error::{Error, Exit, Result};
-use crate::export::{Export, Format};
-use crate::files;
+use crate::analysis::compare::{self, Comparison};
+use crate::present::export::{Export, Format};
 use crate::record::Status;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::files;
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;

@@ -2,13 +2,13 @@
 
 use super::site::{self, Site};
 use super::{Context, output};
-use crate::agent::protocol::SentEvent;
-use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::execute::Outcome;
 use crate::plan::Plan;
 use crate::process::signals;
-use crate::remote::{Finished, Remote, Running, Target, Ticket};
+use crate::remote::host::{Finished, Remote, Running, Target, Ticket};
+use crate::remote::protocol::SentEvent;
+use crate::support::error::{Error, Exit, Result};
 use std::collections::VecDeque;
 use std::sync::mpsc;
 

@@ -2,8 +2,9 @@
 
 use super::output;
 use crate::board::guardian;
-use crate::error::Exit;
-use crate::{opencl, process};
+use crate::opencl::driver;
+use crate::process;
+use crate::support::error::Exit;
 use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 enum Helper {
     Agent {
         #[command(subcommand)]
-        action: crate::agent::Action,
+        action: crate::remote::agent::Action,
     },
     Guardian,
     OwnGuardian {
@@ -40,7 +41,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
         return None;
     }
     let outcome = match Helper::parse() {
-        Helper::Agent { action } => crate::agent::serve(action),
+        Helper::Agent { action } => crate::remote::agent::serve(action),
         Helper::Guardian => guardian::serve_raised(),
         Helper::OwnGuardian {
             journal_folder,
@@ -52,13 +53,13 @@ pub fn serve_if_asked() -> Option<ExitCode> {
             Ok(())
         }
         Helper::OpenclProbe(args) => super::probe::probe(args),
-        Helper::OpenclForwarder => output::raw(crate::profile::EMBEDDED),
+        Helper::OpenclForwarder => output::raw(crate::opencl::profiler::EMBEDDED),
         Helper::OpenclDevice { names } => {
             let device =
-                opencl::Library::load(&names).and_then(|library| library.device(None, None));
+                driver::Library::load(&names).and_then(|library| library.device(None, None));
             let answer = serde_json::json!(
                 device
-                    .map(opencl::Device::describe)
+                    .map(driver::Device::describe)
                     .map_err(|error| error.message)
             );
             output::raw(format!("\n{answer}\n").as_bytes())

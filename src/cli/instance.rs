@@ -2,11 +2,12 @@
 
 use super::args::{AddArgs, InstanceAction};
 use super::{Context, output};
-use crate::error::{Error, Exit, Result};
-use crate::instance::{Instance, Instances, Kind, NewInstance, Origin, Tree};
+use crate::build;
 use crate::process::lock::Access;
-use crate::values::Variables;
-use crate::{build, text};
+use crate::project::instance::{Instance, Instances, Kind, NewInstance, Origin, Tree};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use serde::Serialize;
 use serde_json::json;
 use std::path::PathBuf;

@@ -1,10 +1,10 @@
 //! `list` and `find`.
 
 use super::{Context, output};
-use crate::error::{Exit, Result};
-use crate::manifest::{Command, Program};
-use crate::text;
-use crate::values::Variables;
+use crate::project::manifest::{Command, Program};
+use crate::support::error::{Exit, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use serde_json::json;
 
 pub fn list(context: &Context, program: Option<&str>) -> Result<Exit> {

@@ -37,9 +37,9 @@ mod target;
 mod workbench;
 
 use crate::board::Board;
-use crate::error::{Error, Exit, Result};
+use crate::project::workspace::Workspace;
 use crate::record::Store;
-use crate::workspace::Workspace;
+use crate::support::error::{Error, Exit, Result};
 use args::{Cli, Command};
 use clap::Parser;
 use progress::Progress;

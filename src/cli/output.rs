@@ -1,8 +1,8 @@
 //! Writing to stdout and stderr. Text from logs, manifests and boards is made safe here.
 
-use crate::error::{At, Error, Exit, Result};
-use crate::text::printable;
-use crate::view;
+use crate::present::view;
+use crate::support::error::{At, Error, Exit, Result};
+use crate::support::text::printable;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table};
 use std::io::{self, Write};

@@ -2,11 +2,11 @@
 
 use super::{Context, choose, ck};
 use crate::build::Build;
-use crate::error::Result;
-use crate::instance::{Instance, Tree};
-use crate::manifest::Program;
 use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
-use crate::values::Variables;
+use crate::project::instance::{Instance, Tree};
+use crate::project::manifest::Program;
+use crate::support::error::Result;
+use crate::support::values::Variables;
 
 pub fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
     given

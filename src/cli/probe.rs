@@ -3,11 +3,12 @@
 use super::args::ProbeArgs;
 use super::output;
 use super::workbench::record;
-use crate::error::{Error, Exit, Result};
-use crate::opencl::Library;
+use crate::opencl::driver::Library;
+use crate::opencl::probe::Probe;
 use crate::parse::Finding;
-use crate::probe::Probe;
-use crate::{stats, text, view};
+use crate::present::view;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::{stats, text};
 
 pub fn probe(args: ProbeArgs) -> Result<()> {
     let (asked, mut findings) = (args.device, Vec::new());

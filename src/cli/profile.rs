@@ -4,10 +4,10 @@ use super::args::{ProfileArgs, ProfilerArgs};
 use super::site::Site;
 use super::{Context, run, summary};
 use crate::board::Choice;
-use crate::error::{Error, Exit, Result};
 use crate::plan::{self, Benchmark, Profiling, Repetitions, RunSettings};
 use crate::record::{ClockKind, LocalSize, Request};
-use crate::values::Variables;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::values::Variables;
 use std::io::IsTerminal;
 
 /// Any of the profiler's flags turns it on. dvdt-prof's variables are taken out of `env`.

@@ -3,8 +3,9 @@
 use super::live::Live;
 use super::output;
 use crate::event::Event;
+use crate::present::view;
 use crate::record::Counts;
-use crate::{text, view};
+use crate::support::text;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;

@@ -1,8 +1,8 @@
 //! The workbench's prompt, with history and completion.
 
 use super::{Context, output};
-use crate::error::{At, Result};
-use crate::workbench::{Flow, Workbench};
+use crate::opencl::workbench::{Flow, Workbench};
+use crate::support::error::{At, Result};
 use rustyline::completion::{Completer, FilenameCompleter};
 use rustyline::error::ReadlineError;
 

@@ -2,9 +2,9 @@
 
 use super::args::{Cli, Reference, SchemaOf};
 use super::output;
-use crate::error::{At, Exit, Result};
-use crate::manifest::{Library, ProgramFile};
+use crate::project::manifest::{Library, ProgramFile};
 use crate::record::Run;
+use crate::support::error::{At, Exit, Result};
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};

@@ -2,8 +2,8 @@
 
 use super::site::{self, Site};
 use super::{Context, output};
-use crate::agent::protocol::{Ending, Work};
-use crate::error::{Error, Exit, Result};
+use crate::remote::protocol::{Ending, Work};
+use crate::support::error::{Error, Exit, Result};
 
 /// Runs another of armbench's commands on a target, and shows what it says on stderr. Returns its exit and its stdout.
 pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {

@@ -2,10 +2,10 @@
 
 use super::args::ReportArgs;
 use super::{Context, export};
-use crate::error::{At, Exit, Result};
+use crate::analysis::ranking::Ranking;
+use crate::present::report;
 use crate::record::Stored;
-use crate::report;
-use crate::sweep::Ranking;
+use crate::support::error::{At, Exit, Result};
 
 pub fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
     let store = &context.store;
@@ -29,7 +29,8 @@ pub fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
         Some(sweep) => report::of_sweep(&Ranking::of(sweep, store)),
         None => report::of_runs(
             &runs?,
-            args.threshold.unwrap_or(crate::compare::THRESHOLD),
+            args.threshold
+                .unwrap_or(crate::analysis::compare::THRESHOLD),
             store,
         )?,
     };

@@ -2,11 +2,12 @@
 
 use super::args::{ParseArgs, ResultsAction};
 use super::{Context, summary};
-use crate::error::{At, Exit, Result};
+use crate::execute;
 use crate::parse::{Setup, Symptoms};
 use crate::plan::KnownFailures;
 use crate::record::{Run, RunFolder};
-use crate::{execute, text};
+use crate::support::error::{At, Exit, Result};
+use crate::support::text;
 use std::fs::{self, File};
 use std::io::{self, Read};
 

@@ -5,11 +5,11 @@ use super::site::Site;
 use super::{
     Context, choose, ck_files, compare, earlier, farm, output, planning, profile, shards, summary,
 };
-use crate::error::{Error, Exit, Result};
 use crate::event::Event;
-use crate::manifest::Program;
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Plan, RunSettings, Selection, Shard};
+use crate::project::manifest::Program;
 use crate::record::{ClockKind, Request};
+use crate::support::error::{Error, Exit, Result};
 
 pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     args.selection.only_instance()?;

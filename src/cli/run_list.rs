@@ -2,9 +2,10 @@
 
 use super::args::Filters;
 use super::{Context, output};
-use crate::error::{Exit, Result};
+use crate::present::view;
 use crate::record::{Entry, RunFolder};
-use crate::{text, view};
+use crate::support::error::{Exit, Result};
+use crate::support::text;
 
 impl Filters {
     fn admit(&self, entry: &Entry) -> bool {

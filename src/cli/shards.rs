@@ -3,12 +3,12 @@
 use super::farm::{self, Tasks};
 use super::site::Site;
 use super::{Context, output, summary};
-use crate::error::{Error, Exit, Result};
 use crate::execute::{self, Outcome};
 use crate::plan::{Plan, Shard};
+use crate::present::view;
 use crate::process::signals;
 use crate::record::Stored;
-use crate::view;
+use crate::support::error::{Error, Exit, Result};
 
 struct Shards<'a> {
     context: &'a Context,

@@ -2,17 +2,17 @@
 
 use super::args::TargetArgs;
 use super::{Context, choose};
-use crate::agent::protocol::{Ending, Work};
 use crate::build::{self, Build, Built};
-use crate::error::{Error, Exit, Result};
 use crate::event::Event;
 use crate::execute::{self, Outcome};
-use crate::manifest::Roots;
 use crate::plan::Plan;
-use crate::platform::Platform;
 use crate::process::signals;
-use crate::remote::{Finished, Parcel, Remote, Running, Target, Targets, Ticket};
-use crate::text;
+use crate::project::manifest::Roots;
+use crate::project::platform::Platform;
+use crate::remote::host::{Finished, Parcel, Remote, Running, Target, Targets, Ticket};
+use crate::remote::protocol::{Ending, Work};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 
 pub enum Site {
     Here,

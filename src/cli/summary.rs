@@ -2,9 +2,10 @@
 
 use super::Context;
 use super::output::{self, table};
-use crate::error::Result;
+use crate::present::view;
 use crate::record::{Run, RunFolder};
-use crate::{text, view};
+use crate::support::error::Result;
+use crate::support::text;
 
 const METRICS_SHOWN: usize = 24;
 const ERRORS_SHOWN: usize = 10;

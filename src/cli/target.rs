@@ -2,12 +2,12 @@
 
 use super::args::{TargetAction, TargetSettings};
 use super::{Context, choose, output, site, summary};
-use crate::agent::protocol::Ending;
-use crate::error::{Error, Exit, Result};
 use crate::execute::Outcome;
 use crate::process::signals;
-use crate::remote::{Remote, Target, Targets, Ticket};
-use crate::text;
+use crate::remote::host::{Remote, Target, Targets, Ticket};
+use crate::remote::protocol::Ending;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 use serde_json::json;
 
 impl TargetSettings {

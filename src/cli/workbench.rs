@@ -3,12 +3,12 @@
 use super::args::WorkbenchArgs;
 use super::prompt::prompt;
 use super::{Context, choose, output};
-use crate::error::{At, Error, Exit, Result};
 use crate::event::Event;
+use crate::opencl::workbench::{self, Choice, Flow, Workbench};
 use crate::parse::Finding;
 use crate::record::{RunFolder, Stored, TestStatus};
-use crate::workbench::{self, Choice, Flow, Workbench};
-use crate::{files, text};
+use crate::support::error::{At, Error, Exit, Result};
+use crate::support::{files, text};
 use std::path::{Path, PathBuf};
 
 pub fn workbench(context: &Context, args: WorkbenchArgs) -> Result<Exit> {

@@ -1,10 +1,10 @@
 //! Turns what the forwarder captured into `capture/replay.cltb`.
 
-use crate::error::{At, Result};
+use crate::opencl::profiler::Totals;
 use crate::plan::Capture;
-use crate::profile::Totals;
 use crate::record::{Captured, Diagnosis, RunFolder};
-use crate::text;
+use crate::support::error::{At, Result};
+use crate::support::text;
 use indexmap::IndexSet;
 use std::fs;
 use std::io::{BufReader, Read};

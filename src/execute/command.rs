@@ -1,14 +1,14 @@
 //! A plan's launch, with this machine's folders filled in.
 
 use crate::board::Board;
-use crate::elf::Abi;
-use crate::error::{At, Error, Result};
-use crate::opencl::{self, LIBRARY_PATH};
+use crate::opencl::driver::{self, LIBRARY_PATH};
+use crate::opencl::profiler::Forwarders;
 use crate::plan::Plan;
 use crate::process::Watchdog;
-use crate::profile::Forwarders;
 use crate::record::OpenClDevice;
-use crate::values::Variables;
+use crate::support::elf::Abi;
+use crate::support::error::{At, Error, Result};
+use crate::support::values::Variables;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -39,14 +39,14 @@ impl<'a> Command<'a> {
             .iter()
             .map(|folder| folder.path(roots))
             .collect();
-        let folders = opencl::library_path(launch.opencl.as_ref(), own, &board.home)?;
+        let folders = driver::library_path(launch.opencl.as_ref(), own, &board.home)?;
         folders
             .iter()
-            .try_for_each(|folder| opencl::check_searchable(folder))?;
+            .try_for_each(|folder| driver::check_searchable(folder))?;
         if !folders.is_empty() {
             env.insert(
                 LIBRARY_PATH.into(),
-                opencl::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)),
+                driver::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)),
             );
         }
         let mut argv: Vec<String> = [&launch.executable]
@@ -145,8 +145,8 @@ impl<'a> Command<'a> {
             .launch
             .opencl
             .as_ref()
-            .filter(|opencl| opencl.is_used && opencl.takes_first_device && opencl::CAN_LOAD)?;
-        Some(opencl::probe(&opencl.names, &self.env, watchdog))
+            .filter(|opencl| opencl.is_used && opencl.takes_first_device && driver::CAN_LOAD)?;
+        Some(driver::probe(&opencl.names, &self.env, watchdog))
     }
 
     /// Worth hearing before a long build. The run itself has the last word.

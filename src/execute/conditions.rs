@@ -1,11 +1,11 @@
 //! The board's clocks and heat around the repetitions.
 
 use crate::board::{Board, Sensors, Session, thermal};
-use crate::error::{Error, Result};
 use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Cooldown, Plan};
 use crate::process::signals;
 use crate::record::{Clocks, DomainRecord, Repetition};
+use crate::support::error::{Error, Result};
 use std::io::Write;
 use std::time::{Duration, Instant};
 

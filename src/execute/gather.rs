@@ -1,9 +1,9 @@
 //! One result from the shards of a suite.
 
 use super::suite::DEATHS;
-use crate::error::{At, Result};
-use crate::limits;
 use crate::record::{Diagnosis, Repetition, Request, Run, Status, Store, Stored};
+use crate::support::error::{At, Result};
+use crate::support::limits;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 

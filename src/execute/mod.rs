@@ -23,13 +23,13 @@ pub use suite::DEATHS;
 
 use crate::board::{self, Board};
 use crate::build::{self, Build, Built};
-use crate::error::{Exit, Result};
 use crate::event::{Event, Events};
-use crate::manifest::Roots;
 use crate::plan::Plan;
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
+use crate::project::manifest::Roots;
 use crate::record::{Interleaving, Machine, RunFolder, Store, Stored};
+use crate::support::error::{Exit, Result};
 use command::Command;
 use conditions::Conditions;
 use recorder::Recorder;
@@ -188,31 +188,34 @@ pub fn run(
     drop(room);
     let restored = conditions.restore();
 
-    let close =
-        |(mut recorder, folder, stopped): (Recorder, RunFolder, Option<crate::error::Error>)| {
-            recorder.under(
-                &conditions.clocks,
-                restored.as_deref().unwrap_or_default(),
-                events,
-            );
-            let is_board_lost = stopped
-                .as_ref()
-                .is_some_and(|error| error.exit == Exit::Board);
-            let run = recorder.finish(stopped, restored.as_ref().err(), events);
-            folder
-                .save(&run)
-                .map_err(|error| error.exiting(Exit::Failed))?;
-            let exit = match signals::pending() {
-                _ if restored.is_err() => Exit::Board,
-                Some(signal) => Exit::Signal(signal),
-                None if is_board_lost => Exit::Board,
-                None => run.status.exit(),
-            };
-            Ok(Outcome {
-                stored: Stored { run, folder },
-                exit,
-            })
+    let close = |(mut recorder, folder, stopped): (
+        Recorder,
+        RunFolder,
+        Option<crate::support::error::Error>,
+    )| {
+        recorder.under(
+            &conditions.clocks,
+            restored.as_deref().unwrap_or_default(),
+            events,
+        );
+        let is_board_lost = stopped
+            .as_ref()
+            .is_some_and(|error| error.exit == Exit::Board);
+        let run = recorder.finish(stopped, restored.as_ref().err(), events);
+        folder
+            .save(&run)
+            .map_err(|error| error.exiting(Exit::Failed))?;
+        let exit = match signals::pending() {
+            _ if restored.is_err() => Exit::Board,
+            Some(signal) => Exit::Signal(signal),
+            None if is_board_lost => Exit::Board,
+            None => run.status.exit(),
         };
+        Ok(Outcome {
+            stored: Stored { run, folder },
+            exit,
+        })
+    };
     sides
         .into_iter()
         .map(close)

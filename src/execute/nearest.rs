@@ -3,7 +3,7 @@
 use super::starter::Starter;
 use crate::plan::Listing;
 use crate::record::Diagnosis;
-use crate::text::{self, pattern};
+use crate::support::text::{self, pattern};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 

@@ -4,13 +4,14 @@ use super::capture;
 use super::command::Command;
 use super::recorder::Recorder;
 use super::verdict::Judgement;
-use crate::error::{At, Result};
 use crate::event::Events;
+use crate::opencl::driver;
+use crate::opencl::profiler::{self, Forwarders, Totals, Window};
 use crate::plan::{Intercept, Profiling};
-use crate::profile::{self, Forwarders, Totals, Window};
 use crate::record::{Activity, Captured, Diagnosis, Measurement, RunFolder, Status, Trust};
-use crate::values::Variables;
-use crate::{opencl, text};
+use crate::support::error::{At, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use std::fs;
 use tempfile::TempDir;
 
@@ -28,7 +29,7 @@ impl<'a> Profiler<'a> {
                 .prefix("profile-")
                 .tempdir_in(&folder.0)
                 .at("write in", &folder.0)?;
-            crate::files::utf8(logs.path())?;
+            crate::support::files::utf8(logs.path())?;
             let captures = logs.path().with_file_name(capture::FOLDER);
             let env = forwarders.environment(
                 &command.env,
@@ -57,7 +58,7 @@ impl<'a> Profiler<'a> {
             format!("repetition-{number}/opencl.jsonl"),
         );
         fs::create_dir_all(&own).at("create", &own)?;
-        let totals = profile::digest(self.logs.path(), window, &folder.0.join(&name))?;
+        let totals = profiler::digest(self.logs.path(), window, &folder.0.join(&name))?;
         let (captured, shortfall) = self
             .profiling
             .capture
@@ -125,7 +126,7 @@ impl Profiled<'_> {
                 self.profiling
                     .local_sizes
                     .get(call.number("override")? as usize)?,
-                opencl::status_name(call.more["refused"].as_i64()? as i32),
+                driver::status_name(call.more["refused"].as_i64()? as i32),
                 call.more.get("gws")?,
                 call.name.as_ref()?
             );

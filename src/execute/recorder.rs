@@ -3,7 +3,6 @@
 use super::command::Command;
 use super::tally::Digest;
 use super::verdict::Judgement;
-use crate::error::{Error, Exit, Result};
 use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
 use crate::plan::Plan;
@@ -11,7 +10,8 @@ use crate::record::{
     Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request,
     Run, RunFolder, Status, Trust,
 };
-use crate::text;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 use std::time::{Duration, Instant};
 
 pub struct Recorder {

@@ -3,12 +3,12 @@
 use super::recorder::Recorder;
 use super::tally::{Tally, VerdictFile};
 use super::verdict::{self, Expected};
-use crate::error::{At, Error, Result};
 use crate::event::{Events, Stream};
-use crate::manifest::Expect;
 use crate::parse::{Format, Reader, Reading, Setup, Verdict};
 use crate::plan::KnownFailures;
+use crate::project::manifest::Expect;
 use crate::record::{Repetition, Run, RunFolder};
+use crate::support::error::{At, Error, Result};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -20,7 +20,7 @@ fn read(
     setup: Setup<'_>,
     on_verdict: &mut dyn FnMut(&Verdict<'_>),
 ) -> io::Result<Reading> {
-    let mut source = crate::files::decoded(source);
+    let mut source = crate::support::files::decoded(source);
     let (mut reader, mut buffer) = (Reader::new(setup, on_verdict), vec![0; 128 << 10]);
     loop {
         match source.read(&mut buffer) {

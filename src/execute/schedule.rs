@@ -2,11 +2,11 @@
 
 use super::conditions::Conditions;
 use super::repetition::Repeater;
-use crate::error::{Exit, Result};
 use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Repetitions};
 use crate::process::signals;
 use crate::record::{Status, StopReason, Stopping};
+use crate::support::error::{Exit, Result};
 use std::time::Instant;
 
 /// Fewer give an interval that is itself too uncertain to stop on.

@@ -3,12 +3,12 @@
 use super::command::Command;
 use super::tally::Tally;
 use super::verdict;
-use crate::error::{At, Error, Result};
 use crate::event::{Event, Events, Kept, Stream};
-use crate::manifest::Expect;
 use crate::parse::{Reader, Reading, Setup, Verdict};
 use crate::process::{Child, Ending, Watchdog};
-use crate::values::Variables;
+use crate::project::manifest::Expect;
+use crate::support::error::{At, Error, Result};
+use crate::support::values::Variables;
 use std::cell::RefCell;
 use std::io::{self, Write};
 use std::path::Path;

@@ -4,13 +4,13 @@
 use super::starter::Starter;
 use super::test_list::TestList;
 use super::verdict;
-use crate::error::Result;
 use crate::event::{Event, Events};
 use crate::parse::{Reading, Verdict};
 use crate::plan::Suite;
 use crate::process::{Ending, Stop, signals};
 use crate::record::{Diagnosis, RunFolder, TestStatus};
-use crate::text;
+use crate::support::error::Result;
+use crate::support::text;
 use std::fs;
 use std::path::PathBuf;
 

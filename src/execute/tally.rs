@@ -1,12 +1,12 @@
 //! Follows every verdict of a repetition: writes it down, applies known failures, and groups equal errors.
 
-use crate::error::{At, Result};
-use crate::limits;
 use crate::parse::{Findings, Verdict};
 use crate::plan::KnownFailures;
 use crate::record::{Counts, Failure, FailureGroup, RunFolder, TestStatus};
-use crate::text::{self, pattern};
-use crate::values::Pattern;
+use crate::support::error::{At, Result};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
+use crate::support::values::Pattern;
 use indexmap::IndexMap;
 use serde::Serialize;
 use std::collections::HashSet;

@@ -2,12 +2,12 @@
 
 use super::starter::Starter;
 use super::tally::Tally;
-use crate::error::{At, Error, Result};
 use crate::parse::{Reading, Verdict};
 use crate::plan::{Earlier, Selection, Suite};
 use crate::process::{Ending, signals};
 use crate::record::{TestStatus, TestVerdict};
-use crate::{limits, text};
+use crate::support::error::{At, Error, Result};
+use crate::support::{limits, text};
 use std::collections::{HashSet, VecDeque};
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

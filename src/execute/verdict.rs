@@ -1,13 +1,13 @@
 //! Decides whether a repetition passed. A pass needs the exit status, the end marker and something
 //! that really ran; anything less names its cause.
 
-use crate::manifest::Expect;
 use crate::parse::{Format, MetricRule, Reading};
 use crate::plan::Checks;
 use crate::process::{Ending, Stop, signals};
+use crate::project::manifest::Expect;
 use crate::record::{Diagnosis, Status, Trust};
-use crate::text;
-use crate::values::Span;
+use crate::support::text;
+use crate::support::values::Span;
 use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
 
 const READ_THE_OUTPUT: &str = "the whole output is in the run's folder";

@@ -1,9 +1,9 @@
 //! The clean folder that each repetition starts in.
 
-use crate::error::{At, Result};
-use crate::files;
 use crate::plan::Plan;
 use crate::record::{HashedFile, RunFolder};
+use crate::support::error::{At, Result};
+use crate::support::files;
 use std::fs;
 use std::path::PathBuf;
 

@@ -1,8 +1,8 @@
 //! libFuzzer's entry. `FUZZ_TARGET` picks the target; without it, their names are printed.
 
 use super::{TARGETS, Target, matches};
-use crate::files::short_hash;
-use crate::text::pattern;
+use crate::support::files::short_hash;
+use crate::support::text::pattern;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::LazyLock;

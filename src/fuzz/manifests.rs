@@ -2,17 +2,18 @@
 
 use super::as_file;
 use crate::board::{self, Choice, CpuChoice};
-use crate::error::Result;
-use crate::files::stays_inside;
-use crate::import::CkProgram;
-use crate::instance::Instance;
-use crate::manifest::{Library, Program, template};
+use crate::experiment::sweep::SweepFile;
 use crate::plan::{KnownFailures, Repetitions, Shard};
-use crate::remote::{Address, Target};
-use crate::sweep::SweepFile;
-use crate::units::{self, Percent, frequency};
-use crate::values::{Span, TomlFile};
-use crate::{bundle, elf, text};
+use crate::project::bundle;
+use crate::project::import::CkProgram;
+use crate::project::instance::Instance;
+use crate::project::manifest::{Library, Program, template};
+use crate::remote::host::{Address, Target};
+use crate::support::error::Result;
+use crate::support::files::stays_inside;
+use crate::support::units::{self, Percent, frequency};
+use crate::support::values::{Span, TomlFile};
+use crate::support::{elf, text};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::{Debug, Display};

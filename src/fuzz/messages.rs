@@ -1,9 +1,9 @@
 //! What armbench's processes tell each other.
 
 use super::{as_file, scratch};
-use crate::agent::protocol::{self, Job, Message, SentEvent};
 use crate::board::guardian::{Journal, Reply, Request};
-use crate::remote::survey::Survey;
+use crate::remote::host::survey::Survey;
+use crate::remote::protocol::{self, Job, Message, SentEvent};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
 use std::sync::LazyLock;

@@ -48,7 +48,7 @@ const TARGETS: [Target; 12] = [
         name: "programs",
         run: manifests::program,
         seeds: &["programs/*/program.toml", "meta/example/program.toml"],
-        code: &["docs/schemas/program.json", "src/manifest/*.rs"],
+        code: &["docs/schemas/program.json", "src/project/manifest/*.rs"],
     },
     Target {
         name: "settings",
@@ -59,21 +59,21 @@ const TARGETS: [Target; 12] = [
             "sweeps/*",
             "tests/fixtures/fuzz/settings/*",
         ],
-        code: &["docs/schemas/library.json", "src/sweep/file.rs"],
+        code: &["docs/schemas/library.json", "src/experiment/sweep/file.rs"],
     },
     Target {
         name: "ck",
         run: manifests::ck,
         seeds: &["tests/fixtures/fuzz/ck/*"],
-        code: &["src/import/*.rs"],
+        code: &["src/project/import/*.rs"],
     },
     Target {
         name: "words",
         run: manifests::words,
         seeds: &["tests/fixtures/fuzz/words/*"],
         code: &[
-            "src/units/*.rs",
-            "src/remote/address.rs",
+            "src/support/units/*.rs",
+            "src/remote/host/address.rs",
             "src/board/request.rs",
         ],
     },
@@ -81,7 +81,7 @@ const TARGETS: [Target; 12] = [
         name: "workbench",
         run: workbench::script,
         seeds: &["tests/fixtures/fuzz/workbench/*"],
-        code: &["src/workbench/**/*.rs"],
+        code: &["src/opencl/workbench/**/*.rs"],
     },
     Target {
         name: "journal",
@@ -93,7 +93,7 @@ const TARGETS: [Target; 12] = [
         name: "agent",
         run: messages::agent,
         seeds: &["tests/fixtures/fuzz/agent/*"],
-        code: &["src/remote/survey.rs"],
+        code: &["src/remote/host/survey.rs"],
     },
     Target {
         name: "profiler",

@@ -2,10 +2,10 @@
 
 use super::messages::reads_back;
 use super::{as_file, scratch};
-use crate::compare::{Comparison, THRESHOLD, Verdict};
-use crate::export::{Export, Format};
-use crate::profile::wire::{HEADER, MAGIC, TAIL};
-use crate::profile::{self, Window};
+use crate::analysis::compare::{Comparison, THRESHOLD, Verdict};
+use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
+use crate::opencl::profiler::{self, Window};
+use crate::present::export::{Export, Format};
 use crate::record::{Activity, Call, Run, RunFolder, Store};
 use clap::ValueEnum;
 use std::fs;
@@ -20,7 +20,7 @@ pub fn profiler_log(records: &[u8]) -> bool {
     log.extend(flushed);
     as_file("logs/1", &log);
     let totals =
-        profile::digest(&scratch("logs"), Window::open().close(), &scratch("calls")).unwrap();
+        profiler::digest(&scratch("logs"), Window::open().close(), &scratch("calls")).unwrap();
     let activity = totals.activity(String::new());
     assert!(activity.idle_ms <= activity.span_ms);
     assert!(
@@ -67,6 +67,6 @@ pub fn result(bytes: &[u8]) -> bool {
         }
     }
     let runs = [stored.clone(), stored];
-    let _ = crate::report::of_runs(&runs, THRESHOLD, &store);
-    crate::report::of_runs(&runs[..1], THRESHOLD, &store).is_ok()
+    let _ = crate::present::report::of_runs(&runs, THRESHOLD, &store);
+    crate::present::report::of_runs(&runs[..1], THRESHOLD, &store).is_ok()
 }

@@ -1,12 +1,12 @@
 //! Workbench scripts, with no driver and no files, and the pictures that they load.
 
-use crate::workbench::syntax::{Mistake, Statement};
-use crate::workbench::{Choice, Workbench, lines, pictures};
+use crate::opencl::workbench::syntax::{Mistake, Statement};
+use crate::opencl::workbench::{Choice, Workbench, lines, pictures};
 use std::cell::RefCell;
 
 /// What `print` shows of whole numbers is an expression with the same bytes.
 fn print_reads_back(shown: &str) {
-    if crate::text::pattern!(r"^u?(char|short|int|long)\([^)]+\)$").is_match(shown) {
+    if crate::support::text::pattern!(r"^u?(char|short|int|long)\([^)]+\)$").is_match(shown) {
         let again = RefCell::new(String::new());
         let keep = |text: &str| text.clone_into(&mut again.borrow_mut());
         Workbench::new(Choice::default(), &keep)

@@ -2,7 +2,7 @@
 
 use super::{Collector, Parser, Verdict};
 use crate::record::{Diagnosis, TestStatus};
-use crate::text::pattern;
+use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
 pub struct Ckw {

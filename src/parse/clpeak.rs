@@ -2,9 +2,9 @@
 
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
-use crate::limits;
 use crate::record::{Better, Measurement, TestStatus};
-use crate::text::{self, pattern};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
 
 const LATENCY: &str = "Kernel launch latency";
 

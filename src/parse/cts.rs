@@ -3,7 +3,7 @@
 use super::findings::{IMAGE_FORMAT, append};
 use super::{Collector, Parser, Verdict};
 use crate::record::{Better, Counts, Diagnosis, Measurement, TestStatus};
-use crate::text::{self, pattern};
+use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
 pub struct Cts {

@@ -1,8 +1,8 @@
 //! What parsers find.
 
 use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
-use crate::values::Variables;
-use crate::{limits, text};
+use crate::support::values::Variables;
+use crate::support::{limits, text};
 use serde::Serialize;
 
 const MOST_FACTS: usize = 500;

@@ -2,9 +2,9 @@
 
 use super::json_text::JsonText;
 use super::{Collector, Parser, Verdict};
-use crate::limits;
 use crate::record::{Better, Measurement, TestStatus};
-use crate::text::{self, pattern};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 

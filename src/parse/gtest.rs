@@ -3,7 +3,7 @@
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
 use crate::record::{Better, Diagnosis, Measurement, TestStatus};
-use crate::text::pattern;
+use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
 pub struct Gtest {

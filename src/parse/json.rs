@@ -2,9 +2,9 @@
 
 use super::json_text::JsonText;
 use super::{Collector, Parser};
-use crate::limits;
 use crate::record::{Better, Measurement};
-use crate::text::pattern;
+use crate::support::limits;
+use crate::support::text::pattern;
 use indexmap::IndexMap;
 use serde_json::Value;
 

@@ -1,8 +1,8 @@
 //! JSON documents in a program's output: with other text around them, `NaN` inside, or cut short.
 
 use super::Collector;
-use crate::limits;
-use crate::text::pattern;
+use crate::support::limits;
+use crate::support::text::pattern;
 use serde_json::{Deserializer, Value};
 
 const MOST_TRIES: usize = 1_000;

@@ -1,7 +1,7 @@
 //! From bytes, in pieces of any size, to clean lines.
 
-use crate::limits::LOG_LINE_BYTES;
-use crate::text::pattern;
+use crate::support::limits::LOG_LINE_BYTES;
+use crate::support::text::pattern;
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -179,7 +179,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(crate::support::seeded::config())]
         #[test]
         fn piece_size_does_not_matter(bytes in prop::collection::vec(prop::sample::select(b"\n\r\x1b[ma \xc3\xa9\xff".to_vec()), 0..60), piece in 1..9usize) {
             prop_assert_eq!(split(&bytes, piece), split(&bytes, usize::MAX));

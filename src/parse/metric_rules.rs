@@ -2,8 +2,8 @@
 
 use super::Collector;
 use crate::record::{Better, Measurement};
-use crate::values::Pattern;
-use crate::{limits, text};
+use crate::support::values::Pattern;
+use crate::support::{limits, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

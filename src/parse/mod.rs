@@ -94,7 +94,7 @@ impl Format {
             // Only these are special in every dialect, and C++'s rejects an escape before other signs.
             _ => format!(
                 "^{}$",
-                crate::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")
+                crate::support::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")
             ),
         }
     }

@@ -3,7 +3,7 @@
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
 use crate::record::{Better, Diagnosis, Measurement, TestStatus};
-use crate::text::pattern;
+use crate::support::text::pattern;
 
 const RATES: [&str; 5] = ["GB/s", "Mdisp/s", "GFLOPS", "MH/s", "MB/s"];
 const TIMES: [&str; 6] = ["us/disp", "sec", "ms", "us", "ns", "s"];

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::event::Stream;
 use crate::record::{Diagnosis, TestStatus};
-use crate::{limits, text};
+use crate::support::{limits, text};
 use std::collections::VecDeque;
 
 /// How much text before the first telling line is kept for the parser.

@@ -1,9 +1,9 @@
 //! Known messages, each turned into one diagnosis however often it is printed.
 
-use crate::error::Result;
 use crate::record::Diagnosis;
-use crate::values::{Pattern, TomlFile};
-use crate::{bundle, limits, text};
+use crate::support::error::Result;
+use crate::support::values::{Pattern, TomlFile};
+use crate::support::{limits, text};
 use regex::RegexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ impl<'a> Symptoms<'a> {
         }
         let name = "meta/symptoms.toml";
         Ok(
-            TomlFile::bundled(name, bundle::file(name).unwrap_or_default())
+            TomlFile::bundled(name, include_str!("../../meta/symptoms.toml"))
                 .parse::<File>()?
                 .symptoms,
         )

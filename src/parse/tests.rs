@@ -1,8 +1,8 @@
 //! What every format must do, and the traps of those that our recordings do not show.
 
 use super::{Findings, Format, Reading, read};
-use crate::limits;
 use crate::record::Better;
+use crate::support::limits;
 use proptest::prelude::*;
 
 const LOGS: [(Format, &str); 8] = [
@@ -50,7 +50,7 @@ fn counts(format: Format, log: &str) -> ([u64; 4], bool) {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(crate::support::seeded::config())]
 
     #[test]
     fn a_cut_log_invents_no_number_and_no_pass(which in 0..LOGS.len(), cut in any::<prop::sample::Index>()) {
@@ -68,7 +68,7 @@ proptest! {
     fn shuffled_and_spliced_lines_never_panic(which in 0..LOGS.len(), picks in prop::collection::vec(any::<(prop::sample::Index, u8, bool)>(), 0..40)) {
         let (format, log) = LOGS[which];
         let lines: Vec<&str> = log.lines().collect();
-        let piece = |(index, length, breaks): &(prop::sample::Index, u8, bool)| format!("{}{}", crate::text::head(lines[index.index(lines.len())], *length as usize), if *breaks { "\n" } else { "é" });
+        let piece = |(index, length, breaks): &(prop::sample::Index, u8, bool)| format!("{}{}", crate::support::text::head(lines[index.index(lines.len())], *length as usize), if *breaks { "\n" } else { "é" });
         let findings = read(format, &picks.iter().map(piece).collect::<String>());
         prop_assert!(findings.measurements.iter().flat_map(|one| one.mean).all(f64::is_finite));
     }

@@ -1,9 +1,9 @@
 //! A plan for a command line that has no manifest.
 
 use super::{Launch, OpenCl, Plan, RunSettings, Start};
-use crate::error::{At, Result};
-use crate::manifest::{Expect, Rooted};
 use crate::parse::Symptoms;
+use crate::project::manifest::{Expect, Rooted};
+use crate::support::error::{At, Result};
 use std::path::{Path, PathBuf};
 
 /// The command line is `settings.request.args`. It starts in `folder`, as it would from the user's shell.
@@ -21,7 +21,7 @@ pub fn bare(
     let name = executable.rsplit('/').next().unwrap_or_default();
     let is_users = executable.contains('/') && Path::new(executable).is_relative();
     let executable = match executable.contains('/') {
-        true => crate::files::utf8(
+        true => crate::support::files::utf8(
             &std::path::absolute(folder.join(executable)).at("resolve", executable)?,
         )?
         .into(),

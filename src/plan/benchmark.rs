@@ -2,8 +2,8 @@
 
 use super::Plan;
 use crate::board::ClockRequest;
-use crate::units::Percent;
-use crate::values::Span;
+use crate::support::units::Percent;
+use crate::support::values::Span;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 use std::time::Duration;

@@ -1,13 +1,14 @@
 //! From a recipe to the commands of a build.
 
 use super::Planner;
+use crate::build;
 use crate::build::Build;
-use crate::instance::{Kind, Tree};
-use crate::manifest::{
+use crate::project::instance::{Kind, Tree};
+use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, Rooted, SOURCE_DIR, template,
 };
-use crate::values::Variables;
-use crate::{build, files, text};
+use crate::support::values::Variables;
+use crate::support::{files, text};
 use indexmap::{IndexMap, IndexSet};
 use toml::Spanned;
 

@@ -1,13 +1,13 @@
 //! From a manifest's command to a launch.
 
 use super::{Input, Launch, OpenCl, Output, Planner, RunSettings};
-use crate::error::{At, Error, Result};
 use crate::event::Events;
-use crate::files::stays_inside;
-use crate::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted};
 use crate::parse::Symptoms;
 use crate::plan::adapter::Setting;
-use crate::values::Variables;
+use crate::project::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted};
+use crate::support::error::{At, Error, Result};
+use crate::support::files::stays_inside;
+use crate::support::values::Variables;
 use indexmap::IndexMap;
 use std::path::Path;
 

@@ -19,10 +19,10 @@ pub use selection::{Earlier, KnownFailures, Selection, Shard};
 
 use crate::board::CpuChoice;
 use crate::build::Build;
-use crate::manifest::{Expect, Rooted, Roots};
 use crate::parse::{Format, MetricRule, Symptom};
+use crate::project::manifest::{Expect, Rooted, Roots};
 use crate::record::{InstanceRecord, Provenance, Request, TargetRecord};
-use crate::values::{Pattern, Span};
+use crate::support::values::{Pattern, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

@@ -1,11 +1,11 @@
 //! Sorts `--env` into the program's variables and the library's build options.
 
-use crate::error::{Error, Result};
 use crate::event::{Event, Events};
-use crate::instance::{Kind, Tree};
-use crate::manifest::{Program, ROOTS};
-use crate::text;
-use crate::values::Variables;
+use crate::project::instance::{Kind, Tree};
+use crate::project::manifest::{Program, ROOTS};
+use crate::support::error::{Error, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 
 /// CK's name for `-j`.
 const JOBS: &str = "J";

@@ -3,18 +3,20 @@
 use super::overrides::Overrides;
 use super::{Benchmark, KnownFailures, Plan, Profiling, Selection};
 use crate::board::CpuChoice;
+use crate::build;
 use crate::build::Build;
-use crate::error::{Error, Result};
 use crate::event::{Event, Events};
-use crate::instance::{Kind, Tree, git};
-use crate::manifest::{
+use crate::project::bundle;
+use crate::project::instance::{Kind, Tree, git};
+use crate::project::manifest::{
     BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Program, Rooted, Roots, SOURCE_DIR,
 };
-use crate::platform::Platform;
+use crate::project::platform::Platform;
+use crate::project::workspace::Workspace;
 use crate::record::{InstanceRecord, Provenance, Request};
-use crate::values::{Span, Variables};
-use crate::workspace::Workspace;
-use crate::{build, bundle, files};
+use crate::support::error::{Error, Result};
+use crate::support::files;
+use crate::support::values::{Span, Variables};
 use indexmap::IndexMap;
 use std::path::Path;
 

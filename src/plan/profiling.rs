@@ -28,7 +28,7 @@ impl FromStr for Capture {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let form = crate::text::pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$");
+        let form = crate::support::text::pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$");
         let text = text.replace(".*", "*");
         let found = form.captures(&text).ok_or(
             "write all, or a kernel's name or a part of it, with * for any text and #N for its Nth dispatch, from 1",
@@ -147,7 +147,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(crate::support::seeded::config())]
 
         #[test]
         fn a_local_size_reads_back(text in "[a-c*_]{0,2}[:=]?(null|[0-9,]{0,7})") {

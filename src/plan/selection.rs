@@ -1,8 +1,8 @@
 //! Which of a suite's tests to run, and which failures are no news.
 
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::values::Pattern;
+use crate::support::error::{Error, Result};
+use crate::support::limits;
+use crate::support::values::Pattern;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -138,7 +138,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(crate::support::seeded::config())]
         #[test]
         fn each_test_is_in_one_shard_and_shards_are_even(length in 1..400usize, of in 1..9usize) {
             let sizes: Vec<usize> = (1..=of).map(|part| (0..length).filter(|position| Shard { part, of }.holds(*position, length)).count()).collect();

@@ -3,7 +3,7 @@
 use super::tree::Tree;
 use super::{Watchdog, signals};
 use crate::event::Stream;
-use crate::values::Variables;
+use crate::support::values::Variables;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, test_kill_process_group};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};

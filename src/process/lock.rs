@@ -1,9 +1,9 @@
 //! File locks that say who holds them. The kernel frees one when its holder dies.
 
 use super::signals;
-use crate::error::{At, Error, Result};
 use crate::event::{Event, Events};
-use crate::text;
+use crate::support::error::{At, Error, Result};
+use crate::support::text;
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;

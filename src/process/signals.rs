@@ -1,6 +1,6 @@
 //! Turns a signal into a request to stop, which every long loop looks at.
 
-use crate::error::{Error, Exit, Result};
+use crate::support::error::{Error, Exit, Result};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use std::io::{PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};

@@ -1,7 +1,7 @@
 //! An unprivileged helper that ends the program's processes when armbench is gone, even after `kill -9`.
 
 use super::tree::Tree;
-use crate::error::{Error, Exit, Result};
+use crate::support::error::{Error, Exit, Result};
 use std::io::{BufRead, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::time::{Duration, SystemTime};
@@ -18,7 +18,10 @@ pub struct Watchdog {
 impl Watchdog {
     pub fn start() -> Result<Self> {
         let unique = format!("{} {:?}", std::process::id(), SystemTime::now());
-        let marker = format!("ARMBENCH_TREE_{}", crate::files::short_hash(unique));
+        let marker = format!(
+            "ARMBENCH_TREE_{}",
+            crate::support::files::short_hash(unique)
+        );
         let started = std::io::pipe().and_then(|(reader, writer)| {
             let helper = duct::cmd!(super::own_binary(), "watchdog", &marker)
                 .stdin_file(reader)

@@ -1,7 +1,7 @@
 //! What a list shows of a run. It stands at the start of `result.json`, so a list need not read the rest.
 
 use super::{OrEmpty, Run, RunFolder, SCHEMA, Status};
-use crate::error::Result;
+use crate::support::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::os::unix::fs::FileExt;
@@ -103,7 +103,9 @@ impl RunFolder {
     /// `None` for a file that is cut short, or that is not laid out as armbench writes it.
     fn entry_from_start(&self) -> Option<Entry> {
         let (file, mut start, mut end) = (
-            crate::limits::RESULT.open(&self.result_file()).ok()?,
+            crate::support::limits::RESULT
+                .open(&self.result_file())
+                .ok()?,
             [0; 4096],
             [0; 3],
         );

@@ -1,6 +1,6 @@
 //! From each repetition's measurements to a run's metrics.
 
-use crate::stats;
+use crate::support::stats;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

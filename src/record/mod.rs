@@ -6,7 +6,6 @@ mod metrics;
 mod origin;
 mod profile;
 mod request;
-mod series;
 mod store;
 mod sweep;
 mod verdicts;
@@ -20,13 +19,12 @@ pub use profile::{
     Work,
 };
 pub use request::{Interleaving, Request, StopReason, Stopping};
-pub use series::{Series, short_name};
 pub use store::{RunFolder, Store, Stored};
-pub use sweep::{Point, Sweep};
+pub use sweep::{ENV, Point, Sweep};
 pub use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
 
-use crate::error::Exit;
-use crate::values::Variables;
+use crate::support::error::Exit;
+use crate::support::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::SystemTime;
@@ -91,6 +89,12 @@ pub struct Run {
 impl Run {
     pub fn new(mode: &str) -> Self {
         Self::at(mode, SystemTime::now())
+    }
+
+    pub fn primary_metrics(&self) -> impl Iterator<Item = &Metric> {
+        self.metrics
+            .iter()
+            .filter(|metric| metric.primary && metric.mean.is_some())
     }
 
     fn at(mode: &str, now: SystemTime) -> Self {

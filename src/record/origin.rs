@@ -1,6 +1,6 @@
 //! What it takes to repeat a run: the build and the machine.
 
-use crate::values::Variables;
+use crate::support::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

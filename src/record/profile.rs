@@ -1,7 +1,7 @@
 //! What a result says about a profiled program's OpenCL work.
 
 use super::RunFolder;
-use crate::error::{At, Error, Result};
+use crate::support::error::{At, Error, Result};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

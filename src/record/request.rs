@@ -1,8 +1,8 @@
 //! What was asked for, so that a run can be resumed or repeated.
 
 use super::Run;
-use crate::text;
-use crate::values::Variables;
+use crate::support::text;
+use crate::support::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

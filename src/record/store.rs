@@ -1,9 +1,9 @@
 //! The results folder: one folder per run.
 
 use super::{Entry, Run, SCHEMA, SensorSample};
-use crate::error::{At, Error, Result};
-use crate::files::{self, Scratch};
-use crate::text;
+use crate::support::error::{At, Error, Result};
+use crate::support::files::{self, Scratch};
+use crate::support::text;
 use indexmap::IndexSet;
 use serde::Deserialize;
 use std::fs;
@@ -39,7 +39,7 @@ struct Version {
 pub(super) fn json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
     let lines = fs::File::open(path)
         .into_iter()
-        .flat_map(crate::limits::lines);
+        .flat_map(crate::support::limits::lines);
     lines
         .map_while(std::result::Result::ok)
         .filter_map(|line| serde_json::from_slice(&line).ok())
@@ -70,7 +70,7 @@ impl RunFolder {
                 self.result_file().display()
             ))
         };
-        crate::files::stays_inside(name)
+        crate::support::files::stays_inside(name)
             .then(|| self.0.join(name))
             .ok_or_else(outside)
     }
@@ -100,7 +100,7 @@ impl RunFolder {
     /// With `serde_json::Value`, this keeps the fields of later releases.
     pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let path = self.result_file();
-        serde_json::from_str(&crate::limits::RESULT.read(&path)?).map_err(|cause| {
+        serde_json::from_str(&crate::support::limits::RESULT.read(&path)?).map_err(|cause| {
             Error::usage(format!(
                 "{} is damaged, or not a result: {cause}",
                 path.display()

@@ -1,12 +1,15 @@
 //! A sweep's progress, as `results/sweeps/ID.json` stores it. Its numbers are in its runs.
 
 use super::Store;
-use crate::error::{At, Error, Result};
-use crate::files;
-use crate::values::Variables;
+use crate::support::error::{At, Error, Result};
+use crate::support::files;
+use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+/// What stands before a variable's name on its axis.
+pub const ENV: &str = "env.";
 
 const SCHEMA: u32 = 1;
 const TAG: &str = "sweep:";
@@ -131,7 +134,7 @@ fn read(path: &Path) -> Result<Sweep> {
     ))
     .map_err(|cause| damaged(cause.to_string()))?;
     match sweep.schema {
-        SCHEMA if crate::text::is_plain_name(&sweep.id) => Ok(sweep),
+        SCHEMA if crate::support::text::is_plain_name(&sweep.id) => Ok(sweep),
         ..=SCHEMA => Err(damaged("its id or version is wrong".into())),
         _ => Err(
             Error::usage(format!("a newer armbench wrote {}", path.display()))

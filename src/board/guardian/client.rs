@@ -3,7 +3,7 @@
 use super::rights::{Rights, has_sudo};
 use super::{PROTOCOL, Reply, Request};
 use crate::board::Board;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::os::unix::process::CommandExt;

@@ -1,7 +1,7 @@
 //! What the board was like before armbench changed it. Written before the first change.
 
 use crate::board::machine::boot_id;
-use crate::{files, limits};
+use crate::support::{files, limits};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs;

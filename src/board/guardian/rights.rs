@@ -3,7 +3,7 @@
 use super::Journal;
 use crate::board::{Board, Domain, profile};
 use crate::process::{own_binary, user_name};
-use crate::text;
+use crate::support::text;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

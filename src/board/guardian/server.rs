@@ -6,8 +6,8 @@ use super::watch::Watch;
 use super::{PROTOCOL, Reply, Request};
 use crate::board::pace::Pace;
 use crate::board::{Sysfs, profile};
-use crate::error::Result;
 use crate::process::signals;
+use crate::support::error::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
@@ -102,7 +102,7 @@ fn listen() -> Receiver<Option<Request>> {
             let mut line = String::new();
             io::stdin()
                 .lock()
-                .take(crate::limits::GUARDIAN_REQUEST_BYTES)
+                .take(crate::support::limits::GUARDIAN_REQUEST_BYTES)
                 .read_line(&mut line)
                 .ok()?;
             serde_json::from_str(&line).ok()

@@ -6,7 +6,7 @@ use super::journal::Prior;
 use crate::board::domain::same;
 use crate::board::thermal::{Cooler, cooling_of};
 use crate::board::{Domain, Sysfs};
-use crate::units::frequency;
+use crate::support::units::frequency;
 use std::thread;
 use std::time::Duration;
 

@@ -4,7 +4,7 @@
 use crate::board::domain::same;
 use crate::board::thermal::Cooler;
 use crate::board::{Domain, Sysfs, cpus, sysfs};
-use crate::units::frequency;
+use crate::support::units::frequency;
 use indexmap::IndexMap;
 
 pub struct Watch {
@@ -75,7 +75,7 @@ impl Counters {
             None => (changes > 0).then(|| {
                 format!(
                     "the kernel counted {} of its clock",
-                    crate::text::count(changes, "change")
+                    crate::support::text::count(changes, "change")
                 )
             }),
         }

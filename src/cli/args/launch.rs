@@ -2,11 +2,11 @@
 
 use super::Frequencies;
 use crate::board::CpuChoice;
-use crate::error::Error;
-use crate::manifest::is_variable_name;
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Repetitions, Shard};
-use crate::units::Percent;
-use crate::values::Span;
+use crate::project::manifest::is_variable_name;
+use crate::support::error::Error;
+use crate::support::units::Percent;
+use crate::support::values::Span;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn only_instance(&self) -> crate::error::Result<Option<&str>> {
+    pub fn only_instance(&self) -> crate::support::error::Result<Option<&str>> {
         match &self.instance[..] {
             [first, rest @ ..] if rest.iter().any(|other| other != first) => {
                 Err(Error::usage("this command takes one --instance")

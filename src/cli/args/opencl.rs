@@ -1,8 +1,8 @@
 //! The flags of the workbench and the probe.
 
-use crate::probe::Test;
-use crate::values::Span;
-use crate::workbench::Tolerance;
+use crate::opencl::probe::Test;
+use crate::opencl::workbench::Tolerance;
+use crate::support::values::Span;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -45,7 +45,7 @@ pub struct ProbeArgs {
     pub tests: Vec<Test>,
     #[arg(long, default_value = "100ms")]
     pub budget: Span,
-    #[arg(long, value_parser = crate::units::bytes)]
+    #[arg(long, value_parser = crate::support::units::bytes)]
     pub memory: Option<u64>,
     #[command(flatten)]
     pub device: DeviceArgs,

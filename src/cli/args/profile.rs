@@ -17,7 +17,7 @@ pub struct ProfilerArgs {
     #[arg(long, value_name = "KERNEL")]
     pub capture: Option<Capture>,
     /// The most that a capture may write [default: 1GiB]
-    #[arg(long, value_name = "SIZE", requires = "capture", value_parser = crate::units::bytes)]
+    #[arg(long, value_name = "SIZE", requires = "capture", value_parser = crate::support::units::bytes)]
     pub capture_limit: Option<u64>,
     /// Profile, with all that CK's dvdt-prof recorded
     #[arg(long)]

@@ -1,10 +1,10 @@
 //! The flags of the commands that work with stored runs.
 
 use super::{BuildArgs, Labels};
-use crate::export::Format;
+use crate::present::export::Format;
 use crate::record::Better;
-use crate::units::Percent;
-use crate::values::Span;
+use crate::support::units::Percent;
+use crate::support::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -115,7 +115,8 @@ pub struct Gate {
 
 impl Gate {
     pub fn threshold(self) -> Percent {
-        self.threshold.unwrap_or(crate::compare::THRESHOLD)
+        self.threshold
+            .unwrap_or(crate::analysis::compare::THRESHOLD)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The flags that name and set up targets.
 
-use crate::remote::Address;
-use crate::values::Span;
+use crate::remote::host::Address;
+use crate::support::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 

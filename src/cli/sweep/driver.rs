@@ -3,14 +3,14 @@
 use crate::cli::farm::Tasks;
 use crate::cli::site::Site;
 use crate::cli::{Context, output, planning};
-use crate::error::{Error, Exit, Result};
 use crate::execute::Outcome;
-use crate::manifest::Program;
+use crate::experiment::sweep::SweepFile;
 use crate::plan::{Benchmark, BuildSettings, Plan, RunSettings};
+use crate::present::view;
 use crate::process::signals;
+use crate::project::manifest::Program;
 use crate::record::{Point, Request, Sweep};
-use crate::sweep::SweepFile;
-use crate::view;
+use crate::support::error::{Error, Exit, Result};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 

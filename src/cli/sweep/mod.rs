@@ -6,16 +6,18 @@ use super::args::{SweepArgs, TargetArgs};
 use super::board_state::State;
 use super::site::Site;
 use super::{Context, choose, farm, output, relay};
-use crate::error::{At, Error, Exit, Result};
+use crate::analysis::ranking::Ranking;
 use crate::event::Event;
-use crate::manifest::Program;
+use crate::experiment::sweep::SweepFile;
 use crate::plan::RunSettings;
+use crate::present::view;
 use crate::process::lock::{self, Access};
+use crate::project::manifest::Program;
 use crate::record::{ClockKind, Point, Status, Sweep};
-use crate::remote::Ticket;
-use crate::sweep::{Ranking, SweepFile};
-use crate::values::Variables;
-use crate::{text, view};
+use crate::remote::host::Ticket;
+use crate::support::error::{At, Error, Exit, Result};
+use crate::support::text;
+use crate::support::values::Variables;
 use driver::Driver;
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -234,7 +236,7 @@ fn lock_sweep(context: &Context, sweep: &Sweep) -> Result<lock::Lock> {
     context.store.check_writable()?;
     let path = context.store.sweeps_folder().join(format!(
         ".{}.lock",
-        crate::files::short_hash(sweep.file.as_os_str().as_encoded_bytes())
+        crate::support::files::short_hash(sweep.file.as_os_str().as_encoded_bytes())
     ));
     lock::acquire(&path, Access::Exclusive, "this sweep", false, &mut |_| {}).map_err(|error| {
         Error {

@@ -2,11 +2,11 @@
 
 use super::json_tokens::{Token, walk};
 use super::measurement;
-use crate::limits;
 use crate::parse::findings::append;
 use crate::parse::{Collector, Parser, Verdict};
 use crate::record::{Diagnosis, TestStatus};
-use crate::text::pattern;
+use crate::support::limits;
+use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
 pub struct Json {
@@ -181,7 +181,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(crate::support::seeded::config())]
         #[test]
         fn samples_read_back_and_a_cut_invents_nothing(
             tests in prop::collection::vec((r"CL/[a-z\\{}\[\],:=é]{1,9}", prop::collection::vec(any::<u16>(), 1..5)), 1..5),

@@ -1,8 +1,8 @@
 //! Walks what ArmCL calls JSON. A real JSON reader will not do: strings are not escaped, an example's
 //! own prints land inside the object, numbers may be `nan`, and a crash cuts the text anywhere.
 
-use crate::limits;
-use crate::text::{self, pattern};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {

@@ -1,9 +1,9 @@
 //! ArmCL's measurement names, and the statistics that it prints after them.
 
-use crate::limits;
 use crate::parse::Collector;
 use crate::record::{Better, Kernel, Measurement};
-use crate::text::{self, pattern};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
 use std::collections::HashSet;
 
 const WALL_CLOCK: &str = "Wall clock/Wall clock time";

@@ -4,7 +4,7 @@ use super::measurement;
 use crate::parse::findings::append;
 use crate::parse::{Collector, Parser, Verdict};
 use crate::record::{Counts, Diagnosis, TestStatus};
-use crate::text::{self, pattern};
+use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
 pub struct Pretty {

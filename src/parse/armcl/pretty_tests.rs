@@ -63,7 +63,7 @@ fn tests() -> impl Strategy<Value = Vec<(String, usize, u32)>> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(crate::support::seeded::config())]
 
     #[test]
     fn a_generated_log_reads_back(tests in tests()) {

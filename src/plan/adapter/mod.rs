@@ -3,14 +3,14 @@
 
 mod armcl;
 
-use crate::error::Result;
 use crate::event::Events;
-use crate::instance::Tree;
-use crate::manifest::{Adapter, Roots};
 use crate::parse::Reading;
 use crate::plan::Launch;
+use crate::project::instance::Tree;
+use crate::project::manifest::{Adapter, Roots};
 use crate::record::Diagnosis;
-use crate::values::Variables;
+use crate::support::error::Result;
+use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 

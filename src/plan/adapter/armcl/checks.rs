@@ -3,8 +3,8 @@
 use super::Backend;
 use crate::parse::Reading;
 use crate::record::Diagnosis;
-use crate::text::pattern;
-use crate::values::Variables;
+use crate::support::text::pattern;
+use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -2,11 +2,11 @@
 //! takes the other's dialect without complaint and runs on the CPU.
 
 use super::{Backend, Checks, is_off, switch};
-use crate::error::{Error, Result};
-use crate::manifest::Rooted;
 use crate::plan::adapter::Setting;
 use crate::plan::{Input, Launch, Output};
-use crate::text::{self, pattern};
+use crate::project::manifest::Rooted;
+use crate::support::error::{Error, Result};
+use crate::support::text::{self, pattern};
 use indexmap::IndexMap;
 use std::path::Path;
 

@@ -1,12 +1,12 @@
 //! `--instruments`. ArmCL drops one that it does not know and averages two scales of one, and passes either way.
 
 use super::{Backend, Checks, is_off, switch, value_of};
-use crate::error::{Error, Result};
 use crate::event::{Event, Events};
-use crate::manifest::{Expect, Rooted};
 use crate::plan::Launch;
 use crate::plan::adapter::Setting;
-use crate::text;
+use crate::project::manifest::{Expect, Rooted};
+use crate::support::error::{Error, Result};
+use crate::support::text;
 
 const FLAG: &str = "--instruments";
 /// armbench's own name for the kernel timer of whichever backend runs.

@@ -9,12 +9,12 @@ pub use checks::Checks;
 pub use targets::target;
 
 use super::Setting;
-use crate::error::{Error, Result};
 use crate::event::Events;
-use crate::manifest::{Expect, Rooted, SOURCE_DIR};
 use crate::parse::Format;
 use crate::plan::{Launch, Listing, OpenCl, Suite};
-use crate::values::Variables;
+use crate::project::manifest::{Expect, Rooted, SOURCE_DIR};
+use crate::support::error::{Error, Result};
+use crate::support::values::Variables;
 use example::Example;
 use serde::{Deserialize, Serialize};
 

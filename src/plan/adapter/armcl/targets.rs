@@ -1,8 +1,8 @@
 //! Which graphs a tree can build.
 
-use crate::error::{Error, Result};
-use crate::instance::{Kind, Tree};
-use crate::text;
+use crate::project::instance::{Kind, Tree};
+use crate::support::error::{Error, Result};
+use crate::support::text;
 use std::fs;
 
 pub fn target(tree: &Tree<'_>, target: &str) -> Result<String> {

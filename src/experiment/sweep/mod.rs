@@ -1,0 +1,5 @@
+//! Sweeps.
+
+mod file;
+
+pub use file::SweepFile;

@@ -1,0 +1,101 @@
+//! `meta/libraries/NAME.toml`: how to recognise, version and build a source tree.
+
+use super::{BUILD_DIR, Recipe, SOURCE_DIR, names};
+use crate::parse::Symptom;
+use crate::support::error::Result;
+use crate::support::values::{Pattern, TomlFile, Variables};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Library {
+    #[serde(skip)]
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// Built-in knowledge of the library's arguments and output.
+    pub adapter: Option<Adapter>,
+    /// Files that every source tree has.
+    #[serde(default)]
+    pub markers: Vec<String>,
+    pub version: Option<Search>,
+    /// What a built file says about itself, in the groups `version`, `options` and `revision`.
+    pub built: Option<Search>,
+    /// Where the tree declares its build options.
+    pub declared_options: Option<Search>,
+    #[serde(default)]
+    pub features: IndexMap<String, Feature>,
+    #[serde(default)]
+    pub options: Vec<OptionRule>,
+    /// Options that `--env` sets through their upper-case name.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// The option that takes a target's `--toolchain`.
+    pub toolchain_option: Option<String>,
+    /// With this feature, the build folder must lie under the tree's own `build/`.
+    pub builds_in_tree_if: Option<String>,
+    /// Where a prebuilt tree keeps its files: the first of these that exists. By default `build`.
+    #[serde(default)]
+    pub prebuilt_folders: Vec<String>,
+    /// Whether an executable is searched for by name anywhere in the build.
+    #[serde(default)]
+    pub searches_executables: bool,
+    /// Without one, the library has only prebuilt instances.
+    pub build: Option<Recipe>,
+    #[serde(default)]
+    pub symptoms: Vec<Symptom>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Adapter {
+    Armcl,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    pub files: Vec<String>,
+    pub regex: Pattern,
+}
+
+/// A tree has a feature when it has the file (with the text), or is at least the version.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Feature {
+    pub file: Option<String>,
+    pub contains: Option<String>,
+    pub since: Option<String>,
+}
+
+/// Build options, and when they apply. Those with a `word_size` win over an instance's own.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OptionRule {
+    #[serde(default)]
+    pub machines: Vec<String>,
+    pub feature: Option<String>,
+    pub word_size: Option<u8>,
+    /// Whether the rule is for builds that another kind of machine runs.
+    pub cross: Option<bool>,
+    pub system: Option<crate::project::platform::System>,
+    #[serde(deserialize_with = "names::variables")]
+    #[schemars(with = "indexmap::IndexMap<names::Name, crate::support::values::Word>")]
+    pub set: Variables,
+}
+
+impl Library {
+    pub fn parse(name: &str, file: &TomlFile) -> Result<Self> {
+        let library = Self {
+            name: name.into(),
+            ..file.parse()?
+        };
+        library
+            .build
+            .iter()
+            .try_for_each(|recipe| recipe.check(file, &[(SOURCE_DIR, 0), (BUILD_DIR, 0)].into()))?;
+        Ok(library)
+    }
+}
