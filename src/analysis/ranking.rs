@@ -194,7 +194,7 @@ impl Point {
         self.settings
             .iter()
             .filter_map(|(axis, value)| {
-                Some((axis.strip_prefix(super::ENV)?.into(), value.clone()))
+                Some((axis.strip_prefix(crate::record::ENV)?.into(), value.clone()))
             })
             .collect()
     }

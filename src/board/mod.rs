@@ -25,7 +25,7 @@ pub use sysfs::Sysfs;
 use crate::event::Events;
 use crate::process::lock::{self, Access, Lock};
 use crate::project::home::Home;
-use crate::support::error::{Exit, Result};
+use crate::support::error::{ErrorKind, Result};
 use profile::Profile;
 use std::path::{Path, PathBuf};
 
@@ -75,7 +75,7 @@ impl Board {
             .filter(|_| self.sysfs.stand_in().is_none())
             .unwrap_or_else(|| self.home.state.join("board.lock"));
         lock::acquire(&path, access, "the board", waits, events)
-            .map_err(|error| error.exiting(Exit::Board))
+            .map_err(|error| error.with_kind(ErrorKind::Board))
     }
 
     /// Reads the board again: after a wait, clusters may have come or gone.

@@ -16,7 +16,7 @@ use crate::process::lock::{self, Access, Lock};
 use crate::project::instance::git;
 use crate::project::manifest::Roots;
 use crate::record::Provenance;
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use stamp::Stamp;
 use std::fs;
@@ -95,7 +95,7 @@ pub fn ensure(
         seconds: start.elapsed().as_secs_f64(),
         succeeded: outcome.is_ok(),
     });
-    let compiler = outcome.map_err(|error| error.exiting(Exit::Build))?;
+    let compiler = outcome.map_err(|error| error.with_kind(ErrorKind::Build))?;
     let provenance = Provenance {
         version: build.version.clone(),
         revision,
@@ -117,7 +117,7 @@ pub fn ensure(
     );
     stamp
         .write(&folder)
-        .map_err(|error| error.exiting(Exit::Build))?;
+        .map_err(|error| error.with_kind(ErrorKind::Build))?;
     Ok(built(Some(reason), stamp.provenance))
 }
 
@@ -161,11 +161,8 @@ pub fn hold(
     let stamp = Stamp::read(&folder)
         .filter(|stamp| stamp.identity == build.identity && stamp.lacks(build, &folder).is_none());
     let changed = || {
-        Error::new(
-            Exit::Build,
-            format!("another build of `{}` came in between", build.name),
-        )
-        .help("run the command again")
+        Error::build(format!("another build of `{}` came in between", build.name))
+            .help("run the command again")
     };
     Ok((lock, stamp.ok_or_else(changed)?.provenance))
 }
@@ -210,12 +207,9 @@ fn check_tools(build: &Build, roots: &Roots) -> Result<()> {
     let help = build.needs.get(&missing).cloned().unwrap_or_else(|| {
         "install it; on Debian, `sudo apt install build-essential` brings the compilers".into()
     });
-    Err(Error::new(
-        Exit::Build,
-        format!(
-            "the build of `{}` needs `{missing}`, which is not on PATH",
-            build.name
-        ),
-    )
+    Err(Error::build(format!(
+        "the build of `{}` needs `{missing}`, which is not on PATH",
+        build.name
+    ))
     .help(help))
 }

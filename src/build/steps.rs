@@ -6,7 +6,7 @@ use crate::event::{Event, Events};
 use crate::parse::{Line, Lines};
 use crate::process::{Child, Ending, Stop, Watchdog, signals};
 use crate::project::manifest::{Rooted, Roots};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
 use std::fs::File;
@@ -59,14 +59,11 @@ pub fn run(
         .iter()
         .find(|target| !folder.join(target).exists())
     {
-        let error = Error::new(
-            Exit::Build,
-            format!(
-                "the build of `{}` ended well, but did not make {}",
-                build.name,
-                folder.join(missing).display()
-            ),
-        );
+        let error = Error::build(format!(
+            "the build of `{}` ended well, but did not make {}",
+            build.name,
+            folder.join(missing).display()
+        ));
         return Err(error.help(format!(
             "check that its options turn this file on; the log is {}",
             log_path.display()
@@ -156,6 +153,6 @@ fn failure(build: &Build, ending: Ending, digest: &Digest, log: &Path) -> Error 
     } else {
         String::new()
     };
-    Error::new(Exit::Build, format!("the build of `{}` {how}", build.name))
+    Error::build(format!("the build of `{}` {how}", build.name))
         .help(format!("{advice}the whole log is {}", log.display()))
 }

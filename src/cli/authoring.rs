@@ -1,9 +1,10 @@
 //! `new` and `import`.
 
 use super::{Context, output};
+use crate::cli::exit::Exit;
 use crate::project::bundle;
 use crate::project::import::CkProgram;
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::files::Scratch;
 use crate::support::text;
 use serde_json::json;

@@ -3,8 +3,9 @@
 use super::{Context, output};
 use crate::board::guardian::{Journal, journals};
 use crate::board::{Board, Domain, Sensors, thermal};
+use crate::cli::exit::Exit;
 use crate::record::ClockKind;
-use crate::support::error::{Exit, Result};
+use crate::support::error::Result;
 use crate::support::text;
 use crate::support::units::frequency::megahertz;
 use serde::{Deserialize, Serialize};

@@ -5,10 +5,11 @@ use super::site::Site;
 use super::{Context, board_state, choose, output};
 use crate::board::guardian::{Guardian, Journal, Request, Rights, journals};
 use crate::board::{Board, Session};
+use crate::cli::exit::Exit;
 use crate::process::lock::Access;
 use crate::process::signals;
 use crate::remote::host::{Address, Target};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::units::frequency;
 use serde_json::json;
 

@@ -3,9 +3,10 @@
 use super::args::Gate;
 use super::{Context, output, summary};
 use crate::analysis::compare::{Comparison, Kind, Verdict};
+use crate::cli::exit::Exit;
 use crate::execute::Outcome;
 use crate::present::view;
-use crate::support::error::{Exit, Result};
+use crate::support::error::Result;
 use serde_json::json;
 
 const ROWS_SHOWN: usize = 15;
@@ -57,8 +58,8 @@ pub fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> R
     }
     let judged = comparison
         .as_ref()
-        .map_or(Exit::Failed, |comparison| conclude(comparison, gate));
-    let failed = [a.exit, b.exit]
+        .map_or(Exit::FAILED, |comparison| conclude(comparison, gate));
+    let failed = [Exit::from(a.failure), Exit::from(b.failure)]
         .into_iter()
         .filter(|exit| *exit != Exit::Passed)
         .max_by_key(|exit| exit.code());

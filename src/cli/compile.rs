@@ -4,10 +4,11 @@ use super::args::CompileArgs;
 use super::site::Site;
 use super::{Context, choose, output, planning};
 use crate::build::Built;
+use crate::cli::exit::Exit;
 use crate::plan::BuildSettings;
 use crate::project::instance::{Instances, Kind};
 use crate::remote::host::Remote;
-use crate::support::error::{Exit, Result};
+use crate::support::error::Result;
 use crate::support::text;
 
 pub fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {

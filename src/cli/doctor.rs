@@ -5,6 +5,7 @@ use super::site::Site;
 use super::{Context, output};
 use crate::board::guardian::{Guardian, Rights, grant_instructions, journals};
 use crate::board::{Board, machine};
+use crate::cli::exit::Exit;
 use crate::opencl::driver;
 use crate::plan::OpenCl;
 use crate::process::Watchdog;
@@ -13,7 +14,7 @@ use crate::project::instance::{Instance, Instances, Kind, Tree};
 use crate::project::manifest::Library;
 use crate::record::ClockKind;
 use crate::remote::host::Target;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,7 @@ fn broken(name: &str, error: Error) -> Check {
         status: "broken".into(),
         detail: error.message,
         fix: error.help,
-        exit: error.exit,
+        exit: error.kind.into(),
     }
 }
 
@@ -139,7 +140,7 @@ fn of_target(context: &Context, target: Target) -> Result<Vec<Check>> {
     checks.extend(there.into_iter().map(|check| {
         Check {
             exit: if check.status == "broken" {
-                Exit::Board
+                Exit::BOARD
             } else {
                 Exit::Passed
             },

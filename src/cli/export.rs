@@ -3,9 +3,10 @@
 use super::args::ExportArgs;
 use super::{Context, output};
 use crate::analysis::compare::{self, Comparison};
+use crate::cli::exit::Exit;
 use crate::present::export::{Export, Format};
 use crate::record::Status;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::files;
 use serde_json::json;
 use std::io::Write;

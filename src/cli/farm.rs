@@ -2,13 +2,14 @@
 
 use super::site::{self, Site};
 use super::{Context, output};
+use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::execute::Outcome;
 use crate::plan::Plan;
 use crate::process::signals;
 use crate::remote::host::{Finished, Remote, Running, Target, Ticket};
 use crate::remote::protocol::SentEvent;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use std::collections::VecDeque;
 use std::sync::mpsc;
 
@@ -207,7 +208,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
                 return Some((task, running));
             }
             // The target is at fault, and nothing ran: another can do this task.
-            Err(error) if error.exit == Exit::Board && has_others => {
+            Err(error) if error.kind == ErrorKind::Board && has_others => {
                 output::warning(&format!("going on without a target: {}", error.message));
                 self.boards[board].is_lost = true;
                 self.queue.push_front(task);
@@ -229,9 +230,9 @@ impl<'a, T: Tasks> Farm<'a, T> {
         board.is_lost |= finished.is_err() && !board.remote.is_slurm();
         let outcome =
             finished.and_then(|finished| site::outcomes(&board.remote.target.name, finished));
-        let is_cut_short = outcome
-            .as_ref()
-            .map_or(true, |all| all.iter().any(|one| one.exit == Exit::Board));
+        let is_cut_short = outcome.as_ref().map_or(true, |all| {
+            all.iter().any(|one| one.failure == Some(ErrorKind::Board))
+        });
         if is_earlier && is_cut_short {
             self.queue.push_front(task)
         } else {

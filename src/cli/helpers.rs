@@ -2,9 +2,9 @@
 
 use super::output;
 use crate::board::guardian;
+use crate::cli::exit::Exit;
 use crate::opencl::driver;
 use crate::process;
-use crate::support::error::Exit;
 use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -3,9 +3,10 @@
 use super::args::{AddArgs, InstanceAction};
 use super::{Context, output};
 use crate::build;
+use crate::cli::exit::Exit;
 use crate::process::lock::Access;
 use crate::project::instance::{Instance, Instances, Kind, NewInstance, Origin, Tree};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
 use serde::Serialize;

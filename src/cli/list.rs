@@ -1,8 +1,9 @@
 //! `list` and `find`.
 
 use super::{Context, output};
+use crate::cli::exit::Exit;
 use crate::project::manifest::{Command, Program};
-use crate::support::error::{Exit, Result};
+use crate::support::error::Result;
 use crate::support::text;
 use crate::support::values::Variables;
 use serde_json::json;

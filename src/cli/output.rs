@@ -1,7 +1,8 @@
 //! Writing to stdout and stderr. Text from logs, manifests and boards is made safe here.
 
+use crate::cli::exit::Exit;
 use crate::present::view;
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::text::printable;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table};
@@ -53,7 +54,7 @@ pub fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
     {
         problem(&format!("cannot write to stdout: {cause}"), None);
         exit = if exit == Exit::Passed {
-            Exit::Failed
+            Exit::FAILED
         } else {
             exit
         };
@@ -109,10 +110,10 @@ pub fn error(error: &Error, as_json: bool) -> Exit {
     problem(&error.message, error.help.as_deref());
     if as_json {
         let _ = json(
-            &serde_json::json!({ "error": { "message": error.message, "help": error.help, "exit_code": error.exit.code() } }),
+            &serde_json::json!({ "error": { "message": error.message, "help": error.help, "exit_code": Exit::from(error.kind).code() } }),
         );
     }
-    error.exit
+    error.kind.into()
 }
 
 /// Plain columns, with no header when `header` is empty. A header that starts with `>` aligns its column right.

@@ -7,7 +7,7 @@ use crate::opencl::driver::Library;
 use crate::opencl::probe::Probe;
 use crate::parse::Finding;
 use crate::present::view;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::{stats, text};
 
 pub fn probe(args: ProbeArgs) -> Result<()> {
@@ -55,9 +55,9 @@ pub fn probe(args: ProbeArgs) -> Result<()> {
     if failed == 0 {
         Ok(())
     } else {
-        Err(Error::new(
-            Exit::Failed,
-            format!("{} failed", text::count(failed, "test")),
-        ))
+        Err(Error::failed(format!(
+            "{} failed",
+            text::count(failed, "test")
+        )))
     }
 }

@@ -4,9 +4,10 @@ use super::args::{ProfileArgs, ProfilerArgs};
 use super::site::Site;
 use super::{Context, run, summary};
 use crate::board::Choice;
+use crate::cli::exit::Exit;
 use crate::plan::{self, Benchmark, Profiling, Repetitions, RunSettings};
 use crate::record::{ClockKind, LocalSize, Request};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::values::Variables;
 use std::io::IsTerminal;
 
@@ -94,5 +95,5 @@ pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
         Some(&outcome.stored.folder),
         is_once,
     )?;
-    Ok(outcome.exit)
+    Ok(outcome.failure.into())
 }

@@ -2,9 +2,10 @@
 
 use super::args::{Cli, Reference, SchemaOf};
 use super::output;
+use crate::cli::exit::Exit;
 use crate::project::manifest::{Library, ProgramFile};
 use crate::record::Run;
-use crate::support::error::{At, Exit, Result};
+use crate::support::error::{At, Result};
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};

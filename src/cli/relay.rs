@@ -2,8 +2,9 @@
 
 use super::site::{self, Site};
 use super::{Context, output};
+use crate::cli::exit::Exit;
 use crate::remote::protocol::{Ending, Work};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 
 /// Runs another of armbench's commands on a target, and shows what it says on stderr. Returns its exit and its stdout.
 pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {
@@ -19,10 +20,10 @@ pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, 
             if !stderr.is_empty() {
                 output::message(&stderr);
             }
-            let known = [Exit::Passed, Exit::Failed, Exit::Usage]
+            let known = [Exit::Passed, Exit::FAILED, Exit::USAGE]
                 .into_iter()
                 .find(|exit| i32::from(exit.code()) == code);
-            Ok((known.unwrap_or(Exit::Board), stdout))
+            Ok((known.unwrap_or(Exit::BOARD), stdout))
         }
         other => Err(site::failure(&remote.target.name, other)),
     }

@@ -3,9 +3,10 @@
 use super::args::ReportArgs;
 use super::{Context, export};
 use crate::analysis::ranking::Ranking;
+use crate::cli::exit::Exit;
 use crate::present::report;
 use crate::record::Stored;
-use crate::support::error::{At, Exit, Result};
+use crate::support::error::{At, Result};
 
 pub fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
     let store = &context.store;

@@ -2,11 +2,12 @@
 
 use super::args::{ParseArgs, ResultsAction};
 use super::{Context, summary};
+use crate::cli::exit::Exit;
 use crate::execute;
 use crate::parse::{Setup, Symptoms};
 use crate::plan::KnownFailures;
 use crate::record::{Run, RunFolder};
-use crate::support::error::{At, Exit, Result};
+use crate::support::error::{At, Result};
 use crate::support::text;
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -66,7 +67,7 @@ pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
     let run =
         saved.inspect_err(|_| _ = folder.as_ref().map(|folder| fs::remove_dir_all(&folder.0)))?;
     summary::report(context, &run, folder.as_ref(), false)?;
-    Ok(run.status.exit())
+    Ok(run.status.failure().into())
 }
 
 pub fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {

@@ -5,11 +5,12 @@ use super::site::Site;
 use super::{
     Context, choose, ck_files, compare, earlier, farm, output, planning, profile, shards, summary,
 };
+use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::plan::{Benchmark, BuildSettings, Cooldown, Plan, RunSettings, Selection, Shard};
 use crate::project::manifest::Program;
 use crate::record::{ClockKind, Request};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 
 pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     args.selection.only_instance()?;
@@ -222,7 +223,7 @@ impl Asked {
             Some(&last.folder),
             self.settings.benchmark.is_none(),
         )
-        .map(|()| outcomes[0].exit)
+        .map(|()| outcomes[0].failure.into())
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::args::Filters;
 use super::{Context, output};
+use crate::cli::exit::Exit;
 use crate::present::view;
 use crate::record::{Entry, RunFolder};
-use crate::support::error::{Exit, Result};
+use crate::support::error::Result;
 use crate::support::text;
 
 impl Filters {

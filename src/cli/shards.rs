@@ -3,12 +3,13 @@
 use super::farm::{self, Tasks};
 use super::site::Site;
 use super::{Context, output, summary};
+use crate::cli::exit::Exit;
 use crate::execute::{self, Outcome};
 use crate::plan::{Plan, Shard};
 use crate::present::view;
 use crate::process::signals;
 use crate::record::Stored;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 struct Shards<'a> {
     context: &'a Context,
@@ -43,7 +44,9 @@ impl Tasks for Shards<'_> {
                 ));
                 Ok(stored)
             }
-            Err(error) if matches!(error.exit, Exit::Usage | Exit::Build) => return Err(error),
+            Err(error) if matches!(error.kind, ErrorKind::Usage | ErrorKind::Build) => {
+                return Err(error);
+            }
             other => Err(other
                 .err()
                 .inspect(|error| output::problem(&error.message, None))
@@ -84,10 +87,10 @@ pub fn run(
     let is_lost = shards.parts.iter().any(|part| part.is_err());
     Ok(signals::pending().map_or(
         if is_lost {
-            Exit::Board
+            Exit::BOARD
         } else {
-            whole.run.status.exit()
+            whole.run.status.failure().into()
         },
-        Exit::Signal,
+        |signal| ErrorKind::Signal(signal).into(),
     ))
 }

@@ -3,6 +3,7 @@
 use super::args::TargetArgs;
 use super::{Context, choose};
 use crate::build::{self, Build, Built};
+use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::execute::{self, Outcome};
 use crate::plan::Plan;
@@ -11,7 +12,7 @@ use crate::project::manifest::Roots;
 use crate::project::platform::Platform;
 use crate::remote::host::{Finished, Parcel, Remote, Running, Target, Targets, Ticket};
 use crate::remote::protocol::{Ending, Work};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 
 pub enum Site {
@@ -143,7 +144,7 @@ pub fn finish_output(context: &Context) {
         // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
         signal_hook::low_level::exit(
             signals::check()
-                .map_or_else(|error| error.exit, |()| Exit::Failed)
+                .map_or_else(|error| error.kind.into(), |()| Exit::FAILED)
                 .code()
                 .into(),
         );
@@ -213,18 +214,18 @@ pub fn submit_plans<'a>(
 }
 
 /// A signal that this machine did not send is the target's trouble.
-fn own_exit(exit: Exit) -> Exit {
-    match (signals::pending(), exit) {
-        (_, Exit::Board) | (None, Exit::Signal(_)) => Exit::Board,
-        (Some(signal), _) => Exit::Signal(signal),
-        (None, exit) => exit,
+fn own_failure(failure: Option<ErrorKind>) -> Option<ErrorKind> {
+    match (signals::pending(), failure) {
+        (_, Some(ErrorKind::Board)) | (None, Some(ErrorKind::Signal(_))) => Some(ErrorKind::Board),
+        (Some(signal), _) => Some(ErrorKind::Signal(signal)),
+        (None, failure) => failure,
     }
 }
 
 pub fn failure(target: &str, ending: Ending) -> Error {
     match ending {
         Ending::Failed(error) => Error {
-            exit: own_exit(error.exit),
+            kind: own_failure(Some(error.kind)).unwrap_or(error.kind),
             ..error
         },
         Ending::Lost(why) => signals::check()
@@ -252,17 +253,13 @@ pub fn outcomes(target: &str, Finished { ending, mut runs }: Finished) -> Result
             ..error
         });
     };
-    let outcome = |(id, exit): (String, Exit)| {
+    let outcome = |(id, failure): (String, Option<ErrorKind>)| {
         let place = runs.iter().position(|stored| stored.run.id == id);
         let stored = runs.swap_remove(
             place.ok_or_else(|| Error::board(format!("{target} did not send the result {id}")))?,
         );
         Ok(Outcome {
-            exit: own_exit(if exit == Exit::Passed {
-                stored.run.status.exit()
-            } else {
-                exit
-            }),
+            failure: own_failure(failure.or(stored.run.status.failure())),
             stored,
         })
     };

@@ -2,11 +2,12 @@
 
 use super::args::{TargetAction, TargetSettings};
 use super::{Context, choose, output, site, summary};
+use crate::cli::exit::Exit;
 use crate::execute::Outcome;
 use crate::process::signals;
 use crate::remote::host::{Remote, Target, Targets, Ticket};
 use crate::remote::protocol::Ending;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use serde_json::json;
 
@@ -162,8 +163,8 @@ fn attach(context: &Context, wanted: Option<&str>, stops: bool, forgets: bool) -
     }
     let exits = outcomes
         .iter()
-        .map(|outcome| outcome.exit)
-        .chain(errors.iter().map(|error| error.exit));
+        .map(|outcome| Exit::from(outcome.failure))
+        .chain(errors.iter().map(|error| error.kind.into()));
     Ok(exits.max_by_key(|exit| exit.code()).unwrap_or(Exit::Passed))
 }
 

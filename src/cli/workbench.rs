@@ -3,11 +3,12 @@
 use super::args::WorkbenchArgs;
 use super::prompt::prompt;
 use super::{Context, choose, output};
+use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::opencl::workbench::{self, Choice, Flow, Workbench};
 use crate::parse::Finding;
 use crate::record::{RunFolder, Stored, TestStatus};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::{files, text};
 use std::path::{Path, PathBuf};
 
@@ -143,9 +144,9 @@ fn piped(bench: &mut Workbench<'_>) -> Result<()> {
     if failed == 0 {
         Ok(())
     } else {
-        Err(Error::new(
-            Exit::Failed,
-            format!("{} failed", text::count(failed, "line")),
-        ))
+        Err(Error::failed(format!(
+            "{} failed",
+            text::count(failed, "line")
+        )))
     }
 }

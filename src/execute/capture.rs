@@ -2,7 +2,7 @@
 
 use crate::opencl::profiler::Totals;
 use crate::plan::Capture;
-use crate::record::{Captured, Diagnosis, RunFolder};
+use crate::record::{Captured, Code, Diagnosis, RunFolder};
 use crate::support::error::{At, Result};
 use crate::support::text;
 use indexmap::IndexSet;
@@ -83,7 +83,7 @@ pub fn finish(
         }
     }
     let cure = "--capture KERNEL#N takes another dispatch, and if it is too large, --capture-limit allows more";
-    let problem = problem.map(|cause| Diagnosis::new("capture-incomplete", cause, cure));
+    let problem = problem.map(|cause| Diagnosis::new(Code::CaptureIncomplete, cause, cure));
     let replay = folder.join("replay.cltb");
     match &Vec::from_iter(scripts)[..] {
         [] => {
@@ -96,7 +96,7 @@ pub fn finish(
                 .collect::<Vec<_>>()
                 .join(", ");
             let missed = Diagnosis::new(
-                "nothing-captured",
+                Code::NothingCaptured,
                 format!("no dispatch matched --capture {asked}"),
                 format!("the kernels and their dispatches were: {seen}"),
             );

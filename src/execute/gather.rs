@@ -1,7 +1,7 @@
 //! One result from the shards of a suite.
 
 use super::suite::DEATHS;
-use crate::record::{Diagnosis, Repetition, Request, Run, Status, Store, Stored};
+use crate::record::{Code, Diagnosis, Repetition, Request, Run, Status, Store, Stored};
 use crate::support::error::{At, Result};
 use crate::support::limits;
 use std::fs::File;
@@ -129,7 +129,7 @@ fn judge(whole: &mut Run, parts: &[std::result::Result<Stored, String>]) {
             Ok(Stored { run, .. }) => (run.status.clone(), run.diagnoses.clone()),
             Err(why) => (
                 Status::Incomplete,
-                vec![Diagnosis::new("shard-lost", why, &resume)],
+                vec![Diagnosis::new(Code::ShardLost, why, &resume)],
             ),
         };
         whole

@@ -29,7 +29,7 @@ use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
 use crate::project::manifest::Roots;
 use crate::record::{Interleaving, Machine, RunFolder, Store, Stored};
-use crate::support::error::{Exit, Result};
+use crate::support::error::{ErrorKind, Result};
 use command::Command;
 use conditions::Conditions;
 use recorder::Recorder;
@@ -38,7 +38,8 @@ use std::cell::LazyCell;
 
 pub struct Outcome {
     pub stored: Stored,
-    pub exit: Exit,
+    /// `None` if the run passed and the board is as it was.
+    pub failure: Option<ErrorKind>,
 }
 
 /// `enter` takes the board's lock: a compiler at work would spoil a benchmark's numbers.
@@ -200,20 +201,20 @@ pub fn run(
         );
         let is_board_lost = stopped
             .as_ref()
-            .is_some_and(|error| error.exit == Exit::Board);
+            .is_some_and(|error| error.kind == ErrorKind::Board);
         let run = recorder.finish(stopped, restored.as_ref().err(), events);
         folder
             .save(&run)
-            .map_err(|error| error.exiting(Exit::Failed))?;
-        let exit = match signals::pending() {
-            _ if restored.is_err() => Exit::Board,
-            Some(signal) => Exit::Signal(signal),
-            None if is_board_lost => Exit::Board,
-            None => run.status.exit(),
+            .map_err(|error| error.with_kind(ErrorKind::Failed))?;
+        let failure = match signals::pending() {
+            _ if restored.is_err() => Some(ErrorKind::Board),
+            Some(signal) => Some(ErrorKind::Signal(signal)),
+            None if is_board_lost => Some(ErrorKind::Board),
+            None => run.status.failure(),
         };
         Ok(Outcome {
             stored: Stored { run, folder },
-            exit,
+            failure,
         })
     };
     sides

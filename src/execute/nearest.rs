@@ -2,7 +2,7 @@
 
 use super::starter::Starter;
 use crate::plan::Listing;
-use crate::record::Diagnosis;
+use crate::record::{Code, Diagnosis};
 use crate::support::text::{self, pattern};
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -74,7 +74,7 @@ pub fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
     };
     let cause = format!("FILTER `{}` matches no test that runs", listing.filter);
     Diagnosis::new(
-        "no-tests",
+        Code::NoTests,
         cause,
         format!(
             "FILTER is a case-sensitive regular expression, and names change between versions; {nearest}"

@@ -8,7 +8,7 @@ use crate::event::Events;
 use crate::opencl::driver;
 use crate::opencl::profiler::{self, Forwarders, Totals, Window};
 use crate::plan::{Intercept, Profiling};
-use crate::record::{Activity, Captured, Diagnosis, Measurement, RunFolder, Status, Trust};
+use crate::record::{Activity, Captured, Code, Diagnosis, Measurement, RunFolder, Status, Trust};
 use crate::support::error::{At, Result};
 use crate::support::text;
 use crate::support::values::Variables;
@@ -113,7 +113,7 @@ impl Profiled<'_> {
             let cure = "free some disk space, or keep results on a local disk with --results-dir";
             return Some((
                 Diagnosis::new(
-                    "profile-incomplete",
+                    Code::ProfileIncomplete,
                     format!("the profile is incomplete: {gap}"),
                     cure,
                 ),
@@ -132,7 +132,7 @@ impl Profiled<'_> {
             );
             let cure = "each size must divide the global one, and their product must fit the kernel's work-group limit";
             return Some((
-                Diagnosis::new("local-size-refused", cause, cure),
+                Diagnosis::new(Code::LocalSizeRefused, cause, cure),
                 Trust::Void,
             ));
         }
@@ -144,23 +144,23 @@ impl Profiled<'_> {
         }
         let diagnosis = match (&totals.no_library, self.untimed()) {
             (Some(problem), _) => Diagnosis::new(
-                "no-opencl",
+                Code::NoOpencl,
                 format!("the profiler found no OpenCL library to forward to: {problem}"),
                 "install a driver, or name one with --opencl-library PATH on `profile` or `instance add`",
             ),
             _ if !has_passed => return None,
             (_, Some(untimed)) => Diagnosis::new(
-                "no-times",
+                Code::NoTimes,
                 untimed,
                 "the program must wait for its kernels, as with clFinish, and the driver must support profiling queues",
             ),
             _ if totals.processes > 0 => Diagnosis::new(
-                "no-dispatches",
+                Code::NoDispatches,
                 "the profiler saw no dispatch: the program called OpenCL, but enqueued no kernel",
                 "check that it found a device and did not fall back to the CPU",
             ),
             _ => Diagnosis::new(
-                "no-dispatches",
+                Code::NoDispatches,
                 "the profiler saw no dispatch, and no OpenCL call at all",
                 self.advice(),
             ),

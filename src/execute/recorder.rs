@@ -7,10 +7,10 @@ use crate::event::{Event, Events};
 use crate::parse::{Format, Reading};
 use crate::plan::Plan;
 use crate::record::{
-    Better, Clocks, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition, Request,
-    Run, RunFolder, Status, Trust,
+    Better, Clocks, Code, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition,
+    Request, Run, RunFolder, Status, Trust,
 };
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use std::time::{Duration, Instant};
 
@@ -309,25 +309,19 @@ impl Recorder {
             .last()
             .map(|last| last.status.clone())
             .unwrap_or_default();
-        let diagnose = |code: &str, error: &Error| {
-            Diagnosis::new(
-                code,
-                &error.message,
-                error.help.as_deref().unwrap_or_default(),
-            )
-        };
+
         if let Some(error) = &stopped {
-            let is_signal = matches!(error.exit, Exit::Signal(_));
+            let is_signal = matches!(error.kind, ErrorKind::Signal(_));
             run.status = if is_signal {
                 Status::Interrupted
             } else {
                 Status::Failed
             };
-            run.diagnoses.push(diagnose(
+            run.diagnoses.push(Diagnosis::of_error(
                 if is_signal {
-                    "interrupted"
+                    Code::Interrupted
                 } else {
-                    "cannot-run"
+                    Code::CannotRun
                 },
                 error,
             ));
@@ -347,10 +341,10 @@ impl Recorder {
                 run.repetitions.len()
             );
             run.status = Status::Throttled;
-            run.diagnoses.push(Diagnosis::new("throttled", cause, "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply"));
+            run.diagnoses.push(Diagnosis::new(Code::Throttled, cause, "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply"));
         }
         run.diagnoses
-            .extend(unrestored.map(|error| diagnose("clocks-not-restored", error)));
+            .extend(unrestored.map(|error| Diagnosis::of_error(Code::ClocksNotRestored, error)));
         self.run
     }
 }

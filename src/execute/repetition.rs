@@ -13,7 +13,7 @@ use crate::event::{Events, Kept};
 use crate::opencl::profiler::Window;
 use crate::parse::{Reading, Setup};
 use crate::process::{Watchdog, signals};
-use crate::record::{Diagnosis, Measurement, Repetition, RunFolder, Status, Store};
+use crate::record::{Code, Diagnosis, Measurement, Repetition, RunFolder, Status, Store};
 use crate::support::error::{At, Error, Result};
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
@@ -259,7 +259,7 @@ fn read_files(
                 &mut |verdict| starter.tally.add(verdict),
             )?),
             None => reading.findings.faults.push(Diagnosis::new(
-                "no-file",
+                Code::NoFile,
                 format!("the program did not write {name}"),
                 "it must write the file in its working folder",
             )),

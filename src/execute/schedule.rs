@@ -6,7 +6,7 @@ use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Repetitions};
 use crate::process::signals;
 use crate::record::{Status, StopReason, Stopping};
-use crate::support::error::{Exit, Result};
+use crate::support::error::{ErrorKind, Result};
 use std::time::Instant;
 
 /// Fewer give an interval that is itself too uncertain to stop on.
@@ -58,7 +58,7 @@ pub fn repeat(
                 instance,
             });
             if let Err(error) = side.once(block, conditions, events) {
-                if error.exit != Exit::Usage {
+                if error.kind != ErrorKind::Usage {
                     return Err(error);
                 }
                 (side.stopped, side.is_done) = (Some(error), true);

@@ -8,7 +8,7 @@ use crate::event::{Event, Events};
 use crate::parse::{Reading, Verdict};
 use crate::plan::Suite;
 use crate::process::{Ending, Stop, signals};
-use crate::record::{Diagnosis, RunFolder, TestStatus};
+use crate::record::{Code, Diagnosis, RunFolder, TestStatus};
 use crate::support::error::Result;
 use crate::support::text;
 use std::fs;
@@ -126,7 +126,7 @@ pub fn run(
         ending,
         reading: whole,
         unexplained: (!unexplained.is_empty())
-            .then(|| Diagnosis::new("unconfirmed-crash", describe(&unexplained), cure)),
+            .then(|| Diagnosis::new(Code::UnconfirmedCrash, describe(&unexplained), cure)),
     })
 }
 
@@ -262,7 +262,7 @@ impl Driver<'_, '_> {
                 text::count(findings.counts.skipped, "test")
             );
             findings.faults.push(Diagnosis::new(
-                "tests-not-run",
+                Code::TestsNotRun,
                 cause,
                 "give the assets folder after `--`, or leave those tests out with FILTER",
             ));

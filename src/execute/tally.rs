@@ -69,7 +69,9 @@ impl VerdictFile {
                 .as_mut()
                 .map_or(Ok(()), Write::flush)
                 .at("write", &self.path),
-            Err(error) => Err(error).at("write", &self.path),
+            Err(error) => {
+                Err(std::io::Error::new(error.kind(), error.to_string())).at("write", &self.path)
+            }
         }
     }
 }

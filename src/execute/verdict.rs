@@ -5,7 +5,7 @@ use crate::parse::{Format, MetricRule, Reading};
 use crate::plan::Checks;
 use crate::process::{Ending, Stop, signals};
 use crate::project::manifest::Expect;
-use crate::record::{Diagnosis, Status, Trust};
+use crate::record::{Code, Diagnosis, Status, Trust};
 use crate::support::text;
 use crate::support::values::Span;
 use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
@@ -85,13 +85,14 @@ pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>
         diagnoses.extend(symptoms(false));
     }
     // A file is missing because the program failed, not the other way round.
-    diagnoses
-        .retain(|diagnosis| diagnosis.code != "no-file" || ending.is_some_and(Ending::succeeded));
+    diagnoses.retain(|diagnosis| {
+        diagnosis.code != Code::NoFile || ending.is_some_and(Ending::succeeded)
+    });
     // A known message explains a failure better than its exit code or its count of tests does.
     if diagnoses.is_empty()
         || !matches!(
-            general.code.as_str(),
-            "exit-code" | "tests-failed" | "no-summary" | "no-metrics"
+            general.code,
+            Code::ExitCode | Code::TestsFailed | Code::NoSummary | Code::NoMetrics
         )
     {
         diagnoses.push(general);
@@ -110,7 +111,7 @@ pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>
 
 /// Such a fault fails the run, and leaves the other tests' numbers good.
 fn is_about_some_tests(fault: &Diagnosis) -> bool {
-    matches!(fault.code.as_str(), "tests-not-run" | "tests-failed")
+    matches!(fault.code, Code::TestsNotRun | Code::TestsFailed)
 }
 
 fn place(reading: &Reading) -> String {
@@ -139,12 +140,12 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
     let place = place(reading);
     let timed_out = |what: String, flag: &str| match reading.findings.complete {
         true => Diagnosis::new(
-            "hung-at-exit",
+            Code::HungAtExit,
             "the program finished, then hung until its time limit",
             "its results are kept; a driver that hangs at exit is the usual cause",
         ),
         false => Diagnosis::new(
-            "timed-out",
+            Code::TimedOut,
             format!("the program {what}{place} and was ended"),
             format!("allow more time with {flag}"),
         ),
@@ -153,7 +154,7 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
         (Some(Stop::Signal(signal)), _) => (
             Status::Interrupted,
             Diagnosis::new(
-                "interrupted",
+                Code::Interrupted,
                 format!("stopped by {}{place}", signals::name(signal)),
                 "",
             ),
@@ -175,7 +176,7 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
         (Some(Stop::Abandoned), _) => (
             Status::Failed,
             Diagnosis::new(
-                "cannot-run",
+                Code::CannotRun,
                 "the program's output could not be kept",
                 "free some disk space",
             ),
@@ -188,7 +189,7 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
             (
                 Status::Crashed,
                 Diagnosis::new(
-                    "killed",
+                    Code::Killed,
                     cause,
                     "check `dmesg` for the OOM killer; close other programs, add swap or use a smaller workload",
                 ),
@@ -205,7 +206,7 @@ fn abnormal_end(reading: &Reading, ending: &Ending) -> Option<(Status, Diagnosis
             } else {
                 "rerun it under a debugger, or with a debug build; the whole output is in the run's folder"
             };
-            (Status::Crashed, Diagnosis::new("crashed", cause, cure))
+            (Status::Crashed, Diagnosis::new(Code::Crashed, cause, cure))
         }
         (None, None) => return None,
     })
@@ -228,7 +229,7 @@ fn shortcoming(
         ending.exit_code != Some(0)
             && !(expected.excuses_exit && findings.complete && is_for_failures(ending))
     });
-    let fail = |code: &str, cause: String, cure: &str| {
+    let fail = |code: Code, cause: String, cure: &str| {
         Some((Status::Failed, Diagnosis::new(code, cause, cure)))
     };
     if reading.format.is_some_and(|format| !format.has_tests())
@@ -237,7 +238,7 @@ fn shortcoming(
         && bad_exit.is_none()
     {
         return fail(
-            "no-metrics",
+            Code::NoMetrics,
             "the program gave no JSON with a number in it".into(),
             READ_THE_OUTPUT,
         );
@@ -255,13 +256,13 @@ fn shortcoming(
         };
         return Some((
             Status::Incomplete,
-            Diagnosis::new("no-summary", cause, cure),
+            Diagnosis::new(Code::NoSummary, cause, cure),
         ));
     }
     let bad = counts.failed.saturating_add(counts.crashed);
     if bad > 0 && (findings.complete || !needs_tests) {
         return fail(
-            "tests-failed",
+            Code::TestsFailed,
             format!("{bad} of {} failed", text::count(counts.ran(), "test")),
             "",
         );
@@ -278,7 +279,7 @@ fn shortcoming(
             .exit_code
             .map_or_else(|| "an unknown status".into(), |code| format!("code {code}"));
         return fail(
-            "exit-code",
+            Code::ExitCode,
             format!(
                 "the program exited with {code}{}{}",
                 place(reading),
@@ -300,7 +301,7 @@ fn shortcoming(
         return Some((
             Status::NoTests,
             Diagnosis::new(
-                "no-tests",
+                Code::NoTests,
                 cause,
                 "check what selects the tests: the filter, the shard or the device",
             ),
@@ -326,7 +327,7 @@ fn shortcoming(
             .or(rule.json.as_deref())
             .unwrap_or_default();
         return fail(
-            "no-metrics",
+            Code::NoMetrics,
             cause,
             &format!("compare `{source}` with the output in the run's folder"),
         );
@@ -338,7 +339,7 @@ fn shortcoming(
     };
     if findings.measurements.iter().all(|one| one.mean.is_none()) && !is_explained() {
         return fail(
-            "no-metrics",
+            Code::NoMetrics,
             "the tests passed, but printed no measurement".into(),
             "check the instruments and the log level",
         );

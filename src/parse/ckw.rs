@@ -1,7 +1,7 @@
 //! The tests of ArmCL's Compute Kernel Writer.
 
 use super::{Collector, Parser, Verdict};
-use crate::record::{Diagnosis, TestStatus};
+use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
@@ -57,7 +57,7 @@ impl Parser for Ckw {
             (out.findings.complete, out.findings.aborts_to_fail) = (true, true);
             if out.findings.counts.failed == 0 {
                 out.fault(Diagnosis::new(
-                    "tests-failed",
+                    Code::TestsFailed,
                     "it says that tests failed, and names none",
                     "read its output",
                 ));

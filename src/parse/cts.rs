@@ -2,7 +2,7 @@
 
 use super::findings::{IMAGE_FORMAT, append};
 use super::{Collector, Parser, Verdict};
-use crate::record::{Better, Counts, Diagnosis, Measurement, TestStatus};
+use crate::record::{Better, Code, Counts, Diagnosis, Measurement, TestStatus};
 use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
@@ -193,7 +193,7 @@ impl Cts {
             .filter(|_| out.findings.counts.failed == before.failed)
         {
             out.fault(Diagnosis::new(
-                "tests-failed",
+                Code::TestsFailed,
                 format!("every test passed, yet the harness says `{total}`"),
                 "read its output",
             ));

@@ -2,7 +2,7 @@
 
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
-use crate::record::{Better, Diagnosis, Measurement, TestStatus};
+use crate::record::{Better, Code, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ impl Gtest {
                     }) =>
             {
                 out.fault(Diagnosis::new(
-                    "tests-failed",
+                    Code::TestsFailed,
                     format!("something failed outside the tests shown: {rest}"),
                     "read its output for a failure in a suite's set-up or tear-down",
                 ));

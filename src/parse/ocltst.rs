@@ -2,7 +2,7 @@
 
 use super::findings::append;
 use super::{Collector, Parser, Verdict};
-use crate::record::{Better, Diagnosis, Measurement, TestStatus};
+use crate::record::{Better, Code, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
 
 const RATES: [&str; 5] = ["GB/s", "Mdisp/s", "GFLOPS", "MH/s", "MB/s"];
@@ -145,7 +145,7 @@ impl Parser for Ocltst {
                 && out.findings.counts.failed + out.findings.counts.crashed == 0
             {
                 out.fault(Diagnosis::new(
-                    "tests-failed",
+                    Code::TestsFailed,
                     format!("its total says that {count} failed, and it names none"),
                     "read its output",
                 ));

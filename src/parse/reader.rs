@@ -6,7 +6,7 @@ use super::{
     findings,
 };
 use crate::event::Stream;
-use crate::record::{Diagnosis, TestStatus};
+use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::{limits, text};
 use std::collections::VecDeque;
 
@@ -253,7 +253,7 @@ impl Consumers<'_> {
                 other.word()
             );
             self.out.fault(Diagnosis::new(
-                "mixed-formats",
+                Code::MixedFormats,
                 cause,
                 "split the file, or read one part at a time with --format",
             ));

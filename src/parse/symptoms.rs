@@ -1,6 +1,6 @@
 //! Known messages, each turned into one diagnosis however often it is printed.
 
-use crate::record::Diagnosis;
+use crate::record::{Code, Diagnosis};
 use crate::support::error::Result;
 use crate::support::values::{Pattern, TomlFile};
 use crate::support::{limits, text};
@@ -78,7 +78,11 @@ impl<'a> Symptoms<'a> {
                 filled
             };
             self.seen.push((
-                Diagnosis::new(&symptom.code, fill(&symptom.cause), fill(&symptom.cure)),
+                Diagnosis::new(
+                    Code::named(&symptom.code),
+                    fill(&symptom.cause),
+                    fill(&symptom.cure),
+                ),
                 symptom.fatal,
             ));
             false

@@ -1,6 +1,6 @@
 //! Turns a signal into a request to stop, which every long loop looks at.
 
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use std::io::{PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
@@ -74,7 +74,7 @@ pub fn pending() -> Option<i32> {
 pub fn check() -> Result<()> {
     pending().map_or(Ok(()), |signal| {
         Err(Error::new(
-            Exit::Signal(signal),
+            ErrorKind::Signal(signal),
             format!("stopped by {}", name(signal)),
         ))
     })

@@ -1,7 +1,7 @@
 //! An unprivileged helper that ends the program's processes when armbench is gone, even after `kill -9`.
 
 use super::tree::Tree;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use std::io::{BufRead, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::time::{Duration, SystemTime};
@@ -39,10 +39,7 @@ impl Watchdog {
             })
         });
         started.map_err(|cause| {
-            Error::new(
-                Exit::Failed,
-                format!("cannot start armbench's watchdog process: {cause}"),
-            )
+            Error::failed(format!("cannot start armbench's watchdog process: {cause}"))
         })
     }
 

@@ -1,6 +1,7 @@
 //! The result of a run, as `result.json` stores it. Fields may be added, never changed or removed.
 
 mod clocks;
+mod diagnosis;
 mod entry;
 mod metrics;
 mod origin;
@@ -11,6 +12,7 @@ mod sweep;
 mod verdicts;
 
 pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature};
+pub use diagnosis::{Code, Diagnosis};
 pub use entry::{Entry, Headline};
 pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
 pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
@@ -23,7 +25,7 @@ pub use store::{RunFolder, Store, Stored};
 pub use sweep::{ENV, Point, Sweep};
 pub use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
 
-use crate::support::error::Exit;
+use crate::support::error::ErrorKind;
 use crate::support::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -159,29 +161,12 @@ impl Status {
         }
     }
 
-    pub fn exit(&self) -> Exit {
+    /// The kind of trouble that this status means, or `None` for a pass.
+    pub fn failure(&self) -> Option<ErrorKind> {
         match self {
-            Self::Passed => Exit::Passed,
-            Self::Throttled => Exit::Board,
-            _ => Exit::Failed,
-        }
-    }
-}
-
-/// Why a run did not pass, and what to do.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Diagnosis {
-    pub code: String,
-    pub cause: String,
-    pub cure: String,
-}
-
-impl Diagnosis {
-    pub fn new(code: &str, cause: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self {
-            code: code.into(),
-            cause: cause.into(),
-            cure: cure.into(),
+            Self::Passed => None,
+            Self::Throttled => Some(ErrorKind::Board),
+            _ => Some(ErrorKind::Failed),
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::event::{Event, Events, Stream};
 use crate::plan::Plan;
 use crate::project::manifest::Roots;
 use crate::record::{Counts, Repetition, TargetRecord};
-use crate::support::error::{Error, Exit};
+use crate::support::error::{Error, ErrorKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,7 @@ pub enum Message {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Ending {
     /// For each plan, its run's id.
-    Ran(Vec<(String, Exit)>),
+    Ran(Vec<(String, Option<ErrorKind>)>),
     Compiled(Vec<Built>),
     Relayed {
         code: i32,

@@ -11,7 +11,7 @@ pub use judge::{Verdict, judge};
 pub use metrics::{Kind, Presence, Row};
 pub use tests_run::TestChanges;
 
-use crate::record::{Better, Run, Status, Stored};
+use crate::record::{Better, Code, Run, Status, Stored};
 use crate::support::error::{Error, Result};
 use crate::support::units::Percent;
 use serde::Serialize;
@@ -81,10 +81,10 @@ fn overall(rows: &[Row]) -> Verdict {
 
 /// A known message may stand for failing tests in a diagnosis, so one that A has too is no news.
 fn has_broken_off(a: &Run, b: &Run) -> bool {
-    let is_no_news = |code: &str| {
-        code == "tests-failed"
+    let is_no_news = |code: &Code| {
+        *code == Code::TestsFailed
             || (b.counts.ran() >= a.counts.ran()
-                && a.diagnoses.iter().any(|known| known.code == code))
+                && a.diagnoses.iter().any(|known| known.code == *code))
     };
     let only_tests_fail = b.status == Status::Failed
         && (b.counts.failed > 0 || b.counts.crashed > 0)

@@ -10,7 +10,7 @@ use crate::present::view;
 use crate::process::signals;
 use crate::project::manifest::Program;
 use crate::record::{Point, Request, Sweep};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 
@@ -140,7 +140,7 @@ impl Driver<'_> {
         }
         if let Some(error) = self.failed_builds.get(&build_keys(&plan)) {
             return Err(Error::new(
-                error.exit,
+                error.kind,
                 error.message.lines().next().unwrap_or_default(),
             ));
         }
@@ -222,7 +222,9 @@ impl Tasks for Driver<'_> {
                 }
             }
             // One of them cannot start. Alone, each shows which.
-            Err(error) if group.len() > 1 && matches!(error.exit, Exit::Usage | Exit::Build) => {
+            Err(error)
+                if group.len() > 1 && matches!(error.kind, ErrorKind::Usage | ErrorKind::Build) =>
+            {
                 again.extend(group.chunks(1).map(Vec::from))
             }
             Err(error) => group.iter().for_each(|index| self.fail(*index, error)),

@@ -7,6 +7,7 @@ use super::board_state::State;
 use super::site::Site;
 use super::{Context, choose, farm, output, relay};
 use crate::analysis::ranking::Ranking;
+use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::experiment::sweep::SweepFile;
 use crate::plan::RunSettings;
@@ -15,7 +16,7 @@ use crate::process::lock::{self, Access};
 use crate::project::manifest::Program;
 use crate::record::{ClockKind, Point, Status, Sweep};
 use crate::remote::host::Ticket;
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
 use driver::Driver;
@@ -149,7 +150,7 @@ fn list(context: &Context, driver: &Driver<'_>, errors: Vec<Option<Error>>) -> R
         ])
     })?;
     Ok(if runnable < points.len() {
-        Exit::Usage
+        Exit::USAGE
     } else {
         Exit::Passed
     })
@@ -357,7 +358,7 @@ fn conclude(
                 ])
             )),
         );
-        return Ok(error.exit);
+        return Ok(error.kind.into());
     }
     let choices = ranking
         .points
@@ -378,7 +379,7 @@ fn conclude(
                 "{hint}; --resume then ranks them without running them again"
             )),
         );
-        return Ok(Exit::Failed);
+        return Ok(Exit::FAILED);
     }
     Ok(
         if ranking
@@ -388,7 +389,7 @@ fn conclude(
         {
             Exit::Passed
         } else {
-            Exit::Failed
+            Exit::FAILED
         },
     )
 }

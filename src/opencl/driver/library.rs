@@ -4,7 +4,7 @@
 use super::api::*;
 use super::status_name;
 use crate::record::OpenClDevice;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 
 const NAMES: [&str; 4] = [
     "libOpenCL.so.1",
@@ -42,7 +42,7 @@ macro_rules! methods {
 opencl_functions!(methods);
 
 pub(super) fn failure(message: impl Into<String>) -> Error {
-    Error::new(Exit::Failed, message)
+    Error::failed(message)
 }
 
 pub(super) fn check(status: Status, doing: &str) -> Result<()> {

@@ -8,7 +8,7 @@ mod mem_combine;
 use crate::opencl::driver::{Device, Kernel, Memory, Range, Session};
 use crate::parse::Finding;
 use crate::record::{Better, TestStatus};
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, Result};
 use crate::support::stats;
 use std::time::{Duration, Instant};
 
@@ -60,7 +60,7 @@ trait Variant {
 }
 
 fn wrong(what: String) -> Error {
-    Error::new(Exit::Failed, format!("the output is wrong: {what}"))
+    Error::failed(format!("the output is wrong: {what}"))
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
@@ -167,7 +167,7 @@ impl<'a> Probe<'a> {
         let timing = self.session.time(kernel, range)?;
         Some(timing.end - timing.start)
             .filter(|seconds| *seconds > 0.0)
-            .ok_or_else(|| Error::new(Exit::Failed, "the driver timed a kernel at zero"))
+            .ok_or_else(|| Error::failed("the driver timed a kernel at zero"))
     }
 
     /// Samples of the variant with the highest rate. Each is tried three times, after a run that warms up.

@@ -1,7 +1,7 @@
 //! An error on its way to being shown with its line.
 
 use super::syntax::{Expression, Span};
-use crate::support::error::{Error, Exit};
+use crate::support::error::{Error, ErrorKind};
 
 /// An error, and the part of its line that it is about.
 pub struct Fault {
@@ -40,7 +40,7 @@ impl Fault {
     /// An error of a line has exit code 1; one that kept a script from starting has 2.
     pub fn whole(error: Error) -> Self {
         Self {
-            is_shown: error.exit == Exit::Failed,
+            is_shown: error.kind == ErrorKind::Failed,
             ..error.into()
         }
     }

@@ -18,7 +18,7 @@ pub use scripts::lines;
 
 use crate::opencl::driver::{Library, Session};
 use crate::parse::Finding;
-use crate::support::error::{Error, Exit, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use fault::Fault;
 use indexmap::IndexMap;
@@ -153,9 +153,9 @@ impl<'a> Workbench<'a> {
                         () => format!("{source}:{number}: {title}{rest}"),
                     };
                     Error {
-                        exit: Exit::Failed,
+                        kind: ErrorKind::Failed,
                         message,
-                        help: error.help,
+                        ..error
                     }
                 },
             )

@@ -1,7 +1,7 @@
 //! Script files: their lines, their nesting, and the paths in them.
 
 use super::{Flow, Workbench};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::text::pattern;
 use crate::support::{files, limits};
 use std::io::{self, Read};
@@ -97,18 +97,18 @@ impl Workbench<'_> {
         for (line, number) in lines(file).zip(1..) {
             // Once a line has run, the script has failed, and not merely been refused.
             let exit = if number == 1 {
-                Exit::Usage
+                ErrorKind::Usage
             } else {
-                Exit::Failed
+                ErrorKind::Failed
             };
             let line = line
                 .at("read", format!("{name}:{number}"))
-                .map_err(|error| error.exiting(exit))?;
+                .map_err(|error| error.with_kind(exit))?;
             (self.scripts[depth].1, self.bytes_run) = (number, self.bytes_run + line.len() + 1);
             if self.bytes_run > limits::SCRIPT.bytes {
                 return Err(limits::SCRIPT
                     .exceeded_by(format!("{name}:{number}: all that was read"))
-                    .exiting(exit));
+                    .with_kind(exit));
             }
             if self.line(&line, name, number)? == Flow::Quit {
                 break;

@@ -4,7 +4,7 @@ use super::json_tokens::{Token, walk};
 use super::measurement;
 use crate::parse::findings::append;
 use crate::parse::{Collector, Parser, Verdict};
-use crate::record::{Diagnosis, TestStatus};
+use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::limits;
 use crate::support::text::pattern;
 
@@ -146,7 +146,7 @@ impl Parser for Json {
         if out.findings.counts.skipped > 0 {
             let cause = "some tests did not run, because their asset files are missing";
             out.fault(Diagnosis::new(
-                "tests-not-run",
+                Code::TestsNotRun,
                 cause,
                 "give the assets folder, or leave those tests out with a filter",
             ));

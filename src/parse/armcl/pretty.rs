@@ -3,7 +3,7 @@
 use super::measurement;
 use crate::parse::findings::append;
 use crate::parse::{Collector, Parser, Verdict};
-use crate::record::{Counts, Diagnosis, TestStatus};
+use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
@@ -141,7 +141,7 @@ impl Pretty {
                 text::count(not_run, "test")
             );
             out.fault(Diagnosis::new(
-                "tests-not-run",
+                Code::TestsNotRun,
                 cause,
                 "give the assets folder after `--`, or leave those tests out with FILTER",
             ));
@@ -210,7 +210,7 @@ impl Pretty {
             // The framework still calls this a pass, with a time near zero.
             let cause = "the example printed its usage and did not run";
             out.fault(Diagnosis::new(
-                "example-declined",
+                Code::ExampleDeclined,
                 cause,
                 "take --help out of its arguments",
             ));

@@ -2,7 +2,7 @@
 
 use crate::analysis::compare::{Comparison, Kind, Verdict};
 use crate::present::view;
-use crate::record::{Status, Stored, TestStatus};
+use crate::record::{Code, Status, Stored, TestStatus};
 use crate::support::text;
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
@@ -86,7 +86,10 @@ fn cases<'a>(
     // Without this, a run that crashed between tests would look green.
     let is_told = run.status == Status::Failed
         && !run.failures.is_empty()
-        && run.diagnoses.iter().all(|one| one.code == "tests-failed");
+        && run
+            .diagnoses
+            .iter()
+            .all(|one| one.code == Code::TestsFailed);
     let whole = (run.status != Status::Passed && !is_told).then(|| Case {
         name: "the run as a whole".into(),
         outcome: Some("error"),

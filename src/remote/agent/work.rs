@@ -10,7 +10,7 @@ use crate::process::{own_binary, signals};
 use crate::project::home::Home;
 use crate::record::{Store, TargetRecord};
 use crate::remote::protocol::{Ending, Job, SentEvent, Work};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use crate::support::values::Span;
 use std::fs::{self, File};
@@ -120,7 +120,7 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<Ending> 
             Ok(Ending::Ran(
                 outcomes
                     .into_iter()
-                    .map(|outcome| (outcome.stored.run.id, outcome.exit))
+                    .map(|outcome| (outcome.stored.run.id, outcome.failure))
                     .collect(),
             ))
         }
@@ -148,7 +148,7 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<Ending> 
             let code = output
                 .status
                 .code()
-                .ok_or_else(|| Error::new(Exit::Failed, "armbench was killed"))?;
+                .ok_or_else(|| Error::failed("armbench was killed"))?;
             let [stdout, stderr] =
                 [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
             Ok(Ending::Relayed {

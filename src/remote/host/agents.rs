@@ -8,7 +8,7 @@ use crate::project::platform::System;
 use crate::remote::agent::IDENTITY;
 use crate::remote::protocol::Message;
 use crate::support::elf::{self, Abi};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::text::quote;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
         match try_it() {
             Ok(there) if remote.is_slurm() => installed.push(there),
             Ok(there) => return Ok(vec![there]),
-            Err::<_, Error>(error) if error.exit != Exit::Usage => return Err(error),
+            Err::<_, Error>(error) if error.kind != ErrorKind::Usage => return Err(error),
             Err(error) => reasons.push(format!("\n  {}", error.message)),
         }
     }

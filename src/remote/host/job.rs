@@ -7,7 +7,7 @@ use crate::process::{own_binary, signals};
 use crate::record::{Store, Stored, TargetRecord};
 use crate::remote::agent::JobFolder;
 use crate::remote::protocol::{self, Ending, Job, Message, SentEvent, SlurmRequest, Work};
-use crate::support::error::{At, Error, Exit, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::files::{self, Scratch};
 use crate::support::text::{self, quote};
 use crate::support::values::Span;
@@ -166,7 +166,7 @@ impl Running<'_> {
                         }
                         Some(Message::Failed(error)) => {
                             return Err(shell.blame(Error {
-                                exit: Exit::Board,
+                                kind: ErrorKind::Board,
                                 ..error
                             }));
                         }
@@ -405,11 +405,16 @@ impl Running<'_> {
         }
     }
 
-    fn copy_outputs(&self, ids: &[(String, Exit)], runs: &[Stored], events: Events<'_>) {
+    fn copy_outputs(
+        &self,
+        ids: &[(String, Option<ErrorKind>)],
+        runs: &[Stored],
+        events: Events<'_>,
+    ) {
         for ((id, _), copies) in ids
             .iter()
             .zip(&self.ticket.copies)
-            .filter(|((_, exit), _)| *exit == Exit::Passed)
+            .filter(|((_, exit), _)| exit.is_none())
         {
             let Some(stored) = runs.iter().find(|stored| stored.run.id == *id) else {
                 continue;

@@ -2,7 +2,7 @@
 
 use super::Backend;
 use crate::parse::Reading;
-use crate::record::Diagnosis;
+use crate::record::{Code, Diagnosis};
 use crate::support::text::pattern;
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ impl Checks {
                 let cause =
                     format!("{wanted} was asked for, but the graph printed `{label} : {printed}`");
                 faults.push(Diagnosis::new(
-                    "wrong-setting",
+                    Code::WrongSetting,
                     cause,
                     "this graph or version does not take that value; use the one it printed",
                 ));
@@ -52,7 +52,7 @@ impl Checks {
             {
                 let cure = "check that the backend has it (OPENCL_* on OpenCL, SCHEDULER_* on Neon) and that the build does (pmu=1, mali=1), or leave it out of INSTRUMENTS";
                 faults.push(Diagnosis::new(
-                    "silent-instrument",
+                    Code::SilentInstrument,
                     format!("the instrument {name} was asked for and gave nothing"),
                     cure,
                 ));
@@ -78,7 +78,7 @@ impl Checks {
             let cause =
                 format!("{wanted} was asked for, but the graph printed `Target : {printed}`");
             return Some(Diagnosis::new(
-                "wrong-backend",
+                Code::WrongBackend,
                 cause,
                 "check that the instance's source matches its build: the source decides how the backend is spelled",
             ));
@@ -92,7 +92,7 @@ impl Checks {
                 "Neon was asked for, but this build has no Neon, so the graph ran on OpenCL";
             return (has_passed && (lacks_neon || timed_opencl)).then(|| {
                 Diagnosis::new(
-                    "wrong-backend",
+                    Code::WrongBackend,
                     cause,
                     "use an instance that is built with neon=1",
                 )
@@ -103,7 +103,7 @@ impl Checks {
         }
         let fell_back = |why: &str, cure: &str| {
             Some(Diagnosis::new(
-                "fell-back-to-cpu",
+                Code::FellBackToCpu,
                 format!("OpenCL was asked for, but the graph ran on the CPU: {why}"),
                 cure,
             ))
@@ -112,7 +112,7 @@ impl Checks {
             || reading
                 .symptoms
                 .iter()
-                .any(|(symptom, _)| symptom.code == "no-opencl-driver")
+                .any(|(symptom, _)| symptom.code == Code::NoOpenclDriver)
         {
             fell_back(
                 "ArmCL found no OpenCL driver",
