@@ -6,7 +6,7 @@ use std::{fs, io};
 
 const FOLDERS: [&str; 2] = ["programs", "meta"];
 
-pub fn write(out: &Path) -> io::Result<()> {
+pub(crate) fn write(out: &Path) -> io::Result<()> {
     let mut code = String::from("const FILES: &[(&str, &str)] = &[\n");
     for file in identity::files_in(&FOLDERS)? {
         code += &format!(

@@ -15,7 +15,7 @@ fn run(command: &mut Command) -> io::Result<()> {
     }
 }
 
-pub fn build(out: &Path) -> io::Result<()> {
+pub(crate) fn build(out: &Path) -> io::Result<()> {
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let (library, archive, needed) = (
         out.join("forwarder.so"),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// Without hidden files, and without `tmp`, where a run from a program's folder leaves its output.
-pub fn files_in(folders: &[&str]) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn files_in(folders: &[&str]) -> io::Result<Vec<PathBuf>> {
     fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
         for entry in fs::read_dir(folder)? {
             let path = entry?.path();
@@ -29,7 +29,7 @@ pub fn files_in(folders: &[&str]) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn digest(folders: &[&str]) -> io::Result<String> {
+pub(crate) fn digest(folders: &[&str]) -> io::Result<String> {
     let mut hasher = Sha256::new();
     for file in files_in(folders)? {
         hasher.update(file.to_string_lossy().as_bytes());

@@ -1,20 +1,20 @@
 //! OpenCL's functions as the ABI sees them.
 
 /// A pointer, a handle or a `size_t`.
-pub type W = usize;
-pub type U = u32;
-pub type L = u64;
+pub(crate) type W = usize;
+pub(crate) type U = u32;
+pub(crate) type L = u64;
 
-pub type Status = i32;
+pub(crate) type Status = i32;
 /// Returned by a function whose last argument receives the status.
-pub type Object = usize;
-pub type Address = usize;
-pub type Nothing = ();
+pub(crate) type Object = usize;
+pub(crate) type Address = usize;
+pub(crate) type Nothing = ();
 
-pub const INVALID_OPERATION: Status = -59;
+pub(crate) const INVALID_OPERATION: Status = -59;
 
 /// The length of the ICD dispatch table of OpenCL 3.0.
-pub const SLOTS: usize = 149;
+pub(crate) const SLOTS: usize = 149;
 
 /// Gives `$then!` every function that a Linux loader exports, each after its slot in that table.
 macro_rules! opencl_functions {

@@ -3,13 +3,13 @@
 //! They are collected when the program itself has waited, and as they pile up. Nothing is collected at exit,
 //! when the driver may be gone: armbench counts what is left as untimed.
 
-use crate::api::*;
+use crate::api::{Status, U, W};
 use crate::state::{self, Span};
 use crate::wire::{Key, Record, TIMES};
 use crate::{query, real, settings::SETTINGS};
 use std::collections::VecDeque;
 
-pub const EXECUTION_STATUS: U = 0x11d3;
+pub(crate) const EXECUTION_STATUS: U = 0x11d3;
 /// Queued, submit, start and end.
 const STAMPS: [U; 4] = [0x1280, 0x1281, 0x1282, 0x1283];
 /// A program that does not wait has its older commands collected after each so many.
@@ -19,7 +19,7 @@ const BATCH: usize = 2048;
 const LOOK_PAST: usize = 64;
 
 #[derive(Default)]
-pub struct Backlog {
+pub(crate) struct Backlog {
     lanes: Vec<Lane>,
     commands: u64,
     collections: u64,
@@ -34,7 +34,7 @@ struct Lane {
 
 /// The arguments that every enqueue has.
 #[derive(Clone, Copy)]
-pub struct Enqueue {
+pub(crate) struct Enqueue {
     pub queue: W,
     pub waits: U,
     pub wait_list: W,
@@ -44,7 +44,7 @@ pub struct Enqueue {
 impl Enqueue {
     /// Makes `call` give an event, whether or not the program wants one. After a failure there is none.
     #[inline]
-    pub unsafe fn run(&self, call: impl FnOnce(W) -> Status) -> (Span, W) {
+    pub(crate) unsafe fn run(&self, call: impl FnOnce(W) -> Status) -> (Span, W) {
         let mut own: W = 0;
         let place = if self.event_ret == 0 {
             &raw mut own as W
@@ -65,7 +65,7 @@ impl Enqueue {
 
     /// Logs a command that the driver took.
     #[inline]
-    pub unsafe fn log(
+    pub(crate) unsafe fn log(
         &self,
         name: &str,
         (span, event): (Span, W),
@@ -122,7 +122,7 @@ impl Enqueue {
 }
 
 /// Logs the times of the commands that have ended.
-pub unsafe fn collect() {
+pub(crate) unsafe fn collect() {
     collect_until(u64::MAX);
 }
 

@@ -1,6 +1,6 @@
 //! The two ways in: the functions' own names, and the layer interface of an ICD loader.
 
-use crate::api::*;
+use crate::api::{Address, L, Nothing, Object, SLOTS, Status, U, W};
 use crate::{hooks, query, real};
 
 const LAYER_API_VERSION: U = 0x4240;
@@ -30,7 +30,7 @@ macro_rules! exports {
 opencl_functions!(exports);
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn clGetLayerInfo(key: U, room: W, value: W, length: W) -> Status {
+pub(crate) unsafe extern "C" fn clGetLayerInfo(key: U, room: W, value: W, length: W) -> Status {
     if key == LAYER_API_VERSION {
         query::answer(&100u32.to_ne_bytes(), room, value, length)
     } else {
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn clGetLayerInfo(key: U, room: W, value: W, length: W) ->
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn clInitLayer(slots: U, target: W, own_slots: W, own: W) -> Status {
+pub(crate) unsafe extern "C" fn clInitLayer(slots: U, target: W, own_slots: W, own: W) -> Status {
     let (target, mut table) = (
         query::list::<usize>(target, (slots as usize).min(SLOTS)),
         [0; SLOTS],

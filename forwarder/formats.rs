@@ -1,6 +1,6 @@
 //! The workbench's words for image formats and samplers. Captures write them, and the workbench reads them.
 
-pub const ORDERS: &[(&str, u32)] = &[
+pub(crate) const ORDERS: &[(&str, u32)] = &[
     ("CL_R", 0x10b0),
     ("CL_A", 0x10b1),
     ("CL_RG", 0x10b2),
@@ -14,7 +14,7 @@ pub const ORDERS: &[(&str, u32)] = &[
     ("CL_DEPTH", 0x10bd),
 ];
 
-pub const CHANNEL_TYPES: &[(&str, u32)] = &[
+pub(crate) const CHANNEL_TYPES: &[(&str, u32)] = &[
     ("char", 0x10d7),
     ("short", 0x10d8),
     ("int", 0x10d9),
@@ -30,7 +30,7 @@ pub const CHANNEL_TYPES: &[(&str, u32)] = &[
 ];
 
 /// Each constructor with its `cl_mem_object_type`, and how many sizes it takes.
-pub const IMAGE_KINDS: &[(&str, u32, usize)] = &[
+pub(crate) const IMAGE_KINDS: &[(&str, u32, usize)] = &[
     ("image1d", 0x10f4, 1),
     ("image2d", 0x10f1, 2),
     ("image3d", 0x10f2, 3),
@@ -39,12 +39,12 @@ pub const IMAGE_KINDS: &[(&str, u32, usize)] = &[
     ("image1dbuffer", 0x10f6, 1),
 ];
 
-pub const ADDRESSING: &[(&str, u32)] = &[
+pub(crate) const ADDRESSING: &[(&str, u32)] = &[
     ("none", 0x1130),
     ("edge", 0x1131),
     ("clamp", 0x1132),
     ("repeat", 0x1133),
     ("mirror", 0x1134),
 ];
-pub const FILTERS: &[(&str, u32)] = &[("nearest", 0x1140), ("linear", 0x1141)];
-pub const COORDINATES: &[(&str, u32)] = &[("pixels", 0), ("normalized", 1)];
+pub(crate) const FILTERS: &[(&str, u32)] = &[("nearest", 0x1140), ("linear", 0x1141)];
+pub(crate) const COORDINATES: &[(&str, u32)] = &[("pixels", 0), ("normalized", 1)];

@@ -17,10 +17,10 @@ const ANDROID: [&str; 4] = [
 
 /// Tells a forwarder from a real library.
 #[unsafe(no_mangle)]
-pub extern "C" fn armbench_forwarder() {}
+pub(crate) extern "C" fn armbench_forwarder() {}
 
 /// The open library and its path, or why there is none.
-pub unsafe fn open() -> Result<(*mut c_void, String), String> {
+pub(crate) unsafe fn open() -> Result<(*mut c_void, String), String> {
     let mut problem = None;
     for path in candidates()
         .into_iter()
@@ -58,7 +58,7 @@ unsafe fn text(characters: *const std::ffi::c_char) -> String {
 
 unsafe fn path_of(symbol: *const c_void) -> String {
     let mut info = [ptr::null(); 4];
-    dladdr(symbol, &mut info);
+    dladdr(symbol, &raw mut info);
     text(info[0])
 }
 
@@ -81,7 +81,7 @@ unsafe fn candidates() -> Vec<String> {
             asked.contains(&folder.as_str())
                 || !(folder.starts_with("/lib") || folder.starts_with("/usr/lib"))
         });
-    first.extend(asked.iter().map(|folder| folder.to_string()));
+    first.extend(asked.iter().map(std::string::ToString::to_string));
     last.extend(ANDROID.map(Into::into));
     let cache = fs::read("/etc/ld.so.cache").unwrap_or_default();
     let inside = |folders: &[String], name: &str| {

@@ -8,7 +8,7 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub struct Log {
+pub(crate) struct Log {
     /// Opened anew for each write, because a program may close descriptors that are not its own and reuse them.
     path: PathBuf,
     header: &'static [AtomicU64; 3],
@@ -20,7 +20,7 @@ pub struct Log {
 
 impl Log {
     /// A file that stays too short for a header tells armbench that this failed.
-    pub fn create(folder: &Path) -> Option<Self> {
+    pub(crate) fn create(folder: &Path) -> Option<Self> {
         // After `exec`, a process starts another log.
         let paths = (0..).map(|number| folder.join(format!("{}-{number}", std::process::id())));
         let opened = |path: PathBuf| {
@@ -69,7 +69,7 @@ impl Log {
         })
     }
 
-    pub fn append(&mut self, mut bytes: &[u8]) {
+    pub(crate) fn append(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() && !self.is_broken {
             let (now, later) = bytes.split_at(bytes.len().min(TAIL - self.used));
             self.tail[self.used..][..now.len()].copy_from_slice(now);

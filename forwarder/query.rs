@@ -1,12 +1,12 @@
 //! Reading arguments, writing answers, and asking the driver about its objects.
 
-use crate::api::*;
+use crate::api::{Status, U, W};
 use std::ffi::CStr;
 
-pub type Getter = unsafe fn(W, U, W, W, W) -> Status;
+pub(crate) type Getter = unsafe fn(W, U, W, W, W) -> Status;
 
 /// Empty for a null pointer.
-pub unsafe fn list<'a, T>(pointer: W, length: usize) -> &'a [T] {
+pub(crate) unsafe fn list<'a, T>(pointer: W, length: usize) -> &'a [T] {
     if pointer == 0 {
         &[]
     } else {
@@ -14,7 +14,7 @@ pub unsafe fn list<'a, T>(pointer: W, length: usize) -> &'a [T] {
     }
 }
 
-pub unsafe fn string<'a>(pointer: W) -> &'a [u8] {
+pub(crate) unsafe fn string<'a>(pointer: W) -> &'a [u8] {
     if pointer == 0 {
         &[]
     } else {
@@ -22,14 +22,14 @@ pub unsafe fn string<'a>(pointer: W) -> &'a [u8] {
     }
 }
 
-pub unsafe fn give<T>(pointer: W, value: T) {
+pub(crate) unsafe fn give<T>(pointer: W, value: T) {
     if pointer != 0 {
         (pointer as *mut T).write_unaligned(value);
     }
 }
 
 /// Answers as a `clGet*Info` does.
-pub unsafe fn answer(bytes: &[u8], room: W, value: W, length: W) -> Status {
+pub(crate) unsafe fn answer(bytes: &[u8], room: W, value: W, length: W) -> Status {
     const INVALID_VALUE: Status = -30;
     if value != 0 {
         if room < bytes.len() {
@@ -42,16 +42,16 @@ pub unsafe fn answer(bytes: &[u8], room: W, value: W, length: W) -> Status {
 }
 
 #[inline]
-pub unsafe fn value<T: Default>(get: Getter, object: W, key: U) -> Option<T> {
+pub(crate) unsafe fn value<T: Default>(get: Getter, object: W, key: U) -> Option<T> {
     let mut value = T::default();
     (get(object, key, size_of::<T>(), &raw mut value as W, 0) == 0).then_some(value)
 }
 
-pub unsafe fn text(get: Getter, object: W, key: U) -> Vec<u8> {
+pub(crate) unsafe fn text(get: Getter, object: W, key: U) -> Vec<u8> {
     text_from(|room, value, length| get(object, key, room, value, length))
 }
 
-pub fn text_from(get: impl Fn(W, W, W) -> Status) -> Vec<u8> {
+pub(crate) fn text_from(get: impl Fn(W, W, W) -> Status) -> Vec<u8> {
     let mut length = 0;
     get(0, 0, &raw mut length as W);
     let mut text = vec![0; length];

@@ -1,6 +1,6 @@
 //! The real library's functions. They are called through stored pointers only, since ArmCL exports the same names.
 
-use crate::api::*;
+use crate::api::{Address, INVALID_OPERATION, L, Nothing, Object, SLOTS, Status, U, W};
 use crate::wire::{Key, LOADED};
 use crate::{locate, state, system};
 use std::ptr;
@@ -11,7 +11,10 @@ const PLATFORM_NOT_FOUND: Status = -1001;
 /// Not a `OnceLock`: a driver may call OpenCL while it is being loaded.
 static TABLE: AtomicPtr<[usize; SLOTS]> = AtomicPtr::new(ptr::null_mut());
 
-pub fn install(table: [usize; SLOTS], library: Result<&str, &str>) -> &'static [usize; SLOTS] {
+pub(crate) fn install(
+    table: [usize; SLOTS],
+    library: Result<&str, &str>,
+) -> &'static [usize; SLOTS] {
     let table = Box::leak(Box::new(table));
     TABLE.store(table, Ordering::Release);
     state::lock().note(LOADED, |record| match library {
@@ -62,7 +65,7 @@ macro_rules! lacking {
 macro_rules! caller {
     (($slot:literal $name:ident $result:ident) [$($argument:ident: $type:ident,)*]) => {
         #[inline]
-        pub unsafe fn $name($($argument: $type),*) -> $result {
+        pub(crate) unsafe fn $name($($argument: $type),*) -> $result {
             match std::mem::transmute::<usize, Option<unsafe extern "C" fn($($type),*) -> $result>>(address($slot)) {
                 Some(function) => function($($argument),*),
                 None => lacking!($result $name $($argument)*),

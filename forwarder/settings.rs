@@ -6,7 +6,7 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub struct Settings {
+pub(crate) struct Settings {
     pub folder: Option<PathBuf>,
     pub library: String,
     /// A kernel's name and its size, which is empty to leave it to the driver.
@@ -15,7 +15,7 @@ pub struct Settings {
     pub capture: Option<Request>,
 }
 
-pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let local_size = |word: &str| {
         let (kernel, size) = word.rsplit_once(':')?;
         Some((

@@ -1,6 +1,6 @@
 //! All that the forwarder remembers, behind one lock.
 
-use crate::api::*;
+use crate::api::{Object, Status, W};
 use crate::backlog::Backlog;
 use crate::log::Log;
 use crate::settings::SETTINGS;
@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
-pub struct State {
+pub(crate) struct State {
     /// Unset until the first record.
     log: Option<Option<Log>>,
     record: Record,
@@ -24,7 +24,7 @@ pub struct State {
     pub known: crate::capture::Known,
 }
 
-pub struct Queue {
+pub(crate) struct Queue {
     pub is_in_order: bool,
     /// Whether only the forwarder wants profiling. The program must not notice it then.
     pub is_forced: bool,
@@ -34,14 +34,14 @@ pub struct Queue {
 
 /// When a call began and returned, and with what.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub(crate) struct Span {
     start: u64,
     end: u64,
     pub status: Status,
 }
 
 #[inline]
-pub fn timed(call: impl FnOnce() -> Status) -> Span {
+pub(crate) fn timed(call: impl FnOnce() -> Status) -> Span {
     let start = system::now();
     let status = call();
     Span {
@@ -52,7 +52,10 @@ pub fn timed(call: impl FnOnce() -> Status) -> Span {
 }
 
 /// For a call that takes the place for its status last.
-pub unsafe fn timed_creation(status_ret: W, call: impl FnOnce(W) -> Object) -> (Object, Span) {
+pub(crate) unsafe fn timed_creation(
+    status_ret: W,
+    call: impl FnOnce(W) -> Object,
+) -> (Object, Span) {
     let mut object = 0;
     let span = timed(|| {
         let mut status: Status = 0;
@@ -70,7 +73,7 @@ extern "C" fn forget_parent() {
     STATE.store(ptr::null_mut(), Ordering::Release);
 }
 
-pub fn lock() -> MutexGuard<'static, State> {
+pub(crate) fn lock() -> MutexGuard<'static, State> {
     // SAFETY: a state is never freed.
     unsafe {
         if STATE.load(Ordering::Acquire).is_null() {
@@ -88,7 +91,7 @@ pub fn lock() -> MutexGuard<'static, State> {
 impl State {
     /// `fields` runs under the lock, so it must not call the driver.
     #[inline]
-    pub fn note(&mut self, what: &str, fields: impl FnOnce(&mut Record) -> &mut Record) {
+    pub(crate) fn note(&mut self, what: &str, fields: impl FnOnce(&mut Record) -> &mut Record) {
         if let Some(log) = self
             .log
             .get_or_insert_with(|| Log::create(SETTINGS.folder.as_ref()?))
@@ -99,7 +102,7 @@ impl State {
     }
 
     #[inline]
-    pub fn call(
+    pub(crate) fn call(
         &mut self,
         name: &str,
         span: Span,

@@ -6,32 +6,32 @@
 #![allow(dead_code, reason = "the writer and the reader each use a part")]
 
 /// The folder for the logs. Without it, calls are only forwarded.
-pub const FOLDER: &str = "ARMBENCH_PROFILE_FOLDER";
+pub(crate) const FOLDER: &str = "ARMBENCH_PROFILE_FOLDER";
 /// The real library's path, or the names to look for, with colons between.
-pub const LIBRARY: &str = "ARMBENCH_PROFILE_LIBRARY";
+pub(crate) const LIBRARY: &str = "ARMBENCH_PROFILE_LIBRARY";
 /// `KERNEL:X,Y` words. `*` is every kernel, and `null` leaves the size to the driver.
-pub const LOCAL_SIZES: &str = "ARMBENCH_PROFILE_LWS";
+pub(crate) const LOCAL_SIZES: &str = "ARMBENCH_PROFILE_LWS";
 /// Set to log sources, kernel arguments and the other details of dvdt-prof.
-pub const DETAILS: &str = "ARMBENCH_PROFILE_DETAILS";
+pub(crate) const DETAILS: &str = "ARMBENCH_PROFILE_DETAILS";
 
 /// The size limit, the number of the dispatch or 0 for all, the pattern and the folder, with spaces between.
-pub const CAPTURE_REQUEST: &str = "ARMBENCH_PROFILE_CAPTURE";
+pub(crate) const CAPTURE_REQUEST: &str = "ARMBENCH_PROFILE_CAPTURE";
 
 /// Changes with the format.
-pub const MAGIC: u64 = u64::from_le_bytes(*b"armbcl\x00\x01");
+pub(crate) const MAGIC: u64 = u64::from_le_bytes(*b"armbcl\x00\x01");
 /// Three native `u64`: [`MAGIC`], the bytes logged, and the error number that ended the logging.
-pub const HEADER: usize = 64;
-pub const TAIL: usize = (64 << 10) - HEADER;
+pub(crate) const HEADER: usize = 64;
+pub(crate) const TAIL: usize = (64 << 10) - HEADER;
 
 /// Records that are no calls.
-pub const LOADED: &str = "loaded";
-pub const DEVICE: &str = "device";
-pub const KERNEL: &str = "kernel";
-pub const CAPTURE: &str = "capture";
-pub const TIMES: &str = "times";
+pub(crate) const LOADED: &str = "loaded";
+pub(crate) const DEVICE: &str = "device";
+pub(crate) const KERNEL: &str = "kernel";
+pub(crate) const CAPTURE: &str = "capture";
+pub(crate) const TIMES: &str = "times";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Number,
     /// An OpenCL status, as the bits of an `i32`.
     Status,
@@ -45,10 +45,10 @@ pub enum Kind {
 macro_rules! keys {
     ($($key:ident $name:literal $kind:ident,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Key { $($key),* }
+        pub(crate) enum Key { $($key),* }
 
         /// By a key's number, which is logged plus one.
-        pub const KEYS: &[(Key, &str, Kind)] = &[$((Key::$key, $name, Kind::$kind)),*];
+        pub(crate) const KEYS: &[(Key, &str, Kind)] = &[$((Key::$key, $name, Kind::$kind)),*];
     };
 }
 
@@ -117,7 +117,7 @@ keys! {
 
 /// One record being written.
 #[derive(Debug, Default)]
-pub struct Record(pub Vec<u8>);
+pub(crate) struct Record(pub Vec<u8>);
 
 impl Record {
     #[inline]
@@ -130,37 +130,41 @@ impl Record {
     }
 
     #[inline]
-    pub fn number(&mut self, key: Key, number: u64) -> &mut Self {
+    pub(crate) fn number(&mut self, key: Key, number: u64) -> &mut Self {
         self.0.push(key as u8 + 1);
         self.push(number);
         self
     }
 
-    pub fn word(&mut self, key: Key, word: usize) -> &mut Self {
+    pub(crate) fn word(&mut self, key: Key, word: usize) -> &mut Self {
         self.number(key, word as u64)
     }
 
-    pub fn status(&mut self, key: Key, status: i32) -> &mut Self {
+    pub(crate) fn status(&mut self, key: Key, status: i32) -> &mut Self {
         self.number(key, u64::from(status as u32))
     }
 
-    pub fn numbers(&mut self, key: Key, numbers: impl ExactSizeIterator<Item = u64>) -> &mut Self {
+    pub(crate) fn numbers(
+        &mut self,
+        key: Key,
+        numbers: impl ExactSizeIterator<Item = u64>,
+    ) -> &mut Self {
         self.word(key, numbers.len());
         numbers.for_each(|number| self.push(number));
         self
     }
 
-    pub fn words(&mut self, key: Key, words: &[usize]) -> &mut Self {
+    pub(crate) fn words(&mut self, key: Key, words: &[usize]) -> &mut Self {
         self.numbers(key, words.iter().map(|word| *word as u64))
     }
 
-    pub fn bytes(&mut self, key: Key, bytes: impl AsRef<[u8]>) -> &mut Self {
+    pub(crate) fn bytes(&mut self, key: Key, bytes: impl AsRef<[u8]>) -> &mut Self {
         self.word(key, bytes.as_ref().len());
         self.0.extend_from_slice(bytes.as_ref());
         self
     }
 
-    pub fn end(&mut self) -> &[u8] {
+    pub(crate) fn end(&mut self) -> &[u8] {
         self.0.push(0);
         &self.0
     }

@@ -6,20 +6,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Stream {
+pub(crate) enum Stream {
     Stdout,
     Stderr,
 }
 
 /// Where a piece of output can be read again.
 #[derive(Debug, Clone)]
-pub struct Kept {
+pub(crate) struct Kept {
     pub file: Arc<File>,
     pub offset: u64,
 }
 
 #[derive(Debug)]
-pub enum Event<'a> {
+pub(crate) enum Event<'a> {
     Note(&'a str),
     Warning(&'a str),
     BuildStarted {
@@ -60,4 +60,4 @@ pub enum Event<'a> {
     },
 }
 
-pub type Events<'a> = &'a mut dyn FnMut(Event<'_>);
+pub(crate) type Events<'a> = &'a mut dyn FnMut(Event<'_>);

@@ -95,7 +95,7 @@ fn all_18_commands_pass() {
                     sandbox
                         .of_run(&run, "repetition-1.stdout")
                         .contains("--filter")
-                )
+                );
             }
             _ => assert_eq!(
                 (&counts["passed"], &run["reported"]["Target"]),
@@ -282,9 +282,9 @@ fn a_crash_and_ctrl_c_keep_what_ran() {
             std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
         assert!(lines.any(|line| line.unwrap().starts_with("Running [3]")));
         if is_crash {
-            signal(program, Signal::KILL)
+            signal(program, Signal::KILL);
         } else {
-            signal(child.id(), Signal::INT)
+            signal(child.id(), Signal::INT);
         }
         let run = finish(child).exits(code).json();
         assert!(
@@ -371,7 +371,7 @@ fn validation_goes_on_after_it_is_killed_or_stopped() {
 
     let mut is_first = true;
     let once = disturbed(&sandbox, "", |_, program, _| {
-        _ = std::mem::take(&mut is_first).then(|| signal(program, Signal::KILL))
+        _ = std::mem::take(&mut is_first).then(|| signal(program, Signal::KILL));
     })
     .exits(1)
     .json();

@@ -1,6 +1,6 @@
 //! What a memory object is, and what it holds.
 
-use crate::api::*;
+use crate::api::{Status, U, W};
 use crate::formats::{CHANNEL_TYPES, IMAGE_KINDS, ORDERS};
 use crate::{query, real};
 
@@ -8,13 +8,13 @@ const BUFFER: U = 0x10f0;
 
 /// Memory of its own. Sub-buffers and images over buffers are only views of one.
 #[derive(Clone, Copy)]
-pub enum Root {
+pub(super) enum Root {
     Object(W),
     /// An address and a size.
     Shared(W, W),
 }
 
-pub fn word(words: &[(&str, U)], value: U) -> String {
+pub(super) fn word(words: &[(&str, U)], value: U) -> String {
     words
         .iter()
         .find(|(_, known)| *known == value)
@@ -43,7 +43,7 @@ unsafe fn extent(image: W) -> Vec<W> {
 }
 
 /// The object whose memory this one shows.
-pub unsafe fn parent(object: W) -> Option<W> {
+pub(super) unsafe fn parent(object: W) -> Option<W> {
     let of_buffer = || {
         if kind(object) == BUFFER {
             0
@@ -58,7 +58,7 @@ pub unsafe fn parent(object: W) -> Option<W> {
 }
 
 /// The expression that makes `object` from `source`, which is its parent or its data.
-pub unsafe fn expression(object: W, source: &str, is_view: bool) -> Result<String, String> {
+pub(super) unsafe fn expression(object: W, source: &str, is_view: bool) -> Result<String, String> {
     match kind(object) {
         BUFFER if is_view => Ok(format!(
             "subbuffer({source}, {}, {})",
@@ -106,7 +106,7 @@ impl Root {
         }
     }
 
-    pub unsafe fn length(self) -> usize {
+    pub(super) unsafe fn length(self) -> usize {
         match self {
             Self::Shared(_, length) => length,
             Self::Object(object) if kind(object) == BUFFER => size(object, 0x1102),
@@ -117,7 +117,7 @@ impl Root {
     }
 
     /// From the device, since a program may fill its memory through pointers.
-    pub unsafe fn read(self, queue: W) -> Result<Vec<u8>, String> {
+    pub(super) unsafe fn read(self, queue: W) -> Result<Vec<u8>, String> {
         let (length, mut bytes) = (self.length(), Vec::new());
         bytes
             .try_reserve_exact(length)

@@ -6,7 +6,7 @@ mod memory;
 mod script;
 mod source;
 
-use crate::api::*;
+use crate::api::{U, W};
 use crate::settings::SETTINGS;
 use crate::wire::{CAPTURE, Key};
 use crate::{query, real, state};
@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub struct Request {
+pub(crate) struct Request {
     pub folder: PathBuf,
     /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
     pub kernels: Option<(String, u64)>,
@@ -24,7 +24,7 @@ pub struct Request {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Argument {
+pub(crate) enum Argument {
     Bytes(Vec<u8>),
     /// A size with no value: local memory, or a null pointer.
     Empty(usize),
@@ -33,14 +33,14 @@ pub enum Argument {
 
 /// What the hooks note for a capture that may come.
 #[derive(Default, Clone)]
-pub struct Kernel {
+pub(crate) struct Kernel {
     pub arguments: BTreeMap<U, Argument>,
     pub hints: BTreeMap<U, Vec<u8>>,
     birth: u64,
 }
 
 #[derive(Default)]
-pub struct Known {
+pub(crate) struct Known {
     pub kernels: BTreeMap<W, Kernel>,
     /// Handles are reused, so each object has the number of its birth.
     pub memory: BTreeMap<W, u64>,
@@ -54,12 +54,12 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn birth(&mut self) -> u64 {
+    pub(crate) fn birth(&mut self) -> u64 {
         self.births += 1;
         self.births
     }
 
-    pub fn add_kernel(&mut self, kernel: W, like: Option<W>) {
+    pub(crate) fn add_kernel(&mut self, kernel: W, like: Option<W>) {
         let model = like
             .and_then(|original| self.kernels.get(&original))
             .cloned()
@@ -71,7 +71,7 @@ impl Known {
 
 /// `change` runs under the lock, and only if something is to be captured.
 #[inline]
-pub fn note(change: impl FnOnce(&mut Known)) {
+pub(crate) fn note(change: impl FnOnce(&mut Known)) {
     if SETTINGS.capture.is_some() {
         change(&mut state::lock().known);
     }
@@ -89,7 +89,7 @@ struct Progress {
 thread_local!(static IS_CAPTURING: Cell<bool> = const { Cell::new(false) });
 
 /// A dispatch between its inputs and its outputs.
-pub struct Shot {
+pub(crate) struct Shot {
     progress: MutexGuard<'static, Option<Progress>>,
     queue: W,
     name: String,
@@ -121,14 +121,15 @@ fn script_name(kernel: &str) -> String {
         && kernel
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    match is_plain && kernel != "replay" {
-        true => format!("{kernel}.cltb"),
-        false => script::hashed_name(kernel.as_bytes(), "kernel", "cltb"),
+    if is_plain && kernel != "replay" {
+        format!("{kernel}.cltb")
+    } else {
+        script::hashed_name(kernel.as_bytes(), "kernel", "cltb")
     }
 }
 
 #[inline]
-pub unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
+pub(crate) unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
     static PROGRESS: Mutex<Option<Progress>> = Mutex::new(None);
     let request = SETTINGS.capture.as_ref().filter(|_| !IS_CAPTURING.get())?;
     let name =
@@ -176,7 +177,7 @@ pub unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
 
 impl Shot {
     /// `sizes` are the global, the local and the offset; `None` if the driver refused the dispatch.
-    pub unsafe fn after(mut self, sizes: Option<[&[usize]; 3]>) {
+    pub(crate) unsafe fn after(mut self, sizes: Option<[&[usize]; 3]>) {
         let (Some(request), Some(progress)) = (&SETTINGS.capture, self.progress.as_mut()) else {
             return;
         };

@@ -2,7 +2,7 @@
 
 use super::memory::{self, Root};
 use super::{Argument, source};
-use crate::api::*;
+use crate::api::W;
 use crate::formats::{ADDRESSING, COORDINATES, FILTERS};
 use crate::settings::SETTINGS;
 use crate::{query, real, state};
@@ -12,7 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-pub fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
         text.replace('\\', r"\\")
@@ -21,7 +21,7 @@ pub fn quoted(text: &str) -> String {
     )
 }
 
-pub fn hashed_name(content: &[u8], kind: &str, ending: &str) -> String {
+pub(super) fn hashed_name(content: &[u8], kind: &str, ending: &str) -> String {
     let mut hasher = DefaultHasher::new();
     content.hash(&mut hasher);
     format!("{kind}-{:016x}.{ending}", hasher.finish())
@@ -29,7 +29,7 @@ pub fn hashed_name(content: &[u8], kind: &str, ending: &str) -> String {
 
 /// Files are named after their content, so equal data is kept once.
 #[derive(Default)]
-pub struct Blobs {
+pub(super) struct Blobs {
     names: BTreeSet<String>,
     bytes: u64,
 }
@@ -46,7 +46,7 @@ impl Blobs {
         }
     }
 
-    pub fn write(&mut self, name: &Path, content: &[u8]) -> Result<(), String> {
+    pub(super) fn write(&mut self, name: &Path, content: &[u8]) -> Result<(), String> {
         self.check_room(content.len() as u64)?;
         self.bytes += content.len() as u64;
         let path = SETTINGS
@@ -61,7 +61,12 @@ impl Blobs {
         written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))
     }
 
-    pub fn store(&mut self, content: &[u8], kind: &str, ending: &str) -> Result<String, String> {
+    pub(super) fn store(
+        &mut self,
+        content: &[u8],
+        kind: &str,
+        ending: &str,
+    ) -> Result<String, String> {
         let name = hashed_name(content, kind, ending);
         if !self.names.contains(&name) {
             self.write(Path::new(&name), content)?;
@@ -79,7 +84,7 @@ impl Blobs {
     }
 }
 
-pub struct Script {
+pub(super) struct Script {
     /// What is not saved yet.
     text: String,
     device: W,
@@ -94,7 +99,7 @@ pub struct Script {
 }
 
 impl Script {
-    pub unsafe fn new(queue: W) -> Self {
+    pub(super) unsafe fn new(queue: W) -> Self {
         let device = query::value(real::clGetCommandQueueInfo, queue, 0x1091).unwrap_or(0);
         let [name, driver] = [0x102b, 0x102d].map(|key| {
             String::from_utf8_lossy(&query::text(real::clGetDeviceInfo, device, key))
@@ -256,7 +261,7 @@ impl Script {
         Ok(literal(bytes))
     }
 
-    pub unsafe fn add_inputs(
+    pub(super) unsafe fn add_inputs(
         &mut self,
         queue: W,
         kernel: W,
@@ -279,7 +284,7 @@ impl Script {
         }
         self.kernel = self.names[&key].clone();
         known.hints.iter().for_each(|(hint, value)| {
-            self.text += &format!("hint {} {hint:#x} {}\n", self.kernel, literal(value))
+            self.text += &format!("hint {} {hint:#x} {}\n", self.kernel, literal(value));
         });
         self.roots.clear();
         self.arguments = known
@@ -290,7 +295,7 @@ impl Script {
         Ok(())
     }
 
-    pub unsafe fn add_dispatch(
+    pub(super) unsafe fn add_dispatch(
         &mut self,
         queue: W,
         sizes: [&[usize]; 3],
@@ -336,7 +341,7 @@ impl Script {
     }
 
     /// Unless it `appends`, the first process to write a script keeps it.
-    pub fn save(&mut self, path: &Path, appends: bool) -> Result<(), String> {
+    pub(super) fn save(&mut self, path: &Path, appends: bool) -> Result<(), String> {
         let file = File::options()
             .append(true)
             .create(true)

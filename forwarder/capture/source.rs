@@ -1,14 +1,14 @@
 //! A kernel's program: its source with its headers, or else its binary.
 
 use super::script::{Blobs, quoted};
-use crate::api::*;
+use crate::api::{U, W};
 use crate::{query, real};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 /// The workbench's expression for the program of `kernel`.
-pub unsafe fn expression(kernel: W, device: W, blobs: &mut Blobs) -> Result<String, String> {
+pub(super) unsafe fn expression(kernel: W, device: W, blobs: &mut Blobs) -> Result<String, String> {
     let program = query::value::<W>(real::clGetKernelInfo, kernel, 0x1194).unwrap_or(0);
     let options = query::text_from(|room, value, length| {
         real::clGetProgramBuildInfo(program, device, 0x1182, room, value, length)

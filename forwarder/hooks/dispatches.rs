@@ -1,6 +1,6 @@
 //! Kernels being enqueued, and their local sizes.
 
-use crate::api::*;
+use crate::api::{Address, Status, U, W};
 use crate::backlog::Enqueue;
 use crate::settings::SETTINGS;
 use crate::wire::{KERNEL, Key};
@@ -42,7 +42,7 @@ unsafe fn introduce(kernel: W) -> Option<usize> {
     index
 }
 
-pub unsafe fn clEnqueueNDRangeKernel(
+pub(crate) unsafe fn clEnqueueNDRangeKernel(
     queue: W,
     kernel: W,
     dimensions: U,
@@ -116,7 +116,13 @@ pub unsafe fn clEnqueueNDRangeKernel(
     outcome.0.status
 }
 
-pub unsafe fn clEnqueueTask(queue: W, kernel: W, waits: U, wait_list: W, event_ret: W) -> Status {
+pub(crate) unsafe fn clEnqueueTask(
+    queue: W,
+    kernel: W,
+    waits: U,
+    wait_list: W,
+    event_ret: W,
+) -> Status {
     introduce(kernel);
     let enqueue = Enqueue {
         queue,
@@ -175,11 +181,11 @@ unsafe fn watched(name: W, address: Address) -> Address {
     }
 }
 
-pub unsafe fn clGetExtensionFunctionAddress(name: W) -> Address {
+pub(crate) unsafe fn clGetExtensionFunctionAddress(name: W) -> Address {
     watched(name, real::clGetExtensionFunctionAddress(name))
 }
 
-pub unsafe fn clGetExtensionFunctionAddressForPlatform(platform: W, name: W) -> Address {
+pub(crate) unsafe fn clGetExtensionFunctionAddressForPlatform(platform: W, name: W) -> Address {
     watched(
         name,
         real::clGetExtensionFunctionAddressForPlatform(platform, name),

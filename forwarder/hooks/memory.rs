@@ -1,6 +1,6 @@
 //! Allocations.
 
-use crate::api::*;
+use crate::api::{Address, L, Object, Status, U, W};
 use crate::settings::SETTINGS;
 use crate::state::{self, Span, timed, timed_creation};
 use crate::wire::Key;
@@ -48,7 +48,7 @@ unsafe fn log(
 /// Each function's own arguments stand before and after its flags.
 macro_rules! allocations {
     ($($name:ident($($before:ident),*; $($after:ident),*) $size:expr;)*) => {$(
-        pub unsafe fn $name(context: W, $($before: W,)* flags: L, $($after: W,)* host: W, status_ret: W) -> Object {
+        pub(crate) unsafe fn $name(context: W, $($before: W,)* flags: L, $($after: W,)* host: W, status_ret: W) -> Object {
             let made = timed_creation(status_ret, |status| real::$name(context, $($before,)* flags, $($after,)* host, status));
             log(stringify!($name), made, flags, $size, [context, host, status_ret]);
             super::objects::born(made.0)
@@ -65,7 +65,7 @@ allocations! {
     clCreateImage3D(; format, width, height, depth, row_pitch, slice_pitch) None;
 }
 
-pub unsafe fn clSVMAlloc(context: W, flags: L, size: W, alignment: U) -> Address {
+pub(crate) unsafe fn clSVMAlloc(context: W, flags: L, size: W, alignment: U) -> Address {
     const ALLOCATION_FAILURE: Status = -4;
     let mut address = 0;
     let span = timed(|| {

@@ -7,29 +7,29 @@ mod programs;
 mod queues;
 mod transfers;
 
-pub use crate::real::*;
-pub use dispatches::{
+pub(crate) use crate::real::*;
+pub(crate) use dispatches::{
     clEnqueueNDRangeKernel, clEnqueueTask, clGetExtensionFunctionAddress,
     clGetExtensionFunctionAddressForPlatform,
 };
-pub use memory::{
+pub(crate) use memory::{
     clCreateBuffer, clCreateBufferWithProperties, clCreateImage, clCreateImage2D, clCreateImage3D,
     clCreateImageWithProperties, clSVMAlloc,
 };
-pub use objects::{
+pub(crate) use objects::{
     clCreateSampler, clCreateSamplerWithProperties, clCreateSubBuffer, clCreateUserEvent,
     clSetKernelArgSVMPointer, clSetKernelExecInfo, clSetUserEventStatus,
 };
-pub use programs::{
+pub(crate) use programs::{
     clBuildProgram, clCloneKernel, clCompileProgram, clCreateKernel, clCreateKernelsInProgram,
     clCreateProgramWithBinary, clCreateProgramWithSource, clLinkProgram, clSetKernelArg,
 };
-pub use queues::{
+pub(crate) use queues::{
     clCreateCommandQueue, clCreateCommandQueueWithProperties, clFinish, clGetCommandQueueInfo,
     clGetEventInfo, clGetEventProfilingInfo, clReleaseCommandQueue, clReleaseContext,
     clSetEventCallback, clWaitForEvents,
 };
-pub use transfers::{
+pub(crate) use transfers::{
     clEnqueueCopyBuffer, clEnqueueCopyBufferRect, clEnqueueCopyBufferToImage, clEnqueueCopyImage,
     clEnqueueCopyImageToBuffer, clEnqueueFillBuffer, clEnqueueFillImage, clEnqueueMapBuffer,
     clEnqueueMapImage, clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage,

@@ -1,10 +1,10 @@
 //! Calls that only a capture needs to know of.
 
-use crate::api::*;
+use crate::api::{L, Object, Status, U, W};
 use crate::capture::{self, Argument};
 use crate::{query, real};
 
-pub fn born(memory: Object) -> Object {
+pub(super) fn born(memory: Object) -> Object {
     capture::note(|known| {
         let birth = known.birth();
         known
@@ -24,13 +24,19 @@ fn sampler(sampler: Object) -> Object {
     sampler
 }
 
-pub unsafe fn clCreateSubBuffer(buffer: W, flags: L, kind: U, region: W, status_ret: W) -> Object {
+pub(crate) unsafe fn clCreateSubBuffer(
+    buffer: W,
+    flags: L,
+    kind: U,
+    region: W,
+    status_ret: W,
+) -> Object {
     born(real::clCreateSubBuffer(
         buffer, flags, kind, region, status_ret,
     ))
 }
 
-pub unsafe fn clCreateSampler(
+pub(crate) unsafe fn clCreateSampler(
     context: W,
     is_normalized: U,
     addressing: U,
@@ -46,28 +52,32 @@ pub unsafe fn clCreateSampler(
     ))
 }
 
-pub unsafe fn clCreateSamplerWithProperties(context: W, properties: W, status_ret: W) -> Object {
+pub(crate) unsafe fn clCreateSamplerWithProperties(
+    context: W,
+    properties: W,
+    status_ret: W,
+) -> Object {
     sampler(real::clCreateSamplerWithProperties(
         context, properties, status_ret,
     ))
 }
 
-pub unsafe fn clCreateUserEvent(context: W, status_ret: W) -> Object {
+pub(crate) unsafe fn clCreateUserEvent(context: W, status_ret: W) -> Object {
     let event = real::clCreateUserEvent(context, status_ret);
     capture::note(|known| {
         known
             .open_user_events
-            .extend(Some(event).filter(|event| *event != 0))
+            .extend(Some(event).filter(|event| *event != 0));
     });
     event
 }
 
-pub unsafe fn clSetUserEventStatus(event: W, status: U) -> Status {
+pub(crate) unsafe fn clSetUserEventStatus(event: W, status: U) -> Status {
     capture::note(|known| _ = known.open_user_events.remove(&event));
     real::clSetUserEventStatus(event, status)
 }
 
-pub fn set_argument(
+pub(super) fn set_argument(
     status: Status,
     kernel: W,
     index: U,
@@ -79,12 +89,12 @@ pub fn set_argument(
             .entry(kernel)
             .or_default()
             .arguments
-            .extend((status == 0).then(|| (index, argument())))
+            .extend((status == 0).then(|| (index, argument())));
     });
     status
 }
 
-pub unsafe fn clSetKernelArgSVMPointer(kernel: W, index: U, address: W) -> Status {
+pub(crate) unsafe fn clSetKernelArgSVMPointer(kernel: W, index: U, address: W) -> Status {
     set_argument(
         real::clSetKernelArgSVMPointer(kernel, index, address),
         kernel,
@@ -93,7 +103,7 @@ pub unsafe fn clSetKernelArgSVMPointer(kernel: W, index: U, address: W) -> Statu
     )
 }
 
-pub unsafe fn clSetKernelExecInfo(kernel: W, key: U, size: W, value: W) -> Status {
+pub(crate) unsafe fn clSetKernelExecInfo(kernel: W, key: U, size: W, value: W) -> Status {
     const SVM_POINTERS: U = 0x11b6;
     let status = real::clSetKernelExecInfo(kernel, key, size, value);
     if status == 0 && key != SVM_POINTERS && size > 0 {
@@ -103,7 +113,7 @@ pub unsafe fn clSetKernelExecInfo(kernel: W, key: U, size: W, value: W) -> Statu
                 .entry(kernel)
                 .or_default()
                 .hints
-                .insert(key, query::list(value, size).to_vec())
+                .insert(key, query::list(value, size).to_vec());
         });
     }
     status

@@ -1,6 +1,6 @@
 //! Programs being built, and kernels being made and given arguments.
 
-use crate::api::*;
+use crate::api::{Object, Status, U, W};
 use crate::capture::{self, Argument};
 use crate::settings::SETTINGS;
 use crate::state::{self, Span, timed, timed_creation};
@@ -18,7 +18,7 @@ unsafe fn accepted<'a, T>(span: Span, pointer: W, length: usize) -> &'a [T] {
     query::list(if span.status == 0 { pointer } else { 0 }, length)
 }
 
-pub unsafe fn clCreateProgramWithSource(
+pub(crate) unsafe fn clCreateProgramWithSource(
     context: W,
     count: U,
     strings: W,
@@ -50,7 +50,7 @@ pub unsafe fn clCreateProgramWithSource(
     program
 }
 
-pub unsafe fn clCreateProgramWithBinary(
+pub(crate) unsafe fn clCreateProgramWithBinary(
     context: W,
     count: U,
     devices: W,
@@ -79,7 +79,7 @@ pub unsafe fn clCreateProgramWithBinary(
     program
 }
 
-pub unsafe fn clBuildProgram(
+pub(crate) unsafe fn clBuildProgram(
     program: W,
     count: U,
     devices: W,
@@ -105,7 +105,7 @@ pub unsafe fn clBuildProgram(
     span.status
 }
 
-pub unsafe fn clCompileProgram(
+pub(crate) unsafe fn clCompileProgram(
     program: W,
     count: U,
     devices: W,
@@ -136,7 +136,7 @@ pub unsafe fn clCompileProgram(
     span.status
 }
 
-pub unsafe fn clLinkProgram(
+pub(crate) unsafe fn clLinkProgram(
     context: W,
     count: U,
     devices: W,
@@ -181,7 +181,7 @@ fn born(kernels: &[W], like: Option<W>) {
     }
 }
 
-pub unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
+pub(crate) unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
     let (kernel, span) = timed_creation(status_ret, |status| {
         real::clCreateKernel(program, name, status)
     });
@@ -197,13 +197,18 @@ pub unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
     kernel
 }
 
-pub unsafe fn clCloneKernel(original: W, status_ret: W) -> Object {
+pub(crate) unsafe fn clCloneKernel(original: W, status_ret: W) -> Object {
     let kernel = real::clCloneKernel(original, status_ret);
     born(&[kernel], Some(original));
     kernel
 }
 
-pub unsafe fn clCreateKernelsInProgram(program: W, room: U, kernels: W, count_ret: W) -> Status {
+pub(crate) unsafe fn clCreateKernelsInProgram(
+    program: W,
+    room: U,
+    kernels: W,
+    count_ret: W,
+) -> Status {
     let mut own: U = 0;
     let place = if count_ret == 0 && kernels != 0 {
         &raw mut own as W
@@ -226,7 +231,7 @@ pub unsafe fn clCreateKernelsInProgram(program: W, room: U, kernels: W, count_re
     span.status
 }
 
-pub unsafe fn clSetKernelArg(kernel: W, index: U, size: W, value: W) -> Status {
+pub(crate) unsafe fn clSetKernelArg(kernel: W, index: U, size: W, value: W) -> Status {
     let argument = || {
         if value == 0 {
             Argument::Empty(size)

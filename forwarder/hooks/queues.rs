@@ -1,6 +1,6 @@
 //! Turns profiling on in every queue without the program seeing it, and collects times when the program waits.
 
-use crate::api::*;
+use crate::api::{L, Object, Status, U, W};
 use crate::backlog::{self, EXECUTION_STATUS};
 use crate::state::{self, Queue, Span, timed, timed_creation};
 use crate::wire::{DEVICE, Key};
@@ -13,7 +13,12 @@ const QUEUE_PROPERTIES_ARRAY: U = 0x1098;
 const EVENT_QUEUE: U = 0x11d0;
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 
-pub unsafe fn clCreateCommandQueue(context: W, device: W, flags: L, status_ret: W) -> Object {
+pub(crate) unsafe fn clCreateCommandQueue(
+    context: W,
+    device: W,
+    flags: L,
+    status_ret: W,
+) -> Object {
     let create = |flags| {
         timed_creation(status_ret, |status| {
             real::clCreateCommandQueue(context, device, flags, status)
@@ -29,7 +34,7 @@ pub unsafe fn clCreateCommandQueue(context: W, device: W, flags: L, status_ret: 
     queue
 }
 
-pub unsafe fn clCreateCommandQueueWithProperties(
+pub(crate) unsafe fn clCreateCommandQueueWithProperties(
     context: W,
     device: W,
     properties: W,
@@ -143,7 +148,13 @@ unsafe fn describe(device: W) {
     });
 }
 
-pub unsafe fn clGetCommandQueueInfo(queue: W, key: U, room: W, value: W, length: W) -> Status {
+pub(crate) unsafe fn clGetCommandQueueInfo(
+    queue: W,
+    key: U,
+    room: W,
+    value: W,
+    length: W,
+) -> Status {
     let forced = state::lock()
         .queues
         .get(&queue)
@@ -151,7 +162,8 @@ pub unsafe fn clGetCommandQueueInfo(queue: W, key: U, room: W, value: W, length:
         .map(|queue| queue.own_properties.clone());
     if let Some(Some(own)) = &forced
         && key == QUEUE_PROPERTIES_ARRAY
-        && real::clGetCommandQueueInfo(queue, key, 0, 0, &mut 0usize as *mut W as W) == 0
+        && real::clGetCommandQueueInfo(queue, key, 0, 0, std::ptr::from_mut::<W>(&mut 0usize) as W)
+            == 0
     {
         return query::answer(own, room, value, length);
     }
@@ -162,7 +174,13 @@ pub unsafe fn clGetCommandQueueInfo(queue: W, key: U, room: W, value: W, length:
     status
 }
 
-pub unsafe fn clGetEventProfilingInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
+pub(crate) unsafe fn clGetEventProfilingInfo(
+    event: W,
+    key: U,
+    room: W,
+    value: W,
+    length: W,
+) -> Status {
     let queue = query::value::<W>(real::clGetEventInfo, event, EVENT_QUEUE);
     if queue.is_some_and(|queue| {
         state::lock()
@@ -176,7 +194,7 @@ pub unsafe fn clGetEventProfilingInfo(event: W, key: U, room: W, value: W, lengt
 }
 
 /// Some programs wait by asking again and again.
-pub unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
+pub(crate) unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
     let status = real::clGetEventInfo(event, key, room, value, length);
     if key == EXECUTION_STATUS
         && status == 0
@@ -189,7 +207,7 @@ pub unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> 
 }
 
 /// Others wait for a callback.
-pub unsafe fn clSetEventCallback(event: W, when: U, callback: W, data: W) -> Status {
+pub(crate) unsafe fn clSetEventCallback(event: W, when: U, callback: W, data: W) -> Status {
     unsafe extern "C" fn collect_first(event: W, status: Status, own: *mut [W; 2]) {
         let [callback, data] = *Box::from_raw(own);
         backlog::collect();
@@ -206,26 +224,26 @@ pub unsafe fn clSetEventCallback(event: W, when: U, callback: W, data: W) -> Sta
     status
 }
 
-pub unsafe fn clFinish(queue: W) -> Status {
+pub(crate) unsafe fn clFinish(queue: W) -> Status {
     let span = timed(|| real::clFinish(queue));
     state::lock().call("clFinish", span, |record| record.word(Key::Queue, queue));
     backlog::collect();
     span.status
 }
 
-pub unsafe fn clWaitForEvents(count: U, events: W) -> Status {
+pub(crate) unsafe fn clWaitForEvents(count: U, events: W) -> Status {
     let span = timed(|| real::clWaitForEvents(count, events));
     state::lock().call("clWaitForEvents", span, |record| record);
     backlog::collect();
     span.status
 }
 
-pub unsafe fn clReleaseCommandQueue(queue: W) -> Status {
+pub(crate) unsafe fn clReleaseCommandQueue(queue: W) -> Status {
     backlog::collect();
     real::clReleaseCommandQueue(queue)
 }
 
-pub unsafe fn clReleaseContext(context: W) -> Status {
+pub(crate) unsafe fn clReleaseContext(context: W) -> Status {
     backlog::collect();
     real::clReleaseContext(context)
 }

@@ -1,6 +1,6 @@
 //! Reads, writes, copies, fills and maps.
 
-use crate::api::*;
+use crate::api::{L, Object, Status, U, W};
 use crate::backlog::Enqueue;
 use crate::settings::SETTINGS;
 use crate::wire::Key;
@@ -22,7 +22,7 @@ unsafe fn pixels(image: W, region: W) -> usize {
 /// After a function's own arguments: whether it waits, its bytes, and further fields.
 macro_rules! transfers {
     ($($name:ident($($argument:ident: $type:ident),*) $blocking:expr, $bytes:expr $(, $key:ident $value:expr)*;)*) => {$(
-        pub unsafe fn $name(queue: W, $($argument: $type,)* waits: U, wait_list: W, event_ret: W) -> Status {
+        pub(crate) unsafe fn $name(queue: W, $($argument: $type,)* waits: U, wait_list: W, event_ret: W) -> Status {
             let enqueue = Enqueue { queue, waits, wait_list, event_ret };
             let outcome = enqueue.run(|event| real::$name(queue, $($argument,)* waits, wait_list, event));
             if outcome.0.status == 0 {
@@ -35,7 +35,7 @@ macro_rules! transfers {
 
 macro_rules! maps {
     ($($name:ident($memory:ident, $($argument:ident),*) $bytes:expr;)*) => {$(
-        pub unsafe fn $name(
+        pub(crate) unsafe fn $name(
             queue: W, $memory: W, blocking: U, flags: L, $($argument: W,)* waits: U, wait_list: W, event_ret: W, status_ret: W,
         ) -> Object {
             let (enqueue, mut address) = (Enqueue { queue, waits, wait_list, event_ret }, 0);

@@ -1,5 +1,5 @@
 //! What stored runs say: their series, verdicts and rankings. Nothing here starts a process.
 
-pub mod compare;
-pub mod ranking;
-pub mod series;
+pub(crate) mod compare;
+pub(crate) mod ranking;
+pub(crate) mod series;

@@ -8,7 +8,7 @@ use crate::support::values::Variables;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
-pub struct Ranking {
+pub(crate) struct Ranking {
     pub id: String,
     pub name: String,
     pub started: String,
@@ -22,7 +22,7 @@ pub struct Ranking {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Ranked {
+pub(crate) struct Ranked {
     #[serde(flatten)]
     pub point: Point,
     /// The run's, or `error` or `missing`.
@@ -41,7 +41,7 @@ pub struct Ranked {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub name: String,
     pub unit: String,
     pub better: Better,
@@ -90,12 +90,12 @@ impl Figure {
         }
     }
 
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         (&self.name, &self.unit, self.better) == (&other.name, &other.unit, other.better)
     }
 
     /// Lower is better.
-    pub fn cost(&self) -> f64 {
+    pub(crate) fn cost(&self) -> f64 {
         if self.better == Better::Lower {
             self.mean
         } else {
@@ -163,7 +163,7 @@ impl Ranked {
     }
 
     /// Whether there is nothing to resume.
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         self.stored
             .as_ref()
             .is_some_and(|stored| !stored.run.repetitions.is_empty())
@@ -183,14 +183,14 @@ impl Ranked {
 
 impl Point {
     /// Points that differ only in their instance share this.
-    pub fn group(&self) -> Vec<(&String, &String)> {
+    pub(crate) fn group(&self) -> Vec<(&String, &String)> {
         self.settings
             .iter()
             .filter(|(axis, _)| *axis != "instance")
             .collect()
     }
 
-    pub fn variables(&self) -> Variables {
+    pub(crate) fn variables(&self) -> Variables {
         self.settings
             .iter()
             .filter_map(|(axis, value)| {
@@ -201,7 +201,7 @@ impl Point {
 }
 
 impl Ranking {
-    pub fn of(sweep: Sweep, store: &Store) -> Self {
+    pub(crate) fn of(sweep: Sweep, store: &Store) -> Self {
         let mut points: Vec<Ranked> = sweep
             .points
             .iter()
@@ -265,7 +265,7 @@ impl Ranking {
     }
 
     /// The points whose figure is like the first one's, best first.
-    pub fn order<'a>(
+    pub(crate) fn order<'a>(
         &'a self,
         figure: impl Fn(&'a Ranked) -> Option<&'a Figure>,
     ) -> Vec<(usize, &'a Figure)> {
@@ -283,7 +283,7 @@ impl Ranking {
     }
 
     /// What makes points less comparable than they look.
-    pub fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let runs = || {
             self.points
                 .iter()
@@ -331,7 +331,7 @@ impl Ranking {
         warnings.into_iter().collect()
     }
 
-    pub fn rails(&self) -> indexmap::IndexSet<&str> {
+    pub(crate) fn rails(&self) -> indexmap::IndexSet<&str> {
         self.points
             .iter()
             .flat_map(|point| &point.energy)

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Debug, Clone)]
-pub struct Series<'a> {
+pub(crate) struct Series<'a> {
     pub test: Option<&'a str>,
     pub name: &'a str,
     pub unit: &'a str,
@@ -19,21 +19,21 @@ pub struct Series<'a> {
 }
 
 impl Series<'_> {
-    pub fn mean(&self) -> Option<f64> {
+    pub(crate) fn mean(&self) -> Option<f64> {
         stats::mean(&self.values)
     }
 }
 
 impl Metric {
     /// The means of the counted repetitions, each with its index.
-    pub fn counted_means(&self) -> impl Iterator<Item = (usize, f64)> {
+    pub(crate) fn counted_means(&self) -> impl Iterator<Item = (usize, f64)> {
         self.counted
             .iter()
             .filter_map(|index| Some((*index, (*self.means.get(*index)?)?)))
     }
 
     /// `None` for a metric with no figure, or with no better direction.
-    pub fn series(&self) -> Option<Series<'_>> {
+    pub(crate) fn series(&self) -> Option<Series<'_>> {
         let values: Vec<f64> = self.counted_means().map(|(_, mean)| mean).collect();
         let better = self.better.filter(|_| !values.is_empty())?;
         Some(Series {
@@ -48,23 +48,23 @@ impl Metric {
     }
 
     /// What measured it, where the name says so.
-    pub fn instrument(&self) -> &str {
+    pub(crate) fn instrument(&self) -> &str {
         self.name.split('/').next().unwrap_or_default()
     }
 
     /// Without the instrument of ArmCL's wall clock.
-    pub fn short_name(&self) -> &str {
+    pub(crate) fn short_name(&self) -> &str {
         short_name(&self.name)
     }
 }
 
-pub fn short_name(name: &str) -> &str {
+pub(crate) fn short_name(name: &str) -> &str {
     name.strip_prefix("Wall clock/").unwrap_or(name)
 }
 
 impl Run {
     /// Outliers and drift in the primary metrics, in words.
-    pub fn anomalies(&self) -> Vec<String> {
+    pub(crate) fn anomalies(&self) -> Vec<String> {
         let outliers: BTreeSet<usize> = self
             .primary_metrics()
             .flat_map(|metric| &metric.outliers)
@@ -98,11 +98,11 @@ impl Run {
     }
 
     /// Two instruments may time the same work, and their times must not be added.
-    pub fn kernel_instruments(&self) -> indexmap::IndexSet<&str> {
+    pub(crate) fn kernel_instruments(&self) -> indexmap::IndexSet<&str> {
         self.kernel_metrics().map(Metric::instrument).collect()
     }
 
-    pub fn untimed_kernels(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn untimed_kernels(&self) -> impl Iterator<Item = &str> {
         let profiles = self
             .repetitions
             .iter()
@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// What a tracker follows: the primary metrics, and the total of each kernel that was wholly timed.
-    pub fn tracked_series(&self) -> impl Iterator<Item = Series<'_>> {
+    pub(crate) fn tracked_series(&self) -> impl Iterator<Item = Series<'_>> {
         let kernels = self
             .kernel_instruments()
             .first()
@@ -134,7 +134,7 @@ impl Run {
     }
 
     /// Dispatch numbers and sizes move between versions, so only the name tells a kernel.
-    pub fn kernel_series(&self, instrument: &str) -> Vec<Series<'_>> {
+    pub(crate) fn kernel_series(&self, instrument: &str) -> Vec<Series<'_>> {
         let mut repetitions: IndexMap<Option<&str>, BTreeSet<usize>> = IndexMap::new();
         let mut kernels: IndexMap<_, (&str, BTreeMap<usize, f64>, u64)> = IndexMap::new();
         for metric in self

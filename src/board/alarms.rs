@@ -5,13 +5,13 @@ use super::{Board, sysfs};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
-pub struct Alarm {
+pub(crate) struct Alarm {
     rule: AlarmRule,
     /// Without a file, the rule's command is asked.
     file: Option<PathBuf>,
 }
 
-pub fn alarms(board: &Board) -> Vec<Alarm> {
+pub(crate) fn alarms(board: &Board) -> Vec<Alarm> {
     let alarm = |rule: &AlarmRule| {
         let is_meant = |file: &PathBuf| {
             let beside = |source: &super::profile::Source| {
@@ -52,11 +52,11 @@ pub fn alarms(board: &Board) -> Vec<Alarm> {
 }
 
 impl Alarm {
-    pub fn is_cheap(&self) -> bool {
+    pub(crate) fn is_cheap(&self) -> bool {
         self.file.is_some()
     }
 
-    pub fn read(&self) -> Option<u64> {
+    pub(crate) fn read(&self) -> Option<u64> {
         let text = match (&self.file, self.rule.command.split_first()) {
             (Some(file), _) => sysfs::read(file)?,
             (None, command) => duct::cmd(command?.0, command?.1)
@@ -69,7 +69,7 @@ impl Alarm {
     }
 
     /// What is flagged now, or was flagged for the first time since `before`.
-    pub fn raised(&self, flags: u64, before: u64) -> impl Iterator<Item = &str> {
+    pub(crate) fn raised(&self, flags: u64, before: u64) -> impl Iterator<Item = &str> {
         let since = self
             .rule
             .sticky_shift

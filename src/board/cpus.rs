@@ -13,7 +13,7 @@ use std::str::FromStr;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum CpuChoice {
+pub(crate) enum CpuChoice {
     Big,
     Little,
     List(Vec<usize>),
@@ -44,7 +44,7 @@ impl std::fmt::Display for CpuChoice {
 }
 
 impl CpuChoice {
-    pub fn cpus(&self, sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<usize>> {
+    pub(crate) fn cpus(&self, sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<usize>> {
         if let Self::List(cpus) = self {
             return Ok(cpus.clone());
         }
@@ -96,7 +96,7 @@ impl CpuChoice {
     }
 
     /// The CPUs to run on. The kernel drops one that cannot be used without a word, so it is tried here.
-    pub fn affinity(&self, board: &Board) -> Result<Vec<usize>> {
+    pub(crate) fn affinity(&self, board: &Board) -> Result<Vec<usize>> {
         let mut cpus = self.cpus(&board.sysfs, &board.domains)?;
         if !matches!(self, Self::List(_)) && cpus.iter().any(|cpu| is_online(&board.sysfs, *cpu)) {
             cpus.retain(|cpu| is_online(&board.sysfs, *cpu));

@@ -9,7 +9,7 @@ use crate::support::units::frequency::Unit;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub fn domains(sysfs: &Sysfs, profiles: &[Profile]) -> Vec<Domain> {
+pub(crate) fn domains(sysfs: &Sysfs, profiles: &[Profile]) -> Vec<Domain> {
     let mut found: Vec<Domain> = Vec::new();
     for rule in profiles.iter().flat_map(|profile| &profile.domains) {
         for path in rule.folders.iter().flat_map(|glob| sysfs.glob(glob)) {
@@ -198,9 +198,9 @@ fn add_cpu_facts(sysfs: &Sysfs, domain: &mut Domain, mut boost_steps: Vec<u64>) 
     boost_steps.sort_unstable();
     domain.steps.retain(|step| !boost_steps.contains(step));
     if !switches.is_empty() && !switches.contains(&0) {
-        domain.steps.extend(boost_steps)
+        domain.steps.extend(boost_steps);
     } else {
-        domain.locked_boost_steps = boost_steps
+        domain.locked_boost_steps = boost_steps;
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::values::Pattern;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
-pub struct Domain {
+pub(crate) struct Domain {
     pub name: String,
     pub kind: ClockKind,
     /// Without links; it also identifies the domain.
@@ -38,7 +38,7 @@ pub(super) struct Setting {
 }
 
 impl Setting {
-    pub fn active(&self) -> Option<String> {
+    pub(crate) fn active(&self) -> Option<String> {
         let text = sysfs::read(&self.file)?;
         let by_default = || {
             pattern!(r"\[(\w+)\]|^(\w+)$")
@@ -62,11 +62,11 @@ pub(super) fn same(a: u64, b: u64) -> bool {
 }
 
 impl Domain {
-    pub fn lowest(&self) -> u64 {
+    pub(crate) fn lowest(&self) -> u64 {
         self.steps.first().copied().unwrap_or_default()
     }
 
-    pub fn highest(&self) -> u64 {
+    pub(crate) fn highest(&self) -> u64 {
         self.steps.last().copied().unwrap_or_default()
     }
 
@@ -117,7 +117,7 @@ impl Domain {
     }
 
     /// The lowest and highest frequency that it may use now.
-    pub fn limits(&self) -> Option<(u64, u64)> {
+    pub(crate) fn limits(&self) -> Option<(u64, u64)> {
         if let Some([min, max]) = self.raw_limits() {
             return Some((
                 self.hz(min[0]).unwrap_or(self.lowest()),
@@ -146,7 +146,7 @@ impl Domain {
     }
 
     /// The kernel's own view. It never asks the hardware, which can itself disturb the clock.
-    pub fn current(&self) -> Option<u64> {
+    pub(crate) fn current(&self) -> Option<u64> {
         match self.rule.current.first() {
             Some(source) => self.scaled(*source.numbers(&self.folder).first()?),
             None => self
@@ -156,7 +156,7 @@ impl Domain {
         }
     }
 
-    pub fn governor(&self) -> Option<String> {
+    pub(crate) fn governor(&self) -> Option<String> {
         sysfs::read(self.folder.join(self.rule.governor.as_ref()?))
     }
 

@@ -4,7 +4,7 @@ use super::sysfs::{self, Sysfs};
 use crate::record::Machine;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-pub fn describe(sysfs: &Sysfs) -> Machine {
+pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
     let system = System::new_with_specifics(
         RefreshKind::nothing()
             .with_cpu(CpuRefreshKind::nothing())
@@ -40,6 +40,6 @@ pub fn describe(sysfs: &Sysfs) -> Machine {
     }
 }
 
-pub fn boot_id() -> String {
+pub(crate) fn boot_id() -> String {
     sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_else(|| "unknown".into())
 }

@@ -4,23 +4,23 @@ mod alarms;
 mod cpus;
 mod discover;
 mod domain;
-pub mod guardian;
-pub mod machine;
+pub(crate) mod guardian;
+pub(crate) mod machine;
 mod pace;
 mod power;
-pub mod profile;
+pub(crate) mod profile;
 mod request;
 mod sensors;
 mod session;
 mod sysfs;
-pub mod thermal;
+pub(crate) mod thermal;
 
-pub use cpus::CpuChoice;
-pub use domain::Domain;
-pub use request::{Choice, ClockRequest};
-pub use sensors::Sensors;
-pub use session::Session;
-pub use sysfs::Sysfs;
+pub(crate) use cpus::CpuChoice;
+pub(crate) use domain::Domain;
+pub(crate) use request::{Choice, ClockRequest};
+pub(crate) use sensors::Sensors;
+pub(crate) use session::Session;
+pub(crate) use sysfs::Sysfs;
 
 use crate::event::Events;
 use crate::process::lock::{self, Access, Lock};
@@ -30,7 +30,7 @@ use profile::Profile;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug)]
-pub struct Board {
+pub(crate) struct Board {
     pub sysfs: Sysfs,
     pub domains: Vec<Domain>,
     pub home: Home,
@@ -39,7 +39,7 @@ pub struct Board {
     profile_files: Vec<PathBuf>,
 }
 
-pub fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
+pub(crate) fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
     [workspace.join("meta/boards"), home.config.join("boards")]
         .iter()
         .flat_map(|folder| profile::files_in(folder))
@@ -47,7 +47,7 @@ pub fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
 }
 
 impl Board {
-    pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
+    pub(crate) fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let sysfs = Sysfs::from_environment()?;
         let profile_files = [
             own_profiles(home, workspace),
@@ -65,7 +65,7 @@ impl Board {
     }
 
     /// A benchmark has the board alone; builds and plain runs share it.
-    pub fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
+    pub(crate) fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
         // Every user can open this folder, and none can remove or replace it.
         let shared = ["/sys/devices/system/cpu", "/"]
             .map(PathBuf::from)
@@ -79,7 +79,7 @@ impl Board {
     }
 
     /// Reads the board again: after a wait, clusters may have come or gone.
-    pub fn current_domains(&self) -> Vec<Domain> {
+    pub(crate) fn current_domains(&self) -> Vec<Domain> {
         discover::domains(&self.sysfs, &self.profiles)
     }
 }

@@ -10,14 +10,14 @@ const PAUSE_PER_WORK: u32 = 700;
 
 /// Samples every 100 ms, and less often on a board where that would cost too much.
 #[derive(Debug, Default)]
-pub struct Pace {
+pub(crate) struct Pace {
     /// The CPU time of the last three samples, each with its waking up.
     costs: [Duration; 3],
     used: Option<Duration>,
 }
 
 impl Pace {
-    pub fn sample(&mut self, sample: impl FnOnce()) {
+    pub(crate) fn sample(&mut self, sample: impl FnOnce()) {
         let used = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
         let before = self.used.unwrap_or_else(used);
         sample();
@@ -26,7 +26,7 @@ impl Pace {
     }
 
     /// From the median, so that one slow sample does not open a long blind gap.
-    pub fn pause(&self) -> Duration {
+    pub(crate) fn pause(&self) -> Duration {
         let mut costs = self.costs;
         costs.sort();
         (costs[1] * PAUSE_PER_WORK).clamp(SHORTEST, LONGEST)

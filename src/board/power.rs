@@ -5,7 +5,7 @@ use crate::record::Energy;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone)]
-pub struct Rail {
+pub(crate) struct Rail {
     pub name: String,
     sensor: Sensor,
 }
@@ -21,14 +21,14 @@ enum Sensor {
 
 /// Adds up one rail's energy over a repetition.
 #[derive(Debug, Default, Clone)]
-pub struct Meter {
+pub(crate) struct Meter {
     first_time: Option<f64>,
     last: Option<(f64, f64)>,
     joules: f64,
     has_wrapped: bool,
 }
 
-pub fn rails(sysfs: &Sysfs) -> Vec<Rail> {
+pub(crate) fn rails(sysfs: &Sysfs) -> Vec<Rail> {
     let mut rails: Vec<Rail> = Vec::new();
     for chip in sysfs.glob("/sys/class/hwmon/hwmon*") {
         for mut rail in (1..=16).filter_map(|channel| rail(&chip, channel)) {
@@ -87,7 +87,7 @@ impl Rail {
 }
 
 impl Meter {
-    pub fn sample(&mut self, rail: &Rail, time: f64) {
+    pub(crate) fn sample(&mut self, rail: &Rail, time: f64) {
         let Some(value) = rail.read() else { return };
         match (self.last, &rail.sensor) {
             (None, _) => self.first_time = Some(time),
@@ -95,17 +95,17 @@ impl Meter {
                 (self.joules, self.has_wrapped) = (
                     self.joules + value - before,
                     self.has_wrapped || value < before,
-                )
+                );
             }
             (Some((then, before)), _) => {
-                self.joules += f64::midpoint(before, value) * (time - then)
+                self.joules += f64::midpoint(before, value) * (time - then);
             }
         }
         self.last = Some((time, value));
     }
 
     /// Nothing when the counter wrapped, since its width is not known.
-    pub fn total(&self, rail: &Rail) -> Option<Energy> {
+    pub(crate) fn total(&self, rail: &Rail) -> Option<Energy> {
         let seconds = self.last?.0 - self.first_time?;
         (seconds > 0.0 && !self.has_wrapped).then(|| Energy {
             rail: rail.name.clone(),

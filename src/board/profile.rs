@@ -13,12 +13,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The only folder that a guardian with raised rights reads.
-pub const SYSTEM_FOLDER: &str = "/etc/armbench/boards";
+pub(crate) const SYSTEM_FOLDER: &str = "/etc/armbench/boards";
 const GENERIC: &str = "linux";
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Profile {
+pub(crate) struct Profile {
     #[serde(default)]
     pub domains: Vec<DomainRule>,
     #[serde(default)]
@@ -30,7 +30,7 @@ pub struct Profile {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct DomainRule {
+pub(crate) struct DomainRule {
     pub kind: ClockKind,
     /// Globs under `/sys` or `/proc`. The other paths are relative to a match.
     pub folders: Vec<String>,
@@ -62,14 +62,14 @@ pub struct DomainRule {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Source {
+pub(crate) struct Source {
     pub file: String,
     pub regex: Option<Pattern>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Limits {
+pub(crate) struct Limits {
     pub min: String,
     pub max: String,
     /// Whether a read gives the limit in force, heat included, and not what was written.
@@ -79,7 +79,7 @@ pub struct Limits {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Fixed {
+pub(crate) struct Fixed {
     pub file: String,
     pub regex: Option<Pattern>,
     /// What to write back when the file shows no value.
@@ -88,7 +88,7 @@ pub struct Fixed {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Unsupported {
+pub(crate) struct Unsupported {
     pub file: String,
     pub regex: Pattern,
     pub reason: String,
@@ -97,7 +97,7 @@ pub struct Unsupported {
 /// A file that is set while a domain is pinned.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SettingRule {
+pub(crate) struct SettingRule {
     /// Outside a domain's rule: the kind of domain that it goes with.
     pub kind: Option<ClockKind>,
     pub files: Vec<String>,
@@ -108,7 +108,7 @@ pub struct SettingRule {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct AlarmRule {
+pub(crate) struct AlarmRule {
     pub files: Vec<String>,
     /// A file in the same folder that must match.
     pub beside: Option<Source>,
@@ -122,7 +122,7 @@ pub struct AlarmRule {
 }
 
 /// The whole numbers in a file, or those that `regex` picks.
-pub fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
+pub(crate) fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
     let text = sysfs::read(path).unwrap_or_default();
     match regex {
         Some(regex) => regex
@@ -138,12 +138,12 @@ pub fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
 }
 
 impl Source {
-    pub fn numbers(&self, folder: &Path) -> Vec<i64> {
+    pub(crate) fn numbers(&self, folder: &Path) -> Vec<i64> {
         numbers_in(&folder.join(&self.file), self.regex.as_ref())
     }
 }
 
-pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -160,7 +160,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// `files`, then the built-in profiles. Of two with one name, the first counts.
-pub fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
+pub(crate) fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
     let mut named: indexmap::IndexMap<String, TomlFile> = indexmap::IndexMap::new();
     for path in files {
         named
@@ -181,7 +181,7 @@ pub fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
     named.values().map(parse).collect()
 }
 
-pub fn parse(file: &TomlFile) -> Result<Profile> {
+pub(crate) fn parse(file: &TomlFile) -> Result<Profile> {
     #[derive(Deserialize)]
     struct Places {
         #[serde(default)]
@@ -218,7 +218,7 @@ pub fn parse(file: &TomlFile) -> Result<Profile> {
 }
 
 /// The path without links, if nobody but root can change or replace what is there.
-pub fn owned_by_root(path: &Path) -> Option<PathBuf> {
+pub(crate) fn owned_by_root(path: &Path) -> Option<PathBuf> {
     const STICKY: u32 = 0o1000;
     let real = fs::canonicalize(path).ok()?;
     let is_safe = |part: &Path| {

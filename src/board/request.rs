@@ -12,7 +12,7 @@ use std::str::FromStr;
 const ROUNDING_HZ: u64 = 999_999;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct ClockRequest {
+pub(crate) struct ClockRequest {
     /// `None` when no flag was given: then a clock that cannot be pinned is only a warning.
     pub cpu: Option<Choice>,
     pub gpu: Option<Choice>,
@@ -22,7 +22,7 @@ pub struct ClockRequest {
 
 /// `max`, or `big=max,little=1GHz`. Later parts win.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Choice(Vec<(Option<String>, Level)>);
+pub(crate) struct Choice(Vec<(Option<String>, Level)>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,7 +34,7 @@ enum Level {
 }
 
 impl Choice {
-    pub fn keep() -> Self {
+    pub(crate) fn keep() -> Self {
         Self(vec![(None, Level::Keep)])
     }
 }
@@ -80,7 +80,7 @@ impl std::fmt::Display for Choice {
 }
 
 impl ClockRequest {
-    pub fn flags(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn flags(&self) -> impl Iterator<Item = String> {
         let kinds = ClockKind::ALL.into_iter();
         let choices =
             kinds.filter_map(|kind| Some(format!("{}={}", kind.flag(), self.choice(kind)?)));
@@ -95,12 +95,12 @@ impl ClockRequest {
         }
     }
 
-    pub fn is_asked_by_flag(&self, kind: ClockKind) -> bool {
+    pub(crate) fn is_asked_by_flag(&self, kind: ClockKind) -> bool {
         self.choice(kind)
             .is_some_and(|choice| choice.0.iter().any(|(_, level)| *level != Level::Keep))
     }
 
-    pub fn keeps(&self, kind: ClockKind) -> bool {
+    pub(crate) fn keeps(&self, kind: ClockKind) -> bool {
         match self.choice(kind) {
             Some(choice) => {
                 !self.is_asked_by_flag(kind)

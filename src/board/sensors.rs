@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
 
 #[derive(Debug)]
-pub struct Sensors {
+pub(crate) struct Sensors {
     domains: Vec<Domain>,
     pub zones: Vec<Zone>,
     coolers: Vec<Cooler>,
@@ -21,7 +21,7 @@ pub struct Sensors {
 }
 
 #[derive(Debug, Default)]
-pub struct Observation {
+pub(crate) struct Observation {
     pub temperature: Option<Temperature>,
     pub energy: Vec<Energy>,
     /// What the firmware flagged.
@@ -41,7 +41,7 @@ struct Sampler<'a> {
 }
 
 impl Sensors {
-    pub fn of(board: &Board) -> Self {
+    pub(crate) fn of(board: &Board) -> Self {
         let (zones, coolers) = (thermal::zones(board), thermal::coolers(&board.sysfs));
         Self {
             domains: board.domains.clone(),
@@ -52,18 +52,18 @@ impl Sensors {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.domains.is_empty()
             && self.zones.is_empty()
             && self.rails.is_empty()
             && self.alarms.is_empty()
     }
 
-    pub fn rail_names(&self) -> Vec<&str> {
+    pub(crate) fn rail_names(&self) -> Vec<&str> {
         self.rails.iter().map(|rail| rail.name.as_str()).collect()
     }
 
-    pub fn raised_alarms(&self) -> IndexSet<&str> {
+    pub(crate) fn raised_alarms(&self) -> IndexSet<&str> {
         self.alarms
             .iter()
             .flat_map(|alarm| alarm.raised(alarm.read().unwrap_or_default(), u64::MAX))
@@ -71,7 +71,7 @@ impl Sensors {
     }
 
     /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, timed from the repetition's start.
-    pub fn watch<T>(
+    pub(crate) fn watch<T>(
         &self,
         (repetition, start): (usize, Instant),
         timeline: &mut (dyn Write + Send),

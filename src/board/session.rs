@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 const NO_RIGHTS_HELP: &str = "run it on a terminal to give sudo a password, or see `armbench doctor` to grant the right for good";
 
-pub struct Session<'a> {
+pub(crate) struct Session<'a> {
     board: &'a Board,
     request: &'a ClockRequest,
     uses_gpu: bool,
@@ -30,7 +30,7 @@ enum Plan {
 
 impl<'a> Session<'a> {
     /// Checks all that can be checked, and gets the rights, without changing anything.
-    pub fn prepare(
+    pub(crate) fn prepare(
         board: &'a Board,
         request: &'a ClockRequest,
         uses_gpu: bool,
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
     }
 
     /// Undoes what a killed run left. The board's lock must be held.
-    pub fn recover(&mut self, events: Events<'_>) -> Result<Vec<String>> {
+    pub(crate) fn recover(&mut self, events: Events<'_>) -> Result<Vec<String>> {
         self.plan(self.board.current_domains())?;
         self.start_guardian(false);
         let Some(guardian) = self.guardian() else {
@@ -128,7 +128,7 @@ impl<'a> Session<'a> {
     }
 
     /// Returns warnings. After an error, dropping the session restores.
-    pub fn pin(&mut self) -> Result<Vec<String>> {
+    pub(crate) fn pin(&mut self) -> Result<Vec<String>> {
         let targets: Vec<Target> = self
             .wanted()
             .map(|(domain, hz)| Target {
@@ -201,10 +201,10 @@ impl<'a> Session<'a> {
             {
                 match plan {
                     Plan::Pin(_, Outcome::Refused(reason)) => {
-                        by_reason.entry(reason).or_default().push(&domain.name)
+                        by_reason.entry(reason).or_default().push(&domain.name);
                     }
                     Plan::Pin(_, Outcome::Overridden(reason)) if counts_overridden => {
-                        by_reason.entry(reason).or_default().push(&domain.name)
+                        by_reason.entry(reason).or_default().push(&domain.name);
                     }
                     _ => {}
                 }
@@ -219,7 +219,7 @@ impl<'a> Session<'a> {
     }
 
     /// One warning for all the clocks that stay unpinned against the user's wish.
-    pub fn shortfall(&self, counts_overridden: bool) -> Option<String> {
+    pub(crate) fn shortfall(&self, counts_overridden: bool) -> Option<String> {
         let reasons: Vec<String> = self
             .shortfalls(counts_overridden)
             .into_iter()
@@ -228,12 +228,12 @@ impl<'a> Session<'a> {
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 
-    pub fn is_pinning(&self) -> bool {
+    pub(crate) fn is_pinning(&self) -> bool {
         self.has_changed
     }
 
     /// Runs `work`, and says how clocks left their pins meanwhile.
-    pub fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
+    pub(crate) fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
         let has_changed = self.has_changed;
         let Some(guardian) = self.guardian().filter(|_| has_changed) else {
             return Ok((work(), Vec::new()));
@@ -255,13 +255,13 @@ impl<'a> Session<'a> {
         Ok((outcome, departures))
     }
 
-    pub fn hold(&mut self) -> Result<()> {
+    pub(crate) fn hold(&mut self) -> Result<()> {
         self.guardian()
             .map_or(Ok(()), |guardian| guardian.ask(&Request::Hold).map(drop))
     }
 
     /// Returns warnings.
-    pub fn restore(&mut self) -> Result<Vec<String>> {
+    pub(crate) fn restore(&mut self) -> Result<Vec<String>> {
         let reply = match self
             .guardian()
             .map(|guardian| guardian.send(&Request::Restore))
@@ -287,7 +287,7 @@ impl<'a> Session<'a> {
     }
 
     /// `read_hz` comes from `earlier` if given, since the clocks may be restored by now.
-    pub fn record(&self, earlier: Option<&Clocks>) -> Clocks {
+    pub(crate) fn record(&self, earlier: Option<&Clocks>) -> Clocks {
         let describe = |(index, (domain, plan)): (usize, &(Domain, Plan))| {
             let (hz, reason) = match plan {
                 Plan::Keep if domain.kind == ClockKind::Memory && self.request.memory.is_none() => {

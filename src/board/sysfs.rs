@@ -9,16 +9,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Default)]
-pub struct Sysfs {
+pub(crate) struct Sysfs {
     stand_in: Option<PathBuf>,
 }
 
 impl Sysfs {
-    pub fn from_environment() -> Result<Self> {
+    pub(crate) fn from_environment() -> Result<Self> {
         Self::at(path_variable("ARMBENCH_SYSFS"))
     }
 
-    pub fn at(stand_in: Option<PathBuf>) -> Result<Self> {
+    pub(crate) fn at(stand_in: Option<PathBuf>) -> Result<Self> {
         let open = |path: PathBuf| {
             fs::read_dir(&path)
                 .and_then(|_| fs::canonicalize(&path))
@@ -29,12 +29,12 @@ impl Sysfs {
         })
     }
 
-    pub fn stand_in(&self) -> Option<&Path> {
+    pub(crate) fn stand_in(&self) -> Option<&Path> {
         self.stand_in.as_deref()
     }
 
     /// A stand-in holds what is under `/sys`, and `/proc` as its folder `proc`.
-    pub fn path(&self, absolute: &str) -> PathBuf {
+    pub(crate) fn path(&self, absolute: &str) -> PathBuf {
         match &self.stand_in {
             Some(root) => root.join(
                 absolute
@@ -47,7 +47,7 @@ impl Sysfs {
     }
 
     /// What matches an absolute glob, with `cpu2` before `cpu10`.
-    pub fn glob(&self, pattern: &str) -> Vec<PathBuf> {
+    pub(crate) fn glob(&self, pattern: &str) -> Vec<PathBuf> {
         // Most patterns are for other vendors' boards, and one look rules them out.
         let fixed = pattern
             .split(['*', '?', '['])
@@ -74,7 +74,7 @@ impl Sysfs {
     }
 
     /// The path without links, unless they lead out of the kernel's files.
-    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+    pub(crate) fn resolve(&self, path: &Path) -> Option<PathBuf> {
         fs::canonicalize(path)
             .ok()
             .filter(|real| match &self.stand_in {
@@ -83,11 +83,11 @@ impl Sysfs {
             })
     }
 
-    pub fn check_writable(&self, path: &Path) -> io::Result<()> {
+    pub(crate) fn check_writable(&self, path: &Path) -> io::Result<()> {
         self.open_to_write(path).map(drop)
     }
 
-    pub fn write(
+    pub(crate) fn write(
         &self,
         path: &Path,
         value: impl std::fmt::Display,
@@ -122,14 +122,14 @@ impl Sysfs {
     }
 }
 
-pub fn read(path: impl AsRef<Path>) -> Option<String> {
+pub(crate) fn read(path: impl AsRef<Path>) -> Option<String> {
     let (mut file, mut bytes) = (File::open(path).ok()?, vec![0; 256]);
     let length = file.read(&mut bytes).ok()?;
     // Most files are one number, and sampling them should take as few calls as it can.
     if length == bytes.len() {
-        _ = file.take(64 << 10).read_to_end(&mut bytes).ok()?
+        _ = file.take(64 << 10).read_to_end(&mut bytes).ok()?;
     } else {
-        bytes.truncate(length)
+        bytes.truncate(length);
     }
     Some(
         String::from_utf8_lossy(&bytes)
@@ -138,11 +138,11 @@ pub fn read(path: impl AsRef<Path>) -> Option<String> {
     )
 }
 
-pub fn read_number(path: impl AsRef<Path>) -> Option<i64> {
+pub(crate) fn read_number(path: impl AsRef<Path>) -> Option<i64> {
     read(path)?.parse().ok()
 }
 
-pub fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name()
         .unwrap_or_default()
         .to_string_lossy()

@@ -7,26 +7,26 @@ use crate::support::text::pattern;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
-pub struct Zone {
+pub(crate) struct Zone {
     pub name: String,
     file: PathBuf,
 }
 
 #[derive(Debug, Clone)]
-pub struct Cooler {
+pub(crate) struct Cooler {
     pub name: String,
     file: PathBuf,
 }
 
 impl Zone {
     /// Drivers give placeholders such as -256 C for a block that is off.
-    pub fn celsius(&self) -> Option<f64> {
+    pub(crate) fn celsius(&self) -> Option<f64> {
         Some(sysfs::read_number(&self.file)? as f64 / 1e3)
             .filter(|celsius| (-50.0..200.0).contains(celsius))
     }
 }
 
-pub fn zones(board: &Board) -> Vec<Zone> {
+pub(crate) fn zones(board: &Board) -> Vec<Zone> {
     let is_ignored = |name: &str| {
         board
             .profiles
@@ -47,12 +47,12 @@ pub fn zones(board: &Board) -> Vec<Zone> {
         .collect()
 }
 
-pub fn hottest(zones: &[Zone]) -> Option<f64> {
+pub(crate) fn hottest(zones: &[Zone]) -> Option<f64> {
     zones.iter().filter_map(Zone::celsius).reduce(f64::max)
 }
 
 /// The cooling devices that lower a clock. Fans do not.
-pub fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
+pub(crate) fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
     let cooler = |folder: PathBuf| {
         Some(Cooler {
             name: sysfs::read(folder.join("type"))?,
@@ -69,7 +69,7 @@ pub fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
 
 impl Cooler {
     /// How many steps below the top it holds its clock.
-    pub fn state(&self) -> u64 {
+    pub(crate) fn state(&self) -> u64 {
         sysfs::read_number(&self.file)
             .and_then(|state| state.try_into().ok())
             .unwrap_or_default()

@@ -8,14 +8,14 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 /// What armbench itself and version control leave in a tree.
-pub fn is_never_source(relative: &Path) -> bool {
+pub(crate) fn is_never_source(relative: &Path) -> bool {
     [".git", "tmp", "results"]
         .map(Path::new)
         .contains(&relative)
 }
 
 /// Tells the paths in a source tree that `build` does not depend on.
-pub fn non_sources(build: &Build) -> impl Fn(&Path) -> bool {
+pub(crate) fn non_sources(build: &Build) -> impl Fn(&Path) -> bool {
     // Most globs end in plain text, which rules out most files at once.
     let ending = |glob: &str| {
         glob.rsplit(['*', '?', ']', '/'])
@@ -37,7 +37,7 @@ pub fn non_sources(build: &Build) -> impl Fn(&Path) -> bool {
     }
 }
 
-pub fn of(build: &Build, roots: &Roots) -> String {
+pub(crate) fn of(build: &Build, roots: &Roots) -> String {
     let (is_ignored, outputs) = (non_sources(build), build.folder.path(roots));
     let mut hasher = Sha256::new();
     for source in build.sources.iter().map(|source| source.path(roots)) {
@@ -68,7 +68,7 @@ pub fn of(build: &Build, roots: &Roots) -> String {
     files::hex(hasher)
 }
 
-pub fn of_tool(name: &str) -> Option<String> {
+pub(crate) fn of_tool(name: &str) -> Option<String> {
     which::which(Path::new(name))
         .ok()?
         .metadata()

@@ -1,6 +1,6 @@
 //! How many compilers a machine can run at once.
 
-pub fn free_memory() -> u64 {
+pub(crate) fn free_memory() -> u64 {
     let free_in = |mut system: sysinfo::System| {
         system.refresh_memory();
         system
@@ -12,7 +12,7 @@ pub fn free_memory() -> u64 {
 }
 
 /// One job for each core, as far as the free memory goes.
-pub fn jobs_for_this_machine(megabytes_per_job: Option<u64>) -> usize {
+pub(crate) fn jobs_for_this_machine(megabytes_per_job: Option<u64>) -> usize {
     jobs_for(
         std::thread::available_parallelism().map_or(1, Into::into),
         free_memory(),
@@ -20,7 +20,7 @@ pub fn jobs_for_this_machine(megabytes_per_job: Option<u64>) -> usize {
     )
 }
 
-pub fn jobs_for(cores: usize, free_bytes: u64, megabytes_per_job: Option<u64>) -> usize {
+pub(crate) fn jobs_for(cores: usize, free_bytes: u64, megabytes_per_job: Option<u64>) -> usize {
     let fitting = megabytes_per_job
         .and_then(|each| (free_bytes >> 20).checked_div(each))
         .unwrap_or(u64::MAX);

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 const LINES_SHOWN: usize = 5;
 
 #[derive(Debug, Default)]
-pub struct Digest {
+pub(crate) struct Digest {
     pub steps: u64,
     pub compiler: Option<String>,
     /// The first error of a compiler or linker, with the lines that explain it.
@@ -17,7 +17,7 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub fn line(&mut self, line: &str, build: &Build) {
+    pub(crate) fn line(&mut self, line: &str, build: &Build) {
         if self.compiler.is_none() {
             // The last word, because a compiler cache may stand before it.
             let command = build
@@ -54,7 +54,7 @@ impl Digest {
     }
 
     /// The first error; failing that, the last words.
-    pub fn explanation(&self) -> String {
+    pub(crate) fn explanation(&self) -> String {
         let lines: Vec<&String> = if self.error.is_empty() {
             self.last_lines.iter().collect()
         } else {
@@ -66,7 +66,7 @@ impl Digest {
             .collect()
     }
 
-    pub fn ran_out_of_memory(&self) -> bool {
+    pub(crate) fn ran_out_of_memory(&self) -> bool {
         pattern!("Killed|out of memory|virtual memory exhausted|Cannot allocate memory")
             .is_match(&self.explanation())
     }

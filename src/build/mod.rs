@@ -7,9 +7,9 @@ mod spec;
 mod stamp;
 mod steps;
 
-pub use fingerprint::{is_never_source, non_sources};
-pub use jobs::{free_memory, jobs_for, jobs_for_this_machine};
-pub use spec::Build;
+pub(crate) use fingerprint::{is_never_source, non_sources};
+pub(crate) use jobs::{free_memory, jobs_for, jobs_for_this_machine};
+pub(crate) use spec::Build;
 
 use crate::event::{Event, Events};
 use crate::process::lock::{self, Access, Lock};
@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Built {
+pub(crate) struct Built {
     pub name: String,
     pub folder: PathBuf,
     pub targets: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Built {
 }
 
 /// Builds it unless it is up to date. `enter` is called first when there is work to do.
-pub fn ensure(
+pub(crate) fn ensure(
     build: &Build,
     roots: &Roots,
     enter: &dyn Fn(Events<'_>) -> Result<Lock>,
@@ -122,7 +122,7 @@ pub fn ensure(
 }
 
 /// For a plan that may not build: takes on the last build's options, and says if it is stale.
-pub fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
+pub(crate) fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
     let folder = build.folder.path(roots);
     let stamp = Stamp::read(&folder);
     let Some(stamp) = stamp.filter(|stamp| stamp.lacks(build, &folder).is_none()) else {
@@ -150,7 +150,7 @@ pub fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
 }
 
 /// Keeps other builds out of the folder, and says what is in it.
-pub fn hold(
+pub(crate) fn hold(
     build: &Build,
     roots: &Roots,
     waits: bool,
@@ -167,7 +167,7 @@ pub fn hold(
     Ok((lock, stamp.ok_or_else(changed)?.provenance))
 }
 
-pub fn lock_folder(
+pub(crate) fn lock_folder(
     folder: &Path,
     name: &str,
     access: Access,
@@ -184,7 +184,7 @@ pub fn lock_folder(
 }
 
 /// What was last built in `folder`: its provenance and targets.
-pub fn last(folder: &Path) -> Option<(Provenance, Vec<String>)> {
+pub(crate) fn last(folder: &Path) -> Option<(Provenance, Vec<String>)> {
     Stamp::read(folder).map(|stamp| (stamp.provenance, stamp.targets.into_iter().collect()))
 }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Build {
+pub(crate) struct Build {
     /// For messages: the instance's or program's name.
     pub name: String,
     pub is_library: bool,

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Stamp {
+pub(crate) struct Stamp {
     pub identity: String,
     source: String,
     pub targets: BTreeSet<String>,
@@ -27,7 +27,7 @@ fn file(folder: &Path) -> PathBuf {
 
 impl Stamp {
     /// Earlier targets stay valid only if nothing that they were built from has changed.
-    pub fn new(
+    pub(crate) fn new(
         build: &Build,
         source: String,
         folder: &Path,
@@ -60,15 +60,15 @@ impl Stamp {
         }
     }
 
-    pub fn read(folder: &Path) -> Option<Self> {
+    pub(crate) fn read(folder: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(file(folder)).ok()?).ok()
     }
 
-    pub fn write(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn write(&self, folder: &Path) -> Result<()> {
         files::write_json(&file(folder), self).at("write", file(folder))
     }
 
-    pub fn remove(folder: &Path) -> Result<()> {
+    pub(crate) fn remove(folder: &Path) -> Result<()> {
         if file(folder).exists() {
             fs::remove_file(file(folder)).at("remove", file(folder))
         } else {
@@ -77,7 +77,7 @@ impl Stamp {
     }
 
     /// A file that `build` needs and the folder does not hold.
-    pub fn lacks<'a>(&'a self, build: &'a Build, folder: &Path) -> Option<&'a String> {
+    pub(crate) fn lacks<'a>(&'a self, build: &'a Build, folder: &Path) -> Option<&'a String> {
         let unbuilt = build
             .targets
             .iter()
@@ -91,7 +91,7 @@ impl Stamp {
         })
     }
 
-    pub fn staleness(&self, build: &Build, source: &str, folder: &Path) -> Option<String> {
+    pub(crate) fn staleness(&self, build: &Build, source: &str, folder: &Path) -> Option<String> {
         if self.identity != build.identity {
             let (old, new) = (&self.provenance.options, &build.options);
             let changed: BTreeSet<&String> = old

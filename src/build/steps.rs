@@ -22,7 +22,7 @@ struct Runner<'a> {
 }
 
 /// Returns the compiler's command, if it could be told.
-pub fn run(
+pub(crate) fn run(
     build: &Build,
     roots: &Roots,
     log_path: &Path,
@@ -47,7 +47,7 @@ pub fn run(
     events(Event::BuildProgress { done: 0, total });
     for words in &build.commands {
         let ending = runner.run(words, &mut digest, &mut log, |done| {
-            events(Event::BuildProgress { done, total })
+            events(Event::BuildProgress { done, total });
         })?;
         if !ending.succeeded() {
             return Err(failure(build, ending, &digest, log_path));

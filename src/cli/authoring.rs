@@ -49,7 +49,7 @@ fn create(
     Ok(folder)
 }
 
-pub fn new(context: &Context, name: &str) -> Result<Exit> {
+pub(crate) fn new(context: &Context, name: &str) -> Result<Exit> {
     let write = |folder: &Path| {
         bundle::between("meta/example/", "").try_for_each(|(file, text)| {
             fs::write(folder.join(file), text).at("write", folder.join(file))
@@ -67,7 +67,7 @@ pub fn new(context: &Context, name: &str) -> Result<Exit> {
     )
 }
 
-pub fn import(context: &Context, path: &Path, name: Option<String>) -> Result<Exit> {
+pub(crate) fn import(context: &Context, path: &Path, name: Option<String>) -> Result<Exit> {
     let program = CkProgram::read(path)?;
     let (name, imported) = (
         name.unwrap_or_else(|| program.name.clone()),

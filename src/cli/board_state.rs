@@ -11,7 +11,7 @@ use crate::support::units::frequency::megahertz;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub struct State {
+pub(crate) struct State {
     pub domains: Vec<Clock>,
     temperatures: Vec<Temperature>,
     cooling: Vec<Cooling>,
@@ -21,7 +21,7 @@ pub struct State {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Clock {
+pub(crate) struct Clock {
     pub name: String,
     pub kind: ClockKind,
     folder: String,
@@ -51,7 +51,7 @@ struct Cooling {
     state: u64,
 }
 
-pub fn show(context: &Context, board: &Board) -> Result<Exit> {
+pub(crate) fn show(context: &Context, board: &Board) -> Result<Exit> {
     let state = State::of(board);
     context.answer(&state, || {
         output::paragraphs([state.clocks(), state.facts()])
@@ -59,7 +59,7 @@ pub fn show(context: &Context, board: &Board) -> Result<Exit> {
 }
 
 impl State {
-    pub fn of(board: &Board) -> Self {
+    pub(crate) fn of(board: &Board) -> Self {
         let journals: Vec<Journal> = journals(board)
             .into_iter()
             .filter_map(|(_, journal)| journal)

@@ -7,18 +7,18 @@ use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::io::{self, IsTerminal, Write};
 
-pub fn is_interactive() -> bool {
+pub(crate) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-pub fn named_command(program: &Program, key: &str) -> Result<String> {
+pub(crate) fn named_command(program: &Program, key: &str) -> Result<String> {
     program.command_named(key).map(Into::into).ok_or_else(|| {
         let hint = text::suggest(key, program.commands.keys().map(String::as_str));
         Error::usage(format!("{} has no command `{key}`", program.name)).help(hint)
     })
 }
 
-pub fn command(program: &Program, key: Option<&str>) -> Result<String> {
+pub(crate) fn command(program: &Program, key: Option<&str>) -> Result<String> {
     if let Some(key) = key.or(program.default_command.as_deref()) {
         return named_command(program, key);
     }
@@ -35,7 +35,7 @@ pub fn command(program: &Program, key: Option<&str>) -> Result<String> {
 }
 
 /// The one that is named, else the only one, else the one last chosen.
-pub fn instance(
+pub(crate) fn instance(
     context: &Context,
     program: &Program,
     wanted: Option<&str>,

@@ -59,14 +59,14 @@ const WITHOUT_MEANING: [(&[&str], &str); 10] = [
 ];
 
 #[derive(Debug, Default)]
-pub struct Line {
+pub(crate) struct Line {
     pub words: Vec<OsString>,
     pub notes: Vec<String>,
     /// How the flag was spelled that asks for another system.
     foreign_os: Option<String>,
 }
 
-pub fn translate(words: Vec<OsString>) -> Result<Line> {
+pub(crate) fn translate(words: Vec<OsString>) -> Result<Line> {
     let mut line = Line::default();
     let (mut words, mut verb, mut is_value) = (words.into_iter(), None, false);
     line.words.extend(words.next());
@@ -258,7 +258,7 @@ impl Line {
             "run-timeout" => self.push("timeout", value),
             "affinity" => self.push("cpus", value),
             "record-uoa" | "tags" if verb == "compile" => {
-                self.ignore(spelled, "`compile` stores no run")
+                self.ignore(spelled, "`compile` stores no run");
             }
             "record-uoa" => self.push("name", value),
             "tags" => value
@@ -283,11 +283,11 @@ impl Line {
                 Some(&format!("adb://{}", value.unwrap_or_default())),
             ),
             "target-os" if value.is_some_and(|os| os.starts_with("linux")) => {
-                self.ignore(spelled, "armbench asks the machine what it is")
+                self.ignore(spelled, "armbench asks the machine what it is");
             }
             "target-os" => self.foreign_os = Some(spelled.into()),
             _ if key.starts_with("deps.") || key.starts_with("dep-add-tags.") => {
-                self.ignore(spelled, "choose the library with --instance")
+                self.ignore(spelled, "choose the library with --instance");
             }
             _ => match WITHOUT_MEANING
                 .iter()
@@ -334,7 +334,7 @@ impl Line {
 }
 
 /// CK's users double each backslash in a filter, because a shell script of CK's ate one.
-pub fn undouble(name: &str, value: &str) -> String {
+pub(crate) fn undouble(name: &str, value: &str) -> String {
     if name == "FILTER" {
         value.replace(r"\\", r"\")
     } else {

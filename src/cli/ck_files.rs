@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 
 /// CK users' scripts read the latest output from the program's `tmp/`.
-pub fn write(stored: &Stored, program_folder: &Path, with_dvdt: bool) -> Result<()> {
+pub(crate) fn write(stored: &Stored, program_folder: &Path, with_dvdt: bool) -> Result<()> {
     let (folder, last) = (program_folder.join("tmp"), stored.run.repetitions.last());
     fs::create_dir_all(&folder).at("create", &folder)?;
     for (kept, name) in [

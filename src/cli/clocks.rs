@@ -13,7 +13,7 @@ use crate::support::error::{Error, Result};
 use crate::support::units::frequency;
 use serde_json::json;
 
-pub fn dispatch(
+pub(crate) fn dispatch(
     context: &Context,
     action: Option<ClocksAction>,
     target: &TargetArgs,

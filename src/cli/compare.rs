@@ -11,7 +11,7 @@ use serde_json::json;
 
 const ROWS_SHOWN: usize = 15;
 
-pub fn compare(context: &Context, a: &str, b: &str, gate: Gate) -> Result<Exit> {
+pub(crate) fn compare(context: &Context, a: &str, b: &str, gate: Gate) -> Result<Exit> {
     let comparison = Comparison::of(
         &context.store.open(a)?,
         &context.store.open(b)?,
@@ -22,7 +22,7 @@ pub fn compare(context: &Context, a: &str, b: &str, gate: Gate) -> Result<Exit> 
 }
 
 /// A run that did not pass keeps its own exit code.
-pub fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> Result<Exit> {
+pub(crate) fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> Result<Exit> {
     let comparison = Comparison::of(&a.stored, &b.stored, gate.threshold());
     let mut value = comparison.as_ref().map_or_else(
         |_| json!({ "comparisons": [] }),
@@ -53,7 +53,7 @@ pub fn interleaved(context: &Context, a: &Outcome, b: &Outcome, gate: Gate) -> R
             .as_ref()
             .map_or("", |instance| &instance.name);
         run.diagnoses.iter().for_each(|one| {
-            output::problem(&format!("{instance}: {}", one.cause), Some(&one.cure))
+            output::problem(&format!("{instance}: {}", one.cause), Some(&one.cure));
         });
     }
     let judged = comparison

@@ -11,7 +11,7 @@ use crate::remote::host::Remote;
 use crate::support::error::Result;
 use crate::support::text;
 
-pub fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {
+pub(crate) fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {
     let (selection, events) = (&args.selection, &mut context.progress.events());
     let program = context.workspace.program(selection.program.as_deref())?;
     let command = selection

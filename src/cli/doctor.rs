@@ -62,7 +62,11 @@ fn broken(name: &str, error: Error) -> Check {
     }
 }
 
-pub fn doctor(context: &Context, target: &TargetArgs, as_target: Option<String>) -> Result<Exit> {
+pub(crate) fn doctor(
+    context: &Context,
+    target: &TargetArgs,
+    as_target: Option<String>,
+) -> Result<Exit> {
     let checks = match (target.only_target(context)?, as_target) {
         (Some(target), _) => {
             of_target(context, target).unwrap_or_else(|error| vec![broken("target", error)])
@@ -346,7 +350,11 @@ fn instance_checks(context: &Context, instance: &Instance, library: &Library) ->
 }
 
 /// What is wrong with the driver that an instance names.
-pub fn driver_problem(context: &Context, instance: &Instance, library: &Library) -> Option<String> {
+pub(crate) fn driver_problem(
+    context: &Context,
+    instance: &Instance,
+    library: &Library,
+) -> Option<String> {
     let driver = instance.opencl_library.as_ref()?;
     let check = driver_check(context, "", library, instance.opencl_library.clone())
         .filter(|check| check.fix.is_some())?;

@@ -7,7 +7,7 @@ use crate::record::Status;
 use crate::support::error::{Error, Result};
 
 /// Fills in `args` from the earlier run. For a rerun, what the user gave wins; a resumed run must stay the same.
-pub fn apply(
+pub(crate) fn apply(
     context: &Context,
     args: &mut LaunchArgs,
     is_benchmark: bool,

@@ -4,7 +4,7 @@ use crate::support::error::ErrorKind;
 
 /// How a command ends. Users' scripts depend on the codes; `docs/results.md` lists them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Passed,
     Error(ErrorKind),
     /// `--fail-on-regression` found one.
@@ -12,11 +12,11 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub const FAILED: Self = Self::Error(ErrorKind::Failed);
-    pub const USAGE: Self = Self::Error(ErrorKind::Usage);
-    pub const BOARD: Self = Self::Error(ErrorKind::Board);
+    pub(crate) const FAILED: Self = Self::Error(ErrorKind::Failed);
+    pub(crate) const USAGE: Self = Self::Error(ErrorKind::Usage);
+    pub(crate) const BOARD: Self = Self::Error(ErrorKind::Board);
 
-    pub fn code(self) -> u8 {
+    pub(crate) fn code(self) -> u8 {
         match self {
             Self::Passed => 0,
             Self::Error(ErrorKind::Failed) => 1,

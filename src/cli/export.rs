@@ -12,7 +12,7 @@ use serde_json::json;
 use std::io::Write;
 use std::path::Path;
 
-pub fn export(context: &Context, args: ExportArgs) -> Result<Exit> {
+pub(crate) fn export(context: &Context, args: ExportArgs) -> Result<Exit> {
     if args.better.is_some() && args.to != Format::GithubBenchmark {
         return Err(Error::usage("only github-benchmark takes --better"));
     }
@@ -66,7 +66,7 @@ pub fn export(context: &Context, args: ExportArgs) -> Result<Exit> {
     }
 }
 
-pub fn to_file(
+pub(crate) fn to_file(
     context: &Context,
     file: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,

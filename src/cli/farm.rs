@@ -2,7 +2,6 @@
 
 use super::site::{self, Site};
 use super::{Context, output};
-use crate::cli::exit::Exit;
 use crate::event::Event;
 use crate::execute::Outcome;
 use crate::plan::Plan;
@@ -14,7 +13,7 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 
 /// A task is some plans that run together, on one board.
-pub trait Tasks {
+pub(crate) trait Tasks {
     type Task: Send;
 
     /// The plans of `task` for this site. With none, it is passed over.
@@ -30,7 +29,7 @@ pub trait Tasks {
 }
 
 /// Targets that do not answer are left out, as long as one does.
-pub fn open_sites(context: &Context, targets: Vec<Target>) -> Result<Vec<Site>> {
+pub(crate) fn open_sites(context: &Context, targets: Vec<Target>) -> Result<Vec<Site>> {
     if targets.is_empty() {
         return Ok(vec![Site::Here]);
     }
@@ -43,7 +42,7 @@ pub fn open_sites(context: &Context, targets: Vec<Target>) -> Result<Vec<Site>> 
     }
     let last = errors.pop_if(|_| sites.is_empty());
     errors.iter().for_each(|error| {
-        output::warning(&format!("going on without a target: {}", error.message))
+        output::warning(&format!("going on without a target: {}", error.message));
     });
     last.map_or(Ok(sites), Err)
 }
@@ -55,7 +54,7 @@ enum News<T> {
 }
 
 /// `earlier` are tasks whose jobs were started before, and never fetched. Those that did not get to their end run again.
-pub fn spread<T: Tasks>(
+pub(crate) fn spread<T: Tasks>(
     context: &Context,
     sites: &[Site],
     tasks: &mut T,
@@ -79,9 +78,9 @@ pub fn spread<T: Tasks>(
         stopped: None,
     };
     if farm.boards.is_empty() {
-        farm.run_here()
+        farm.run_here();
     } else {
-        farm.run_on_boards(earlier)
+        farm.run_on_boards(earlier);
     }
     signals::check().and(farm.stopped.map_or(Ok(()), Err))?;
     farm.queue
@@ -140,7 +139,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
                 let sender = sender.clone();
                 scope.spawn(move || {
                     let finished = running.follow(&mut |event| {
-                        _ = sender.send(News::Event(board, SentEvent::of(event)))
+                        _ = sender.send(News::Event(board, SentEvent::of(event)));
                     });
                     let _ = sender.send(News::Ended(board, task, Box::new(finished), is_earlier));
                 });
@@ -175,7 +174,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
                 {
                     Some(Ok(News::Event(board, event))) => self.show(board, event),
                     Some(Ok(News::Ended(board, task, how, is_earlier))) => {
-                        self.fetched(board, task, *how, is_earlier)
+                        self.fetched(board, task, *how, is_earlier);
                     }
                     _ => break,
                 }
@@ -234,9 +233,9 @@ impl<'a, T: Tasks> Farm<'a, T> {
             all.iter().any(|one| one.failure == Some(ErrorKind::Board))
         });
         if is_earlier && is_cut_short {
-            self.queue.push_front(task)
+            self.queue.push_front(task);
         } else {
-            self.end(task, outcome)
+            self.end(task, outcome);
         }
     }
 
@@ -260,10 +259,10 @@ impl<'a, T: Tasks> Farm<'a, T> {
         match event {
             event if self.boards.len() == 1 && remote.room() == 1 => event.replay(events),
             SentEvent::Note(text) => {
-                events(Event::Note(&format!("{}: {text}", remote.target.name)))
+                events(Event::Note(&format!("{}: {text}", remote.target.name)));
             }
             SentEvent::Warning(text) => {
-                events(Event::Warning(&format!("{}: {text}", remote.target.name)))
+                events(Event::Warning(&format!("{}: {text}", remote.target.name)));
             }
             _ => {}
         }

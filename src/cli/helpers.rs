@@ -35,7 +35,7 @@ enum Helper {
 }
 
 /// Comes before all else, so that the guardian reads no workspace, variable or `@file`.
-pub fn serve_if_asked() -> Option<ExitCode> {
+pub(crate) fn serve_if_asked() -> Option<ExitCode> {
     let name = std::env::args_os().nth(1)?;
     if !<Helper as clap::Subcommand>::has_subcommand(name.to_str()?) {
         return None;

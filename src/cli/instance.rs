@@ -28,7 +28,7 @@ struct Description {
     problem: Option<String>,
 }
 
-pub fn dispatch(context: &Context, action: Option<InstanceAction>) -> Result<Exit> {
+pub(crate) fn dispatch(context: &Context, action: Option<InstanceAction>) -> Result<Exit> {
     let store = Instances(&context.workspace.home);
     match action.unwrap_or(InstanceAction::List) {
         InstanceAction::Add(args) => add(context, args),

@@ -8,7 +8,7 @@ use crate::support::text;
 use crate::support::values::Variables;
 use serde_json::json;
 
-pub fn list(context: &Context, program: Option<&str>) -> Result<Exit> {
+pub(crate) fn list(context: &Context, program: Option<&str>) -> Result<Exit> {
     match program {
         Some(_) => commands(context, &context.workspace.program(program)?),
         None => programs(context),
@@ -104,7 +104,7 @@ fn commands(context: &Context, program: &Program) -> Result<Exit> {
     })
 }
 
-pub fn find(context: &Context, program: Option<&str>) -> Result<Exit> {
+pub(crate) fn find(context: &Context, program: Option<&str>) -> Result<Exit> {
     let folder = context
         .workspace
         .program_folder(program)?

@@ -29,7 +29,7 @@ struct Chunk {
 /// The chunks, and whether the last has come.
 type Queue = Arc<(Mutex<(VecDeque<Chunk>, bool)>, Condvar)>;
 
-pub struct Live {
+pub(crate) struct Live {
     queue: Queue,
     writer: JoinHandle<()>,
 }
@@ -40,7 +40,7 @@ fn lock(queue: &Queue) -> MutexGuard<'_, (VecDeque<Chunk>, bool)> {
 
 impl Live {
     /// With `only_stderr`, stdout is left to the one JSON document.
-    pub fn start(only_stderr: bool) -> Self {
+    pub(crate) fn start(only_stderr: bool) -> Self {
         let queue = Queue::default();
         let shared = queue.clone();
         let writer = thread::spawn(move || {
@@ -71,7 +71,7 @@ impl Live {
         Self { queue, writer }
     }
 
-    pub fn push(
+    pub(crate) fn push(
         &self,
         stream: Stream,
         bytes: &[u8],
@@ -88,7 +88,7 @@ impl Live {
             (Some(Content::Logged(first, until)), Some((kept, end)))
                 if Arc::ptr_eq(&first.file, &kept.file) =>
             {
-                *until = end
+                *until = end;
             }
             (_, Some((kept, end))) => chunks.push_back(Chunk {
                 stream,
@@ -105,7 +105,7 @@ impl Live {
     }
 
     /// Waits for the reader; after a signal, only for a moment. Returns whether it took everything.
-    pub fn finish(self) -> bool {
+    pub(crate) fn finish(self) -> bool {
         lock(&self.queue).1 = true;
         self.queue.1.notify_one();
         let mut stopped_at = None;

@@ -71,7 +71,7 @@ impl Context {
     }
 }
 
-pub fn main() -> ExitCode {
+pub(crate) fn main() -> ExitCode {
     if let Some(code) = helpers::serve_if_asked() {
         return code;
     }

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 static FAULT: OnceLock<(io::ErrorKind, String)> = OnceLock::new();
 
 /// Stdout, which remembers its failure for [`conclude`].
-pub struct Stdout;
+pub(crate) struct Stdout;
 
 fn noting<T>(outcome: io::Result<T>) -> io::Result<T> {
     outcome.inspect_err(|error| {
@@ -35,7 +35,7 @@ impl Write for Stdout {
 }
 
 /// A failure of stdout ends `write`, and not the command: its exit code still tells how the work went.
-pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, Stdout);
     let written = write(&mut out).and_then(|()| out.flush().at("write to", "stdout"));
     if FAULT.get().is_some() {
@@ -46,7 +46,7 @@ pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
 }
 
 /// Shows the error, if any. Lost output is one too, unless the reader has seen enough, as `head` has.
-pub fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
+pub(crate) fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
     let mut exit = outcome.unwrap_or_else(|failure| error(&failure, as_json));
     if let Some((_, cause)) = FAULT
         .get()
@@ -62,11 +62,11 @@ pub fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
     exit.code().into()
 }
 
-pub fn raw(bytes: &[u8]) -> Result<()> {
+pub(crate) fn raw(bytes: &[u8]) -> Result<()> {
     stream(|out| out.write_all(bytes).at("write to", "stdout"))
 }
 
-pub fn text(text: &str) -> Result<()> {
+pub(crate) fn text(text: &str) -> Result<()> {
     if text.is_empty() {
         Ok(())
     } else {
@@ -74,11 +74,11 @@ pub fn text(text: &str) -> Result<()> {
     }
 }
 
-pub fn json(value: &impl serde::Serialize) -> Result<()> {
+pub(crate) fn json(value: &impl serde::Serialize) -> Result<()> {
     raw((serde_json::to_string_pretty(value).at("write JSON to", "stdout")? + "\n").as_bytes())
 }
 
-pub fn message(text: &str) {
+pub(crate) fn message(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text.trim_end()));
 }
 
@@ -91,22 +91,22 @@ fn labelled(label: &str, colour: AnsiColor, text: &str) {
     );
 }
 
-pub fn note(text: &str) {
+pub(crate) fn note(text: &str) {
     labelled("note", AnsiColor::Cyan, text);
 }
 
-pub fn warning(text: &str) {
+pub(crate) fn warning(text: &str) {
     labelled("warning", AnsiColor::Yellow, text);
 }
 
-pub fn problem(cause: &str, cure: Option<&str>) {
+pub(crate) fn problem(cause: &str, cure: Option<&str>) {
     labelled("error", AnsiColor::Red, cause);
     if let Some(cure) = cure.filter(|cure| !cure.is_empty()) {
         labelled("help", AnsiColor::Green, cure);
     }
 }
 
-pub fn error(error: &Error, as_json: bool) -> Exit {
+pub(crate) fn error(error: &Error, as_json: bool) -> Exit {
     problem(&error.message, error.help.as_deref());
     if as_json {
         let _ = json(
@@ -117,7 +117,7 @@ pub fn error(error: &Error, as_json: bool) -> Exit {
 }
 
 /// Plain columns, with no header when `header` is empty. A header that starts with `>` aligns its column right.
-pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(comfy_table::presets::NOTHING);
     if !header.is_empty() {
@@ -139,12 +139,12 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 }
 
 /// Empty for a table with no rows.
-pub fn render(shown: &view::Table) -> String {
+pub(crate) fn render(shown: &view::Table) -> String {
     shortened(shown, usize::MAX, "")
 }
 
 /// `advice` says where the rows beyond `most` are.
-pub fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
+pub(crate) fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
     let header: Vec<&str> = shown.header.iter().map(String::as_str).collect();
     let rows = shown.rows.iter().take(most).map(|row| {
         row.iter()
@@ -162,11 +162,11 @@ pub fn shortened(shown: &view::Table, most: usize, advice: &str) -> String {
     }
 }
 
-pub fn lead(lead: view::Lead) -> String {
+pub(crate) fn lead(lead: view::Lead) -> String {
     [vec![lead.title], lead.details].concat().join("\n")
 }
 
-pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts
         .into_iter()
         .filter(|part| !part.is_empty())
@@ -174,7 +174,7 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
         .join("\n\n")
 }
 
-pub fn duration(seconds: f64) -> String {
+pub(crate) fn duration(seconds: f64) -> String {
     match seconds {
         ..1.0 => format!("{:.0} ms", seconds * 1e3),
         ..60.0 => format!("{seconds:.1} s"),
@@ -183,7 +183,7 @@ pub fn duration(seconds: f64) -> String {
 }
 
 /// Relative to the current folder, when it lies below it.
-pub fn path(path: &std::path::Path) -> String {
+pub(crate) fn path(path: &std::path::Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here)
         .ok()

@@ -8,14 +8,14 @@ use crate::project::manifest::Program;
 use crate::support::error::Result;
 use crate::support::values::Variables;
 
-pub fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
+pub(crate) fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
     given
         .into_iter()
         .map(|(name, value)| (name.clone(), ck::undouble(&name, &value)))
         .collect()
 }
 
-pub fn with_planner<T>(
+pub(crate) fn with_planner<T>(
     context: &Context,
     program: &Program,
     instance: Option<&str>,
@@ -49,7 +49,7 @@ pub fn with_planner<T>(
 }
 
 /// The variables are `run.request.env`.
-pub fn plan(
+pub(crate) fn plan(
     context: &Context,
     program: &Program,
     command: &str,
@@ -72,7 +72,7 @@ pub fn plan(
 }
 
 /// Counting a build's steps takes time, and only a progress bar needs the count.
-pub fn skip_unseen_counting(context: &Context, builds: &mut [Build]) {
+pub(crate) fn skip_unseen_counting(context: &Context, builds: &mut [Build]) {
     builds
         .iter_mut()
         .filter(|_| !context.progress.draws_bars())

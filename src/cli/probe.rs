@@ -10,7 +10,7 @@ use crate::present::view;
 use crate::support::error::{Error, Result};
 use crate::support::{stats, text};
 
-pub fn probe(args: ProbeArgs) -> Result<()> {
+pub(crate) fn probe(args: ProbeArgs) -> Result<()> {
     let (asked, mut findings) = (args.device, Vec::new());
     let library = Library::named_or_usual(asked.opencl_library.as_deref())?;
     let mut report = |finding: Finding| {

@@ -12,7 +12,7 @@ use crate::support::values::Variables;
 use std::io::IsTerminal;
 
 /// Any of the profiler's flags turns it on. dvdt-prof's variables are taken out of `env`.
-pub fn profiling(
+pub(crate) fn profiling(
     context: &Context,
     args: ProfilerArgs,
     is_asked: bool,
@@ -58,7 +58,7 @@ pub fn profiling(
     }))
 }
 
-pub fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
+pub(crate) fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
     let mut env: Variables = args.env.into_iter().collect();
     let is_once = args.repetitions == Repetitions::Exactly(1);
     let mut clocks = args.frequencies.request(false);

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 const REDRAW: Duration = Duration::from_secs(2);
 const BETWEEN_LINES: Duration = Duration::from_secs(30);
 
-pub struct Progress {
+pub(crate) struct Progress {
     quiet: bool,
     json: bool,
     /// Whether the program's output is passed on.
@@ -33,7 +33,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(quiet: bool, json: bool) -> Self {
+    pub(crate) fn new(quiet: bool, json: bool) -> Self {
         Self {
             quiet,
             json,
@@ -47,23 +47,23 @@ impl Progress {
         }
     }
 
-    pub fn draws_bars(&self) -> bool {
+    pub(crate) fn draws_bars(&self) -> bool {
         !self.quiet
             && io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
-    pub fn events(&self) -> impl FnMut(Event<'_>) {
+    pub(crate) fn events(&self) -> impl FnMut(Event<'_>) {
         |event: Event<'_>| self.show(event)
     }
 
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         self.bar.take().inspect(ProgressBar::finish_and_clear);
         self.tests_before.set(None);
     }
 
     /// Lets the reader take the rest of the program's output. Returns whether it did.
-    pub fn finish(&self) -> bool {
+    pub(crate) fn finish(&self) -> bool {
         let is_taken = self.output.take().is_none_or(Live::finish);
         if is_taken {
             self.clear();
@@ -71,7 +71,7 @@ impl Progress {
         is_taken
     }
 
-    pub fn say(&self, text: &str) {
+    pub(crate) fn say(&self, text: &str) {
         if !self.quiet {
             self.line(text);
         }
@@ -183,7 +183,7 @@ impl Progress {
                 bar.set_position(done);
             }
             None if self.last_line.get().elapsed() > BETWEEN_LINES => {
-                self.line(&format!("  {} done", text::count(done, "step")))
+                self.line(&format!("  {} done", text::count(done, "step")));
             }
             None => {}
         }
@@ -204,7 +204,7 @@ impl Progress {
             }
             (Some(bar), None) if counts.ran() > 1 => bar.set_message(view::run::counts(counts)),
             (None, _) if !self.live.get() && self.last_line.get().elapsed() > BETWEEN_LINES => {
-                self.line(&format!("  {}", view::run::counts(counts)))
+                self.line(&format!("  {}", view::run::counts(counts)));
             }
             _ => {}
         }

@@ -55,7 +55,7 @@ impl rustyline::highlight::Highlighter for Words {}
 impl rustyline::validate::Validator for Words {}
 impl rustyline::Helper for Words {}
 
-pub fn prompt(context: &Context, bench: &mut Workbench<'_>) -> Result<()> {
+pub(crate) fn prompt(context: &Context, bench: &mut Workbench<'_>) -> Result<()> {
     let config = rustyline::Config::builder()
         .auto_add_history(true)
         .completion_type(rustyline::CompletionType::List)

@@ -28,12 +28,12 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("NO_COLOR", "Turns colour off. A pipe never gets any."),
 ];
 
-pub fn print(which: Reference, as_json: bool) -> Result<Exit> {
+pub(crate) fn print(which: Reference, as_json: bool) -> Result<Exit> {
     let mut text = Vec::new();
     match which {
         Reference::Schema { format } => return schema(format),
         Reference::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "armbench", &mut text)
+            clap_complete::generate(shell, &mut Cli::command(), "armbench", &mut text);
         }
         Reference::Man => manual(&mut text).at("write", "the manual page")?,
     }

@@ -7,7 +7,7 @@ use crate::remote::protocol::{Ending, Work};
 use crate::support::error::{Error, Result};
 
 /// Runs another of armbench's commands on a target, and shows what it says on stderr. Returns its exit and its stdout.
-pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {
+pub(crate) fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, String)> {
     let Site::There(remote) = site else {
         return Err(Error::usage("there is no target"));
     };
@@ -30,7 +30,7 @@ pub fn run(context: &Context, site: &Site, words: Vec<String>) -> Result<(Exit, 
 }
 
 /// The JSON document of such a command.
-pub fn ask<T: serde::de::DeserializeOwned>(
+pub(crate) fn ask<T: serde::de::DeserializeOwned>(
     context: &Context,
     site: &Site,
     words: &[&str],

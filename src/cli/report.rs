@@ -8,7 +8,7 @@ use crate::present::report;
 use crate::record::Stored;
 use crate::support::error::{At, Result};
 
-pub fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
+pub(crate) fn report(context: &Context, args: ReportArgs) -> Result<Exit> {
     let store = &context.store;
     let runs: Result<Vec<Stored>> = args.runs.iter().map(|wanted| store.open(wanted)).collect();
     let sweep = match (&runs, &args.runs[..]) {

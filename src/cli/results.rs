@@ -12,7 +12,7 @@ use crate::support::text;
 use std::fs::{self, File};
 use std::io::{self, Read};
 
-pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
+pub(crate) fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
     let (name, source): (String, Box<dyn Read>) = match args.file.to_str() {
         Some("-") => ("stdin".into(), Box::new(io::stdin().lock())),
         _ => (
@@ -70,7 +70,7 @@ pub fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
     Ok(run.status.failure().into())
 }
 
-pub fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
+pub(crate) fn dispatch(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
     match action.unwrap_or_else(|| ResultsAction::List(Default::default())) {
         ResultsAction::List(filters) => super::run_list::list(context, &filters),
         ResultsAction::Show { run } => show(context, &context.store.find(&run)?),

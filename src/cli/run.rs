@@ -12,7 +12,7 @@ use crate::project::manifest::Program;
 use crate::record::{ClockKind, Request};
 use crate::support::error::{Error, Result};
 
-pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
+pub(crate) fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     args.selection.only_instance()?;
     let (shards, is_whole) = (
         args.suite.shards,
@@ -34,7 +34,7 @@ pub fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     })
 }
 
-pub fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
+pub(crate) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
     let clocks = args.frequencies.request(args.require_pinned);
     if clocks.required && ClockKind::ALL.into_iter().all(|kind| clocks.keeps(kind)) {
         return Err(Error::usage(
@@ -227,7 +227,7 @@ impl Asked {
     }
 }
 
-pub fn settings(limits: Limits, labels: Labels, no_wait: bool) -> RunSettings {
+pub(crate) fn settings(limits: Limits, labels: Labels, no_wait: bool) -> RunSettings {
     let (
         Limits {
             timeout,

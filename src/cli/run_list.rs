@@ -34,7 +34,7 @@ impl Filters {
     }
 }
 
-pub fn list(context: &Context, filters: &Filters) -> Result<Exit> {
+pub(crate) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
     let mut all = 0;
     let readable = context.store.entries().filter_map(|found| {
         found

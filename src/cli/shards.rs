@@ -57,7 +57,7 @@ impl Tasks for Shards<'_> {
     }
 }
 
-pub fn run(
+pub(crate) fn run(
     context: &Context,
     sites: &[Site],
     count: usize,

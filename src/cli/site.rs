@@ -15,13 +15,13 @@ use crate::remote::protocol::{Ending, Work};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 
-pub enum Site {
+pub(crate) enum Site {
     Here,
     There(Box<Remote>),
 }
 
 impl TargetArgs {
-    pub fn targets(&self, context: &Context) -> Result<Vec<Target>> {
+    pub(crate) fn targets(&self, context: &Context) -> Result<Vec<Target>> {
         let mut targets: Vec<Target> = Vec::new();
         for wanted in &self.target {
             let mut target = Targets(&context.workspace.home).get(wanted)?;
@@ -37,7 +37,7 @@ impl TargetArgs {
         Ok(targets)
     }
 
-    pub fn only_target(&self, context: &Context) -> Result<Option<Target>> {
+    pub(crate) fn only_target(&self, context: &Context) -> Result<Option<Target>> {
         match &self.targets(context)?[..] {
             [_, _, ..] => Err(Error::usage("this command takes one --target")
                 .help("a sweep, or a validation run, spreads over several")),
@@ -47,7 +47,7 @@ impl TargetArgs {
 }
 
 impl Site {
-    pub fn open(context: &Context, target: Option<Target>) -> Result<Self> {
+    pub(crate) fn open(context: &Context, target: Option<Target>) -> Result<Self> {
         let Some(target) = target else {
             return Ok(Self::Here);
         };
@@ -63,7 +63,7 @@ impl Site {
         )))
     }
 
-    pub fn remote(&self) -> Option<&Remote> {
+    pub(crate) fn remote(&self) -> Option<&Remote> {
         if let Self::There(remote) = self {
             Some(remote)
         } else {
@@ -71,7 +71,7 @@ impl Site {
         }
     }
 
-    pub fn platform(&self) -> Option<Platform> {
+    pub(crate) fn platform(&self) -> Option<Platform> {
         self.remote().map(Remote::platform)
     }
 
@@ -80,7 +80,7 @@ impl Site {
         self.remote().filter(|remote| remote.target.builds)
     }
 
-    pub fn compile(
+    pub(crate) fn compile(
         &self,
         context: &Context,
         builds: &[Build],
@@ -111,7 +111,7 @@ impl Site {
     }
 
     /// There is an outcome for each plan.
-    pub fn execute(&self, context: &Context, plans: &[Plan]) -> Result<Vec<Outcome>> {
+    pub(crate) fn execute(&self, context: &Context, plans: &[Plan]) -> Result<Vec<Outcome>> {
         signals::catch()?;
         let events = &mut context.progress.events();
         let outcomes = match self {
@@ -139,7 +139,7 @@ impl Site {
     }
 }
 
-pub fn finish_output(context: &Context) {
+pub(crate) fn finish_output(context: &Context) {
     if !context.progress.finish() {
         // The reader is stuck and a signal has come: anything more that is printed would be stuck too.
         signal_hook::low_level::exit(
@@ -174,7 +174,7 @@ fn submit<'a>(
     )
 }
 
-pub fn perform(
+pub(crate) fn perform(
     context: &Context,
     remote: &Remote,
     pack: impl FnOnce(&mut Parcel<'_>) -> Result<Work>,
@@ -184,7 +184,7 @@ pub fn perform(
 }
 
 /// First makes the builds that are this machine's to make, and holds them until they are sent.
-pub fn submit_plans<'a>(
+pub(crate) fn submit_plans<'a>(
     context: &Context,
     remote: &'a Remote,
     plans: &[Plan],
@@ -222,7 +222,7 @@ fn own_failure(failure: Option<ErrorKind>) -> Option<ErrorKind> {
     }
 }
 
-pub fn failure(target: &str, ending: Ending) -> Error {
+pub(crate) fn failure(target: &str, ending: Ending) -> Error {
     match ending {
         Ending::Failed(error) => Error {
             kind: own_failure(Some(error.kind)).unwrap_or(error.kind),
@@ -235,7 +235,10 @@ pub fn failure(target: &str, ending: Ending) -> Error {
     }
 }
 
-pub fn outcomes(target: &str, Finished { ending, mut runs }: Finished) -> Result<Vec<Outcome>> {
+pub(crate) fn outcomes(
+    target: &str,
+    Finished { ending, mut runs }: Finished,
+) -> Result<Vec<Outcome>> {
     let Ending::Ran(ids) = ending else {
         let (error, kept) = (
             failure(target, ending),

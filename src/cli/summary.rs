@@ -11,7 +11,7 @@ const METRICS_SHOWN: usize = 24;
 const ERRORS_SHOWN: usize = 10;
 
 /// Ends a command that made a run. With `beside_output`, stdout belongs to the program's own output.
-pub fn report(
+pub(crate) fn report(
     context: &Context,
     run: &Run,
     folder: Option<&RunFolder>,
@@ -31,7 +31,7 @@ pub fn report(
     printed
 }
 
-pub fn describe(run: &Run, folder: Option<&RunFolder>, most_metrics: usize) -> String {
+pub(crate) fn describe(run: &Run, folder: Option<&RunFolder>, most_metrics: usize) -> String {
     let metrics = output::shortened(
         &view::run::primary_metrics(run),
         most_metrics,

@@ -12,7 +12,7 @@ use crate::support::text;
 use serde_json::json;
 
 impl TargetSettings {
-    pub fn apply(&self, context: &Context, target: &mut Target) {
+    pub(crate) fn apply(&self, context: &Context, target: &mut Target) {
         target.agent = self
             .agent
             .as_ref()
@@ -23,7 +23,7 @@ impl TargetSettings {
     }
 }
 
-pub fn dispatch(context: &Context, action: Option<TargetAction>) -> Result<Exit> {
+pub(crate) fn dispatch(context: &Context, action: Option<TargetAction>) -> Result<Exit> {
     let targets = Targets(&context.workspace.home);
     match action.unwrap_or(TargetAction::List) {
         TargetAction::Add(args) => {

@@ -12,12 +12,12 @@ use crate::support::error::{At, Error, Result};
 use crate::support::{files, text};
 use std::path::{Path, PathBuf};
 
-pub fn workbench(context: &Context, args: WorkbenchArgs) -> Result<Exit> {
+pub(crate) fn workbench(context: &Context, args: WorkbenchArgs) -> Result<Exit> {
     let say = |text: &str| {
         if context.json {
-            output::message(text)
+            output::message(text);
         } else {
-            drop(output::text(text))
+            drop(output::text(text));
         }
     };
     let (device, tolerance) = (args.device, args.tolerance);
@@ -111,7 +111,7 @@ fn script_of(context: &Context, named: PathBuf) -> Result<PathBuf> {
     Ok(script)
 }
 
-pub fn record(file: Option<&Path>, findings: &[Finding]) -> Result<()> {
+pub(crate) fn record(file: Option<&Path>, findings: &[Finding]) -> Result<()> {
     let lines: String = findings
         .iter()
         .chain([&Finding::End])

@@ -10,7 +10,7 @@ use std::fs;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-pub const FOLDER: &str = "capture";
+pub(crate) const FOLDER: &str = "capture";
 
 /// For each `expect`, the file that it names if the memory was made from that file too, so that the kernel only read it.
 fn inputs(script: &str) -> Vec<Option<&str>> {
@@ -40,7 +40,7 @@ fn is_blank(file: &Path) -> bool {
 }
 
 /// Also returns what fell short.
-pub fn finish(
+pub(crate) fn finish(
     asked: &Capture,
     totals: &Totals,
     run: &RunFolder,
@@ -78,7 +78,7 @@ pub fn finish(
             Ok(script) => _ = fs::remove_file(folder.join(script)),
             Err(why) => {
                 problem = problem
-                    .or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")))
+                    .or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")));
             }
         }
     }

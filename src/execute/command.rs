@@ -12,9 +12,9 @@ use crate::support::values::Variables;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-pub type Device = std::result::Result<OpenClDevice, String>;
+pub(crate) type Device = std::result::Result<OpenClDevice, String>;
 
-pub struct Command<'a> {
+pub(crate) struct Command<'a> {
     pub plan: &'a Plan,
     pub argv: Vec<String>,
     /// The manifest's variables, which the result records.
@@ -26,7 +26,7 @@ pub struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    pub fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
+    pub(crate) fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
         let (launch, roots) = (&plan.launch, &plan.roots);
         let variables: Variables = launch
             .env
@@ -79,7 +79,7 @@ impl<'a> Command<'a> {
     }
 
     /// Whether the executable is there and can run on this machine.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let name = &self.argv[0];
         let path = if name.contains('/') {
             PathBuf::from(name)
@@ -139,7 +139,7 @@ impl<'a> Command<'a> {
         })
     }
 
-    pub fn opencl_device(&self, watchdog: &Watchdog) -> Option<Device> {
+    pub(crate) fn opencl_device(&self, watchdog: &Watchdog) -> Option<Device> {
         let opencl = self
             .plan
             .launch
@@ -150,7 +150,7 @@ impl<'a> Command<'a> {
     }
 
     /// Worth hearing before a long build. The run itself has the last word.
-    pub fn driver_warning(&self, device: Option<&Device>) -> Option<String> {
+    pub(crate) fn driver_warning(&self, device: Option<&Device>) -> Option<String> {
         let problem = match device? {
             Err(problem) => problem.clone(),
             Ok(device) if !device.non_uniform_work_groups && self.plan.launch.checks.is_some() => {

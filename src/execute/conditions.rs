@@ -9,7 +9,7 @@ use crate::support::error::{Error, Result};
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-pub struct Conditions<'a> {
+pub(crate) struct Conditions<'a> {
     board: &'a Board,
     benchmark: Option<(&'a Benchmark, Session<'a>)>,
     pub sensors: Sensors,
@@ -20,7 +20,7 @@ pub struct Conditions<'a> {
 
 impl<'a> Conditions<'a> {
     /// The first plan's conditions hold for all.
-    pub fn prepare(plans: &'a [Plan], board: &'a Board, may_ask: bool) -> Result<Self> {
+    pub(crate) fn prepare(plans: &'a [Plan], board: &'a Board, may_ask: bool) -> Result<Self> {
         let (plan, sensors) = (&plans[0], Sensors::of(board));
         let uses_gpu = plans
             .iter()
@@ -53,7 +53,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// This, `rest` and `restore` return warnings.
-    pub fn pin(&mut self, events: Events<'_>) -> Result<Vec<String>> {
+    pub(crate) fn pin(&mut self, events: Events<'_>) -> Result<Vec<String>> {
         let Some((benchmark, session)) = &mut self.benchmark else {
             self.clocks = untouched(self.board);
             return Ok(Vec::new());
@@ -79,7 +79,7 @@ impl<'a> Conditions<'a> {
         Ok(warnings)
     }
 
-    pub fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
+    pub(crate) fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
         let Some((benchmark, _)) = &self.benchmark else {
             return Ok(None);
         };
@@ -93,7 +93,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Runs `work` under watch. Returns what was seen, as the start of the repetition's record, and warnings.
-    pub fn watch<T>(
+    pub(crate) fn watch<T>(
         &mut self,
         repetition: (usize, Instant),
         timeline: &mut (dyn Write + Send),
@@ -130,7 +130,7 @@ impl<'a> Conditions<'a> {
         Ok((outcome, record, warnings))
     }
 
-    pub fn restore(&mut self) -> Result<Vec<String>> {
+    pub(crate) fn restore(&mut self) -> Result<Vec<String>> {
         let Some((_, session)) = &mut self.benchmark else {
             return Ok(Vec::new());
         };

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 /// `parts` has each shard's run, or why it has none. `None` if none has.
-pub fn gather(
+pub(crate) fn gather(
     parts: &[std::result::Result<Stored, String>],
     name: Option<String>,
     store: &Store,

@@ -17,9 +17,9 @@ mod test_list;
 mod verdict;
 mod work_folder;
 
-pub use gather::gather;
-pub use saved_log::parse_log;
-pub use suite::DEATHS;
+pub(crate) use gather::gather;
+pub(crate) use saved_log::parse_log;
+pub(crate) use suite::DEATHS;
 
 use crate::board::{self, Board};
 use crate::build::{self, Build, Built};
@@ -36,7 +36,7 @@ use recorder::Recorder;
 use repetition::Repeater;
 use std::cell::LazyCell;
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub stored: Stored,
     /// `None` if the run passed and the board is as it was.
     pub failure: Option<ErrorKind>,
@@ -58,7 +58,7 @@ fn build_all(
 }
 
 /// The board is looked at only if there is something to build.
-pub fn compile(
+pub(crate) fn compile(
     builds: &[Build],
     roots: &Roots,
     board: &dyn Fn() -> Result<Board>,
@@ -76,7 +76,7 @@ pub fn compile(
 
 /// Runs the plans under one pin, taking turns; there is an outcome for each.
 /// An error means that no program was started. `may_ask` allows sudo's password prompt.
-pub fn run(
+pub(crate) fn run(
     plans: &[Plan],
     board: &Board,
     store: &Store,

@@ -50,11 +50,11 @@ impl Ranking {
     }
 }
 
-pub fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
+pub(crate) fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
     let mut ranking = Ranking::new(&listing.filter);
     let argv = [&starter.command.argv[..1], &listing.args].concat();
     starter.list(&argv, |verdict| {
-        ranking.consider(verdict.test, verdict.message.starts_with("NIGHTLY"))
+        ranking.consider(verdict.test, verdict.message.starts_with("NIGHTLY"));
     });
     let show = |(_, name, is_nightly): &(usize, String, bool)| {
         format!(

@@ -16,14 +16,14 @@ use std::fs;
 use tempfile::TempDir;
 
 /// One repetition's.
-pub struct Profiler<'a> {
+pub(crate) struct Profiler<'a> {
     profiling: &'a Profiling,
     logs: TempDir,
     pub env: Variables,
 }
 
 impl<'a> Profiler<'a> {
-    pub fn start(command: &Command<'a>, folder: &RunFolder) -> Result<Option<Self>> {
+    pub(crate) fn start(command: &Command<'a>, folder: &RunFolder) -> Result<Option<Self>> {
         let start = |(profiling, forwarders): (&'a Profiling, &Forwarders<'_>)| {
             let logs = tempfile::Builder::new()
                 .prefix("profile-")
@@ -52,7 +52,12 @@ impl<'a> Profiler<'a> {
             .transpose()
     }
 
-    pub fn finish(self, window: Window, folder: &RunFolder, number: usize) -> Result<Profiled<'a>> {
+    pub(crate) fn finish(
+        self,
+        window: Window,
+        folder: &RunFolder,
+        number: usize,
+    ) -> Result<Profiled<'a>> {
         let (own, name) = (
             folder.0.join(format!("repetition-{number}")),
             format!("repetition-{number}/opencl.jsonl"),
@@ -76,7 +81,7 @@ impl<'a> Profiler<'a> {
     }
 }
 
-pub struct Profiled<'a> {
+pub(crate) struct Profiled<'a> {
     profiling: &'a Profiling,
     totals: Totals,
     captured: Option<Captured>,
@@ -86,7 +91,7 @@ pub struct Profiled<'a> {
 }
 
 impl Profiled<'_> {
-    pub fn measurements(&self) -> Vec<Measurement> {
+    pub(crate) fn measurements(&self) -> Vec<Measurement> {
         if self.totals.gap.is_some() {
             Vec::new()
         } else {
@@ -95,7 +100,7 @@ impl Profiled<'_> {
     }
 
     /// A program that failed by itself needs no second reason, unless the profiler may be the first.
-    pub fn judge(&self, judgement: &mut Judgement) {
+    pub(crate) fn judge(&self, judgement: &mut Judgement) {
         let has_passed = judgement.status == Status::Passed;
         let Some((diagnosis, trust)) = self.fault(has_passed) else {
             return;
@@ -221,7 +226,7 @@ impl Profiled<'_> {
     }
 
     /// Adds what holds for the whole run.
-    pub fn record(&self, recorder: &mut Recorder, events: Events<'_>) {
+    pub(crate) fn record(&self, recorder: &mut Recorder, events: Events<'_>) {
         let (totals, run) = (&self.totals, &mut recorder.run);
         if let Some(machine) = &mut run.machine.known {
             machine.opencl = totals.devices.first().cloned().or(machine.opencl.take());

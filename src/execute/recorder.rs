@@ -14,7 +14,7 @@ use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use std::time::{Duration, Instant};
 
-pub struct Recorder {
+pub(crate) struct Recorder {
     pub run: Run,
     table: MetricTable,
     /// A capture slows the program, so none of its times is kept.
@@ -26,7 +26,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn for_run(run: Run) -> Self {
+    pub(crate) fn for_run(run: Run) -> Self {
         Self {
             run,
             table: MetricTable::default(),
@@ -37,7 +37,7 @@ impl Recorder {
         }
     }
 
-    pub fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
+    pub(crate) fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
         let mut run = Run {
             name: plan.name.clone(),
             program: Some(plan.program.clone()),
@@ -80,11 +80,11 @@ impl Recorder {
         recorder
     }
 
-    pub fn seconds_at(&self, moment: Instant) -> f64 {
+    pub(crate) fn seconds_at(&self, moment: Instant) -> f64 {
         (moment - self.started).as_secs_f64()
     }
 
-    pub fn built(&mut self, is_library: bool, provenance: Provenance) {
+    pub(crate) fn built(&mut self, is_library: bool, provenance: Provenance) {
         match &mut self.run.instance.known {
             Some(instance) if is_library => instance.provenance = provenance,
             _ => self.run.build = Some(provenance),
@@ -92,7 +92,7 @@ impl Recorder {
     }
 
     /// Verdicts from two builds must not end up in one result.
-    pub fn check_resumable(&self, plan: &Plan) -> Result<()> {
+    pub(crate) fn check_resumable(&self, plan: &Plan) -> Result<()> {
         let Some((id, then)) = plan
             .selection
             .earlier
@@ -135,14 +135,14 @@ impl Recorder {
         )
     }
 
-    pub fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
+    pub(crate) fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
         self.run.clocks = clocks.clone();
         warnings
             .iter()
             .for_each(|warning| self.warn(warning.clone(), events));
     }
 
-    pub fn precision(&self) -> Option<f64> {
+    pub(crate) fn precision(&self) -> Option<f64> {
         self.table.precision()
     }
 
@@ -151,14 +151,14 @@ impl Recorder {
         self.run.headline = self.run.find_headline();
     }
 
-    pub fn warn(&mut self, warning: String, events: Events<'_>) {
+    pub(crate) fn warn(&mut self, warning: String, events: Events<'_>) {
         if self.run.warnings.len() < 200 && !self.run.warnings.contains(&warning) {
             events(Event::Warning(&warning));
             self.run.warnings.push(warning);
         }
     }
 
-    pub fn add(
+    pub(crate) fn add(
         &mut self,
         mut repetition: Repetition,
         reading: Reading,
@@ -235,7 +235,7 @@ impl Recorder {
         );
 
         digest.groups.iter_mut().for_each(|group| {
-            group.command = group.tests.first().and_then(|test| self.reproduce(test))
+            group.command = group.tests.first().and_then(|test| self.reproduce(test));
         });
         if !digest.unexpected_passes.is_empty() {
             self.warn(
@@ -268,7 +268,7 @@ impl Recorder {
     }
 
     /// So that a killed run keeps what it measured, at a cost that stays small beside the run.
-    pub fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
+    pub(crate) fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
         let start = Instant::now();
         if start >= self.next_save {
             self.renew_metrics();
@@ -279,7 +279,7 @@ impl Recorder {
     }
 
     /// `stopped` is what cut the repetitions short, and `unrestored` what kept the clocks from coming back.
-    pub fn finish(
+    pub(crate) fn finish(
         mut self,
         stopped: Option<Error>,
         unrestored: Option<&Error>,

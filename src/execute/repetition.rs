@@ -21,7 +21,7 @@ use std::io::{self, BufWriter, Write};
 use std::time::Instant;
 
 /// One plan's run, while it goes on.
-pub struct Repeater<'a> {
+pub(crate) struct Repeater<'a> {
     command: &'a Command<'a>,
     watchdog: &'a Watchdog,
     pub recorder: Recorder,
@@ -35,7 +35,7 @@ pub struct Repeater<'a> {
 }
 
 impl<'a> Repeater<'a> {
-    pub fn new(
+    pub(crate) fn new(
         command: &'a Command<'a>,
         watchdog: &'a Watchdog,
         mut recorder: Recorder,
@@ -63,7 +63,7 @@ impl<'a> Repeater<'a> {
         })
     }
 
-    pub fn instance(&self) -> Option<&'a str> {
+    pub(crate) fn instance(&self) -> Option<&'a str> {
         self.command
             .plan
             .instance
@@ -71,7 +71,7 @@ impl<'a> Repeater<'a> {
             .map(|instance| instance.name.as_str())
     }
 
-    pub fn has_only_passed(&self) -> bool {
+    pub(crate) fn has_only_passed(&self) -> bool {
         self.stopped.is_none()
             && self
                 .recorder
@@ -81,7 +81,7 @@ impl<'a> Repeater<'a> {
                 .is_some_and(|last| last.status == Status::Passed)
     }
 
-    pub fn once(
+    pub(crate) fn once(
         &mut self,
         number: usize,
         conditions: &mut Conditions<'_>,

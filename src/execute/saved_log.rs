@@ -32,7 +32,7 @@ fn read(
     }
 }
 
-pub fn read_file(
+pub(crate) fn read_file(
     path: &Path,
     setup: Setup<'_>,
     on_verdict: &mut dyn FnMut(&Verdict<'_>),
@@ -43,7 +43,7 @@ pub fn read_file(
 }
 
 /// Fills in `run` from the log `source`, which messages call `name`. With `folder`, the log and its verdicts are kept there.
-pub fn parse_log(
+pub(crate) fn parse_log(
     mut source: impl Read,
     name: &str,
     setup: Setup<'_>,

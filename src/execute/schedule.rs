@@ -25,7 +25,7 @@ fn blocks(sides: usize, seed: u64) -> impl Iterator<Item = Vec<usize>> {
 }
 
 /// A side stops at its first failure, and the others go on. Throttled repetitions are made up for, within the retries.
-pub fn repeat(
+pub(crate) fn repeat(
     sides: &mut [Repeater<'_>],
     benchmark: Option<&Benchmark>,
     conditions: &mut Conditions<'_>,

@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-pub struct Starter<'a> {
+pub(crate) struct Starter<'a> {
     pub command: &'a Command<'a>,
     pub watchdog: &'a Watchdog,
     pub work: &'a Path,
@@ -28,12 +28,12 @@ pub struct Starter<'a> {
 }
 
 impl Starter<'_> {
-    pub fn setup(&self) -> Setup<'_> {
+    pub(crate) fn setup(&self) -> Setup<'_> {
         setup_for(self.command)
     }
 
     /// With `blames`, a test in which the program dies counts as crashed.
-    pub fn start(
+    pub(crate) fn start(
         &mut self,
         more_args: &[String],
         blames: bool,
@@ -109,7 +109,7 @@ impl Starter<'_> {
     }
 
     /// Runs `argv`, which lists tests, outside the record.
-    pub fn list(
+    pub(crate) fn list(
         &self,
         argv: &[String],
         mut each: impl FnMut(&Verdict<'_>),

@@ -17,9 +17,9 @@ use std::path::PathBuf;
 /// When the program dies this often in a row before any test starts, no test is to blame.
 const MOST_FALSE_STARTS: usize = 3;
 
-pub const DEATHS: &str = "unconfirmed-crashes.txt";
+pub(crate) const DEATHS: &str = "unconfirmed-crashes.txt";
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub ending: Ending,
     pub reading: Reading,
     /// Deaths that did not happen again when the test ran alone.
@@ -57,7 +57,7 @@ fn is_final(ending: &Ending) -> bool {
     )
 }
 
-pub fn run(
+pub(crate) fn run(
     starter: &mut Starter<'_>,
     suite: &Suite,
     folder: &RunFolder,

@@ -19,14 +19,14 @@ const MOST_LISTED: usize = 1_000;
 const MOST_GROUPS: usize = 200;
 
 /// `tests.jsonl`, made when the first verdict comes.
-pub struct VerdictFile {
+pub(crate) struct VerdictFile {
     path: PathBuf,
     file: io::Result<Option<BufWriter<File>>>,
     flushed: Instant,
 }
 
 impl VerdictFile {
-    pub fn new(folder: &RunFolder) -> Self {
+    pub(crate) fn new(folder: &RunFolder) -> Self {
         Self {
             path: folder.verdicts_file(),
             file: Ok(None),
@@ -63,7 +63,7 @@ impl VerdictFile {
         });
     }
 
-    pub fn flush(&mut self) -> Result<()> {
+    pub(crate) fn flush(&mut self) -> Result<()> {
         match &mut self.file {
             Ok(file) => file
                 .as_mut()
@@ -77,7 +77,7 @@ impl VerdictFile {
 }
 
 #[derive(Default)]
-pub struct Tally<'a> {
+pub(crate) struct Tally<'a> {
     pub file: Option<&'a mut VerdictFile>,
     pub repetition: usize,
     pub known: Option<&'a KnownFailures>,
@@ -100,7 +100,7 @@ pub struct Tally<'a> {
 
 /// What a tally adds to a parser's findings.
 #[derive(Debug, Default)]
-pub struct Digest {
+pub(crate) struct Digest {
     pub groups: Vec<FailureGroup>,
     pub unexpected_passes: Vec<String>,
     /// Whether the harness saw failures that do not count, which explains its exit code.
@@ -108,7 +108,7 @@ pub struct Digest {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(
+    pub(crate) fn new(
         file: Option<&'a mut VerdictFile>,
         repetition: usize,
         known: Option<&'a KnownFailures>,
@@ -123,7 +123,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub fn add(&mut self, verdict: &Verdict<'_>) {
+    pub(crate) fn add(&mut self, verdict: &Verdict<'_>) {
         self.last_id = verdict.id.or(self.last_id);
         if self.only.is_some_and(|only| !only.is_match(verdict.test)) {
             *self.taken.of(verdict.status) += 1;
@@ -186,7 +186,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub fn finish(self, findings: &mut Findings) -> Result<Digest> {
+    pub(crate) fn finish(self, findings: &mut Findings) -> Result<Digest> {
         self.file.map_or(Ok(()), VerdictFile::flush)?;
         let (counts, mut taken) = (&mut findings.counts, self.taken);
         for status in TestStatus::ALL {

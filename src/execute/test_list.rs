@@ -25,7 +25,7 @@ struct Test {
 }
 
 #[derive(Debug)]
-pub struct TestList(VecDeque<Test>);
+pub(crate) struct TestList(VecDeque<Test>);
 
 fn hash(name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
@@ -56,7 +56,7 @@ fn stored(earlier: &Earlier) -> Result<impl Iterator<Item = TestVerdict>> {
 
 impl TestList {
     /// The error is the listing's own end, which shows why the suite cannot run either.
-    pub fn of(
+    pub(crate) fn of(
         starter: &Starter<'_>,
         suite: &Suite,
     ) -> std::result::Result<Self, Box<Result<(Ending, Reading)>>> {
@@ -82,18 +82,18 @@ impl TestList {
         }
     }
 
-    pub fn name_of(id: u64, starter: &Starter<'_>, suite: &Suite) -> Option<String> {
+    pub(crate) fn name_of(id: u64, starter: &Starter<'_>, suite: &Suite) -> Option<String> {
         let mut name = None;
         list(starter, suite, |verdict| {
             name = name
                 .take()
-                .or_else(|| (verdict.id == Some(id)).then(|| verdict.test.into()))
+                .or_else(|| (verdict.id == Some(id)).then(|| verdict.test.into()));
         });
         name
     }
 
     /// Keeps the selected tests. A resumed run's verdicts go into `tally` and `whole`.
-    pub fn narrow(
+    pub(crate) fn narrow(
         &mut self,
         selection: &Selection,
         tally: &mut Tally<'_>,
@@ -156,21 +156,21 @@ impl TestList {
         Ok(())
     }
 
-    pub fn left(&self) -> usize {
+    pub(crate) fn left(&self) -> usize {
         self.0.len()
     }
 
-    pub fn first(&self) -> Option<u64> {
+    pub(crate) fn first(&self) -> Option<u64> {
         self.0.front().map(|test| test.id)
     }
 
-    pub fn drop_through(&mut self, id: Option<u64>) {
+    pub(crate) fn drop_through(&mut self, id: Option<u64>) {
         self.0
             .drain(..self.0.partition_point(|test| Some(test.id) <= id));
     }
 
     /// The next ids, as `1,...,5,9`, and the last of them. A range may span ids that the filter leaves out.
-    pub fn next_batch(&self) -> (String, u64) {
+    pub(crate) fn next_batch(&self) -> (String, u64) {
         let (mut ranges, mut length): (Vec<(Test, Test)>, usize) = (Vec::new(), 0);
         for test in &self.0 {
             match ranges.last_mut() {

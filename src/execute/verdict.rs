@@ -12,7 +12,7 @@ use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
 
 const READ_THE_OUTPUT: &str = "the whole output is in the run's folder";
 
-pub struct Expected<'a> {
+pub(crate) struct Expected<'a> {
     pub expect: Expect,
     pub metrics: &'a [MetricRule],
     pub checks: Option<&'a Checks>,
@@ -21,14 +21,14 @@ pub struct Expected<'a> {
 }
 
 #[derive(Debug)]
-pub struct Judgement {
+pub(crate) struct Judgement {
     pub status: Status,
     pub diagnoses: Vec<Diagnosis>,
     pub trust: Trust,
 }
 
 /// How a process ended that did not exit by itself. Empty when the test it was in is not to blame.
-pub fn death(ending: &Ending) -> Option<String> {
+pub(crate) fn death(ending: &Ending) -> Option<String> {
     match (ending.stop, ending.signal) {
         (Some(Stop::Silence(limit)), _) => Some(format!("no output for {}", Span(limit))),
         (Some(_), _) => Some(String::new()),
@@ -37,7 +37,11 @@ pub fn death(ending: &Ending) -> Option<String> {
 }
 
 /// A saved log has no `ending`.
-pub fn judge(reading: &Reading, ending: Option<&Ending>, expected: &Expected<'_>) -> Judgement {
+pub(crate) fn judge(
+    reading: &Reading,
+    ending: Option<&Ending>,
+    expected: &Expected<'_>,
+) -> Judgement {
     let symptoms = |fatal: bool| {
         reading
             .symptoms

@@ -7,9 +7,9 @@ use crate::support::files;
 use std::fs;
 use std::path::PathBuf;
 
-pub struct WorkFolder(pub PathBuf);
+pub(crate) struct WorkFolder(pub PathBuf);
 
-pub fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
+pub(crate) fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
     let hash = |input: &crate::plan::Input| {
         let source = input.source.path(&plan.roots);
         Ok(HashedFile {
@@ -22,7 +22,7 @@ pub fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
 
 impl WorkFolder {
     /// Inputs are copies, so that a program cannot change the user's files or the next repetition's.
-    pub fn create(plan: &Plan, run: &RunFolder, number: usize) -> Result<Self> {
+    pub(crate) fn create(plan: &Plan, run: &RunFolder, number: usize) -> Result<Self> {
         let path =
             std::path::absolute(run.0.join(format!("work-{number}"))).at("resolve", &run.0)?;
         fs::create_dir(&path).at("create", &path)?;
@@ -43,7 +43,12 @@ impl WorkFolder {
     }
 
     /// Moves a file or folder that the program made into the run's folder. `None` if it made none.
-    pub fn keep(&self, name: &str, run: &RunFolder, number: usize) -> Result<Option<String>> {
+    pub(crate) fn keep(
+        &self,
+        name: &str,
+        run: &RunFolder,
+        number: usize,
+    ) -> Result<Option<String>> {
         // A link that leads out of the working folder is not the program's output.
         let is_inside = |real: &PathBuf| {
             fs::canonicalize(&self.0)
@@ -62,7 +67,7 @@ impl WorkFolder {
     }
 
     /// Returns the kept files, and a warning for each that is missing.
-    pub fn keep_outputs(
+    pub(crate) fn keep_outputs(
         &self,
         plan: &Plan,
         run: &RunFolder,

@@ -1,3 +1,3 @@
 //! Experiments.
 
-pub mod sweep;
+pub(crate) mod sweep;

@@ -48,11 +48,11 @@ fn read_as(formats: impl IntoIterator<Item = Format>, log: &[u8]) -> bool {
     formats.into_iter().filter(is_recognised).count() > 0
 }
 
-pub fn armcl(log: &[u8]) -> bool {
+pub(crate) fn armcl(log: &[u8]) -> bool {
     read_as(ARMCL, log)
 }
 
-pub fn others(log: &[u8]) -> bool {
+pub(crate) fn others(log: &[u8]) -> bool {
     read_as(
         Format::ALL
             .into_iter()
@@ -62,7 +62,7 @@ pub fn others(log: &[u8]) -> bool {
 }
 
 /// The size of the pieces changes nothing, the result reads back, and a log with a failure does not pass.
-pub fn detection(log: &[u8]) -> bool {
+pub(crate) fn detection(log: &[u8]) -> bool {
     static SYMPTOMS: LazyLock<Vec<Symptom>> = LazyLock::new(|| Symptoms::common().unwrap());
     static RULES: LazyLock<Vec<MetricRule>> = LazyLock::new(|| {
         serde_json::from_str(r#"[{"name": "t", "regex": "(?<value>\\S+) ms"}]"#).unwrap()

@@ -33,7 +33,7 @@ fn parse_program(file: &TomlFile) -> Result<Program> {
 }
 
 /// What loads can be planned: each name is plain, each template is valid, and no output leaves its folder.
-pub fn program(bytes: &[u8]) -> bool {
+pub(crate) fn program(bytes: &[u8]) -> bool {
     let Ok(program) =
         TomlFile::read(&as_file("program.toml", bytes)).and_then(|file| parse_program(&file))
     else {
@@ -89,7 +89,7 @@ fn sweep(path: &Path) -> Result<()> {
 }
 
 /// A library, a board profile, a sweep, an instance or a target.
-pub fn settings(bytes: &[u8]) -> bool {
+pub(crate) fn settings(bytes: &[u8]) -> bool {
     let path = as_file("settings.toml", bytes);
     let Ok(file) = TomlFile::read(&path) else {
         return false;
@@ -103,7 +103,7 @@ pub fn settings(bytes: &[u8]) -> bool {
 }
 
 /// What is imported loads, unless it has a value that no manifest can.
-pub fn ck(bytes: &[u8]) -> bool {
+pub(crate) fn ck(bytes: &[u8]) -> bool {
     let imported =
         CkProgram::read(&as_file("meta.json", bytes)).and_then(|program| program.convert());
     let is_sound = |why: &str| {
@@ -153,7 +153,7 @@ fn word(word: &str) -> bool {
 }
 
 /// Each line as each kind of value; the whole as a list of known failures, and as an executable.
-pub fn words(bytes: &[u8]) -> bool {
+pub(crate) fn words(bytes: &[u8]) -> bool {
     let (path, text) = (as_file("words", bytes), String::from_utf8_lossy(bytes));
     let abi = elf::Abi::of_file(&path).inspect(|abi| assert!(abi.to_string().contains("-bit ")));
     assert!(elf::loader(&path).is_none_or(|loader| loader.starts_with('/')));

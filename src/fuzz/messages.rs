@@ -9,7 +9,7 @@ use serde_json::json;
 use std::sync::LazyLock;
 
 /// If `bytes` decode, what they encode to decodes to the same.
-pub fn reads_back<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub(crate) fn reads_back<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let value: T = serde_json::from_slice(bytes).ok()?;
     let again: T = serde_json::from_slice(&serde_json::to_vec(&value).unwrap()).unwrap();
     assert_eq!(json!(value), json!(again));
@@ -17,7 +17,7 @@ pub fn reads_back<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<T> {
 }
 
 /// The clock journal, where `BOOT` stands for this boot's id, and the guardian's lines. Nothing is replayed.
-pub fn journal(bytes: &[u8]) -> bool {
+pub(crate) fn journal(bytes: &[u8]) -> bool {
     static BOOT: LazyLock<String> =
         LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap());
     as_file(
@@ -77,7 +77,7 @@ fn message(line: &str) -> bool {
 }
 
 /// Each line as a message or an event; the whole as a job, and as a board's answer to the survey.
-pub fn agent(bytes: &[u8]) -> bool {
+pub(crate) fn agent(bytes: &[u8]) -> bool {
     let lines: Vec<String> = String::from_utf8_lossy(bytes)
         .lines()
         .map(Into::into)

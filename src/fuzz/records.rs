@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use std::fs;
 
 /// The input is the records of one process.
-pub fn profiler_log(records: &[u8]) -> bool {
+pub(crate) fn profiler_log(records: &[u8]) -> bool {
     let mut log = [MAGIC, records.len() as u64].map(u64::to_ne_bytes).concat();
     let (flushed, tail) = records.split_at(records.len() / TAIL * TAIL);
     log.resize(HEADER, 0);
@@ -38,7 +38,7 @@ pub fn profiler_log(records: &[u8]) -> bool {
 }
 
 /// A result that loads can be listed, reported and exported, and is no slower than itself.
-pub fn result(bytes: &[u8]) -> bool {
+pub(crate) fn result(bytes: &[u8]) -> bool {
     as_file("run/result.json", bytes);
     let (folder, store) = (RunFolder(scratch("run")), Store::at(scratch("none")));
     let (entry, Ok(stored)) = (folder.entry(), folder.open()) else {

@@ -16,7 +16,7 @@ fn print_reads_back(shown: &str) {
     }
 }
 
-pub fn script(bytes: &[u8]) -> bool {
+pub(crate) fn script(bytes: &[u8]) -> bool {
     if let Ok((pixels, image)) = pictures::decode(bytes) {
         let (again, same) =
             pictures::decode(&pictures::encode(image, pixels.clone()).unwrap()).unwrap();

@@ -1,6 +1,6 @@
 //! All that talks to an OpenCL driver.
 
-pub mod driver;
-pub mod probe;
-pub mod profiler;
-pub mod workbench;
+pub(crate) mod driver;
+pub(crate) mod probe;
+pub(crate) mod profiler;
+pub(crate) mod workbench;

@@ -5,13 +5,13 @@ use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
-pub struct Ckw {
+pub(crate) struct Ckw {
     suite: String,
     says_failed: bool,
 }
 
 impl Ckw {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         check(line.trim()).is_some()
     }
 }

@@ -9,7 +9,7 @@ use crate::support::text::{self, pattern};
 const LATENCY: &str = "Kernel launch latency";
 
 #[derive(Debug, Default)]
-pub struct Clpeak {
+pub(crate) struct Clpeak {
     devices: Vec<String>,
     /// They wait for the end, because their names depend on whether a second device comes.
     sections: Vec<Section>,
@@ -38,7 +38,7 @@ fn title(line: &str) -> Option<(&str, &str)> {
 }
 
 impl Clpeak {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         pattern!(r"^\s*(?:(?:Global memory|Transfer) bandwidth \(GBPS\)|[\w -]+ compute[\w ]* \([GT](?:FLOPS|IOPS|OPS)\)|Kernel launch latency ?:|Compute units +: \d+$)").is_match(line)
     }
 
@@ -177,7 +177,7 @@ impl Parser for Clpeak {
                 TestStatus::Passed
                     if !out.findings.complete && index + 1 == self.sections.len() =>
                 {
-                    out.findings.open_test = Some((test, None))
+                    out.findings.open_test = Some((test, None));
                 }
                 TestStatus::Passed if section.rows.is_empty() => out.verdict(Verdict {
                     test: &test,

@@ -6,7 +6,7 @@ use crate::record::{Better, Code, Counts, Diagnosis, Measurement, TestStatus};
 use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
-pub struct Cts {
+pub(crate) struct Cts {
     test: Option<Test>,
     /// The image format being tried outside any test, as the oldest harness does.
     format: Option<String>,
@@ -31,7 +31,7 @@ struct Test {
 }
 
 impl Cts {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         let telling = pattern!(
             r"^(?:Initializing random seed to \d|Requesting \w+ device based on|Compute Device Name = |(?:PASSED|FAILED|SKIPPED) (?:\d+ of \d+ (?:sub-)?tests|(?:sub-)?test)\.$|Usage: .* \[<test name>\*\]|Device does not support images)"
         );
@@ -75,7 +75,7 @@ impl Cts {
                 out.verdict(Verdict {
                     test: &format!("{}/{format}", test.name),
                     ..Verdict::default()
-                })
+                });
             });
         }
         out.verdict(Verdict {
@@ -102,7 +102,7 @@ impl Cts {
         };
         match (&mut self.test, failed) {
             (Some(test), Some(_)) => {
-                append(&mut test.failed_formats, &format!("{IMAGE_FORMAT}{format}"))
+                append(&mut test.failed_formats, &format!("{IMAGE_FORMAT}{format}"));
             }
             (Some(test), None) if test.formats.len() < 10_000 => test.formats.push(format),
             (Some(_), None) => {}
@@ -177,7 +177,7 @@ impl Cts {
                 );
             }
             ("SKIPPED", skipped, _) => {
-                at_least(&mut counts.skipped, before.skipped, skipped.unwrap_or(1))
+                at_least(&mut counts.skipped, before.skipped, skipped.unwrap_or(1));
             }
             (_, passed, _) => at_least(
                 &mut counts.passed,

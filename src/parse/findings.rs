@@ -10,7 +10,7 @@ const MOST_WARNINGS: usize = 50;
 
 /// One line of `tests.jsonl`.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
-pub struct Verdict<'a> {
+pub(crate) struct Verdict<'a> {
     pub test: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
@@ -20,10 +20,10 @@ pub struct Verdict<'a> {
 }
 
 /// How a message's line starts that names one failing part of a test.
-pub const IMAGE_FORMAT: &str = "image format ";
+pub(crate) const IMAGE_FORMAT: &str = "image format ";
 
 impl Verdict<'_> {
-    pub fn failure(&self) -> Failure {
+    pub(crate) fn failure(&self) -> Failure {
         let (test, message) = (
             text::head(self.test, limits::TEXT_BYTES).into(),
             text::head(self.message, limits::TEXT_BYTES).into(),
@@ -36,7 +36,7 @@ impl Verdict<'_> {
     }
 
     /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
-    pub fn failed_parts(&self) -> Vec<String> {
+    pub(crate) fn failed_parts(&self) -> Vec<String> {
         let parts = self
             .message
             .lines()
@@ -52,7 +52,7 @@ impl Verdict<'_> {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Findings {
+pub(crate) struct Findings {
     pub counts: Counts,
     pub failures: Vec<Failure>,
     pub failures_omitted: u64,
@@ -72,7 +72,7 @@ pub struct Findings {
 }
 
 /// Gathers findings within fixed limits, and passes each verdict on.
-pub struct Collector<'a> {
+pub(crate) struct Collector<'a> {
     pub findings: Findings,
     /// Set for suites whose timings measure the checking and not the library.
     pub drops_timings: bool,
@@ -85,7 +85,7 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
+    pub(crate) fn new(on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
         Self {
             findings: Findings::default(),
             drops_timings: false,
@@ -97,7 +97,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn verdict(&mut self, verdict: Verdict<'_>) {
+    pub(crate) fn verdict(&mut self, verdict: Verdict<'_>) {
         let count = self.findings.counts.of(verdict.status);
         *count = count.saturating_add(1);
         if verdict.status >= TestStatus::Failed && self.findings.failures.len() < limits::FAILURES {
@@ -107,7 +107,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Lets a parser skip the work for a measurement that would be dropped.
-    pub fn has_room_for_measurement(&mut self) -> bool {
+    pub(crate) fn has_room_for_measurement(&mut self) -> bool {
         let kept = match () {
             () if self.findings.measurements.len() >= limits::MEASUREMENTS => "20,000",
             () if self.measured_bytes > limits::MEASUREMENTS_BYTES => "64 MiB of",
@@ -120,11 +120,11 @@ impl<'a> Collector<'a> {
     }
 
     /// For a parser that holds more samples than a result may.
-    pub fn refuse_measurements(&mut self) {
+    pub(crate) fn refuse_measurements(&mut self) {
         self.measured_bytes = usize::MAX;
     }
 
-    pub fn measure(&mut self, mut measurement: Measurement) {
+    pub(crate) fn measure(&mut self, mut measurement: Measurement) {
         let mut size = size_of_val(&measurement.samples[..]);
         for text in measurement
             .test
@@ -145,7 +145,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn fact(&mut self, name: &str, value: &str) {
+    pub(crate) fn fact(&mut self, name: &str, value: &str) {
         if self.findings.facts.len() < MOST_FACTS {
             self.findings.facts.insert(
                 text::head(name, 200).into(),
@@ -154,7 +154,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn warn(&mut self, warning: &str) {
+    pub(crate) fn warn(&mut self, warning: &str) {
         let (warnings, warning) = (
             &mut self.findings.warnings,
             text::head(warning, limits::TEXT_BYTES),
@@ -164,7 +164,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn fault(&mut self, fault: Diagnosis) {
+    pub(crate) fn fault(&mut self, fault: Diagnosis) {
         if !self
             .findings
             .faults
@@ -176,12 +176,12 @@ impl<'a> Collector<'a> {
     }
 }
 
-pub fn only_the_first(kept: &str) -> String {
+pub(crate) fn only_the_first(kept: &str) -> String {
     format!("only the first {kept} measurements are in the result; the raw output has them all")
 }
 
 /// Adds a line to a test's message, while there is room.
-pub fn append(message: &mut String, line: &str) {
+pub(crate) fn append(message: &mut String, line: &str) {
     if message.len() < limits::TEXT_BYTES && !line.is_empty() {
         if !message.is_empty() {
             message.push('\n');

@@ -18,7 +18,7 @@ const NOT_COUNTERS: [&str; 6] = [
 ];
 
 #[derive(Debug, Default)]
-pub struct GoogleBenchmark {
+pub(crate) struct GoogleBenchmark {
     json: JsonText,
     is_in_table: bool,
     ends_with_prompt: bool,
@@ -43,7 +43,7 @@ fn is_table_header(line: &str) -> bool {
 }
 
 impl GoogleBenchmark {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         is_table_header(line)
             || pattern!(r#""(?:cpu_scaling_enabled|library_build_type)"\s*:"#).is_match(line)
     }

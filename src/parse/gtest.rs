@@ -6,7 +6,7 @@ use crate::record::{Better, Code, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
-pub struct Gtest {
+pub(crate) struct Gtest {
     open: Option<String>,
     message: String,
     /// After a run's end, failures are only listed again.
@@ -19,7 +19,7 @@ pub struct Gtest {
 }
 
 impl Gtest {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         pattern!(r"^\s*\[(?:={10}\] (?:Running )?\d+ tests? from| RUN +\] \S| +OK \] \S)")
             .is_match(line)
     }
@@ -68,10 +68,10 @@ impl Gtest {
         ) {
             // --gtest_brief prints no line for a test that passes.
             ("PASSED", Some(passed)) => {
-                counts.passed = counts.passed.max(self.passed_before + u64::from(passed))
+                counts.passed = counts.passed.max(self.passed_before + u64::from(passed));
             }
             ("SKIPPED", Some(skipped)) => {
-                counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped))
+                counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped));
             }
             ("FAILED", count)
                 if counts.failed == self.failed_before
@@ -124,7 +124,7 @@ impl Parser for Gtest {
                     (false, false, String::new());
             }
             "==========" if rest.contains(" ran.") => {
-                (self.is_in_recap, out.findings.complete) = (true, self.open.is_none())
+                (self.is_in_recap, out.findings.complete) = (true, self.open.is_none());
             }
             "==========" => {
                 let counts = out.findings.counts;

@@ -12,7 +12,7 @@ use serde_json::Value;
 const CK_TIME: &str = "execution_time";
 
 #[derive(Debug, Default)]
-pub struct Json {
+pub(crate) struct Json {
     text: JsonText,
     /// Whether nobody said that the text is this format. Then a report of failures must not pass for figures.
     is_guess: bool,
@@ -42,9 +42,9 @@ fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 if item.is_number() {
-                    gather(path, item, samples)
+                    gather(path, item, samples);
                 } else {
-                    gather(&below(&index.to_string()), item, samples)
+                    gather(&below(&index.to_string()), item, samples);
                 }
             }
         }
@@ -61,7 +61,7 @@ fn holds_only_numbers(value: &Value) -> bool {
 }
 
 impl Json {
-    pub fn guess() -> Self {
+    pub(crate) fn guess() -> Self {
         Self {
             is_guess: true,
             ..Self::default()

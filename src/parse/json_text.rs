@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value};
 const MOST_TRIES: usize = 1_000;
 
 #[derive(Debug, Default)]
-pub struct JsonText {
+pub(crate) struct JsonText {
     text: String,
     /// At most so many: each takes far more memory than its text.
     values: usize,
@@ -21,14 +21,14 @@ fn starts_document(line: &str) -> bool {
 
 impl JsonText {
     /// Text before the first document is not kept.
-    pub fn line(&mut self, line: &str) {
+    pub(crate) fn line(&mut self, line: &str) {
         if !self.text.is_empty() || starts_document(line) {
             self.overflow("\n");
             self.overflow(line);
         }
     }
 
-    pub fn overflow(&mut self, piece: &str) {
+    pub(crate) fn overflow(&mut self, piece: &str) {
         if self.is_too_large || (piece != "\n" && self.text.is_empty()) {
             return;
         }
@@ -41,7 +41,7 @@ impl JsonText {
     }
 
     /// Passes on each document, and returns whether there were some and all were whole.
-    pub fn documents(
+    pub(crate) fn documents(
         &self,
         out: &mut Collector<'_>,
         mut each: impl FnMut(Value, &mut Collector<'_>),

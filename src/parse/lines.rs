@@ -5,14 +5,14 @@ use crate::support::text::pattern;
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Line<'a> {
+pub(crate) enum Line<'a> {
     /// A whole line, or the start of one that is too long.
     Start(&'a str),
     Overflow(&'a str),
 }
 
 #[derive(Debug, Default)]
-pub struct Lines {
+pub(crate) struct Lines {
     pending: Vec<u8>,
     overflowing: bool,
     /// Whether a CI system's timestamps are taken off. A running program's own timestamps are its text.
@@ -20,7 +20,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(Line<'_>)) {
+    pub(crate) fn push(&mut self, bytes: &[u8], mut each: impl FnMut(Line<'_>)) {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', bytes) {
             if self.pending.is_empty() && end - start <= LOG_LINE_BYTES {
@@ -35,7 +35,7 @@ impl Lines {
     }
 
     /// Gives the last line, if it had no line break.
-    pub fn flush(&mut self, mut each: impl FnMut(Line<'_>)) {
+    pub(crate) fn flush(&mut self, mut each: impl FnMut(Line<'_>)) {
         if !self.pending.is_empty() {
             self.emit(&self.pending, &mut each);
             self.pending.clear();
@@ -43,7 +43,7 @@ impl Lines {
     }
 
     /// Whether the text so far stops in the middle of a line.
-    pub fn is_mid_line(&self) -> bool {
+    pub(crate) fn is_mid_line(&self) -> bool {
         self.pending.last().is_some_and(|last| *last != b'\r')
     }
 

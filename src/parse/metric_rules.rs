@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct MetricRule {
+pub(crate) struct MetricRule {
     pub name: String,
     /// Each match of its group `value` is one sample.
     pub regex: Option<Pattern>,
@@ -21,7 +21,7 @@ pub struct MetricRule {
     pub better: Better,
 }
 
-pub struct Matches<'a> {
+pub(crate) struct Matches<'a> {
     rule: &'a MetricRule,
     regex: &'a Pattern,
     samples: Vec<f64>,
@@ -32,7 +32,7 @@ pub struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub fn new(rule: &'a MetricRule) -> Option<Self> {
+    pub(crate) fn new(rule: &'a MetricRule) -> Option<Self> {
         Some(Self {
             rule,
             regex: rule.regex.as_ref()?,
@@ -44,7 +44,7 @@ impl<'a> Matches<'a> {
         })
     }
 
-    pub fn line(&mut self, line: &str, out: &mut Collector<'_>) {
+    pub(crate) fn line(&mut self, line: &str, out: &mut Collector<'_>) {
         if !self.regex.is_match(line) {
             return;
         }
@@ -73,7 +73,7 @@ impl<'a> Matches<'a> {
         }
     }
 
-    pub fn finish(self, out: &mut Collector<'_>) {
+    pub(crate) fn finish(self, out: &mut Collector<'_>) {
         if self.count == 0 {
             return;
         }
@@ -137,7 +137,7 @@ fn number_in<'a>(line: &'a str, found: &regex::Captures<'a>) -> Option<&'a str> 
 }
 
 /// With rules that name paths, only those numbers are metrics.
-pub fn pick_from_json(rules: &[MetricRule], numbers: &mut Vec<Measurement>) {
+pub(crate) fn pick_from_json(rules: &[MetricRule], numbers: &mut Vec<Measurement>) {
     let pick = |rule: &MetricRule| {
         let found = numbers
             .iter()

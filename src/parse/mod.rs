@@ -17,12 +17,12 @@ mod reader;
 mod symptoms;
 mod workbench;
 
-pub use findings::{Collector, Findings, Verdict};
-pub use lines::{Line, Lines};
-pub use metric_rules::MetricRule;
-pub use reader::{Reader, Reading, Setup};
-pub use symptoms::{Symptom, Symptoms};
-pub use workbench::Finding;
+pub(crate) use findings::{Collector, Findings, Verdict};
+pub(crate) use lines::{Line, Lines};
+pub(crate) use metric_rules::MetricRule;
+pub(crate) use reader::{Reader, Reading, Setup};
+pub(crate) use symptoms::{Symptom, Symptoms};
+pub(crate) use workbench::Finding;
 
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +44,7 @@ trait Parser {
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Format {
+pub(crate) enum Format {
     Armcl,
     ArmclJson,
     Ckw,
@@ -59,7 +59,7 @@ pub enum Format {
 
 impl Format {
     /// In the order that detection tries them.
-    pub const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Workbench,
         Self::ArmclJson,
         Self::Armcl,
@@ -72,23 +72,23 @@ impl Format {
         Self::Json,
     ];
 
-    pub fn word(self) -> String {
+    pub(crate) fn word(self) -> String {
         clap::ValueEnum::to_possible_value(&self)
             .map(|value| value.get_name().into())
             .unwrap_or_default()
     }
 
-    pub fn has_tests(self) -> bool {
+    pub(crate) fn has_tests(self) -> bool {
         self != Self::Json
     }
 
     /// Whether its tests are there to be timed.
-    pub fn measures(self) -> bool {
+    pub(crate) fn measures(self) -> bool {
         matches!(self, Self::Clpeak | Self::GoogleBenchmark | Self::Json)
     }
 
     /// What the producer's own filter takes to select just `test`.
-    pub fn filter_for(self, test: &str) -> String {
+    pub(crate) fn filter_for(self, test: &str) -> String {
         match self {
             Self::Cts | Self::Gtest | Self::Ocltst => test.into(),
             // Only these are special in every dialect, and C++'s rejects an escape before other signs.

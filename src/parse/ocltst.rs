@@ -9,14 +9,14 @@ const RATES: [&str; 5] = ["GB/s", "Mdisp/s", "GFLOPS", "MH/s", "MB/s"];
 const TIMES: [&str; 6] = ["us/disp", "sec", "ms", "us", "ns", "s"];
 
 #[derive(Debug, Default)]
-pub struct Ocltst {
+pub(crate) struct Ocltst {
     /// The name is printed before the test runs, and what the test prints comes between it and its verdict.
     open: Option<(String, String)>,
     has_device: bool,
 }
 
 impl Ocltst {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         pattern!(r"The OpenCL Testing Module |^\s*Total (?:Passed|Run) Tests:|(?:PASSED|FAILED): [GC]PU\[\d+\] T\[\d+\]|^Could not load module: ").is_match(line)
     }
 

@@ -15,7 +15,7 @@ const LOOK_BACK_BYTES: usize = 1 << 20;
 const LAST_ERROR_LINES: usize = 5;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Setup<'a> {
+pub(crate) struct Setup<'a> {
     pub format: Option<Format>,
     /// A saved log: its format is detected unless given, and its two streams may be mixed.
     pub is_saved_log: bool,
@@ -25,7 +25,7 @@ pub struct Setup<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Reading {
+pub(crate) struct Reading {
     pub format: Option<Format>,
     /// Whether any line belonged to the format.
     pub recognised: bool,
@@ -37,7 +37,7 @@ pub struct Reading {
 
 impl Reading {
     /// Adds what a later start of the same program gave, or a file that it wrote.
-    pub fn absorb(&mut self, later: Self) {
+    pub(crate) fn absorb(&mut self, later: Self) {
         let (own, mut new) = (&mut self.findings, later.findings);
         own.counts.add(new.counts);
         own.failures.extend(
@@ -75,7 +75,7 @@ impl Reading {
     }
 }
 
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     stdout: Lines,
     stderr: Lines,
     consumers: Consumers<'a>,
@@ -98,7 +98,7 @@ struct Consumers<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(setup: Setup<'a>, on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
+    pub(crate) fn new(setup: Setup<'a>, on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
         let (mut stdout, mut out) = (Lines::default(), Collector::new(on_verdict));
         (
             stdout.strips_timestamps,
@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn feed(&mut self, stream: Stream, bytes: &[u8]) {
+    pub(crate) fn feed(&mut self, stream: Stream, bytes: &[u8]) {
         let consumers = &mut self.consumers;
         if stream == Stream::Stderr {
             self.stderr.push(bytes, |line| consumers.error(line));
@@ -137,13 +137,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn finish(self) -> Reading {
+    pub(crate) fn finish(self) -> Reading {
         self.finish_after(None)
     }
 
     /// `death` is how the process ended, if it did not exit by itself: the test it was in takes
     /// the blame, unless the text is empty.
-    pub fn finish_after(mut self, death: Option<&str>) -> Reading {
+    pub(crate) fn finish_after(mut self, death: Option<&str>) -> Reading {
         let mut consumers = self.consumers;
         self.stderr.flush(|line| consumers.error(line));
         consumers.out.ended_by_itself &= death.is_none();

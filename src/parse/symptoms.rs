@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Symptom {
+pub(crate) struct Symptom {
     pub code: String,
     pub regex: Pattern,
     pub cause: String,
@@ -21,7 +21,7 @@ pub struct Symptom {
     pub fatal: bool,
 }
 
-pub struct Symptoms<'a> {
+pub(crate) struct Symptoms<'a> {
     unseen: Vec<&'a Symptom>,
     lines: u64,
     /// Rules a line out in one pass. Only a flood of output is worth the time that it takes to make.
@@ -32,7 +32,7 @@ pub struct Symptoms<'a> {
 
 impl<'a> Symptoms<'a> {
     /// The symptoms of any program.
-    pub fn common() -> Result<Vec<Symptom>> {
+    pub(crate) fn common() -> Result<Vec<Symptom>> {
         #[derive(Deserialize)]
         struct File {
             symptoms: Vec<Symptom>,
@@ -45,7 +45,7 @@ impl<'a> Symptoms<'a> {
         )
     }
 
-    pub fn new(symptoms: &'a [Symptom]) -> Self {
+    pub(crate) fn new(symptoms: &'a [Symptom]) -> Self {
         Self {
             unseen: symptoms.iter().collect(),
             lines: 0,
@@ -54,7 +54,7 @@ impl<'a> Symptoms<'a> {
         }
     }
 
-    pub fn line(&mut self, line: &str) {
+    pub(crate) fn line(&mut self, line: &str) {
         let line = text::head(line, 2_000);
         self.lines += 1;
         if self.lines == 10_000 {

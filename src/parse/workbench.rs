@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "workbench", rename_all = "kebab-case")]
-pub enum Finding {
+pub(crate) enum Finding {
     Device(OpenClDevice),
     Figure {
         test: Option<String>,
@@ -24,10 +24,10 @@ pub enum Finding {
 }
 
 #[derive(Debug, Default)]
-pub struct Workbench;
+pub(crate) struct Workbench;
 
 impl Workbench {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         line.starts_with(r#"{"workbench":"#)
     }
 }

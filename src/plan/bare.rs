@@ -7,7 +7,7 @@ use crate::support::error::{At, Result};
 use std::path::{Path, PathBuf};
 
 /// The command line is `settings.request.args`. It starts in `folder`, as it would from the user's shell.
-pub fn bare(
+pub(crate) fn bare(
     settings: RunSettings,
     driver: Option<PathBuf>,
     folder: &Path,

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Benchmark {
+pub(crate) struct Benchmark {
     pub repetitions: Repetitions,
     /// How many throttled repetitions are made up for.
     pub retries: usize,
@@ -21,9 +21,9 @@ pub struct Benchmark {
 }
 
 impl Benchmark {
-    pub const RETRIES: usize = 3;
+    pub(crate) const RETRIES: usize = 3;
 
-    pub fn new(repetitions: Repetitions, clocks: ClockRequest) -> Self {
+    pub(crate) fn new(repetitions: Repetitions, clocks: ClockRequest) -> Self {
         // Small enough for any JSON reader, and to type.
         let seed = fastrand::u64(..1_000_000);
         Self {
@@ -38,7 +38,7 @@ impl Benchmark {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Repetitions {
+pub(crate) enum Repetitions {
     Exactly(usize),
     /// Until each primary metric's interval is within `precision` of its mean, or `budget` has passed.
     Auto {
@@ -48,10 +48,10 @@ pub enum Repetitions {
 }
 
 impl Repetitions {
-    pub const MOST: usize = 1_000_000;
+    pub(crate) const MOST: usize = 1_000_000;
 
     /// `None` if a setting of `auto` is given for a fixed number.
-    pub fn tuned(self, wanted: Option<Percent>, limit: Option<Span>) -> Option<Self> {
+    pub(crate) fn tuned(self, wanted: Option<Percent>, limit: Option<Span>) -> Option<Self> {
         match self {
             Self::Auto { precision, budget } => Some(Self::Auto {
                 precision: wanted.unwrap_or(precision),
@@ -84,15 +84,15 @@ impl FromStr for Repetitions {
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Cooldown {
+pub(crate) struct Cooldown {
     pub celsius: f64,
     pub limit: Span,
 }
 
 impl Cooldown {
-    pub const LIMIT: Span = Span(Duration::from_secs(300));
+    pub(crate) const LIMIT: Span = Span(Duration::from_secs(300));
 
-    pub fn celsius(text: &str) -> Result<f64, String> {
+    pub(crate) fn celsius(text: &str) -> Result<f64, String> {
         let degrees = text.trim_end_matches(['C', 'c', '°', ' ']).parse().ok();
         degrees
             .filter(|degrees| (0.0..=150.0).contains(degrees))
@@ -102,7 +102,7 @@ impl Cooldown {
 
 impl Plan {
     /// The flags that would ask for this plan's conditions again.
-    pub fn flags(&self) -> Vec<String> {
+    pub(crate) fn flags(&self) -> Vec<String> {
         let mut flags = Vec::new();
         if let Some(Benchmark {
             repetitions,

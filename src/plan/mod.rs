@@ -10,12 +10,12 @@ mod planner;
 mod profiling;
 mod selection;
 
-pub use adapter::Checks;
-pub use bare::bare;
-pub use benchmark::{Benchmark, Cooldown, Repetitions};
-pub use planner::{BuildSettings, Planner, RunSettings};
-pub use profiling::{Capture, Intercept, Profiling};
-pub use selection::{Earlier, KnownFailures, Selection, Shard};
+pub(crate) use adapter::Checks;
+pub(crate) use bare::bare;
+pub(crate) use benchmark::{Benchmark, Cooldown, Repetitions};
+pub(crate) use planner::{BuildSettings, Planner, RunSettings};
+pub(crate) use profiling::{Capture, Intercept, Profiling};
+pub(crate) use selection::{Earlier, KnownFailures, Selection, Shard};
 
 use crate::board::CpuChoice;
 use crate::build::Build;
@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Plan {
+pub(crate) struct Plan {
     pub program: String,
     /// `None` for a command line without a manifest.
     pub command: Option<String>,
@@ -108,7 +108,7 @@ impl Plan {
 
 /// How to start the program and read what it leaves.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Launch {
+pub(crate) struct Launch {
     pub executable: Rooted,
     pub args: Vec<Rooted>,
     pub env: IndexMap<String, Rooted>,
@@ -143,7 +143,7 @@ pub struct Launch {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct OpenCl {
+pub(crate) struct OpenCl {
     /// The library names that the program tries, in order.
     pub names: Vec<String>,
     /// The file that stands in for the first of them.
@@ -170,34 +170,34 @@ impl OpenCl {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Start {
+pub(crate) struct Start {
     pub folder: PathBuf,
     pub reads_stdin: bool,
 }
 
 /// How to list a suite's tests, and run some by id.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Suite {
+pub(crate) struct Suite {
     pub list: String,
     /// What stands before the ids.
     pub select: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Input {
+pub(crate) struct Input {
     pub source: Rooted,
     pub name: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Output {
+pub(crate) struct Output {
     pub name: String,
     /// A file of the user's that does not exist yet.
     pub copy_to: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Listing {
+pub(crate) struct Listing {
     pub args: Vec<String>,
     pub filter: String,
 }

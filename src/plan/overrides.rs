@@ -11,14 +11,14 @@ use crate::support::values::Variables;
 const JOBS: &str = "J";
 
 #[derive(Debug, Default)]
-pub struct Overrides {
+pub(crate) struct Overrides {
     pub variables: Variables,
     pub options: Variables,
     pub jobs: Option<usize>,
 }
 
 impl Overrides {
-    pub fn sort(
+    pub(crate) fn sort(
         given: &Variables,
         program: &Program,
         tree: Option<&Tree<'_>>,

@@ -21,7 +21,7 @@ use indexmap::IndexMap;
 use std::path::Path;
 
 #[derive(Debug, Clone, Default)]
-pub struct BuildSettings {
+pub(crate) struct BuildSettings {
     /// `None` for this machine.
     pub platform: Option<Platform>,
     pub jobs: Option<usize>,
@@ -30,7 +30,7 @@ pub struct BuildSettings {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct RunSettings {
+pub(crate) struct RunSettings {
     pub timeout: Option<Span>,
     pub idle_timeout: Option<Span>,
     pub name: Option<String>,
@@ -46,7 +46,7 @@ pub struct RunSettings {
     pub profiling: Option<Profiling>,
 }
 
-pub struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) program: &'a Program,
     pub(super) tree: Option<&'a Tree<'a>>,
@@ -56,7 +56,7 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
+    pub(crate) fn new(
         workspace: &'a Workspace,
         program: &'a Program,
         tree: Option<&'a Tree<'a>>,
@@ -115,7 +115,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The builds that the command, or the whole program, needs.
-    pub fn compile(&self, command: Option<&str>, events: Events<'_>) -> Result<Vec<Build>> {
+    pub(crate) fn compile(&self, command: Option<&str>, events: Events<'_>) -> Result<Vec<Build>> {
         let mut executables = Vec::new();
         let mut missing: IndexMap<String, Error> = IndexMap::new();
         for (name, one) in self
@@ -145,7 +145,12 @@ impl<'a> Planner<'a> {
         Ok(self.builds(&executables, command))
     }
 
-    pub fn run(&self, name: &str, mut settings: RunSettings, events: Events<'_>) -> Result<Plan> {
+    pub(crate) fn run(
+        &self,
+        name: &str,
+        mut settings: RunSettings,
+        events: Events<'_>,
+    ) -> Result<Plan> {
         let command = &self.program.commands[name];
         let mut warnings = self.check_overrides(name, command)?;
         let variables = self.variables(command);

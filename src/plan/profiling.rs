@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Profiling {
+pub(crate) struct Profiling {
     pub intercept: Intercept,
     pub local_sizes: Vec<LocalSize>,
     /// Whether to log all that dvdt-prof did, such as every kernel argument.
@@ -17,7 +17,7 @@ pub struct Profiling {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Capture {
+pub(crate) struct Capture {
     /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
     pub kernels: Option<(String, u64)>,
     /// In bytes, for each process.
@@ -56,7 +56,7 @@ impl std::fmt::Display for Capture {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum Intercept {
+pub(crate) enum Intercept {
     /// Stand in for libOpenCL.so on LD_LIBRARY_PATH
     #[default]
     Path,
@@ -69,7 +69,7 @@ pub enum Intercept {
 }
 
 impl Intercept {
-    pub fn word(self) -> String {
+    pub(crate) fn word(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Selection {
+pub(crate) struct Selection {
     pub shard: Option<Shard>,
     pub earlier: Option<Earlier>,
     /// Whether to list the tests first, for a progress bar.
@@ -18,14 +18,14 @@ pub struct Selection {
 
 impl Selection {
     /// Whether only some of the tests that the filter selects are to run.
-    pub fn is_narrowed(&self) -> bool {
+    pub(crate) fn is_narrowed(&self) -> bool {
         self.shard.is_some() || self.earlier.is_some()
     }
 }
 
 /// A stored run that this one builds on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Earlier {
+pub(crate) struct Earlier {
     pub id: String,
     pub verdicts: PathBuf,
     /// To resume: the build that the run used. Without it, its failures are run again.
@@ -33,7 +33,7 @@ pub struct Earlier {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
+pub(crate) struct Shard {
     pub part: usize,
     pub of: usize,
 }
@@ -55,7 +55,7 @@ impl FromStr for Shard {
 
 impl Shard {
     /// Each shard takes blocks from all over the list, since neighbouring tests take about equally long.
-    pub fn holds(self, position: usize, length: usize) -> bool {
+    pub(crate) fn holds(self, position: usize, length: usize) -> bool {
         let blocks = length.min(self.of * 16) as u64;
         (position as u64 * blocks / length as u64) as usize % self.of + 1 == self.part
     }
@@ -63,13 +63,13 @@ impl Shard {
 
 /// A test's name a line, where `*` stands for any text and `#` starts a comment line.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct KnownFailures {
+pub(crate) struct KnownFailures {
     exact: HashMap<String, usize>,
     patterns: Vec<(Pattern, usize)>,
 }
 
 impl KnownFailures {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let (mut known, mut weight, text) =
             (Self::default(), 0, limits::KNOWN_FAILURES.read(path)?);
         let lines = text
@@ -112,7 +112,7 @@ impl KnownFailures {
     }
 
     /// The line of the first part, if every part is covered.
-    pub fn entry_for_all(&self, parts: &[String]) -> Option<usize> {
+    pub(crate) fn entry_for_all(&self, parts: &[String]) -> Option<usize> {
         parts
             .iter()
             .map(|part| self.entry_for(part))
@@ -122,7 +122,7 @@ impl KnownFailures {
     }
 
     /// The line that covers `test`.
-    pub fn entry_for(&self, test: &str) -> Option<usize> {
+    pub(crate) fn entry_for(&self, test: &str) -> Option<usize> {
         self.exact.get(test).copied().or_else(|| {
             self.patterns
                 .iter()

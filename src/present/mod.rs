@@ -1,5 +1,5 @@
 //! Results as text, HTML and other tools' formats. Nothing here prints.
 
-pub mod export;
-pub mod report;
-pub mod view;
+pub(crate) mod export;
+pub(crate) mod report;
+pub(crate) mod view;

@@ -26,7 +26,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const LINGER: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy)]
-pub struct Child<'a> {
+pub(crate) struct Child<'a> {
     pub argv: &'a [String],
     pub env: &'a Variables,
     pub folder: &'a Path,
@@ -40,7 +40,7 @@ pub struct Child<'a> {
 
 /// Why armbench ended a program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
+pub(crate) enum Stop {
     Timeout(Duration),
     Silence(Duration),
     Signal(i32),
@@ -49,7 +49,7 @@ pub enum Stop {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Ending {
+pub(crate) struct Ending {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
     pub wall: Duration,
@@ -59,7 +59,7 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub fn succeeded(&self) -> bool {
+    pub(crate) fn succeeded(&self) -> bool {
         self.exit_code == Some(0) && self.stop.is_none()
     }
 }
@@ -73,7 +73,7 @@ struct Running {
 }
 
 impl<'a> Child<'a> {
-    pub fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
+    pub(crate) fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
         Self {
             argv,
             env,
@@ -87,7 +87,7 @@ impl<'a> Child<'a> {
     }
 
     /// `on_output` returns whether to go on. An error means that the program did not start.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         watchdog: &Watchdog,
         mut on_output: impl FnMut(Stream, &[u8]) -> bool,
@@ -108,7 +108,7 @@ impl<'a> Child<'a> {
                 self.time_to_limit(running.started, last_output)
             };
             if running.pump(patience, &mut buffer, |stream, bytes| {
-                goes_on &= on_output(stream, bytes)
+                goes_on &= on_output(stream, bytes);
             }) {
                 last_output = Instant::now();
             }
@@ -137,7 +137,7 @@ impl<'a> Child<'a> {
             for _ in 0..1_000 {
                 if running.sources.iter().all(Option::is_none)
                     || !running.pump(GLANCE, &mut buffer, |stream, bytes| {
-                        _ = on_output(stream, bytes)
+                        _ = on_output(stream, bytes);
                     })
                 {
                     break;

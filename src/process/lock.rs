@@ -10,16 +10,16 @@ use std::path::Path;
 use std::time::Duration;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
+pub(crate) enum Access {
     Shared,
     Exclusive,
 }
 
 #[derive(Debug)]
-pub struct Lock(#[expect(dead_code, reason = "held until dropped")] File);
+pub(crate) struct Lock(#[expect(dead_code, reason = "held until dropped")] File);
 
 /// Locks `path`, which is a folder or a file that is made if needed. `what` names it in messages.
-pub fn acquire(
+pub(crate) fn acquire(
     path: &Path,
     access: Access,
     what: &str,

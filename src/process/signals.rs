@@ -15,7 +15,7 @@ static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
 static WAS_SUSPENDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-pub fn catch() -> Result<()> {
+pub(crate) fn catch() -> Result<()> {
     static IS_CATCHING: AtomicBool = AtomicBool::new(false);
     if IS_CATCHING.swap(true, Ordering::SeqCst) {
         return Ok(());
@@ -48,7 +48,7 @@ fn is_ignored(signal: i32) -> bool {
 }
 
 /// The first reason to stop is the one that counts.
-pub fn request_stop(signal: i32) {
+pub(crate) fn request_stop(signal: i32) {
     let _ = RECEIVED.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
     if let Some((_, writer)) = &*WAKE {
         let _ = (&*writer).write(b"!");
@@ -58,20 +58,20 @@ pub fn request_stop(signal: i32) {
 static WAKE: LazyLock<Option<(PipeReader, PipeWriter)>> = LazyLock::new(|| std::io::pipe().ok());
 
 /// Becomes readable when a stop is requested, so that a long wait need not look again and again.
-pub fn wake_pipe() -> Option<&'static PipeReader> {
+pub(crate) fn wake_pipe() -> Option<&'static PipeReader> {
     WAKE.as_ref().map(|(reader, _)| reader)
 }
 
 /// Whether armbench has been stopped and continued since this was last asked.
-pub fn take_suspension() -> bool {
+pub(crate) fn take_suspension() -> bool {
     WAS_SUSPENDED.swap(false, Ordering::SeqCst)
 }
 
-pub fn pending() -> Option<i32> {
+pub(crate) fn pending() -> Option<i32> {
     Some(RECEIVED.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
 }
 
-pub fn check() -> Result<()> {
+pub(crate) fn check() -> Result<()> {
     pending().map_or(Ok(()), |signal| {
         Err(Error::new(
             ErrorKind::Signal(signal),
@@ -80,7 +80,7 @@ pub fn check() -> Result<()> {
     })
 }
 
-pub fn sleep(duration: Duration) -> Result<()> {
+pub(crate) fn sleep(duration: Duration) -> Result<()> {
     let start = Instant::now();
     while let Some(left) = duration
         .checked_sub(start.elapsed())
@@ -91,7 +91,7 @@ pub fn sleep(duration: Duration) -> Result<()> {
     check()
 }
 
-pub fn name(signal: i32) -> String {
+pub(crate) fn name(signal: i32) -> String {
     signal_hook::low_level::signal_name(signal)
         .map_or_else(|| format!("signal {signal}"), Into::into)
 }

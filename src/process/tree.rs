@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A tree is a process group, whatever carries the marker in its environment, and their descendants.
 /// So a daemon is found even after it has left the group and lost its parent.
-pub struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     pub group: Option<i32>,
     pub marker: &'a str,
 }
@@ -27,7 +27,7 @@ struct Process {
 
 impl Tree<'_> {
     /// Asks politely for `grace`, then kills. Returns whether there was any process.
-    pub fn end(&self, grace: Duration) -> bool {
+    pub(crate) fn end(&self, grace: Duration) -> bool {
         let (start, mut known) = (Instant::now(), HashMap::new());
         let mut signal = Some(Signal::TERM);
         loop {

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 const SPARE: &str = "spare";
 
-pub struct Watchdog {
+pub(crate) struct Watchdog {
     /// The name of a variable that every watched process inherits.
     pub marker: String,
     pipe: Option<PipeWriter>,
@@ -16,7 +16,7 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn start() -> Result<Self> {
+    pub(crate) fn start() -> Result<Self> {
         let unique = format!("{} {:?}", std::process::id(), SystemTime::now());
         let marker = format!(
             "ARMBENCH_TREE_{}",
@@ -48,7 +48,7 @@ impl Watchdog {
     }
 
     /// Leaves daemons alive, such as a compiler cache's server.
-    pub fn spare_daemons(self) {
+    pub(crate) fn spare_daemons(self) {
         self.tell(SPARE);
     }
 
@@ -67,7 +67,7 @@ impl Drop for Watchdog {
 }
 
 /// The helper's side: follows which group is running until its input ends.
-pub fn serve(marker: &str) {
+pub(crate) fn serve(marker: &str) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     // `pkill armbench` must not end it before armbench has gone, even with -9.
     let _ = rustix::thread::set_name(c"tree-watchdog");

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
-pub fn file(path: &str) -> Option<&'static str> {
+pub(crate) fn file(path: &str) -> Option<&'static str> {
     FILES
         .iter()
         .find(|(name, _)| *name == path)
@@ -15,7 +15,7 @@ pub fn file(path: &str) -> Option<&'static str> {
 }
 
 /// The names that stand between `prefix` and `suffix` in bundled paths, each with its text.
-pub fn between(
+pub(crate) fn between(
     prefix: &'static str,
     suffix: &'static str,
 ) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -25,12 +25,12 @@ pub fn between(
 }
 
 /// Where [`unpack`] puts a bundled program. Each release has its own folder, so nothing is overwritten.
-pub fn program_folder(home: &Home, name: &str) -> PathBuf {
+pub(crate) fn program_folder(home: &Home, name: &str) -> PathBuf {
     home.unpacked().join(DIGEST).join("programs").join(name)
 }
 
 /// Gives the bundled programs real folders, for compilers and for `find`.
-pub fn unpack(home: &Home) -> Result<()> {
+pub(crate) fn unpack(home: &Home) -> Result<()> {
     for (name, text) in between("programs/", "") {
         let path = program_folder(home, name);
         if let Some(folder) = path.parent().filter(|_| !path.exists()) {

@@ -5,7 +5,7 @@ use std::env;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
-pub struct Home {
+pub(crate) struct Home {
     /// Instances, and the user's board profiles.
     pub config: PathBuf,
     /// Builds, clones and the unpacked bundled programs.
@@ -15,14 +15,14 @@ pub struct Home {
 }
 
 /// A variable that holds a path; an empty one counts as unset.
-pub fn path_variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
     env::var_os(name)
         .filter(|value| !value.is_empty())
         .map(PathBuf::from)
 }
 
 impl Home {
-    pub fn from_environment() -> Result<Self> {
+    pub(crate) fn from_environment() -> Result<Self> {
         if let Some(root) = path_variable("ARMBENCH_HOME") {
             let root = std::path::absolute(&root).at("resolve", &root)?;
             return Ok(Self {
@@ -52,16 +52,16 @@ impl Home {
         })
     }
 
-    pub fn instance_builds(&self, instance: &str) -> PathBuf {
+    pub(crate) fn instance_builds(&self, instance: &str) -> PathBuf {
         self.data.join("builds").join(instance)
     }
 
-    pub fn clone_of(&self, instance: &str) -> PathBuf {
+    pub(crate) fn clone_of(&self, instance: &str) -> PathBuf {
         self.data.join("sources").join(instance)
     }
 
     /// Holds one folder per release of the bundled files.
-    pub fn unpacked(&self) -> PathBuf {
+    pub(crate) fn unpacked(&self) -> PathBuf {
         self.data.join("bundled")
     }
 }

@@ -1,10 +1,10 @@
 //! What the user declared: programs, libraries and instances, read and checked.
 
-pub mod bundle;
-pub mod home;
-pub mod import;
-pub mod instance;
-pub mod manifest;
-pub mod platform;
-pub mod registry;
-pub mod workspace;
+pub(crate) mod bundle;
+pub(crate) mod home;
+pub(crate) mod import;
+pub(crate) mod instance;
+pub(crate) mod manifest;
+pub(crate) mod platform;
+pub(crate) mod registry;
+pub(crate) mod workspace;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Platform {
+pub(crate) struct Platform {
     /// What to type after `--target`.
     pub target: String,
     /// In Rust's words: `aarch64`, `arm`, `x86_64`.
@@ -17,7 +17,7 @@ pub struct Platform {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum System {
+pub(crate) enum System {
     Glibc,
     Android,
     /// Only a static binary is sure to run.
@@ -25,20 +25,20 @@ pub enum System {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Capacity {
+pub(crate) struct Capacity {
     pub cores: usize,
     pub free_bytes: u64,
 }
 
 impl Platform {
     /// Whether this machine's own compilers will not do.
-    pub fn is_cross(&self) -> bool {
+    pub(crate) fn is_cross(&self) -> bool {
         let is_alike = self.arch == std::env::consts::ARCH && self.system != System::Android;
         self.builder.is_none() && (!is_alike || self.toolchain.is_some())
     }
 
     /// Tells its builds from those for other platforms.
-    pub fn suffix(&self) -> String {
+    pub(crate) fn suffix(&self) -> String {
         let system = if self.system == System::Android {
             "-android"
         } else {
@@ -60,7 +60,7 @@ impl Platform {
     }
 
     /// The cross compiler for the variable `CC` or `CXX`, and how to get it.
-    pub fn compiler(&self, variable: &str) -> Option<(String, String)> {
+    pub(crate) fn compiler(&self, variable: &str) -> Option<(String, String)> {
         let is_ndk = self.system == System::Android && self.toolchain.is_some();
         let name = match variable {
             "CC" => ["gcc", "clang"][usize::from(is_ndk)],

@@ -11,13 +11,13 @@ use serde::de::DeserializeOwned;
 use std::fs;
 use std::path::PathBuf;
 
-pub struct Registry {
+pub(crate) struct Registry {
     pub folder: PathBuf,
     noun: &'static str,
 }
 
 impl Registry {
-    pub fn of(noun: &'static str, home: &Home) -> Self {
+    pub(crate) fn of(noun: &'static str, home: &Home) -> Self {
         Self {
             folder: home.config.join(format!("{noun}s")),
             noun,
@@ -28,11 +28,11 @@ impl Registry {
         self.folder.join(format!("{name}.toml"))
     }
 
-    pub fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         files::names_in(&self.folder, ".toml")
     }
 
-    pub fn require(&self, name: &str) -> Result<()> {
+    pub(crate) fn require(&self, name: &str) -> Result<()> {
         let names = self.names();
         if names.iter().any(|known| known == name) {
             return Ok(());
@@ -41,14 +41,14 @@ impl Registry {
         Err(Error::usage(format!("there is no {} `{name}`", self.noun)).help(hint))
     }
 
-    pub fn read<T: DeserializeOwned>(&self, name: &str, schema: u32) -> Result<T> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, name: &str, schema: u32) -> Result<T> {
         self.require(name)?;
         TomlFile::read(&self.file(name))?
             .parse_versioned(schema, &format!("the {} `{name}`", self.noun))
     }
 
     /// Held from seeing that a name is free until it is written.
-    pub fn lock(&self, events: Events<'_>) -> Result<Lock> {
+    pub(crate) fn lock(&self, events: Events<'_>) -> Result<Lock> {
         fs::create_dir_all(&self.folder).at("create", &self.folder)?;
         lock::acquire(
             &self.folder,
@@ -59,13 +59,13 @@ impl Registry {
         )
     }
 
-    pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let path = self.file(name);
         files::write_atomically(&path, toml::to_string(value).at("write", &path)?.as_bytes())
             .at("write", &path)
     }
 
-    pub fn remove(&self, name: &str) -> Result<()> {
+    pub(crate) fn remove(&self, name: &str) -> Result<()> {
         self.require(name)?;
         fs::remove_file(self.file(name)).at("remove", self.file(name))
     }

@@ -23,7 +23,7 @@ struct Settings {
 }
 
 #[derive(Debug)]
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub root: PathBuf,
     pub current_folder: PathBuf,
     pub home: Home,
@@ -39,7 +39,7 @@ struct Place {
 }
 
 impl Workspace {
-    pub fn find() -> Result<Self> {
+    pub(crate) fn find() -> Result<Self> {
         let current_folder = std::env::current_dir().at("read", "the current folder")?;
         let marked = current_folder
             .ancestors()
@@ -66,7 +66,7 @@ impl Workspace {
         })
     }
 
-    pub fn results_folder(&self) -> PathBuf {
+    pub(crate) fn results_folder(&self) -> PathBuf {
         // The unpacked programs move with each release; results made from there must not.
         let is_unpacked = fs::canonicalize(self.home.unpacked())
             .is_ok_and(|folder| self.root.starts_with(folder));
@@ -83,7 +83,7 @@ impl Workspace {
         )
     }
 
-    pub fn program_names(&self) -> BTreeSet<String> {
+    pub(crate) fn program_names(&self) -> BTreeSet<String> {
         let own = programs_in(&self.root.join("programs"));
         bundle::between("programs/", "/program.toml")
             .map(|(name, _)| name.into())
@@ -91,7 +91,7 @@ impl Workspace {
             .collect()
     }
 
-    pub fn library_names(&self) -> BTreeSet<String> {
+    pub(crate) fn library_names(&self) -> BTreeSet<String> {
         let own = files::names_in(&self.root.join("meta/libraries"), ".toml");
         bundle::between("meta/libraries/", ".toml")
             .map(|(name, _)| name.into())
@@ -100,12 +100,12 @@ impl Workspace {
     }
 
     /// `wanted` is a name, `program:NAME` or a folder.
-    pub fn program(&self, wanted: Option<&str>) -> Result<Program> {
+    pub(crate) fn program(&self, wanted: Option<&str>) -> Result<Program> {
         self.load(&self.locate(wanted)?, 0)
     }
 
     /// Works on a program whose manifest is broken, too.
-    pub fn program_folder(&self, wanted: Option<&str>) -> Result<PathBuf> {
+    pub(crate) fn program_folder(&self, wanted: Option<&str>) -> Result<PathBuf> {
         let place = self.locate(wanted)?;
         if place.bundled.is_some() {
             bundle::unpack(&self.home)?;
@@ -113,13 +113,13 @@ impl Workspace {
         Ok(place.folder)
     }
 
-    pub fn finds(&self, name: &str, folder: &Path) -> bool {
+    pub(crate) fn finds(&self, name: &str, folder: &Path) -> bool {
         self.own(name)
             .or_else(|| self.bundled(name))
             .is_some_and(|place| place.folder == folder)
     }
 
-    pub fn library(&self, name: &str) -> Result<Library> {
+    pub(crate) fn library(&self, name: &str) -> Result<Library> {
         let relative = format!("meta/libraries/{name}.toml");
         let own = self.root.join(&relative);
         let file = match bundle::file(&relative) {

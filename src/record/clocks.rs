@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Clocks {
+pub(crate) struct Clocks {
     pub state: ClockState,
     /// Why the state is not `pinned`.
     pub reason: Option<String>,
@@ -19,7 +19,7 @@ pub struct Clocks {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum ClockState {
+pub(crate) enum ClockState {
     Pinned,
     Partial,
     #[default]
@@ -30,16 +30,16 @@ pub enum ClockState {
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum ClockKind {
+pub(crate) enum ClockKind {
     Cpu,
     Gpu,
     Memory,
 }
 
 impl ClockKind {
-    pub const ALL: [Self; 3] = [Self::Cpu, Self::Gpu, Self::Memory];
+    pub(crate) const ALL: [Self; 3] = [Self::Cpu, Self::Gpu, Self::Memory];
 
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Cpu => "CPU",
             Self::Gpu => "GPU",
@@ -47,7 +47,7 @@ impl ClockKind {
         }
     }
 
-    pub fn flag(self) -> &'static str {
+    pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Cpu => "--cpu-freq",
             Self::Gpu => "--gpu-freq",
@@ -57,7 +57,7 @@ impl ClockKind {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct DomainRecord {
+pub(crate) struct DomainRecord {
     pub name: String,
     pub kind: ClockKind,
     pub cpus: Vec<usize>,
@@ -73,7 +73,7 @@ pub struct DomainRecord {
 
 /// The hottest sensor during one repetition.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Temperature {
+pub(crate) struct Temperature {
     pub start_c: f64,
     pub max_c: f64,
     pub end_c: f64,
@@ -81,7 +81,7 @@ pub struct Temperature {
 
 /// Rails may include each other, so they are never summed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Energy {
+pub(crate) struct Energy {
     pub rail: String,
     pub joules: f64,
     pub watts: f64,
@@ -89,7 +89,7 @@ pub struct Energy {
 
 /// One line of a run's `sensors.jsonl`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SensorSample {
+pub(crate) struct SensorSample {
     pub repetition: usize,
     /// Since that repetition began.
     pub seconds: f64,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// What a diagnosis is about. It is stored as a word, which users' scripts may test.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Code {
+pub(crate) enum Code {
     CannotRun,
     Interrupted,
     Killed,
@@ -47,7 +47,7 @@ pub enum Code {
 
 impl Code {
     /// The code that is stored as `word`.
-    pub fn named(word: &str) -> Self {
+    pub(crate) fn named(word: &str) -> Self {
         let spelling = StrDeserializer::<value::Error>::new(word);
         Self::deserialize(spelling).unwrap_or_else(|_| Self::Other(word.into()))
     }
@@ -55,7 +55,7 @@ impl Code {
 
 /// Why a run did not pass, and what to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Diagnosis {
+pub(crate) struct Diagnosis {
     #[schemars(with = "String")]
     pub code: Code,
     pub cause: String,
@@ -66,7 +66,7 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub fn new(code: Code, cause: impl Into<String>, cure: impl Into<String>) -> Self {
+    pub(crate) fn new(code: Code, cause: impl Into<String>, cure: impl Into<String>) -> Self {
         Self {
             code,
             cause: cause.into(),
@@ -76,7 +76,7 @@ impl Diagnosis {
     }
 
     /// An error of armbench's own that ended the run.
-    pub fn of_error(code: Code, error: &Error) -> Self {
+    pub(crate) fn of_error(code: Code, error: &Error) -> Self {
         let cure = error.help.as_deref().unwrap_or_default();
         Self {
             is_disk_full: error.is_disk_full,

@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 const REST: &[u8] = b",\n  \"argv\":";
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Entry {
+pub(crate) struct Entry {
     schema: u32,
     pub id: String,
     pub name: Option<String>,
@@ -31,14 +31,14 @@ struct Named {
 
 /// The first primary metric's figure.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Headline {
+pub(crate) struct Headline {
     pub name: String,
     pub mean: f64,
     pub unit: String,
 }
 
 impl Run {
-    pub fn find_headline(&self) -> Option<Headline> {
+    pub(crate) fn find_headline(&self) -> Option<Headline> {
         let metric = self.primary_metrics().next()?;
         Some(Headline {
             name: metric.name.clone(),
@@ -49,7 +49,7 @@ impl Run {
 }
 
 impl Entry {
-    pub fn instance(&self) -> Option<&str> {
+    pub(crate) fn instance(&self) -> Option<&str> {
         self.instance
             .known
             .as_ref()
@@ -58,7 +58,7 @@ impl Entry {
 }
 
 impl RunFolder {
-    pub fn entry(&self) -> Result<Entry> {
+    pub(crate) fn entry(&self) -> Result<Entry> {
         if let Some(entry) = self
             .entry_from_start()
             .filter(|entry| entry.schema <= SCHEMA)

@@ -10,14 +10,14 @@ use std::collections::HashMap;
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Better {
+pub(crate) enum Better {
     #[default]
     Lower,
     Higher,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Kernel {
+pub(crate) struct Kernel {
     pub name: String,
     pub node: Option<String>,
     pub gws: Option<Vec<u64>>,
@@ -27,7 +27,7 @@ pub struct Kernel {
 
 /// One quantity in one repetition. `samples` is empty when the program gave only statistics.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Measurement {
+pub(crate) struct Measurement {
     pub test: Option<String>,
     pub name: String,
     pub primary: bool,
@@ -44,7 +44,7 @@ pub struct Measurement {
 
 impl Measurement {
     /// Takes its statistics from `samples`, less any that JSON cannot hold.
-    pub fn with_samples(self, mut samples: Vec<f64>) -> Self {
+    pub(crate) fn with_samples(self, mut samples: Vec<f64>) -> Self {
         samples.retain(|sample| sample.is_finite());
         let (mean, median) = (stats::mean(&samples), stats::median(&samples));
         Self {
@@ -57,7 +57,7 @@ impl Measurement {
         }
     }
 
-    pub fn single(name: impl Into<String>, value: f64, unit: &str, better: Better) -> Self {
+    pub(crate) fn single(name: impl Into<String>, value: f64, unit: &str, better: Better) -> Self {
         Self {
             name: name.into(),
             unit: unit.into(),
@@ -69,7 +69,7 @@ impl Measurement {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Metric {
+pub(crate) struct Metric {
     pub test: Option<String>,
     pub name: String,
     pub primary: bool,
@@ -103,7 +103,7 @@ pub struct Metric {
 
 /// How far a repetition's numbers can be used, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
+pub(crate) enum Trust {
     Clean,
     /// Measured properly before something went wrong: counted only when no repetition is clean.
     Salvaged,
@@ -115,13 +115,13 @@ pub enum Trust {
 type Key = (Option<String>, String, String, usize);
 
 #[derive(Debug, Default)]
-pub struct MetricTable {
+pub(crate) struct MetricTable {
     rows: IndexMap<Key, Vec<(usize, Measurement)>>,
     trust: Vec<Trust>,
 }
 
 impl MetricTable {
-    pub fn add_repetition(&mut self, measurements: Vec<Measurement>, trust: Trust) {
+    pub(crate) fn add_repetition(&mut self, measurements: Vec<Measurement>, trust: Trust) {
         let mut seen: HashMap<Key, usize> = HashMap::new();
         for measurement in measurements {
             let mut key = (
@@ -142,7 +142,7 @@ impl MetricTable {
         self.trust.push(trust);
     }
 
-    pub fn metrics(&self) -> Vec<Metric> {
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
         let best = self
             .trust
             .iter()
@@ -157,7 +157,7 @@ impl MetricTable {
     }
 
     /// The widest interval among the primary metrics, as a fraction of its mean. `None` while one has no interval.
-    pub fn precision(&self) -> Option<f64> {
+    pub(crate) fn precision(&self) -> Option<f64> {
         let precision = |row: &Vec<(usize, Measurement)>| {
             let clean = row
                 .iter()

@@ -11,19 +11,21 @@ mod store;
 mod sweep;
 mod verdicts;
 
-pub use clocks::{ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature};
-pub use diagnosis::{Code, Diagnosis};
-pub use entry::{Entry, Headline};
-pub use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
-pub use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
-pub use profile::{
+pub(crate) use clocks::{
+    ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature,
+};
+pub(crate) use diagnosis::{Code, Diagnosis};
+pub(crate) use entry::{Entry, Headline};
+pub(crate) use metrics::{Better, Kernel, Measurement, Metric, MetricTable, Trust};
+pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
+pub(crate) use profile::{
     Activity, Call, CallKind, Captured, DeviceTimes, KernelActivity, LocalSize, PROFILER, Profile,
     Work,
 };
-pub use request::{Interleaving, Request, StopReason, Stopping};
-pub use store::{RunFolder, Store, Stored};
-pub use sweep::{ENV, Point, Sweep};
-pub use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
+pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
+pub(crate) use store::{RunFolder, Store, Stored};
+pub(crate) use sweep::{ENV, Point, Sweep};
+pub(crate) use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
 
 use crate::support::error::ErrorKind;
 use crate::support::values::Variables;
@@ -31,10 +33,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::SystemTime;
 
-pub const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Run {
+pub(crate) struct Run {
     pub schema: u32,
     pub id: String,
     pub name: Option<String>,
@@ -89,11 +91,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(mode: &str) -> Self {
+    pub(crate) fn new(mode: &str) -> Self {
         Self::at(mode, SystemTime::now())
     }
 
-    pub fn primary_metrics(&self) -> impl Iterator<Item = &Metric> {
+    pub(crate) fn primary_metrics(&self) -> impl Iterator<Item = &Metric> {
         self.metrics
             .iter()
             .filter(|metric| metric.primary && metric.mean.is_some())
@@ -117,7 +119,7 @@ impl Run {
 
 /// An object, which is `{}` when there is nothing to say.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct OrEmpty<T> {
+pub(crate) struct OrEmpty<T> {
     #[serde(flatten)]
     pub known: Option<T>,
 }
@@ -130,7 +132,7 @@ impl<T> Default for OrEmpty<T> {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub(crate) enum Status {
     Passed,
     Failed,
     Crashed,
@@ -147,7 +149,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn word(&self) -> &str {
+    pub(crate) fn word(&self) -> &str {
         match self {
             Self::Passed => "passed",
             Self::Failed => "failed",
@@ -162,7 +164,7 @@ impl Status {
     }
 
     /// The kind of trouble that this status means, or `None` for a pass.
-    pub fn failure(&self) -> Option<ErrorKind> {
+    pub(crate) fn failure(&self) -> Option<ErrorKind> {
         match self {
             Self::Passed => None,
             Self::Throttled => Some(ErrorKind::Board),
@@ -172,7 +174,7 @@ impl Status {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Repetition {
+pub(crate) struct Repetition {
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
     /// Seconds since the run started.
@@ -197,7 +199,7 @@ pub struct Repetition {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct HashedFile {
+pub(crate) struct HashedFile {
     pub name: String,
     pub sha256: String,
 }

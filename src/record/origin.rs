@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 /// What a build was made from, as it was at the time of the build.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Provenance {
+pub(crate) struct Provenance {
     pub version: Option<String>,
     pub revision: Option<String>,
     pub dirty: Option<bool>,
@@ -19,7 +19,7 @@ pub struct Provenance {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct InstanceRecord {
+pub(crate) struct InstanceRecord {
     pub name: String,
     pub library: String,
     pub kind: String,
@@ -30,7 +30,7 @@ pub struct InstanceRecord {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Machine {
+pub(crate) struct Machine {
     pub hostname: String,
     pub board: Option<String>,
     pub arch: String,
@@ -46,7 +46,7 @@ pub struct Machine {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct OpenClDevice {
+pub(crate) struct OpenClDevice {
     pub library: String,
     pub platform: String,
     pub device: String,
@@ -59,7 +59,7 @@ pub struct OpenClDevice {
 
 impl OpenClDevice {
     /// From the bits of `CL_DEVICE_TYPE`.
-    pub fn kind_of(bits: u64) -> String {
+    pub(crate) fn kind_of(bits: u64) -> String {
         [(4, "gpu"), (2, "cpu")]
             .into_iter()
             .find(|(bit, _)| bits & bit != 0)
@@ -68,14 +68,14 @@ impl OpenClDevice {
     }
 
     /// OpenCL 3 devices say so themselves.
-    pub fn implies_non_uniform(version: &str, extensions: &str) -> bool {
+    pub(crate) fn implies_non_uniform(version: &str, extensions: &str) -> bool {
         version.starts_with("OpenCL 2") || extensions.contains("cl_arm_non_uniform_work_group_size")
     }
 }
 
 /// Where a host sent the run.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct TargetRecord {
+pub(crate) struct TargetRecord {
     pub name: String,
     pub url: String,
     /// Slurm's name for the board.
@@ -84,7 +84,7 @@ pub struct TargetRecord {
 
 impl super::Run {
     /// What its user calls the machine that it ran on.
-    pub fn board_label(&self) -> &str {
+    pub(crate) fn board_label(&self) -> &str {
         let target = self
             .target
             .as_ref()

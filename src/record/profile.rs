@@ -9,10 +9,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 
 /// How the names of the profiler's metrics begin.
-pub const PROFILER: &str = "Profiler";
+pub(crate) const PROFILER: &str = "Profiler";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Profile {
+pub(crate) struct Profile {
     /// How the profiler got between the program and its driver.
     pub intercept: String,
     pub local_sizes: Vec<LocalSize>,
@@ -21,7 +21,7 @@ pub struct Profile {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Captured {
+pub(crate) struct Captured {
     /// Relative to the run's folder.
     pub script: String,
     pub kernels: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Captured {
 
 impl Captured {
     /// Why a replay that passes may prove little.
-    pub fn doubts(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
         let groups = [
             (&self.unchanged, "which changed no memory"),
             (&self.zero_inputs, "which has an input of zeros"),
@@ -55,7 +55,7 @@ impl Captured {
 
 /// A local size that took the place of the program's own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct LocalSize {
+pub(crate) struct LocalSize {
     /// A name, or `*`.
     pub kernel: String,
     /// `None` leaves it to the driver.
@@ -66,7 +66,7 @@ pub struct LocalSize {
 
 /// One repetition's OpenCL work.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Activity {
+pub(crate) struct Activity {
     /// The file of [`Call`]s, relative to the run's folder.
     pub calls: String,
     pub dispatches: u64,
@@ -86,7 +86,7 @@ pub struct Activity {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct KernelActivity {
+pub(crate) struct KernelActivity {
     pub name: String,
     pub dispatches: u64,
     pub untimed: u64,
@@ -95,7 +95,7 @@ pub struct KernelActivity {
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Work {
+pub(crate) struct Work {
     pub calls: u64,
     pub untimed: u64,
     pub bytes: u64,
@@ -104,7 +104,7 @@ pub struct Work {
 
 /// One line of a repetition's file of calls.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Call {
+pub(crate) struct Call {
     pub call: String,
     pub errcode: i32,
     pub pid: u32,
@@ -127,7 +127,7 @@ pub struct Call {
 
 /// Nanoseconds on the device's own clock.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct DeviceTimes {
+pub(crate) struct DeviceTimes {
     pub queued: u64,
     pub submit: u64,
     pub start: u64,
@@ -135,7 +135,7 @@ pub struct DeviceTimes {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CallKind {
+pub(crate) enum CallKind {
     Dispatch,
     Build,
     Map,
@@ -145,7 +145,7 @@ pub enum CallKind {
 }
 
 impl Call {
-    pub fn kind(&self) -> CallKind {
+    pub(crate) fn kind(&self) -> CallKind {
         let starts =
             |prefixes: &[&str]| prefixes.iter().any(|prefix| self.call.starts_with(prefix));
         match self.call.as_str() {
@@ -175,13 +175,13 @@ impl Call {
         }
     }
 
-    pub fn number(&self, key: &str) -> Option<u64> {
+    pub(crate) fn number(&self, key: &str) -> Option<u64> {
         self.more.get(key)?.as_u64()
     }
 }
 
 impl Activity {
-    pub fn read_calls(
+    pub(crate) fn read_calls(
         &self,
         folder: &RunFolder,
     ) -> Result<impl Iterator<Item = Result<Call>> + use<>> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Request {
+pub(crate) struct Request {
     /// A name, or a folder.
     pub program: String,
     pub env: Variables,
@@ -29,7 +29,7 @@ pub struct Request {
 
 /// How a run took turns with others under one pin.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Interleaving {
+pub(crate) struct Interleaving {
     pub seed: u64,
     /// The ids of them all, in the order of their instances.
     pub runs: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Interleaving {
 
 /// Why `--repetitions auto` stopped.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Stopping {
+pub(crate) struct Stopping {
     pub reason: StopReason,
     /// Half the width of the interval that was wanted, as a fraction of the mean.
     pub precision: f64,
@@ -48,7 +48,7 @@ pub struct Stopping {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum StopReason {
+pub(crate) enum StopReason {
     Precision,
     Budget,
     Throttling,
@@ -56,7 +56,7 @@ pub enum StopReason {
 
 impl Run {
     /// The command line that makes such a run again, under `name`.
-    pub fn command_line(&self, name: Option<&str>) -> Option<String> {
+    pub(crate) fn command_line(&self, name: Option<&str>) -> Option<String> {
         let request = self.request.as_ref()?;
         let shard = request.shard.iter().map(|shard| format!("--shard={shard}"));
         let known = request
@@ -77,7 +77,7 @@ impl Run {
         )
     }
 
-    pub fn command_line_with(
+    pub(crate) fn command_line_with(
         &self,
         verb: &str,
         env: &Variables,

@@ -15,17 +15,17 @@ const RESULT: &str = "result.json";
 const RESERVE: usize = 256 << 10;
 
 #[derive(Debug, Clone)]
-pub struct Store {
+pub(crate) struct Store {
     pub folder: PathBuf,
     /// On a target: how far its host's clock is ahead. Runs are dated by that clock.
     pub clock_error_s: Option<f64>,
 }
 
 #[derive(Debug, Clone)]
-pub struct RunFolder(pub PathBuf);
+pub(crate) struct RunFolder(pub PathBuf);
 
 #[derive(Debug, Clone)]
-pub struct Stored {
+pub(crate) struct Stored {
     pub run: Run,
     pub folder: RunFolder,
 }
@@ -46,24 +46,24 @@ pub(super) fn json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> impl 
 }
 
 impl RunFolder {
-    pub fn result_file(&self) -> PathBuf {
+    pub(crate) fn result_file(&self) -> PathBuf {
         self.0.join(RESULT)
     }
 
-    pub fn verdicts_file(&self) -> PathBuf {
+    pub(crate) fn verdicts_file(&self) -> PathBuf {
         self.0.join("tests.jsonl")
     }
 
-    pub fn sensors_file(&self) -> PathBuf {
+    pub(crate) fn sensors_file(&self) -> PathBuf {
         self.0.join("sensors.jsonl")
     }
 
-    pub fn sensor_samples(&self) -> impl Iterator<Item = SensorSample> + use<> {
+    pub(crate) fn sensor_samples(&self) -> impl Iterator<Item = SensorSample> + use<> {
         json_lines(self.sensors_file())
     }
 
     /// A file that the result names. A result from elsewhere must not lead out of its folder.
-    pub fn file(&self, name: &str) -> Result<PathBuf> {
+    pub(crate) fn file(&self, name: &str) -> Result<PathBuf> {
         let outside = || {
             Error::usage(format!(
                 "{} names `{name}`, which is not in its folder",
@@ -75,18 +75,18 @@ impl RunFolder {
             .ok_or_else(outside)
     }
 
-    pub fn save(&self, run: &Run) -> Result<()> {
+    pub(crate) fn save(&self, run: &Run) -> Result<()> {
         files::write_json(&self.result_file(), run).at("write", self.result_file())
     }
 
-    pub fn open(self) -> Result<Stored> {
+    pub(crate) fn open(self) -> Result<Stored> {
         Ok(Stored {
             run: self.load()?,
             folder: self,
         })
     }
 
-    pub fn load(&self) -> Result<Run> {
+    pub(crate) fn load(&self) -> Result<Run> {
         self.read().map_err(|damage| match self.read::<Version>() {
             Ok(version) if version.schema > SCHEMA => Error::usage(format!(
                 "a newer armbench wrote {}",
@@ -98,7 +98,7 @@ impl RunFolder {
     }
 
     /// With `serde_json::Value`, this keeps the fields of later releases.
-    pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+    pub(crate) fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let path = self.result_file();
         serde_json::from_str(&crate::support::limits::RESULT.read(&path)?).map_err(|cause| {
             Error::usage(format!(
@@ -117,7 +117,7 @@ impl RunFolder {
 }
 
 impl Store {
-    pub fn at(folder: PathBuf) -> Self {
+    pub(crate) fn at(folder: PathBuf) -> Self {
         Self {
             folder,
             clock_error_s: None,
@@ -139,12 +139,12 @@ impl Store {
         (run.id, run.started) = (dated.id, dated.started);
     }
 
-    pub fn check_writable(&self) -> Result<()> {
+    pub(crate) fn check_writable(&self) -> Result<()> {
         self.reserve().map(drop)
     }
 
     /// Takes room on the disk until the file is dropped, so that a result can be saved after a program has filled it.
-    pub fn reserve(&self) -> Result<fs::File> {
+    pub(crate) fn reserve(&self) -> Result<fs::File> {
         fs::create_dir_all(&self.folder)
             .and_then(|()| tempfile::tempfile_in(&self.folder))
             .and_then(|mut file| file.write_all(&vec![0; RESERVE]).map(|()| file))
@@ -153,7 +153,7 @@ impl Store {
     }
 
     /// Stores `run` in a new folder. Its id changes if another run took that one.
-    pub fn create(&self, run: &mut Run) -> Result<RunFolder> {
+    pub(crate) fn create(&self, run: &mut Run) -> Result<RunFolder> {
         if self.clock_error_s.is_some() {
             self.date(run);
         }
@@ -173,7 +173,7 @@ impl Store {
     }
 
     /// Returns their folders' names. If one is not in this results folder, none is removed.
-    pub fn remove(&self, runs: &[RunFolder]) -> Result<Vec<String>> {
+    pub(crate) fn remove(&self, runs: &[RunFolder]) -> Result<Vec<String>> {
         let mut folders = IndexSet::new();
         for run in runs {
             let folder = fs::canonicalize(&run.0).at("find", &run.0)?;
@@ -225,7 +225,9 @@ impl Store {
     }
 
     /// Oldest first. A damaged run is an error among them.
-    pub fn entries(&self) -> impl DoubleEndedIterator<Item = Result<(Entry, RunFolder)>> + use<> {
+    pub(crate) fn entries(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Result<(Entry, RunFolder)>> + use<> {
         self.children()
             .into_iter()
             .filter_map(|folder| match folder.entry() {
@@ -234,12 +236,12 @@ impl Store {
             })
     }
 
-    pub fn open(&self, wanted: &str) -> Result<Stored> {
+    pub(crate) fn open(&self, wanted: &str) -> Result<Stored> {
         self.find(wanted)?.open()
     }
 
     /// In this order: `latest`, an id, a name, a folder or `result.json`, the prefix of an id.
-    pub fn find(&self, wanted: &str) -> Result<RunFolder> {
+    pub(crate) fn find(&self, wanted: &str) -> Result<RunFolder> {
         let children = self.children();
         let folders = || {
             children

@@ -9,13 +9,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// What stands before a variable's name on its axis.
-pub const ENV: &str = "env.";
+pub(crate) const ENV: &str = "env.";
 
 const SCHEMA: u32 = 1;
 const TAG: &str = "sweep:";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Sweep {
+pub(crate) struct Sweep {
     pub schema: u32,
     pub id: String,
     pub name: String,
@@ -31,7 +31,7 @@ pub struct Sweep {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Point {
+pub(crate) struct Point {
     /// By axis: `command`, `instance`, `cpu_freq`, `gpu_freq`, `mem_freq` and `env.NAME`.
     pub settings: Variables,
     pub run: Option<String>,
@@ -42,7 +42,7 @@ pub struct Point {
 }
 
 impl Sweep {
-    pub fn new(
+    pub(crate) fn new(
         name: String,
         file: PathBuf,
         common: Variables,
@@ -64,12 +64,12 @@ impl Sweep {
     }
 
     /// Each of its runs has this tag.
-    pub fn tag(&self) -> String {
+    pub(crate) fn tag(&self) -> String {
         format!("{TAG}{}", self.id)
     }
 
     /// The axes on which points differ.
-    pub fn axes(&self) -> Vec<&str> {
+    pub(crate) fn axes(&self) -> Vec<&str> {
         let Some(first) = self.points.first() else {
             return Vec::new();
         };
@@ -88,11 +88,11 @@ impl Sweep {
 }
 
 impl Store {
-    pub fn sweeps_folder(&self) -> PathBuf {
+    pub(crate) fn sweeps_folder(&self) -> PathBuf {
         self.folder.join("sweeps")
     }
 
-    pub fn save_sweep(&self, sweep: &Sweep) -> Result<()> {
+    pub(crate) fn save_sweep(&self, sweep: &Sweep) -> Result<()> {
         let path = self.sweeps_folder().join(format!("{}.json", sweep.id));
         fs::create_dir_all(self.sweeps_folder())
             .and_then(|()| files::write_json(&path, sweep))
@@ -100,7 +100,7 @@ impl Store {
     }
 
     /// Newest first. A damaged one is an error among them.
-    pub fn sweeps(&self) -> impl Iterator<Item = Result<Sweep>> + use<> {
+    pub(crate) fn sweeps(&self) -> impl Iterator<Item = Result<Sweep>> + use<> {
         let paths = fs::read_dir(self.sweeps_folder())
             .into_iter()
             .flatten()
@@ -114,7 +114,7 @@ impl Store {
     }
 
     /// The newest with this id, tag, name or file.
-    pub fn find_sweep(&self, wanted: &str) -> Option<Sweep> {
+    pub(crate) fn find_sweep(&self, wanted: &str) -> Option<Sweep> {
         let (wanted, file) = (
             wanted.strip_prefix(TAG).unwrap_or(wanted),
             fs::canonicalize(wanted).ok(),

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Counts {
+pub(crate) struct Counts {
     pub passed: u64,
     pub failed: u64,
     pub crashed: u64,
@@ -23,7 +23,7 @@ fn is_zero(count: &u64) -> bool {
 
 impl Counts {
     /// Tests that really ran.
-    pub fn ran(&self) -> u64 {
+    pub(crate) fn ran(&self) -> u64 {
         [
             self.passed,
             self.failed,
@@ -34,18 +34,18 @@ impl Counts {
         .fold(0, u64::saturating_add)
     }
 
-    pub fn total(&self) -> u64 {
+    pub(crate) fn total(&self) -> u64 {
         self.ran().saturating_add(self.skipped)
     }
 
-    pub fn add(&mut self, mut more: Self) {
+    pub(crate) fn add(&mut self, mut more: Self) {
         TestStatus::ALL
             .into_iter()
             .for_each(|status| *self.of(status) += *more.of(status));
         self.disabled += more.disabled;
     }
 
-    pub fn of(&mut self, status: TestStatus) -> &mut u64 {
+    pub(crate) fn of(&mut self, status: TestStatus) -> &mut u64 {
         match status {
             TestStatus::Passed => &mut self.passed,
             TestStatus::Failed => &mut self.failed,
@@ -62,7 +62,7 @@ impl Counts {
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum TestStatus {
+pub(crate) enum TestStatus {
     Listed,
     #[default]
     Passed,
@@ -73,7 +73,7 @@ pub enum TestStatus {
 }
 
 impl TestStatus {
-    pub const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Listed,
         Self::Passed,
         Self::Skipped,
@@ -82,7 +82,7 @@ impl TestStatus {
         Self::Crashed,
     ];
 
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         [
             "listed",
             "passed",
@@ -95,14 +95,14 @@ impl TestStatus {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Failure {
+pub(crate) struct Failure {
     pub test: String,
     pub status: TestStatus,
     pub message: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct FailureGroup {
+pub(crate) struct FailureGroup {
     pub message: String,
     pub count: u64,
     /// The first three.
@@ -113,7 +113,7 @@ pub struct FailureGroup {
 
 /// One line of `tests.jsonl`.
 #[derive(Debug, Clone, Deserialize)]
-pub struct TestVerdict {
+pub(crate) struct TestVerdict {
     pub repetition: usize,
     pub test: String,
     pub id: Option<u64>,
@@ -124,13 +124,13 @@ pub struct TestVerdict {
 
 impl RunFolder {
     /// From the verdicts, because a killed run's result has no counts.
-    pub fn has_failures(&self) -> bool {
+    pub(crate) fn has_failures(&self) -> bool {
         super::store::json_lines(self.verdicts_file())
             .any(|verdict: TestVerdict| verdict.status >= TestStatus::Failed)
     }
 
     /// Those of the repetition that `run`'s counts come from. Where the file is gone, the failures that the result lists.
-    pub fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
+    pub(crate) fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
         let is_cut = run.repetitions.len() > 1
             && run
                 .repetitions

@@ -1,5 +1,5 @@
 //! Running on a target: the host's side, the agent's side, and the messages between them.
 
-pub mod agent;
-pub mod host;
-pub mod protocol;
+pub(crate) mod agent;
+pub(crate) mod host;
+pub(crate) mod protocol;

@@ -16,7 +16,7 @@ use std::time::{Duration, SystemTime};
 const PREFIX: &str = "@armbench ";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Job {
+pub(crate) struct Job {
     pub work: Work,
     pub files: Vec<Placement>,
     pub target: TargetRecord,
@@ -32,7 +32,7 @@ pub struct Job {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Work {
+pub(crate) enum Work {
     Run(Vec<Plan>),
     Compile {
         builds: Vec<Build>,
@@ -44,7 +44,7 @@ pub enum Work {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SlurmRequest {
+pub(crate) struct SlurmRequest {
     pub partition: String,
     pub node: Option<String>,
     /// The node runs the first of these that it can.
@@ -52,7 +52,7 @@ pub struct SlurmRequest {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Placement {
+pub(crate) struct Placement {
     /// A folder in the agent's: the job's own, or one under `trees/` that lasts.
     pub tree: String,
     pub path: String,
@@ -60,7 +60,7 @@ pub struct Placement {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Content {
+pub(crate) enum Content {
     /// Its SHA-256, with an `x` after it if it is executable.
     File(String),
     /// To a file beside it.
@@ -69,7 +69,7 @@ pub enum Content {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Message {
+pub(crate) enum Message {
     Identity(String),
     Missing(Vec<String>),
     Started,
@@ -86,7 +86,7 @@ pub enum Message {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Ending {
+pub(crate) enum Ending {
     /// For each plan, its run's id.
     Ran(Vec<(String, Option<ErrorKind>)>),
     Compiled(Vec<Built>),
@@ -101,26 +101,26 @@ pub enum Ending {
 }
 
 impl Message {
-    pub fn to_line(&self) -> String {
+    pub(crate) fn to_line(&self) -> String {
         format!("\n{PREFIX}{}\n", serde_json::json!(self))
     }
 
-    pub fn from_line(line: &str) -> Option<Self> {
+    pub(crate) fn from_line(line: &str) -> Option<Self> {
         serde_json::from_str(line.strip_prefix(PREFIX)?).ok()
     }
 }
 
-pub fn encode(bytes: &[u8]) -> String {
+pub(crate) fn encode(bytes: &[u8]) -> String {
     BASE64.encode(bytes)
 }
 
-pub fn decode(text: &str) -> Option<Vec<u8>> {
+pub(crate) fn decode(text: &str) -> Option<Vec<u8>> {
     BASE64.decode(text).ok()
 }
 
 /// An [`Event`] that owns its data.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum SentEvent {
+pub(crate) enum SentEvent {
     Note(String),
     Warning(String),
     BuildStarted {
@@ -143,7 +143,7 @@ pub enum SentEvent {
 }
 
 impl SentEvent {
-    pub fn of(event: Event<'_>) -> Self {
+    pub(crate) fn of(event: Event<'_>) -> Self {
         match event {
             Event::Note(text) => Self::Note(text.into()),
             Event::Warning(text) => Self::Warning(text.into()),
@@ -182,7 +182,7 @@ impl SentEvent {
         }
     }
 
-    pub fn replay(&self, events: Events<'_>) {
+    pub(crate) fn replay(&self, events: Events<'_>) {
         match *self {
             Self::Note(ref text) => events(Event::Note(text)),
             Self::Warning(ref text) => events(Event::Warning(text)),
@@ -199,7 +199,7 @@ impl SentEvent {
             }),
             Self::BuildProgress(done, total) => events(Event::BuildProgress { done, total }),
             Self::BuildEnded(seconds, succeeded) => {
-                events(Event::BuildEnded { seconds, succeeded })
+                events(Event::BuildEnded { seconds, succeeded });
             }
             Self::RepetitionStarted {
                 number,
@@ -218,7 +218,7 @@ impl SentEvent {
             Self::TestsPlanned(done, left) => events(Event::TestsPlanned { done, left }),
             Self::Tested(ref counts) => events(Event::Tested { counts }),
             Self::RepetitionEnded(number, ref repetition) => {
-                events(Event::RepetitionEnded { number, repetition })
+                events(Event::RepetitionEnded { number, repetition });
             }
         }
     }

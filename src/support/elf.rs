@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Abi {
+pub(crate) struct Abi {
     pub bits: u8,
     machine: u16,
 }
@@ -20,7 +20,7 @@ const MACHINES: [(u16, &str, &str, &str); 4] = [
 ];
 
 /// The dynamic loader that an executable names near its start. `None` for a static one.
-pub fn loader(path: &Path) -> Option<String> {
+pub(crate) fn loader(path: &Path) -> Option<String> {
     let mut start = Vec::new();
     File::open(path)
         .ok()?
@@ -37,7 +37,7 @@ pub fn loader(path: &Path) -> Option<String> {
 }
 
 impl Abi {
-    pub fn of(header: &[u8]) -> Option<Self> {
+    pub(crate) fn of(header: &[u8]) -> Option<Self> {
         let bits = match header.strip_prefix(b"\x7fELF")?.first()? {
             1 => 32,
             2 => 64,
@@ -49,7 +49,7 @@ impl Abi {
         })
     }
 
-    pub fn of_file(path: &Path) -> Option<Self> {
+    pub(crate) fn of_file(path: &Path) -> Option<Self> {
         let mut header = [0; 20];
         File::open(path).ok()?.read_exact(&mut header).ok()?;
         Self::of(&header)
@@ -61,19 +61,19 @@ impl Abi {
             .find(|(machine, ..)| *machine == self.machine)
     }
 
-    pub fn arch(self) -> &'static str {
+    pub(crate) fn arch(self) -> &'static str {
         self.known().map_or("", |(_, _, arch, _)| arch)
     }
 
     /// A 64-bit machine may run its family's 32-bit programs. Nothing is known of other families.
-    pub fn runs_on(self, arch: &str) -> bool {
+    pub(crate) fn runs_on(self, arch: &str) -> bool {
         let is_unknown = MACHINES.iter().all(|(_, _, known, _)| *known != arch);
         self.arch() == arch
             || [("arm", "aarch64"), ("x86", "x86_64")].contains(&(self.arch(), arch))
             || (is_unknown && self.known().is_none())
     }
 
-    pub fn rust_target(self) -> &'static str {
+    pub(crate) fn rust_target(self) -> &'static str {
         self.known().map_or("TARGET", |(.., target)| target)
     }
 }

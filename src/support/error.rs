@@ -6,11 +6,11 @@ use std::io;
 use std::path::Path;
 
 /// The result of anything in armbench that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// Whose trouble an error is. Callers decide by this; `cli::exit` turns it into an exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ErrorKind {
+pub(crate) enum ErrorKind {
     /// The program, a test or an OpenCL call failed.
     Failed,
     /// A flag, a manifest or a file cannot be used.
@@ -25,7 +25,7 @@ pub enum ErrorKind {
 
 /// Something that went wrong, in words for the user.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Error {
+pub(crate) struct Error {
     // Jobs on targets, and guardians that sudo rules name, outlive a release: the key must stay.
     #[serde(rename = "exit")]
     pub kind: ErrorKind,
@@ -38,7 +38,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
             message: message.into(),
@@ -47,37 +47,37 @@ impl Error {
         }
     }
 
-    pub fn usage(message: impl Into<String>) -> Self {
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
-    pub fn failed(message: impl Into<String>) -> Self {
+    pub(crate) fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failed, message)
     }
 
-    pub fn build(message: impl Into<String>) -> Self {
+    pub(crate) fn build(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Build, message)
     }
 
-    pub fn board(message: impl Into<String>) -> Self {
+    pub(crate) fn board(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Board, message)
     }
 
     /// Adds what the user can do about it.
-    pub fn help(mut self, help: impl Into<String>) -> Self {
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
     }
 
     /// The same error, as trouble of another kind. A signal stays a signal.
-    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         if !self.is_signal() {
             self.kind = kind;
         }
         self
     }
 
-    pub fn is_signal(&self) -> bool {
+    pub(crate) fn is_signal(&self) -> bool {
         matches!(self.kind, ErrorKind::Signal(_))
     }
 }
@@ -91,7 +91,7 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 /// Turns a library's error into ours, saying which action on which file failed.
-pub trait At<T> {
+pub(crate) trait At<T> {
     fn at(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
 }
 

@@ -9,100 +9,100 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-pub const TOML_FILE: Size = Size {
+pub(crate) const TOML_FILE: Size = Size {
     bytes: 1 << 20,
     of: "a TOML file",
 };
-pub const JSON_FILE: Size = Size {
+pub(crate) const JSON_FILE: Size = Size {
     bytes: 1 << 20,
     of: "a JSON file of settings",
 };
-pub const KNOWN_FAILURES: Size = Size {
+pub(crate) const KNOWN_FAILURES: Size = Size {
     bytes: 16 << 20,
     of: "a list of known failures",
 };
-pub const RESULT: Size = Size {
+pub(crate) const RESULT: Size = Size {
     bytes: 1 << 30,
     of: "a result",
 };
 /// Of a script, and of a stored file of JSON lines.
-pub const LINE: Size = Size {
+pub(crate) const LINE: Size = Size {
     bytes: 4 << 20,
     of: "a line",
 };
 
 /// A key in a file of flags, with the keys around it.
-pub const FLAG_NAME_BYTES: usize = 200;
-pub const EXTENDS_DEPTH: usize = 16;
+pub(crate) const FLAG_NAME_BYTES: usize = 200;
+pub(crate) const EXTENDS_DEPTH: usize = 16;
 /// In one table.
-pub const VARIABLES: usize = 1_000;
+pub(crate) const VARIABLES: usize = 1_000;
 /// A program's commands, or a sweep's points.
-pub const COMBINATIONS: usize = 10_000;
+pub(crate) const COMBINATIONS: usize = 10_000;
 /// All of those together, as [`weight`] counts them.
-pub const COMBINATIONS_BYTES: usize = 64 << 20;
+pub(crate) const COMBINATIONS_BYTES: usize = 64 << 20;
 /// The values that go into one command's templates. Linux by default passes no more to a program.
-pub const EXPANSION_BYTES: usize = 2 << 20;
-pub const EXCLUSIONS: usize = 1_000;
-pub const REGEX_TEXT_BYTES: usize = 16 << 10;
+pub(crate) const EXPANSION_BYTES: usize = 2 << 20;
+pub(crate) const EXCLUSIONS: usize = 1_000;
+pub(crate) const REGEX_TEXT_BYTES: usize = 16 << 10;
 /// A compiled regex counts as the first of these sizes that holds it.
-pub const REGEX_BYTES: [usize; 3] = [256 << 10, 2 << 20, 10 << 20];
-pub const REGEX_BYTES_IN_A_FILE: usize = 128 << 20;
+pub(crate) const REGEX_BYTES: [usize; 3] = [256 << 10, 2 << 20, 10 << 20];
+pub(crate) const REGEX_BYTES_IN_A_FILE: usize = 128 << 20;
 /// The known failures that have a `*`, as [`weight`] counts them.
-pub const WILDCARD_BYTES: usize = 1 << 20;
+pub(crate) const WILDCARD_BYTES: usize = 1 << 20;
 
-pub const LOG_LINE_BYTES: usize = 256 << 10;
+pub(crate) const LOG_LINE_BYTES: usize = 256 << 10;
 /// Of a name or a message.
-pub const TEXT_BYTES: usize = 4_000;
-pub const FAILURES: usize = 1_000;
-pub const MEASUREMENTS: usize = 20_000;
-pub const MEASUREMENTS_BYTES: usize = 64 << 20;
+pub(crate) const TEXT_BYTES: usize = 4_000;
+pub(crate) const FAILURES: usize = 1_000;
+pub(crate) const MEASUREMENTS: usize = 20_000;
+pub(crate) const MEASUREMENTS_BYTES: usize = 64 << 20;
 /// Of one metric that comes a line at a time.
-pub const SAMPLES: usize = 100_000;
-pub const CLPEAK_SECTIONS: usize = 2_000;
-pub const JSON_BYTES: usize = 16 << 20;
-pub const JSON_VALUES: usize = 1_000_000;
-pub const ARMCL_JSON_BYTES: usize = 256 << 20;
-pub const ARMCL_JSON_DEPTH: usize = 32;
-pub const PROFILER_RECORD_BYTES: usize = 64 << 20;
+pub(crate) const SAMPLES: usize = 100_000;
+pub(crate) const CLPEAK_SECTIONS: usize = 2_000;
+pub(crate) const JSON_BYTES: usize = 16 << 20;
+pub(crate) const JSON_VALUES: usize = 1_000_000;
+pub(crate) const ARMCL_JSON_BYTES: usize = 256 << 20;
+pub(crate) const ARMCL_JSON_DEPTH: usize = 32;
+pub(crate) const PROFILER_RECORD_BYTES: usize = 64 << 20;
 
 /// A line from a target.
-pub const MESSAGE_BYTES: u64 = 16 << 20;
-pub const FILES_SENT: usize = 100_000;
-pub const GUARDIAN_REQUEST_BYTES: u64 = 1 << 20;
+pub(crate) const MESSAGE_BYTES: u64 = 16 << 20;
+pub(crate) const FILES_SENT: usize = 100_000;
+pub(crate) const GUARDIAN_REQUEST_BYTES: u64 = 1 << 20;
 
 /// A script with all that it includes.
-pub const SCRIPT: Size = Size {
+pub(crate) const SCRIPT: Size = Size {
     bytes: 256 << 20,
     of: "a script",
 };
-pub const SCRIPT_DEPTH: usize = 32;
-pub const SCRIPTS: usize = 10_000;
-pub const EXPRESSION_DEPTH: usize = 64;
+pub(crate) const SCRIPT_DEPTH: usize = 32;
+pub(crate) const SCRIPTS: usize = 10_000;
+pub(crate) const EXPRESSION_DEPTH: usize = 64;
 /// A workbench's objects, checks and timings.
-pub const OBJECTS: usize = 1_000_000;
-pub const DATA_FILE_BYTES: u64 = 2 << 30;
-pub const PICTURE_BYTES: usize = 1 << 30;
-pub const WORK_ITEMS: u128 = 1 << 40;
+pub(crate) const OBJECTS: usize = 1_000_000;
+pub(crate) const DATA_FILE_BYTES: u64 = 2 << 30;
+pub(crate) const PICTURE_BYTES: usize = 1 << 30;
+pub(crate) const WORK_ITEMS: u128 = 1 << 40;
 
 /// About the memory that `texts` take.
-pub fn weight<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> usize {
+pub(crate) fn weight<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> usize {
     texts.into_iter().map(|text| text.as_ref().len() + 64).sum()
 }
 
 /// As a message says it.
-pub fn bytes(count: usize) -> String {
+pub(crate) fn bytes(count: usize) -> String {
     BinaryBytes(count as u64).to_string().replace(".00", "")
 }
 
 /// The largest that something may be.
 #[derive(Debug, Clone, Copy)]
-pub struct Size {
+pub(crate) struct Size {
     pub bytes: usize,
     of: &'static str,
 }
 
 impl Size {
-    pub fn exceeded_by(self, what: impl std::fmt::Display) -> Error {
+    pub(crate) fn exceeded_by(self, what: impl std::fmt::Display) -> Error {
         Error::usage(format!(
             "{what} is larger than {}, the limit for {}",
             bytes(self.bytes),
@@ -112,7 +112,7 @@ impl Size {
     }
 
     /// A pipe will do, but one that nothing writes to is not waited for.
-    pub fn open(self, path: &Path) -> Result<File> {
+    pub(crate) fn open(self, path: &Path) -> Result<File> {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC;
         let file = File::from(
             rustix::fs::open(path, flags | OFlags::NONBLOCK, Mode::empty()).at("read", path)?,
@@ -139,7 +139,7 @@ impl Size {
     }
 
     /// The whole file, decoded.
-    pub fn read(self, path: &Path) -> Result<String> {
+    pub(crate) fn read(self, path: &Path) -> Result<String> {
         let mut bytes = Vec::new();
         crate::support::files::decoded(self.open(path)?)
             .take(self.bytes as u64 + 1)
@@ -161,7 +161,7 @@ impl Size {
 }
 
 /// As `BufRead::split` at line feeds, with an error for a line that is longer than [`LINE`].
-pub fn lines(source: impl Read) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+pub(crate) fn lines(source: impl Read) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     let mut source = BufReader::new(source);
     std::iter::from_fn(move || {
         let mut line = Vec::new();

@@ -1,12 +1,12 @@
 //! Small things that know nothing of benchmarks.
 
-pub mod elf;
-pub mod error;
-pub mod files;
-pub mod limits;
+pub(crate) mod elf;
+pub(crate) mod error;
+pub(crate) mod files;
+pub(crate) mod limits;
 #[cfg(test)]
-pub mod seeded;
-pub mod stats;
-pub mod text;
-pub mod units;
-pub mod values;
+pub(crate) mod seeded;
+pub(crate) mod stats;
+pub(crate) mod text;
+pub(crate) mod units;
+pub(crate) mod values;

@@ -1,6 +1,6 @@
 //! Property tests draw the same cases on every run.
 
-pub fn config() -> proptest::test_runner::Config {
+pub(crate) fn config() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(42);
     proptest::test_runner::Config {
         cases: 200,

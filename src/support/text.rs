@@ -14,7 +14,10 @@ macro_rules! pattern {
 pub(crate) use pattern;
 
 /// The candidate that `word` is most likely a misspelling of.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     // The distance takes the product of the lengths.
     let word = Some(word).filter(|word| word.len() <= 200)?.to_lowercase();
     let allowed = (word.chars().count() / 4).clamp(1, 3);
@@ -32,7 +35,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// "did you mean" when something is near, else the whole list.
-pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let candidates: Vec<&str> = candidates.into_iter().collect();
     match nearest(word, candidates.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
@@ -42,7 +45,7 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// Text from a log, manifest or board, made safe for a terminal. Line breaks and tabs stay.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || ('\u{202a}'..='\u{202e}').contains(&c)
     };
@@ -61,7 +64,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// `message`, and under it the place in `source`, whose first line has the number `line`, with a caret.
-pub fn excerpt(
+pub(crate) fn excerpt(
     name: &str,
     line: usize,
     source: &str,
@@ -80,12 +83,12 @@ pub fn excerpt(
 }
 
 /// The start of `text`, at most `limit` bytes.
-pub fn head(text: &str, limit: usize) -> &str {
+pub(crate) fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
 /// One word, quoted so that a shell reads it back unchanged.
-pub fn quote(word: &str) -> String {
+pub(crate) fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.into()
@@ -94,7 +97,7 @@ pub fn quote(word: &str) -> String {
     }
 }
 
-pub fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+pub(crate) fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     words
         .into_iter()
         .map(|word| quote(word.as_ref()))
@@ -102,14 +105,14 @@ pub fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String
         .join(" ")
 }
 
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
     let plural = if noun.ends_with("ch") { "es" } else { "s" };
     format!("{number} {noun}{}", if number == 1 { "" } else { plural })
 }
 
 /// Rising numbers, such as CPUs: `0-3,6`.
-pub fn ranges(numbers: &[usize]) -> String {
+pub(crate) fn ranges(numbers: &[usize]) -> String {
     let run = |run: &[usize]| {
         if let [only] = run {
             only.to_string()
@@ -125,7 +128,7 @@ pub fn ranges(numbers: &[usize]) -> String {
 }
 
 /// Whether `name` can name a file or folder of ours without leading anywhere else.
-pub fn is_plain_name(name: &str) -> bool {
+pub(crate) fn is_plain_name(name: &str) -> bool {
     name.len() <= 100
         && name.starts_with(|c: char| c.is_alphanumeric())
         && name
@@ -133,7 +136,7 @@ pub fn is_plain_name(name: &str) -> bool {
             .all(|c| c.is_alphanumeric() || "-_.+".contains(c))
 }
 
-pub const PLAIN_NAME_RULE: &str =
+pub(crate) const PLAIN_NAME_RULE: &str =
     "use up to 100 letters, digits and -_.+ and start with a letter or digit";
 
 #[cfg(test)]

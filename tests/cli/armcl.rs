@@ -16,7 +16,7 @@ fn recorded(name: &str) -> String {
     std::fs::read_to_string(fixture(&format!("armcl/{name}"))).unwrap()
 }
 
-pub fn prebuilt(version: &str) -> Sandbox {
+pub(crate) fn prebuilt(version: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let root = sandbox.root.display();
     let body = format!(
@@ -441,7 +441,7 @@ fn a_tuner_file_is_kept_and_given_back() {
             sandbox.read("tuner.csv"),
             sandbox.read("given")
         ),
-        ("tuned".into(), "tuned".into(), "".into())
+        ("tuned".into(), "tuned".into(), String::new())
     );
     let run = sandbox.json(
         "benchmark --cmd-key benchmark-opencl-alexnet --env TUNER_FILE=tuner.csv --repetitions 2",

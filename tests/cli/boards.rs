@@ -3,8 +3,8 @@
 use crate::support::Sandbox;
 use std::collections::BTreeMap;
 
-pub const CPUFREQ: &str = "sys/devices/system/cpu/cpufreq";
-pub const GPU: &str = "sys/devices/platform/ff9a0000.gpu/devfreq/ff9a0000.gpu";
+pub(crate) const CPUFREQ: &str = "sys/devices/system/cpu/cpufreq";
+pub(crate) const GPU: &str = "sys/devices/platform/ff9a0000.gpu/devfreq/ff9a0000.gpu";
 const ROCKCHIP: [u64; 8] = [408, 600, 816, 1008, 1200, 1416, 1608, 1800];
 
 fn list(megahertz: &[u64], scale: u64) -> String {
@@ -19,13 +19,13 @@ fn range(first: u64, last: u64, step: usize) -> Vec<u64> {
 }
 
 impl Sandbox {
-    pub fn files(&self, folder: &str, files: &[(&str, &str)]) {
+    pub(crate) fn files(&self, folder: &str, files: &[(&str, &str)]) {
         files
             .iter()
             .for_each(|(name, text)| self.write(&format!("{folder}/{name}"), format!("{text}\n")));
     }
 
-    pub fn cluster(&self, cpus: std::ops::RangeInclusive<u32>, megahertz: &[u64]) {
+    pub(crate) fn cluster(&self, cpus: std::ops::RangeInclusive<u32>, megahertz: &[u64]) {
         let folder = format!("{CPUFREQ}/policy{}", cpus.start());
         let (min, max) = (
             format!("{}000", megahertz[0]),
@@ -59,12 +59,18 @@ impl Sandbox {
             &format!("{folder}/scaling_min_freq"),
         );
         cpus.for_each(|cpu| {
-            self.link(&format!("sys/devices/system/cpu/cpu{cpu}/cpufreq"), &folder)
+            self.link(&format!("sys/devices/system/cpu/cpu{cpu}/cpufreq"), &folder);
         });
     }
 
     /// The entry `name` of the device `device`. `scale` is the files' unit in 1 MHz.
-    pub fn devfreq_as(&self, device: &str, name: &str, megahertz: &[u64], scale: u64) -> String {
+    pub(crate) fn devfreq_as(
+        &self,
+        device: &str,
+        name: &str,
+        megahertz: &[u64],
+        scale: u64,
+    ) -> String {
         let folder = format!("sys/devices/platform/{device}/devfreq/{name}");
         let [min, max] = [megahertz.iter().min(), megahertz.iter().max()]
             .map(|step| (step.unwrap() * scale).to_string());
@@ -86,11 +92,11 @@ impl Sandbox {
         folder
     }
 
-    pub fn devfreq(&self, name: &str, megahertz: &[u64]) -> String {
+    pub(crate) fn devfreq(&self, name: &str, megahertz: &[u64]) -> String {
         self.devfreq_as(name, name, megahertz, 1_000_000)
     }
 
-    pub fn zones(&self, zones: &[(&str, &str)]) {
+    pub(crate) fn zones(&self, zones: &[(&str, &str)]) {
         for (index, (name, temp)) in zones.iter().enumerate() {
             self.files(
                 &format!("sys/class/thermal/thermal_zone{index}"),
@@ -100,7 +106,7 @@ impl Sandbox {
     }
 
     /// Every file of the stand-in, with its text.
-    pub fn snapshot(&self) -> BTreeMap<String, String> {
+    pub(crate) fn snapshot(&self) -> BTreeMap<String, String> {
         let files = walkdir::WalkDir::new(self.path("sys"))
             .into_iter()
             .flatten()
@@ -126,7 +132,7 @@ fn board(describe: impl Fn(&Sandbox)) -> Sandbox {
     sandbox
 }
 
-pub fn rk3399() -> Sandbox {
+pub(crate) fn rk3399() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &ROCKCHIP[..6]);
         it.cluster(4..=5, &ROCKCHIP);
@@ -136,7 +142,7 @@ pub fn rk3399() -> Sandbox {
     })
 }
 
-pub fn rk3588() -> Sandbox {
+pub(crate) fn rk3588() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &ROCKCHIP);
         it.cluster(4..=5, &[&ROCKCHIP[..], &[2016, 2208, 2304]].concat());
@@ -153,7 +159,7 @@ pub fn rk3588() -> Sandbox {
     })
 }
 
-pub fn hikey960() -> Sandbox {
+pub(crate) fn hikey960() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &[533, 999, 1402, 1709, 1844]);
         it.cluster(4..=7, &[903, 1421, 1805, 2112, 2362]);
@@ -167,7 +173,7 @@ pub fn hikey960() -> Sandbox {
     })
 }
 
-pub fn odroid_xu3() -> Sandbox {
+pub(crate) fn odroid_xu3() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &range(200, 1400, 100));
         it.cluster(4..=7, &range(200, 2000, 100));
@@ -193,7 +199,7 @@ pub fn odroid_xu3() -> Sandbox {
     })
 }
 
-pub fn raspberry_pi_4() -> Sandbox {
+pub(crate) fn raspberry_pi_4() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &range(600, 1500, 100));
         it.files(
@@ -208,7 +214,7 @@ pub fn raspberry_pi_4() -> Sandbox {
     })
 }
 
-pub fn jetson_orin() -> Sandbox {
+pub(crate) fn jetson_orin() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &[115, 192, 269, 1651, 1728]);
         it.cluster(4..=5, &[115, 192, 269, 1651, 1728]);
@@ -242,7 +248,7 @@ pub fn jetson_orin() -> Sandbox {
     })
 }
 
-pub fn pixel_3() -> Sandbox {
+pub(crate) fn pixel_3() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &[300, 576, 1056, 1766]);
         it.cluster(4..=7, &[825, 1459, 2400, 2803]);
@@ -273,7 +279,7 @@ pub fn pixel_3() -> Sandbox {
     })
 }
 
-pub fn pixel_6() -> Sandbox {
+pub(crate) fn pixel_6() -> Sandbox {
     board(|it| {
         it.cluster(0..=3, &[300, 1098, 1803]);
         it.cluster(4..=5, &[400, 1197, 2253]);

@@ -19,20 +19,20 @@ if not GetOption("no_exec"):
 env.Append(CXXFLAGS=env["extra_cxx_flags"].split() + ["-DDEBUG=%d" % env["debug"]])
 PLACE
 "#;
-pub const TODAY: &str = "SConsignFile(env['build_dir'] + '/.scons')\nSConscript('SConscript', variant_dir=env['build_dir'], duplicate=0, exports='env')";
+pub(crate) const TODAY: &str = "SConsignFile(env['build_dir'] + '/.scons')\nSConscript('SConscript', variant_dir=env['build_dir'], duplicate=0, exports='env')";
 const IN_2018: &str = "SConscript('SConscript', variant_dir='#build/%s' % env['build_dir'], duplicate=0, exports='env')";
 const SCONSCRIPT: &str = "VERSION = \"v24.11\"\nImport('env')\nmain = env.Object('main.cpp')\n\
     for name in ['tests/arm_compute_benchmark', 'tests/arm_compute_validation', 'examples/graph_alexnet']:\n    env.Program(name, main)\n";
 const MAIN: &str = "#include <stdio.h>\n#include <stdlib.h>\nint main() { printf(\"debug=%d\\n\", DEBUG); return getenv(\"HOLD\") ? system(getenv(\"HOLD\")) : 0; }\n";
 
-pub fn write_tree(sandbox: &Sandbox, place: &str) {
+pub(crate) fn write_tree(sandbox: &Sandbox, place: &str) {
     sandbox.write("acl/SConstruct", SCONSTRUCT.replace("PLACE", place));
     sandbox.write("acl/SConscript", SCONSCRIPT);
     sandbox.write("acl/main.cpp", MAIN);
     sandbox.write("acl/examples/graph_alexnet.cpp", "");
 }
 
-pub fn with_tree() -> Sandbox {
+pub(crate) fn with_tree() -> Sandbox {
     let sandbox = Sandbox::new();
     write_tree(&sandbox, TODAY);
     sandbox

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 impl Sandbox {
     /// A benchmark of `p` whose repetitions print these lines in turn, with `|` between them.
-    pub fn replay(&self, name: &str, keys: &str, lines: &str) -> Value {
+    pub(crate) fn replay(&self, name: &str, keys: &str, lines: &str) -> Value {
         self.program(
             "head -n 1 $ROOT/lines | tr ';' '\\n'; sed -i 1d $ROOT/lines",
             keys,
@@ -20,7 +20,7 @@ impl Sandbox {
         .json()
     }
 
-    pub fn timed(&self, name: &str, times: &[f64]) -> Value {
+    pub(crate) fn timed(&self, name: &str, times: &[f64]) -> Value {
         self.replay(
             name,
             LATENCY,
@@ -33,7 +33,7 @@ impl Sandbox {
     }
 
     /// Three repetitions, 0.2% apart, of a graph with these kernels: each one's name as ArmCL spells it, and its time.
-    pub fn graph(&self, name: &str, unit: &str, kernels: &[(&str, f64)]) -> Value {
+    pub(crate) fn graph(&self, name: &str, unit: &str, kernels: &[(&str, f64)]) -> Value {
         let log = |scale: f64| {
             let times = kernels.iter().map(|(kernel, time)| {
                 format!("  OpenCLTimer/{kernel}:    AVG={} {unit};", time * scale)
@@ -53,7 +53,7 @@ impl Sandbox {
     }
 
     /// A validation log whose tests fail if their name ends in `!`.
-    pub fn suite(&self, name: &str, tests: &[&str]) {
+    pub(crate) fn suite(&self, name: &str, tests: &[&str]) {
         let line = |(id, test): (usize, &&str)| match test.strip_suffix('!') {
             Some(test) => format!("Running [{id}] '{test}'\nERROR: ERROR: wrong in {test}\n"),
             None => format!("Running [{id}] '{test}'\n"),
@@ -70,7 +70,7 @@ impl Sandbox {
     }
 
     /// The instances `old` and `new` of a library, whose program `p` runs `body` with `$0` as its instance's executable.
-    pub fn two_instances(&self, body: &str) {
+    pub(crate) fn two_instances(&self, body: &str) {
         self.write(
             "meta/libraries/lib.toml",
             "markers = ['main.sh']\n[build]\ncommands = [['sh', '-c', 'echo $$0 $$@ >> ../builds; test ! -e broken && for to; do cp main.sh $$to; done', '${SOURCE_DIR}', '${TARGETS}']]",
@@ -283,7 +283,7 @@ fn a_run_that_broke_is_a_regression() {
         .says("bad did not pass: crashed");
 }
 
-pub fn two_graphs() -> Sandbox {
+pub(crate) fn two_graphs() -> Sandbox {
     let sandbox = Sandbox::new();
     let old = [
         ("conv/gemm GWS[8,8] #0", 30.0),

@@ -123,11 +123,11 @@ fn eight_boards_are_found_pinned_and_restored() {
 fn memory_is_pinned_on_request_in_its_own_unit() {
     assert_eq!(
         pin_and_restore(&boards::pixel_6(), "--gpu-freq keep --mem-freq 3172MHz"),
-        ("min_freq=3172000".into(), "".into())
+        ("min_freq=3172000".into(), String::new())
     );
     assert_eq!(
         pin_and_restore(&boards::jetson_orin(), "--gpu-freq keep --mem-freq max"),
-        ("mrq_rate_locked=1 rate=3199000000".into(), "".into())
+        ("mrq_rate_locked=1 rate=3199000000".into(), String::new())
     );
 }
 

@@ -4,7 +4,7 @@ use crate::comparing::two_graphs;
 use crate::support::*;
 use serde_json::{Value, json};
 
-pub const HOSTILE: [&str; 7] = [
+pub(crate) const HOSTILE: [&str; 7] = [
     "<script>document.title='owned'</script>",
     "=cmd|'/c calc'!A1+1",
     "a|b *c* `d` [e](f) \\|",
@@ -15,7 +15,7 @@ pub const HOSTILE: [&str; 7] = [
 ];
 
 /// The run `bad`, in which each hostile name is a failed test.
-pub fn hostile_suite() -> Sandbox {
+pub(crate) fn hostile_suite() -> Sandbox {
     let sandbox = Sandbox::new();
     let failing = HOSTILE.map(|name| format!("{name}!"));
     sandbox.suite("good", &HOSTILE);

@@ -2,7 +2,7 @@ use crate::builds::with_tree;
 use crate::support::*;
 use serde_json::json;
 
-pub fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
+pub(crate) fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
     let args = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         .map(String::from)
         .into_iter()

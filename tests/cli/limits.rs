@@ -205,7 +205,7 @@ fn a_chain_of_programs_ends() {
         sandbox.write(
             &format!("programs/p{index}/program.toml"),
             format!("extends = 'p{}'", index - 1),
-        )
+        );
     });
     capped(&sandbox, "ab list p16").exits(0);
     capped(&sandbox, "ab list p17")

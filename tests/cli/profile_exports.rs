@@ -49,7 +49,7 @@ fn the_trace_has_calls_kernels_and_sensors_on_one_timeline() {
         tracks
             .entry(slice["tid"].as_u64().unwrap())
             .or_default()
-            .push(span(slice))
+            .push(span(slice));
     });
     for slices in tracks.values_mut() {
         slices.sort_by(|a, b| a.partial_cmp(b).unwrap());

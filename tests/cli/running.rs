@@ -2,10 +2,10 @@ use crate::support::*;
 use rustix::process::Signal;
 use serde_json::json;
 
-pub const LATENCY: &str =
+pub(crate) const LATENCY: &str =
     "metrics = [{ name = 'latency', regex = 'took (?<value>\\S+) ms', unit = 'ms' }]";
 /// Counts the repetitions in `$n`.
-pub const COUNT: &str = "echo >> $ROOT/count; n=$(wc -l < $ROOT/count)";
+pub(crate) const COUNT: &str = "echo >> $ROOT/count; n=$(wc -l < $ROOT/count)";
 /// A child, and a daemon that has left the group and lost its parent.
 const TREE: &str = "sleep 300 & echo $! > $ROOT/child; (setsid sleep 300 & echo $! > $ROOT/daemon)";
 

@@ -113,7 +113,7 @@ fn after_a_kill_resume_runs_exactly_what_is_missing() {
 }
 
 /// A sweep in which a higher clock is faster and draws more power.
-pub fn across_frequencies() -> (Sandbox, Value) {
+pub(crate) fn across_frequencies() -> (Sandbox, Value) {
     let sandbox = boards::rk3399();
     sandbox.files(
         "sys/class/hwmon/hwmon0",

@@ -19,7 +19,7 @@ esac
 exit 0"#;
 
 impl Sandbox {
-    pub fn with_links(self) -> Self {
+    pub(crate) fn with_links(self) -> Self {
         self.script("bin/ssh", SSH);
         self.script("bin/adb", OLD_ADB);
         self

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 /// Twelve tests, with ids 10, 20, ... The file `at-ID` runs inside that test.
-pub const SUITE: &str = r#"#!/bin/sh
+pub(crate) const SUITE: &str = r#"#!/bin/sh
 root=${0%/acl/*}; ids=,...; total=0; failed=0
 for arg; do case $arg in --filter-id=*) ids=${arg#*=};; --list-tests) lists=yes;; esac; done
 chosen() { echo "$ids" | awk -F, -v id=$1 '{ for (i = 1; i <= NF; i++) if ($i == id || ($i == "..." && (i == NF || ($(i-1) < id && id < $(i+1))))) exit 0; exit 1 }'; }
@@ -22,7 +22,8 @@ done
 [ -n "$lists" ] || echo "Executed $total test(s) ($((total - failed)) passed, 0 expected failures, $failed failed, 0 crashed, 0 disabled) in 1 second(s)"
 [ $failed = 0 ]
 "#;
-pub const FAIL: &str = "echo \"ERROR: ERROR: $id values mismatched\"; failed=$((failed + 1))";
+pub(crate) const FAIL: &str =
+    "echo \"ERROR: ERROR: $id values mismatched\"; failed=$((failed + 1))";
 
 fn suite(inside: &[(u32, &str)]) -> Sandbox {
     let sandbox = prebuilt("v24.11");

@@ -126,7 +126,7 @@ fn what_would_never_end_or_fit_is_refused() {
         sandbox.write(
             &format!("{depth}.cltb"),
             format!("script {}.cltb", depth + 1),
-        )
+        );
     });
     sandbox.run("cl 0.cltb").exits(1).says("32 deep");
 }

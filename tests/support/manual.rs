@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 impl Sandbox {
-    pub fn page(&self, kind: &str, page: &Path) -> Command {
+    pub(crate) fn page(&self, kind: &str, page: &Path) -> Command {
         let mut command =
             Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/manual.sh"));
         let folders = [self.path("bin"), Path::new(BINARY).with_file_name("")]
@@ -30,7 +30,7 @@ impl Sandbox {
     }
 
     #[track_caller]
-    pub fn follow(&self, kind: &str, page: &str) -> Output {
+    pub(crate) fn follow(&self, kind: &str, page: &str) -> Output {
         finish(
             self.page(kind, &Path::new(env!("CARGO_MANIFEST_DIR")).join(page))
                 .spawn()

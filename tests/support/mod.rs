@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_armbench");
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_armbench");
 
-pub struct Sandbox {
+pub(crate) struct Sandbox {
     _folder: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
@@ -22,20 +22,20 @@ pub struct Sandbox {
 }
 
 #[derive(Debug)]
-pub struct Output {
+pub(crate) struct Output {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-pub fn fixture(name: &str) -> PathBuf {
+pub(crate) fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/fixtures")
         .join(name)
 }
 
 /// Other people's logs, which are not part of the project.
-pub fn shared(name: &str) -> Option<PathBuf> {
+pub(crate) fn shared(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../shared/samples")
         .join(name);
@@ -50,7 +50,7 @@ pub fn shared(name: &str) -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
-pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
+pub(crate) fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
         assert!(
@@ -61,16 +61,16 @@ pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
-pub fn signal(pid: u32, signal: Signal) {
+pub(crate) fn signal(pid: u32, signal: Signal) {
     kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
-pub fn is_alive(pid: &str) -> bool {
+pub(crate) fn is_alive(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
         .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
-pub fn children(pid: u32) -> Vec<(u32, String)> {
+pub(crate) fn children(pid: u32) -> Vec<(u32, String)> {
     let pids = fs::read_dir("/proc")
         .unwrap()
         .flatten()
@@ -89,7 +89,7 @@ pub fn children(pid: u32) -> Vec<(u32, String)> {
         .collect()
 }
 
-pub fn finish(child: Child) -> Output {
+pub(crate) fn finish(child: Child) -> Output {
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let output = Output {
@@ -102,11 +102,11 @@ pub fn finish(child: Child) -> Output {
 }
 
 impl Sandbox {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::named("root")
     }
 
-    pub fn named(name: &str) -> Self {
+    pub(crate) fn named(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let [root, temp] =
             [name, "temp"].map(|name| folder.path().canonicalize().unwrap().join(name));
@@ -122,16 +122,16 @@ impl Sandbox {
         }
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 
-    pub fn script(&self, name: &str, body: &str) {
+    pub(crate) fn script(&self, name: &str, body: &str) {
         // Written by another process: a thread that forks while we hold it open would make it "busy".
         self.write(&format!("{name}.text"), format!("#!/bin/sh\n{body}\n"));
         assert!(
@@ -147,12 +147,12 @@ impl Sandbox {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    pub fn link(&self, name: &str, target: &str) {
+    pub(crate) fn link(&self, name: &str, target: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(self.path(target), self.path(name)).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name))
             .unwrap_or_else(|error| panic!("{name}: {error}"))
             .trim_end()
@@ -160,7 +160,7 @@ impl Sandbox {
     }
 
     /// The program `p`, whose one command runs `body` in a shell with `$ROOT` set. `keys` go in the command's table.
-    pub fn program(&self, body: &str, keys: &str) {
+    pub(crate) fn program(&self, body: &str, keys: &str) {
         self.script("programs/p/main.sh", body);
         let root = self.root.display();
         self.write(
@@ -172,12 +172,12 @@ impl Sandbox {
     }
 
     /// `line` is split as a shell would.
-    pub fn command(&self, line: &str) -> Command {
+    pub(crate) fn command(&self, line: &str) -> Command {
         self.command_under(&[], line)
     }
 
     /// `wrapper` is a command that starts the one that follows it, as `env` does.
-    pub fn command_under(&self, wrapper: &[&str], line: &str) -> Command {
+    pub(crate) fn command_under(&self, wrapper: &[&str], line: &str) -> Command {
         let mut words = wrapper.iter().map(Path::new).chain([&*self.binary]);
         let mut command = Command::new(words.next().unwrap());
         command
@@ -205,15 +205,15 @@ impl Sandbox {
         command
     }
 
-    pub fn spawn(&self, line: &str) -> Child {
+    pub(crate) fn spawn(&self, line: &str) -> Child {
         self.command(line).spawn().unwrap()
     }
 
-    pub fn run(&self, line: &str) -> Output {
+    pub(crate) fn run(&self, line: &str) -> Output {
         finish(self.spawn(line))
     }
 
-    pub fn run_under(&self, wrapper: &[&str], line: &str) -> Output {
+    pub(crate) fn run_under(&self, wrapper: &[&str], line: &str) -> Output {
         let child = self.command_under(wrapper, line).spawn();
         finish(
             child
@@ -222,17 +222,17 @@ impl Sandbox {
     }
 
     #[track_caller]
-    pub fn ok(&self, line: &str) -> Output {
+    pub(crate) fn ok(&self, line: &str) -> Output {
         self.run(line).exits(0)
     }
 
     #[track_caller]
-    pub fn json(&self, line: &str, code: i32) -> Value {
+    pub(crate) fn json(&self, line: &str, code: i32) -> Value {
         self.run(&format!("--json {line}")).exits(code).json()
     }
 
     /// Runs it on a terminal, types `input`, and returns the screen.
-    pub fn on_terminal(&self, line: &str, input: &str) -> Output {
+    pub(crate) fn on_terminal(&self, line: &str, input: &str) -> Output {
         self.write("typed", input);
         let mut command = Command::new("script");
         command
@@ -258,7 +258,7 @@ impl Sandbox {
 
     /// Runs a program that `scripts/test.sh` installs, and returns its stdout.
     #[track_caller]
-    pub fn tool(&self, name: &str, args: &[&str]) -> String {
+    pub(crate) fn tool(&self, name: &str, args: &[&str]) -> String {
         let output = Command::new(name)
             .args(args)
             .current_dir(&self.root)
@@ -275,7 +275,7 @@ impl Sandbox {
     }
 
     /// Compiles a program of `tests/opencl`.
-    pub fn compile(&self, source: &str, name: &str, flags: &str) {
+    pub(crate) fn compile(&self, source: &str, name: &str, flags: &str) {
         let source = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("tests/opencl")
             .join(source);
@@ -287,27 +287,27 @@ impl Sandbox {
     }
 
     /// Holds `client`, an OpenCL program that is linked to the system's loader.
-    pub fn with_client() -> Self {
+    pub(crate) fn with_client() -> Self {
         let sandbox = Self::new();
         sandbox.compile("client.c", "client", "-l:libOpenCL.so.1");
         sandbox
     }
 
-    pub fn wait_for_file(&self, name: &str) -> String {
+    pub(crate) fn wait_for_file(&self, name: &str) -> String {
         wait_for(name, || {
             fs::read_to_string(self.path(name)).is_ok_and(|text| text.ends_with('\n'))
         });
         self.read(name)
     }
 
-    pub fn of_run(&self, run: &Value, name: &str) -> String {
+    pub(crate) fn of_run(&self, run: &Value, name: &str) -> String {
         self.read(&format!("results/{}/{name}", run["id"].as_str().unwrap()))
     }
 }
 
 impl Output {
     #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
+    pub(crate) fn exits(self, code: i32) -> Self {
         assert_eq!(
             self.code,
             Some(code),
@@ -319,7 +319,7 @@ impl Output {
     }
 
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
+    pub(crate) fn says(self, text: &str) -> Self {
         assert!(
             self.stdout.contains(text) || self.stderr.contains(text),
             "no {text:?} in\n--- stdout\n{}\n--- stderr\n{}",
@@ -330,14 +330,14 @@ impl Output {
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error} in\n{}", self.stdout))
     }
 }
 
 /// One field of each object in a list.
-pub fn each(list: &Value, field: &str) -> Value {
+pub(crate) fn each(list: &Value, field: &str) -> Value {
     list.as_array()
         .unwrap_or_else(|| panic!("not a list: {list}"))
         .iter()
@@ -345,7 +345,7 @@ pub fn each(list: &Value, field: &str) -> Value {
         .collect()
 }
 
-pub fn primary(run: &Value) -> &Value {
+pub(crate) fn primary(run: &Value) -> &Value {
     run["metrics"]
         .as_array()
         .unwrap()

@@ -112,7 +112,7 @@ fn changes(a: &Variables, b: &Variables) -> Option<String> {
     )
 }
 
-pub fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
+pub(crate) fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
     let mut warnings =
         Vec::from_iter((a.id == b.id).then(|| "this compares a run with itself".to_owned()));
     for ((what, of_a), (_, of_b)) in facts(a).into_iter().zip(facts(b)) {
@@ -176,7 +176,7 @@ pub fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
     warnings
 }
 
-pub fn may_have_drifted(a: &Run, b: &Run) -> bool {
+pub(crate) fn may_have_drifted(a: &Run, b: &Run) -> bool {
     let is_loose = |run: &&Run| {
         run.request.is_some()
             && run.clocks.state == ClockState::Unpinned

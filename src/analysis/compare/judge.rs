@@ -13,7 +13,7 @@ const MOST_REPETITIONS: usize = 10_000;
 /// In rising order of weight. For a quantity that is no time, `Slower` means worse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Same,
     Faster,
     Inconclusive,
@@ -21,13 +21,13 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         ["same", "faster", "inconclusive", "slower"][self as usize]
     }
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Judged {
+pub(crate) struct Judged {
     /// B over A.
     pub ratio: Option<f64>,
     pub interval: Option<(f64, f64)>,
@@ -40,7 +40,7 @@ fn ratio(a: &[f64], b: &[f64]) -> Option<f64> {
 }
 
 /// A verdict needs the whole interval beyond the threshold, or within it. `risk` is one minus its confidence.
-pub fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) -> Judged {
+pub(crate) fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) -> Judged {
     let ratio = ratio(a, b);
     let is_constant = a.len() > 1 && b.len() > 1 && a.iter().chain(b).all(|value| *value == a[0]);
     let half = || {
@@ -98,7 +98,7 @@ fn by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verd
 }
 
 /// How many repetitions of each side would likely give a verdict, if the ratio and the noise stay as they are.
-pub fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64) -> Option<usize> {
+pub(crate) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64) -> Option<usize> {
     let room = (ratio(a, b)?.ln().abs() - threshold.ln_1p()).abs();
     let noise = |own, other| {
         Spread::of(own)

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub(crate) enum Kind {
     Primary,
     Kernel,
     Other,
@@ -19,14 +19,14 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Presence {
+pub(crate) enum Presence {
     Both,
     Appeared,
     Vanished,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     pub test: Option<String>,
     pub name: String,
     pub kind: Kind,
@@ -49,7 +49,7 @@ pub struct Row {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub mean: f64,
     pub repetitions: usize,
     pub dispatches: Option<f64>,
@@ -57,7 +57,7 @@ pub struct Figure {
 
 impl Row {
     /// B minus A, where what is missing took no time.
-    pub fn change(&self) -> f64 {
+    pub(crate) fn change(&self) -> f64 {
         let mean = |side: &Option<Figure>| side.as_ref().map_or(0.0, |figure| figure.mean);
         mean(&self.b) - mean(&self.a)
     }
@@ -65,7 +65,7 @@ impl Row {
 
 type Pair<'a> = [Option<Series<'a>>; 2];
 
-pub fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec<Row> {
+pub(crate) fn rows(a: &Run, b: &Run, threshold: f64, warnings: &mut Vec<String>) -> Vec<Row> {
     // A graph's test is named after its executable, whose path differs between versions.
     let only_graph = |run: &Run| {
         let mut tests = run

@@ -7,19 +7,19 @@ mod tests_run;
 #[cfg(test)]
 mod trials;
 
-pub use judge::{Verdict, judge};
-pub use metrics::{Kind, Presence, Row};
-pub use tests_run::TestChanges;
+pub(crate) use judge::{Verdict, judge};
+pub(crate) use metrics::{Kind, Presence, Row};
+pub(crate) use tests_run::TestChanges;
 
 use crate::record::{Better, Code, Run, Status, Stored};
 use crate::support::error::{Error, Result};
 use crate::support::units::Percent;
 use serde::Serialize;
 
-pub const THRESHOLD: Percent = Percent(0.02);
+pub(crate) const THRESHOLD: Percent = Percent(0.02);
 
 #[derive(Debug, Serialize)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     pub a: Side,
     pub b: Side,
     /// The smallest change that counts, as a fraction.
@@ -45,7 +45,7 @@ pub struct Comparison {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Side {
+pub(crate) struct Side {
     pub id: String,
     /// The shortest thing that tells it from the other.
     pub label: String,
@@ -93,7 +93,7 @@ fn has_broken_off(a: &Run, b: &Run) -> bool {
 }
 
 impl Comparison {
-    pub fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
+    pub(crate) fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
         let (a, b) = (&stored_a.run, &stored_b.run);
         let [label_a, label_b] = labels(a, b);
         let mut warnings = conditions::differences(a, b, [&label_a, &label_b]);
@@ -164,7 +164,7 @@ impl Comparison {
         Ok(comparison)
     }
 
-    pub fn rules_out_slowdown(&self) -> bool {
+    pub(crate) fn rules_out_slowdown(&self) -> bool {
         let is_clear = |row: &Row| match row.better {
             Better::Lower => row
                 .ratio_high
@@ -180,7 +180,7 @@ impl Comparison {
                 .all(|row| is_positive(row) && is_clear(row))
     }
 
-    pub fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {
+    pub(crate) fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {
         self.comparisons.iter().filter(move |row| row.kind == kind)
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 const MOST_LISTED: usize = 1_000;
 
 #[derive(Debug, Default, Serialize)]
-pub struct TestChanges {
+pub(crate) struct TestChanges {
     /// They fail in B, and did not in A.
     pub new_failures: Tests,
     /// They failed in A, and pass in B.
@@ -18,14 +18,14 @@ pub struct TestChanges {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Tests {
+pub(crate) struct Tests {
     pub count: usize,
     /// The first 1,000.
     pub tests: Vec<TestChange>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct TestChange {
+pub(crate) struct TestChange {
     pub test: String,
     pub a: Option<TestStatus>,
     pub b: Option<TestStatus>,
@@ -33,7 +33,7 @@ pub struct TestChange {
 }
 
 impl TestChanges {
-    pub fn between(a: &Stored, b: &Stored) -> Self {
+    pub(crate) fn between(a: &Stored, b: &Stored) -> Self {
         let mut failing: IndexMap<String, ([Option<TestStatus>; 2], String)> = IndexMap::new();
         for stored in [b, a] {
             for verdict in stored
@@ -59,7 +59,7 @@ impl TestChanges {
             for verdict in stored.folder.verdicts(&stored.run) {
                 // Of tests with one name, the worst counts.
                 failing.entry(verdict.test).and_modify(|(statuses, _)| {
-                    statuses[side] = statuses[side].max(Some(verdict.status))
+                    statuses[side] = statuses[side].max(Some(verdict.status));
                 });
             }
         }

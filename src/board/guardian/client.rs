@@ -9,7 +9,7 @@ use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-pub struct Guardian {
+pub(crate) struct Guardian {
     /// Closing this is what tells the guardian to restore and leave.
     requests: Option<PipeWriter>,
     replies: BufReader<PipeReader>,
@@ -18,7 +18,7 @@ pub struct Guardian {
 
 impl Guardian {
     /// The error is the reason why clocks cannot be set. `may_ask` allows sudo's password prompt, once.
-    pub fn start(
+    pub(crate) fn start(
         board: &Board,
         rights: Rights,
         may_ask: bool,
@@ -97,13 +97,13 @@ impl Guardian {
     }
 
     /// `None` when the guardian has gone.
-    pub fn send(&mut self, request: &Request) -> Option<Reply> {
+    pub(crate) fn send(&mut self, request: &Request) -> Option<Reply> {
         let line = serde_json::to_string(request).ok()? + "\n";
         self.requests.as_ref()?.write_all(line.as_bytes()).ok()?;
         self.receive()
     }
 
-    pub fn ask(&mut self, request: &Request) -> Result<Reply> {
+    pub(crate) fn ask(&mut self, request: &Request) -> Result<Reply> {
         let reply = self
             .send(request)
             .ok_or_else(|| Error::board("the clock guardian was ended from outside"))?;

@@ -8,11 +8,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// The kernel applies a limit some time after the write.
-pub const LAG: Duration = Duration::from_secs(2);
-pub const GLANCE: Duration = Duration::from_millis(10);
+pub(crate) const LAG: Duration = Duration::from_secs(2);
+pub(crate) const GLANCE: Duration = Duration::from_millis(10);
 
 /// Polls with sleeps, because a reader that spins starves the kernel's worker.
-pub fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+pub(crate) fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     loop {
         if is_done() {
@@ -26,7 +26,7 @@ pub fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool
 }
 
 impl Prior {
-    pub fn pinned_at(domain: &Domain, hz: u64) -> Self {
+    pub(crate) fn pinned_at(domain: &Domain, hz: u64) -> Self {
         let raw = domain.raw(hz);
         if domain.rule.limits.is_some() {
             Self::Limits { min: raw, max: raw }
@@ -36,7 +36,7 @@ impl Prior {
     }
 
     /// Opens the range downwards first, so the limits never cross: old kernels refuse that, and kgsl clamps.
-    pub fn write(self, sysfs: &Sysfs, domain: &Domain) -> Result<(), String> {
+    pub(crate) fn write(self, sysfs: &Sysfs, domain: &Domain) -> Result<(), String> {
         match (self, &domain.control_files()[..]) {
             (Self::Limits { min, max }, [min_file, max_file]) => {
                 // Every write is tried: one that fails must not keep the others from putting things back.
@@ -69,7 +69,7 @@ impl Prior {
 }
 
 /// Returns warnings about the settings; the clock is pinned without them.
-pub fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>, String> {
+pub(crate) fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>, String> {
     let journalled = domain
         .settings
         .iter()
@@ -82,7 +82,7 @@ pub fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>,
         .map(|()| warnings)
 }
 
-pub fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), String> {
+pub(crate) fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), String> {
     let mut outcome = entry.prior.write(sysfs, domain).or_else(|error| {
         if entry.prior.reads_back(domain) {
             Ok(())
@@ -109,7 +109,7 @@ pub fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), Stri
 }
 
 /// Whether the limits are seen to be back. Under heat they cannot be, and a fixed clock moves on by itself.
-pub fn shows_restored(domain: &Domain, entry: &Entry, coolers: &[Cooler]) -> bool {
+pub(crate) fn shows_restored(domain: &Domain, entry: &Entry, coolers: &[Cooler]) -> bool {
     matches!(entry.prior, Prior::Fixed(_))
         || entry.prior.reads_back(domain)
         || thermal::cooling_of(domain, coolers) > 0

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 const SCHEMA: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Journal {
+pub(crate) struct Journal {
     schema: u32,
     boot_id: String,
     /// Changed by `clocks pin`; only `clocks restore` undoes these.
@@ -21,7 +21,7 @@ pub struct Journal {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub folder: PathBuf,
     pub pinned_hz: u64,
@@ -38,18 +38,18 @@ pub(super) enum Prior {
 }
 
 #[derive(Debug)]
-pub enum Unreadable {
+pub(crate) enum Unreadable {
     Newer,
     Damaged(String),
 }
 
 impl Journal {
-    pub fn file(folder: &Path) -> PathBuf {
+    pub(crate) fn file(folder: &Path) -> PathBuf {
         folder.join("journal.json")
     }
 
     /// A reboot resets every clock, so a journal from an earlier boot reads as empty.
-    pub fn read(folder: &Path) -> Result<Self, Unreadable> {
+    pub(crate) fn read(folder: &Path) -> Result<Self, Unreadable> {
         #[derive(Deserialize)]
         struct Header {
             schema: u32,
@@ -76,13 +76,13 @@ impl Journal {
     }
 
     /// Deletes one from an earlier boot. The board's lock must be held.
-    pub fn drop_if_void(folder: &Path) {
+    pub(crate) fn drop_if_void(folder: &Path) {
         if let Some(void) = Self::read(folder).ok().filter(Self::is_empty) {
             let _ = void.write(folder);
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.held.is_empty() && self.active.is_empty()
     }
 

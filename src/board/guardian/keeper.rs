@@ -13,7 +13,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub struct Keeper {
+pub(crate) struct Keeper {
     sysfs: Sysfs,
     profiles: Vec<Profile>,
     folder: PathBuf,
@@ -27,7 +27,7 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(sysfs: Sysfs, profiles: Vec<Profile>, folder: PathBuf) -> Self {
+    pub(crate) fn new(sysfs: Sysfs, profiles: Vec<Profile>, folder: PathBuf) -> Self {
         Self {
             coolers: Vec::new(),
             sysfs,
@@ -40,7 +40,7 @@ impl Keeper {
         }
     }
 
-    pub fn recover(&mut self, reply: &mut Reply) -> Result<(), String> {
+    pub(crate) fn recover(&mut self, reply: &mut Reply) -> Result<(), String> {
         self.take_lock()?;
         let file = Journal::file(&self.folder);
         self.journal = Journal::read(&self.folder).map_err(|unreadable| {
@@ -100,7 +100,7 @@ impl Keeper {
         }
     }
 
-    pub fn pin(&mut self, targets: &[Target], reply: &mut Reply) -> Result<(), String> {
+    pub(crate) fn pin(&mut self, targets: &[Target], reply: &mut Reply) -> Result<(), String> {
         self.save()?;
         self.domains = discover::domains(&self.sysfs, &self.profiles);
         let mut outcomes: Vec<Result<Domain, String>> = Vec::new();
@@ -248,7 +248,7 @@ impl Keeper {
         }
     }
 
-    pub fn watch(&self) -> Watch {
+    pub(crate) fn watch(&self) -> Watch {
         let pin_of = |domain: &Domain| {
             self.journal
                 .active
@@ -277,7 +277,7 @@ impl Keeper {
     }
 
     /// A second hold keeps the first one's prior state.
-    pub fn hold(&mut self) -> Result<(), String> {
+    pub(crate) fn hold(&mut self) -> Result<(), String> {
         let before = self.journal.clone();
         let own: Vec<Entry> = self
             .journal
@@ -300,7 +300,7 @@ impl Keeper {
             .inspect_err(|_| self.journal = before)
     }
 
-    pub fn restore_own(&mut self, reply: &mut Reply) -> Result<(), String> {
+    pub(crate) fn restore_own(&mut self, reply: &mut Reply) -> Result<(), String> {
         let own = std::mem::take(&mut self.own);
         if own.is_empty() {
             Ok(())
@@ -310,7 +310,7 @@ impl Keeper {
     }
 
     /// Turns the held entries into ones that are due, so that a kill in between loses nothing.
-    pub fn release(&mut self, reply: &mut Reply) -> Result<(), String> {
+    pub(crate) fn release(&mut self, reply: &mut Reply) -> Result<(), String> {
         let Journal { held, active, .. } = &mut self.journal;
         active.retain(|entry| !held.iter().any(|held| held.folder == entry.folder));
         active.append(held);
@@ -395,7 +395,7 @@ impl Keeper {
                 control::restore(&self.sysfs, &awake, entry).inspect(|()| {
                     _ = wait_until(LAG, || {
                         control::shows_restored(&awake, entry, &self.coolers)
-                    })
+                    });
                 })
             });
         outcome.and(self.sysfs.write(&switch, 0))

@@ -13,10 +13,10 @@ mod server;
 mod snapshot;
 mod watch;
 
-pub use client::Guardian;
-pub use journal::Journal;
-pub use rights::{Rights, grant_instructions, journals};
-pub use server::{serve_raised, serve_with_own_rights};
+pub(crate) use client::Guardian;
+pub(crate) use journal::Journal;
+pub(crate) use rights::{Rights, grant_instructions, journals};
+pub(crate) use server::{serve_raised, serve_with_own_rights};
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -25,14 +25,14 @@ use std::path::PathBuf;
 const PROTOCOL: u32 = 1;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Target {
+pub(crate) struct Target {
     pub folder: PathBuf,
     pub hz: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Request {
+pub(crate) enum Request {
     /// Undoes what a killed run left. Every session starts with it.
     Recover,
     Pin(Vec<Target>),
@@ -48,7 +48,7 @@ pub enum Request {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Reply {
+pub(crate) struct Reply {
     pub protocol: u32,
     pub error: Option<String>,
     pub warnings: Vec<String>,
@@ -62,7 +62,7 @@ pub struct Reply {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub(crate) enum Outcome {
     Pinned,
     /// The pin is written, but heat or firmware holds the clock elsewhere for now.
     Overridden(String),

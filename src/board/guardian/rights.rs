@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 const INSTALLED_COPY: &str = "/usr/local/libexec/armbench-guardian";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Rights {
+pub(crate) enum Rights {
     /// Root already, a stand-in for `/sys`, or clock files that the user may write.
     Own,
     Raised,
@@ -33,7 +33,7 @@ fn is_root() -> bool {
 }
 
 impl Rights {
-    pub fn needed<'a>(board: &Board, mut domains: impl Iterator<Item = &'a Domain>) -> Self {
+    pub(crate) fn needed<'a>(board: &Board, mut domains: impl Iterator<Item = &'a Domain>) -> Self {
         if board.sysfs.stand_in().is_some() || is_root() {
             return Self::Own;
         }
@@ -52,7 +52,7 @@ impl Rights {
         }
     }
 
-    pub fn journal_folder(self, board: &Board) -> PathBuf {
+    pub(crate) fn journal_folder(self, board: &Board) -> PathBuf {
         match board.sysfs.stand_in() {
             Some(_) => board.home.state.join("stand-in-clocks"),
             None if self == Self::Raised || is_root() => system_journal_folder(),
@@ -111,7 +111,7 @@ impl Rights {
 }
 
 /// The journals that hold something: the one for this user's own rights, and root's. `None` for one that cannot be read.
-pub fn journals(board: &Board) -> Vec<(Rights, Option<Journal>)> {
+pub(crate) fn journals(board: &Board) -> Vec<(Rights, Option<Journal>)> {
     let mut rights = vec![Rights::Own, Rights::Raised];
     rights.dedup_by_key(|rights| rights.journal_folder(board));
     let read = rights
@@ -126,7 +126,7 @@ pub(super) fn has_sudo() -> bool {
 }
 
 /// The rule names its one argument, so it grants the guardian and nothing else of armbench.
-pub fn grant_instructions() -> Vec<String> {
+pub(crate) fn grant_instructions() -> Vec<String> {
     let uid = rustix::process::getuid().as_raw();
     let name = user_name(uid).filter(|name| uid != 0 && text::is_plain_name(name));
     let user = name.unwrap_or_else(|| {

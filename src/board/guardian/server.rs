@@ -16,7 +16,7 @@ use std::thread;
 use std::time::Duration;
 
 /// The entry that sudo or su starts. It takes no argument and reads no variable.
-pub fn serve_raised() -> Result<()> {
+pub(crate) fn serve_raised() -> Result<()> {
     serve_with_own_rights(
         None,
         system_journal_folder(),
@@ -24,7 +24,7 @@ pub fn serve_raised() -> Result<()> {
     )
 }
 
-pub fn serve_with_own_rights(
+pub(crate) fn serve_with_own_rights(
     stand_in: Option<PathBuf>,
     journal_folder: PathBuf,
     mut profiles: Vec<PathBuf>,
@@ -94,7 +94,7 @@ fn listen() -> Receiver<Option<Request>> {
             signals
                 .forever()
                 .filter(|signal| *signal == SIGTERM)
-                .for_each(|_| end())
+                .for_each(|_| end());
         });
     }
     thread::spawn(move || {

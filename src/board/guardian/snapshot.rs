@@ -15,7 +15,7 @@ const SETTLING: Duration = Duration::from_millis(150);
 const PROBING: Duration = Duration::from_millis(600);
 
 #[derive(Debug)]
-pub struct Snapshot {
+pub(crate) struct Snapshot {
     /// What to journal before probing: as read, unless heat explains it.
     pub prior: Prior,
     doubt: Option<Doubt>,
@@ -30,7 +30,7 @@ struct Doubt {
 }
 
 /// Only reads.
-pub fn take(domain: &Domain, coolers: &[Cooler]) -> Result<Snapshot, String> {
+pub(crate) fn take(domain: &Domain, coolers: &[Cooler]) -> Result<Snapshot, String> {
     let unreadable = || {
         format!(
             "cannot read the present setting in {}",
@@ -125,7 +125,7 @@ impl Doubt {
 impl Snapshot {
     /// Opens the range and looks again: a limit that gives way was the user's request.
     /// The snapshot must be in the journal first. Returns a warning when the request cannot be known.
-    pub fn probe(
+    pub(crate) fn probe(
         &mut self,
         sysfs: &Sysfs,
         domain: &Domain,

@@ -7,7 +7,7 @@ use crate::board::{Domain, Sysfs, cpus, sysfs};
 use crate::support::units::frequency;
 use indexmap::IndexMap;
 
-pub struct Watch {
+pub(crate) struct Watch {
     sysfs: Sysfs,
     pinned: Vec<(Domain, u64, Counters)>,
     unpinned: Vec<Domain>,
@@ -83,7 +83,7 @@ impl Counters {
 }
 
 impl Watch {
-    pub fn start(
+    pub(crate) fn start(
         sysfs: &Sysfs,
         pinned: Vec<(Domain, u64)>,
         unpinned: Vec<Domain>,
@@ -104,7 +104,7 @@ impl Watch {
         watch
     }
 
-    pub fn sample(&mut self) {
+    pub(crate) fn sample(&mut self) {
         let working: Vec<(&Cooler, u64)> = self
             .coolers
             .iter()
@@ -143,7 +143,7 @@ impl Watch {
             && candidates.all(|(domain, hz, _)| domain.cap_at(state).is_some_and(|cap| cap < *hz))
     }
 
-    pub fn end(mut self) -> Vec<String> {
+    pub(crate) fn end(mut self) -> Vec<String> {
         self.sample();
         for (domain, hz, before) in &self.pinned {
             if let Some(how) = Counters::read(domain, *hz).departure_since(before) {

@@ -4,7 +4,7 @@ use crate::board::{Choice, ClockRequest};
 use clap::{Args, Subcommand};
 
 #[derive(Debug, Subcommand)]
-pub enum ClocksAction {
+pub(crate) enum ClocksAction {
     /// Show each clock with its steps, limits and governor, and the temperatures
     #[command(after_help = "Example: armbench clocks show --target rock")]
     Show,
@@ -28,7 +28,7 @@ pub enum ClocksAction {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Clocks")]
-pub struct Frequencies {
+pub(crate) struct Frequencies {
     /// max, min, keep or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
     #[arg(long, value_name = "F")]
     pub cpu_freq: Option<Choice>,
@@ -41,7 +41,7 @@ pub struct Frequencies {
 }
 
 impl Frequencies {
-    pub fn request(self, required: bool) -> ClockRequest {
+    pub(crate) fn request(self, required: bool) -> ClockRequest {
         ClockRequest {
             cpu: self.cpu_freq,
             gpu: self.gpu_freq,

@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use std::path::PathBuf;
 
 #[derive(Debug, Subcommand)]
-pub enum InstanceAction {
+pub(crate) enum InstanceAction {
     /// Register a source tree, a git repository or a prebuilt folder
     #[command(
         after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1"
@@ -36,7 +36,7 @@ pub enum InstanceAction {
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
-pub struct AddArgs {
+pub(crate) struct AddArgs {
     /// The library, such as armcl
     pub library: String,
     /// A source tree; it is built elsewhere and stays as it is

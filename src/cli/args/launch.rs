@@ -12,7 +12,7 @@ use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
 
 #[derive(Debug, Args)]
-pub struct Selection {
+pub(crate) struct Selection {
     /// A name, program:NAME or a folder [default: the folder you stand in, else test-armcl-opencl]
     pub program: Option<String>,
     /// Which of the program's commands
@@ -32,7 +32,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn only_instance(&self) -> crate::support::error::Result<Option<&str>> {
+    pub(crate) fn only_instance(&self) -> crate::support::error::Result<Option<&str>> {
         match &self.instance[..] {
             [first, rest @ ..] if rest.iter().any(|other| other != first) => {
                 Err(Error::usage("this command takes one --instance")
@@ -44,7 +44,7 @@ impl Selection {
 }
 
 #[derive(Debug, Args)]
-pub struct BuildArgs {
+pub(crate) struct BuildArgs {
     /// Parallel build jobs [default: from the cores and the free memory]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
     pub jobs: Option<usize>,
@@ -54,7 +54,7 @@ pub struct BuildArgs {
 }
 
 impl BuildArgs {
-    pub fn settings(&self) -> BuildSettings {
+    pub(crate) fn settings(&self) -> BuildSettings {
         BuildSettings {
             platform: None,
             jobs: self.jobs,
@@ -65,7 +65,7 @@ impl BuildArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct CompileArgs {
+pub(crate) struct CompileArgs {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
@@ -76,7 +76,7 @@ pub struct CompileArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct Labels {
+pub(crate) struct Labels {
     /// A name to find the run by
     #[arg(long, value_parser = run_name)]
     pub name: Option<String>,
@@ -86,7 +86,7 @@ pub struct Labels {
 }
 
 #[derive(Debug, Args)]
-pub struct SuiteArgs {
+pub(crate) struct SuiteArgs {
     /// Continue a validation run that was cut short
     #[arg(long, value_name = "RUN", conflicts_with_all = ["rerun_failed", "shard"], help_heading = "Long suites")]
     pub resume: Option<String>,
@@ -105,7 +105,7 @@ pub struct SuiteArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct Limits {
+pub(crate) struct Limits {
     /// End a repetition that takes longer, such as 90s or 2h
     #[arg(long, value_name = "TIME", value_parser = Span::limit)]
     pub timeout: Option<Span>,
@@ -118,7 +118,7 @@ pub struct Limits {
 }
 
 #[derive(Debug, Args)]
-pub struct LaunchArgs {
+pub(crate) struct LaunchArgs {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
@@ -141,7 +141,7 @@ pub struct LaunchArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct BenchmarkArgs {
+pub(crate) struct BenchmarkArgs {
     /// How often to start the program; auto goes on until the mean is precise
     #[arg(long, value_name = "N|auto", default_value = "5")]
     pub repetitions: Repetitions,

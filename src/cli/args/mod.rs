@@ -8,13 +8,15 @@ mod profile;
 mod results;
 mod target;
 
-pub use clocks::{ClocksAction, Frequencies};
-pub use instance::{AddArgs, InstanceAction};
-pub use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Labels, LaunchArgs, Limits};
-pub use opencl::{ProbeArgs, WorkbenchArgs};
-pub use profile::{ProfileArgs, ProfilerArgs};
-pub use results::{ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction, SweepArgs};
-pub use target::{TargetAction, TargetArgs, TargetSettings};
+pub(crate) use clocks::{ClocksAction, Frequencies};
+pub(crate) use instance::{AddArgs, InstanceAction};
+pub(crate) use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Labels, LaunchArgs, Limits};
+pub(crate) use opencl::{ProbeArgs, WorkbenchArgs};
+pub(crate) use profile::{ProfileArgs, ProfilerArgs};
+pub(crate) use results::{
+    ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction, SweepArgs,
+};
+pub(crate) use target::{TargetAction, TargetArgs, TargetSettings};
 
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -30,7 +32,7 @@ CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=..
 /// Build, run and benchmark compute libraries on Arm boards, at pinned clocks
 #[derive(Debug, Parser)]
 #[command(name = "armbench", version, after_help = START, args_override_self = true, max_term_width = 110)]
-pub struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// Print one JSON document on stdout
@@ -45,7 +47,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Build what a command, or the whole program, needs
     #[command(after_help = "Example: armbench compile --cmd-key=run-validation -j 4")]
     Compile(CompileArgs),
@@ -160,7 +162,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Reference {
+pub(crate) enum Reference {
     /// Print the JSON Schema of a file format
     #[command(after_help = "Example: armbench schema program > program.schema.json")]
     Schema {
@@ -181,7 +183,7 @@ pub enum Reference {
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum SchemaOf {
+pub(crate) enum SchemaOf {
     Program,
     Library,
     Result,

@@ -7,7 +7,7 @@ use clap::Args;
 use std::path::PathBuf;
 
 #[derive(Debug, Args)]
-pub struct DeviceArgs {
+pub(crate) struct DeviceArgs {
     /// The platform's number [default: the first that has a device]
     #[arg(long, value_name = "N")]
     pub platform: Option<usize>,
@@ -23,7 +23,7 @@ pub struct DeviceArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct WorkbenchArgs {
+pub(crate) struct WorkbenchArgs {
     /// A script, or a run whose capture to replay [default: a prompt, or the lines on stdin]
     pub script: Option<PathBuf>,
     /// For an `expect` that names no type, as in a capture from another device: float:1e-4
@@ -40,7 +40,7 @@ pub struct WorkbenchArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct ProbeArgs {
+pub(crate) struct ProbeArgs {
     #[arg(required = true)]
     pub tests: Vec<Test>,
     #[arg(long, default_value = "100ms")]

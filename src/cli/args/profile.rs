@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "OpenCL profile")]
-pub struct ProfilerArgs {
+pub(crate) struct ProfilerArgs {
     /// Profile, with this local size for a kernel: gemm_mm:4,16, or '*:null' to leave all to the driver
     #[arg(long, value_name = "KERNEL:SIZE")]
     pub lws: Vec<LocalSize>,
@@ -33,7 +33,7 @@ pub struct ProfilerArgs {
 #[derive(Debug, Args)]
 #[command(mut_arg("cpu_freq", |arg| arg.help("max, min, keep or a step such as 1.8GHz [default: keep]")))]
 #[command(mut_arg("gpu_freq", |arg| arg.help("The same for the GPU [default: keep]")))]
-pub struct ProfileArgs {
+pub(crate) struct ProfileArgs {
     /// The executable and its arguments. It starts in the current folder
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<String>,

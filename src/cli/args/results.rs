@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 #[derive(Debug, Subcommand)]
-pub enum ResultsAction {
+pub(crate) enum ResultsAction {
     /// List the runs, oldest first
     #[command(after_help = "Example: armbench results list --program armcl-graph --since 7d")]
     List(Filters),
@@ -36,7 +36,7 @@ pub enum ResultsAction {
 }
 
 #[derive(Debug, Args, Default)]
-pub struct Filters {
+pub(crate) struct Filters {
     /// Only the runs of this program
     #[arg(long, value_name = "NAME")]
     pub program: Option<String>,
@@ -81,7 +81,7 @@ fn moment(text: &str) -> Result<String, String> {
 }
 
 #[derive(Debug, Args)]
-pub struct ExportArgs {
+pub(crate) struct ExportArgs {
     /// latest, an id or its start, a name, or a run's folder
     #[arg(default_value = "latest")]
     pub run: String,
@@ -104,7 +104,7 @@ pub struct ExportArgs {
 
 #[derive(Debug, Clone, Copy, Default, Args)]
 #[command(next_help_heading = "Comparison")]
-pub struct Gate {
+pub(crate) struct Gate {
     /// Exit with 5 if the second is slower, has new failures, or broke off
     #[arg(long)]
     pub fail_on_regression: bool,
@@ -114,14 +114,14 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn threshold(self) -> Percent {
+    pub(crate) fn threshold(self) -> Percent {
         self.threshold
             .unwrap_or(crate::analysis::compare::THRESHOLD)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct ReportArgs {
+pub(crate) struct ReportArgs {
     /// One run, two to compare, more for a history, or a sweep's id, name or file
     #[arg(default_value = "latest", value_name = "RUN")]
     pub runs: Vec<String>,
@@ -134,7 +134,7 @@ pub struct ReportArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct SweepArgs {
+pub(crate) struct SweepArgs {
     /// The sweep's TOML file
     pub file: PathBuf,
     /// List the points, and run nothing
@@ -156,7 +156,7 @@ pub struct SweepArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct ParseArgs {
+pub(crate) struct ParseArgs {
     /// The log, or - for stdin
     pub file: PathBuf,
     /// The log's format [default: detected]

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, Args)]
-pub struct TargetArgs {
+pub(crate) struct TargetArgs {
     /// A target's name, or ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION [default: this machine]
     #[arg(long, global = true, value_name = "TARGET", help_heading = "Target")]
     pub target: Vec<String>,
@@ -15,7 +15,7 @@ pub struct TargetArgs {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
-pub struct TargetSettings {
+pub(crate) struct TargetSettings {
     /// The build of armbench to send there
     #[arg(long, global = true, value_name = "PATH", help_heading = "Target")]
     pub agent: Option<PathBuf>,
@@ -38,7 +38,7 @@ fn unattended(text: &str) -> Result<Span, String> {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum TargetAction {
+pub(crate) enum TargetAction {
     /// Give a board or a Slurm partition a name
     #[command(after_help = "Example: armbench target add rock ssh://me@rock5b.lan")]
     Add(Box<AddTargetArgs>),
@@ -66,7 +66,7 @@ pub enum TargetAction {
 }
 
 #[derive(Debug, Args)]
-pub struct AddTargetArgs {
+pub(crate) struct AddTargetArgs {
     /// What to type after --target
     pub name: String,
     /// ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION

@@ -24,7 +24,7 @@ fn build_keys(plan: &Plan) -> BuildKeys {
         .collect()
 }
 
-pub struct Driver<'a> {
+pub(crate) struct Driver<'a> {
     pub context: &'a Context,
     pub program: &'a Program,
     pub common: RunSettings,
@@ -39,7 +39,7 @@ pub struct Driver<'a> {
 
 impl Driver<'_> {
     /// Each build is made once, for all the executables that points need of it.
-    pub fn plans_for(&mut self, site: &Site) -> &IndexMap<usize, Result<Plan>> {
+    pub(crate) fn plans_for(&mut self, site: &Site) -> &IndexMap<usize, Result<Plan>> {
         let (common, build) = (
             &self.common,
             BuildSettings {
@@ -107,13 +107,13 @@ impl Driver<'_> {
     }
 
     /// Points that differ only in their instance take turns on one board, under one pin.
-    pub fn groups(&mut self, site: &Site) -> Vec<Vec<usize>> {
+    pub(crate) fn groups(&mut self, site: &Site) -> Vec<Vec<usize>> {
         let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
         self.missing.iter().for_each(|index| {
             groups
                 .entry(self.sweep.points[*index].group())
                 .or_default()
-                .push(*index)
+                .push(*index);
         });
         let (mut groups, mut builds): (Vec<_>, _) =
             (groups.into_values().collect(), IndexSet::new());
@@ -225,7 +225,7 @@ impl Tasks for Driver<'_> {
             Err(error)
                 if group.len() > 1 && matches!(error.kind, ErrorKind::Usage | ErrorKind::Build) =>
             {
-                again.extend(group.chunks(1).map(Vec::from))
+                again.extend(group.chunks(1).map(Vec::from));
             }
             Err(error) => group.iter().for_each(|index| self.fail(*index, error)),
         }

@@ -23,7 +23,7 @@ use driver::Driver;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-pub fn sweep(context: &Context, args: SweepArgs) -> Result<Exit> {
+pub(crate) fn sweep(context: &Context, args: SweepArgs) -> Result<Exit> {
     let (file, path) = (
         SweepFile::read(&args.file)?,
         std::fs::canonicalize(&args.file).at("find", &args.file)?,
@@ -343,7 +343,7 @@ fn conclude(
             output::problem(
                 &format!("{point}: {}", why.lines().next().unwrap_or_default()),
                 None,
-            )
+            );
         });
     if let Some(error) = stopped {
         output::problem(

@@ -114,7 +114,7 @@ struct Exclusion {
 type Axes = IndexMap<String, (IndexSet<String>, Range<usize>)>;
 
 #[derive(Debug)]
-pub struct SweepFile {
+pub(crate) struct SweepFile {
     file: TomlFile,
     keys: Keys,
     pub name: String,
@@ -123,7 +123,7 @@ pub struct SweepFile {
 }
 
 impl SweepFile {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let file = TomlFile::read(path)?;
         let keys: Keys = file.parse()?;
         let name = keys.name.clone().unwrap_or_else(|| {
@@ -149,7 +149,7 @@ impl SweepFile {
         })
     }
 
-    pub fn targets(&self) -> Vec<String> {
+    pub(crate) fn targets(&self) -> Vec<String> {
         self.keys
             .targets
             .iter()
@@ -158,7 +158,7 @@ impl SweepFile {
             .collect()
     }
 
-    pub fn metric(&self) -> Option<String> {
+    pub(crate) fn metric(&self) -> Option<String> {
         self.keys.metric.clone()
     }
 
@@ -174,7 +174,7 @@ impl SweepFile {
     }
 
     /// What all points share.
-    pub fn settings(&self) -> Result<RunSettings> {
+    pub(crate) fn settings(&self) -> Result<RunSettings> {
         let keys = &self.keys;
         let repetitions: Repetitions = self
             .parsed(&keys.repetitions, str::parse)?
@@ -256,7 +256,7 @@ impl SweepFile {
                             Choice::from_str(word)
                                 .map_err(|why| self.file.error(values.span(), why))?
                                 .to_string(),
-                        )
+                        );
                     }
                 }
             }
@@ -286,7 +286,7 @@ impl SweepFile {
     }
 
     /// `domains` gives the name and the steps of each of the board's clocks of a kind.
-    pub fn points(
+    pub(crate) fn points(
         &self,
         domains: &dyn Fn(ClockKind) -> Result<Vec<(String, Vec<u64>)>>,
     ) -> Result<Vec<Variables>> {
@@ -400,7 +400,7 @@ impl SweepFile {
     }
 
     /// Points `error` at the line of an axis.
-    pub fn blame(&self, axis: &str, error: Error) -> Error {
+    pub(crate) fn blame(&self, axis: &str, error: Error) -> Error {
         let span = self
             .own_axes(&|_| Ok(Vec::new()))
             .ok()
@@ -412,7 +412,7 @@ impl SweepFile {
     }
 
     /// `common` with one point's clocks.
-    pub fn clocks(point: &Variables, common: &ClockRequest) -> ClockRequest {
+    pub(crate) fn clocks(point: &Variables, common: &ClockRequest) -> ClockRequest {
         let [cpu, gpu, memory] =
             CLOCKS.map(|(axis, _)| point.get(axis).and_then(|choice| choice.parse().ok()));
         ClockRequest {

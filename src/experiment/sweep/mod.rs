@@ -2,4 +2,4 @@
 
 mod file;
 
-pub use file::SweepFile;
+pub(crate) use file::SweepFile;

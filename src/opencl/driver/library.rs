@@ -13,7 +13,7 @@ const NAMES: [&str; 4] = [
     "libmali.so",
 ];
 
-pub struct Library {
+pub(crate) struct Library {
     pub name: String,
     table: [usize; SLOTS],
 }
@@ -84,12 +84,12 @@ pub(super) fn number(answer: &[u8]) -> u64 {
 }
 
 impl Library {
-    pub fn named_or_usual(name: Option<&str>) -> Result<&'static Self> {
+    pub(crate) fn named_or_usual(name: Option<&str>) -> Result<&'static Self> {
         name.map_or_else(|| Self::load(&NAMES), |name| Self::load(&[name]))
     }
 
     /// The first of `names` that loads. Drivers keep threads running in their code, so none is ever unloaded.
-    pub fn load<S: AsRef<str>>(names: &[S]) -> Result<&'static Self> {
+    pub(crate) fn load<S: AsRef<str>>(names: &[S]) -> Result<&'static Self> {
         if !super::CAN_LOAD {
             return Err(failure("this static build of armbench cannot load OpenCL")
                 .help("use a dynamic build; docs/targets.md says how to make one"));
@@ -129,7 +129,7 @@ impl Library {
         Err(error.help("install the GPU's driver, or name it with --opencl-library PATH"))
     }
 
-    pub fn platforms(&'static self) -> Vec<Platform> {
+    pub(crate) fn platforms(&'static self) -> Vec<Platform> {
         // SAFETY: the room given is the list's.
         let list = handles(|room, list, count| unsafe { self.clGetPlatformIDs(room, list, count) });
         list.into_iter()
@@ -141,7 +141,11 @@ impl Library {
     }
 
     /// By default, the first device of the first platform that has one.
-    pub fn device(&'static self, platform: Option<usize>, device: Option<usize>) -> Result<Device> {
+    pub(crate) fn device(
+        &'static self,
+        platform: Option<usize>,
+        device: Option<usize>,
+    ) -> Result<Device> {
         let platforms = self.platforms();
         let chosen = match platform {
             Some(index) => platforms.get(index).ok_or_else(|| {
@@ -176,13 +180,13 @@ fn handles(get: impl Fn(U, W, W) -> Result<Status>) -> Vec<W> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Platform {
+pub(crate) struct Platform {
     pub library: &'static Library,
     handle: W,
 }
 
 impl Platform {
-    pub fn text(self, key: U) -> String {
+    pub(crate) fn text(self, key: U) -> String {
         // SAFETY: the handle came from this library, and `ask` gives the room.
         text(ask(|room, place, length| unsafe {
             self.library
@@ -190,7 +194,7 @@ impl Platform {
         }))
     }
 
-    pub fn devices(self) -> Vec<Device> {
+    pub(crate) fn devices(self) -> Vec<Device> {
         // SAFETY: as above.
         let list = handles(|room, list, count| unsafe {
             self.library
@@ -206,20 +210,20 @@ impl Platform {
 }
 
 #[derive(Clone, Copy)]
-pub struct Device {
+pub(crate) struct Device {
     pub platform: Platform,
     pub(super) handle: W,
 }
 
 impl Device {
-    pub const COMPUTE_UNITS: U = 0x1002;
-    pub const LARGEST_ALLOCATION: U = 0x1010;
-    pub const CACHE_SIZE: U = 0x101e;
-    pub const MEMORY_SIZE: U = 0x101f;
-    pub const NAME: U = 0x102b;
-    pub const PROFILE: U = 0x102e;
-    pub const EXTENSIONS: U = 0x1030;
-    pub const SHARES_HOST_MEMORY: U = 0x1035;
+    pub(crate) const COMPUTE_UNITS: U = 0x1002;
+    pub(crate) const LARGEST_ALLOCATION: U = 0x1010;
+    pub(crate) const CACHE_SIZE: U = 0x101e;
+    pub(crate) const MEMORY_SIZE: U = 0x101f;
+    pub(crate) const NAME: U = 0x102b;
+    pub(crate) const PROFILE: U = 0x102e;
+    pub(crate) const EXTENSIONS: U = 0x1030;
+    pub(crate) const SHARES_HOST_MEMORY: U = 0x1035;
 
     fn ask(self, key: U) -> Vec<u8> {
         // SAFETY: the handle came from this library, and `ask` gives the room.
@@ -230,15 +234,15 @@ impl Device {
         })
     }
 
-    pub fn text(self, key: U) -> String {
+    pub(crate) fn text(self, key: U) -> String {
         text(self.ask(key))
     }
 
-    pub fn number(self, key: U) -> u64 {
+    pub(crate) fn number(self, key: U) -> u64 {
         number(&self.ask(key))
     }
 
-    pub fn describe(self) -> OpenClDevice {
+    pub(crate) fn describe(self) -> OpenClDevice {
         let version = self.text(0x102f);
         OpenClDevice {
             library: self.platform.library.name.clone(),

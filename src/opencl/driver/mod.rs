@@ -4,16 +4,16 @@
 #[path = "../../../forwarder/api.rs"]
 mod api;
 #[path = "../../../forwarder/formats.rs"]
-pub mod formats;
+pub(crate) mod formats;
 mod library;
 mod objects;
 mod query;
 mod status;
 
-pub use library::{Device, Library};
-pub use objects::{Argument, Image, Kernel, Memory, Program, Range, Sampler, Session};
-pub use query::{LIBRARY_PATH, check_searchable, library_path, prepend, probe};
-pub use status::status_name;
+pub(crate) use library::{Device, Library};
+pub(crate) use objects::{Argument, Image, Kernel, Memory, Program, Range, Sampler, Session};
+pub(crate) use query::{LIBRARY_PATH, check_searchable, library_path, prepend, probe};
+pub(crate) use status::status_name;
 
 /// A static binary has no dynamic loader that a driver could work with.
-pub const CAN_LOAD: bool = !cfg!(target_feature = "crt-static");
+pub(crate) const CAN_LOAD: bool = !cfg!(target_feature = "crt-static");

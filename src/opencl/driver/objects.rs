@@ -45,24 +45,24 @@ fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| failure("OpenCL takes no NUL in a name or in options"))
 }
 
-pub struct Session {
+pub(crate) struct Session {
     queue: Handle,
     context: Handle,
     pub device: Device,
     cl: &'static Library,
 }
 
-pub struct Program(Handle);
-pub struct Sampler(Handle);
+pub(crate) struct Program(Handle);
+pub(crate) struct Sampler(Handle);
 
-pub struct Kernel {
+pub(crate) struct Kernel {
     handle: Handle,
     pub name: String,
     /// OpenCL does not keep a kernel's arguments alive.
     bound: RefCell<BTreeMap<U, Argument>>,
 }
 
-pub struct Memory {
+pub(crate) struct Memory {
     handle: Handle,
     /// An image's is that of its pixels, packed.
     pub size: usize,
@@ -72,7 +72,7 @@ pub struct Memory {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Image {
+pub(crate) struct Image {
     pub kind: U,
     pub order: U,
     pub channel: U,
@@ -80,7 +80,7 @@ pub struct Image {
 }
 
 #[derive(Clone)]
-pub enum Argument {
+pub(crate) enum Argument {
     Bytes(Vec<u8>),
     Local(usize),
     Null,
@@ -95,7 +95,7 @@ impl From<&Rc<Memory>> for Argument {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Range {
+pub(crate) struct Range {
     pub global: Vec<usize>,
     /// Empty, or as long as `global`.
     pub local: Vec<usize>,
@@ -104,13 +104,13 @@ pub struct Range {
 
 /// In seconds from the moment that a dispatch was queued.
 #[derive(Debug, Clone, Copy)]
-pub struct Timing {
+pub(crate) struct Timing {
     pub start: f64,
     pub end: f64,
 }
 
 impl Session {
-    pub fn open(device: Device) -> Result<Self> {
+    pub(crate) fn open(device: Device) -> Result<Self> {
         let (cl, handle) = (device.platform.library, device.handle);
         let context = create(
             cl,
@@ -133,7 +133,7 @@ impl Session {
     }
 
     /// The error holds the build log.
-    pub fn program(&self, code: &[u8], is_binary: bool, options: &str) -> Result<Program> {
+    pub(crate) fn program(&self, code: &[u8], is_binary: bool, options: &str) -> Result<Program> {
         let (cl, device, pointer, length, options) = (
             self.cl,
             self.device.handle,
@@ -187,7 +187,7 @@ impl Session {
         Ok(Program(program))
     }
 
-    pub fn binary(&self, program: &Program) -> Result<Vec<u8>> {
+    pub(crate) fn binary(&self, program: &Program) -> Result<Vec<u8>> {
         let size = number(&ask(|room, place, length| unsafe {
             self.cl
                 .clGetProgramInfo(program.0.raw, 0x1165, room, place, length)
@@ -209,7 +209,7 @@ impl Session {
         .map(|()| binary)
     }
 
-    pub fn kernel_names(&self, program: &Program) -> Vec<String> {
+    pub(crate) fn kernel_names(&self, program: &Program) -> Vec<String> {
         text(ask(|room, place, length| unsafe {
             self.cl
                 .clGetProgramInfo(program.0.raw, 0x1168, room, place, length)
@@ -219,7 +219,7 @@ impl Session {
         .collect()
     }
 
-    pub fn kernel(&self, program: &Program, name: &str) -> Result<Kernel> {
+    pub(crate) fn kernel(&self, program: &Program, name: &str) -> Result<Kernel> {
         let c_name = c_string(name)?;
         let make = |status| unsafe {
             self.cl
@@ -238,7 +238,7 @@ impl Session {
     }
 
     /// Not `clCloneKernel`, which drivers before OpenCL 2.1 lack.
-    pub fn clone_kernel(&self, kernel: &Kernel) -> Result<Kernel> {
+    pub(crate) fn clone_kernel(&self, kernel: &Kernel) -> Result<Kernel> {
         let raw = number(&ask(|room, place, length| unsafe {
             self.cl
                 .clGetKernelInfo(kernel.handle.raw, 0x1194, room, place, length)
@@ -259,7 +259,7 @@ impl Session {
             .map(|()| copy)
     }
 
-    pub fn largest_group(&self, kernel: &Kernel) -> usize {
+    pub(crate) fn largest_group(&self, kernel: &Kernel) -> usize {
         number(&ask(|room, place, length| unsafe {
             self.cl.clGetKernelWorkGroupInfo(
                 kernel.handle.raw,
@@ -273,7 +273,7 @@ impl Session {
         .max(1) as usize
     }
 
-    pub fn bind(&self, kernel: &Kernel, index: U, argument: Argument) -> Result<()> {
+    pub(crate) fn bind(&self, kernel: &Kernel, index: U, argument: Argument) -> Result<()> {
         let (raw, null): (_, W) = (kernel.handle.raw, 0);
         // A driver takes any bytes of a pointer's size for a handle, and crashes on them.
         let about = |key: U| {
@@ -310,7 +310,7 @@ impl Session {
     }
 
     /// Its first arguments, in order.
-    pub fn bind_all<const N: usize>(
+    pub(crate) fn bind_all<const N: usize>(
         &self,
         kernel: &Kernel,
         arguments: [Argument; N],
@@ -321,7 +321,7 @@ impl Session {
             .try_for_each(|(argument, index)| self.bind(kernel, index, argument))
     }
 
-    pub fn hint(&self, kernel: &Kernel, key: U, value: &[u8]) -> Result<()> {
+    pub(crate) fn hint(&self, kernel: &Kernel, key: U, value: &[u8]) -> Result<()> {
         check(
             unsafe {
                 self.cl.clSetKernelExecInfo(
@@ -335,7 +335,7 @@ impl Session {
         )
     }
 
-    pub fn sampler(&self, [is_normalized, addressing, filter]: [U; 3]) -> Result<Sampler> {
+    pub(crate) fn sampler(&self, [is_normalized, addressing, filter]: [U; 3]) -> Result<Sampler> {
         create(
             self.cl,
             "make the sampler",
@@ -360,7 +360,7 @@ impl Session {
             })
     }
 
-    pub fn buffer(&self, size: u64, flags: L) -> Result<Memory> {
+    pub(crate) fn buffer(&self, size: u64, flags: L) -> Result<Memory> {
         let size = self.check_size(size)?;
         let handle = create(
             self.cl,
@@ -379,12 +379,12 @@ impl Session {
         })
     }
 
-    pub fn buffer_of(&self, bytes: &[u8]) -> Result<Memory> {
+    pub(crate) fn buffer_of(&self, bytes: &[u8]) -> Result<Memory> {
         self.buffer(bytes.len() as u64, 0)
             .and_then(|buffer| self.write(&buffer, bytes).map(|()| buffer))
     }
 
-    pub fn sub_buffer(&self, buffer: Rc<Memory>, region: [usize; 2]) -> Result<Memory> {
+    pub(crate) fn sub_buffer(&self, buffer: Rc<Memory>, region: [usize; 2]) -> Result<Memory> {
         let make = |status| unsafe {
             self.cl
                 .clCreateSubBuffer(buffer.handle.raw, 0, 0x1220, region.as_ptr() as W, status)
@@ -403,7 +403,7 @@ impl Session {
     }
 
     /// `over` is a buffer for its pixels, with their row pitch.
-    pub fn image(&self, image: Image, over: Option<(Rc<Memory>, usize)>) -> Result<Memory> {
+    pub(crate) fn image(&self, image: Image, over: Option<(Rc<Memory>, usize)>) -> Result<Memory> {
         #[repr(C)]
         struct Description(U, [usize; 6], [U; 2], W);
         let [width, height, depth] = image.region;
@@ -504,7 +504,7 @@ impl Session {
         }
     }
 
-    pub fn read_into(&self, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
+    pub(crate) fn read_into(&self, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
         let status = match memory.image {
             Some(_) if bytes.len() < memory.size => INVALID_OPERATION,
             _ => unsafe { self.transfer(memory, false, bytes.as_mut_ptr() as W, bytes.len()) }?,
@@ -512,13 +512,13 @@ impl Session {
         check(status, "read from the device")
     }
 
-    pub fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
         let mut bytes = vec![0; memory.size];
         self.read_into(memory, &mut bytes).map(|()| bytes)
     }
 
     /// A buffer takes fewer bytes than it holds, and an image ignores more.
-    pub fn write(&self, memory: &Memory, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, memory: &Memory, bytes: &[u8]) -> Result<()> {
         let fits = if memory.image.is_some() {
             bytes.len() >= memory.size
         } else {
@@ -538,7 +538,7 @@ impl Session {
     }
 
     /// Lends a buffer's bytes to `work`.
-    pub fn mapped<T>(
+    pub(crate) fn mapped<T>(
         &self,
         buffer: &Memory,
         is_for_writing: bool,
@@ -604,12 +604,12 @@ impl Session {
         }
     }
 
-    pub fn run(&self, kernel: &Kernel, range: &Range) -> Result<()> {
+    pub(crate) fn run(&self, kernel: &Kernel, range: &Range) -> Result<()> {
         self.enqueue(kernel, range, 0)
     }
 
     /// Runs it, and waits.
-    pub fn time(&self, kernel: &Kernel, range: &Range) -> Result<Timing> {
+    pub(crate) fn time(&self, kernel: &Kernel, range: &Range) -> Result<Timing> {
         let mut raw: W = 0;
         self.enqueue(kernel, range, &raw mut raw as W)?;
         let _event = Handle {
@@ -643,14 +643,14 @@ impl Session {
         })
     }
 
-    pub fn flush(&self) -> Result<()> {
+    pub(crate) fn flush(&self) -> Result<()> {
         check(
             unsafe { self.cl.clFlush(self.queue.raw) }?,
             "flush the queue",
         )
     }
 
-    pub fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&self) -> Result<()> {
         check(
             unsafe { self.cl.clFinish(self.queue.raw) }?,
             "wait for the device",
@@ -666,7 +666,7 @@ impl Drop for Session {
 
 impl Kernel {
     /// All the memory that it can reach, each once.
-    pub fn memory(&self) -> Vec<Rc<Memory>> {
+    pub(crate) fn memory(&self) -> Vec<Rc<Memory>> {
         let mut roots: Vec<Rc<Memory>> = Vec::new();
         for argument in self.bound.borrow().values() {
             let Argument::Memory(memory) = argument else {

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 /// The folders to search for libraries: a link to the driver, then `own`, then the driver's neighbours.
 /// The link comes first because a loader with the same name often lies beside the driver.
-pub fn library_path(
+pub(crate) fn library_path(
     opencl: Option<&OpenCl>,
     own: Vec<PathBuf>,
     home: &Home,
@@ -40,9 +40,9 @@ pub fn library_path(
         .collect())
 }
 
-pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+pub(crate) const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
-pub fn check_searchable(folder: &Path) -> Result<()> {
+pub(crate) fn check_searchable(folder: &Path) -> Result<()> {
     if files::utf8(folder)?.contains([':', ';']) {
         return Err(
             Error::usage(format!("{} cannot go on {LIBRARY_PATH}", folder.display()))
@@ -53,7 +53,7 @@ pub fn check_searchable(folder: &Path) -> Result<()> {
 }
 
 /// A value for the list `variable`: `folders`, then what `declared` or else the user's environment has.
-pub fn prepend(folders: &[PathBuf], variable: &str, declared: Option<&String>) -> String {
+pub(crate) fn prepend(folders: &[PathBuf], variable: &str, declared: Option<&String>) -> String {
     let inherited = declared
         .cloned()
         .or_else(|| std::env::var(variable).ok())
@@ -67,7 +67,7 @@ pub fn prepend(folders: &[PathBuf], variable: &str, declared: Option<&String>) -
 }
 
 /// The device that a program with this environment would get, or why there is none.
-pub fn probe(
+pub(crate) fn probe(
     names: &[String],
     env: &Variables,
     watchdog: &Watchdog,

@@ -18,7 +18,7 @@ const FROM_30: &str = "\
     INVALID_LINKER_OPTIONS INVALID_DEVICE_PARTITION_COUNT INVALID_PIPE_SIZE INVALID_DEVICE_QUEUE \
     INVALID_SPEC_ID MAX_SIZE_RESTRICTION_EXCEEDED";
 
-pub fn status_name(status: i32) -> String {
+pub(crate) fn status_name(status: i32) -> String {
     let name = match status {
         -1001 => Some("PLATFORM_NOT_FOUND_KHR"),
         ..=-30 => FROM_30.split(' ').nth(status.unsigned_abs() as usize - 30),

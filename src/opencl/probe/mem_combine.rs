@@ -12,7 +12,7 @@ const BUFFER: usize = 4 << 20;
 const STEPS: usize = 8_192;
 const DISPATCHES: usize = 1_000;
 
-pub struct Case {
+pub(crate) struct Case {
     pub name: &'static str,
     copies: usize,
     bytes: usize,
@@ -26,7 +26,7 @@ const fn case(name: &'static str, copies: usize, bytes: usize) -> Case {
     }
 }
 
-pub const CASES: [Case; 11] = [
+pub(crate) const CASES: [Case; 11] = [
     case("short", 8, 2),
     case("int", 4, 4),
     case("long", 4, 8),

@@ -16,7 +16,7 @@ const FEWEST_SAMPLES: usize = 5;
 const MOST_SAMPLES: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Test {
+pub(crate) enum Test {
     Bandwidth,
     Fp32,
     Fp16,
@@ -27,7 +27,7 @@ pub enum Test {
     MemCombine,
 }
 
-pub struct Probe<'a> {
+pub(crate) struct Probe<'a> {
     session: Session,
     is_cpu: bool,
     /// How long to sample each figure.
@@ -72,7 +72,7 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(
+    pub(crate) fn new(
         device: Device,
         budget: Duration,
         most_bytes: Option<u64>,
@@ -105,7 +105,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Returns whether nothing failed.
-    pub fn run(&mut self, test: Test) -> bool {
+    pub(crate) fn run(&mut self, test: Test) -> bool {
         let name = clap::ValueEnum::to_possible_value(&test)
             .map(|value| value.get_name().to_owned())
             .unwrap_or_default();

@@ -12,13 +12,13 @@ const MOST_HELD: usize = 8192;
 
 /// When the repetition ran, in nanoseconds on the monotonic clock.
 #[derive(Debug, Clone, Copy)]
-pub struct Window {
+pub(crate) struct Window {
     start: u64,
     end: u64,
 }
 
 impl Window {
-    pub fn open() -> Self {
+    pub(crate) fn open() -> Self {
         let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
         let now = now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64;
         Self {
@@ -27,7 +27,7 @@ impl Window {
         }
     }
 
-    pub fn close(self) -> Self {
+    pub(crate) fn close(self) -> Self {
         Self {
             end: Self::open().end,
             ..self
@@ -35,7 +35,7 @@ impl Window {
     }
 }
 
-pub struct Process {
+pub(crate) struct Process {
     pid: u32,
     window: Window,
     library: String,
@@ -51,7 +51,7 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn new(pid: u32, window: Window) -> Self {
+    pub(crate) fn new(pid: u32, window: Window) -> Self {
         let (kernels, options, held, times, passed_over) = Default::default();
         Self {
             pid,
@@ -65,7 +65,7 @@ impl Process {
         }
     }
 
-    pub fn add(&mut self, mut record: Record, totals: &mut Totals) {
+    pub(crate) fn add(&mut self, mut record: Record, totals: &mut Totals) {
         let what = record.text(Key::Call).unwrap_or_default();
         let mut text = |key: Key| record.text(key).unwrap_or_default();
         match what.as_str() {
@@ -83,7 +83,7 @@ impl Process {
             KERNEL => {
                 _ = self
                     .kernels
-                    .insert(text(Key::Kernel), (text(Key::Name), text(Key::Program)))
+                    .insert(text(Key::Kernel), (text(Key::Name), text(Key::Program)));
             }
             DEVICE => {
                 let (handle, platform, name) =
@@ -199,7 +199,7 @@ impl Process {
     }
 
     /// The next call that is complete, or at the log's end, that never will be.
-    pub fn next_call(&mut self, is_end: bool) -> Option<Call> {
+    pub(crate) fn next_call(&mut self, is_end: bool) -> Option<Call> {
         if is_end && let Some((_, json)) = self.passed_over.pop_first() {
             return serde_json::from_str(&json)
                 .ok()

@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Empty in a static musl build.
-pub const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/forwarder.so"));
+pub(crate) const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/forwarder.so"));
 
 const FILE: &str = "libarmbench-forwarder.so";
 const NAMES: [&str; 2] = ["libOpenCL.so.1", "libOpenCL.so"];
@@ -20,13 +20,13 @@ const NAMES: [&str; 2] = ["libOpenCL.so.1", "libOpenCL.so"];
 const MALI_NAMES: [&str; 3] = ["libGLES_mali.so", "libmali.so", "libmali.so.1"];
 
 /// A folder for each ABI. The dynamic loader passes over those that do not fit a program.
-pub struct Forwarders<'a> {
+pub(crate) struct Forwarders<'a> {
     profiling: &'a Profiling,
     folders: Vec<(Abi, PathBuf)>,
 }
 
 impl<'a> Forwarders<'a> {
-    pub fn install(profiling: &'a Profiling, home: &Home) -> Result<Self> {
+    pub(crate) fn install(profiling: &'a Profiling, home: &Home) -> Result<Self> {
         let named = profiling.forwarder.as_deref().map(read_named).transpose()?;
         let mut folders = Vec::new();
         for (abi, library) in named
@@ -67,7 +67,7 @@ impl<'a> Forwarders<'a> {
     }
 
     /// A script has no ABI of its own, and passes.
-    pub fn check(&self, executable: &Path) -> Result<()> {
+    pub(crate) fn check(&self, executable: &Path) -> Result<()> {
         let Some(abi) =
             Abi::of_file(executable).filter(|abi| self.folders.iter().all(|(fits, _)| fits != abi))
         else {
@@ -85,7 +85,7 @@ impl<'a> Forwarders<'a> {
     }
 
     /// `env` with what makes a program log its OpenCL calls in the folder `logs`.
-    pub fn environment(
+    pub(crate) fn environment(
         &self,
         env: &Variables,
         opencl: Option<&OpenCl>,

@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 const SORTED: usize = 65_536;
 
 #[derive(Debug, Default)]
-pub struct Idleness {
+pub(crate) struct Idleness {
     waiting: BinaryHeap<Reverse<(u64, u64, bool)>>,
     busy_until: u64,
     kernels: Option<(u64, u64)>,
@@ -17,7 +17,7 @@ pub struct Idleness {
 }
 
 impl Idleness {
-    pub fn add(&mut self, start: u64, end: u64, is_kernel: bool) {
+    pub(crate) fn add(&mut self, start: u64, end: u64, is_kernel: bool) {
         self.waiting.push(Reverse((start, end, is_kernel)));
         if self.waiting.len() > SORTED {
             self.advance();
@@ -41,7 +41,7 @@ impl Idleness {
     }
 
     /// The span of the kernels, and its idle part.
-    pub fn finish(mut self) -> (u64, u64) {
+    pub(crate) fn finish(mut self) -> (u64, u64) {
         while self.advance().is_some() {}
         (
             self.kernels.map_or(0, |(first, last)| last - first),

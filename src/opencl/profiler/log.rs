@@ -8,21 +8,21 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Record(pub Vec<(Key, Value)>);
+pub(crate) struct Record(pub Vec<(Key, Value)>);
 
 impl Record {
-    pub fn take(&mut self, key: Key) -> Value {
+    pub(crate) fn take(&mut self, key: Key) -> Value {
         let place = self.0.iter().position(|(other, _)| *other == key);
         place
             .map(|place| self.0.remove(place).1)
             .unwrap_or_default()
     }
 
-    pub fn number(&mut self, key: Key) -> u64 {
+    pub(crate) fn number(&mut self, key: Key) -> u64 {
         self.take(key).as_u64().unwrap_or_default()
     }
 
-    pub fn text(&mut self, key: Key) -> Option<String> {
+    pub(crate) fn text(&mut self, key: Key) -> Option<String> {
         if let Value::String(text) = self.take(key) {
             Some(text)
         } else {
@@ -31,7 +31,7 @@ impl Record {
     }
 }
 
-pub struct Log {
+pub(crate) struct Log {
     source: BufReader<Box<dyn Read>>,
     /// The bytes that the current record may still take.
     room: u64,
@@ -40,7 +40,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn open(path: &Path) -> Result<Self, String> {
+    pub(crate) fn open(path: &Path) -> Result<Self, String> {
         File::open(path)
             .map_err(|cause| cause.to_string())
             .and_then(Self::read)

@@ -6,11 +6,11 @@ mod idle;
 mod log;
 mod totals;
 #[path = "../../../forwarder/wire.rs"]
-pub mod wire;
+pub(crate) mod wire;
 
-pub use calls::Window;
-pub use forwarder::{EMBEDDED, Forwarders};
-pub use totals::Totals;
+pub(crate) use calls::Window;
+pub(crate) use forwarder::{EMBEDDED, Forwarders};
+pub(crate) use totals::Totals;
 
 use crate::support::error::{At, Result};
 use std::fs::{self, File};
@@ -18,7 +18,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 /// Reads the log of each process in `logs`, and writes their calls to `calls_file`.
-pub fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<Totals> {
+pub(crate) fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<Totals> {
     let mut paths: Vec<_> = fs::read_dir(logs)
         .at("read", logs)?
         .flatten()

@@ -12,7 +12,7 @@ const USE_HOST_PTR: u64 = 1 << 3;
 const MOST_OPTIONS: usize = 100;
 
 #[derive(Debug, Default)]
-pub struct Totals {
+pub(crate) struct Totals {
     activity: Activity,
     pub kernels: IndexMap<String, KernelTotals>,
     /// Untimed dispatches, by their reason.
@@ -37,7 +37,7 @@ pub struct Totals {
 }
 
 #[derive(Debug, Default)]
-pub struct KernelTotals {
+pub(crate) struct KernelTotals {
     pub activity: KernelActivity,
     /// The global and the local size, each while it has not changed.
     sizes: [Value; 2],
@@ -125,7 +125,7 @@ impl Totals {
         }
         match call.number("override") {
             Some(_) if call.more.contains_key("refused") => {
-                _ = self.refused.get_or_insert_with(|| call.clone())
+                _ = self.refused.get_or_insert_with(|| call.clone());
             }
             Some(index) => *self.overridden.entry(index as usize).or_default() += 1,
             None => {}
@@ -146,7 +146,7 @@ impl Totals {
     }
 
     /// The slowest kernel comes first.
-    pub fn activity(&self, calls: String) -> Activity {
+    pub(crate) fn activity(&self, calls: String) -> Activity {
         let named = |(name, kernel): (&String, &KernelTotals)| KernelActivity {
             name: name.clone(),
             ..kernel.activity
@@ -163,7 +163,7 @@ impl Totals {
         }
     }
 
-    pub fn measurements(&self) -> Vec<Measurement> {
+    pub(crate) fn measurements(&self) -> Vec<Measurement> {
         let time = |name: &str, ms: f64| {
             Measurement::single(format!("{PROFILER}/{name}"), ms, "ms", Better::Lower)
         };

@@ -60,7 +60,7 @@ impl Workbench<'_> {
                 }
             }
             ("expect", [found, expected, tolerance @ ..]) if tolerance.len() <= 2 => {
-                self.expect(found, expected, tolerance)?
+                self.expect(found, expected, tolerance)?;
             }
             ("print", [object, more @ ..]) if more.len() <= 2 => self.print(object, more)?,
             ("release", [_, ..]) => words.iter().try_for_each(|name| {

@@ -68,9 +68,9 @@ impl Workbench<'_> {
         let (mut scalar, mut most) = (data.scalar.unwrap_or(UCHAR), VALUES_SHOWN);
         for word in words {
             if let Form::Number(_) = word.form {
-                most = word.size()?
+                most = word.size()?;
             } else {
-                scalar = word.word()?.parse().at(word)?
+                scalar = word.word()?.parse().at(word)?;
             }
         }
         let values = data.bytes.chunks_exact(scalar.size);

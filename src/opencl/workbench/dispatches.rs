@@ -112,7 +112,7 @@ impl Workbench<'_> {
                 for pair in words.chunks(2) {
                     match (pair[0].word()?, pair.get(1)) {
                         ("runs", Some(count)) if (1..=2_000).contains(&count.size()?) => {
-                            runs = Some(count.size()?)
+                            runs = Some(count.size()?);
                         }
                         ("as", Some(word)) => name = word.word()?,
                         _ => {
@@ -194,7 +194,7 @@ impl Workbench<'_> {
         };
         self.say(&format!("{name}: {verdict}; {}", counts.join(", ")));
         ranked.iter().for_each(|(local, times)| {
-            self.say(&format!("  {:16} {}", tuple(local), spread(times)))
+            self.say(&format!("  {:16} {}", tuple(local), spread(times)));
         });
         if let Some(first) = wrong.first() {
             self.say(&format!(

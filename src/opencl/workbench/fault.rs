@@ -4,14 +4,14 @@ use super::syntax::{Expression, Span};
 use crate::support::error::{Error, ErrorKind};
 
 /// An error, and the part of its line that it is about.
-pub struct Fault {
+pub(crate) struct Fault {
     pub error: Error,
     pub span: Option<Span>,
     /// Whether it shows its own line already, in another script.
     pub is_shown: bool,
 }
 
-pub type Outcome<T> = std::result::Result<T, Fault>;
+pub(crate) type Outcome<T> = std::result::Result<T, Fault>;
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
@@ -30,7 +30,7 @@ impl From<String> for Fault {
 }
 
 impl Fault {
-    pub fn at(self, expression: &Expression) -> Self {
+    pub(crate) fn at(self, expression: &Expression) -> Self {
         Self {
             span: self.span.or(Some(expression.span.clone())),
             ..self
@@ -38,7 +38,7 @@ impl Fault {
     }
 
     /// An error of a line has exit code 1; one that kept a script from starting has 2.
-    pub fn whole(error: Error) -> Self {
+    pub(crate) fn whole(error: Error) -> Self {
         Self {
             is_shown: error.kind == ErrorKind::Failed,
             ..error.into()
@@ -46,7 +46,7 @@ impl Fault {
     }
 }
 
-pub trait Located<T> {
+pub(crate) trait Located<T> {
     fn at(self, expression: &Expression) -> Outcome<T>;
 }
 

@@ -109,11 +109,11 @@ const TOPICS: [(&str, &str, &str); 31] = [
     ("local", "local(BYTES), null", "arguments with no data"),
 ];
 
-pub fn topics() -> [&'static str; 31] {
+pub(crate) fn topics() -> [&'static str; 31] {
     TOPICS.map(|(topic, ..)| topic)
 }
 
-pub fn about(wanted: Option<&str>) -> String {
+pub(crate) fn about(wanted: Option<&str>) -> String {
     let from_here = TOPICS
         .iter()
         .skip_while(|(topic, ..)| wanted.is_some_and(|wanted| wanted != *topic));
@@ -129,7 +129,7 @@ pub fn about(wanted: Option<&str>) -> String {
 }
 
 /// For a command or a constructor that got the wrong words.
-pub fn usage(name: &str) -> Fault {
+pub(crate) fn usage(name: &str) -> Fault {
     let known = TOPICS
         .iter()
         .find(|(topic, ..)| *topic == name)

@@ -7,14 +7,14 @@ mod dispatches;
 mod fault;
 mod help;
 mod numbers;
-pub mod pictures;
+pub(crate) mod pictures;
 mod scripts;
-pub mod syntax;
+pub(crate) mod syntax;
 mod timing;
 mod values;
 
-pub use numbers::Tolerance;
-pub use scripts::lines;
+pub(crate) use numbers::Tolerance;
+pub(crate) use scripts::lines;
 
 use crate::opencl::driver::{Library, Session};
 use crate::parse::Finding;
@@ -30,7 +30,7 @@ use values::Value;
 
 /// What the command line asks for.
 #[derive(Debug, Default)]
-pub struct Choice {
+pub(crate) struct Choice {
     pub library: Option<String>,
     pub platform: Option<usize>,
     pub device: Option<usize>,
@@ -47,12 +47,12 @@ impl Choice {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Flow {
+pub(crate) enum Flow {
     Next,
     Quit,
 }
 
-pub struct Workbench<'a> {
+pub(crate) struct Workbench<'a> {
     objects: BTreeMap<String, Value>,
     session: Option<Rc<Session>>,
     library: Option<&'static Library>,
@@ -68,7 +68,7 @@ pub struct Workbench<'a> {
 }
 
 impl<'a> Workbench<'a> {
-    pub fn new(choice: Choice, output: &'a dyn Fn(&str)) -> Self {
+    pub(crate) fn new(choice: Choice, output: &'a dyn Fn(&str)) -> Self {
         // Reads and writes always block, and nothing is chatty, so two of CLTestbench's options only keep their value.
         let options = [
             ("verbose", true),
@@ -95,7 +95,7 @@ impl<'a> Workbench<'a> {
     }
 
     /// For completion.
-    pub fn words(&self) -> Vec<String> {
+    pub(crate) fn words(&self) -> Vec<String> {
         syntax::COMMANDS
             .into_iter()
             .chain(values::constructors())
@@ -108,14 +108,14 @@ impl<'a> Workbench<'a> {
         (self.output)(text);
     }
 
-    pub fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
+    pub(crate) fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
         syntax::parse(line, &|name| {
             !self.objects.contains_key(name) && values::constructors().any(|known| known == name)
         })
     }
 
     /// Runs one line. An error shows it as line `number` of `source`.
-    pub fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
+    pub(crate) fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
         let parsed = self.parse(line).map_err(|Mistake(span, why)| Fault {
             span: Some(span),
             ..why.into()
@@ -162,7 +162,7 @@ impl<'a> Workbench<'a> {
     }
 
     /// A kernel's failure shows only when it is waited for.
-    pub fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&self) -> Result<()> {
         self.session
             .as_ref()
             .map_or(Ok(()), |session| session.finish())

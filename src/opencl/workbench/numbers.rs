@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Scalar {
+pub(crate) struct Scalar {
     pub name: &'static str,
     pub size: usize,
     kind: Kind,
@@ -20,8 +20,8 @@ const fn scalar(name: &'static str, size: usize, kind: Kind) -> Scalar {
     Scalar { name, size, kind }
 }
 
-pub const UCHAR: Scalar = scalar("uchar", 1, Kind::Unsigned);
-pub const SCALARS: [Scalar; 11] = [
+pub(crate) const UCHAR: Scalar = scalar("uchar", 1, Kind::Unsigned);
+pub(crate) const SCALARS: [Scalar; 11] = [
     scalar("char", 1, Kind::Signed),
     UCHAR,
     scalar("short", 2, Kind::Signed),
@@ -36,7 +36,7 @@ pub const SCALARS: [Scalar; 11] = [
 ];
 
 /// As in C: `0x` is hexadecimal, and a leading 0 is octal.
-pub fn integer(text: &str) -> Option<i128> {
+pub(crate) fn integer(text: &str) -> Option<i128> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text).to_lowercase();
     let (digits, radix) = digits.strip_prefix("0x").map_or(
         (&*digits, if digits.starts_with('0') { 8 } else { 10 }),
@@ -50,7 +50,7 @@ pub fn integer(text: &str) -> Option<i128> {
     Some(if text.starts_with('-') { -size } else { size })
 }
 
-pub fn real(text: &str) -> Option<f64> {
+pub(crate) fn real(text: &str) -> Option<f64> {
     let lower = text.to_lowercase();
     let hexadecimal = || {
         hexf_parse::parse_hexf64(
@@ -100,7 +100,7 @@ impl FromStr for Scalar {
 
 impl Scalar {
     /// Every machine that armbench runs on is little-endian.
-    pub fn pack(self, text: &str) -> Result<Vec<u8>, String> {
+    pub(crate) fn pack(self, text: &str) -> Result<Vec<u8>, String> {
         let bits = 8 * self.size as u32;
         let range = match self.kind {
             Kind::Real => {
@@ -145,7 +145,7 @@ impl Scalar {
         }
     }
 
-    pub fn show(self, bytes: &[u8]) -> String {
+    pub(crate) fn show(self, bytes: &[u8]) -> String {
         match (self.kind, self.size) {
             (Kind::Real, 8) => format!("{:?}", self.value(bytes)),
             (Kind::Real, _) => format!("{:?}", self.value(bytes) as f32),
@@ -156,7 +156,7 @@ impl Scalar {
 
 /// Two values agree if they differ by at most `limit`, or for large ones by that part of the expected one.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Tolerance {
+pub(crate) struct Tolerance {
     pub scalar: Scalar,
     pub limit: f64,
 }
@@ -177,13 +177,13 @@ impl FromStr for Tolerance {
 }
 
 impl Tolerance {
-    pub const EXACT: Self = Self {
+    pub(crate) const EXACT: Self = Self {
         scalar: UCHAR,
         limit: 0.0,
     };
 
     /// How they differ, if they do.
-    pub fn difference(self, found: &[u8], expected: &[u8]) -> Option<String> {
+    pub(crate) fn difference(self, found: &[u8], expected: &[u8]) -> Option<String> {
         let (scalar, size) = (self.scalar, self.scalar.size);
         if found == expected || found.len() != expected.len() {
             return (found != expected)

@@ -28,7 +28,7 @@ fn swap(depth: BitDepth, pixels: &mut [u8]) {
         .for_each(|sample| sample.swap(0, 1));
 }
 
-pub fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
+pub(crate) fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
     let mut decoder = png::Decoder::new(std::io::Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|cause| cause.to_string())?;
@@ -65,7 +65,7 @@ pub fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
     ))
 }
 
-pub fn encode(image: Image, mut pixels: Vec<u8>) -> Result<Vec<u8>, String> {
+pub(crate) fn encode(image: Image, mut pixels: Vec<u8>) -> Result<Vec<u8>, String> {
     let format = COLOURS
         .iter()
         .find(|(_, order)| *order == image.order)

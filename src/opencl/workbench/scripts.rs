@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// A line ends with LF, CRLF or CR. Inside a string, a CR is text.
-pub fn lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
+pub(crate) fn lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
     let split = |bytes: Vec<u8>| -> Vec<io::Result<String>> {
         let text = String::from_utf8_lossy(bytes.strip_suffix(b"\r").unwrap_or(&bytes));
         if !text.contains('\r') {
@@ -65,7 +65,7 @@ impl Workbench<'_> {
     }
 
     /// Stops at the first error.
-    pub fn script(&mut self, path: &Path) -> Result<()> {
+    pub(crate) fn script(&mut self, path: &Path) -> Result<()> {
         let real = path.canonicalize().at("read", path)?;
         self.scripts_run += 1;
         if self

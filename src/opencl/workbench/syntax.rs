@@ -3,20 +3,20 @@
 use crate::support::limits;
 use std::ops::Range;
 
-pub type Span = Range<usize>;
+pub(crate) type Span = Range<usize>;
 
 /// CLTestbench's own come first: a prefix that names one of them still does.
 const ITS_OWN: usize = 13;
-pub const COMMANDS: [&str; 20] = [
+pub(crate) const COMMANDS: [&str; 20] = [
     "run", "bind", "wait", "flush", "save", "release", "list", "script", "load", "select", "info",
     "set", "quit", "help", "time", "tune", "expect", "print", "write", "prefer",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Mistake(pub Span, pub String);
+pub(crate) struct Mistake(pub Span, pub String);
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Form {
+pub(crate) enum Form {
     Word(String),
     Number(String),
     Text(String),
@@ -24,13 +24,13 @@ pub enum Form {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Expression {
+pub(crate) struct Expression {
     pub form: Form,
     pub span: Span,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Dispatch {
+pub(crate) struct Dispatch {
     pub kernel: Expression,
     /// The global size, the local size and the offset. The last two may be empty.
     pub sizes: [Vec<Expression>; 3],
@@ -38,7 +38,7 @@ pub struct Dispatch {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Statement {
+pub(crate) enum Statement {
     Define(Expression, Expression),
     /// `run`, `time` or `tune`, with the words after the dispatch.
     Dispatch(&'static str, Box<Dispatch>, Vec<Expression>),
@@ -48,7 +48,7 @@ pub enum Statement {
 }
 
 /// The one of `choices` that `word` begins, in any case.
-pub fn abbreviated<'a>(word: &str, choices: &[&'a str]) -> Result<&'a str, String> {
+pub(crate) fn abbreviated<'a>(word: &str, choices: &[&'a str]) -> Result<&'a str, String> {
     let begun: Vec<&str> = choices
         .iter()
         .copied()
@@ -86,7 +86,7 @@ fn is_number(text: &str) -> bool {
 }
 
 /// `None` for an empty line or a comment. An object's name hides a constructor, so only the caller can tell a call.
-pub fn parse(
+pub(crate) fn parse(
     line: &str,
     is_constructor: &dyn Fn(&str) -> bool,
 ) -> Result<Option<Statement>, Mistake> {

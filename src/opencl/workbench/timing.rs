@@ -13,14 +13,14 @@ const FEWEST_RUNS: usize = 5;
 const MOST_RUNS: usize = 200;
 const FINALISTS: usize = 5;
 
-pub struct Trial<'a> {
+pub(crate) struct Trial<'a> {
     session: &'a Session,
     kernel: &'a Kernel,
     inputs: Vec<(Rc<Memory>, Vec<u8>)>,
 }
 
 #[derive(Debug, Default)]
-pub struct Tuning {
+pub(crate) struct Tuning {
     /// Each finalist's local size with its milliseconds, best first. The given size is among them.
     pub ranked: Vec<(Vec<usize>, Vec<f64>)>,
     pub tried: usize,
@@ -30,7 +30,7 @@ pub struct Tuning {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(session: &'a Session, kernel: &'a Kernel) -> Result<Self> {
+    pub(crate) fn new(session: &'a Session, kernel: &'a Kernel) -> Result<Self> {
         let inputs = kernel
             .memory()
             .into_iter()
@@ -53,7 +53,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Milliseconds, after one run that warms up. Memory is left as after a single run.
-    pub fn time(&self, range: &Range, runs: Option<usize>) -> Result<Vec<f64>> {
+    pub(crate) fn time(&self, range: &Range, runs: Option<usize>) -> Result<Vec<f64>> {
         self.once(range)?;
         let start = Instant::now();
         let goes_on = |done: &usize| {
@@ -76,7 +76,7 @@ impl<'a> Trial<'a> {
     }
 
     /// What `given` computes is taken as right. The quickest few are timed again, in turns, since one run can be lucky.
-    pub fn tune(&self, given: &Range, tolerance: Tolerance) -> Result<Tuning> {
+    pub(crate) fn tune(&self, given: &Range, tolerance: Tolerance) -> Result<Tuning> {
         let with = |local: &Vec<usize>| Range {
             local: local.clone(),
             ..given.clone()

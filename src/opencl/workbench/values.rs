@@ -14,7 +14,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::rc::Rc;
 
 #[derive(Clone)]
-pub enum Value {
+pub(crate) enum Value {
     Data(Data),
     Local(usize),
     Null,
@@ -25,7 +25,7 @@ pub enum Value {
 }
 
 #[derive(Clone)]
-pub struct Data {
+pub(crate) struct Data {
     pub bytes: Rc<Vec<u8>>,
     /// Its type, or its file.
     pub origin: String,
@@ -34,7 +34,7 @@ pub struct Data {
 }
 
 impl Value {
-    pub fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Data(data) => data.origin.clone(),
             Self::Local(_) => "local memory".into(),
@@ -47,7 +47,7 @@ impl Value {
     }
 }
 
-pub fn constructors() -> impl Iterator<Item = &'static str> {
+pub(crate) fn constructors() -> impl Iterator<Item = &'static str> {
     let named = [
         "file",
         "program",

@@ -9,7 +9,7 @@ use crate::support::limits;
 use crate::support::text::pattern;
 
 #[derive(Debug, Default)]
-pub struct Json {
+pub(crate) struct Json {
     text: String,
     is_too_large: bool,
 }
@@ -27,7 +27,7 @@ struct Test<'a> {
 }
 
 impl Json {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         pattern!(r#"^\s*(?:\{.*)?"(?:Version"\s*:\s*"arm_compute_version=|(?:CL_DEVICE_VERSION|Dataset mode|expected_errors|list_tests)"\s*:|tests" : \{)"#).is_match(line)
     }
 }
@@ -49,18 +49,18 @@ impl<'a> Test<'a> {
                 );
             }
             (["infos", _], Token::Text(text)) if super::is_missing_asset(text) => {
-                self.status = self.status.max(TestStatus::Skipped)
+                self.status = self.status.max(TestStatus::Skipped);
             }
             (["measurements", _, "raw", ..], _)
                 if size_of_val(&self.samples[..]) >= limits::MEASUREMENTS_BYTES =>
             {
-                out.refuse_measurements()
+                out.refuse_measurements();
             }
             (["measurements", _, "raw", _], Token::Number(sample)) => self.samples.push(sample),
             (["measurements", _, "raw", _, _], Token::Text(reading))
                 if self.readings.len() < 100 =>
             {
-                self.readings.push(reading)
+                self.readings.push(reading);
             }
             (["measurements", _, "raw", _], Token::End) => {
                 let readings = std::mem::take(&mut self.readings);

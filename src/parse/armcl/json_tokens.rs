@@ -5,7 +5,7 @@ use crate::support::limits;
 use crate::support::text::{self, pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Token<'a> {
+pub(crate) enum Token<'a> {
     Text(&'a str),
     Number(f64),
     /// The object or array at this path has ended.
@@ -14,7 +14,7 @@ pub enum Token<'a> {
 
 /// Calls `visit` with each value and the keys that lead to it; an array's items have the key `""`.
 /// Returns whether the outermost object was closed.
-pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> bool {
+pub(crate) fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> bool {
     let Some(start) = pattern!(r#"\{\s*,?\s*""#).find(text) else {
         return false;
     };
@@ -45,7 +45,7 @@ pub fn walk<'a>(text: &'a str, mut visit: impl FnMut(&[&'a str], Token<'a>)) -> 
                 };
                 match path.last_mut() {
                     Some(key) if after.trim_start().starts_with(':') => {
-                        *key = text::head(string, limits::TEXT_BYTES)
+                        *key = text::head(string, limits::TEXT_BYTES);
                     }
                     _ => visit(&path, Token::Text(string)),
                 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 const WALL_CLOCK: &str = "Wall clock/Wall clock time";
 
-pub fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
+pub(crate) fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
     let name = text::head(name, limits::TEXT_BYTES);
     let (instrument, rest) = name.split_once('/').unwrap_or((name, ""));
     Measurement {
@@ -63,7 +63,7 @@ fn kernel(text: &str, is_opencl: bool) -> Kernel {
 }
 
 /// Splits `<name>: AVG=…` into the name and the statistics.
-pub fn split(line: &str) -> Option<(&str, &str)> {
+pub(crate) fn split(line: &str) -> Option<(&str, &str)> {
     let start = memchr::memchr_iter(b'=', line.as_bytes())
         .find_map(|sign| {
             line[..sign]
@@ -75,14 +75,19 @@ pub fn split(line: &str) -> Option<(&str, &str)> {
     name.contains('/').then_some((name, &line[start..]))
 }
 
-pub fn seconds_in(unit: &str) -> Option<f64> {
+pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
     [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0)]
         .into_iter()
         .find(|(name, _)| *name == unit)
         .map(|(_, seconds)| seconds)
 }
 
-pub fn from_statistics(test: Option<&str>, name: &str, statistics: &str, out: &mut Collector<'_>) {
+pub(crate) fn from_statistics(
+    test: Option<&str>,
+    name: &str,
+    statistics: &str,
+    out: &mut Collector<'_>,
+) {
     let is_in_number = |at: usize| {
         statistics
             .as_bytes()
@@ -143,7 +148,7 @@ pub fn from_statistics(test: Option<&str>, name: &str, statistics: &str, out: &m
 }
 
 /// Timing each kernel slows the whole, so such a wall clock must not pass for a plain one.
-pub fn label_wall_clocks(measurements: &mut [Measurement]) {
+pub(crate) fn label_wall_clocks(measurements: &mut [Measurement]) {
     let times_kernels = |one: &&Measurement| {
         one.kernel.is_some() || pattern!("^(OpenCL|Scheduler)Timestamps/").is_match(&one.name)
     };

@@ -5,8 +5,8 @@ mod json_tokens;
 mod measurement;
 mod pretty;
 
-pub use json::Json;
-pub use pretty::Pretty;
+pub(crate) use json::Json;
+pub(crate) use pretty::Pretty;
 
 use super::Collector;
 use crate::record::TestStatus;

@@ -7,7 +7,7 @@ use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use crate::support::text::{self, pattern};
 
 #[derive(Debug, Default)]
-pub struct Pretty {
+pub(crate) struct Pretty {
     test: Test,
     /// Whether further lines continue an error.
     in_error: bool,
@@ -41,7 +41,7 @@ struct Example {
 }
 
 impl Pretty {
-    pub fn recognises(line: &str) -> bool {
+    pub(crate) fn recognises(line: &str) -> bool {
         let line = line.trim();
         let telling = pattern!(
             r"^(?:Running \[\d+\] '|Executed \d+ test\(s\) \(|Version = arm_compute_version=|CL_DEVICE_VERSION = |Dataset mode = |Tuner enabled\? :|Couldn't find any (?:of the following )?OpenCL library|No data folder provided: using random values|Usage: \S*graph_\w+ \[target\])"

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// The circumstances of a launch.
-pub struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     pub tree: &'a Tree<'a>,
     /// The executable, if it is a file of the library's build.
     pub target: Option<String>,
@@ -31,19 +31,19 @@ pub struct Setting<'a> {
 /// What a launch's output must show.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Checks {
+pub(crate) enum Checks {
     Armcl(armcl::Checks),
 }
 
 impl Adapter {
     /// The real name of a file that a command wants built, if this tree can build it.
-    pub fn target(self, tree: &Tree<'_>, target: &str) -> Result<String> {
+    pub(crate) fn target(self, tree: &Tree<'_>, target: &str) -> Result<String> {
         match self {
             Self::Armcl => armcl::target(tree, target),
         }
     }
 
-    pub fn adapt(
+    pub(crate) fn adapt(
         self,
         launch: &mut Launch,
         setting: &Setting<'_>,
@@ -55,7 +55,7 @@ impl Adapter {
     }
 
     /// The OpenCL libraries that it tries, in order.
-    pub fn opencl_names(self) -> Vec<String> {
+    pub(crate) fn opencl_names(self) -> Vec<String> {
         match self {
             Self::Armcl => armcl::OPENCL_NAMES.map(Into::into).into(),
         }
@@ -64,7 +64,7 @@ impl Adapter {
 
 impl Checks {
     /// Reasons why the numbers are not those of the run that was asked for.
-    pub fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
+    pub(crate) fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
         match self {
             Self::Armcl(checks) => checks.faults(reading),
         }

@@ -53,7 +53,7 @@ fn write_rows(
 }
 
 /// A row for each metric, and one for each test that has none.
-pub fn metrics(Stored { run, folder }: &Stored, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn metrics(Stored { run, folder }: &Stored, out: &mut dyn Write) -> Result<()> {
     let header = "test status name kernel unit primary better repetitions mean ci_low ci_high stddev median min max note";
     let mut measured: HashMap<&str, Option<TestStatus>> = run
         .metrics
@@ -119,7 +119,7 @@ pub fn metrics(Stored { run, folder }: &Stored, out: &mut dyn Write) -> Result<(
 }
 
 /// A row for each iteration.
-pub fn samples(run: &Run, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn samples(run: &Run, out: &mut dyn Write) -> Result<()> {
     let rows = run.metrics.iter().flat_map(|metric| {
         let samples = metric
             .samples

@@ -46,7 +46,7 @@ const CALLS: [(&str, &str); 11] = [
     ),
 ];
 
-pub fn write(
+pub(crate) fn write(
     run: &Run,
     repetition: Option<&Repetition>,
     folder: &RunFolder,

@@ -106,7 +106,7 @@ fn cases<'a>(
     tests.chain(measured).chain(compared).chain(whole)
 }
 
-pub fn write(
+pub(crate) fn write(
     stored: &Stored,
     comparison: Option<&Comparison>,
     out: &mut dyn Write,

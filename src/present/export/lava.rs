@@ -16,7 +16,7 @@ fn word(text: &str) -> String {
     .into()
 }
 
-pub fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result<()> {
     let mut seen = HashSet::new();
     let mut case = |out: &mut dyn Write, name: &str, rest: &str| {
         let name = Some(word(name))

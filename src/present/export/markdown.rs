@@ -115,7 +115,7 @@ fn page(title: &str, parts: impl IntoIterator<Item = String>, runs: &[&Run]) -> 
         .join("\n")
 }
 
-pub fn of_run(run: &Run) -> String {
+pub(crate) fn of_run(run: &Run) -> String {
     let facts = view::run::facts(run)
         .into_iter()
         .map(|(label, fact)| format!("{label}: {fact}"));
@@ -142,7 +142,7 @@ pub fn of_run(run: &Run) -> String {
     )
 }
 
-pub fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
+pub(crate) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
     let lead = view::comparison::lead(comparison);
     let tables = [
         view::comparison::tests(comparison),

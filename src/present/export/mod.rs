@@ -8,7 +8,7 @@ mod markdown;
 mod trace;
 mod trackers;
 
-pub use dvdt::write as write_dvdt;
+pub(crate) use dvdt::write as write_dvdt;
 
 use crate::analysis::compare::Comparison;
 use crate::record::{Better, Stored};
@@ -16,7 +16,7 @@ use crate::support::error::{Error, Result};
 use std::io::Write;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     /// A row for each metric, and for each test without one
     Csv,
     /// A row for each iteration
@@ -38,7 +38,7 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn is_json(self) -> bool {
+    pub(crate) fn is_json(self) -> bool {
         matches!(
             self,
             Self::Bencher | Self::GithubBenchmark | Self::Trace | Self::DvdtProf
@@ -46,7 +46,7 @@ impl Format {
     }
 }
 
-pub struct Export<'a> {
+pub(crate) struct Export<'a> {
     pub stored: &'a Stored,
     /// An earlier run, and how this one compares with it.
     pub baseline: Option<(&'a Stored, &'a Comparison)>,
@@ -55,7 +55,7 @@ pub struct Export<'a> {
 
 impl Export<'_> {
     /// Returns a warning, if there is one.
-    pub fn write(&self, format: Format, out: &mut dyn Write) -> Result<Option<String>> {
+    pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> Result<Option<String>> {
         let (Stored { run, folder }, mut warning) = (self.stored, None);
         match (format, self.baseline) {
             (Format::Markdown, Some((baseline, comparison))) => written(write!(

@@ -34,7 +34,7 @@ fn microseconds(nanoseconds: i128) -> f64 {
     nanoseconds as f64 / 1e3
 }
 
-pub fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Result<()> {
     let events = JsonLines::open(out, r#"{"displayTimeUnit":"ms","traceEvents":["#)?;
     let mut trace = Trace {
         events,

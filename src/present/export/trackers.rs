@@ -47,7 +47,7 @@ fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
 }
 
 /// The format has no units, so a measure's name must tell its unit. Its `latency` is in nanoseconds.
-pub fn bencher(run: &Run) -> Result<Value> {
+pub(crate) fn bencher(run: &Run) -> Result<Value> {
     let benchmark = |(name, series): (String, Series<'_>)| {
         let unit = series
             .unit
@@ -82,7 +82,7 @@ pub fn bencher(run: &Run) -> Result<Value> {
 }
 
 /// One file has one direction. Also returns a warning about the metrics that have the other.
-pub fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String>)> {
+pub(crate) fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String>)> {
     let all = named(run)?;
     let direction = better.unwrap_or(all[0].better);
     let (kept, left): (Vec<_>, Vec<_>) = all

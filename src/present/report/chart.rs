@@ -11,7 +11,7 @@ const RIGHT: f64 = WIDTH - 16.0;
 const TOP: f64 = 18.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
 
-pub struct Axis {
+pub(crate) struct Axis {
     low: f64,
     high: f64,
     ticks: Vec<(f64, String)>,
@@ -19,7 +19,7 @@ pub struct Axis {
 
 impl Axis {
     /// Holds `values` between round numbers.
-    pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
+    pub(crate) fn around(values: impl IntoIterator<Item = f64>) -> Self {
         let values: Vec<f64> = values
             .into_iter()
             .filter(|value| value.abs() < 1e300)
@@ -62,7 +62,7 @@ impl Axis {
     }
 
     /// From 0 to `length`, with a label at each of these places, as far as there is room.
-    pub fn labelled(length: f64, labels: Vec<(f64, String)>) -> Self {
+    pub(crate) fn labelled(length: f64, labels: Vec<(f64, String)>) -> Self {
         let every = labels.len().div_ceil(12).max(1);
         let room = 120 / labels.len().div_ceil(every).max(1);
         let shorten = |text: String| {
@@ -89,7 +89,7 @@ impl Axis {
     }
 }
 
-pub struct Chart {
+pub(crate) struct Chart {
     pub x: Axis,
     pub y: Axis,
 }
@@ -99,7 +99,7 @@ impl Chart {
         (self.x.scale(x, LEFT, RIGHT), self.y.scale(y, BOTTOM, TOP))
     }
 
-    pub fn draw(&self, title: &str, legend: Markup, x_title: &str, marks: Markup) -> Markup {
+    pub(crate) fn draw(&self, title: &str, legend: Markup, x_title: &str, marks: Markup) -> Markup {
         html! {
             figure {
                 figcaption { (printable(title)) }
@@ -120,7 +120,7 @@ impl Chart {
         }
     }
 
-    pub fn line(&self, class: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Markup {
+    pub(crate) fn line(&self, class: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Markup {
         let mut points: Vec<(f64, f64)> = points.into_iter().map(|point| self.at(point)).collect();
         if points.len() > 4_000 {
             // The extremes of each column of pixels keep every dip visible.
@@ -141,13 +141,13 @@ impl Chart {
         html! { polyline class={ "line " (class) } points=(points.join(" ")) {} }
     }
 
-    pub fn dot(&self, class: &str, point: (f64, f64), tip: &str) -> Markup {
+    pub(crate) fn dot(&self, class: &str, point: (f64, f64), tip: &str) -> Markup {
         let (x, y) = self.at(point);
         html! { circle class=(class) cx=(x) cy=(y) r="4" { title { (printable(tip)) } } }
     }
 
     /// Of a crowd, those that would be hidden behind one already `drawn` are skipped.
-    pub fn samples(
+    pub(crate) fn samples(
         &self,
         points: impl Iterator<Item = (f64, f64)>,
         drawn: &mut Option<HashSet<(i32, i32)>>,
@@ -161,7 +161,7 @@ impl Chart {
     }
 
     /// `ys` of `None` is the whole height.
-    pub fn band(
+    pub(crate) fn band(
         &self,
         class: &str,
         (x1, x2): (f64, f64),
@@ -176,7 +176,7 @@ impl Chart {
     }
 
     /// Above the plot.
-    pub fn flag(&self, x: f64, text: &str) -> Markup {
+    pub(crate) fn flag(&self, x: f64, text: &str) -> Markup {
         html! { text."left-out" x=(self.x.scale(x, LEFT, RIGHT - 50.0)) y=(TOP - 5.0) { (text) } }
     }
 }

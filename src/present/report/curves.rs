@@ -10,7 +10,7 @@ use maud::{Markup, html};
 
 const MOST_CHARTS: usize = 24;
 
-pub fn charts(ranking: &Ranking) -> Markup {
+pub(crate) fn charts(ranking: &Ranking) -> Markup {
     let values = |axis: &String| {
         ranking
             .points

@@ -92,7 +92,7 @@ fn instance(run: &Run) -> &str {
         .map_or("", |instance| &instance.name)
 }
 
-pub fn charts(given: &[Stored], store: &Store) -> Markup {
+pub(crate) fn charts(given: &[Stored], store: &Store) -> Markup {
     let runs = runs(given, store);
     let models: Vec<&Metric> = given
         .iter()

@@ -21,7 +21,7 @@ use parts::{page, section, table};
 type Labelled<'a> = (&'a str, &'a Stored);
 
 /// Of several runs, the last is compared with the first.
-pub fn of_runs(runs: &[Stored], threshold: Percent, store: &Store) -> Result<String> {
+pub(crate) fn of_runs(runs: &[Stored], threshold: Percent, store: &Store) -> Result<String> {
     let history = section("History", history::charts(runs, store));
     match runs {
         [first, .., last] => Ok(of_comparison(
@@ -164,7 +164,7 @@ fn repeat_comparison(a: &Run, b: &Run) -> Vec<String> {
     }
 }
 
-pub fn of_sweep(ranking: &Ranking) -> String {
+pub(crate) fn of_sweep(ranking: &Ranking) -> String {
     let failures = view::sweep::failures(ranking)
         .into_iter()
         .map(|(point, why)| vec![point.into(), why.into()]);

@@ -5,7 +5,7 @@ use crate::support::text::printable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// How many colours the style has for series.
-pub const COLOURS: usize = 8;
+pub(crate) const COLOURS: usize = 8;
 const NO_NETWORK: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
@@ -13,11 +13,11 @@ fn class(tone: Tone) -> &'static str {
     ["plain", "good", "bad", "unsure"][tone as usize]
 }
 
-pub fn colour(series: usize) -> String {
+pub(crate) fn colour(series: usize) -> String {
     format!("c{}", series % COLOURS)
 }
 
-pub fn page(subject: &str, lead: &Lead, warnings: &[String], body: Markup) -> String {
+pub(crate) fn page(subject: &str, lead: &Lead, warnings: &[String], body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -48,16 +48,16 @@ pub fn page(subject: &str, lead: &Lead, warnings: &[String], body: Markup) -> St
 }
 
 /// Nothing, if there is no content.
-pub fn section(title: &str, content: Markup) -> Markup {
+pub(crate) fn section(title: &str, content: Markup) -> Markup {
     html! { @if !content.0.is_empty() { section { h2 { (printable(title)) } (content) } } }
 }
 
-pub fn table(shown: &Table) -> Markup {
+pub(crate) fn table(shown: &Table) -> Markup {
     table_with_bars(shown, &[])
 }
 
 /// `bars` has a length for each series in each row. They are drawn after the first column.
-pub fn table_with_bars(shown: &Table, bars: &[Vec<f64>]) -> Markup {
+pub(crate) fn table_with_bars(shown: &Table, bars: &[Vec<f64>]) -> Markup {
     let longest = bars
         .iter()
         .flatten()
@@ -94,11 +94,11 @@ pub fn table_with_bars(shown: &Table, bars: &[Vec<f64>]) -> Markup {
     }
 }
 
-pub fn legend<S: AsRef<str>>(labels: impl IntoIterator<Item = S>) -> Markup {
+pub(crate) fn legend<S: AsRef<str>>(labels: impl IntoIterator<Item = S>) -> Markup {
     html! { p.legend { @for (series, label) in labels.into_iter().enumerate() { span { i class=(colour(series)) {} (printable(label.as_ref())) } } } }
 }
 
-pub fn commands(lines: impl IntoIterator<Item = String>) -> Markup {
+pub(crate) fn commands(lines: impl IntoIterator<Item = String>) -> Markup {
     let lines: Vec<String> = lines.into_iter().collect();
     html! { @if !lines.is_empty() { pre { (printable(&lines.join("\n"))) } } }
 }

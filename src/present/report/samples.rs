@@ -24,7 +24,7 @@ fn primary<'a>((_, stored): &Labelled<'a>) -> impl Iterator<Item = &'a Metric> +
 }
 
 /// A chart for each metric, with the runs side by side.
-pub fn charts(runs: &[Labelled<'_>]) -> Markup {
+pub(crate) fn charts(runs: &[Labelled<'_>]) -> Markup {
     let mut groups: Vec<Vec<Column<'_>>> = Vec::new();
     let by_test = runs.iter().any(|run| {
         primary(run)
@@ -71,7 +71,7 @@ pub fn charts(runs: &[Labelled<'_>]) -> Markup {
 }
 
 /// Points of a sweep differ too much for one scale, so they come a few at a time, folded.
-pub fn of_points(runs: &[Labelled<'_>]) -> Markup {
+pub(crate) fn of_points(runs: &[Labelled<'_>]) -> Markup {
     html! {
         @for (index, some) in runs.chunks(4).take(MOST_CHARTS).enumerate() {
             details open[index == 0] {

@@ -78,7 +78,7 @@ fn timeline(runs: &[Labelled<'_>]) -> Timeline {
     timeline
 }
 
-pub fn charts(runs: &[Labelled<'_>]) -> Markup {
+pub(crate) fn charts(runs: &[Labelled<'_>]) -> Markup {
     let Timeline {
         clocks,
         heat,

@@ -8,7 +8,7 @@ use crate::record::Better;
 use crate::support::text;
 use crate::support::units::Percent;
 
-pub fn change(ratio: f64) -> String {
+pub(crate) fn change(ratio: f64) -> String {
     if ratio >= 10.0 {
         format!("{ratio:.0} times")
     } else {
@@ -42,7 +42,7 @@ fn badness(row: &Row) -> f64 {
         }
 }
 
-pub fn lead(comparison: &Comparison) -> Lead {
+pub(crate) fn lead(comparison: &Comparison) -> Lead {
     let (a, b, tests) = (&comparison.a.label, &comparison.b.label, &comparison.tests);
     let primary: Vec<&Row> = comparison.rows(Kind::Primary).collect();
     let deciding = primary
@@ -206,7 +206,7 @@ fn advice(primary: &[&Row]) -> Option<String> {
     })
 }
 
-pub fn table(comparison: &Comparison, kind: Kind) -> Table {
+pub(crate) fn table(comparison: &Comparison, kind: Kind) -> Table {
     let (heading, names) = labels(
         comparison
             .rows(kind)
@@ -259,7 +259,7 @@ pub fn table(comparison: &Comparison, kind: Kind) -> Table {
 }
 
 /// The tests whose verdict changed, new failures first.
-pub fn tests(comparison: &Comparison) -> Table {
+pub(crate) fn tests(comparison: &Comparison) -> Table {
     let tests = &comparison.tests;
     let groups = [
         (&tests.new_failures, "new failure", Tone::Bad),

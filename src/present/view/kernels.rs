@@ -25,7 +25,7 @@ impl Row {
 }
 
 /// The profiler's table if there is one, else that of the program's own timers.
-pub fn table(run: &Run, most: usize) -> Table {
+pub(crate) fn table(run: &Run, most: usize) -> Table {
     let profiles = profiles(run);
     if profiles.is_empty() {
         timers(run, most)

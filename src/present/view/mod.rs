@@ -1,23 +1,23 @@
 //! Results in words and tables, for the terminal, Markdown and HTML to lay out.
 
-pub mod comparison;
-pub mod kernels;
-pub mod run;
-pub mod sweep;
+pub(crate) mod comparison;
+pub(crate) mod kernels;
+pub(crate) mod run;
+pub(crate) mod sweep;
 
 use crate::analysis::compare::Verdict;
 use crate::record::Status;
-pub use crate::support::units::display::{number, percent, quantity};
+pub(crate) use crate::support::units::display::{number, percent, quantity};
 
 #[derive(Debug, Default)]
-pub struct Table {
+pub(crate) struct Table {
     /// A title that starts with `>` has its column aligned right.
     pub header: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
 }
 
 impl Table {
-    pub fn new(header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+    pub(crate) fn new(header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
         Self {
             header: header.iter().map(|title| title.to_string()).collect(),
             rows: rows.into_iter().collect(),
@@ -25,7 +25,7 @@ impl Table {
     }
 
     /// Leaves out the columns that say nothing.
-    pub fn trimmed(mut self) -> Self {
+    pub(crate) fn trimmed(mut self) -> Self {
         for column in (1..self.header.len()).rev() {
             if self
                 .rows
@@ -41,7 +41,7 @@ impl Table {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Cell {
+pub(crate) struct Cell {
     pub text: String,
     /// What to sort by, where that is not the text.
     pub order: Option<f64>,
@@ -49,7 +49,7 @@ pub struct Cell {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Tone {
+pub(crate) enum Tone {
     #[default]
     Plain,
     Good,
@@ -67,7 +67,7 @@ impl<T: Into<String>> From<T> for Cell {
 }
 
 impl Cell {
-    pub fn of(value: Option<f64>, show: impl FnOnce(f64) -> String) -> Self {
+    pub(crate) fn of(value: Option<f64>, show: impl FnOnce(f64) -> String) -> Self {
         Self {
             text: value.map_or_else(|| "-".into(), show),
             order: value,
@@ -75,15 +75,15 @@ impl Cell {
         }
     }
 
-    pub fn quantity(value: Option<f64>, unit: &str) -> Self {
+    pub(crate) fn quantity(value: Option<f64>, unit: &str) -> Self {
         Self::of(value, |value| quantity(value, unit))
     }
 
-    pub fn toned(self, tone: Tone) -> Self {
+    pub(crate) fn toned(self, tone: Tone) -> Self {
         Self { tone, ..self }
     }
 
-    pub fn verdict(verdict: Verdict) -> Self {
+    pub(crate) fn verdict(verdict: Verdict) -> Self {
         let tone = match verdict {
             Verdict::Same => Tone::Plain,
             Verdict::Faster => Tone::Good,
@@ -93,7 +93,7 @@ impl Cell {
         Self::from(verdict.word()).toned(tone)
     }
 
-    pub fn status(status: &Status) -> Self {
+    pub(crate) fn status(status: &Status) -> Self {
         Self::from(status.word()).toned(if *status == Status::Passed {
             Tone::Good
         } else {
@@ -104,7 +104,7 @@ impl Cell {
 
 /// The answer, and the sentences that support it.
 #[derive(Debug, Default)]
-pub struct Lead {
+pub(crate) struct Lead {
     pub title: String,
     pub tone: Tone,
     pub details: Vec<String>,

@@ -8,7 +8,7 @@ use crate::support::{stats, text};
 use std::time::Duration;
 
 /// What ran.
-pub fn subject(run: &Run) -> String {
+pub(crate) fn subject(run: &Run) -> String {
     match (&run.program, &run.command) {
         (Some(program), Some(command)) => format!("{program} {command}"),
         (Some(program), None) => program.clone(),
@@ -16,7 +16,7 @@ pub fn subject(run: &Run) -> String {
     }
 }
 
-pub fn title(run: &Run) -> String {
+pub(crate) fn title(run: &Run) -> String {
     let instance = run
         .instance
         .known
@@ -33,7 +33,7 @@ pub fn title(run: &Run) -> String {
     )
 }
 
-pub fn counts(counts: &Counts) -> String {
+pub(crate) fn counts(counts: &Counts) -> String {
     let Counts {
         passed,
         failed,
@@ -65,13 +65,13 @@ fn spread(metric: &Metric) -> Option<f64> {
 }
 
 /// Half the 95% interval, as a fraction of the mean.
-pub fn precision(metric: &Metric) -> Option<f64> {
+pub(crate) fn precision(metric: &Metric) -> Option<f64> {
     Some((metric.ci_high? - metric.ci_low?) / 2.0 / metric.mean?.abs())
         .filter(|fraction| fraction.is_finite())
 }
 
 /// A heading for a column of metrics, and for each only what tells it from the others.
-pub fn labels<'a>(
+pub(crate) fn labels<'a>(
     metrics: impl Iterator<Item = (Option<&'a str>, &'a str)>,
 ) -> (String, Vec<String>) {
     let metrics: Vec<_> = metrics
@@ -90,7 +90,7 @@ pub fn labels<'a>(
     )
 }
 
-pub fn primary_metrics(run: &Run) -> Table {
+pub(crate) fn primary_metrics(run: &Run) -> Table {
     let (heading, labels) = labels(
         run.primary_metrics()
             .map(|metric| (metric.test.as_deref(), metric.name.as_str())),
@@ -113,7 +113,7 @@ pub fn primary_metrics(run: &Run) -> Table {
     )
 }
 
-pub fn failures(run: &Run) -> Table {
+pub(crate) fn failures(run: &Run) -> Table {
     let row = |failure: &Failure| {
         vec![
             failure.test.as_str().into(),
@@ -125,7 +125,7 @@ pub fn failures(run: &Run) -> Table {
 }
 
 /// What a reader of the primary metrics must know.
-pub fn caveats(run: &Run) -> Vec<String> {
+pub(crate) fn caveats(run: &Run) -> Vec<String> {
     let notes: indexmap::IndexSet<String> = run
         .primary_metrics()
         .filter_map(|metric| metric.note.clone())
@@ -140,7 +140,7 @@ pub fn caveats(run: &Run) -> Vec<String> {
 }
 
 /// Each with its label.
-pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
+pub(crate) fn facts(run: &Run) -> Vec<(&'static str, String)> {
     let is_benchmark = run.mode == "benchmark"
         || run.repetitions.len() > 1
         || run.clocks.state != ClockState::Unpinned;
@@ -218,7 +218,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
 }
 
 /// Where and from what, for a reader who was not there.
-pub fn origin(run: &Run) -> Vec<(&'static str, String)> {
+pub(crate) fn origin(run: &Run) -> Vec<(&'static str, String)> {
     let (machine, instance) = (run.machine.known.as_ref(), run.instance.known.as_ref());
     let build = instance
         .map(|instance| &instance.provenance)
@@ -279,7 +279,7 @@ pub fn origin(run: &Run) -> Vec<(&'static str, String)> {
 }
 
 /// An RFC 3339 time, to the minute.
-pub fn moment(time: &str) -> String {
+pub(crate) fn moment(time: &str) -> String {
     format!("{} UTC", text::head(time, 16).replace('T', " "))
 }
 
@@ -344,7 +344,7 @@ fn repetitions(run: &Run) -> String {
     )
 }
 
-pub fn clocks(run: &Run) -> String {
+pub(crate) fn clocks(run: &Run) -> String {
     let clocks = &run.clocks;
     let pinned: Vec<String> = clocks
         .domains

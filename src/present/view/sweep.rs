@@ -9,12 +9,12 @@ use crate::record::{ENV, Point, Status};
 use crate::support::stats::RISK;
 use crate::support::text;
 
-pub fn axis_title(axis: &str) -> &str {
+pub(crate) fn axis_title(axis: &str) -> &str {
     axis.strip_prefix(ENV).unwrap_or(axis)
 }
 
 /// Only its settings on `axes`, or all if there are none.
-pub fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
+pub(crate) fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
     let shown = point
         .settings
         .iter()
@@ -30,7 +30,7 @@ pub fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
 }
 
 /// The number in a setting such as `512` or `policy4=600MHz`.
-pub fn magnitude(value: &str) -> Option<f64> {
+pub(crate) fn magnitude(value: &str) -> Option<f64> {
     let number = value.rsplit('=').next()?.trim_end_matches("MHz");
     number
         .parse()
@@ -38,11 +38,11 @@ pub fn magnitude(value: &str) -> Option<f64> {
         .filter(|number: &f64| number.is_finite() && !value.contains(','))
 }
 
-pub fn energy<'a>(point: &'a Ranked, rail: &str) -> Option<&'a Figure> {
+pub(crate) fn energy<'a>(point: &'a Ranked, rail: &str) -> Option<&'a Figure> {
     point.energy.iter().find(|figure| figure.name == rail)
 }
 
-pub fn lead(ranking: &Ranking) -> Lead {
+pub(crate) fn lead(ranking: &Ranking) -> Lead {
     let name = |index: usize| label(&ranking.points[index].point, &ranking.axes);
     let (order, mut lead) = (
         ranking.order(|point| point.metric.as_ref()),
@@ -58,7 +58,7 @@ pub fn lead(ranking: &Ranking) -> Lead {
                     quantity(best.mean, &best.unit)
                 ),
                 Tone::Good,
-            )
+            );
         }
         None => (lead.title, lead.tone) = ("No point has a figure".into(), Tone::Bad),
     }
@@ -161,7 +161,7 @@ fn settings(point: &Point, axes: &[&str]) -> Vec<Cell> {
 }
 
 /// For a dry run.
-pub fn points(points: &[Point]) -> Table {
+pub(crate) fn points(points: &[Point]) -> Table {
     let axes: Vec<&str> = points
         .iter()
         .take(1)
@@ -189,7 +189,7 @@ pub fn points(points: &[Point]) -> Table {
     Table::new(&header, points.iter().enumerate().map(row)).trimmed()
 }
 
-pub fn table(ranking: &Ranking) -> Table {
+pub(crate) fn table(ranking: &Ranking) -> Table {
     let (axes, rails): (Vec<&str>, _) = (
         ranking.axes.iter().map(String::as_str).collect(),
         ranking.rails(),
@@ -268,7 +268,7 @@ pub fn table(ranking: &Ranking) -> Table {
 }
 
 /// Why each point that did not pass did not.
-pub fn failures(ranking: &Ranking) -> Vec<(String, String)> {
+pub(crate) fn failures(ranking: &Ranking) -> Vec<(String, String)> {
     let why = |point: &Ranked| {
         let diagnosis = point
             .stored

@@ -51,7 +51,7 @@ fn table<const N: usize>(pairs: [(&str, toml::Value); N]) -> Table {
         .collect()
 }
 
-pub fn convert(program: &CkProgram) -> Result<Imported> {
+pub(crate) fn convert(program: &CkProgram) -> Result<Imported> {
     let meta = Value::Object(program.meta.clone());
     let mut converter = Converter::default();
     converter.lines.target_file = meta["target_file"]
@@ -185,7 +185,7 @@ impl Converter {
             self.leave(
                 format!("the variable `{name}`: its name cannot be used"),
                 command,
-            )
+            );
         });
         for (name, _) in usable
             .iter()

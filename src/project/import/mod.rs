@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub struct CkProgram {
+pub(crate) struct CkProgram {
     pub name: String,
     /// Unknown for a `meta.json` that lies by itself.
     folder: Option<PathBuf>,
@@ -20,13 +20,13 @@ pub struct CkProgram {
     meta: Map<String, Value>,
 }
 
-pub struct Imported {
+pub(crate) struct Imported {
     pub manifest: String,
     pub left: Vec<String>,
 }
 
 impl CkProgram {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let path = fs::canonicalize(path).at("find", path)?;
         let file = [
             path.join(".cm/meta.json"),
@@ -63,7 +63,7 @@ impl CkProgram {
         })
     }
 
-    pub fn convert(&self) -> Result<Imported> {
+    pub(crate) fn convert(&self) -> Result<Imported> {
         let imported = convert::convert(self)?;
         let file = TomlFile::generated("program.toml", &imported.manifest);
         Program::parse(
@@ -85,7 +85,7 @@ impl CkProgram {
     }
 
     /// Copies the program's own files, without CK's and without its last output.
-    pub fn copy_files(&self, destination: &Path) -> Result<()> {
+    pub(crate) fn copy_files(&self, destination: &Path) -> Result<()> {
         let Some(folder) = &self.folder else {
             return Ok(());
         };

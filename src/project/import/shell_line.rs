@@ -17,7 +17,7 @@ const INHERITED: [&str; 7] = [
 ];
 
 #[derive(Debug, Default)]
-pub struct Lines {
+pub(crate) struct Lines {
     /// The variables that the lines read.
     pub variables: IndexSet<String>,
     /// CK's substitutions that have no counterpart.
@@ -27,7 +27,7 @@ pub struct Lines {
 
 impl Lines {
     /// A line that needs a shell keeps one; its folders then come from `CK_SRC_PATH` and `CK_BUILD_PATH`.
-    pub fn argv(&mut self, line: &str) -> Vec<String> {
+    pub(crate) fn argv(&mut self, line: &str) -> Vec<String> {
         let line = self.in_shell_terms(line);
         let variable = pattern!(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}");
         let names = variable

@@ -11,7 +11,7 @@ use crate::support::values::Variables;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub enum Origin {
+pub(crate) enum Origin {
     Source(PathBuf),
     Prebuilt(PathBuf),
     Git {
@@ -20,7 +20,7 @@ pub enum Origin {
     },
 }
 
-pub struct NewInstance {
+pub(crate) struct NewInstance {
     pub origin: Origin,
     pub name: Option<String>,
     pub options: Variables,
@@ -30,7 +30,12 @@ pub struct NewInstance {
 
 impl NewInstance {
     /// Adding the same thing twice gives the instance that is already there.
-    pub fn add(self, home: &Home, library: &Library, events: Events<'_>) -> Result<Instance> {
+    pub(crate) fn add(
+        self,
+        home: &Home,
+        library: &Library,
+        events: Events<'_>,
+    ) -> Result<Instance> {
         let (store, mut instance) = (Instances(home), self.describe(library)?);
         let _alone = store.registry().lock(events)?;
         let is_same = |other: &Instance| {

@@ -34,7 +34,7 @@ fn git(folder: &Path, args: &[&str]) -> std::result::Result<String, String> {
 }
 
 /// The commit, and whether tracked files differ from it. A tree inside some other repository has neither.
-pub fn revision(tree: &Path) -> (Option<String>, Option<bool>) {
+pub(crate) fn revision(tree: &Path) -> (Option<String>, Option<bool>) {
     if !tree.join(".git").exists() {
         return (None, None);
     }
@@ -46,7 +46,7 @@ pub fn revision(tree: &Path) -> (Option<String>, Option<bool>) {
 }
 
 /// Whether deleting the clone would lose an edit, a new file, a stash or a commit.
-pub fn holds_own_work(tree: &Path) -> bool {
+pub(crate) fn holds_own_work(tree: &Path) -> bool {
     let questions: [&[&str]; 3] = [
         &["status", "--porcelain"],
         &["stash", "list"],
@@ -67,7 +67,7 @@ pub fn holds_own_work(tree: &Path) -> bool {
 }
 
 /// Makes `folder`. `git_ref` is a tag, a branch or a commit.
-pub fn clone(url: &str, git_ref: Option<&str>, folder: &Path) -> Result<()> {
+pub(crate) fn clone(url: &str, git_ref: Option<&str>, folder: &Path) -> Result<()> {
     signals::catch()?;
     // Unlike a build, it stays in armbench's process group, where it can ask for a password.
     let watchdog = Watchdog::start()?;

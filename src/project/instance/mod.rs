@@ -1,13 +1,13 @@
 //! An instance is one source tree, or prebuilt folder, with one set of build options.
 
 mod add;
-pub mod git;
+pub(crate) mod git;
 mod store;
 mod tree;
 
-pub use add::{NewInstance, Origin};
-pub use store::Instances;
-pub use tree::Tree;
+pub(crate) use add::{NewInstance, Origin};
+pub(crate) use store::Instances;
+pub(crate) use tree::Tree;
 
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ const SCHEMA: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Instance {
+pub(crate) struct Instance {
     schema: u32,
     #[serde(skip)]
     pub name: String,
@@ -36,14 +36,14 @@ pub struct Instance {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub(crate) enum Kind {
     Source,
     Git,
     Prebuilt,
 }
 
 impl Kind {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Source => "source",
             Self::Git => "git",

@@ -8,7 +8,7 @@ use crate::support::{files, text};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub struct Instances<'a>(pub &'a Home);
+pub(crate) struct Instances<'a>(pub &'a Home);
 
 impl Instances<'_> {
     pub(super) fn registry(&self) -> Registry {
@@ -19,7 +19,7 @@ impl Instances<'_> {
         self.registry().folder.join(format!("{library}.chosen"))
     }
 
-    pub fn get(&self, name: &str) -> Result<Instance> {
+    pub(crate) fn get(&self, name: &str) -> Result<Instance> {
         let instance = Instance {
             name: name.into(),
             ..self.registry().read(name, SCHEMA)?
@@ -37,7 +37,7 @@ impl Instances<'_> {
     }
 
     /// The instances that open, and the errors of those that do not.
-    pub fn all(&self) -> (Vec<Instance>, Vec<Error>) {
+    pub(crate) fn all(&self) -> (Vec<Instance>, Vec<Error>) {
         let (mut instances, mut errors) = (Vec::new(), Vec::new());
         for name in self.registry().names() {
             match self.get(&name) {
@@ -48,7 +48,7 @@ impl Instances<'_> {
         (instances, errors)
     }
 
-    pub fn chosen(&self, library: &str) -> Option<String> {
+    pub(crate) fn chosen(&self, library: &str) -> Option<String> {
         Some(
             fs::read_to_string(self.choice_file(library))
                 .ok()?
@@ -57,7 +57,7 @@ impl Instances<'_> {
         )
     }
 
-    pub fn choose(&self, instance: &Instance) -> Result<()> {
+    pub(crate) fn choose(&self, instance: &Instance) -> Result<()> {
         if self.chosen(&instance.library).as_ref() == Some(&instance.name) {
             return Ok(());
         }
@@ -66,7 +66,7 @@ impl Instances<'_> {
     }
 
     /// Also deletes `builds`, and its folders in the home. Returns its clone, if that has to stay.
-    pub fn remove(&self, name: &str, builds: Vec<PathBuf>) -> Result<Option<PathBuf>> {
+    pub(crate) fn remove(&self, name: &str, builds: Vec<PathBuf>) -> Result<Option<PathBuf>> {
         if let Some(instance) = self
             .get(name)
             .ok()

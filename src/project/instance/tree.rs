@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug)]
-pub struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     pub instance: &'a Instance,
     pub library: &'a Library,
     pub version: Option<String>,
@@ -26,7 +26,7 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn open(instance: &'a Instance, library: &'a Library) -> Result<Self> {
+    pub(crate) fn open(instance: &'a Instance, library: &'a Library) -> Result<Self> {
         let path = &instance.path;
         if !path.is_dir() {
             let error = Error::usage(format!(
@@ -107,7 +107,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The path in the build of the executable called `name`, or `something_name`.
-    pub fn search_executable(&self, name: &str) -> Result<String> {
+    pub(crate) fn search_executable(&self, name: &str) -> Result<String> {
         let top = self.prebuilt_folder().unwrap_or_default();
         let files = walkdir::WalkDir::new(&top)
             .max_depth(6)
@@ -174,7 +174,7 @@ impl<'a> Tree<'a> {
     }
 
     /// `None` when neither the source nor a released version number is there to tell.
-    pub fn has(&self, feature: &str) -> Option<bool> {
+    pub(crate) fn has(&self, feature: &str) -> Option<bool> {
         let feature = self.library.features.get(feature)?;
         let in_file = feature
             .file
@@ -202,7 +202,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The library's defaults for the platform, then the instance's own, then what `word_size` calls for.
-    pub fn options(&self, word_size: Option<u8>) -> Variables {
+    pub(crate) fn options(&self, word_size: Option<u8>) -> Variables {
         if self.instance.kind == Kind::Prebuilt {
             return self.built_options.clone();
         }
@@ -244,7 +244,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Builds for another platform or word size have their own folder, so that switching costs no rebuild.
-    pub fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
+    pub(crate) fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
         if self.instance.kind == Kind::Prebuilt {
             return self.prebuilt_folder().unwrap_or_default();
         }
@@ -270,7 +270,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The build folders that armbench has made for it.
-    pub fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
+    pub(crate) fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
         let native = [None, Some(32)].map(|size| self.build_folder(home, size));
         // Builds for targets lie beside those, with the architecture after the name.
         let with_targets = native.iter().flat_map(|folder| {
@@ -282,7 +282,7 @@ impl<'a> Tree<'a> {
         Vec::from_iter(made.collect::<BTreeSet<_>>())
     }
 
-    pub fn builds_in_tree(&self) -> bool {
+    pub(crate) fn builds_in_tree(&self) -> bool {
         self.library
             .builds_in_tree_if
             .as_ref()
@@ -290,7 +290,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Old versions of a build ignore an option that they do not know, so it is checked here.
-    pub fn check_option(&self, key: &str) -> Result<()> {
+    pub(crate) fn check_option(&self, key: &str) -> Result<()> {
         let Some(search) = &self.library.declared_options else {
             return Ok(());
         };

@@ -4,10 +4,10 @@ use crate::support::limits;
 use crate::support::values::Variables;
 
 /// A name, and its values.
-pub type Axis<'a> = (&'a str, Vec<&'a str>);
+pub(crate) type Axis<'a> = (&'a str, Vec<&'a str>);
 
 /// How many combinations there are, and at most their weight, if each has `shared` bytes besides its values.
-pub fn measure(axes: &[Axis<'_>], shared: usize) -> (usize, usize) {
+pub(crate) fn measure(axes: &[Axis<'_>], shared: usize) -> (usize, usize) {
     let count = axes.iter().fold(1usize, |count, (_, values)| {
         count.saturating_mul(values.len())
     });
@@ -25,7 +25,7 @@ pub fn measure(axes: &[Axis<'_>], shared: usize) -> (usize, usize) {
 }
 
 /// The last name varies fastest.
-pub fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
+pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
     axes.iter()
         .fold(vec![Variables::new()], |combinations, (name, values)| {
             let copies = combinations

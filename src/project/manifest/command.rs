@@ -17,7 +17,7 @@ use toml::Spanned;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Command {
+pub(crate) struct Command {
     #[serde(default)]
     pub description: String,
     /// An earlier command that gives the keys which this one leaves out.
@@ -76,7 +76,7 @@ pub struct Command {
 /// What a command must produce to pass, beyond exiting with 0.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Expect {
+pub(crate) enum Expect {
     Metrics,
     Tests,
     #[default]
@@ -162,7 +162,7 @@ impl Command {
         }
     }
 
-    pub fn expect(&self) -> Expect {
+    pub(crate) fn expect(&self) -> Expect {
         match (&self.expect, self.parser) {
             (Some(expect), _) => *expect.get_ref(),
             _ if !self.metrics.is_empty() => Expect::Metrics,
@@ -172,7 +172,7 @@ impl Command {
         }
     }
 
-    pub fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
         [&self.executable]
             .into_iter()
             .chain(&self.args)
@@ -182,7 +182,7 @@ impl Command {
             .chain(&self.only)
     }
 
-    pub fn uses(&self, variable: &str) -> bool {
+    pub(crate) fn uses(&self, variable: &str) -> bool {
         self.templates()
             .any(|text| template::names(text.get_ref()).any(|name| name == variable))
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Library {
+pub(crate) struct Library {
     #[serde(skip)]
     pub name: String,
     #[serde(default)]
@@ -50,13 +50,13 @@ pub struct Library {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Adapter {
+pub(crate) enum Adapter {
     Armcl,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Search {
+pub(crate) struct Search {
     pub files: Vec<String>,
     pub regex: Pattern,
 }
@@ -64,7 +64,7 @@ pub struct Search {
 /// A tree has a feature when it has the file (with the text), or is at least the version.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Feature {
+pub(crate) struct Feature {
     pub file: Option<String>,
     pub contains: Option<String>,
     pub since: Option<String>,
@@ -73,7 +73,7 @@ pub struct Feature {
 /// Build options, and when they apply. Those with a `word_size` win over an instance's own.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct OptionRule {
+pub(crate) struct OptionRule {
     #[serde(default)]
     pub machines: Vec<String>,
     pub feature: Option<String>,
@@ -87,7 +87,7 @@ pub struct OptionRule {
 }
 
 impl Library {
-    pub fn parse(name: &str, file: &TomlFile) -> Result<Self> {
+    pub(crate) fn parse(name: &str, file: &TomlFile) -> Result<Self> {
         let library = Self {
             name: name.into(),
             ..file.parse()?

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-pub fn is_variable_name(name: &str) -> bool {
+pub(crate) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -14,7 +14,7 @@ pub fn is_variable_name(name: &str) -> bool {
 /// The name of a variable that a manifest may set.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Name(pub String);
+pub(crate) struct Name(pub String);
 
 impl TryFrom<String> for Name {
     type Error = String;
@@ -32,7 +32,7 @@ impl TryFrom<String> for Name {
 }
 
 /// A table with something for each variable.
-pub fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+pub(crate) fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<IndexMap<Name, T>, D::Error> {
     let table = IndexMap::deserialize(deserializer)?;
@@ -45,7 +45,7 @@ pub fn by_name<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     Ok(table)
 }
 
-pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Variables, D::Error> {
+pub(crate) fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Variables, D::Error> {
     Ok(by_name::<D, Word>(deserializer)?
         .into_iter()
         .map(|(name, word)| (name.0, word.0))

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 #[derive(Debug, Clone, Default)]
-pub struct Program {
+pub(crate) struct Program {
     pub name: String,
     pub folder: PathBuf,
     /// `${PROGRAM_DIR}`: the folder, unless the program only inherits its build and commands.
@@ -29,7 +29,7 @@ pub struct Program {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ProgramFile {
+pub(crate) struct ProgramFile {
     description: Option<String>,
     #[schemars(with = "Option<String>")]
     extends: Option<Spanned<String>>,
@@ -49,7 +49,7 @@ pub struct ProgramFile {
 }
 
 impl Program {
-    pub fn parse(
+    pub(crate) fn parse(
         name: &str,
         folder: &Path,
         file: &TomlFile,
@@ -172,7 +172,7 @@ impl Program {
     }
 
     /// Dashes and underscores are the same in `key`.
-    pub fn command_named(&self, key: &str) -> Option<&str> {
+    pub(crate) fn command_named(&self, key: &str) -> Option<&str> {
         let loose = || {
             self.commands
                 .keys()

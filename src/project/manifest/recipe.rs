@@ -9,7 +9,7 @@ use toml::Spanned;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Recipe {
+pub(crate) struct Recipe {
     /// Argument lists, run in order in the source folder.
     #[schemars(with = "Vec<Vec<String>>")]
     pub commands: Spanned<Vec<Vec<Spanned<String>>>>,

@@ -6,23 +6,23 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Where each named folder is on this machine.
-pub type Roots = BTreeMap<String, String>;
+pub(crate) type Roots = BTreeMap<String, String>;
 
 /// A template whose only variables are [`ROOTS`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rooted(pub String);
+pub(crate) struct Rooted(pub String);
 
 impl Rooted {
-    pub fn literal(text: &str) -> Self {
+    pub(crate) fn literal(text: &str) -> Self {
         Self(template::escape(text))
     }
 
-    pub fn root(name: &str) -> Self {
+    pub(crate) fn root(name: &str) -> Self {
         Self(format!("${{{name}}}"))
     }
 
     /// A value from a manifest's `env`: it may name a root, and all else in it is text.
-    pub fn value(text: &str, roots: &Roots) -> Self {
+    pub(crate) fn value(text: &str, roots: &Roots) -> Self {
         let named = ROOTS
             .iter()
             .filter(|root| roots.contains_key(**root))
@@ -33,7 +33,7 @@ impl Rooted {
     }
 
     /// Fills in a manifest's template. `None` when a `${NAME?}` in it is empty.
-    pub fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
+    pub(crate) fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
         template::expand_with(text, template::escape, |name| {
             value_of(name).unwrap_or_else(|| Self::root(name)).0
         })
@@ -41,7 +41,7 @@ impl Rooted {
     }
 
     /// Fills in one of a manifest's arguments, which may give none or several.
-    pub fn fill_argument(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Vec<Self> {
+    pub(crate) fn fill_argument(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Vec<Self> {
         match Self::fill(text, value_of) {
             Some(words) if template::is_word_list(text) => shlex::split(&words.0)
                 .unwrap_or_else(|| words.0.split_whitespace().map(Into::into).collect())
@@ -52,12 +52,12 @@ impl Rooted {
         }
     }
 
-    pub fn join(&self, relative: &str) -> Self {
+    pub(crate) fn join(&self, relative: &str) -> Self {
         Self(format!("{}/{}", self.0, template::escape(relative)))
     }
 
     /// The rest of a path that starts in `root`.
-    pub fn under(&self, root: &str) -> Option<String> {
+    pub(crate) fn under(&self, root: &str) -> Option<String> {
         let rest = self
             .0
             .strip_prefix(&Self::root(root).0)?
@@ -66,17 +66,17 @@ impl Rooted {
     }
 
     /// What follows each mention of `root`.
-    pub fn after(&self, root: &str) -> Vec<String> {
+    pub(crate) fn after(&self, root: &str) -> Vec<String> {
         let marked = self.text(&Roots::from([(root.into(), "\0".into())]));
         marked.split('\0').skip(1).map(Into::into).collect()
     }
 
-    pub fn text(&self, roots: &Roots) -> String {
+    pub(crate) fn text(&self, roots: &Roots) -> String {
         template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default())
             .unwrap_or_default()
     }
 
-    pub fn path(&self, roots: &Roots) -> PathBuf {
+    pub(crate) fn path(&self, roots: &Roots) -> PathBuf {
         self.text(roots).into()
     }
 }

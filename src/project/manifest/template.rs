@@ -6,13 +6,13 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     Text(&'a str),
     Variable { name: &'a str, optional: bool },
 }
 
 /// A dollar sign that starts neither `${` nor `$$` is text, so `$1` and `end$` need no escape.
-pub fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
+pub(crate) fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
     let (mut pieces, mut rest) = (Vec::new(), template);
     while let Some((before, after)) = rest.split_once('$') {
         pieces.push(Piece::Text(before));
@@ -44,7 +44,7 @@ pub fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
 }
 
 /// The variables that a valid template uses.
-pub fn names(template: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn names(template: &str) -> impl Iterator<Item = &str> {
     pieces(template)
         .unwrap_or_default()
         .into_iter()
@@ -55,7 +55,7 @@ pub fn names(template: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Expands a valid template, passing its own text through `text`. `None` when a `${NAME?}` is empty.
-pub fn expand_with(
+pub(crate) fn expand_with(
     template: &str,
     text: fn(&str) -> String,
     value_of: impl Fn(&str) -> String,
@@ -73,12 +73,12 @@ pub fn expand_with(
         .collect()
 }
 
-pub fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {
+pub(crate) fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {
     expand_with(template, str::to_owned, value_of)
 }
 
 /// Whether `template` is just `${NAME...}`, which gives one argument for each word of its value.
-pub fn is_word_list(template: &str) -> bool {
+pub(crate) fn is_word_list(template: &str) -> bool {
     template
         .strip_prefix("${")
         .and_then(|rest| rest.strip_suffix("...}"))
@@ -86,7 +86,7 @@ pub fn is_word_list(template: &str) -> bool {
 }
 
 /// The template that expands to exactly `text`.
-pub fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     text.replace('$', "$$")
 }
 

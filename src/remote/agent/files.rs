@@ -35,7 +35,7 @@ fn blobs(placements: &[Placement]) -> IndexSet<&str> {
 }
 
 /// Unpacks the job's `*.tar`. Returns the files that it needs and that are still not here.
-pub fn receive(folder: &JobFolder, placements: &[Placement]) -> Result<Vec<String>> {
+pub(crate) fn receive(folder: &JobFolder, placements: &[Placement]) -> Result<Vec<String>> {
     let (store, needed) = (store(folder), blobs(placements));
     fs::create_dir_all(&store).at("create", &store)?;
     let entries = fs::read_dir(&folder.0)
@@ -108,7 +108,7 @@ fn unpack(archive: &Path, store: &Path, needed: &IndexSet<&str>) -> io::Result<(
     Ok(())
 }
 
-pub fn lay_out(folder: &JobFolder, placements: &[Placement]) -> Result<()> {
+pub(crate) fn lay_out(folder: &JobFolder, placements: &[Placement]) -> Result<()> {
     let mut trees: BTreeMap<&str, BTreeMap<String, Content>> = BTreeMap::new();
     for Placement {
         tree,

@@ -15,7 +15,7 @@ use std::sync::Once;
 use std::thread;
 use std::time::Duration;
 
-pub fn send(message: &Message) -> Result<()> {
+pub(crate) fn send(message: &Message) -> Result<()> {
     let mut stdout = io::stdout().lock();
     stdout
         .write_all(message.to_line().as_bytes())
@@ -24,7 +24,7 @@ pub fn send(message: &Message) -> Result<()> {
 }
 
 /// So that the host can tell a quiet job from a lost link. It ends this process when the host has gone.
-pub fn keep_talking(patience: Duration) {
+pub(crate) fn keep_talking(patience: Duration) {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         thread::spawn(move || {
@@ -39,7 +39,7 @@ pub fn keep_talking(patience: Duration) {
 }
 
 /// Leaves out the first `seen` events.
-pub fn follow(folder: &JobFolder, mut seen: usize) -> Result<()> {
+pub(crate) fn follow(folder: &JobFolder, mut seen: usize) -> Result<()> {
     let (Ok(job), Ok(events)) = (folder.job(), File::open(folder.file(JobFolder::EVENTS))) else {
         send(&Message::Ended(Ending::Lost(
             "the target has no record of it".into(),

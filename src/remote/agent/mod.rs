@@ -5,7 +5,7 @@
 
 mod files;
 mod follow;
-pub mod slurm;
+pub(crate) mod slurm;
 mod work;
 
 use crate::board::machine::boot_id;
@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Also found by searching a binary that cannot run here.
-pub const IDENTITY: &str = concat!(
+pub(crate) const IDENTITY: &str = concat!(
     "armbench-agent:",
     env!("CARGO_PKG_VERSION"),
     "+",
@@ -25,7 +25,7 @@ pub const IDENTITY: &str = concat!(
 );
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Action {
+pub(crate) enum Action {
     Identify,
     /// Takes in the files that came with the job. If none is missing, starts and follows it.
     Submit {
@@ -45,12 +45,12 @@ pub enum Action {
 }
 
 /// The files of one job.
-pub struct JobFolder(pub PathBuf);
+pub(crate) struct JobFolder(pub PathBuf);
 
 impl JobFolder {
-    pub const JOB: &str = "job.json";
+    pub(crate) const JOB: &str = "job.json";
     /// Grows whenever the host shows that it is still there.
-    pub const LEASE: &str = "lease";
+    pub(crate) const LEASE: &str = "lease";
     const EVENTS: &str = "events.jsonl";
     const ENDING: &str = "ending.json";
     /// Locked while the job works. It holds the boot's id and the worker's process id, or Slurm's id of the job.
@@ -82,7 +82,7 @@ impl JobFolder {
     }
 }
 
-pub fn serve(action: Action) -> Result<()> {
+pub(crate) fn serve(action: Action) -> Result<()> {
     let outcome = match action {
         Action::Identify => follow::send(&Message::Identity(IDENTITY.into())),
         Action::Work { job } => return work::work(&JobFolder(job)),

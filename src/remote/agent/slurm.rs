@@ -8,7 +8,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 /// Stands in the worker's file where a boot's id would.
-pub const PLACE: &str = "slurm";
+pub(crate) const PLACE: &str = "slurm";
 const ENDED: [&str; 10] = [
     "COMPLETED",
     "FAILED",
@@ -23,7 +23,7 @@ const ENDED: [&str; 10] = [
 ];
 
 /// One of Slurm's commands: its output, or what it complained of.
-pub fn ask(words: &[&str]) -> std::result::Result<String, String> {
+pub(crate) fn ask(words: &[&str]) -> std::result::Result<String, String> {
     let command = duct::cmd(words[0], &words[1..])
         .stdin_null()
         .stdout_capture()
@@ -41,7 +41,7 @@ pub fn ask(words: &[&str]) -> std::result::Result<String, String> {
     }
 }
 
-pub fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
+pub(crate) fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
     let [job, base] =
         [&*folder.0, folder.agent_folder()].map(|path| text::quote(&path.to_string_lossy()));
     // Nodes share a disk, but each has clocks, and so a journal, of its own.
@@ -89,12 +89,12 @@ pub fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
         .inspect_err(|_| _ = cancel(id))
 }
 
-pub fn cancel(id: &str) -> Result<()> {
+pub(crate) fn cancel(id: &str) -> Result<()> {
     ask(&["scancel", id]).map(drop).map_err(Error::board)
 }
 
 /// Success is taken from the job's own last word. Slurm is asked, ever more rarely, only to learn that none will come.
-pub struct Watch<'a> {
+pub(crate) struct Watch<'a> {
     folder: &'a JobFolder,
     started: Instant,
     next: Instant,
@@ -104,7 +104,7 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(folder: &'a JobFolder) -> Self {
+    pub(crate) fn new(folder: &'a JobFolder) -> Self {
         Self {
             folder,
             started: Instant::now(),
@@ -114,7 +114,7 @@ impl<'a> Watch<'a> {
         }
     }
 
-    pub fn death(&mut self) -> Result<Option<String>> {
+    pub(crate) fn death(&mut self) -> Result<Option<String>> {
         if Instant::now() < self.next {
             return Ok(None);
         }
@@ -148,7 +148,7 @@ impl<'a> Watch<'a> {
         .map(|line| line.split_once('|'))
         {
             Ok(Some((state, _))) if ENDED.contains(&state) => {
-                self.ended = Some(format!("ended as {state}"))
+                self.ended = Some(format!("ended as {state}"));
             }
             Ok(Some(("PENDING", reason)))
                 if !["None", "Resources", "Priority", self.reason.as_str()].contains(&reason) =>

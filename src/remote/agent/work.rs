@@ -23,7 +23,7 @@ use std::time::{Duration, Instant, SystemTime};
 /// Counts of tests and of a build's steps are only for a progress bar.
 const BETWEEN_COUNTS: Duration = Duration::from_millis(500);
 
-pub fn work(folder: &JobFolder) -> Result<()> {
+pub(crate) fn work(folder: &JobFolder) -> Result<()> {
     signals::catch()?;
     let job = folder.job()?;
     if job.slurm.is_none() {

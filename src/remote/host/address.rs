@@ -9,7 +9,7 @@ const FORMS: &str = "write ssh://[user@]host[:port], adb://SERIAL or slurm://PAR
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub enum Address {
+pub(crate) enum Address {
     Ssh {
         user: Option<String>,
         host: String,

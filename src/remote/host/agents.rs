@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Returns the paths on the target. A board gets the first that works there; Slurm's nodes choose for themselves.
-pub fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
+pub(crate) fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
     let (survey, folder) = (&remote.survey, remote.home.data.join("agents"));
     let mut candidates = match &remote.target.agent {
         Some(named) => vec![named.clone()],

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 /// Reading a smaller file is as quick as remembering it.
 const WORTH_REMEMBERING: u64 = 64 << 10;
 
-pub struct Hashes {
+pub(crate) struct Hashes {
     file: PathBuf,
     /// By path: its signature, and its hash.
     known: HashMap<String, (String, String)>,
@@ -19,7 +19,7 @@ pub struct Hashes {
 }
 
 impl Hashes {
-    pub fn open(home: &Home) -> Self {
+    pub(crate) fn open(home: &Home) -> Self {
         let file = home.data.join("hashes.json");
         Self {
             known: fs::read(&file)
@@ -31,7 +31,7 @@ impl Hashes {
         }
     }
 
-    pub fn of(&mut self, path: &Path) -> Result<String> {
+    pub(crate) fn of(&mut self, path: &Path) -> Result<String> {
         let (metadata, key) = (path.metadata().at("read", path)?, path.to_string_lossy());
         let signature = files::signature(&metadata);
         if let Some((_, hash)) = self

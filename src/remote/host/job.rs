@@ -16,7 +16,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-pub struct Running<'a> {
+pub(crate) struct Running<'a> {
     remote: &'a Remote,
     pub ticket: Ticket,
     talk: Option<Talk>,
@@ -27,7 +27,7 @@ pub struct Running<'a> {
     renewed: Option<Instant>,
 }
 
-pub struct Finished {
+pub(crate) struct Finished {
     pub ending: Ending,
     /// Also those that were cut short.
     pub runs: Vec<Stored>,
@@ -65,7 +65,7 @@ impl Remote {
         )
     }
 
-    pub fn submit(
+    pub(crate) fn submit(
         &self,
         parcel: &Parcel<'_>,
         work: Work,
@@ -128,7 +128,7 @@ impl Remote {
         }
     }
 
-    pub fn attach(&self, ticket: Ticket) -> Running<'_> {
+    pub(crate) fn attach(&self, ticket: Ticket) -> Running<'_> {
         Running {
             remote: self,
             ticket,
@@ -223,7 +223,7 @@ impl Running<'_> {
             .map(drop)
     }
 
-    pub fn stop(&self) -> Result<()> {
+    pub(crate) fn stop(&self) -> Result<()> {
         self.remote
             .shell
             .run(
@@ -234,7 +234,7 @@ impl Running<'_> {
     }
 
     /// After an error the ticket stays, and the job can be attached to again.
-    pub fn follow(mut self, events: Events<'_>) -> Result<Finished> {
+    pub(crate) fn follow(mut self, events: Events<'_>) -> Result<Finished> {
         let finished = self.fetch(events).map_err(|error| {
             let attach = format!(
                 "fetch it with: armbench target attach {}",

@@ -8,16 +8,16 @@ mod parcel;
 mod results;
 mod shell;
 mod spool;
-pub mod survey;
+pub(crate) mod survey;
 mod target;
 mod ticket;
 mod transport;
 
-pub use address::Address;
-pub use job::{Finished, Running};
-pub use parcel::Parcel;
-pub use target::{Target, Targets};
-pub use ticket::Ticket;
+pub(crate) use address::Address;
+pub(crate) use job::{Finished, Running};
+pub(crate) use parcel::Parcel;
+pub(crate) use target::{Target, Targets};
+pub(crate) use ticket::Ticket;
 
 use crate::event::Events;
 use crate::project::home::Home;
@@ -27,7 +27,7 @@ use shell::Shell;
 use survey::Survey;
 
 /// A target that has answered, with an agent that works on it.
-pub struct Remote {
+pub(crate) struct Remote {
     pub target: Target,
     pub survey: Survey,
     shell: Shell,
@@ -38,7 +38,7 @@ pub struct Remote {
 
 impl Remote {
     /// `may_ask` leaves time for ssh's prompts.
-    pub fn reach(target: Target, home: &Home, may_ask: bool) -> Result<Self> {
+    pub(crate) fn reach(target: Target, home: &Home, may_ask: bool) -> Result<Self> {
         let shell = Shell::new(&target)?;
         let survey = Survey::take(&target, &shell, home, may_ask)?;
         Ok(Self {
@@ -50,12 +50,12 @@ impl Remote {
         })
     }
 
-    pub fn with_agent(mut self, events: Events<'_>) -> Result<Self> {
+    pub(crate) fn with_agent(mut self, events: Events<'_>) -> Result<Self> {
         self.agents = agents::install(&self, events)?;
         Ok(self)
     }
 
-    pub fn platform(&self) -> Platform {
+    pub(crate) fn platform(&self) -> Platform {
         let (target, survey) = (&self.target, &self.survey);
         Platform {
             target: target.name.clone(),
@@ -67,7 +67,7 @@ impl Remote {
     }
 
     /// How many jobs to hand it at once. Slurm gets enough to keep every node busy.
-    pub fn room(&self) -> usize {
+    pub(crate) fn room(&self) -> usize {
         if self.is_slurm() {
             2 * self.survey.nodes + 2
         } else {
@@ -75,7 +75,7 @@ impl Remote {
         }
     }
 
-    pub fn is_slurm(&self) -> bool {
+    pub(crate) fn is_slurm(&self) -> bool {
         matches!(self.target.url, Address::Slurm { .. })
     }
 }

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-pub struct Parcel<'a> {
+pub(crate) struct Parcel<'a> {
     remote: &'a Remote,
     pub(super) id: String,
     hashes: Hashes,
@@ -48,7 +48,7 @@ fn climbs(path: &Path) -> bool {
 
 impl<'a> Parcel<'a> {
     /// `profiles` are the user's board profiles.
-    pub fn new(remote: &'a Remote, profiles: &[PathBuf]) -> Result<Self> {
+    pub(crate) fn new(remote: &'a Remote, profiles: &[PathBuf]) -> Result<Self> {
         let (placements, sources, copies, folders) = Default::default();
         let id = format!("{}-{:04x}", Run::new("").id, fastrand::u16(..));
         let mut parcel = Self {
@@ -137,13 +137,13 @@ impl<'a> Parcel<'a> {
             })?;
             match entry.file_type() {
                 kind if kind.is_file() => {
-                    self.add_file(entry.path(), &tree, path.trim_end_matches('/').into())?
+                    self.add_file(entry.path(), &tree, path.trim_end_matches('/').into())?;
                 }
                 kind if kind.is_dir() => {
                     _ = self.placements.insert(
                         (tree.clone(), path.trim_end_matches('/').into()),
                         Content::Folder,
-                    )
+                    );
                 }
                 _ => {}
             }
@@ -217,7 +217,12 @@ impl<'a> Parcel<'a> {
             .collect())
     }
 
-    pub fn compile(&mut self, builds: Vec<Build>, roots: &Roots, waits: bool) -> Result<Work> {
+    pub(crate) fn compile(
+        &mut self,
+        builds: Vec<Build>,
+        roots: &Roots,
+        waits: bool,
+    ) -> Result<Work> {
         Ok(Work::Compile {
             roots: self.roots(roots, &builds)?,
             builds,
@@ -226,7 +231,7 @@ impl<'a> Parcel<'a> {
     }
 
     /// The builds that this machine makes for the plans must be done, and out of them.
-    pub fn run(&mut self, plans: Vec<Plan>) -> Result<Work> {
+    pub(crate) fn run(&mut self, plans: Vec<Plan>) -> Result<Work> {
         plans
             .into_iter()
             .map(|plan| self.relocate(plan))

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek};
 
 /// `archive` is a compressed tar of run folders. They are returned in the order of their ids.
-pub fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
+pub(crate) fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
     // A target that has no record of the job sends nothing.
     if archive.stream_position().is_ok_and(|length| length == 0) {
         return Ok(Vec::new());

@@ -20,7 +20,7 @@ const END: &str = "@armbench-exit ";
 /// Below this many bytes a second, a transfer counts as stuck.
 const SLOWEST: u64 = 20_000;
 
-pub struct Shell {
+pub(crate) struct Shell {
     transport: Box<dyn Transport>,
     name: String,
     pub patience: Duration,
@@ -28,7 +28,7 @@ pub struct Shell {
 }
 
 /// A script that is running.
-pub struct Talk {
+pub(crate) struct Talk {
     child: Child,
     lines: Receiver<String>,
     stderr: File,
@@ -38,7 +38,7 @@ pub struct Talk {
     noise: VecDeque<String>,
 }
 
-pub enum Heard {
+pub(crate) enum Heard {
     Line(String),
     Nothing,
     Exit(i32),
@@ -47,7 +47,7 @@ pub enum Heard {
 }
 
 impl Shell {
-    pub fn new(target: &Target) -> Result<Self> {
+    pub(crate) fn new(target: &Target) -> Result<Self> {
         Ok(Self {
             transport: transport::to(&target.url)?,
             name: target.name.clone(),
@@ -110,21 +110,21 @@ impl Shell {
         Ok(talk)
     }
 
-    pub fn start(&self, script: &str) -> Result<Talk> {
+    pub(crate) fn start(&self, script: &str) -> Result<Talk> {
         self.start_with(script, Stdio::null(), false)
     }
 
     /// Its lines, if it succeeds.
-    pub fn run(&self, script: &str, may_ask: bool) -> Result<Vec<String>> {
+    pub(crate) fn run(&self, script: &str, may_ask: bool) -> Result<Vec<String>> {
         self.finish(self.start_with(script, Stdio::null(), may_ask)?)
     }
 
-    pub fn finish(&self, mut talk: Talk) -> Result<Vec<String>> {
+    pub(crate) fn finish(&self, mut talk: Talk) -> Result<Vec<String>> {
         let mut lines = Vec::new();
         loop {
             match talk.listen() {
                 Heard::Line(line) if lines.len() < 10_000 => {
-                    lines.push(text::head(&line, crate::support::limits::TEXT_BYTES).into())
+                    lines.push(text::head(&line, crate::support::limits::TEXT_BYTES).into());
                 }
                 Heard::Line(_) | Heard::Nothing => signals::check()?,
                 Heard::Exit(0) => return Ok(lines),
@@ -146,7 +146,7 @@ impl Shell {
     }
 
     /// Copies a file to `to`, whose folder is made, and then starts `script`.
-    pub fn send(&self, from: &Path, to: &str, script: &str) -> Result<Talk> {
+    pub(crate) fn send(&self, from: &Path, to: &str, script: &str) -> Result<Talk> {
         let file = File::open(from).at("read", from)?;
         let patience = self.patience
             + Duration::from_secs(file.metadata().map_or(0, |found| found.len()) / SLOWEST);
@@ -176,7 +176,7 @@ impl Shell {
     }
 
     /// After a long build, the shared connection has closed, and opening another may need a password.
-    pub fn wake(&self, may_ask: bool) -> Result<()> {
+    pub(crate) fn wake(&self, may_ask: bool) -> Result<()> {
         let idle = self
             .last_use
             .lock()
@@ -190,7 +190,7 @@ impl Shell {
     }
 
     /// Returns whether there was anything to do.
-    pub fn reconnect(&self) -> bool {
+    pub(crate) fn reconnect(&self) -> bool {
         self.transport
             .reconnect()
             .inspect(|words| self.quietly(words))
@@ -208,12 +208,12 @@ impl Shell {
         Error::board(format!("cannot reach {}: {why}", self.name)).help(self.transport.advice())
     }
 
-    pub fn failure(&self, why: String) -> Error {
+    pub(crate) fn failure(&self, why: String) -> Error {
         self.blame(Error::board(why))
     }
 
     /// Says where an error happened.
-    pub fn blame(&self, error: Error) -> Error {
+    pub(crate) fn blame(&self, error: Error) -> Error {
         self.full_disk(&error.message).unwrap_or_else(|| Error {
             message: format!("on {}: {}", self.name, error.message),
             ..error
@@ -221,7 +221,7 @@ impl Shell {
     }
 
     /// The system's own words do not say whose disk it is.
-    pub fn full_disk(&self, message: &str) -> Option<Error> {
+    pub(crate) fn full_disk(&self, message: &str) -> Option<Error> {
         message.contains("No space left").then(|| {
             Error::board(format!("the disk of {} is full: {message}", self.name)).help(
                 "free some space there, or name a folder on a larger disk with `target add --dir`",
@@ -238,7 +238,7 @@ impl Drop for Shell {
 
 impl Talk {
     /// Waits only a moment, so that the caller can look at signals.
-    pub fn listen(&mut self) -> Heard {
+    pub(crate) fn listen(&mut self) -> Heard {
         match self.lines.recv_timeout(Duration::from_millis(100)) {
             Ok(line) => {
                 self.heard = Instant::now();
@@ -260,7 +260,7 @@ impl Talk {
     }
 
     /// For a script that has said all. If it ends just as the next one starts, Dropbear 2022.83 closes that one too.
-    pub fn let_end(&self) {
+    pub(crate) fn let_end(&self) {
         let deadline = Instant::now() + Duration::from_secs(2);
         while self
             .lines
@@ -269,13 +269,13 @@ impl Talk {
         {}
     }
 
-    pub fn remember(&mut self, line: &str) {
+    pub(crate) fn remember(&mut self, line: &str) {
         self.noise.truncate(2);
         self.noise.push_front(text::head(line, 300).into());
     }
 
     /// What the script, or the program that carries it, last said.
-    pub fn complaint(&self) -> Option<String> {
+    pub(crate) fn complaint(&self) -> Option<String> {
         let mut bytes = vec![0; 4096];
         let start = self
             .stderr

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 /// Passes events on. Output that finds no room in `folder` goes on in memory.
-pub fn spooling(folder: &Path, events: Events<'_>) -> impl FnMut(Event<'_>) {
+pub(crate) fn spooling(folder: &Path, events: Events<'_>) -> impl FnMut(Event<'_>) {
     let mut files: [Option<Kept>; 2] = Default::default();
     move |event| {
         let Event::Output { stream, bytes, .. } = event else {

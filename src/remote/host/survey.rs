@@ -28,7 +28,7 @@ const ARCHES: [(&str, &str, &[&str]); 4] = [
 ];
 
 #[derive(Debug)]
-pub struct Survey {
+pub(crate) struct Survey {
     pub arch: String,
     pub system: System,
     /// The agent's folder.
@@ -43,7 +43,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn take(target: &Target, shell: &Shell, home: &Home, may_ask: bool) -> Result<Self> {
+    pub(crate) fn take(target: &Target, shell: &Shell, home: &Home, may_ask: bool) -> Result<Self> {
         let is_slurm = matches!(target.url, Address::Slurm { .. });
         let dir = target
             .dir
@@ -74,7 +74,7 @@ impl Survey {
         }
     }
 
-    pub fn read(lines: &[String]) -> Option<Self> {
+    pub(crate) fn read(lines: &[String]) -> Option<Self> {
         let all = |key: &'static str| {
             lines.iter().filter_map(move |line| {
                 line.strip_prefix('@')?.strip_prefix(key)?.strip_prefix(' ')

@@ -16,7 +16,7 @@ const SCHEMA: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Target {
+pub(crate) struct Target {
     schema: u32,
     /// Its URL, if it has no other.
     #[serde(skip)]
@@ -36,7 +36,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn at(url: Address) -> Self {
+    pub(crate) fn at(url: Address) -> Self {
         let (dir, agent, toolchain, opencl_library, builds, unattended) = Default::default();
         Self {
             schema: SCHEMA,
@@ -52,31 +52,31 @@ impl Target {
     }
 
     /// How long a job goes on without its host.
-    pub fn unattended(&self) -> Duration {
+    pub(crate) fn unattended(&self) -> Duration {
         self.unattended
             .map_or(Duration::from_secs(30 * 60), |span| span.0)
     }
 
     /// How long a silent link is waited for.
-    pub fn patience(&self) -> Duration {
+    pub(crate) fn patience(&self) -> Duration {
         self.unattended()
             .clamp(Duration::from_secs(3), Duration::from_secs(30))
     }
 }
 
-pub struct Targets<'a>(pub &'a Home);
+pub(crate) struct Targets<'a>(pub &'a Home);
 
 impl Targets<'_> {
     fn registry(&self) -> Registry {
         Registry::of("target", self.0)
     }
 
-    pub fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         self.registry().names()
     }
 
     /// `wanted` is a name or a URL.
-    pub fn get(&self, wanted: &str) -> Result<Target> {
+    pub(crate) fn get(&self, wanted: &str) -> Result<Target> {
         if wanted.contains("://") {
             return wanted.parse().map(Target::at).map_err(Error::usage);
         }
@@ -92,7 +92,7 @@ impl Targets<'_> {
         })
     }
 
-    pub fn add(&self, target: &Target, replaces: bool, events: Events<'_>) -> Result<()> {
+    pub(crate) fn add(&self, target: &Target, replaces: bool, events: Events<'_>) -> Result<()> {
         if !text::is_plain_name(&target.name) {
             return Err(
                 Error::usage(format!("`{}` cannot name a target", target.name))
@@ -109,7 +109,7 @@ impl Targets<'_> {
         self.registry().write(&target.name, target)
     }
 
-    pub fn remove(&self, name: &str) -> Result<()> {
+    pub(crate) fn remove(&self, name: &str) -> Result<()> {
         self.registry().remove(name)
     }
 }

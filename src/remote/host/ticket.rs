@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ticket {
+pub(crate) struct Ticket {
     pub job: String,
     pub name: String,
     pub target: Target,
@@ -42,7 +42,7 @@ impl Ticket {
     }
 
     /// `None` if there is no such job, or another process follows it.
-    pub fn take(home: &Home, job: &str) -> Option<Self> {
+    pub(crate) fn take(home: &Home, job: &str) -> Option<Self> {
         let path = crate::support::text::is_plain_name(job).then(|| Self::file(home, job))?;
         let file = File::open(&path)
             .ok()
@@ -53,13 +53,13 @@ impl Ticket {
     }
 
     /// Oldest first: those that nobody follows.
-    pub fn unattended(home: &Home) -> impl Iterator<Item = Self> {
+    pub(crate) fn unattended(home: &Home) -> impl Iterator<Item = Self> {
         files::names_in(&home.state.join("jobs"), ".json")
             .into_iter()
             .filter_map(|job| Self::take(home, &job))
     }
 
-    pub fn discard(self) {
+    pub(crate) fn discard(self) {
         self.held.inspect(|(_, path)| _ = fs::remove_file(path));
     }
 }

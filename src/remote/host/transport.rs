@@ -8,15 +8,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// How long ssh's shared connection outlives a host that was killed.
-pub const PERSIST_SECONDS: u64 = 60;
+pub(crate) const PERSIST_SECONDS: u64 = 60;
 
-pub type Words = Vec<OsString>;
+pub(crate) type Words = Vec<OsString>;
 
 fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Words {
     words.into_iter().map(Into::into).collect()
 }
 
-pub trait Transport: Send + Sync {
+pub(crate) trait Transport: Send + Sync {
     /// Runs a POSIX `script`. Only with `may_ask` may it prompt.
     fn shell(&self, script: &str, may_ask: bool) -> Words;
 
@@ -38,7 +38,7 @@ pub trait Transport: Send + Sync {
     fn advice(&self) -> String;
 }
 
-pub fn to(address: &Address) -> Result<Box<dyn Transport>> {
+pub(crate) fn to(address: &Address) -> Result<Box<dyn Transport>> {
     Ok(match address {
         Address::Ssh { user, host, port } => {
             // A socket's path is short, and ssh reads some characters in it specially.

@@ -86,20 +86,23 @@ fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Resul
         .into_parts())
 }
 
-pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut part = Part::new(path)?;
     part.file.write_all(content)?;
     part.put_in_place()
 }
 
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
     let mut content = serde_json::to_vec_pretty(value)?;
     content.push(b'\n');
     write_atomically(path, &content)
 }
 
 /// Writes a file that the user named. It is replaced only when `write` succeeds; a device or pipe is written through.
-pub fn write_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn write_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let fill = |file: &File| {
         let mut out = io::BufWriter::new(file);
         write(&mut out).and_then(|()| out.flush().at("write", path))
@@ -119,7 +122,7 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>)
 }
 
 /// To a file that the user named, whose folder is made.
-pub fn copy(from: &Path, to: &Path) -> Result<()> {
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     let mut source = File::open(from).at("read", from)?;
     fs::create_dir_all(folder_of(to)).at("create", folder_of(to))?;
     write_with(to, |out| {

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-pub fn hex(hasher: Sha256) -> String {
+pub(crate) fn hex(hasher: Sha256) -> String {
     hasher
         .finalize()
         .iter()
@@ -15,11 +15,11 @@ pub fn hex(hasher: Sha256) -> String {
 }
 
 /// A short, stable folder name for `key`.
-pub fn short_hash(key: impl AsRef<[u8]>) -> String {
+pub(crate) fn short_hash(key: impl AsRef<[u8]>) -> String {
     hex(Sha256::new_with_prefix(key))[..8].into()
 }
 
-pub fn sha256(path: &Path) -> io::Result<String> {
+pub(crate) fn sha256(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {
@@ -30,7 +30,7 @@ pub fn sha256(path: &Path) -> io::Result<String> {
 }
 
 /// The change time shows an edit even when `cp -p` or `rsync` kept the size and date.
-pub fn signature(metadata: &std::fs::Metadata) -> String {
+pub(crate) fn signature(metadata: &std::fs::Metadata) -> String {
     format!(
         "{} {}.{} {}.{}",
         metadata.len(),

@@ -7,7 +7,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 /// It is removed when dropped. Only its user can enter it.
-pub struct Scratch {
+pub(crate) struct Scratch {
     folder: TempDir,
     /// Held while the folder is in use.
     _lock: File,
@@ -15,12 +15,12 @@ pub struct Scratch {
 
 impl Scratch {
     /// For what is moved into `parent` when it is whole, or out of it before it is taken apart.
-    pub fn within(parent: &Path) -> Result<Self> {
+    pub(crate) fn within(parent: &Path) -> Result<Self> {
         fs::create_dir_all(parent).at("create", parent)?;
         Self::named(".part", parent)
     }
 
-    pub fn named(prefix: &str, parent: &Path) -> Result<Self> {
+    pub(crate) fn named(prefix: &str, parent: &Path) -> Result<Self> {
         // On a shared disk, another machine's lock may not show.
         let prefix = format!(
             "{prefix}-{}",
@@ -47,7 +47,7 @@ impl Scratch {
         }
     }
 
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         self.folder.path()
     }
 }

@@ -8,7 +8,7 @@ const RISK: f64 = 0.01;
 const NOTABLE: f64 = 0.01;
 
 /// Their indexes, by Rosner's generalised ESD test, which looks for up to a fifth of the values and at most 20.
-pub fn outliers(values: &[f64]) -> Vec<usize> {
+pub(crate) fn outliers(values: &[f64]) -> Vec<usize> {
     let (mut rest, mut indexes) = (values.to_vec(), Vec::from_iter(0..values.len()));
     let (mut suspects, mut confirmed) = (Vec::new(), 0);
     while values.len() >= 4 && suspects.len() < (values.len() / 5).clamp(1, 20) {
@@ -52,7 +52,7 @@ fn line(values: &[f64]) -> Option<(f64, f64)> {
 }
 
 /// A steady change from the first value to the last, as a fraction of the mean, if it is beyond chance.
-pub fn drift(values: &[f64]) -> Option<f64> {
+pub(crate) fn drift(values: &[f64]) -> Option<f64> {
     let (count, (slope, error)) = (
         values.len() as f64,
         line(values).filter(|_| values.len() >= 5)?,
@@ -85,9 +85,9 @@ mod tests {
         let (slope, error) = line(&values).unwrap();
         // From SciPy 1.10's linregress, and its t.ppf in Grubbs's formula.
         for (ours, scipys) in [
-            (slope, 1.01142857),
-            (error, 0.0629868791),
-            (grubbs_limit(10).unwrap(), 2.48208325),
+            (slope, 1.011_428_57),
+            (error, 0.062_986_879_1),
+            (grubbs_limit(10).unwrap(), 2.482_083_25),
         ] {
             assert!((ours / scipys - 1.0).abs() < 1e-6, "{ours} is not {scipys}");
         }

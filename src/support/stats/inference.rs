@@ -4,7 +4,7 @@ use super::{deviation, mean};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// One minus the confidence.
-pub const RISK: f64 = 0.05;
+pub(crate) const RISK: f64 = 0.05;
 
 /// The value that Student's t exceeds in size with the probability `risk`.
 pub(super) fn critical(risk: f64, freedom: f64) -> Option<f64> {
@@ -14,13 +14,13 @@ pub(super) fn critical(risk: f64, freedom: f64) -> Option<f64> {
 }
 
 /// Half the width of the mean's 95% interval.
-pub fn half_width(values: &[f64]) -> Option<f64> {
+pub(crate) fn half_width(values: &[f64]) -> Option<f64> {
     let count = values.len() as f64;
     Some(deviation(values)? / count.sqrt() * critical(RISK, count - 1.0)?)
 }
 
 /// That, as a fraction of the mean.
-pub fn precision(values: &[f64]) -> Option<f64> {
+pub(crate) fn precision(values: &[f64]) -> Option<f64> {
     let half = half_width(values)?;
     Some(if half == 0.0 {
         0.0
@@ -32,13 +32,13 @@ pub fn precision(values: &[f64]) -> Option<f64> {
 
 /// Repetitions' means, scaled to a mean of one.
 #[derive(Debug, Clone, Copy)]
-pub struct Spread {
+pub(crate) struct Spread {
     pub deviation: f64,
     pub count: f64,
 }
 
 impl Spread {
-    pub fn of(values: &[f64]) -> Option<Self> {
+    pub(crate) fn of(values: &[f64]) -> Option<Self> {
         let deviation = Some(deviation(values)? / mean(values)?.abs())
             .filter(|fraction| fraction.is_finite())?;
         Some(Self {
@@ -49,7 +49,7 @@ impl Spread {
 }
 
 /// For the logarithm of a ratio of two means: its standard error, and half the width of Welch's interval.
-pub fn log_ratio_error(a: Spread, b: Spread, risk: f64) -> Option<(f64, f64)> {
+pub(crate) fn log_ratio_error(a: Spread, b: Spread, risk: f64) -> Option<(f64, f64)> {
     let [of_a, of_b] = [a, b].map(|side| side.deviation.powi(2) / side.count);
     let variance = of_a + of_b;
     if variance == 0.0 {
@@ -77,12 +77,12 @@ mod tests {
     #[test]
     fn quantiles_are_scipys() {
         for (risk, freedom, expected) in [
-            (0.05, 1.0, 12.7062047),
-            (0.05, 4.0, 2.77644511),
-            (0.05, 7.3, 2.34506674),
-            (0.0005, 2.0, 44.7045873),
-            (0.0005, 8.0, 5.61741081),
-            (0.05, 999.0, 1.96234146),
+            (0.05, 1.0, 12.706_204_7),
+            (0.05, 4.0, 2.776_445_11),
+            (0.05, 7.3, 2.345_066_74),
+            (0.0005, 2.0, 44.704_587_3),
+            (0.0005, 8.0, 5.617_410_81),
+            (0.05, 999.0, 1.962_341_46),
         ] {
             close(critical(risk, freedom).unwrap(), expected);
         }
@@ -90,11 +90,11 @@ mod tests {
 
     #[test]
     fn intervals_are_scipys() {
-        close(half_width(&A).unwrap(), 1.1890189);
+        close(half_width(&A).unwrap(), 1.189_018_9);
         let (a, b) = (Spread::of(&A).unwrap(), Spread::of(&B).unwrap());
         // With B shifted to a mean of 1.02, SciPy gives this t, and at its p-value the interval just reaches 0.02.
-        close(0.02 / log_ratio_error(a, b, RISK).unwrap().0, 2.04549193);
-        close(log_ratio_error(a, b, 0.0731017361).unwrap().1, 0.02);
+        close(0.02 / log_ratio_error(a, b, RISK).unwrap().0, 2.045_491_93);
+        close(log_ratio_error(a, b, 0.073_101_736_1).unwrap().1, 0.02);
         assert_eq!(
             (
                 half_width(&[1.0]),

@@ -3,16 +3,16 @@
 mod anomalies;
 mod inference;
 
-pub use anomalies::{drift, outliers};
-pub use inference::{RISK, Spread, half_width, log_ratio_error, precision};
+pub(crate) use anomalies::{drift, outliers};
+pub(crate) use inference::{RISK, Spread, half_width, log_ratio_error, precision};
 
-pub fn mean(values: &[f64]) -> Option<f64> {
+pub(crate) fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty())
         .then(|| values.iter().sum::<f64>() / values.len() as f64)
         .filter(|mean| mean.is_finite())
 }
 
-pub fn median(values: &[f64]) -> Option<f64> {
+pub(crate) fn median(values: &[f64]) -> Option<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let upper = *sorted.get(sorted.len() / 2)?;
@@ -20,17 +20,17 @@ pub fn median(values: &[f64]) -> Option<f64> {
 }
 
 /// The sample standard deviation.
-pub fn deviation(values: &[f64]) -> Option<f64> {
+pub(crate) fn deviation(values: &[f64]) -> Option<f64> {
     let mean = mean(values).filter(|_| values.len() > 1)?;
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
     Some((squares / (values.len() - 1) as f64).sqrt()).filter(|deviation| deviation.is_finite())
 }
 
-pub fn min(values: &[f64]) -> Option<f64> {
+pub(crate) fn min(values: &[f64]) -> Option<f64> {
     values.iter().copied().reduce(f64::min)
 }
 
-pub fn max(values: &[f64]) -> Option<f64> {
+pub(crate) fn max(values: &[f64]) -> Option<f64> {
     values.iter().copied().reduce(f64::max)
 }
 

@@ -1,7 +1,7 @@
 //! Figures as people read them.
 
 /// Four significant digits.
-pub fn number(value: f64) -> String {
+pub(crate) fn number(value: f64) -> String {
     if value != 0.0 && !(1e-9..1e15).contains(&value.abs()) {
         return format!("{value:.3e}");
     }
@@ -13,10 +13,10 @@ pub fn number(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-pub fn quantity(value: f64, unit: &str) -> String {
+pub(crate) fn quantity(value: f64, unit: &str) -> String {
     format!("{} {unit}", number(value)).trim_end().into()
 }
 
-pub fn percent(fraction: f64) -> String {
+pub(crate) fn percent(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-pub enum Unit {
+pub(crate) enum Unit {
     Hz = 1,
     #[serde(rename = "kHz")]
     KHz = 1_000,
@@ -12,7 +12,7 @@ pub enum Unit {
 
 impl Unit {
     /// Clocks lie between 10 MHz and 10 GHz, so a number's size tells its unit.
-    pub fn of(number: u64) -> Self {
+    pub(crate) fn of(number: u64) -> Self {
         match number {
             ..10_000 => Self::MHz,
             10_000..10_000_000 => Self::KHz,
@@ -21,7 +21,7 @@ impl Unit {
     }
 }
 
-pub fn parse(text: &str) -> Result<u64, String> {
+pub(crate) fn parse(text: &str) -> Result<u64, String> {
     let lower = text.to_lowercase();
     let units = [("ghz", 1e9), ("mhz", 1e6), ("khz", 1e3), ("hz", 1.0)];
     let hz = units.iter().find_map(|(unit, scale)| {
@@ -38,15 +38,15 @@ pub fn parse(text: &str) -> Result<u64, String> {
     }
 }
 
-pub fn megahertz(hz: u64) -> String {
+pub(crate) fn megahertz(hz: u64) -> String {
     format!("{}", (hz as f64 / 1e3).round() / 1e3)
 }
 
-pub fn show(hz: u64) -> String {
+pub(crate) fn show(hz: u64) -> String {
     format!("{} MHz", megahertz(hz))
 }
 
 /// As a flag takes it, with nothing rounded away.
-pub fn spell(hz: u64) -> String {
+pub(crate) fn spell(hz: u64) -> String {
     format!("{}MHz", hz as f64 / 1e6)
 }

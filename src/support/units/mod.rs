@@ -1,7 +1,7 @@
 //! Converts between the spellings and scales of one quantity.
 
-pub mod display;
-pub mod frequency;
+pub(crate) mod display;
+pub(crate) mod frequency;
 
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
@@ -62,7 +62,7 @@ fn read(unit: &str) -> Option<(usize, f64)> {
 }
 
 /// What a value in `from` is multiplied by to be in `to`. `None` for different quantities.
-pub fn factor(from: &str, to: &str) -> Option<f64> {
+pub(crate) fn factor(from: &str, to: &str) -> Option<f64> {
     if from == to {
         return Some(1.0);
     }
@@ -73,7 +73,7 @@ pub fn factor(from: &str, to: &str) -> Option<f64> {
 }
 
 /// A size such as `64M` or `2GiB`.
-pub fn bytes(text: &str) -> Result<u64, String> {
+pub(crate) fn bytes(text: &str) -> Result<u64, String> {
     let found = crate::support::text::pattern!(r"^([0-9.]+) ?([A-Za-z]*)$")
         .captures(text)
         .map(|found| found.extract().1);
@@ -87,7 +87,7 @@ pub fn bytes(text: &str) -> Result<u64, String> {
 
 /// Held as a fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Percent(pub f64);
+pub(crate) struct Percent(pub f64);
 
 /// A bare `0.02` could mean 2% or 0.02%, so a number under 1 needs its sign.
 impl FromStr for Percent {

@@ -5,13 +5,13 @@ mod span;
 mod toml_file;
 mod word;
 
-pub use pattern::Pattern;
-pub use span::Span;
-pub use toml_file::TomlFile;
-pub use word::Word;
+pub(crate) use pattern::Pattern;
+pub(crate) use span::Span;
+pub(crate) use toml_file::TomlFile;
+pub(crate) use word::Word;
 
 /// Variables by name, in the order they were declared.
-pub type Variables = indexmap::IndexMap<String, String>;
+pub(crate) type Variables = indexmap::IndexMap<String, String>;
 
 macro_rules! schema {
     ($type:ty, $schema:tt) => {

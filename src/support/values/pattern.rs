@@ -30,7 +30,7 @@ fn take_room(size: usize) -> Result<(), String> {
 
 /// Compiling all the built-in ones would take as long as the rest of a short run, so those wait until they are used.
 #[derive(Debug, Clone)]
-pub struct Pattern(Arc<(String, OnceLock<regex::Regex>)>);
+pub(crate) struct Pattern(Arc<(String, OnceLock<regex::Regex>)>);
 
 impl ops::Deref for Pattern {
     type Target = regex::Regex;
@@ -43,7 +43,7 @@ impl ops::Deref for Pattern {
 }
 
 impl Pattern {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0.0
     }
 
@@ -56,11 +56,11 @@ impl Pattern {
     }
 
     /// The first group that took part in the first match; without groups, the match.
-    pub fn first_value<'a>(&self, text: &'a str) -> Option<&'a str> {
+    pub(crate) fn first_value<'a>(&self, text: &'a str) -> Option<&'a str> {
         self.values(text).next()
     }
 
-    pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
         self.captures_iter(text).filter_map(|found| {
             Some(
                 found

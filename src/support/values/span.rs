@@ -9,7 +9,7 @@ use std::time::Duration;
 
 /// A length of time: `90s`, `1.5h`, `10m 30s`, or a number of seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Span(pub Duration);
+pub(crate) struct Span(pub Duration);
 
 impl FromStr for Span {
     type Err = String;
@@ -33,7 +33,7 @@ impl FromStr for Span {
 
 impl Span {
     /// As a time limit, where zero would end a program before it starts.
-    pub fn limit(text: &str) -> Result<Self, String> {
+    pub(crate) fn limit(text: &str) -> Result<Self, String> {
         text.parse().and_then(|span: Self| {
             if span.0.is_zero() {
                 Err("a time limit must be above zero".into())

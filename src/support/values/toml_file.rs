@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 #[derive(Debug)]
-pub struct TomlFile {
+pub(crate) struct TomlFile {
     name: String,
     text: String,
     /// Whether its patterns are known to be valid.
@@ -17,7 +17,7 @@ pub struct TomlFile {
 }
 
 impl TomlFile {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         Ok(Self {
             name: path.display().to_string(),
             text: limits::TOML_FILE.read(path)?,
@@ -25,7 +25,7 @@ impl TomlFile {
         })
     }
 
-    pub fn bundled(name: &str, text: &str) -> Self {
+    pub(crate) fn bundled(name: &str, text: &str) -> Self {
         // The tests run a debug build, and so check them.
         Self {
             is_trusted: !cfg!(debug_assertions),
@@ -33,7 +33,7 @@ impl TomlFile {
         }
     }
 
-    pub fn generated(name: &str, text: &str) -> Self {
+    pub(crate) fn generated(name: &str, text: &str) -> Self {
         Self {
             name: name.into(),
             text: text.into(),
@@ -41,7 +41,7 @@ impl TomlFile {
         }
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let read = || toml::from_str(&self.text);
         if self.is_trusted {
             read()
@@ -68,7 +68,11 @@ impl TomlFile {
     }
 
     /// For a file that armbench wrote, with its `schema`. Messages call it `what`.
-    pub fn parse_versioned<T: DeserializeOwned>(&self, newest: u32, what: &str) -> Result<T> {
+    pub(crate) fn parse_versioned<T: DeserializeOwned>(
+        &self,
+        newest: u32,
+        what: &str,
+    ) -> Result<T> {
         #[derive(serde::Deserialize)]
         struct Header {
             schema: u32,
@@ -81,7 +85,7 @@ impl TomlFile {
         self.parse()
     }
 
-    pub fn error(&self, span: Range<usize>, message: impl AsRef<str>) -> Error {
+    pub(crate) fn error(&self, span: Range<usize>, message: impl AsRef<str>) -> Error {
         let start = self.text.floor_char_boundary(span.start);
         let line_end = self.text[start..]
             .find(['\r', '\n'])

@@ -6,7 +6,7 @@ use std::fmt;
 
 /// Text that may be written as a string, an integer or a boolean.
 #[derive(Debug, Clone)]
-pub struct Word(pub String);
+pub(crate) struct Word(pub String);
 
 impl<'de> Deserialize<'de> for Word {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -188,7 +188,7 @@ fn a_sweep_on_a_full_disk_resumes() {
     let sandbox = board();
     let disk = Disk::small(&sandbox, &sandbox.path("results"));
     disk.squeeze("sweep s.toml --resume", pages(RESERVE, 2), |output| {
-        assert!(matches!(output.code, Some(1 | 2)))
+        assert!(matches!(output.code, Some(1 | 2)));
     });
     assert_eq!(
         stored(&disk.path)
@@ -210,7 +210,7 @@ fn a_profile_or_capture_that_does_not_fit_is_no_pass() {
         disk.run(&line).exits(1).says("the profile is incomplete");
         let step = if flags.is_empty() { 8 } else { 2 };
         disk.squeeze(&line, pages(RESERVE + 17 * PAGE, step), |output| {
-            assert!(matches!(output.code, Some(1 | 2)))
+            assert!(matches!(output.code, Some(1 | 2)));
         });
         let mut runs = stored(&disk.path);
         let last = runs.pop().unwrap();
@@ -239,7 +239,7 @@ fn a_full_home_registers_builds_and_pins_wholly_or_not_at_all() {
     let is_empty =
         |what: &str| assert_eq!(disk.run(&format!("{what} list --json")).json(), json!([]));
     disk.squeeze("target add a ssh://a", pages(PAGE, 1), |_| {
-        is_empty("target")
+        is_empty("target");
     });
     disk.squeeze(
         "instance add armcl --git acl --name a",
@@ -250,15 +250,15 @@ fn a_full_home_registers_builds_and_pins_wholly_or_not_at_all() {
         },
     );
     disk.squeeze("compile own", pages(PAGE, 2), |output| {
-        assert_eq!(output.code, Some(3))
+        assert_eq!(output.code, Some(3));
     });
     disk.run("run own --env SIZE=9").exits(0);
     disk.squeeze("benchmark p --require-pinned", pages(PAGE, 1), |output| {
-        assert_eq!(output.code, Some(4))
+        assert_eq!(output.code, Some(4));
     });
     let clocks = sandbox.snapshot();
     disk.squeeze("clocks pin", pages(PAGE, 1), |output| {
-        assert_eq!(output.code, Some(4))
+        assert_eq!(output.code, Some(4));
     });
     disk.leave(0);
     disk.run("clocks restore").exits(0);
@@ -350,7 +350,7 @@ fn a_new_program_is_whole_or_absent() {
     let disk = Disk::small(&sandbox, &sandbox.path("programs"));
     for (line, name) in [("new own", "own"), ("import ck/old", "old")] {
         disk.squeeze(line, pages(PAGE, 1), |output| {
-            assert!(output.code == Some(2) && !disk.path.join(name).exists())
+            assert!(output.code == Some(2) && !disk.path.join(name).exists());
         });
         disk.run(&format!("list {name}")).exits(0);
     }

@@ -68,7 +68,7 @@ fn a_pin_by_hand_can_always_be_restored() {
         assert_eq!(sandbox.snapshot(), clocks);
     });
     kill_at_each(&sandbox, "write", "clocks restore", || {
-        _ = sandbox.ok("clocks pin")
+        _ = sandbox.ok("clocks pin");
     });
     assert_eq!(sandbox.snapshot(), clocks);
 }
@@ -106,7 +106,7 @@ fn a_build_is_ended_and_not_taken_for_whole() {
         .says("last whole build");
     sandbox.write("go", "");
     kill_at_each(&sandbox, "fdatasync", "compile p", || {
-        _ = sandbox.run("run p --no-compile").exits(2)
+        _ = sandbox.run("run p --no-compile").exits(2);
     });
     sandbox.ok("run p --no-compile");
 }

@@ -190,7 +190,7 @@ fn a_path_that_is_not_utf8_works_or_is_refused() {
             "temp" => sandbox.temp.clone_from(&odd),
             "binary" => move_binary(&mut sandbox, &odd.join("armbench")),
             "workspace" => {
-                _ = sandbox.tool("sh", &["-c", "cp -r acl client programs saved.log caf*/"])
+                _ = sandbox.tool("sh", &["-c", "cp -r acl client programs saved.log caf*/"]);
             }
             _ => {}
         }

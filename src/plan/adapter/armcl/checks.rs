@@ -8,7 +8,7 @@ use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Checks {
+pub(crate) struct Checks {
     pub backend: Option<Backend>,
     /// Whether the instance showed neither its source nor its version.
     pub dialect_is_guessed: bool,
@@ -19,7 +19,7 @@ pub struct Checks {
 }
 
 impl Checks {
-    pub fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
+    pub(crate) fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
         if let Some(fault) = self
             .backend
             .and_then(|backend| self.wrong_backend(backend, reading))

@@ -23,7 +23,7 @@ const PATHS: [&str; 6] = [
 const TUNER_FILE: &str = "tuner.csv";
 
 #[derive(Debug, Default)]
-pub struct Example {
+pub(crate) struct Example {
     /// As ArmCL spells it.
     target: Option<&'static str>,
     tunes: bool,
@@ -33,7 +33,7 @@ pub struct Example {
     positional: Vec<String>,
 }
 
-pub fn is_example_option(arg: &str) -> bool {
+pub(crate) fn is_example_option(arg: &str) -> bool {
     pattern!(
         "^--(target|threads|type|layout|fast-math|enable-tuner|tuner-file|tuner-mode|data|image|labels|batches)(=|$)"
     )
@@ -42,7 +42,7 @@ pub fn is_example_option(arg: &str) -> bool {
 
 impl Example {
     /// The arguments of the graph `name`, in the instance's dialect.
-    pub fn translate(
+    pub(crate) fn translate(
         given: &[Rooted],
         name: &str,
         launch: &mut Launch,

@@ -82,7 +82,7 @@ const FAMILIES: [Family; 9] = [
     },
 ];
 
-pub fn adapt(
+pub(crate) fn adapt(
     launch: &mut Launch,
     setting: &Setting<'_>,
     checks: &mut Checks,

@@ -5,8 +5,8 @@ mod example;
 mod instruments;
 mod targets;
 
-pub use checks::Checks;
-pub use targets::target;
+pub(crate) use checks::Checks;
+pub(crate) use targets::target;
 
 use super::Setting;
 use crate::event::Events;
@@ -18,18 +18,18 @@ use crate::support::values::Variables;
 use example::Example;
 use serde::{Deserialize, Serialize};
 
-pub const OPENCL_NAMES: [&str; 3] = ["libOpenCL.so", "libGLES_mali.so", "libmali.so"];
+pub(crate) const OPENCL_NAMES: [&str; 3] = ["libOpenCL.so", "libGLES_mali.so", "libmali.so"];
 const KERNEL_SOURCES: &str = "src/core/CL/cl_kernels";
 const SAMPLES_FILE: &str = "armcl.json";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Backend {
+pub(crate) enum Backend {
     Neon,
     OpenCl,
 }
 
-pub fn adapt(launch: &mut Launch, setting: &Setting<'_>, events: Events<'_>) -> Result<()> {
+pub(crate) fn adapt(launch: &mut Launch, setting: &Setting<'_>, events: Events<'_>) -> Result<()> {
     let name = setting
         .target
         .as_deref()

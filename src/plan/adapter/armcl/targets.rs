@@ -5,7 +5,7 @@ use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::fs;
 
-pub fn target(tree: &Tree<'_>, target: &str) -> Result<String> {
+pub(crate) fn target(tree: &Tree<'_>, target: &str) -> Result<String> {
     let Some((prefix, graph)) = ["tests/benchmark_graph_", "examples/graph_"]
         .iter()
         .find_map(|prefix| Some((*prefix, target.strip_prefix(prefix)?)))
