@@ -1,6 +1,6 @@
 //! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
 
-mod adapter;
+pub(crate) mod adapter;
 mod bare;
 mod benchmark;
 mod builds;

@@ -2,6 +2,7 @@
 //! and how to tell from its output that it did what was asked.
 
 mod armcl;
+pub(crate) mod naming;
 
 use crate::event::Events;
 use crate::parse::Reading;

@@ -3,6 +3,7 @@
 mod checks;
 mod example;
 mod instruments;
+pub(super) mod naming;
 mod targets;
 
 pub(crate) use checks::Checks;

@@ -1,0 +1,1 @@
+//! How ArmCL names its tests and metrics.

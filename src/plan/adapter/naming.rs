@@ -1,0 +1,1 @@
+//! What an adapter knows of the names of its tests and metrics.
