@@ -1,29 +1,22 @@
 //! What the executor reports while it works. Only `cli` turns these into output.
 
 use crate::record::{Counts, Repetition};
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Stream {
-    Stdout,
-    Stderr,
-}
+/// The receiver of events.
+pub(crate) type Events<'a> = &'a mut dyn FnMut(Event<'_>);
 
-/// Where a piece of output can be read again.
-#[derive(Debug, Clone)]
-pub(crate) struct Kept {
-    pub file: Arc<File>,
-    pub offset: u64,
-}
-
+/// Something that has just happened in a build or a run.
 #[derive(Debug)]
 pub(crate) enum Event<'a> {
     Note(&'a str),
     Warning(&'a str),
     BuildStarted {
         name: &'a str,
+        /// Why it is not up to date.
         reason: &'a str,
         jobs: usize,
         log: &'a Path,
@@ -36,21 +29,28 @@ pub(crate) enum Event<'a> {
         seconds: f64,
         succeeded: bool,
     },
-    /// `wanted` is unknown with `--repetitions auto`. `instance` is given when several take turns.
     RepetitionStarted {
+        /// Counts from 1.
         number: usize,
+        /// How many there will be, which is unknown with `--repetitions auto`.
         wanted: Option<usize>,
+        /// Whose turn it is, when several instances take turns.
         instance: Option<&'a str>,
     },
+    /// A piece of the program's output.
     Output {
         stream: Stream,
         bytes: &'a [u8],
-        kept: Option<&'a Kept>,
+        /// Where these bytes can be read again, if they are in a log.
+        kept: Option<&'a LogPosition>,
     },
+    /// A suite has been listed, so the number of its tests is known.
     TestsPlanned {
+        /// Tests whose verdicts come from a run that this one resumes.
         done: u64,
         left: u64,
     },
+    /// The repetition's verdicts so far.
     Tested {
         counts: &'a Counts,
     },
@@ -60,4 +60,19 @@ pub(crate) enum Event<'a> {
     },
 }
 
-pub(crate) type Events<'a> = &'a mut dyn FnMut(Event<'_>);
+/// One of a program's two output streams.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// A place in the file that logs a stream.
+#[derive(Debug, Clone)]
+pub(crate) struct LogPosition {
+    pub file: Arc<File>,
+    pub offset: u64,
+}
+
+#[deprecated = "LogPosition"]
+pub(crate) type Kept = LogPosition;

@@ -1,63 +1,50 @@
-//! A plan's launch, with this machine's folders filled in.
+//! A plan's launch with this machine's folders filled in, and whether it can start here.
 
 use crate::board::Board;
 use crate::opencl::driver::{self, LIBRARY_PATH};
 use crate::opencl::profiler::Forwarders;
 use crate::plan::Plan;
-use crate::process::Watchdog;
+use crate::process::{self, Watchdog};
 use crate::record::OpenClDevice;
 use crate::support::elf::Abi;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::Variables;
+use std::cell::OnceCell;
+use std::iter;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-pub(crate) type Device = std::result::Result<OpenClDevice, String>;
+/// The execute bits of a file's owner, its group and others.
+const EXECUTE_BITS: u32 = 0o111;
 
-pub(crate) struct Command<'a> {
+/// The device that an OpenCL driver offers, or why it offers none.
+type DriverAnswer = std::result::Result<OpenClDevice, String>;
+
+/// A plan's command line and environment, as they are on this machine.
+pub(super) struct LocalCommand<'a> {
     pub plan: &'a Plan,
+    /// The executable and its arguments, so never empty.
     pub argv: Vec<String>,
     /// The manifest's variables, which the result records.
     pub variables: Variables,
-    /// Those, and the search path for libraries.
+    /// Those variables, and the search path for libraries.
     pub env: Variables,
     pub cpus: Option<Vec<usize>>,
+    /// Installed if the plan asks for a profile.
     pub forwarders: Option<Forwarders<'a>>,
+    /// Asking starts a process, so it is done once, and as late as possible.
+    driver_answer: OnceCell<DriverAnswer>,
 }
 
-impl<'a> Command<'a> {
-    pub(crate) fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
-        let (launch, roots) = (&plan.launch, &plan.roots);
-        let variables: Variables = launch
+impl<'a> LocalCommand<'a> {
+    pub(super) fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
+        let variables: Variables = plan
+            .launch
             .env
             .iter()
-            .map(|(name, value)| (name.clone(), value.text(roots)))
+            .map(|(name, value)| (name.clone(), value.text(&plan.roots)))
             .collect();
-        let mut env = variables.clone();
-        let own = launch
-            .library_path
-            .iter()
-            .map(|folder| folder.path(roots))
-            .collect();
-        let folders = driver::library_path(launch.opencl.as_ref(), own, &board.home)?;
-        folders
-            .iter()
-            .try_for_each(|folder| driver::check_searchable(folder))?;
-        if !folders.is_empty() {
-            env.insert(
-                LIBRARY_PATH.into(),
-                driver::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH)),
-            );
-        }
-        let mut argv: Vec<String> = [&launch.executable]
-            .into_iter()
-            .chain(&launch.args)
-            .map(|word| word.text(roots))
-            .collect();
-        // On a target, armbench is not on PATH.
-        if argv[0] == "armbench" {
-            argv[0] = crate::process::own_binary().to_string_lossy().into();
-        }
+        let env = with_library_path(&variables, plan, board)?;
         let cpus = plan
             .cpus
             .as_ref()
@@ -66,100 +53,168 @@ impl<'a> Command<'a> {
         let forwarders = plan
             .profiling
             .as_ref()
-            .map(|asked| Forwarders::install(asked, &board.home))
+            .map(|profiling| Forwarders::install(profiling, &board.home))
             .transpose()?;
+
         Ok(Self {
             plan,
-            argv,
+            argv: argv(plan),
             variables,
             env,
             cpus,
             forwarders,
+            driver_answer: OnceCell::new(),
         })
     }
 
-    /// Whether the executable is there and can run on this machine.
-    pub(crate) fn check(&self) -> Result<()> {
-        let name = &self.argv[0];
-        let path = if name.contains('/') {
-            PathBuf::from(name)
-        } else {
-            self.find_on_path(name)?
+    pub(super) fn executable(&self) -> &str {
+        &self.argv[0]
+    }
+
+    /// Fails unless the executable is there and can run on this machine.
+    pub(super) fn check_executable(&self) -> Result<()> {
+        let path = self.locate_executable()?;
+        let metadata = path
+            .metadata()
+            .at("find the executable", &path)
+            .map_err(|error| self.explain_missing(error, &path))?;
+        if !metadata.is_file() || metadata.permissions().mode() & EXECUTE_BITS == 0 {
+            let error = Error::usage(format!("{} is not executable", path.display()));
+            return Err(error.help("give it the right with `chmod +x`"));
+        }
+
+        self.check_word_size(&path)?;
+        if let Some(forwarders) = &self.forwarders {
+            forwarders.check(&path)?;
+        }
+        Ok(())
+    }
+
+    fn locate_executable(&self) -> Result<PathBuf> {
+        let name = self.executable();
+        if name.contains('/') {
+            return Ok(name.into());
+        }
+
+        let search_path = match self.env.get("PATH") {
+            Some(path) => Some(path.into()),
+            None => std::env::var_os("PATH"),
         };
-        let metadata = path.metadata().at("find the executable", &path).map_err(|error| match &self.plan.instance {
-            Some(instance) if path.starts_with(&instance.path) => error.help(format!(
+        which::which_in(name, search_path, "/").map_err(|_| self.not_on_path(name))
+    }
+
+    fn not_on_path(&self, name: &str) -> Error {
+        let example = if self.plan.has_manifest() {
+            "\"${PROGRAM_DIR}/NAME\"".into()
+        } else {
+            format!("./{name}")
+        };
+        Error::usage(format!("`{name}` is not on PATH")).help(format!(
+            "install it, or give the executable's path: {example}"
+        ))
+    }
+
+    fn explain_missing(&self, error: Error, executable: &Path) -> Error {
+        if let Some(instance) = &self.plan.instance
+            && executable.starts_with(&instance.path)
+        {
+            error.help(format!(
                 "the prebuilt instance `{}` lacks it: build it there, or add the tree with --source",
                 instance.name
-            )),
-            _ if self.plan.command.is_none() => error,
-            _ => error.help("build it first, or correct `executable` in the manifest"),
-        })?;
-        if !metadata.is_file() || metadata.permissions().mode() & 0o111 == 0 {
-            return Err(
-                Error::usage(format!("{} is not executable", path.display()))
-                    .help("give it the right with `chmod +x`"),
-            );
+            ))
+        } else if self.plan.has_manifest() {
+            error.help("build it first, or correct `executable` in the manifest")
+        } else {
+            error
         }
-        match self
-            .plan
-            .launch
-            .word_size
-            .zip(Abi::of_file(&path).map(|abi| abi.bits))
-            .filter(|(wanted, found)| wanted != found)
-        {
-            Some((wanted, found)) => {
+    }
+
+    /// A script has no word size, and passes.
+    fn check_word_size(&self, executable: &Path) -> Result<()> {
+        let Some(wanted) = self.plan.launch.word_size else {
+            return Ok(());
+        };
+        match Abi::of_file(executable).map(|abi| abi.bits) {
+            Some(found) if found != wanted => {
                 let error = Error::usage(format!(
                     "{} is a {found}-bit program, and {} is for {wanted}-bit builds",
-                    path.display(),
+                    executable.display(),
                     self.plan.program
                 ));
                 Err(error.help(format!("choose a {wanted}-bit instance with --instance")))
             }
-            None => self
-                .forwarders
-                .as_ref()
-                .map_or(Ok(()), |forwarders| forwarders.check(&path)),
+            _ => Ok(()),
         }
     }
 
-    fn find_on_path(&self, name: &str) -> Result<PathBuf> {
-        let path = self
-            .env
-            .get("PATH")
-            .map(Into::into)
-            .or_else(|| std::env::var_os("PATH"));
-        which::which_in(name, path, "/").map_err(|_| {
-            let path = if self.plan.command.is_some() {
-                "\"${PROGRAM_DIR}/NAME\"".into()
-            } else {
-                format!("./{name}")
-            };
-            Error::usage(format!("`{name}` is not on PATH"))
-                .help(format!("install it, or give the executable's path: {path}"))
-        })
+    /// The OpenCL device that the program will use, if that can be known beforehand.
+    pub(super) fn opencl_device(&self, watchdog: &Watchdog) -> Option<&OpenClDevice> {
+        self.ask_driver(watchdog)?.as_ref().ok()
     }
 
-    pub(crate) fn opencl_device(&self, watchdog: &Watchdog) -> Option<Device> {
-        let opencl = self
-            .plan
-            .launch
-            .opencl
-            .as_ref()
-            .filter(|opencl| opencl.is_used && opencl.takes_first_device && driver::CAN_LOAD)?;
-        Some(driver::probe(&opencl.names, &self.env, watchdog))
-    }
-
-    /// Worth hearing before a long build. The run itself has the last word.
-    pub(crate) fn driver_warning(&self, device: Option<&Device>) -> Option<String> {
-        let problem = match device? {
+    /// Why OpenCL may not work, which is worth hearing before a long build. The run has the last word.
+    pub(super) fn driver_warning(&self, watchdog: &Watchdog) -> Option<String> {
+        let problem = match self.ask_driver(watchdog)? {
             Err(problem) => problem.clone(),
-            Ok(device) if !device.non_uniform_work_groups && self.plan.launch.checks.is_some() => {
-                format!("{} lacks non-uniform work-groups", device.platform)
+            Ok(device) => {
+                let adapter = self.plan.launch.checks.as_ref()?.adapter();
+                let feature = adapter.missing_opencl_feature(device)?;
+                format!("{} lacks {feature}", device.platform)
             }
-            Ok(_) => return None,
         };
         Some(format!(
             "OpenCL is unlikely to work after this build: {problem}. Name a driver with `instance add --opencl-library PATH`"
         ))
     }
+
+    /// A warning if the instance names a driver that offers no device.
+    pub(super) fn named_driver_warning(&self, watchdog: &Watchdog) -> Option<String> {
+        let driver = self.plan.launch.opencl.as_ref()?.driver.as_ref()?;
+        let problem = self.ask_driver(watchdog)?.as_ref().err()?;
+        Some(format!(
+            "the instance's OpenCL library {} does not work: {problem}",
+            driver.display()
+        ))
+    }
+
+    /// `None` if the driver cannot be asked, or its answer would say nothing about this program.
+    fn ask_driver(&self, watchdog: &Watchdog) -> Option<&DriverAnswer> {
+        let opencl = self.plan.launch.opencl.as_ref()?;
+        if !(opencl.is_used && opencl.takes_first_device && driver::CAN_LOAD) {
+            return None;
+        }
+        let probe = || driver::probe(&opencl.names, &self.env, watchdog);
+        Some(self.driver_answer.get_or_init(probe))
+    }
+}
+
+fn argv(plan: &Plan) -> Vec<String> {
+    let mut executable = plan.launch.executable.text(&plan.roots);
+    // On a target, armbench is not on PATH.
+    if executable == "armbench" {
+        executable = process::own_binary().to_string_lossy().into();
+    }
+    let args = plan.launch.args.iter().map(|arg| arg.text(&plan.roots));
+    iter::once(executable).chain(args).collect()
+}
+
+/// `variables`, with the plan's libraries and OpenCL driver first on the loader's search path.
+fn with_library_path(variables: &Variables, plan: &Plan, board: &Board) -> Result<Variables> {
+    let launch = &plan.launch;
+    let own_folders = launch
+        .library_path
+        .iter()
+        .map(|folder| folder.path(&plan.roots))
+        .collect();
+    let folders = driver::library_path(launch.opencl.as_ref(), own_folders, &board.home)?;
+    for folder in &folders {
+        driver::check_searchable(folder)?;
+    }
+
+    let mut env = variables.clone();
+    if !folders.is_empty() {
+        let search_path = driver::prepend(&folders, LIBRARY_PATH, variables.get(LIBRARY_PATH));
+        env.insert(LIBRARY_PATH.into(), search_path);
+    }
+    Ok(env)
 }

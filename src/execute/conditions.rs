@@ -1,137 +1,127 @@
-//! The board's clocks and heat around the repetitions.
+//! Sets the board's conditions around the repetitions: pins its clocks, lets it cool, and restores it.
 
-use crate::board::{Board, Sensors, Session, thermal};
+use crate::board::{Board, Domain, Sensors, Session, thermal};
 use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Cooldown, Plan};
 use crate::process::signals;
-use crate::record::{Clocks, DomainRecord, Repetition};
+use crate::record::{Clocks, DomainRecord};
 use crate::support::error::{Error, Result};
-use std::io::Write;
+use std::mem;
 use std::time::{Duration, Instant};
 
-pub(crate) struct Conditions<'a> {
+/// How often the temperature is read while the board cools.
+const COOLING_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The clocks and heat that all the variants of a run share. Dropping it restores the clocks.
+pub(super) struct Conditions<'a> {
     board: &'a Board,
-    benchmark: Option<(&'a Benchmark, Session<'a>)>,
-    pub sensors: Sensors,
+    sensors: &'a Sensors,
+    /// `None` for a plain run, which leaves the board alone.
+    control: Option<Control<'a>>,
+    clocks: Clocks,
+}
+
+/// A benchmark's hold on the board.
+struct Control<'a> {
+    benchmark: &'a Benchmark,
+    session: Session<'a>,
     /// The wait before pinning also serves the first repetition.
-    is_rested: bool,
-    pub clocks: Clocks,
+    has_just_cooled: bool,
 }
 
 impl<'a> Conditions<'a> {
-    /// The first plan's conditions hold for all.
-    pub(crate) fn prepare(plans: &'a [Plan], board: &'a Board, may_ask: bool) -> Result<Self> {
-        let (plan, sensors) = (&plans[0], Sensors::of(board));
-        let uses_gpu = plans
-            .iter()
-            .filter_map(|plan| plan.launch.opencl.as_ref())
-            .any(|opencl| opencl.is_used);
-        if plan
-            .benchmark
-            .as_ref()
-            .is_some_and(|benchmark| benchmark.cooldown.is_some())
-            && thermal::hottest(&sensors.zones).is_none()
-        {
-            return Err(Error::board(
-                "--cooldown needs a temperature sensor, and this board shows none",
-            )
-            .help("use --sleep for a fixed pause"));
-        }
-        let session = |benchmark: &'a Benchmark| {
-            Ok((
+    /// Checks what the benchmark asks for and gets the rights, without changing anything.
+    pub(super) fn prepare(
+        benchmark: Option<&'a Benchmark>,
+        plans: &[Plan],
+        board: &'a Board,
+        sensors: &'a Sensors,
+        may_ask: bool,
+    ) -> Result<Self> {
+        let mut control = None;
+        if let Some(benchmark) = benchmark {
+            check_cooldown(benchmark, sensors)?;
+            let uses_gpu = plans.iter().any(|plan| plan.launch.uses_opencl());
+            control = Some(Control {
                 benchmark,
-                Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?,
-            ))
-        };
+                session: Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?,
+                has_just_cooled: false,
+            });
+        }
         Ok(Self {
             board,
-            benchmark: plan.benchmark.as_ref().map(session).transpose()?,
             sensors,
-            is_rested: false,
+            control,
             clocks: Clocks::default(),
         })
     }
 
-    /// This, `rest` and `restore` return warnings.
-    pub(crate) fn pin(&mut self, events: Events<'_>) -> Result<Vec<String>> {
-        let Some((benchmark, session)) = &mut self.benchmark else {
-            self.clocks = untouched(self.board);
+    pub(super) fn sensors(&self) -> &'a Sensors {
+        self.sensors
+    }
+
+    /// What the result says of the clocks, as of the last `pin` or `restore`.
+    pub(super) fn clocks(&self) -> &Clocks {
+        &self.clocks
+    }
+
+    /// Whether any clock is held.
+    pub(super) fn is_pinned(&self) -> bool {
+        self.control
+            .as_ref()
+            .is_some_and(|control| control.session.is_pinning())
+    }
+
+    /// Pins the clocks for a benchmark, or only reads them for a plain run. Returns warnings.
+    pub(super) fn pin(&mut self, events: Events<'_>) -> Result<Vec<String>> {
+        let Some(control) = &mut self.control else {
+            self.clocks = untouched_clocks(self.board);
             return Ok(Vec::new());
         };
+        let session = &mut control.session;
         let mut warnings = session.recover(events)?;
-        // A cool board shows its true limits.
-        if let Some(cooldown) = benchmark.cooldown {
-            warnings.extend(cool_down(&self.sensors, cooldown, events)?);
+
+        // Only a cool board shows its true limits.
+        if let Some(cooldown) = control.benchmark.cooldown {
+            warnings.extend(cool_down(self.sensors, cooldown, events)?);
+            control.has_just_cooled = true;
         }
-        self.is_rested = true;
+
         warnings.extend(session.pin()?);
-        warnings.extend(session.shortfall(false).map(|reason| {
-            format!(
-                "running with {} clocks: {reason}",
-                if session.is_pinning() {
-                    "some unpinned"
-                } else {
-                    "unpinned"
-                }
-            )
-        }));
+        warnings.extend(unpinned_warning(session));
         self.clocks = session.record(None);
         Ok(warnings)
     }
 
-    pub(crate) fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
-        let Some((benchmark, _)) = &self.benchmark else {
+    /// Waits before a repetition, as `--sleep` and `--cooldown` ask. Returns a warning if the board stays warm.
+    pub(super) fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
+        let Some(control) = &mut self.control else {
             return Ok(None);
         };
-        signals::sleep(benchmark.sleep.map(|pause| pause.0).unwrap_or_default())?;
-        let cooldown = benchmark
-            .cooldown
-            .filter(|_| !std::mem::take(&mut self.is_rested));
-        cooldown.map_or(Ok(None), |cooldown| {
-            cool_down(&self.sensors, cooldown, events)
-        })
-    }
+        let pause = control
+            .benchmark
+            .sleep
+            .map_or(Duration::ZERO, |pause| pause.0);
+        signals::sleep(pause)?;
 
-    /// Runs `work` under watch. Returns what was seen, as the start of the repetition's record, and warnings.
-    pub(crate) fn watch<T>(
-        &mut self,
-        repetition: (usize, Instant),
-        timeline: &mut (dyn Write + Send),
-        work: impl FnOnce() -> T,
-    ) -> Result<(T, Repetition, Vec<String>)> {
-        let sensed = || self.sensors.watch(repetition, timeline, work);
-        let (((outcome, seen), mut reasons), is_pinned) = match &mut self.benchmark {
-            Some((_, session)) => (session.watch(sensed)?, session.is_pinning()),
-            None => ((sensed(), Vec::new()), false),
-        };
-        let flagged = seen
-            .alarms
-            .iter()
-            .map(|alarm| format!("the firmware reported {alarm}"));
-        let mut warnings = Vec::new();
-        if is_pinned {
-            reasons.extend(flagged);
-        } else {
-            warnings.extend(
-                flagged.chain(
-                    seen.cooling
-                        .iter()
-                        .map(|name| format!("the kernel was cooling the board with {name}")),
-                ),
-            );
+        let has_just_cooled = mem::take(&mut control.has_just_cooled);
+        match control.benchmark.cooldown {
+            Some(cooldown) if !has_just_cooled => cool_down(self.sensors, cooldown, events),
+            _ => Ok(None),
         }
-        let record = Repetition {
-            throttled: !reasons.is_empty(),
-            throttle_reasons: reasons,
-            temperature: seen.temperature,
-            energy: seen.energy,
-            ..Repetition::default()
-        };
-        Ok((outcome, record, warnings))
     }
 
-    pub(crate) fn restore(&mut self) -> Result<Vec<String>> {
-        let Some((_, session)) = &mut self.benchmark else {
+    /// Does `work`, and also returns each way in which a clock left its pin meanwhile.
+    pub(super) fn watch_pin<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
+        match &mut self.control {
+            Some(control) => control.session.watch(work),
+            None => Ok((work(), Vec::new())),
+        }
+    }
+
+    /// Puts the clocks back as they were. Returns warnings.
+    pub(super) fn restore(&mut self) -> Result<Vec<String>> {
+        let Some(Control { session, .. }) = &mut self.control else {
             return Ok(Vec::new());
         };
         let restored = session.restore();
@@ -143,8 +133,36 @@ impl<'a> Conditions<'a> {
     }
 }
 
-fn untouched(board: &Board) -> Clocks {
-    let describe = |domain: &crate::board::Domain| DomainRecord {
+fn check_cooldown(benchmark: &Benchmark, sensors: &Sensors) -> Result<()> {
+    if benchmark.cooldown.is_some() && thermal::hottest(&sensors.zones).is_none() {
+        let error =
+            Error::board("--cooldown needs a temperature sensor, and this board shows none");
+        return Err(error.help("use --sleep for a fixed pause"));
+    }
+    Ok(())
+}
+
+fn unpinned_warning(session: &Session<'_>) -> Option<String> {
+    let reason = session.shortfall(false)?;
+    let extent = if session.is_pinning() {
+        "some unpinned"
+    } else {
+        "unpinned"
+    };
+    Some(format!("running with {extent} clocks: {reason}"))
+}
+
+fn untouched_clocks(board: &Board) -> Clocks {
+    Clocks {
+        reason: Some("`run` leaves the clocks alone".into()),
+        sysfs: board.sysfs.stand_in().map(Into::into),
+        domains: board.domains.iter().map(untouched_domain).collect(),
+        ..Clocks::default()
+    }
+}
+
+fn untouched_domain(domain: &Domain) -> DomainRecord {
+    DomainRecord {
         name: domain.name.clone(),
         kind: domain.kind,
         cpus: domain.cpus.clone(),
@@ -153,38 +171,30 @@ fn untouched(board: &Board) -> Clocks {
         hz: None,
         read_hz: domain.current(),
         reason: Some("left alone".into()),
-    };
-    let (reason, sysfs) = (
-        Some("`run` leaves the clocks alone".into()),
-        board.sysfs.stand_in().map(Into::into),
-    );
-    Clocks {
-        reason,
-        sysfs,
-        domains: board.domains.iter().map(describe).collect(),
-        ..Clocks::default()
     }
 }
 
-/// Returns a warning when the time limit ends the wait.
+/// Waits until the board is cool. Returns a warning if the time limit ends the wait.
 fn cool_down(sensors: &Sensors, cooldown: Cooldown, events: Events<'_>) -> Result<Option<String>> {
-    let (start, mut has_told) = (Instant::now(), false);
-    while let Some(celsius) =
-        thermal::hottest(&sensors.zones).filter(|celsius| *celsius > cooldown.celsius)
+    let started = Instant::now();
+    let mut is_announced = false;
+    while let Some(celsius) = thermal::hottest(&sensors.zones)
+        && celsius > cooldown.celsius
     {
-        if start.elapsed() > cooldown.limit.0 {
+        if started.elapsed() > cooldown.limit.0 {
             return Ok(Some(format!(
                 "the board did not cool to {} C within {}; going on warm",
                 cooldown.celsius, cooldown.limit
             )));
         }
-        if !std::mem::replace(&mut has_told, true) {
+        if !is_announced {
             events(Event::Note(&format!(
                 "waiting for the board to cool from {celsius:.1} C to {} C",
                 cooldown.celsius
             )));
+            is_announced = true;
         }
-        signals::sleep(Duration::from_millis(200))?;
+        signals::sleep(COOLING_INTERVAL)?;
     }
     Ok(None)
 }

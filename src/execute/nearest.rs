@@ -2,82 +2,118 @@
 
 use super::starter::Starter;
 use crate::plan::Listing;
-use crate::record::{Code, Diagnosis};
+use crate::record::Diagnosis;
 use crate::support::text::{self, pattern};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-const SHOWN: usize = 5;
+const MOST_SHOWN: usize = 5;
+/// How much of a test's name is shown.
+const NAME_BYTES: usize = 300;
+/// Each of the filter's trigrams has a bit in a `u128`.
+const MOST_TRIGRAMS: usize = u128::BITS as usize;
 
-/// Ranks names by how many of the filter's three-letter pieces they hold, which is quick enough for a million.
-struct Ranking {
-    pieces: HashMap<[u8; 3], usize>,
-    /// The score, the name, and whether only a nightly run has it.
-    best: Vec<(usize, String, bool)>,
+/// Lists all the program's tests, and names those that are most like the filter.
+pub(super) fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
+    let mut argv = vec![starter.command.executable().to_owned()];
+    argv.extend_from_slice(listing.args());
+
+    let mut ranking = NameRanking::new(listing.filter());
+    starter.list_tests(&argv, |test| {
+        ranking.consider(test.test, listing.remark_on(test));
+    });
+    listing.no_match(&ranking.describe())
 }
 
-fn pieces_of(text: &str) -> impl Iterator<Item = [u8; 3]> {
-    text.as_bytes()
-        .array_windows()
-        .map(|piece: &[u8; 3]| piece.map(|byte| byte.to_ascii_lowercase()))
+/// Three letters in a row, in lower case.
+type Trigram = [u8; 3];
+
+/// Ranks names by how many of a filter's trigrams they hold, which is quick enough for a million.
+struct NameRanking {
+    bit_of: HashMap<Trigram, usize>,
+    /// The highest score first, and among equals the earliest.
+    best: Vec<RankedName>,
 }
 
-impl Ranking {
+/// A test that is among the nearest so far.
+struct RankedName {
+    score: u32,
+    name: String,
+    /// What else it takes to run this test.
+    remark: Option<&'static str>,
+}
+
+impl NameRanking {
+    /// `filter` is a regular expression, of which only the plain text counts.
     fn new(filter: &str) -> Self {
-        let literals = pattern!(r"\\[A-Za-z]|\[[^\]]*\]|[\\.*+?^$(){}|]").split(filter);
+        let regex_syntax = pattern!(r"\\[A-Za-z]|\[[^\]]*\]|[\\.*+?^$(){}|]");
+        let filter_trigrams = regex_syntax.split(filter).flat_map(trigrams);
         Self {
-            pieces: literals
-                .flat_map(pieces_of)
-                .take(128)
-                .enumerate()
-                .map(|(bit, piece)| (piece, bit))
-                .collect(),
+            bit_of: filter_trigrams.zip(0..MOST_TRIGRAMS).collect(),
             best: Vec::new(),
         }
     }
 
-    fn consider(&mut self, name: &str, is_nightly: bool) {
-        let score = pieces_of(name)
-            .filter_map(|piece| self.pieces.get(&piece))
-            .fold(0u128, |found, bit| found | 1 << bit)
-            .count_ones() as usize;
-        if self.best.len() < SHOWN || self.best.last().is_some_and(|(least, ..)| score > *least) {
-            self.best
-                .push((score, text::head(name, 300).into(), is_nightly));
-            self.best.sort_by_key(|(score, ..)| Reverse(*score));
-            self.best.truncate(SHOWN);
+    fn consider(&mut self, name: &str, remark: Option<&'static str>) {
+        let score = self.score(name);
+        let is_full = self.best.len() == MOST_SHOWN;
+        if is_full && self.best.last().is_some_and(|worst| score <= worst.score) {
+            return;
         }
+        let name = text::head(name, NAME_BYTES).into();
+        self.best.push(RankedName {
+            score,
+            name,
+            remark,
+        });
+        self.best.sort_by_key(|ranked| Reverse(ranked.score));
+        self.best.truncate(MOST_SHOWN);
+    }
+
+    /// How many different trigrams of the filter are in `name`.
+    fn score(&self, name: &str) -> u32 {
+        let mut found = 0u128;
+        for trigram in trigrams(name) {
+            if let Some(bit) = self.bit_of.get(&trigram) {
+                found |= 1 << bit;
+            }
+        }
+        found.count_ones()
+    }
+
+    fn describe(&self) -> String {
+        if self.best.is_empty() {
+            return "no test could be listed".into();
+        }
+        let mut description = String::from("the nearest tests are:");
+        for ranked in &self.best {
+            description += &format!("\n    {}", ranked.name);
+            if let Some(remark) = ranked.remark {
+                description += &format!("  ({remark})");
+            }
+        }
+        description
     }
 }
 
-pub(crate) fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
-    let mut ranking = Ranking::new(&listing.filter);
-    let argv = [&starter.command.argv[..1], &listing.args].concat();
-    starter.list(&argv, |verdict| {
-        ranking.consider(verdict.test, verdict.message.starts_with("NIGHTLY"));
-    });
-    let show = |(_, name, is_nightly): &(usize, String, bool)| {
-        format!(
-            "\n    {name}{}",
-            if *is_nightly {
-                "  (needs `-- --mode=nightly`)"
-            } else {
-                ""
-            }
-        )
-    };
-    let names: String = ranking.best.iter().map(show).collect();
-    let nearest = if names.is_empty() {
-        "no test could be listed".into()
-    } else {
-        format!("the nearest tests are:{names}")
-    };
-    let cause = format!("FILTER `{}` matches no test that runs", listing.filter);
-    Diagnosis::new(
-        Code::NoTests,
-        cause,
-        format!(
-            "FILTER is a case-sensitive regular expression, and names change between versions; {nearest}"
-        ),
-    )
+fn trigrams(text: &str) -> impl Iterator<Item = Trigram> {
+    text.as_bytes()
+        .array_windows()
+        .map(|letters: &Trigram| letters.map(|letter| letter.to_ascii_lowercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::NameRanking;
+
+    #[test]
+    fn the_name_with_most_of_the_filter_comes_first_in_any_case() {
+        let mut ranking = NameRanking::new("^cl/.*softmax");
+        ranking.consider("CL/Pooling", None);
+        ranking.consider("CL/Softmax", Some("slow"));
+        assert_eq!(
+            ranking.describe(),
+            "the nearest tests are:\n    CL/Softmax  (slow)\n    CL/Pooling"
+        );
+    }
 }

@@ -1,350 +1,339 @@
 //! Gathers repetitions into a run's record.
 
-use super::command::Command;
-use super::tally::Digest;
-use super::verdict::Judgement;
+use super::command::LocalCommand;
+use super::judge::Judgement;
+use super::tally::TallySummary;
 use crate::event::{Event, Events};
-use crate::parse::{Format, Reading};
-use crate::plan::Plan;
+use crate::parse::{Findings, Format};
+use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
-    Better, Clocks, Code, Diagnosis, Measurement, MetricTable, Profile, Provenance, Repetition,
-    Request, Run, RunFolder, Status, Trust,
+    Clocks, Code, Diagnosis, FailureGroup, MetricTable, Profile, Repetition, Request, Run,
+    RunFolder, Status, Trust,
 };
-use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::time::{Duration, Instant};
 
-pub(crate) struct Recorder {
+const MOST_WARNINGS: usize = 200;
+
+/// After saving a run that goes on, the next save waits this many times as long as that one took.
+const PAUSE_PER_SAVE_TIME: u32 = 20;
+const SHORTEST_PAUSE_BETWEEN_SAVES: Duration = Duration::from_millis(50);
+
+/// All that is known of one repetition, ready to be added to its run.
+pub(super) struct JudgedRepetition {
+    /// Its status is still to be taken from the judgement.
+    pub record: Repetition,
+    pub findings: Findings,
+    pub judgement: Judgement,
+    pub tests: TallySummary,
+}
+
+/// A run's record while it grows.
+pub(super) struct Recorder {
     pub run: Run,
-    table: MetricTable,
-    /// A capture slows the program, so none of its times is kept.
-    is_capturing: bool,
+    measurements: MetricTable,
     started: Instant,
     next_save: Instant,
-    /// The variable that selects tests, and the format that says how.
-    filter: Option<(String, Format)>,
+    test_filter: Option<TestFilter>,
+}
+
+/// How a command can be made to run a single test.
+struct TestFilter {
+    variable: String,
+    /// Says how to spell the variable's value.
+    format: Format,
+}
+
+impl TestFilter {
+    fn of(plan: &Plan) -> Option<Self> {
+        Some(Self {
+            variable: plan.launch.filter_variable.clone()?,
+            format: plan.launch.parser?,
+        })
+    }
 }
 
 impl Recorder {
-    pub(crate) fn for_run(run: Run) -> Self {
+    pub(super) fn new(run: Run) -> Self {
         Self {
             run,
-            table: MetricTable::default(),
-            is_capturing: false,
+            measurements: MetricTable::default(),
             started: Instant::now(),
             next_save: Instant::now(),
-            filter: None,
+            test_filter: None,
         }
     }
 
-    pub(crate) fn new(plan: &Plan, command: &Command<'_>, events: Events<'_>) -> Self {
-        let mut run = Run {
-            name: plan.name.clone(),
-            program: Some(plan.program.clone()),
-            command: plan.command.clone(),
-            profile: plan.profiling.as_ref().map(|asked| Profile {
-                intercept: asked.intercept.word(),
-                local_sizes: asked.local_sizes.clone(),
-                ..Profile::default()
-            }),
-            argv: command.argv.clone(),
-            env: command.variables.clone(),
-            tags: plan.tags.clone(),
-            target: plan.target.clone(),
-            format: plan.launch.parser.map(Format::word),
-            request: Some(Request {
-                flags: plan.flags(),
-                ..plan.request.clone()
-            }),
-            ..Run::new(match (&plan.command, &plan.benchmark) {
-                (None, _) => "profile",
-                (_, Some(_)) => "benchmark",
-                _ => "run",
-            })
-        };
-        run.instance.known = plan.instance.clone();
-        let mut recorder = Self {
-            filter: plan.launch.filter_variable.clone().zip(plan.launch.parser),
-            ..Self::for_run(run)
-        };
-        recorder.is_capturing = plan
-            .profiling
-            .as_ref()
-            .is_some_and(|profiling| profiling.capture.is_some());
-        plan.built
-            .iter()
-            .for_each(|(is_library, provenance)| recorder.built(*is_library, provenance.clone()));
-        plan.warnings
-            .iter()
-            .for_each(|warning| recorder.warn(warning.clone(), events));
+    /// Starts with what the plan says, and passes on the plan's warnings.
+    pub(super) fn for_command(command: &LocalCommand<'_>, events: Events<'_>) -> Self {
+        let plan = command.plan;
+        let mut recorder = Self::new(describe(command));
+        recorder.test_filter = TestFilter::of(plan);
+        for build in plan.built.iter() {
+            recorder.add_build(build.clone());
+        }
+        recorder.warn_all(&plan.warnings, events);
         recorder
     }
 
-    pub(crate) fn seconds_at(&self, moment: Instant) -> f64 {
+    /// The time from the run's start to `moment`.
+    pub(super) fn seconds_at(&self, moment: Instant) -> f64 {
         (moment - self.started).as_secs_f64()
     }
 
-    pub(crate) fn built(&mut self, is_library: bool, provenance: Provenance) {
+    /// The widest interval among the primary metrics, as a fraction of its mean.
+    pub(super) fn precision(&self) -> Option<f64> {
+        self.measurements.precision()
+    }
+
+    pub(super) fn add_build(&mut self, build: FinishedBuild) {
         match &mut self.run.instance.known {
-            Some(instance) if is_library => instance.provenance = provenance,
-            _ => self.run.build = Some(provenance),
+            Some(instance) if build.is_library => instance.provenance = build.provenance,
+            _ => self.run.build = Some(build.provenance),
         }
     }
 
     /// Verdicts from two builds must not end up in one result.
-    pub(crate) fn check_resumable(&self, plan: &Plan) -> Result<()> {
-        let Some((id, then)) = plan
-            .selection
-            .earlier
-            .as_ref()
-            .and_then(|earlier| Some((&earlier.id, earlier.resumes_build.as_ref()?)))
-        else {
+    pub(super) fn check_resumable(&self, plan: &Plan) -> Result<()> {
+        let Some(earlier) = &plan.selection.earlier else {
             return Ok(());
         };
-        if self
-            .run
-            .instance
-            .known
-            .as_ref()
-            .is_some_and(|now| now.provenance == *then)
-        {
+        let Some(earlier_build) = &earlier.resumes_build else {
+            return Ok(());
+        };
+        let instance = self.run.instance.known.as_ref();
+        if instance.is_some_and(|instance| instance.provenance == *earlier_build) {
             return Ok(());
         }
-        Err(Error::usage(format!(
-            "the library has been built anew since {id}, so that run cannot be resumed"
-        ))
-        .help("run it again from the start, or use --rerun-failed"))
+        let error = Error::usage(format!(
+            "the library has been built anew since {}, so that run cannot be resumed",
+            earlier.id
+        ));
+        Err(error.help("run it again from the start, or use --rerun-failed"))
     }
 
-    /// The command line that runs `test` again.
-    fn reproduce(&self, test: &str) -> Option<String> {
-        let mut env = self.run.request.as_ref()?.env.clone();
-        env.extend(
-            self.filter
-                .iter()
-                .map(|(variable, format)| (variable.clone(), format.filter_for(test))),
-        );
-        self.run.command_line_with(
-            "run",
-            &env,
-            self.run
-                .target
-                .iter()
-                .map(|target| format!("--target={}", target.name))
-                .collect(),
-        )
-    }
-
-    pub(crate) fn under(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
+    pub(super) fn set_clocks(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
         self.run.clocks = clocks.clone();
-        warnings
-            .iter()
-            .for_each(|warning| self.warn(warning.clone(), events));
+        self.warn_all(warnings, events);
     }
 
-    pub(crate) fn precision(&self) -> Option<f64> {
-        self.table.precision()
+    pub(super) fn warn_all(&mut self, warnings: &[String], events: Events<'_>) {
+        for warning in warnings {
+            self.warn(warning.clone(), events);
+        }
     }
 
-    fn renew_metrics(&mut self) {
-        self.run.metrics = self.table.metrics();
-        self.run.headline = self.run.find_headline();
-    }
-
-    pub(crate) fn warn(&mut self, warning: String, events: Events<'_>) {
-        if self.run.warnings.len() < 200 && !self.run.warnings.contains(&warning) {
+    /// Shows and records a warning, unless the run has it already.
+    pub(super) fn warn(&mut self, warning: String, events: Events<'_>) {
+        if self.run.warnings.len() < MOST_WARNINGS && !self.run.warnings.contains(&warning) {
             events(Event::Warning(&warning));
             self.run.warnings.push(warning);
         }
     }
 
-    pub(crate) fn add(
-        &mut self,
-        mut repetition: Repetition,
-        reading: Reading,
-        judgement: Judgement,
-        mut digest: Digest,
-        events: Events<'_>,
-    ) {
-        let findings = reading.findings;
-        findings
-            .warnings
-            .into_iter()
-            .for_each(|warning| self.warn(warning, events));
-        let (mut measurements, has_passed) =
-            (findings.measurements, judgement.status == Status::Passed);
-        // The time of a part of a suite is not the suite's.
-        let is_part = self
-            .run
-            .request
-            .as_ref()
-            .is_some_and(|request| request.resumes.is_some());
-        let has_headline = is_part || measurements.iter().any(|one| one.primary);
-        if let Some(seconds) = repetition.wall_s.filter(|_| has_passed && !has_headline) {
-            measurements.insert(
-                0,
-                Measurement {
-                    primary: true,
-                    ..Measurement::single("wall time", seconds, "s", Better::Lower)
-                },
-            );
-        }
-        if let Some(profile) = &self.run.profile {
-            let note = if profile.local_sizes.iter().all(|size| size.dispatches == 0) {
-                "taken with the profiler on"
-            } else {
-                "taken with the profiler on and local sizes overridden"
-            };
-            for one in measurements.iter_mut().filter(|one| one.primary) {
-                one.note = Some(
-                    one.note
-                        .as_ref()
-                        .map_or_else(|| note.into(), |own| format!("{own}; {note}")),
-                );
-            }
-        }
-        for energy in repetition.energy.iter().filter(|_| has_passed) {
-            measurements.push(Measurement::single(
-                format!("energy/{}", energy.rail),
-                energy.joules,
-                "J",
-                Better::Lower,
-            ));
-            measurements.push(Measurement::single(
-                format!("power/{}", energy.rail),
-                energy.watts,
-                "W",
-                Better::Lower,
-            ));
-        }
-        if self.is_capturing {
-            (
-                measurements,
-                repetition.wall_s,
-                repetition.energy,
-                repetition.profile,
-            ) = Default::default();
-        }
-        self.table.add_repetition(
-            measurements,
-            if repetition.throttled {
-                Trust::Void
-            } else {
-                judgement.trust
-            },
-        );
-
-        digest.groups.iter_mut().for_each(|group| {
-            group.command = group.tests.first().and_then(|test| self.reproduce(test));
-        });
-        if !digest.unexpected_passes.is_empty() {
+    pub(super) fn add(&mut self, repetition: JudgedRepetition, events: Events<'_>) {
+        let JudgedRepetition {
+            mut record,
+            findings,
+            judgement,
+            tests,
+        } = repetition;
+        self.warn_all(&findings.warnings, events);
+        if !tests.unexpected_passes.is_empty() {
+            let passes = text::count(tests.unexpected_passes.len(), "test");
             self.warn(
-                format!(
-                    "{} in the known-failures file passed",
-                    text::count(digest.unexpected_passes.len(), "test")
-                ),
+                format!("{passes} in the known-failures file passed"),
                 events,
             );
         }
 
-        // Counts are of tests, not of tests times repetitions: they are the last repetition's.
-        let run = &mut self.run;
-        if judgement.status != Status::Interrupted || run.repetitions.is_empty() {
-            (run.failure_groups, run.unexpected_passes) = (digest.groups, digest.unexpected_passes);
-            (run.counts, run.failures, run.failures_omitted) = (
-                findings.counts,
-                findings.failures,
-                findings.failures_omitted,
-            );
+        let trust = if record.throttled {
+            Trust::Void
+        } else {
+            judgement.trust
+        };
+        self.measurements
+            .add_repetition(findings.measurements, trust);
+
+        // Counts are of tests, not of tests times repetitions. They come from the last repetition
+        // that was not interrupted.
+        if judgement.status != Status::Interrupted || self.run.repetitions.is_empty() {
+            self.run.counts = findings.counts;
+            self.run.failures = findings.failures;
+            self.run.failures_omitted = findings.failures_omitted;
+            self.run.failure_groups = self.with_commands(tests.failure_groups);
+            self.run.unexpected_passes = tests.unexpected_passes;
         }
-        run.reported.extend(findings.facts);
-        run.machine
-            .known
-            .iter_mut()
-            .zip(findings.device)
-            .for_each(|(machine, device)| machine.opencl = Some(device));
-        (run.diagnoses, repetition.status) = (judgement.diagnoses, judgement.status);
-        run.repetitions.push(repetition);
+
+        self.run.reported.extend(findings.facts);
+        if let Some(machine) = &mut self.run.machine.known
+            && let Some(device) = findings.device
+        {
+            machine.opencl = Some(device);
+        }
+        self.run.diagnoses = judgement.diagnoses;
+        record.status = judgement.status;
+        self.run.repetitions.push(record);
+    }
+
+    /// Gives each group the command line that runs its first test again.
+    fn with_commands(&self, mut groups: Vec<FailureGroup>) -> Vec<FailureGroup> {
+        for group in &mut groups {
+            group.command = group
+                .tests
+                .first()
+                .and_then(|test| self.command_to_rerun(test));
+        }
+        groups
+    }
+
+    fn command_to_rerun(&self, test: &str) -> Option<String> {
+        let mut env = self.run.request.as_ref()?.env.clone();
+        if let Some(filter) = &self.test_filter {
+            env.insert(filter.variable.clone(), filter.format.filter_for(test));
+        }
+        let mut flags = Vec::new();
+        if let Some(target) = &self.run.target {
+            flags.push(format!("--target={}", target.name));
+        }
+        self.run.command_line_with("run", &env, flags)
     }
 
     /// So that a killed run keeps what it measured, at a cost that stays small beside the run.
-    pub(crate) fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
-        let start = Instant::now();
-        if start >= self.next_save {
-            self.renew_metrics();
-            folder.save(&self.run)?;
-            self.next_save = Instant::now() + (start.elapsed() * 20).max(Duration::from_millis(50));
+    pub(super) fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
+        let started = Instant::now();
+        if started < self.next_save {
+            return Ok(());
         }
+        self.update_metrics();
+        folder.save(&self.run)?;
+
+        let pause = started.elapsed() * PAUSE_PER_SAVE_TIME;
+        self.next_save = Instant::now() + pause.max(SHORTEST_PAUSE_BETWEEN_SAVES);
         Ok(())
     }
 
-    /// `stopped` is what cut the repetitions short, and `unrestored` what kept the clocks from coming back.
-    pub(crate) fn finish(
+    fn update_metrics(&mut self) {
+        self.run.metrics = self.measurements.metrics();
+        self.run.headline = self.run.find_headline();
+    }
+
+    /// Gives the run its metrics and its status. `run_error` is what cut the repetitions short,
+    /// and `restore_error` is what kept the clocks from coming back.
+    pub(super) fn finish(
         mut self,
-        stopped: Option<Error>,
-        unrestored: Option<&Error>,
+        run_error: Option<&Error>,
+        restore_error: Option<&Error>,
         events: Events<'_>,
     ) -> Run {
-        let (all, throttled) = (
-            self.run.repetitions.len(),
-            self.run
-                .repetitions
-                .iter()
-                .filter(|one| one.throttled)
-                .count(),
-        );
-        if (1..all).contains(&throttled) {
-            self.warn(
-                format!(
-                    "{throttled} of {all} repetitions were throttled and are left out; the figures rest on {}",
-                    all - throttled
-                ),
-                events,
-            );
+        if let Some(warning) = partly_throttled(&self.run.repetitions) {
+            self.warn(warning, events);
         }
-        self.renew_metrics();
-        let run = &mut self.run;
-        run.status = run
-            .repetitions
-            .last()
-            .map(|last| last.status.clone())
-            .unwrap_or_default();
+        self.update_metrics();
 
-        if let Some(error) = &stopped {
-            let is_signal = matches!(error.kind, ErrorKind::Signal(_));
-            run.status = if is_signal {
-                Status::Interrupted
-            } else {
-                Status::Failed
-            };
-            run.diagnoses.push(Diagnosis::of_error(
-                if is_signal {
-                    Code::Interrupted
-                } else {
-                    Code::CannotRun
-                },
-                error,
-            ));
+        let mut run = self.run;
+        let last = run.repetitions.last();
+        run.status = last.map(|last| last.status.clone()).unwrap_or_default();
+        if let Some(error) = run_error {
+            record_error(error, &mut run);
         } else if run.status == Status::Passed
-            && run
-                .repetitions
-                .iter()
-                .all(|repetition| repetition.throttled)
+            && let Some(diagnosis) = wholly_throttled(&run.repetitions)
         {
-            let reasons = run
-                .repetitions
-                .last()
-                .map(|last| last.throttle_reasons.join("; "))
-                .unwrap_or_default();
-            let cause = format!(
-                "no repetition was clean, so there is no figure: all {} were throttled ({reasons})",
-                run.repetitions.len()
-            );
             run.status = Status::Throttled;
-            run.diagnoses.push(Diagnosis::new(Code::Throttled, cause, "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply"));
+            run.diagnoses.push(diagnosis);
         }
-        run.diagnoses
-            .extend(unrestored.map(|error| Diagnosis::of_error(Code::ClocksNotRestored, error)));
-        self.run
+
+        if let Some(error) = restore_error {
+            run.diagnoses
+                .push(Diagnosis::of_error(Code::ClocksNotRestored, error));
+        }
+        run
     }
+}
+
+/// A run that has no repetition yet.
+fn describe(command: &LocalCommand<'_>) -> Run {
+    let plan = command.plan;
+    let mut run = Run {
+        name: plan.name.clone(),
+        program: Some(plan.program.clone()),
+        command: plan.command.clone(),
+        profile: plan.profiling.as_ref().map(empty_profile),
+        argv: command.argv.clone(),
+        env: command.variables.clone(),
+        tags: plan.tags.clone(),
+        target: plan.target.clone(),
+        format: plan.launch.parser.map(Format::word),
+        request: Some(Request {
+            flags: plan.flags(),
+            ..plan.request.clone()
+        }),
+        ..Run::new(mode(plan))
+    };
+    run.instance.known.clone_from(&plan.instance);
+    run
+}
+
+/// The subcommand that makes such a plan.
+fn mode(plan: &Plan) -> &'static str {
+    if !plan.has_manifest() {
+        "profile"
+    } else if plan.benchmark.is_some() {
+        "benchmark"
+    } else {
+        "run"
+    }
+}
+
+fn empty_profile(profiling: &Profiling) -> Profile {
+    Profile {
+        intercept: profiling.intercept.word(),
+        local_sizes: profiling.local_sizes.clone(),
+        ..Profile::default()
+    }
+}
+
+fn record_error(error: &Error, run: &mut Run) {
+    if error.is_signal() {
+        run.status = Status::Interrupted;
+        run.diagnoses
+            .push(Diagnosis::of_error(Code::Interrupted, error));
+    } else {
+        run.status = Status::Failed;
+        run.diagnoses
+            .push(Diagnosis::of_error(Code::CannotRun, error));
+    }
+}
+
+/// A warning if some repetitions were throttled and some were not.
+fn partly_throttled(repetitions: &[Repetition]) -> Option<String> {
+    let all = repetitions.len();
+    let throttled = repetitions
+        .iter()
+        .filter(|repetition| repetition.throttled)
+        .count();
+    let clean = all - throttled;
+    if throttled == 0 || clean == 0 {
+        return None;
+    }
+    Some(format!(
+        "{throttled} of {all} repetitions were throttled and are left out; the figures rest on {clean}"
+    ))
+}
+
+/// A diagnosis if every repetition was throttled.
+fn wholly_throttled(repetitions: &[Repetition]) -> Option<Diagnosis> {
+    if !repetitions.iter().all(|repetition| repetition.throttled) {
+        return None;
+    }
+    let all = repetitions.len();
+    let reasons = repetitions.last()?.throttle_reasons.join("; ");
+    Some(Diagnosis::new(
+        Code::Throttled,
+        format!(
+            "no repetition was clean, so there is no figure: all {all} were throttled ({reasons})"
+        ),
+        "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply",
+    ))
 }

@@ -1,305 +1,209 @@
-//! One repetition: starts the program, reads its output, and records it.
+//! One repetition: starts the program under the instruments, judges it, and records it.
 
-use super::command::Command;
+use super::command::LocalCommand;
 use super::conditions::Conditions;
-use super::profiler::Profiler;
-use super::recorder::Recorder;
-use super::starter::Starter;
-use super::tally::{Tally, VerdictFile};
-use super::verdict::{self, Expected};
+use super::instruments::{Instruments, RepetitionStart, Report, Watched};
+use super::judge::{self, Expected, Judgement};
+use super::logs::Logs;
+use super::recorder::{JudgedRepetition, Recorder};
+use super::starter::{Blame, Execution, Starter};
+use super::tally::{Tally, TallySummary};
+use super::verdict_file::VerdictFile;
 use super::work_folder::WorkFolder;
-use super::{nearest, saved_log, suite};
-use crate::event::{Events, Kept};
-use crate::opencl::profiler::Window;
-use crate::parse::{Reading, Setup};
-use crate::process::{Watchdog, signals};
-use crate::record::{Code, Diagnosis, Measurement, Repetition, RunFolder, Status, Store};
-use crate::support::error::{At, Error, Result};
-use std::collections::{HashMap, VecDeque};
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use super::{nearest, result_files, suite};
+use crate::event::{Events, Stream};
+use crate::process::{Ending, Watchdog, signals};
+use crate::record::{Repetition, RunFolder, Status};
+use crate::support::error::Result;
 use std::time::Instant;
 
-/// One plan's run, while it goes on.
-pub(crate) struct Repeater<'a> {
-    command: &'a Command<'a>,
-    watchdog: &'a Watchdog,
-    pub recorder: Recorder,
-    pub folder: RunFolder,
-    verdicts: VerdictFile,
-    timeline: Box<dyn Write + Send>,
-    pub throttled: usize,
-    pub is_done: bool,
-    /// What kept a repetition from being made.
-    pub stopped: Option<Error>,
+/// Which repetition to make of which command, and where to keep what it leaves.
+pub(super) struct RepetitionSetup<'a> {
+    pub command: &'a LocalCommand<'a>,
+    pub watchdog: &'a Watchdog,
+    pub folder: &'a RunFolder,
+    /// Counts from 1.
+    pub number: usize,
 }
 
-impl<'a> Repeater<'a> {
-    pub(crate) fn new(
-        command: &'a Command<'a>,
-        watchdog: &'a Watchdog,
-        mut recorder: Recorder,
-        store: &Store,
-        has_sensors: bool,
-    ) -> Result<Self> {
-        let folder = store.create(&mut recorder.run)?;
-        let timeline: Box<dyn Write + Send> = match has_sensors {
-            true => Box::new(BufWriter::new(
-                File::create(folder.sensors_file()).at("write", folder.sensors_file())?,
-            )),
-            false => Box::new(io::sink()),
-        };
-        let verdicts = VerdictFile::new(&folder);
-        Ok(Self {
-            command,
-            watchdog,
-            recorder,
-            folder,
-            verdicts,
-            timeline,
-            throttled: 0,
-            is_done: false,
-            stopped: None,
-        })
-    }
+/// The program's execution, and what was seen around it.
+struct Observed {
+    execution: Execution,
+    start_instant: Instant,
+    throttle_reasons: Vec<String>,
+    warnings: Vec<String>,
+    /// Whether armbench itself was stopped for a time, as by Ctrl-Z.
+    was_suspended: bool,
+}
 
-    pub(crate) fn instance(&self) -> Option<&'a str> {
-        self.command
-            .plan
-            .instance
-            .as_ref()
-            .map(|instance| instance.name.as_str())
-    }
-
-    pub(crate) fn has_only_passed(&self) -> bool {
-        self.stopped.is_none()
-            && self
-                .recorder
-                .run
-                .repetitions
-                .last()
-                .is_some_and(|last| last.status == Status::Passed)
-    }
-
-    pub(crate) fn once(
-        &mut self,
-        number: usize,
+impl RepetitionSetup<'_> {
+    /// Makes the repetition, and adds it to `recorder`.
+    pub(super) fn run(
+        &self,
+        instruments: &mut Instruments<'_>,
+        verdicts: &mut VerdictFile,
+        recorder: &mut Recorder,
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
     ) -> Result<()> {
-        let (recorder, timeline) = (&mut self.recorder, &mut self.timeline);
-        let (plan, launch) = (self.command.plan, &self.command.plan.launch);
-        let work = WorkFolder::create(plan, &self.folder, number)?;
-        let logs = ["stdout", "stderr"].map(|stream| format!("repetition-{number}.{stream}"));
-        let create = |name: &String| {
-            let file = File::options()
-                .read(true)
-                .write(true)
-                .create_new(true)
-                .open(self.folder.0.join(name));
-            file.map(|file| Kept {
-                file: file.into(),
-                offset: 0,
-            })
-            .at("write", self.folder.0.join(name))
-        };
-        let profiler = Profiler::start(self.command, &self.folder)?;
-        let mut starter = Starter {
-            env: profiler
-                .as_ref()
-                .map_or(&self.command.env, |profiler| &profiler.env),
-            command: self.command,
-            watchdog: self.watchdog,
-            work: launch.start.as_ref().map_or(&work.0, |start| &start.folder),
-            logs: [create(&logs[0])?, create(&logs[1])?],
-            tally: Tally::new(
-                Some(&mut self.verdicts),
-                number,
-                plan.known_failures.as_ref(),
-                launch.only.as_ref(),
-            ),
-            starts: 0,
-            elapsed: Default::default(),
-        };
-        starter.tally.listing = launch.lists.then(String::new);
-        signals::take_suspension();
-        let (begun, window) = (Instant::now(), Window::open());
-        let (started, mut seen, mut warnings) =
-            conditions.watch((number, begun), timeline, || match &launch.suite {
-                Some(suite) => suite::run(&mut starter, suite, &self.folder, events),
-                None => starter
-                    .start(&[], true, events)
-                    .map(|(ending, reading)| suite::Outcome {
-                        ending,
-                        reading,
-                        unexplained: None,
-                    }),
-            })?;
-        let suite::Outcome {
-            ending,
-            mut reading,
-            unexplained,
-        } = started?;
+        let plan = self.command.plan;
+        let work = WorkFolder::create(plan, self.folder, self.number)?;
+        let env = instruments.prepare(&self.command.env)?;
+        let logs = Logs::create(self.folder, self.number)?;
+        let tally = Tally::for_plan(plan, verdicts, self.number);
+        let mut starter = Starter::new(self.command, self.watchdog, work.path(), &env, logs, tally);
 
-        let was_suspended = signals::take_suspension() && signals::pending().is_none();
-        if was_suspended {
-            let reason =
-                "armbench was suspended, so it saw neither the program's end nor the clocks";
-            seen.throttled |= plan.benchmark.is_some();
-            if seen.throttled {
-                &mut seen.throttle_reasons
-            } else {
-                &mut warnings
-            }
-            .push(reason.into());
-        }
-        let mut outputs = read_files(&mut starter, &work, &self.folder, &mut reading)?;
-        let digest = std::mem::take(&mut starter.tally).finish(&mut reading.findings)?;
-        let excuses_exit = digest.has_excused_failures;
-        let expected = Expected {
-            expect: launch.expect,
-            metrics: &launch.metrics,
-            checks: launch.checks.as_ref(),
-            excuses_exit,
-        };
-        let mut judgement = verdict::judge(&reading, Some(&ending), &expected);
-        let is_narrowed = plan.selection.is_narrowed();
-        if let Some(listing) = launch
-            .listing
-            .as_ref()
-            .filter(|_| judgement.status == Status::NoTests && !is_narrowed)
-        {
-            judgement.diagnoses = vec![nearest::diagnose(listing, &starter)];
-        }
-        if let Some(unexplained) = unexplained {
-            judgement.status = if judgement.status == Status::Passed {
-                Status::Crashed
-            } else {
-                judgement.status
-            };
-            judgement.diagnoses.push(unexplained);
-        }
-        let (kept, missing) = work.keep_outputs(
-            plan,
-            &self.folder,
-            number,
-            judgement.status == Status::Passed,
-        )?;
-        outputs.extend(kept);
-        warnings.extend(missing);
-        warnings.extend(
-            ending
-                .has_left_others
-                .then(|| "the program left processes running, and they were ended".into()),
+        let observed = self.observe(&mut starter, instruments, conditions, events)?;
+        let ending = observed.execution.ending;
+        let was_suspended = observed.was_suspended;
+        let mut repetition = self.evaluate(observed, &mut starter, &work, recorder, events)?;
+
+        let report = Report::new(
+            self.number,
+            &ending,
+            was_suspended,
+            &mut repetition,
+            &mut recorder.run,
         );
-        warnings
-            .into_iter()
-            .for_each(|warning| recorder.warn(warning, events));
-        let restarts = starter.starts.saturating_sub(1);
-        if let Some(profiler) = profiler {
-            let profiled = profiler.finish(window.close(), &self.folder, number)?;
-            profiled.judge(&mut judgement);
-            profiled.record(recorder, events);
-            reading
-                .findings
-                .measurements
-                .extend(profiled.measurements());
-            seen.profile = Some(profiled.activity);
-        }
-        let [stdout, stderr] = logs.map(Some);
-        // A signal of ours is no fact about the program.
-        let signal = ending.signal.filter(|_| ending.stop.is_none());
-        let (start_s, wall_s) = (
-            Some(recorder.seconds_at(begun)),
-            (!was_suspended).then_some(ending.wall.as_secs_f64()),
-        );
-        let record = Repetition {
-            exit_code: ending.exit_code,
-            signal,
-            start_s,
-            wall_s,
-            restarts,
-            stdout,
-            stderr,
-            outputs,
-            ..seen
-        };
-        recorder.add(record, reading, judgement, digest, events);
+        let warnings = instruments.report(report)?;
+        recorder.warn_all(&warnings, events);
+        recorder.add(repetition, events);
         Ok(())
     }
-}
 
-/// Keeps and reads the files that hold results. Returns their names in the run's folder.
-fn read_files(
-    starter: &mut Starter<'_>,
-    work: &WorkFolder,
-    folder: &RunFolder,
-    reading: &mut Reading,
-) -> Result<Vec<String>> {
-    let (launch, number) = (&starter.command.plan.launch, starter.tally.repetition);
-    let mut kept = Vec::new();
-    if let Some(name) = &launch.parse_file {
-        kept.extend(work.keep(name, folder, number)?);
-        let paths: Vec<_> = launch
-            .metrics
-            .iter()
-            .filter(|rule| rule.json.is_some())
-            .cloned()
-            .collect();
-        let setup = Setup {
-            format: launch.parser,
-            metrics: &paths,
-            drops_timings: starter.setup().drops_timings,
-            ..Setup::default()
+    /// Executes the program inside the instruments, and those inside the watch on the pin.
+    fn observe(
+        &self,
+        starter: &mut Starter<'_>,
+        instruments: &mut Instruments<'_>,
+        conditions: &mut Conditions<'_>,
+        events: Events<'_>,
+    ) -> Result<Observed> {
+        // A suspension before the start does not concern this repetition.
+        signals::take_suspension();
+        let ((start, watched), departures) = conditions.watch_pin(|| {
+            let start = RepetitionStart {
+                number: self.number,
+                instant: Instant::now(),
+            };
+            let program = Box::new(|| Watched::new(self.execute(starter, events)));
+            (start, instruments.watch(start, program))
+        })?;
+
+        let mut observed = Observed {
+            execution: watched.execution?,
+            start_instant: start.instant,
+            throttle_reasons: [departures, watched.throttle_reasons].concat(),
+            warnings: watched.warnings,
+            was_suspended: signals::take_suspension() && signals::pending().is_none(),
         };
-        match kept.last() {
-            Some(file) => reading.absorb(saved_log::read_file(
-                &folder.0.join(file),
-                setup,
-                &mut |verdict| starter.tally.add(verdict),
-            )?),
-            None => reading.findings.faults.push(Diagnosis::new(
-                Code::NoFile,
-                format!("the program did not write {name}"),
-                "it must write the file in its working folder",
-            )),
+        if observed.was_suspended {
+            let reason =
+                "armbench was suspended, so it saw neither the program's end nor the clocks";
+            if self.command.plan.benchmark.is_some() {
+                observed.throttle_reasons.push(reason.into());
+            } else {
+                observed.warnings.push(reason.into());
+            }
+        }
+        Ok(observed)
+    }
+
+    fn execute(&self, starter: &mut Starter<'_>, events: Events<'_>) -> Result<Execution> {
+        match &self.command.plan.launch.suite {
+            Some(suite) => suite::run(starter, suite, self.folder, events),
+            None => starter.start(None, Blame::OpenTest, events),
         }
     }
-    if let Some((name, format)) = &launch.samples
-        && let Some(file) = work.keep(name, folder, number)?
-    {
-        let raw = saved_log::read_file(
-            &folder.0.join(&file),
-            Setup {
-                format: Some(*format),
-                ..Setup::default()
+
+    /// Reads the program's result files, judges it, and keeps its outputs.
+    fn evaluate(
+        &self,
+        mut observed: Observed,
+        starter: &mut Starter<'_>,
+        work: &WorkFolder<'_>,
+        recorder: &mut Recorder,
+        events: Events<'_>,
+    ) -> Result<JudgedRepetition> {
+        let launch = &self.command.plan.launch;
+        let reading = &mut observed.execution.reading;
+        let result_files = result_files::read(launch, work, &mut starter.tally, reading)?;
+        let tests = starter.tally.finish(&mut reading.findings)?;
+        let judgement = self.judge(&observed.execution, &tests, starter);
+        let outputs = work.keep_outputs(&launch.outputs, &judgement.status)?;
+
+        recorder.warn_all(&observed.warnings, events);
+        recorder.warn_all(&outputs.warnings, events);
+        if observed.execution.ending.has_left_others {
+            let warning = "the program left processes running, and they were ended";
+            recorder.warn(warning.into(), events);
+        }
+
+        Ok(JudgedRepetition {
+            record: Repetition {
+                start_s: Some(recorder.seconds_at(observed.start_instant)),
+                restarts: starter.restarts(),
+                outputs: [result_files, outputs.names].concat(),
+                ..self.record_of(&observed)
             },
-            &mut |_| {},
-        )?;
-        add_samples(
-            &mut reading.findings.measurements,
-            raw.findings.measurements,
-        );
-        kept.push(file);
+            findings: observed.execution.reading.findings,
+            judgement,
+            tests,
+        })
     }
-    Ok(kept)
+
+    /// If no test ran, this may start the program again to list the tests that come nearest.
+    fn judge(
+        &self,
+        execution: &Execution,
+        tests: &TallySummary,
+        starter: &Starter<'_>,
+    ) -> Judgement {
+        let plan = self.command.plan;
+        let expected = Expected {
+            expect: plan.launch.expect,
+            metrics: &plan.launch.metrics,
+            checks: plan.launch.checks.as_ref(),
+            has_excused_failures: tests.has_excused_failures,
+        };
+        let mut judgement = judge::judge(&execution.reading, Some(&execution.ending), &expected);
+
+        // A shard or a resumed run can be empty though its filter matches.
+        if judgement.status == Status::NoTests
+            && !plan.selection.is_narrowed()
+            && let Some(listing) = &plan.launch.listing
+        {
+            judgement.diagnoses = vec![nearest::diagnose(listing, starter)];
+        }
+        if let Some(diagnosis) = &execution.unconfirmed_crashes {
+            if judgement.has_passed() {
+                judgement.status = Status::Crashed;
+            }
+            judgement.diagnoses.push(diagnosis.clone());
+        }
+        judgement
+    }
+
+    /// How the program ended, whether it was throttled, and where its output is.
+    fn record_of(&self, observed: &Observed) -> Repetition {
+        let ending = &observed.execution.ending;
+        Repetition {
+            exit_code: ending.exit_code,
+            signal: programs_own_signal(ending),
+            throttled: !observed.throttle_reasons.is_empty(),
+            throttle_reasons: observed.throttle_reasons.clone(),
+            stdout: Some(Logs::file_name(self.number, Stream::Stdout)),
+            stderr: Some(Logs::file_name(self.number, Stream::Stderr)),
+            ..Repetition::default()
+        }
+    }
 }
 
-/// Puts raw samples in place of printed statistics. Measurements with one name pair up in order.
-fn add_samples(printed: &mut [Measurement], raw: Vec<Measurement>) {
-    let mut samples: HashMap<(Option<String>, String, String), VecDeque<Vec<f64>>> = HashMap::new();
-    for one in raw {
-        samples
-            .entry((one.test, one.name, one.unit))
-            .or_default()
-            .push_back(one.samples);
-    }
-    for one in printed {
-        let found = samples
-            .get_mut(&(one.test.clone(), one.name.clone(), one.unit.clone()))
-            .and_then(VecDeque::pop_front);
-        if let Some(found) = found.filter(|found| !found.is_empty()) {
-            *one = std::mem::take(one).with_samples(found);
-        }
+/// A signal with which armbench ended the program is no fact about the program.
+fn programs_own_signal(ending: &Ending) -> Option<i32> {
+    if ending.stop.is_some() {
+        None
+    } else {
+        ending.signal
     }
 }

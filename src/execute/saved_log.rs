@@ -1,38 +1,104 @@
 //! From a saved log to a result.
 
-use super::recorder::Recorder;
-use super::tally::{Tally, VerdictFile};
-use super::verdict::{self, Expected};
+use super::judge::{self, Expected};
+use super::logs::Logs;
+use super::recorder::{JudgedRepetition, Recorder};
+use super::tally::Tally;
+use super::verdict_file::VerdictFile;
 use crate::event::{Events, Stream};
 use crate::parse::{Format, Reader, Reading, Setup, Verdict};
 use crate::plan::KnownFailures;
 use crate::project::manifest::Expect;
 use crate::record::{Repetition, Run, RunFolder};
 use crate::support::error::{At, Error, Result};
+use crate::support::files;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-const RAW_LOG: &str = "repetition-1.stdout";
+const BUFFER_BYTES: usize = 128 << 10;
 
-fn read(
+/// Nothing is known of the command that printed a log, so only its tests are judged.
+const EXPECTED_OF_A_LOG: Expected<'static> = Expected {
+    expect: Expect::Tests,
+    metrics: &[],
+    checks: None,
+    has_excused_failures: false,
+};
+
+/// Fills in `run` from the log `source`, which messages call `name`.
+/// With a `folder`, the log and its verdicts are kept there.
+pub(crate) fn parse_log(
     source: impl Read,
+    name: &str,
     setup: Setup<'_>,
-    on_verdict: &mut dyn FnMut(&Verdict<'_>),
-) -> io::Result<Reading> {
-    let mut source = crate::support::files::decoded(source);
-    let (mut reader, mut buffer) = (Reader::new(setup, on_verdict), vec![0; 128 << 10]);
-    loop {
-        match source.read(&mut buffer) {
-            Ok(0) => return Ok(reader.finish()),
-            Ok(length) => reader.feed(Stream::Stdout, &buffer[..length]),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
+    known_failures: Option<&KnownFailures>,
+    mut run: Run,
+    folder: Option<&RunFolder>,
+    events: Events<'_>,
+) -> Result<Run> {
+    let mut verdicts = folder.map(VerdictFile::new);
+    let mut tally = Tally::for_saved_log(known_failures, verdicts.as_mut());
+    let add_verdict = &mut |verdict: &Verdict<'_>| tally.add(verdict);
+    let mut record = Repetition::default();
+
+    let mut reading = if let Some(folder) = folder {
+        let copy_name = Logs::file_name(1, Stream::Stdout);
+        let copy = folder.0.join(&copy_name);
+        record.stdout = Some(copy_name);
+        write_copy(source, &copy).at(&format!("copy {name} to"), &copy)?;
+        read_file(&copy, setup, add_verdict)?
+    } else {
+        read(source, setup, add_verdict).at("read", name)?
+    };
+    let tests = tally.finish(&mut reading.findings)?;
+
+    let format = shown_format(&reading).ok_or_else(|| unknown_format(name, setup.format))?;
+    run.format = Some(format.word());
+    run.clocks.reason = Some("a log does not say".into());
+
+    let judgement = judge::judge(&reading, None, &EXPECTED_OF_A_LOG);
+    let findings = reading.findings;
+    let mut recorder = Recorder::new(run);
+    recorder.add(
+        JudgedRepetition {
+            record,
+            findings,
+            judgement,
+            tests,
+        },
+        events,
+    );
+    Ok(recorder.finish(None, None, events))
+}
+
+fn write_copy(mut source: impl Read, copy: &Path) -> io::Result<()> {
+    io::copy(&mut source, &mut File::create(copy)?)?;
+    Ok(())
+}
+
+/// The log's format, if it has a line of that format or a known error message.
+fn shown_format(reading: &Reading) -> Option<Format> {
+    if reading.recognised || !reading.symptoms.is_empty() {
+        reading.format
+    } else {
+        None
     }
 }
 
-pub(crate) fn read_file(
+fn unknown_format(name: &str, requested: Option<Format>) -> Error {
+    let expected = match requested {
+        Some(format) => format!("the format {}", format.word()),
+        None => "any format that armbench knows".into(),
+    };
+    let formats = Format::ALL.map(Format::word).join(", ");
+    Error::usage(format!("{name} is not in {expected}")).help(format!(
+        "--format takes {formats}; with `json`, every number counts as a metric"
+    ))
+}
+
+/// Reads a file as if a program had printed it.
+pub(super) fn read_file(
     path: &Path,
     setup: Setup<'_>,
     on_verdict: &mut dyn FnMut(&Verdict<'_>),
@@ -42,67 +108,20 @@ pub(crate) fn read_file(
         .at("read", path)
 }
 
-/// Fills in `run` from the log `source`, which messages call `name`. With `folder`, the log and its verdicts are kept there.
-pub(crate) fn parse_log(
-    mut source: impl Read,
-    name: &str,
+fn read(
+    source: impl Read,
     setup: Setup<'_>,
-    known: Option<&KnownFailures>,
-    run: Run,
-    folder: Option<&RunFolder>,
-    events: Events<'_>,
-) -> Result<Run> {
-    let (format, mut verdicts) = (setup.format, folder.map(VerdictFile::new));
-    let mut tally = Tally::new(verdicts.as_mut(), 1, known, None);
-    let mut reading = match folder.map(|folder| folder.0.join(RAW_LOG)) {
-        None => read(source, setup, &mut |verdict| tally.add(verdict)).at("read", name)?,
-        Some(copy) => {
-            File::create(&copy)
-                .and_then(|mut file| io::copy(&mut source, &mut file))
-                .at(&format!("copy {name} to"), &copy)?;
-            read_file(&copy, setup, &mut |verdict| tally.add(verdict))?
+    on_verdict: &mut dyn FnMut(&Verdict<'_>),
+) -> io::Result<Reading> {
+    let mut source = files::decoded(source);
+    let mut reader = Reader::new(setup, on_verdict);
+    let mut buffer = vec![0; BUFFER_BYTES];
+    loop {
+        match source.read(&mut buffer) {
+            Ok(0) => return Ok(reader.finish()),
+            Ok(length) => reader.feed(Stream::Stdout, &buffer[..length]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
         }
-    };
-    let digest = tally.finish(&mut reading.findings)?;
-    let Some(found) = reading
-        .format
-        .filter(|_| reading.recognised || !reading.symptoms.is_empty())
-    else {
-        let known = Format::ALL.map(Format::word);
-        let what = format.map_or("any format that armbench knows".into(), |format| {
-            format!("the format {}", format.word())
-        });
-        return Err(
-            Error::usage(format!("{name} is not in {what}")).help(format!(
-                "--format takes {}; with `json`, every number counts as a metric",
-                known.join(", ")
-            )),
-        );
-    };
-    let mut recorder = Recorder::for_run(Run {
-        format: Some(found.word()),
-        ..run
-    });
-    recorder.run.clocks.reason = Some("a log does not say".into());
-    let judgement = verdict::judge(
-        &reading,
-        None,
-        &Expected {
-            expect: Expect::Tests,
-            metrics: &[],
-            checks: None,
-            excuses_exit: false,
-        },
-    );
-    recorder.add(
-        Repetition {
-            stdout: folder.map(|_| RAW_LOG.into()),
-            ..Repetition::default()
-        },
-        reading,
-        judgement,
-        digest,
-        events,
-    );
-    Ok(recorder.finish(None, None, events))
+    }
 }

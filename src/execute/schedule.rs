@@ -1,145 +1,201 @@
-//! Decides whose repetition comes next, and when there are enough.
+//! Gives the variants their turns, block after block, until each has stopped.
+//! A block holds one repetition of each variant that is still running.
 
 use super::conditions::Conditions;
-use super::repetition::Repeater;
+use super::stopping::{Completion, Looks, StoppingRule};
+use super::variant::{VariantRun, VariantState};
 use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Repetitions};
 use crate::process::signals;
-use crate::record::{Status, StopReason, Stopping};
+use crate::record::{StopReason, Stopping};
 use crate::support::error::{ErrorKind, Result};
-use std::time::Instant;
+use std::iter;
+use std::time::{Duration, Instant};
 
-/// Fewer give an interval that is itself too uncertain to stop on.
-const FEWEST_AUTO: usize = 5;
-
-/// A block holds one repetition of each side. Each seeded order is followed by its reverse,
-/// so a board that drifts favours no side.
-fn blocks(sides: usize, seed: u64) -> impl Iterator<Item = Vec<usize>> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    std::iter::repeat_with(move || {
-        let mut order = Vec::from_iter(0..sides);
-        random.shuffle(&mut order);
-        [order.clone(), order.into_iter().rev().collect()]
-    })
-    .flatten()
-}
-
-/// A side stops at its first failure, and the others go on. Throttled repetitions are made up for, within the retries.
-pub(crate) fn repeat(
-    sides: &mut [Repeater<'_>],
+/// Makes all the repetitions. A variant stops at its first failure, and the others go on.
+/// An error, such as a signal or the loss of the board, ends them all.
+pub(super) fn repeat(
+    variants: &mut [VariantRun<'_>],
     benchmark: Option<&Benchmark>,
     conditions: &mut Conditions<'_>,
     events: Events<'_>,
 ) -> Result<()> {
-    let (repetitions, retries, seed) = benchmark.map_or((Repetitions::Exactly(1), 0, 0), |one| {
-        (one.repetitions, one.retries, one.seed)
-    });
-    let wanted = if let Repetitions::Exactly(count) = repetitions {
-        Some(count)
-    } else {
-        None
+    let turns = Turns {
+        rule: StoppingRule::of(benchmark),
+        is_interleaved: variants.len() > 1,
     };
-    let (start, is_alone, mut next_look) = (Instant::now(), sides.len() == 1, FEWEST_AUTO);
-    for (block, order) in (1..).zip(blocks(sides.len(), seed)) {
+    let mut goal = benchmark.and_then(PrecisionGoal::of);
+    let seed = benchmark.map_or(0, |benchmark| benchmark.seed);
+
+    for (block, order) in (1..).zip(block_orders(variants.len(), seed)) {
         for index in order {
-            let side = &mut sides[index];
-            if side.is_done {
-                continue;
-            }
-            conditions
-                .rest(events)?
-                .into_iter()
-                .for_each(|warning| side.recorder.warn(warning, events));
-            signals::check()?;
-            let instance = side.instance().filter(|_| !is_alone);
-            events(Event::RepetitionStarted {
-                number: block,
-                wanted: wanted.map(|wanted| wanted + side.throttled),
-                instance,
-            });
-            if let Err(error) = side.once(block, conditions, events) {
-                if error.kind != ErrorKind::Usage {
-                    return Err(error);
-                }
-                (side.stopped, side.is_done) = (Some(error), true);
-                continue;
-            }
-            let Some(repetition) = side.recorder.run.repetitions.last() else {
-                continue;
-            };
-            events(Event::RepetitionEnded {
-                number: block,
-                repetition,
-            });
-            side.throttled += usize::from(repetition.throttled);
-            side.is_done = repetition.status != Status::Passed
-                || Some(block - side.throttled) == wanted
-                || side.throttled > retries
-                    && wanted.is_none_or(|wanted| block >= wanted + retries);
-            if !side.is_done {
-                side.recorder.save_now_and_then(&side.folder)?;
+            if variants[index].is_running() {
+                turns.take(&mut variants[index], block, conditions, events)?;
             }
         }
-        if let Repetitions::Auto { precision, budget } = repetitions {
-            // Looking takes longer as repetitions add up, so it gets rarer.
-            let looks = block >= next_look;
-            next_look = if looks {
-                block + 1 + block / 50
-            } else {
-                next_look
-            };
-            let is_precise = |side: &Repeater<'_>| {
-                block - side.throttled >= FEWEST_AUTO
-                    && side
-                        .recorder
-                        .precision()
-                        .is_some_and(|reached| reached <= precision.0)
-            };
-            let ends = start.elapsed() >= budget.0
-                || block == Repetitions::MOST
-                || looks && sides.iter().all(|side| side.is_done || is_precise(side));
-            for side in sides
-                .iter_mut()
-                .filter(|side| side.has_only_passed() && side.recorder.run.stopping.is_none())
-            {
-                let reason = match () {
-                    () if side.is_done => StopReason::Throttling,
-                    () if !ends => continue,
-                    () if is_precise(side) => StopReason::Precision,
-                    () => StopReason::Budget,
-                };
-                let (reached, budget_s) = (side.recorder.precision(), budget.0.as_secs_f64());
-                (side.recorder.run.stopping, side.is_done) = (
-                    Some(Stopping {
-                        reason,
-                        precision: precision.0,
-                        reached,
-                        budget_s,
-                    }),
-                    true,
-                );
-            }
+        if let Some(goal) = &mut goal {
+            goal.end_block(block, variants);
         }
-        if sides.iter().all(|side| side.is_done) {
+        if !variants.iter().any(VariantRun::is_running) {
             break;
         }
     }
     Ok(())
 }
 
+/// The order of the variants in each block, without end. Each seeded order is followed by its
+/// reverse, so a board that drifts favours no variant.
+fn block_orders(variants: usize, seed: u64) -> impl Iterator<Item = Vec<usize>> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let next_pair = move || {
+        let mut order: Vec<usize> = (0..variants).collect();
+        random.shuffle(&mut order);
+        let reverse = order.iter().rev().copied().collect();
+        [order, reverse]
+    };
+    iter::repeat_with(next_pair).flatten()
+}
+
+/// What is the same for every turn.
+struct Turns {
+    rule: StoppingRule,
+    is_interleaved: bool,
+}
+
+impl Turns {
+    /// Makes the variant's repetition `number`, and decides whether it gets another.
+    fn take(
+        &self,
+        variant: &mut VariantRun<'_>,
+        number: usize,
+        conditions: &mut Conditions<'_>,
+        events: Events<'_>,
+    ) -> Result<()> {
+        if let Some(warning) = conditions.rest(events)? {
+            variant.recorder.warn(warning, events);
+        }
+        signals::check()?;
+
+        self.announce(variant, number, events);
+        match variant.repeat(number, conditions, events) {
+            Ok(()) => {}
+            // Such trouble is this variant's own: its executable, its files.
+            Err(error) if error.kind == ErrorKind::Usage => {
+                variant.state = VariantState::Aborted(error);
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+        }
+
+        match self.rule.reason_to_stop(variant.progress()) {
+            Some(reason) => variant.state = VariantState::Complete(reason),
+            None => variant.save_now_and_then()?,
+        }
+        Ok(())
+    }
+
+    fn announce(&self, variant: &VariantRun<'_>, number: usize, events: Events<'_>) {
+        let instance = if self.is_interleaved {
+            variant.instance_name()
+        } else {
+            None
+        };
+        events(Event::RepetitionStarted {
+            number,
+            wanted: self.rule.expected_total(variant.progress()),
+            instance,
+        });
+    }
+}
+
+/// `--repetitions auto`: the variants go on together until all are precise or the budget is spent.
+struct PrecisionGoal {
+    /// Half the width of the wanted interval, as a fraction of the mean.
+    precision: f64,
+    budget: Duration,
+    started: Instant,
+    looks: Looks,
+}
+
+impl PrecisionGoal {
+    fn of(benchmark: &Benchmark) -> Option<Self> {
+        let Repetitions::Auto { precision, budget } = benchmark.repetitions else {
+            return None;
+        };
+        Some(Self {
+            precision: precision.0,
+            budget: budget.0,
+            started: Instant::now(),
+            looks: Looks::new(),
+        })
+    }
+
+    /// Stops all the variants if it is time, and records why each stopped that did not fail.
+    fn end_block(&mut self, block: usize, variants: &mut [VariantRun<'_>]) {
+        let is_over = self.is_over(block, variants);
+        for variant in variants {
+            if is_over && variant.is_running() {
+                let reason = if self.is_met_by(variant) {
+                    StopReason::Precision
+                } else {
+                    StopReason::Budget
+                };
+                variant.state = VariantState::Complete(Completion::Enough);
+                self.record(reason, variant);
+            } else if matches!(variant.state, VariantState::Complete(Completion::Throttled))
+                && variant.recorder.run.stopping.is_none()
+            {
+                self.record(StopReason::Throttling, variant);
+            }
+        }
+    }
+
+    fn is_over(&mut self, block: usize, variants: &[VariantRun<'_>]) -> bool {
+        if self.started.elapsed() >= self.budget || block == Repetitions::MOST {
+            return true;
+        }
+        let mut running = variants.iter().filter(|variant| variant.is_running());
+        self.looks.take_if_due(block) && running.all(|variant| self.is_met_by(variant))
+    }
+
+    fn is_met_by(&self, variant: &VariantRun<'_>) -> bool {
+        variant.progress().can_show_precision()
+            && variant
+                .recorder
+                .precision()
+                .is_some_and(|reached| reached <= self.precision)
+    }
+
+    fn record(&self, reason: StopReason, variant: &mut VariantRun<'_>) {
+        variant.recorder.run.stopping = Some(Stopping {
+            reason,
+            precision: self.precision,
+            reached: variant.recorder.precision(),
+            budget_s: self.budget.as_secs_f64(),
+        });
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::blocks;
+    use super::block_orders;
+
+    /// Which of two variants goes first in each of 40 blocks.
+    fn leaders(seed: u64) -> Vec<usize> {
+        block_orders(2, seed)
+            .take(40)
+            .map(|order| order[0])
+            .collect()
+    }
 
     #[test]
-    fn orders_are_balanced_and_follow_their_seed() {
-        let firsts = |seed| {
-            blocks(2, seed)
-                .take(40)
-                .map(|order| order[0])
-                .collect::<Vec<_>>()
-        };
-        assert!(firsts(1).chunks(2).all(|pair| pair[0] != pair[1]));
-        assert!(firsts(1) == firsts(1) && firsts(1) != firsts(2));
+    fn each_variant_leads_once_in_every_two_blocks() {
+        assert!(leaders(1).chunks(2).all(|pair| pair[0] != pair[1]));
+    }
+
+    #[test]
+    fn the_seed_decides_the_order() {
+        assert_eq!(leaders(1), leaders(1));
+        assert_ne!(leaders(1), leaders(2));
     }
 }

@@ -1,142 +1,198 @@
-//! Starts the program within one repetition, keeping and reading its output.
+//! Starts the program within one repetition, and logs, reads and shows its output.
 
-use super::command::Command;
+use super::command::LocalCommand;
+use super::judge;
+use super::logs::Logs;
 use super::tally::Tally;
-use super::verdict;
-use crate::event::{Event, Events, Kept, Stream};
+use crate::event::{Event, Events, LogPosition, Stream};
 use crate::parse::{Reader, Reading, Setup, Verdict};
-use crate::process::{Child, Ending, Watchdog};
+use crate::plan::Launch;
+use crate::process::{Child, Ending, Stop, Watchdog};
 use crate::project::manifest::Expect;
+use crate::record::Diagnosis;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::Variables;
+use rustix::io::Errno;
 use std::cell::RefCell;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) struct Starter<'a> {
-    pub command: &'a Command<'a>,
-    pub watchdog: &'a Watchdog,
-    pub work: &'a Path,
-    /// The command's, with the profiler's where there is one.
-    pub env: &'a Variables,
-    /// For stdout and stderr. A suite that is started again goes on in the same files.
-    pub logs: [Kept; 2],
-    pub tally: Tally<'a>,
-    pub starts: usize,
-    pub elapsed: Duration,
+/// A listing may be silent for at least this long, since a large suite is slow to set up.
+const LISTING_PATIENCE: Duration = Duration::from_mins(2);
+
+/// How a program ended, and what was read from its output.
+pub(super) struct Execution {
+    pub ending: Ending,
+    pub reading: Reading,
+    /// For a suite: the deaths that did not happen again when the test ran alone.
+    pub unconfirmed_crashes: Option<Diagnosis>,
 }
 
-impl Starter<'_> {
-    pub(crate) fn setup(&self) -> Setup<'_> {
-        setup_for(self.command)
+impl Execution {
+    fn new(ending: Ending, reading: Reading) -> Self {
+        Self {
+            ending,
+            reading,
+            unconfirmed_crashes: None,
+        }
+    }
+}
+
+/// Who answers for it if the program dies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blame {
+    /// The test that it was in counts as crashed.
+    OpenTest,
+    /// No test does yet: the caller will find out.
+    Undecided,
+}
+
+/// Starts one repetition's program: once, or for a suite as often as it takes.
+pub(super) struct Starter<'a> {
+    pub command: &'a LocalCommand<'a>,
+    pub tally: Tally<'a>,
+    watchdog: &'a Watchdog,
+    working_folder: &'a Path,
+    /// The command's environment, as the instruments have changed it.
+    env: &'a Variables,
+    logs: Logs,
+    starts: usize,
+    elapsed: Duration,
+}
+
+impl<'a> Starter<'a> {
+    /// The program starts in `clean_folder`, unless it is a command line from the user's shell.
+    pub(super) fn new(
+        command: &'a LocalCommand<'a>,
+        watchdog: &'a Watchdog,
+        clean_folder: &'a Path,
+        env: &'a Variables,
+        logs: Logs,
+        tally: Tally<'a>,
+    ) -> Self {
+        let shell_start = command.plan.launch.start.as_ref();
+        Self {
+            command,
+            tally,
+            watchdog,
+            working_folder: shell_start.map_or(clean_folder, |start| &start.folder),
+            env,
+            logs,
+            starts: 0,
+            elapsed: Duration::ZERO,
+        }
     }
 
-    /// With `blames`, a test in which the program dies counts as crashed.
-    pub(crate) fn start(
+    pub(super) fn restarts(&self) -> usize {
+        self.starts.saturating_sub(1)
+    }
+
+    /// The wall time of all the starts so far.
+    pub(super) fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Runs the program to its end. The ending's times are those of the whole repetition.
+    pub(super) fn start(
         &mut self,
-        more_args: &[String],
-        blames: bool,
+        extra_arg: Option<String>,
+        blame: Blame,
         events: Events<'_>,
-    ) -> Result<(Ending, Reading)> {
-        let (command, launch) = (self.command, &self.command.plan.launch);
+    ) -> Result<Execution> {
+        let mut argv = self.command.argv.clone();
+        argv.extend(extra_arg);
+        let mut execution = self.run_and_read(&argv, blame, events)?;
+
+        let ending = &mut execution.ending;
+        self.starts += 1;
+        self.elapsed += ending.wall;
+        ending.wall = self.elapsed;
+        // This start had only what was left of the limit, and the user knows the whole.
+        if let Some(Stop::Timeout(limit)) = &mut ending.stop
+            && let Some(whole) = self.command.plan.launch.timeout
+        {
+            *limit = whole.0;
+        }
+        Ok(execution)
+    }
+
+    fn run_and_read(
+        &mut self,
+        argv: &[String],
+        blame: Blame,
+        events: Events<'_>,
+    ) -> Result<Execution> {
+        let command = self.command;
+        let child = self.child(argv);
+        // The reader adds to the tally while it is fed, and progress is read from it in between.
         let tally = RefCell::new(&mut self.tally);
-        let mut on_verdict = |verdict: &Verdict<'_>| tally.borrow_mut().add(verdict);
-        let setup = setup_for(command);
-        let mut reader = Reader::new(
-            Setup {
-                format: setup.format.filter(|_| launch.parse_file.is_none()),
-                ..setup
-            },
-            &mut on_verdict,
-        );
-        let argv = [&command.argv, more_args].concat();
-        let child = Child {
+        let mut add_verdict = |verdict: &Verdict<'_>| tally.borrow_mut().add(verdict);
+        let mut reader = Reader::new(output_setup(&command.plan.launch), &mut add_verdict);
+
+        let ended = child.run(self.watchdog, |stream, bytes| {
+            let position = self.logs.append(stream, bytes);
+            reader.feed(stream, bytes);
+            show(
+                stream,
+                bytes,
+                position.as_ref(),
+                &mut tally.borrow_mut(),
+                events,
+            );
+            // A program whose output cannot be kept is ended.
+            position.is_some()
+        });
+        let ending = ended.map_err(|cause| cannot_start(command.executable(), &cause))?;
+        let reading = finish_reading(reader, &ending, blame);
+
+        self.logs
+            .check()
+            .at("keep the output of", command.executable())?;
+        Ok(Execution::new(ending, reading))
+    }
+
+    fn child<'argv>(&self, argv: &'argv [String]) -> Child<'argv>
+    where
+        'a: 'argv,
+    {
+        let launch = &self.command.plan.launch;
+        Child {
             timeout: launch
                 .timeout
                 .map(|limit| limit.0.saturating_sub(self.elapsed)),
             idle_timeout: launch.idle_timeout.map(|limit| limit.0),
             terminal: launch.terminal,
-            cpus: command.cpus.as_deref(),
+            cpus: self.command.cpus.as_deref(),
             reads_stdin: launch.start.as_ref().is_some_and(|start| start.reads_stdin),
-            ..Child::new(&argv, self.env, self.work)
-        };
-        let mut failure = None;
-        let ending = child.run(self.watchdog, |stream, bytes| {
-            let log = &mut self.logs[stream as usize];
-            failure = failure.take().or((&*log.file).write_all(bytes).err());
-            reader.feed(stream, bytes);
-            match tally
-                .borrow_mut()
-                .listing
-                .as_mut()
-                .filter(|_| stream == Stream::Stdout)
-            {
-                Some(names) => events(Event::Output {
-                    stream,
-                    bytes: std::mem::take(names).as_bytes(),
-                    kept: None,
-                }),
-                None => events(Event::Output {
-                    stream,
-                    bytes,
-                    kept: Some(&*log).filter(|_| failure.is_none()),
-                }),
-            }
-            log.offset += bytes.len() as u64;
-            events(Event::Tested {
-                counts: &tally.borrow().counts,
-            });
-            failure.is_none()
-        });
-        let mut ending = ending.map_err(|cause| cannot_start(&argv[0], &cause))?;
-        let reading = reader.finish_after(
-            verdict::death(&ending)
-                .map(|death| if blames { death } else { String::new() })
-                .as_deref(),
-        );
-        failure
-            .map_or(Ok(()), Err)
-            .at("keep the output of", &argv[0])?;
-        (self.starts, self.elapsed) = (self.starts + 1, self.elapsed + ending.wall);
-        ending.wall = self.elapsed;
-        if let (Some(crate::process::Stop::Timeout(limit)), Some(whole)) =
-            (&mut ending.stop, launch.timeout)
-        {
-            *limit = whole.0;
+            ..Child::new(argv, self.env, self.working_folder)
         }
-        Ok((ending, reading))
     }
 
-    /// Runs `argv`, which lists tests, outside the record.
-    pub(crate) fn list(
+    /// Runs `argv`, which lists tests, outside the logs and the tally. `None` if it cannot start.
+    pub(super) fn list_tests(
         &self,
         argv: &[String],
-        mut each: impl FnMut(&Verdict<'_>),
-    ) -> Option<(Ending, Reading)> {
-        let mut reader = Reader::new(self.setup(), &mut each);
-        let limit = self
-            .command
-            .plan
-            .launch
-            .idle_timeout
-            .map(|limit| limit.0)
-            .unwrap_or_default()
-            .max(Duration::from_secs(120));
+        mut on_test: impl FnMut(&Verdict<'_>),
+    ) -> Option<Execution> {
+        let launch = &self.command.plan.launch;
+        let idle_timeout = launch.idle_timeout.map_or(Duration::ZERO, |limit| limit.0);
         let child = Child {
-            idle_timeout: Some(limit),
-            ..Child::new(argv, &self.command.env, self.work)
+            idle_timeout: Some(idle_timeout.max(LISTING_PATIENCE)),
+            ..Child::new(argv, &self.command.env, self.working_folder)
         };
-        let ending = child.run(self.watchdog, |stream, bytes| {
+
+        let mut reader = Reader::new(reader_setup(launch), &mut on_test);
+        let ended = child.run(self.watchdog, |stream, bytes| {
             reader.feed(stream, bytes);
             true
         });
-        Some((ending.ok()?, reader.finish()))
+        Some(Execution::new(ended.ok()?, reader.finish()))
     }
 }
 
-fn setup_for<'a>(command: &'a Command<'_>) -> Setup<'a> {
-    let launch = &command.plan.launch;
+/// How to read what the launch's program produces.
+pub(super) fn reader_setup(launch: &Launch) -> Setup<'_> {
     Setup {
         format: launch.parser,
         is_saved_log: false,
@@ -146,12 +202,62 @@ fn setup_for<'a>(command: &'a Command<'_>) -> Setup<'a> {
     }
 }
 
+/// When the parser is meant for a file, the output is only searched for metrics and symptoms.
+fn output_setup(launch: &Launch) -> Setup<'_> {
+    let mut setup = reader_setup(launch);
+    if launch.parse_file.is_some() {
+        setup.format = None;
+    }
+    setup
+}
+
+/// Passes on a piece of output and the counts so far. A listing shows the selected names in place of stdout.
+fn show(
+    stream: Stream,
+    bytes: &[u8],
+    kept: Option<&LogPosition>,
+    tally: &mut Tally<'_>,
+    events: Events<'_>,
+) {
+    if stream == Stream::Stdout
+        && let Some(names) = tally.take_listed_names()
+    {
+        events(Event::Output {
+            stream,
+            bytes: names.as_bytes(),
+            kept: None,
+        });
+    } else {
+        events(Event::Output {
+            stream,
+            bytes,
+            kept,
+        });
+    }
+    events(Event::Tested {
+        counts: tally.counts(),
+    });
+}
+
+fn finish_reading(reader: Reader<'_>, ending: &Ending, blame: Blame) -> Reading {
+    let has_exited = ending.stop.is_none() && ending.signal.is_none();
+    if has_exited {
+        return reader.finish();
+    }
+    let death = match blame {
+        Blame::OpenTest => judge::death(ending),
+        Blame::Undecided => None,
+    };
+    // Given an empty text, the reader knows that the output was cut off and blames no test.
+    reader.finish_after(Some(&death.unwrap_or_default()))
+}
+
 fn cannot_start(executable: &str, cause: &io::Error) -> Error {
-    let help = match rustix::io::Errno::from_io_error(cause) {
-        Some(rustix::io::Errno::NOEXEC) => {
+    let help = match Errno::from_io_error(cause) {
+        Some(Errno::NOEXEC) => {
             "it is built for another kind of machine, or is a script without a #! line"
         }
-        Some(rustix::io::Errno::NOENT) => {
+        Some(Errno::NOENT) => {
             "its interpreter is missing: the #! line's program, or the loader for its word size (libc6:armhf for 32-bit Arm)"
         }
         _ => "check that it starts from a shell",

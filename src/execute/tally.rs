@@ -1,228 +1,242 @@
-//! Follows every verdict of a repetition: writes it down, applies known failures, and groups equal errors.
+//! Rules on each verdict of a repetition: whether it counts, and as what.
+//!
+//! A parser's findings are the harness's own account of one start. The user's filter and known
+//! failures change that account, and a suite may take many starts, so the tally keeps the
+//! repetition's findings and in the end corrects the parser's with them.
 
+use super::failure_groups::FailureGroups;
+use super::verdict_file::VerdictFile;
 use crate::parse::{Findings, Verdict};
-use crate::plan::KnownFailures;
-use crate::record::{Counts, Failure, FailureGroup, RunFolder, TestStatus};
-use crate::support::error::{At, Result};
-use crate::support::limits;
-use crate::support::text::{self, pattern};
+use crate::plan::{KnownFailures, Plan};
+use crate::record::{Counts, Failure, FailureGroup, TestStatus};
+use crate::support::error::Result;
+use crate::support::text;
 use crate::support::values::Pattern;
-use indexmap::IndexMap;
-use serde::Serialize;
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::mem;
 
-const MOST_LISTED: usize = 1_000;
-const MOST_GROUPS: usize = 200;
+const MOST_UNEXPECTED_PASSES: usize = 1_000;
+/// How much of the name of an unexpected pass is kept.
+const TEST_NAME_BYTES: usize = 1_000;
 
-/// `tests.jsonl`, made when the first verdict comes.
-pub(crate) struct VerdictFile {
-    path: PathBuf,
-    file: io::Result<Option<BufWriter<File>>>,
-    flushed: Instant,
-}
-
-impl VerdictFile {
-    pub(crate) fn new(folder: &RunFolder) -> Self {
-        Self {
-            path: folder.verdicts_file(),
-            file: Ok(None),
-            flushed: Instant::now(),
-        }
-    }
-
-    fn write(&mut self, repetition: usize, verdict: &Verdict<'_>) {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            repetition: usize,
-            #[serde(flatten)]
-            verdict: &'a Verdict<'a>,
-        }
-        let Ok(slot) = &mut self.file else { return };
-        let opened = slot
-            .take()
-            .map_or_else(|| File::create(&self.path).map(BufWriter::new), Ok);
-        self.file = opened.and_then(|mut file| {
-            serde_json::to_writer(
-                &mut file,
-                &Row {
-                    repetition,
-                    verdict,
-                },
-            )?;
-            file.write_all(b"\n")?;
-            // So that a killed run can be resumed near where it was.
-            if self.flushed.elapsed() > Duration::from_millis(100) {
-                self.flushed = Instant::now();
-                file.flush()?;
-            }
-            Ok(Some(file))
-        });
-    }
-
-    pub(crate) fn flush(&mut self) -> Result<()> {
-        match &mut self.file {
-            Ok(file) => file
-                .as_mut()
-                .map_or(Ok(()), Write::flush)
-                .at("write", &self.path),
-            Err(error) => {
-                Err(std::io::Error::new(error.kind(), error.to_string())).at("write", &self.path)
-            }
-        }
-    }
-}
-
+/// Follows every verdict of one repetition.
 #[derive(Default)]
-pub(crate) struct Tally<'a> {
-    pub file: Option<&'a mut VerdictFile>,
-    pub repetition: usize,
-    pub known: Option<&'a KnownFailures>,
+pub(super) struct Tally<'a> {
+    repetition: usize,
+    file: Option<&'a mut VerdictFile>,
+    known_failures: Option<&'a KnownFailures>,
     /// Tests that do not match are left out.
-    pub only: Option<&'a Pattern>,
-    /// When set, tests are only named here, one a line, and get no verdict.
-    pub listing: Option<String>,
-    /// The counts so far, for progress. A harness's own summary has the last word.
-    pub counts: Counts,
-    /// Tests run in the order of their ids.
-    pub last_id: Option<u64>,
-    /// What the parser counted and this tally counts otherwise, or not at all.
-    taken: Counts,
+    only: Option<&'a Pattern>,
+    /// For a command that lists tests: their names, one a line, until they are shown.
+    listed_names: Option<String>,
+
+    /// The counts and failures of the verdicts as they were ruled.
+    ruled: Findings,
+    /// Verdicts that the parser counted and that count otherwise here, or not at all.
+    overruled: Counts,
+    /// How many failures the known-failures file excused.
     excused: u64,
-    failures: Vec<Failure>,
-    groups: IndexMap<String, FailureGroup>,
-    passed_though_known: Vec<(usize, String)>,
-    entries_that_failed: HashSet<usize>,
+    groups: FailureGroups,
+    known_entries: KnownEntries,
+    last_id: Option<u64>,
 }
 
-/// What a tally adds to a parser's findings.
-#[derive(Debug, Default)]
-pub(crate) struct Digest {
-    pub groups: Vec<FailureGroup>,
+/// What a tally knows beyond a parser's findings.
+#[derive(Debug)]
+pub(super) struct TallySummary {
+    pub failure_groups: Vec<FailureGroup>,
+    /// Tests in the known-failures file that passed.
     pub unexpected_passes: Vec<String>,
     /// Whether the harness saw failures that do not count, which explains its exit code.
     pub has_excused_failures: bool,
 }
 
 impl<'a> Tally<'a> {
-    pub(crate) fn new(
-        file: Option<&'a mut VerdictFile>,
-        repetition: usize,
-        known: Option<&'a KnownFailures>,
-        only: Option<&'a Pattern>,
-    ) -> Self {
+    pub(super) fn for_plan(plan: &'a Plan, file: &'a mut VerdictFile, repetition: usize) -> Self {
         Self {
-            file,
             repetition,
-            known,
-            only,
+            file: Some(file),
+            known_failures: plan.known_failures.as_ref(),
+            only: plan.launch.only.as_ref(),
+            listed_names: plan.launch.lists.then(String::new),
             ..Self::default()
         }
     }
 
-    pub(crate) fn add(&mut self, verdict: &Verdict<'_>) {
+    pub(super) fn for_saved_log(
+        known_failures: Option<&'a KnownFailures>,
+        file: Option<&'a mut VerdictFile>,
+    ) -> Self {
+        Self {
+            repetition: 1,
+            file,
+            known_failures,
+            ..Self::default()
+        }
+    }
+
+    /// The counts so far, for progress. A harness's own summary has the last word.
+    pub(super) fn counts(&self) -> &Counts {
+        &self.ruled.counts
+    }
+
+    /// The id in the latest verdict that had one. Tests run in the order of their ids.
+    pub(super) fn last_id(&self) -> Option<u64> {
+        self.last_id
+    }
+
+    /// For after verdicts from an earlier run, which say nothing of how far this one has come.
+    pub(super) fn forget_last_id(&mut self) {
+        self.last_id = None;
+    }
+
+    /// The names listed since the last call. `None` unless the command lists tests.
+    pub(super) fn take_listed_names(&mut self) -> Option<String> {
+        self.listed_names.as_mut().map(mem::take)
+    }
+
+    /// Adds a verdict that no parser saw, and counts it in `parsed` as a parser would have.
+    pub(super) fn add_unparsed(&mut self, verdict: &Verdict<'_>, parsed: &mut Findings) {
+        self.add(verdict);
+        *parsed.counts.of(verdict.status) += 1;
+    }
+
+    /// Adds a verdict that a parser has counted.
+    pub(super) fn add(&mut self, verdict: &Verdict<'_>) {
         self.last_id = verdict.id.or(self.last_id);
         if self.only.is_some_and(|only| !only.is_match(verdict.test)) {
-            *self.taken.of(verdict.status) += 1;
+            *self.overruled.of(verdict.status) += 1;
             return;
         }
-        if let Some(names) = &mut self.listing {
+        if let Some(names) = &mut self.listed_names {
             names.extend([verdict.test, "\n"]);
-            (*self.taken.of(verdict.status), self.counts.listed) =
-                (*self.taken.of(verdict.status) + 1, self.counts.listed + 1);
+            *self.overruled.of(verdict.status) += 1;
+            self.ruled.counts.listed += 1;
             return;
         }
-        let (entry, mut status) = (
-            self.known.and_then(|known| {
-                known
-                    .entry_for(verdict.test)
-                    .or_else(|| known.entry_for_all(&verdict.failed_parts()))
-            }),
-            verdict.status,
-        );
-        match entry {
-            Some(entry) if status >= TestStatus::Failed => {
-                *self.taken.of(status) += 1;
-                (status, self.excused) = (TestStatus::ExpectedFailure, self.excused + 1);
-                self.entries_that_failed.insert(entry);
-            }
-            Some(entry)
-                if status == TestStatus::Passed && self.passed_though_known.len() < MOST_LISTED =>
-            {
-                self.passed_though_known
-                    .push((entry, text::head(verdict.test, 1_000).into()));
-            }
-            None if status >= TestStatus::Failed => self.fail(verdict),
-            _ => {}
+
+        let verdict = Verdict {
+            status: self.apply_known_failures(verdict),
+            ..*verdict
+        };
+        self.ruled.count(&verdict);
+        if verdict.is_failure() {
+            self.groups.add(&verdict);
         }
-        *self.counts.of(status) += 1;
         if let Some(file) = &mut self.file {
-            file.write(self.repetition, &Verdict { status, ..*verdict });
+            file.write(self.repetition, &verdict);
         }
     }
 
-    fn fail(&mut self, verdict: &Verdict<'_>) {
-        let failure = verdict.failure();
-        // Errors are equal when they differ only in their values. A line number is no value.
-        let first_line = text::head(failure.message.lines().next().unwrap_or_default(), 300);
-        let key = pattern!(r"(^|[^:\w.])\d[\d.]*")
-            .replace_all(first_line, "$1#")
-            .into_owned();
-        if self.groups.len() < MOST_GROUPS || self.groups.contains_key(&key) {
-            let group = self.groups.entry(key).or_insert_with(|| FailureGroup {
-                message: first_line.into(),
-                ..FailureGroup::default()
-            });
-            group.count += 1;
-            group
-                .tests
-                .extend((group.tests.len() < 3).then(|| failure.test.clone()));
+    /// Returns the status that the test counts with.
+    fn apply_known_failures(&mut self, verdict: &Verdict<'_>) -> TestStatus {
+        let Some(entry) = self.known_entry_for(verdict) else {
+            return verdict.status;
+        };
+        if verdict.is_failure() {
+            self.known_entries.add_failure(entry);
+            *self.overruled.of(verdict.status) += 1;
+            self.excused += 1;
+            return TestStatus::ExpectedFailure;
         }
-        if self.failures.len() < limits::FAILURES {
-            self.failures.push(failure);
+        if verdict.status == TestStatus::Passed {
+            self.known_entries.add_pass(entry, verdict.test);
         }
+        verdict.status
     }
 
-    pub(crate) fn finish(self, findings: &mut Findings) -> Result<Digest> {
-        self.file.map_or(Ok(()), VerdictFile::flush)?;
-        let (counts, mut taken) = (&mut findings.counts, self.taken);
-        for status in TestStatus::ALL {
-            *counts.of(status) = counts.of(status).saturating_sub(*taken.of(status));
+    /// The line of the known-failures file that covers the test, or else all its parts that failed.
+    fn known_entry_for(&self, verdict: &Verdict<'_>) -> Option<usize> {
+        let known = self.known_failures?;
+        known
+            .entry_for(verdict.test)
+            .or_else(|| known.entry_for_all(&verdict.failed_parts()))
+    }
+
+    /// Ends the repetition: corrects the parser's findings, and hands over what was gathered.
+    pub(super) fn finish(&mut self, parsed: &mut Findings) -> Result<TallySummary> {
+        if let Some(file) = &mut self.file {
+            file.flush()?;
         }
-        counts.expected_failures += self.excused;
-        counts.listed += self.listing.map_or(0, |_| self.counts.listed);
-        findings.failures_omitted =
-            (self.counts.failed + self.counts.crashed) - self.failures.len() as u64;
-        // A parser may have added to a message after its verdict.
-        let parsed = std::mem::replace(&mut findings.failures, self.failures);
-        let mut groups: Vec<FailureGroup> = self.groups.into_values().collect();
-        if let ([late], [failure], [group]) =
-            (&parsed[..], &mut findings.failures[..], &mut groups[..])
-            && failure.message.is_empty()
-        {
-            (failure.message, group.message) = (
-                late.message.clone(),
-                late.message.lines().next().unwrap_or_default().into(),
-            );
-        }
+        self.correct_counts(&mut parsed.counts);
+
+        let mut failures = mem::take(&mut self.ruled.failures);
+        let mut failure_groups = mem::take(&mut self.groups).into_sorted();
+        adopt_late_message(&parsed.failures, &mut failures, &mut failure_groups);
+        let all_failures = self.ruled.counts.failed + self.ruled.counts.crashed;
+        parsed.failures_omitted = all_failures - failures.len() as u64;
+        parsed.failures = failures;
+
         if let Some(only) = self.only {
-            findings
-                .measurements
-                .retain(|one| one.test.as_ref().is_none_or(|test| only.is_match(test)));
+            parsed.measurements.retain(|measurement| {
+                measurement
+                    .test
+                    .as_ref()
+                    .is_none_or(|test| only.is_match(test))
+            });
         }
-        groups.sort_by_key(|group| std::cmp::Reverse(group.count));
-        // A pattern still has its use while any of its tests fails.
-        let unexpected = self
-            .passed_though_known
-            .into_iter()
-            .filter(|(entry, _)| !self.entries_that_failed.contains(entry));
-        Ok(Digest {
-            groups,
-            unexpected_passes: unexpected.map(|(_, test)| test).collect(),
-            has_excused_failures: taken.failed + taken.crashed > 0,
+        Ok(TallySummary {
+            failure_groups,
+            unexpected_passes: mem::take(&mut self.known_entries).unexpected_passes(),
+            has_excused_failures: self.overruled.failed + self.overruled.crashed > 0,
         })
+    }
+
+    /// The parser's counts are adjusted and not replaced, since a summary may know of tests that had no line.
+    fn correct_counts(&mut self, parsed: &mut Counts) {
+        for status in TestStatus::ALL {
+            let count = parsed.of(status);
+            *count = count.saturating_sub(*self.overruled.of(status));
+        }
+        parsed.expected_failures += self.excused;
+        if self.listed_names.is_some() {
+            parsed.listed += self.ruled.counts.listed;
+        }
+    }
+}
+
+/// A parser may find a test's error only after it gave the verdict. That message is taken over
+/// when there is a single failure, so that there is no doubt whose it is.
+fn adopt_late_message(parsed: &[Failure], failures: &mut [Failure], groups: &mut [FailureGroup]) {
+    if let ([late], [failure], [group]) = (parsed, failures, groups)
+        && failure.message.is_empty()
+    {
+        failure.message.clone_from(&late.message);
+        group.message = late.message.lines().next().unwrap_or_default().into();
+    }
+}
+
+/// What became of the tests that entries of the known-failures file cover. An entry is a line's index.
+#[derive(Default)]
+struct KnownEntries {
+    with_failures: HashSet<usize>,
+    passes: Vec<KnownPass>,
+}
+
+/// A test that passed although an entry covers it.
+struct KnownPass {
+    entry: usize,
+    test: String,
+}
+
+impl KnownEntries {
+    fn add_failure(&mut self, entry: usize) {
+        self.with_failures.insert(entry);
+    }
+
+    fn add_pass(&mut self, entry: usize, test: &str) {
+        if self.passes.len() < MOST_UNEXPECTED_PASSES {
+            let test = text::head(test, TEST_NAME_BYTES).into();
+            self.passes.push(KnownPass { entry, test });
+        }
+    }
+
+    /// A pattern still has its use while any of its tests fails, so its passes are no surprise.
+    fn unexpected_passes(self) -> Vec<String> {
+        self.passes
+            .into_iter()
+            .filter(|pass| !self.with_failures.contains(&pass.entry))
+            .map(|pass| pass.test)
+            .collect()
     }
 }

@@ -1,17 +1,25 @@
-//! What parsers find.
+//! What parsers find, and the limits within which it is gathered.
 
-use crate::record::{Counts, Diagnosis, Failure, Measurement, TestStatus};
+use crate::record::{Counts, Diagnosis, Failure, Measurement, OpenClDevice, TestStatus};
 use crate::support::values::Variables;
 use crate::support::{limits, text};
 use serde::Serialize;
 
 const MOST_FACTS: usize = 500;
+const FACT_NAME_BYTES: usize = 200;
 const MOST_WARNINGS: usize = 50;
 
-/// One line of `tests.jsonl`.
+/// A kernel is its measurement's name taken apart, which takes about this many times the name's memory.
+const KERNEL_SIZE_IN_NAMES: usize = 4;
+
+/// Starts a line of a test's message that names one failing part of the test.
+pub(super) const IMAGE_FORMAT: &str = "image format ";
+
+/// What became of one test. It is stored as a line of `tests.jsonl`.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
 pub(crate) struct Verdict<'a> {
     pub test: &'a str,
+    /// The number by which the harness can select the test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
     pub status: TestStatus,
@@ -19,47 +27,51 @@ pub(crate) struct Verdict<'a> {
     pub message: &'a str,
 }
 
-/// How a message's line starts that names one failing part of a test.
-pub(crate) const IMAGE_FORMAT: &str = "image format ";
-
 impl Verdict<'_> {
-    pub(crate) fn failure(&self) -> Failure {
-        let (test, message) = (
-            text::head(self.test, limits::TEXT_BYTES).into(),
-            text::head(self.message, limits::TEXT_BYTES).into(),
-        );
-        Failure {
-            test,
-            status: self.status,
-            message,
-        }
+    /// Whether the test failed or crashed.
+    pub(crate) fn is_failure(&self) -> bool {
+        self.status >= TestStatus::Failed
     }
 
     /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
     pub(crate) fn failed_parts(&self) -> Vec<String> {
-        let parts = self
+        let parts: Vec<String> = self
             .message
             .lines()
             .filter_map(|line| line.strip_prefix(IMAGE_FORMAT))
-            .map(|part| format!("{}/{part}", self.test));
-        let parts: Vec<String> = parts.collect();
-        if parts.iter().map(String::len).sum::<usize>() < limits::TEXT_BYTES / 2 {
+            .map(|part| format!("{}/{part}", self.test))
+            .collect();
+
+        // A message stops growing at `TEXT_BYTES`, so only a list well short of that is surely whole.
+        let bytes: usize = parts.iter().map(String::len).sum();
+        if bytes < limits::TEXT_BYTES / 2 {
             parts
         } else {
             Vec::new()
         }
     }
+
+    fn to_failure(self) -> Failure {
+        Failure {
+            test: clipped(self.test).into(),
+            status: self.status,
+            message: clipped(self.message).into(),
+        }
+    }
 }
 
+/// All that was found in a program's output.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Findings {
     pub counts: Counts,
+    /// The first failed and crashed tests.
     pub failures: Vec<Failure>,
+    /// How many more there were.
     pub failures_omitted: u64,
     pub measurements: Vec<Measurement>,
     /// What the program says about itself.
     pub facts: Variables,
-    pub device: Option<crate::record::OpenClDevice>,
+    pub device: Option<OpenClDevice>,
     /// Whether the format's end marker was there.
     pub complete: bool,
     /// Whether the harness reports failed tests by aborting.
@@ -71,16 +83,33 @@ pub(crate) struct Findings {
     pub warnings: Vec<String>,
 }
 
-/// Gathers findings within fixed limits, and passes each verdict on.
+impl Findings {
+    /// Counts a verdict, and lists it if it is among the first failures.
+    pub(crate) fn count(&mut self, verdict: &Verdict<'_>) {
+        let count = self.counts.of(verdict.status);
+        *count = count.saturating_add(1);
+        if verdict.is_failure() && self.failures.len() < limits::FAILURES {
+            self.failures.push(verdict.to_failure());
+        }
+    }
+}
+
+/// What a parser writes to. It keeps the findings within fixed limits, and passes each verdict on.
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent facts, not states"
+)]
 pub(crate) struct Collector<'a> {
     pub findings: Findings,
     /// Set for suites whose timings measure the checking and not the library.
     pub drops_timings: bool,
-    /// For formats with no end marker: whether the program was seen to exit by itself, and how the text ends.
+    /// For formats with no end marker: whether the program was seen to exit by itself.
     pub ended_by_itself: bool,
+    /// For formats with no end marker: whether the last line was whole.
     pub ends_with_line_break: bool,
-    measured_bytes: usize,
-    is_full: bool,
+    /// Roughly the memory that the measurements take.
+    measurement_bytes: usize,
+    has_warned_of_dropped_measurements: bool,
     on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
 }
 
@@ -91,101 +120,128 @@ impl<'a> Collector<'a> {
             drops_timings: false,
             ended_by_itself: false,
             ends_with_line_break: false,
-            measured_bytes: 0,
-            is_full: false,
+            measurement_bytes: 0,
+            has_warned_of_dropped_measurements: false,
             on_verdict,
         }
     }
 
+    /// Adds a test's verdict.
     pub(crate) fn verdict(&mut self, verdict: Verdict<'_>) {
-        let count = self.findings.counts.of(verdict.status);
-        *count = count.saturating_add(1);
-        if verdict.status >= TestStatus::Failed && self.findings.failures.len() < limits::FAILURES {
-            self.findings.failures.push(verdict.failure());
-        }
+        self.findings.count(&verdict);
         (self.on_verdict)(&verdict);
     }
 
-    /// Lets a parser skip the work for a measurement that would be dropped.
-    pub(crate) fn has_room_for_measurement(&mut self) -> bool {
-        let kept = match () {
-            () if self.findings.measurements.len() >= limits::MEASUREMENTS => "20,000",
-            () if self.measured_bytes > limits::MEASUREMENTS_BYTES => "64 MiB of",
-            () => return true,
-        };
-        if !std::mem::replace(&mut self.is_full, true) {
-            self.findings.warnings.push(only_the_first(kept));
-        }
-        false
-    }
-
-    /// For a parser that holds more samples than a result may.
-    pub(crate) fn refuse_measurements(&mut self) {
-        self.measured_bytes = usize::MAX;
-    }
-
+    /// Adds a measurement, unless there are too many.
     pub(crate) fn measure(&mut self, mut measurement: Measurement) {
-        let mut size = size_of_val(&measurement.samples[..]);
-        for text in measurement
-            .test
-            .iter_mut()
-            .chain([&mut measurement.name, &mut measurement.unit])
-        {
-            *text = text::head(text, limits::TEXT_BYTES).into();
-            size += text.len();
+        if let Some(test) = &mut measurement.test {
+            *test = clipped(test).into();
         }
-        // A kernel is its measurement's name taken apart.
-        size += measurement
-            .kernel
-            .as_ref()
-            .map_or(0, |_| 4 * measurement.name.len());
-        self.measured_bytes = self.measured_bytes.saturating_add(size);
-        if self.has_room_for_measurement() {
+        measurement.name = clipped(&measurement.name).into();
+        measurement.unit = clipped(&measurement.unit).into();
+
+        self.measurement_bytes = self
+            .measurement_bytes
+            .saturating_add(memory_of(&measurement));
+        if self.accepts_measurements() {
             self.findings.measurements.push(measurement);
         }
     }
 
+    /// Lets a parser skip the work for a measurement that would be dropped. The first refusal adds a warning.
+    pub(crate) fn accepts_measurements(&mut self) -> bool {
+        let limit_reached = if self.findings.measurements.len() >= limits::MEASUREMENTS {
+            "20,000"
+        } else if self.measurement_bytes > limits::MEASUREMENTS_BYTES {
+            "64 MiB of"
+        } else {
+            return true;
+        };
+        if !self.has_warned_of_dropped_measurements {
+            self.has_warned_of_dropped_measurements = true;
+            self.findings
+                .warnings
+                .push(dropped_measurements_warning(limit_reached));
+        }
+        false
+    }
+
+    #[deprecated = "accepts_measurements"]
+    pub(crate) fn has_room_for_measurement(&mut self) -> bool {
+        self.accepts_measurements()
+    }
+
+    /// Accepts no more measurements. For a parser that holds more samples than a result may.
+    pub(crate) fn refuse_measurements(&mut self) {
+        self.measurement_bytes = usize::MAX;
+    }
+
+    /// Adds something that the program says about itself.
     pub(crate) fn fact(&mut self, name: &str, value: &str) {
         if self.findings.facts.len() < MOST_FACTS {
-            self.findings.facts.insert(
-                text::head(name, 200).into(),
-                text::head(value, limits::TEXT_BYTES).into(),
-            );
+            let name = text::head(name, FACT_NAME_BYTES);
+            self.findings
+                .facts
+                .insert(name.into(), clipped(value).into());
         }
     }
 
+    /// Adds a warning that is not there yet.
     pub(crate) fn warn(&mut self, warning: &str) {
-        let (warnings, warning) = (
-            &mut self.findings.warnings,
-            text::head(warning, limits::TEXT_BYTES),
-        );
+        let warning = clipped(warning);
+        let warnings = &mut self.findings.warnings;
         if warnings.len() < MOST_WARNINGS && !warnings.iter().any(|known| known == warning) {
             warnings.push(warning.into());
         }
     }
 
+    /// Adds a reason to fail. Only the first with each code is kept.
     pub(crate) fn fault(&mut self, fault: Diagnosis) {
-        if !self
-            .findings
-            .faults
-            .iter()
-            .any(|known| known.code == fault.code)
-        {
-            self.findings.faults.push(fault);
+        let faults = &mut self.findings.faults;
+        if !faults.iter().any(|known| known.code == fault.code) {
+            faults.push(fault);
         }
     }
 }
 
-pub(crate) fn only_the_first(kept: &str) -> String {
+/// An estimate, in bytes.
+fn memory_of(measurement: &Measurement) -> usize {
+    let mut bytes = size_of_val(measurement.samples.as_slice());
+    bytes += measurement.test.as_ref().map_or(0, String::len);
+    bytes += measurement.name.len() + measurement.unit.len();
+    if measurement.kernel.is_some() {
+        bytes += KERNEL_SIZE_IN_NAMES * measurement.name.len();
+    }
+    bytes
+}
+
+/// As much of a program's text as a result keeps.
+fn clipped(text: &str) -> &str {
+    text::head(text, limits::TEXT_BYTES)
+}
+
+/// `kept` says how many or how much.
+pub(super) fn dropped_measurements_warning(kept: &str) -> String {
     format!("only the first {kept} measurements are in the result; the raw output has them all")
 }
 
-/// Adds a line to a test's message, while there is room.
-pub(crate) fn append(message: &mut String, line: &str) {
-    if message.len() < limits::TEXT_BYTES && !line.is_empty() {
-        if !message.is_empty() {
-            message.push('\n');
-        }
-        message.push_str(text::head(line, limits::TEXT_BYTES));
+#[deprecated = "dropped_measurements_warning"]
+pub(super) fn only_the_first(kept: &str) -> String {
+    dropped_measurements_warning(kept)
+}
+
+/// Adds a line to a test's message, unless the message is long enough already.
+pub(super) fn append_line(message: &mut String, line: &str) {
+    if line.is_empty() || message.len() >= limits::TEXT_BYTES {
+        return;
     }
+    if !message.is_empty() {
+        message.push('\n');
+    }
+    message.push_str(clipped(line));
+}
+
+#[deprecated = "append_line"]
+pub(super) fn append(message: &mut String, line: &str) {
+    append_line(message, line);
 }

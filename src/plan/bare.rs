@@ -1,10 +1,12 @@
 //! A plan for a command line that has no manifest.
 
-use super::{Launch, OpenCl, Plan, RunSettings, Start};
+use super::launch::ShellStart;
+use super::{Launch, OpenCl, Plan, RunSettings};
 use crate::parse::Symptoms;
 use crate::project::manifest::{Expect, Rooted};
 use crate::support::error::{At, Result};
-use std::path::{Path, PathBuf};
+use crate::support::files;
+use std::path::{self, Path, PathBuf};
 
 /// The command line is `settings.request.args`. It starts in `folder`, as it would from the user's shell.
 pub(crate) fn bare(
@@ -13,35 +15,28 @@ pub(crate) fn bare(
     folder: &Path,
     reads_stdin: bool,
 ) -> Result<Plan> {
-    let (executable, args) = settings
-        .request
-        .args
-        .split_first()
-        .map_or(("", &[][..]), |(first, rest)| (first, rest));
-    let name = executable.rsplit('/').next().unwrap_or_default();
-    let is_users = executable.contains('/') && Path::new(executable).is_relative();
-    let executable = match executable.contains('/') {
-        true => crate::support::files::utf8(
-            &std::path::absolute(folder.join(executable)).at("resolve", executable)?,
-        )?
-        .into(),
-        false => executable.to_owned(),
-    };
+    let request = &settings.request;
+    let mut words = request.args.iter().map(String::as_str);
+    let typed_executable = words.next().unwrap_or_default();
+    let executable = locate(typed_executable, folder)?;
+
+    // A relative path leads to the user's own file. Any other is expected on a target too.
+    let mut user_files = Vec::new();
+    if typed_executable.contains('/') && Path::new(typed_executable).is_relative() {
+        user_files.push(PathBuf::from(&executable));
+    }
+
     let launch = Launch {
-        user_files: is_users
-            .then(|| executable.clone().into())
-            .into_iter()
-            .collect(),
         executable: Rooted::literal(&executable),
-        args: args.iter().map(|arg| Rooted::literal(arg)).collect(),
-        env: settings
-            .request
+        args: words.map(Rooted::literal).collect(),
+        env: request
             .env
             .iter()
             .map(|(name, value)| (name.clone(), Rooted::literal(value)))
             .collect(),
-        opencl: Some(OpenCl::any(driver.map(|driver| folder.join(driver)))),
-        start: Some(Start {
+        user_files,
+        opencl: Some(OpenCl::generic(driver.map(|driver| folder.join(driver)))),
+        start: Some(ShellStart {
             folder: folder.into(),
             reads_stdin,
         }),
@@ -51,8 +46,22 @@ pub(crate) fn bare(
         symptoms: Symptoms::common()?,
         ..Launch::default()
     };
+    let program = typed_executable
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .to_owned();
     Ok(Plan {
-        program: name.into(),
+        program,
         ..Plan::new(launch, settings)
     })
+}
+
+/// A path becomes absolute. A plain name stays, to be searched for on `PATH`.
+fn locate(executable: &str, folder: &Path) -> Result<String> {
+    if !executable.contains('/') {
+        return Ok(executable.into());
+    }
+    let path = path::absolute(folder.join(executable)).at("resolve", executable)?;
+    Ok(files::utf8(&path)?.into())
 }

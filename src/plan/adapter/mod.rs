@@ -1,73 +1,220 @@
 //! What armbench knows about one library beyond its data in `meta/`: how to spell its arguments,
 //! and how to tell from its output that it did what was asked.
+//!
+//! An [`Adapter`] completes a launch while it is planned. What the executor needs of the library
+//! later travels in the launch, as [`Checks`], a [`Suite`] and a [`Listing`].
 
 mod armcl;
+mod context;
 pub(crate) mod naming;
 
+pub(super) use context::LaunchContext;
+
 use crate::event::Events;
-use crate::parse::Reading;
+use crate::parse::{Reading, Verdict};
 use crate::plan::Launch;
 use crate::project::instance::Tree;
-use crate::project::manifest::{Adapter, Roots};
-use crate::record::Diagnosis;
+use crate::project::manifest::Adapter;
+use crate::record::{Diagnosis, OpenClDevice};
 use crate::support::error::Result;
-use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
+use std::ops::RangeInclusive;
 
-/// The circumstances of a launch.
-pub(crate) struct Setting<'a> {
-    pub tree: &'a Tree<'a>,
-    /// The executable, if it is a file of the library's build.
-    pub target: Option<String>,
-    /// The options of the build that will run, as far as they are known.
-    pub options: &'a Variables,
-    /// The variables that the user set.
-    pub given: &'a Variables,
-    pub roots: &'a Roots,
-    /// What the user's relative paths start from.
-    pub user_folder: &'a Path,
+impl Adapter {
+    /// The real name of a file that a command wants built, if this tree can build it.
+    pub(super) fn resolve_target(self, tree: &Tree<'_>, target: &str) -> Result<String> {
+        match self {
+            Self::Armcl => armcl::resolve_target(tree, target),
+        }
+    }
+
+    /// Puts the arguments in the instance's dialect, and adds what is needed to run and check the program.
+    pub(super) fn adapt(
+        self,
+        launch: &mut Launch,
+        context: &LaunchContext<'_>,
+        events: Events<'_>,
+    ) -> Result<()> {
+        match self {
+            Self::Armcl => armcl::adapt(launch, context, events),
+        }
+    }
+
+    /// The OpenCL libraries that the library tries, in order.
+    pub(crate) fn opencl_names(self) -> Vec<String> {
+        match self {
+            Self::Armcl => armcl::opencl_names(),
+        }
+    }
+
+    /// What the library needs and `device` lacks, in words that can follow "lacks".
+    pub(crate) fn missing_opencl_feature(self, device: &OpenClDevice) -> Option<&'static str> {
+        match self {
+            Self::Armcl => armcl::missing_opencl_feature(device),
+        }
+    }
+}
+
+#[expect(
+    dead_code,
+    reason = "for `doctor` and the summary, which are still to call it"
+)]
+impl Adapter {
+    /// The adapter whose needs are checked when no instance says which library is meant.
+    pub(crate) const DEFAULT: Self = Self::Armcl;
+
+    /// The name of its library's file in `meta/libraries`, as `instance add` takes it.
+    pub(crate) fn library_name(self) -> &'static str {
+        match self {
+            Self::Armcl => armcl::LIBRARY_NAME,
+        }
+    }
+
+    /// What messages call the library.
+    pub(crate) fn display_name(self) -> &'static str {
+        match self {
+            Self::Armcl => armcl::DISPLAY_NAME,
+        }
+    }
+
+    /// The tools without which the library cannot be built.
+    pub(crate) fn build_tools(self) -> &'static [BuildTool] {
+        match self {
+            Self::Armcl => &armcl::BUILD_TOOLS,
+        }
+    }
+
+    /// Whether a repetition's output is only a file of samples that an adapter asked for,
+    /// and so nothing to tell the user of.
+    pub(crate) fn is_own_samples_file(output: &str) -> bool {
+        output
+            .rsplit_once('/')
+            .is_some_and(|(_, name)| name == armcl::SAMPLES_FILE)
+    }
+}
+
+/// A program that a library's build needs.
+#[derive(Debug, Clone, Copy)]
+#[expect(dead_code, reason = "for `doctor`, which is still to read it")]
+pub(crate) struct BuildTool {
+    pub name: &'static str,
+    /// What it is "needed for".
+    pub purpose: &'static str,
+    /// The Debian package that has it.
+    pub package: &'static str,
 }
 
 /// What a launch's output must show.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Checks {
-    Armcl(armcl::Checks),
-}
-
-impl Adapter {
-    /// The real name of a file that a command wants built, if this tree can build it.
-    pub(crate) fn target(self, tree: &Tree<'_>, target: &str) -> Result<String> {
-        match self {
-            Self::Armcl => armcl::target(tree, target),
-        }
-    }
-
-    pub(crate) fn adapt(
-        self,
-        launch: &mut Launch,
-        setting: &Setting<'_>,
-        events: Events<'_>,
-    ) -> Result<()> {
-        match self {
-            Self::Armcl => armcl::adapt(launch, setting, events),
-        }
-    }
-
-    /// The OpenCL libraries that it tries, in order.
-    pub(crate) fn opencl_names(self) -> Vec<String> {
-        match self {
-            Self::Armcl => armcl::OPENCL_NAMES.map(Into::into).into(),
-        }
-    }
+    Armcl(armcl::ArmclChecks),
 }
 
 impl Checks {
+    /// The adapter that made them.
+    pub(crate) fn adapter(&self) -> Adapter {
+        match self {
+            Self::Armcl(_) => Adapter::Armcl,
+        }
+    }
+
     /// Reasons why the numbers are not those of the run that was asked for.
     pub(crate) fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
         match self {
             Self::Armcl(checks) => checks.faults(reading),
+        }
+    }
+}
+
+/// How to list a suite's tests, and run some by id.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Suite {
+    Armcl(armcl::ValidationSuite),
+}
+
+/// As many tests as one start of a suite can be given.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TestBatch {
+    /// The argument that selects them.
+    pub arg: String,
+    pub last_id: u64,
+}
+
+impl Suite {
+    /// The argument that makes the program list the tests that it would run.
+    pub(crate) fn list_arg(&self) -> &str {
+        match self {
+            Self::Armcl(suite) => suite.list_arg(),
+        }
+    }
+
+    /// Whether a listed test gets a verdict when the suite runs.
+    pub(crate) fn would_run(&self, listed: &Verdict<'_>) -> bool {
+        match self {
+            Self::Armcl(_) => !armcl::is_disabled(listed),
+        }
+    }
+
+    /// The argument that selects the test `id` alone.
+    pub(crate) fn arg_for_one(&self, id: u64) -> String {
+        match self {
+            Self::Armcl(suite) => suite.arg_for_one(id),
+        }
+    }
+
+    /// Takes the first of `ids`, as many as fit. `None` if there are none.
+    pub(crate) fn batch(
+        &self,
+        ids: impl Iterator<Item = RangeInclusive<u64>>,
+    ) -> Option<TestBatch> {
+        match self {
+            Self::Armcl(suite) => suite.batch(ids),
+        }
+    }
+
+    /// Why this suite skips tests, for a run in which it skipped `count`.
+    pub(crate) fn why_skipped(&self, count: u64) -> Diagnosis {
+        match self {
+            Self::Armcl(_) => armcl::why_skipped(count),
+        }
+    }
+}
+
+/// How to list all of a program's tests, for when the user's filter matched none.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Listing {
+    Armcl(armcl::FullListing),
+}
+
+impl Listing {
+    /// They take the place of the launch's own arguments.
+    pub(crate) fn args(&self) -> &[String] {
+        match self {
+            Self::Armcl(listing) => &listing.args,
+        }
+    }
+
+    /// The user's filter, which is a regular expression.
+    pub(crate) fn filter(&self) -> &str {
+        match self {
+            Self::Armcl(listing) => &listing.filter,
+        }
+    }
+
+    /// What it takes to run a listed test, besides a filter that matches it.
+    pub(crate) fn remark_on(&self, listed: &Verdict<'_>) -> Option<&'static str> {
+        match self {
+            Self::Armcl(_) => armcl::remark_on(listed),
+        }
+    }
+
+    /// Says that the filter matched nothing. The clause `nearest` names the tests that come closest.
+    pub(crate) fn no_match(&self, nearest: &str) -> Diagnosis {
+        match self {
+            Self::Armcl(listing) => listing.no_match(nearest),
         }
     }
 }

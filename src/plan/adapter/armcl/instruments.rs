@@ -1,9 +1,11 @@
-//! `--instruments`. ArmCL drops one that it does not know and averages two scales of one, and passes either way.
+//! Checks `--instruments`. ArmCL drops one that it does not know and averages two scales of one,
+//! and passes either way.
 
-use super::{Backend, Checks, is_off, switch, value_of};
+use super::checks::{ArmclChecks, Backend};
+use super::{args, options};
 use crate::event::{Event, Events};
 use crate::plan::Launch;
-use crate::plan::adapter::Setting;
+use crate::plan::adapter::LaunchContext;
 use crate::project::manifest::{Expect, Rooted};
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -12,177 +14,236 @@ const FLAG: &str = "--instruments";
 /// armbench's own name for the kernel timer of whichever backend runs.
 const KERNEL_TIMER: &str = "KERNEL_TIMER";
 
-struct Family {
+/// One of ArmCL's instruments, in all its scales.
+struct InstrumentFamily {
     name: &'static str,
+    /// The endings of its name.
     scales: &'static [&'static str],
     /// How the names of its measurements begin.
-    prints: &'static str,
-    /// The build option that it needs.
-    option: Option<&'static str>,
+    measurement_prefix: &'static str,
+    needs: BuildNeed,
+}
+
+/// What an instrument needs of the library's build.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BuildNeed {
+    Nothing,
+    /// It is on unless it is turned off.
+    OpenCl,
+    /// This option, which is off unless it is turned on.
+    Counters(&'static str),
 }
 
 const TIMES: &[&str] = &["", "_MS", "_S"];
 const FINE_TIMES: &[&str] = &["", "_US", "_MS", "_S"];
 const COUNTS: &[&str] = &["", "_K", "_M"];
 
-const FAMILIES: [Family; 9] = [
-    Family {
+const FAMILIES: [InstrumentFamily; 9] = [
+    InstrumentFamily {
         name: "WALL_CLOCK_TIMER",
         scales: TIMES,
-        prints: "Wall clock/",
-        option: None,
+        measurement_prefix: "Wall clock/",
+        needs: BuildNeed::Nothing,
     },
-    Family {
+    InstrumentFamily {
         name: "WALL_CLOCK_TIMESTAMPS",
         scales: TIMES,
-        prints: "Wall clock timestamps/",
-        option: None,
+        measurement_prefix: "Wall clock timestamps/",
+        needs: BuildNeed::Nothing,
     },
-    Family {
+    InstrumentFamily {
         name: "SCHEDULER_TIMER",
         scales: TIMES,
-        prints: "SchedulerTimer/",
-        option: None,
+        measurement_prefix: "SchedulerTimer/",
+        needs: BuildNeed::Nothing,
     },
-    Family {
+    InstrumentFamily {
         name: "SCHEDULER_TIMESTAMPS",
         scales: TIMES,
-        prints: "SchedulerTimestamps/",
-        option: None,
+        measurement_prefix: "SchedulerTimestamps/",
+        needs: BuildNeed::Nothing,
     },
-    Family {
+    InstrumentFamily {
         name: "OPENCL_TIMER",
         scales: FINE_TIMES,
-        prints: "OpenCLTimer/",
-        option: Some("opencl"),
+        measurement_prefix: "OpenCLTimer/",
+        needs: BuildNeed::OpenCl,
     },
-    Family {
+    InstrumentFamily {
         name: "OPENCL_TIMESTAMPS",
         scales: FINE_TIMES,
-        prints: "OpenCLTimestamps/",
-        option: Some("opencl"),
+        measurement_prefix: "OpenCLTimestamps/",
+        needs: BuildNeed::OpenCl,
     },
-    Family {
+    InstrumentFamily {
         name: "OPENCL_MEMORY_USAGE",
         scales: COUNTS,
-        prints: "OpenCLMemoryUsage/",
-        option: Some("opencl"),
+        measurement_prefix: "OpenCLMemoryUsage/",
+        needs: BuildNeed::OpenCl,
     },
-    Family {
+    InstrumentFamily {
         name: "PMU",
         scales: COUNTS,
-        prints: "PMU Counter/",
-        option: Some("pmu"),
+        measurement_prefix: "PMU Counter/",
+        needs: BuildNeed::Counters("pmu"),
     },
-    Family {
+    InstrumentFamily {
         name: "MALI",
         scales: COUNTS,
-        prints: "Mali Counter/",
-        option: Some("mali"),
+        measurement_prefix: "Mali Counter/",
+        needs: BuildNeed::Counters("mali"),
     },
 ];
 
-pub(crate) fn adapt(
+/// An instrument in one scale, such as `OPENCL_TIMER_MS`.
+struct ScaledInstrument {
+    name: String,
+    family: &'static InstrumentFamily,
+}
+
+/// Rewrites the list in ArmCL's own names, and notes in `checks` what each must measure.
+pub(super) fn adapt(
     launch: &mut Launch,
-    setting: &Setting<'_>,
-    checks: &mut Checks,
+    context: &LaunchContext<'_>,
+    checks: &mut ArmclChecks,
     events: Events<'_>,
 ) -> Result<()> {
-    let Some(list) = value_of(launch, FLAG, setting) else {
+    let Some(list) = args::value_of(launch, FLAG, context.roots) else {
         return Ok(());
     };
-    let is_neon = checks.backend == Some(Backend::Neon);
-    let is_default = !setting.given.values().any(|value| *value == list);
-    let mut chosen: Vec<(String, &Family)> = Vec::new();
-    for name in list
-        .split(',')
-        .map(|name| name.trim().to_uppercase())
-        .filter(|name| !name.is_empty())
-    {
-        let name = name.replace(
-            KERNEL_TIMER,
-            if is_neon {
-                "SCHEDULER_TIMER"
-            } else {
-                "OPENCL_TIMER"
-            },
-        );
-        let family = family_of(&name)?;
-        if is_neon && family.option == Some("opencl") {
-            if is_default {
-                events(Event::Note(&format!(
-                    "leaving out {name}, which measures nothing on Neon; SCHEDULER_TIMER_MS times its kernels"
-                )));
-                continue;
-            }
-            return Err(Error::usage(format!("{name} measures nothing on Neon"))
-                .help("SCHEDULER_TIMER_MS times Neon's kernels"));
-        }
-        check_is_built(&name, family, setting)?;
-        match chosen.iter().find(|(_, other)| other.name == family.name) {
-            Some((other, _)) if *other == name => {}
-            Some((other, _)) => {
-                return Err(Error::usage(format!(
-                    "ArmCL would average {other} and {name} across their units"
-                ))
-                .help("keep one of them"));
-            }
-            None => chosen.push((name, family)),
-        }
-    }
-    let names: Vec<&str> = chosen.iter().map(|(name, _)| name.as_str()).collect();
-    for arg in launch.args.iter_mut().filter(|arg| arg.0.starts_with(FLAG)) {
-        *arg = Rooted(format!("{FLAG}={}", names.join(",")));
-    }
-    launch.args.retain(|arg| arg.0 != format!("{FLAG}="));
+    let chosen = choose(&list, checks.backend, context, events)?;
+    rewrite_args(&chosen, &mut launch.args);
+
     if launch.expect == Expect::Metrics {
-        checks.instruments = chosen
-            .iter()
-            .map(|(name, family)| (name.clone(), family.prints.into()))
-            .collect();
+        for ScaledInstrument { name, family } in chosen {
+            checks
+                .instruments
+                .insert(name, family.measurement_prefix.into());
+        }
     }
     Ok(())
 }
 
-fn family_of(name: &str) -> Result<&'static Family> {
-    let found = FAMILIES.iter().find(|family| {
-        name.strip_prefix(family.name)
-            .is_some_and(|scale| family.scales.contains(&scale))
-    });
-    found.ok_or_else(|| {
-        if name == "ALL" {
-            let error = Error::usage(
-                "with the instruments ALL, ArmCL averages microseconds, milliseconds and seconds together",
-            );
-            return error.help("name the instruments: WALL_CLOCK_TIMER_MS,OPENCL_TIMER_MS");
+/// The instruments of `list` that will measure something, each once.
+fn choose(
+    list: &str,
+    backend: Option<Backend>,
+    context: &LaunchContext<'_>,
+    events: Events<'_>,
+) -> Result<Vec<ScaledInstrument>> {
+    let is_users_list = context.user_variables.values().any(|value| value == list);
+    let mut chosen = Vec::new();
+    for word in list
+        .split(',')
+        .map(str::trim)
+        .filter(|word| !word.is_empty())
+    {
+        let instrument = ScaledInstrument::named(word, backend)?;
+        let name = &instrument.name;
+        let is_idle =
+            backend == Some(Backend::Neon) && instrument.family.needs == BuildNeed::OpenCl;
+        if !is_idle {
+            instrument.check_is_built(context)?;
+            add_once(instrument, &mut chosen)?;
+        } else if is_users_list {
+            let error = Error::usage(format!("{name} measures nothing on Neon"));
+            return Err(error.help("SCHEDULER_TIMER_MS times Neon's kernels"));
+        } else {
+            events(Event::Note(&format!(
+                "leaving out {name}, which measures nothing on Neon; SCHEDULER_TIMER_MS times its kernels"
+            )));
         }
-        let known: Vec<String> = FAMILIES
-            .iter()
-            .flat_map(|family| family.scales.iter().map(|scale| format!("{}{scale}", family.name)))
-            .collect();
-        Error::usage(format!("ArmCL has no instrument `{name}`"))
-            .help(text::suggest(name, known.iter().map(String::as_str)))
-    })
+    }
+    Ok(chosen)
 }
 
-fn check_is_built(name: &str, family: &Family, setting: &Setting<'_>) -> Result<()> {
-    let Some(option) = family.option.filter(|_| !setting.options.is_empty()) else {
+/// Fails if the instrument is there in another scale.
+fn add_once(instrument: ScaledInstrument, chosen: &mut Vec<ScaledInstrument>) -> Result<()> {
+    let family = instrument.family.name;
+    let Some(earlier) = chosen.iter().find(|earlier| earlier.family.name == family) else {
+        chosen.push(instrument);
         return Ok(());
     };
-    // OpenCL is on unless turned off; the counters are off unless turned on.
-    let is_on = if option == "opencl" {
-        !is_off(setting.options, option)
-    } else {
-        setting.options.get(option).and_then(|value| switch(value)) == Some(true)
-    };
-    if is_on {
+    if earlier.name == instrument.name {
         return Ok(());
     }
     let error = Error::usage(format!(
-        "{name} would give nothing: instance `{}` is not built with {option}=1",
-        setting.tree.instance.name
+        "ArmCL would average {} and {} across their units",
+        earlier.name, instrument.name
     ));
-    Err(error.help(format!(
-        "add an instance with `--set {option}=1`, or leave {name} out of INSTRUMENTS"
-    )))
+    Err(error.help("keep one of them"))
+}
+
+fn rewrite_args(chosen: &[ScaledInstrument], args: &mut Vec<Rooted>) {
+    if chosen.is_empty() {
+        args.retain(|arg| !arg.0.starts_with(FLAG));
+        return;
+    }
+    let names: Vec<&str> = chosen
+        .iter()
+        .map(|instrument| instrument.name.as_str())
+        .collect();
+    for arg in args.iter_mut().filter(|arg| arg.0.starts_with(FLAG)) {
+        *arg = Rooted(format!("{FLAG}={}", names.join(",")));
+    }
+}
+
+impl ScaledInstrument {
+    fn named(word: &str, backend: Option<Backend>) -> Result<Self> {
+        let kernel_timer = match backend {
+            Some(Backend::Neon) => "SCHEDULER_TIMER",
+            Some(Backend::OpenCl) | None => "OPENCL_TIMER",
+        };
+        let name = word.to_uppercase().replace(KERNEL_TIMER, kernel_timer);
+        match FAMILIES
+            .iter()
+            .find(|family| family.names().any(|known| known == name))
+        {
+            Some(family) => Ok(Self { name, family }),
+            None => Err(unknown_instrument(&name)),
+        }
+    }
+
+    /// A build whose options are not known passes.
+    fn check_is_built(&self, context: &LaunchContext<'_>) -> Result<()> {
+        let built_with = context.options;
+        if built_with.is_empty() {
+            return Ok(());
+        }
+        let lacking = match self.family.needs {
+            BuildNeed::OpenCl if options::is_off(built_with, "opencl") => "opencl",
+            BuildNeed::Counters(option) if !options::is_on(built_with, option) => option,
+            _ => return Ok(()),
+        };
+
+        let name = &self.name;
+        let error = Error::usage(format!(
+            "{name} would give nothing: instance `{}` is not built with {lacking}=1",
+            context.tree.instance.name
+        ));
+        Err(error.help(format!(
+            "add an instance with `--set {lacking}=1`, or leave {name} out of INSTRUMENTS"
+        )))
+    }
+}
+
+impl InstrumentFamily {
+    /// Its name in each scale.
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.scales
+            .iter()
+            .map(|scale| format!("{}{scale}", self.name))
+    }
+}
+
+fn unknown_instrument(name: &str) -> Error {
+    if name == "ALL" {
+        let error = Error::usage(
+            "with the instruments ALL, ArmCL averages microseconds, milliseconds and seconds together",
+        );
+        return error.help("name the instruments: WALL_CLOCK_TIMER_MS,OPENCL_TIMER_MS");
+    }
+    let known: Vec<String> = FAMILIES.iter().flat_map(InstrumentFamily::names).collect();
+    Error::usage(format!("ArmCL has no instrument `{name}`"))
+        .help(text::suggest(name, known.iter().map(String::as_str)))
 }

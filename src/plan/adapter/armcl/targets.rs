@@ -4,74 +4,122 @@ use crate::project::instance::{Kind, Tree};
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::fs;
+use std::path::Path;
 
-pub(crate) fn target(tree: &Tree<'_>, target: &str) -> Result<String> {
-    let Some((prefix, graph)) = ["tests/benchmark_graph_", "examples/graph_"]
-        .iter()
-        .find_map(|prefix| Some((*prefix, target.strip_prefix(prefix)?)))
-    else {
-        return Ok(target.into());
-    };
-    let graph = graph
-        .trim_start_matches("benchmark_")
-        .trim_start_matches("graph_");
-    let is_prebuilt = tree.instance.kind == Kind::Prebuilt;
-    let graphs = if is_prebuilt {
-        named_like(tree, &format!("build/{prefix}"), "")
-    } else {
-        named_like(tree, "examples/graph_", ".cpp")
-    };
-    let instance = format!(
-        "instance `{}` ({})",
-        tree.instance.name,
-        tree.version.as_deref().unwrap_or("version unknown")
-    );
-
-    let lacks_harness = if is_prebuilt {
-        graphs.is_empty()
-    } else {
-        tree.has("benchmark-examples") == Some(false)
-    };
-    if prefix.starts_with("tests/") && lacks_harness {
-        let needs = if is_prebuilt {
-            "ArmCL v19.11 or later, built with benchmark_examples=1"
-        } else {
-            "ArmCL v19.11 or later, or a development checkout"
-        };
-        let help = format!(
-            "it needs {needs}; `--cmd-key=run-opencl-{graph}` of test-armcl-opencl times the plain example instead"
-        );
-        return Err(Error::usage(format!("{instance} has no benchmark_graph_{graph}")).help(help));
-    }
-    if !text::is_plain_name(graph)
-        || (!graphs.is_empty() && !graphs.iter().any(|known| known == graph))
-    {
-        let name = prefix.rsplit('/').next().unwrap_or(prefix);
-        return Err(Error::usage(format!("{instance} has no {name}{graph}"))
-            .help(text::suggest(graph, graphs.iter().map(String::as_str))));
-    }
-    Ok(format!("{prefix}{graph}"))
+/// The two executables that ArmCL makes of each graph.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum GraphForm {
+    /// Wrapped in the test framework, which times it.
+    Benchmark,
+    Example,
 }
 
-fn named_like(tree: &Tree<'_>, prefix: &str, suffix: &str) -> Vec<String> {
-    let (folder, prefix) = prefix.rsplit_once('/').unwrap_or(("", prefix));
-    let entries = fs::read_dir(tree.instance.path.join(folder))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut names: Vec<String> = entries
-        .filter_map(|entry| {
-            Some(
-                entry
-                    .file_name()
-                    .to_str()?
-                    .strip_prefix(prefix)?
-                    .strip_suffix(suffix)?
-                    .to_owned(),
-            )
-        })
-        .collect();
-    names.retain(|name| !name.contains('.'));
+impl GraphForm {
+    /// Its folder in the build.
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Benchmark => "tests",
+            Self::Example => "examples",
+        }
+    }
+
+    /// What stands before the graph's name in the file's.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Benchmark => "benchmark_graph_",
+            Self::Example => "graph_",
+        }
+    }
+
+    /// The graph's name, if `target` is a graph in this form. Users may give the whole file's name for it.
+    fn graph_in(self, target: &str) -> Option<&str> {
+        let file = target.strip_prefix(self.folder())?.strip_prefix('/')?;
+        let graph = file.strip_prefix(self.prefix())?;
+        Some(
+            graph
+                .trim_start_matches("benchmark_")
+                .trim_start_matches("graph_"),
+        )
+    }
+}
+
+/// A graph's path in the build, if the tree has that graph. Any other target passes as it is.
+pub(in crate::plan::adapter) fn resolve_target(tree: &Tree<'_>, target: &str) -> Result<String> {
+    for form in [GraphForm::Benchmark, GraphForm::Example] {
+        if let Some(graph) = form.graph_in(target) {
+            return resolve_graph(tree, form, graph);
+        }
+    }
+    Ok(target.into())
+}
+
+fn resolve_graph(tree: &Tree<'_>, form: GraphForm, graph: &str) -> Result<String> {
+    let graphs = graphs_of(tree, form);
+    if form == GraphForm::Benchmark
+        && let Some(needs) = unmet_benchmark_needs(tree, &graphs)
+    {
+        let error = Error::usage(format!("{} has no benchmark_graph_{graph}", describe(tree)));
+        return Err(error.help(format!(
+            "it needs {needs}; `--cmd-key=run-opencl-{graph}` of test-armcl-opencl times the plain example instead"
+        )));
+    }
+
+    let file = format!("{}{graph}", form.prefix());
+    // A tree that shows no graphs at all gets the benefit of the doubt.
+    let may_exist = graphs.is_empty() || graphs.iter().any(|known| known == graph);
+    if !may_exist || !text::is_plain_name(graph) {
+        let error = Error::usage(format!("{} has no {file}", describe(tree)));
+        return Err(error.help(text::suggest(graph, graphs.iter().map(String::as_str))));
+    }
+    Ok(format!("{}/{file}", form.folder()))
+}
+
+/// What a tree would have to be to have graph benchmarks, if it has none.
+fn unmet_benchmark_needs(tree: &Tree<'_>, graphs: &[String]) -> Option<&'static str> {
+    if tree.instance.kind == Kind::Prebuilt {
+        graphs
+            .is_empty()
+            .then_some("ArmCL v19.11 or later, built with benchmark_examples=1")
+    } else if tree.has("benchmark-examples") == Some(false) {
+        Some("ArmCL v19.11 or later, or a development checkout")
+    } else {
+        None
+    }
+}
+
+fn describe(tree: &Tree<'_>) -> String {
+    let version = tree.version.as_deref().unwrap_or("version unknown");
+    format!("instance `{}` ({version})", tree.instance.name)
+}
+
+/// A prebuilt tree has the graphs that were built, and any other those whose source it has.
+fn graphs_of(tree: &Tree<'_>, form: GraphForm) -> Vec<String> {
+    let root = &tree.instance.path;
+    if tree.instance.kind == Kind::Prebuilt {
+        names_between(&root.join("build").join(form.folder()), form.prefix(), "")
+    } else {
+        names_between(&root.join("examples"), "graph_", ".cpp")
+    }
+}
+
+/// What stands between `prefix` and `suffix` in the names of the folder's files, sorted.
+fn names_between(folder: &Path, prefix: &str, suffix: &str) -> Vec<String> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut names = Vec::new();
+    for entry in entries.flatten() {
+        let file_name = entry.file_name();
+        let name = file_name
+            .to_str()
+            .and_then(|name| name.strip_prefix(prefix)?.strip_suffix(suffix));
+        // Object files lie beside the executables.
+        if let Some(name) = name
+            && !name.contains('.')
+        {
+            names.push(name.to_owned());
+        }
+    }
     names.sort();
     names
 }

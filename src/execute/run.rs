@@ -1,0 +1,242 @@
+//! The steps of a run, and the order in which it takes and releases the board.
+
+use super::builds;
+use super::command::LocalCommand;
+use super::conditions::Conditions;
+use super::recorder::Recorder;
+use super::schedule;
+use super::variant::{EndedVariant, VariantRun};
+use super::work_folder;
+use crate::board::{self, Board, Sensors};
+use crate::build;
+use crate::event::Events;
+use crate::plan::{Benchmark, FinishedBuild, Plan};
+use crate::process::lock::{Access, Lock};
+use crate::process::{Watchdog, signals};
+use crate::record::{Clocks, Interleaving, Machine, Status, Store, Stored};
+use crate::support::error::{ErrorKind, Result};
+
+/// A plan's stored result, and how the run went.
+pub(crate) struct RunOutcome {
+    pub stored: Stored,
+    /// `None` if the run passed and the board is as it was.
+    pub failure: Option<ErrorKind>,
+}
+
+/// Runs the plans under one pin, taking turns. The first plan's conditions hold for all.
+///
+/// An error means that no program was started, or that a result could not be saved.
+/// `may_ask` allows sudo's password prompt.
+pub(crate) fn run(
+    plans: &[Plan],
+    board: &Board,
+    store: &Store,
+    may_ask: bool,
+    events: Events<'_>,
+) -> Result<Vec<RunOutcome>> {
+    let Some(first) = plans.first() else {
+        return Ok(Vec::new());
+    };
+    let reserved_space = store.reserve()?;
+    let commands = resolve(plans, board)?;
+
+    // Declared before the conditions, so that on any way out the clocks are restored before the
+    // board is free.
+    let _board_lock;
+    let sensors = Sensors::of(board);
+    let benchmark = first.benchmark.as_ref();
+    let mut conditions = Conditions::prepare(benchmark, plans, board, &sensors, may_ask)?;
+    let watchdog = Watchdog::start()?;
+    for command in &commands {
+        builds::build_for(command, board, &watchdog, first.waits, events)?;
+    }
+
+    _board_lock = board.lock(board_access(first), first.waits, events)?;
+    let mut build_locks = Vec::new();
+    let recorders = commands
+        .iter()
+        .map(|command| begin_record(command, board, &watchdog, &mut build_locks, events))
+        .collect::<Result<Vec<_>>>()?;
+    let pin_warnings = conditions.pin(events)?;
+    signals::check()?;
+
+    let mut variants = Vec::new();
+    for (command, mut recorder) in commands.iter().zip(recorders) {
+        recorder.set_clocks(conditions.clocks(), &pin_warnings, events);
+        let variant = VariantRun::new(command, &watchdog, &conditions, recorder, store)?;
+        variants.push(variant);
+    }
+    let ended = take_turns(variants, benchmark, &mut conditions, events);
+
+    drop(watchdog);
+    drop(reserved_space);
+    let restored = conditions.restore();
+    save_all(ended, conditions.clocks(), &restored, events)
+}
+
+/// Executables that need no build are checked at once, before any time is spent.
+fn resolve<'a>(plans: &'a [Plan], board: &Board) -> Result<Vec<LocalCommand<'a>>> {
+    let commands = plans
+        .iter()
+        .map(|plan| LocalCommand::resolve(plan, board))
+        .collect::<Result<Vec<_>>>()?;
+    for command in &commands {
+        if command.plan.builds.is_empty() {
+            command.check_executable()?;
+        }
+    }
+    Ok(commands)
+}
+
+/// A benchmark needs the board to itself.
+fn board_access(plan: &Plan) -> Access {
+    if plan.benchmark.is_some() {
+        Access::Exclusive
+    } else {
+        Access::Shared
+    }
+}
+
+/// Records what is about to run where. The plan's builds stay as they are while `build_locks` lives.
+fn begin_record(
+    command: &LocalCommand<'_>,
+    board: &Board,
+    watchdog: &Watchdog,
+    build_locks: &mut Vec<Lock>,
+    events: Events<'_>,
+) -> Result<Recorder> {
+    let plan = command.plan;
+    let opencl = command.opencl_device(watchdog).cloned();
+    let mut recorder = Recorder::for_command(command, events);
+
+    for build in &plan.builds {
+        let (lock, provenance) = build::hold(build, &plan.roots, plan.waits, events)?;
+        build_locks.push(lock);
+        recorder.add_build(FinishedBuild::new(build, provenance));
+    }
+    command.check_executable()?;
+    recorder.check_resumable(plan)?;
+
+    recorder.run.inputs = work_folder::hash_inputs(plan)?;
+    if let Some(warning) = command.named_driver_warning(watchdog) {
+        recorder.warn(warning, events);
+    }
+    recorder.run.machine.known = Some(Machine {
+        opencl,
+        affinity: command.cpus.clone(),
+        ..board::machine::describe(&board.sysfs)
+    });
+    Ok(recorder)
+}
+
+/// Makes all the repetitions. An error is kept in the variants that it cut short.
+fn take_turns(
+    mut variants: Vec<VariantRun<'_>>,
+    benchmark: Option<&Benchmark>,
+    conditions: &mut Conditions<'_>,
+    events: Events<'_>,
+) -> Vec<EndedVariant> {
+    if let Some(benchmark) = benchmark
+        && variants.len() > 1
+    {
+        record_interleaving(&mut variants, benchmark.seed);
+    }
+
+    let interruption = schedule::repeat(&mut variants, benchmark, conditions, events).err();
+    variants
+        .into_iter()
+        .map(|variant| variant.end(interruption.as_ref()))
+        .collect()
+}
+
+fn record_interleaving(variants: &mut [VariantRun<'_>], seed: u64) {
+    let runs = variants
+        .iter()
+        .map(|variant| variant.recorder.run.id.clone())
+        .collect();
+    let interleaving = Interleaving { seed, runs };
+    for variant in variants {
+        variant.recorder.run.interleaving = Some(interleaving.clone());
+    }
+}
+
+/// Tries to save every result before it reports the first that could not be saved.
+/// `restored` has the warnings from restoring the clocks, or why that failed.
+fn save_all(
+    variants: Vec<EndedVariant>,
+    clocks: &Clocks,
+    restored: &Result<Vec<String>>,
+    events: Events<'_>,
+) -> Result<Vec<RunOutcome>> {
+    let mut outcomes = Vec::new();
+    for variant in variants {
+        outcomes.push(save(variant, clocks, restored, events));
+    }
+    outcomes.into_iter().collect()
+}
+
+fn save(
+    variant: EndedVariant,
+    clocks: &Clocks,
+    restored: &Result<Vec<String>>,
+    events: Events<'_>,
+) -> Result<RunOutcome> {
+    let EndedVariant {
+        mut recorder,
+        folder,
+        error,
+    } = variant;
+    let warnings = restored.as_deref().unwrap_or_default();
+    recorder.set_clocks(clocks, warnings, events);
+
+    let run = recorder.finish(error.as_ref(), restored.as_ref().err(), events);
+    folder
+        .save(&run)
+        .map_err(|error| error.with_kind(ErrorKind::Failed))?;
+
+    // Clocks that stay changed matter more than anything else that went wrong.
+    let failure = if restored.is_err() {
+        Some(ErrorKind::Board)
+    } else {
+        let error_kind = error.map(|error| error.kind);
+        gravest_failure(signals::pending(), error_kind, &run.status)
+    };
+    Ok(RunOutcome {
+        stored: Stored { run, folder },
+        failure,
+    })
+}
+
+/// A signal comes first, then the loss of the board, then whatever the run's status says.
+fn gravest_failure(
+    signal: Option<i32>,
+    error_kind: Option<ErrorKind>,
+    status: &Status,
+) -> Option<ErrorKind> {
+    match (signal, error_kind) {
+        (Some(signal), _) => Some(ErrorKind::Signal(signal)),
+        (None, Some(ErrorKind::Board)) => Some(ErrorKind::Board),
+        (None, _) => status.failure(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_outranks_a_lost_board_which_outranks_the_status() {
+        let lost = Some(ErrorKind::Board);
+        let failed = &Status::Failed;
+        assert_eq!(
+            gravest_failure(Some(2), lost, failed),
+            Some(ErrorKind::Signal(2))
+        );
+        assert_eq!(gravest_failure(None, lost, failed), lost);
+        assert_eq!(
+            gravest_failure(None, Some(ErrorKind::Usage), failed),
+            Some(ErrorKind::Failed)
+        );
+        assert_eq!(gravest_failure(None, None, &Status::Passed), None);
+    }
+}

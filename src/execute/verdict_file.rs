@@ -1,0 +1,80 @@
+//! Writes `tests.jsonl`, which has a line for each verdict of each repetition.
+
+use crate::parse::Verdict;
+use crate::record::RunFolder;
+use crate::support::error::{At, Result};
+use serde::Serialize;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Lines reach the disk this often, so that a killed run can be resumed near where it was.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A run's file of verdicts. It is made when the first verdict comes.
+pub(super) struct VerdictFile {
+    path: PathBuf,
+    writer: Option<BufWriter<File>>,
+    /// The first failure, after which nothing more is written.
+    error: Option<io::Error>,
+    last_flush: Instant,
+}
+
+/// One line of the file.
+#[derive(Serialize)]
+struct VerdictLine<'a> {
+    repetition: usize,
+    #[serde(flatten)]
+    verdict: &'a Verdict<'a>,
+}
+
+impl VerdictFile {
+    pub(super) fn new(folder: &RunFolder) -> Self {
+        Self {
+            path: folder.verdicts_file(),
+            writer: None,
+            error: None,
+            last_flush: Instant::now(),
+        }
+    }
+
+    /// A parser cannot be stopped from here, so an error waits for `flush`.
+    pub(super) fn write(&mut self, repetition: usize, verdict: &Verdict<'_>) {
+        if self.error.is_some() {
+            return;
+        }
+        if let Err(error) = self.write_line(&VerdictLine {
+            repetition,
+            verdict,
+        }) {
+            self.error = Some(error);
+            self.writer = None;
+        }
+    }
+
+    fn write_line(&mut self, line: &VerdictLine<'_>) -> io::Result<()> {
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            unopened => unopened.insert(BufWriter::new(File::create(&self.path)?)),
+        };
+        serde_json::to_writer(&mut *writer, line)?;
+        writer.write_all(b"\n")?;
+
+        if self.last_flush.elapsed() > FLUSH_INTERVAL {
+            self.last_flush = Instant::now();
+            writer.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Fails if any verdict so far did not reach the file.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        let flushed = match (&self.error, &mut self.writer) {
+            (Some(error), _) => Err(io::Error::new(error.kind(), error.to_string())),
+            (None, Some(writer)) => writer.flush(),
+            (None, None) => Ok(()),
+        };
+        flushed.at("write", &self.path)
+    }
+}

@@ -1,0 +1,104 @@
+//! Checks and completes the arguments of ArmCL's test framework.
+
+use super::args::value_of;
+use super::checks::ArmclChecks;
+use super::instruments;
+use super::suite::FullListing;
+use crate::event::Events;
+use crate::parse::Format;
+use crate::plan::adapter::LaunchContext;
+use crate::plan::{Launch, Listing, SamplesFile};
+use crate::project::manifest::{Expect, Rooted, Roots};
+use crate::support::error::{Error, Result};
+use regex_syntax::ast::ErrorKind;
+use regex_syntax::ast::parse::Parser;
+
+/// Where ArmCL is asked to write its raw samples, unless the user names a file.
+pub(in crate::plan::adapter) const SAMPLES_FILE: &str = "armcl.json";
+
+pub(super) fn adapt(
+    launch: &mut Launch,
+    context: &LaunchContext<'_>,
+    checks: &mut ArmclChecks,
+    events: Events<'_>,
+) -> Result<()> {
+    let roots = context.roots;
+    instruments::adapt(launch, context, checks, events)?;
+    check_number(launch, "--iterations", 1, roots)?;
+    check_number(launch, "--seed", 0, roots)?;
+
+    if let Some(filter) = value_of(launch, "--filter", roots) {
+        check_filter(&filter)?;
+        // With ids of the user's own, the filter may not be why nothing ran.
+        if value_of(launch, "--filter-id", roots).is_none() {
+            launch.listing = Some(Listing::Armcl(FullListing::new(filter)));
+        }
+    }
+    if launch.terminal {
+        launch.args.push(Rooted::literal("--no-color-output"));
+    }
+    if launch.expect == Expect::Metrics && launch.parser == Some(Format::Armcl) {
+        ask_for_samples(launch, roots);
+    }
+    Ok(())
+}
+
+/// The message names the variable that sets the flag, which is its name in capitals.
+fn check_number(launch: &Launch, flag: &str, least: u32, roots: &Roots) -> Result<()> {
+    let Some(value) = value_of(launch, flag, roots) else {
+        return Ok(());
+    };
+    if value.parse::<u32>().is_ok_and(|number| number >= least) {
+        return Ok(());
+    }
+    let variable = flag.trim_start_matches('-').to_uppercase();
+    Err(Error::usage(format!(
+        "{variable} must be a whole number from {least} up, not `{value}`"
+    )))
+}
+
+/// ArmCL's dialect is ECMAScript, so only what is a mistake in both dialects is refused.
+fn check_filter(filter: &str) -> Result<()> {
+    let Err(mistake) = Parser::new().parse(filter) else {
+        return Ok(());
+    };
+    let is_unbalanced = matches!(
+        mistake.kind(),
+        ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened
+    );
+    let is_glob = filter.starts_with('*');
+    if !is_unbalanced && !is_glob {
+        return Ok(());
+    }
+    let error = Error::usage(format!(
+        "FILTER `{filter}` is not a regular expression: {}",
+        mistake.kind()
+    ));
+    Err(error.help(r"it is not a glob: write `.*` for any text and `\(` for a bracket"))
+}
+
+/// ArmCL prints only statistics. The time of each iteration is in its JSON file.
+fn ask_for_samples(launch: &mut Launch, roots: &Roots) {
+    let users_file = value_of(launch, "--json-file", roots);
+    if users_file.is_none() {
+        launch
+            .args
+            .push(Rooted(format!("--json-file={SAMPLES_FILE}")));
+    }
+    launch.samples = Some(SamplesFile {
+        name: users_file.unwrap_or_else(|| SAMPLES_FILE.into()),
+        format: Format::ArmclJson,
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_filter;
+
+    #[test]
+    fn only_filters_that_armcl_would_refuse_too_are_refused() {
+        assert!(check_filter("*Softmax*").is_err());
+        assert!(check_filter("Shape=(3").is_err());
+        assert!(check_filter("^CL/(?!Softmax)").is_ok());
+    }
+}

@@ -1,0 +1,205 @@
+//! From a manifest's command to a launch.
+
+use super::inputs;
+use crate::event::Events;
+use crate::parse::{Symptom, Symptoms};
+use crate::plan::adapter::LaunchContext;
+use crate::plan::{InputFile, Launch, OpenCl, OutputFile, Planner, RunSettings};
+use crate::project::manifest::{Command, LIBRARY_BUILD_DIR, Rooted, Roots};
+use crate::support::error::{Error, Result};
+use crate::support::files::stays_inside;
+use crate::support::values::{Pattern, Variables};
+use indexmap::IndexMap;
+use toml::Spanned;
+
+impl Planner<'_> {
+    /// `options` are those of the library's build that will run.
+    pub(in crate::plan) fn launch(
+        &self,
+        command: &Command,
+        executable: Rooted,
+        variables: IndexMap<String, Rooted>,
+        options: &Variables,
+        settings: &RunSettings,
+        events: Events<'_>,
+    ) -> Result<Launch> {
+        let templates = CommandTemplates {
+            command,
+            variables: &variables,
+            roots: &self.roots,
+        };
+        let mut launch = Launch {
+            inputs: templates.inputs()?,
+            outputs: templates.outputs()?,
+            parse_file: templates.parse_file()?,
+            only: templates.only()?,
+            args: templates.args(&settings.request.args),
+            executable,
+            env: variables,
+            library_path: self.launch_library_path(),
+            opencl: self.launch_opencl(command, settings),
+            word_size: self.program.word_size,
+            timeout: settings.timeout.or(command.timeout),
+            idle_timeout: settings.idle_timeout.or(command.idle_timeout),
+            terminal: command.terminal,
+            parser: command.parser,
+            lists: command.lists,
+            filter_variable: command.filter_variable.clone().map(Spanned::into_inner),
+            expect: command.expect(),
+            metrics: command
+                .metrics
+                .iter()
+                .map(|rule| rule.get_ref().clone())
+                .collect(),
+            symptoms: self.launch_symptoms()?,
+            ..Launch::default()
+        };
+        self.adapt_launch(&mut launch, options, events)?;
+        Ok(launch)
+    }
+
+    fn launch_library_path(&self) -> Vec<Rooted> {
+        match self.tree {
+            Some(_) => vec![Rooted::root(LIBRARY_BUILD_DIR)],
+            None => Vec::new(),
+        }
+    }
+
+    /// A program that is to be profiled is taken to use OpenCL, whatever its manifest says.
+    fn launch_opencl(&self, command: &Command, settings: &RunSettings) -> Option<OpenCl> {
+        if !command.opencl && settings.profiling.is_none() {
+            return None;
+        }
+        let driver = self
+            .tree
+            .and_then(|tree| tree.instance.opencl_library.clone());
+        Some(OpenCl::generic(driver))
+    }
+
+    /// The library's own come first.
+    fn launch_symptoms(&self) -> Result<Vec<Symptom>> {
+        let mut symptoms = match self.tree {
+            Some(tree) => tree.library.symptoms.clone(),
+            None => Vec::new(),
+        };
+        symptoms.extend(Symptoms::common()?);
+        Ok(symptoms)
+    }
+
+    /// Lets the library's adapter complete the launch, if the program runs that library.
+    fn adapt_launch(
+        &self,
+        launch: &mut Launch,
+        options: &Variables,
+        events: Events<'_>,
+    ) -> Result<()> {
+        let Some(tree) = self.tree else {
+            return Ok(());
+        };
+        let Some(adapter) = tree.library.adapter else {
+            return Ok(());
+        };
+        let target = self.library_target(&launch.executable);
+        // A program that is only built from the tree's source does not run the library.
+        let recipe = self.program.build.as_ref();
+        if target.is_none() && recipe.is_some_and(|recipe| recipe.library_files.is_empty()) {
+            return Ok(());
+        }
+
+        let context = LaunchContext {
+            tree,
+            target,
+            options,
+            user_variables: &self.overrides.variables,
+            roots: &self.roots,
+            user_folder: &self.workspace.current_folder,
+        };
+        adapter.adapt(launch, &context, events)
+    }
+}
+
+/// A command's templates, and the values to fill them with.
+/// A template is left out when an optional variable in it is empty.
+struct CommandTemplates<'a> {
+    command: &'a Command,
+    variables: &'a IndexMap<String, Rooted>,
+    roots: &'a Roots,
+}
+
+impl CommandTemplates<'_> {
+    /// The manifest's arguments, then the user's.
+    fn args(&self, user_args: &[String]) -> Vec<Rooted> {
+        let mut args = Vec::new();
+        for template in &self.command.args {
+            args.extend(Rooted::fill_argument(template.get_ref(), |name| {
+                self.value_of(name)
+            }));
+        }
+        args.extend(user_args.iter().map(|arg| Rooted::literal(arg)));
+        args
+    }
+
+    fn inputs(&self) -> Result<Vec<InputFile>> {
+        let mut files = Vec::new();
+        for template in &self.command.inputs {
+            if let Some(input) = self.fill(template) {
+                files.extend(inputs::files_of(&input, self.roots)?);
+            }
+        }
+        Ok(files)
+    }
+
+    fn outputs(&self) -> Result<Vec<OutputFile>> {
+        let mut outputs = Vec::new();
+        for name in self
+            .command
+            .outputs
+            .iter()
+            .filter_map(|template| self.text(template))
+        {
+            if !stays_inside(&name) {
+                return Err(Error::usage(format!(
+                    "the output `{name}` is not inside the working folder"
+                )));
+            }
+            outputs.push(OutputFile {
+                name,
+                copy_to: None,
+            });
+        }
+        Ok(outputs)
+    }
+
+    fn parse_file(&self) -> Result<Option<String>> {
+        let template = self.command.parse_file.as_ref();
+        match template.and_then(|template| self.text(template)) {
+            Some(name) if !stays_inside(&name) => Err(Error::usage(format!(
+                "the file to parse, `{name}`, is not inside the working folder"
+            ))),
+            name => Ok(name),
+        }
+    }
+
+    fn only(&self) -> Result<Option<Pattern>> {
+        let template = self.command.only.as_ref();
+        let Some(filter) = template.and_then(|template| self.text(template)) else {
+            return Ok(None);
+        };
+        match filter.parse() {
+            Ok(pattern) => Ok(Some(pattern)),
+            Err(cause) => Err(Error::usage(format!("the filter `{filter}` is a {cause}"))),
+        }
+    }
+
+    fn text(&self, template: &Spanned<String>) -> Option<String> {
+        Some(self.fill(template)?.text(self.roots))
+    }
+
+    fn fill(&self, template: &Spanned<String>) -> Option<Rooted> {
+        Rooted::fill(template.get_ref(), |name| self.value_of(name))
+    }
+
+    fn value_of(&self, variable: &str) -> Option<Rooted> {
+        self.variables.get(variable).cloned()
+    }
+}
