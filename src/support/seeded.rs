@@ -1,11 +1,12 @@
-//! Property tests draw the same cases on every run.
+//! Makes property tests draw the same cases on every run.
 
-pub(crate) fn config() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(42);
-    proptest::test_runner::Config {
+use proptest::test_runner::{Config, RngSeed};
+
+pub(crate) fn config() -> Config {
+    Config {
         cases: 200,
-        rng_seed,
+        rng_seed: RngSeed::Fixed(42),
         failure_persistence: None,
-        ..Default::default()
+        ..Config::default()
     }
 }

@@ -1,8 +1,10 @@
 //! Small text helpers for messages.
 
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
 
-/// Compiles a literal pattern once.
+/// Compiles a literal regular expression once.
 macro_rules! pattern {
     ($source:expr) => {{
         static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
@@ -13,73 +15,81 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
+/// "did you mean" when a candidate is near `word`, else the whole list.
+pub(crate) fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    if candidates.is_empty() {
+        return "there are none".into();
+    }
+    match nearest(word, candidates.iter().copied()) {
+        Some(candidate) => format!("did you mean `{candidate}`?"),
+        None => format!("the choices are: {}", candidates.join(", ")),
+    }
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    // The distance takes the product of the lengths.
-    let word = Some(word).filter(|word| word.len() <= 200)?.to_lowercase();
-    let allowed = (word.chars().count() / 4).clamp(1, 3);
-    candidates
-        .into_iter()
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&word, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
-}
+    // The time to find a distance grows with the product of the lengths.
+    const LONGEST_WORD_BYTES: usize = 200;
+    const LETTERS_PER_TYPO: usize = 4;
+    const MOST_TYPOS: usize = 3;
 
-/// "did you mean" when something is near, else the whole list.
-pub(crate) fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let candidates: Vec<&str> = candidates.into_iter().collect();
-    match nearest(word, candidates.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None if candidates.is_empty() => "there are none".into(),
-        None => format!("the choices are: {}", candidates.join(", ")),
+    if word.len() > LONGEST_WORD_BYTES {
+        return None;
     }
+    let word = word.to_lowercase();
+    let allowed_typos = (word.chars().count() / LETTERS_PER_TYPO).clamp(1, MOST_TYPOS);
+    let typos_from = |candidate: &str| strsim::osa_distance(&word, &candidate.to_lowercase());
+
+    let (candidate, typos) = candidates
+        .into_iter()
+        .map(|candidate| (candidate, typos_from(candidate)))
+        .min_by_key(|(_, typos)| *typos)?;
+    (typos <= allowed_typos).then_some(candidate)
 }
 
 /// Text from a log, manifest or board, made safe for a terminal. Line breaks and tabs stay.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || ('\u{202a}'..='\u{202e}').contains(&c)
-    };
-    if !text.contains(is_unsafe) {
+    if !text.contains(steers_a_terminal) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_unsafe(c) {
-                c.escape_default().to_string()
-            } else {
-                c.into()
-            }
-        })
-        .collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if steers_a_terminal(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped.into()
 }
 
-/// `message`, and under it the place in `source`, whose first line has the number `line`, with a caret.
+fn steers_a_terminal(character: char) -> bool {
+    const DIRECTION_OVERRIDES: RangeInclusive<char> = '\u{202a}'..='\u{202e}';
+    match character {
+        '\n' | '\t' => false,
+        _ => character.is_control() || DIRECTION_OVERRIDES.contains(&character),
+    }
+}
+
+/// `message`, and under it the part of `source` that `span` covers, marked with carets.
+/// `source` comes from the file `name`, where it starts at the line `first_line`.
 pub(crate) fn excerpt(
     name: &str,
-    line: usize,
+    first_line: usize,
     source: &str,
-    span: std::ops::Range<usize>,
+    span: Range<usize>,
     message: &str,
 ) -> String {
-    use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
     let snippet = Snippet::source(source)
         .path(name)
-        .line_start(line)
+        .line_start(first_line)
         .annotation(AnnotationKind::Primary.span(span));
-    Renderer::plain().render(&[Level::ERROR
-        .no_name()
-        .primary_title(message)
-        .element(snippet)])
+    let title = Level::ERROR.no_name().primary_title(message);
+    Renderer::plain().render(&[title.element(snippet)])
 }
 
 /// The start of `text`, at most `limit` bytes.
@@ -87,57 +97,58 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
+/// `words` as a line that a shell splits into the same words.
+pub(crate) fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+    let quoted: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
 /// One word, quoted so that a shell reads it back unchanged.
 pub(crate) fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+        return word.into();
     }
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
-pub(crate) fn command_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    words
-        .into_iter()
-        .map(|word| quote(word.as_ref()))
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
+/// A number with its noun: `1 test`, `2 dispatches`.
 pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
+    if number == 1 {
+        format!("1 {noun}")
+    } else if noun.ends_with("ch") {
+        format!("{number} {noun}es")
+    } else {
+        format!("{number} {noun}s")
+    }
 }
 
 /// Rising numbers, such as CPUs: `0-3,6`.
 pub(crate) fn ranges(numbers: &[usize]) -> String {
-    let run = |run: &[usize]| {
-        if let [only] = run {
-            only.to_string()
-        } else {
-            format!("{}-{}", run[0], run[run.len() - 1])
+    let mut ranges = Vec::new();
+    for consecutive in numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)) {
+        match consecutive {
+            [] => {}
+            [only] => ranges.push(only.to_string()),
+            [first, .., last] => ranges.push(format!("{first}-{last}")),
         }
-    };
-    numbers
-        .chunk_by(|a, b| a.checked_add(1) == Some(*b))
-        .map(run)
-        .collect::<Vec<_>>()
-        .join(",")
+    }
+    ranges.join(",")
 }
+
+/// What [`is_plain_name`] asks for, as help for the user.
+pub(crate) const PLAIN_NAME_RULE: &str =
+    "use up to 100 letters, digits and -_.+ and start with a letter or digit";
 
 /// Whether `name` can name a file or folder of ours without leading anywhere else.
 pub(crate) fn is_plain_name(name: &str) -> bool {
-    name.len() <= 100
-        && name.starts_with(|c: char| c.is_alphanumeric())
-        && name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+    const LONGEST_NAME_BYTES: usize = 100;
+    let is_allowed = |c: char| c.is_alphanumeric() || "-_.+".contains(c);
+    name.len() <= LONGEST_NAME_BYTES
+        && name.starts_with(char::is_alphanumeric)
+        && name.chars().all(is_allowed)
 }
-
-pub(crate) const PLAIN_NAME_RULE: &str =
-    "use up to 100 letters, digits and -_.+ and start with a letter or digit";
 
 #[cfg(test)]
 mod tests {
@@ -161,5 +172,12 @@ mod tests {
     #[test]
     fn escape_codes_become_text() {
         assert_eq!(printable("a\x1b[2Jb\n"), "a\\u{1b}[2Jb\n");
+    }
+
+    #[test]
+    fn nouns_agree_with_their_number() {
+        assert_eq!(count(0, "test"), "0 tests");
+        assert_eq!(count(1, "dispatch"), "1 dispatch");
+        assert_eq!(count(2, "dispatch"), "2 dispatches");
     }
 }

@@ -1,96 +1,15 @@
-//! Readers see the old content or the new, also after a crash or a power cut.
+//! Writes after which readers see the old content or the new, even after a crash or a power cut.
 
 use crate::support::error::{At, Result};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
-use tempfile::TempPath;
+use std::path::{Path, PathBuf};
+use tempfile::{NamedTempFile, TempPath};
 
-const MODE: u32 = 0o644;
-
-/// The new content. Where the file system allows, it has no name until it is whole, so a kill leaves nothing.
-struct Part<'a> {
-    file: File,
-    name: Option<TempPath>,
-    path: &'a Path,
-}
-
-impl<'a> Part<'a> {
-    fn new(path: &'a Path) -> io::Result<Self> {
-        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
-        match rustix::fs::open(folder_of(path), flags, Mode::from_raw_mode(MODE)) {
-            Ok(file) => Ok(Self {
-                file: file.into(),
-                name: None,
-                path,
-            }),
-            Err(_) => Self::named(path),
-        }
-    }
-
-    fn named(path: &'a Path) -> io::Result<Self> {
-        let (file, name) = beside(path, |name| {
-            File::options()
-                .write(true)
-                .create_new(true)
-                .mode(MODE)
-                .open(name)
-        })?;
-        Ok(Self {
-            file,
-            name: Some(name),
-            path,
-        })
-    }
-
-    fn put_in_place(mut self) -> io::Result<()> {
-        self.file.sync_data()?;
-        let open = format!("/proc/self/fd/{}", self.file.as_raw_fd());
-        let link = |name: &Path| {
-            Ok(rustix::fs::linkat(
-                CWD,
-                &open,
-                CWD,
-                name,
-                AtFlags::SYMLINK_FOLLOW,
-            )?)
-        };
-        if let Some(name) = self
-            .name
-            .take()
-            .or_else(|| Some(beside(self.path, link).ok()?.1))
-        {
-            return Ok(name.persist(self.path)?);
-        }
-        // Android allows no links.
-        let mut copy = Self::named(self.path)?;
-        self.file.rewind()?;
-        io::copy(&mut self.file, &mut copy.file)?;
-        copy.put_in_place()
-    }
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
-}
-
-fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    Ok(tempfile::Builder::new()
-        .prefix(".part")
-        .make_in(folder_of(path), make)?
-        .into_parts())
-}
-
-pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut part = Part::new(path)?;
-    part.file.write_all(content)?;
-    part.put_in_place()
-}
+const FILE_MODE: u32 = 0o644;
 
 pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
     let mut content = serde_json::to_vec_pretty(value)?;
@@ -98,38 +17,131 @@ pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> io::Resu
     write_atomically(path, &content)
 }
 
-/// Writes a file that the user named. It is replaced only when `write` succeeds; a device or pipe is written through.
+pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut replacement = Replacement::new(path)?;
+    replacement.file.write_all(content)?;
+    replacement.put_in_place()
+}
+
+/// Copies to a file that the user named, and makes its folder.
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
+    let mut source = File::open(from).at("read", from)?;
+    let folder = folder_of(to);
+    fs::create_dir_all(folder).at("create", folder)?;
+
+    write_with(to, |out| {
+        io::copy(&mut source, out).at(&format!("copy {} to", from.display()), to)?;
+        Ok(())
+    })
+}
+
+/// Writes a file that the user named. It is replaced only when `write` succeeds.
+/// A device or a pipe cannot be replaced, and is written through.
 pub(crate) fn write_with(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let fill = |file: &File| {
-        let mut out = io::BufWriter::new(file);
-        write(&mut out).and_then(|()| out.flush().at("write", path))
+        let mut out = BufWriter::new(file);
+        write(&mut out)?;
+        out.flush().at("write", path)
     };
-    // A link stays a link. One such as /dev/stdout stands for a file that is open already.
-    let is_open = path.starts_with("/dev") || path.starts_with("/proc");
-    let real = fs::canonicalize(path)
-        .ok()
-        .filter(|_| !is_open)
-        .unwrap_or_else(|| path.into());
-    if real.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+
+    let destination = follow_links(path);
+    let is_special = destination
+        .symlink_metadata()
+        .is_ok_and(|metadata| !metadata.is_file());
+    if is_special {
         return fill(&File::create(path).at("write", path)?);
     }
-    let part = Part::new(&real).at("write", path)?;
-    fill(&part.file)?;
-    part.put_in_place().at("write", path)
+
+    let replacement = Replacement::new(&destination).at("write", path)?;
+    fill(&replacement.file)?;
+    replacement.put_in_place().at("write", path)
 }
 
-/// To a file that the user named, whose folder is made.
-pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
-    let mut source = File::open(from).at("read", from)?;
-    fs::create_dir_all(folder_of(to)).at("create", folder_of(to))?;
-    write_with(to, |out| {
-        io::copy(&mut source, out)
-            .map(drop)
-            .at(&format!("copy {} to", from.display()), to)
-    })
+/// The file to replace, so that a link stays a link.
+fn follow_links(path: &Path) -> PathBuf {
+    // A link such as /dev/stdout stands for a file that is open already, which must not be replaced.
+    if path.starts_with("/dev") || path.starts_with("/proc") {
+        return path.into();
+    }
+    fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// The new content of a file. Where the file system allows, it has no name until it is whole, so
+/// that a kill leaves nothing behind.
+struct Replacement<'a> {
+    file: File,
+    temporary_name: Option<TempPath>,
+    destination: &'a Path,
+}
+
+impl<'a> Replacement<'a> {
+    fn new(destination: &'a Path) -> io::Result<Self> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let mode = Mode::from_raw_mode(FILE_MODE);
+        let Ok(nameless) = rustix::fs::open(folder_of(destination), flags, mode) else {
+            return Self::named(destination);
+        };
+        Ok(Self {
+            file: nameless.into(),
+            temporary_name: None,
+            destination,
+        })
+    }
+
+    fn named(destination: &'a Path) -> io::Result<Self> {
+        let mut options = File::options();
+        options.write(true).create_new(true).mode(FILE_MODE);
+        let (file, name) = create_beside(destination, |name| options.open(name))?.into_parts();
+        Ok(Self {
+            file,
+            temporary_name: Some(name),
+            destination,
+        })
+    }
+
+    fn put_in_place(mut self) -> io::Result<()> {
+        self.file.sync_data()?;
+        let name = self.temporary_name.take().or_else(|| self.link().ok());
+        if let Some(name) = name {
+            return Ok(name.persist(self.destination)?);
+        }
+
+        // Android allows no links.
+        let mut copy = Self::named(self.destination)?;
+        self.file.rewind()?;
+        io::copy(&mut self.file, &mut copy.file)?;
+        copy.put_in_place()
+    }
+
+    /// Gives the nameless file a temporary name.
+    fn link(&self) -> io::Result<TempPath> {
+        let open_file = format!("/proc/self/fd/{}", self.file.as_raw_fd());
+        let linked = create_beside(self.destination, |name| {
+            rustix::fs::linkat(CWD, &open_file, CWD, name, AtFlags::SYMLINK_FOLLOW)?;
+            Ok(())
+        })?;
+        Ok(linked.into_temp_path())
+    }
+}
+
+/// Calls `create` with an unused name in the folder of `path`.
+fn create_beside<T>(
+    path: &Path,
+    create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    tempfile::Builder::new()
+        .prefix(".part")
+        .make_in(folder_of(path), create)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
 #[cfg(test)]
@@ -137,26 +149,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_part_that_cannot_be_linked_is_copied() {
+    fn a_replacement_that_cannot_be_linked_is_copied() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, gone) = (folder.path().join("file"), folder.path().join("gone"));
-        let mut file = File::create_new(&gone).unwrap();
-        fs::remove_file(gone)
-            .and_then(|()| file.write_all(b"new"))
-            .unwrap();
-        Part {
+        let destination = folder.path().join("file");
+
+        // The kernel does not link a file that was deleted.
+        let deleted = folder.path().join("deleted");
+        let mut file = File::create_new(&deleted).unwrap();
+        fs::remove_file(deleted).unwrap();
+        file.write_all(b"new").unwrap();
+
+        let replacement = Replacement {
             file,
-            name: None,
-            path: &path,
-        }
-        .put_in_place()
-        .unwrap();
-        assert_eq!(
-            (
-                fs::read(path).unwrap(),
-                fs::read_dir(folder.path()).unwrap().count()
-            ),
-            (b"new".into(), 1)
-        );
+            temporary_name: None,
+            destination: &destination,
+        };
+        replacement.put_in_place().unwrap();
+
+        assert_eq!(fs::read(destination).unwrap(), b"new");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

@@ -1,26 +1,26 @@
 //! What tells one file, or one state of it, from another.
 
 use sha2::{Digest, Sha256};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-pub(crate) fn hex(hasher: Sha256) -> String {
-    hasher
-        .finalize()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
-}
+const SHORT_HASH_DIGITS: usize = 8;
+const READ_BYTES: usize = 64 << 10;
 
 /// A short, stable folder name for `key`.
 pub(crate) fn short_hash(key: impl AsRef<[u8]>) -> String {
-    hex(Sha256::new_with_prefix(key))[..8].into()
+    let mut digits = hex(Sha256::new_with_prefix(key));
+    digits.truncate(SHORT_HASH_DIGITS);
+    digits
 }
 
+/// The hash of a file's content, as `sha256sum` prints it.
 pub(crate) fn sha256(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; READ_BYTES];
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hex(hasher)),
@@ -29,8 +29,18 @@ pub(crate) fn sha256(path: &Path) -> io::Result<String> {
     }
 }
 
+/// Ends a hash, and gives it in lower-case hexadecimal.
+pub(crate) fn hex(hasher: Sha256) -> String {
+    let mut digits = String::new();
+    for byte in hasher.finalize() {
+        digits += &format!("{byte:02x}");
+    }
+    digits
+}
+
+/// Text that changes whenever a file does, made without reading the file.
 /// The change time shows an edit even when `cp -p` or `rsync` kept the size and date.
-pub(crate) fn signature(metadata: &std::fs::Metadata) -> String {
+pub(crate) fn signature(metadata: &Metadata) -> String {
     format!(
         "{} {}.{} {}.{}",
         metadata.len(),

@@ -1,15 +1,20 @@
 //! Temporary folders that do not pile up: making one removes those beside it whose owner was killed.
 
+use super::hash::short_hash;
+use super::paths::entries_in;
 use crate::support::error::{At, Result};
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, DirEntry, File, Permissions, TryLockError};
+use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use tempfile::TempDir;
 
-/// It is removed when dropped. Only its user can enter it.
+const OWNER_ONLY: u32 = 0o700;
+
+/// A folder that only its user can enter, and that is removed when this is dropped.
 pub(crate) struct Scratch {
     folder: TempDir,
-    /// Held while the folder is in use.
+    /// Tells other processes that the folder is in use. Being last, it outlives the folder.
     _lock: File,
 }
 
@@ -20,31 +25,39 @@ impl Scratch {
         Self::named(".part", parent)
     }
 
+    /// A folder in `parent` whose name starts with `prefix`.
     pub(crate) fn named(prefix: &str, parent: &Path) -> Result<Self> {
-        // On a shared disk, another machine's lock may not show.
-        let prefix = format!(
-            "{prefix}-{}",
-            super::short_hash(rustix::system::uname().nodename().to_bytes())
-        );
-        remove_forsaken(&prefix, parent);
+        // On a shared disk another machine's lock may not show, so each clears only its own folders.
+        let machine = short_hash(rustix::system::uname().nodename().to_bytes());
+        let prefix = format!("{prefix}-{machine}");
+        remove_abandoned(&prefix, parent);
+
         loop {
-            let made = tempfile::Builder::new()
-                .prefix(&prefix)
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in(parent);
-            let folder = made.at("write in", parent)?;
-            // Until it is locked, another process may take it for forsaken.
-            let lock = match File::open(folder.path()) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
-                opened => opened.at("write in", parent)?,
-            };
-            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && folder.path().exists() {
-                return Ok(Self {
-                    folder,
-                    _lock: lock,
-                });
+            if let Some(scratch) = Self::try_create(&prefix, parent).at("write in", parent)? {
+                return Ok(scratch);
             }
         }
+    }
+
+    /// `None` when another process took the new folder for abandoned before it was locked.
+    fn try_create(prefix: &str, parent: &Path) -> io::Result<Option<Self>> {
+        let folder = tempfile::Builder::new()
+            .prefix(prefix)
+            .permissions(Permissions::from_mode(OWNER_ONLY))
+            .tempdir_in(parent)?;
+        let lock = match File::open(folder.path()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+
+        let is_being_removed = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+        if is_being_removed || !folder.path().exists() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            folder,
+            _lock: lock,
+        }))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -52,27 +65,25 @@ impl Scratch {
     }
 }
 
-fn remove_forsaken(prefix: &str, parent: &Path) {
-    let is_ours = |entry: &fs::DirEntry| {
-        entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(prefix.as_bytes())
-            && entry.metadata().is_ok_and(|found| {
-                found.is_dir() && found.uid() == rustix::process::geteuid().as_raw()
-            })
-    };
-    for path in fs::read_dir(parent)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(is_ours)
-        .map(|entry| entry.path())
-    {
+/// Removes this user's scratch folders that no process has locked.
+fn remove_abandoned(prefix: &str, parent: &Path) {
+    for entry in entries_in(parent).filter(|entry| is_own_scratch(entry, prefix)) {
+        let path = entry.path();
         if let Ok(lock) = File::open(&path)
             && lock.try_lock().is_ok()
         {
             let _ = fs::remove_dir_all(&path);
         }
     }
+}
+
+fn is_own_scratch(entry: &DirEntry, prefix: &str) -> bool {
+    let name = entry.file_name();
+    if !name.as_encoded_bytes().starts_with(prefix.as_bytes()) {
+        return false;
+    }
+    let user = rustix::process::geteuid().as_raw();
+    entry
+        .metadata()
+        .is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == user)
 }

@@ -13,12 +13,14 @@ pub(crate) use word::Word;
 /// Variables by name, in the order they were declared.
 pub(crate) type Variables = indexmap::IndexMap<String, String>;
 
+/// Gives a type that deserialises itself a JSON Schema, which is published under the type's name.
 macro_rules! schema {
     ($type:ty, $schema:tt) => {
         impl schemars::JsonSchema for $type {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($type).into()
             }
+
             fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
                 schemars::json_schema!($schema)
             }

@@ -1,115 +1,126 @@
 //! A regular expression that a user wrote.
 
-use crate::support::limits;
+use crate::support::limits::{self, show_bytes};
+use regex::{Captures, Regex, RegexBuilder};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::cell::Cell;
-use std::ops;
+use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
 thread_local! {
-    /// What is left for the file that is being read. Serde has no other way to pass it down.
-    static ROOM: Cell<Option<usize>> = const { Cell::new(None) };
+    /// While a file is read, the bytes that its remaining patterns may take when compiled.
+    /// Serde has no other way to pass this down.
+    static FILE_BUDGET: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-fn take_room(size: usize) -> Result<(), String> {
-    let too_many = || {
-        let limit = limits::bytes(limits::REGEX_BYTES_IN_A_FILE);
-        format!(
-            "with this one, the file's regular expressions may take more than {limit}; use fewer, or smaller counts"
-        )
-    };
-    ROOM.set(
-        ROOM.get()
-            .map(|room| room.checked_sub(size).ok_or_else(too_many))
-            .transpose()?,
-    );
-    Ok(())
-}
-
-/// Compiling all the built-in ones would take as long as the rest of a short run, so those wait until they are used.
+/// A regular expression that is cheap to clone, and that serialises as its source.
 #[derive(Debug, Clone)]
-pub(crate) struct Pattern(Arc<(String, OnceLock<regex::Regex>)>);
+pub(crate) struct Pattern(Arc<LazyRegex>);
 
-impl ops::Deref for Pattern {
-    type Target = regex::Regex;
-    fn deref(&self) -> &regex::Regex {
-        self.0.1.get_or_init(|| {
-            regex::Regex::new(self.as_str())
-                .expect("a built-in pattern, or one that the host compiled")
-        })
-    }
+/// Compiling all the built-in patterns would take as long as the rest of a short run, so a pattern
+/// that is known to be valid waits until it is used.
+#[derive(Debug)]
+struct LazyRegex {
+    source: String,
+    compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0.0
-    }
-
-    /// The patterns that `read` makes are checked at once, and share one limit on their size.
-    pub(super) fn of_one_file<T>(read: impl FnOnce() -> T) -> T {
-        ROOM.set(Some(limits::REGEX_BYTES_IN_A_FILE));
+    /// The patterns that `read` deserialises are checked at once, and share one limit on their size.
+    pub(super) fn check_within<T>(read: impl FnOnce() -> T) -> T {
+        FILE_BUDGET.set(Some(limits::REGEX_BYTES_IN_A_FILE));
         let value = read();
-        ROOM.set(None);
+        FILE_BUDGET.set(None);
         value
     }
 
-    /// The first group that took part in the first match; without groups, the match.
+    fn new(source: String, compiled: OnceLock<Regex>) -> Self {
+        Self(Arc::new(LazyRegex { source, compiled }))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0.source
+    }
+
+    /// The first of [`Self::values`].
     pub(crate) fn first_value<'a>(&self, text: &'a str) -> Option<&'a str> {
         self.values(text).next()
     }
 
+    /// For each match, the first group that took part in it, or else the whole match.
     pub(crate) fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.captures_iter(text).filter_map(|found| {
-            Some(
-                found
-                    .iter()
-                    .skip(1)
-                    .flatten()
-                    .next()
-                    .or(found.get(0))?
-                    .as_str(),
-            )
+        self.captures_iter(text).map(|found| value_of(&found))
+    }
+}
+
+fn value_of<'a>(found: &Captures<'a>) -> &'a str {
+    let first_group = found.iter().skip(1).flatten().next();
+    first_group.unwrap_or_else(|| found.get_match()).as_str()
+}
+
+impl Deref for Pattern {
+    type Target = Regex;
+
+    fn deref(&self) -> &Regex {
+        self.0.compiled.get_or_init(|| {
+            Regex::new(self.as_str()).expect("a built-in pattern, or one that the host compiled")
         })
     }
 }
 
 impl FromStr for Pattern {
     type Err = String;
+
     fn from_str(source: &str) -> Result<Self, String> {
         if source.len() > limits::REGEX_TEXT_BYTES {
-            return Err(format!(
-                "bad regular expression: it is longer than {}",
-                limits::bytes(limits::REGEX_TEXT_BYTES)
-            ));
+            let limit = show_bytes(limits::REGEX_TEXT_BYTES);
+            return Err(format!("bad regular expression: it is longer than {limit}"));
         }
-        let mut problem = String::new();
+
+        // The regex crate does not tell a compiled size, only whether it fits a limit.
+        let mut report = String::new();
         for size in limits::REGEX_BYTES {
-            match regex::RegexBuilder::new(source).size_limit(size).build() {
+            match RegexBuilder::new(source).size_limit(size).build() {
                 Ok(regex) => {
-                    return take_room(size).map(|()| Self(Arc::new((source.into(), regex.into()))));
+                    spend_file_budget(size)?;
+                    return Ok(Self::new(source.into(), regex.into()));
                 }
-                Err(error) => problem = error.to_string(),
+                Err(error) => report = error.to_string(),
             }
         }
-        Err(format!(
-            "bad regular expression: {}",
-            problem
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-        ))
+
+        // The report's other lines repeat the pattern.
+        let last_line = report.lines().last().unwrap_or_default();
+        let cause = last_line.trim_start_matches("error: ");
+        Err(format!("bad regular expression: {cause}"))
     }
+}
+
+fn spend_file_budget(size: usize) -> Result<(), String> {
+    let Some(budget) = FILE_BUDGET.get() else {
+        return Ok(());
+    };
+    if size > budget {
+        let limit = show_bytes(limits::REGEX_BYTES_IN_A_FILE);
+        return Err(format!(
+            "with this one, the file's regular expressions may take more than {limit}; \
+             use fewer, or smaller counts"
+        ));
+    }
+    FILE_BUDGET.set(Some(budget - size));
+    Ok(())
 }
 
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let source = String::deserialize(deserializer)?;
-        match ROOM.get() {
-            Some(_) => source.parse().map_err(D::Error::custom),
-            None => Ok(Self(Arc::new((source, OnceLock::new())))),
+        let must_check = FILE_BUDGET.get().is_some();
+        if must_check {
+            source.parse().map_err(D::Error::custom)
+        } else {
+            Ok(Self::new(source, OnceLock::new()))
         }
     }
 }
@@ -120,4 +131,7 @@ impl Serialize for Pattern {
     }
 }
 
-super::schema!(Pattern, { "type": "string", "description": "A regular expression in Rust's syntax" });
+super::schema!(Pattern, {
+    "type": "string",
+    "description": "A regular expression in Rust's syntax"
+});

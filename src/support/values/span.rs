@@ -1,47 +1,54 @@
 //! Lengths of time, as files and flags spell them.
 
-use super::Word;
+use super::word::Word;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+const TEN_YEARS: Duration = Duration::from_hours(10 * 365 * 24);
+
 /// A length of time: `90s`, `1.5h`, `10m 30s`, or a number of seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Span(pub Duration);
 
-impl FromStr for Span {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
-        const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 86_400);
-        let seconds = text
-            .parse()
-            .ok()
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        match seconds.or_else(|| humantime::parse_duration(text).ok()) {
-            Some(duration) if duration > TEN_YEARS => {
-                Err(format!("`{text}` is more than ten years"))
-            }
-            Some(duration) => Ok(Self(duration)),
-            None => Err(format!(
-                "`{text}` is not a length of time; write it like 90s, 10m or 2h"
-            )),
+impl Span {
+    /// Reads a time limit, where zero would end a program before it starts.
+    pub(crate) fn parse_limit(text: &str) -> Result<Self, String> {
+        let span: Self = text.parse()?;
+        if span.0.is_zero() {
+            return Err("a time limit must be above zero".into());
         }
+        Ok(span)
+    }
+
+    #[deprecated = "parse_limit"]
+    pub(crate) fn limit(text: &str) -> Result<Self, String> {
+        Self::parse_limit(text)
     }
 }
 
-impl Span {
-    /// As a time limit, where zero would end a program before it starts.
-    pub(crate) fn limit(text: &str) -> Result<Self, String> {
-        text.parse().and_then(|span: Self| {
-            if span.0.is_zero() {
-                Err("a time limit must be above zero".into())
-            } else {
-                Ok(span)
-            }
-        })
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let duration = bare_seconds(text).or_else(|| humantime::parse_duration(text).ok());
+        let Some(duration) = duration else {
+            return Err(format!(
+                "`{text}` is not a length of time; write it like 90s, 10m or 2h"
+            ));
+        };
+        if duration > TEN_YEARS {
+            return Err(format!("`{text}` is more than ten years"));
+        }
+        Ok(Self(duration))
     }
+}
+
+fn bare_seconds(text: &str) -> Option<Duration> {
+    let seconds = text.parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
 }
 
 impl fmt::Display for Span {
@@ -50,9 +57,11 @@ impl fmt::Display for Span {
     }
 }
 
+/// A length of time in a file is read as a limit.
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::limit(&Word::deserialize(deserializer)?.0).map_err(D::Error::custom)
+        let Word(text) = Word::deserialize(deserializer)?;
+        Self::parse_limit(&text).map_err(D::Error::custom)
     }
 }
 
@@ -62,4 +71,7 @@ impl Serialize for Span {
     }
 }
 
-super::schema!(Span, { "type": ["string", "integer"], "description": "A length of time, such as 90s, or a number of seconds" });
+super::schema!(Span, {
+    "type": ["string", "integer"],
+    "description": "A length of time, such as 90s, or a number of seconds"
+});

@@ -10,27 +10,34 @@ pub(crate) struct Word(pub String);
 
 impl<'de> Deserialize<'de> for Word {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct AnyScalar;
-        impl Visitor<'_> for AnyScalar {
-            type Value = Word;
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string in quotes")
-            }
-            fn visit_str<E: Error>(self, text: &str) -> Result<Word, E> {
-                if text.contains('\0') {
-                    Err(E::custom("a value cannot hold a NUL"))
-                } else {
-                    Ok(Word(text.into()))
-                }
-            }
-            fn visit_i64<E: Error>(self, number: i64) -> Result<Word, E> {
-                Ok(Word(number.to_string()))
-            }
-            fn visit_bool<E: Error>(self, value: bool) -> Result<Word, E> {
-                Ok(Word(value.to_string()))
-            }
+        deserializer.deserialize_any(WordVisitor)
+    }
+}
+
+/// Takes the kinds of value that a [`Word`] may be written as.
+struct WordVisitor;
+
+impl Visitor<'_> for WordVisitor {
+    type Value = Word;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string in quotes")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Word, E> {
+        // No argument or environment variable can carry one.
+        if text.contains('\0') {
+            return Err(E::custom("a value cannot hold a NUL"));
         }
-        deserializer.deserialize_any(AnyScalar)
+        Ok(Word(text.into()))
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Word, E> {
+        Ok(Word(number.to_string()))
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<Word, E> {
+        Ok(Word(value.to_string()))
     }
 }
 
