@@ -1,36 +1,37 @@
 //! Runs one program to its end, passing on its output and enforcing its time limits.
 
-use super::tree::Tree;
-use super::{Watchdog, signals};
+use super::running::{RunningChild, SHORT_WAIT, StdoutKind};
+use super::signals;
+use super::tree::{self, ProcessTree};
+use super::watchdog::Watchdog;
 use crate::event::Stream;
 use crate::support::values::Variables;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, test_kill_process_group};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::ExitStatus;
-use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
 
-const GLANCE: Duration = Duration::from_millis(50);
+/// The bounds of one wait for output while the program runs.
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long a program's background processes, such as a `tee`, may outlive it.
 const LINGER: Duration = Duration::from_millis(500);
+/// How long the news of an exit may take to arrive, once a time limit seems to have passed.
+const LATE_EXIT: Duration = Duration::from_millis(20);
+/// The reads after the program was ended. A writer that could not be killed may go on for ever.
+const MOST_FINAL_READS: usize = 1_000;
 
+/// A program to run, and how.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Child<'a> {
+pub(crate) struct ChildCommand<'a> {
     pub argv: &'a [String],
+    /// Added to armbench's own environment.
     pub env: &'a Variables,
     pub folder: &'a Path,
     pub timeout: Option<Duration>,
+    /// How long it may print nothing.
     pub idle_timeout: Option<Duration>,
     /// Makes stdout a terminal, so that C's buffering holds back no line.
     pub terminal: bool,
@@ -40,39 +41,39 @@ pub(crate) struct Child<'a> {
 
 /// Why armbench ended a program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stop {
+pub(crate) enum StopReason {
+    /// It ran for longer than this.
     Timeout(Duration),
+    /// It printed nothing for longer than this.
     Silence(Duration),
+    /// armbench itself got this signal.
     Signal(i32),
     /// The receiver of the output gave up.
     Abandoned,
 }
 
+/// How a program ended.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Ending {
+pub(crate) struct ChildEnding {
     pub exit_code: Option<i32>,
+    /// The signal that killed it.
     pub signal: Option<i32>,
+    /// From its start to its exit.
     pub wall: Duration,
-    pub stop: Option<Stop>,
+    /// `None` when it ended by itself.
+    pub stop: Option<StopReason>,
     /// Whether it left processes running, which were ended.
     pub has_left_others: bool,
 }
 
-impl Ending {
+impl ChildEnding {
     pub(crate) fn succeeded(&self) -> bool {
         self.exit_code == Some(0) && self.stop.is_none()
     }
 }
 
-struct Running {
-    group: i32,
-    started: Instant,
-    /// stdout, stderr, and a pipe that closes when the program has exited.
-    sources: [Option<OwnedFd>; 3],
-    exit: mpsc::Receiver<(Option<ExitStatus>, Instant)>,
-}
-
-impl<'a> Child<'a> {
+impl<'a> ChildCommand<'a> {
+    /// With no limits, no terminal and no input, on any CPU.
     pub(crate) fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
         Self {
             argv,
@@ -91,222 +92,148 @@ impl<'a> Child<'a> {
         &self,
         watchdog: &Watchdog,
         mut on_output: impl FnMut(Stream, &[u8]) -> bool,
-    ) -> io::Result<Ending> {
-        let mut running = self.start(watchdog)?;
-        watchdog.watch(Some(running.group));
-        let tree = Tree {
-            group: Some(running.group),
-            marker: &watchdog.marker,
+    ) -> io::Result<ChildEnding> {
+        let mut child = self.start(watchdog)?;
+        watchdog.watch_group(child.group);
+        let stop = self.follow(&mut child, &mut on_output);
+        let had_survivors = end_survivors(&mut child, watchdog, &mut on_output);
+        watchdog.forget_group();
+
+        let exit = child.wait_for_exit(GRACE);
+        let status = exit.and_then(|exit| exit.status);
+        let ended = exit.map_or_else(Instant::now, |exit| exit.time);
+        Ok(ChildEnding {
+            exit_code: status.and_then(|status| status.code()),
+            signal: status.and_then(|status| status.signal()),
+            wall: ended - child.started,
+            stop,
+            has_left_others: had_survivors && stop.is_none(),
+        })
+    }
+
+    fn start(&self, watchdog: &Watchdog) -> io::Result<RunningChild> {
+        let Some((program, arguments)) = self.argv.split_first() else {
+            return Err(io::Error::other("the command is empty"));
         };
-        let mut buffer = vec![0; 64 << 10];
-        let (mut stop, mut exit, mut last_output) = (None, None, running.started);
-        while running.sources.iter().any(Option::is_some) {
+        let mut command = duct::cmd(program, arguments);
+        for (name, value) in self.env {
+            command = command.env(name, value);
+        }
+        command = command.env(&watchdog.marker, "1").dir(self.folder);
+        if !self.reads_stdin {
+            command = command.stdin_null();
+        }
+
+        let stdout = if self.terminal {
+            StdoutKind::Terminal
+        } else {
+            StdoutKind::Pipe
+        };
+        RunningChild::start(&command, stdout, self.cpus)
+    }
+
+    /// Passes on output until the program has ended, or there is a reason to end it.
+    fn follow(
+        &self,
+        child: &mut RunningChild,
+        on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
+    ) -> Option<StopReason> {
+        let mut last_output = child.started;
+        while child.has_open_sources() {
+            let patience = self.patience(child, last_output);
             let mut goes_on = true;
-            let patience = if exit.is_some() {
-                GLANCE
-            } else {
-                self.time_to_limit(running.started, last_output)
-            };
-            if running.pump(patience, &mut buffer, |stream, bytes| {
+            let was_active = child.read_output(patience, |stream, bytes| {
                 goes_on &= on_output(stream, bytes);
-            }) {
+            });
+            if !goes_on {
+                return Some(StopReason::Abandoned);
+            }
+            if was_active {
                 last_output = Instant::now();
             }
-            exit = exit.or_else(|| running.exit.try_recv().ok());
-            stop = match exit {
-                _ if !goes_on => Some(Stop::Abandoned),
-                Some(_) => None,
-                None => self.reason_to_stop(running.started, last_output),
-            };
-            // After a suspension the limit has passed, though the program may have ended in time.
-            if matches!(stop, Some(Stop::Timeout(_) | Stop::Silence(_)))
-                && let Ok(ended) = running.exit.recv_timeout(Duration::from_millis(20))
-            {
-                (stop, exit) = (None, Some(ended));
+
+            if let Some(reason) = self.reason_to_stop(child, last_output) {
+                return Some(reason);
             }
-            if stop.is_some() || exit.is_some_and(|(_, at)| at.elapsed() > LINGER) {
+            if child.exit.is_some_and(|exit| exit.time.elapsed() > LINGER) {
                 break;
             }
         }
-        let group_lives = Pid::from_raw(running.group)
-            .is_some_and(|group| test_kill_process_group(group).is_ok());
-        let mut has_left_others = false;
-        if group_lives || running.sources.iter().any(Option::is_some) {
-            has_left_others = tree.end(GRACE) && stop.is_none();
-            // Bounded, because a writer that could not be killed may go on for ever.
-            for _ in 0..1_000 {
-                if running.sources.iter().all(Option::is_none)
-                    || !running.pump(GLANCE, &mut buffer, |stream, bytes| {
-                        _ = on_output(stream, bytes);
-                    })
-                {
-                    break;
-                }
-            }
-        }
-        watchdog.watch(None);
-        let (status, ended) = exit
-            .or_else(|| running.exit.recv_timeout(GRACE).ok())
-            .unwrap_or((None, Instant::now()));
-        let (exit_code, signal) = (
-            status.and_then(|status| status.code()),
-            status.and_then(|status| status.signal()),
-        );
-        Ok(Ending {
-            exit_code,
-            signal,
-            wall: ended - running.started,
-            stop,
-            has_left_others,
-        })
+        None
     }
 
-    fn time_to_limit(&self, started: Instant, last_output: Instant) -> Duration {
-        let left = |limit: Option<Duration>, since: Instant| {
+    /// How long to wait for output before looking at the time again.
+    fn patience(&self, child: &RunningChild, last_output: Instant) -> Duration {
+        if child.exit.is_some() {
+            return SHORT_WAIT;
+        }
+        let time_left = |limit: Option<Duration>, since: Instant| {
             limit.map_or(LONGEST_WAIT, |limit| limit.saturating_sub(since.elapsed()))
         };
-        left(self.timeout, started)
-            .min(left(self.idle_timeout, last_output))
-            .clamp(Duration::from_millis(1), LONGEST_WAIT)
+        let until_timeout = time_left(self.timeout, child.started);
+        let until_silence = time_left(self.idle_timeout, last_output);
+        until_timeout
+            .min(until_silence)
+            .clamp(SHORTEST_WAIT, LONGEST_WAIT)
     }
 
-    fn reason_to_stop(&self, started: Instant, last_output: Instant) -> Option<Stop> {
-        let passed = |limit: Option<Duration>, since: Instant| {
-            limit.filter(|limit| since.elapsed() > *limit)
-        };
-        (signals::pending().map(Stop::Signal))
-            .or_else(|| passed(self.timeout, started).map(Stop::Timeout))
-            .or_else(|| passed(self.idle_timeout, last_output).map(Stop::Silence))
-    }
-
-    fn start(&self, watchdog: &Watchdog) -> io::Result<Running> {
-        let (program, args) = self
-            .argv
-            .split_first()
-            .ok_or_else(|| io::Error::other("the command is empty"))?;
-        let pipe =
-            || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
-        let (stdout, stdout_end) = self
-            .terminal
-            .then(raw_terminal)
-            .and_then(Result::ok)
-            .map_or_else(pipe, Ok)?;
-        let ((stderr, stderr_end), (exited, exited_end)) = (pipe()?, pipe()?);
-        let expression = self
-            .env
-            .iter()
-            .fold(duct::cmd(program, args), |expression, (name, value)| {
-                expression.env(name, value)
-            });
-        let expression = expression
-            .env(&watchdog.marker, "1")
-            .dir(self.folder)
-            .stdout_file(stdout_end)
-            .stderr_file(stderr_end);
-        let expression = if self.reads_stdin {
-            expression
-        } else {
-            expression.stdin_null()
-        };
-        let expression = expression
-            .unchecked()
-            .before_spawn(|command| Ok(_ = command.process_group(0)));
-
-        // A thread of its own notes the end at once, however busy the reader is.
-        let ((give_handle, handle), (give_exit, exit)) =
-            (mpsc::channel::<duct::Handle>(), mpsc::channel());
-        thread::Builder::new().spawn(move || {
-            if let Ok(handle) = handle.recv() {
-                let _ = give_exit.send((
-                    handle.wait().ok().map(|output| output.status),
-                    Instant::now(),
-                ));
-            }
-            drop(exited_end);
-        })?;
-        let (started, handle) = on_cpus(self.cpus, || Ok((Instant::now(), expression.start()?)))?;
-        let group = handle.pids().first().map_or(0, |pid| *pid as i32);
-        let _ = give_handle.send(handle);
-        Ok(Running {
-            group,
-            started,
-            sources: [Some(stdout), Some(stderr), Some(exited)],
-            exit,
-        })
-    }
-}
-
-impl Running {
-    /// Returns whether the program did anything within `patience`. A long wait ends at a signal.
-    fn pump(
-        &mut self,
-        patience: Duration,
-        buffer: &mut [u8],
-        mut on_output: impl FnMut(Stream, &[u8]),
-    ) -> bool {
-        let mut polled: Vec<PollFd<'_>> = self
-            .sources
-            .iter()
-            .flatten()
-            .map(|source| PollFd::new(source, PollFlags::IN))
-            .collect();
-        let own = polled.len();
-        polled.extend(
-            signals::wake_pipe()
-                .filter(|_| patience > GLANCE)
-                .map(|pipe| PollFd::new(pipe, PollFlags::IN)),
-        );
-        let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
-        let ready: Vec<bool> = polled[..own]
-            .iter()
-            .map(|source| !source.revents().is_empty())
-            .collect();
-        let open = self
-            .sources
-            .iter_mut()
-            .zip([Stream::Stdout, Stream::Stderr, Stream::Stderr])
-            .filter(|(source, _)| source.is_some());
-        for ((source, stream), _) in open.zip(&ready).filter(|(_, ready)| **ready) {
-            match source
-                .as_ref()
-                .map(|source| rustix::io::read(source, &mut *buffer))
-            {
-                Some(Ok(length @ 1..)) => on_output(stream, &buffer[..length]),
-                Some(Err(rustix::io::Errno::INTR)) => {}
-                // A terminal reports its end as an error.
-                _ => *source = None,
-            }
+    fn reason_to_stop(&self, child: &mut RunningChild, last_output: Instant) -> Option<StopReason> {
+        if child.has_exited() {
+            return None;
         }
-        ready.contains(&true)
+        if let Some(signal) = signals::pending() {
+            return Some(StopReason::Signal(signal));
+        }
+
+        let reason = self.passed_limit(child.started, last_output)?;
+        // After a suspension the limit has passed, though the program may have ended in time.
+        if child.wait_for_exit(LATE_EXIT).is_some() {
+            return None;
+        }
+        Some(reason)
+    }
+
+    fn passed_limit(&self, started: Instant, last_output: Instant) -> Option<StopReason> {
+        if let Some(limit) = self.timeout
+            && started.elapsed() > limit
+        {
+            return Some(StopReason::Timeout(limit));
+        }
+        if let Some(limit) = self.idle_timeout
+            && last_output.elapsed() > limit
+        {
+            return Some(StopReason::Silence(limit));
+        }
+        None
     }
 }
 
-/// A pseudo-terminal that passes bytes through unchanged: our end, and the program's.
-fn raw_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
-    use rustix::fs::{Mode, OFlags};
-    let ours = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
-    grantpt(&ours)?;
-    unlockpt(&ours)?;
-    let theirs = rustix::fs::open(
-        ptsname(&ours, Vec::new())?,
-        OFlags::WRONLY | OFlags::NOCTTY | OFlags::CLOEXEC,
-        Mode::empty(),
-    )?;
-    let mut settings = tcgetattr(&theirs)?;
-    settings.make_raw();
-    tcsetattr(&theirs, OptionalActions::Now, &settings)?;
-    Ok((ours, theirs))
-}
+/// Ends what still runs of the program's tree, and passes on its last output.
+/// Returns whether there was any process to end.
+fn end_survivors(
+    child: &mut RunningChild,
+    watchdog: &Watchdog,
+    on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
+) -> bool {
+    if !tree::group_exists(child.group) && !child.has_open_sources() {
+        return false;
+    }
+    let tree = ProcessTree {
+        group: Some(child.group),
+        marker: &watchdog.marker,
+    };
+    let had_survivors = tree.end(GRACE);
 
-/// A child inherits the affinity of the thread that starts it.
-fn on_cpus<T>(cpus: Option<&[usize]>, start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    let Some(cpus) = cpus else { return start() };
-    let (before, mut wanted) = (sched_getaffinity(None)?, CpuSet::new());
-    cpus.iter()
-        .filter(|cpu| **cpu < CpuSet::MAX_CPU)
-        .for_each(|cpu| wanted.set(*cpu));
-    sched_setaffinity(None, &wanted)?;
-    let started = start();
-    let _ = sched_setaffinity(None, &before);
-    started
+    for _ in 0..MOST_FINAL_READS {
+        if !child.has_open_sources() {
+            break;
+        }
+        let was_active = child.read_output(SHORT_WAIT, |stream, bytes| {
+            on_output(stream, bytes);
+        });
+        if !was_active {
+            break;
+        }
+    }
+    had_survivors
 }

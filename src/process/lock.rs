@@ -1,24 +1,77 @@
 //! File locks that say who holds them. The kernel frees one when its holder dies.
 
+use super::identity::user_name;
 use super::signals;
 use crate::event::{Event, Events};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+/// How much of the holder's command line a message shows.
+const COMMAND_BYTES: usize = 200;
+
+/// Whether others may hold a lock at the same time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Shared,
     Exclusive,
 }
 
-#[derive(Debug)]
-pub(crate) struct Lock(#[expect(dead_code, reason = "held until dropped")] File);
+/// What to do when another process holds a lock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WhenBusy {
+    Wait,
+    Fail,
+}
 
-/// Locks `path`, which is a folder or a file that is made if needed. `what` names it in messages.
+impl WhenBusy {
+    pub(crate) fn wait_if(waits: bool) -> Self {
+        if waits { Self::Wait } else { Self::Fail }
+    }
+}
+
+/// A lock that is held until this is dropped.
+#[derive(Debug)]
+pub(crate) struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    /// Locks `path`, which is a folder, or a file that is made if needed.
+    /// Messages call what it guards `resource`.
+    pub(crate) fn acquire(
+        path: &Path,
+        access: Access,
+        resource: &str,
+        when_busy: WhenBusy,
+        events: Events<'_>,
+    ) -> Result<Self> {
+        let file = open(path).at("lock", path)?;
+        if try_lock(&file, access).at("lock", path)? {
+            return Ok(Self { _file: file });
+        }
+
+        let holder = describe_holder(&file).unwrap_or_else(|| "another process".into());
+        if when_busy == WhenBusy::Fail {
+            let message = format!("{resource} is in use by {holder}");
+            return Err(Error::board(message).help("leave out --no-wait to wait for it"));
+        }
+
+        let note = format!("waiting for {resource}, which is in use by {holder}");
+        events(Event::Note(&note));
+        while !try_lock(&file, access).at("lock", path)? {
+            signals::sleep(RETRY_INTERVAL)?;
+        }
+        Ok(Self { _file: file })
+    }
+}
+
+#[deprecated = "by hand: call Lock::acquire(..) with WhenBusy::{Wait, Fail, wait_if(waits)}"]
 pub(crate) fn acquire(
     path: &Path,
     access: Access,
@@ -26,78 +79,100 @@ pub(crate) fn acquire(
     waits: bool,
     events: Events<'_>,
 ) -> Result<Lock> {
-    let file = if path.is_dir() {
-        File::open(path)
-    } else {
-        create(path)
+    Lock::acquire(path, access, what, WhenBusy::wait_if(waits), events)
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    if path.is_dir() {
+        return File::open(path);
     }
-    .at("lock", path)?;
-    let mut has_told = false;
-    loop {
-        match if access == Access::Shared {
-            file.try_lock_shared()
-        } else {
-            file.try_lock()
-        } {
-            Ok(()) => return Ok(Lock(file)),
-            Err(TryLockError::Error(cause)) => return Err(cause).at("lock", path),
-            Err(TryLockError::WouldBlock) if !waits => {
-                return Err(
-                    Error::board(format!("{what} is in use by {}", holder(&file)))
-                        .help("leave out --no-wait to wait for it"),
-                );
-            }
-            Err(TryLockError::WouldBlock) if !std::mem::replace(&mut has_told, true) => {
-                events(Event::Note(&format!(
-                    "waiting for {what}, which is in use by {}",
-                    holder(&file)
-                )));
-            }
-            Err(TryLockError::WouldBlock) => signals::sleep(Duration::from_millis(50))?,
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let created = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path);
+    // Reading is enough to lock a file that belongs to someone else.
+    created.or_else(|first_error| File::open(path).map_err(|_| first_error))
+}
+
+/// Returns whether the lock was free, and is now ours.
+fn try_lock(file: &File, access: Access) -> io::Result<bool> {
+    let attempt = match access {
+        Access::Shared => file.try_lock_shared(),
+        Access::Exclusive => file.try_lock(),
+    };
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(cause)) => Err(cause),
+    }
+}
+
+fn describe_holder(file: &File) -> Option<String> {
+    let metadata = file.metadata().ok()?;
+    let locks = fs::read_to_string("/proc/locks").ok()?;
+    let pid = holder_in(&locks, metadata.dev(), metadata.ino())?;
+
+    let uid = fs::metadata(format!("/proc/{pid}")).ok()?.uid();
+    let user = user_name(uid).unwrap_or_else(|| uid.to_string());
+
+    let arguments = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+    let arguments = String::from_utf8_lossy(&arguments);
+    let command = text::command_line(arguments.split_terminator('\0'));
+    let command = text::head(&command, COMMAND_BYTES);
+    Some(format!("pid {pid} of user {user}: {command}"))
+}
+
+/// The pid that holds a file, according to `locks`, the text of `/proc/locks`.
+fn holder_in(locks: &str, device: u64, inode: u64) -> Option<&str> {
+    let major = rustix::fs::major(device);
+    let minor = rustix::fs::minor(device);
+    let device_prefix = format!("{major:02x}:{minor:02x}:");
+    let inode_suffix = format!(":{inode}");
+
+    // On btrfs and overlayfs the device there is not the one that stat gives, so it only breaks ties.
+    locks
+        .lines()
+        .filter_map(HeldLock::parse)
+        .filter(|lock| lock.file.ends_with(&inode_suffix))
+        .max_by_key(|lock| lock.file.starts_with(&device_prefix))
+        .map(|lock| lock.pid)
+}
+
+/// A line of `/proc/locks` for a lock of the kind that armbench takes.
+struct HeldLock<'a> {
+    pid: &'a str,
+    /// `MAJOR:MINOR:INODE`.
+    file: &'a str,
+}
+
+impl<'a> HeldLock<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let fields: Vec<&str> = line.split_whitespace().collect();
+        match fields[..] {
+            [_number, "FLOCK", _advisory, _access, pid, file, ..] => Some(Self { pid, file }),
+            _ => None,
         }
     }
 }
 
-fn create(path: &Path) -> std::io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // Reading is enough to lock a file that belongs to someone else.
-    File::options()
-        .read(true)
-        .append(true)
-        .create(true)
-        .open(path)
-        .or_else(|error| File::open(path).map_err(|_| error))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn holder(file: &File) -> String {
-    let describe = || {
-        let metadata = file.metadata().ok()?;
-        let device = format!(
-            "{:02x}:{:02x}:",
-            rustix::fs::major(metadata.dev()),
-            rustix::fs::minor(metadata.dev())
-        );
-        let (locks, inode) = (
-            fs::read_to_string("/proc/locks").ok()?,
-            format!(":{}", metadata.ino()),
-        );
-        let rows = locks
-            .lines()
-            .map(|line| line.split_whitespace().collect::<Vec<_>>());
-        // On btrfs and overlayfs the device there is not the one that stat gives, so it only breaks ties.
-        let rows = rows.filter(|row| {
-            row.get(1) == Some(&"FLOCK") && row.get(5).is_some_and(|place| place.ends_with(&inode))
-        });
-        let pid = rows.max_by_key(|row| row[5].starts_with(&device))?[4];
-        let uid = fs::metadata(format!("/proc/{pid}")).ok()?.uid();
-        let user = super::user_name(uid).unwrap_or_else(|| uid.to_string());
-        let arguments = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-        let command =
-            text::command_line(String::from_utf8_lossy(&arguments).split_terminator('\0'));
-        Some(format!(
-            "pid {pid} of user {user}: {}",
-            text::head(&command, 200)
-        ))
-    };
-    describe().unwrap_or_else(|| "another process".into())
+    #[test]
+    fn the_inode_finds_the_holder_and_the_device_breaks_ties() {
+        let locks = "1: FLOCK  ADVISORY  WRITE 11 08:01:500 0 EOF\n\
+                     2: FLOCK  ADVISORY  WRITE 22 00:2f:500 0 EOF\n\
+                     3: FLOCK  ADVISORY  READ 33 00:2f:600 0 EOF\n\
+                     4: POSIX  ADVISORY  WRITE 44 08:01:700 0 EOF\n";
+        let device = rustix::fs::makedev(8, 1);
+
+        assert_eq!(holder_in(locks, device, 500), Some("11"));
+        assert_eq!(holder_in(locks, device, 600), Some("33"));
+        assert_eq!(holder_in(locks, device, 700), None);
+    }
 }

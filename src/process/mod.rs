@@ -1,26 +1,24 @@
 //! Starting programs, and making sure that nothing of them is left.
 
+pub(crate) mod affinity;
 mod child;
+mod identity;
 pub(crate) mod lock;
+mod running;
 pub(crate) mod signals;
 mod tree;
 pub(crate) mod watchdog;
 
-pub(crate) use child::{Child, Ending, Stop};
+pub(crate) use child::{ChildCommand, ChildEnding, StopReason};
+pub(crate) use identity::{is_root, own_binary, user_name};
+pub(crate) use tree::in_own_group;
 pub(crate) use watchdog::Watchdog;
 
-/// armbench's own binary, for its helper processes. This path is UTF-8, and works even after an upgrade replaced the file.
-pub(crate) fn own_binary() -> std::path::PathBuf {
-    let named = std::env::current_exe()
-        .ok()
-        .filter(|path| path.exists() && path.to_str().is_some());
-    named.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into())
-}
+#[deprecated = "ChildCommand"]
+pub(crate) type Child<'a> = ChildCommand<'a>;
 
-pub(crate) fn user_name(uid: u32) -> Option<String> {
-    let users = sysinfo::Users::new_with_refreshed_list().ok()?;
-    users
-        .iter()
-        .find(|user| **user.id() == uid)
-        .map(|user| user.name().into())
-}
+#[deprecated = "ChildEnding"]
+pub(crate) type Ending = ChildEnding;
+
+#[deprecated = "StopReason"]
+pub(crate) type Stop = StopReason;

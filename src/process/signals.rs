@@ -2,64 +2,76 @@
 
 use crate::support::error::{Error, ErrorKind, Result};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use std::io::{PipeReader, PipeWriter, Write};
+use signal_hook::iterator::Signals;
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-/// After this, armbench exits even if it is stuck; the guardian and the watchdog then clean up.
+/// This long after a signal, armbench exits even if it is stuck. The guardian and the watchdog
+/// then clean up.
 const GRACE: Duration = Duration::from_secs(8);
+/// How often [`sleep`] looks for a request to stop.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// As in a shell, the exit code after a signal is this plus the signal's number.
+const SIGNAL_EXIT_BASE: i32 = 128;
+const NO_SIGNAL: i32 = 0;
 
-static RECEIVED: AtomicI32 = AtomicI32::new(0);
-
+static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+static STOP_SIGNAL: AtomicI32 = AtomicI32::new(NO_SIGNAL);
 static WAS_SUSPENDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static WAKE_PIPE: LazyLock<Option<(PipeReader, PipeWriter)>> = LazyLock::new(|| io::pipe().ok());
 
+/// From here on, a signal that would end armbench is a request to stop. A second call does nothing.
 pub(crate) fn catch() -> Result<()> {
-    static IS_CATCHING: AtomicBool = AtomicBool::new(false);
     if IS_CATCHING.swap(true, Ordering::SeqCst) {
         return Ok(());
     }
-    // Ctrl-Z would leave the program running and the clocks pinned with nobody watching, so it does nothing.
+    // Ctrl-Z would leave the program running and the clocks pinned with nobody watching, so it
+    // only sets a flag that nothing reads.
     let _ = signal_hook::flag::register(SIGTSTP, Arc::default());
     let _ = signal_hook::flag::register(SIGCONT, WAS_SUSPENDED.clone());
-    let wanted = [SIGINT, SIGTERM, SIGQUIT]
-        .into_iter()
-        .chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
-    let mut signals = signal_hook::iterator::Signals::new(wanted)
+
+    let mut stopping = vec![SIGINT, SIGTERM, SIGQUIT];
+    // Under `nohup`, a hang-up stays ignored.
+    if !is_ignored(SIGHUP) {
+        stopping.push(SIGHUP);
+    }
+    let signals = Signals::new(stopping)
         .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?;
-    thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            request_stop(signal);
-            thread::sleep(GRACE);
-            signal_hook::low_level::exit(128 + signal);
-        }
-    });
+    thread::spawn(move || stop_at_first(signals));
     Ok(())
 }
 
-/// As under `nohup`.
-fn is_ignored(signal: i32) -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status
-        .lines()
-        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+fn stop_at_first(mut signals: Signals) {
+    if let Some(signal) = signals.forever().next() {
+        request_stop(signal);
+        thread::sleep(GRACE);
+        signal_hook::low_level::exit(SIGNAL_EXIT_BASE + signal);
+    }
 }
 
-/// The first reason to stop is the one that counts.
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
+        return false;
+    };
+    let bit = 1 << (signal - 1);
+    u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & bit != 0)
+}
+
+/// Acts as if `signal` had come. The first reason to stop is the one that counts.
 pub(crate) fn request_stop(signal: i32) {
-    let _ = RECEIVED.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
-    if let Some((_, writer)) = &*WAKE {
+    let _ = STOP_SIGNAL.compare_exchange(NO_SIGNAL, signal, Ordering::SeqCst, Ordering::SeqCst);
+    if let Some((_, writer)) = WAKE_PIPE.as_ref() {
         let _ = (&*writer).write(b"!");
     }
 }
 
-static WAKE: LazyLock<Option<(PipeReader, PipeWriter)>> = LazyLock::new(|| std::io::pipe().ok());
-
 /// Becomes readable when a stop is requested, so that a long wait need not look again and again.
 pub(crate) fn wake_pipe() -> Option<&'static PipeReader> {
-    WAKE.as_ref().map(|(reader, _)| reader)
+    WAKE_PIPE.as_ref().map(|(reader, _)| reader)
 }
 
 /// Whether armbench has been stopped and continued since this was last asked.
@@ -67,31 +79,37 @@ pub(crate) fn take_suspension() -> bool {
     WAS_SUSPENDED.swap(false, Ordering::SeqCst)
 }
 
-pub(crate) fn pending() -> Option<i32> {
-    Some(RECEIVED.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
-}
-
-pub(crate) fn check() -> Result<()> {
-    pending().map_or(Ok(()), |signal| {
-        Err(Error::new(
-            ErrorKind::Signal(signal),
-            format!("stopped by {}", name(signal)),
-        ))
-    })
-}
-
+/// Sleeps, but fails as soon as a stop is requested.
 pub(crate) fn sleep(duration: Duration) -> Result<()> {
     let start = Instant::now();
-    while let Some(left) = duration
-        .checked_sub(start.elapsed())
-        .filter(|_| pending().is_none())
-    {
-        thread::sleep(left.min(Duration::from_millis(50)));
+    while let Some(time_left) = duration.checked_sub(start.elapsed()) {
+        check()?;
+        thread::sleep(time_left.min(POLL_INTERVAL));
     }
     check()
 }
 
+/// Fails if a stop has been requested.
+pub(crate) fn check() -> Result<()> {
+    let Some(signal) = pending() else {
+        return Ok(());
+    };
+    let message = format!("stopped by {}", name(signal));
+    Err(Error::new(ErrorKind::Signal(signal), message))
+}
+
+/// The signal that requested a stop, if one has.
+pub(crate) fn pending() -> Option<i32> {
+    match STOP_SIGNAL.load(Ordering::SeqCst) {
+        NO_SIGNAL => None,
+        signal => Some(signal),
+    }
+}
+
+/// Such as `SIGINT`.
 pub(crate) fn name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal)
-        .map_or_else(|| format!("signal {signal}"), Into::into)
+    match signal_hook::low_level::signal_name(signal) {
+        Some(name) => name.into(),
+        None => format!("signal {signal}"),
+    }
 }

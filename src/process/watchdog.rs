@@ -1,88 +1,95 @@
-//! An unprivileged helper that ends the program's processes when armbench is gone, even after `kill -9`.
+//! An unprivileged helper that ends a program's processes when armbench is gone, even after `kill -9`.
+//!
+//! armbench sends it lines: the number of the process group that runs, an empty line when none
+//! does, or [`SPARE`]. When its input ends, it acts on the last line.
 
-use super::tree::Tree;
+use super::identity::own_binary;
+use super::tree::{ProcessTree, in_own_group};
 use crate::support::error::{Error, Result};
-use std::io::{BufRead, PipeWriter, Write};
-use std::os::unix::process::CommandExt;
+use crate::support::files;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use std::io::{self, BufRead, PipeWriter, Write};
 use std::time::{Duration, SystemTime};
 
+/// The line that tells the watchdog to end nothing.
 const SPARE: &str = "spare";
 
+/// armbench's end of a watchdog. Dropping it ends the watched processes, and waits for that.
 pub(crate) struct Watchdog {
     /// The name of a variable that every watched process inherits.
     pub marker: String,
-    pipe: Option<PipeWriter>,
+    /// `None` only while this is dropped.
+    input: Option<PipeWriter>,
     process: duct::Handle,
 }
 
 impl Watchdog {
     pub(crate) fn start() -> Result<Self> {
         let unique = format!("{} {:?}", std::process::id(), SystemTime::now());
-        let marker = format!(
-            "ARMBENCH_TREE_{}",
-            crate::support::files::short_hash(unique)
-        );
-        let started = std::io::pipe().and_then(|(reader, writer)| {
-            let helper = duct::cmd!(super::own_binary(), "watchdog", &marker)
-                .stdin_file(reader)
-                .stdout_null()
-                .stderr_null()
-                .unchecked();
-            // Its own group, so that a signal to armbench's group misses it.
-            let process = helper
-                .before_spawn(|command| Ok(_ = command.process_group(0)))
-                .start()?;
-            Ok(Self {
-                marker,
-                pipe: Some(writer),
-                process,
-            })
-        });
-        started.map_err(|cause| {
-            Error::failed(format!("cannot start armbench's watchdog process: {cause}"))
+        let marker = format!("ARMBENCH_TREE_{}", files::short_hash(unique));
+        Self::spawn(marker).map_err(|cause| Error {
+            is_disk_full: cause.kind() == io::ErrorKind::StorageFull,
+            ..Error::failed(format!("cannot start armbench's watchdog process: {cause}"))
         })
     }
 
-    pub(super) fn watch(&self, group: Option<i32>) {
-        self.tell(&group.map(|group| group.to_string()).unwrap_or_default());
+    fn spawn(marker: String) -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        let command = duct::cmd!(own_binary(), "watchdog", &marker)
+            .stdin_file(reader)
+            .stdout_null()
+            .stderr_null()
+            .unchecked();
+        let process = in_own_group(&command).start()?;
+        Ok(Self {
+            marker,
+            input: Some(writer),
+            process,
+        })
     }
 
-    /// Leaves daemons alive, such as a compiler cache's server.
+    pub(super) fn watch_group(&self, group: i32) {
+        self.send(&group.to_string());
+    }
+
+    /// Once a group has ended, its number may go to someone else's.
+    pub(super) fn forget_group(&self) {
+        self.send("");
+    }
+
+    /// Ends the watch and leaves daemons alive, such as a compiler cache's server.
     pub(crate) fn spare_daemons(self) {
-        self.tell(SPARE);
+        self.send(SPARE);
     }
 
-    fn tell(&self, message: &str) {
-        if let Some(mut pipe) = self.pipe.as_ref() {
-            let _ = pipe.write_all(format!("{message}\n").as_bytes());
+    fn send(&self, line: &str) {
+        if let Some(mut input) = self.input.as_ref() {
+            let _ = input.write_all(format!("{line}\n").as_bytes());
         }
     }
 }
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        self.pipe = None;
+        self.input = None;
         let _ = self.process.wait();
     }
 }
 
-/// The helper's side: follows which group is running until its input ends.
+/// The watchdog's own process.
 pub(crate) fn serve(marker: &str) {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     // `pkill armbench` must not end it before armbench has gone, even with -9.
     let _ = rustix::thread::set_name(c"tree-watchdog");
-    let _ignored = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]);
-    let last = std::io::stdin()
-        .lock()
-        .lines()
-        .map_while(std::io::Result::ok)
-        .last()
-        .unwrap_or_default();
-    if last != SPARE {
-        Tree {
-            group: last.parse().ok().filter(|group| *group > 1),
-            marker,
-        }
-        .end(Duration::ZERO);
+    let _ignored_signals = Signals::new([SIGHUP, SIGINT, SIGTERM]);
+
+    let lines = io::stdin().lock().lines().map_while(io::Result::ok);
+    let last_line = lines.last().unwrap_or_default();
+    if last_line == SPARE {
+        return;
     }
+
+    // Groups 0 and 1 are the kernel's and init's.
+    let group = last_line.parse().ok().filter(|group| *group > 1);
+    ProcessTree { group, marker }.end(Duration::ZERO);
 }

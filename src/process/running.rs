@@ -1,0 +1,232 @@
+//! A program that has started: the pipes from it, and the news of its exit.
+
+use super::tree::in_own_group;
+use super::{affinity, signals};
+use crate::event::Stream;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use std::os::fd::OwnedFd;
+use std::process::ExitStatus;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+/// A wait of up to this length is not cut short by a request to stop.
+pub(super) const SHORT_WAIT: Duration = Duration::from_millis(50);
+const READ_BYTES: usize = 64 << 10;
+
+/// What a program's stdout is connected to.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum StdoutKind {
+    Pipe,
+    /// A pipe stands in where no terminal can be opened.
+    Terminal,
+}
+
+/// A program that runs, or ran, in a process group of its own.
+pub(super) struct RunningChild {
+    pub group: i32,
+    pub started: Instant,
+    /// Known once `has_exited` or `wait_for_exit` has seen it.
+    pub exit: Option<ChildExit>,
+    /// Those that have not reached their end.
+    sources: Vec<OutputSource>,
+    exit_news: Receiver<ChildExit>,
+    buffer: Vec<u8>,
+}
+
+/// How and when a program's first process exited.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ChildExit {
+    pub status: Option<ExitStatus>,
+    pub time: Instant,
+}
+
+impl RunningChild {
+    pub(super) fn start(
+        command: &duct::Expression,
+        stdout_kind: StdoutKind,
+        cpus: Option<&[usize]>,
+    ) -> io::Result<Self> {
+        let stdout = match stdout_kind {
+            StdoutKind::Pipe => Channel::pipe()?,
+            StdoutKind::Terminal => Channel::raw_terminal().or_else(|_| Channel::pipe())?,
+        };
+        let stderr = Channel::pipe()?;
+        let exit_pipe = Channel::pipe()?;
+        // The command owns the writing ends, and closes our copies when this function returns.
+        let command = in_own_group(command)
+            .stdout_file(stdout.writer)
+            .stderr_file(stderr.writer)
+            .unchecked();
+
+        let waiter = ExitWaiter::spawn(exit_pipe.writer)?;
+        let start = || Ok((Instant::now(), command.start()?));
+        let (started, handle) = match cpus {
+            Some(cpus) => affinity::on_cpus(cpus, start)?,
+            None => start()?,
+        };
+        let group = handle.pids().first().map_or(0, |pid| pid.cast_signed());
+        let _ = waiter.handle.send(handle);
+
+        Ok(Self {
+            group,
+            started,
+            exit: None,
+            sources: vec![
+                OutputSource::new(stdout.reader, Some(Stream::Stdout)),
+                OutputSource::new(stderr.reader, Some(Stream::Stderr)),
+                OutputSource::new(exit_pipe.reader, None),
+            ],
+            exit_news: waiter.news,
+            buffer: vec![0; READ_BYTES],
+        })
+    }
+
+    /// False once the program has exited and nothing holds its stdout or stderr open.
+    pub(super) fn has_open_sources(&self) -> bool {
+        !self.sources.is_empty()
+    }
+
+    pub(super) fn has_exited(&mut self) -> bool {
+        if self.exit.is_none() {
+            self.exit = self.exit_news.try_recv().ok();
+        }
+        self.exit.is_some()
+    }
+
+    pub(super) fn wait_for_exit(&mut self, patience: Duration) -> Option<ChildExit> {
+        if self.exit.is_none() {
+            self.exit = self.exit_news.recv_timeout(patience).ok();
+        }
+        self.exit
+    }
+
+    /// Waits for output, and reads once from each source that has some.
+    /// Returns whether the program did anything within `patience`.
+    pub(super) fn read_output(
+        &mut self,
+        patience: Duration,
+        mut on_output: impl FnMut(Stream, &[u8]),
+    ) -> bool {
+        let readiness = self.poll_sources(patience);
+        for (source, &is_ready) in self.sources.iter_mut().zip(&readiness) {
+            if is_ready {
+                source.read_once(&mut self.buffer, &mut on_output);
+            }
+        }
+        self.sources.retain(|source| !source.has_ended);
+        readiness.contains(&true)
+    }
+
+    /// For each source, whether it has data or has ended. A long wait ends at a request to stop.
+    fn poll_sources(&self, patience: Duration) -> Vec<bool> {
+        let mut watched: Vec<PollFd<'_>> = self
+            .sources
+            .iter()
+            .map(|source| PollFd::new(&source.reader, PollFlags::IN))
+            .collect();
+        if let Some(wake_pipe) = signals::wake_pipe()
+            && patience > SHORT_WAIT
+        {
+            watched.push(PollFd::new(wake_pipe, PollFlags::IN));
+        }
+
+        let _ = poll(&mut watched, Timespec::try_from(patience).ok().as_ref());
+        watched[..self.sources.len()]
+            .iter()
+            .map(|source| !source.revents().is_empty())
+            .collect()
+    }
+}
+
+/// Something that armbench waits on while a program runs.
+struct OutputSource {
+    reader: OwnedFd,
+    /// `None` for the pipe that carries nothing, and ends when the program has exited.
+    stream: Option<Stream>,
+    has_ended: bool,
+}
+
+impl OutputSource {
+    fn new(reader: OwnedFd, stream: Option<Stream>) -> Self {
+        Self {
+            reader,
+            stream,
+            has_ended: false,
+        }
+    }
+
+    fn read_once(&mut self, buffer: &mut [u8], on_output: &mut impl FnMut(Stream, &[u8])) {
+        match rustix::io::read(&self.reader, &mut *buffer) {
+            Err(Errno::INTR) => {}
+            // A terminal reports its end as an error.
+            Ok(0) | Err(_) => self.has_ended = true,
+            Ok(length) => {
+                if let Some(stream) = self.stream {
+                    on_output(stream, &buffer[..length]);
+                }
+            }
+        }
+    }
+}
+
+/// A thread that notes the time of a program's exit at once, however busy the reader is.
+struct ExitWaiter {
+    /// Tells the thread what to wait for. The thread starts first, so that its start is not timed.
+    handle: Sender<duct::Handle>,
+    news: Receiver<ChildExit>,
+}
+
+impl ExitWaiter {
+    /// The thread closes `exit_pipe` when it has sent the news.
+    fn spawn(exit_pipe: OwnedFd) -> io::Result<Self> {
+        let (handle_sender, handle_receiver) = mpsc::channel::<duct::Handle>();
+        let (news_sender, news_receiver) = mpsc::channel();
+        thread::Builder::new().spawn(move || {
+            if let Ok(handle) = handle_receiver.recv() {
+                let status = handle.wait().ok().map(|output| output.status);
+                let time = Instant::now();
+                let _ = news_sender.send(ChildExit { status, time });
+            }
+            drop(exit_pipe);
+        })?;
+        Ok(Self {
+            handle: handle_sender,
+            news: news_receiver,
+        })
+    }
+}
+
+/// The two ends of a pipe or a pseudo-terminal.
+struct Channel {
+    reader: OwnedFd,
+    writer: OwnedFd,
+}
+
+impl Channel {
+    fn pipe() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        Ok(Self {
+            reader: reader.into(),
+            writer: writer.into(),
+        })
+    }
+
+    /// A pseudo-terminal that passes bytes through unchanged.
+    fn raw_terminal() -> io::Result<Self> {
+        let reader = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
+        grantpt(&reader)?;
+        unlockpt(&reader)?;
+
+        let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let writer = rustix::fs::open(ptsname(&reader, Vec::new())?, flags, Mode::empty())?;
+        let mut settings = tcgetattr(&writer)?;
+        settings.make_raw();
+        tcsetattr(&writer, OptionalActions::Now, &settings)?;
+        Ok(Self { reader, writer })
+    }
+}
