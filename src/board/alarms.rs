@@ -1,86 +1,115 @@
 //! Firmware's own throttle flags.
 
-use super::profile::AlarmRule;
-use super::{Board, sysfs};
-use std::path::PathBuf;
+use super::profile::{AlarmRule, BoardProfile, Source};
+use super::sysfs::{self, Sysfs};
+use std::path::{Path, PathBuf};
 
+/// A word of flags that this board's firmware keeps.
 #[derive(Debug, Clone)]
-pub(crate) struct Alarm {
+pub(super) struct Alarm {
     rule: AlarmRule,
     /// Without a file, the rule's command is asked.
     file: Option<PathBuf>,
 }
 
-pub(crate) fn alarms(board: &Board) -> Vec<Alarm> {
-    let alarm = |rule: &AlarmRule| {
-        let is_meant = |file: &PathBuf| {
-            let beside = |source: &super::profile::Source| {
-                Some(
-                    source
-                        .regex
-                        .as_ref()?
-                        .is_match(&sysfs::read(file.with_file_name(&source.file))?),
-                )
-            };
-            rule.beside
-                .as_ref()
-                .is_none_or(|source| beside(source) == Some(true))
-        };
-        let file = rule
-            .files
-            .iter()
-            .flat_map(|glob| board.sysfs.glob(glob))
-            .find(is_meant);
-        let has_command = || {
-            board.sysfs.stand_in().is_none()
-                && rule
-                    .command
-                    .first()
-                    .is_some_and(|program| which::which(program).is_ok())
-        };
-        (file.is_some() || has_command()).then(|| Alarm {
-            rule: rule.clone(),
-            file,
-        })
-    };
-    board
-        .profiles
+pub(super) fn alarms(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Alarm> {
+    profiles
         .iter()
         .flat_map(|profile| &profile.alarms)
-        .filter_map(alarm)
+        .filter_map(|rule| Alarm::find(sysfs, rule))
         .collect()
 }
 
 impl Alarm {
-    pub(crate) fn is_cheap(&self) -> bool {
+    fn find(sysfs: &Sysfs, rule: &AlarmRule) -> Option<Self> {
+        let is_meant = |file: &PathBuf| match &rule.beside {
+            Some(neighbour) => has_neighbour(file, neighbour),
+            None => true,
+        };
+        let mut candidates = rule.files.iter().flat_map(|glob| sysfs.glob(glob));
+        let file = candidates.find(is_meant);
+        if file.is_none() && !can_ask_command(sysfs, rule) {
+            return None;
+        }
+        Some(Self {
+            rule: rule.clone(),
+            file,
+        })
+    }
+
+    /// Whether it can be read while a benchmark runs. Starting a command would disturb it.
+    pub(super) fn is_cheap(&self) -> bool {
         self.file.is_some()
     }
 
-    pub(crate) fn read(&self) -> Option<u64> {
-        let text = match (&self.file, self.rule.command.split_first()) {
-            (Some(file), _) => sysfs::read(file)?,
-            (None, command) => duct::cmd(command?.0, command?.1)
-                .stdin_null()
-                .stderr_null()
-                .read()
-                .ok()?,
+    /// The flags, of which none is set if they cannot be read.
+    pub(super) fn read(&self) -> u64 {
+        let text = match &self.file {
+            Some(file) => sysfs::read(file),
+            None => self.ask_command(),
         };
-        u64::from_str_radix(text.rsplit('=').next()?.trim().trim_start_matches("0x"), 16).ok()
+        text.as_deref().and_then(parse_flags).unwrap_or_default()
     }
 
-    /// What is flagged now, or was flagged for the first time since `before`.
-    pub(crate) fn raised(&self, flags: u64, before: u64) -> impl Iterator<Item = &str> {
-        let since = self
-            .rule
-            .sticky_shift
-            .and_then(|shift| (flags & !before).checked_shr(shift.into()))
-            .unwrap_or_default();
-        self.rule
-            .bits
-            .iter()
-            .take(64)
-            .enumerate()
-            .filter(move |(bit, _)| (flags | since) >> bit & 1 == 1)
+    fn ask_command(&self) -> Option<String> {
+        let (program, arguments) = self.rule.command.split_first()?;
+        let command = duct::cmd(program, arguments).stdin_null().stderr_null();
+        command.read().ok()
+    }
+
+    /// The meanings of what is flagged now.
+    pub(super) fn raised_now(&self) -> impl Iterator<Item = &str> {
+        self.meanings(self.read())
+    }
+
+    /// The meanings of what is flagged now, or was flagged for the first time since the flags
+    /// read `before`.
+    pub(super) fn raised_since(&self, before: u64) -> impl Iterator<Item = &str> {
+        let flags = self.read();
+        let newly_set = flags & !before;
+        let has_happened = match self.rule.sticky_shift {
+            Some(shift) => newly_set.unbounded_shr(shift.into()),
+            None => 0,
+        };
+        self.meanings(flags | has_happened)
+    }
+
+    fn meanings(&self, flags: u64) -> impl Iterator<Item = &str> {
+        (0..u64::BITS)
+            .zip(&self.rule.bits)
+            .filter(move |(bit, _)| flags & (1 << bit) != 0)
             .map(|(_, meaning)| meaning.as_str())
+    }
+}
+
+/// Whether the folder of `file` holds the file that `neighbour` describes.
+fn has_neighbour(file: &Path, neighbour: &Source) -> bool {
+    let Some(regex) = &neighbour.regex else {
+        return false;
+    };
+    sysfs::read(file.with_file_name(&neighbour.file)).is_some_and(|text| regex.is_match(&text))
+}
+
+/// A command would tell of the real machine, and not of a stand-in.
+fn can_ask_command(sysfs: &Sysfs, rule: &AlarmRule) -> bool {
+    let program = rule.command.first();
+    sysfs.stand_in().is_none() && program.is_some_and(|program| which::which(program).is_ok())
+}
+
+/// Reads hexadecimal flags: `50005`, or `throttled=0x50005`.
+fn parse_flags(text: &str) -> Option<u64> {
+    let value = text.rsplit('=').next()?.trim();
+    u64::from_str_radix(value.trim_start_matches("0x"), 16).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_are_read_from_a_file_or_a_command() {
+        assert_eq!(parse_flags("50005"), Some(0x5_0005));
+        assert_eq!(parse_flags("throttled=0x50005\n"), Some(0x5_0005));
+        assert_eq!(parse_flags("no such command"), None);
     }
 }

@@ -1,13 +1,23 @@
 //! One clock domain: a CPU cluster, a GPU or a memory controller. Everything here only reads.
+//!
+//! A raw value is a number as the domain's files have it: in their own unit, or a position in the
+//! driver's table.
 
-use super::profile::{DomainRule, numbers_in};
+use super::profile::{DomainRule, Source};
 use super::sysfs;
 use crate::record::ClockKind;
 use crate::support::text::pattern;
 use crate::support::units::frequency::{self, Unit};
 use crate::support::values::Pattern;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+/// devfreq keeps requests in kHz, so it reads back up to this much off.
+const READ_BACK_ERROR_HZ: u64 = 1_000;
+/// A reading within one part in this many of a step may be that step. A measured clock is a little
+/// off, and a driver may round 300 MHz to 297.
+const NEAR_STEP_PARTS: u64 = 25;
+
+/// Hardware that shares one clock, as it was when it was discovered.
 #[derive(Debug, Clone)]
 pub(crate) struct Domain {
     pub name: String,
@@ -27,207 +37,302 @@ pub(crate) struct Domain {
     pub(super) unit: Unit,
     /// The steps in the order of the driver's file.
     pub(super) table: Vec<u64>,
-    pub(super) settings: Vec<Setting>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Setting {
-    pub file: PathBuf,
-    pub value: String,
-    pub regex: Option<Pattern>,
-}
-
-impl Setting {
-    pub(crate) fn active(&self) -> Option<String> {
-        let text = sysfs::read(&self.file)?;
-        let by_default = || {
-            pattern!(r"\[(\w+)\]|^(\w+)$")
-                .captures(&text)?
-                .iter()
-                .skip(1)
-                .flatten()
-                .next()
-                .map(|word| word.as_str())
-        };
-        self.regex
-            .as_ref()
-            .map_or_else(by_default, |regex| regex.first_value(&text))
-            .map(Into::into)
-    }
-}
-
-/// devfreq keeps requests in kHz, so it reads back up to 1 kHz off.
-pub(super) fn same(a: u64, b: u64) -> bool {
-    a.abs_diff(b) <= 1_000
+    pub(super) settings: Vec<PinSetting>,
 }
 
 impl Domain {
-    pub(crate) fn lowest(&self) -> u64 {
+    pub(super) fn lowest(&self) -> u64 {
         self.steps.first().copied().unwrap_or_default()
     }
 
-    pub(crate) fn highest(&self) -> u64 {
+    pub(super) fn highest(&self) -> u64 {
         self.steps.last().copied().unwrap_or_default()
     }
 
-    /// What to write for `hz`.
-    pub(super) fn raw(&self, hz: u64) -> i64 {
-        if self.rule.indexed {
-            self.table
-                .iter()
-                .position(|step| *step == hz)
-                .unwrap_or_default() as i64
-        } else {
-            (hz / self.unit as u64) as i64
+    pub(super) fn can_run_at(&self, hz: u64) -> bool {
+        let is_in_range = (self.lowest()..=self.highest()).contains(&hz);
+        self.steps.contains(&hz) || (self.is_continuous && is_in_range)
+    }
+
+    /// Where a cooling state caps it: that many steps below the top, if it has steps.
+    /// The kernel counts boost steps even while boost is off.
+    pub(super) fn cap_at(&self, cooling_state: u64) -> Option<u64> {
+        if self.is_continuous {
+            return None;
         }
+        let steps_down = usize::try_from(cooling_state).unwrap_or(usize::MAX);
+        let mut rising = self.steps.iter().chain(&self.locked_boost_steps);
+        let bottom = rising.clone().next();
+        rising.nth_back(steps_down).or(bottom).copied()
+    }
+
+    /// The files that a pin writes: the minimum and the maximum, or the one fixed clock.
+    pub(super) fn control_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        if let Some(limits) = &self.rule.limits {
+            files.push(self.folder.join(&limits.min));
+            files.push(self.folder.join(&limits.max));
+        }
+        if let Some(fixed) = &self.rule.fixed {
+            files.push(self.folder.join(&fixed.file));
+        }
+        files
+    }
+
+    /// What to write to a control file for `hz`.
+    pub(super) fn to_raw(&self, hz: u64) -> i64 {
+        if self.rule.indexed {
+            let position = self.table.iter().position(|step| *step == hz);
+            return i64::try_from(position.unwrap_or_default()).unwrap_or_default();
+        }
+        (hz / self.unit.in_hz()).cast_signed()
     }
 
     /// What a value of a control file means; `None` when it means "not set".
-    pub(super) fn hz(&self, raw: i64) -> Option<u64> {
+    pub(super) fn to_hz(&self, raw: i64) -> Option<u64> {
         if self.rule.indexed {
-            self.table.get(usize::try_from(raw).ok()?).copied()
-        } else {
-            self.scaled(raw)
+            let position = usize::try_from(raw).ok()?;
+            return self.table.get(position).copied();
+        }
+        self.scale_to_hz(raw)
+    }
+
+    /// What a pair of limits allows. One that is not set leaves its end open.
+    pub(super) fn to_range(&self, raw_min: i64, raw_max: i64) -> HzRange {
+        HzRange {
+            min: self.to_hz(raw_min).unwrap_or(self.lowest()),
+            max: self.to_hz(raw_max).unwrap_or(self.highest()),
         }
     }
 
-    fn scaled(&self, number: i64) -> Option<u64> {
-        u64::try_from(number)
-            .ok()
-            .filter(|number| *number > 0)?
-            .checked_mul(self.unit as u64)
+    fn scale_to_hz(&self, number: i64) -> Option<u64> {
+        if number <= 0 {
+            return None;
+        }
+        number.cast_unsigned().checked_mul(self.unit.in_hz())
     }
 
-    /// The numbers in the min and max files. Exynos gives two: the limit in force, then the request.
-    pub(super) fn raw_limits(&self) -> Option<[Vec<i64>; 2]> {
-        let limits = self.rule.limits.as_ref()?;
-        let numbers =
-            [&limits.min, &limits.max].map(|file| numbers_in(&self.folder.join(file), None));
-        numbers
-            .iter()
-            .all(|numbers| !numbers.is_empty())
-            .then_some(numbers)
+    /// The frequencies that it may use now.
+    pub(crate) fn allowed_range(&self) -> Option<HzRange> {
+        if let Some(limits) = self.raw_limits() {
+            return Some(self.to_range(limits.min.in_force, limits.max.in_force));
+        }
+
+        let fixed = self.rule.fixed.as_ref()?;
+        if let Some(hz) = self.raw_fixed().and_then(|raw| self.to_hz(raw)) {
+            return Some(HzRange::only(hz));
+        }
+        // A clock that can be released is free while its file shows no value.
+        let whole_range = HzRange {
+            min: self.lowest(),
+            max: self.highest(),
+        };
+        fixed.release.is_some().then_some(whole_range)
+    }
+
+    #[deprecated = "by hand: call allowed_range(), whose result has `min` and `max`"]
+    pub(crate) fn limits(&self) -> Option<(u64, u64)> {
+        self.allowed_range().map(|range| (range.min, range.max))
+    }
+
+    pub(super) fn raw_limits(&self) -> Option<RawLimits> {
+        let files = self.rule.limits.as_ref()?;
+        Some(RawLimits {
+            min: RawLimit::read(&self.folder.join(&files.min))?,
+            max: RawLimit::read(&self.folder.join(&files.max))?,
+        })
     }
 
     pub(super) fn raw_fixed(&self) -> Option<i64> {
         let fixed = self.rule.fixed.as_ref()?;
-        numbers_in(&self.folder.join(&fixed.file), fixed.regex.as_ref())
-            .first()
-            .copied()
+        let numbers = sysfs::read_numbers(&self.folder.join(&fixed.file), fixed.regex.as_ref());
+        numbers.first().copied()
     }
 
-    /// The lowest and highest frequency that it may use now.
-    pub(crate) fn limits(&self) -> Option<(u64, u64)> {
-        if let Some([min, max]) = self.raw_limits() {
-            return Some((
-                self.hz(min[0]).unwrap_or(self.lowest()),
-                self.hz(max[0]).unwrap_or(self.highest()),
-            ));
-        }
-        let released = self
-            .rule
-            .fixed
-            .as_ref()?
-            .release
-            .map(|_| (self.lowest(), self.highest()));
-        self.raw_fixed()
-            .and_then(|raw| self.hz(raw))
-            .map(|hz| (hz, hz))
-            .or(released)
-    }
-
-    /// Every reading of the clock that is available, the most direct last.
-    fn readings(&self) -> Vec<u64> {
-        self.rule
-            .current
-            .iter()
-            .filter_map(|source| self.scaled(*source.numbers(&self.folder).first()?))
-            .collect()
-    }
-
-    /// The kernel's own view. It never asks the hardware, which can itself disturb the clock.
+    /// Its clock in the kernel's own view. This never asks the hardware, which can itself disturb
+    /// the clock.
     pub(crate) fn current(&self) -> Option<u64> {
-        match self.rule.current.first() {
-            Some(source) => self.scaled(*source.numbers(&self.folder).first()?),
-            None => self
-                .limits()
-                .filter(|(min, max)| min == max)
-                .map(|(hz, _)| hz),
+        if let Some(source) = self.rule.current.first() {
+            return self.read_clock(source);
         }
+        let range = self.allowed_range()?;
+        (range.min == range.max).then_some(range.min)
+    }
+
+    fn read_clock(&self, source: &Source) -> Option<u64> {
+        self.scale_to_hz(source.first_number(&self.folder)?)
     }
 
     pub(crate) fn governor(&self) -> Option<String> {
-        sysfs::read(self.folder.join(self.rule.governor.as_ref()?))
+        let file = self.rule.governor.as_ref()?;
+        sysfs::read(self.folder.join(file))
     }
 
-    /// The files that pinning writes.
-    pub(super) fn control_files(&self) -> Vec<PathBuf> {
-        let limits = self
-            .rule
-            .limits
-            .iter()
-            .flat_map(|limits| [&limits.min, &limits.max]);
-        limits
-            .chain(self.rule.fixed.iter().map(|fixed| &fixed.file))
-            .map(|file| self.folder.join(file))
-            .collect()
-    }
-
-    pub(super) fn sleep_file(&self, name: &str) -> Option<String> {
-        sysfs::read(self.folder.join(self.rule.sleep.as_ref()?).join(name))
+    /// A file of the device's runtime power management.
+    pub(super) fn read_sleep_file(&self, name: &str) -> Option<String> {
+        let sleep_folder = self.rule.sleep.as_ref()?;
+        sysfs::read(self.folder.join(sleep_folder).join(name))
     }
 
     /// How its limits differ from a pin at `hz`, if they can be read and do.
-    pub(super) fn limits_off(&self, hz: u64) -> Option<String> {
-        let (min, max) = self
-            .limits()
-            .filter(|(min, max)| !same(*min, hz) || !same(*max, hz))?;
-        Some(format!(
-            "its limits read {} to {}",
-            frequency::megahertz(min),
-            frequency::show(max)
-        ))
+    pub(super) fn limits_mismatch(&self, hz: u64) -> Option<String> {
+        let range = self.allowed_range()?;
+        if range.is_same_as(HzRange::only(hz)) {
+            return None;
+        }
+        let min = frequency::megahertz(range.min);
+        let max = frequency::show(range.max);
+        Some(format!("its limits read {min} to {max}"))
     }
 
     /// How the clock itself differs from `hz`, if it does.
-    pub(super) fn clock_off(&self, hz: u64) -> Option<String> {
-        let cap = self
-            .rule
-            .cap
-            .as_ref()
-            .and_then(|file| self.hz(sysfs::read_number(self.folder.join(file))?));
-        if let Some(cap) = cap.filter(|cap| *cap < hz) {
+    pub(super) fn clock_mismatch(&self, hz: u64) -> Option<String> {
+        if let Some(cap) = self.thermal_cap()
+            && cap < hz
+        {
             return Some(format!("heat caps it at {}", frequency::show(cap)));
         }
-        let is_asleep = || {
-            self.sleep_file("runtime_status")
-                .is_some_and(|status| status != "active" && status != "unsupported")
-        };
-        let was_asleep = is_asleep();
-        let reading = self
-            .readings()
-            .into_iter()
-            .find(|reading| !self.is_near(*reading, hz))?;
-        (!was_asleep && !is_asleep()).then(|| format!("it ran at {}", frequency::show(reading)))
+
+        // A sleeping device's clock means nothing, and it may wake or fall asleep during the read.
+        let was_asleep = self.is_asleep();
+        let readings = self.clock_readings();
+        let stray = readings.iter().find(|read| !self.is_near(**read, hz))?;
+        if was_asleep || self.is_asleep() {
+            return None;
+        }
+        Some(format!("it ran at {}", frequency::show(*stray)))
     }
 
-    /// A measured clock is a little off its step, and a driver may round 300 MHz to 297.
+    fn thermal_cap(&self) -> Option<u64> {
+        let file = self.rule.cap.as_ref()?;
+        self.to_hz(sysfs::read_number(self.folder.join(file))?)
+    }
+
+    fn is_asleep(&self) -> bool {
+        let status = self.read_sleep_file("runtime_status");
+        status.is_some_and(|status| status != "active" && status != "unsupported")
+    }
+
+    /// Every reading of the clock that is available, the most direct last.
+    fn clock_readings(&self) -> Vec<u64> {
+        self.rule
+            .current
+            .iter()
+            .filter_map(|source| self.read_clock(source))
+            .collect()
+    }
+
+    /// Whether `reading` is close to the step `hz`, and closer to no other.
     fn is_near(&self, reading: u64, hz: u64) -> bool {
-        let is_nearer_another = !self.is_continuous
-            && self
-                .steps
-                .iter()
-                .any(|step| step.abs_diff(reading) < hz.abs_diff(reading));
-        reading.abs_diff(hz) <= hz / 25 && !is_nearer_another
+        let distance = reading.abs_diff(hz);
+        let is_nearer = |step: &u64| reading.abs_diff(*step) < distance;
+        let has_nearer_step = !self.is_continuous && self.steps.iter().any(is_nearer);
+        distance <= hz / NEAR_STEP_PARTS && !has_nearer_step
+    }
+}
+
+/// Whether a frequency that was read back is the one that was written.
+pub(super) fn is_same_frequency(a: u64, b: u64) -> bool {
+    a.abs_diff(b) <= READ_BACK_ERROR_HZ
+}
+
+/// The lowest and the highest frequency that a domain may use.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct HzRange {
+    pub min: u64,
+    pub max: u64,
+}
+
+impl HzRange {
+    fn only(hz: u64) -> Self {
+        Self { min: hz, max: hz }
     }
 
-    /// Where cooling state `state` caps it. The kernel counts boost steps even while boost is off.
-    pub(super) fn cap_at(&self, state: u64) -> Option<u64> {
-        let from_top = self.steps.iter().chain(&self.locked_boost_steps).rev();
-        from_top
-            .take((state as usize).saturating_add(1))
-            .last()
-            .copied()
-            .filter(|_| !self.is_continuous)
+    pub(super) fn is_same_as(self, other: Self) -> bool {
+        is_same_frequency(self.min, other.min) && is_same_frequency(self.max, other.max)
+    }
+}
+
+/// What a domain's two limit files show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct RawLimits {
+    pub min: RawLimit,
+    pub max: RawLimit,
+}
+
+/// What one limit file shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct RawLimit {
+    pub in_force: i64,
+    /// What was last written, which Exynos gives as a second number.
+    pub requested: Option<i64>,
+}
+
+impl RawLimit {
+    fn read(file: &Path) -> Option<Self> {
+        let numbers = sysfs::read_numbers(file, None);
+        let (in_force, others) = numbers.split_first()?;
+        Some(Self {
+            in_force: *in_force,
+            requested: others.last().copied(),
+        })
+    }
+
+    /// Exynos reads -1 for "not set", and takes 0 for it.
+    pub(super) fn to_write_back(self) -> i64 {
+        self.requested.unwrap_or(self.in_force).max(0)
+    }
+}
+
+/// A file, such as a power policy, that is set to `value` while a domain is pinned.
+#[derive(Debug, Clone)]
+pub(super) struct PinSetting {
+    pub file: PathBuf,
+    pub value: String,
+    /// Finds the active value in the file.
+    pub regex: Option<Pattern>,
+}
+
+impl PinSetting {
+    pub(super) fn active_value(&self) -> Option<String> {
+        let text = sysfs::read(&self.file)?;
+        let value = match &self.regex {
+            Some(regex) => regex.first_value(&text)?,
+            None => selected_word(&text)?,
+        };
+        Some(value.into())
+    }
+}
+
+/// The word in brackets, or the only word.
+fn selected_word(text: &str) -> Option<&str> {
+    let captures = pattern!(r"\[(\w+)\]|^(\w+)$").captures(text)?;
+    let (_, [word]) = captures.extract();
+    Some(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_shows_its_value_in_brackets_or_alone() {
+        assert_eq!(selected_word("[demand] always_on"), Some("demand"));
+        assert_eq!(selected_word("always_on"), Some("always_on"));
+        assert_eq!(selected_word("demand always_on"), None);
+    }
+
+    #[test]
+    fn a_request_is_written_back_rather_than_the_limit_in_force() {
+        let written_back = |in_force, requested| {
+            RawLimit {
+                in_force,
+                requested,
+            }
+            .to_write_back()
+        };
+        assert_eq!(written_back(600, None), 600);
+        assert_eq!(written_back(600, Some(800)), 800);
+        assert_eq!(written_back(600, Some(-1)), 0);
     }
 }

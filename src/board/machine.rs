@@ -2,37 +2,32 @@
 
 use super::sysfs::{self, Sysfs};
 use crate::record::Machine;
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use indexmap::IndexSet;
+use sysinfo::{Cpu, CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
+/// Where a device tree names the board, and where a PC's firmware does.
+const MODEL_FILES: [&str; 2] = [
+    "/sys/firmware/devicetree/base/model",
+    "/sys/class/dmi/id/product_name",
+];
+
+/// All that does not depend on the run: the caller adds the OpenCL device and the affinity.
 pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
-    let system = System::new_with_specifics(
-        RefreshKind::nothing()
-            .with_cpu(CpuRefreshKind::nothing())
-            .with_memory(MemoryRefreshKind::nothing().with_ram()),
-    )
-    .ok();
+    let wanted_facts = RefreshKind::nothing()
+        .with_cpu(CpuRefreshKind::nothing())
+        .with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(wanted_facts).ok();
     let cpus = system.as_ref().map(System::cpus).unwrap_or_default();
-    let brands: indexmap::IndexSet<&str> = cpus
-        .iter()
-        .map(|cpu| cpu.brand().trim())
-        .filter(|brand| !brand.is_empty())
-        .collect();
     let uname = rustix::system::uname();
-    let models = [
-        "/sys/firmware/devicetree/base/model",
-        "/sys/class/dmi/id/product_name",
-    ];
+
     Machine {
         hostname: uname.nodename().to_string_lossy().into(),
-        board: models.iter().find_map(|file| sysfs::read(sysfs.path(file))),
+        board: board_model(sysfs),
         arch: uname.machine().to_string_lossy().into(),
         word_size: usize::BITS,
-        cpu: (!brands.is_empty()).then(|| brands.into_iter().collect::<Vec<_>>().join(", ")),
+        cpu: cpu_brands(cpus),
         cores: cpus.len(),
-        memory_bytes: system
-            .as_ref()
-            .map(System::total_memory)
-            .unwrap_or_default(),
+        memory_bytes: system.as_ref().map_or(0, System::total_memory),
         os: System::long_os_version().ok(),
         kernel: uname.release().to_string_lossy().into(),
         opencl: None,
@@ -40,6 +35,26 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
     }
 }
 
+fn board_model(sysfs: &Sysfs) -> Option<String> {
+    MODEL_FILES
+        .iter()
+        .find_map(|file| sysfs::read(sysfs.path(file)))
+}
+
+/// Each kind of core once: `Cortex-A55, Cortex-A76`.
+fn cpu_brands(cpus: &[Cpu]) -> Option<String> {
+    let brands: IndexSet<&str> = cpus
+        .iter()
+        .map(|cpu| cpu.brand().trim())
+        .filter(|brand| !brand.is_empty())
+        .collect();
+    if brands.is_empty() {
+        return None;
+    }
+    Some(Vec::from_iter(brands).join(", "))
+}
+
+/// A word that changes with each boot.
 pub(crate) fn boot_id() -> String {
     sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_else(|| "unknown".into())
 }

@@ -1,60 +1,70 @@
 //! The machine we stand on: its clocks, heat and power.
+//!
+//! A `profile` says where a vendor keeps its files, and `discover` follows it to find each
+//! [`Domain`]. A [`ClockSession`] turns the user's [`ClockRequest`] into pins, which only the
+//! `guardian` writes. [`Sensors`] read heat and power meanwhile.
 
 mod alarms;
+mod clock_plan;
+mod cpu_choice;
 mod cpus;
 mod discover;
 mod domain;
 pub(crate) mod guardian;
 pub(crate) mod machine;
 mod pace;
+mod planned_domain;
 mod power;
 pub(crate) mod profile;
 mod request;
 mod sensors;
 mod session;
+mod steps;
 mod sysfs;
 pub(crate) mod thermal;
 
-pub(crate) use cpus::CpuChoice;
+pub(crate) use cpu_choice::CpuChoice;
 pub(crate) use domain::Domain;
-pub(crate) use request::{Choice, ClockRequest};
+pub(crate) use request::{ClockRequest, FrequencyChoice};
 pub(crate) use sensors::Sensors;
-pub(crate) use session::Session;
+pub(crate) use session::{ClockSession, SessionOptions};
 pub(crate) use sysfs::Sysfs;
 
+#[deprecated = "FrequencyChoice"]
+pub(crate) type Choice = FrequencyChoice;
+
+#[deprecated = "ClockSession"]
+pub(crate) type Session<'a> = ClockSession<'a>;
+
 use crate::event::Events;
-use crate::process::lock::{self, Access, Lock};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::home::Home;
 use crate::support::error::{ErrorKind, Result};
-use profile::Profile;
+use profile::BoardProfile;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+/// Folders that every user can open, and that none can remove or replace.
+const SHARED_LOCK_FOLDERS: [&str; 2] = ["/sys/devices/system/cpu", "/"];
+
+/// This machine, with the clock domains that it had when it was opened.
 #[derive(Debug)]
 pub(crate) struct Board {
     pub sysfs: Sysfs,
     pub domains: Vec<Domain>,
     pub home: Home,
-    profiles: Vec<Profile>,
+    profiles: Vec<BoardProfile>,
     /// The profiles that are not built in.
     profile_files: Vec<PathBuf>,
-}
-
-pub(crate) fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
-    [workspace.join("meta/boards"), home.config.join("boards")]
-        .iter()
-        .flat_map(|folder| profile::files_in(folder))
-        .collect()
 }
 
 impl Board {
     pub(crate) fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let sysfs = Sysfs::from_environment()?;
-        let profile_files = [
-            own_profiles(home, workspace),
-            profile::files_in(Path::new(profile::SYSTEM_FOLDER)),
-        ]
-        .concat();
+        let mut profile_files = own_profiles(home, workspace);
+        profile_files.extend(profile::files_in(Path::new(profile::SYSTEM_FOLDER)));
         let profiles = profile::load(&profile_files)?;
+
         Ok(Self {
             domains: discover::domains(&sysfs, &profiles),
             sysfs,
@@ -65,21 +75,42 @@ impl Board {
     }
 
     /// A benchmark has the board alone; builds and plain runs share it.
-    pub(crate) fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
-        // Every user can open this folder, and none can remove or replace it.
-        let shared = ["/sys/devices/system/cpu", "/"]
-            .map(PathBuf::from)
-            .into_iter()
-            .find(|folder| std::fs::File::open(folder).is_ok());
-        let path = shared
-            .filter(|_| self.sysfs.stand_in().is_none())
-            .unwrap_or_else(|| self.home.state.join("board.lock"));
-        lock::acquire(&path, access, "the board", waits, events)
+    pub(crate) fn acquire(
+        &self,
+        access: Access,
+        when_busy: WhenBusy,
+        events: Events<'_>,
+    ) -> Result<Lock> {
+        Lock::acquire(&self.lock_path(), access, "the board", when_busy, events)
             .map_err(|error| error.with_kind(ErrorKind::Board))
     }
 
+    #[deprecated = "by hand: call board.acquire(..) with WhenBusy::{Wait, Fail, wait_if(waits)}"]
+    pub(crate) fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
+        self.acquire(access, WhenBusy::wait_if(waits), events)
+    }
+
+    /// All users of a real board lock the same thing. A stand-in is one user's.
+    fn lock_path(&self) -> PathBuf {
+        if self.sysfs.stand_in().is_none() {
+            for folder in SHARED_LOCK_FOLDERS {
+                if File::open(folder).is_ok() {
+                    return folder.into();
+                }
+            }
+        }
+        self.home.state.join("board.lock")
+    }
+
     /// Reads the board again: after a wait, clusters may have come or gone.
-    pub(crate) fn current_domains(&self) -> Vec<Domain> {
+    fn current_domains(&self) -> Vec<Domain> {
         discover::domains(&self.sysfs, &self.profiles)
     }
+}
+
+/// The files of the workspace's board profiles, and then of the user's.
+pub(crate) fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
+    let mut files = profile::files_in(&workspace.join("meta/boards"));
+    files.extend(profile::files_in(&home.config.join("boards")));
+    files
 }

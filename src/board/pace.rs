@@ -3,53 +3,62 @@
 use rustix::time::{ClockId, clock_gettime};
 use std::time::Duration;
 
-const SHORTEST: Duration = Duration::from_millis(100);
-const LONGEST: Duration = Duration::from_secs(5);
-/// There are two samplers, and together they must stay under 0.5% of a core.
-const PAUSE_PER_WORK: u32 = 700;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A pause is this many times a sample's cost. The sensors and the guardian both sample, and
+/// together they must stay under 0.5% of a core.
+const PAUSE_PER_COST: u32 = 700;
 
 /// Samples every 100 ms, and less often on a board where that would cost too much.
 #[derive(Debug, Default)]
-pub(crate) struct Pace {
+pub(super) struct Pace {
     /// The CPU time of the last three samples, each with its waking up.
     costs: [Duration; 3],
-    used: Option<Duration>,
+    /// The thread's CPU time at the end of the last sample.
+    last_cpu_time: Option<Duration>,
 }
 
 impl Pace {
-    pub(crate) fn sample(&mut self, sample: impl FnOnce()) {
-        let used = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-        let before = self.used.unwrap_or_else(used);
-        sample();
-        self.costs.rotate_left(1);
-        self.costs[2] = self.used.insert(used()).saturating_sub(before);
+    /// Calls `take_sample`, and notes what it cost.
+    pub(super) fn sample(&mut self, take_sample: impl FnOnce()) {
+        let before = self.last_cpu_time.unwrap_or_else(thread_cpu_time);
+        take_sample();
+        let after = thread_cpu_time();
+
+        let [_oldest, older, newer] = self.costs;
+        self.costs = [older, newer, after.saturating_sub(before)];
+        self.last_cpu_time = Some(after);
     }
 
-    /// From the median, so that one slow sample does not open a long blind gap.
-    pub(crate) fn pause(&self) -> Duration {
-        let mut costs = self.costs;
-        costs.sort();
-        (costs[1] * PAUSE_PER_WORK).clamp(SHORTEST, LONGEST)
+    /// How long to wait before the next sample. It follows the median cost, so that one slow sample
+    /// does not open a long blind gap.
+    pub(super) fn pause(&self) -> Duration {
+        let mut sorted = self.costs;
+        sorted.sort();
+        let [_, median, _] = sorted;
+        (median * PAUSE_PER_COST).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
+}
+
+fn thread_cpu_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn pause_after(costs_in_micros: [u64; 3]) -> Duration {
+        let pace = Pace {
+            costs: costs_in_micros.map(Duration::from_micros),
+            last_cpu_time: None,
+        };
+        pace.pause()
+    }
+
     #[test]
     fn only_a_lasting_cost_slows_the_sampling() {
-        let pause = |micros: [u64; 3]| {
-            Pace {
-                costs: micros.map(Duration::from_micros),
-                used: None,
-            }
-            .pause()
-            .as_millis()
-        };
-        assert_eq!(
-            (pause([50, 9_000, 50]), pause([1_000, 1_000, 50])),
-            (100, 700)
-        );
+        assert_eq!(pause_after([50, 9_000, 50]), Duration::from_millis(100));
+        assert_eq!(pause_after([1_000, 1_000, 50]), Duration::from_millis(700));
     }
 }

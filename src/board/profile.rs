@@ -1,57 +1,72 @@
 //! `meta/boards/NAME.toml`: where a vendor keeps its clock files, and how they behave.
+//!
+//! Users write these files, so the names of the fields and of the tables' types show in messages.
 
 use super::sysfs;
 use crate::project::bundle;
 use crate::record::ClockKind;
 use crate::support::error::Result;
-use crate::support::text::pattern;
+use crate::support::files;
 use crate::support::units::frequency::Unit;
 use crate::support::values::{Pattern, TomlFile};
+use indexmap::IndexMap;
 use serde::Deserialize;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use serde::de::IgnoredAny;
 use std::path::{Path, PathBuf};
+use toml::Spanned;
 
 /// The only folder that a guardian with raised rights reads.
-pub(crate) const SYSTEM_FOLDER: &str = "/etc/armbench/boards";
-const GENERIC: &str = "linux";
+pub(super) const SYSTEM_FOLDER: &str = "/etc/armbench/boards";
+/// The profile of the kernel's own interfaces. It comes last, so that a vendor's rule wins.
+const GENERIC_PROFILE: &str = "linux";
 
+/// What one vendor's boards have. Every profile is tried on every board.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Profile {
+pub(crate) struct BoardProfile {
     #[serde(default)]
-    pub domains: Vec<DomainRule>,
+    pub(super) domains: Vec<DomainRule>,
     #[serde(default)]
-    pub settings: Vec<SettingRule>,
+    pub(super) settings: Vec<SettingRule>,
     #[serde(default)]
-    pub alarms: Vec<AlarmRule>,
-    pub ignored_zones: Option<Pattern>,
+    pub(super) alarms: Vec<AlarmRule>,
+    /// Matches the names of thermal zones that are not to be read.
+    pub(super) ignored_zones: Option<Pattern>,
 }
 
+/// How to find one kind of clock domain, read it and pin it.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct DomainRule {
+pub(super) struct DomainRule {
     pub kind: ClockKind,
     /// Globs under `/sys` or `/proc`. The other paths are relative to a match.
     pub folders: Vec<String>,
+    /// Must match the names of the folder's device, driver or device-tree node.
     pub identity: Option<Pattern>,
+    /// Must not match those names.
     pub unless: Option<Pattern>,
-    /// The first that gives numbers is the table.
+    /// The first that gives numbers is the table of steps.
     #[serde(default)]
     pub steps: Vec<Source>,
-    /// The lowest and highest frequency, for a driver that has no table.
+    /// The files with the lowest and highest frequency, for a driver that has no table.
     pub range: Option<[String; 2]>,
+    /// By default, guessed from the highest step.
     pub unit: Option<Unit>,
     /// Whether `limits`, `fixed` and `cap` hold positions in the table.
     #[serde(default)]
     pub indexed: bool,
+    /// A domain is pinned through either this or `fixed`.
     pub limits: Option<Limits>,
     pub fixed: Option<Fixed>,
+    /// Readings of the clock: the kernel's own view first, and the most direct last.
     #[serde(default)]
     pub current: Vec<Source>,
+    /// The file with the highest frequency that heat allows.
     pub cap: Option<String>,
     pub governor: Option<String>,
+    /// Counts the changes of the clock.
     pub transitions: Option<Source>,
+    /// The file with the time spent at each step.
     pub time_in_state: Option<String>,
     /// The device's runtime-PM folder: a sleeping device's clock means nothing.
     pub sleep: Option<String>,
@@ -60,16 +75,18 @@ pub(crate) struct DomainRule {
     pub settings: Vec<SettingRule>,
 }
 
+/// A file to read, and what to pick from it.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Source {
+pub(super) struct Source {
     pub file: String,
     pub regex: Option<Pattern>,
 }
 
+/// The two files that bound a clock. A pin writes the same step to both.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Limits {
+pub(super) struct Limits {
     pub min: String,
     pub max: String,
     /// Whether a read gives the limit in force, heat included, and not what was written.
@@ -77,18 +94,20 @@ pub(crate) struct Limits {
     pub shows_caps: bool,
 }
 
+/// The one file that sets a clock outright.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Fixed {
+pub(super) struct Fixed {
     pub file: String,
     pub regex: Option<Pattern>,
     /// What to write back when the file shows no value.
     pub release: Option<i64>,
 }
 
+/// A case in which a domain cannot be pinned: `file` matches `regex`.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Unsupported {
+pub(super) struct Unsupported {
     pub file: String,
     pub regex: Pattern,
     pub reason: String,
@@ -97,18 +116,20 @@ pub(crate) struct Unsupported {
 /// A file that is set while a domain is pinned.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct SettingRule {
+pub(super) struct SettingRule {
     /// Outside a domain's rule: the kind of domain that it goes with.
     pub kind: Option<ClockKind>,
+    /// Absolute globs, or paths from the domain's folder.
     pub files: Vec<String>,
     pub value: String,
     /// Finds the active value; by default the word in brackets, or the only word.
     pub regex: Option<Pattern>,
 }
 
+/// Where firmware keeps its throttle flags, and what they mean.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct AlarmRule {
+pub(super) struct AlarmRule {
     pub files: Vec<String>,
     /// A file in the same folder that must match.
     pub beside: Option<Source>,
@@ -121,116 +142,75 @@ pub(crate) struct AlarmRule {
     pub sticky_shift: Option<u8>,
 }
 
-/// The whole numbers in a file, or those that `regex` picks.
-pub(crate) fn numbers_in(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
-    let text = sysfs::read(path).unwrap_or_default();
-    match regex {
-        Some(regex) => regex
-            .values(&text)
-            .filter_map(|value| value.parse().ok())
-            .collect(),
-        None if let Ok(only) = text.parse() => vec![only],
-        None => pattern!(r"-?[0-9]+")
-            .find_iter(&text)
-            .filter_map(|value| value.as_str().parse().ok())
-            .collect(),
-    }
-}
-
 impl Source {
-    pub(crate) fn numbers(&self, folder: &Path) -> Vec<i64> {
-        numbers_in(&folder.join(&self.file), self.regex.as_ref())
+    /// The numbers in this file of the domain at `folder`.
+    pub(super) fn numbers(&self, folder: &Path) -> Vec<i64> {
+        sysfs::read_numbers(&folder.join(&self.file), self.regex.as_ref())
+    }
+
+    pub(super) fn first_number(&self, folder: &Path) -> Option<i64> {
+        self.numbers(folder).first().copied()
     }
 }
 
-pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut files: Vec<PathBuf> = entries
-        .filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == "toml")
-        })
+/// The profiles in `folder`, sorted.
+pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = files::entries_in(folder)
+        .map(|entry| entry.path())
+        .filter(|path| path.extension() == Some("toml".as_ref()))
         .collect();
-    files.sort();
-    files
+    paths.sort();
+    paths
 }
 
-/// `files`, then the built-in profiles. Of two with one name, the first counts.
-pub(crate) fn load(files: &[PathBuf]) -> Result<Vec<Profile>> {
-    let mut named: indexmap::IndexMap<String, TomlFile> = indexmap::IndexMap::new();
-    for path in files {
-        named
-            .entry(
-                path.file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into(),
-            )
-            .or_insert(TomlFile::read(path)?);
+/// The profiles at `paths`, and then the built-in ones. Of two with one name, the first counts.
+pub(super) fn load(paths: &[PathBuf]) -> Result<Vec<BoardProfile>> {
+    let mut by_name: IndexMap<String, TomlFile> = IndexMap::new();
+    for path in paths {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let file = TomlFile::read(path)?;
+        by_name.entry(name.into()).or_insert(file);
     }
     for (name, text) in bundle::between("meta/boards/", ".toml") {
-        named
+        by_name
             .entry(name.into())
             .or_insert_with(|| TomlFile::bundled(&format!("meta/boards/{name}.toml"), text));
     }
-    named.sort_by_key(|name, _| name == GENERIC);
-    named.values().map(parse).collect()
+
+    by_name.sort_by_key(|name, _| name == GENERIC_PROFILE);
+    by_name.values().map(parse).collect()
 }
 
-pub(crate) fn parse(file: &TomlFile) -> Result<Profile> {
-    #[derive(Deserialize)]
-    struct Places {
-        #[serde(default)]
-        domains: Vec<toml::Spanned<serde::de::IgnoredAny>>,
-    }
-    let profile: Profile = file.parse()?;
-    let problem = |rule: &DomainRule| match rule {
-        _ if rule.limits.is_some() == rule.fixed.is_some() => {
-            Some("a domain needs either `limits` or `fixed`")
-        }
-        _ if rule.steps.is_empty() && rule.range.is_none() => {
-            Some("a domain needs `steps` or a `range`")
-        }
-        _ if !rule
-            .folders
-            .iter()
-            .all(|folder| folder.starts_with("/sys/") || folder.starts_with("/proc/")) =>
-        {
-            Some("`folders` must lie under /sys or /proc")
-        }
-        _ => None,
-    };
-    match profile
-        .domains
-        .iter()
-        .enumerate()
-        .find_map(|(index, rule)| Some((index, problem(rule)?)))
-    {
-        Some((index, problem)) => {
-            Err(file.error(file.parse::<Places>()?.domains[index].span(), problem))
-        }
-        None => Ok(profile),
-    }
+/// Where each domain's rule is in a profile's text.
+#[derive(Deserialize)]
+struct RuleSpans {
+    #[serde(default)]
+    domains: Vec<Spanned<IgnoredAny>>,
 }
 
-/// The path without links, if nobody but root can change or replace what is there.
-pub(crate) fn owned_by_root(path: &Path) -> Option<PathBuf> {
-    const STICKY: u32 = 0o1000;
-    let real = fs::canonicalize(path).ok()?;
-    let is_safe = |part: &Path| {
-        let is_shared_parent =
-            |metadata: &fs::Metadata| part != real && metadata.mode() & STICKY != 0;
-        fs::symlink_metadata(part).is_ok_and(|metadata| {
-            metadata.uid() == 0 && (metadata.mode() & 0o022 == 0 || is_shared_parent(&metadata))
-        })
-    };
-    // A user's link to some other file of root's is not a profile of root's.
-    let link_is_roots = path
-        .ancestors()
-        .all(|part| fs::symlink_metadata(part).is_ok_and(|metadata| metadata.uid() == 0));
-    (link_is_roots && real.ancestors().all(is_safe)).then_some(real)
+pub(crate) fn parse(file: &TomlFile) -> Result<BoardProfile> {
+    let profile: BoardProfile = file.parse()?;
+    for (index, rule) in profile.domains.iter().enumerate() {
+        if let Err(problem) = rule.check() {
+            let spans: RuleSpans = file.parse()?;
+            return Err(file.error(spans.domains[index].span(), problem));
+        }
+    }
+    Ok(profile)
+}
+
+impl DomainRule {
+    fn check(&self) -> std::result::Result<(), &'static str> {
+        if self.limits.is_some() == self.fixed.is_some() {
+            return Err("a domain needs either `limits` or `fixed`");
+        }
+        if self.steps.is_empty() && self.range.is_none() {
+            return Err("a domain needs `steps` or a `range`");
+        }
+        let is_kernels = |glob: &String| glob.starts_with("/sys/") || glob.starts_with("/proc/");
+        if !self.folders.iter().all(is_kernels) {
+            return Err("`folders` must lie under /sys or /proc");
+        }
+        Ok(())
+    }
 }

@@ -1,16 +1,19 @@
 //! Samples clocks, heat, power and throttle flags while a repetition runs. This needs no rights.
 
+use super::Board;
 use super::alarms::{self, Alarm};
+use super::domain::Domain;
 use super::pace::Pace;
-use super::power::{self, Meter, Rail};
+use super::power::{self, EnergyMeter, Rail};
 use super::thermal::{self, Cooler, Zone};
-use super::{Board, Domain};
 use crate::record::{Energy, SensorSample, Temperature};
 use indexmap::{IndexMap, IndexSet};
 use std::io::Write;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::Instant;
 
+/// All that can be read of a board's state.
 #[derive(Debug)]
 pub(crate) struct Sensors {
     domains: Vec<Domain>,
@@ -20,6 +23,7 @@ pub(crate) struct Sensors {
     alarms: Vec<Alarm>,
 }
 
+/// What the sensors saw during one repetition.
 #[derive(Debug, Default)]
 pub(crate) struct Observation {
     pub temperature: Option<Temperature>,
@@ -30,28 +34,18 @@ pub(crate) struct Observation {
     pub cooling: IndexSet<String>,
 }
 
-struct Sampler<'a> {
-    sensors: &'a Sensors,
-    repetition: usize,
-    start: Instant,
-    meters: Vec<Meter>,
-    flags_before: Vec<u64>,
-    seen: Observation,
-    timeline: &'a mut (dyn Write + Send),
-}
-
 impl Sensors {
     pub(crate) fn of(board: &Board) -> Self {
-        let (zones, coolers) = (thermal::zones(board), thermal::coolers(&board.sysfs));
         Self {
             domains: board.domains.clone(),
-            zones,
-            coolers,
+            zones: thermal::zones(&board.sysfs, &board.profiles),
+            coolers: thermal::coolers(&board.sysfs),
             rails: power::rails(&board.sysfs),
-            alarms: alarms::alarms(board),
+            alarms: alarms::alarms(&board.sysfs, &board.profiles),
         }
     }
 
+    /// Whether there is nothing worth sampling.
     pub(crate) fn is_empty(&self) -> bool {
         self.domains.is_empty()
             && self.zones.is_empty()
@@ -63,116 +57,155 @@ impl Sensors {
         self.rails.iter().map(|rail| rail.name.as_str()).collect()
     }
 
+    /// What the firmware flags at this moment.
     pub(crate) fn raised_alarms(&self) -> IndexSet<&str> {
-        self.alarms
-            .iter()
-            .flat_map(|alarm| alarm.raised(alarm.read().unwrap_or_default(), u64::MAX))
-            .collect()
+        self.alarms.iter().flat_map(Alarm::raised_now).collect()
     }
 
-    /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, timed from the repetition's start.
-    pub(crate) fn watch<T>(
+    /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, with
+    /// the number of the `repetition` and the time since its `start`.
+    pub(crate) fn observe<T>(
         &self,
-        (repetition, start): (usize, Instant),
+        repetition: usize,
+        start: Instant,
         timeline: &mut (dyn Write + Send),
         work: impl FnOnce() -> T,
     ) -> (T, Observation) {
         if self.is_empty() {
             return (work(), Observation::default());
         }
-        let flags_before = self
-            .alarms
-            .iter()
-            .map(|alarm| alarm.read().unwrap_or_default())
-            .collect();
-        let meters = vec![Meter::default(); self.rails.len()];
-        let mut sampler = Sampler {
+        let mut sampler = SensorSampler {
             sensors: self,
             repetition,
             start,
-            meters,
-            flags_before,
-            seen: Observation::default(),
             timeline,
+            meters: self.rails.iter().map(EnergyMeter::new).collect(),
+            flags_before: self.alarms.iter().map(Alarm::read).collect(),
+            observation: Observation::default(),
         };
-        sampler.sample(true);
-        let outcome = std::thread::scope(|scope| {
-            let (running, ended) = mpsc::channel::<()>();
-            let sampler = &mut sampler;
-            scope.spawn(move || {
-                let mut pace = Pace::default();
-                while ended.recv_timeout(pace.pause()) == Err(RecvTimeoutError::Timeout) {
-                    pace.sample(|| sampler.sample(false));
-                }
-            });
-            let outcome = work();
-            drop(running);
-            outcome
-        });
-        sampler.sample(true);
-        let energy = sampler
-            .meters
-            .iter()
-            .zip(&self.rails)
-            .filter_map(|(meter, rail)| meter.total(rail))
-            .collect();
-        (
-            outcome,
-            Observation {
-                energy,
-                ..sampler.seen
-            },
-        )
+
+        sampler.sample(WorkState::Idle);
+        let outcome = sampler.sample_during(work);
+        sampler.sample(WorkState::Idle);
+        (outcome, sampler.finish())
+    }
+
+    #[deprecated = "by hand: call observe(repetition, start, timeline, work)"]
+    pub(crate) fn watch<T>(
+        &self,
+        (repetition, start): (usize, Instant),
+        timeline: &mut (dyn Write + Send),
+        work: impl FnOnce() -> T,
+    ) -> (T, Observation) {
+        self.observe(repetition, start, timeline, work)
     }
 }
 
-impl Sampler<'_> {
-    fn sample(&mut self, asks_commands: bool) {
-        let (sensors, seconds) = (self.sensors, self.start.elapsed().as_secs_f64());
-        self.meters
-            .iter_mut()
-            .zip(&sensors.rails)
-            .for_each(|(meter, rail)| meter.sample(rail, seconds));
-        let celsius = thermal::hottest(&sensors.zones);
-        if let Some(now) = celsius {
-            let range = self.seen.temperature.get_or_insert(Temperature {
-                start_c: now,
-                max_c: now,
-                end_c: now,
-            });
-            (range.max_c, range.end_c) = (range.max_c.max(now), now);
+/// Whether a sample could disturb the benchmark.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum WorkState {
+    Idle,
+    Running,
+}
+
+/// Takes the samples of one repetition, and sums them up.
+struct SensorSampler<'a> {
+    sensors: &'a Sensors,
+    repetition: usize,
+    start: Instant,
+    timeline: &'a mut (dyn Write + Send),
+    meters: Vec<EnergyMeter<'a>>,
+    /// For each alarm, its flags before the repetition.
+    flags_before: Vec<u64>,
+    observation: Observation,
+}
+
+impl SensorSampler<'_> {
+    /// Runs `work` on this thread, and samples on another.
+    fn sample_during<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            // Nothing is sent. The channel closes when the work ends, even by a panic.
+            let (work_is_running, work_end) = mpsc::channel();
+            scope.spawn(move || self.sample_until(&work_end));
+            let outcome = work();
+            drop(work_is_running);
+            outcome
+        })
+    }
+
+    fn sample_until(&mut self, work_end: &Receiver<()>) {
+        let mut pace = Pace::default();
+        while work_end.recv_timeout(pace.pause()) == Err(RecvTimeoutError::Timeout) {
+            pace.sample(|| self.sample(WorkState::Running));
         }
-        for (alarm, before) in sensors
-            .alarms
-            .iter()
-            .zip(&self.flags_before)
-            .filter(|(alarm, _)| asks_commands || alarm.is_cheap())
-        {
-            self.seen.alarms.extend(
-                alarm
-                    .raised(alarm.read().unwrap_or_default(), *before)
-                    .map(Into::into),
-            );
+    }
+
+    fn sample(&mut self, work: WorkState) {
+        let seconds = self.start.elapsed().as_secs_f64();
+        for meter in &mut self.meters {
+            meter.sample(seconds);
         }
-        let cooling = sensors
-            .coolers
-            .iter()
-            .map(|cooler| (cooler.name.clone(), cooler.state()));
-        let cooling: IndexMap<String, u64> = cooling.filter(|(_, state)| *state > 0).collect();
-        self.seen.cooling.extend(cooling.keys().cloned());
-        let hz = sensors
-            .domains
-            .iter()
-            .map(|domain| (domain.name.clone(), domain.current()))
-            .collect();
+        let celsius = self.sample_temperature();
+        self.sample_alarms(work);
+        let cooling = self.sample_cooling();
+
         let line = serde_json::json!(SensorSample {
             repetition: self.repetition,
             seconds,
-            hz,
+            hz: self.sample_clocks(),
             celsius,
-            cooling
+            cooling,
         });
         // A full disk shows when the result is written; the verdict does not rest on this file.
         let _ = writeln!(self.timeline, "{line}");
+    }
+
+    fn sample_temperature(&mut self) -> Option<f64> {
+        let celsius = thermal::hottest(&self.sensors.zones)?;
+        let temperature = self.observation.temperature.get_or_insert(Temperature {
+            start_c: celsius,
+            max_c: celsius,
+            end_c: celsius,
+        });
+        temperature.max_c = temperature.max_c.max(celsius);
+        temperature.end_c = celsius;
+        Some(celsius)
+    }
+
+    fn sample_alarms(&mut self, work: WorkState) {
+        for (alarm, &before) in self.sensors.alarms.iter().zip(&self.flags_before) {
+            if work == WorkState::Idle || alarm.is_cheap() {
+                let raised = alarm.raised_since(before).map(String::from);
+                self.observation.alarms.extend(raised);
+            }
+        }
+    }
+
+    /// The state of each cooling device that is at work, by its name.
+    fn sample_cooling(&mut self) -> IndexMap<String, u64> {
+        let mut states = IndexMap::new();
+        for cooler in &self.sensors.coolers {
+            let state = cooler.state();
+            if state > 0 {
+                states.insert(cooler.name.clone(), state);
+                self.observation.cooling.insert(cooler.name.clone());
+            }
+        }
+        states
+    }
+
+    fn sample_clocks(&self) -> IndexMap<String, Option<u64>> {
+        self.sensors
+            .domains
+            .iter()
+            .map(|domain| (domain.name.clone(), domain.current()))
+            .collect()
+    }
+
+    fn finish(self) -> Observation {
+        Observation {
+            energy: self.meters.iter().filter_map(EnergyMeter::total).collect(),
+            ..self.observation
+        }
     }
 }

@@ -1,103 +1,115 @@
 //! Temperatures and cooling devices. armbench only ever reads them.
 
+use super::domain::Domain;
+use super::profile::BoardProfile;
 use super::sysfs::{self, Sysfs};
-use super::{Board, Domain};
 use crate::record::ClockKind;
 use crate::support::text::pattern;
+use std::ops::Range;
 use std::path::PathBuf;
 
+/// Drivers give placeholders outside this, such as -256 C, for a block that is off.
+const PLAUSIBLE_CELSIUS: Range<f64> = -50.0..200.0;
+
+/// One temperature sensor.
 #[derive(Debug, Clone)]
 pub(crate) struct Zone {
     pub name: String,
-    file: PathBuf,
+    temperature_file: PathBuf,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Cooler {
-    pub name: String,
-    file: PathBuf,
-}
-
-impl Zone {
-    /// Drivers give placeholders such as -256 C for a block that is off.
-    pub(crate) fn celsius(&self) -> Option<f64> {
-        Some(sysfs::read_number(&self.file)? as f64 / 1e3)
-            .filter(|celsius| (-50.0..200.0).contains(celsius))
-    }
-}
-
-pub(crate) fn zones(board: &Board) -> Vec<Zone> {
-    let is_ignored = |name: &str| {
-        board
-            .profiles
+/// The board's zones, less those that a profile says to ignore.
+pub(super) fn zones(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Zone> {
+    let mut zones = Vec::new();
+    for folder in sysfs.glob("/sys/class/thermal/thermal_zone*") {
+        let name = sysfs::read(folder.join("type")).unwrap_or_else(|| sysfs::file_name(&folder));
+        let is_ignored = profiles
             .iter()
-            .flat_map(|profile| &profile.ignored_zones)
-            .any(|regex| regex.is_match(name))
-    };
-    let zone = |folder: PathBuf| Zone {
-        name: sysfs::read(folder.join("type")).unwrap_or_else(|| sysfs::file_name(&folder)),
-        file: folder.join("temp"),
-    };
-    board
-        .sysfs
-        .glob("/sys/class/thermal/thermal_zone*")
-        .into_iter()
-        .map(zone)
-        .filter(|zone| !is_ignored(&zone.name))
-        .collect()
+            .filter_map(|profile| profile.ignored_zones.as_ref())
+            .any(|regex| regex.is_match(&name));
+        if !is_ignored {
+            zones.push(Zone {
+                name,
+                temperature_file: folder.join("temp"),
+            });
+        }
+    }
+    zones
 }
 
+/// The highest temperature, in degrees Celsius.
 pub(crate) fn hottest(zones: &[Zone]) -> Option<f64> {
     zones.iter().filter_map(Zone::celsius).reduce(f64::max)
 }
 
-/// The cooling devices that lower a clock. Fans do not.
-pub(crate) fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
-    let cooler = |folder: PathBuf| {
-        Some(Cooler {
-            name: sysfs::read(folder.join("type"))?,
-            file: folder.join("cur_state"),
-        })
-    };
-    sysfs
-        .glob("/sys/class/thermal/cooling_device*")
-        .into_iter()
-        .filter_map(cooler)
-        .filter(|cooler| cooler.name.contains("freq"))
-        .collect()
+impl Zone {
+    pub(crate) fn celsius(&self) -> Option<f64> {
+        let millidegrees = sysfs::read_number(&self.temperature_file)?;
+        let celsius = millidegrees as f64 / 1e3;
+        PLAUSIBLE_CELSIUS.contains(&celsius).then_some(celsius)
+    }
 }
 
-impl Cooler {
-    /// How many steps below the top it holds its clock.
-    pub(crate) fn state(&self) -> u64 {
-        sysfs::read_number(&self.file)
-            .and_then(|state| state.try_into().ok())
-            .unwrap_or_default()
-    }
+/// One of the kernel's cooling devices that works by lowering a clock.
+#[derive(Debug, Clone)]
+pub(crate) struct Cooler {
+    pub name: String,
+    state_file: PathBuf,
+}
 
-    /// Older kernels number their cooling devices with a counter, which could mean any domain of the kind.
-    pub(super) fn may_cool(&self, domain: &Domain) -> bool {
-        if let Some(cpu) = self
-            .name
-            .strip_prefix("cpufreq-cpu")
-            .and_then(|cpu| cpu.parse().ok())
+/// The cooling devices that lower a clock. Fans do not.
+pub(crate) fn coolers(sysfs: &Sysfs) -> Vec<Cooler> {
+    let mut coolers = Vec::new();
+    for folder in sysfs.glob("/sys/class/thermal/cooling_device*") {
+        if let Some(name) = sysfs::read(folder.join("type"))
+            && name.contains("freq")
         {
-            return domain.cpus.contains(&cpu);
-        }
-        match self.name.strip_prefix("devfreq-") {
-            Some(name) if !pattern!(r"^\d+$").is_match(name) => name == domain.name,
-            _ if self.name.contains("gpufreq") => domain.kind == ClockKind::Gpu,
-            _ => self.name.contains("cpufreq") == (domain.kind == ClockKind::Cpu),
+            coolers.push(Cooler {
+                name,
+                state_file: folder.join("cur_state"),
+            });
         }
     }
+    coolers
 }
 
 /// The deepest state of the cooling devices that may be this domain's.
-pub(super) fn cooling_of(domain: &Domain, coolers: &[Cooler]) -> u64 {
+pub(super) fn cooling_state(domain: &Domain, coolers: &[Cooler]) -> u64 {
     coolers
         .iter()
         .filter(|cooler| cooler.may_cool(domain))
         .map(Cooler::state)
         .max()
         .unwrap_or_default()
+}
+
+impl Cooler {
+    /// How many steps below the top it holds its clock.
+    pub(crate) fn state(&self) -> u64 {
+        let state = sysfs::read_number(&self.state_file).unwrap_or_default();
+        u64::try_from(state).unwrap_or_default()
+    }
+
+    /// Whether its name fits `domain`: `cpufreq-cpu4` and `devfreq-fb000000.gpu` name one domain.
+    /// Older kernels number their cooling devices with a counter, which could mean any of a kind.
+    pub(super) fn may_cool(&self, domain: &Domain) -> bool {
+        if let Some(number) = self.name.strip_prefix("cpufreq-cpu")
+            && let Ok(cpu) = number.parse()
+        {
+            return domain.cpus.contains(&cpu);
+        }
+        if let Some(device) = self.name.strip_prefix("devfreq-")
+            && !pattern!(r"^\d+$").is_match(device)
+        {
+            return device == domain.name;
+        }
+
+        if self.name.contains("gpufreq") {
+            domain.kind == ClockKind::Gpu
+        } else if self.name.contains("cpufreq") {
+            domain.kind == ClockKind::Cpu
+        } else {
+            domain.kind != ClockKind::Cpu
+        }
+    }
 }

@@ -1,120 +1,145 @@
 //! armbench's end of the line to the guardian.
 
-use super::rights::{Rights, has_sudo};
-use super::{PROTOCOL, Reply, Request};
+use super::launch::{self, GuardianCommand};
+use super::protocol::{GuardianRequest, PROTOCOL, Reply};
+use super::rights::Rights;
 use crate::board::Board;
-use crate::support::error::{Error, Result};
-use std::ffi::OsString;
+use crate::process::in_own_group;
+use crate::support::error::{self, Error};
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
-use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
+/// How long a command that closed its output without a greeting may take to exit and say why.
+const COMPLAINT_PATIENCE: Duration = Duration::from_secs(2);
+/// How long armbench waits for a guardian to restore and leave.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Whether sudo may ask for a password, once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PasswordPrompt {
+    Allowed,
+    Forbidden,
+}
+
+impl PasswordPrompt {
+    pub(crate) fn allowed_if(may_ask: bool) -> Self {
+        if may_ask {
+            Self::Allowed
+        } else {
+            Self::Forbidden
+        }
+    }
+}
+
+/// A running guardian. Dropping this makes it undo its pins and leave, and waits for that.
 pub(crate) struct Guardian {
-    /// Closing this is what tells the guardian to restore and leave.
+    /// Closing this is what tells the guardian to restore and leave. `None` only while dropped.
     requests: Option<PipeWriter>,
     replies: BufReader<PipeReader>,
     process: duct::Handle,
 }
 
 impl Guardian {
-    /// The error is the reason why clocks cannot be set. `may_ask` allows sudo's password prompt, once.
-    pub(crate) fn start(
+    /// The error is the reason why clocks cannot be set.
+    pub(crate) fn launch(
         board: &Board,
         rights: Rights,
-        may_ask: bool,
-    ) -> std::result::Result<Self, String> {
-        let try_all = || {
-            let mut last = "there is no sudo".to_owned();
-            let started = rights.commands(board).iter().find_map(|words| {
-                Self::spawn(words, rights)
-                    .map_err(|cause| last = cause)
-                    .ok()
-            });
-            started.ok_or(last)
-        };
-        let ask = || {
-            duct::cmd!(
-                "sudo",
-                "-v",
-                "-p",
-                "armbench needs root to pin the clocks. Password for %p: "
-            )
-            .stdout_to_stderr()
-            .run()
-            .is_ok()
-        };
-        let started = try_all().or_else(|cause| {
-            if rights == Rights::Raised && may_ask && has_sudo() && ask() {
-                try_all()
-            } else {
-                Err(cause)
-            }
-        });
-        started.map_err(|cause| {
-            if rights == Rights::Raised {
-                format!("no right to set clocks ({cause})")
-            } else {
-                format!("the clock guardian did not start ({cause})")
-            }
+        prompt: PasswordPrompt,
+    ) -> Result<Self, String> {
+        let mut started = Self::try_each_command(board, rights);
+        let may_ask = rights == Rights::Raised && prompt == PasswordPrompt::Allowed;
+        if started.is_err() && may_ask && launch::has_sudo() && ask_for_password() {
+            started = Self::try_each_command(board, rights);
+        }
+
+        started.map_err(|cause| match rights {
+            Rights::Raised => format!("no right to set clocks ({cause})"),
+            Rights::Own => format!("the clock guardian did not start ({cause})"),
         })
     }
 
-    fn spawn(words: &[OsString], rights: Rights) -> std::result::Result<Self, String> {
-        let start = || -> io::Result<Self> {
-            let ((its_input, requests), (replies, its_output)) = (io::pipe()?, io::pipe()?);
-            let mut command = duct::cmd(&words[0], &words[1..])
-                .dir("/")
-                .stdin_file(its_input)
-                .stdout_file(its_output)
-                .stderr_capture()
-                .unchecked();
-            if rights == Rights::Raised {
-                // Ctrl-C must miss sudo. It stays in this session, which its ticket belongs to.
-                command = command.before_spawn(|command| Ok(_ = command.process_group(0)));
+    #[deprecated = "by hand: call Guardian::launch(..) with PasswordPrompt::{Forbidden, allowed_if(may_ask)}"]
+    pub(crate) fn start(board: &Board, rights: Rights, may_ask: bool) -> Result<Self, String> {
+        Self::launch(board, rights, PasswordPrompt::allowed_if(may_ask))
+    }
+
+    /// The error is that of the last command.
+    fn try_each_command(board: &Board, rights: Rights) -> Result<Self, String> {
+        let mut last_cause = "there is no sudo".to_owned();
+        for command in launch::commands(board, rights) {
+            match Self::connect(&command, rights) {
+                Ok(guardian) => return Ok(guardian),
+                Err(cause) => last_cause = cause,
             }
-            Ok(Self {
-                process: command.start()?,
-                requests: Some(requests),
-                replies: BufReader::new(replies),
-            })
+        }
+        Err(last_cause)
+    }
+
+    /// Starts `command`, and waits for the guardian's greeting.
+    fn connect(command: &GuardianCommand, rights: Rights) -> Result<Self, String> {
+        let program = command.program.display();
+        let mut guardian =
+            Self::spawn(command, rights).map_err(|cause| format!("{program}: {cause}"))?;
+
+        let Some(greeting) = guardian.receive() else {
+            let complaint = guardian.complaint();
+            return Err(complaint.unwrap_or_else(|| format!("{program} ended without a word")));
         };
-        let mut guardian = start().map_err(|cause| format!("{}: {cause}", words[0].display()))?;
-        match guardian.receive() {
-            Some(hello) if hello.protocol == PROTOCOL => Ok(guardian),
-            Some(_) => Err("the installed guardian is of another release; install it again".into()),
-            None => {
-                let output = guardian
-                    .process
-                    .wait_timeout(Duration::from_secs(2))
-                    .ok()
-                    .flatten();
-                let said = output
-                    .map(|output| String::from_utf8_lossy(&output.stderr).trim().to_owned())
-                    .filter(|said| !said.is_empty());
-                Err(said.unwrap_or_else(|| format!("{} ended without a word", words[0].display())))
-            }
+        if greeting.protocol != PROTOCOL {
+            return Err("the installed guardian is of another release; install it again".into());
+        }
+        Ok(guardian)
+    }
+
+    /// Our copies of the guardian's ends of the pipes close on return, so that its exit shows.
+    fn spawn(command: &GuardianCommand, rights: Rights) -> io::Result<Self> {
+        let (its_input, requests) = io::pipe()?;
+        let (replies, its_output) = io::pipe()?;
+        let mut expression = duct::cmd(&command.program, &command.arguments)
+            .dir("/")
+            .stdin_file(its_input)
+            .stdout_file(its_output)
+            .stderr_capture()
+            .unchecked();
+        if rights == Rights::Raised {
+            // Ctrl-C must miss sudo. It stays in this session, which its ticket belongs to.
+            expression = in_own_group(&expression);
+        }
+
+        Ok(Self {
+            process: expression.start()?,
+            requests: Some(requests),
+            replies: BufReader::new(replies),
+        })
+    }
+
+    /// What a command that did not become a guardian wrote to stderr.
+    fn complaint(&self) -> Option<String> {
+        let output = self.process.wait_timeout(COMPLAINT_PATIENCE).ok()??;
+        let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+        (!stderr.is_empty()).then_some(stderr)
+    }
+
+    /// As [`Self::send`], but a guardian that has gone, or that reports an error, is an error.
+    pub(crate) fn ask(&mut self, request: &GuardianRequest) -> error::Result<Reply> {
+        let Some(reply) = self.send(request) else {
+            return Err(Error::board("the clock guardian was ended from outside"));
+        };
+        match reply.error {
+            Some(message) => Err(Error::board(message)),
+            None => Ok(reply),
         }
     }
 
-    /// `None` when the guardian has gone.
-    pub(crate) fn send(&mut self, request: &Request) -> Option<Reply> {
+    /// Sends a request and waits for its reply. `None` when the guardian has gone.
+    pub(crate) fn send(&mut self, request: &GuardianRequest) -> Option<Reply> {
         let line = serde_json::to_string(request).ok()? + "\n";
         self.requests.as_ref()?.write_all(line.as_bytes()).ok()?;
         self.receive()
     }
 
-    pub(crate) fn ask(&mut self, request: &Request) -> Result<Reply> {
-        let reply = self
-            .send(request)
-            .ok_or_else(|| Error::board("the clock guardian was ended from outside"))?;
-        reply
-            .error
-            .clone()
-            .map_or(Ok(reply), |error| Err(Error::board(error)))
-    }
-
     fn receive(&mut self) -> Option<Reply> {
-        // Some versions of su print a line of their own.
+        // Some versions of su print a line of their own, which is skipped.
         (&mut self.replies)
             .lines()
             .map_while(io::Result::ok)
@@ -125,6 +150,13 @@ impl Guardian {
 impl Drop for Guardian {
     fn drop(&mut self) {
         self.requests = None;
-        let _ = self.process.wait_timeout(Duration::from_secs(10));
+        let _ = self.process.wait_timeout(EXIT_PATIENCE);
     }
+}
+
+/// Returns whether sudo took the password. Its ticket then lets `sudo -n` through.
+fn ask_for_password() -> bool {
+    let prompt = "armbench needs root to pin the clocks. Password for %p: ";
+    let validate = duct::cmd!("sudo", "-v", "-p", prompt).stdout_to_stderr();
+    validate.run().is_ok()
 }

@@ -1,116 +1,115 @@
-//! The writes that move one domain's clock, and the reads that confirm them.
+//! The writes that move one domain's clock and put it back.
 
 use super::journal::{Entry, Prior};
-use crate::board::domain::same;
-use crate::board::thermal::{self, Cooler};
 use crate::board::{Domain, Sysfs};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
-/// The kernel applies a limit some time after the write.
-pub(crate) const LAG: Duration = Duration::from_secs(2);
-pub(crate) const GLANCE: Duration = Duration::from_millis(10);
+/// The kernel applies a limit some time after the write. This is how long that is waited for.
+pub(super) const KERNEL_LAG: Duration = Duration::from_secs(2);
 
-/// Polls with sleeps, because a reader that spins starves the kernel's worker.
-pub(crate) fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    loop {
-        if is_done() {
-            return true;
-        }
-        if start.elapsed() > patience {
-            return false;
-        }
-        thread::sleep(GLANCE);
-    }
-}
+/// The longest value of a setting that is taken from a journal.
+const SETTING_BYTES: usize = 40;
 
-impl Prior {
-    pub(crate) fn pinned_at(domain: &Domain, hz: u64) -> Self {
-        let raw = domain.raw(hz);
-        if domain.rule.limits.is_some() {
-            Self::Limits { min: raw, max: raw }
-        } else {
-            Self::Fixed(raw)
-        }
-    }
-
-    /// Opens the range downwards first, so the limits never cross: old kernels refuse that, and kgsl clamps.
-    pub(crate) fn write(self, sysfs: &Sysfs, domain: &Domain) -> Result<(), String> {
-        match (self, &domain.control_files()[..]) {
-            (Self::Limits { min, max }, [min_file, max_file]) => {
-                // Every write is tried: one that fails must not keep the others from putting things back.
-                let written = [
-                    (min_file, domain.raw(domain.lowest())),
-                    (max_file, max),
-                    (min_file, min),
-                ]
-                .map(|(file, value)| sysfs.write(file, value));
-                written.into_iter().collect()
-            }
-            (Self::Fixed(value), [file]) => sysfs.write(file, value),
-            _ => Err(format!("the journal's entry does not fit {}", domain.name)),
-        }
-    }
-
-    fn reads_back(self, domain: &Domain) -> bool {
-        let (min, max) = match self {
-            Self::Limits { min, max } => (min, max),
-            Self::Fixed(value) => (value, value),
-        };
-        let wanted = (
-            domain.hz(min).unwrap_or(domain.lowest()),
-            domain.hz(max).unwrap_or(domain.highest()),
-        );
-        domain
-            .limits()
-            .is_some_and(|(min, max)| same(min, wanted.0) && same(max, wanted.1))
-    }
-}
-
+/// Writes the settings that `entry` has journalled, and then its pin.
 /// Returns warnings about the settings; the clock is pinned without them.
-pub(crate) fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>, String> {
-    let journalled = domain
-        .settings
-        .iter()
-        .filter(|setting| entry.settings.contains_key(&setting.file));
-    let warnings = journalled
-        .filter_map(|setting| sysfs.write(&setting.file, &setting.value).err())
-        .collect();
-    Prior::pinned_at(domain, entry.pinned_hz)
-        .write(sysfs, domain)
-        .map(|()| warnings)
+pub(super) fn pin(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<Vec<String>, String> {
+    let mut warnings = Vec::new();
+    for setting in &domain.settings {
+        let is_journalled = entry.settings.contains_key(&setting.file);
+        if is_journalled && let Err(problem) = sysfs.write(&setting.file, &setting.value) {
+            warnings.push(problem);
+        }
+    }
+
+    write_clock(sysfs, domain, pin_values(domain, entry.pinned_hz))?;
+    Ok(warnings)
 }
 
-pub(crate) fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), String> {
-    let mut outcome = entry.prior.write(sysfs, domain).or_else(|error| {
-        if entry.prior.reads_back(domain) {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    });
+/// What the control files hold while `domain` is pinned at `hz`.
+pub(super) fn pin_values(domain: &Domain, hz: u64) -> Prior {
+    let raw = domain.to_raw(hz);
+    if domain.rule.limits.is_some() {
+        Prior::Limits { min: raw, max: raw }
+    } else {
+        Prior::Fixed(raw)
+    }
+}
+
+/// Writes back the clock, and then the settings. Every write is tried; the first error is returned.
+pub(super) fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(), String> {
+    let mut outcome = restore_clock(sysfs, domain, entry.prior);
     for (file, value) in &entry.settings {
-        let is_a_word =
-            value.len() <= 40 && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        outcome = outcome.and(
-            match domain
-                .settings
-                .iter()
-                .find(|setting| setting.file == *file && is_a_word)
-            {
-                Some(setting) if setting.active().as_ref() == Some(value) => Ok(()),
-                Some(setting) => sysfs.write(&setting.file, value),
-                None => Err(format!("no profile lets armbench write {}", file.display())),
-            },
-        );
+        let restored = restore_setting(sysfs, domain, file, value);
+        outcome = outcome.and(restored);
     }
     outcome
 }
 
-/// Whether the limits are seen to be back. Under heat they cannot be, and a fixed clock moves on by itself.
-pub(crate) fn shows_restored(domain: &Domain, entry: &Entry, coolers: &[Cooler]) -> bool {
-    matches!(entry.prior, Prior::Fixed(_))
-        || entry.prior.reads_back(domain)
-        || thermal::cooling_of(domain, coolers) > 0
+/// A write that fails does no harm if the clock is as it was.
+fn restore_clock(sysfs: &Sysfs, domain: &Domain, prior: Prior) -> Result<(), String> {
+    match write_clock(sysfs, domain, prior) {
+        Err(problem) if !reads_as(domain, prior) => Err(problem),
+        _ => Ok(()),
+    }
+}
+
+/// `file` and `value` come from a journal, so only a word is written, and only to a file that a
+/// profile names for this domain.
+fn restore_setting(sysfs: &Sysfs, domain: &Domain, file: &Path, value: &str) -> Result<(), String> {
+    let known = domain.settings.iter().find(|setting| setting.file == file);
+    let setting = match known {
+        Some(setting) if is_word(value) => setting,
+        _ => return Err(format!("no profile lets armbench write {}", file.display())),
+    };
+
+    if setting.active_value().as_deref() == Some(value) {
+        return Ok(());
+    }
+    sysfs.write(&setting.file, value)
+}
+
+fn is_word(value: &str) -> bool {
+    value.len() <= SETTING_BYTES && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Writes `values` to the domain's control files.
+pub(super) fn write_clock(sysfs: &Sysfs, domain: &Domain, values: Prior) -> Result<(), String> {
+    match (values, &domain.control_files()[..]) {
+        (Prior::Fixed(value), [file]) => sysfs.write(file, value),
+        (Prior::Limits { min, max }, [min_file, max_file]) => {
+            // The range is opened downwards first, so that the limits never cross: old kernels
+            // refuse that, and kgsl clamps. All three writes are tried, since one that fails must
+            // not keep the others from putting things back.
+            let opened = sysfs.write(min_file, domain.to_raw(domain.lowest()));
+            let max_written = sysfs.write(max_file, max);
+            let min_written = sysfs.write(min_file, min);
+            opened.and(max_written).and(min_written)
+        }
+        _ => Err(format!("the journal's entry does not fit {}", domain.name)),
+    }
+}
+
+/// Whether the domain's limits are now those that `values` stand for.
+pub(super) fn reads_as(domain: &Domain, values: Prior) -> bool {
+    let expected = match values {
+        Prior::Limits { min, max } => domain.to_range(min, max),
+        Prior::Fixed(value) => domain.to_range(value, value),
+    };
+    domain
+        .allowed_range()
+        .is_some_and(|range| range.is_same_as(expected))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_short_word_is_taken_from_a_journal() {
+        assert!(is_word("coarse_demand"));
+        assert!(!is_word("two words"));
+        assert!(!is_word("line\nbreak"));
+        assert!(!is_word(&"x".repeat(41)));
+    }
 }

@@ -1,124 +1,156 @@
-//! The guardian's own process.
+//! The guardian's own process: it reads requests, hands them to the keeper, and answers.
 
 use super::keeper::Keeper;
+use super::ownership::may_trust;
+use super::protocol::{GuardianRequest, PROTOCOL, Reply};
 use super::rights::system_journal_folder;
-use super::watch::Watch;
-use super::{PROTOCOL, Reply, Request};
+use super::watch::PinWatch;
 use crate::board::pace::Pace;
 use crate::board::{Sysfs, profile};
 use crate::process::signals;
-use crate::support::error::Result;
+use crate::support::error;
+use crate::support::limits::GUARDIAN_REQUEST_BYTES;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
 
 /// The entry that sudo or su starts. It takes no argument and reads no variable.
-pub(crate) fn serve_raised() -> Result<()> {
-    serve_with_own_rights(
-        None,
-        system_journal_folder(),
-        profile::files_in(Path::new(profile::SYSTEM_FOLDER)),
-    )
+pub(crate) fn serve_raised() -> error::Result<()> {
+    let profile_files = profile::files_in(Path::new(profile::SYSTEM_FOLDER));
+    serve_with_own_rights(None, system_journal_folder(), profile_files)
 }
 
+/// The entry that armbench starts directly.
 pub(crate) fn serve_with_own_rights(
     stand_in: Option<PathBuf>,
     journal_folder: PathBuf,
-    mut profiles: Vec<PathBuf>,
-) -> Result<()> {
+    mut profile_files: Vec<PathBuf>,
+) -> error::Result<()> {
     // A session of its own: no signal to armbench's group or terminal reaches it.
     let _ = rustix::process::setsid();
+
     let sysfs = Sysfs::at(stand_in)?;
-    if sysfs.stand_in().is_none() && rustix::process::geteuid().is_root() {
-        profiles.retain(|file| profile::owned_by_root(file).is_some());
+    profile_files.retain(|file| may_trust(&sysfs, file));
+    let profiles = profile::load(&profile_files)?;
+
+    let server = Server {
+        keeper: Keeper::new(sysfs, profiles, journal_folder),
+        inputs: listen(),
+        watch: None,
+        pace: Pace::default(),
+    };
+    server.run();
+    Ok(())
+}
+
+/// What the listening threads tell the main thread.
+enum ServerInput {
+    Request(GuardianRequest),
+    /// armbench has gone, or sent what is no request, or SIGTERM came.
+    End,
+}
+
+/// The guardian's main thread, which alone touches the board.
+struct Server {
+    keeper: Keeper,
+    inputs: Receiver<ServerInput>,
+    watch: Option<PinWatch>,
+    pace: Pace,
+}
+
+impl Server {
+    /// Serves until the input ends. The keeper is then dropped, which undoes its pins.
+    fn run(mut self) {
+        let greeting = Reply::default();
+        answer(greeting);
+
+        while let ServerInput::Request(request) = self.next_input() {
+            let mut reply = Reply::default();
+            reply.error = self.handle(request, &mut reply).err();
+            answer(reply);
+        }
     }
-    let mut keeper = Keeper::new(sysfs, profile::load(&profiles)?, journal_folder);
-    let requests = listen();
-    let (mut watch, mut pace): (Option<Watch>, _) = (None, Pace::default());
-    answer(Reply::default());
-    loop {
-        let request = match requests.recv_timeout(if watch.is_some() {
-            pace.pause()
-        } else {
-            Duration::MAX
-        }) {
-            Ok(Some(request)) => request,
-            Err(RecvTimeoutError::Timeout) => {
-                pace.sample(|| watch.iter_mut().for_each(Watch::sample));
-                continue;
-            }
-            // Dropping the keeper restores.
-            Ok(None) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+
+    /// Waits for an input. If a watch is on, samples the clocks meanwhile.
+    fn next_input(&mut self) -> ServerInput {
+        let Some(watch) = &mut self.watch else {
+            return self.inputs.recv().unwrap_or(ServerInput::End);
         };
-        let mut reply = Reply::default();
-        let outcome = match request {
-            Request::Recover => keeper.recover(&mut reply),
-            Request::Pin(targets) => keeper.pin(&targets, &mut reply),
-            Request::StartWatch => {
-                watch = Some(keeper.watch());
+        loop {
+            match self.inputs.recv_timeout(self.pace.pause()) {
+                Ok(input) => return input,
+                Err(RecvTimeoutError::Disconnected) => return ServerInput::End,
+                Err(RecvTimeoutError::Timeout) => self.pace.sample(|| watch.sample()),
+            }
+        }
+    }
+
+    fn handle(&mut self, request: GuardianRequest, reply: &mut Reply) -> Result<(), String> {
+        match request {
+            GuardianRequest::Recover => self.keeper.recover(reply),
+            GuardianRequest::Pin(targets) => self.keeper.pin(&targets, reply),
+            GuardianRequest::StartWatch => {
+                self.watch = Some(self.keeper.start_watch());
                 Ok(())
             }
-            Request::EndWatch => watch
-                .take()
-                .map(|watch| reply.departures = watch.end())
-                .ok_or_else(|| "nothing was being watched".into()),
-            Request::Hold => keeper.hold(),
-            Request::Restore => keeper.restore_own(&mut reply),
-            Request::Release => keeper.release(&mut reply),
-        };
-        answer(Reply {
-            error: outcome.err(),
-            ..reply
-        });
-    }
-}
-
-/// Gives the requests, then `None` when the input ends or SIGTERM comes.
-fn listen() -> Receiver<Option<Request>> {
-    let (sender, requests) = mpsc::channel();
-    let end = {
-        let sender = sender.clone();
-        move || {
-            signals::request_stop(SIGTERM);
-            let _ = sender.send(None);
+            GuardianRequest::EndWatch => {
+                let watch = self.watch.take().ok_or("nothing was being watched")?;
+                reply.departures = watch.end();
+                Ok(())
+            }
+            GuardianRequest::Hold => self.keeper.hold(),
+            GuardianRequest::Restore => self.keeper.restore_own(reply),
+            GuardianRequest::Release => self.keeper.release(reply),
         }
-    };
-    if let Ok(mut signals) =
-        signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGTSTP])
-    {
-        let end = end.clone();
-        thread::spawn(move || {
-            signals
-                .forever()
-                .filter(|signal| *signal == SIGTERM)
-                .for_each(|_| end());
-        });
     }
-    thread::spawn(move || {
-        let next = || {
-            let mut line = String::new();
-            io::stdin()
-                .lock()
-                .take(crate::support::limits::GUARDIAN_REQUEST_BYTES)
-                .read_line(&mut line)
-                .ok()?;
-            serde_json::from_str(&line).ok()
-        };
-        std::iter::from_fn(next).for_each(|request| drop(sender.send(Some(request))));
-        end();
-    });
-    requests
 }
 
-/// A reader that has gone shows as the end of the input.
-fn answer(reply: Reply) {
-    let line = serde_json::to_string(&Reply {
-        protocol: PROTOCOL,
-        ..reply
-    })
-    .unwrap_or_default();
+/// A failure to write is ignored: a reader that has gone shows as the end of the input.
+fn answer(mut reply: Reply) {
+    reply.protocol = PROTOCOL;
+    let line = serde_json::to_string(&reply).unwrap_or_default();
     let _ = writeln!(io::stdout(), "{line}");
+}
+
+/// Starts the threads that listen to signals and to stdin.
+fn listen() -> Receiver<ServerInput> {
+    let (sender, inputs) = mpsc::channel();
+    if let Ok(caught) = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGTSTP]) {
+        let sender = sender.clone();
+        thread::spawn(move || listen_to_signals(caught, &sender));
+    }
+    thread::spawn(move || listen_to_stdin(&sender));
+    inputs
+}
+
+/// Only SIGTERM ends the guardian. The other signals are caught so that they do nothing.
+fn listen_to_signals(mut caught: Signals, sender: &Sender<ServerInput>) {
+    for signal in caught.forever() {
+        if signal == SIGTERM {
+            announce_end(sender);
+        }
+    }
+}
+
+fn listen_to_stdin(sender: &Sender<ServerInput>) {
+    while let Some(request) = read_request() {
+        let _ = sender.send(ServerInput::Request(request));
+    }
+    announce_end(sender);
+}
+
+fn read_request() -> Option<GuardianRequest> {
+    let mut line = String::new();
+    let mut input = io::stdin().lock().take(GUARDIAN_REQUEST_BYTES);
+    input.read_line(&mut line).ok()?;
+    serde_json::from_str(&line).ok()
+}
+
+fn announce_end(sender: &Sender<ServerInput>) {
+    // This cuts short a pin that is under way. Restoring never looks at it.
+    signals::request_stop(SIGTERM);
+    let _ = sender.send(ServerInput::End);
 }

@@ -1,187 +1,277 @@
-//! Finds what the limits were set to. A limit file shows the limit in force, heat included, and
-//! writing a thermal cap back would make it permanent.
+//! Finds what a domain was set to before a pin.
+//!
+//! That is harder than a read. A limit file shows the limit in force, heat included, and writing a
+//! thermal cap back would make it permanent.
 
-use super::control::wait_until;
+use super::control;
 use super::journal::Prior;
-use crate::board::domain::same;
-use crate::board::thermal::{Cooler, cooling_of};
+use super::polling::wait_until;
+use crate::board::domain::{HzRange, RawLimits, is_same_frequency};
+use crate::board::thermal::{Cooler, cooling_state};
 use crate::board::{Domain, Sysfs};
 use crate::support::units::frequency;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
 /// Longer than the kernel takes to apply a limit, even when busy.
-const SETTLING: Duration = Duration::from_millis(150);
-const PROBING: Duration = Duration::from_millis(600);
+const SETTLING_TIME: Duration = Duration::from_millis(150);
+/// How often limits that keep changing are read again.
+const MOST_REREADS: usize = 5;
+/// How long a probe waits for the limits to give way.
+const PROBE_PATIENCE: Duration = Duration::from_millis(600);
 
+/// The present value of each setting that a pin would change, by its file.
+pub(super) fn settings_to_change(domain: &Domain) -> BTreeMap<PathBuf, String> {
+    let mut values = BTreeMap::new();
+    for setting in &domain.settings {
+        if let Some(active) = setting.active_value()
+            && active != setting.value
+        {
+            values.insert(setting.file.clone(), active);
+        }
+    }
+    values
+}
+
+/// A domain's clock setting, as far as reading alone can tell.
 #[derive(Debug)]
-pub(crate) struct Snapshot {
+pub(super) struct Snapshot {
     /// What to journal before probing: as read, unless heat explains it.
     pub prior: Prior,
-    doubt: Option<Doubt>,
-}
-
-/// A narrowed range, which may be the user's request or somebody else's cap.
-#[derive(Debug, Clone, Copy)]
-struct Doubt {
-    min: i64,
-    max: i64,
-    cooling: u64,
-}
-
-/// Only reads.
-pub(crate) fn take(domain: &Domain, coolers: &[Cooler]) -> Result<Snapshot, String> {
-    let unreadable = || {
-        format!(
-            "cannot read the present setting in {}",
-            domain.folder.display()
-        )
-    };
-    if let Some(fixed) = &domain.rule.fixed {
-        let value = domain
-            .raw_fixed()
-            .or(fixed.release)
-            .ok_or_else(unreadable)?;
-        return Ok(Snapshot {
-            prior: Prior::Fixed(value),
-            doubt: None,
-        });
-    }
-    let look = || Some((cooling_of(domain, coolers), domain.raw_limits()?));
-    let mut seen = None;
-    wait_until(SETTLING, || {
-        seen = look();
-        seen.is_some()
-    });
-    let mut seen = seen.ok_or_else(unreadable)?;
-    let shows_caps = domain
-        .rule
-        .limits
-        .as_ref()
-        .is_some_and(|limits| limits.shows_caps);
-    let is_doubtful = |[min, max]: &[Vec<i64>; 2]| {
-        shows_caps
-            && min.len() == 1
-            && max.len() == 1
-            && (is_raised(domain, min[0]) || is_lowered(domain, max[0]))
-    };
-    // A cap that was lifted a moment ago can still be in the file.
-    for _ in 0..5 {
-        if !is_doubtful(&seen.1) || coolers.is_empty() {
-            break;
-        }
-        thread::sleep(SETTLING);
-        match look() {
-            Some(again) if again != seen => seen = again,
-            _ => break,
-        }
-    }
-    // Exynos reads -1 for "not set", and takes 0 for it.
-    let [min, max] = seen
-        .1
-        .clone()
-        .map(|numbers| numbers.last().copied().unwrap_or_default().max(0));
-    let doubt = is_doubtful(&seen.1).then_some(Doubt {
-        min,
-        max,
-        cooling: seen.0,
-    });
-    let max = if doubt.is_some_and(|doubt| doubt.is_explained_by_heat(domain)) {
-        domain.raw(domain.highest())
-    } else {
-        max
-    };
-    Ok(Snapshot {
-        prior: Prior::Limits { min, max },
-        doubt,
-    })
-}
-
-fn is_lowered(domain: &Domain, max: i64) -> bool {
-    domain
-        .hz(max)
-        .is_some_and(|hz| hz < domain.highest() && !same(hz, domain.highest()))
-}
-
-fn is_raised(domain: &Domain, min: i64) -> bool {
-    domain
-        .hz(min)
-        .is_some_and(|hz| hz > domain.lowest() && !same(hz, domain.lowest()))
-}
-
-impl Doubt {
-    fn is_explained_by_heat(self, domain: &Domain) -> bool {
-        let is_at_the_cap = |max: u64| {
-            domain
-                .cap_at(self.cooling)
-                .is_none_or(|cap| max >= cap || same(max, cap))
-        };
-        self.cooling > 0
-            && is_lowered(domain, self.max)
-            && domain.hz(self.max).is_some_and(is_at_the_cap)
-    }
+    pub doubt: Option<Doubt>,
 }
 
 impl Snapshot {
+    pub(super) fn of_held_pin(domain: &Domain, hz: u64) -> Self {
+        Self::certain(control::pin_values(domain, hz))
+    }
+
+    /// Only reads.
+    pub(super) fn take(domain: &Domain, coolers: &[Cooler]) -> Result<Self, String> {
+        let unreadable = || {
+            let folder = domain.folder.display();
+            format!("cannot read the present setting in {folder}")
+        };
+        if let Some(fixed) = &domain.rule.fixed {
+            let value = domain.raw_fixed().or(fixed.release);
+            return Ok(Self::certain(Prior::Fixed(value.ok_or_else(unreadable)?)));
+        }
+
+        let reading = LimitsReading::settled(domain, coolers).ok_or_else(unreadable)?;
+        Ok(Self::of_limits(domain, reading))
+    }
+
+    fn of_limits(domain: &Domain, reading: LimitsReading) -> Self {
+        let min = reading.limits.min.to_write_back();
+        let max = reading.limits.max.to_write_back();
+        if !reading.may_show_a_cap(domain) {
+            return Self::certain(Prior::Limits { min, max });
+        }
+
+        let doubt = Doubt {
+            min,
+            max,
+            cooling_state: reading.cooling_state,
+        };
+        let likeliest_max = if doubt.is_explained_by_heat(domain) {
+            domain.to_raw(domain.highest())
+        } else {
+            max
+        };
+        Self {
+            prior: Prior::Limits {
+                min,
+                max: likeliest_max,
+            },
+            doubt: Some(doubt),
+        }
+    }
+
+    fn certain(prior: Prior) -> Self {
+        Self { prior, doubt: None }
+    }
+}
+
+/// A domain's limit files, and how hard it was being cooled when they were read.
+#[derive(Clone, Copy, PartialEq)]
+struct LimitsReading {
+    cooling_state: u64,
+    limits: RawLimits,
+}
+
+impl LimitsReading {
+    /// Reads until the limits cannot be a cap, or stay the same.
+    /// A cap that was lifted a moment ago can still be in the file.
+    fn settled(domain: &Domain, coolers: &[Cooler]) -> Option<Self> {
+        let mut first = None;
+        wait_until(SETTLING_TIME, || {
+            first = Self::now(domain, coolers);
+            first.is_some()
+        });
+
+        let mut reading = first?;
+        for _ in 0..MOST_REREADS {
+            if coolers.is_empty() || !reading.may_show_a_cap(domain) {
+                break;
+            }
+            thread::sleep(SETTLING_TIME);
+            match Self::now(domain, coolers) {
+                Some(again) if again != reading => reading = again,
+                _ => break,
+            }
+        }
+        Some(reading)
+    }
+
+    fn now(domain: &Domain, coolers: &[Cooler]) -> Option<Self> {
+        Some(Self {
+            cooling_state: cooling_state(domain, coolers),
+            limits: domain.raw_limits()?,
+        })
+    }
+
+    /// Whether the range is narrowed, in files that do not tell a request from a cap.
+    fn may_show_a_cap(self, domain: &Domain) -> bool {
+        let RawLimits { min, max } = self.limits;
+        let files = domain.rule.limits.as_ref();
+        let shows_caps = files.is_some_and(|files| files.shows_caps);
+        let shows_a_request = min.requested.is_some() || max.requested.is_some();
+        let is_narrowed = is_raised(domain, min.in_force) || is_lowered(domain, max.in_force);
+        shows_caps && !shows_a_request && is_narrowed
+    }
+}
+
+/// A narrowed range, in the files' units, which may be the user's request or somebody else's cap.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Doubt {
+    min: i64,
+    max: i64,
+    cooling_state: u64,
+}
+
+/// What a probe found.
+pub(super) struct ProbeFinding {
+    pub prior: Prior,
+    /// Given when the user's request cannot be known.
+    pub warning: Option<String>,
+}
+
+/// Which of the limits that were read are the user's own, or no limit at all.
+#[derive(Clone, Copy)]
+struct OwnLimits {
+    min: bool,
+    max: bool,
+}
+
+impl Doubt {
     /// Opens the range and looks again: a limit that gives way was the user's request.
-    /// The snapshot must be in the journal first. Returns a warning when the request cannot be known.
-    pub(crate) fn probe(
-        &mut self,
+    /// This changes the domain, so its snapshot must be in the journal first.
+    pub(super) fn probe(
+        self,
         sysfs: &Sysfs,
         domain: &Domain,
         coolers: &[Cooler],
-    ) -> Result<Option<String>, String> {
-        let Some(doubt) = self.doubt else {
-            return Ok(None);
-        };
-        let (lowest, highest) = (domain.raw(domain.lowest()), domain.raw(domain.highest()));
-        let (was_min, was_max) = (
-            domain.hz(doubt.min).unwrap_or(domain.lowest()),
-            domain.hz(doubt.max).unwrap_or(domain.highest()),
-        );
-        Prior::Limits {
+    ) -> Result<ProbeFinding, String> {
+        let lowest = domain.to_raw(domain.lowest());
+        let highest = domain.to_raw(domain.highest());
+        let wide_open = Prior::Limits {
             min: lowest,
             max: highest,
-        }
-        .write(sysfs, domain)?;
-        let (mut min_gave_way, mut max_gave_way) = (
-            !is_raised(domain, doubt.min),
-            !is_lowered(domain, doubt.max),
-        );
-        wait_until(PROBING, || {
-            let (min, max) = domain.limits().unwrap_or((was_min, was_max));
-            (min_gave_way, max_gave_way) =
-                (min_gave_way || min < was_min, max_gave_way || max > was_max);
-            min_gave_way && max_gave_way
-        });
-        // A limit exactly at the cap is the cap; and any cap gives way when the board cools at this very moment.
-        let is_exact = domain
-            .cap_at(doubt.cooling)
-            .is_some_and(|cap| same(cap, was_max));
-        max_gave_way &= !(doubt.is_explained_by_heat(domain)
-            && (is_exact || cooling_of(domain, coolers) != doubt.cooling));
-        self.prior = Prior::Limits {
-            min: if min_gave_way { doubt.min } else { lowest },
-            max: if max_gave_way { doubt.max } else { highest },
         };
-        let (name, holder) = (
-            &domain.name,
-            if doubt.cooling > 0 {
+        control::write_clock(sysfs, domain, wide_open)?;
+
+        let mut own = self.wait_for_limits_to_give_way(domain);
+        if self.max_was_the_cap(domain, coolers) {
+            own.max = false;
+        }
+
+        let min = if own.min { self.min } else { lowest };
+        let max = if own.max { self.max } else { highest };
+        Ok(ProbeFinding {
+            prior: Prior::Limits { min, max },
+            warning: self.warning(domain, own),
+        })
+    }
+
+    fn wait_for_limits_to_give_way(self, domain: &Domain) -> OwnLimits {
+        let before = self.range(domain);
+        let mut own = OwnLimits {
+            min: !is_raised(domain, self.min),
+            max: !is_lowered(domain, self.max),
+        };
+        wait_until(PROBE_PATIENCE, || {
+            let now = domain.allowed_range().unwrap_or(before);
+            own.min |= now.min < before.min;
+            own.max |= now.max > before.max;
+            own.min && own.max
+        });
+        own
+    }
+
+    /// Whether the upper limit was heat's, even if it gave way. A limit exactly at the cap is the
+    /// cap; and any cap gives way when the board cools at this very moment.
+    fn max_was_the_cap(self, domain: &Domain, coolers: &[Cooler]) -> bool {
+        if !self.is_explained_by_heat(domain) {
+            return false;
+        }
+        let cap = domain.cap_at(self.cooling_state);
+        let is_exact = cap.is_some_and(|cap| is_same_frequency(cap, self.range(domain).max));
+        is_exact || cooling_state(domain, coolers) != self.cooling_state
+    }
+
+    /// Whether the domain was being cooled, and its upper limit was no lower than that would put it.
+    fn is_explained_by_heat(self, domain: &Domain) -> bool {
+        if self.cooling_state == 0 || !is_lowered(domain, self.max) {
+            return false;
+        }
+        let max = self.range(domain).max;
+        match domain.cap_at(self.cooling_state) {
+            Some(cap) => max >= cap || is_same_frequency(max, cap),
+            None => true,
+        }
+    }
+
+    fn warning(self, domain: &Domain, own: OwnLimits) -> Option<String> {
+        let name = &domain.name;
+        let range = self.range(domain);
+        if !own.max {
+            let holder = if self.cooling_state > 0 {
                 "heat"
             } else {
                 "something else"
-            },
-        );
-        Ok(match (min_gave_way, max_gave_way) {
-            (true, true) => None,
-            (_, false) => Some(format!(
-                "{holder} held {name} at or below {}, which hides any limit of yours above that; afterwards it gets no upper limit",
-                frequency::show(was_max)
-            )),
-            (false, true) => Some(format!(
-                "something else held {name} at or above {}; afterwards it gets no lower limit",
-                frequency::show(was_min)
-            )),
-        })
+            };
+            let max = frequency::show(range.max);
+            return Some(format!(
+                "{holder} held {name} at or below {max}, which hides any limit of yours above that; \
+                 afterwards it gets no upper limit"
+            ));
+        }
+        if !own.min {
+            let min = frequency::show(range.min);
+            return Some(format!(
+                "something else held {name} at or above {min}; afterwards it gets no lower limit"
+            ));
+        }
+        None
     }
+
+    fn range(self, domain: &Domain) -> HzRange {
+        domain.to_range(self.min, self.max)
+    }
+}
+
+fn is_lowered(domain: &Domain, raw_max: i64) -> bool {
+    let highest = domain.highest();
+    domain
+        .to_hz(raw_max)
+        .is_some_and(|hz| hz < highest && !is_same_frequency(hz, highest))
+}
+
+fn is_raised(domain: &Domain, raw_min: i64) -> bool {
+    let lowest = domain.lowest();
+    domain
+        .to_hz(raw_min)
+        .is_some_and(|hz| hz > lowest && !is_same_frequency(hz, lowest))
 }

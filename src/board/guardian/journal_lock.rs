@@ -1,0 +1,60 @@
+//! The lock that gives one guardian the journal.
+
+use super::ownership::may_trust;
+use super::polling::wait_until;
+use crate::board::Sysfs;
+use rustix::fs::OFlags;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+/// Everyone may read the journal, whatever the umask.
+const FOLDER_MODE: u32 = 0o755;
+/// Whoever can open the lock's file can hold the lock.
+const LOCK_MODE: u32 = 0o600;
+/// The guardian of a run that was just killed may still be restoring.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// While one guardian holds this, no other touches the journal.
+#[derive(Default)]
+pub(super) struct JournalLock {
+    locked_file: Option<File>,
+}
+
+impl JournalLock {
+    /// Makes the journal's folder if needed, checks it, and locks it unless this holds it already.
+    pub(super) fn acquire(&mut self, sysfs: &Sysfs, folder: &Path) -> io::Result<()> {
+        if !folder.is_dir() {
+            fs::create_dir_all(folder)?;
+            fs::set_permissions(folder, Permissions::from_mode(FOLDER_MODE))?;
+        }
+        if !may_trust(sysfs, folder) {
+            return Err(io::Error::other("others than root can change it"));
+        }
+
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .mode(LOCK_MODE)
+            .custom_flags(OFlags::NOFOLLOW.bits().cast_signed())
+            .open(folder.join("guardian.lock"))?;
+        if self.is_held() {
+            return Ok(());
+        }
+        if !wait_until(PATIENCE, || file.try_lock().is_ok()) {
+            return Err(io::Error::other("another guardian is using it"));
+        }
+        self.locked_file = Some(file);
+        Ok(())
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.locked_file.is_some()
+    }
+
+    pub(super) fn release(&mut self) {
+        self.locked_file = None;
+    }
+}
