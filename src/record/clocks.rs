@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
+// What was done to the board's clocks for a run.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Clocks {
     pub state: ClockState,
@@ -17,6 +18,7 @@ pub(crate) struct Clocks {
     pub sysfs: Option<PathBuf>,
 }
 
+// Whether all, some or none of the clocks were held at a fixed step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ClockState {
@@ -26,6 +28,7 @@ pub(crate) enum ClockState {
     Unpinned,
 }
 
+// What a clock drives.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -39,6 +42,7 @@ pub(crate) enum ClockKind {
 impl ClockKind {
     pub(crate) const ALL: [Self; 3] = [Self::Cpu, Self::Gpu, Self::Memory];
 
+    /// As a message says it.
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Cpu => "CPU",
@@ -47,6 +51,7 @@ impl ClockKind {
         }
     }
 
+    /// The flag that chooses its frequency.
     pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Cpu => "--cpu-freq",
@@ -56,6 +61,7 @@ impl ClockKind {
     }
 }
 
+// One clock domain, such as a cluster of CPUs or a GPU.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct DomainRecord {
     pub name: String,
@@ -73,6 +79,7 @@ pub(crate) struct DomainRecord {
 
 /// The hottest sensor during one repetition.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[expect(clippy::struct_field_names, reason = "the names are the stored keys")]
 pub(crate) struct Temperature {
     pub start_c: f64,
     pub max_c: f64,
@@ -93,7 +100,9 @@ pub(crate) struct SensorSample {
     pub repetition: usize,
     /// Since that repetition began.
     pub seconds: f64,
+    /// By clock domain.
     pub hz: IndexMap<String, Option<u64>>,
     pub celsius: Option<f64>,
+    /// The states of cooling devices, by name.
     pub cooling: IndexMap<String, u64>,
 }

@@ -8,37 +8,66 @@ use serde::{Deserialize, Serialize};
 /// What a diagnosis is about. It is stored as a word, which users' scripts may test.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::enum_variant_names, reason = "the names are the stored words")]
 pub(crate) enum Code {
+    /// armbench could not start the program, or keep its output.
     CannotRun,
+    /// armbench was told to stop.
     Interrupted,
+    /// Something else killed the program, most often for want of memory.
     Killed,
+    /// The program died of a signal.
     Crashed,
     TimedOut,
+    /// The program finished its work, and then did not exit.
     HungAtExit,
+    /// The program exited with a code that means failure.
     ExitCode,
     TestsFailed,
+    /// Selected tests did not run, as when their asset files are missing.
     TestsNotRun,
+    /// No test ran.
     NoTests,
+    /// The output stops before its format's end marker.
     NoSummary,
+    /// A measurement was expected, and none came.
     NoMetrics,
+    /// The program did not write a file that its manifest promises.
     NoFile,
+    /// A saved log also holds a second format, which was not read.
     MixedFormats,
+    /// A suite died, and the test that it was in did not die when run alone.
     UnconfirmedCrash,
+    /// One shard of a suite gave no result.
     ShardLost,
+    /// The board did not hold its clocks.
     Throttled,
     ClocksNotRestored,
+    /// An ArmCL example printed its usage and did not run.
     ExampleDeclined,
+    /// A graph printed another value for a parameter than the one asked for.
     WrongSetting,
+    /// A graph ran on another backend than the one asked for.
     WrongBackend,
+    /// OpenCL was asked for, and the graph ran on the CPU.
     FellBackToCpu,
+    /// An instrument was asked for, and gave nothing.
     SilentInstrument,
+    /// The profiler found no OpenCL library to forward to.
     NoOpencl,
+    /// ArmCL said that it found no OpenCL library.
     NoOpenclDriver,
+    /// The profiler saw no kernel enqueued.
     NoDispatches,
+    /// The profiler saw dispatches, and none has a device time.
     NoTimes,
+    /// The profiler's log has a gap.
     ProfileIncomplete,
+    /// The driver refused a local size that was put in the place of the program's own.
     LocalSizeRefused,
+    /// No dispatch matched `--capture`.
     NothingCaptured,
+    /// A dispatch that matched `--capture` could not be saved.
     CaptureIncomplete,
     /// The code of a symptom that a manifest brings, or one from a later release.
     #[serde(untagged)]
@@ -82,5 +111,16 @@ impl Diagnosis {
             is_disk_full: error.is_disk_full,
             ..Self::new(code, &error.message, cure)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_symptom_may_have_one_of_our_codes_or_its_own() {
+        assert_eq!(Code::named("no-opencl-driver"), Code::NoOpenclDriver);
+        assert_eq!(Code::named("mine"), Code::Other("mine".into()));
     }
 }

@@ -1,16 +1,25 @@
-//! What a list shows of a run. It stands at the start of `result.json`, so a list need not read the rest.
+//! What a list shows of a run.
+//!
+//! A result can take megabytes, and a list may show thousands. So the fields that a list needs come
+//! first in [`Run`], and only the start of each `result.json` is read. The tests hold that order.
 
-use super::{OrEmpty, Run, RunFolder, SCHEMA, Status};
+use super::{Headline, OrEmpty, Run, RunFolder, SCHEMA, Status};
 use crate::support::error::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::support::limits;
+use serde::Deserialize;
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-/// The first field of a result that an entry does not need.
-const REST: &[u8] = b",\n  \"argv\":";
+/// How much of a result is read in the hope that it holds the whole entry.
+const START_BYTES: usize = 4096;
+/// The comma after the last field that an entry needs, and the key that follows it.
+const END_OF_ENTRY: &[u8] = b",\n  \"argv\":";
+/// How a result ends that armbench wrote in full.
+const END_OF_RESULT: [u8; 3] = *b"\n}\n";
 
-#[derive(Debug, Clone, Deserialize)]
-pub(crate) struct Entry {
+/// The first fields of a [`Run`].
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub(crate) struct RunEntry {
     schema: u32,
     pub id: String,
     pub name: Option<String>,
@@ -21,102 +30,146 @@ pub(crate) struct Entry {
     pub status: Status,
     pub format: Option<String>,
     pub headline: Option<Headline>,
-    instance: OrEmpty<Named>,
+    instance: OrEmpty<InstanceName>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-struct Named {
+/// All that a list needs of an instance.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+struct InstanceName {
     name: String,
 }
 
-/// The first primary metric's figure.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Headline {
-    pub name: String,
-    pub mean: f64,
-    pub unit: String,
-}
-
-impl Run {
-    pub(crate) fn find_headline(&self) -> Option<Headline> {
-        let metric = self.primary_metrics().next()?;
-        Some(Headline {
-            name: metric.name.clone(),
-            mean: metric.mean?,
-            unit: metric.unit.clone(),
-        })
-    }
-}
-
-impl Entry {
+impl RunEntry {
     pub(crate) fn instance(&self) -> Option<&str> {
-        self.instance
-            .known
-            .as_ref()
-            .map(|instance| instance.name.as_str())
+        let instance = self.instance.known.as_ref()?;
+        Some(&instance.name)
+    }
+
+    fn of(run: Run) -> Self {
+        let headline = run.find_headline();
+        let instance = run.instance.known.map(|instance| InstanceName {
+            name: instance.name,
+        });
+        Self {
+            schema: run.schema,
+            id: run.id,
+            name: run.name,
+            started: run.started,
+            program: run.program,
+            command: run.command,
+            tags: run.tags,
+            status: run.status,
+            format: run.format,
+            headline,
+            instance: OrEmpty { known: instance },
+        }
     }
 }
 
 impl RunFolder {
-    pub(crate) fn entry(&self) -> Result<Entry> {
-        if let Some(entry) = self
-            .entry_from_start()
-            .filter(|entry| entry.schema <= SCHEMA)
-        {
-            return Ok(entry);
+    /// Reads the whole result only if its start will not do.
+    pub(crate) fn entry(&self) -> Result<RunEntry> {
+        match self.entry_from_start() {
+            Some(entry) if entry.schema <= SCHEMA => Ok(entry),
+            _ => self.load().map(RunEntry::of),
         }
-        let run = self.load()?;
-        let headline = run.find_headline();
-        let Run {
-            schema,
-            id,
-            name,
-            started,
-            program,
-            command,
-            tags,
-            status,
-            format,
-            instance,
-            ..
-        } = run;
-        let instance = OrEmpty {
-            known: instance.known.map(|instance| Named {
-                name: instance.name,
-            }),
-        };
-        Ok(Entry {
-            schema,
-            id,
-            name,
-            started,
-            program,
-            command,
-            tags,
-            status,
-            format,
-            headline,
-            instance,
-        })
     }
 
     /// `None` for a file that is cut short, or that is not laid out as armbench writes it.
-    fn entry_from_start(&self) -> Option<Entry> {
-        let (file, mut start, mut end) = (
-            crate::support::limits::RESULT
-                .open(&self.result_file())
-                .ok()?,
-            [0; 4096],
-            [0; 3],
+    fn entry_from_start(&self) -> Option<RunEntry> {
+        let file = limits::RESULT.open(&self.result_file()).ok()?;
+        if last_bytes(&file)? != END_OF_RESULT {
+            return None;
+        }
+
+        let mut start = [0; START_BYTES];
+        let length = file.read_at(&mut start, 0).ok()?;
+        let comma = memchr::memmem::find(&start[..length], END_OF_ENTRY)?;
+
+        // With a brace for that comma, the start is a JSON document of its own.
+        start[comma] = b'}';
+        serde_json::from_slice(&start[..=comma]).ok()
+    }
+}
+
+fn last_bytes<const COUNT: usize>(file: &File) -> Option<[u8; COUNT]> {
+    let offset = file.metadata().ok()?.len().checked_sub(COUNT as u64)?;
+    let mut bytes = [0; COUNT];
+    file.read_exact_at(&mut bytes, offset).ok()?;
+    Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Better, InstanceRecord, Measurement, MetricTable, Provenance, Trust};
+    use std::fs;
+
+    /// No field of its entry has the value that a missing field would get.
+    fn run_with_full_entry() -> Run {
+        let time = Measurement {
+            primary: true,
+            ..Measurement::single("time", 1.5, "ms", Better::Lower)
+        };
+        let mut table = MetricTable::default();
+        table.add_repetition(vec![time], Trust::Clean);
+        let instance = InstanceRecord {
+            name: "v24".into(),
+            library: "armcl".into(),
+            kind: "source".into(),
+            path: "/armcl".into(),
+            opencl_library: None,
+            provenance: Provenance::default(),
+        };
+
+        let mut run = Run {
+            name: Some("baseline".into()),
+            program: Some("armcl-benchmark".into()),
+            command: Some("default".into()),
+            tags: vec!["nightly".into()],
+            status: Status::Passed,
+            format: Some("armcl".into()),
+            instance: OrEmpty {
+                known: Some(instance),
+            },
+            metrics: table.metrics(),
+            ..Run::new("run")
+        };
+        run.headline = run.find_headline();
+        run
+    }
+
+    #[test]
+    fn the_start_of_a_result_holds_its_whole_entry() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = RunFolder(scratch.path().into());
+        let run = run_with_full_entry();
+        folder.save(&run).unwrap();
+
+        assert_eq!(folder.entry_from_start(), Some(RunEntry::of(run)));
+    }
+
+    /// A large field among these would make every list slow, with no other sign.
+    #[test]
+    fn only_small_fields_stand_before_the_end_of_the_entry() {
+        let result = serde_json::to_value(Run::default()).unwrap();
+        let keys = result.as_object().unwrap().keys().map(String::as_str);
+        let first_keys: Vec<&str> = keys.take_while(|key| *key != "argv").collect();
+
+        assert_eq!(
+            first_keys.join(" "),
+            "schema id name started mode program command tags status format headline instance"
         );
-        file.read_exact_at(&mut end, file.metadata().ok()?.len().checked_sub(3)?)
-            .ok()?;
-        let length = file
-            .read_at(&mut start, 0)
-            .ok()
-            .filter(|_| end == *b"\n}\n")?;
-        let rest = memchr::memmem::find(&start[..length], REST)?;
-        start[rest] = b'}';
-        serde_json::from_slice(&start[..=rest]).ok()
+    }
+
+    #[test]
+    fn a_result_that_is_cut_short_has_no_entry() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = RunFolder(scratch.path().into());
+        folder.save(&run_with_full_entry()).unwrap();
+        let whole = fs::read(folder.result_file()).unwrap();
+        fs::write(folder.result_file(), &whole[..whole.len() - 10]).unwrap();
+
+        assert!(folder.entry().is_err());
     }
 }

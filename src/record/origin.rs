@@ -5,6 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
+/// Bits of `CL_DEVICE_TYPE`.
+const CL_DEVICE_TYPE_CPU: u64 = 1 << 1;
+const CL_DEVICE_TYPE_GPU: u64 = 1 << 2;
+
 /// What a build was made from, as it was at the time of the build.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Provenance {
@@ -18,6 +22,7 @@ pub(crate) struct Provenance {
     pub fingerprint: Option<String>,
 }
 
+// The instance of a library that the run used.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct InstanceRecord {
     pub name: String,
@@ -29,6 +34,7 @@ pub(crate) struct InstanceRecord {
     pub provenance: Provenance,
 }
 
+// The machine that the program ran on.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Machine {
     pub hostname: String,
@@ -45,6 +51,7 @@ pub(crate) struct Machine {
     pub affinity: Option<Vec<usize>>,
 }
 
+// An OpenCL device, and the library through which it was found.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct OpenClDevice {
     pub library: String,
@@ -58,16 +65,20 @@ pub(crate) struct OpenClDevice {
 }
 
 impl OpenClDevice {
-    /// From the bits of `CL_DEVICE_TYPE`.
-    pub(crate) fn kind_of(bits: u64) -> String {
-        [(4, "gpu"), (2, "cpu")]
-            .into_iter()
-            .find(|(bit, _)| bits & bit != 0)
-            .map_or("other", |(_, word)| word)
-            .into()
+    /// The word for a value of `CL_DEVICE_TYPE`.
+    pub(crate) fn kind_of(device_type: u64) -> String {
+        let word = if device_type & CL_DEVICE_TYPE_GPU != 0 {
+            "gpu"
+        } else if device_type & CL_DEVICE_TYPE_CPU != 0 {
+            "cpu"
+        } else {
+            "other"
+        };
+        word.into()
     }
 
-    /// OpenCL 3 devices say so themselves.
+    /// Whether a device with this version and these extensions has non-uniform work-groups.
+    /// OpenCL 3 devices have a query for it instead.
     pub(crate) fn implies_non_uniform(version: &str, extensions: &str) -> bool {
         version.starts_with("OpenCL 2") || extensions.contains("cl_arm_non_uniform_work_group_size")
     }
@@ -80,17 +91,4 @@ pub(crate) struct TargetRecord {
     pub url: String,
     /// Slurm's name for the board.
     pub node: Option<String>,
-}
-
-impl super::Run {
-    /// What its user calls the machine that it ran on.
-    pub(crate) fn board_label(&self) -> &str {
-        let target = self
-            .target
-            .as_ref()
-            .map(|target| target.node.as_ref().unwrap_or(&target.name));
-        target
-            .or(self.machine.known.as_ref().map(|machine| &machine.hostname))
-            .map_or("", String::as_str)
-    }
 }

@@ -1,16 +1,13 @@
 //! What a result says about a profiled program's OpenCL work.
 
-use super::RunFolder;
-use crate::support::error::{At, Error, Result};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 
 /// How the names of the profiler's metrics begin.
 pub(crate) const PROFILER: &str = "Profiler";
 
+// What the profiler found that holds for all repetitions.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Profile {
     /// How the profiler got between the program and its driver.
@@ -20,6 +17,7 @@ pub(crate) struct Profile {
     pub build_options: IndexMap<String, Vec<String>>,
 }
 
+// The dispatches that were saved as a workbench script, to be replayed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Captured {
     /// Relative to the run's folder.
@@ -37,20 +35,22 @@ pub(crate) struct Captured {
 impl Captured {
     /// Why a replay that passes may prove little.
     pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
-        let groups = [
-            (&self.unchanged, "which changed no memory"),
-            (&self.zero_inputs, "which has an input of zeros"),
+        let doubts = [
+            doubt_about(&self.unchanged, "which changed no memory"),
+            doubt_about(&self.zero_inputs, "which has an input of zeros"),
         ];
-        groups
-            .into_iter()
-            .filter(|(kernels, _)| !kernels.is_empty())
-            .map(|(kernels, why)| {
-                format!(
-                    "a replay checks little of {}, {why}; give the program real inputs and weights",
-                    kernels.join(", ")
-                )
-            })
+        doubts.into_iter().flatten()
     }
+}
+
+fn doubt_about(kernels: &[String], reason: &str) -> Option<String> {
+    if kernels.is_empty() {
+        return None;
+    }
+    let kernels = kernels.join(", ");
+    Some(format!(
+        "a replay checks little of {kernels}, {reason}; give the program real inputs and weights"
+    ))
 }
 
 /// A local size that took the place of the program's own.
@@ -85,6 +85,7 @@ pub(crate) struct Activity {
     pub idle_ms: f64,
 }
 
+// All the dispatches of one kernel in one repetition.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct KernelActivity {
     pub name: String,
@@ -94,107 +95,11 @@ pub(crate) struct KernelActivity {
     pub total_ms: f64,
 }
 
+// The totals of one kind of call in one repetition.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Work {
     pub calls: u64,
     pub untimed: u64,
     pub bytes: u64,
     pub total_ms: f64,
-}
-
-/// One line of a repetition's file of calls.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Call {
-    pub call: String,
-    pub errcode: i32,
-    pub pid: u32,
-    pub thread: u32,
-    /// Nanoseconds since the repetition began.
-    pub start: u64,
-    pub end: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub queue: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub profiling: Option<DeviceTimes>,
-    /// Why a command has no `profiling`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub untimed: Option<String>,
-    #[serde(flatten)]
-    pub more: serde_json::Map<String, serde_json::Value>,
-}
-
-/// Nanoseconds on the device's own clock.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct DeviceTimes {
-    pub queued: u64,
-    pub submit: u64,
-    pub start: u64,
-    pub end: u64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum CallKind {
-    Dispatch,
-    Build,
-    Map,
-    Transfer,
-    Allocation,
-    Other,
-}
-
-impl Call {
-    pub(crate) fn kind(&self) -> CallKind {
-        let starts =
-            |prefixes: &[&str]| prefixes.iter().any(|prefix| self.call.starts_with(prefix));
-        match self.call.as_str() {
-            "clEnqueueNDRangeKernel" | "clEnqueueTask" => CallKind::Dispatch,
-            "clBuildProgram" | "clCompileProgram" | "clLinkProgram" => CallKind::Build,
-            _ if starts(&[
-                "clEnqueueMap",
-                "clEnqueueUnmap",
-                "clEnqueueSVMMap",
-                "clEnqueueSVMUnmap",
-            ]) =>
-            {
-                CallKind::Map
-            }
-            _ if starts(&[
-                "clEnqueueRead",
-                "clEnqueueWrite",
-                "clEnqueueCopy",
-                "clEnqueueFill",
-                "clEnqueueSVMMem",
-            ]) =>
-            {
-                CallKind::Transfer
-            }
-            _ if starts(&["clCreateBuffer", "clCreateImage", "clSVMAlloc"]) => CallKind::Allocation,
-            _ => CallKind::Other,
-        }
-    }
-
-    pub(crate) fn number(&self, key: &str) -> Option<u64> {
-        self.more.get(key)?.as_u64()
-    }
-}
-
-impl Activity {
-    pub(crate) fn read_calls(
-        &self,
-        folder: &RunFolder,
-    ) -> Result<impl Iterator<Item = Result<Call>> + use<>> {
-        let path = folder.file(&self.calls)?;
-        let lines = BufReader::new(File::open(&path).at("read", &path)?).lines();
-        Ok(lines.enumerate().map(move |(index, line)| {
-            serde_json::from_str(&line.at("read", &path)?).map_err(|cause| {
-                Error::usage(format!(
-                    "{}:{} is damaged: {cause}",
-                    path.display(),
-                    index + 1
-                ))
-            })
-        }))
-    }
 }

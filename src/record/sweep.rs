@@ -1,25 +1,36 @@
 //! A sweep's progress, as `results/sweeps/ID.json` stores it. Its numbers are in its runs.
 
 use super::Store;
+use super::folder::written_by_newer;
+use super::run::Dating;
+use super::store::names_in;
 use crate::support::error::{At, Error, Result};
-use crate::support::files;
 use crate::support::values::Variables;
+use crate::support::{files, text};
 use serde::{Deserialize, Serialize};
-use std::fs;
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// What stands before a variable's name on its axis.
-pub(crate) const ENV: &str = "env.";
+pub(crate) const ENV_AXIS_PREFIX: &str = "env.";
 
-const SCHEMA: u32 = 1;
-const TAG: &str = "sweep:";
+/// The version of the layout of a sweep's record.
+const SWEEP_SCHEMA: u32 = 1;
+/// What stands before a sweep's id in the tag of its runs.
+const TAG_PREFIX: &str = "sweep:";
 
+/// The points of a sweep, and how far each has got.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Sweep {
     pub schema: u32,
     pub id: String,
     pub name: String,
+    /// RFC 3339, in UTC.
     pub started: String,
+    /// The file in which the user described it.
     pub file: PathBuf,
     /// What all points share, and a resumed sweep must keep.
     pub common: Variables,
@@ -30,10 +41,12 @@ pub(crate) struct Sweep {
     pub points: Vec<Point>,
 }
 
+/// One combination of a sweep's settings.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Point {
     /// By axis: `command`, `instance`, `cpu_freq`, `gpu_freq`, `mem_freq` and `env.NAME`.
     pub settings: Variables,
+    /// The id of its run.
     pub run: Option<String>,
     /// Why it has no run.
     pub error: Option<String>,
@@ -42,6 +55,7 @@ pub(crate) struct Point {
 }
 
 impl Sweep {
+    /// A sweep that starts now, on this machine.
     pub(crate) fn new(
         name: String,
         file: PathBuf,
@@ -49,9 +63,9 @@ impl Sweep {
         metric: Option<String>,
         points: Vec<Point>,
     ) -> Self {
-        let super::Run { id, started, .. } = super::Run::new("");
+        let Dating { id, started } = Dating::of(SystemTime::now());
         Self {
-            schema: SCHEMA,
+            schema: SWEEP_SCHEMA,
             id,
             name,
             started,
@@ -65,7 +79,7 @@ impl Sweep {
 
     /// Each of its runs has this tag.
     pub(crate) fn tag(&self) -> String {
-        format!("{TAG}{}", self.id)
+        format!("{TAG_PREFIX}{}", self.id)
     }
 
     /// The axes on which points differ.
@@ -73,17 +87,15 @@ impl Sweep {
         let Some(first) = self.points.first() else {
             return Vec::new();
         };
-        let varies = |axis: &&String| {
-            self.points
-                .iter()
-                .any(|point| point.settings.get(*axis) != first.settings.get(*axis))
-        };
-        first
-            .settings
-            .keys()
-            .filter(varies)
-            .map(String::as_str)
-            .collect()
+
+        let mut axes = Vec::new();
+        for (axis, first_value) in &first.settings {
+            let differs = |point: &Point| point.settings.get(axis) != Some(first_value);
+            if self.points.iter().any(differs) {
+                axes.push(axis.as_str());
+            }
+        }
+        axes
     }
 }
 
@@ -93,52 +105,48 @@ impl Store {
     }
 
     pub(crate) fn save_sweep(&self, sweep: &Sweep) -> Result<()> {
-        let path = self.sweeps_folder().join(format!("{}.json", sweep.id));
-        fs::create_dir_all(self.sweeps_folder())
-            .and_then(|()| files::write_json(&path, sweep))
-            .at("write", &path)
+        let folder = self.sweeps_folder();
+        let path = folder.join(format!("{}.json", sweep.id));
+        fs::create_dir_all(folder).at("write", &path)?;
+        files::write_json(&path, sweep).at("write", &path)
     }
 
     /// Newest first. A damaged one is an error among them.
     pub(crate) fn sweeps(&self) -> impl Iterator<Item = Result<Sweep>> + use<> {
-        let paths = fs::read_dir(self.sweeps_folder())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut paths: Vec<PathBuf> = paths
-            .filter(|path| path.extension().is_some_and(|end| end == "json"))
+        let folder = self.sweeps_folder();
+        let mut paths: Vec<PathBuf> = names_in(&folder)
+            .iter()
+            .map(|name| folder.join(name))
+            .filter(|path| path.extension() == Some("json".as_ref()))
             .collect();
         paths.sort();
-        paths.into_iter().rev().map(|path| read(&path))
+        paths.into_iter().rev().map(|path| read_sweep(&path))
     }
 
     /// The newest with this id, tag, name or file.
     pub(crate) fn find_sweep(&self, wanted: &str) -> Option<Sweep> {
-        let (wanted, file) = (
-            wanted.strip_prefix(TAG).unwrap_or(wanted),
-            fs::canonicalize(wanted).ok(),
-        );
+        let id_or_name = wanted.strip_prefix(TAG_PREFIX).unwrap_or(wanted);
+        let file = fs::canonicalize(wanted).ok();
         self.sweeps().flatten().find(|sweep| {
-            sweep.id == wanted || sweep.name == wanted || Some(&sweep.file) == file.as_ref()
+            sweep.id == id_or_name || sweep.name == id_or_name || file.as_ref() == Some(&sweep.file)
         })
     }
 }
 
-fn read(path: &Path) -> Result<Sweep> {
-    let damaged = |cause: String| {
-        Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
-    };
-    let sweep: Sweep = serde_json::from_reader(std::io::BufReader::new(
-        fs::File::open(path).at("read", path)?,
-    ))
-    .map_err(|cause| damaged(cause.to_string()))?;
-    match sweep.schema {
-        SCHEMA if crate::support::text::is_plain_name(&sweep.id) => Ok(sweep),
-        ..=SCHEMA => Err(damaged("its id or version is wrong".into())),
-        _ => Err(
-            Error::usage(format!("a newer armbench wrote {}", path.display()))
-                .help("upgrade armbench"),
-        ),
+fn read_sweep(path: &Path) -> Result<Sweep> {
+    let file = BufReader::new(File::open(path).at("read", path)?);
+    let sweep: Sweep = serde_json::from_reader(file).map_err(|cause| damaged(path, cause))?;
+
+    if sweep.schema > SWEEP_SCHEMA {
+        return Err(written_by_newer(path));
     }
+    // The id becomes a file name when the sweep is saved again.
+    if sweep.schema < SWEEP_SCHEMA || !text::is_plain_name(&sweep.id) {
+        return Err(damaged(path, "its id or version is wrong"));
+    }
+    Ok(sweep)
+}
+
+fn damaged(path: &Path, cause: impl Display) -> Error {
+    Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
 }

@@ -1,9 +1,9 @@
 //! What a result says about tests.
 
-use super::{Run, RunFolder, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+// How many tests had each status.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Counts {
     pub passed: u64,
@@ -17,6 +17,10 @@ pub(crate) struct Counts {
     pub listed: u64,
 }
 
+#[expect(
+    clippy::trivially_copy_pass_by_ref,
+    reason = "serde passes a reference"
+)]
 fn is_zero(count: &u64) -> bool {
     *count == 0
 }
@@ -24,28 +28,29 @@ fn is_zero(count: &u64) -> bool {
 impl Counts {
     /// Tests that really ran.
     pub(crate) fn ran(&self) -> u64 {
-        [
-            self.passed,
-            self.failed,
-            self.crashed,
-            self.expected_failures,
-        ]
-        .into_iter()
-        .fold(0, u64::saturating_add)
+        self.passed
+            .saturating_add(self.failed)
+            .saturating_add(self.crashed)
+            .saturating_add(self.expected_failures)
     }
 
+    /// Tests that ran or were skipped.
     pub(crate) fn total(&self) -> u64 {
         self.ran().saturating_add(self.skipped)
     }
 
-    pub(crate) fn add(&mut self, mut more: Self) {
-        TestStatus::ALL
-            .into_iter()
-            .for_each(|status| *self.of(status) += *more.of(status));
+    pub(crate) fn add(&mut self, more: Self) {
+        self.passed += more.passed;
+        self.failed += more.failed;
+        self.crashed += more.crashed;
+        self.skipped += more.skipped;
+        self.expected_failures += more.expected_failures;
         self.disabled += more.disabled;
+        self.listed += more.listed;
     }
 
-    pub(crate) fn of(&mut self, status: TestStatus) -> &mut u64 {
+    /// The count of the tests with `status`.
+    pub(crate) fn count_mut(&mut self, status: TestStatus) -> &mut u64 {
         match status {
             TestStatus::Passed => &mut self.passed,
             TestStatus::Failed => &mut self.failed,
@@ -54,6 +59,11 @@ impl Counts {
             TestStatus::ExpectedFailure => &mut self.expected_failures,
             TestStatus::Listed => &mut self.listed,
         }
+    }
+
+    #[deprecated = "count_mut"]
+    pub(crate) fn of(&mut self, status: TestStatus) -> &mut u64 {
+        self.count_mut(status)
     }
 }
 
@@ -82,18 +92,20 @@ impl TestStatus {
         Self::Crashed,
     ];
 
+    /// As it is stored and shown.
     pub(crate) fn word(self) -> &'static str {
-        [
-            "listed",
-            "passed",
-            "skipped",
-            "expected-failure",
-            "failed",
-            "crashed",
-        ][self as usize]
+        match self {
+            Self::Listed => "listed",
+            Self::Passed => "passed",
+            Self::Skipped => "skipped",
+            Self::ExpectedFailure => "expected-failure",
+            Self::Failed => "failed",
+            Self::Crashed => "crashed",
+        }
     }
 }
 
+// A test that failed or crashed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Failure {
     pub test: String,
@@ -101,6 +113,7 @@ pub(crate) struct Failure {
     pub message: String,
 }
 
+// The failures whose errors differ only in their values.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct FailureGroup {
     pub message: String,
@@ -114,53 +127,12 @@ pub(crate) struct FailureGroup {
 /// One line of `tests.jsonl`.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct TestVerdict {
+    /// From 1.
     pub repetition: usize,
     pub test: String,
+    /// The number by which the harness selects the test, if it has one.
     pub id: Option<u64>,
     pub status: TestStatus,
     #[serde(default)]
     pub message: String,
-}
-
-impl RunFolder {
-    /// From the verdicts, because a killed run's result has no counts.
-    pub(crate) fn has_failures(&self) -> bool {
-        super::store::json_lines(self.verdicts_file())
-            .any(|verdict: TestVerdict| verdict.status >= TestStatus::Failed)
-    }
-
-    /// Those of the repetition that `run`'s counts come from. Where the file is gone, the failures that the result lists.
-    pub(crate) fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
-        let is_cut = run.repetitions.len() > 1
-            && run
-                .repetitions
-                .last()
-                .is_some_and(|last| last.status == Status::Interrupted);
-        let repetition = (run.repetitions.len() - usize::from(is_cut)).max(1);
-        let listed = run
-            .failures
-            .iter()
-            .take(if self.verdicts_file().exists() {
-                0
-            } else {
-                usize::MAX
-            })
-            .cloned();
-        let listed = listed.map(
-            move |Failure {
-                      test,
-                      status,
-                      message,
-                  }| TestVerdict {
-                repetition,
-                test,
-                id: None,
-                status,
-                message,
-            },
-        );
-        super::store::json_lines(self.verdicts_file())
-            .filter(move |verdict: &TestVerdict| verdict.repetition == repetition)
-            .chain(listed)
-    }
 }

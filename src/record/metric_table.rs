@@ -1,0 +1,244 @@
+//! From each repetition's measurements to a run's metrics.
+
+use super::{Measurement, Metric};
+use crate::support::stats;
+use indexmap::IndexMap;
+use std::collections::HashMap;
+
+/// How far a repetition's numbers can be used, best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Trust {
+    Clean,
+    /// Measured properly before something went wrong: counted only when no repetition is clean.
+    Salvaged,
+    /// Throttled, or not the thing that was asked for: kept, never counted.
+    Void,
+}
+
+/// The measurements of a run so far: a row for each metric, and a column for each repetition.
+#[derive(Debug, Default)]
+pub(crate) struct MetricTable {
+    /// No row is empty. A repetition that did not measure a metric has no cell in its row.
+    rows: IndexMap<RowKey, Vec<TableCell>>,
+    /// By repetition.
+    trust: Vec<Trust>,
+}
+
+/// What makes measurements of different repetitions the same metric.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct RowKey {
+    label: MetricLabel,
+    /// Test names can repeat, so this counts those with the same label before it in a repetition.
+    occurrence: usize,
+}
+
+/// What a measurement is called.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct MetricLabel {
+    test: Option<String>,
+    name: String,
+    unit: String,
+}
+
+/// One repetition's measurement of one metric.
+#[derive(Debug)]
+struct TableCell {
+    /// From 0.
+    repetition: usize,
+    measurement: Measurement,
+}
+
+impl MetricTable {
+    pub(crate) fn add_repetition(&mut self, measurements: Vec<Measurement>, trust: Trust) {
+        let repetition = self.trust.len();
+        self.trust.push(trust);
+
+        let mut times_seen: HashMap<MetricLabel, usize> = HashMap::new();
+        for measurement in measurements {
+            let label = MetricLabel {
+                test: measurement.test.clone(),
+                name: measurement.name.clone(),
+                unit: measurement.unit.clone(),
+            };
+            let seen = times_seen.entry(label.clone()).or_default();
+            let occurrence = *seen;
+            *seen += 1;
+
+            let row = self.rows.entry(RowKey { label, occurrence }).or_default();
+            row.push(TableCell {
+                repetition,
+                measurement,
+            });
+        }
+    }
+
+    /// The widest interval among the primary metrics, as a fraction of its mean.
+    /// `None` while one of them has no interval.
+    pub(crate) fn precision(&self) -> Option<f64> {
+        let mut precisions = Vec::new();
+        for row in self.rows.values() {
+            if row[0].measurement.primary {
+                let clean = self.cells_with_figure(row, Trust::Clean);
+                precisions.push(stats::precision(&means_of(&clean))?);
+            }
+        }
+        stats::max(&precisions)
+    }
+
+    /// In the order in which they were first measured.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        let counted_trust = if self.trust.contains(&Trust::Clean) {
+            Trust::Clean
+        } else {
+            Trust::Salvaged
+        };
+        self.rows
+            .values()
+            .map(|row| self.metric(row, counted_trust))
+            .collect()
+    }
+
+    fn metric(&self, row: &[TableCell], counted_trust: Trust) -> Metric {
+        let counted = self.cells_with_figure(row, counted_trust);
+        let mut metric = summarise(&row[0].measurement, &counted);
+
+        metric.means = vec![None; self.trust.len()];
+        metric.samples = vec![Vec::new(); self.trust.len()];
+        for cell in row {
+            metric.means[cell.repetition] = cell.measurement.mean;
+            metric.samples[cell.repetition].clone_from(&cell.measurement.samples);
+        }
+
+        metric.note = row.iter().find_map(|cell| cell.measurement.note.clone());
+        let countable = self.trust.iter().filter(|trust| **trust == counted_trust);
+        let is_rare_kernel = metric.kernel.is_some() && counted.len() < countable.count();
+        if is_rare_kernel && metric.note.is_none() {
+            metric.note = Some("only of the repetitions in which it ran".into());
+        }
+        metric
+    }
+
+    /// The cells of `row` that have a mean, from the repetitions with this `trust`.
+    fn cells_with_figure<'a>(&self, row: &'a [TableCell], trust: Trust) -> Vec<&'a TableCell> {
+        row.iter()
+            .filter(|cell| self.trust[cell.repetition] == trust && cell.measurement.mean.is_some())
+            .collect()
+    }
+}
+
+/// A metric that is labelled as `first` is and has the statistics of `counted`, and no more.
+fn summarise(first: &Measurement, counted: &[&TableCell]) -> Metric {
+    let means = means_of(counted);
+    let mean = stats::mean(&means);
+    let interval = mean.zip(stats::half_width(&means));
+    let minima = from_every_cell(counted, |measurement| measurement.min);
+    let maxima = from_every_cell(counted, |measurement| measurement.max);
+    let outliers = stats::outliers(&means).into_iter();
+
+    Metric {
+        test: first.test.clone(),
+        name: first.name.clone(),
+        primary: first.primary,
+        kernel: first.kernel.clone(),
+        unit: first.unit.clone(),
+        better: first.better,
+        note: None,
+        mean,
+        median: pooled_median(counted),
+        min: minima.and_then(|minima| stats::min(&minima)),
+        max: maxima.and_then(|maxima| stats::max(&maxima)),
+        stddev: stats::deviation(&means),
+        ci_low: interval.map(|(mean, half_width)| mean - half_width),
+        ci_high: interval.map(|(mean, half_width)| mean + half_width),
+        outliers: outliers.map(|index| counted[index].repetition).collect(),
+        drift: stats::drift(&means),
+        counted: counted.iter().map(|cell| cell.repetition).collect(),
+        means: Vec::new(),
+        samples: Vec::new(),
+    }
+}
+
+fn means_of(cells: &[&TableCell]) -> Vec<f64> {
+    let means = cells.iter().filter_map(|cell| cell.measurement.mean);
+    means.collect()
+}
+
+/// `None` unless every cell has the statistic.
+fn from_every_cell(
+    cells: &[&TableCell],
+    statistic: fn(&Measurement) -> Option<f64>,
+) -> Option<Vec<f64>> {
+    let values = cells.iter().map(|cell| statistic(&cell.measurement));
+    values.collect()
+}
+
+/// Medians cannot be combined, so that of several repetitions takes the samples of them all.
+fn pooled_median(cells: &[&TableCell]) -> Option<f64> {
+    if let [only] = cells {
+        return only.measurement.median;
+    }
+
+    let mut pooled = Vec::new();
+    for cell in cells {
+        if cell.measurement.samples.is_empty() {
+            return None;
+        }
+        pooled.extend_from_slice(&cell.measurement.samples);
+    }
+    stats::median(&pooled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Better;
+
+    fn metric_of(repetitions: &[(&[f64], Trust)]) -> Metric {
+        let mut table = MetricTable::default();
+        for (samples, trust) in repetitions {
+            let measurement = Measurement::default().with_samples(samples.to_vec());
+            table.add_repetition(vec![measurement], *trust);
+        }
+        table.metrics().remove(0)
+    }
+
+    #[test]
+    fn the_mean_is_the_mean_of_clean_means() {
+        let metric = metric_of(&[
+            (&[1.0, 2.0, 3.0], Trust::Clean),
+            (&[90.0], Trust::Void),
+            (&[10.0], Trust::Clean),
+            (&[70.0], Trust::Salvaged),
+        ]);
+
+        assert_eq!(metric.mean, Some(6.0));
+        assert_eq!(metric.median, Some(2.5));
+        assert_eq!(metric.min, Some(1.0));
+        assert_eq!(metric.max, Some(10.0));
+        assert_eq!(metric.counted, [0, 2]);
+        assert_eq!(metric.samples[1], [90.0]);
+    }
+
+    #[test]
+    fn void_repetitions_never_give_a_figure() {
+        assert_eq!(metric_of(&[(&[5.0], Trust::Void)]).mean, None);
+    }
+
+    #[test]
+    fn salvaged_repetitions_count_when_none_is_clean() {
+        let metric = metric_of(&[(&[5.0], Trust::Void), (&[7.0], Trust::Salvaged)]);
+        assert_eq!(metric.mean, Some(7.0));
+    }
+
+    #[test]
+    fn samples_stay_aligned_with_repetitions() {
+        let namesakes = vec![Measurement::single("a", 1.0, "s", Better::Lower); 2];
+        let mut table = MetricTable::default();
+        table.add_repetition(vec![], Trust::Clean);
+        table.add_repetition(namesakes, Trust::Clean);
+
+        let metrics = table.metrics();
+        assert_eq!(metrics.len(), 2);
+        assert_eq!(metrics[1].samples, [vec![], vec![1.0]]);
+    }
+}

@@ -1,0 +1,203 @@
+//! A run and its repetitions: the top of `result.json`.
+
+use super::{
+    Activity, Captured, Clocks, Counts, Diagnosis, Energy, Failure, FailureGroup, InstanceRecord,
+    Interleaving, Machine, Metric, Profile, Provenance, Request, Status, Stopping, TargetRecord,
+    Temperature,
+};
+use crate::support::values::Variables;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::time::SystemTime;
+
+/// The version of the layout of `result.json`.
+pub(crate) const SCHEMA: u32 = 1;
+
+// All that is known about one run: the whole of `result.json`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Run {
+    pub schema: u32,
+    pub id: String,
+    pub name: Option<String>,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    /// `run`, `benchmark`, `profile` or `parse`.
+    pub mode: String,
+    pub program: Option<String>,
+    pub command: Option<String>,
+    pub tags: Vec<String>,
+    pub status: Status,
+    pub format: Option<String>,
+    #[serde(default)]
+    pub headline: Option<Headline>,
+    pub instance: OrEmpty<InstanceRecord>,
+    // A list reads only the fields above `argv`, so their order matters: see `entry.rs`.
+    pub argv: Vec<String>,
+    pub env: Variables,
+    #[serde(default)]
+    pub request: Option<Request>,
+    pub counts: Counts,
+    pub diagnoses: Vec<Diagnosis>,
+    pub failures: Vec<Failure>,
+    pub failures_omitted: u64,
+    /// All failures, those with equal errors together.
+    #[serde(default)]
+    pub failure_groups: Vec<FailureGroup>,
+    /// Tests in the known-failures file that passed.
+    #[serde(default)]
+    pub unexpected_passes: Vec<String>,
+    pub metrics: Vec<Metric>,
+    pub repetitions: Vec<Repetition>,
+    #[serde(default)]
+    pub profile: Option<Profile>,
+    #[serde(default)]
+    pub capture: Option<Captured>,
+    #[serde(default)]
+    pub stopping: Option<Stopping>,
+    #[serde(default)]
+    pub interleaving: Option<Interleaving>,
+    pub clocks: Clocks,
+    /// The program's own build, when it has one.
+    pub build: Option<Provenance>,
+    pub machine: OrEmpty<Machine>,
+    #[serde(default)]
+    pub target: Option<TargetRecord>,
+    /// What the program printed about itself and its settings.
+    pub reported: Variables,
+    pub inputs: Vec<HashedFile>,
+    pub warnings: Vec<String>,
+    pub armbench: String,
+}
+
+impl Run {
+    /// A run that starts now.
+    pub(crate) fn new(mode: &str) -> Self {
+        let Dating { id, started } = Dating::of(SystemTime::now());
+        Self {
+            schema: SCHEMA,
+            id,
+            started,
+            mode: mode.into(),
+            armbench: env!("CARGO_PKG_VERSION").into(),
+            ..Self::default()
+        }
+    }
+
+    /// The primary metrics that have a figure.
+    pub(crate) fn primary_metrics(&self) -> impl Iterator<Item = &Metric> {
+        self.metrics
+            .iter()
+            .filter(|metric| metric.primary && metric.mean.is_some())
+    }
+
+    pub(crate) fn find_headline(&self) -> Option<Headline> {
+        let metric = self.primary_metrics().next()?;
+        Some(Headline {
+            name: metric.name.clone(),
+            mean: metric.mean?,
+            unit: metric.unit.clone(),
+        })
+    }
+
+    /// What its user calls the machine that it ran on. Empty if that is not known.
+    pub(crate) fn board_label(&self) -> &str {
+        if let Some(target) = &self.target {
+            return target.node.as_ref().unwrap_or(&target.name);
+        }
+        match &self.machine.known {
+            Some(machine) => &machine.hostname,
+            None => "",
+        }
+    }
+}
+
+/// When a run or a sweep started, and the id that it gets from that.
+pub(super) struct Dating {
+    /// Such as `20260102-030405-678901`, so that ids sort by time.
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+}
+
+impl Dating {
+    pub(super) fn of(time: SystemTime) -> Self {
+        // A board's clock may be set to any time, and one before 1970 cannot be formatted.
+        let time = time.max(SystemTime::UNIX_EPOCH);
+        let started = humantime::format_rfc3339_micros(time).to_string();
+
+        let digits: String = started.chars().filter(char::is_ascii_digit).collect();
+        let (date, rest) = digits.split_at("YYYYMMDD".len());
+        let (time_of_day, microseconds) = rest.split_at("hhmmss".len());
+        let id = format!("{date}-{time_of_day}-{microseconds}");
+        Self { id, started }
+    }
+}
+
+/// The first primary metric's figure.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Headline {
+    pub name: String,
+    pub mean: f64,
+    pub unit: String,
+}
+
+// One start of the program, or for a suite all the starts that it took to get through it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Repetition {
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    /// Seconds since the run started.
+    #[serde(default)]
+    pub start_s: Option<f64>,
+    /// Unknown for a parsed log.
+    pub wall_s: Option<f64>,
+    pub status: Status,
+    /// How often a suite was started again after it died.
+    #[serde(default)]
+    pub restarts: usize,
+    pub throttled: bool,
+    pub throttle_reasons: Vec<String>,
+    pub temperature: Option<Temperature>,
+    pub energy: Vec<Energy>,
+    /// Relative to the run's folder.
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    pub outputs: Vec<String>,
+    #[serde(default)]
+    pub profile: Option<Activity>,
+}
+
+// A file that the run read.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct HashedFile {
+    pub name: String,
+    pub sha256: String,
+}
+
+/// An object, which is `{}` when there is nothing to say.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct OrEmpty<T> {
+    #[serde(flatten)]
+    pub known: Option<T>,
+}
+
+// Deriving this would ask for a default of `T`.
+impl<T> Default for OrEmpty<T> {
+    fn default() -> Self {
+        Self { known: None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_is_the_digits_of_the_start() {
+        let started = "2026-01-02T03:04:05.678901Z";
+        let dating = Dating::of(humantime::parse_rfc3339(started).unwrap());
+
+        assert_eq!(dating.started, started);
+        assert_eq!(dating.id, "20260102-030405-678901");
+    }
+}
