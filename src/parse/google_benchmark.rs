@@ -1,14 +1,34 @@
 //! Google Benchmark's JSON, and its console table.
+//!
+//! ```text
+//! {"context": {"library_build_type": "release"}, "benchmarks": [
+//!   {"name": "Count/8", "run_type": "iteration", "real_time": 0.04, "time_unit": "us"}]}
+//!
+//! Benchmark                  Time             CPU   Iterations
+//! Count/8                0.040 us        0.040 us       348106
+//! Count/8_mean           0.040 us        0.040 us            2
+//! Broken            ERROR OCCURRED: 'no device'
+//! ```
 
 use super::json_text::JsonText;
-use super::{Collector, Parser, Verdict};
+use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
 use crate::record::{Better, Measurement, TestStatus};
 use crate::support::limits;
 use crate::support::text::{self, pattern};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use std::mem;
 
-const NOT_COUNTERS: [&str; 6] = [
+pub(super) const SPEC: FormatSpec = FormatSpec {
+    producer: "Google Benchmark",
+    reports: Reports::TimedTests,
+    filter: FilterSyntax::Regex,
+    is_telltale,
+    new_parser: || Box::<GoogleBenchmarkParser>::default(),
+};
+
+/// The numbers of a row that measure nothing.
+const BOOKKEEPING_KEYS: [&str; 6] = [
     "family_index",
     "per_family_instance_index",
     "repetitions",
@@ -16,187 +36,277 @@ const NOT_COUNTERS: [&str; 6] = [
     "threads",
     "iterations",
 ];
+const NAME_BYTES: usize = 1_000;
+const MESSAGE_BYTES: usize = 1_000;
 
+/// Gathers the rows by benchmark. A row of the table is first put in the form that the JSON has.
 #[derive(Debug, Default)]
-pub(crate) struct GoogleBenchmark {
+struct GoogleBenchmarkParser {
     json: JsonText,
     is_in_table: bool,
+    /// Whether the last line looks like a shell's prompt, as it may in a pasted log.
     ends_with_prompt: bool,
-    benchmarks: IndexMap<String, Benchmark>,
-    samples: usize,
+    benchmarks: IndexMap<String, BenchmarkRows>,
+    numbers_kept: usize,
     /// Whether a row was not read, which may have been a failure.
     is_too_large: bool,
 }
 
+/// What all the rows of one benchmark say.
 #[derive(Debug, Default)]
-struct Benchmark {
+struct BenchmarkRows {
     status: TestStatus,
     message: String,
-    unit: String,
-    samples: IndexMap<String, Vec<f64>>,
+    time_unit: String,
+    quantities: IndexMap<String, Quantity>,
+}
+
+/// A time or a counter of one benchmark.
+#[derive(Debug, Default)]
+struct Quantity {
+    samples: Vec<f64>,
     /// All there is with `--benchmark_report_aggregates_only`.
-    means: IndexMap<String, f64>,
+    mean: Option<f64>,
+}
+
+impl Parser for GoogleBenchmarkParser {
+    fn read_line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
+        self.is_in_table |= is_table_header(line);
+        self.ends_with_prompt = line.trim_end().ends_with(['$', '#']);
+
+        if !self.is_in_table {
+            self.json.push_line(line);
+        } else if let Some(row) = table_row_as_json(line.trim()) {
+            self.read_row(&row);
+            return true;
+        }
+        is_telltale(line)
+    }
+
+    fn read_overflow(&mut self, piece: &str) {
+        self.json.push_overflow(piece);
+    }
+
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        let is_json_whole = self.read_json(collector);
+        let is_whole = if self.is_in_table {
+            // The table has no end marker: only a cut inside a line shows.
+            collector.ended_by_itself || collector.ends_with_line_break || self.ends_with_prompt
+        } else {
+            is_json_whole
+        };
+        collector.findings.complete = is_whole && !self.is_too_large;
+        if self.is_too_large {
+            collector.warn("only the first 20,000 benchmarks, or 64 MiB of samples, were read");
+        }
+
+        for (name, benchmark) in mem::take(&mut self.benchmarks) {
+            benchmark.report(&name, collector);
+        }
+    }
+}
+
+impl GoogleBenchmarkParser {
+    /// Returns whether there was JSON, and all of it was whole.
+    fn read_json(&mut self, collector: &mut Collector<'_>) -> bool {
+        let json = mem::take(&mut self.json);
+        json.warn_if_too_large(collector);
+        json.read_documents(|document| {
+            for row in document["benchmarks"].as_array().into_iter().flatten() {
+                self.read_row(row);
+            }
+            if document["context"]["library_build_type"] == "debug" {
+                collector.fact("library_build_type", "debug");
+            }
+        })
+    }
+
+    fn read_row(&mut self, json: &Value) {
+        let Some(row) = ReportRow::parse(json) else {
+            return;
+        };
+        self.is_too_large |= !self.can_keep(row.benchmark);
+        if self.is_too_large {
+            return;
+        }
+
+        let benchmark = self.benchmarks.entry(row.benchmark.into()).or_default();
+        if row.status != TestStatus::Passed {
+            benchmark.status = benchmark.status.max(row.status);
+            benchmark.message = row.message().into();
+            return;
+        }
+
+        benchmark.time_unit = row.time_unit().into();
+        for (name, value) in row.quantities() {
+            let quantity = benchmark.quantities.entry(name.into()).or_default();
+            if row.is_mean {
+                quantity.mean = Some(value);
+            } else {
+                quantity.samples.push(value);
+            }
+            self.numbers_kept += 1;
+        }
+    }
+
+    fn can_keep(&self, benchmark: &str) -> bool {
+        let numbers_fit = self.numbers_kept * size_of::<f64>() < limits::MEASUREMENTS_BYTES;
+        let name_fits =
+            self.benchmarks.len() < limits::MEASUREMENTS || self.benchmarks.contains_key(benchmark);
+        numbers_fit && name_fits
+    }
+}
+
+impl BenchmarkRows {
+    fn report(self, test: &str, collector: &mut Collector<'_>) {
+        report_test(collector, test, self.status, &self.message);
+        if self.status != TestStatus::Passed {
+            return;
+        }
+        for (name, quantity) in self.quantities {
+            collector.measure(quantity.into_measurement(test, name, &self.time_unit));
+        }
+    }
+}
+
+impl Quantity {
+    fn into_measurement(self, test: &str, name: String, time_unit: &str) -> Measurement {
+        let (unit, better) = match name.as_str() {
+            "real_time" | "cpu_time" => (time_unit, Some(Better::Lower)),
+            "bytes_per_second" => ("B/s", Some(Better::Higher)),
+            "items_per_second" => ("1/s", Some(Better::Higher)),
+            _ => ("", None),
+        };
+        let measurement = Measurement {
+            test: Some(test.into()),
+            primary: name == "real_time",
+            name,
+            unit: unit.into(),
+            better,
+            mean: self.mean,
+            ..Measurement::default()
+        };
+
+        if self.samples.is_empty() {
+            measurement
+        } else {
+            measurement.with_samples(self.samples)
+        }
+    }
+}
+
+/// An item of the JSON's `benchmarks`: one repetition of a benchmark, or their mean.
+struct ReportRow<'a> {
+    json: &'a Value,
+    benchmark: &'a str,
+    status: TestStatus,
+    is_mean: bool,
+}
+
+impl<'a> ReportRow<'a> {
+    /// `None` for an aggregate other than the mean, and for a row with neither times nor a verdict.
+    fn parse(json: &'a Value) -> Option<Self> {
+        let name = json["name"].as_str()?;
+        let suffixed = if json["run_type"] == "iteration" {
+            None
+        } else {
+            AggregateName::parse(name)
+        };
+        let statistic = json["aggregate_name"].as_str();
+        let is_mean = match statistic.or(suffixed.map(|name| name.statistic)) {
+            None => false,
+            Some("mean") => true,
+            Some(_) => return None,
+        };
+
+        let status = if json["error_occurred"] == true {
+            TestStatus::Failed
+        } else if json["skipped"] == true {
+            TestStatus::Skipped
+        } else if json["time_unit"].is_string() {
+            TestStatus::Passed
+        } else {
+            return None;
+        };
+
+        let name = suffixed.map_or(name, |name| name.benchmark);
+        let benchmark = json["run_name"].as_str().unwrap_or(name);
+        Some(Self {
+            json,
+            benchmark: text::head(benchmark, NAME_BYTES),
+            status,
+            is_mean,
+        })
+    }
+
+    fn message(&self) -> &'a str {
+        let error = self.json["error_message"].as_str();
+        let message = error.or(self.json["skip_message"].as_str());
+        text::head(message.unwrap_or_default(), MESSAGE_BYTES)
+    }
+
+    fn time_unit(&self) -> &'a str {
+        self.json["time_unit"].as_str().unwrap_or_default()
+    }
+
+    /// The times and counters, by name.
+    fn quantities(&self) -> impl Iterator<Item = (&'a str, f64)> {
+        let fields = self.json.as_object().into_iter().flatten();
+        fields
+            .filter(|(key, _)| !BOOKKEEPING_KEYS.contains(&key.as_str()))
+            .filter_map(|(key, value)| Some((key.as_str(), value.as_f64()?)))
+    }
+}
+
+/// `Count/8_mean`. In the table and in old JSON, only such a name marks an aggregate.
+#[derive(Clone, Copy)]
+struct AggregateName<'a> {
+    benchmark: &'a str,
+    statistic: &'a str,
+}
+
+impl<'a> AggregateName<'a> {
+    fn parse(name: &'a str) -> Option<Self> {
+        let suffixed = pattern!(r"^(.*)_(mean|median|stddev|cv|BigO|RMS)$");
+        let (_, [benchmark, statistic]) = suffixed.captures(name)?.extract();
+        Some(Self {
+            benchmark,
+            statistic,
+        })
+    }
+}
+
+/// The table's counters are scaled by 1000 or 1024 without saying which, so only times are read.
+fn table_row_as_json(line: &str) -> Option<Value> {
+    let timed_row = pattern!(r"^(\S.*?) +([0-9.e+]+) (ns|us|ms|s) +([0-9.e+]+) (?:ns|us|ms|s) +\d");
+    if let Some(groups) = timed_row.captures(line) {
+        let (_, [name, real_time, unit, cpu_time]) = groups.extract();
+        return Some(json!({
+            "name": name,
+            "real_time": real_time.parse::<f64>().ok(),
+            "cpu_time": cpu_time.parse::<f64>().ok(),
+            "time_unit": unit,
+        }));
+    }
+
+    let untimed_row = pattern!(r"^(\S.*?) +(ERROR OCCURRED|SKIPPED): '(.*)'");
+    let (_, [name, word, message]) = untimed_row.captures(line)?.extract();
+    Some(json!({
+        "name": name,
+        "error_occurred": word == "ERROR OCCURRED",
+        "skipped": word == "SKIPPED",
+        "error_message": message,
+    }))
+}
+
+fn is_telltale(line: &str) -> bool {
+    is_table_header(line) || has_context_key(line)
 }
 
 fn is_table_header(line: &str) -> bool {
     pattern!(r"^\s*Benchmark +Time +CPU +Iterations").is_match(line)
 }
 
-impl GoogleBenchmark {
-    pub(crate) fn recognises(line: &str) -> bool {
-        is_table_header(line)
-            || pattern!(r#""(?:cpu_scaling_enabled|library_build_type)"\s*:"#).is_match(line)
-    }
-
-    fn row(&mut self, row: &Value) {
-        let Some(name) = row["name"].as_str() else {
-            return;
-        };
-        let suffix = pattern!(r"^(.*)_(mean|median|stddev|cv|BigO|RMS)$")
-            .captures(name)
-            .filter(|_| row["run_type"] != "iteration")
-            .map(|found| found.extract::<2>().1);
-        let aggregate = row["aggregate_name"]
-            .as_str()
-            .or(suffix.map(|[_, kind]| kind));
-        let (is_error, is_skip) = (row["error_occurred"] == true, row["skipped"] == true);
-        if aggregate.is_some_and(|kind| kind != "mean")
-            || !(is_error || is_skip || row["time_unit"].is_string())
-        {
-            return;
-        }
-        let name = row["run_name"]
-            .as_str()
-            .or(suffix.map(|[name, _]| name))
-            .unwrap_or(name);
-        let name = text::head(name, 1_000);
-        self.is_too_large |= self.samples * size_of::<f64>() >= limits::MEASUREMENTS_BYTES
-            || (self.benchmarks.len() >= limits::MEASUREMENTS
-                && !self.benchmarks.contains_key(name));
-        if self.is_too_large {
-            return;
-        }
-        let benchmark = self.benchmarks.entry(name.into()).or_default();
-        if is_error || is_skip {
-            benchmark.status = benchmark.status.max(if is_error {
-                TestStatus::Failed
-            } else {
-                TestStatus::Skipped
-            });
-            benchmark.message = text::head(
-                row["error_message"]
-                    .as_str()
-                    .or(row["skip_message"].as_str())
-                    .unwrap_or_default(),
-                1_000,
-            )
-            .into();
-            return;
-        }
-        benchmark.unit = row["time_unit"].as_str().unwrap_or_default().into();
-        let numbers = row
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| !NOT_COUNTERS.contains(&key.as_str()));
-        for (key, value) in numbers.filter_map(|(key, value)| Some((key.clone(), value.as_f64()?)))
-        {
-            match benchmark.samples.entry(key.clone()).or_default() {
-                _ if aggregate.is_some() => _ = benchmark.means.insert(key, value),
-                samples => samples.push(value),
-            }
-            self.samples += 1;
-        }
-    }
-
-    /// The table's counters are scaled by 1000 or 1024 without saying which, so only its times are read.
-    fn table_row(&mut self, line: &str) -> bool {
-        let timed = pattern!(r"^(\S.*?) +([0-9.e+]+) (ns|us|ms|s) +([0-9.e+]+) (?:ns|us|ms|s) +\d");
-        if let Some((_, [name, real, unit, cpu])) =
-            timed.captures(line).map(|found| found.extract())
-        {
-            self.row(&json!({ "name": name, "real_time": real.parse::<f64>().ok(), "cpu_time": cpu.parse::<f64>().ok(), "time_unit": unit }));
-        } else if let Some((_, [name, kind, message])) =
-            pattern!(r"^(\S.*?) +(ERROR OCCURRED|SKIPPED): '(.*)'")
-                .captures(line)
-                .map(|found| found.extract())
-        {
-            self.row(&json!({ "name": name, "error_occurred": kind != "SKIPPED", "skipped": kind == "SKIPPED", "error_message": message }));
-        } else {
-            return false;
-        }
-        true
-    }
-}
-
-impl Parser for GoogleBenchmark {
-    fn line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
-        self.is_in_table |= is_table_header(line);
-        self.ends_with_prompt = line.trim_end().ends_with(['$', '#']);
-        if !self.is_in_table {
-            self.json.line(line);
-        }
-        (self.is_in_table && self.table_row(line.trim())) || Self::recognises(line)
-    }
-
-    fn overflow(&mut self, piece: &str) {
-        self.json.overflow(piece);
-    }
-
-    fn finish(&mut self, out: &mut Collector<'_>) {
-        let is_whole = std::mem::take(&mut self.json).documents(out, |document, out| {
-            document["benchmarks"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .for_each(|row| self.row(row));
-            if document["context"]["library_build_type"] == "debug" {
-                out.fact("library_build_type", "debug");
-            }
-        });
-        // The table has no end marker: only a cut inside a line shows.
-        out.findings.complete = if self.is_in_table {
-            out.ended_by_itself || out.ends_with_line_break || self.ends_with_prompt
-        } else {
-            is_whole
-        };
-        if self.is_too_large {
-            out.findings.complete = false;
-            out.warn("only the first 20,000 benchmarks, or 64 MiB of samples, were read");
-        }
-        for (test, benchmark) in std::mem::take(&mut self.benchmarks) {
-            out.verdict(Verdict {
-                test: &test,
-                id: None,
-                status: benchmark.status,
-                message: &benchmark.message,
-            });
-            for (name, samples) in benchmark
-                .samples
-                .into_iter()
-                .filter(|_| benchmark.status == TestStatus::Passed)
-            {
-                let (unit, better) = match name.as_str() {
-                    "real_time" | "cpu_time" => (benchmark.unit.as_str(), Some(Better::Lower)),
-                    "bytes_per_second" => ("B/s", Some(Better::Higher)),
-                    "items_per_second" => ("1/s", Some(Better::Higher)),
-                    _ => ("", None),
-                };
-                let mean = benchmark.means.get(&name).copied();
-                let one = Measurement {
-                    test: Some(test.clone()),
-                    primary: name == "real_time",
-                    name,
-                    unit: unit.into(),
-                    better,
-                    ..Measurement::default()
-                };
-                out.measure(if samples.is_empty() {
-                    Measurement { mean, ..one }
-                } else {
-                    one.with_samples(samples)
-                });
-            }
-        }
-    }
+fn has_context_key(line: &str) -> bool {
+    pattern!(r#""(?:cpu_scaling_enabled|library_build_type)"\s*:"#).is_match(line)
 }

@@ -1,88 +1,153 @@
 //! GoogleTest's console output.
+//!
+//! ```text
+//! [==========] Running 2 tests from 1 test suite.
+//! [ RUN      ] Sum.Passes
+//! [       OK ] Sum.Passes (0 ms)
+//! [ RUN      ] Sum.Fails
+//! sum.cpp:4: Failure
+//! [  FAILED  ] Sum.Fails (0 ms)
+//! [==========] 2 tests from 1 test suite ran. (0 ms total)
+//! [  PASSED  ] 1 test.
+//! [  FAILED  ] 1 test, listed below:
+//! [  FAILED  ] Sum.Fails
+//! ```
 
 use super::findings::append;
-use super::{Collector, Parser, Verdict};
-use crate::record::{Better, Code, Diagnosis, Measurement, TestStatus};
+use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
+use crate::record::{Better, Code, Counts, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
 
+pub(super) const SPEC: FormatSpec = FormatSpec {
+    producer: "GoogleTest",
+    reports: Reports::Tests,
+    filter: FilterSyntax::Name,
+    is_telltale,
+    new_parser: || Box::<GtestParser>::default(),
+};
+
+/// Follows the runs in a log. There may be several, as with `--gtest_repeat`.
 #[derive(Debug, Default)]
-pub(crate) struct Gtest {
-    open: Option<String>,
+struct GtestParser {
+    open_test: Option<String>,
+    /// What the open test has printed.
     message: String,
+    counts_before_run: Counts,
+    has_started_a_run: bool,
     /// After a run's end, failures are only listed again.
     is_in_recap: bool,
-    passed_before: u64,
-    failed_before: u64,
-    is_in_run: bool,
+    /// Whether a run started before the one before it had ended.
     lost_a_run: bool,
-    skipped_before: u64,
 }
 
-impl Gtest {
-    pub(crate) fn recognises(line: &str) -> bool {
-        pattern!(r"^\s*\[(?:={10}\] (?:Running )?\d+ tests? from| RUN +\] \S| +OK \] \S)")
-            .is_match(line)
+impl Parser for GtestParser {
+    fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        let Some(TaggedLine { tag, text }) = TaggedLine::parse(line) else {
+            self.read_untagged(line, collector);
+            return false;
+        };
+
+        match tag {
+            Tag::Run => self.start_test(text, collector),
+            Tag::DoubleRule if text.contains(" ran.") => self.end_run(collector),
+            Tag::DoubleRule => self.start_run(collector),
+            _ if self.is_in_recap => self.read_recap(tag, text, collector),
+            Tag::Ok => self.end_test(TestStatus::Passed, text, collector),
+            Tag::Failed => self.end_test(TestStatus::Failed, text, collector),
+            Tag::Skipped => self.end_test(TestStatus::Skipped, text, collector),
+            Tag::Passed | Tag::SingleRule => {}
+        }
+        true
     }
 
-    fn verdict(&mut self, status: TestStatus, rest: &str, out: &mut Collector<'_>) {
-        let name = rest.split([' ', ',']).next().unwrap_or_default();
-        let time = pattern!(r"\((\d+) ms\)$")
-            .captures(rest)
-            .and_then(|found| found[1].parse().ok());
-        // Without its time, the line was cut short, or a test printed it.
-        if self
-            .open
-            .as_deref()
-            .map_or(time.is_none(), |open| open != name)
-        {
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        collector.findings.open_test = self.open_test.take().map(|name| (name, None));
+        collector.findings.complete &= !self.lost_a_run;
+    }
+}
+
+impl GtestParser {
+    fn read_untagged(&mut self, line: &str, collector: &mut Collector<'_>) {
+        if let Some(disabled) = disabled_count(line) {
+            collector.findings.counts.disabled = disabled;
+        }
+        if self.open_test.is_some() {
+            append(&mut self.message, line.trim());
+        }
+    }
+
+    fn start_run(&mut self, collector: &mut Collector<'_>) {
+        let counts = collector.findings.counts;
+        let follows_a_run = self.has_started_a_run || counts.ran() > 0;
+        self.lost_a_run |= follows_a_run && !self.is_in_recap;
+
+        self.counts_before_run = counts;
+        self.has_started_a_run = true;
+        self.is_in_recap = false;
+        collector.findings.complete = false;
+    }
+
+    fn end_run(&mut self, collector: &mut Collector<'_>) {
+        self.is_in_recap = true;
+        collector.findings.complete = self.open_test.is_none();
+    }
+
+    fn start_test(&mut self, name: &str, collector: &mut Collector<'_>) {
+        // A parallel runner, or a restart, starts the next test without ending this one.
+        if let Some(unended) = self.open_test.replace(name.into()) {
+            let message = "it gave no verdict";
+            report_test(collector, &unended, TestStatus::Crashed, message);
+        }
+        self.message.clear();
+        self.is_in_recap = false;
+        collector.findings.complete = false;
+    }
+
+    /// `text` is like `Sum.Fails (0 ms)`, or `All/Sizes.AreSmall/1, where GetParam() = 20 (0 ms)`.
+    fn end_test(&mut self, status: TestStatus, text: &str, collector: &mut Collector<'_>) {
+        let name = text.split([' ', ',']).next().unwrap_or_default();
+        let time_ms = time_in_ms(text);
+        let is_verdict = match &self.open_test {
+            Some(open_test) => open_test == name,
+            // Without its time, the line was cut short, or a test printed it.
+            None => time_ms.is_some(),
+        };
+        if !is_verdict {
             return;
         }
+
+        self.open_test = None;
         let message = std::mem::take(&mut self.message);
-        out.verdict(Verdict {
-            test: name,
-            id: None,
-            status,
-            message: if status == TestStatus::Passed {
-                ""
-            } else {
-                &message
-            },
-        });
-        if let Some(time) = time.filter(|_| status == TestStatus::Passed) {
-            out.measure(Measurement {
+        if status != TestStatus::Passed {
+            report_test(collector, name, status, &message);
+            return;
+        }
+
+        report_test(collector, name, status, "");
+        if let Some(time_ms) = time_ms {
+            collector.measure(Measurement {
                 test: Some(name.into()),
-                primary: !out.drops_timings,
-                ..Measurement::single("time", time, "ms", Better::Lower)
+                primary: !collector.drops_timings,
+                ..Measurement::single("time", time_ms, "ms", Better::Lower)
             });
         }
-        self.open = None;
     }
 
-    fn recap(&mut self, tag: &str, rest: &str, out: &mut Collector<'_>) {
-        let counts = &mut out.findings.counts;
-        match (
-            tag,
-            rest.split(' ')
-                .next()
-                .and_then(|count| count.parse::<u32>().ok()),
-        ) {
-            // --gtest_brief prints no line for a test that passes.
-            ("PASSED", Some(passed)) => {
-                counts.passed = counts.passed.max(self.passed_before + u64::from(passed));
+    /// Checks the counts against the recap. `--gtest_brief` prints no line for a test that passes.
+    fn read_recap(&self, tag: Tag, text: &str, collector: &mut Collector<'_>) {
+        let before = &self.counts_before_run;
+        let counts = &mut collector.findings.counts;
+        match (tag, leading_count(text)) {
+            (Tag::Passed, Some(passed)) => {
+                counts.passed = counts.passed.max(before.passed + passed);
             }
-            ("SKIPPED", Some(skipped)) => {
-                counts.skipped = counts.skipped.max(self.skipped_before + u64::from(skipped));
+            (Tag::Skipped, Some(skipped)) => {
+                counts.skipped = counts.skipped.max(before.skipped + skipped);
             }
-            ("FAILED", count)
-                if counts.failed == self.failed_before
-                    || rest.contains("SetUpTestSuite")
-                    || count.is_some_and(|count| {
-                        self.failed_before + u64::from(count) > counts.failed
-                    }) =>
-            {
-                out.fault(Diagnosis::new(
+            (Tag::Failed, _) if tells_of_unseen_failure(text, counts.failed - before.failed) => {
+                collector.fault(Diagnosis::new(
                     Code::TestsFailed,
-                    format!("something failed outside the tests shown: {rest}"),
+                    format!("something failed outside the tests shown: {text}"),
                     "read its output for a failure in a suite's set-up or tear-down",
                 ));
             }
@@ -91,63 +156,89 @@ impl Gtest {
     }
 }
 
-impl Parser for Gtest {
-    fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        // A test's own output may lack its line break, so a tag can stand anywhere.
-        let tagged = pattern!(r"\[ *(={10}|-{10}|RUN|OK|FAILED|SKIPPED|PASSED) *\] (.*)$")
-            .captures(line.trim_end());
-        let Some((_, [tag, rest])) = tagged.map(|found| found.extract()) else {
-            if let Some((_, [count])) = pattern!(r"YOU HAVE (\d{1,9}) DISABLED")
-                .captures(line)
-                .map(|found| found.extract())
-            {
-                out.findings.counts.disabled = count.parse().unwrap_or_default();
-            }
-            append(
-                &mut self.message,
-                if self.open.is_some() { line.trim() } else { "" },
-            );
-            return false;
-        };
-        match tag {
-            "RUN" => {
-                // A parallel runner, or a restart, starts the next test without ending this one.
-                if let Some(test) = self.open.replace(rest.into()) {
-                    out.verdict(Verdict {
-                        test: &test,
-                        id: None,
-                        status: TestStatus::Crashed,
-                        message: "it gave no verdict",
-                    });
-                }
-                (self.is_in_recap, out.findings.complete, self.message) =
-                    (false, false, String::new());
-            }
-            "==========" if rest.contains(" ran.") => {
-                (self.is_in_recap, out.findings.complete) = (true, self.open.is_none());
-            }
-            "==========" => {
-                let counts = out.findings.counts;
-                self.lost_a_run |= !self.is_in_recap && (self.is_in_run || counts.ran() > 0);
-                (self.is_in_run, self.skipped_before) = (true, counts.skipped);
-                (
-                    self.is_in_recap,
-                    out.findings.complete,
-                    self.passed_before,
-                    self.failed_before,
-                ) = (false, false, counts.passed, counts.failed);
-            }
-            _ if self.is_in_recap => self.recap(tag, rest, out),
-            "OK" => self.verdict(TestStatus::Passed, rest, out),
-            "FAILED" => self.verdict(TestStatus::Failed, rest, out),
-            "SKIPPED" => self.verdict(TestStatus::Skipped, rest, out),
-            _ => {}
-        }
-        true
-    }
+/// Whether a `FAILED` line of the recap means more than the run's failed tests explain.
+fn tells_of_unseen_failure(text: &str, failures_seen: u64) -> bool {
+    failures_seen == 0
+        || text.contains("SetUpTestSuite")
+        || leading_count(text).is_some_and(|count| count > failures_seen)
+}
 
-    fn finish(&mut self, out: &mut Collector<'_>) {
-        out.findings.open_test = self.open.take().map(|name| (name, None));
-        out.findings.complete &= !self.lost_a_run;
+/// What stands between the brackets.
+#[derive(Debug, Clone, Copy)]
+enum Tag {
+    /// `==========`, at the start and the end of a run.
+    DoubleRule,
+    /// `----------`, around a suite.
+    SingleRule,
+    Run,
+    Ok,
+    Failed,
+    Skipped,
+    Passed,
+}
+
+/// `[ TAG ] text`
+struct TaggedLine<'a> {
+    tag: Tag,
+    text: &'a str,
+}
+
+impl<'a> TaggedLine<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        // A test's own output may lack its line break, so a tag can stand anywhere.
+        let tagged = pattern!(r"\[ *(={10}|-{10}|RUN|OK|FAILED|SKIPPED|PASSED) *\] (.*)$");
+        let (_, [word, text]) = tagged.captures(line.trim_end())?.extract();
+        let tag = match word {
+            "==========" => Tag::DoubleRule,
+            "RUN" => Tag::Run,
+            "OK" => Tag::Ok,
+            "FAILED" => Tag::Failed,
+            "SKIPPED" => Tag::Skipped,
+            "PASSED" => Tag::Passed,
+            _ => Tag::SingleRule,
+        };
+        Some(Self { tag, text })
+    }
+}
+
+fn is_telltale(line: &str) -> bool {
+    let run_or_test =
+        pattern!(r"^\s*\[(?:={10}\] (?:Running )?\d+ tests? from| RUN +\] \S| +OK \] \S)");
+    run_or_test.is_match(line)
+}
+
+fn disabled_count(line: &str) -> Option<u64> {
+    let notice = pattern!(r"YOU HAVE (\d{1,9}) DISABLED");
+    let groups = notice.captures(line)?;
+    Some(groups[1].parse().unwrap_or_default())
+}
+
+fn time_in_ms(text: &str) -> Option<f64> {
+    let trailing_time = pattern!(r"\((\d+) ms\)$");
+    trailing_time.captures(text)?[1].parse().ok()
+}
+
+/// The 2 of `2 tests, listed below:`. It must fit 32 bits, so that sums cannot overflow.
+fn leading_count(text: &str) -> Option<u64> {
+    let count: u32 = text.split(' ').next()?.parse().ok()?;
+    Some(count.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::parse::Format;
+    use crate::parse::tests::{counts, is_sound, read};
+
+    #[test]
+    fn a_failure_in_the_tear_down_counts() {
+        let log = "[ RUN      ] A.b\n\
+                   x[       OK ] A.b (1 ms)\n\
+                   [==========] 1 test from 1 test suite ran. (1 ms total)\n\
+                   [  PASSED  ] 1 test.\n\
+                   [  FAILED  ] 0 tests, listed below:\n";
+        let findings = read(Format::Gtest, log);
+
+        assert_eq!(counts(&findings), "1 passed");
+        assert!(!is_sound(&findings));
     }
 }

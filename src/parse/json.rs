@@ -1,117 +1,177 @@
 //! Any JSON, such as CK's `tmp-ck-timer.json`. Each number is a metric, named by its path.
+//!
+//! ```text
+//! {"execution_time": 1.25, "state": {"sizes": [10, 20]}}
+//! ```
+//!
+//! This gives `execution_time` one sample, and `state.sizes` two.
 
 use super::json_text::JsonText;
-use super::{Collector, Parser};
+use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports};
 use crate::record::{Better, Measurement};
 use crate::support::limits;
 use crate::support::text::pattern;
 use indexmap::IndexMap;
 use serde_json::Value;
 
+pub(super) const SPEC: FormatSpec = FormatSpec {
+    producer: "any program",
+    reports: Reports::Numbers,
+    filter: FilterSyntax::Regex,
+    // Detection falls back on this format when no other shows.
+    is_telltale: |_| false,
+    new_parser: || Box::<JsonParser>::default(),
+};
+
 /// CK's own timers, in seconds.
 const CK_TIME: &str = "execution_time";
+const CK_KERNEL_TIME_PREFIX: &str = "execution_time_kernel_";
 
+/// Numbers with a longer path are left out.
+const PATH_BYTES: usize = 1_000;
+
+type SamplesByPath = IndexMap<String, Vec<f64>>;
+
+/// Keeps the text, and reads it at the end.
 #[derive(Debug, Default)]
-pub(crate) struct Json {
+pub(super) struct JsonParser {
     text: JsonText,
-    /// Whether nobody said that the text is this format. Then a report of failures must not pass for figures.
-    is_guess: bool,
+    is_guessing: bool,
 }
 
-/// A list of numbers, or a key that comes again in a later document, gives several samples.
-fn gather(path: &str, value: &Value, samples: &mut IndexMap<String, Vec<f64>>) {
-    let below = |key: &str| {
-        if path.is_empty() {
-            key.into()
-        } else {
-            format!("{path}.{key}")
-        }
-    };
-    match value {
-        _ if path.len() > 1_000 => {}
-        // One more than fits, so that the warning comes.
-        Value::Number(_) if samples.len() > limits::MEASUREMENTS && !samples.contains_key(path) => {
-        }
-        Value::Number(number) => samples
-            .entry(path.into())
-            .or_default()
-            .extend(number.as_f64()),
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| gather(&below(key), value, samples)),
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                if item.is_number() {
-                    gather(path, item, samples);
-                } else {
-                    gather(&below(&index.to_string()), item, samples);
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn holds_only_numbers(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.values().all(holds_only_numbers),
-        Value::Array(items) => items.iter().all(holds_only_numbers),
-        other => other.is_number() || other.is_null(),
-    }
-}
-
-impl Json {
-    pub(crate) fn guess() -> Self {
+impl JsonParser {
+    /// For text that nobody said is in this format. A report of failures must not pass for figures,
+    /// so this parser takes only CK's timers, or nothing but numbers with harmless names.
+    pub(super) fn guessing() -> Self {
         Self {
-            is_guess: true,
+            is_guessing: true,
             ..Self::default()
         }
     }
 }
 
-impl Parser for Json {
-    fn line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
-        self.text.line(line);
+impl Parser for JsonParser {
+    fn read_line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
+        self.text.push_line(line);
         false
     }
 
-    fn overflow(&mut self, piece: &str) {
-        self.text.overflow(piece);
+    fn read_overflow(&mut self, piece: &str) {
+        self.text.push_overflow(piece);
     }
 
-    fn finish(&mut self, out: &mut Collector<'_>) {
-        let (mut samples, mut only_numbers) = (IndexMap::new(), true);
-        out.findings.complete = self.text.documents(out, |document, _| {
-            only_numbers &= holds_only_numbers(&document);
-            gather("", &document, &mut samples);
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        let mut numbers = SamplesByPath::new();
+        let mut has_only_numbers = true;
+        self.text.warn_if_too_large(collector);
+        collector.findings.complete = self.text.read_documents(|document| {
+            has_only_numbers &= holds_only_numbers(document);
+            gather_numbers("", document, &mut numbers);
         });
-        let is_cks = samples.contains_key(CK_TIME);
-        if self.is_guess
-            && !is_cks
-            && (!only_numbers
-                || samples
-                    .keys()
-                    .any(|name| pattern!("(?i)fail|error|crash").is_match(name)))
-        {
-            return;
+
+        let is_from_ck = numbers.contains_key(CK_TIME);
+        if self.is_guessing && !is_from_ck {
+            let may_report_failures = numbers.keys().any(|path| hints_at_failure(path));
+            if may_report_failures || !has_only_numbers {
+                return;
+            }
         }
-        for (name, samples) in samples {
-            let is_time = name == CK_TIME || name.starts_with("execution_time_kernel_");
-            let (unit, better) = if is_time {
-                ("s", Some(Better::Lower))
-            } else {
-                ("", None)
-            };
-            out.measure(
-                Measurement {
-                    primary: !is_cks || name == CK_TIME,
-                    name,
-                    unit: unit.into(),
-                    better,
-                    ..Measurement::default()
+
+        for (path, samples) in numbers {
+            let mut measurement = measurement_for(path).with_samples(samples);
+            measurement.primary = !is_from_ck || measurement.name == CK_TIME;
+            collector.measure(measurement);
+        }
+    }
+}
+
+/// A list of numbers, or a key that comes again in a later document, gives several samples.
+fn gather_numbers(path: &str, value: &Value, numbers: &mut SamplesByPath) {
+    if path.len() > PATH_BYTES {
+        return;
+    }
+
+    match value {
+        Value::Number(number) => {
+            // One more is taken than fits, so that the collector warns.
+            if numbers.len() <= limits::MEASUREMENTS || numbers.contains_key(path) {
+                let samples = numbers.entry(path.into()).or_default();
+                samples.extend(number.as_f64());
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                gather_numbers(&child_path(path, key), field, numbers);
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                if item.is_number() {
+                    gather_numbers(path, item, numbers);
+                } else {
+                    gather_numbers(&child_path(path, &index.to_string()), item, numbers);
                 }
-                .with_samples(samples),
-            );
+            }
         }
+        Value::Null | Value::Bool(_) | Value::String(_) => {}
+    }
+}
+
+fn child_path(path: &str, key: &str) -> String {
+    if path.is_empty() {
+        key.into()
+    } else {
+        format!("{path}.{key}")
+    }
+}
+
+/// `null` counts, since it is what a `NaN` has become.
+fn holds_only_numbers(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(holds_only_numbers),
+        Value::Array(items) => items.iter().all(holds_only_numbers),
+        Value::Number(_) | Value::Null => true,
+        Value::Bool(_) | Value::String(_) => false,
+    }
+}
+
+fn hints_at_failure(path: &str) -> bool {
+    pattern!("(?i)fail|error|crash").is_match(path)
+}
+
+/// Only for CK's timers is it known what the unit is, and which way is better.
+fn measurement_for(path: String) -> Measurement {
+    let mut measurement = Measurement::default();
+    if path == CK_TIME || path.starts_with(CK_KERNEL_TIME_PREFIX) {
+        measurement.unit = "s".into();
+        measurement.better = Some(Better::Lower);
+    }
+    measurement.name = path;
+    measurement
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::parse::Format;
+    use crate::parse::tests::read;
+
+    #[test]
+    fn json_among_other_text_gives_samples() {
+        let log = r#"starting {
+            {"a": {"t": 1, "bad": NaN}}
+            noise
+            {"a": {"t": [2, 3]}, "s": "NaN"}
+            done"#;
+        let findings = read(Format::Json, log);
+
+        assert!(findings.complete);
+        assert_eq!(findings.measurements.len(), 1);
+        assert_eq!(findings.measurements[0].name, "a.t");
+        assert_eq!(findings.measurements[0].samples, [1.0, 2.0, 3.0]);
+    }
+
+    #[test]
+    fn a_damaged_document_is_not_complete() {
+        assert!(!read(Format::Json, "{\"a\": 1,\n\"b\": oops}\n").complete);
     }
 }

@@ -4,117 +4,197 @@ use super::Collector;
 use crate::support::limits;
 use crate::support::text::pattern;
 use serde_json::{Deserializer, Value};
+use std::borrow::Cow;
 
-const MOST_TRIES: usize = 1_000;
+/// How many lines may look like the start of a document, and not be one, before reading stops.
+const MOST_FALSE_STARTS: usize = 1_000;
+/// Deeper than `serde_json` reads.
+const MOST_OPEN_BRACKETS: usize = 200;
 
+/// The output from its first document on, kept until it has ended.
 #[derive(Debug, Default)]
-pub(crate) struct JsonText {
+pub(super) struct JsonText {
+    /// Each line has a line break before it.
     text: String,
-    /// At most so many: each takes far more memory than its text.
-    values: usize,
+    /// An upper bound. Values have a limit of their own: each takes far more memory than its text.
+    value_count: usize,
     is_too_large: bool,
 }
 
-fn starts_document(line: &str) -> bool {
-    pattern!(r#"^\s*(?:\{\s*(?:"|$)|\[\s*(?:\{|$))"#).is_match(line)
-}
-
 impl JsonText {
-    /// Text before the first document is not kept.
-    pub(crate) fn line(&mut self, line: &str) {
+    pub(super) fn push_line(&mut self, line: &str) {
         if !self.text.is_empty() || starts_document(line) {
-            self.overflow("\n");
-            self.overflow(line);
+            self.push("\n");
+            self.push(line);
         }
     }
 
-    pub(crate) fn overflow(&mut self, piece: &str) {
-        if self.is_too_large || (piece != "\n" && self.text.is_empty()) {
+    /// Continues the last line, if that was kept.
+    pub(super) fn push_overflow(&mut self, piece: &str) {
+        if !self.text.is_empty() {
+            self.push(piece);
+        }
+    }
+
+    fn push(&mut self, piece: &str) {
+        if self.is_too_large {
             return;
         }
-        self.values += memchr::memchr3_iter(b',', b'[', b'{', piece.as_bytes()).count();
-        self.is_too_large =
-            self.text.len() + piece.len() > limits::JSON_BYTES || self.values > limits::JSON_VALUES;
+
+        self.value_count += memchr::memchr3_iter(b',', b'[', b'{', piece.as_bytes()).count();
+        self.is_too_large = self.text.len() + piece.len() > limits::JSON_BYTES
+            || self.value_count > limits::JSON_VALUES;
         if !self.is_too_large {
             self.text.push_str(piece);
         }
     }
 
-    /// Passes on each document, and returns whether there were some and all were whole.
-    pub(crate) fn documents(
-        &self,
-        out: &mut Collector<'_>,
-        mut each: impl FnMut(Value, &mut Collector<'_>),
-    ) -> bool {
+    pub(super) fn warn_if_too_large(&self, collector: &mut Collector<'_>) {
         if self.is_too_large {
-            out.warn("only the first 16 MiB or million values of the JSON were read");
+            collector.warn("only the first 16 MiB or million values of the JSON were read");
         }
-        let not_a_number = pattern!(r#"("(?:[^"\\\n]|\\.)*")|-?\b(?:NaN|nan|Infinity|inf)\b"#);
-        let text = not_a_number.replace_all(&self.text, |found: &regex::Captures<'_>| {
-            found
-                .get(1)
-                .map_or("null", |string| string.as_str())
-                .to_owned()
-        });
-        let (mut rest, mut found, mut broken) = (&*text, 0, 0);
-        while let Some((_, after)) = rest.split_once('\n').filter(|_| broken < MOST_TRIES) {
-            rest = after;
-            if !starts_document(rest.lines().next().unwrap_or_default()) {
-                continue;
-            }
+    }
+
+    /// Passes on each document. Returns whether there were some, and all were whole.
+    pub(super) fn read_documents(&self, mut on_document: impl FnMut(&Value)) -> bool {
+        let text = with_null_for_non_finite(&self.text);
+        let mut rest = &*text;
+        let mut has_documents = false;
+        let mut false_starts = 0;
+
+        while false_starts < MOST_FALSE_STARTS
+            && let Some(start) = next_document(rest)
+        {
+            rest = start;
             let mut stream = Deserializer::from_str(rest).into_iter::<Value>();
             match stream.next() {
-                Some(Ok(value)) => {
-                    each(value, out);
-                    (rest, found) = (&rest[stream.byte_offset()..], found + 1);
+                Some(Ok(document)) => {
+                    on_document(&document);
+                    has_documents = true;
+                    rest = &rest[stream.byte_offset()..];
                 }
-                Some(Err(error)) => {
-                    // What lies before the damage still counts; the objects inside it are no documents of their own.
-                    let end = if error.is_eof() {
-                        rest.len()
-                    } else {
-                        rest.split_inclusive('\n')
-                            .take(error.line())
-                            .map(str::len)
-                            .sum()
-                    };
-                    let before = &rest[..if error.is_eof() {
-                        end
-                    } else {
-                        rest[..end].trim_end().rfind('\n').unwrap_or(0)
-                    }];
-                    serde_json::from_str(&closed(before))
-                        .into_iter()
-                        .for_each(|value| each(value, out));
-                    if error.is_eof() || error.line() > 1 {
-                        return false;
+                // Reading stops, or the objects inside this document would pass for documents.
+                Some(Err(error)) if error.is_eof() || error.line() > 1 => {
+                    if let Some(document) = salvage(rest, &error) {
+                        on_document(&document);
                     }
-                    broken += 1;
+                    return false;
                 }
+                Some(Err(_)) => false_starts += 1,
                 None => {}
             }
         }
-        found > 0 && broken == 0 && !self.is_too_large
+        has_documents && false_starts == 0 && !self.is_too_large
     }
 }
 
-/// Cuts back to the last comma, since the last number may have lost digits, and closes what is open there.
-fn closed(text: &str) -> String {
-    let (mut open, mut best, mut in_string, mut is_escaped) =
-        (String::new(), (0, String::new()), false, false);
+/// Skips the current line, and then to the first line that starts a document.
+fn next_document(mut text: &str) -> Option<&str> {
+    loop {
+        (_, text) = text.split_once('\n')?;
+        if starts_document(text.lines().next().unwrap_or_default()) {
+            return Some(text);
+        }
+    }
+}
+
+/// `{"`, `[{`, or a bracket alone on its line.
+fn starts_document(line: &str) -> bool {
+    pattern!(r#"^\s*(?:\{\s*(?:"|$)|\[\s*(?:\{|$))"#).is_match(line)
+}
+
+/// Programs print `NaN` and infinities, which JSON does not have.
+fn with_null_for_non_finite(text: &str) -> Cow<'_, str> {
+    // Strings are matched too, so that the words inside them are passed over.
+    let string_or_non_finite =
+        pattern!(r#"(?<string>"(?:[^"\\\n]|\\.)*")|-?\b(?:NaN|nan|Infinity|inf)\b"#);
+    string_or_non_finite.replace_all(text, |groups: &regex::Captures<'_>| {
+        let string = groups.name("string");
+        string.map_or("null", |string| string.as_str()).to_owned()
+    })
+}
+
+/// The part of the document at the start of `text` that lies before the damage.
+fn salvage(text: &str, damage: &serde_json::Error) -> Option<Value> {
+    let intact = if damage.is_eof() {
+        text
+    } else {
+        lines_before(damage.line(), text)
+    };
+    serde_json::from_str(&closed_at_last_comma(intact)).ok()
+}
+
+/// `line_number` counts from 1.
+fn lines_before(line_number: usize, text: &str) -> &str {
+    let lines = text.split_inclusive('\n').take(line_number);
+    let through_line = text[..lines.map(str::len).sum()].trim_end();
+    &text[..through_line.rfind('\n').unwrap_or(0)]
+}
+
+/// Cuts back to the last comma, since the last number may have lost digits, and closes the
+/// brackets that are open there.
+fn closed_at_last_comma(text: &str) -> String {
+    let mut closers = String::new();
+    let mut last_comma = 0;
+    let mut closers_at_comma = String::new();
+
+    let mut strings = StringTracker::Outside;
     for (index, byte) in text.bytes().enumerate() {
+        strings = strings.after(byte);
+        if strings != StringTracker::Outside {
+            continue;
+        }
         match byte {
-            _ if std::mem::take(&mut is_escaped) => {}
-            b'\\' => is_escaped = in_string,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'{' | b'[' if open.len() > 200 => break,
-            b'{' => open.push('}'),
-            b'[' => open.push(']'),
-            b'}' | b']' => _ = open.pop(),
-            b',' => best = (index, open.clone()),
+            b'{' | b'[' if closers.len() > MOST_OPEN_BRACKETS => break,
+            b'{' => closers.push('}'),
+            b'[' => closers.push(']'),
+            b'}' | b']' => {
+                closers.pop();
+            }
+            b',' => {
+                last_comma = index;
+                closers_at_comma.clone_from(&closers);
+            }
             _ => {}
         }
     }
-    text[..best.0].chars().chain(best.1.chars().rev()).collect()
+
+    let mut closed = text[..last_comma].to_owned();
+    closed.extend(closers_at_comma.chars().rev());
+    closed
+}
+
+/// Whether a scan of JSON is inside a string, where brackets and commas mean nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StringTracker {
+    Outside,
+    Inside,
+    AfterBackslash,
+}
+
+impl StringTracker {
+    fn after(self, byte: u8) -> Self {
+        match (self, byte) {
+            (Self::Outside, b'"') | (Self::AfterBackslash, _) => Self::Inside,
+            (Self::Inside, b'"') => Self::Outside,
+            (Self::Inside, b'\\') => Self::AfterBackslash,
+            _ => self,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_document_loses_its_last_number() {
+        assert_eq!(closed_at_last_comma(r#"{"a": [1, 23"#), r#"{"a": [1]}"#);
+    }
+
+    #[test]
+    fn brackets_and_commas_in_strings_do_not_count() {
+        let closed = closed_at_last_comma(r#"{"a": "[\"", "b": "x,"#);
+        assert_eq!(closed, r#"{"a": "[\""}"#);
+    }
 }

@@ -1,116 +1,116 @@
 //! From bytes, in pieces of any size, to clean lines.
 
+use super::decorations;
 use crate::support::limits::LOG_LINE_BYTES;
-use crate::support::text::pattern;
 use std::borrow::Cow;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A line of output, or a part of one that is longer than [`LOG_LINE_BYTES`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Line<'a> {
+pub(crate) enum LinePiece<'a> {
     /// A whole line, or the start of one that is too long.
     Start(&'a str),
+    /// A further part of a line that is too long. It is decoded, and not cleaned.
     Overflow(&'a str),
 }
 
+/// Cuts one stream into lines, and holds no more than one line.
 #[derive(Debug, Default)]
-pub(crate) struct Lines {
+pub(crate) struct LineSplitter {
+    /// The part of the current line that has not been passed on.
     pending: Vec<u8>,
-    overflowing: bool,
-    /// Whether a CI system's timestamps are taken off. A running program's own timestamps are its text.
-    pub strips_timestamps: bool,
+    /// Whether the start of the current line has been passed on.
+    is_overflowing: bool,
+    strips_timestamps: bool,
 }
 
-impl Lines {
-    pub(crate) fn push(&mut self, bytes: &[u8], mut each: impl FnMut(Line<'_>)) {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            if self.pending.is_empty() && end - start <= LOG_LINE_BYTES {
-                self.emit(&bytes[start..end], &mut each);
-            } else {
-                self.hold(&bytes[start..end], &mut each);
-                self.flush(&mut each);
-            }
-            (self.overflowing, start) = (false, end + 1);
+impl LineSplitter {
+    /// Also takes off a CI system's timestamps. A running program's timestamps are its own text.
+    pub(super) fn for_saved_log() -> Self {
+        Self {
+            strips_timestamps: true,
+            ..Self::default()
         }
-        self.hold(&bytes[start..], &mut each);
     }
 
-    /// Gives the last line, if it had no line break.
-    pub(crate) fn flush(&mut self, mut each: impl FnMut(Line<'_>)) {
+    /// Passes on each line that `bytes` complete.
+    pub(crate) fn push(&mut self, bytes: &[u8], mut on_piece: impl FnMut(LinePiece<'_>)) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            let line = &bytes[start..end];
+            // The usual line arrives whole, and needs no copy.
+            if self.pending.is_empty() && line.len() <= LOG_LINE_BYTES {
+                self.emit(line, &mut on_piece);
+            } else {
+                self.hold(line, &mut on_piece);
+                self.flush(&mut on_piece);
+            }
+            self.is_overflowing = false;
+            start = end + 1;
+        }
+        self.hold(&bytes[start..], &mut on_piece);
+    }
+
+    /// Passes on the last line, if it had no line break.
+    pub(crate) fn flush(&mut self, mut on_piece: impl FnMut(LinePiece<'_>)) {
         if !self.pending.is_empty() {
-            self.emit(&self.pending, &mut each);
+            self.emit(&self.pending, &mut on_piece);
             self.pending.clear();
         }
     }
 
     /// Whether the text so far stops in the middle of a line.
-    pub(crate) fn is_mid_line(&self) -> bool {
+    pub(super) fn is_mid_line(&self) -> bool {
         self.pending.last().is_some_and(|last| *last != b'\r')
     }
 
-    fn hold(&mut self, bytes: &[u8], each: &mut impl FnMut(Line<'_>)) {
+    /// Keeps `bytes` until their line ends, but passes on what makes the line too long.
+    fn hold(&mut self, bytes: &[u8], on_piece: &mut impl FnMut(LinePiece<'_>)) {
         self.pending.extend_from_slice(bytes);
         while self.pending.len() > LOG_LINE_BYTES {
-            let starts_character = |index: &usize| self.pending[*index] & 0xc0 != 0x80;
-            let cut = (LOG_LINE_BYTES - 3..=LOG_LINE_BYTES)
-                .rev()
-                .find(starts_character)
-                .unwrap_or(LOG_LINE_BYTES);
-            self.emit(&self.pending[..cut], each);
+            let cut = start_of_character(&self.pending, LOG_LINE_BYTES);
+            self.emit(&self.pending[..cut], on_piece);
             self.pending.drain(..cut);
-            self.overflowing = true;
+            self.is_overflowing = true;
         }
     }
 
-    fn emit(&self, bytes: &[u8], each: &mut impl FnMut(Line<'_>)) {
-        let text =
-            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        if self.overflowing {
-            return each(Line::Overflow(&text));
+    fn emit(&self, bytes: &[u8], on_piece: &mut impl FnMut(LinePiece<'_>)) {
+        let text = decode(bytes);
+        if self.is_overflowing {
+            on_piece(LinePiece::Overflow(&text));
+            return;
         }
-        // Pasted logs show the escape character as `^[`.
-        let colour = pattern!(r"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]");
-        let text = if memchr::memchr2(0x1b, b'^', bytes).is_some() {
-            colour.replace_all(&text, "")
-        } else {
-            Cow::Borrowed(&*text)
-        };
-        // Logs copied from a web page have no-break spaces.
-        let text = if memchr::memchr(0xa0, bytes).is_some() {
-            text.replace('\u{a0}', " ").into()
-        } else {
-            text
-        };
+
+        let text = decorations::plain_text(text);
+        let text = text.trim_start_matches(BYTE_ORDER_MARK);
         // A carriage return inside a line starts the line anew, as a progress display does.
-        for line in text
-            .trim_start_matches('\u{feff}')
-            .trim_end_matches('\r')
-            .split('\r')
-        {
-            each(Line::Start(if self.strips_timestamps {
-                without_timestamp(line)
-            } else {
-                line
-            }));
+        for mut line in text.trim_end_matches('\r').split('\r') {
+            if self.strips_timestamps {
+                line = decorations::without_timestamp(line);
+            }
+            on_piece(LinePiece::Start(line));
         }
     }
 }
 
-/// GitHub and GitLab (`2026-01-02T03:04:05.678Z `), Jenkins (`[2026-…Z] `, `03:04:05 `), `ts` and the like.
-fn without_timestamp(line: &str) -> &str {
-    let bytes = line.as_bytes();
-    if !(bytes
-        .first()
-        .is_some_and(|first| first.is_ascii_digit() || *first == b'[')
-        || bytes.get(9) == Some(&b':'))
-    {
-        return line;
+/// Replaces invalid UTF-8. The strict decoder goes first because it is much faster on valid text.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => String::from_utf8_lossy(bytes),
     }
-    let stamp = pattern!(
-        r"(?x-u)^(?: \[? (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ [\d\ ]\d\ )? \d\d:\d\d:\d\d (?:[.,]\d+)? (?:Z|[+-]\d\d:?\d\d)? \]? :?
-                     (?: \ [0-9a-f]{2}[OE]\+? )?
-                   | \[\ *\d+\.\d+\] ) (?:[\ \t]|$)"
-    );
-    stamp.find(line).map_or(line, |found| &line[found.end()..])
+}
+
+/// Where the UTF-8 character that holds `bytes[index]` starts, or `index` if there is none.
+fn start_of_character(bytes: &[u8], index: usize) -> usize {
+    const MOST_CONTINUATION_BYTES: usize = 3;
+    let is_continuation = |byte: u8| byte & 0b1100_0000 == 0b1000_0000;
+
+    (index.saturating_sub(MOST_CONTINUATION_BYTES)..=index)
+        .rfind(|&candidate| !is_continuation(bytes[candidate]))
+        .unwrap_or(index)
 }
 
 #[cfg(test)]
@@ -118,23 +118,26 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    fn split(bytes: &[u8], piece: usize) -> Vec<(bool, String)> {
-        let (mut lines, mut found) = (
-            Lines {
-                strips_timestamps: true,
-                ..Lines::default()
-            },
-            Vec::new(),
-        );
-        let mut keep = |line: Line<'_>| match line {
-            Line::Start(text) => found.push((true, text.to_owned())),
-            Line::Overflow(text) => found.push((false, text.to_owned())),
+    /// A [`LinePiece`] that owns its text.
+    #[derive(Debug, PartialEq)]
+    enum OwnedPiece {
+        Start(String),
+        Overflow(String),
+    }
+
+    fn split(bytes: &[u8], chunk_size: usize) -> Vec<OwnedPiece> {
+        let mut pieces = Vec::new();
+        let mut keep = |piece: LinePiece<'_>| match piece {
+            LinePiece::Start(text) => pieces.push(OwnedPiece::Start(text.into())),
+            LinePiece::Overflow(text) => pieces.push(OwnedPiece::Overflow(text.into())),
         };
-        bytes
-            .chunks(piece)
-            .for_each(|chunk| lines.push(chunk, &mut keep));
-        lines.flush(&mut keep);
-        found
+
+        let mut splitter = LineSplitter::for_saved_log();
+        for chunk in bytes.chunks(chunk_size) {
+            splitter.push(chunk, &mut keep);
+        }
+        splitter.flush(&mut keep);
+        pieces
     }
 
     #[test]
@@ -152,37 +155,51 @@ mod tests {
             "[   12.345678] ",
         ];
         for prefix in prefixes {
-            assert_eq!(
-                split(format!("{prefix}[1, ALL] x\r\r\n").as_bytes(), 5),
-                [(true, "[1, ALL] x".into())],
-                "{prefix}"
-            );
+            let pieces = split(format!("{prefix}[1, ALL] x\r\r\n").as_bytes(), 5);
+            assert_eq!(pieces, [OwnedPiece::Start("[1, ALL] x".into())], "{prefix}");
         }
     }
 
     #[test]
+    fn a_coloured_line_keeps_its_carriage_returns_and_marks_invalid_bytes() {
+        let pieces = split(b"\x1b[1m10%\r\x1b[K\xff done\r\x1b[m\n", usize::MAX);
+
+        let expected = ["10%", "\u{fffd} done"].map(|line| OwnedPiece::Start(line.into()));
+        assert_eq!(pieces, expected);
+    }
+
+    #[test]
     fn a_long_line_arrives_in_whole_characters() {
-        let long = "aé€".repeat(LOG_LINE_BYTES / 2);
-        for piece in [4096, usize::MAX] {
-            let found = split(format!("{long}\nnext").as_bytes(), piece);
-            let (last, parts) = found.split_last().unwrap();
-            assert_eq!(
-                parts
-                    .iter()
-                    .map(|(_, text)| text.as_str())
-                    .collect::<String>(),
-                long
-            );
-            assert_eq!(parts.iter().filter(|(starts, _)| *starts).count(), 1);
-            assert_eq!(*last, (true, "next".into()));
+        let long_line = "aé€".repeat(LOG_LINE_BYTES / 2);
+        for chunk_size in [4096, usize::MAX] {
+            let pieces = split(format!("{long_line}\nnext").as_bytes(), chunk_size);
+
+            let [OwnedPiece::Start(start), overflow @ .., last] = &pieces[..] else {
+                panic!("the long line has no start");
+            };
+            let mut joined = start.clone();
+            for piece in overflow {
+                let OwnedPiece::Overflow(text) = piece else {
+                    panic!("the long line starts twice");
+                };
+                joined += text;
+            }
+            assert_eq!(joined, long_line);
+            assert_eq!(*last, OwnedPiece::Start("next".into()));
         }
+    }
+
+    fn awkward_bytes() -> impl Strategy<Value = Vec<u8>> {
+        let byte = prop::sample::select(b"\n\r\x1b[]\x07^ma \xc3\xa9\x9c\xff".to_vec());
+        prop::collection::vec(byte, 0..60)
     }
 
     proptest! {
         #![proptest_config(crate::support::seeded::config())]
+
         #[test]
-        fn piece_size_does_not_matter(bytes in prop::collection::vec(prop::sample::select(b"\n\r\x1b[ma \xc3\xa9\xff".to_vec()), 0..60), piece in 1..9usize) {
-            prop_assert_eq!(split(&bytes, piece), split(&bytes, usize::MAX));
+        fn chunk_size_does_not_matter(bytes in awkward_bytes(), chunk_size in 1..9usize) {
+            prop_assert_eq!(split(&bytes, chunk_size), split(&bytes, usize::MAX));
         }
     }
 }

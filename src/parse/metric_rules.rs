@@ -1,12 +1,20 @@
-//! A manifest's own `metrics`: each match of a regex is one sample, or a path picks numbers from JSON.
+//! A manifest's own `metrics`: a regex whose matches are samples, or a path into JSON.
 
 use super::Collector;
 use crate::record::{Better, Measurement};
+use crate::support::limits;
+use crate::support::text::{self, pattern};
 use crate::support::values::Pattern;
-use crate::support::{limits, text};
+use regex::{Captures, Match};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How much of a match that is no number a warning quotes.
+const QUOTED_BYTES: usize = 40;
+/// How far to each side of a match the rest of its number is looked for.
+const NUMBER_REACH_BYTES: usize = 40;
+
+// How to find one metric in a program's output.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MetricRule {
@@ -21,9 +29,38 @@ pub(crate) struct MetricRule {
     pub better: Better,
 }
 
-pub(crate) struct Matches<'a> {
+impl MetricRule {
+    /// Makes `numbers` the primary metric that this rule names.
+    fn label(&self, numbers: Measurement) -> Measurement {
+        Measurement {
+            name: self.name.clone(),
+            unit: self.unit.clone(),
+            better: Some(self.better),
+            primary: true,
+            ..numbers
+        }
+    }
+
+    fn pick_from(&self, json_numbers: &[Measurement]) -> Option<Measurement> {
+        let path = self.json.as_ref()?;
+        let picked = json_numbers.iter().find(|number| number.name == *path)?;
+        Some(self.label(picked.clone()))
+    }
+}
+
+/// If any rule names a path, keeps only the numbers that rules name.
+pub(super) fn pick_from_json(rules: &[MetricRule], json_numbers: &mut Vec<Measurement>) {
+    if rules.iter().any(|rule| rule.json.is_some()) {
+        let picked = rules.iter().filter_map(|rule| rule.pick_from(json_numbers));
+        *json_numbers = picked.collect();
+    }
+}
+
+/// The samples that one rule's regex has matched so far.
+pub(super) struct RegexMetric<'a> {
     rule: &'a MetricRule,
     regex: &'a Pattern,
+    /// The first [`limits::SAMPLES`] of them. The fields below cover them all.
     samples: Vec<f64>,
     count: u64,
     sum: f64,
@@ -31,8 +68,9 @@ pub(crate) struct Matches<'a> {
     max: f64,
 }
 
-impl<'a> Matches<'a> {
-    pub(crate) fn new(rule: &'a MetricRule) -> Option<Self> {
+impl<'a> RegexMetric<'a> {
+    /// `None` for a rule that has no regex.
+    pub(super) fn new(rule: &'a MetricRule) -> Option<Self> {
         Some(Self {
             rule,
             regex: rule.regex.as_ref()?,
@@ -44,114 +82,126 @@ impl<'a> Matches<'a> {
         })
     }
 
-    pub(crate) fn line(&mut self, line: &str, out: &mut Collector<'_>) {
+    pub(super) fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) {
+        // Capturing allocates, even where nothing matches.
         if !self.regex.is_match(line) {
             return;
         }
-        for text in self
-            .regex
-            .captures_iter(line)
-            .filter_map(|found| number_in(line, &found))
-        {
-            let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
-                out.warn(&format!(
-                    "metric `{}` matched `{}`, which is no finite number and was left out",
-                    self.rule.name,
-                    text::head(text, 40)
-                ));
+
+        for groups in self.regex.captures_iter(line) {
+            let Some(number) = matched_number(line, &groups) else {
                 continue;
             };
-            (self.count, self.sum, self.min, self.max) = (
-                self.count + 1,
-                self.sum + value,
-                self.min.min(value),
-                self.max.max(value),
-            );
-            if self.samples.len() < limits::SAMPLES {
-                self.samples.push(value);
+            match number.parse::<f64>() {
+                Ok(sample) if sample.is_finite() => self.add(sample),
+                _ => collector.warn(&format!(
+                    "metric `{}` matched `{}`, which is no finite number and was left out",
+                    self.rule.name,
+                    text::head(number, QUOTED_BYTES)
+                )),
             }
         }
     }
 
-    pub(crate) fn finish(self, out: &mut Collector<'_>) {
+    fn add(&mut self, sample: f64) {
+        self.count += 1;
+        self.sum += sample;
+        self.min = self.min.min(sample);
+        self.max = self.max.max(sample);
+        if self.samples.len() < limits::SAMPLES {
+            self.samples.push(sample);
+        }
+    }
+
+    pub(super) fn finish(self, collector: &mut Collector<'_>) {
         if self.count == 0 {
             return;
         }
-        let MetricRule {
-            name, unit, better, ..
-        } = self.rule.clone();
-        let measurement = Measurement {
-            name,
-            unit,
-            better: Some(better),
-            primary: true,
-            ..Measurement::default()
+
+        let has_every_sample = self.count == self.samples.len() as u64;
+        let numbers = if has_every_sample {
+            Measurement::default().with_samples(self.samples)
+        } else {
+            collector.warn(&format!(
+                "metric `{}` has over 100,000 samples: its mean, min and max cover them all, \
+                 and only the raw output keeps them",
+                self.rule.name
+            ));
+            self.statistics_alone()
         };
-        if self.count == self.samples.len() as u64 {
-            return out
-                .findings
-                .measurements
-                .push(measurement.with_samples(self.samples));
-        }
-        out.warn(&format!("metric `{}` has over 100,000 samples: its mean, min and max cover them all, and only the raw output keeps them", self.rule.name));
-        let mean = Some(self.sum / self.count as f64).filter(|mean| mean.is_finite());
-        out.findings.measurements.push(Measurement {
-            mean,
+
+        // The manifest asked for this one, so the limit on a parser's measurements does not apply.
+        let measurement = self.rule.label(numbers);
+        collector.findings.measurements.push(measurement);
+    }
+
+    fn statistics_alone(&self) -> Measurement {
+        let mean = self.sum / self.count as f64;
+        Measurement {
+            mean: mean.is_finite().then_some(mean),
             min: Some(self.min),
             max: Some(self.max),
-            ..measurement
-        });
+            ..Measurement::default()
+        }
     }
 }
 
-/// A match's value. If the match ends or starts at the comma of a number such as `1,5`, that whole number.
-fn number_in<'a>(line: &'a str, found: &regex::Captures<'a>) -> Option<&'a str> {
-    let (value, whole) = (found.name("value")?, found.get_match());
-    let is_cut = (value.end() == whole.end() && line[value.end()..].starts_with(','))
-        || (value.start() == whole.start() && line[..value.start()].ends_with(','));
-    let around = || {
-        let is_part = |byte: &u8| b"0123456789.,".contains(byte);
-        let before = line[..value.start()]
-            .bytes()
-            .rev()
-            .take(40)
-            .take_while(is_part)
-            .count();
-        let after = line[value.end()..]
-            .bytes()
-            .take(40)
-            .take_while(is_part)
-            .count();
-        line[value.start() - before..value.end() + after]
-            .trim()
-            .trim_matches(['.', ','])
-    };
-    let is_one = |text: &&str| {
-        text::pattern!(r"^[-+]?(\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$")
-            .is_match(text)
-    };
-    is_cut
-        .then(around)
-        .filter(is_one)
-        .or(Some(value.as_str().trim()))
+/// The text of the group `value`. If the match starts or ends at the comma of a number such as
+/// `1,5`, that whole number, so that a part of it does not pass for a sample.
+fn matched_number<'a>(line: &'a str, groups: &Captures<'a>) -> Option<&'a str> {
+    let value = groups.name("value")?;
+    let whole = groups.get_match();
+    let starts_at_comma = value.start() == whole.start() && line[..value.start()].ends_with(',');
+    let ends_at_comma = value.end() == whole.end() && line[value.end()..].starts_with(',');
+
+    if starts_at_comma || ends_at_comma {
+        let widened = with_digits_around(line, value);
+        if is_one_number_with_commas(widened) {
+            return Some(widened);
+        }
+    }
+    Some(value.as_str().trim())
 }
 
-/// With rules that name paths, only those numbers are metrics.
-pub(crate) fn pick_from_json(rules: &[MetricRule], numbers: &mut Vec<Measurement>) {
-    let pick = |rule: &MetricRule| {
-        let found = numbers
-            .iter()
-            .find(|one| Some(&one.name) == rule.json.as_ref())?
-            .clone();
-        Some(Measurement {
-            name: rule.name.clone(),
-            unit: rule.unit.clone(),
-            better: Some(rule.better),
-            primary: true,
-            ..found
-        })
-    };
-    if rules.iter().any(|rule| rule.json.is_some()) {
-        *numbers = rules.iter().filter_map(pick).collect();
+fn with_digits_around<'a>(line: &'a str, value: Match<'_>) -> &'a str {
+    let before = numeric_length(line[..value.start()].bytes().rev());
+    let after = numeric_length(line[value.end()..].bytes());
+    let widened = &line[value.start() - before..value.end() + after];
+    widened.trim().trim_matches(['.', ','])
+}
+
+/// How many of the first `bytes` can be part of a number.
+fn numeric_length(bytes: impl Iterator<Item = u8>) -> usize {
+    bytes
+        .take(NUMBER_REACH_BYTES)
+        .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
+        .count()
+}
+
+/// `1,5`, `1.234,5` or `1,234.5`, and not a list such as `1.5,2.5`.
+fn is_one_number_with_commas(text: &str) -> bool {
+    let number = pattern!(r"^[-+]?(\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)$");
+    number.is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn time_in(line: &str) -> Option<&str> {
+        let groups = pattern!(r"took (?<value>[\d.]+)").captures(line)?;
+        matched_number(line, &groups)
+    }
+
+    #[test]
+    fn a_number_is_not_cut_at_its_own_comma() {
+        assert_eq!(time_in("took 1,5 ms"), Some("1,5"));
+        assert_eq!(time_in("took 1,234.5 ms"), Some("1,234.5"));
+    }
+
+    #[test]
+    fn a_comma_after_a_number_ends_it() {
+        assert_eq!(time_in("took 1.5, then"), Some("1.5"));
+        assert_eq!(time_in("took 1.5,2.5"), Some("1.5"));
     }
 }

@@ -1,48 +1,69 @@
 //! Turns a program's output into findings, line by line and in bounded memory.
 //! Nothing here knows of processes or files.
+//!
+//! A [`Reader`] cuts the output into lines and gives them to one format's [`Parser`], which tells a
+//! [`Collector`] what it finds. The result is a [`Reading`].
+//!
+//! # Adding a parser
+//!
+//! 1. Write one file with a type that implements [`Parser`], and a [`FormatSpec`] named `SPEC`.
+//!    `ckw.rs` is a short one to copy.
+//! 2. Enter it in this file: a variant of [`Format`], which [`Format::spec`] maps to that `SPEC`.
+//!
+//! `--format`, a manifest's `parser`, detection and fuzzing all follow from that entry.
 
+// The parsers.
 mod armcl;
 mod ckw;
 mod clpeak;
 mod cts;
-mod findings;
 mod google_benchmark;
 mod gtest;
 mod json;
+mod ocltst;
+mod workbench;
+
+// What they share, and what drives them.
+mod decorations;
+mod detection;
+mod findings;
 mod json_text;
 mod lines;
 mod metric_rules;
-mod ocltst;
 mod reader;
+mod reading;
+mod router;
 mod symptoms;
-mod workbench;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use findings::{Collector, Findings, Verdict};
-pub(crate) use lines::{Line, Lines};
+pub(crate) use lines::{LinePiece, LineSplitter};
 pub(crate) use metric_rules::MetricRule;
-pub(crate) use reader::{Reader, Reading, Setup};
-pub(crate) use symptoms::{Symptom, Symptoms};
-pub(crate) use workbench::Finding;
+pub(crate) use reader::{OutputEnd, Reader, ReaderOptions};
+pub(crate) use reading::Reading;
+pub(crate) use symptoms::{SeenSymptom, Symptom};
+pub(crate) use workbench::WorkbenchFinding;
 
+use crate::record::TestStatus;
+use crate::support::text::pattern;
+use clap::ValueEnum;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// One output format.
-trait Parser {
-    /// Returns whether the line belongs to the format; the others are searched for symptoms.
-    fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool;
+#[deprecated = "LinePiece"]
+pub(crate) type Line<'a> = LinePiece<'a>;
+#[deprecated = "LineSplitter"]
+pub(crate) type Lines = LineSplitter;
+#[deprecated = "ReaderOptions"]
+pub(crate) type Setup<'a> = ReaderOptions<'a>;
+#[deprecated = "Symptom"]
+pub(crate) type Symptoms = Symptom;
+#[deprecated = "WorkbenchFinding"]
+pub(crate) type Finding = WorkbenchFinding;
 
-    /// A further piece of a line that was too long to arrive whole.
-    fn overflow(&mut self, _piece: &str) {}
-
-    /// A line of stderr, when it is kept apart.
-    fn error_line(&mut self, _line: &str) {}
-
-    fn finish(&mut self, out: &mut Collector<'_>);
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
-)]
+// A kind of output that armbench can read. A `///` comment here would change `--help` and schemas.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Format {
     Armcl,
@@ -58,7 +79,32 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// In the order that detection tries them.
+    fn spec(self) -> &'static FormatSpec {
+        match self {
+            Self::Armcl => &armcl::pretty::SPEC,
+            Self::ArmclJson => &armcl::json::SPEC,
+            Self::Ckw => &ckw::SPEC,
+            Self::Cts => &cts::SPEC,
+            Self::Ocltst => &ocltst::SPEC,
+            Self::Clpeak => &clpeak::SPEC,
+            Self::Gtest => &gtest::SPEC,
+            Self::GoogleBenchmark => &google_benchmark::SPEC,
+            Self::Json => &json::SPEC,
+            Self::Workbench => &workbench::SPEC,
+        }
+    }
+
+    /// Every format, in the order that detection tries them.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        // A line of these may quote any text, which could pass for another format.
+        const TRIED_FIRST: [Format; 2] = [Format::Workbench, Format::ArmclJson];
+
+        let declared = Self::value_variants().iter().copied();
+        let others = declared.filter(|format| !TRIED_FIRST.contains(format));
+        TRIED_FIRST.into_iter().chain(others)
+    }
+
+    #[deprecated = "by hand: call Format::all(), an iterator"]
     pub(crate) const ALL: [Self; 10] = [
         Self::Workbench,
         Self::ArmclJson,
@@ -72,79 +118,87 @@ impl Format {
         Self::Json,
     ];
 
+    /// Its name for `--format`, and in manifests and results.
     pub(crate) fn word(self) -> String {
-        clap::ValueEnum::to_possible_value(&self)
+        self.to_possible_value()
             .map(|value| value.get_name().into())
             .unwrap_or_default()
     }
 
     pub(crate) fn has_tests(self) -> bool {
-        self != Self::Json
+        self.spec().reports != Reports::Numbers
     }
 
-    /// Whether its tests are there to be timed.
+    /// Whether the output is there for its numbers.
     pub(crate) fn measures(self) -> bool {
-        matches!(self, Self::Clpeak | Self::GoogleBenchmark | Self::Json)
+        self.spec().reports != Reports::Tests
     }
 
     /// What the producer's own filter takes to select just `test`.
     pub(crate) fn filter_for(self, test: &str) -> String {
-        match self {
-            Self::Cts | Self::Gtest | Self::Ocltst => test.into(),
-            // Only these are special in every dialect, and C++'s rejects an escape before other signs.
-            _ => format!(
-                "^{}$",
-                crate::support::text::pattern!(r"[\\.*+?()\[\]{}|^$]").replace_all(test, r"\$0")
-            ),
-        }
-    }
-
-    /// Whether no other producer would print `line`. Plain JSON is what is left when none shows.
-    fn is_shown_by(self, line: &str) -> bool {
-        match self {
-            Self::Armcl => armcl::Pretty::recognises(line),
-            Self::ArmclJson => armcl::Json::recognises(line),
-            Self::Ckw => ckw::Ckw::recognises(line),
-            Self::Cts => cts::Cts::recognises(line),
-            Self::Ocltst => ocltst::Ocltst::recognises(line),
-            Self::Clpeak => clpeak::Clpeak::recognises(line),
-            Self::Gtest => gtest::Gtest::recognises(line),
-            Self::GoogleBenchmark => google_benchmark::GoogleBenchmark::recognises(line),
-            Self::Workbench => workbench::Workbench::recognises(line),
-            Self::Json => false,
-        }
-    }
-
-    fn parser(self) -> Box<dyn Parser> {
-        match self {
-            Self::Armcl => Box::<armcl::Pretty>::default(),
-            Self::ArmclJson => Box::<armcl::Json>::default(),
-            Self::Workbench => Box::new(workbench::Workbench),
-            Self::Ckw => Box::<ckw::Ckw>::default(),
-            Self::Cts => Box::<cts::Cts>::default(),
-            Self::Ocltst => Box::<ocltst::Ocltst>::default(),
-            Self::Clpeak => Box::<clpeak::Clpeak>::default(),
-            Self::Gtest => Box::<gtest::Gtest>::default(),
-            Self::GoogleBenchmark => Box::<google_benchmark::GoogleBenchmark>::default(),
-            Self::Json => Box::<json::Json>::default(),
+        match self.spec().filter {
+            FilterSyntax::Name => test.into(),
+            FilterSyntax::Regex => regex_for_exactly(test),
         }
     }
 }
 
-#[cfg(test)]
-mod tests;
+/// All that the rest of armbench knows about a format.
+struct FormatSpec {
+    /// Who prints it. One log may mix the formats of one producer.
+    producer: &'static str,
+    reports: Reports,
+    filter: FilterSyntax,
+    /// Whether a line gives the format away: no other producer would print it.
+    is_telltale: fn(&str) -> bool,
+    new_parser: fn() -> Box<dyn Parser>,
+}
 
-#[cfg(test)]
-fn read(format: Format, text: &str) -> Findings {
-    let mut ignore = |_: &Verdict<'_>| {};
-    let mut reader = Reader::new(
-        Setup {
-            format: Some(format),
-            is_saved_log: true,
-            ..Setup::default()
-        },
-        &mut ignore,
-    );
-    reader.feed(crate::event::Stream::Stdout, text.as_bytes());
-    reader.finish().findings
+/// What a format's output is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Reports {
+    /// Verdicts, with or without measurements.
+    Tests,
+    /// Tests that are there to be timed.
+    TimedTests,
+    /// Measurements and no tests.
+    Numbers,
+}
+
+/// How a producer is told which test to run.
+#[derive(Debug, Clone, Copy)]
+enum FilterSyntax {
+    Name,
+    Regex,
+}
+
+/// Reads one format.
+trait Parser {
+    /// Returns whether the line belongs to the format. The others are searched for symptoms.
+    fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool;
+
+    /// Takes a further piece of a line that was too long to arrive whole.
+    fn read_overflow(&mut self, _piece: &str) {}
+
+    /// Takes a line of a running program's stderr. In a saved log, those come to `read_line`.
+    fn read_stderr_line(&mut self, _line: &str) {}
+
+    /// Reports what was held back, whether the output was complete, and any test left open.
+    fn finish(&mut self, collector: &mut Collector<'_>);
+}
+
+/// Gives the verdict of a test that has no id.
+fn report_test(collector: &mut Collector<'_>, test: &str, status: TestStatus, message: &str) {
+    collector.verdict(Verdict {
+        test,
+        id: None,
+        status,
+        message,
+    });
+}
+
+fn regex_for_exactly(text: &str) -> String {
+    // Only these are special in every dialect, and C++'s rejects an escape before other signs.
+    let special_sign = pattern!(r"[\\.*+?()\[\]{}|^$]");
+    format!("^{}$", special_sign.replace_all(text, r"\$0"))
 }

@@ -8,6 +8,11 @@ use regex::RegexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How much of a line is searched.
+const SEARCHED_BYTES: usize = 2_000;
+/// Only a flood of output repays the time that it takes to compile all the regexes into one.
+const LINES_IN_A_FLOOD: u64 = 10_000;
+
 /// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,71 +26,93 @@ pub(crate) struct Symptom {
     pub fatal: bool,
 }
 
-pub(crate) struct Symptoms<'a> {
-    unseen: Vec<&'a Symptom>,
-    lines: u64,
-    /// Rules a line out in one pass. Only a flood of output is worth the time that it takes to make.
-    any: Option<RegexSet>,
-    /// Each with whether it is fatal.
-    pub seen: Vec<(Diagnosis, bool)>,
+/// A symptom that the output showed.
+#[derive(Debug, Clone)]
+pub(crate) struct SeenSymptom {
+    pub diagnosis: Diagnosis,
+    /// Whether it fails a run that would otherwise pass.
+    pub is_fatal: bool,
 }
 
-impl<'a> Symptoms<'a> {
+impl Symptom {
     /// The symptoms of any program.
-    pub(crate) fn common() -> Result<Vec<Symptom>> {
+    pub(crate) fn common() -> Result<Vec<Self>> {
         #[derive(Deserialize)]
-        struct File {
+        struct SymptomFile {
             symptoms: Vec<Symptom>,
         }
-        let name = "meta/symptoms.toml";
-        Ok(
-            TomlFile::bundled(name, include_str!("../../meta/symptoms.toml"))
-                .parse::<File>()?
-                .symptoms,
-        )
+
+        let source = include_str!("../../meta/symptoms.toml");
+        let file: SymptomFile = TomlFile::bundled("meta/symptoms.toml", source).parse()?;
+        Ok(file.symptoms)
     }
 
-    pub(crate) fn new(symptoms: &'a [Symptom]) -> Self {
+    fn find_in(&self, line: &str) -> Option<SeenSymptom> {
+        // Capturing allocates, even where nothing matches.
+        if !self.regex.is_match(line) {
+            return None;
+        }
+
+        let groups = self.regex.captures(line)?;
+        let fill_in = |template: &str| {
+            let mut filled = String::new();
+            groups.expand(text::head(template, limits::TEXT_BYTES), &mut filled);
+            filled
+        };
+        let code = Code::named(&self.code);
+        Some(SeenSymptom {
+            diagnosis: Diagnosis::new(code, fill_in(&self.cause), fill_in(&self.cure)),
+            is_fatal: self.fatal,
+        })
+    }
+}
+
+/// Looks for each symptom until it has been seen once.
+pub(super) struct SymptomSearch<'a> {
+    unseen: Vec<&'a Symptom>,
+    seen: Vec<SeenSymptom>,
+    lines_read: u64,
+    /// Rules a line out in one pass. It is made when the output turns out to be a flood.
+    prefilter: Option<RegexSet>,
+}
+
+impl<'a> SymptomSearch<'a> {
+    pub(super) fn new(symptoms: &'a [Symptom]) -> Self {
         Self {
             unseen: symptoms.iter().collect(),
-            lines: 0,
-            any: None,
             seen: Vec::new(),
+            lines_read: 0,
+            prefilter: None,
         }
     }
 
-    pub(crate) fn line(&mut self, line: &str) {
-        let line = text::head(line, 2_000);
-        self.lines += 1;
-        if self.lines == 10_000 {
-            self.any = RegexSet::new(self.unseen.iter().map(|symptom| symptom.regex.as_str())).ok();
+    pub(super) fn read_line(&mut self, line: &str) {
+        self.lines_read += 1;
+        if self.lines_read == LINES_IN_A_FLOOD {
+            let regexes = self.unseen.iter().map(|symptom| symptom.regex.as_str());
+            self.prefilter = RegexSet::new(regexes).ok();
         }
-        if self.any.as_ref().is_some_and(|any| !any.is_match(line)) {
+
+        let line = text::head(line, SEARCHED_BYTES);
+        if let Some(prefilter) = &self.prefilter
+            && !prefilter.is_match(line)
+        {
             return;
         }
-        self.unseen.retain(|symptom| {
-            let Some(found) = symptom
-                .regex
-                .is_match(line)
-                .then(|| symptom.regex.captures(line))
-                .flatten()
-            else {
-                return true;
-            };
-            let fill = |template: &str| {
-                let mut filled = String::new();
-                found.expand(text::head(template, limits::TEXT_BYTES), &mut filled);
-                filled
-            };
-            self.seen.push((
-                Diagnosis::new(
-                    Code::named(&symptom.code),
-                    fill(&symptom.cause),
-                    fill(&symptom.cure),
-                ),
-                symptom.fatal,
-            ));
-            false
-        });
+
+        let mut index = 0;
+        while let Some(symptom) = self.unseen.get(index) {
+            if let Some(seen) = symptom.find_in(line) {
+                self.seen.push(seen);
+                self.unseen.remove(index);
+            } else {
+                index += 1;
+            }
+        }
+    }
+
+    /// The symptoms, in the order in which they showed.
+    pub(super) fn finish(self) -> Vec<SeenSymptom> {
+        self.seen
     }
 }

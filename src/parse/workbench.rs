@@ -1,13 +1,30 @@
 //! What `armbench cl --record` and the probe write: a line of JSON for each finding.
+//!
+//! ```text
+//! {"workbench":"figure","test":"t","name":"add","unit":"ms","better":"lower","samples":[0.5,0.25]}
+//! {"workbench":"check","test":"s.cltb","status":"failed","message":"not as expected"}
+//! {"workbench":"end"}
+//! ```
 
-use super::{Collector, Parser, Verdict};
+use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
 use crate::record::{Better, Measurement, OpenClDevice, TestStatus};
 use serde::{Deserialize, Serialize};
 
+pub(super) const SPEC: FormatSpec = FormatSpec {
+    producer: "armbench",
+    reports: Reports::Tests,
+    filter: FilterSyntax::Regex,
+    is_telltale: |line| line.starts_with(r#"{"workbench":"#),
+    new_parser: || Box::new(WorkbenchParser),
+};
+
+/// One line of the record.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "workbench", rename_all = "kebab-case")]
-pub(crate) enum Finding {
+pub(crate) enum WorkbenchFinding {
+    /// The device that the work ran on.
     Device(OpenClDevice),
+    /// A measurement.
     Figure {
         test: Option<String>,
         name: String,
@@ -15,62 +32,57 @@ pub(crate) enum Finding {
         better: Better,
         samples: Vec<f64>,
     },
+    /// A verdict.
     Check {
         test: String,
         status: TestStatus,
         message: String,
     },
+    /// The last line of a record that is whole.
     End,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Workbench;
+/// Has no state, since each line stands alone.
+struct WorkbenchParser;
 
-impl Workbench {
-    pub(crate) fn recognises(line: &str) -> bool {
-        line.starts_with(r#"{"workbench":"#)
-    }
-}
-
-impl Parser for Workbench {
-    fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
+impl Parser for WorkbenchParser {
+    fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
         let Ok(finding) = serde_json::from_str(line) else {
             return false;
         };
-        out.findings.complete = matches!(finding, Finding::End);
-        match finding {
-            Finding::Device(device) => out.findings.device = Some(device),
-            Finding::Figure {
-                test,
-                name,
-                unit,
-                better,
-                samples,
-            } => out.measure(
-                Measurement {
-                    test,
-                    name,
-                    unit,
-                    better: Some(better),
-                    primary: true,
-                    ..Measurement::default()
-                }
-                .with_samples(samples),
-            ),
-            Finding::Check {
-                test,
-                status,
-                message,
-            } => out.verdict(Verdict {
-                test: &test,
-                id: None,
-                status,
-                message: &message,
-            }),
-            Finding::End => {}
-        }
+        collector.findings.complete = matches!(finding, WorkbenchFinding::End);
+        collect(finding, collector);
         true
     }
 
     fn finish(&mut self, _: &mut Collector<'_>) {}
+}
+
+fn collect(finding: WorkbenchFinding, collector: &mut Collector<'_>) {
+    match finding {
+        WorkbenchFinding::Device(device) => collector.findings.device = Some(device),
+        WorkbenchFinding::Figure {
+            test,
+            name,
+            unit,
+            better,
+            samples,
+        } => {
+            let measurement = Measurement {
+                test,
+                name,
+                unit,
+                better: Some(better),
+                primary: true,
+                ..Measurement::default()
+            };
+            collector.measure(measurement.with_samples(samples));
+        }
+        WorkbenchFinding::Check {
+            test,
+            status,
+            message,
+        } => report_test(collector, &test, status, &message),
+        WorkbenchFinding::End => {}
+    }
 }

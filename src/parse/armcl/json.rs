@@ -1,212 +1,304 @@
-//! The framework's JSON printer, the only source of raw samples.
+//! The JSON printer of ArmCL's framework, the only source of raw samples.
+//!
+//! ```text
+//! {"Version" : "arm_compute_version=v24.11", "Iterations" : "2", "tests" : {
+//!   "CL/Scale/RunSmall" : {"errors" : [], "expected_errors" : [], "infos" : [], "measurements" : {
+//!     "Wall clock/Wall clock time" : {"raw" : [2.0185,2.0251], "unit" : "ms"}}}}}
+//! ```
 
-use super::json_tokens::{Token, walk};
-use super::measurement;
+use super::json_tokens::{self, ARRAY_ITEM, JsonToken};
+use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement};
 use crate::parse::findings::append;
-use crate::parse::{Collector, Parser, Verdict};
+use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports, Verdict, report_test};
 use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::limits;
 use crate::support::text::pattern;
+use std::mem;
 
+pub(in crate::parse) const SPEC: FormatSpec = FormatSpec {
+    producer: PRODUCER,
+    reports: Reports::Tests,
+    filter: FilterSyntax::Regex,
+    is_telltale,
+    new_parser: || Box::<ArmclJsonParser>::default(),
+};
+
+/// Far more than the labels and times of one old OpenCL sample.
+const MOST_TIMESTAMP_STRINGS: usize = 100;
+const NANOSECONDS_PER_SECOND: f64 = 1e9;
+
+/// Keeps the text, and reads it at the end.
 #[derive(Debug, Default)]
-pub(crate) struct Json {
+struct ArmclJsonParser {
     text: String,
     is_too_large: bool,
 }
 
-/// The parts of one test, gathered until its object ends.
-#[derive(Debug, Default)]
-struct Test<'a> {
-    status: TestStatus,
-    message: String,
-    samples: Vec<f64>,
-    unit: &'a str,
-    /// v17.12 and v18.01 give an OpenCL sample as labelled nanosecond readings.
-    readings: Vec<&'a str>,
-    in_nanoseconds: bool,
-}
-
-impl Json {
-    pub(crate) fn recognises(line: &str) -> bool {
-        pattern!(r#"^\s*(?:\{.*)?"(?:Version"\s*:\s*"arm_compute_version=|(?:CL_DEVICE_VERSION|Dataset mode|expected_errors|list_tests)"\s*:|tests" : \{)"#).is_match(line)
+impl Parser for ArmclJsonParser {
+    fn read_line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
+        self.push("\n");
+        self.push(line);
+        is_telltale(line)
     }
-}
 
-impl<'a> Test<'a> {
-    fn take(&mut self, name: &str, path: &[&str], token: Token<'a>, out: &mut Collector<'_>) {
-        match (path, token) {
-            // All but the first message of a list come out empty.
-            ([_, ""], Token::Text("")) => {}
-            ([list @ ("errors" | "expected_errors"), _], Token::Text(text)) => {
-                self.status = self
-                    .status
-                    .max(super::status_of_error(text, *list != "errors"));
-                append(
-                    &mut self.message,
-                    text.strip_prefix("ERROR: ")
-                        .unwrap_or(text)
-                        .trim_end_matches([';', ' ']),
-                );
-            }
-            (["infos", _], Token::Text(text)) if super::is_missing_asset(text) => {
-                self.status = self.status.max(TestStatus::Skipped);
-            }
-            (["measurements", _, "raw", ..], _)
-                if size_of_val(&self.samples[..]) >= limits::MEASUREMENTS_BYTES =>
-            {
-                out.refuse_measurements();
-            }
-            (["measurements", _, "raw", _], Token::Number(sample)) => self.samples.push(sample),
-            (["measurements", _, "raw", _, _], Token::Text(reading))
-                if self.readings.len() < 100 =>
-            {
-                self.readings.push(reading);
-            }
-            (["measurements", _, "raw", _], Token::End) => {
-                let readings = std::mem::take(&mut self.readings);
-                let reading = |label: &str| {
-                    readings.chunks_exact(2).find(|pair| pair[0] == label)?[1]
-                        .parse::<u64>()
-                        .ok()
-                };
-                let duration = reading("end")
-                    .zip(reading("start"))
-                    .and_then(|(end, start)| end.checked_sub(start));
-                self.samples
-                    .extend(duration.map(|nanoseconds| nanoseconds as f64));
-                self.in_nanoseconds = true;
-            }
-            (["measurements", _, "unit"], Token::Text(unit)) => self.unit = unit,
-            (["measurements", metric], Token::End) => {
-                let (mut samples, mut unit) = (
-                    std::mem::take(&mut self.samples),
-                    std::mem::take(&mut self.unit),
-                );
-                if std::mem::take(&mut self.in_nanoseconds) {
-                    match measurement::seconds_in(unit) {
-                        Some(seconds) => samples
-                            .iter_mut()
-                            .for_each(|sample| *sample /= (seconds * 1e9).round()),
-                        None => unit = "ns",
-                    }
-                }
-                if samples.iter().any(|sample| !sample.is_finite()) {
-                    out.warn(&format!(
-                        "samples of {metric} that are no finite number were left out"
-                    ));
-                }
-                if !out.drops_timings && out.has_room_for_measurement() {
-                    out.measure(measurement::named(Some(name), metric, unit).with_samples(samples));
-                }
-            }
-            ([], Token::End) => {
-                let test = std::mem::take(self);
-                out.verdict(Verdict {
-                    test: name,
-                    id: None,
-                    status: test.status,
-                    message: &test.message,
-                });
-            }
-            _ => {}
+    fn read_overflow(&mut self, piece: &str) {
+        self.push(piece);
+    }
+
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        collector.findings.complete = read_document(&self.text, collector);
+        measurement::label_wall_clocks(&mut collector.findings.measurements);
+
+        if collector.findings.counts.skipped > 0 {
+            collector.fault(Diagnosis::new(
+                Code::TestsNotRun,
+                "some tests did not run, because their asset files are missing",
+                "give the assets folder, or leave those tests out with a filter",
+            ));
+        }
+        if self.is_too_large {
+            collector.warn(
+                "only the first 256 MiB of ArmCL's JSON were read; \
+                 its pretty output has no such limit",
+            );
         }
     }
 }
 
-impl Parser for Json {
-    fn line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
-        self.overflow("\n");
-        self.overflow(line);
-        Self::recognises(line)
-    }
-
-    fn overflow(&mut self, piece: &str) {
+impl ArmclJsonParser {
+    fn push(&mut self, piece: &str) {
         self.is_too_large |= self.text.len() + piece.len() > limits::ARMCL_JSON_BYTES;
         if !self.is_too_large {
             self.text.push_str(piece);
         }
     }
+}
 
-    fn finish(&mut self, out: &mut Collector<'_>) {
-        let mut test = Test::default();
-        let is_closed = walk(&self.text, |path, token| match (path, token) {
-            ([key], Token::Text(value)) => super::header(key, value.trim(), out),
-            (["list_tests", id, "name"], Token::Text(test)) => {
-                out.verdict(Verdict {
-                    test,
-                    id: id.parse().ok(),
-                    status: TestStatus::Listed,
-                    message: "",
-                });
+fn is_telltale(line: &str) -> bool {
+    let own_key = pattern!(concat!(
+        r#"^\s*(?:\{.*)?"(?:Version"\s*:\s*"arm_compute_version="#,
+        r#"|(?:CL_DEVICE_VERSION|Dataset mode|expected_errors|list_tests)"\s*:"#,
+        r#"|tests" : \{)"#,
+    ));
+    own_key.is_match(line)
+}
+
+/// Returns whether the document was whole.
+fn read_document(document: &str, collector: &mut Collector<'_>) -> bool {
+    let mut test = TestObject::default();
+    json_tokens::walk(document, |path, token| match (path, token) {
+        ([key], JsonToken::Text(value)) => collect_header_entry(key, value.trim(), collector),
+        (["list_tests", id, "name"], JsonToken::Text(name)) => collector.verdict(Verdict {
+            test: name,
+            id: id.parse().ok(),
+            status: TestStatus::Listed,
+            message: "",
+        }),
+        (["tests", name, inner_path @ ..], _) => test.read(name, inner_path, token, collector),
+        _ => {}
+    })
+}
+
+/// The parts of one test, gathered until its object ends.
+#[derive(Debug, Default)]
+struct TestObject<'a> {
+    status: TestStatus,
+    message: String,
+    measurement: MeasurementObject<'a>,
+}
+
+impl<'a> TestObject<'a> {
+    /// `path` leads from the object of the test `name` to `token`.
+    fn read(
+        &mut self,
+        name: &str,
+        path: &[&str],
+        token: JsonToken<'a>,
+        collector: &mut Collector<'_>,
+    ) {
+        match (path, token) {
+            // All but the first message of a list come out empty.
+            ([_, ARRAY_ITEM], JsonToken::Text("")) => {}
+            ([list @ ("errors" | "expected_errors"), _], JsonToken::Text(text)) => {
+                let is_expected = *list == "expected_errors";
+                self.add_error(TestError { text, is_expected });
             }
-            (["tests", name, inside @ ..], token) => test.take(name, inside, token, out),
+            (["infos", _], JsonToken::Text(info)) if is_missing_asset(info) => {
+                self.status = self.status.max(TestStatus::Skipped);
+            }
+            (["measurements", metric], JsonToken::End) => {
+                mem::take(&mut self.measurement).report(name, metric, collector);
+            }
+            (["measurements", _, inner_path @ ..], _) => {
+                self.measurement.read(inner_path, token, collector);
+            }
+            ([], JsonToken::End) => {
+                let test = mem::take(self);
+                report_test(collector, name, test.status, &test.message);
+            }
             _ => {}
-        });
-        out.findings.complete = is_closed;
-        if out.findings.counts.skipped > 0 {
-            let cause = "some tests did not run, because their asset files are missing";
-            out.fault(Diagnosis::new(
-                Code::TestsNotRun,
-                cause,
-                "give the assets folder, or leave those tests out with a filter",
-            ));
         }
-        if self.is_too_large {
-            out.warn("only the first 256 MiB of ArmCL's JSON were read; its pretty output has no such limit");
+    }
+
+    fn add_error(&mut self, error: TestError<'_>) {
+        self.status = self.status.max(error.status());
+        let message = error.message().trim_end_matches([';', ' ']);
+        append(&mut self.message, message);
+    }
+}
+
+/// The parts of one measurement, gathered until its object ends.
+#[derive(Debug, Default)]
+struct MeasurementObject<'a> {
+    samples: Vec<f64>,
+    unit: &'a str,
+    /// v17.12 and v18.01 give an OpenCL sample as labels and times: `["start","10","end","35"]`.
+    timestamps: Vec<&'a str>,
+    /// Those times are in nanoseconds, whatever `unit` says.
+    is_in_nanoseconds: bool,
+}
+
+impl<'a> MeasurementObject<'a> {
+    fn read(&mut self, path: &[&str], token: JsonToken<'a>, collector: &mut Collector<'_>) {
+        let is_full = size_of_val(self.samples.as_slice()) >= limits::MEASUREMENTS_BYTES;
+        match (path, token) {
+            (["raw", ..], _) if is_full => collector.refuse_measurements(),
+            (["raw", _], JsonToken::Number(sample)) => self.samples.push(sample),
+            (["raw", _, _], JsonToken::Text(text)) => self.add_timestamp_string(text),
+            (["raw", _], JsonToken::End) => self.end_timestamps(),
+            (["unit"], JsonToken::Text(unit)) => self.unit = unit,
+            _ => {}
         }
-        measurement::label_wall_clocks(&mut out.findings.measurements);
+    }
+
+    fn add_timestamp_string(&mut self, text: &'a str) {
+        if self.timestamps.len() < MOST_TIMESTAMP_STRINGS {
+            self.timestamps.push(text);
+        }
+    }
+
+    fn end_timestamps(&mut self) {
+        if let Some(start) = self.timestamp("start")
+            && let Some(end) = self.timestamp("end")
+            && let Some(nanoseconds) = end.checked_sub(start)
+        {
+            self.samples.push(nanoseconds as f64);
+        }
+        self.timestamps.clear();
+        self.is_in_nanoseconds = true;
+    }
+
+    fn timestamp(&self, wanted_label: &str) -> Option<u64> {
+        let (pairs, _) = self.timestamps.as_chunks();
+        let [_, time] = pairs.iter().find(|[label, _]| *label == wanted_label)?;
+        time.parse().ok()
+    }
+
+    fn report(mut self, test: &str, name: &str, collector: &mut Collector<'_>) {
+        if self.is_in_nanoseconds {
+            self.convert_from_nanoseconds();
+        }
+        if self.samples.iter().any(|sample| !sample.is_finite()) {
+            let warning = format!("samples of {name} that are no finite number were left out");
+            collector.warn(&warning);
+        }
+
+        if !collector.drops_timings && collector.has_room_for_measurement() {
+            let measurement = measurement::named(Some(test), name, self.unit);
+            collector.measure(measurement.with_samples(self.samples));
+        }
+    }
+
+    fn convert_from_nanoseconds(&mut self) {
+        let Some(seconds_per_unit) = measurement::seconds_in(self.unit) else {
+            self.unit = "ns";
+            return;
+        };
+        let nanoseconds_per_unit = (seconds_per_unit * NANOSECONDS_PER_SECOND).round();
+        for sample in &mut self.samples {
+            *sample /= nanoseconds_per_unit;
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::parse::{Format, read};
+    use crate::parse::Format;
+    use crate::parse::tests::{counts, cut_short, read};
     use proptest::prelude::*;
+    use proptest::sample::Index;
 
-    fn file_of(tests: &[(String, Vec<u16>)]) -> String {
-        let one = |(name, samples): &(String, Vec<u16>)| {
-            let raw = samples
-                .iter()
-                .map(|sample| format!("{sample}.0000"))
-                .collect::<Vec<_>>()
-                .join(",");
-            format!(
-                r#""{name}" : {{"errors" : [], "expected_errors" : [], "infos" : [],"measurements" : {{"Wall clock/Wall clock time" : {{"raw" : [{raw}],"unit" : "us"}}}}}}"#
-            )
-        };
-        format!(
-            r#"{{"CommandLine" : "b --filter=\d"x\ ","tests" : {{{}}}}}"#,
-            tests.iter().map(one).collect::<Vec<_>>().join(",")
-        )
+    /// A passing test with one measurement.
+    #[derive(Debug)]
+    struct TimedTest {
+        name: String,
+        samples: Vec<f64>,
+    }
+
+    fn timed_tests() -> impl Strategy<Value = Vec<TimedTest>> {
+        let awkward_name = r"CL/[a-z\\{}\[\],:=é]{1,9}";
+        let samples = prop::collection::vec(any::<u16>().prop_map(f64::from), 1..5);
+        let test = (awkward_name, samples).prop_map(|(name, samples)| TimedTest { name, samples });
+        prop::collection::vec(test, 1..5)
+    }
+
+    fn document_of(tests: &[TimedTest]) -> String {
+        let members: Vec<String> = tests.iter().map(member_for).collect();
+        let members = members.join(",");
+        format!(r#"{{"CommandLine" : "b --filter=\d"x\ ","tests" : {{{members}}}}}"#)
+    }
+
+    fn member_for(TimedTest { name, samples }: &TimedTest) -> String {
+        let raw: Vec<String> = samples.iter().map(|time| format!("{time:.4}")).collect();
+        let raw = raw.join(",");
+        let no_messages = r#""errors" : [], "expected_errors" : [], "infos" : []"#;
+        let time = format!(r#""Wall clock/Wall clock time" : {{"raw" : [{raw}],"unit" : "us"}}"#);
+        format!(r#""{name}" : {{{no_messages},"measurements" : {{{time}}}}}"#)
     }
 
     proptest! {
         #![proptest_config(crate::support::seeded::config())]
+
         #[test]
-        fn samples_read_back_and_a_cut_invents_nothing(
-            tests in prop::collection::vec((r"CL/[a-z\\{}\[\],:=é]{1,9}", prop::collection::vec(any::<u16>(), 1..5)), 1..5),
-            cut in any::<prop::sample::Index>(),
-        ) {
-            let file = file_of(&tests);
-            let whole = read(Format::ArmclJson, &file);
-            let found: Vec<_> = whole.measurements.iter().map(|one| (one.test.clone().unwrap(), one.samples.iter().map(|s| *s as u16).collect::<Vec<_>>())).collect();
-            prop_assert_eq!((whole.complete, whole.counts.passed as usize, &found), (true, tests.len(), &tests));
-            let part = read(Format::ArmclJson, &file[..file.floor_char_boundary(cut.index(file.len()))]);
-            prop_assert!(!part.complete && whole.measurements.starts_with(&part.measurements));
+        fn samples_read_back(tests in timed_tests()) {
+            let findings = read(Format::ArmclJson, &document_of(&tests));
+
+            prop_assert!(findings.complete);
+            prop_assert_eq!(findings.counts.passed, tests.len() as u64);
+            prop_assert_eq!(findings.measurements.len(), tests.len());
+            for (measurement, test) in findings.measurements.iter().zip(&tests) {
+                prop_assert_eq!(measurement.test.as_ref(), Some(&test.name));
+                prop_assert_eq!(&measurement.samples, &test.samples);
+            }
+        }
+
+        #[test]
+        fn a_cut_document_invents_nothing(tests in timed_tests(), cut in any::<Index>()) {
+            let document = document_of(&tests);
+            let whole = read(Format::ArmclJson, &document);
+            let part = read(Format::ArmclJson, cut_short(&document, cut));
+
+            prop_assert!(!part.complete);
+            prop_assert!(whole.measurements.starts_with(&part.measurements));
         }
     }
 
     #[test]
     fn old_opencl_samples_are_end_minus_start() {
-        let file = r#"{"tests" : {"t" : {"errors" : ["ERROR: bad "x" value; ",""], "expected_errors" : [],"measurements" : {"OpenCLTimer/k #0" : {"avg" : 1,"raw" : [["queued","1","submit","2","start","1000000","end","3500000"]],"unit" : "ms"}}}}}"#;
-        let findings = read(Format::ArmclJson, file);
+        let document = r#"{"tests" : {"t" : {"measurements" : {"OpenCLTimer/k #0" : {"avg" : 1,
+            "raw" : [["queued","1","submit","2","start","1000000","end","3500000"]],
+            "unit" : "ms"}}}}}"#;
+        let findings = read(Format::ArmclJson, document);
+
         assert_eq!(findings.measurements[0].samples, [2.5]);
-        assert_eq!(
-            (
-                findings.counts.failed,
-                findings.failures[0].message.as_str()
-            ),
-            (1, r#"bad "x" value"#)
-        );
+    }
+
+    #[test]
+    fn an_error_may_hold_bare_quotes() {
+        let document = r#"{"tests" : {"t" : {"errors" : ["ERROR: bad "x" value; ",""]}}}"#;
+        let findings = read(Format::ArmclJson, document);
+
+        assert_eq!(counts(&findings), "1 failed");
+        assert_eq!(findings.failures[0].message, r#"bad "x" value"#);
     }
 }

@@ -1,6 +1,5 @@
-//! ArmCL's measurement names, and the statistics that it prints after them.
+//! What the name of one of ArmCL's measurements says: the instrument, and perhaps a kernel.
 
-use crate::parse::Collector;
 use crate::record::{Better, Kernel, Measurement};
 use crate::support::limits;
 use crate::support::text::{self, pattern};
@@ -8,178 +7,128 @@ use std::collections::HashSet;
 
 const WALL_CLOCK: &str = "Wall clock/Wall clock time";
 
-pub(crate) fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
+/// A measurement with all but its numbers. `name` is the instrument, a slash, and what it measured.
+pub(super) fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
     let name = text::head(name, limits::TEXT_BYTES);
-    let (instrument, rest) = name.split_once('/').unwrap_or((name, ""));
+    let (instrument, measured) = name.split_once('/').unwrap_or((name, ""));
+    let kernel = match instrument {
+        "OpenCLTimer" => Some(parse_kernel(measured, start_of_last_part)),
+        "SchedulerTimer" => Some(parse_kernel(measured, start_of_cpu_kernel)),
+        _ => None,
+    };
+    // A point in time is neither better nor worse. Instruments spell the word with `T` or `t`.
+    let better = if instrument.ends_with("imestamps") {
+        None
+    } else {
+        Some(Better::Lower)
+    };
+
     Measurement {
         test: test.map(Into::into),
         name: name.into(),
         primary: name == WALL_CLOCK,
-        kernel: matches!(instrument, "OpenCLTimer" | "SchedulerTimer")
-            .then(|| kernel(rest, instrument == "OpenCLTimer")),
+        kernel,
         unit: unit.trim().into(),
-        better: (!instrument.ends_with("imestamps")).then_some(Better::Lower),
+        better,
         ..Measurement::default()
     }
 }
 
-fn kernel(text: &str, is_opencl: bool) -> Kernel {
-    let found =
-        pattern!(r"(?s)^(.*?)(?: GWS\[([0-9, ]*)\])?(?: LWS\[([0-9, ]*)\])?(?: ?#([0-9]+))?$")
-            .captures(text);
-    let group = |index: usize| {
-        found
-            .as_ref()
-            .and_then(|found| found.get(index))
-            .map(|part| part.as_str())
-    };
-    let sizes = |index: usize| {
-        group(index).map(|list| {
-            list.split(',')
-                .filter_map(|size| size.trim().parse().ok())
-                .collect()
-        })
-    };
-    let path = group(1).unwrap_or(text);
-    // Nodes and CPU kernels both hold slashes. A CPU kernel starts with its class name.
-    let class = pattern!(r"(?:^|/)((?:Cpu|NE|CPP)\w*Kernel)")
-        .captures(path)
-        .and_then(|found| found.get(1))
-        .filter(|_| !is_opencl);
-    let start = class.map_or_else(
-        || path.rfind('/').map_or(0, |slash| slash + 1),
-        |class| class.start(),
-    );
+/// Takes apart `conv1/gemm_mm GWS[64,196,1] LWS[4,2,1] #20`. Its path is a graph's node, if any,
+/// and then the kernel's name. `find_name` says where in the path that name starts.
+fn parse_kernel(label: &str, find_name: fn(&str) -> usize) -> Kernel {
+    let kernel_label = pattern!(concat!(
+        r"(?s)^(?<path>.*?)(?: GWS\[(?<gws>[0-9, ]*)\])?(?: LWS\[(?<lws>[0-9, ]*)\])?",
+        r"(?: ?#(?<dispatch>[0-9]+))?$",
+    ));
+    let groups = kernel_label.captures(label);
+    let group = |name: &str| Some(groups.as_ref()?.name(name)?.as_str());
+
+    let path = group("path").unwrap_or(label);
+    let (before_name, name) = path.split_at(find_name(path));
+    let node = before_name.strip_suffix('/').unwrap_or_default();
     Kernel {
-        name: path[start..].into(),
-        node: path[..start]
-            .strip_suffix('/')
-            .filter(|node| !node.is_empty())
-            .map(Into::into),
-        gws: sizes(2),
-        lws: sizes(3),
-        dispatch: group(4).and_then(|number| number.parse().ok()),
+        name: name.into(),
+        node: (!node.is_empty()).then(|| node.into()),
+        gws: group("gws").map(parse_work_size),
+        lws: group("lws").map(parse_work_size),
+        dispatch: group("dispatch").and_then(|number| number.parse().ok()),
     }
 }
 
-/// Splits `<name>: AVG=…` into the name and the statistics.
-pub(crate) fn split(line: &str) -> Option<(&str, &str)> {
-    let start = memchr::memchr_iter(b'=', line.as_bytes())
-        .find_map(|sign| {
-            line[..sign]
-                .strip_suffix("AVG")
-                .or_else(|| line[..sign].strip_suffix("MEDIAN"))
-        })?
-        .len();
-    let name = line[..start].trim_end().strip_suffix(':')?;
-    name.contains('/').then_some((name, &line[start..]))
+fn start_of_last_part(path: &str) -> usize {
+    path.rfind('/').map_or(0, |slash| slash + 1)
 }
 
-pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
-    [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0)]
-        .into_iter()
-        .find(|(name, _)| *name == unit)
-        .map(|(_, seconds)| seconds)
+/// Nodes and CPU kernels both hold slashes. A CPU kernel starts with the name of its class.
+fn start_of_cpu_kernel(path: &str) -> usize {
+    let kernel_class = pattern!(r"(?:^|/)((?:Cpu|NE|CPP)\w*Kernel)");
+    match kernel_class.captures(path).and_then(|groups| groups.get(1)) {
+        Some(class) => class.start(),
+        None => start_of_last_part(path),
+    }
 }
 
-pub(crate) fn from_statistics(
-    test: Option<&str>,
-    name: &str,
-    statistics: &str,
-    out: &mut Collector<'_>,
-) {
-    let is_in_number = |at: usize| {
-        statistics
-            .as_bytes()
-            .get(at + 1)
-            .is_some_and(u8::is_ascii_digit)
-    };
-    if memchr::memchr_iter(b',', statistics.as_bytes()).any(is_in_number) {
-        return out.warn("measurements with a comma in their numbers were left out; run the program with LC_ALL=C");
+fn parse_work_size(sizes: &str) -> Vec<u64> {
+    let sizes = sizes.split(',');
+    sizes.filter_map(|size| size.trim().parse().ok()).collect()
+}
+
+pub(super) fn is_time(name: &str) -> bool {
+    name == WALL_CLOCK || is_opencl_kernel_time(name) || name.starts_with("SchedulerTimer/")
+}
+
+pub(super) fn is_opencl_kernel_time(name: &str) -> bool {
+    name.starts_with("OpenCLTimer/")
+}
+
+/// `None` for a unit that is not one of time.
+pub(super) fn seconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "ns" => Some(1e-9),
+        "us" => Some(1e-6),
+        "ms" => Some(1e-3),
+        "s" => Some(1.0),
+        _ => None,
     }
-    let items: Vec<(&str, Option<f64>, &str)> = statistics
-        .split(',')
-        .filter_map(|item| item.trim().split_once('='))
-        .map(|(key, value)| (key, value.split_once(' ').unwrap_or((value, ""))))
-        .map(|(key, (number, unit))| {
-            (
-                key,
-                number
-                    .parse()
-                    .ok()
-                    .filter(|number: &f64| number.is_finite()),
-                unit.trim(),
-            )
-        })
-        .collect();
-    let Some(&(_, _, unit)) = items.iter().find(|item| item.0 == "AVG") else {
-        return;
-    };
-    // A timer always has a unit: without one, the line was cut short and so may its number be.
-    let is_timer = name == WALL_CLOCK
-        || name.starts_with("OpenCLTimer/")
-        || name.starts_with("SchedulerTimer/");
-    if is_timer && seconds_in(unit).is_none() {
-        return;
-    }
-    let statistic = |key: &str| {
-        let &(_, value, own_unit) = items.iter().find(|item| item.0 == key)?;
-        let factor = if own_unit == unit {
-            1.0
-        } else {
-            seconds_in(own_unit)? / seconds_in(unit)?
-        };
-        Some(value? * factor).filter(|value| value.is_finite())
-    };
-    let mut measurement = named(test, name, unit);
-    if items.len() == 1 {
-        measurement = measurement.with_samples(statistic("AVG").into_iter().collect());
-    } else {
-        (measurement.mean, measurement.median) = (statistic("AVG"), statistic("MEDIAN"));
-        (measurement.min, measurement.max) = (statistic("MIN"), statistic("MAX"));
-    }
-    if items.iter().any(|(key, _, other)| {
-        *key != "STDDEV" && *other != unit && (!is_timer || seconds_in(other).is_some())
-    }) {
-        measurement.note = Some("ArmCL mixed units here, so these figures mean nothing".into());
-        out.warn("the log has mixed units, so ArmCL's averages mean nothing: use one scale of each instrument, and never --instruments=ALL");
-    }
-    out.measure(measurement);
 }
 
 /// Timing each kernel slows the whole, so such a wall clock must not pass for a plain one.
-pub(crate) fn label_wall_clocks(measurements: &mut [Measurement]) {
-    let times_kernels = |one: &&Measurement| {
-        one.kernel.is_some() || pattern!("^(OpenCL|Scheduler)Timestamps/").is_match(&one.name)
-    };
-    let timed: HashSet<Option<String>> = measurements
+pub(super) fn label_wall_clocks(measurements: &mut [Measurement]) {
+    let tests_with_kernel_timers: HashSet<Option<String>> = measurements
         .iter()
-        .filter(times_kernels)
-        .map(|one| one.test.clone())
+        .filter(|measurement| times_a_kernel(measurement))
+        .map(|measurement| measurement.test.clone())
         .collect();
-    for wall_clock in measurements
-        .iter_mut()
-        .filter(|one| one.name == WALL_CLOCK && timed.contains(&one.test))
-    {
-        wall_clock
-            .note
-            .get_or_insert_with(|| "taken with kernel timers on".into());
+
+    for measurement in measurements {
+        if measurement.name == WALL_CLOCK
+            && measurement.note.is_none()
+            && tests_with_kernel_timers.contains(&measurement.test)
+        {
+            measurement.note = Some("taken with kernel timers on".into());
+        }
     }
+}
+
+fn times_a_kernel(measurement: &Measurement) -> bool {
+    measurement.kernel.is_some()
+        || measurement.name.starts_with("OpenCLTimestamps/")
+        || measurement.name.starts_with("SchedulerTimestamps/")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn kernel_in(name: &str) -> Option<Kernel> {
+        named(None, name, "ms").kernel
+    }
+
     #[test]
-    fn kernel_names_come_apart() {
-        let opencl = named(
-            None,
-            "OpenCLTimer/conv1/bn/gemm_mm GWS[64,196,1] LWS[4,2,1] #20",
-            "ms",
-        )
-        .kernel
-        .unwrap();
+    fn an_opencl_kernel_is_the_last_part_of_its_path() {
+        let kernel = kernel_in("OpenCLTimer/conv1/bn/gemm_mm GWS[64,196,1] LWS[4,2,1] #20");
+
         let expected = Kernel {
             name: "gemm_mm".into(),
             node: Some("conv1/bn".into()),
@@ -187,21 +136,20 @@ mod tests {
             lws: Some(vec![4, 2, 1]),
             dispatch: Some(20),
         };
-        assert_eq!(opencl, expected);
-        let cpu = named(
-            None,
-            "SchedulerTimer/Conv/Norm/CpuGemmKernel/a64_mla #2",
-            "ms",
-        )
-        .kernel
-        .unwrap();
-        assert_eq!(
-            (cpu.name.as_str(), cpu.node.as_deref(), cpu.gws),
-            ("CpuGemmKernel/a64_mla", Some("Conv/Norm"), None)
-        );
-        assert_eq!(
-            named(None, "OpenCLTimestamps/[end]gemm #1", "ns").kernel,
-            None
-        );
+        assert_eq!(kernel, Some(expected));
+    }
+
+    #[test]
+    fn a_cpu_kernel_starts_with_its_class() {
+        let kernel = kernel_in("SchedulerTimer/Conv/Norm/CpuGemmKernel/a64_mla #2").unwrap();
+
+        assert_eq!(kernel.name, "CpuGemmKernel/a64_mla");
+        assert_eq!(kernel.node.as_deref(), Some("Conv/Norm"));
+        assert_eq!(kernel.gws, None);
+    }
+
+    #[test]
+    fn a_timestamp_has_no_kernel() {
+        assert_eq!(kernel_in("OpenCLTimestamps/[end]gemm #1"), None);
     }
 }

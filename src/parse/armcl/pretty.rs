@@ -1,366 +1,315 @@
-//! The framework's pretty printer, its listings, and the plain examples.
+//! The pretty printer of ArmCL's framework, its listings, and the plain examples.
+//!
+//! ```text
+//! Version = arm_compute_version=v24.11 Build options: {...}
+//! Iterations = 10
+//! Running [0] 'CL/Scale/RunSmall'
+//!   Wall clock/Wall clock time:    AVG=2.0000 ms, STDDEV=1.00 %, MIN=1.0000 ms, MAX=4.0000 ms
+//! Running [1] 'CL/Scale/RunLarge'
+//! ERROR: ERROR: Expectation failed
+//! Executed 2 test(s) (1 passed, 0 expected failures, 1 failed, 0 crashed, 0 disabled)
+//! ```
+//!
+//! No line says that a test has passed: it has if it shows no error before the next one starts.
 
-use super::measurement;
+use super::example::PlainExample;
+use super::grammar::{self, ListedTest, MeasurementLine, PrintedSetting};
+use super::summary::RunSummary;
+use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement, statistics};
 use crate::parse::findings::append;
-use crate::parse::{Collector, Parser, Verdict};
+use crate::parse::{Collector, FilterSyntax, Findings, FormatSpec, Parser, Reports, Verdict};
 use crate::record::{Code, Counts, Diagnosis, TestStatus};
-use crate::support::text::{self, pattern};
+use std::mem;
 
+pub(in crate::parse) const SPEC: FormatSpec = FormatSpec {
+    producer: PRODUCER,
+    reports: Reports::Tests,
+    filter: FilterSyntax::Regex,
+    is_telltale: grammar::is_telltale,
+    new_parser: || Box::<PrettyParser>::default(),
+};
+
+/// Follows the runs in a log, of which there may be several.
 #[derive(Debug, Default)]
-pub(crate) struct Pretty {
-    test: Test,
-    /// Whether further lines continue an error.
-    in_error: bool,
-    /// The counts at the last summary: a log may hold several runs.
-    settled: Counts,
-    /// Whether an earlier run in the log had no summary.
+struct PrettyParser {
+    phase: RunPhase,
+    test: CurrentTest,
+    example: PlainExample,
+    /// Whether the last line was part of an error, which the next line may continue.
+    is_in_error: bool,
+    counts_before_run: Counts,
+    /// Whether a run started before the one before it had given its summary.
     lost_a_run: bool,
-    has_header: bool,
-    has_started: bool,
-    example: Example,
 }
 
+/// How far a run of the framework has got.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum RunPhase {
+    /// No run has started, or the last has ended. Only here can a plain example run.
+    #[default]
+    Outside,
+    Header,
+    Tests,
+}
+
+/// The test that started last. Its buffers serve every test, so that a test allocates nothing.
 #[derive(Debug, Default)]
-struct Test {
+struct CurrentTest {
+    /// Whether it still waits for its verdict.
     is_open: bool,
     id: Option<u64>,
     name: String,
     status: TestStatus,
     message: String,
-    /// Measurements are printed after the test has ended.
-    has_ended: bool,
+    /// Measurements are printed after a test has ended.
+    has_measurements: bool,
 }
 
-/// A plain example, which has no framework around it.
-#[derive(Debug, Default)]
-struct Example {
-    name: Option<String>,
-    is_running: bool,
-    has_aborted: bool,
-    message: String,
-}
+impl Parser for PrettyParser {
+    fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        let line = line.trim_ascii();
+        let follows_error = mem::take(&mut self.is_in_error);
 
-impl Pretty {
-    pub(crate) fn recognises(line: &str) -> bool {
-        let line = line.trim();
-        let telling = pattern!(
-            r"^(?:Running \[\d+\] '|Executed \d+ test\(s\) \(|Version = arm_compute_version=|CL_DEVICE_VERSION = |Dataset mode = |Tuner enabled\? :|Couldn't find any (?:of the following )?OpenCL library|No data folder provided: using random values|Usage: \S*graph_\w+ \[target\])"
-        );
-        telling.is_match(line) || listed(line).is_some() || measurement::split(line).is_some()
-    }
+        if let Some(id_and_name) = line.strip_prefix("Running [") {
+            return self.start_test(id_and_name, collector);
+        }
+        if self.test.is_open && self.read_test_message(line) {
+            return true;
+        }
 
-    fn start(&mut self, rest: &str, out: &mut Collector<'_>) -> bool {
-        let Some((id, name)) = rest.split_once("] '") else {
-            return false;
-        };
-        self.close(out);
-        let test = &mut self.test;
-        name.rsplit_once('\'')
-            .map_or(name, |(name, _)| name)
-            .clone_into(&mut test.name);
-        (test.is_open, test.id, test.status, test.has_ended) =
-            (true, id.parse().ok(), TestStatus::Passed, false);
-        (self.has_started, out.findings.complete) = (true, false);
+        if let Some(measurement) = MeasurementLine::parse(line) {
+            self.read_measurement(&measurement, collector);
+        } else if let Some(summary) = RunSummary::parse(line) {
+            self.end_run(&summary, collector);
+        } else if follows_error && can_continue_error(line) {
+            append(&mut self.test.message, line);
+            self.is_in_error = true;
+        } else if let Some(test) = ListedTest::parse(line) {
+            report_listed(&test, collector);
+        } else {
+            return self.read_header(line, collector) || self.read_example_line(line, collector);
+        }
         true
     }
 
-    fn close(&mut self, out: &mut Collector<'_>) {
-        let test = &mut self.test;
-        if std::mem::take(&mut test.is_open) {
-            out.verdict(Verdict {
-                test: &test.name,
-                id: test.id,
-                status: test.status,
-                message: &test.message,
-            });
-        }
-        test.message.clear();
+    fn read_stderr_line(&mut self, line: &str) {
+        self.example.read_stderr_line(line);
     }
 
-    /// Ends a test that no later line vouches for. One that showed no outcome is in no count.
-    fn abandon(&mut self, out: &mut Collector<'_>) {
-        if self.test.is_open && !self.test.has_ended && self.test.status == TestStatus::Passed {
-            out.findings.open_test = Some((self.test.name.clone(), self.test.id));
-            self.test.is_open = false;
-        }
-        self.close(out);
-    }
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        self.test.abandon(collector);
+        self.finish_example(collector);
 
-    fn error(&mut self, text: &str, expected: bool) {
-        self.test.status = self.test.status.max(super::status_of_error(text, expected));
-        append(
-            &mut self.test.message,
-            text.strip_prefix("ERROR: ").unwrap_or(text),
-        );
-        self.in_error = true;
-    }
+        // A listing has no end marker.
+        let findings = &mut collector.findings;
+        findings.complete |= is_listing(findings) && self.phase != RunPhase::Tests;
+        findings.complete &= !self.lost_a_run;
 
-    fn summary(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        let shape = pattern!(
-            r"^Executed (\d+) test\(s\) \((\d+) passed, (\d+) expected failures, (\d+) failed, (\d+) crashed, (\d+) disabled\)"
-        );
-        let numbers = shape.captures(line).map(|found| {
-            found
-                .extract::<6>()
-                .1
-                .map(|number| number.parse::<u32>().map(u64::from))
-        });
-        let Some(
-            [
-                Ok(total),
-                Ok(passed),
-                Ok(expected),
-                Ok(failed),
-                Ok(crashed),
-                Ok(disabled),
-            ],
-        ) = numbers
-        else {
-            return false;
-        };
-        self.close(out);
-        let (before, seen) = (self.settled, out.findings.counts);
-        let not_run = total.saturating_sub(passed + expected + failed + crashed + disabled);
-        self.settled = Counts {
-            passed: before.passed + passed,
-            expected_failures: before.expected_failures + expected,
-            failed: before.failed + failed,
-            crashed: before.crashed + crashed,
-            skipped: before.skipped + not_run,
-            disabled: before.disabled + disabled,
-            listed: seen.listed,
-        };
-        // The summary is the authority, except that it cannot hide an error that the log shows.
-        if self.settled.failed + self.settled.crashed < seen.failed + seen.crashed {
-            (self.settled.failed, self.settled.crashed) = (seen.failed, seen.crashed);
-            out.warn("the log shows more failed tests than its summary counts");
-        }
-        if not_run > 0 {
-            let cause = format!(
-                "{} did not run, which ArmCL counts as a failure; it skips a test whose asset file is missing",
-                text::count(not_run, "test")
+        measurement::label_wall_clocks(&mut findings.measurements);
+        if timed_opencl_on_neon(findings) {
+            collector.warn(
+                "the log says `Target : Neon`, yet OpenCL kernels were timed: \
+                 the graph did not run where it says",
             );
-            out.fault(Diagnosis::new(
-                Code::TestsNotRun,
-                cause,
-                "give the assets folder after `--`, or leave those tests out with FILTER",
-            ));
         }
-        (out.findings.counts, out.findings.complete) = (self.settled, true);
-        (self.has_started, self.has_header, self.example) = (false, false, Example::default());
+    }
+}
+
+// Each method here that returns a `bool` says whether it understood the line.
+impl PrettyParser {
+    /// `id_and_name` is like `3] 'CL/Scale/RunSmall'`.
+    fn start_test(&mut self, id_and_name: &str, collector: &mut Collector<'_>) -> bool {
+        let Some((id, quoted_name)) = id_and_name.split_once("] '") else {
+            return false;
+        };
+        let name = match quoted_name.rsplit_once('\'') {
+            Some((name, _)) => name,
+            None => quoted_name,
+        };
+
+        self.test.close(collector);
+        self.test.open(id.parse().ok(), name);
+        self.phase = RunPhase::Tests;
+        collector.findings.complete = false;
         true
     }
 
-    fn header(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        let starts_run = line.starts_with("Version = ") && !self.in_error;
-        if self.has_started && !starts_run {
+    fn read_test_message(&mut self, line: &str) -> bool {
+        if let Some(error) = error_in(line) {
+            self.test.add_message(error.status(), error.message());
+            self.is_in_error = true;
+        } else if let Some(info) = line.strip_prefix("INFO: ") {
+            if is_missing_asset(info) {
+                self.test.add_message(TestStatus::Skipped, info);
+            }
+        } else {
             return false;
         }
-        let known = pattern!(
-            r"^(Version|CommandLine|Seed|Iterations|Threads|Dataset mode|CL_DEVICE_VERSION|cpu_has_\w+|CPU\d+) =(.*)$"
-        );
-        let Some((_, [key, value])) = line
-            .contains(" =")
-            .then(|| known.captures(line))
-            .flatten()
-            .map(|found| found.extract())
-        else {
+        true
+    }
+
+    fn read_measurement(&mut self, line: &MeasurementLine<'_>, collector: &mut Collector<'_>) {
+        self.test.has_measurements = true;
+        if !collector.drops_timings && collector.has_room_for_measurement() {
+            let test = self.test.is_open.then_some(self.test.name.as_str());
+            statistics::collect(test, line, collector);
+        }
+    }
+
+    fn end_run(&mut self, summary: &RunSummary, collector: &mut Collector<'_>) {
+        self.test.close(collector);
+        summary.settle(self.counts_before_run, collector);
+        collector.findings.complete = true;
+
+        self.counts_before_run = collector.findings.counts;
+        self.phase = RunPhase::Outside;
+        self.example = PlainExample::default();
+    }
+
+    fn read_header(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        // A test may print lines such as `Seed = 1`. Among tests, only a new run has a header.
+        let is_among_tests = self.phase == RunPhase::Tests;
+        if is_among_tests && !starts_run(line) {
+            return false;
+        }
+        let Some(entry) = PrintedSetting::of_framework(line) else {
             return false;
         };
-        if std::mem::take(&mut self.has_started) {
-            self.abandon(out);
+
+        if is_among_tests {
+            self.test.abandon(collector);
             self.lost_a_run = true;
         }
-        super::header(key, value.trim(), out);
-        (self.has_header, out.findings.complete) = (true, false);
+        collect_header_entry(entry.key, entry.value, collector);
+        self.phase = RunPhase::Header;
+        collector.findings.complete = false;
         true
     }
 
-    fn example_line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        let parameter = pattern!(
-            r"^(Threads|Target|Data type|Data layout|Tuner enabled\?|Cache enabled\?|Tuner mode|Tuner file|MLGO file|Fast math enabled\?|Data path|Image file|Labels file) :(.*)$"
-        );
-        let is_plain = !self.has_header && !self.has_started;
-        if let Some((_, [key, value])) = line
-            .contains(" :")
-            .then(|| parameter.captures(line))
-            .flatten()
-            .map(|found| found.extract())
-        {
-            out.fact(key, value.trim());
+    /// An example prints these whether it is plain, or wrapped as a test of the framework.
+    fn read_example_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        let is_plain = self.phase == RunPhase::Outside;
+        if let Some(parameter) = PrintedSetting::of_graph(line) {
+            collector.fact(parameter.key, parameter.value);
+            collector.findings.complete = false;
             self.example.is_running |= is_plain;
-            out.findings.complete = false;
-        } else if is_plain && matches!(line, "Test passed" | "Test FAILED") {
-            self.end_example(
-                if line == "Test passed" {
-                    TestStatus::Passed
-                } else {
-                    TestStatus::Failed
-                },
-                out,
-            );
-        } else if is_plain
-            && let Some(name) = line
-                .rsplit('/')
-                .next()
-                .filter(|name| name.starts_with("graph_") && !name.contains(' '))
-        {
-            self.example.name = Some(text::head(name, 200).into());
-        } else if line.starts_with("usage: ") && self.test.is_open {
+        } else if is_plain && let Some(status) = PlainExample::verdict_in(line) {
+            self.end_example(status, collector);
+        } else if is_plain && let Some(name) = grammar::example_name(line) {
+            self.example.set_name(name);
+        } else if self.test.is_open && line.starts_with("usage: ") {
             // The framework still calls this a pass, with a time near zero.
-            let cause = "the example printed its usage and did not run";
-            out.fault(Diagnosis::new(
+            collector.fault(Diagnosis::new(
                 Code::ExampleDeclined,
-                cause,
+                "the example printed its usage and did not run",
                 "take --help out of its arguments",
             ));
         } else {
-            self.error_line(line);
+            // A saved log may have stderr mixed in.
+            self.example.read_stderr_line(line);
             return false;
         }
         true
     }
 
-    fn end_example(&mut self, status: TestStatus, out: &mut Collector<'_>) {
-        let example = std::mem::take(&mut self.example);
-        let message = if status == TestStatus::Passed {
-            ""
-        } else {
-            &example.message
-        };
-        out.verdict(Verdict {
-            test: example.name.as_deref().unwrap_or("example"),
-            id: None,
-            status,
-            message,
-        });
-        out.findings.complete = status != TestStatus::Crashed;
-        self.settled = out.findings.counts;
-    }
-}
-
-fn listed(line: &str) -> Option<(u64, &str, &str)> {
-    let (fields, name) = line.strip_prefix('[')?.split_once("] ")?;
-    let (id, rest) = fields.split_once(", ")?;
-    let (mode, status) = rest.split_once(", ")?;
-    let is_listing = matches!(mode, "ALL" | "PRECOMMIT" | "NIGHTLY" | "DISABLED")
-        && matches!(status, "ACTIVE" | "EXPECTED_FAILURE" | "DISABLED");
-    is_listing.then_some((id.parse().ok()?, rest, name))
-}
-
-impl Parser for Pretty {
-    fn line(&mut self, line: &str, out: &mut Collector<'_>) -> bool {
-        let line = line.trim_ascii();
-        let was_in_error = std::mem::take(&mut self.in_error);
-        if let Some(rest) = line.strip_prefix("Running [") {
-            return self.start(rest, out);
-        }
-        if self.test.is_open {
-            if let Some(text) = line.strip_prefix("ERROR: ") {
-                self.error(text, false);
-                return true;
-            }
-            if let Some(text) = line.strip_prefix("EXPECTED ERROR: ") {
-                self.error(text, true);
-                return true;
-            }
-            if let Some(text) = line.strip_prefix("INFO: ") {
-                if super::is_missing_asset(text) {
-                    self.test.status = self.test.status.max(TestStatus::Skipped);
-                    append(&mut self.test.message, text);
-                }
-                return true;
-            }
-        }
-        if let Some((name, statistics)) = measurement::split(line) {
-            self.test.has_ended = true;
-            if !out.drops_timings && out.has_room_for_measurement() {
-                measurement::from_statistics(
-                    self.test.is_open.then_some(&self.test.name),
-                    name,
-                    statistics,
-                    out,
-                );
-            }
-            return true;
-        }
-        if line.starts_with("Executed ") && self.summary(line, out) {
-            return true;
-        }
-        if was_in_error && !line.starts_with("Rerun command: ") && !line.starts_with("Version = ") {
-            append(&mut self.test.message, line);
-            self.in_error = true;
-            return true;
-        }
-        if let Some((id, state, test)) = listed(line) {
-            out.verdict(Verdict {
-                test,
-                id: Some(id),
-                status: TestStatus::Listed,
-                message: state,
-            });
-            return true;
-        }
-        self.header(line, out) || self.example_line(line, out)
+    fn end_example(&mut self, status: TestStatus, collector: &mut Collector<'_>) {
+        mem::take(&mut self.example).report(status, collector);
+        collector.findings.complete = status != TestStatus::Crashed;
+        self.counts_before_run = collector.findings.counts;
     }
 
-    fn error_line(&mut self, line: &str) {
-        let aborts = line.starts_with("terminate called ") || line.starts_with("terminating with ");
-        self.example.has_aborted |= aborts;
-        if aborts || line.starts_with("ERROR ") || line.trim_start().starts_with("what():") {
-            append(
-                &mut self.example.message,
-                line.trim().trim_start_matches("ERROR "),
-            );
-        }
-    }
-
-    fn finish(&mut self, out: &mut Collector<'_>) {
-        self.abandon(out);
+    fn finish_example(&mut self, collector: &mut Collector<'_>) {
         if self.example.is_running && self.example.has_aborted {
-            self.end_example(TestStatus::Crashed, out);
+            self.end_example(TestStatus::Crashed, collector);
         } else if self.example.is_running {
-            out.findings.open_test = Some((
-                self.example
-                    .name
-                    .clone()
-                    .unwrap_or_else(|| "example".into()),
-                None,
-            ));
+            collector.findings.open_test = Some((self.example.name().into(), None));
         }
-        let findings = &mut out.findings;
+
         // Through two pipes, an example's verdict can arrive before its error text.
-        if let Some(failure) = findings
-            .failures
-            .last_mut()
-            .filter(|failure| failure.message.is_empty())
+        if let Some(failure) = collector.findings.failures.last_mut()
+            && failure.message.is_empty()
         {
-            failure.message.clone_from(&self.example.message);
-        }
-        // A listing has no end marker.
-        let is_listing = findings.counts.listed > 0
-            || findings
-                .facts
-                .get("CommandLine")
-                .is_some_and(|line| line.contains(" --list-tests"));
-        findings.complete =
-            (findings.complete || (is_listing && !self.has_started)) && !self.lost_a_run;
-        measurement::label_wall_clocks(&mut findings.measurements);
-        let said_neon = findings
-            .facts
-            .get("Target")
-            .is_some_and(|target| target.eq_ignore_ascii_case("neon"));
-        if said_neon
-            && findings
-                .measurements
-                .iter()
-                .any(|one| one.name.starts_with("OpenCLTimer/"))
-        {
-            out.warn(
-                "the log says `Target : Neon`, yet OpenCL kernels were timed: the graph did not run where it says",
-            );
+            failure.message.clone_from(&self.example.errors);
         }
     }
+}
+
+impl CurrentTest {
+    fn open(&mut self, id: Option<u64>, name: &str) {
+        self.is_open = true;
+        self.id = id;
+        name.clone_into(&mut self.name);
+        self.status = TestStatus::Passed;
+        self.has_measurements = false;
+    }
+
+    /// The gravest status stands.
+    fn add_message(&mut self, status: TestStatus, text: &str) {
+        self.status = self.status.max(status);
+        append(&mut self.message, text);
+    }
+
+    /// Gives the verdict, once a later line shows that the test has ended.
+    fn close(&mut self, collector: &mut Collector<'_>) {
+        if self.is_open {
+            self.is_open = false;
+            collector.verdict(Verdict {
+                test: &self.name,
+                id: self.id,
+                status: self.status,
+                message: &self.message,
+            });
+        }
+        self.message.clear();
+    }
+
+    /// Ends a test that no later line vouches for. One that showed no outcome is in no count.
+    fn abandon(&mut self, collector: &mut Collector<'_>) {
+        let showed_outcome = self.has_measurements || self.status != TestStatus::Passed;
+        if self.is_open && !showed_outcome {
+            collector.findings.open_test = Some((self.name.clone(), self.id));
+            self.is_open = false;
+        }
+        self.close(collector);
+    }
+}
+
+fn error_in(line: &str) -> Option<TestError<'_>> {
+    let after_expected = line.strip_prefix("EXPECTED ");
+    Some(TestError {
+        text: after_expected.unwrap_or(line).strip_prefix("ERROR: ")?,
+        is_expected: after_expected.is_some(),
+    })
+}
+
+fn can_continue_error(line: &str) -> bool {
+    !line.starts_with("Rerun command: ") && !starts_run(line)
+}
+
+fn starts_run(line: &str) -> bool {
+    line.starts_with("Version = ")
+}
+
+fn report_listed(test: &ListedTest<'_>, collector: &mut Collector<'_>) {
+    collector.verdict(Verdict {
+        test: test.name,
+        id: Some(test.id),
+        status: TestStatus::Listed,
+        message: test.mode_and_status,
+    });
+}
+
+/// A listing may be empty, and then only its command line shows what it is.
+fn is_listing(findings: &Findings) -> bool {
+    let command_line = findings.facts.get("CommandLine");
+    findings.counts.listed > 0 || command_line.is_some_and(|line| line.contains(" --list-tests"))
+}
+
+fn timed_opencl_on_neon(findings: &Findings) -> bool {
+    let target = findings.facts.get("Target");
+    let says_neon = target.is_some_and(|target| target.eq_ignore_ascii_case("neon"));
+    let mut measurements = findings.measurements.iter();
+    says_neon && measurements.any(|measured| measurement::is_opencl_kernel_time(&measured.name))
 }
 
 #[cfg(test)]

@@ -1,0 +1,124 @@
+//! The shapes of the lines that ArmCL's pretty printer and its examples print.
+//!
+//! A log may have millions of lines, so a search for plain text comes before each regex.
+
+use crate::support::text::pattern;
+use regex::Regex;
+
+pub(super) fn is_telltale(line: &str) -> bool {
+    let telltale = pattern!(concat!(
+        r"^(?:Running \[\d+\] '",
+        r"|Executed \d+ test\(s\) \(",
+        r"|Version = arm_compute_version=",
+        r"|CL_DEVICE_VERSION = ",
+        r"|Dataset mode = ",
+        r"|Tuner enabled\? :",
+        r"|Couldn't find any (?:of the following )?OpenCL library",
+        r"|No data folder provided: using random values",
+        r"|Usage: \S*graph_\w+ \[target\])",
+    ));
+    let line = line.trim();
+    telltale.is_match(line)
+        || ListedTest::parse(line).is_some()
+        || MeasurementLine::parse(line).is_some()
+}
+
+/// `[12, PRECOMMIT, ACTIVE] CL/Scale/RunSmall`
+pub(super) struct ListedTest<'a> {
+    pub id: u64,
+    /// Such as `PRECOMMIT, ACTIVE`.
+    pub mode_and_status: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> ListedTest<'a> {
+    pub(super) fn parse(line: &'a str) -> Option<Self> {
+        let (fields, name) = line.strip_prefix('[')?.split_once("] ")?;
+        let (id, mode_and_status) = fields.split_once(", ")?;
+        let (mode, status) = mode_and_status.split_once(", ")?;
+
+        let is_mode = matches!(mode, "ALL" | "PRECOMMIT" | "NIGHTLY" | "DISABLED");
+        let is_status = matches!(status, "ACTIVE" | "EXPECTED_FAILURE" | "DISABLED");
+        if !is_mode || !is_status {
+            return None;
+        }
+        Some(Self {
+            id: id.parse().ok()?,
+            mode_and_status,
+            name,
+        })
+    }
+}
+
+/// `Wall clock/Wall clock time:    AVG=2.0000 ms, STDDEV=1.00 %`
+pub(super) struct MeasurementLine<'a> {
+    /// The instrument, a slash, and what it measured.
+    pub name: &'a str,
+    pub statistics: &'a str,
+}
+
+impl<'a> MeasurementLine<'a> {
+    pub(super) fn parse(line: &'a str) -> Option<Self> {
+        let before_statistics = text_before_statistics(line)?;
+        let name = before_statistics.trim_end().strip_suffix(':')?;
+        if !name.contains('/') {
+            return None;
+        }
+        let statistics = &line[before_statistics.len()..];
+        Some(Self { name, statistics })
+    }
+}
+
+/// The statistics start with `AVG=`, or in old versions with `MEDIAN=`.
+fn text_before_statistics(line: &str) -> Option<&str> {
+    memchr::memchr_iter(b'=', line.as_bytes()).find_map(|equals_sign| {
+        let before = &line[..equals_sign];
+        let before_average = before.strip_suffix("AVG");
+        before_average.or_else(|| before.strip_suffix("MEDIAN"))
+    })
+}
+
+/// A setting that a program prints before it starts its work.
+pub(super) struct PrintedSetting<'a> {
+    pub key: &'a str,
+    pub value: &'a str,
+}
+
+impl<'a> PrintedSetting<'a> {
+    /// `Iterations = 10`
+    pub(super) fn of_framework(line: &'a str) -> Option<Self> {
+        if !line.contains(" =") {
+            return None;
+        }
+        let header_entry = pattern!(concat!(
+            r"^(Version|CommandLine|Seed|Iterations|Threads|Dataset mode|CL_DEVICE_VERSION",
+            r"|cpu_has_\w+|CPU\d+) =(.*)$",
+        ));
+        Self::captured_by(header_entry, line)
+    }
+
+    /// `Data type : F32`
+    pub(super) fn of_graph(line: &'a str) -> Option<Self> {
+        if !line.contains(" :") {
+            return None;
+        }
+        let graph_parameter = pattern!(concat!(
+            r"^(Threads|Target|Data type|Data layout|Tuner enabled\?|Cache enabled\?|Tuner mode",
+            r"|Tuner file|MLGO file|Fast math enabled\?|Data path|Image file|Labels file) :(.*)$",
+        ));
+        Self::captured_by(graph_parameter, line)
+    }
+
+    fn captured_by(key_and_value: &Regex, line: &'a str) -> Option<Self> {
+        let (_, [key, value]) = key_and_value.captures(line)?.extract();
+        let value = value.trim();
+        Some(Self { key, value })
+    }
+}
+
+/// A graph example starts by printing its own path, such as `./build/examples/graph_alexnet`.
+pub(super) fn example_name(line: &str) -> Option<&str> {
+    let file_name = line.rsplit('/').next()?;
+    let is_example = file_name.starts_with("graph_") && !file_name.contains(' ');
+    is_example.then_some(file_name)
+}

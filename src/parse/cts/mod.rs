@@ -1,0 +1,197 @@
+//! Khronos's OpenCL conformance suites, with the old harness or the new.
+//!
+//! ```text
+//! Requesting Default device based on command line for platform index 0 and device index 0
+//! Compute Device Name = Mali-G78, Compute Device Vendor = ARM, Compute Device Version = OpenCL 3.0
+//! 1D...
+//! 1D passed
+//! 2D...
+//! [CL_RGBA CL_FLOAT   4] - CL_FILTER_NEAREST
+//! ERROR: Sample 3 did not validate
+//! FAILED: [CL_RGBA CL_FLOAT   4] - CL_FILTER_NEAREST
+//! 2D FAILED
+//! FAILED 1 of 2 sub-tests.
+//! FAILED 1 of 2 tests.
+//! ```
+//!
+//! The oldest harness tries image formats outside any test. Each format is then a test.
+
+mod grammar;
+mod open_test;
+#[cfg(test)]
+mod tests;
+mod total;
+
+use super::findings::append;
+use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
+use crate::record::{Code, Counts, Diagnosis, TestStatus};
+use grammar::ImageFormatLine;
+use open_test::CtsTest;
+use total::Total;
+
+pub(super) const SPEC: FormatSpec = FormatSpec {
+    producer: "OpenCL CTS",
+    reports: Reports::Tests,
+    filter: FilterSyntax::Name,
+    is_telltale: grammar::is_telltale,
+    new_parser: || Box::<CtsParser>::default(),
+};
+
+/// Follows the suites in a log, of which there may be several.
+#[derive(Debug, Default)]
+struct CtsParser {
+    open_test: Option<CtsTest>,
+    /// The image format that is being tried outside any test.
+    open_image_format: Option<String>,
+    /// The errors printed outside any test, which explain an image format's failure.
+    loose_errors: String,
+    counts_before_suite: Counts,
+    /// The suite's total of sub-tests, if it says that some failed.
+    failed_sub_tests: Option<String>,
+    /// Whether the lines are the names of tests, as `--help` prints them.
+    is_listing: bool,
+    is_in_suite: bool,
+    /// Whether a suite started before the one before it had given its total.
+    lost_a_suite: bool,
+}
+
+impl Parser for CtsParser {
+    fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        let line = line.trim();
+        if grammar::starts_suite(line) {
+            self.start_suite(collector);
+        }
+
+        let open_test = self.open_test.as_ref();
+        if let Some(status) = open_test.and_then(|test| test.verdict_in(line)) {
+            self.end_test(status, collector);
+        } else if let Some(image_format) = ImageFormatLine::parse(line) {
+            self.read_image_format(image_format, collector);
+        } else if let Some(total) = Total::parse(line) {
+            self.read_total(&total, collector);
+        } else if let Some(mut measurement) = grammar::performance_number(line) {
+            measurement.test = open_test.map(|test| test.name.clone());
+            collector.measure(measurement);
+        } else if let Some(test) = &mut self.open_test {
+            test.keep_output(line);
+            if grammar::fails_test_without_verdict(line) {
+                self.end_test(TestStatus::Failed, collector);
+            }
+            return false;
+        } else {
+            return self.read_outside_test(line, collector);
+        }
+        true
+    }
+
+    fn finish(&mut self, collector: &mut Collector<'_>) {
+        if let Some(test) = self.open_test.take_if(|test| test.has_failed_formats()) {
+            test.report(TestStatus::Failed, collector);
+        }
+
+        let test_name = self.open_test.take().map(|test| test.name);
+        if let Some(name) = test_name.or(self.open_image_format.take()) {
+            collector.findings.open_test = Some((name, None));
+        }
+        collector.findings.complete &= !self.lost_a_suite;
+    }
+}
+
+impl CtsParser {
+    fn start_suite(&mut self, collector: &mut Collector<'_>) {
+        self.lost_a_suite |= self.is_in_suite;
+        self.is_in_suite = true;
+        if let Some(unended) = self.open_test.take() {
+            collector.findings.open_test = Some((unended.name, None));
+        }
+        collector.findings.complete = false;
+    }
+
+    fn end_suite(&mut self, collector: &mut Collector<'_>) {
+        self.is_in_suite = false;
+        collector.findings.complete = true;
+    }
+
+    fn end_test(&mut self, status: TestStatus, collector: &mut Collector<'_>) {
+        if let Some(test) = self.open_test.take() {
+            test.report(status, collector);
+        }
+    }
+
+    fn read_image_format(&mut self, line: ImageFormatLine, collector: &mut Collector<'_>) {
+        if let Some(test) = &mut self.open_test {
+            test.add_image_format(line);
+            return;
+        }
+
+        match line {
+            ImageFormatLine::Trying(name) => {
+                self.pass_open_image_format(collector);
+                self.open_image_format = Some(name);
+            }
+            ImageFormatLine::Failed(name) => {
+                self.open_image_format = None;
+                report_test(collector, &name, TestStatus::Failed, &self.loose_errors);
+            }
+        }
+        self.loose_errors.clear();
+    }
+
+    /// Nothing says that an image format has passed, but the harness moves on without a failure.
+    fn pass_open_image_format(&mut self, collector: &mut Collector<'_>) {
+        if let Some(name) = self.open_image_format.take() {
+            report_test(collector, &name, TestStatus::Passed, "");
+        }
+    }
+
+    fn read_total(&mut self, total: &Total<'_>, collector: &mut Collector<'_>) {
+        // A test that is still open never said that it passed.
+        self.end_test(TestStatus::Failed, collector);
+        self.pass_open_image_format(collector);
+        if total.is_of_sub_tests {
+            self.failed_sub_tests = total.says_failed().then(|| total.text.into());
+            return;
+        }
+
+        let before = self.counts_before_suite;
+        total.raise_counts(&mut collector.findings.counts, &before);
+        if let Some(sub_total) = self.failed_sub_tests.take()
+            && collector.findings.counts.failed == before.failed
+        {
+            collector.fault(Diagnosis::new(
+                Code::TestsFailed,
+                format!("every test passed, yet the harness says `{sub_total}`"),
+                "read its output",
+            ));
+        }
+
+        self.counts_before_suite = collector.findings.counts;
+        self.end_suite(collector);
+    }
+
+    /// Returns whether the line belongs to the format.
+    fn read_outside_test(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        if let Some(name) = grammar::starting_test(line) {
+            self.open_test = Some(CtsTest::new(name));
+            collector.findings.complete = false;
+        } else if let Some(facts) = grammar::device_facts(line) {
+            for (name, value) in facts {
+                collector.fact(name, value);
+            }
+        } else if line == "Test names:" {
+            self.is_listing = true;
+            collector.findings.complete = true;
+        } else if self.is_listing && grammar::is_listed_name(line) {
+            report_test(collector, line, TestStatus::Listed, "");
+        } else if line.starts_with("Device does not support images") {
+            report_test(collector, "images", TestStatus::Skipped, line);
+            self.end_suite(collector);
+        } else {
+            if grammar::looks_like_error(line) {
+                append(&mut self.loose_errors, line);
+            }
+            return grammar::is_telltale(line);
+        }
+        true
+    }
+}

@@ -1,0 +1,238 @@
+//! Sends each line to those who want it: the parser, the metric rules and the symptom search.
+
+use super::detection::{self, Detector};
+use super::metric_rules::{self, RegexMetric};
+use super::symptoms::SymptomSearch;
+use super::{Collector, Format, LinePiece, MetricRule, Parser, Reading, Symptom, Verdict};
+use crate::record::TestStatus;
+use crate::support::text;
+use std::collections::VecDeque;
+use std::mem;
+
+const STDERR_TAIL_LINES: usize = 5;
+const STDERR_TAIL_LINE_BYTES: usize = 300;
+
+/// Who parses stdout.
+pub(super) enum Parsing {
+    /// Nobody: the program has no format.
+    Off,
+    /// A saved log has not shown its format yet.
+    Detecting(Detector),
+    Active(ActiveParser),
+}
+
+/// The parser of a known format.
+pub(super) struct ActiveParser {
+    format: Format,
+    parser: Box<dyn Parser>,
+    was_detected: bool,
+}
+
+impl Parsing {
+    pub(super) fn given(format: Format) -> Self {
+        Self::Active(ActiveParser {
+            format,
+            parser: (format.spec().new_parser)(),
+            was_detected: false,
+        })
+    }
+
+    pub(super) fn detecting() -> Self {
+        Self::Detecting(Detector::new())
+    }
+
+    fn detected(format: Format) -> Self {
+        Self::Active(ActiveParser {
+            format,
+            parser: (format.spec().new_parser)(),
+            was_detected: true,
+        })
+    }
+}
+
+/// Everything that reads lines, and what it has found so far.
+pub(super) struct LineRouter<'a> {
+    pub collector: Collector<'a>,
+    parsing: Parsing,
+    /// Whether any line belonged to the format.
+    recognised: bool,
+    metric_rules: &'a [MetricRule],
+    regex_metrics: Vec<RegexMetric<'a>>,
+    symptoms: SymptomSearch<'a>,
+    stderr_tail: VecDeque<String>,
+}
+
+impl<'a> LineRouter<'a> {
+    pub(super) fn new(
+        parsing: Parsing,
+        metric_rules: &'a [MetricRule],
+        symptoms: &'a [Symptom],
+        collector: Collector<'a>,
+    ) -> Self {
+        Self {
+            collector,
+            parsing,
+            recognised: false,
+            metric_rules,
+            regex_metrics: metric_rules.iter().filter_map(RegexMetric::new).collect(),
+            symptoms: SymptomSearch::new(symptoms),
+            stderr_tail: VecDeque::new(),
+        }
+    }
+
+    /// If not, stdout need not even be cut into lines.
+    pub(super) fn wants_stdout(&self) -> bool {
+        !matches!(self.parsing, Parsing::Off) || !self.regex_metrics.is_empty()
+    }
+
+    pub(super) fn read_stdout(&mut self, piece: LinePiece<'_>) {
+        match piece {
+            LinePiece::Start(line) => self.read_stdout_line(line),
+            LinePiece::Overflow(text) => self.read_overflow(text),
+        }
+    }
+
+    fn read_stdout_line(&mut self, line: &str) {
+        let Parsing::Detecting(detector) = &mut self.parsing else {
+            self.match_metrics(line);
+            self.parse_line(line);
+            return;
+        };
+
+        if let Some(format) = detector.read_line(line, &mut self.collector) {
+            let backlog = detector.take_backlog();
+            self.parsing = Parsing::detected(format);
+            self.recognised = true;
+            for held_line in backlog {
+                self.read_stdout_line(&held_line);
+            }
+        }
+    }
+
+    fn match_metrics(&mut self, line: &str) {
+        for metric in &mut self.regex_metrics {
+            metric.read_line(line, &mut self.collector);
+        }
+    }
+
+    fn parse_line(&mut self, line: &str) {
+        let Parsing::Active(active) = &mut self.parsing else {
+            return;
+        };
+        if active.parser.read_line(line, &mut self.collector) {
+            self.recognised = true;
+            return;
+        }
+
+        self.symptoms.read_line(line);
+        if active.was_detected
+            && let Some(fault) = detection::second_format_in(line, active.format)
+        {
+            self.collector.fault(fault);
+        }
+    }
+
+    fn read_overflow(&mut self, text: &str) {
+        if !self.regex_metrics.is_empty() {
+            let warning = "metrics were searched in only the first 256 KiB of a longer line";
+            self.collector.warn(warning);
+        }
+        match &mut self.parsing {
+            Parsing::Off => {}
+            Parsing::Detecting(detector) => detector.read_overflow(text),
+            Parsing::Active(active) => active.parser.read_overflow(text),
+        }
+    }
+
+    pub(super) fn read_stderr(&mut self, piece: LinePiece<'_>) {
+        let LinePiece::Start(line) = piece else {
+            return;
+        };
+
+        self.match_metrics(line);
+        self.symptoms.read_line(line);
+        if let Parsing::Active(active) = &mut self.parsing {
+            active.parser.read_stderr_line(line);
+        }
+        if line.contains(char::is_alphanumeric) {
+            self.keep_in_stderr_tail(line);
+        }
+    }
+
+    fn keep_in_stderr_tail(&mut self, line: &str) {
+        // The oldest line's buffer is used again, so that a flood allocates nothing.
+        let mut buffer = if self.stderr_tail.len() == STDERR_TAIL_LINES {
+            self.stderr_tail.pop_front().unwrap_or_default()
+        } else {
+            String::new()
+        };
+        text::head(line.trim_end(), STDERR_TAIL_LINE_BYTES).clone_into(&mut buffer);
+        self.stderr_tail.push_back(buffer);
+    }
+
+    /// With `crash_message`, the test that the output stopped in has crashed.
+    pub(super) fn finish(mut self, crash_message: Option<&str>) -> Reading {
+        let format = self.finish_parsing();
+        if let Some(message) = crash_message {
+            self.crash_open_test(message);
+        }
+        for metric in self.regex_metrics {
+            metric.finish(&mut self.collector);
+        }
+
+        // The parser took these lines, so the search has not seen them.
+        let findings = self.collector.findings;
+        for failure in &findings.failures {
+            for line in failure.message.lines() {
+                self.symptoms.read_line(line);
+            }
+        }
+
+        let mut reading = Reading {
+            format,
+            recognised: self.recognised,
+            findings,
+            seen_symptoms: self.symptoms.finish(),
+            symptoms: Vec::new(),
+            last_errors: self.stderr_tail.into(),
+        };
+        reading.mirror_symptoms();
+        reading
+    }
+
+    /// Tells the parser that the output has ended. Returns the format that the output had.
+    fn finish_parsing(&mut self) -> Option<Format> {
+        let format = match mem::replace(&mut self.parsing, Parsing::Off) {
+            Parsing::Off => return None,
+            Parsing::Detecting(detector) => {
+                detector.finish_as_plain_json(&mut self.collector);
+                None
+            }
+            Parsing::Active(mut active) => {
+                active.parser.finish(&mut self.collector);
+                Some(active.format)
+            }
+        };
+
+        // No single line shows plain JSON: it is recognised by having numbers.
+        let may_be_plain_json = matches!(format, None | Some(Format::Json));
+        let measurements = &mut self.collector.findings.measurements;
+        if may_be_plain_json && !measurements.is_empty() {
+            self.recognised = true;
+            metric_rules::pick_from_json(self.metric_rules, measurements);
+            return Some(Format::Json);
+        }
+        format
+    }
+
+    fn crash_open_test(&mut self, message: &str) {
+        if let Some((test, id)) = self.collector.findings.open_test.clone() {
+            self.collector.verdict(Verdict {
+                test: &test,
+                id,
+                status: TestStatus::Crashed,
+                message,
+            });
+        }
+    }
+}
