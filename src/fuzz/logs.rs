@@ -1,101 +1,121 @@
 //! Each log format, and the detection of one.
 
+use super::helpers::assert_reads_back;
 use crate::event::Stream;
-use crate::parse::{Format, MetricRule, Reader, Reading, Setup, Symptom, Symptoms, Verdict};
-use crate::record::{Counts, Run, Status};
+use crate::execute::parse_log;
+use crate::parse::{Format, MetricRule, Reader, ReaderOptions, Reading, Symptom, Verdict};
+use crate::record::{Measurement, Run, Status, TestStatus};
 use std::sync::LazyLock;
 
-const ARMCL: [Format; 2] = [Format::Armcl, Format::ArmclJson];
+const ARMCL_FORMATS: [Format; 2] = [Format::Armcl, Format::ArmclJson];
+/// As the size of a chunk: the whole log at once.
+const WHOLE: usize = usize::MAX;
+const LARGEST_SMALL_CHUNK: usize = 61;
 
-fn read(setup: Setup<'_>, log: &[u8], piece: usize) -> Reading {
-    let mut told = Counts::default();
-    let mut count = |verdict: &Verdict<'_>| *told.of(verdict.status) += 1;
-    let mut reader = Reader::new(setup, &mut count);
-    log.chunks(piece)
-        .for_each(|piece| reader.feed(Stream::Stdout, piece));
+static SYMPTOMS: LazyLock<Vec<Symptom>> = LazyLock::new(|| Symptom::common().unwrap());
+static METRIC_RULES: LazyLock<Vec<MetricRule>> = LazyLock::new(|| {
+    serde_json::from_str(r#"[{"name": "t", "regex": "(?<value>\\S+) ms"}]"#).unwrap()
+});
+
+pub(super) fn armcl_formats(log: &[u8]) -> bool {
+    read_as_each(ARMCL_FORMATS, log)
+}
+
+pub(super) fn other_formats(log: &[u8]) -> bool {
+    let others = Format::all().filter(|format| !ARMCL_FORMATS.contains(format));
+    read_as_each(others, log)
+}
+
+/// The result of any log reads back, and that of a log with a failure does not pass.
+pub(super) fn detection(log: &[u8]) -> bool {
+    assert_chunk_size_changes_nothing(log);
+
+    let options = ReaderOptions {
+        is_saved_log: true,
+        symptoms: &SYMPTOMS,
+        ..ReaderOptions::default()
+    };
+    let blank_run = Run::new("parse");
+    let Ok(run) = parse_log(log, "log", options, None, blank_run, None, &mut |_| {}) else {
+        return false;
+    };
+
+    if run.status == Status::Passed {
+        assert_eq!(run.counts.failed, 0);
+        assert_eq!(run.counts.crashed, 0);
+        assert!(run.failures.is_empty());
+    }
+    assert_reads_back(&run);
+    true
+}
+
+fn assert_chunk_size_changes_nothing(log: &[u8]) {
+    let options = ReaderOptions {
+        is_saved_log: true,
+        metrics: &METRIC_RULES,
+        ..ReaderOptions::default()
+    };
+    let at_once = read_checked(options, log, WHOLE);
+    let in_chunks = read_checked(options, log, 1 + log.len() % LARGEST_SMALL_CHUNK);
+
+    assert_eq!(at_once.format, in_chunks.format);
+    assert_eq!(at_once.findings, in_chunks.findings);
+}
+
+/// Returns whether any of `formats` recognised the log.
+fn read_as_each(formats: impl IntoIterator<Item = Format>, log: &[u8]) -> bool {
+    let mut is_recognised = false;
+    for format in formats {
+        let options = ReaderOptions {
+            format: Some(format),
+            // The length lets the fuzzer choose between a saved log and a running program.
+            is_saved_log: log.len().is_multiple_of(2),
+            ..ReaderOptions::default()
+        };
+        is_recognised |= read_checked(options, log, WHOLE).recognised;
+    }
+    is_recognised
+}
+
+/// Reads `log`, and checks that no failure is lost and that every measurement is sound.
+fn read_checked(options: ReaderOptions<'_>, log: &[u8], chunk_size: usize) -> Reading {
+    let mut failed_verdicts = 0;
+    let mut count_failure = |verdict: &Verdict<'_>| {
+        if verdict.status >= TestStatus::Failed {
+            failed_verdicts += 1;
+        }
+    };
+    let mut reader = Reader::new(options, &mut count_failure);
+    for chunk in log.chunks(chunk_size) {
+        reader.feed(Stream::Stdout, chunk);
+    }
     let reading = reader.finish();
-    let findings = &reading.findings;
-    assert!(
-        findings.counts.failed + findings.counts.crashed >= told.failed + told.crashed,
-        "a failure was lost"
-    );
-    for one in &findings.measurements {
-        let numbers = [one.mean, one.median, one.min, one.max];
-        assert!(
-            numbers
-                .iter()
-                .flatten()
-                .chain(&one.samples)
-                .all(|number| number.is_finite()),
-            "{one:?}"
-        );
-        let is_inside =
-            |sample: &f64| one.min.is_some_and(|min| min <= *sample) && one.max >= Some(*sample);
-        assert!(one.samples.iter().all(is_inside), "{one:?}");
+
+    let counts = reading.findings.counts;
+    let counted_failures = counts.failed + counts.crashed;
+    assert!(counted_failures >= failed_verdicts, "a failure was lost");
+    for measurement in &reading.findings.measurements {
+        assert_is_sound(measurement);
     }
     reading
 }
 
-fn read_as(formats: impl IntoIterator<Item = Format>, log: &[u8]) -> bool {
-    let is_recognised = |format: &Format| {
-        let setup = Setup {
-            format: Some(*format),
-            is_saved_log: log.len().is_multiple_of(2),
-            ..Setup::default()
-        };
-        read(setup, log, usize::MAX).recognised
-    };
-    formats.into_iter().filter(is_recognised).count() > 0
-}
+/// Every number is finite, and every sample lies between the minimum and the maximum.
+fn assert_is_sound(measurement: &Measurement) {
+    let Measurement {
+        mean,
+        median,
+        min,
+        max,
+        ..
+    } = *measurement;
+    for statistic in [mean, median, min, max].into_iter().flatten() {
+        assert!(statistic.is_finite(), "{measurement:?}");
+    }
 
-pub(crate) fn armcl(log: &[u8]) -> bool {
-    read_as(ARMCL, log)
-}
-
-pub(crate) fn others(log: &[u8]) -> bool {
-    read_as(
-        Format::ALL
-            .into_iter()
-            .filter(|format| !ARMCL.contains(format)),
-        log,
-    )
-}
-
-/// The size of the pieces changes nothing, the result reads back, and a log with a failure does not pass.
-pub(crate) fn detection(log: &[u8]) -> bool {
-    static SYMPTOMS: LazyLock<Vec<Symptom>> = LazyLock::new(|| Symptoms::common().unwrap());
-    static RULES: LazyLock<Vec<MetricRule>> = LazyLock::new(|| {
-        serde_json::from_str(r#"[{"name": "t", "regex": "(?<value>\\S+) ms"}]"#).unwrap()
-    });
-    let setup = Setup {
-        is_saved_log: true,
-        metrics: &RULES,
-        ..Setup::default()
-    };
-    let [whole, cut] = [usize::MAX, 1 + log.len() % 61].map(|piece| read(setup, log, piece));
-    assert_eq!((whole.format, &whole.findings), (cut.format, &cut.findings));
-
-    let setup = Setup {
-        symptoms: &SYMPTOMS,
-        metrics: &[],
-        ..setup
-    };
-    let Ok(run) = crate::execute::parse_log(
-        log,
-        "log",
-        setup,
-        None,
-        Run::new("parse"),
-        None,
-        &mut |_| {},
-    ) else {
-        return false;
-    };
-    assert!(
-        run.status != Status::Passed
-            || (run.counts.failed, run.counts.crashed, run.failures.len()) == (0, 0, 0)
-    );
-    super::messages::reads_back::<Run>(&serde_json::to_vec(&run).unwrap())
-        .expect("a result reads back");
-    true
+    for &sample in &measurement.samples {
+        assert!(sample.is_finite(), "{measurement:?}");
+        assert!(min.is_some_and(|min| min <= sample), "{measurement:?}");
+        assert!(max.is_some_and(|max| max >= sample), "{measurement:?}");
+    }
 }

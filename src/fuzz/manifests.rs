@@ -1,168 +1,122 @@
-//! What users write: TOML files, CK's `meta.json`, and the values of flags.
+//! The files that users write: manifests and other TOML files, and CK's `meta.json`.
 
-use super::as_file;
-use crate::board::{self, Choice, CpuChoice};
+use super::helpers::write_scratch_file;
+use crate::board;
 use crate::experiment::sweep::SweepFile;
-use crate::plan::{KnownFailures, Repetitions, Shard};
 use crate::project::bundle;
 use crate::project::import::CkProgram;
 use crate::project::instance::Instance;
 use crate::project::manifest::{Library, Program, template};
-use crate::remote::host::{Address, Target};
+use crate::remote::host::Target;
 use crate::support::error::Result;
 use crate::support::files::stays_inside;
-use crate::support::units::{self, Percent, frequency};
-use crate::support::values::{Span, TomlFile};
-use crate::support::{elf, text};
-use serde::{Serialize, de::DeserializeOwned};
+use crate::support::text;
+use crate::support::values::TomlFile;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::{BTreeSet, HashSet};
-use std::fmt::{Debug, Display};
+use std::fmt::Debug;
 use std::path::Path;
-use std::str::FromStr;
 
+/// What loads can be planned: each name is plain, each template is valid, and no output leaves
+/// its folder.
+pub(super) fn program(bytes: &[u8]) -> bool {
+    let path = write_scratch_file("program.toml", bytes);
+    let Ok(program) = TomlFile::read(&path).and_then(|file| parse_program(&file)) else {
+        return false;
+    };
+
+    for (name, command) in &program.commands {
+        assert!(text::is_plain_name(name));
+        assert!(program.command_named(name) == Some(name));
+        for source in command.templates() {
+            assert!(template::pieces(source.get_ref()).is_ok());
+        }
+        for output in &command.outputs {
+            assert!(stays_inside(output.get_ref()));
+        }
+    }
+    if let Some(name) = &program.default_command {
+        assert!(program.commands.contains_key(name));
+    }
+    true
+}
+
+/// The program may use the bundled libraries, and extend the bundled programs.
 fn parse_program(file: &TomlFile) -> Result<Program> {
     let libraries: BTreeSet<String> = bundle::between("meta/libraries/", ".toml")
         .map(|(name, _)| name.into())
         .collect();
-    let parent = |name: &str| {
-        let file = bundle::file(&format!("programs/{name}/program.toml"))
-            .map(|text| TomlFile::bundled(name, text));
-        file.as_ref().map(parse_program).transpose()
-    };
-    Program::parse("p", Path::new("p"), file, &parent, &libraries)
+    Program::parse("p", Path::new("p"), file, &bundled_program, &libraries)
 }
 
-/// What loads can be planned: each name is plain, each template is valid, and no output leaves its folder.
-pub(crate) fn program(bytes: &[u8]) -> bool {
-    let Ok(program) =
-        TomlFile::read(&as_file("program.toml", bytes)).and_then(|file| parse_program(&file))
-    else {
+fn bundled_program(name: &str) -> Result<Option<Program>> {
+    let Some(source) = bundle::file(&format!("programs/{name}/program.toml")) else {
+        return Ok(None);
+    };
+    parse_program(&TomlFile::bundled(name, source)).map(Some)
+}
+
+/// A board profile, a library, a sweep, an instance or a target.
+pub(super) fn settings(bytes: &[u8]) -> bool {
+    let path = write_scratch_file("settings.toml", bytes);
+    let Ok(file) = TomlFile::read(&path) else {
         return false;
     };
-    for (name, command) in &program.commands {
-        assert!(text::is_plain_name(name) && program.command_named(name) == Some(name));
-        assert!(
-            command
-                .templates()
-                .all(|text| template::pieces(text.get_ref()).is_ok())
-        );
-        assert!(
-            command
-                .outputs
-                .iter()
-                .all(|output| stays_inside(output.get_ref()))
-        );
+    if file.parse::<toml::Table>().is_err() {
+        return false;
     }
-    assert!(
-        program
-            .default_command
-            .is_none_or(|name| program.commands.contains_key(&name))
-    );
-    true
+
+    board::profile::parse(&file).is_ok()
+        || Library::parse("l", &file).is_ok()
+        || check_sweep(&path).is_ok()
+        || loads_and_saves_again::<Instance>(&file)
+        || loads_and_saves_again::<Target>(&file)
 }
 
-fn saves_again<T: Serialize + DeserializeOwned + PartialEq + Debug>(file: &TomlFile) -> bool {
-    let Ok(value) = file.parse_versioned::<T>(1, "it") else {
-        return false;
-    };
-    assert_eq!(
-        toml::from_str::<T>(&toml::to_string(&value).unwrap()).unwrap(),
-        value
-    );
-    true
-}
-
-fn sweep(path: &Path) -> Result<()> {
+/// A sweep that loads has points, and no two are the same.
+fn check_sweep(path: &Path) -> Result<()> {
+    let clock_steps = vec![
+        ("a".into(), vec![200_000_000, 800_000_000]),
+        ("b".into(), vec![1]),
+    ];
     let sweep = SweepFile::read(path)?;
-    let points = sweep.points(&|_| {
-        Ok(vec![
-            ("a".into(), vec![200_000_000, 800_000_000]),
-            ("b".into(), vec![1]),
-        ])
-    })?;
+    let points = sweep.points(&|_| Ok(clock_steps.clone()))?;
+
     let distinct: HashSet<Vec<&String>> = points
         .iter()
         .map(|point| point.values().collect())
         .collect();
-    assert!(!points.is_empty() && distinct.len() == points.len());
-    sweep.settings().map(drop)
+    assert!(!points.is_empty());
+    assert_eq!(distinct.len(), points.len());
+    sweep.settings()?;
+    Ok(())
 }
 
-/// A library, a board profile, a sweep, an instance or a target.
-pub(crate) fn settings(bytes: &[u8]) -> bool {
-    let path = as_file("settings.toml", bytes);
-    let Ok(file) = TomlFile::read(&path) else {
+/// Returns whether `file` loads as a `T`, and checks that saving it then changes nothing.
+fn loads_and_saves_again<T>(file: &TomlFile) -> bool
+where
+    T: Serialize + DeserializeOwned + PartialEq + Debug,
+{
+    let Ok(value) = file.parse_versioned::<T>(1, "it") else {
         return false;
     };
-    file.parse::<toml::Table>().is_ok()
-        && (board::profile::parse(&file).is_ok()
-            || Library::parse("l", &file).is_ok()
-            || sweep(&path).is_ok()
-            || saves_again::<Instance>(&file)
-            || saves_again::<Target>(&file))
+    let saved = toml::to_string(&value).unwrap();
+    assert_eq!(toml::from_str::<T>(&saved).unwrap(), value);
+    true
 }
 
 /// What is imported loads, unless it has a value that no manifest can.
-pub(crate) fn ck(bytes: &[u8]) -> bool {
-    let imported =
-        CkProgram::read(&as_file("meta.json", bytes)).and_then(|program| program.convert());
-    let is_sound = |why: &str| {
-        !why.contains("would not load") || why.contains("NUL") || why.contains("more than")
+pub(super) fn ck_meta(bytes: &[u8]) -> bool {
+    let path = write_scratch_file("meta.json", bytes);
+    let Err(error) = CkProgram::read(&path).and_then(|program| program.convert()) else {
+        return true;
     };
-    imported
-        .inspect_err(|error| assert!(is_sound(&error.message), "{error}"))
-        .is_ok()
-}
 
-fn spells_again<T: FromStr + Display>(word: &str) -> bool {
-    let spelled = |word: &str| word.parse::<T>().ok().map(|value| value.to_string());
-    spelled(word)
-        .inspect(|once| assert_eq!(spelled(once).as_ref(), Some(once), "{word}"))
-        .is_some()
-}
-
-fn word(word: &str) -> bool {
-    assert_eq!(
-        template::expand(&template::escape(word), |_| "!".into()).as_deref(),
-        Some(word)
-    );
-    if let Ok(address) = word.parse::<Address>() {
-        assert_eq!(address.to_string().parse(), Ok(address));
-        assert!(!word.contains(|c: char| c.is_ascii_control() || " '\"`$;&|<>(){}\\".contains(c)));
+    let message = &error.message;
+    if message.contains("would not load") {
+        let has_impossible_value = message.contains("NUL") || message.contains("more than");
+        assert!(has_impossible_value, "{error}");
     }
-    let accepted = [
-        spells_again::<Address>(word),
-        spells_again::<Span>(word),
-        spells_again::<Choice>(word),
-        word.parse::<Percent>()
-            .inspect(|percent| assert!((0.0..=10.0).contains(&percent.0)))
-            .is_ok(),
-        frequency::parse(word)
-            .inspect(|hz| assert_eq!(frequency::parse(&frequency::spell(*hz)), Ok(*hz)))
-            .is_ok(),
-        units::bytes(word)
-            .inspect(|size| assert!(*size > 0))
-            .is_ok(),
-        word.parse::<Shard>()
-            .inspect(|shard| assert_eq!(shard.holds(0, 1), shard.part == 1))
-            .is_ok(),
-        word.parse::<CpuChoice>().is_ok(),
-        word.parse::<Repetitions>().is_ok(),
-    ];
-    accepted.contains(&true)
-}
-
-/// Each line as each kind of value; the whole as a list of known failures, and as an executable.
-pub(crate) fn words(bytes: &[u8]) -> bool {
-    let (path, text) = (as_file("words", bytes), String::from_utf8_lossy(bytes));
-    let abi = elf::Abi::of_file(&path).inspect(|abi| assert!(abi.to_string().contains("-bit ")));
-    assert!(elf::loader(&path).is_none_or(|loader| loader.starts_with('/')));
-    if let Some(known) = KnownFailures::read(&path).ok().filter(|_| text.is_ascii()) {
-        let names = text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.contains(['#', '\r']));
-        names.for_each(|name| assert!(known.entry_for(name).is_some(), "{name}"));
-    }
-    text.lines().filter(|line| word(line)).count() > 0 || abi.is_some()
+    false
 }

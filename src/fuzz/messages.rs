@@ -1,99 +1,110 @@
 //! What armbench's processes tell each other.
 
-use super::{as_file, scratch};
+use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
 use crate::board::guardian::{Journal, Reply, Request};
 use crate::remote::host::survey::Survey;
 use crate::remote::protocol::{self, Job, Message, SentEvent};
-use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
+use std::fs;
 use std::sync::LazyLock;
 
-/// If `bytes` decode, what they encode to decodes to the same.
-pub(crate) fn reads_back<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let value: T = serde_json::from_slice(bytes).ok()?;
-    let again: T = serde_json::from_slice(&serde_json::to_vec(&value).unwrap()).unwrap();
-    assert_eq!(json!(value), json!(again));
-    Some(value)
+static BOOT_ID: LazyLock<String> = LazyLock::new(|| {
+    let line = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
+    line.trim().into()
+});
+
+/// The input as the clock journal, and as a line to or from the guardian. Nothing is replayed.
+pub(super) fn guardian(bytes: &[u8]) -> bool {
+    let is_journal = journal(bytes);
+    let is_request = decode_checked::<Request>(bytes).is_some();
+    let is_reply = decode_checked::<Reply>(bytes).is_some();
+    is_journal || is_request || is_reply
 }
 
-/// The clock journal, where `BOOT` stands for this boot's id, and the guardian's lines. Nothing is replayed.
-pub(crate) fn journal(bytes: &[u8]) -> bool {
-    static BOOT: LazyLock<String> =
-        LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap());
-    as_file(
-        "journal.json",
-        &str::from_utf8(bytes).map_or(bytes.to_vec(), |text| {
-            text.replace("BOOT", BOOT.trim()).into()
-        }),
-    );
-    let journal = Journal::read(&scratch(""))
-        .ok()
-        .filter(|journal| !journal.is_empty());
-    if let Some(journal) = &journal {
-        let again: Journal = reads_back(json!(journal).to_string().as_bytes()).unwrap();
-        assert_eq!(
-            (&again.held, &again.active),
-            (&journal.held, &journal.active)
-        );
-        assert!(
-            json!(journal)["boot_id"] == BOOT.trim(),
-            "a journal of another boot would be replayed"
-        );
-    }
-    journal.is_some()
-        | reads_back::<Request>(bytes).is_some()
-        | reads_back::<Reply>(bytes).is_some()
-}
-
-fn event(line: &str) -> bool {
-    let Some(event) = reads_back::<SentEvent>(line.as_bytes()) else {
+/// In the input, `BOOT` stands for this boot's id, which a fuzzer could never guess.
+fn journal(bytes: &[u8]) -> bool {
+    let content = match str::from_utf8(bytes) {
+        Ok(text) => text.replace("BOOT", &BOOT_ID).into_bytes(),
+        Err(_) => bytes.to_vec(),
+    };
+    write_scratch_file("journal.json", &content);
+    let Ok(journal) = Journal::read(&scratch_path("")) else {
         return false;
     };
-    let mut replayed = 0;
-    event.replay(&mut |event| {
-        assert!(
-            reads_back::<SentEvent>(json!(SentEvent::of(event)).to_string().as_bytes()).is_some()
-        );
-        replayed += 1;
-    });
-    assert_eq!(replayed, 1);
+    if journal.is_empty() {
+        return false;
+    }
+
+    let again = assert_reads_back(&journal);
+    assert_eq!(again.held, journal.held);
+    assert_eq!(again.active, journal.active);
+    let is_of_this_boot = json!(journal)["boot_id"] == *BOOT_ID;
+    assert!(is_of_this_boot, "another boot's journal would be replayed");
     true
 }
 
+/// Each line as a message or an event; the whole as a job, and as a board's answer to the survey.
+pub(super) fn agent(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let lines: Vec<String> = text.lines().map(Into::into).collect();
+
+    let mut is_accepted = survey(&lines);
+    is_accepted |= decode_checked::<Job>(bytes).is_some();
+    for line in &lines {
+        is_accepted |= message(line) || event(line);
+    }
+    is_accepted
+}
+
+/// A board has a core, and the name of its architecture is a plain word.
+fn survey(lines: &[String]) -> bool {
+    let Some(survey) = Survey::read(lines) else {
+        return false;
+    };
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    assert!(survey.capacity.cores > 0);
+    assert!(survey.arch.chars().all(is_plain));
+    true
+}
+
+/// A message is sent as one line, which reads back.
 fn message(line: &str) -> bool {
     let Some(message) = Message::from_line(line) else {
         return false;
     };
+
     let sent = message.to_line();
     assert!(!sent.trim().contains(['\n', '\r']));
     assert_eq!(json!(Message::from_line(sent.trim())), json!(message));
+
     match message {
         Message::Event(line) => event(&line),
-        Message::Record(piece) => protocol::decode(&piece)
-            .inspect(|bytes| assert_eq!(protocol::encode(bytes), piece))
-            .is_some(),
+        Message::Record(piece) => record_piece(&piece),
         _ => true,
     }
 }
 
-/// Each line as a message or an event; the whole as a job, and as a board's answer to the survey.
-pub(crate) fn agent(bytes: &[u8]) -> bool {
-    let lines: Vec<String> = String::from_utf8_lossy(bytes)
-        .lines()
-        .map(Into::into)
-        .collect();
-    let survey = Survey::read(&lines).inspect(|survey| {
-        assert!(
-            survey.capacity.cores > 0
-                && survey
-                    .arch
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || c == '_')
-        );
+/// Bytes have only one encoding.
+fn record_piece(piece: &str) -> bool {
+    let Some(bytes) = protocol::decode(piece) else {
+        return false;
+    };
+    assert_eq!(protocol::encode(&bytes), piece);
+    true
+}
+
+/// What was sent is replayed as one event, which can be sent on.
+fn event(line: &str) -> bool {
+    let Some(sent) = decode_checked::<SentEvent>(line.as_bytes()) else {
+        return false;
+    };
+
+    let mut replayed = 0;
+    sent.replay(&mut |event| {
+        let sent_on = json!(SentEvent::of(event)).to_string();
+        assert!(decode_checked::<SentEvent>(sent_on.as_bytes()).is_some());
+        replayed += 1;
     });
-    let understood = lines
-        .iter()
-        .filter(|line| message(line) || event(line))
-        .count();
-    reads_back::<Job>(bytes).is_some() || understood > 0 || survey.is_some()
+    assert_eq!(replayed, 1);
+    true
 }

@@ -2,55 +2,58 @@
 
 #[cfg(fuzzing)]
 mod driver;
+mod helpers;
 mod logs;
 mod manifests;
 mod messages;
 mod records;
+mod words;
 mod workbench;
 
-use std::fs;
 use std::path::PathBuf;
 
-struct Target {
+/// One kind of input, and the function that checks what armbench makes of it.
+struct FuzzTarget {
     name: &'static str,
     /// Returns whether the input was accepted.
     run: fn(&[u8]) -> bool,
     /// Globs of files that it accepts.
     seeds: &'static [&'static str],
-    /// Globs of the code whose strings are worth splicing in.
+    /// Globs of the code whose strings are worth splicing in. They name folders, because a file's
+    /// strings move when it is split.
     code: &'static [&'static str],
 }
 
-const TARGETS: [Target; 12] = [
-    Target {
+const TARGETS: [FuzzTarget; 12] = [
+    FuzzTarget {
         name: "armcl-logs",
-        run: logs::armcl,
+        run: logs::armcl_formats,
         seeds: &["tests/fixtures/armcl/*"],
-        code: &["src/parse/armcl/*.rs"],
+        code: &["src/parse/armcl/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "other-logs",
-        run: logs::others,
+        run: logs::other_formats,
         seeds: &["tests/fixtures/suites/*", "tests/fixtures/fuzz/logs/*"],
-        code: &["src/parse/*.rs"],
+        code: &["src/parse/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "detection",
         run: logs::detection,
         seeds: &[
             "tests/fixtures/armcl/graph*",
-            "tests/fixtures/suites/[gock][oclkt]*",
+            "tests/fixtures/suites/*",
             "tests/fixtures/fuzz/logs/*",
         ],
         code: &["src/parse/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "programs",
         run: manifests::program,
         seeds: &["programs/*/program.toml", "meta/example/program.toml"],
-        code: &["docs/schemas/program.json", "src/project/manifest/*.rs"],
+        code: &["docs/schemas/program.json", "src/project/manifest/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "settings",
         run: manifests::settings,
         seeds: &[
@@ -59,49 +62,49 @@ const TARGETS: [Target; 12] = [
             "sweeps/*",
             "tests/fixtures/fuzz/settings/*",
         ],
-        code: &["docs/schemas/library.json", "src/experiment/sweep/file.rs"],
+        code: &["docs/schemas/library.json", "src/experiment/sweep/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "ck",
-        run: manifests::ck,
+        run: manifests::ck_meta,
         seeds: &["tests/fixtures/fuzz/ck/*"],
-        code: &["src/project/import/*.rs"],
+        code: &["src/project/import/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "words",
-        run: manifests::words,
+        run: words::values_and_lists,
         seeds: &["tests/fixtures/fuzz/words/*"],
         code: &[
-            "src/support/units/*.rs",
-            "src/remote/host/address.rs",
-            "src/board/request.rs",
+            "src/support/units/**/*.rs",
+            "src/remote/host/**/*.rs",
+            "src/board/**/*.rs",
         ],
     },
-    Target {
+    FuzzTarget {
         name: "workbench",
-        run: workbench::script,
+        run: workbench::script_or_picture,
         seeds: &["tests/fixtures/fuzz/workbench/*"],
         code: &["src/opencl/workbench/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "journal",
-        run: messages::journal,
+        run: messages::guardian,
         seeds: &["tests/fixtures/fuzz/journal/*"],
         code: &[],
     },
-    Target {
+    FuzzTarget {
         name: "agent",
         run: messages::agent,
         seeds: &["tests/fixtures/fuzz/agent/*"],
-        code: &["src/remote/host/survey.rs"],
+        code: &["src/remote/host/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "profiler",
         run: records::profiler_log,
         seeds: &["tests/fixtures/fuzz/profiler/*"],
-        code: &["forwarder/wire.rs", "src/record/profile.rs"],
+        code: &["forwarder/**/*.rs", "src/record/**/*.rs"],
     },
-    Target {
+    FuzzTarget {
         name: "results",
         run: records::result,
         seeds: &["tests/fixtures/fuzz/results/*"],
@@ -109,42 +112,31 @@ const TARGETS: [Target; 12] = [
     },
 ];
 
-fn matches(patterns: &[&str]) -> Vec<PathBuf> {
-    let found = |pattern: &&str| {
-        let paths: Vec<PathBuf> = glob::glob(pattern).unwrap().flatten().collect();
-        assert!(!paths.is_empty(), "no file matches {pattern}");
-        paths
-    };
-    patterns.iter().flat_map(found).collect()
+/// Panics for a glob that matches nothing, so that moving files does not silently weaken a target.
+fn files_matching(globs: &[&str]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for pattern in globs {
+        let matches: Vec<PathBuf> = glob::glob(pattern).unwrap().flatten().collect();
+        assert!(!matches.is_empty(), "no file matches {pattern}");
+        files.extend(matches);
+    }
+    files
 }
 
-/// A path in a temporary folder that lasts as long as the thread.
-fn scratch(name: &str) -> PathBuf {
-    thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().unwrap());
-    FOLDER.with(|folder| folder.path().join(name))
-}
-
-/// So that the input goes through the same reading and decoding as a user's file.
-fn as_file(name: &str, bytes: &[u8]) -> PathBuf {
-    let path = scratch(name);
-    fs::create_dir_all(path.parent().unwrap())
-        .and_then(|()| fs::write(&path, bytes))
-        .unwrap();
-    path
+#[test]
+fn each_glob_of_code_matches_a_file() {
+    for target in TARGETS {
+        files_matching(target.code);
+    }
 }
 
 #[test]
 fn each_target_accepts_its_seeds_and_survives_half_of_each() {
     for target in TARGETS {
-        matches(target.code);
-        for seed in matches(target.seeds) {
-            let bytes = fs::read(&seed).unwrap();
-            assert!(
-                (target.run)(&bytes),
-                "{} refuses {}",
-                target.name,
-                seed.display()
-            );
+        for seed in files_matching(target.seeds) {
+            let bytes = std::fs::read(&seed).unwrap();
+            let is_accepted = (target.run)(&bytes);
+            assert!(is_accepted, "{} refuses {}", target.name, seed.display());
             (target.run)(&bytes[..bytes.len() / 2]);
         }
     }

@@ -1,72 +1,89 @@
 //! What a run leaves on disk.
 
-use super::messages::reads_back;
-use super::{as_file, scratch};
+use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
 use crate::analysis::compare::{Comparison, THRESHOLD, Verdict};
 use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
 use crate::opencl::profiler::{self, Window};
 use crate::present::export::{Export, Format};
-use crate::record::{Activity, Call, Run, RunFolder, Store};
+use crate::present::report;
+use crate::record::{Call, Run, RunFolder, Store, StoredRun};
 use clap::ValueEnum;
+use serde::de::IgnoredAny;
 use std::fs;
 
-/// The input is the records of one process.
-pub(crate) fn profiler_log(records: &[u8]) -> bool {
-    let mut log = [MAGIC, records.len() as u64].map(u64::to_ne_bytes).concat();
-    let (flushed, tail) = records.split_at(records.len() / TAIL * TAIL);
-    log.resize(HEADER, 0);
-    log.extend(tail);
-    log.extend(vec![0; TAIL - tail.len()]);
-    log.extend(flushed);
-    as_file("logs/1", &log);
-    let totals =
-        profiler::digest(&scratch("logs"), Window::open().close(), &scratch("calls")).unwrap();
+/// The input is the records of one process. Its totals are sound, and what is kept reads back.
+pub(super) fn profiler_log(records: &[u8]) -> bool {
+    write_scratch_file("logs/1", &log_holding(records));
+    let calls_file = scratch_path("calls");
+    let window = Window::open().close();
+    let totals = profiler::digest(&scratch_path("logs"), window, &calls_file).unwrap();
+
     let activity = totals.activity(String::new());
     assert!(activity.idle_ms <= activity.span_ms);
-    assert!(
-        totals
-            .measurements()
-            .iter()
-            .all(|one| one.mean.is_some_and(|ms| ms.is_finite() && ms >= 0.0))
-    );
-    reads_back::<Activity>(&serde_json::to_vec(&activity).unwrap()).expect("the totals read back");
-    let calls = fs::read_to_string(scratch("calls")).unwrap();
-    calls
-        .lines()
-        .for_each(|line| drop(serde_json::from_str::<Call>(line).expect(line)));
+    assert_reads_back(&activity);
+    for measurement in totals.measurements() {
+        let time_ms = measurement.mean.expect("a total has a figure");
+        assert!(time_ms.is_finite() && time_ms >= 0.0);
+    }
+    for line in fs::read_to_string(calls_file).unwrap().lines() {
+        serde_json::from_str::<Call>(line).expect(line);
+    }
+
     totals.gap.is_none() && activity.dispatches > 0
 }
 
-/// A result that loads can be listed, reported and exported, and is no slower than itself.
-pub(crate) fn result(bytes: &[u8]) -> bool {
-    as_file("run/result.json", bytes);
-    let (folder, store) = (RunFolder(scratch("run")), Store::at(scratch("none")));
-    let (entry, Ok(stored)) = (folder.entry(), folder.open()) else {
+/// Lays out `records` as the forwarder does: a header, the block being filled, and the full blocks.
+fn log_holding(records: &[u8]) -> Vec<u8> {
+    let (full_blocks, tail) = records.split_at(records.len() / TAIL * TAIL);
+
+    let mut log = [MAGIC, records.len() as u64].map(u64::to_ne_bytes).concat();
+    log.resize(HEADER, 0);
+    log.extend(tail);
+    log.resize(HEADER + TAIL, 0);
+    log.extend(full_blocks);
+    log
+}
+
+/// A result that loads can be listed, compared, exported and reported.
+pub(super) fn result(bytes: &[u8]) -> bool {
+    write_scratch_file("run/result.json", bytes);
+    let folder = RunFolder(scratch_path("run"));
+    let entry = folder.entry();
+    let Ok(stored) = folder.open() else {
         return false;
     };
+
     assert_eq!(entry.unwrap().status, stored.run.status);
-    reads_back::<Run>(bytes);
-    if let Ok(comparison) = Comparison::of(&stored, &stored, THRESHOLD) {
-        assert!(!matches!(
-            comparison.verdict,
-            Verdict::Slower | Verdict::Faster
-        ));
+    decode_checked::<Run>(bytes);
+    assert_is_as_fast_as_itself(&stored);
+    assert_json_exports_are_json(&stored);
+
+    let empty_store = Store::new(scratch_path("none"));
+    let twice = [stored.clone(), stored];
+    // The report of a comparison may be refused, but must not panic.
+    let _ = report::of_runs(&twice, THRESHOLD, &empty_store);
+    report::of_runs(&twice[..1], THRESHOLD, &empty_store).is_ok()
+}
+
+fn assert_is_as_fast_as_itself(stored: &StoredRun) {
+    if let Ok(comparison) = Comparison::of(stored, stored, THRESHOLD) {
+        let differs = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
+        assert!(!differs);
     }
+}
+
+/// Writes every export, since none may panic.
+fn assert_json_exports_are_json(stored: &StoredRun) {
     for format in Format::value_variants() {
-        let mut out = Vec::new();
-        if (Export {
-            stored: &stored,
+        let export = Export {
+            stored,
             baseline: None,
             better: None,
-        })
-        .write(*format, &mut out)
-        .is_ok()
-            && format.is_json()
-        {
-            serde_json::from_slice::<serde::de::IgnoredAny>(&out).unwrap();
+        };
+        let mut written = Vec::new();
+        let is_written = export.write(*format, &mut written).is_ok();
+        if is_written && format.is_json() {
+            serde_json::from_slice::<IgnoredAny>(&written).unwrap();
         }
     }
-    let runs = [stored.clone(), stored];
-    let _ = crate::present::report::of_runs(&runs, THRESHOLD, &store);
-    crate::present::report::of_runs(&runs[..1], THRESHOLD, &store).is_ok()
 }

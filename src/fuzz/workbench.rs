@@ -2,49 +2,73 @@
 
 use crate::opencl::workbench::syntax::{Mistake, Statement};
 use crate::opencl::workbench::{Choice, Workbench, lines, pictures};
+use crate::support::text::pattern;
 use std::cell::RefCell;
 
-/// What `print` shows of whole numbers is an expression with the same bytes.
-fn print_reads_back(shown: &str) {
-    if crate::support::text::pattern!(r"^u?(char|short|int|long)\([^)]+\)$").is_match(shown) {
-        let again = RefCell::new(String::new());
-        let keep = |text: &str| text.clone_into(&mut again.borrow_mut());
-        Workbench::new(Choice::default(), &keep)
-            .line(&format!("print {shown} 1000000"), "s", 1)
-            .unwrap();
-        assert_eq!(*again.borrow(), shown);
-    }
+const SCRIPT_NAME: &str = "s";
+
+pub(super) fn script_or_picture(bytes: &[u8]) -> bool {
+    picture(bytes) || script(bytes)
 }
 
-pub(crate) fn script(bytes: &[u8]) -> bool {
-    if let Ok((pixels, image)) = pictures::decode(bytes) {
-        let (again, same) =
-            pictures::decode(&pictures::encode(image, pixels.clone()).unwrap()).unwrap();
-        assert_eq!(
-            (again, same.region, same.order, same.channel),
-            (pixels, image.region, image.order, image.channel)
-        );
-        return true;
-    }
+/// A picture that loads is the same after it has been saved and loaded again.
+fn picture(bytes: &[u8]) -> bool {
+    let Ok((pixels, image)) = pictures::decode(bytes) else {
+        return false;
+    };
+
+    let saved = pictures::encode(image, pixels.clone()).unwrap();
+    let (pixels_again, image_again) = pictures::decode(&saved).unwrap();
+    assert_eq!(pixels_again, pixels);
+    assert_eq!(image_again.region, image.region);
+    assert_eq!(image_again.order, image.order);
+    assert_eq!(image_again.channel, image.channel);
+    true
+}
+
+/// Runs each line that stays inside the process. Returns whether any succeeded.
+fn script(bytes: &[u8]) -> bool {
     let no_driver = Choice {
         library: Some("/dev/null/no-driver".into()),
         ..Choice::default()
     };
-    let (mut bench, mut ran) = (Workbench::new(no_driver, &print_reads_back), 0);
-    for line in &lines(bytes).flatten().collect::<Vec<String>>() {
-        let reaches_out = match bench.parse(line) {
-            Ok(Some(
-                Statement::Save(..)
-                | Statement::Script(_)
-                | Statement::Command("load" | "prefer", _),
-            )) => true,
-            Ok(_) => line.contains("file"),
-            Err(Mistake(span, _)) => {
-                assert!(line.get(span).is_some());
-                false
-            }
-        };
-        ran += usize::from(!reaches_out && bench.line(line, "s", 1).is_ok());
+    let mut workbench = Workbench::new(no_driver, &assert_print_reads_back);
+
+    let mut has_run_a_line = false;
+    for line in lines(bytes).flatten() {
+        if !may_touch_files(&workbench, &line) {
+            has_run_a_line |= workbench.line(&line, SCRIPT_NAME, 1).is_ok();
+        }
     }
-    ran > 0
+    has_run_a_line
+}
+
+/// Also checks that a syntax error points at a part of its line.
+fn may_touch_files(workbench: &Workbench<'_>, line: &str) -> bool {
+    match workbench.parse(line) {
+        Ok(Some(
+            Statement::Save(..) | Statement::Script(_) | Statement::Command("load" | "prefer", _),
+        )) => true,
+        Ok(_) => line.contains("file"),
+        Err(Mistake(span, _)) => {
+            assert!(line.get(span).is_some());
+            false
+        }
+    }
+}
+
+/// What `print` shows of whole numbers is an expression with the same bytes.
+fn assert_print_reads_back(printed: &str) {
+    let whole_numbers = pattern!(r"^u?(char|short|int|long)\([^)]+\)$");
+    if !whole_numbers.is_match(printed) {
+        return;
+    }
+
+    let printed_again = RefCell::new(String::new());
+    let keep = |text: &str| text.clone_into(&mut printed_again.borrow_mut());
+    let print_all = format!("print {printed} 1000000");
+    Workbench::new(Choice::default(), &keep)
+        .line(&print_all, SCRIPT_NAME, 1)
+        .unwrap();
+    assert_eq!(*printed_again.borrow(), printed);
 }
