@@ -1,5 +1,9 @@
 //! What stored runs say: their series, verdicts and rankings. Nothing here starts a process.
 
+pub(crate) mod anomalies;
+pub(crate) mod circumstances;
 pub(crate) mod compare;
+pub(crate) mod history;
+pub(crate) mod likeness;
 pub(crate) mod ranking;
 pub(crate) mod series;

@@ -1,190 +1,152 @@
-//! What else differs between two runs, or makes one of them doubtful.
+//! Warnings about what else differs between two runs, or makes one of them doubtful.
 
-use crate::record::{ClockState, Provenance, Run, Status};
+use crate::analysis::anomalies;
+use crate::analysis::circumstances::{builds, shared_interleaving};
+use crate::analysis::likeness::{Aspect, Difference, Likeness};
+use crate::record::{ClockState, Run, Status};
 use crate::support::text;
-use crate::support::units::frequency;
-use crate::support::values::Variables;
+use indexmap::IndexSet;
 
-fn provenances(run: &Run) -> impl Iterator<Item = &Provenance> {
-    run.instance
-        .known
-        .iter()
-        .map(|instance| &instance.provenance)
-        .chain(&run.build)
-}
+/// The aspects that could explain a change, each with the words that a warning calls it by.
+const CONDITIONS: [(Aspect<'static>, &str); 11] = [
+    (Aspect::Command, "the commands"),
+    (Aspect::Board, "the boards"),
+    (Aspect::Target, "the targets"),
+    (Aspect::LinuxKernel, "the Linux kernels"),
+    (Aspect::PinnedClocks, "the clocks"),
+    (Aspect::Affinity, "the CPUs"),
+    (Aspect::OpenClDevice, "the OpenCL devices"),
+    (Aspect::OpenClDriver, "the OpenCL drivers"),
+    (Aspect::Compilers, "the compilers"),
+    (Aspect::Measuring, "the ways of measuring"),
+    (Aspect::LocalSizes, "the local sizes"),
+];
 
-fn joined(items: impl Iterator<Item = String>) -> Option<String> {
-    Some(Vec::from_iter(items.collect::<indexmap::IndexSet<_>>()).join(", "))
-        .filter(|text| !text.is_empty())
-}
+/// How many bytes of the value of a variable or an option a warning shows.
+const LONGEST_VALUE: usize = 80;
 
-/// `None` where a run does not say, as a parsed log does not.
-fn facts(run: &Run) -> [(&'static str, Option<String>); 11] {
-    let machine = run.machine.known.as_ref();
-    let device = machine.and_then(|machine| machine.opencl.as_ref());
-    let pins = run
-        .clocks
-        .domains
-        .iter()
-        .filter_map(|domain| Some(format!("{} {}", domain.name, frequency::show(domain.hz?))));
-    let sizes = run
-        .profile
-        .iter()
-        .flat_map(|profile| &profile.local_sizes)
-        .map(ToString::to_string);
-    let or = |text: Option<String>, otherwise: &str| text.or(machine.map(|_| otherwise.into()));
-    [
-        (
-            "the commands",
-            run.program.as_ref().map(|program| {
-                format!("{program} {}", run.command.as_deref().unwrap_or_default())
-                    .trim_end()
-                    .into()
-            }),
-        ),
-        (
-            "the boards",
-            machine.map(|one| {
-                format!(
-                    "{} ({})",
-                    run.target
-                        .as_ref()
-                        .and_then(|target| target.node.as_ref())
-                        .unwrap_or(&one.hostname),
-                    one.board.as_ref().or(one.cpu.as_ref()).unwrap_or(&one.arch)
-                )
-            }),
-        ),
-        (
-            "the targets",
-            or(
-                run.target.as_ref().map(|target| target.url.clone()),
-                "this machine",
-            ),
-        ),
-        (
-            "the Linux kernels",
-            machine.map(|machine| machine.kernel.clone()),
-        ),
-        ("the clocks", or(joined(pins), "unpinned")),
-        (
-            "the CPUs",
-            or(
-                machine.and_then(|machine| Some(text::ranges(machine.affinity.as_ref()?))),
-                "any",
-            ),
-        ),
-        (
-            "the OpenCL devices",
-            device.map(|device| device.device.clone()),
-        ),
-        (
-            "the OpenCL drivers",
-            device.map(|device| device.driver.clone()),
-        ),
-        (
-            "the compilers",
-            joined(provenances(run).filter_map(|build| build.compiler.clone())),
-        ),
-        (
-            "the ways of measuring",
-            run.primary_metrics()
-                .next()
-                .map(|metric| format!("\"{}\"", metric.note.as_deref().unwrap_or("plain"))),
-        ),
-        ("the local sizes", or(joined(sizes), "the program's own")),
-    ]
-}
+const DRIFT_WARNING: &str = "the runs were neither pinned nor interleaved, \
+    so a change of the machine's own speed would look like one of the program's";
 
-fn changes(a: &Variables, b: &Variables) -> Option<String> {
-    let show = |value: Option<&String>| {
-        value.map_or_else(
-            || "unset".into(),
-            |value| text::quote(text::head(value, 80)),
-        )
-    };
-    let differing = a
-        .keys()
-        .chain(b.keys())
-        .filter(|name| a.get(*name) != b.get(*name));
-    joined(
-        differing.map(|name| format!("{name} from {} to {}", show(a.get(name)), show(b.get(name)))),
-    )
-}
-
-pub(crate) fn differences(a: &Run, b: &Run, labels: [&str; 2]) -> Vec<String> {
-    let mut warnings =
-        Vec::from_iter((a.id == b.id).then(|| "this compares a run with itself".to_owned()));
-    for ((what, of_a), (_, of_b)) in facts(a).into_iter().zip(facts(b)) {
-        warnings.extend(
-            of_a.zip(of_b)
-                .filter(|(a, b)| a != b)
-                .map(|(a, b)| format!("{what} differ: {a}, then {b}")),
-        );
+/// What a reader of the comparison of `a` with `b` must keep in mind.
+pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if a.id == b.id {
+        warnings.push("this compares a run with itself".into());
     }
-    if let Some((asked_a, asked_b)) = a.request.as_ref().zip(b.request.as_ref()) {
-        let options = |run: &Run| {
-            provenances(run)
-                .flat_map(|build| build.options.clone())
-                .collect::<Variables>()
-        };
-        warnings.extend(
-            changes(&options(a), &options(b))
-                .map(|list| format!("the build options differ: {list}")),
-        );
-        // Other variables may differ only in the instance's folders.
-        let given = |run: &Run| {
-            let names = asked_a.env.keys().chain(asked_b.env.keys());
-            names
-                .filter_map(|name| Some((name.clone(), run.env.get(name)?.clone())))
-                .collect::<Variables>()
-        };
-        warnings.extend(
-            changes(&given(a), &given(b)).map(|list| format!("the variables differ: {list}")),
-        );
-        warnings.extend((asked_a.args != asked_b.args).then(|| {
-            format!(
-                "the arguments differ: `{}`, then `{}`",
-                text::command_line(&asked_a.args),
-                text::command_line(&asked_b.args)
-            )
-        }));
-        warnings.extend(may_have_drifted(a, b).then(|| {
-            "the runs were neither pinned nor interleaved, so a change of the machine's own speed would look like one of the program's".into()
-        }));
+
+    for (aspect, subject) in CONDITIONS {
+        if let Some([of_a, of_b]) = known_difference(a, b, aspect) {
+            warnings.push(format!("{subject} differ: {of_a}, then {of_b}"));
+        }
+    }
+    // A parsed log has no request, and does not say how its program was built or started.
+    if a.request.is_some() && b.request.is_some() {
+        warnings.extend(request_warnings(a, b));
+    }
+    if may_have_drifted(a, b) {
+        warnings.push(DRIFT_WARNING.into());
     }
     if a.counts.ran() != b.counts.ran() {
+        let tests_of_a = text::count(a.counts.ran(), "test");
+        let ran_in_b = b.counts.ran();
         warnings.push(format!(
-            "{} ran {}, and {} ran {}",
-            labels[0],
-            text::count(a.counts.ran(), "test"),
-            labels[1],
-            b.counts.ran()
+            "{label_a} ran {tests_of_a}, and {label_b} ran {ran_in_b}"
         ));
     }
-    for (run, label) in [a, b].into_iter().zip(labels) {
-        warnings.extend(
-            (run.status != Status::Passed)
-                .then(|| format!("{label} did not pass: its status is {}", run.status.word())),
-        );
-        warnings.extend(
-            run.anomalies()
-                .into_iter()
-                .map(|anomaly| format!("in {label}, {anomaly}")),
-        );
+
+    warnings.extend(doubts_about(a, label_a));
+    warnings.extend(doubts_about(b, label_b));
+    warnings
+}
+
+/// Whether nothing kept a change of the machine's own speed out of the comparison.
+pub(super) fn may_have_drifted(a: &Run, b: &Run) -> bool {
+    is_repeated_unpinned(a) && is_repeated_unpinned(b) && shared_interleaving(a, b).is_none()
+}
+
+fn is_repeated_unpinned(run: &Run) -> bool {
+    run.request.is_some() && run.clocks.state == ClockState::Unpinned && run.repetitions.len() > 1
+}
+
+fn request_warnings(a: &Run, b: &Run) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(changes) = list_changes(a, b, &build_options(a, b)) {
+        warnings.push(format!("the build options differ: {changes}"));
+    }
+    if let Some(changes) = list_changes(a, b, &given_variables(a, b)) {
+        warnings.push(format!("the variables differ: {changes}"));
+    }
+    if let Some([of_a, of_b]) = known_difference(a, b, Aspect::Arguments) {
+        warnings.push(format!("the arguments differ: `{of_a}`, then `{of_b}`"));
     }
     warnings
 }
 
-pub(crate) fn may_have_drifted(a: &Run, b: &Run) -> bool {
-    let is_loose = |run: &&Run| {
-        run.request.is_some()
-            && run.clocks.state == ClockState::Unpinned
-            && run.repetitions.len() > 1
+/// Each option of any build in either run.
+fn build_options<'a>(a: &'a Run, b: &'a Run) -> Vec<Aspect<'a>> {
+    let builds = builds(a).chain(builds(b));
+    let names: IndexSet<&String> = builds.flat_map(|build| build.options.keys()).collect();
+    names
+        .into_iter()
+        .map(|name| Aspect::BuildOption(name))
+        .collect()
+}
+
+/// The variables that the user gave to either run, with those that are set in A first.
+///
+/// The others are armbench's own, and may differ only in the folders of the instances.
+fn given_variables<'a>(a: &'a Run, b: &'a Run) -> Vec<Aspect<'a>> {
+    let requests = a.request.iter().chain(&b.request);
+    let mut names: IndexSet<&String> = requests.flat_map(|request| request.env.keys()).collect();
+    names.sort_by_key(|name| !a.env.contains_key(*name));
+    names
+        .into_iter()
+        .map(|name| Aspect::Variable(name))
+        .collect()
+}
+
+/// How those of the variables or options changed that did. `None` if none did.
+fn list_changes(a: &Run, b: &Run, aspects: &[Aspect<'_>]) -> Option<String> {
+    let changes: Vec<String> = differences(a, b, aspects)
+        .iter()
+        .filter_map(describe_change)
+        .collect();
+    if changes.is_empty() {
+        return None;
+    }
+    Some(changes.join(", "))
+}
+
+fn describe_change(difference: &Difference<'_>) -> Option<String> {
+    let (Aspect::BuildOption(name) | Aspect::Variable(name)) = difference.aspect else {
+        return None;
     };
-    [a, b].iter().all(is_loose)
-        && !a
-            .interleaving
-            .as_ref()
-            .is_some_and(|interleaving| interleaving.runs.contains(&b.id))
+    let [from, to] = [&difference.a, &difference.b].map(|value| match value {
+        Some(value) => text::quote(text::head(value, LONGEST_VALUE)),
+        None => "unset".into(),
+    });
+    Some(format!("{name} from {from} to {to}"))
+}
+
+/// The values of `aspect` in A and in B, if both runs say and they differ.
+fn known_difference(a: &Run, b: &Run, aspect: Aspect<'_>) -> Option<[String; 2]> {
+    let difference = differences(a, b, &[aspect]).pop()?;
+    Some([difference.a?, difference.b?])
+}
+
+fn differences<'a>(a: &Run, b: &Run, aspects: &[Aspect<'a>]) -> Vec<Difference<'a>> {
+    Likeness::of_run(a, aspects).differences(&Likeness::of_run(b, aspects))
+}
+
+fn doubts_about(run: &Run, label: &str) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if run.status != Status::Passed {
+        let status = run.status.word();
+        doubts.push(format!("{label} did not pass: its status is {status}"));
+    }
+    for anomaly in anomalies::describe(run) {
+        doubts.push(format!("in {label}, {anomaly}"));
+    }
+    doubts
 }

@@ -1,169 +1,258 @@
 //! The ratio of two means, its interval, and what that allows one to say.
+//!
+//! Throughout, `a` and `b` hold one value for each repetition, `threshold` is the smallest change
+//! that counts, as a fraction, and `risk` is one minus the interval's confidence.
 
 use crate::record::Better;
 use crate::support::stats::{self, Spread};
 use serde::Serialize;
 
-/// What an estimate rests on when neither run has two repetitions.
+/// The deviation that an estimate rests on when neither run has two repetitions.
 const ASSUMED_NOISE: f64 = 0.01;
 /// The normal quantile that gives four chances in five of a verdict.
-const POWER: f64 = 0.84;
+const POWER_QUANTILE: f64 = 0.84;
+/// The range of the numbers of repetitions that are ever advised.
+const FEWEST_REPETITIONS: usize = 3;
 const MOST_REPETITIONS: usize = 10_000;
 
-/// In rising order of weight. For a quantity that is no time, `Slower` means worse.
+/// What can be said of B against A, in rising order of weight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {
     Same,
+    /// For a quantity that is no time, this means better.
     Faster,
     Inconclusive,
+    /// For a quantity that is no time, this means worse.
     Slower,
 }
 
 impl Verdict {
     pub(crate) fn word(self) -> &'static str {
-        ["same", "faster", "inconclusive", "slower"][self as usize]
+        match self {
+            Self::Same => "same",
+            Self::Faster => "faster",
+            Self::Inconclusive => "inconclusive",
+            Self::Slower => "slower",
+        }
+    }
+
+    /// Whether it says that something certainly changed.
+    pub(crate) fn is_change(self) -> bool {
+        matches!(self, Self::Slower | Self::Faster)
+    }
+
+    /// The verdicts on a certain rise and on a certain fall of a quantity.
+    fn of_rise_and_fall(better: Better) -> [Self; 2] {
+        match better {
+            Better::Lower => [Self::Slower, Self::Faster],
+            Better::Higher => [Self::Faster, Self::Slower],
+        }
     }
 }
 
+/// A verdict, with the figures that it rests on.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Judged {
+pub(crate) struct Judgement {
     /// B over A.
     pub ratio: Option<f64>,
-    pub interval: Option<(f64, f64)>,
+    pub interval: Option<RatioInterval>,
     pub verdict: Verdict,
 }
 
-fn ratio(a: &[f64], b: &[f64]) -> Option<f64> {
-    let (a, b) = (stats::mean(a)?, stats::mean(b)?);
-    Some(if a == b { 1.0 } else { b / a }).filter(|ratio| ratio.is_finite() && *ratio > 0.0)
+/// The confidence interval of a ratio.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RatioInterval {
+    pub low: f64,
+    pub high: f64,
 }
 
-/// A verdict needs the whole interval beyond the threshold, or within it. `risk` is one minus its confidence.
-pub(crate) fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) -> Judged {
-    let ratio = ratio(a, b);
-    let is_constant = a.len() > 1 && b.len() > 1 && a.iter().chain(b).all(|value| *value == a[0]);
-    let half = || {
-        if is_constant {
-            Some(0.0)
-        } else {
-            Some(stats::log_ratio_error(Spread::of(a)?, Spread::of(b)?, risk)?.1)
-        }
+/// Compares `b` with `a`. A verdict needs the whole interval beyond the threshold, or within it.
+pub(crate) fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) -> Judgement {
+    let Some(ratio) = ratio_of_means(a, b) else {
+        return Judgement {
+            ratio: None,
+            interval: None,
+            verdict: verdict_by_difference(a, b, better, risk).unwrap_or(Verdict::Inconclusive),
+        };
     };
-    let interval = ratio
-        .and_then(|ratio| half().map(|half| (ratio / half.exp(), ratio * half.exp())))
-        .filter(|(_, high)| high.is_finite());
-    // Among negative numbers, the larger ratio is the lower value.
-    let larger_is_worse =
-        (better == Better::Lower) == stats::mean(a).is_none_or(|mean| mean >= 0.0);
-    let (larger, smaller) = if larger_is_worse {
-        (Verdict::Slower, Verdict::Faster)
-    } else {
-        (Verdict::Faster, Verdict::Slower)
-    };
-    let (least, most) = (1.0 / (1.0 + threshold), 1.0 + threshold);
+
+    let interval = ratio_interval(a, b, ratio, risk);
     let verdict = match interval {
-        Some((low, _)) if low > most => larger,
-        Some((_, high)) if high < least => smaller,
-        Some((low, high)) if low >= least && high <= most => Verdict::Same,
-        None if ratio.is_none() => {
-            by_difference(a, b, better, risk).unwrap_or(Verdict::Inconclusive)
-        }
-        _ => Verdict::Inconclusive,
+        Some(interval) => verdict_by_ratio(interval, a, better, threshold),
+        None => Verdict::Inconclusive,
     };
-    Judged {
-        ratio,
+    Judgement {
+        ratio: Some(ratio),
         interval,
         verdict,
     }
 }
 
-/// From or to zero, or across it, there is no ratio, and any certain change is beyond a threshold.
-fn by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verdict> {
-    let spread = |values: &[f64]| {
-        Some(Spread {
-            deviation: stats::deviation(values)?,
-            count: values.len() as f64,
-        })
-    };
-    let (rise, (_, half)) = (
-        stats::mean(b)? - stats::mean(a)?,
-        stats::log_ratio_error(spread(a)?, spread(b)?, risk)?,
-    );
-    (rise.abs() > half).then_some(if (rise > 0.0) == (better == Better::Lower) {
-        Verdict::Slower
+/// `None` from zero, to zero or across it.
+#[expect(clippy::float_cmp, reason = "two zeros must have the ratio 1")]
+fn ratio_of_means(a: &[f64], b: &[f64]) -> Option<f64> {
+    let mean_a = stats::mean(a)?;
+    let mean_b = stats::mean(b)?;
+    if mean_a == mean_b {
+        return Some(1.0);
+    }
+
+    let ratio = mean_b / mean_a;
+    (ratio.is_finite() && ratio > 0.0).then_some(ratio)
+}
+
+/// The interval is symmetric around the logarithm of the ratio.
+fn ratio_interval(a: &[f64], b: &[f64], ratio: f64, risk: f64) -> Option<RatioInterval> {
+    let half_width = if is_one_constant(a, b) {
+        0.0
     } else {
-        Verdict::Faster
+        let (_, half_width) = stats::log_ratio_error(Spread::of(a)?, Spread::of(b)?, risk)?;
+        half_width
+    };
+
+    let low = ratio / half_width.exp();
+    let high = ratio * half_width.exp();
+    high.is_finite().then_some(RatioInterval { low, high })
+}
+
+/// Whether both were repeated, and always gave the same value. That may be zero, which has no
+/// relative spread.
+#[expect(clippy::float_cmp, reason = "only an exact repeat is free of noise")]
+fn is_one_constant(a: &[f64], b: &[f64]) -> bool {
+    a.len() > 1 && b.len() > 1 && a.iter().chain(b).all(|value| *value == a[0])
+}
+
+fn verdict_by_ratio(interval: RatioInterval, a: &[f64], better: Better, threshold: f64) -> Verdict {
+    let [on_rise, on_fall] = Verdict::of_rise_and_fall(better);
+    // Among negative numbers, the larger ratio is the lower value.
+    let is_negative = stats::mean(a).is_some_and(|mean| mean < 0.0);
+    let [on_larger, on_smaller] = if is_negative {
+        [on_fall, on_rise]
+    } else {
+        [on_rise, on_fall]
+    };
+
+    let most = 1.0 + threshold;
+    let least = 1.0 / most;
+    if interval.low > most {
+        on_larger
+    } else if interval.high < least {
+        on_smaller
+    } else if interval.low >= least && interval.high <= most {
+        Verdict::Same
+    } else {
+        Verdict::Inconclusive
+    }
+}
+
+/// For means that have no ratio, where any certain change is beyond every threshold.
+fn verdict_by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verdict> {
+    let increase = stats::mean(b)? - stats::mean(a)?;
+    // With spreads that are not scaled to their means, this is the interval of the difference.
+    let (_, half_width) = stats::log_ratio_error(absolute_spread(a)?, absolute_spread(b)?, risk)?;
+
+    let [on_rise, on_fall] = Verdict::of_rise_and_fall(better);
+    let verdict = if increase > 0.0 { on_rise } else { on_fall };
+    (increase.abs() > half_width).then_some(verdict)
+}
+
+fn absolute_spread(values: &[f64]) -> Option<Spread> {
+    Some(Spread {
+        deviation: stats::deviation(values)?,
+        count: values.len() as f64,
     })
 }
 
-/// How many repetitions of each side would likely give a verdict, if the ratio and the noise stay as they are.
-pub(crate) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64) -> Option<usize> {
-    let room = (ratio(a, b)?.ln().abs() - threshold.ln_1p()).abs();
-    let noise = |own, other| {
-        Spread::of(own)
-            .or(Spread::of(other))
-            .map_or(ASSUMED_NOISE, |spread| spread.deviation)
-    };
-    let noises = [noise(a, b), noise(b, a)];
-    let settles = |count: &usize| {
-        let [a, b] = noises.map(|deviation| Spread {
-            deviation,
-            count: *count as f64,
-        });
-        stats::log_ratio_error(a, b, risk).is_some_and(|(error, half)| half + POWER * error < room)
-    };
-    let first = (a.len().min(b.len()) + 1).max(3);
-    std::iter::successors(Some(first), |count| Some(count + 1 + count / 10))
-        .take_while(|count| *count <= MOST_REPETITIONS)
-        .find(settles)
+/// How many repetitions of each run would likely give a verdict, if ratio and noise stay the same.
+pub(super) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64) -> Option<usize> {
+    let log_change = ratio_of_means(a, b)?.ln().abs();
+    let distance_to_threshold = (log_change - threshold.ln_1p()).abs();
+    let deviations = [expected_deviation(a, b), expected_deviation(b, a)];
+
+    let mut count = (a.len().min(b.len()) + 1).max(FEWEST_REPETITIONS);
+    while count <= MOST_REPETITIONS {
+        if resolution(deviations, count, risk).is_some_and(|least| least < distance_to_threshold) {
+            return Some(count);
+        }
+        // Steps of a tenth are fine enough for advice.
+        count += 1 + count / 10;
+    }
+    None
+}
+
+/// A run with a single repetition is taken to be as noisy as the other.
+fn expected_deviation(own: &[f64], other: &[f64]) -> f64 {
+    let spread = Spread::of(own).or(Spread::of(other));
+    spread.map_or(ASSUMED_NOISE, |spread| spread.deviation)
+}
+
+/// The least distance between logarithms of ratios that `count` repetitions would likely show.
+fn resolution(deviations: [f64; 2], count: usize, risk: f64) -> Option<f64> {
+    let [a, b] = deviations.map(|deviation| Spread {
+        deviation,
+        count: count as f64,
+    });
+    let (standard_error, half_width) = stats::log_ratio_error(a, b, risk)?;
+    Some(half_width + POWER_QUANTILE * standard_error)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const BASE: [f64; 3] = [99.8, 100.0, 100.2];
+    const TENTH_MORE: [f64; 3] = [109.8, 110.0, 110.2];
+    const ZEROS: [f64; 3] = [0.0; 3];
+
     fn verdict(a: &[f64], b: &[f64], better: Better) -> Verdict {
         judge(a, b, better, 0.02, 0.05).verdict
     }
 
     #[test]
-    fn four_verdicts() {
-        let (base, more) = ([99.8, 100.0, 100.2], [109.8, 110.0, 110.2]);
-        assert_eq!(verdict(&base, &more, Better::Lower), Verdict::Slower);
-        assert_eq!(verdict(&base, &more, Better::Higher), Verdict::Faster);
+    fn a_rise_is_judged_by_the_better_direction() {
+        assert_eq!(verdict(&BASE, &TENTH_MORE, Better::Lower), Verdict::Slower);
+        assert_eq!(verdict(&BASE, &TENTH_MORE, Better::Higher), Verdict::Faster);
+    }
+
+    #[test]
+    fn a_larger_negative_number_is_lower() {
+        let base = BASE.map(|value| -value);
+        let lower = TENTH_MORE.map(|value| -value);
+        assert_eq!(verdict(&base, &lower, Better::Lower), Verdict::Faster);
+    }
+
+    #[test]
+    fn the_same_needs_the_whole_interval_within_the_threshold() {
+        let within = [100.8, 101.0, 101.2];
+        let astride = [101.8, 102.0, 102.2];
+        assert_eq!(verdict(&BASE, &within, Better::Lower), Verdict::Same);
         assert_eq!(
-            verdict(
-                &base.map(|value| -value),
-                &more.map(|value| -value),
-                Better::Lower
-            ),
-            Verdict::Faster
-        );
-        assert_eq!(
-            verdict(&base, &[100.8, 101.0, 101.2], Better::Lower),
-            Verdict::Same
-        );
-        assert_eq!(
-            verdict(&base, &[101.8, 102.0, 102.2], Better::Lower),
+            verdict(&BASE, &astride, Better::Lower),
             Verdict::Inconclusive
-        );
-        assert_eq!(
-            verdict(&base, &[900.0], Better::Lower),
-            Verdict::Inconclusive
-        );
-        assert_eq!(verdict(&[0.0; 3], &[0.0; 3], Better::Lower), Verdict::Same);
-        assert_eq!(
-            [
-                verdict(&[0.0; 3], &more, Better::Lower),
-                verdict(&more, &[0.0; 3], Better::Higher)
-            ],
-            [Verdict::Slower; 2]
         );
     }
 
     #[test]
-    fn more_noise_or_less_room_needs_more_repetitions() {
+    fn a_single_repetition_proves_nothing() {
+        assert_eq!(
+            verdict(&BASE, &[900.0], Better::Lower),
+            Verdict::Inconclusive
+        );
+    }
+
+    #[test]
+    fn zero_is_judged_without_a_ratio() {
+        assert_eq!(verdict(&ZEROS, &ZEROS, Better::Lower), Verdict::Same);
+        assert_eq!(verdict(&ZEROS, &TENTH_MORE, Better::Lower), Verdict::Slower);
+        assert_eq!(
+            verdict(&TENTH_MORE, &ZEROS, Better::Higher),
+            Verdict::Slower
+        );
+    }
+
+    #[test]
+    fn more_noise_or_a_change_nearer_the_threshold_needs_more_repetitions() {
         let needed = |b: &[f64]| repetitions_needed(&[99.0, 100.0, 101.0], b, 0.02, 0.05);
         assert_eq!(needed(&[150.0]), Some(3));
         assert!(needed(&[95.0, 104.0, 113.0]) > needed(&[103.0, 104.0, 105.0]));

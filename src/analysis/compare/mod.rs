@@ -1,27 +1,43 @@
 //! Whether run B is slower than run A, and where.
 
+mod change;
 mod conditions;
 mod judge;
+mod kernels;
 mod metrics;
-mod tests_run;
+mod pairing;
+mod test_changes;
 #[cfg(test)]
 mod trials;
 
+pub(crate) use change::{MetricChange, MetricKind, Presence};
 pub(crate) use judge::{Verdict, judge};
-pub(crate) use metrics::{Kind, Presence, Row};
-pub(crate) use tests_run::TestChanges;
+pub(crate) use test_changes::{ChangedTests, TestChanges};
 
-use crate::record::{Better, Code, Run, Status, Stored};
+use crate::analysis::circumstances::instance_name;
+use crate::record::{Code, Run, Status, Stored};
 use crate::support::error::{Error, Result};
 use crate::support::units::Percent;
 use serde::Serialize;
 
-pub(crate) const THRESHOLD: Percent = Percent(0.02);
+/// The smallest change that counts, unless the user chooses another.
+pub(crate) const DEFAULT_THRESHOLD: Percent = Percent(0.02);
 
+#[deprecated = "DEFAULT_THRESHOLD"]
+pub(crate) const THRESHOLD: Percent = DEFAULT_THRESHOLD;
+
+#[deprecated = "MetricKind"]
+pub(crate) type Kind = MetricKind;
+
+/// All that changed from run A to run B, as `compare --json` prints it.
 #[derive(Debug, Serialize)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent findings, not states"
+)]
 pub(crate) struct Comparison {
-    pub a: Side,
-    pub b: Side,
+    pub a: ComparedRun,
+    pub b: ComparedRun,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
     /// From the primary metrics alone.
@@ -32,7 +48,8 @@ pub(crate) struct Comparison {
     #[serde(skip)]
     pub has_broken_off: bool,
     /// The primary metrics, the kernels by the size of their change, then the other metrics.
-    pub comparisons: Vec<Row>,
+    #[serde(rename = "comparisons")]
+    changes: Vec<MetricChange>,
     #[serde(flatten)]
     pub tests: TestChanges,
     pub warnings: Vec<String>,
@@ -44,143 +61,173 @@ pub(crate) struct Comparison {
     pub may_have_drifted: bool,
 }
 
+/// One of the two runs of a comparison.
 #[derive(Debug, Serialize)]
-pub(crate) struct Side {
+pub(crate) struct ComparedRun {
     pub id: String,
     /// The shortest thing that tells it from the other.
     pub label: String,
     pub status: Status,
 }
 
-fn labels(a: &Run, b: &Run) -> [String; 2] {
-    let instance = |run: &Run| {
-        run.instance
-            .known
-            .as_ref()
-            .map(|instance| instance.name.clone())
-    };
-    match ([a.name.clone(), b.name.clone()], [a, b].map(instance)) {
-        ([Some(a), Some(b)], _) | (_, [Some(a), Some(b)]) if a != b => [a, b],
-        ([of_a, of_b], _) if of_a != of_b => {
-            [of_a.unwrap_or(a.id.clone()), of_b.unwrap_or(b.id.clone())]
+impl Comparison {
+    /// Fails if the runs have nothing in common to compare.
+    pub(crate) fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
+        let a = &stored_a.run;
+        let b = &stored_b.run;
+        let [label_a, label_b] = labels(a, b);
+
+        let mut warnings = conditions::warnings(a, b, [label_a, label_b]);
+        let changes = metrics::changes(a, b, threshold.0, &mut warnings);
+        let tests = TestChanges::between(stored_a, stored_b);
+
+        let verdict = overall_verdict(&changes);
+        let has_broken_off = has_broken_off(a, b);
+        let regression =
+            verdict == Verdict::Slower || tests.new_failures.count > 0 || has_broken_off;
+
+        let share_a_metric = changes
+            .iter()
+            .any(|change| change.presence == Presence::Both);
+        let both_ran_tests = a.counts.ran() > 0 && b.counts.ran() > 0;
+        if !(share_a_metric || both_ran_tests || regression) {
+            return Err(nothing_to_compare(a, b));
         }
-        _ => [a.id.clone(), b.id.clone()],
+
+        Ok(Self {
+            a: ComparedRun::new(a, label_a),
+            b: ComparedRun::new(b, label_b),
+            threshold: threshold.0,
+            verdict,
+            regression,
+            has_broken_off,
+            changes,
+            tests,
+            warnings,
+            is_of_suites: is_unmeasured_suite(a) && is_unmeasured_suite(b),
+            may_have_drifted: conditions::may_have_drifted(a, b),
+        })
+    }
+
+    pub(crate) fn changes(&self, kind: MetricKind) -> impl Iterator<Item = &MetricChange> {
+        self.changes
+            .iter()
+            .filter(move |change| change.kind == kind)
+    }
+
+    /// Whether there are primary metrics, and none can have worsened by more than the threshold.
+    pub(crate) fn rules_out_slowdown(&self) -> bool {
+        let mut primary = self.changes(MetricKind::Primary).peekable();
+        primary.peek().is_some() && primary.all(|change| change.rules_out_slowdown(self.threshold))
     }
 }
 
-/// A primary metric that only one run has leaves the question open.
-fn overall(rows: &[Row]) -> Verdict {
-    let primary = rows
+impl ComparedRun {
+    fn new(run: &Run, label: &str) -> Self {
+        Self {
+            id: run.id.clone(),
+            label: label.into(),
+            status: run.status.clone(),
+        }
+    }
+}
+
+/// What tells the runs apart: their names, else their instances, else a name or an id for each.
+fn labels<'a>(a: &'a Run, b: &'a Run) -> [&'a str; 2] {
+    let names = [a.name.as_deref(), b.name.as_deref()];
+    let instances = [instance_name(a), instance_name(b)];
+    for candidates in [names, instances] {
+        if let [Some(of_a), Some(of_b)] = candidates
+            && of_a != of_b
+        {
+            return [of_a, of_b];
+        }
+    }
+
+    if a.name == b.name {
+        return [&a.id, &b.id];
+    }
+    [a, b].map(|run| run.name.as_deref().unwrap_or(&run.id))
+}
+
+/// The weightiest verdict on A's primary metrics. One that B lacks leaves the question open.
+fn overall_verdict(changes: &[MetricChange]) -> Verdict {
+    changes
         .iter()
-        .filter(|row| row.kind == Kind::Primary && row.presence != Presence::Appeared);
-    primary
-        .map(|row| row.verdict)
+        .filter(|change| change.kind == MetricKind::Primary)
+        .filter(|change| change.presence != Presence::Appeared)
+        .map(|change| change.verdict)
         .max()
         .unwrap_or(Verdict::Inconclusive)
 }
 
-/// A known message may stand for failing tests in a diagnosis, so one that A has too is no news.
 fn has_broken_off(a: &Run, b: &Run) -> bool {
-    let is_no_news = |code: &Code| {
-        *code == Code::TestsFailed
-            || (b.counts.ran() >= a.counts.ran()
-                && a.diagnoses.iter().any(|known| known.code == *code))
-    };
-    let only_tests_fail = b.status == Status::Failed
-        && (b.counts.failed > 0 || b.counts.crashed > 0)
-        && b.diagnoses.iter().all(|one| is_no_news(&one.code));
-    b.status != Status::Passed && !only_tests_fail
+    b.status != Status::Passed && !only_tests_fail(a, b)
 }
 
-impl Comparison {
-    pub(crate) fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
-        let (a, b) = (&stored_a.run, &stored_b.run);
-        let [label_a, label_b] = labels(a, b);
-        let mut warnings = conditions::differences(a, b, [&label_a, &label_b]);
-        let comparisons = metrics::rows(a, b, threshold.0, &mut warnings);
-        let tests = TestChanges::between(stored_a, stored_b);
-        let mut comparison = Self {
-            a: Side {
-                id: a.id.clone(),
-                label: label_a,
-                status: a.status.clone(),
-            },
-            b: Side {
-                id: b.id.clone(),
-                label: label_b,
-                status: b.status.clone(),
-            },
-            threshold: threshold.0,
-            verdict: overall(&comparisons),
-            regression: false,
-            has_broken_off: has_broken_off(a, b),
-            comparisons,
-            tests,
-            warnings,
-            may_have_drifted: conditions::may_have_drifted(a, b),
-            is_of_suites: [a, b].iter().all(|run| {
-                run.counts.ran() > 1 && run.metrics.iter().all(|metric| metric.test.is_none())
-            }),
-        };
-        comparison.regression = comparison.verdict == Verdict::Slower
-            || comparison.tests.new_failures.count > 0
-            || comparison.has_broken_off;
-        let shares_a_metric = comparison
-            .comparisons
+/// Whether B's failing tests are all that is wrong with it.
+fn only_tests_fail(a: &Run, b: &Run) -> bool {
+    // A diagnosis of a known message may stand for failing tests. It is no news if A has it too,
+    // and B got as far as A.
+    let got_as_far = b.counts.ran() >= a.counts.ran();
+    let is_in_a = |code: &Code| a.diagnoses.iter().any(|diagnosis| diagnosis.code == *code);
+    let is_no_news = |code: &Code| *code == Code::TestsFailed || (got_as_far && is_in_a(code));
+
+    b.status == Status::Failed
+        && (b.counts.failed > 0 || b.counts.crashed > 0)
+        && b.diagnoses
             .iter()
-            .any(|row| row.presence == Presence::Both);
-        if !shares_a_metric
-            && !comparison.regression
-            && (a.counts.ran() == 0 || b.counts.ran() == 0)
-        {
-            let names = |run: &Run| match run.primary_metrics().next() {
-                Some(metric) => format!(
-                    "has `{}`{} in {}",
-                    metric.name,
-                    metric
-                        .test
-                        .as_ref()
-                        .map(|test| format!(" of {test}"))
-                        .unwrap_or_default(),
-                    if metric.unit.is_empty() {
-                        "no unit"
-                    } else {
-                        &metric.unit
-                    }
-                ),
-                None => format!("has no figure ({})", run.status.word()),
-            };
-            let error = Error::usage(format!(
-                "there is nothing to compare: {} {}, and {} {}",
-                comparison.a.label,
-                names(a),
-                comparison.b.label,
-                names(b)
-            ));
-            return Err(
-                error.help("compare two runs of one command; `armbench results list` shows them")
-            );
+            .all(|diagnosis| is_no_news(&diagnosis.code))
+}
+
+fn is_unmeasured_suite(run: &Run) -> bool {
+    run.counts.ran() > 1 && run.metrics.iter().all(|metric| metric.test.is_none())
+}
+
+fn nothing_to_compare(a: &Run, b: &Run) -> Error {
+    let [label_a, label_b] = labels(a, b);
+    Error::usage(format!(
+        "there is nothing to compare: {label_a} has {}, and {label_b} has {}",
+        first_metric_in_words(a),
+        first_metric_in_words(b)
+    ))
+    .help("compare two runs of one command; `armbench results list` shows them")
+}
+
+fn first_metric_in_words(run: &Run) -> String {
+    let Some(metric) = run.primary_metrics().next() else {
+        return format!("no figure ({})", run.status.word());
+    };
+
+    let unit = if metric.unit.is_empty() {
+        "no unit"
+    } else {
+        &metric.unit
+    };
+    match &metric.test {
+        Some(test) => format!("`{}` of {test} in {unit}", metric.name),
+        None => format!("`{}` in {unit}", metric.name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(id: &str, name: Option<&str>) -> Run {
+        Run {
+            id: id.into(),
+            name: name.map(String::from),
+            ..Run::default()
         }
-        Ok(comparison)
     }
 
-    pub(crate) fn rules_out_slowdown(&self) -> bool {
-        let is_clear = |row: &Row| match row.better {
-            Better::Lower => row
-                .ratio_high
-                .is_some_and(|high| high <= 1.0 + self.threshold),
-            Better::Higher => row
-                .ratio_low
-                .is_some_and(|low| low * (1.0 + self.threshold) >= 1.0),
-        };
-        let is_positive = |row: &Row| row.a.as_ref().is_some_and(|a| a.mean > 0.0);
-        self.rows(Kind::Primary).next().is_some()
-            && self
-                .rows(Kind::Primary)
-                .all(|row| is_positive(row) && is_clear(row))
-    }
+    #[test]
+    fn a_name_is_a_label_only_if_it_tells_the_runs_apart() {
+        let old = run("1", Some("old"));
 
-    pub(crate) fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {
-        self.comparisons.iter().filter(move |row| row.kind == kind)
+        assert_eq!(labels(&old, &run("2", Some("new"))), ["old", "new"]);
+        assert_eq!(labels(&old, &run("2", None)), ["old", "2"]);
+        assert_eq!(labels(&old, &run("2", Some("old"))), ["1", "2"]);
     }
 }

@@ -1,91 +1,150 @@
-//! Seeded trials of the whole path from iterations to a verdict. `scripts/bench.sh alarms` prints their rates.
+//! Seeded trials of the whole path from iterations to a verdict.
+//!
+//! `scripts/bench.sh alarms` prints their rates.
 
-use super::{Kind, Verdict, metrics, overall};
+use super::{DEFAULT_THRESHOLD, MetricKind, Verdict, metrics, overall_verdict};
 use crate::record::{Better, Kernel, Measurement, MetricTable, Run, Trust};
+use fastrand::Rng;
 
 const TRIALS: u32 = 1_000;
 const REPETITIONS: usize = 5;
 const ITERATIONS: usize = 10;
 
-fn normal(random: &mut fastrand::Rng) -> f64 {
-    (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
+/// A simulated program. Each of its metrics takes 1 ms, apart from noise and the slowdown.
+#[derive(Clone, Copy)]
+struct Simulation {
+    /// Of the primary metric alone, as a fraction.
+    slowdown: f64,
+    /// The deviation both between repetitions and within one.
+    noise: f64,
+    kernels: usize,
 }
 
-/// `noise` is the deviation both between repetitions and within one.
-fn run(random: &mut fastrand::Rng, slowdown: f64, noise: f64, kernels: usize) -> Run {
-    let mut table = MetricTable::default();
-    for _ in 0..REPETITIONS {
-        let measure = |row: usize| {
-            let centre = 1.0 + noise * normal(random) + if row == 0 { slowdown } else { 0.0 };
-            let kernel = (row > 0).then(|| Kernel {
-                name: row.to_string(),
-                node: None,
-                gws: None,
-                lws: None,
-                dispatch: None,
-            });
-            let one = Measurement {
-                primary: row == 0,
-                kernel,
-                ..Measurement::single(format!("timer/{row}"), 0.0, "ms", Better::Lower)
-            };
-            one.with_samples(
-                (0..ITERATIONS)
-                    .map(|_| centre + noise * normal(random))
-                    .collect(),
-            )
-        };
-        table.add_repetition((0..=kernels).map(measure).collect(), Trust::Clean);
-    }
-    Run {
-        metrics: table.metrics(),
-        ..Run::default()
-    }
-}
-
-/// In percent of the trials: verdicts of slower, verdicts of faster or slower, and either in any kernel's row.
-fn rates(slowdown: f64, noise: f64, kernels: usize) -> [f64; 3] {
-    let (mut random, mut counts) = (fastrand::Rng::with_seed(1), [0; 3]);
-    for _ in 0..TRIALS {
-        let (a, b) = (
-            run(&mut random, 0.0, noise, kernels),
-            run(&mut random, slowdown, noise, kernels),
-        );
-        let rows = metrics::rows(&a, &b, super::THRESHOLD.0, &mut Vec::new());
-        let is_alarm = |verdict: Verdict| matches!(verdict, Verdict::Slower | Verdict::Faster);
-        let in_kernels = rows
-            .iter()
-            .any(|row| row.kind == Kind::Kernel && is_alarm(row.verdict));
-        let seen = [
-            overall(&rows) == Verdict::Slower,
-            is_alarm(overall(&rows)),
-            in_kernels,
-        ];
-        counts
-            .iter_mut()
-            .zip(seen)
-            .for_each(|(count, seen)| *count += u32::from(seen));
-    }
-    let rates @ [slower, either, in_kernels] =
-        counts.map(|count| f64::from(100 * count) / f64::from(TRIALS));
-    println!(
-        "trials: {}% slowdown, {}% noise, {kernels} kernels: {slower}% slower, {either}% slower or faster, {in_kernels}% in some kernel",
-        slowdown * 100.0,
-        noise * 100.0
-    );
-    rates
+/// How often each kind of alarm was raised, in percent of the trials.
+struct AlarmRates {
+    slower: f64,
+    slower_or_faster: f64,
+    in_some_kernel: f64,
 }
 
 #[test]
 fn equal_systems_rarely_raise_an_alarm() {
     for (noise, kernels) in [(0.01, 0), (0.1, 0), (0.01, 100), (0.1, 100)] {
-        assert!(rates(0.0, noise, kernels).iter().all(|rate| *rate <= 5.0));
+        let rates = alarm_rates(Simulation {
+            slowdown: 0.0,
+            noise,
+            kernels,
+        });
+        assert!(rates.slower <= 5.0);
+        assert!(rates.slower_or_faster <= 5.0);
+        assert!(rates.in_some_kernel <= 5.0);
     }
 }
 
 #[test]
 fn a_slowdown_of_five_percent_is_found_with_or_without_kernel_rows() {
     for kernels in [0, 100] {
-        assert!(rates(0.05, 0.01, kernels)[0] >= 90.0);
+        let rates = alarm_rates(Simulation {
+            slowdown: 0.05,
+            noise: 0.01,
+            kernels,
+        });
+        assert!(rates.slower >= 90.0);
     }
+}
+
+/// Compares runs of `candidate` with runs of the same program without its slowdown.
+fn alarm_rates(candidate: Simulation) -> AlarmRates {
+    let baseline = Simulation {
+        slowdown: 0.0,
+        ..candidate
+    };
+    let mut random = Rng::with_seed(1);
+
+    let mut slower = 0;
+    let mut slower_or_faster = 0;
+    let mut in_some_kernel = 0;
+    for _ in 0..TRIALS {
+        let a = baseline.run(&mut random);
+        let b = candidate.run(&mut random);
+        let changes = metrics::changes(&a, &b, DEFAULT_THRESHOLD.0, &mut Vec::new());
+        let verdict = overall_verdict(&changes);
+        let mut kernels = changes
+            .iter()
+            .filter(|change| change.kind == MetricKind::Kernel);
+
+        slower += u32::from(verdict == Verdict::Slower);
+        slower_or_faster += u32::from(verdict.is_change());
+        in_some_kernel += u32::from(kernels.any(|kernel| kernel.verdict.is_change()));
+    }
+
+    let percent = |count: u32| f64::from(100 * count) / f64::from(TRIALS);
+    let rates = AlarmRates {
+        slower: percent(slower),
+        slower_or_faster: percent(slower_or_faster),
+        in_some_kernel: percent(in_some_kernel),
+    };
+    print_rates(candidate, &rates);
+    rates
+}
+
+fn print_rates(simulation: Simulation, rates: &AlarmRates) {
+    println!(
+        "trials: {}% slowdown, {}% noise, {} kernels: \
+         {}% slower, {}% slower or faster, {}% in some kernel",
+        simulation.slowdown * 100.0,
+        simulation.noise * 100.0,
+        simulation.kernels,
+        rates.slower,
+        rates.slower_or_faster,
+        rates.in_some_kernel
+    );
+}
+
+impl Simulation {
+    fn run(self, random: &mut Rng) -> Run {
+        let mut table = MetricTable::default();
+        for _ in 0..REPETITIONS {
+            let mut measurements = vec![Measurement {
+                primary: true,
+                ..self.measure(random, 0, self.slowdown)
+            }];
+            for number in 1..=self.kernels {
+                measurements.push(Measurement {
+                    kernel: Some(kernel(number)),
+                    ..self.measure(random, number, 0.0)
+                });
+            }
+            table.add_repetition(measurements, Trust::Clean);
+        }
+        Run {
+            metrics: table.metrics(),
+            ..Run::default()
+        }
+    }
+
+    /// One repetition of the timer with this number.
+    fn measure(self, random: &mut Rng, number: usize, slowdown: f64) -> Measurement {
+        let centre = 1.0 + self.noise * standard_normal(random) + slowdown;
+        let samples = (0..ITERATIONS).map(|_| centre + self.noise * standard_normal(random));
+        Measurement::single(format!("timer/{number}"), 0.0, "ms", Better::Lower)
+            .with_samples(samples.collect())
+    }
+}
+
+fn kernel(number: usize) -> Kernel {
+    Kernel {
+        name: number.to_string(),
+        node: None,
+        gws: None,
+        lws: None,
+        dispatch: None,
+    }
+}
+
+/// By the Box-Muller transform.
+fn standard_normal(random: &mut Rng) -> f64 {
+    let radius = (-2.0 * (1.0 - random.f64()).ln()).sqrt();
+    let angle = std::f64::consts::TAU * random.f64();
+    radius * angle.cos()
 }

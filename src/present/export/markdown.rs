@@ -1,166 +1,175 @@
 //! GitHub's Markdown, for a pull request.
+//!
+//! Each block of a page ends with a line break, and an empty block is left out.
 
-use crate::analysis::compare::{Comparison, Kind};
-use crate::present::view::{self, Cell, Table, Tone};
+use crate::analysis::compare::{Comparison, MetricKind};
+use crate::present::view::{self, Alignment, Cell, Table, Tone};
 use crate::record::Run;
-use crate::support::text;
+use crate::support::text::{self, pattern};
 
-/// A comment holds 65,536 characters.
+// A comment holds 65,536 characters.
 const MOST_ROWS: usize = 30;
+const MOST_KERNELS: usize = 10;
+/// In bytes, for a cell or a word.
+const LONGEST_TEXT: usize = 400;
 
-/// As code, in which nothing is markup, a link or a mention. Plain words and numbers need none.
-fn literal(text: &str) -> String {
-    let text = text::printable(text::head(text, 400)).replace(['\n', '\t'], " ");
-    let is_plain = |c: char| c.is_alphanumeric() || " .,:;%+-±/()'".contains(c);
-    // Inside a word, an underscore is no emphasis.
-    let words = crate::support::text::pattern!(r"\b[[:alnum:]]+(?:_[[:alnum:]]+)+\b")
-        .replace_all(&text, "");
-    if words.chars().all(is_plain) && !text.contains("://") && !text.contains("www.") {
-        return text;
+/// The signs that are never markup.
+const PLAIN_SIGNS: &str = " .,:;%+-±/()'";
+
+pub(super) fn of_run(run: &Run) -> String {
+    let mut items = Vec::new();
+    for diagnosis in &run.diagnoses {
+        items.push(format!("Error: {}", diagnosis.cause));
     }
-    let fence = fence(&text, 1);
-    format!("{fence} {text} {fence}")
+    for fact in view::facts::conditions(run) {
+        items.push(format!("{}: {}", fact.topic.label(), fact.text));
+    }
+    for note in view::run::caveats(run).iter().chain(&run.warnings) {
+        items.push(format!("Note: {note}"));
+    }
+
+    page([
+        heading(&view::run::title(run)),
+        table(&view::run::primary_metrics(run)),
+        table(&view::kernels::table(run, MOST_KERNELS)),
+        table(&view::run::failures(run)),
+        list(items),
+        commands(&[run]),
+    ])
 }
 
-fn fence(text: &str, least: usize) -> String {
-    "`".repeat(
-        text.split(|c| c != '`')
-            .map(|run| run.len() + 1)
-            .max()
-            .unwrap_or(1)
-            .max(least),
-    )
+pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
+    let lead = view::comparison::lead(comparison);
+    let warnings = comparison
+        .warnings
+        .iter()
+        .map(|warning| format!("Warning: {warning}"));
+
+    page([
+        heading(&lead.title),
+        list(lead.details),
+        table(&view::comparison::tests(comparison)),
+        table(&view::comparison::table(comparison, MetricKind::Primary)),
+        table(&view::comparison::table(comparison, MetricKind::Kernel)),
+        list(warnings),
+        commands(&[a, b]),
+    ])
 }
 
-/// Only the words that need it become code.
-fn sentence(text: &str) -> String {
-    text.split([' ', '\n'])
-        .map(literal)
-        .collect::<Vec<_>>()
-        .join(" ")
+fn page(blocks: impl IntoIterator<Item = String>) -> String {
+    let blocks: Vec<String> = blocks
+        .into_iter()
+        .filter(|block| !block.is_empty())
+        .collect();
+    blocks.join("\n")
 }
 
-fn table(shown: &Table) -> String {
-    let line = |cells: Vec<String>| {
-        format!(
-            "| {} |\n",
-            cells
-                .iter()
-                .map(|cell| cell.replace('|', r"\|"))
-                .collect::<Vec<_>>()
-                .join(" | ")
-        )
-    };
-    let cell = |cell: &Cell| {
-        if cell.tone == Tone::Bad {
-            format!("**{}**", literal(&cell.text))
-        } else {
-            literal(&cell.text)
-        }
-    };
-    let mut text = line(
-        shown
-            .header
-            .iter()
-            .map(|title| literal(title.strip_prefix('>').unwrap_or(title)))
-            .collect(),
-    );
-    text += &line(
-        shown
-            .header
-            .iter()
-            .map(|title| if title.starts_with('>') { "--:" } else { "---" }.into())
-            .collect(),
-    );
-    text.extend(
-        shown
-            .rows
-            .iter()
-            .take(MOST_ROWS)
-            .map(|row| line(row.iter().map(cell).collect())),
-    );
-    text.extend(
-        (shown.rows.len() > MOST_ROWS)
-            .then(|| format!("\nAnd {} more.\n", shown.rows.len() - MOST_ROWS)),
-    );
-    if shown.rows.is_empty() {
-        String::new()
+fn heading(title: &str) -> String {
+    format!("### {}\n", sentence(title))
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut block = String::new();
+    for item in items {
+        block += &format!("- {}\n", sentence(&item));
+    }
+    block
+}
+
+fn table(table: &Table) -> String {
+    if table.rows.is_empty() {
+        return String::new();
+    }
+
+    let columns = || table.columns.iter();
+    let mut block = table_line(columns().map(|column| literal(&column.title)));
+    block += &table_line(columns().map(|column| match column.alignment {
+        Alignment::Left => "---".into(),
+        Alignment::Right => "--:".into(),
+    }));
+    for row in table.rows.iter().take(MOST_ROWS) {
+        block += &table_line(row.iter().map(cell));
+    }
+    if table.rows.len() > MOST_ROWS {
+        block += &format!("\nAnd {} more.\n", table.rows.len() - MOST_ROWS);
+    }
+    block
+}
+
+fn table_line(cells: impl Iterator<Item = String>) -> String {
+    // A bar ends a cell even inside code.
+    let escaped: Vec<String> = cells.map(|cell| cell.replace('|', r"\|")).collect();
+    format!("| {} |\n", escaped.join(" | "))
+}
+
+fn cell(cell: &Cell) -> String {
+    let text = literal(&cell.text);
+    if cell.tone == Tone::Bad {
+        format!("**{text}**")
     } else {
         text
     }
 }
 
-fn list(items: impl IntoIterator<Item = String>) -> String {
-    items
-        .into_iter()
-        .map(|item| format!("- {}\n", sentence(&item)))
-        .collect()
+/// A block of code with the commands that make `runs` again.
+fn commands(runs: &[&Run]) -> String {
+    let mut lines = String::new();
+    for command in runs.iter().filter_map(|run| run.command_line(None)) {
+        lines += &format!("{}\n", text::printable(&command));
+    }
+    if lines.is_empty() {
+        return lines;
+    }
+
+    let fence = fence_around(&lines, "```".len());
+    format!("{fence}sh\n{lines}{fence}\n")
 }
 
-fn page(title: &str, parts: impl IntoIterator<Item = String>, runs: &[&Run]) -> String {
-    let commands: String = runs
-        .iter()
-        .filter_map(|run| run.command_line(None))
-        .map(|line| format!("{}\n", text::printable(&line)))
-        .collect();
-    let commands =
-        (!commands.is_empty()).then(|| format!("{0}sh\n{commands}{0}\n", fence(&commands, 3)));
-    let parts = [format!("### {}\n", sentence(title))]
-        .into_iter()
-        .chain(parts)
-        .chain(commands);
-    parts
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
+/// One line, in which only the words that need it become code.
+fn sentence(text: &str) -> String {
+    let words: Vec<String> = text.split([' ', '\n']).map(literal).collect();
+    words.join(" ")
 }
 
-pub(crate) fn of_run(run: &Run) -> String {
-    let facts = view::run::facts(run)
-        .into_iter()
-        .map(|(label, fact)| format!("{label}: {fact}"));
-    let problems = run
-        .diagnoses
-        .iter()
-        .map(|diagnosis| format!("Error: {}", diagnosis.cause));
-    let warnings = view::run::caveats(run)
-        .into_iter()
-        .chain(run.warnings.clone())
-        .map(|warning| format!("Note: {warning}"));
-    let tables = [
-        view::run::primary_metrics(run),
-        view::kernels::table(run, 10),
-        view::run::failures(run),
-    ];
-    page(
-        &view::run::title(run),
-        tables
-            .iter()
-            .map(table)
-            .chain([list(problems.chain(facts).chain(warnings))]),
-        &[run],
-    )
+/// `text` as code, in which nothing is markup, a link or a mention. Plain text stays as it is.
+fn literal(text: &str) -> String {
+    let text = text::printable(text::head(text, LONGEST_TEXT)).replace(['\n', '\t'], " ");
+    if is_plain(&text) {
+        return text;
+    }
+    let fence = fence_around(&text, "`".len());
+    format!("{fence} {text} {fence}")
 }
 
-pub(crate) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
-    let lead = view::comparison::lead(comparison);
-    let tables = [
-        view::comparison::tests(comparison),
-        view::comparison::table(comparison, Kind::Primary),
-        view::comparison::table(comparison, Kind::Kernel),
-    ];
-    let warnings = list(
-        comparison
-            .warnings
-            .iter()
-            .map(|warning| format!("Warning: {warning}")),
-    );
-    page(
-        &lead.title,
-        [list(lead.details)]
-            .into_iter()
-            .chain(tables.iter().map(table))
-            .chain([warnings]),
-        &[a, b],
-    )
+fn is_plain(text: &str) -> bool {
+    // Inside a word, an underscore is no emphasis.
+    let rest = pattern!(r"\b[[:alnum:]]+(?:_[[:alnum:]]+)+\b").replace_all(text, "");
+    let has_markup = rest
+        .chars()
+        .any(|c| !c.is_alphanumeric() && !PLAIN_SIGNS.contains(c));
+    let has_link = text.contains("://") || text.contains("www.");
+    !has_markup && !has_link
+}
+
+/// More backticks than `code` has in a row, and at least `fewest`.
+fn fence_around(code: &str, fewest: usize) -> String {
+    let longest_inside = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat((longest_inside + 1).max(fewest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_could_be_markup_becomes_code() {
+        assert_eq!(sentence("gemm_mm took 5% more"), "gemm_mm took 5% more");
+        assert_eq!(sentence("ask @someone"), "ask ` @someone `");
+        assert_eq!(literal("www.example.org"), "` www.example.org `");
+    }
+
+    #[test]
+    fn code_cannot_close_its_own_fence() {
+        assert_eq!(literal("a``b"), "``` a``b ```");
+    }
 }

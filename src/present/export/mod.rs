@@ -5,18 +5,21 @@ mod dvdt;
 mod junit;
 mod lava;
 mod markdown;
+mod output;
 mod trace;
 mod trackers;
 
 pub(crate) use dvdt::write as write_dvdt;
 
 use crate::analysis::compare::Comparison;
-use crate::record::{Better, Stored};
+use crate::record::{Better, Run, Stored};
 use crate::support::error::{Error, Result};
+use output::cannot_write;
 use std::io::Write;
 
+// The formats of `results export`. The comments on the variants are its help text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum ExportFormat {
     /// A row for each metric, and for each test without one
     Csv,
     /// A row for each iteration
@@ -37,89 +40,99 @@ pub(crate) enum Format {
     DvdtProf,
 }
 
-impl Format {
+impl ExportFormat {
     pub(crate) fn is_json(self) -> bool {
         matches!(
             self,
             Self::Bencher | Self::GithubBenchmark | Self::Trace | Self::DvdtProf
         )
     }
+
+    fn can_show_baseline(self) -> bool {
+        matches!(self, Self::Markdown | Self::Junit)
+    }
 }
 
+/// A run to export, with the choices that some formats take.
+pub(crate) struct RunExport<'a> {
+    pub stored: &'a Stored,
+    pub baseline: Option<Baseline<'a>>,
+    /// For github-action-benchmark: the direction of the metrics to export.
+    pub better: Option<Better>,
+}
+
+/// An earlier run, and how the exported one compares with it.
+#[derive(Clone, Copy)]
+pub(crate) struct Baseline<'a> {
+    pub run: &'a Run,
+    pub comparison: &'a Comparison,
+}
+
+impl RunExport<'_> {
+    /// Returns a warning for the user, if there is one.
+    pub(crate) fn write(
+        &self,
+        format: ExportFormat,
+        out: &mut dyn Write,
+    ) -> Result<Option<String>> {
+        if self.baseline.is_some() && !format.can_show_baseline() {
+            return Err(Error::usage(
+                "only markdown and junit can show a --baseline",
+            ));
+        }
+
+        let Stored { run, folder } = self.stored;
+        match format {
+            ExportFormat::Csv => csv::write_metrics(self.stored, out).map_err(cannot_write)?,
+            ExportFormat::CsvSamples => csv::write_samples(run, out).map_err(cannot_write)?,
+            ExportFormat::Markdown => write!(out, "{}", self.markdown()).map_err(cannot_write)?,
+            ExportFormat::Junit => {
+                let comparison = self.baseline.map(|baseline| baseline.comparison);
+                junit::write(self.stored, comparison, out).map_err(cannot_write)?;
+            }
+            ExportFormat::Bencher => trackers::write_bencher(run, out)?,
+            ExportFormat::GithubBenchmark => return trackers::write_github(run, self.better, out),
+            ExportFormat::Lava => lava::write(self.stored, out).map_err(cannot_write)?,
+            ExportFormat::Trace => trace::write(run, folder, out)?,
+            ExportFormat::DvdtProf => dvdt::write(run, run.repetitions.last(), folder, out)?,
+        }
+        Ok(None)
+    }
+
+    fn markdown(&self) -> String {
+        let run = &self.stored.run;
+        match self.baseline {
+            Some(baseline) => markdown::of_comparison(baseline.comparison, baseline.run, run),
+            None => markdown::of_run(run),
+        }
+    }
+}
+
+#[deprecated = "ExportFormat"]
+pub(crate) type Format = ExportFormat;
+
+#[deprecated = "by hand: use RunExport, whose `baseline` is an Option<Baseline { run, comparison }>"]
 pub(crate) struct Export<'a> {
     pub stored: &'a Stored,
-    /// An earlier run, and how this one compares with it.
     pub baseline: Option<(&'a Stored, &'a Comparison)>,
     pub better: Option<Better>,
 }
 
+#[expect(deprecated, reason = "it is part of the shim")]
 impl Export<'_> {
-    /// Returns a warning, if there is one.
-    pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> Result<Option<String>> {
-        let (Stored { run, folder }, mut warning) = (self.stored, None);
-        match (format, self.baseline) {
-            (Format::Markdown, Some((baseline, comparison))) => written(write!(
-                out,
-                "{}",
-                markdown::of_comparison(comparison, &baseline.run, run)
-            )),
-            (Format::Markdown, None) => written(write!(out, "{}", markdown::of_run(run))),
-            (Format::Junit, baseline) => written(junit::write(
-                self.stored,
-                baseline.map(|(_, comparison)| comparison),
-                out,
-            )),
-            (_, Some(_)) => Err(Error::usage(
-                "only markdown and junit can show a --baseline",
-            )),
-            (Format::Csv, _) => csv::metrics(self.stored, out),
-            (Format::CsvSamples, _) => csv::samples(run, out),
-            (Format::Bencher, _) => written(writeln!(out, "{:#}", trackers::bencher(run)?)),
-            (Format::GithubBenchmark, _) => {
-                let entries;
-                (entries, warning) = trackers::github(run, self.better)?;
-                written(writeln!(out, "{entries:#}"))
-            }
-            (Format::Lava, _) => written(lava::write(self.stored, out)),
-            (Format::Trace, _) => trace::write(run, folder, out),
-            (Format::DvdtProf, _) => dvdt::write(run, run.repetitions.last(), folder, out),
-        }?;
-        Ok(warning)
+    pub(crate) fn write(
+        &self,
+        format: ExportFormat,
+        out: &mut dyn Write,
+    ) -> Result<Option<String>> {
+        let export = RunExport {
+            stored: self.stored,
+            baseline: self.baseline.map(|(stored, comparison)| Baseline {
+                run: &stored.run,
+                comparison,
+            }),
+            better: self.better,
+        };
+        export.write(format, out)
     }
-}
-
-/// The items of a JSON array, one on each line, without holding them all.
-struct JsonLines<'a> {
-    out: &'a mut dyn Write,
-    is_first: bool,
-}
-
-impl<'a> JsonLines<'a> {
-    fn open(out: &'a mut dyn Write, opening: &str) -> Result<Self> {
-        written(out.write_all(opening.as_bytes()))?;
-        Ok(Self {
-            out,
-            is_first: true,
-        })
-    }
-
-    fn push(&mut self, item: &serde_json::Value) -> Result<()> {
-        written(write!(
-            self.out,
-            "{}\n{item}",
-            if std::mem::take(&mut self.is_first) {
-                ""
-            } else {
-                ","
-            }
-        ))
-    }
-
-    fn close(self, closing: &str) -> Result<()> {
-        written(writeln!(self.out, "\n{closing}"))
-    }
-}
-
-fn written(outcome: std::result::Result<(), impl std::fmt::Display>) -> Result<()> {
-    outcome.map_err(|cause| Error::usage(format!("cannot write the export: {cause}")))
 }

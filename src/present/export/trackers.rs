@@ -1,126 +1,200 @@
 //! For services that track figures over time: Bencher, and github-action-benchmark.
 
-use crate::analysis::series::Series;
+use super::output::cannot_write;
+use crate::analysis::series::{self, Series};
 use crate::present::view;
 use crate::record::{Better, Run};
 use crate::support::error::{Error, Result};
+use crate::support::units::display::number;
 use crate::support::{stats, text, units};
 use indexmap::IndexMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use std::io::Write;
 
-/// The primary metrics and each kernel's total, under names that stay the same from run to run.
-fn named(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
-    let variables = run
-        .request
-        .iter()
-        .flat_map(|request| &request.env)
-        .map(|(name, value)| format!(" {name}={value}"));
-    let (subject, mut all) = (
-        view::run::subject(run) + &variables.collect::<String>(),
-        IndexMap::new(),
-    );
-    for series in run.tracked_series() {
-        let parts = [
-            Some(subject.as_str()),
-            series.test,
-            series.dispatches.map(|_| "kernel"),
-            Some(series.name),
-        ];
-        let name = text::printable(&parts.into_iter().flatten().collect::<Vec<_>>().join(" / "))
-            .into_owned();
-        // Bencher takes 1,024 bytes.
-        let name = text::head(&name, 1_000);
-        let free = [name.to_owned()]
-            .into_iter()
-            .chain((2..).map(|number| format!("{name} #{number}")))
-            .find(|name| !all.contains_key(name));
-        all.extend(free.map(|name| (name, series)));
+/// Bencher takes 1,024 bytes for a benchmark's name, and a number may still be added.
+const LONGEST_NAME: usize = 1_000;
+/// The most bytes that Bencher takes for a measure's name.
+const LONGEST_MEASURE: usize = 64;
+
+/// Writes the Bencher Metric Format.
+pub(super) fn write_bencher(run: &Run, out: &mut dyn Write) -> Result<()> {
+    let mut benchmarks = Map::new();
+    for (name, series) in named_series(run)? {
+        if let Some(measures) = bencher_measures(&series) {
+            benchmarks.insert(name, measures);
+        }
     }
-    if all.is_empty() {
+    writeln!(out, "{:#}", Value::Object(benchmarks)).map_err(cannot_write)
+}
+
+/// The format has no units, so a measure's name must tell its unit. `latency` is in nanoseconds.
+fn bencher_measures(series: &Series<'_>) -> Option<Value> {
+    let to_nanoseconds = units::factor(series.unit, "ns");
+    let measure = match to_nanoseconds {
+        Some(_) => "latency".into(),
+        None => measure_named_after(series.unit),
+    };
+    let factor = to_nanoseconds.unwrap_or(1.0);
+
+    let mean = series.mean()?;
+    let mut figures = json!({ "value": mean * factor });
+    if let Some(half_width) = stats::half_width(&series.values) {
+        figures["lower_value"] = json!((mean - half_width) * factor);
+        figures["upper_value"] = json!((mean + half_width) * factor);
+    }
+    Some(json!({ measure: figures }))
+}
+
+/// Such as `gb-per-s` for `GB/s`.
+fn measure_named_after(unit: &str) -> String {
+    let spelt_out = unit
+        .replace('/', " per ")
+        .replace('%', "percent")
+        .to_lowercase();
+    let words: Vec<&str> = spelt_out
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+
+    if words.is_empty() {
+        return "value".into();
+    }
+    text::head(&words.join("-"), LONGEST_MEASURE).into()
+}
+
+/// Writes the entries for github-action-benchmark, and returns a warning if there is one.
+///
+/// One file has one direction: `wanted`, or else that of the first metric.
+pub(super) fn write_github(
+    run: &Run,
+    wanted: Option<Better>,
+    out: &mut dyn Write,
+) -> Result<Option<String>> {
+    let all = named_series(run)?;
+    let direction = wanted.unwrap_or(all[0].better);
+    let entries: Vec<Value> = all
+        .iter()
+        .filter(|(_, series)| series.better == direction)
+        .map(|(name, series)| github_entry(run, name, series))
+        .collect();
+
+    if entries.is_empty() {
+        let opposite = opposite_word(direction);
+        let error = Error::usage(format!(
+            "for every metric of {}, {opposite} is better",
+            run.id
+        ));
+        return Err(error.help(format!("use --better {opposite}")));
+    }
+
+    let left_out = all.len() - entries.len();
+    writeln!(out, "{:#}", Value::Array(entries)).map_err(cannot_write)?;
+    Ok(match wanted {
+        Some(_) => None,
+        None => warning_about_default(direction, left_out),
+    })
+}
+
+fn github_entry(run: &Run, name: &str, series: &Series<'_>) -> Value {
+    let repetitions = text::count(series.values.len(), "repetition");
+    let mut entry = json!({
+        "name": name,
+        "unit": text::printable(series.unit),
+        "value": series.mean(),
+        "extra": format!("{repetitions}; {}", view::facts::clocks(run)),
+    });
+    if let Some(half_width) = stats::half_width(&series.values) {
+        entry["range"] = format!("± {}", number(half_width)).into();
+    }
+    entry
+}
+
+/// What a user must know who did not choose `direction`.
+fn warning_about_default(direction: Better, left_out: usize) -> Option<String> {
+    let mut clauses = Vec::new();
+    if direction == Better::Higher {
+        let clause =
+            "for these metrics higher is better, so the action's tool must be customBiggerIsBetter";
+        clauses.push(clause.to_owned());
+    }
+    if left_out > 0 {
+        let metrics = text::count(left_out, "metric");
+        let opposite = opposite_word(direction);
+        clauses.push(format!(
+            "left out {metrics} for which {opposite} is better; \
+             --better {opposite} gives a file of those"
+        ));
+    }
+
+    if clauses.is_empty() {
+        return None;
+    }
+    Some(clauses.join("; "))
+}
+
+fn opposite_word(direction: Better) -> &'static str {
+    match direction {
+        Better::Lower => "higher",
+        Better::Higher => "lower",
+    }
+}
+
+/// The tracked series, under names that stay the same from run to run. Fails if there are none.
+fn named_series(run: &Run) -> Result<IndexMap<String, Series<'_>>> {
+    let subject = subject_with_variables(run);
+    let mut named = IndexMap::new();
+    for series in series::tracked(run) {
+        let name = series_name(&subject, &series);
+        named.insert(unused_name(&name, &named), series);
+    }
+
+    if named.is_empty() {
+        let status = run.status.word();
         return Err(Error::usage(format!(
-            "{} has no figure to export: its status is {}",
-            run.id,
-            run.status.word()
+            "{} has no figure to export: its status is {status}",
+            run.id
         )));
     }
-    Ok(all)
+    Ok(named)
 }
 
-/// The format has no units, so a measure's name must tell its unit. Its `latency` is in nanoseconds.
-pub(crate) fn bencher(run: &Run) -> Result<Value> {
-    let benchmark = |(name, series): (String, Series<'_>)| {
-        let unit = series
-            .unit
-            .replace('/', " per ")
-            .replace('%', "percent")
-            .to_lowercase();
-        let slug = unit
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
-        let (measure, factor) = match units::factor(series.unit, "ns") {
-            Some(factor) => ("latency", factor),
-            None => (
-                if slug.is_empty() {
-                    "value"
-                } else {
-                    text::head(&slug, 64)
-                },
-                1.0,
-            ),
-        };
-        let mean = series.mean()?;
-        let mut metric = json!({ "value": mean * factor });
-        if let Some(half) = stats::half_width(&series.values) {
-            (metric["lower_value"], metric["upper_value"]) =
-                (json!((mean - half) * factor), json!((mean + half) * factor));
-        }
-        Some((name, json!({ measure: metric })))
-    };
-    Ok(named(run)?.into_iter().filter_map(benchmark).collect())
-}
-
-/// One file has one direction. Also returns a warning about the metrics that have the other.
-pub(crate) fn github(run: &Run, better: Option<Better>) -> Result<(Value, Option<String>)> {
-    let all = named(run)?;
-    let direction = better.unwrap_or(all[0].better);
-    let (kept, left): (Vec<_>, Vec<_>) = all
-        .into_iter()
-        .partition(|(_, series)| series.better == direction);
-    let other = if direction == Better::Lower {
-        "higher"
-    } else {
-        "lower"
-    };
-    if kept.is_empty() {
-        return Err(
-            Error::usage(format!("for every metric of {}, {other} is better", run.id))
-                .help(format!("use --better {other}")),
-        );
+fn subject_with_variables(run: &Run) -> String {
+    let mut subject = view::run::subject(run);
+    for (name, value) in run.request.iter().flat_map(|request| &request.env) {
+        subject += &format!(" {name}={value}");
     }
-    let entry = |(name, series): (String, Series<'_>)| {
-        let extra = format!(
-            "{}; {}",
-            text::count(series.values.len(), "repetition"),
-            view::run::clocks(run)
-        );
-        let mut entry = json!({ "name": name, "unit": text::printable(series.unit), "value": series.mean(), "extra": extra });
-        stats::half_width(&series.values)
-            .inspect(|half| entry["range"] = format!("± {}", view::number(*half)).into());
-        entry
-    };
-    let left_out = (!left.is_empty()).then(|| {
-        format!(
-            "left out {} for which {other} is better; --better {other} gives a file of those",
-            text::count(left.len(), "metric")
-        )
-    });
-    let upward = (direction == Better::Higher).then(|| {
-        "for these metrics higher is better, so the action's tool must be customBiggerIsBetter"
-            .to_owned()
-    });
-    let warning = Some(Vec::from_iter(upward.into_iter().chain(left_out)).join("; "))
-        .filter(|warning| better.is_none() && !warning.is_empty());
-    Ok((kept.into_iter().map(entry).collect(), warning))
+    subject
+}
+
+fn series_name(subject: &str, series: &Series<'_>) -> String {
+    let mut parts = vec![subject];
+    parts.extend(series.test);
+    if series.is_kernel() {
+        parts.push("kernel");
+    }
+    parts.push(series.name);
+    text::head(&text::printable(&parts.join(" / ")), LONGEST_NAME).into()
+}
+
+/// `name`, or if that is taken, `name #2` and so on.
+fn unused_name(name: &str, taken: &IndexMap<String, Series<'_>>) -> String {
+    let mut candidate = name.to_owned();
+    let mut occurrence = 1;
+    while taken.contains_key(&candidate) {
+        occurrence += 1;
+        candidate = format!("{name} #{occurrence}");
+    }
+    candidate
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_measure_spells_out_its_unit() {
+        assert_eq!(measure_named_after("GB/s"), "gb-per-s");
+        assert_eq!(measure_named_after("%"), "percent");
+        assert_eq!(measure_named_after(""), "value");
+    }
 }

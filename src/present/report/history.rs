@@ -1,198 +1,160 @@
-//! The primary metrics across runs.
+//! Charts of the primary metrics across the runs of a history.
 
-use super::chart::{Axis, Chart};
-use super::parts::{colour, legend, table};
-use crate::present::view::{self, Cell, Table};
-use crate::record::{Entry, Metric, Run, Status, Store, Stored};
-use crate::support::units;
+use super::chart::{Captions, Chart, ChartAxis, LineStyle, Position, in_colour};
+use super::page::legend;
+use super::tables::table;
+use crate::analysis::circumstances::{builds, instance_name};
+use crate::analysis::history::{self, Counterpart};
+use crate::present::view::facts::short_revision;
+use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
+use crate::record::{Metric, Run, Store, Stored};
 use indexmap::IndexSet;
 use maud::{Markup, html};
+use std::ops::Range;
 
-const MOST_RUNS: usize = 60;
 const MOST_METRICS: usize = 6;
+/// The axis holds each mean times these, so that mere noise does not look like a steep change.
+const HEADROOM: [f64; 2] = [0.95, 1.05];
+/// Where `MM-DDThh:mm` stands in an RFC 3339 time.
+const DAY_AND_MINUTE: Range<usize> = 5..16;
 
-/// What must be equal for two runs to measure the same thing.
-fn likeness(run: &Run) -> impl PartialEq {
-    let request = run.request.as_ref().map(|request| {
-        (
-            &request.program,
-            &request.env,
-            &request.args,
-            &request.shard,
-        )
-    });
-    let pins: Vec<Option<u64>> = run.clocks.domains.iter().map(|domain| domain.hz).collect();
-    (
-        request,
-        run.machine.known.as_ref().map(|machine| &machine.hostname),
-        pins,
-        run.primary_metrics().next().map(|metric| &metric.note),
-    )
+/// One run's figure in a chart.
+struct HistoryPoint<'a> {
+    run: &'a Run,
+    counterpart: Counterpart<'a>,
+    position: Position,
 }
 
-/// With more than two runs given, those; else also the stored runs that are like the last.
-fn runs(given: &[Stored], store: &Store) -> Vec<Run> {
-    let slim = |mut run: Run| {
-        run.metrics.retain(|metric| metric.primary);
-        run
-    };
-    let mut runs: Vec<Run> = given
-        .iter()
-        .map(|stored| slim(stored.run.clone()))
-        .collect();
-    if let Some(last) = given
-        .last()
-        .map(|last| &last.run)
-        .filter(|last| given.len() <= 2 && last.request.is_some())
-    {
-        let is_candidate = |entry: &Entry| {
-            (&entry.program, &entry.command, &entry.status)
-                == (&last.program, &last.command, &Status::Passed)
-                && given.iter().all(|one| one.run.id != entry.id)
-        };
-        let candidates = store
-            .entries()
-            .rev()
-            .flatten()
-            .filter(|(entry, _)| is_candidate(entry))
-            .take(10 * MOST_RUNS);
-        runs.extend(
-            candidates
-                .filter_map(|(_, folder)| folder.load().ok())
-                .filter(|run| likeness(run) == likeness(last))
-                .take(MOST_RUNS)
-                .map(slim),
-        );
-        if runs.len() == given.len() {
-            return Vec::new();
-        }
-        runs.sort_by(|a, b| a.started.cmp(&b.started));
-    }
-    runs
-}
-
-/// `model`'s counterpart in `run`, with what converts it to `model`'s unit.
-fn find<'a>(run: &'a Run, model: &Metric) -> Option<(&'a Metric, f64)> {
-    let named = || {
-        run.primary_metrics()
-            .filter(|metric| metric.name == model.name)
-    };
-    let found = if named().count() == 1 {
-        named().next()
-    } else {
-        named().find(|metric| metric.test == model.test)
-    }?;
-    Some((found, units::factor(&found.unit, &model.unit)?))
-}
-
-fn instance(run: &Run) -> &str {
-    run.instance
-        .known
-        .as_ref()
-        .map_or("", |instance| &instance.name)
-}
-
-pub(crate) fn charts(given: &[Stored], store: &Store) -> Markup {
-    let runs = runs(given, store);
-    let models: Vec<&Metric> = given
-        .iter()
-        .rev()
-        .map(|stored| stored.run.primary_metrics().take(MOST_METRICS).collect())
-        .find(|models: &Vec<_>| !models.is_empty())
-        .unwrap_or_default();
-    let Some(first) = models.first().filter(|_| runs.len() > 1) else {
+/// A chart for each metric, and a list of the runs. Nothing if `given` has no history.
+pub(super) fn charts(given: &[Stored], store: &Store) -> Markup {
+    let runs = history::runs(given, store);
+    let models = metrics_to_follow(given);
+    if runs.len() < 2 || models.is_empty() {
         return html! {};
-    };
-    let (_, names) = view::run::labels(
-        models
-            .iter()
-            .map(|metric| (metric.test.as_deref(), metric.name.as_str())),
-    );
-    let row = |run: &Run| {
-        let build = run
-            .instance
-            .known
-            .as_ref()
-            .map(|instance| &instance.provenance)
-            .or(run.build.as_ref());
-        let revision = build
-            .and_then(|build| build.revision.as_deref())
-            .map_or("", |hash| crate::support::text::head(hash, 12));
-        let mean = find(run, first).and_then(|(metric, factor)| Some(metric.mean? * factor));
-        let texts = [
-            &run.id,
-            run.name.as_deref().unwrap_or_default(),
-            instance(run),
-            revision,
-        ]
-        .map(Cell::from);
-        [
-            &texts[..],
-            &[Cell::status(&run.status), Cell::quantity(mean, &first.unit)],
-        ]
-        .concat()
-    };
-    let listed = Table::new(
-        &[
-            "Run",
-            "Name",
-            "Instance",
-            "Revision",
-            "Status",
-            &format!(">{}", names[0]),
-        ],
-        runs.iter().map(row),
-    )
-    .trimmed();
+    }
+
+    let names = MetricLabels::of_metrics(models.iter().copied()).labels;
     html! {
-        @for (model, name) in models.iter().zip(&names) { (chart(&runs, model, name)) }
-        details { summary { "The " (runs.len()) " runs" } (table(&listed)) }
+        @for (model, name) in models.iter().zip(&names) {
+            (chart(&runs, model, name))
+        }
+        details {
+            summary { "The " (runs.len()) " runs" }
+            (table(&list_of_runs(&runs, models[0], &names[0])))
+        }
     }
 }
 
+/// The first primary metrics of the last run that has any.
+fn metrics_to_follow(given: &[Stored]) -> Vec<&Metric> {
+    let mut runs = given.iter().map(|stored| &stored.run);
+    match runs.rfind(|run| run.primary_metrics().next().is_some()) {
+        Some(run) => run.primary_metrics().take(MOST_METRICS).collect(),
+        None => Vec::new(),
+    }
+}
+
+/// A row for each run, with its figure for `model`, which is called `name`.
+fn list_of_runs(runs: &[Run], model: &Metric, name: &str) -> Table {
+    let mut columns =
+        Vec::from(["Run", "Name", "Instance", "Revision", "Status"].map(Column::text));
+    columns.push(Column::number(name));
+
+    let rows = runs.iter().map(|run| {
+        let revision = builds(run).next().and_then(short_revision);
+        let mean = Counterpart::find(run, model).map(|counterpart| counterpart.mean());
+        vec![
+            run.id.as_str().into(),
+            run.name.as_deref().unwrap_or_default().into(),
+            instance(run).into(),
+            revision.unwrap_or_default().into(),
+            Cell::status(&run.status),
+            Cell::quantity(mean, &model.unit),
+        ]
+    });
+    Table::new(columns, rows).trimmed()
+}
+
+/// `model` through `runs`, with a curve for each instance.
 fn chart(runs: &[Run], model: &Metric, name: &str) -> Markup {
-    let points = || {
-        runs.iter()
-            .zip(0u32..)
-            .filter_map(|(run, index)| Some((f64::from(index) + 0.5, run, find(run, model)?)))
-    };
-    let mean = |(metric, factor): (&Metric, f64)| metric.mean.unwrap_or_default() * factor;
-    let label = |run: &Run| {
-        run.name
-            .clone()
-            .unwrap_or_else(|| run.started.get(5..16).unwrap_or_default().replace('T', " "))
-    };
-    let means = || points().map(|(.., found)| mean(found));
+    let points = points(runs, model);
+    let means = points.iter().map(|point| point.position.y);
     let chart = Chart {
-        x: Axis::labelled(
-            runs.len() as f64,
-            runs.iter()
-                .zip(0u32..)
-                .map(|(run, index)| (f64::from(index) + 0.5, label(run)))
-                .collect(),
-        ),
-        y: Axis::around(means().flat_map(|mean| [0.95 * mean, 1.05 * mean])),
+        x: ChartAxis::of_slots(runs.iter().map(slot_label).collect()),
+        y: ChartAxis::around(means.flat_map(|mean| HEADROOM.map(|factor| factor * mean))),
     };
+
     let instances: IndexSet<&str> = runs.iter().map(instance).collect();
     let marks = html! {
-        @for (index, name) in instances.iter().enumerate() { g class=(colour(index)) {
-            @let own = || points().filter(|(_, run, _)| instance(run) == *name);
-            (chart.line("", own().map(|(x, _, found)| (x, mean(found)))))
-            @for (x, run, (metric, factor)) in own() {
-                @if let Some((low, high)) = metric.ci_low.zip(metric.ci_high) { (chart.line("sample", [(x, low * factor), (x, high * factor)])) }
-                (chart.dot("", (x, mean((metric, factor))), &format!("{}: {}", run.id, Cell::quantity(metric.mean, &metric.unit).text)))
+        @for (series, name) in instances.iter().enumerate() {
+            (in_colour(series, &curve(&chart, &points, name)))
+        }
+    };
+
+    let captions = Captions {
+        title: &format!("{name}, in {}, with its 95% interval", model.unit),
+        legend: (instances.len() > 1).then(|| legend(&instances)),
+        x_title: "runs",
+    };
+    chart.draw(&captions, &marks)
+}
+
+/// A point for each run that has a counterpart of `model`.
+fn points<'a>(runs: &'a [Run], model: &Metric) -> Vec<HistoryPoint<'a>> {
+    let mut points = Vec::new();
+    for (slot, run) in runs.iter().enumerate() {
+        if let Some(counterpart) = Counterpart::find(run, model) {
+            let position = Position::new(ChartAxis::centre_of_slot(slot), counterpart.mean());
+            points.push(HistoryPoint {
+                run,
+                counterpart,
+                position,
+            });
+        }
+    }
+    points
+}
+
+/// The line through the points of one instance, and their marks.
+fn curve(chart: &Chart, points: &[HistoryPoint<'_>], instance_name: &str) -> Markup {
+    let own_points = || {
+        points
+            .iter()
+            .filter(|point| instance(point.run) == instance_name)
+    };
+    html! {
+        (chart.line(LineStyle::Solid, own_points().map(|point| point.position)))
+        @for point in own_points() { (point.marks(chart)) }
+    }
+}
+
+impl HistoryPoint<'_> {
+    fn marks(&self, chart: &Chart) -> Markup {
+        let Counterpart { metric, factor } = self.counterpart;
+        let tip = format!(
+            "{}: {}",
+            self.run.id,
+            quantity_or_dash(metric.mean, &metric.unit)
+        );
+        html! {
+            @if let Some((low, high)) = metric.ci_low.zip(metric.ci_high) {
+                (chart.whisker(LineStyle::Faint, self.position.x, low * factor..high * factor))
             }
-        } }
-    };
-    let names = if instances.len() > 1 {
-        legend(&instances)
-    } else {
-        html! {}
-    };
-    chart.draw(
-        &format!("{name}, in {}, with its 95% interval", model.unit),
-        names,
-        "runs",
-        marks,
-    )
+            (chart.dot(self.position, &tip))
+        }
+    }
+}
+
+/// The run's name, or else when it started.
+fn slot_label(run: &Run) -> String {
+    if let Some(name) = &run.name {
+        return name.clone();
+    }
+    let started = run.started.get(DAY_AND_MINUTE).unwrap_or_default();
+    started.replace('T', " ")
+}
+
+/// Empty for a run with no instance.
+fn instance(run: &Run) -> &str {
+    instance_name(run).unwrap_or_default()
 }

@@ -1,105 +1,195 @@
-//! Clocks and temperature over time, with throttled repetitions marked.
+//! Charts of the clocks and the temperature over time, with throttled repetitions marked.
 
-use super::Labelled;
-use super::chart::{Axis, Chart};
-use super::parts::{colour, legend};
+use super::LabelledRun;
+use super::chart::{BandStyle, Captions, Chart, ChartAxis, LineStyle, Position};
+use super::page::legend;
+use crate::analysis::circumstances::sample_repetition_start_s;
+use crate::record::{SensorSample, Stored};
+use crate::support::text::printable;
 use indexmap::IndexMap;
 use maud::{Markup, html};
+use std::ops::Range;
 
-/// A line is broken between repetitions, when nothing is sampled.
-type Lines = IndexMap<String, Vec<Vec<(f64, f64)>>>;
+/// How many throttled repetitions are explained under the charts.
+const MOST_EXPLAINED: usize = 20;
+/// A run with more repetitions than this is drawn without the gaps between them.
+const MOST_REPETITIONS_WITH_GAPS: usize = 500;
+const HZ_PER_MHZ: f64 = 1e6;
 
+/// The readings of some runs, on one axis of seconds.
 #[derive(Default)]
 struct Timeline {
-    clocks: Lines,
-    heat: Lines,
-    throttled: Vec<((f64, f64), String)>,
+    clocks: SensorLines,
+    heat: SensorLines,
+    throttled: Vec<ThrottledSpan>,
+    /// When the latest reading was taken.
+    end_s: f64,
 }
 
-/// Interleaved runs share a stretch of time; others follow one another.
-fn timeline(runs: &[Labelled<'_>]) -> Timeline {
-    let (mut timeline, mut origin, mut end, mut group) = (Timeline::default(), 0.0, 0.0f64, None);
-    for (label, stored) in runs {
-        let (run, mut last) = (&stored.run, 0);
-        let together = run.interleaving.as_ref().map(|turns| &turns.runs);
-        if together.is_none() || together != group {
-            origin = end;
-        }
-        group = together;
-        let start_of = |index: usize| Some(origin + run.repetitions.get(index)?.start_s?);
-        for sample in stored.folder.sensor_samples() {
-            let Some(time) =
-                start_of(sample.repetition.wrapping_sub(1)).map(|start| start + sample.seconds)
-            else {
-                continue;
-            };
-            let is_new = std::mem::replace(&mut last, sample.repetition) != sample.repetition;
-            let add = |lines: &mut Lines, name: &str, value: f64| {
-                let pieces = lines.entry(name.into()).or_default();
-                match pieces
-                    .last_mut()
-                    .filter(|_| !is_new || run.repetitions.len() > 500)
-                {
-                    Some(piece) => piece.push((time, value)),
-                    None => pieces.push(vec![(time, value)]),
-                }
-            };
-            sample
-                .hz
-                .iter()
-                .filter_map(|(name, hz)| Some((name, (*hz)?)))
-                .for_each(|(name, hz)| add(&mut timeline.clocks, name, hz as f64 / 1e6));
-            sample
-                .celsius
-                .inspect(|celsius| add(&mut timeline.heat, "hottest sensor", *celsius));
-            end = end.max(time);
-        }
-        for (index, repetition) in run
-            .repetitions
-            .iter()
-            .enumerate()
-            .filter(|(_, one)| one.throttled)
-        {
-            let span =
-                start_of(index).map(|start| (start, start + repetition.wall_s.unwrap_or_default()));
-            timeline.throttled.extend(span.map(|span| {
-                (
-                    span,
-                    format!(
-                        "{label}, repetition {}: {}",
-                        index + 1,
-                        repetition.throttle_reasons.join("; ")
-                    ),
-                )
-            }));
-        }
-    }
-    timeline.throttled.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
-    timeline
+/// A line for each sensor, by its name. A line is in pieces, with gaps where nothing was read.
+#[derive(Default)]
+struct SensorLines(IndexMap<String, Vec<Vec<Position>>>);
+
+/// How a reading relates to the one before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Continuity {
+    Joined,
+    /// Nothing is read between repetitions.
+    AfterGap,
 }
 
-pub(crate) fn charts(runs: &[Labelled<'_>]) -> Markup {
+/// When a repetition that was throttled ran.
+struct ThrottledSpan {
+    seconds: Range<f64>,
+    /// Which repetition it is, and how it was throttled.
+    explanation: String,
+}
+
+/// A chart of the clocks and one of the temperature, as far as the runs have readings.
+pub(super) fn charts(runs: &[LabelledRun<'_>]) -> Markup {
     let Timeline {
         clocks,
         heat,
         throttled,
-    } = timeline(runs);
-    let chart = |title: &str, lines: &Lines, floor: Option<f64>| {
-        let points = || lines.values().flatten().flatten();
-        let chart = Chart {
-            x: Axis::around(points().map(|point| point.0).chain([0.0])),
-            y: Axis::around(points().map(|point| point.1).chain(floor)),
-        };
-        let marks = html! {
-            @for (span, why) in &throttled { (chart.band("left-out", *span, None, why)) }
-            @if let Some((span, _)) = throttled.first() { (chart.flag(span.0, "throttled")) }
-            @for (index, pieces) in lines.values().enumerate() { @for piece in pieces { (chart.line(&colour(index), piece.iter().copied())) } }
-        };
-        html! { @if !lines.is_empty() { (chart.draw(title, legend(lines.keys()), "seconds", marks)) } }
-    };
+        ..
+    } = Timeline::of(runs);
     html! {
-        (chart("Clocks, in MHz", &clocks, Some(0.0)))
-        (chart("Temperature, in °C", &heat, None))
-        @if !throttled.is_empty() { ul.note { @for (_, why) in throttled.iter().take(20) { li { "Throttled: " (crate::support::text::printable(why)) } } } }
+        (chart("Clocks, in MHz", &clocks, Some(0.0), &throttled))
+        (chart("Temperature, in °C", &heat, None, &throttled))
+        @if !throttled.is_empty() {
+            ul.note {
+                @for span in throttled.iter().take(MOST_EXPLAINED) {
+                    li { "Throttled: " (printable(&span.explanation)) }
+                }
+            }
+        }
+    }
+}
+
+/// The vertical axis reaches down to `floor`, if there is one.
+fn chart(
+    title: &str,
+    lines: &SensorLines,
+    floor: Option<f64>,
+    throttled: &[ThrottledSpan],
+) -> Markup {
+    let SensorLines(lines) = lines;
+    if lines.is_empty() {
+        return html! {};
+    }
+
+    let readings = || lines.values().flatten().flatten();
+    let chart = Chart {
+        x: ChartAxis::around(readings().map(|reading| reading.x).chain([0.0])),
+        y: ChartAxis::around(readings().map(|reading| reading.y).chain(floor)),
+    };
+    let marks = html! {
+        (throttling_marks(&chart, throttled))
+        @for (series, pieces) in lines.values().enumerate() {
+            @for piece in pieces {
+                (chart.line(LineStyle::OfSeries(series), piece.iter().copied()))
+            }
+        }
+    };
+
+    let captions = Captions {
+        title,
+        legend: Some(legend(lines.keys())),
+        x_title: "seconds",
+    };
+    chart.draw(&captions, &marks)
+}
+
+fn throttling_marks(chart: &Chart, throttled: &[ThrottledSpan]) -> Markup {
+    html! {
+        @for ThrottledSpan { seconds, explanation } in throttled {
+            (chart.band(BandStyle::LeftOut, seconds.clone(), chart.whole_height(), explanation))
+        }
+        @if let Some(first) = throttled.first() {
+            (chart.flag(first.seconds.start, "throttled"))
+        }
+    }
+}
+
+impl Timeline {
+    /// Runs that were interleaved share a stretch of time; others follow one another.
+    fn of(runs: &[LabelledRun<'_>]) -> Self {
+        let mut timeline = Self::default();
+        let mut origin_s = 0.0;
+        let mut previous_partners = None;
+        for labelled in runs {
+            let interleaving = labelled.stored.run.interleaving.as_ref();
+            let partners = interleaving.map(|interleaving| &interleaving.runs);
+            let shares_time = partners.is_some() && partners == previous_partners;
+            if !shares_time {
+                origin_s = timeline.end_s;
+            }
+            previous_partners = partners;
+
+            timeline.add_readings(labelled.stored, origin_s);
+            timeline.add_throttled(labelled, origin_s);
+        }
+
+        timeline
+            .throttled
+            .sort_by(|a, b| a.seconds.start.total_cmp(&b.seconds.start));
+        timeline
+    }
+
+    /// `origin_s` is where the run starts on the timeline.
+    fn add_readings(&mut self, Stored { run, folder }: &Stored, origin_s: f64) {
+        let shows_gaps = run.repetitions.len() <= MOST_REPETITIONS_WITH_GAPS;
+        let mut previous_repetition = None;
+        for sample in folder.sensor_samples() {
+            let Some(start_s) = sample_repetition_start_s(run, &sample) else {
+                continue;
+            };
+            let continuity = if shows_gaps && previous_repetition != Some(sample.repetition) {
+                Continuity::AfterGap
+            } else {
+                Continuity::Joined
+            };
+            previous_repetition = Some(sample.repetition);
+            self.add_sample(&sample, origin_s + start_s + sample.seconds, continuity);
+        }
+    }
+
+    fn add_sample(&mut self, sample: &SensorSample, time_s: f64, continuity: Continuity) {
+        for (clock, hz) in &sample.hz {
+            if let Some(hz) = hz {
+                let reading = Position::new(time_s, *hz as f64 / HZ_PER_MHZ);
+                self.clocks.add(clock, reading, continuity);
+            }
+        }
+        if let Some(celsius) = sample.celsius {
+            self.heat
+                .add("hottest sensor", Position::new(time_s, celsius), continuity);
+        }
+        self.end_s = self.end_s.max(time_s);
+    }
+
+    fn add_throttled(&mut self, labelled: &LabelledRun<'_>, origin_s: f64) {
+        for (index, repetition) in labelled.stored.run.repetitions.iter().enumerate() {
+            if repetition.throttled
+                && let Some(offset_s) = repetition.start_s
+            {
+                let start_s = origin_s + offset_s;
+                let reasons = repetition.throttle_reasons.join("; ");
+                self.throttled.push(ThrottledSpan {
+                    seconds: start_s..start_s + repetition.wall_s.unwrap_or_default(),
+                    explanation: format!("{}, repetition {}: {reasons}", labelled.label, index + 1),
+                });
+            }
+        }
+    }
+}
+
+impl SensorLines {
+    fn add(&mut self, sensor: &str, reading: Position, continuity: Continuity) {
+        let pieces = self.0.entry(sensor.into()).or_default();
+        match pieces.last_mut() {
+            Some(piece) if continuity == Continuity::Joined => piece.push(reading),
+            _ => pieces.push(vec![reading]),
+        }
     }
 }

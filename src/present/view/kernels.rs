@@ -1,195 +1,182 @@
-//! Where one run's device time went.
+//! Where one run's device time went, kernel by kernel.
 
-use super::{Cell, Table, percent, quantity};
-use crate::record::{Activity, Run, Status, Work};
+use super::{Cell, Column, Table};
+use crate::analysis::series::kernels;
+use crate::record::{Activity, Run};
 use crate::support::text;
+use crate::support::units::display::percent;
 use indexmap::IndexMap;
-use indicatif::BinaryBytes;
 
-/// Per repetition.
-#[derive(Default, Clone, Copy)]
-struct Row {
-    time: f64,
-    dispatches: f64,
-    untimed: f64,
-}
-
-impl Row {
-    fn plus(self, other: Self) -> Self {
-        Self {
-            time: self.time + other.time,
-            dispatches: self.dispatches + other.dispatches,
-            untimed: self.untimed + other.untimed,
-        }
-    }
-}
-
-/// The profiler's table if there is one, else that of the program's own timers.
+/// The `most` kernels that took longest, and one row for all the others.
 pub(crate) fn table(run: &Run, most: usize) -> Table {
-    let profiles = profiles(run);
-    if profiles.is_empty() {
-        timers(run, most)
-    } else {
-        profile(&profiles, most)
-    }
+    KernelBreakdown::of(run).table(most)
 }
 
-/// Those of the repetitions that the metrics come from.
-fn profiles(run: &Run) -> Vec<&Activity> {
-    let is_counted = |index: &usize| {
-        run.metrics
-            .iter()
-            .any(|metric| metric.kernel.is_some() && metric.counted.contains(index))
+/// The profiles of the repetitions that the kernels' metrics come from.
+pub(super) fn counted_profiles(run: &Run) -> Vec<&Activity> {
+    let is_counted = |index: usize| {
+        let mut of_kernels = run.metrics.iter().filter(|metric| metric.kernel.is_some());
+        of_kernels.any(|metric| metric.counted.contains(&index))
     };
-    (0..run.repetitions.len())
-        .filter(is_counted)
-        .filter_map(|index| run.repetitions[index].profile.as_ref())
+    run.repetitions
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| is_counted(*index))
+        .filter_map(|(_, repetition)| repetition.profile.as_ref())
         .collect()
 }
 
-fn profile(profiles: &[&Activity], most: usize) -> Table {
-    let (mut rows, count): (IndexMap<&str, Row>, _) = (IndexMap::new(), profiles.len() as f64);
-    for kernel in profiles.iter().flat_map(|profile| &profile.kernels) {
-        let row = rows.entry(&kernel.name).or_default();
-        let (dispatches, untimed) = (
-            kernel.dispatches as f64 / count,
-            kernel.untimed as f64 / count,
-        );
-        *row = row.plus(Row {
-            time: kernel.total_ms / count,
-            dispatches,
-            untimed,
-        });
-    }
-    ranked(rows, "Kernel, per repetition", "ms", most)
+/// The cost of each of a run's kernels.
+pub(crate) struct KernelBreakdown<'a> {
+    /// Says what a cost is for: a repetition or an iteration.
+    heading: &'static str,
+    unit: &'a str,
+    /// By the kernel's name, the costliest first.
+    costs: IndexMap<&'a str, KernelCost>,
 }
 
-fn timers(run: &Run, most: usize) -> Table {
-    let series = run
-        .kernel_instruments()
-        .first()
-        .map(|instrument| run.kernel_series(instrument))
-        .unwrap_or_default();
-    let (mut rows, unit): (IndexMap<&str, Row>, _) = (
-        IndexMap::new(),
-        series.first().map_or("", |first| first.unit),
-    );
-    for one in series.iter().filter(|one| one.unit == unit) {
-        let row = rows.entry(one.name).or_default();
-        *row = row.plus(Row {
-            time: one.mean().unwrap_or_default(),
-            dispatches: one.dispatches.unwrap_or_default(),
-            untimed: 0.0,
-        });
-    }
-    ranked(rows, "Kernel, per iteration", unit, most)
+/// What one or more kernels cost, on average.
+#[derive(Default, Clone, Copy)]
+struct KernelCost {
+    /// Of the timed dispatches.
+    time: f64,
+    dispatches: f64,
+    /// Those of the dispatches that have no time.
+    untimed: f64,
 }
 
-fn ranked(mut rows: IndexMap<&str, Row>, heading: &str, unit: &str, most: usize) -> Table {
-    rows.sort_by(|_, a, _, b| b.time.total_cmp(&a.time));
-    let all = rows.values().copied().fold(Row::default(), Row::plus);
-    let cells = |name: String, row: Row| {
-        let timed = Some(row.dispatches - row.untimed).filter(|timed| *timed > 0.0);
+impl<'a> KernelBreakdown<'a> {
+    /// From the profiler if it ran, else from the program's own timers.
+    pub(crate) fn of(run: &'a Run) -> Self {
+        let profiles = counted_profiles(run);
+        let mut breakdown = if profiles.is_empty() {
+            Self::of_timers(run)
+        } else {
+            Self::of_profiles(&profiles)
+        };
+        breakdown
+            .costs
+            .sort_by(|_, a, _, b| b.time.total_cmp(&a.time));
+        breakdown
+    }
+
+    fn of_profiles(profiles: &[&'a Activity]) -> Self {
+        let repetitions = profiles.len() as f64;
+        let mut costs: IndexMap<&str, KernelCost> = IndexMap::new();
+        for kernel in profiles.iter().flat_map(|profile| &profile.kernels) {
+            costs.entry(&kernel.name).or_default().add(KernelCost {
+                time: kernel.total_ms / repetitions,
+                dispatches: kernel.dispatches as f64 / repetitions,
+                untimed: kernel.untimed as f64 / repetitions,
+            });
+        }
+        Self {
+            heading: "Kernel, per repetition",
+            unit: "ms",
+            costs,
+        }
+    }
+
+    fn of_timers(run: &'a Run) -> Self {
+        let all_series = kernels::by_first_instrument(run);
+        let unit = all_series.first().map_or("", |first| first.unit);
+
+        let mut costs: IndexMap<&str, KernelCost> = IndexMap::new();
+        for series in all_series.iter().filter(|series| series.unit == unit) {
+            costs.entry(series.name).or_default().add(KernelCost {
+                time: series.mean().unwrap_or_default(),
+                dispatches: series.dispatches.unwrap_or_default(),
+                untimed: 0.0,
+            });
+        }
+        Self {
+            heading: "Kernel, per iteration",
+            unit,
+            costs,
+        }
+    }
+
+    /// The `most` kernels that took longest, and one row for all the others.
+    pub(crate) fn table(&self, most: usize) -> Table {
+        let total = KernelCost::sum(self.costs.values());
+        let shown = self.costs.iter().take(most);
+        let mut rows: Vec<_> = shown
+            .map(|(name, cost)| self.row(name, *cost, total))
+            .collect();
+
+        if self.costs.len() > most {
+            let name = format!("({})", text::count(self.costs.len() - most, "other kernel"));
+            let others = KernelCost::sum(self.costs.values().skip(most));
+            rows.push(self.row(&name, others, total));
+        }
+
+        let mut columns = vec![Column::text(self.heading)];
+        columns.extend(["Dispatches", "Total", "Mean", "Share", "Untimed"].map(Column::number));
+        Table::new(columns, rows).trimmed()
+    }
+
+    /// How much each kernel matters: its time or, if no kernel was timed, its dispatches.
+    pub(crate) fn weights(&self) -> Vec<f64> {
+        let costs = || self.costs.values();
+        if costs().any(KernelCost::is_timed) {
+            costs()
+                .map(|cost| cost.known_time().unwrap_or(0.0))
+                .collect()
+        } else {
+            costs().map(|cost| cost.untimed).collect()
+        }
+    }
+
+    fn row(&self, name: &str, cost: KernelCost, total: KernelCost) -> Vec<Cell> {
+        let time = cost.known_time();
+        let time_per_dispatch = time.map(|time| time / cost.timed_dispatches());
+        let share = if total.time > 0.0 {
+            time.map(|time| time / total.time)
+        } else {
+            None
+        };
+        let untimed = (total.untimed > 0.0).then_some(cost.untimed);
+
         vec![
             name.into(),
-            Cell::of(Some(row.dispatches), |count| {
-                ((count * 100.0).round() / 100.0).to_string()
-            }),
-            Cell::quantity(timed.map(|_| row.time), unit),
-            Cell::quantity(timed.map(|timed| row.time / timed), unit),
-            Cell::of(
-                timed
-                    .filter(|_| all.time > 0.0)
-                    .map(|_| row.time / all.time),
-                percent,
-            ),
-            Cell::of(Some(row.untimed).filter(|_| all.untimed > 0.0), |count| {
-                format!("{:.0}", count.ceil())
-            }),
+            Cell::figure(Some(cost.dispatches), at_most_two_decimals),
+            Cell::quantity(time, self.unit),
+            Cell::quantity(time_per_dispatch, self.unit),
+            Cell::figure(share, percent),
+            Cell::figure(untimed, |count| format!("{:.0}", count.ceil())),
         ]
-    };
-    let others = (rows.len() > most).then(|| {
-        let name = format!("({})", text::count(rows.len() - most, "other kernel"));
-        cells(
-            name,
-            rows.values()
-                .skip(most)
-                .copied()
-                .fold(Row::default(), Row::plus),
-        )
-    });
-    let shown = rows
-        .iter()
-        .take(most)
-        .map(|(name, row)| cells(name.to_string(), *row));
-    Table::new(
-        &[
-            heading,
-            ">Dispatches",
-            ">Total",
-            ">Mean",
-            ">Share",
-            ">Untimed",
-        ],
-        shown.chain(others),
-    )
-    .trimmed()
+    }
 }
 
-/// The rest of a profile, per repetition.
-pub(super) fn facts(run: &Run) -> Vec<(&'static str, Option<String>)> {
-    let (profiles, Some(profile)) = (profiles(run), &run.profile) else {
-        return Vec::new();
-    };
-    let mean = |value: &dyn Fn(&Activity) -> f64| {
-        profiles.iter().map(|one| value(one)).sum::<f64>() / profiles.len() as f64
-    };
-    let work = |of: fn(&Activity) -> Work, noun: &str| {
-        let [calls, bytes, untimed] = [
-            |work: Work| work.calls,
-            |work: Work| work.bytes,
-            |work: Work| work.untimed,
-        ]
-        .map(|value| mean(&|one| value(of(one)) as f64).ceil() as u64);
-        let bytes = if bytes > 0 {
-            format!(", {}", BinaryBytes(bytes))
-        } else {
-            String::new()
-        };
-        let time = quantity(mean(&|one| of(one).total_ms), "ms");
-        let time = match untimed {
-            0 => time,
-            _ if untimed == calls => "untimed".into(),
-            _ => format!("{time} with {untimed} untimed"),
-        };
-        (calls > 0).then(|| format!("{}{bytes}, {time}", text::count(calls, noun)))
-    };
-    let (idle, span) = (mean(&|one| one.idle_ms), mean(&|one| one.span_ms));
-    let idle = (span > 0.0).then(|| match mean(&|one| one.untimed as f64) {
-        0.0 => format!(
-            "{} between kernels, {:.0}% of the {} from first to last",
-            quantity(idle, "ms"),
-            100.0 * idle / span,
-            quantity(span, "ms")
-        ),
-        _ => "unknown, because some dispatches were not timed".into(),
-    });
-    let sizes = profile
-        .local_sizes
-        .iter()
-        .filter(|_| run.status == Status::Passed);
-    let sizes = sizes.map(|size| {
-        format!(
-            "{size} overridden in {}",
-            text::count(size.dispatches, "dispatch")
-        )
-    });
-    vec![
-        ("Building", work(|one| one.builds, "build")),
-        ("Device idle", idle),
-        ("Transfers", work(|one| one.transfers, "call")),
-        ("Maps", work(|one| one.maps, "call")),
-        ("Allocations", work(|one| one.allocations, "call")),
-        ("Local sizes", Some(sizes.collect::<Vec<_>>().join("\n"))),
-    ]
+fn at_most_two_decimals(value: f64) -> String {
+    ((value * 100.0).round() / 100.0).to_string()
+}
+
+impl KernelCost {
+    fn sum<'a>(costs: impl Iterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for cost in costs {
+            sum.add(*cost);
+        }
+        sum
+    }
+
+    fn add(&mut self, more: Self) {
+        self.time += more.time;
+        self.dispatches += more.dispatches;
+        self.untimed += more.untimed;
+    }
+
+    fn timed_dispatches(&self) -> f64 {
+        self.dispatches - self.untimed
+    }
+
+    fn is_timed(&self) -> bool {
+        self.timed_dispatches() > 0.0
+    }
+
+    /// With no dispatch timed, the time is unknown rather than zero.
+    fn known_time(&self) -> Option<f64> {
+        self.is_timed().then_some(self.time)
+    }
 }

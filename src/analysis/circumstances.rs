@@ -1,0 +1,38 @@
+//! Small questions about the circumstances of a run.
+
+use crate::record::{Interleaving, Provenance, Run, SensorSample};
+use crate::support::units::frequency;
+
+/// The name of the instance that the run used, if it used one.
+pub(crate) fn instance_name(run: &Run) -> Option<&str> {
+    let instance = run.instance.known.as_ref()?;
+    Some(&instance.name)
+}
+
+/// The builds that the run used: the instance's first, then the program's own.
+pub(crate) fn builds(run: &Run) -> impl Iterator<Item = &Provenance> {
+    let of_instance = run.instance.known.iter().map(|known| &known.provenance);
+    of_instance.chain(&run.build)
+}
+
+/// The name and frequency of each clock that was pinned.
+pub(crate) fn pinned_clocks(run: &Run) -> impl Iterator<Item = String> {
+    run.clocks.domains.iter().filter_map(|domain| {
+        let frequency = frequency::show(domain.hz?);
+        Some(format!("{} {frequency}", domain.name))
+    })
+}
+
+/// How `a` took turns with `b`, if it did.
+pub(crate) fn shared_interleaving<'a>(a: &'a Run, b: &Run) -> Option<&'a Interleaving> {
+    a.interleaving
+        .as_ref()
+        .filter(|interleaving| interleaving.runs.contains(&b.id))
+}
+
+/// When the repetition that `sample` was taken in began, in seconds since the run began.
+pub(crate) fn sample_repetition_start_s(run: &Run, sample: &SensorSample) -> Option<f64> {
+    // Samples count their repetitions from 1.
+    let index = sample.repetition.checked_sub(1)?;
+    run.repetitions.get(index)?.start_s
+}

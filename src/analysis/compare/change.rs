@@ -1,0 +1,160 @@
+//! How one metric or kernel changed between two runs.
+
+use super::judge::{Verdict, judge, repetitions_needed};
+use super::pairing::SeriesPair;
+use crate::analysis::series::Series;
+use crate::record::Better;
+use crate::support::stats::RISK;
+use serde::Serialize;
+
+/// The part that a metric plays in a comparison.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum MetricKind {
+    /// It decides the verdict.
+    Primary,
+    /// A kernel's time, which may explain the verdict.
+    Kernel,
+    Other,
+}
+
+/// Which of the two runs have a metric.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Presence {
+    Both,
+    /// Only B has it.
+    Appeared,
+    /// Only A has it.
+    Vanished,
+}
+
+/// One metric or kernel in both runs, with the verdict on it.
+#[derive(Debug, Serialize)]
+pub(crate) struct MetricChange {
+    pub test: Option<String>,
+    pub name: String,
+    pub kind: MetricKind,
+    pub presence: Presence,
+    /// A's, to which B's figures are converted.
+    pub unit: String,
+    pub better: Better,
+    pub a: Option<RunFigure>,
+    pub b: Option<RunFigure>,
+    /// B over A.
+    pub ratio: Option<f64>,
+    pub ratio_low: Option<f64>,
+    pub ratio_high: Option<f64>,
+    pub confidence: f64,
+    pub verdict: Verdict,
+    /// For a kernel: its part of the change in all kernels' time, unless that change may be noise.
+    pub explains: Option<f64>,
+    /// For an inconclusive primary metric: about how many more of each would settle it.
+    pub more_repetitions: Option<usize>,
+}
+
+/// What a metric came to in one of the two runs.
+#[derive(Debug, Serialize)]
+pub(crate) struct RunFigure {
+    pub mean: f64,
+    pub repetitions: usize,
+    /// For a kernel: how many dispatches the mean covers.
+    pub dispatches: Option<f64>,
+}
+
+/// Judges the pairs of one kind.
+///
+/// They share the risk of a false alarm among themselves, so that a hundred kernels do not make a
+/// change of a primary metric harder to see.
+pub(super) fn judge_all(
+    pairs: &[SeriesPair<'_>],
+    kind: MetricKind,
+    threshold: f64,
+) -> Vec<MetricChange> {
+    let complete_pairs = pairs.iter().filter(|pair| pair.is_complete()).count();
+    let risk = RISK / complete_pairs.max(1) as f64;
+    pairs
+        .iter()
+        .filter_map(|pair| MetricChange::of(pair, kind, threshold, risk))
+        .collect()
+}
+
+impl MetricChange {
+    fn of(pair: &SeriesPair<'_>, kind: MetricKind, threshold: f64, risk: f64) -> Option<Self> {
+        let newest = pair.b.as_ref().or(pair.a.as_ref())?;
+        let values_a = values(pair.a.as_ref());
+        let values_b = values(pair.b.as_ref());
+        let judgement = judge(values_a, values_b, newest.better, threshold, risk);
+
+        let mut more_repetitions = None;
+        if kind == MetricKind::Primary && judgement.verdict == Verdict::Inconclusive {
+            let made = values_a.len().min(values_b.len());
+            let needed = repetitions_needed(values_a, values_b, threshold, risk);
+            more_repetitions = needed.map(|needed| needed - made);
+        }
+
+        Some(Self {
+            test: newest.test.map(String::from),
+            name: newest.name.into(),
+            kind,
+            presence: Presence::of(pair),
+            unit: newest.unit.into(),
+            better: newest.better,
+            a: pair.a.as_ref().and_then(RunFigure::of),
+            b: pair.b.as_ref().and_then(RunFigure::of),
+            ratio: judgement.ratio,
+            ratio_low: judgement.interval.map(|interval| interval.low),
+            ratio_high: judgement.interval.map(|interval| interval.high),
+            confidence: 1.0 - risk,
+            verdict: judgement.verdict,
+            explains: None,
+            more_repetitions,
+        })
+    }
+
+    /// The means in A and in B.
+    pub(crate) fn means(&self) -> [Option<f64>; 2] {
+        [&self.a, &self.b].map(|figure| figure.as_ref().map(|figure| figure.mean))
+    }
+
+    /// B minus A, where what is missing took no time.
+    pub(crate) fn rise(&self) -> f64 {
+        let [a, b] = self.means();
+        b.unwrap_or(0.0) - a.unwrap_or(0.0)
+    }
+
+    /// Whether even the worse end of the interval is within `threshold`.
+    pub(super) fn rules_out_slowdown(&self, threshold: f64) -> bool {
+        let most = 1.0 + threshold;
+        let is_within = match self.better {
+            Better::Lower => self.ratio_high.is_some_and(|high| high <= most),
+            Better::Higher => self.ratio_low.is_some_and(|low| low * most >= 1.0),
+        };
+        // Only between positive figures does a larger ratio mean a larger value.
+        is_within && self.a.as_ref().is_some_and(|a| a.mean > 0.0)
+    }
+}
+
+fn values<'a>(series: Option<&'a Series<'_>>) -> &'a [f64] {
+    series.map_or(&[], |series| &series.values)
+}
+
+impl Presence {
+    fn of(pair: &SeriesPair<'_>) -> Self {
+        match (&pair.a, &pair.b) {
+            (None, _) => Self::Appeared,
+            (_, None) => Self::Vanished,
+            _ => Self::Both,
+        }
+    }
+}
+
+impl RunFigure {
+    fn of(series: &Series<'_>) -> Option<Self> {
+        Some(Self {
+            mean: series.mean()?,
+            repetitions: series.values.len(),
+            dispatches: series.dispatches,
+        })
+    }
+}

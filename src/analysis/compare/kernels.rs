@@ -1,0 +1,119 @@
+//! Compares the kernels of two runs, and finds each one's part in the whole change.
+
+use super::change::{MetricChange, MetricKind, judge_all};
+use super::judge::judge;
+use super::pairing::{SeriesPair, pair_up};
+use crate::analysis::series::{Series, kernels};
+use crate::plan::adapter::naming::TestMatching;
+use crate::record::{Better, Run};
+use crate::support::stats::{self, RISK};
+use indexmap::IndexMap;
+
+/// The changes of the kernels, largest first. What could not be compared is added to `warnings`.
+pub(super) fn changes(
+    a: &Run,
+    b: &Run,
+    matching: TestMatching<'_>,
+    threshold: f64,
+    warnings: &mut Vec<String>,
+) -> Vec<MetricChange> {
+    let Some(instrument) = shared_instrument(a, b, warnings) else {
+        return Vec::new();
+    };
+    let mut untimed = kernels::untimed(a, instrument);
+    untimed.extend(kernels::untimed(b, instrument));
+
+    let of_a = kernels::by_instrument(a, instrument);
+    let of_b = kernels::by_instrument(b, instrument);
+    let mut pairs = pair_up(of_a, of_b, matching);
+    pairs.retain(|pair| pair.sides().all(|kernel| !untimed.contains(kernel.name)));
+    convert_to_first_unit(&mut pairs);
+
+    let mut changes = judge_all(&pairs, MetricKind::Kernel, threshold);
+    // With kernels left out, the whole change is unknown, and so is anyone's part in it.
+    if !untimed.is_empty() {
+        let names = Vec::from_iter(untimed).join(", ");
+        warnings.push(format!(
+            "not compared, because some of their dispatches were not timed: {names}"
+        ));
+    } else if has_total_changed(&pairs) {
+        share_out_total(&mut changes);
+    }
+
+    changes.sort_by(|first, second| second.rise().abs().total_cmp(&first.rise().abs()));
+    changes
+}
+
+/// The first instrument that timed kernels in both runs. Warns if there are kernels but none did.
+fn shared_instrument<'a>(a: &'a Run, b: &'a Run, warnings: &mut Vec<String>) -> Option<&'a str> {
+    let of_a = kernels::instruments(a);
+    let of_b = kernels::instruments(b);
+    let shared = of_a.intersection(&of_b).next().copied();
+
+    let has_kernels = !of_a.is_empty() || !of_b.is_empty();
+    if shared.is_none() && has_kernels {
+        warnings.push(
+            "kernels are not compared, because no one instrument timed them in both runs".into(),
+        );
+    }
+    shared
+}
+
+/// The times are going to be added, and a kernel that only B has is still in B's unit.
+fn convert_to_first_unit(pairs: &mut [SeriesPair<'_>]) {
+    let mut all_series = pairs.iter_mut().flat_map(SeriesPair::sides_mut);
+    let Some(first) = all_series.next() else {
+        return;
+    };
+    for series in all_series {
+        series.convert_to(first.unit);
+    }
+}
+
+/// Whether the time of all kernels together changed by more than noise, as far as can be told.
+fn has_total_changed(pairs: &[SeriesPair<'_>]) -> bool {
+    let total_a = total_by_repetition(pairs.iter().filter_map(|pair| pair.a.as_ref()));
+    let total_b = total_by_repetition(pairs.iter().filter_map(|pair| pair.b.as_ref()));
+
+    match judge(&total_a, &total_b, Better::Lower, 0.0, RISK).interval {
+        Some(interval) => interval.low > 1.0 || interval.high < 1.0,
+        None => stats::mean(&total_a) != stats::mean(&total_b),
+    }
+}
+
+/// The time of all `kernels` in each repetition. Tests may differ in how many repetitions they
+/// have; the fewest count.
+fn total_by_repetition<'a>(kernels: impl Iterator<Item = &'a Series<'a>>) -> Vec<f64> {
+    let mut by_test: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
+    for kernel in kernels {
+        let totals = by_test
+            .entry(kernel.test)
+            .or_insert_with(|| vec![0.0; kernel.values.len()]);
+        add_each(totals, &kernel.values);
+    }
+
+    let mut tests = by_test.into_values();
+    let mut totals = tests.next().unwrap_or_default();
+    for of_test in tests {
+        totals.truncate(of_test.len());
+        add_each(&mut totals, &of_test);
+    }
+    totals
+}
+
+fn add_each(totals: &mut [f64], values: &[f64]) {
+    for (total, value) in totals.iter_mut().zip(values) {
+        *total += value;
+    }
+}
+
+/// Gives each kernel its part of the net change.
+fn share_out_total(changes: &mut [MetricChange]) {
+    let net_rise: f64 = changes.iter().map(MetricChange::rise).sum();
+    for change in changes {
+        let part = change.rise() / net_rise;
+        if part.is_finite() {
+            change.explains = Some(part);
+        }
+    }
+}

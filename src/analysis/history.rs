@@ -1,0 +1,104 @@
+//! Which runs form a history, and how a metric is followed through them.
+
+use super::likeness::{Aspect, Likeness};
+use crate::record::{Entry, Metric, Run, Status, Store, Stored};
+use crate::support::units;
+
+/// How many stored runs a history adds to the given ones.
+const MOST_ADDED: usize = 60;
+/// How many results are loaded in the search for them.
+const MOST_LOADED: usize = 10 * MOST_ADDED;
+
+/// The runs of a history agree in these. The library and its build may change: that is the point.
+const ASPECTS: [Aspect<'static>; 7] = [
+    Aspect::RequestedProgram,
+    Aspect::RequestedVariables,
+    Aspect::Arguments,
+    Aspect::Shard,
+    Aspect::Hostname,
+    Aspect::ClockSteps,
+    Aspect::Measuring,
+];
+
+/// The runs of the history around `given`, with only their primary metrics.
+///
+/// Three or more runs are a history as they are. One or two are joined by the stored runs that are
+/// like the last, in the order of time; if there are none, there is no history.
+pub(crate) fn runs(given: &[Stored], store: &Store) -> Vec<Run> {
+    let given: Vec<&Run> = given.iter().map(|stored| &stored.run).collect();
+    let mut runs: Vec<Run> = given.iter().map(|&run| slimmed(run.clone())).collect();
+
+    let ([last] | [_, last]) = given[..] else {
+        return runs;
+    };
+    // A parsed log does not say what was asked for, so nothing is known to be like it.
+    if last.request.is_none() {
+        return runs;
+    }
+
+    let added = stored_runs_like(last, &given, store);
+    if added.is_empty() {
+        return Vec::new();
+    }
+    runs.extend(added);
+    runs.sort_by(|a, b| a.started.cmp(&b.started));
+    runs
+}
+
+/// The newest runs that passed and are like `model`, other than the `given` ones.
+fn stored_runs_like(model: &Run, given: &[&Run], store: &Store) -> Vec<Run> {
+    // An entry is far cheaper to read than a whole result.
+    let is_candidate = |entry: &Entry| {
+        entry.program == model.program
+            && entry.command == model.command
+            && entry.status == Status::Passed
+            && given.iter().all(|run| run.id != entry.id)
+    };
+    let wanted = Likeness::of_run(model, &ASPECTS);
+
+    let newest_first = store.entries().rev().flatten();
+    newest_first
+        .filter(|(entry, _)| is_candidate(entry))
+        .take(MOST_LOADED)
+        .filter_map(|(_, folder)| folder.load().ok())
+        .filter(|run| Likeness::of_run(run, &ASPECTS) == wanted)
+        .take(MOST_ADDED)
+        .map(slimmed)
+        .collect()
+}
+
+fn slimmed(mut run: Run) -> Run {
+    run.metrics.retain(|metric| metric.primary);
+    run
+}
+
+/// A metric of one run that stands for a metric of another.
+pub(crate) struct Counterpart<'a> {
+    pub metric: &'a Metric,
+    /// Converts its figures to the other metric's unit.
+    pub factor: f64,
+}
+
+impl<'a> Counterpart<'a> {
+    /// The primary metric of `run` that has `model`'s name. Of several, the test tells which.
+    pub(crate) fn find(run: &'a Run, model: &Metric) -> Option<Self> {
+        let namesakes: Vec<&Metric> = run
+            .primary_metrics()
+            .filter(|metric| metric.name == model.name)
+            .collect();
+        let metric = match namesakes[..] {
+            [only] => only,
+            _ => namesakes
+                .into_iter()
+                .find(|metric| metric.test == model.test)?,
+        };
+
+        let factor = units::factor(&metric.unit, &model.unit)?;
+        Some(Self { metric, factor })
+    }
+
+    /// In the other metric's unit. The primary metrics that are searched all have a mean.
+    pub(crate) fn mean(&self) -> f64 {
+        self.metric.mean.unwrap_or_default() * self.factor
+    }
+}

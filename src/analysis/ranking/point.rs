@@ -1,0 +1,204 @@
+//! One point of a sweep, with the figures of its run.
+
+use crate::analysis::compare::{Verdict, judge};
+use crate::analysis::series::{ENERGY_PREFIX, Series};
+use crate::plan::adapter::naming::short_metric_name;
+use crate::record::{Better, Metric, Point, RunFolder, Status, Store, Stored};
+use crate::support::{text, units};
+use serde::Serialize;
+
+/// How many metrics are offered in place of one that a run does not have.
+const MOST_CHOICES: usize = 20;
+
+/// A point of a sweep, and how its run went.
+#[derive(Debug, Serialize)]
+pub(crate) struct RankedPoint {
+    #[serde(flatten)]
+    pub point: Point,
+    /// The run's status; without a run, `error` or `missing`.
+    pub status: Status,
+    /// The figure that ranks the point.
+    pub metric: Option<PointFigure>,
+    /// For each power rail, per repetition.
+    pub energy: Vec<PointFigure>,
+    /// Against the first instance at the same settings.
+    pub ratio: Option<f64>,
+    pub verdict: Option<Verdict>,
+    /// The run, with only its primary metrics.
+    #[serde(skip)]
+    pub stored: Option<Stored>,
+    /// The metrics that could have ranked it, if the one that was asked for cannot.
+    #[serde(skip)]
+    pub choices: Vec<String>,
+}
+
+/// What one metric came to at one point.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct PointFigure {
+    pub name: String,
+    pub unit: String,
+    pub better: Better,
+    pub mean: f64,
+    pub ci_low: Option<f64>,
+    pub ci_high: Option<f64>,
+    /// Each counted repetition's mean.
+    pub means: Vec<f64>,
+}
+
+impl RankedPoint {
+    /// The point is ranked by the metric `wanted`, or else by its first primary metric.
+    pub(super) fn load(point: &Point, wanted: Option<&str>, store: &Store) -> Self {
+        let mut stored = open_run(point, store);
+        let status = status_of(point, stored.as_ref());
+
+        let metrics = match &stored {
+            Some(stored) if status == Status::Passed => stored.run.metrics.as_slice(),
+            _ => &[],
+        };
+        let metric = ranking_figure(metrics, wanted);
+        let energy = energy_figures(metrics);
+        let choices = match metric {
+            Some(_) => Vec::new(),
+            None => metric_names(metrics),
+        };
+
+        // Thousands of points, each with its kernels' samples, would not fit a board's memory.
+        if let Some(stored) = &mut stored {
+            stored.run.metrics.retain(|metric| metric.primary);
+        }
+        Self {
+            point: point.clone(),
+            status,
+            metric,
+            energy,
+            ratio: None,
+            verdict: None,
+            stored,
+            choices,
+        }
+    }
+
+    /// Whether there is nothing to resume.
+    pub(crate) fn is_finished(&self) -> bool {
+        let Some(Stored { run, .. }) = &self.stored else {
+            return false;
+        };
+        if run.repetitions.is_empty() {
+            return false;
+        }
+
+        match self.status {
+            Status::Interrupted | Status::Throttled => false,
+            // A run that was killed is incomplete, and so is one whose program stopped early.
+            // Only the second has a diagnosis.
+            Status::Incomplete => !run.diagnoses.is_empty(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn energy_of(&self, rail: &str) -> Option<&PointFigure> {
+        self.energy.iter().find(|figure| figure.name == rail)
+    }
+
+    /// Sets the ratio and the verdict, if the point's figure can be compared with `baseline`.
+    pub(super) fn judge_against(&mut self, baseline: &PointFigure, threshold: f64, risk: f64) {
+        if let Some(figure) = &self.metric
+            && figure.is_like(baseline)
+        {
+            let judgement = judge(
+                &baseline.means,
+                &figure.means,
+                baseline.better,
+                threshold,
+                risk,
+            );
+            self.ratio = judgement.ratio;
+            self.verdict = Some(judgement.verdict);
+        }
+    }
+}
+
+fn open_run(point: &Point, store: &Store) -> Option<Stored> {
+    // A sweep's file from elsewhere must not lead out of the results folder.
+    let id = point.run.as_ref().filter(|id| text::is_plain_name(id))?;
+    RunFolder(store.folder.join(id)).open().ok()
+}
+
+fn status_of(point: &Point, stored: Option<&Stored>) -> Status {
+    match stored {
+        Some(stored) => stored.run.status.clone(),
+        None if point.error.is_some() => Status::Other("error".into()),
+        None => Status::Other("missing".into()),
+    }
+}
+
+fn ranking_figure(metrics: &[Metric], wanted: Option<&str>) -> Option<PointFigure> {
+    let is_wanted = |metric: &&Metric| match wanted {
+        Some(name) => metric.name == name || short_metric_name(&metric.name) == name,
+        None => metric.primary,
+    };
+    metrics.iter().filter(is_wanted).find_map(PointFigure::of)
+}
+
+fn energy_figures(metrics: &[Metric]) -> Vec<PointFigure> {
+    metrics
+        .iter()
+        .filter(|metric| metric.name.starts_with(ENERGY_PREFIX))
+        .filter_map(PointFigure::of)
+        .collect()
+}
+
+fn metric_names(metrics: &[Metric]) -> Vec<String> {
+    metrics
+        .iter()
+        .filter(|metric| metric.kernel.is_none())
+        .map(|metric| short_metric_name(&metric.name).into())
+        .take(MOST_CHOICES)
+        .collect()
+}
+
+impl PointFigure {
+    fn of(metric: &Metric) -> Option<Self> {
+        let series = Series::of_metric(metric)?;
+        Some(Self {
+            name: metric.name.clone(),
+            unit: metric.unit.clone(),
+            better: series.better,
+            mean: metric.mean?,
+            ci_low: metric.ci_low,
+            ci_high: metric.ci_high,
+            means: series.values,
+        })
+    }
+
+    /// Takes the unit of `model`, if that is the same metric.
+    pub(super) fn convert_like(&mut self, model: &Self) {
+        if self.name != model.name {
+            return;
+        }
+        let Some(factor) = units::factor(&self.unit, &model.unit) else {
+            return;
+        };
+
+        self.mean *= factor;
+        self.ci_low = self.ci_low.map(|low| low * factor);
+        self.ci_high = self.ci_high.map(|high| high * factor);
+        for mean in &mut self.means {
+            *mean *= factor;
+        }
+        self.unit.clone_from(&model.unit);
+    }
+
+    /// Whether the two can be compared as they are.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.name == other.name && self.unit == other.unit && self.better == other.better
+    }
+
+    /// The mean, with the sign that makes lower better.
+    pub(super) fn cost(&self) -> f64 {
+        match self.better {
+            Better::Lower => self.mean,
+            Better::Higher => -self.mean,
+        }
+    }
+}

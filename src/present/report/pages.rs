@@ -1,0 +1,238 @@
+//! Which sections the page of a run, of a comparison and of a sweep has.
+
+use super::page::{commands, legend, page, section};
+use super::tables::{conditions, table, table_with_bars};
+use super::{LabelledRun, curves, history, samples, sensors};
+use crate::analysis::circumstances::{instance_name, shared_interleaving};
+use crate::analysis::compare::{Comparison, MetricKind};
+use crate::analysis::ranking::Ranking;
+use crate::present::view::facts::moment;
+use crate::present::view::kernels::KernelBreakdown;
+use crate::present::view::{self, Column, Table};
+use crate::record::{Run, Status, Store, Stored};
+use crate::support::error::Result;
+use crate::support::text::{self, printable};
+use crate::support::units::Percent;
+use maud::{Markup, html};
+
+/// The page of one run. Of several runs, the last is compared with the first.
+pub(crate) fn of_runs(runs: &[Stored], threshold: Percent, store: &Store) -> Result<String> {
+    let history = history::charts(runs, store);
+    match runs {
+        [] => Ok(String::new()),
+        [only] => Ok(of_run(only, &history)),
+        [first, .., last] => {
+            let comparison = Comparison::of(first, last, threshold)?;
+            Ok(of_comparison(&comparison, first, last, &history))
+        }
+    }
+}
+
+fn of_run(stored: &Stored, history: &Markup) -> String {
+    let run = &stored.run;
+    let label = run.name.as_deref().unwrap_or(&run.id);
+    let labelled = [LabelledRun { label, stored }];
+
+    let body = html! {
+        (section("Failures", &failures(run)))
+        (section("Results", &table(&view::run::primary_metrics(run))))
+        (section("Every sample", &samples::charts(&labelled)))
+        (section("Kernels", &kernel_costs(run)))
+        (section("Clocks and temperature", &sensors::charts(&labelled)))
+        (section("History", history))
+        (section("Conditions", &conditions(&labelled)))
+        (section("To repeat it", &commands(run.command_line(None).as_slice())))
+    };
+
+    let mut warnings = view::run::caveats(run);
+    warnings.extend_from_slice(&run.warnings);
+    page(
+        &moment(&run.started),
+        &view::run::lead(run),
+        &warnings,
+        &body,
+    )
+}
+
+fn of_comparison(comparison: &Comparison, a: &Stored, b: &Stored, history: &Markup) -> String {
+    let labelled = [
+        LabelledRun {
+            label: &comparison.a.label,
+            stored: a,
+        },
+        LabelledRun {
+            label: &comparison.b.label,
+            stored: b,
+        },
+    ];
+    let other_metrics = view::comparison::table(comparison, MetricKind::Other);
+
+    let body = html! {
+        (section("Tests that changed", &table(&view::comparison::tests(comparison))))
+        (section("Results", &primary_changes(comparison)))
+        (section("Every sample", &samples::charts(&labelled)))
+        (section("Kernels, by the size of their change", &kernel_changes(comparison)))
+        (section("Other metrics", &table(&other_metrics)))
+        (section("Clocks and temperature", &sensors::charts(&labelled)))
+        (section("History", history))
+        @for side in labelled {
+            (section(&format!("Failures in {}", side.label), &failures(&side.stored.run)))
+        }
+        (section("Conditions", &conditions(&labelled)))
+        (section("To repeat it", &commands(&comparison_commands(&a.run, &b.run))))
+    };
+
+    let subject = format!(
+        "{} · {}",
+        view::run::subject(&b.run),
+        moment(&b.run.started)
+    );
+    page(
+        &subject,
+        &view::comparison::lead(comparison),
+        &comparison.warnings,
+        &body,
+    )
+}
+
+/// The page of a sweep.
+pub(crate) fn of_sweep(ranking: &Ranking) -> String {
+    let points = || ranking.points.iter();
+    let labels: Vec<String> = points()
+        .map(|ranked| view::sweep::label(&ranked.point, &ranking.axes))
+        .collect();
+    let runs: Vec<LabelledRun<'_>> = points()
+        .zip(&labels)
+        .filter_map(|(ranked, label)| {
+            Some(LabelledRun {
+                label,
+                stored: ranked.stored.as_ref()?,
+            })
+        })
+        .collect();
+    let best = best_run(ranking);
+
+    let body = html! {
+        (section("Curves", &curves::charts(ranking)))
+        (section("Points", &table(&view::sweep::table(ranking))))
+        (section("Failures", &failed_points(ranking)))
+        (section("Every sample", &samples::folded_charts(&runs)))
+        (section("Clocks and temperature", &sensors::charts(&runs)))
+        (section("Conditions", &conditions(best.as_slice())))
+        (section("To repeat it", &commands(&sweep_commands(ranking))))
+    };
+
+    let subject = format!("Sweep {} · {}", ranking.name, moment(&ranking.started));
+    page(
+        &subject,
+        &view::sweep::lead(ranking),
+        &ranking.warnings(),
+        &body,
+    )
+}
+
+/// Why the run did not pass, and the tests that failed.
+fn failures(run: &Run) -> Markup {
+    html! {
+        @if run.status != Status::Passed {
+            @for diagnosis in &run.diagnoses {
+                p.problem {
+                    (printable(&diagnosis.cause))
+                    @if !diagnosis.cure.is_empty() {
+                        br;
+                        span.note { (printable(&diagnosis.cure)) }
+                    }
+                }
+            }
+        }
+        (table(&view::run::failures(run)))
+        @if run.failures_omitted > 0 {
+            p.note { "And " (run.failures_omitted) " more." }
+        }
+    }
+}
+
+fn kernel_costs(run: &Run) -> Markup {
+    let breakdown = KernelBreakdown::of(run);
+    let bars: Vec<Vec<f64>> = breakdown
+        .weights()
+        .into_iter()
+        .map(|weight| vec![weight])
+        .collect();
+    table_with_bars(&breakdown.table(usize::MAX), &bars)
+}
+
+fn primary_changes(comparison: &Comparison) -> Markup {
+    html! {
+        (table(&view::comparison::table(comparison, MetricKind::Primary)))
+        p.note {
+            "Each start of the program counts as one sample. "
+            "A verdict needs the whole 95% interval of the change to lie beyond, or within, "
+            (Percent(comparison.threshold)) "."
+        }
+    }
+}
+
+fn kernel_changes(comparison: &Comparison) -> Markup {
+    let bars: Vec<Vec<f64>> = comparison
+        .changes(MetricKind::Kernel)
+        .map(|kernel| kernel.means().map(|time| time.unwrap_or(0.0)).into())
+        .collect();
+    html! {
+        @if !bars.is_empty() {
+            (legend([&comparison.a.label, &comparison.b.label]))
+            (table_with_bars(&view::comparison::table(comparison, MetricKind::Kernel), &bars))
+        }
+    }
+}
+
+/// The commands that make both runs again and compare them, as far as the runs say how.
+fn comparison_commands(a: &Run, b: &Run) -> Vec<String> {
+    if let Some(command) = interleaved_command(a, b) {
+        return vec![command];
+    }
+    match (
+        a.command_line(Some("before")),
+        b.command_line(Some("after")),
+    ) {
+        (Some(before), Some(after)) => vec![before, after, "armbench compare before after".into()],
+        _ => vec![text::command_line(["armbench", "compare", &a.id, &b.id])],
+    }
+}
+
+/// The one command that made both runs, if they took turns.
+fn interleaved_command(a: &Run, b: &Run) -> Option<String> {
+    let interleaving = shared_interleaving(a, b)?;
+    let request = a.request.as_ref()?;
+
+    let mut flags = vec![
+        format!("--instance={}", instance_name(b)?),
+        format!("--seed={}", interleaving.seed),
+    ];
+    flags.extend_from_slice(&request.flags);
+    a.command_line_with(&a.mode, &request.env, flags)
+}
+
+fn best_run(ranking: &Ranking) -> Option<LabelledRun<'_>> {
+    Some(LabelledRun {
+        label: "the best point",
+        stored: ranking.points[ranking.best?].stored.as_ref()?,
+    })
+}
+
+fn failed_points(ranking: &Ranking) -> Markup {
+    let failures = view::sweep::failed_points(ranking).into_iter();
+    let rows = failures.map(|failure| vec![failure.point.into(), failure.cause.into()]);
+    table(&Table::new(["Point", "Cause"].map(Column::text), rows))
+}
+
+fn sweep_commands(ranking: &Ranking) -> Vec<String> {
+    let file = ranking.sweep.file.to_string_lossy();
+    let mut commands = vec![text::command_line(["armbench", "sweep", &file])];
+    if let Some(best) = best_run(ranking)
+        && let Some(command) = best.stored.run.command_line(None)
+    {
+        commands.push(format!("# the best point alone\n{command}"));
+    }
+    commands
+}

@@ -1,0 +1,262 @@
+//! The answer to a comparison, in sentences.
+
+use super::interval_ends;
+use crate::analysis::compare::{
+    Comparison, MetricChange, MetricKind, Presence, TestChanges, Verdict,
+};
+use crate::plan::adapter::naming::short_metric_name;
+use crate::present::view::{Lead, Tone};
+use crate::support::text;
+use crate::support::units::Percent;
+use crate::support::units::display::{percent, quantity};
+
+/// A kernel's part of a change that is up to this much is called 100%, and not more than all.
+const ABOUT_ALL: f64 = 1.05;
+
+const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
+    to rule that out, pin the clocks or interleave the runs.";
+const REPEAT_ADVICE: &str =
+    "A single repetition has no interval; make 4 more of each: --repetitions 5.";
+const THRESHOLD_ADVICE: &str = "The change is so near the threshold that 10,000 repetitions \
+    would not settle it; choose another --threshold.";
+
+/// The title is about the tests if they have more to say than the speed, and else about the speed.
+pub(crate) fn lead(comparison: &Comparison) -> Lead {
+    let speed = speed_sentence(comparison);
+
+    if let Some(mut lead) = lead_about_tests(comparison) {
+        if comparison.verdict != Verdict::Inconclusive {
+            lead.details.push(format!("{speed}."));
+        }
+        lead.details.extend(general_details(comparison));
+        return lead;
+    }
+
+    let mut lead = Lead::new(speed, Tone::of_verdict(comparison.verdict));
+    lead.details.extend(general_details(comparison));
+    lead.details.extend(speed_details(comparison));
+    lead
+}
+
+/// `None` if neither the tests nor B's status are the news.
+fn lead_about_tests(comparison: &Comparison) -> Option<Lead> {
+    let a = &comparison.a.label;
+    let b = &comparison.b.label;
+    let tests = &comparison.tests;
+
+    if tests.new_failures.count > 0 {
+        let failures = text::count(tests.new_failures.count, "new failure");
+        return Some(Lead::new(
+            format!("{b} has {failures} since {a}"),
+            Tone::Bad,
+        ));
+    }
+    if comparison.has_broken_off {
+        let status = comparison.b.status.word();
+        return Some(Lead::new(format!("{b} did not pass: {status}"), Tone::Bad));
+    }
+
+    let is_about_tests = comparison.is_of_suites || !earlier_failures(tests).is_empty();
+    if is_about_tests && comparison.verdict == Verdict::Inconclusive {
+        let tone = if tests.fixes.count > 0 {
+            Tone::Good
+        } else {
+            Tone::Plain
+        };
+        return Some(Lead::new(format!("{b} has no new failure since {a}"), tone));
+    }
+    None
+}
+
+fn speed_sentence(comparison: &Comparison) -> String {
+    let a = &comparison.a.label;
+    let b = &comparison.b.label;
+    let verdict = comparison.verdict.word();
+
+    match (comparison.verdict, largest_deciding_change(comparison)) {
+        (Verdict::Same, _) => {
+            format!(
+                "{b} is the same as {a}, within {}",
+                Percent(comparison.threshold)
+            )
+        }
+        (Verdict::Slower | Verdict::Faster, Some(largest)) => {
+            let size = size_in_words(largest.ratio);
+            let metrics = comparison.changes(MetricKind::Primary).count();
+            if metrics == 1 {
+                return format!("{b} is {size} {verdict} than {a}");
+            }
+            let deciding = deciding_changes(comparison).count();
+            format!(
+                "{b} is {verdict} than {a} in {deciding} of {metrics} metrics; \
+                 in one, {size} {verdict}"
+            )
+        }
+        _ => format!("Inconclusive: the change from {a} to {b} is not certain"),
+    }
+}
+
+/// As a reader says it: a time that rose by 5% and a rate that fell by 5% are both 5% slower.
+fn size_in_words(ratio: Option<f64>) -> String {
+    match ratio {
+        Some(within_a_factor_of_two @ 0.5..2.0) => percent((within_a_factor_of_two - 1.0).abs()),
+        Some(ratio) => format!("{:.1} times", ratio.max(1.0 / ratio)),
+        None => "far".into(),
+    }
+}
+
+/// The primary metrics of both runs whose verdict is that of the whole comparison.
+fn deciding_changes(comparison: &Comparison) -> impl Iterator<Item = &MetricChange> {
+    comparison
+        .changes(MetricKind::Primary)
+        .filter(|change| change.verdict == comparison.verdict && change.presence == Presence::Both)
+}
+
+fn largest_deciding_change(comparison: &Comparison) -> Option<&MetricChange> {
+    // A change from or to zero has no ratio, and is larger than any other.
+    let size = |change: &MetricChange| change.ratio.unwrap_or(f64::MAX).ln().abs();
+    deciding_changes(comparison).max_by(|a, b| size(a).total_cmp(&size(b)))
+}
+
+/// The sentences that follow any title.
+fn general_details(comparison: &Comparison) -> Vec<String> {
+    let mut details = earlier_failures(&comparison.tests);
+    if comparison.verdict.is_change() && comparison.may_have_drifted {
+        details.push(DRIFT_ADVICE.into());
+    }
+    details
+}
+
+/// What became of the tests that failed in A.
+fn earlier_failures(tests: &TestChanges) -> Vec<String> {
+    let fates = [
+        (tests.fixes.count, "now pass"),
+        (tests.still_failing.count, "still fail"),
+        (tests.not_run_again.count, "did not run again"),
+    ];
+    fates
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, fate)| format!("Of the tests that failed before, {count} {fate}."))
+        .collect()
+}
+
+/// The sentences that follow a title about speed.
+fn speed_details(comparison: &Comparison) -> Vec<String> {
+    let mut details = Vec::new();
+    if let Some(largest) = largest_deciding_change(comparison) {
+        details.push(change_sentence(comparison, largest));
+        details.extend(culprit_sentence(comparison));
+    }
+
+    if comparison.verdict == Verdict::Inconclusive {
+        if comparison.rules_out_slowdown() {
+            let threshold = Percent(comparison.threshold);
+            details.push(format!("A slowdown of more than {threshold} is ruled out."));
+        }
+        details.extend(how_to_settle(comparison));
+    }
+    details
+}
+
+fn change_sentence(comparison: &Comparison, change: &MetricChange) -> String {
+    let mut sentence = short_metric_name(&change.name).to_owned();
+    let has_other_metrics = comparison.changes(MetricKind::Primary).count() > 1;
+    if has_other_metrics && let Some(test) = &change.test {
+        sentence += &format!(" of {test}");
+    }
+
+    let show = |mean: Option<f64>| mean.map(|mean| quantity(mean, &change.unit));
+    let [from, to] = change.means().map(|mean| show(mean).unwrap_or_default());
+    sentence += &format!(" went from {from} to {to}");
+
+    if let Some([low, high]) = interval_ends(change) {
+        sentence += &format!("; the change lies between {low} and {high}");
+    }
+    sentence + "."
+}
+
+fn culprit_sentence(comparison: &Comparison) -> Option<String> {
+    let kernel = culprit(comparison)?;
+    let part = kernel.explains.filter(|part| *part > 0.0)?;
+
+    let name = &kernel.name;
+    let aside = match kernel.presence {
+        Presence::Both => "",
+        Presence::Appeared => ", which is new,",
+        Presence::Vanished => ", which is gone,",
+    };
+    let part = if part > ABOUT_ALL {
+        "more than all".into()
+    } else {
+        format!("{:.0}%", 100.0 * part.min(1.0))
+    };
+    Some(format!(
+        "The kernel {name}{aside} explains {part} of the change in kernel time."
+    ))
+}
+
+/// The kernel that moved most in the direction of the verdict, if its own change is certain.
+fn culprit(comparison: &Comparison) -> Option<&MetricChange> {
+    let mut largest_first = comparison.changes(MetricKind::Kernel);
+    let has_risen = |kernel: &MetricChange| kernel.rise() > 0.0;
+    let kernel = match comparison.verdict {
+        Verdict::Slower => largest_first.find(|kernel| has_risen(kernel))?,
+        Verdict::Faster => largest_first.find(|kernel| !has_risen(kernel))?,
+        Verdict::Same | Verdict::Inconclusive => return None,
+    };
+
+    let is_certain = kernel.presence != Presence::Both || kernel.verdict == comparison.verdict;
+    is_certain.then_some(kernel)
+}
+
+/// What would give a verdict on the inconclusive primary metrics.
+fn how_to_settle(comparison: &Comparison) -> Option<String> {
+    let unsettled: Vec<&MetricChange> = comparison
+        .changes(MetricKind::Primary)
+        .filter(|change| change.verdict == Verdict::Inconclusive && change.ratio.is_some())
+        .collect();
+    let first = unsettled.first()?;
+    let made_in_a = first.a.as_ref().map_or(0, |figure| figure.repetitions);
+    let made_in_b = first.b.as_ref().map_or(0, |figure| figure.repetitions);
+    let fewest_made = made_in_a.min(made_in_b);
+
+    let Some(more) = unsettled
+        .iter()
+        .filter_map(|change| change.more_repetitions)
+        .max()
+    else {
+        let advice = if fewest_made == 1 {
+            REPEAT_ADVICE
+        } else {
+            THRESHOLD_ADVICE
+        };
+        return Some(advice.into());
+    };
+
+    let opening = if made_in_a == 1 && made_in_b == 1 {
+        "A single repetition has no interval. If repetitions differ by 1%, about"
+    } else if fewest_made == 1 {
+        "A single repetition has no interval. About"
+    } else {
+        "About"
+    };
+    Some(format!(
+        "{opening} {} of each would settle it: --repetitions {}.",
+        text::count(more, "more repetition"),
+        fewest_made + more
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_has_no_direction() {
+        assert_eq!(size_in_words(Some(1.05)), "5.0%");
+        assert_eq!(size_in_words(Some(0.95)), "5.0%");
+        assert_eq!(size_in_words(Some(4.0)), "4.0 times");
+        assert_eq!(size_in_words(Some(0.25)), "4.0 times");
+    }
+}

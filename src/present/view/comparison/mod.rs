@@ -1,0 +1,113 @@
+//! Two runs, side by side.
+
+mod lead;
+
+pub(crate) use lead::lead;
+
+use super::table::NO_FIGURE;
+use super::{Cell, Column, MetricLabels, Table, Tone};
+use crate::analysis::compare::{ChangedTests, Comparison, MetricChange, MetricKind, Presence};
+use crate::support::text;
+
+/// From this ratio on, a change reads better as a multiple than as a percentage.
+const SMALLEST_MULTIPLE: f64 = 10.0;
+/// How many bytes of a test's name are shown.
+const LONGEST_TEST_NAME: usize = 300;
+
+/// The metrics of one kind in both runs.
+pub(crate) fn table(comparison: &Comparison, kind: MetricKind) -> Table {
+    let changes = || comparison.changes(kind);
+    let labels =
+        MetricLabels::new(changes().map(|change| (change.test.as_deref(), change.name.as_str())));
+    let heading = match kind {
+        MetricKind::Primary => labels.heading_or("Metric"),
+        MetricKind::Kernel => "Kernel".into(),
+        MetricKind::Other => labels.heading_or("Other metric"),
+    };
+
+    let columns = [
+        Column::text(heading),
+        Column::number(&comparison.a.label),
+        Column::number(&comparison.b.label),
+        Column::number("Change"),
+        Column::number("Interval"),
+        Column::number("Explains"),
+        Column::text("Verdict"),
+    ];
+    let rows = changes()
+        .zip(labels.labels)
+        .map(|(change, label)| row(change, label));
+    Table::new(columns, rows).trimmed()
+}
+
+fn row(change: &MetricChange, label: String) -> Vec<Cell> {
+    let [mean_a, mean_b] = change.means();
+    let interval = match interval_ends(change) {
+        Some([low, high]) => format!("{low} to {high}"),
+        None => NO_FIGURE.into(),
+    };
+    let verdict = match change.presence {
+        Presence::Both => Cell::verdict(change.verdict),
+        Presence::Appeared => Cell::from("appeared").toned(Tone::Unsure),
+        Presence::Vanished => Cell::from("vanished").toned(Tone::Unsure),
+    };
+
+    vec![
+        label.into(),
+        Cell::quantity(mean_a, &change.unit),
+        Cell::quantity(mean_b, &change.unit),
+        Cell::figure(change.ratio, ratio_as_change),
+        Cell {
+            order: change.ratio_low,
+            ..interval.into()
+        },
+        Cell::figure(change.explains, whole_percent),
+        verdict,
+    ]
+}
+
+/// The tests whose verdict changed, new failures first.
+pub(crate) fn tests(comparison: &Comparison) -> Table {
+    let tests = &comparison.tests;
+    let rows = test_rows(&tests.new_failures, "new failure", Tone::Bad)
+        .chain(test_rows(&tests.fixes, "fixed", Tone::Good))
+        .chain(test_rows(
+            &tests.not_run_again,
+            "not run again",
+            Tone::Unsure,
+        ));
+    Table::new(["Change", "Test", "Message"].map(Column::text), rows).trimmed()
+}
+
+fn test_rows(group: &ChangedTests, label: &str, tone: Tone) -> impl Iterator<Item = Vec<Cell>> {
+    group.tests.iter().map(move |test| {
+        let label = match test.a {
+            Some(_) => label,
+            None => "new failure, not run before",
+        };
+        vec![
+            Cell::from(label).toned(tone),
+            text::head(&test.test, LONGEST_TEST_NAME).into(),
+            test.message.as_str().into(),
+        ]
+    })
+}
+
+/// Such as `+4.5%` or `12 times`.
+pub(super) fn ratio_as_change(ratio: f64) -> String {
+    if ratio >= SMALLEST_MULTIPLE {
+        format!("{ratio:.0} times")
+    } else {
+        format!("{:+.1}%", 100.0 * (ratio - 1.0))
+    }
+}
+
+/// The low and the high end of the change's interval, in words.
+fn interval_ends(change: &MetricChange) -> Option<[String; 2]> {
+    Some([change.ratio_low?, change.ratio_high?].map(ratio_as_change))
+}
+
+fn whole_percent(fraction: f64) -> String {
+    // Adding zero turns -0 into 0.
+    format!("{}%", (100.0 * fraction).round() + 0.0)
+}

@@ -1,0 +1,195 @@
+//! How a run went: its tests, repetitions, clocks, heat and energy.
+
+use super::{Fact, Topic, known, profile};
+use crate::analysis::circumstances::pinned_clocks;
+use crate::analysis::series::{ENERGY_PREFIX, POWER_PREFIX};
+use crate::present::view;
+use crate::record::{ClockState, Metric, Request, Run, Status, StopReason, Stopping};
+use crate::support::stats;
+use crate::support::units::Percent;
+use crate::support::units::display::number;
+use crate::support::values::Span;
+use std::time::Duration;
+
+/// Fewer repetitions say too little about the noise to name it.
+const FEWEST_FOR_NOISE: usize = 3;
+/// The deviations between repetitions, in percent, below which a run is quiet, or not yet noisy.
+const QUIET_PERCENT: f64 = 1.0;
+const NOISY_PERCENT: f64 = 5.0;
+
+/// All that a run's summary says besides its figures.
+pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
+    let request = run.request.as_ref();
+    let is_benchmark = is_benchmark(run);
+
+    let mut facts = profile::facts(run);
+    facts.extend(known([
+        (Topic::Target, target(run)),
+        (
+            Topic::Shards,
+            request.map(|request| request.shards.join("\n")),
+        ),
+        (Topic::Tests, Some(view::run::counts(&run.counts))),
+        (Topic::Part, request.and_then(part)),
+        (
+            Topic::Continues,
+            request.and_then(|request| request.resumes.clone()),
+        ),
+        (Topic::Repetitions, is_benchmark.then(|| repetitions(run))),
+        (Topic::Stopped, run.stopping.as_ref().map(why_stopped)),
+        (Topic::Order, order(run)),
+        (Topic::Clocks, is_benchmark.then(|| clocks(run))),
+        (Topic::Heat, heat(run)),
+        (Topic::Energy, Some(energy(run))),
+        (Topic::OpenCl, opencl_device(run)),
+    ]));
+    facts
+}
+
+/// A run in another mode counts too, if it was repeated or pinned.
+fn is_benchmark(run: &Run) -> bool {
+    run.mode == "benchmark" || run.repetitions.len() > 1 || run.clocks.state != ClockState::Unpinned
+}
+
+/// A run that gathers shards has no one target.
+fn target(run: &Run) -> Option<String> {
+    let gathers_shards = run
+        .request
+        .as_ref()
+        .is_some_and(|request| !request.shards.is_empty());
+    if run.target.is_none() || gathers_shards {
+        return None;
+    }
+    Some(run.board_label().into())
+}
+
+/// Which of a suite's tests ran, if not all.
+fn part(request: &Request) -> Option<String> {
+    if let Some(shard) = &request.shard {
+        return Some(format!("shard {shard}"));
+    }
+    let id = request.reruns.as_ref()?;
+    Some(format!("the failures of {id}"))
+}
+
+fn repetitions(run: &Run) -> String {
+    let all = || run.repetitions.iter();
+    let throttled = all().filter(|repetition| repetition.throttled).count();
+    let clean = all()
+        .filter(|repetition| !repetition.throttled && repetition.status == Status::Passed)
+        .count();
+
+    let mut text = format!("{clean} clean");
+    if throttled > 0 {
+        text += &format!(", {throttled} throttled and left out");
+    }
+    if clean >= FEWEST_FOR_NOISE
+        && let Some(noise) = noise(run)
+    {
+        text += &format!("; {noise}");
+    }
+    text
+}
+
+/// How much the repetitions differ in the noisiest primary metric.
+fn noise(run: &Run) -> Option<String> {
+    let deviations: Vec<f64> = run
+        .primary_metrics()
+        .filter_map(relative_deviation)
+        .collect();
+    let worst = 100.0 * stats::max(&deviations)?;
+
+    Some(match worst {
+        ..QUIET_PERCENT => format!("quiet: they differ by under {QUIET_PERCENT}%"),
+        ..NOISY_PERCENT => format!("some noise: they differ by {worst:.1}%"),
+        _ => format!("noisy: they differ by {worst:.0}%, so small changes will not show"),
+    })
+}
+
+fn relative_deviation(metric: &Metric) -> Option<f64> {
+    let fraction = metric.stddev? / metric.mean?.abs();
+    fraction.is_finite().then_some(fraction)
+}
+
+fn why_stopped(stopping: &Stopping) -> String {
+    let wanted = Percent(stopping.precision);
+    let too_early = format!("before the precision of {wanted} was certain");
+    let cause = match stopping.reason {
+        StopReason::Precision => format!("at the precision of {wanted}"),
+        StopReason::Budget => {
+            let budget = Duration::try_from_secs_f64(stopping.budget_s).unwrap_or_default();
+            format!("at the time budget of {}, {too_early}", Span(budget))
+        }
+        StopReason::Throttling => format!("by throttling, {too_early}"),
+    };
+
+    match stopping.reached {
+        Some(reached) => format!("{cause}, with an interval of ±{:.2}%", 100.0 * reached),
+        None => format!("{cause}, with no interval yet"),
+    }
+}
+
+fn order(run: &Run) -> Option<String> {
+    let seed = run.interleaving.as_ref()?.seed;
+    Some(format!("interleaved, with --seed {seed}"))
+}
+
+/// Which clocks were pinned, why the others were not, and whether they came back.
+pub(crate) fn clocks(run: &Run) -> String {
+    let clocks = &run.clocks;
+    let pinned = pinned_clocks(run).collect::<Vec<_>>().join(", ");
+    let reason = clocks.reason.as_deref().unwrap_or_default();
+
+    let mut text = match clocks.state {
+        ClockState::Pinned => format!("pinned: {pinned}"),
+        ClockState::Partial => format!("partial: {pinned}\nnot pinned: {reason}"),
+        ClockState::Unpinned => format!("unpinned: {reason}"),
+    };
+    if clocks.restored == Some(false) {
+        text += "\nNOT restored";
+    }
+    if let Some(stand_in) = &clocks.sysfs {
+        let stand_in = stand_in.display();
+        text += &format!("\nthese are not the board's: ARMBENCH_SYSFS is {stand_in}");
+    }
+    text
+}
+
+fn heat(run: &Run) -> Option<String> {
+    let hottest = run
+        .repetitions
+        .iter()
+        .filter_map(|repetition| repetition.temperature.as_ref())
+        .map(|temperature| temperature.max_c)
+        .reduce(f64::max)?;
+    Some(format!("up to {hottest:.1} C"))
+}
+
+/// A line for each power rail.
+fn energy(run: &Run) -> String {
+    let energies = rail_means(run, ENERGY_PREFIX);
+    let powers = rail_means(run, POWER_PREFIX);
+    let lines: Vec<String> = energies
+        .zip(powers)
+        .map(|((rail, joules), (_, watts))| {
+            format!("{rail} {} J at {} W", number(joules), number(watts))
+        })
+        .collect();
+    lines.join("\n")
+}
+
+/// The rail and the mean of each metric whose name is `prefix` and a rail's.
+fn rail_means<'a>(run: &'a Run, prefix: &str) -> impl Iterator<Item = (&'a str, f64)> {
+    run.metrics
+        .iter()
+        .filter_map(move |metric| Some((metric.name.strip_prefix(prefix)?, metric.mean?)))
+}
+
+fn opencl_device(run: &Run) -> Option<String> {
+    let device = run.machine.known.as_ref()?.opencl.as_ref()?;
+    let kind = device.kind.to_uppercase();
+    Some(format!(
+        "{} ({kind}), driver {}",
+        device.device, device.driver
+    ))
+}
