@@ -1,178 +1,130 @@
-//! Tells the host what a job does, and when it has ended, sends its results.
+//! Tells the host what a job does, until the job has ended and its results are sent.
 
-use super::{JobFolder, boot_id, slurm};
-use crate::remote::protocol::{self, Ending, Message};
+use super::folder::{JobFolder, Worker};
+use super::slurm::QueueMonitor;
+use super::watcher::FolderWatcher;
+use super::{link, results};
+use crate::board::machine::boot_id;
+use crate::remote::protocol::{FinalReport, Job, JobEnding, Message};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::inotify;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::os::fd::OwnedFd;
-use std::sync::Once;
-use std::thread;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::time::Duration;
 
-pub(crate) fn send(message: &Message) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    stdout
-        .write_all(message.to_line().as_bytes())
-        .and_then(|()| stdout.flush())
-        .at("write to", "the host")
-}
+/// The longest pause between two looks at the job, when a change to its files ends the pause.
+const WATCHED_PAUSE: Duration = Duration::from_secs(2);
 
-/// So that the host can tell a quiet job from a lost link. It ends this process when the host has gone.
-pub(crate) fn keep_talking(patience: Duration) {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        thread::spawn(move || {
-            loop {
-                thread::sleep(patience / 6);
-                if send(&Message::Alive).is_err() {
-                    std::process::exit(1);
-                }
-            }
-        });
-    });
-}
+/// The same, when changes may go unnoticed.
+const UNWATCHED_PAUSE: Duration = Duration::from_millis(250);
 
-/// Leaves out the first `seen` events.
-pub(crate) fn follow(folder: &JobFolder, mut seen: usize) -> Result<()> {
-    let (Ok(job), Ok(events)) = (folder.job(), File::open(folder.file(JobFolder::EVENTS))) else {
-        send(&Message::Ended(Ending::Lost(
-            "the target has no record of it".into(),
-        )))?;
-        return send(&Message::Complete);
+/// How much of a dead worker's log is shown.
+const LOG_EXCERPT_BYTES: usize = 500;
+
+/// `events_seen` is how many events the host has had already, over an earlier link.
+pub(super) fn follow(folder: &JobFolder, events_seen: usize) -> Result<()> {
+    let (Ok(job), Ok(events)) = (folder.read_job(), File::open(folder.events_file())) else {
+        let ending = JobEnding::Lost("the target has no record of it".into());
+        link::send(&Message::Ended(ending.into()))?;
+        return link::send(&Message::Complete);
     };
-    keep_talking(job.patience);
-    let (mut events, mut line, changes) = (
-        BufReader::new(events),
-        Vec::new(),
-        Changes::in_folder(folder),
-    );
-    let mut queue = job.slurm.as_ref().map(|_| slurm::Watch::new(folder));
-    let read_ending =
-        || serde_json::from_slice::<Ending>(&fs::read(folder.file(JobFolder::ENDING)).ok()?).ok();
-    let ending = loop {
-        let death = match &mut queue {
-            Some(queue) => queue.death()?,
-            None => (!folder.is_working()).then(|| cause_of_death(folder)),
-        };
-        let ending = read_ending().or(death.map(Ending::Lost));
-        while events
-            .read_until(b'\n', &mut line)
-            .at("read", folder.file(JobFolder::EVENTS))?
-            > 0
-            && line.ends_with(b"\n")
-        {
-            let event = String::from_utf8_lossy(&std::mem::take(&mut line)).into_owned();
-            match seen.checked_sub(1) {
-                Some(left) => seen = left,
-                None => send(&Message::Event(event))?,
-            }
-        }
-        match ending {
-            Some(ending) => break ending,
-            // Nothing tells of a write by another machine to a shared disk.
-            None => changes.wait(Duration::from_millis(
-                if queue.is_some() || changes.0.is_none() {
-                    250
-                } else {
-                    2_000
-                },
-            )),
-        }
+    link::start_heartbeat(job.link_timeout);
+
+    let events = EventRelay {
+        log: BufReader::new(events),
+        path: folder.events_file(),
+        line: Vec::new(),
+        to_skip: events_seen,
     };
-    send(&Message::Ended(ending))?;
-    send_results(folder)
+    let report = relay_until_ended(folder, &job, events)?;
+    link::send(&Message::Ended(report))?;
+
+    results::send(&folder.results_folder())
         .map_err(|cause| Error::board(format!("cannot send the results: {cause}")))?;
-    send(&Message::Complete)
+    link::send(&Message::Complete)
 }
 
-fn cause_of_death(folder: &JobFolder) -> String {
-    let log = fs::read_to_string(folder.file(JobFolder::LOG)).unwrap_or_default();
-    match folder.worker() {
-        Some((boot, _)) if boot != boot_id() => "the board rebooted during it".into(),
-        _ if !log.trim().is_empty() => {
-            format!("armbench ended with: {}", text::head(log.trim(), 500))
-        }
-        _ => "armbench was killed there, perhaps because memory ran out".into(),
-    }
-}
+fn relay_until_ended(folder: &JobFolder, job: &Job, mut events: EventRelay) -> Result<FinalReport> {
+    let watcher = FolderWatcher::new(&folder.path);
+    let mut queue = job.slurm.is_some().then(|| QueueMonitor::new(folder));
 
-/// Waiting for a change costs the benchmark less than looking again and again.
-struct Changes(Option<OwnedFd>);
+    // Nothing tells of a write to a shared disk by another machine, such as Slurm's node.
+    let pause = if watcher.is_active() && queue.is_none() {
+        WATCHED_PAUSE
+    } else {
+        UNWATCHED_PAUSE
+    };
 
-impl Changes {
-    fn in_folder(folder: &JobFolder) -> Self {
-        let watch = |notifier: &OwnedFd| {
-            inotify::add_watch(
-                notifier,
-                &folder.0,
-                inotify::WatchFlags::MODIFY | inotify::WatchFlags::CLOSE_WRITE,
-            )
-            .is_ok()
+    loop {
+        // A worker writes its events, then its report, and then exits.
+        // Looking at these in the opposite order misses none of them.
+        let death = match &mut queue {
+            Some(queue) => queue.cause_of_death()?,
+            None => cause_of_death(folder),
         };
-        Self(
-            inotify::init(inotify::CreateFlags::CLOEXEC | inotify::CreateFlags::NONBLOCK)
-                .ok()
-                .filter(watch),
-        )
-    }
+        let report = folder.read_report();
+        events.send_new()?;
 
-    fn wait(&self, longest: Duration) {
-        let mut polled = Vec::from_iter(
-            self.0
-                .iter()
-                .map(|notifier| PollFd::new(notifier, PollFlags::IN)),
-        );
-        let _ = poll(&mut polled, Timespec::try_from(longest).ok().as_ref());
-        self.0
-            .iter()
-            .for_each(|notifier| _ = rustix::io::read(notifier, &mut [0; 4096]));
+        if let Some(report) = report {
+            return Ok(report);
+        }
+        if let Some(cause) = death {
+            return Ok(JobEnding::Lost(cause).into());
+        }
+        watcher.wait(pause);
     }
 }
 
-struct Pieces;
-
-impl Write for Pieces {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let piece = &bytes[..bytes.len().min(48 << 10)];
-        send(&Message::Record(protocol::encode(piece)))
-            .map(|()| piece.len())
-            .map_err(|error| io::Error::other(error.message))
+/// The best guess at why a worker process has gone without a report. `None` while it lives.
+fn cause_of_death(folder: &JobFolder) -> Option<String> {
+    if folder.is_worker_alive() {
+        return None;
+    }
+    if let Some(Worker::Process { boot_id: then, .. }) = folder.read_worker()
+        && then != boot_id()
+    {
+        return Some("the board rebooted during it".into());
     }
 
-    fn flush(&mut self) -> io::Result<()> {
+    let log = fs::read_to_string(folder.log_file()).unwrap_or_default();
+    let excerpt = text::head(log.trim(), LOG_EXCERPT_BYTES);
+    if excerpt.is_empty() {
+        Some("armbench was killed there, perhaps because memory ran out".into())
+    } else {
+        Some(format!("armbench ended with: {excerpt}"))
+    }
+}
+
+/// Passes the lines of a job's event log to the host, as the log grows.
+struct EventRelay {
+    log: BufReader<File>,
+    path: PathBuf,
+    /// The start of a line that the worker has not finished writing.
+    line: Vec<u8>,
+    to_skip: usize,
+}
+
+impl EventRelay {
+    fn send_new(&mut self) -> Result<()> {
+        while let Some(event) = self.next_whole_line()? {
+            if self.to_skip > 0 {
+                self.to_skip -= 1;
+            } else {
+                link::send(&Message::Event(event))?;
+            }
+        }
         Ok(())
     }
-}
 
-/// Plain files only: a program may have left links or pipes among its outputs.
-fn send_results(folder: &JobFolder) -> io::Result<()> {
-    let results = folder.file("results");
-    let mut archive = tar::Builder::new(GzEncoder::new(
-        BufWriter::with_capacity(48 << 10, Pieces),
-        Compression::fast(),
-    ));
-    let is_scratch = |entry: &walkdir::DirEntry| {
-        entry.depth() == 2
-            && ["work-", "profile-"]
-                .iter()
-                .any(|start| entry.file_name().to_string_lossy().starts_with(start))
-    };
-    for entry in walkdir::WalkDir::new(&results)
-        .into_iter()
-        .filter_entry(|entry| !is_scratch(entry))
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-    {
-        archive.append_path_with_name(
-            entry.path(),
-            entry.path().strip_prefix(&results).unwrap_or(entry.path()),
-        )?;
+    fn next_whole_line(&mut self) -> Result<Option<String>> {
+        self.log
+            .read_until(b'\n', &mut self.line)
+            .at("read", &self.path)?;
+        if !self.line.ends_with(b"\n") {
+            return Ok(None);
+        }
+        let line = std::mem::take(&mut self.line);
+        Ok(Some(String::from_utf8_lossy(&line).into_owned()))
     }
-    archive.into_inner()?.finish()?.flush()
 }

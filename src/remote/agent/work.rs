@@ -1,6 +1,6 @@
-//! The job itself.
+//! The worker: the detached process that does a job.
 
-use super::JobFolder;
+use super::folder::JobFolder;
 use crate::board::Board;
 use crate::build;
 use crate::event::{Event, Events};
@@ -8,172 +8,248 @@ use crate::execute;
 use crate::plan::Plan;
 use crate::process::{own_binary, signals};
 use crate::project::home::Home;
-use crate::record::{Store, TargetRecord};
-use crate::remote::protocol::{Ending, Job, SentEvent, Work};
+use crate::record::Store;
+use crate::remote::protocol::{FinalReport, Job, JobEnding, SentEvent, Work};
 use crate::support::error::{At, Error, Result};
-use crate::support::text;
 use crate::support::values::Span;
+use crate::support::{limits, text};
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::FileExt;
-use std::sync::{Arc, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-/// Counts of tests and of a build's steps are only for a progress bar.
-const BETWEEN_COUNTS: Duration = Duration::from_millis(500);
+/// Counts of tests and of a build's steps only move a progress bar, so they are logged this rarely.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
-pub(crate) fn work(folder: &JobFolder) -> Result<()> {
+const LOOKS_PER_LEASE: u32 = 16;
+const LONGEST_PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(20);
+
+/// How soon a relayed command is killed after a signal.
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Does the job, and leaves its events and its final report in its folder.
+pub(super) fn work(folder: &JobFolder) -> Result<()> {
     signals::catch()?;
-    let job = folder.job()?;
+    let job = folder.read_job()?;
     if job.slurm.is_none() {
+        // A session of its own lets the worker outlive the login that started it.
         let _ = rustix::process::setsid();
     }
-    let abandoned = watch_lease(folder, job.unattended);
-    let path = folder.file(JobFolder::EVENTS);
-    let (mut log, mut last_count) = (
-        File::options()
-            .append(true)
-            .open(&path)
-            .at("write", &path)?,
-        Instant::now(),
-    );
-    let mut events = |event: Event<'_>| {
-        match event {
-            Event::Output { bytes, .. } if !job.is_live || bytes.is_empty() => return,
-            Event::Tested { .. } | Event::BuildProgress { done: 1.., .. }
-                if last_count.elapsed() < BETWEEN_COUNTS =>
-            {
-                return;
-            }
-            Event::Tested { .. } | Event::BuildProgress { .. } => last_count = Instant::now(),
-            _ => {}
+    let is_abandoned = stop_when_lease_expires(folder.lease_file(), job.unattended_limit);
+    let mut log = EventLog::open(folder, &job)?;
+
+    let report = match perform(folder, &job, &mut |event| log.append(event)) {
+        Ok(report) => report,
+        Err(mut error) => {
+            error.message = fit_in_report(&error.message);
+            JobEnding::Failed(error).into()
         }
-        // A full disk shows when the result is written.
-        let _ = log.write_all(format!("{}\n", serde_json::json!(SentEvent::of(event))).as_bytes());
     };
-    let mut ending = perform(folder, &job, &mut events).unwrap_or_else(Ending::Failed);
-    if abandoned.get().is_some() {
-        events(Event::Warning(&format!(
+    if is_abandoned.load(Ordering::SeqCst) {
+        log.append(Event::Warning(&format!(
             "the job was ended, because no host had followed it for {}",
-            Span(job.unattended)
+            Span(job.unattended_limit)
         )));
     }
-    if let Ending::Failed(error) = &mut ending {
-        error.message = text::head(&error.message, crate::support::limits::TEXT_BYTES).into();
-    }
-    let path = folder.file(JobFolder::ENDING);
-    let file = File::options().write(true).open(&path).at("write", &path)?;
-    file.write_all_at(serde_json::json!(ending).to_string().as_bytes(), 0)
-        .and_then(|()| file.sync_data())
-        .at("write", &path)
+    folder.write_report(&report)
 }
 
-fn watch_lease(folder: &JobFolder, unattended: Duration) -> Arc<OnceLock<()>> {
-    let (lease, abandoned) = (folder.file(JobFolder::LEASE), Arc::new(OnceLock::new()));
-    let flag = abandoned.clone();
+/// A report must fit in the space that was set aside for it.
+fn fit_in_report(message: &str) -> String {
+    text::head(message, limits::TEXT_BYTES).into()
+}
+
+/// Sends this process `SIGTERM` once the host stays away for `limit`. The flag is set before that.
+fn stop_when_lease_expires(lease: PathBuf, limit: Duration) -> Arc<AtomicBool> {
+    let is_abandoned = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&is_abandoned);
     thread::spawn(move || {
-        let (mut known, mut since) = (None, Instant::now());
-        while since.elapsed() < unattended {
-            let length = lease.metadata().ok().map(|found| found.len());
-            if length.is_some() && std::mem::replace(&mut known, length) != length {
-                since = Instant::now();
-            }
-            thread::sleep((unattended / 16).min(Duration::from_secs(20)));
-        }
-        let _ = flag.set(());
+        wait_for_expiry(&lease, limit);
+        flag.store(true, Ordering::SeqCst);
         let _ = signal_hook::low_level::raise(signal_hook::consts::SIGTERM);
     });
-    abandoned
+    is_abandoned
 }
 
-fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<Ending> {
-    // The job's folder is also its workspace, with the host's board profiles.
-    let board = || Board::open(&Home::from_environment()?, &folder.0);
-    match &job.work {
-        Work::Run(plans) => {
-            let ahead = job.sent.duration_since(SystemTime::now()).map_or_else(
-                |behind| -behind.duration().as_secs_f64(),
-                |ahead| ahead.as_secs_f64(),
-            );
-            let store = Store {
-                folder: folder.file("results"),
-                clock_error_s: job.slurm.is_none().then_some(ahead),
-            };
-            let target = TargetRecord {
-                node: job
-                    .slurm
-                    .as_ref()
-                    .and_then(|_| std::env::var("SLURMD_NODENAME").ok()),
-                ..job.target.clone()
-            };
-            let plans = plans
-                .iter()
-                .map(|plan| {
-                    settle(Plan {
-                        target: Some(target.clone()),
-                        ..plan.clone()
-                    })
-                })
-                .collect::<Result<Vec<_>>>()?;
-            let outcomes = execute::run(&plans, &board()?, &store, false, events)?;
-            Ok(Ending::Ran(
-                outcomes
-                    .into_iter()
-                    .map(|outcome| (outcome.stored.run.id, outcome.failure))
-                    .collect(),
-            ))
+/// The host renews the lease by making its file longer.
+fn wait_for_expiry(lease: &Path, limit: Duration) {
+    let pause = (limit / LOOKS_PER_LEASE).min(LONGEST_PAUSE_BETWEEN_LOOKS);
+    let mut known_length = None;
+    let mut renewed = Instant::now();
+    while renewed.elapsed() < limit {
+        if let Ok(file) = lease.metadata()
+            && known_length != Some(file.len())
+        {
+            known_length = Some(file.len());
+            renewed = Instant::now();
         }
+        thread::sleep(pause);
+    }
+}
+
+/// The file of events that a follower passes on to the host.
+struct EventLog {
+    file: File,
+    keeps_output: bool,
+    last_progress: Instant,
+}
+
+impl EventLog {
+    fn open(folder: &JobFolder, job: &Job) -> Result<Self> {
+        let path = folder.events_file();
+        let file = File::options().append(true).open(&path);
+        Ok(Self {
+            file: file.at("write", &path)?,
+            keeps_output: job.is_live,
+            last_progress: Instant::now(),
+        })
+    }
+
+    fn append(&mut self, event: Event<'_>) {
+        if !self.is_worth_logging(&event) {
+            return;
+        }
+        if matches!(event, Event::Tested { .. } | Event::BuildProgress { .. }) {
+            self.last_progress = Instant::now();
+        }
+        let line = format!("{}\n", serde_json::json!(SentEvent::of(event)));
+        // A full disk is reported when the result cannot be written.
+        let _ = self.file.write_all(line.as_bytes());
+    }
+
+    fn is_worth_logging(&self, event: &Event<'_>) -> bool {
+        match event {
+            Event::Output { bytes, .. } => self.keeps_output && !bytes.is_empty(),
+            Event::Tested { .. } | Event::BuildProgress { done: 1.., .. } => {
+                self.last_progress.elapsed() >= PROGRESS_INTERVAL
+            }
+            _ => true,
+        }
+    }
+}
+
+fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalReport> {
+    match &job.work {
+        Work::Run(plans) => run_plans(folder, job, plans, events),
         Work::Compile {
             builds,
             roots,
             waits,
-        } => execute::compile(builds, roots, &board, *waits, events).map(Ending::Compiled),
-        Work::Relay(words) => {
-            let child = duct::cmd(own_binary(), words)
-                .stdin_null()
-                .stdout_capture()
-                .stderr_capture()
-                .unchecked()
-                .start()
-                .at("start", own_binary())?;
-            while child
-                .wait_timeout(Duration::from_millis(100))
-                .at("wait for", own_binary())?
-                .is_none()
-            {
-                signals::check().inspect_err(|_| _ = child.kill())?;
-            }
-            let output = child.into_output().at("wait for", own_binary())?;
-            let code = output
-                .status
-                .code()
-                .ok_or_else(|| Error::failed("armbench was killed"))?;
-            let [stdout, stderr] =
-                [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-            Ok(Ending::Relayed {
-                code,
-                stdout,
-                stderr,
-            })
+        } => {
+            let built = execute::compile(builds, roots, &|| open_board(folder), *waits, events)?;
+            Ok(JobEnding::Compiled(built).into())
         }
+        Work::Relay(args) => Ok(relay(args)?.into()),
+    }
+}
+
+/// The job's folder serves as the workspace: it holds the host's board profiles.
+fn open_board(folder: &JobFolder) -> Result<Board> {
+    Board::open(&Home::from_environment()?, &folder.path)
+}
+
+fn run_plans(
+    folder: &JobFolder,
+    job: &Job,
+    plans: &[Plan],
+    events: Events<'_>,
+) -> Result<FinalReport> {
+    let store = Store {
+        folder: folder.results_folder(),
+        clock_error_s: clock_error_s(job),
+    };
+    let plans = plans
+        .iter()
+        .map(|plan| complete(plan.clone(), job))
+        .collect::<Result<Vec<_>>>()?;
+    let may_ask = false;
+    let outcomes = execute::run(&plans, &open_board(folder)?, &store, may_ask, events)?;
+
+    let full_disk = outcomes
+        .iter()
+        .flat_map(|outcome| &outcome.stored.run.diagnoses)
+        .find(|diagnosis| diagnosis.is_disk_full)
+        .map(|diagnosis| fit_in_report(&diagnosis.cause));
+    let runs = outcomes
+        .into_iter()
+        .map(|outcome| (outcome.stored.run.id, outcome.failure))
+        .collect();
+    Ok(FinalReport {
+        ending: JobEnding::Ran(runs),
+        full_disk,
+    })
+}
+
+/// How far the host's clock is ahead. Under Slurm that cannot be told from the time in the queue.
+fn clock_error_s(job: &Job) -> Option<f64> {
+    if job.slurm.is_some() {
+        return None;
+    }
+    match job.sent_at.duration_since(SystemTime::now()) {
+        Ok(ahead) => Some(ahead.as_secs_f64()),
+        Err(behind) => Some(-behind.duration().as_secs_f64()),
     }
 }
 
 /// Fills in what only the target knows.
-fn settle(mut plan: Plan) -> Result<Plan> {
-    for build in plan.builds.iter_mut().filter(|build| !build.may_start) {
-        plan.warnings.extend(build::use_last(build, &plan.roots)?);
+fn complete(mut plan: Plan, job: &Job) -> Result<Plan> {
+    let mut target = job.target.clone();
+    if job.slurm.is_some() {
+        target.node = std::env::var("SLURMD_NODENAME").ok();
     }
-    if let Some(opencl) = plan
-        .launch
-        .opencl
-        .as_mut()
-        .filter(|opencl| opencl.is_hosts_driver)
-    {
-        opencl
+    plan.target = Some(target);
+
+    for build in plan.builds.iter_mut().filter(|build| !build.may_start) {
+        if let Some(warning) = build::use_last(build, &plan.roots)? {
+            plan.warnings.push(warning);
+        }
+    }
+
+    // A driver that was chosen for the host is used only if the target has it too.
+    if let Some(opencl) = &mut plan.launch.opencl
+        && opencl.is_hosts_driver
+        && opencl
             .driver
-            .take_if(|driver| fs::metadata(driver).is_err());
+            .as_ref()
+            .is_some_and(|driver| fs::metadata(driver).is_err())
+    {
+        opencl.driver = None;
     }
     Ok(plan)
+}
+
+/// Runs another command of armbench, and captures what it prints.
+fn relay(args: &[String]) -> Result<JobEnding> {
+    let binary = own_binary();
+    let child = duct::cmd(&binary, args)
+        .stdin_null()
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .start()
+        .at("start", &binary)?;
+
+    while child
+        .wait_timeout(SIGNAL_CHECK_INTERVAL)
+        .at("wait for", &binary)?
+        .is_none()
+    {
+        if let Err(signal) = signals::check() {
+            let _ = child.kill();
+            return Err(signal);
+        }
+    }
+
+    let output = child.into_output().at("wait for", &binary)?;
+    let Some(code) = output.status.code() else {
+        return Err(Error::failed("armbench was killed"));
+    };
+    Ok(JobEnding::Relayed {
+        code,
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    })
 }

@@ -1,12 +1,17 @@
 //! A target's URL.
 
 use crate::support::text::pattern;
+use regex::Captures;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 const FORMS: &str = "write ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION[/NODE]";
 
+/// Where a target is, and how to reach it.
+///
+/// ssh may put a name into a `ProxyCommand`, so no part of an address holds a character that is
+/// special to the shell.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) enum Address {
@@ -28,76 +33,90 @@ impl FromStr for Address {
     type Err = String;
 
     fn from_str(url: &str) -> Result<Self, String> {
-        let wrong = || format!("`{url}` is no target's address; {FORMS}");
-        let (scheme, rest) = url
-            .trim_end_matches('/')
-            .split_once("://")
-            .ok_or_else(wrong)?;
-        if pattern!(r"(^|[@/\[])-").is_match(rest) {
+        let malformed = || format!("`{url}` is no target's address; {FORMS}");
+        let Some((scheme, location)) = url.trim_end_matches('/').split_once("://") else {
+            return Err(malformed());
+        };
+        if pattern!(r"(^|[@/\[])-").is_match(location) {
             return Err(format!(
                 "in `{url}`, a name starts with a dash, and would be taken for an option"
             ));
         }
-        // ssh may put a name into a ProxyCommand, so no character of the shell's passes.
-        let form = match scheme {
-            "ssh" => {
-                pattern!(r"^(?:([\w.@+-]+)@)?(?:([\w.+-]+)|\[([\w:.%]+)\])(?::([1-9][0-9]*))?$")
-            }
-            "adb" => pattern!(r"^([\w.:\[\]-]+)$"),
-            "slurm" => pattern!(r"^([\w.+-]+)(?:/([\w.-]+))?$"),
-            _ => return Err(wrong()),
+
+        let address = match scheme {
+            "ssh" => parse_ssh(location),
+            "adb" => parse_adb(location),
+            "slurm" => parse_slurm(location),
+            _ => None,
         };
-        let found = form.captures(rest).ok_or_else(wrong)?;
-        let part = |index: usize| found.get(index).map(|part| part.as_str().to_owned());
-        Ok(match scheme {
-            "ssh" => Self::Ssh {
-                user: part(1),
-                host: part(2).or(part(3)).unwrap_or_default(),
-                port: part(4)
-                    .map(|port| port.parse())
-                    .transpose()
-                    .map_err(|_| wrong())?,
-            },
-            "adb" => Self::Adb {
-                serial: rest.into(),
-            },
-            _ => Self::Slurm {
-                partition: part(1).unwrap_or_default(),
-                node: part(2),
-            },
-        })
+        address.ok_or_else(malformed)
     }
+}
+
+fn parse_ssh(location: &str) -> Option<Address> {
+    let form = pattern!(
+        r"(?x)^
+        (?: (?<user>[\w.@+-]+) @ )?
+        (?: (?<name>[\w.+-]+) | \[ (?<ipv6>[\w:.%]+) \] )
+        (?: : (?<port>[1-9][0-9]*) )?
+        $"
+    );
+    let parts = form.captures(location)?;
+    let port = match parts.name("port") {
+        Some(digits) => Some(digits.as_str().parse().ok()?),
+        None => None,
+    };
+    Some(Address::Ssh {
+        user: part(&parts, "user"),
+        host: part(&parts, "name").or_else(|| part(&parts, "ipv6"))?,
+        port,
+    })
+}
+
+fn parse_adb(location: &str) -> Option<Address> {
+    let parts = pattern!(r"^(?<serial>[\w.:\[\]-]+)$").captures(location)?;
+    Some(Address::Adb {
+        serial: part(&parts, "serial")?,
+    })
+}
+
+fn parse_slurm(location: &str) -> Option<Address> {
+    let form = pattern!(r"^(?<partition>[\w.+-]+)(?:/(?<node>[\w.-]+))?$");
+    let parts = form.captures(location)?;
+    Some(Address::Slurm {
+        partition: part(&parts, "partition")?,
+        node: part(&parts, "node"),
+    })
+}
+
+fn part(parts: &Captures<'_>, name: &str) -> Option<String> {
+    Some(parts.name(name)?.as_str().to_owned())
 }
 
 impl Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ssh { user, host, port } => {
-                let host = if host.contains([':', '%']) {
-                    format!("[{host}]")
+                f.write_str("ssh://")?;
+                if let Some(user) = user {
+                    write!(f, "{user}@")?;
+                }
+                let is_ipv6 = host.contains([':', '%']);
+                if is_ipv6 {
+                    write!(f, "[{host}]")?;
                 } else {
-                    host.clone()
-                };
-                let (user, port) = (
-                    user.as_ref().map(|user| format!("{user}@")),
-                    port.map(|port| format!(":{port}")),
-                );
-                write!(
-                    f,
-                    "ssh://{}{host}{}",
-                    user.unwrap_or_default(),
-                    port.unwrap_or_default()
-                )
+                    f.write_str(host)?;
+                }
+                if let Some(port) = port {
+                    write!(f, ":{port}")?;
+                }
+                Ok(())
             }
             Self::Adb { serial } => write!(f, "adb://{serial}"),
-            Self::Slurm {
-                partition,
-                node: None,
-            } => write!(f, "slurm://{partition}"),
-            Self::Slurm {
-                partition,
-                node: Some(node),
-            } => write!(f, "slurm://{partition}/{node}"),
+            Self::Slurm { partition, node } => match node {
+                Some(node) => write!(f, "slurm://{partition}/{node}"),
+                None => write!(f, "slurm://{partition}"),
+            },
         }
     }
 }
@@ -122,17 +141,22 @@ mod tests {
     use proptest::prelude::*;
 
     #[test]
-    fn real_addresses_pass_and_options_do_not() {
-        for url in [
+    fn real_addresses_read_back() {
+        let urls = [
             "ssh://me@rock-5b.lan:2222",
             "ssh://[fe80::1%eth0]",
             "adb://192.168.1.4:5555",
             "adb://R58M.adb-tls",
             "slurm://p/n1",
-        ] {
+        ];
+        for url in urls {
             assert_eq!(url.parse::<Address>().unwrap().to_string(), url);
         }
-        for url in [
+    }
+
+    #[test]
+    fn options_shell_syntax_and_nonsense_are_refused() {
+        let urls = [
             "ssh://-oProxyCommand=x",
             "ssh://-l@a",
             "ssh://a@-b",
@@ -143,7 +167,8 @@ mod tests {
             "ssh://a:99999",
             "ssh://",
             "a",
-        ] {
+        ];
+        for url in urls {
             assert!(url.parse::<Address>().is_err(), "{url}");
         }
     }
@@ -152,7 +177,7 @@ mod tests {
         #![proptest_config(crate::support::seeded::config())]
 
         #[test]
-        fn an_address_reads_back(url in r"(ssh|adb|slurm)://[a-c1@:/\[\].-]{0,8}") {
+        fn any_accepted_address_reads_back(url in r"(ssh|adb|slurm)://[a-c1@:/\[\].-]{0,8}") {
             if let Ok(address) = url.parse::<Address>() {
                 prop_assert_eq!(address.to_string().parse(), Ok(address));
             }

@@ -1,163 +1,277 @@
-//! Finds a build of armbench that fits a target, and puts it there.
+//! Finds a build of armbench that fits a target, puts it there, and says how to start it.
 
 use super::Remote;
-use super::hashes::Hashes;
+use super::hashes::HashCache;
+use crate::board::machine::boot_id;
 use crate::event::{Event, Events};
 use crate::process::own_binary;
+use crate::project::home::path_variable;
 use crate::project::platform::System;
-use crate::remote::agent::IDENTITY;
-use crate::remote::protocol::Message;
+use crate::remote::protocol::{AGENT_IDENTITY, Message};
 use crate::support::elf::{self, Abi};
 use crate::support::error::{At, Error, ErrorKind, Result};
+use crate::support::files;
 use crate::support::text::quote;
+use indicatif::BinaryBytes;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Returns the paths on the target. A board gets the first that works there; Slurm's nodes choose for themselves.
-pub(crate) fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
-    let (survey, folder) = (&remote.survey, remote.home.data.join("agents"));
-    let mut candidates = match &remote.target.agent {
-        Some(named) => vec![named.clone()],
-        None => [own_binary()]
-            .into_iter()
-            .chain(
-                crate::support::files::names_in(&folder, "")
-                    .iter()
-                    .map(|name| folder.join(name)),
-            )
-            .collect(),
-    };
-    // One that is linked dynamically can do more.
-    candidates.sort_by_cached_key(|path| elf::loader(path).is_none());
-    let (mut hashes, mut installed, mut reasons) =
-        (Hashes::open(&remote.home), Vec::new(), Vec::new());
-    for path in &candidates {
-        let mut try_it = || {
-            check_fit(remote, path)?;
-            let name = format!("armbench-{}", &hashes.of(path)?[..16]);
-            check_source(path)?;
-            if !survey.agents.contains(&name) {
-                send(remote, path, &name, events)?;
+/// How many digits of its hash an agent has in its name.
+const HASH_DIGITS: usize = 16;
+
+/// The line that the install script prints when the agent has got its final name.
+const INSTALLED_MARK: &str = "@kept";
+
+/// Why a binary did not become a target's agent.
+enum Rejection {
+    /// It is the wrong file, as can be told on this machine.
+    Unsuitable(String),
+    /// It was sent, and then did not answer.
+    DidNotRun(String),
+    /// The trouble is not with the binary, so there is no use in trying another.
+    Fatal(Error),
+}
+
+impl From<Error> for Rejection {
+    fn from(error: Error) -> Self {
+        match error.kind {
+            ErrorKind::Usage => Self::Unsuitable(error.message),
+            _ => Self::Fatal(error),
+        }
+    }
+}
+
+/// Returns the paths of the agents on the target.
+///
+/// A board gets the first binary that works there. Slurm gets all that fit, and each node chooses.
+pub(super) fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
+    let mut hashes = HashCache::open(&remote.home);
+    let mut installed = Vec::new();
+    let mut reasons = Vec::new();
+    let mut did_one_fail_to_run = false;
+
+    for binary in candidates(remote) {
+        match install_binary(remote, &binary, &mut hashes, events) {
+            Ok(path) if remote.is_slurm() => installed.push(path),
+            Ok(path) => return Ok(vec![path]),
+            Err(Rejection::Unsuitable(reason)) => reasons.push(reason),
+            Err(Rejection::DidNotRun(reason)) => {
+                reasons.push(reason);
+                did_one_fail_to_run = true;
             }
-            Ok(format!("{}/agents/{name}", survey.dir))
-        };
-        match try_it() {
-            Ok(there) if remote.is_slurm() => installed.push(there),
-            Ok(there) => return Ok(vec![there]),
-            Err::<_, Error>(error) if error.kind != ErrorKind::Usage => return Err(error),
-            Err(error) => reasons.push(format!("\n  {}", error.message)),
+            Err(Rejection::Fatal(error)) => return Err(error),
         }
     }
     if !installed.is_empty() {
         return Ok(installed);
     }
-    let (arch, eabi) = if survey.arch == "arm" {
-        ("armv7", "eabihf")
-    } else {
-        (survey.arch.as_str(), "")
-    };
-    let has_tried_glibc = reasons
-        .iter()
-        .any(|reason| reason.contains("does not run there"));
-    let triple = format!(
-        "{arch}-unknown-linux-{}{eabi}",
-        if survey.system == System::Glibc && !has_tried_glibc {
-            "gnu"
-        } else {
-            "musl"
-        }
-    );
-    let error = Error::board(format!(
-        "no build of armbench fits {} ({}):{}",
-        remote.target.name,
-        survey.arch,
-        reasons.concat()
-    ));
-    Err(error.help(format!("in the source of this armbench, run: scripts/dist.sh {triple}\nit goes into {}; --agent PATH names one elsewhere", folder.display())))
+
+    // Where a binary that seemed to fit did not run, a static one is the safer advice.
+    let is_glibc_usable = remote.survey.system == System::Glibc && !did_one_fail_to_run;
+    let libc = if is_glibc_usable { "gnu" } else { "musl" };
+    Err(none_fits(remote, &reasons, libc))
 }
 
-fn check_fit(remote: &Remote, path: &Path) -> Result<()> {
-    fs::metadata(path).at("read", path)?;
-    let (arch, system, shown) = (&remote.survey.arch, remote.survey.system, path.display());
-    let abi =
-        Abi::of_file(path).ok_or_else(|| Error::usage(format!("{shown} is no executable")))?;
-    let needs = elf::loader(path).map(|loader| {
-        if loader.starts_with("/system/") {
-            System::Android
-        } else if loader.contains("ld-linux") {
-            System::Glibc
-        } else {
-            System::Other
-        }
-    });
-    match needs {
-        // The user who names a 32-bit one knows better.
-        _ if abi.arch() != arch && !(remote.target.agent.is_some() && abi.runs_on(arch)) => {
-            Err(Error::usage(format!("{shown} is for {abi}")))
-        }
-        Some(needs) if needs != system => Err(Error::usage(format!(
-            "{shown} needs a C library that the target lacks"
-        ))),
-        _ => Ok(()),
+/// The binary that the user named, or else this one and those that were built for other machines.
+fn candidates(remote: &Remote) -> Vec<PathBuf> {
+    if let Some(named) = &remote.target.agent {
+        return vec![named.clone()];
+    }
+    let folder = local_agents_folder(remote);
+    let mut binaries = vec![own_binary()];
+    for name in files::names_in(&folder, "") {
+        binaries.push(folder.join(name));
+    }
+
+    // Static binaries go last, since one that is linked dynamically can do more.
+    binaries.sort_by_cached_key(|binary| elf::loader(binary).is_none());
+    binaries
+}
+
+fn local_agents_folder(remote: &Remote) -> PathBuf {
+    remote.home.data.join("agents")
+}
+
+/// Lists why each binary was rejected, and says how to build one with `libc`.
+fn none_fits(remote: &Remote, reasons: &[String], libc: &str) -> Error {
+    let arch = &remote.survey.arch;
+    let mut message = format!("no build of armbench fits {} ({arch}):", remote.target.name);
+    for reason in reasons {
+        message += &format!("\n  {reason}");
+    }
+
+    let triple = if arch == "arm" {
+        format!("armv7-unknown-linux-{libc}eabihf")
+    } else {
+        format!("{arch}-unknown-linux-{libc}")
+    };
+    Error::board(message).help(format!(
+        "in the source of this armbench, run: scripts/dist.sh {triple}\n\
+         it goes into {}; --agent PATH names one elsewhere",
+        local_agents_folder(remote).display()
+    ))
+}
+
+/// Returns the binary's path on the target. It is sent only if it is not there yet.
+fn install_binary(
+    remote: &Remote,
+    binary: &Path,
+    hashes: &mut HashCache,
+    events: Events<'_>,
+) -> std::result::Result<String, Rejection> {
+    check_platform(remote, binary)?;
+    let name = format!("armbench-{}", &hashes.sha256(binary)?[..HASH_DIGITS]);
+    check_version(binary)?;
+
+    if !remote.survey.agents.contains(&name) {
+        let answer = upload(remote, binary, &name, events)?;
+        check_answer(remote, binary, &answer)?;
+    }
+    Ok(format!("{}/agents/{name}", remote.survey.agent_folder))
+}
+
+fn check_platform(remote: &Remote, binary: &Path) -> Result<()> {
+    let unsuitable = |why: &str| Err(Error::usage(format!("{} {why}", binary.display())));
+
+    fs::metadata(binary).at("read", binary)?;
+    let Some(abi) = Abi::of_file(binary) else {
+        return unsuitable("is no executable");
+    };
+
+    // A user who names a 32-bit binary for a 64-bit target knows better than we do.
+    let arch = &remote.survey.arch;
+    let is_named = remote.target.agent.is_some();
+    let is_right_architecture = abi.arch() == arch || (is_named && abi.runs_on(arch));
+    if !is_right_architecture {
+        return unsuitable(&format!("is for {abi}"));
+    }
+
+    if required_system(binary).is_some_and(|system| system != remote.survey.system) {
+        return unsuitable("needs a C library that the target lacks");
+    }
+    Ok(())
+}
+
+/// `None` for a static binary, which runs on any.
+fn required_system(binary: &Path) -> Option<System> {
+    let loader = elf::loader(binary)?;
+    if loader.starts_with("/system/") {
+        Some(System::Android)
+    } else if loader.contains("ld-linux") {
+        Some(System::Glibc)
+    } else {
+        Some(System::Other)
     }
 }
 
-fn check_source(path: &Path) -> Result<()> {
-    if path == own_binary()
-        || memchr::memmem::find(&fs::read(path).at("read", path)?, IDENTITY.as_bytes()).is_some()
-    {
+fn check_version(binary: &Path) -> Result<()> {
+    if binary == own_binary() {
         return Ok(());
     }
-    let version = IDENTITY
+    let bytes = fs::read(binary).at("read", binary)?;
+    if memchr::memmem::find(&bytes, AGENT_IDENTITY.as_bytes()).is_some() {
+        return Ok(());
+    }
+
+    let version = AGENT_IDENTITY
         .trim_start_matches("armbench-agent:")
         .trim_end_matches(';');
     Err(Error::usage(format!(
         "{} is another version of armbench than this one, {version}",
-        path.display()
+        binary.display()
     )))
 }
 
-/// It gets its name only once it has answered there, so a cut or unfit copy is never taken for a good one.
-fn send(remote: &Remote, path: &Path, name: &str, events: Events<'_>) -> Result<()> {
-    let (folder, shell) = (
-        PathBuf::from(&remote.survey.dir).join("agents"),
-        &remote.shell,
-    );
-    let unfit = |why: &str| Error::usage(format!("{} does not run there: {why}", path.display()));
-    let size = fs::metadata(path).at("read", path)?.len();
+/// Sends `binary`, and returns the lines that the target printed while installing it.
+///
+/// It gets `name` only once it has answered there, so that a cut or unfit copy is never taken for
+/// a good one. Slurm's agents are for its nodes, and are not tried on this machine.
+fn upload(remote: &Remote, binary: &Path, name: &str, events: Events<'_>) -> Result<Vec<String>> {
+    let size = fs::metadata(binary).at("read", binary)?.len();
     events(Event::Note(&format!(
         "sending armbench to {} ({})",
         remote.target.name,
-        indicatif::BinaryBytes(size)
+        BinaryBytes(size)
     )));
-    let [part, whole] = [format!(".{name}-{:x}", fastrand::u32(..)), name.into()]
-        .map(|name| folder.join(name).to_string_lossy().into_owned());
-    let (part_word, whole_word) = (quote(&part), quote(&whole));
-    let check = if remote.is_slurm() {
+
+    let folder = Path::new(&remote.survey.agent_folder).join("agents");
+    let part_path = folder.join(format!(".{name}-{:x}", fastrand::u32(..)));
+    let part = quote_path(&part_path);
+    let whole = quote_path(&folder.join(name));
+    let folder = quote_path(&folder);
+
+    // A board keeps the agents of the last week, for jobs that are still running.
+    let prune = format!("find {folder} -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null");
+    let is_cut = format!("[ $(wc -c < {part}) -ne {size} ] 2> /dev/null");
+    let try_it = if remote.is_slurm() {
         "true".into()
     } else {
-        format!("{part_word} agent identify")
+        format!("{part} agent identify")
     };
-    // A board keeps the agents of the last week, for jobs that are still running.
-    let tidy = format!(
-        "find {} -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null",
-        quote(&folder.to_string_lossy())
-    );
-    let script = format!(
-        "{tidy}; [ $(wc -c < {part_word}) -ne {size} ] 2> /dev/null || {{ chmod 755 {part_word} && {check} && mv {part_word} {whole_word} && echo @kept; }}; rm -f {part_word}"
-    );
-    let lines = shell.finish(shell.send(path, &part, &script)?)?;
-    let is_ours = remote.is_slurm()
-        || lines
-            .iter()
-            .any(|line| matches!(Message::from_line(line), Some(Message::Identity(said)) if said == IDENTITY));
-    if is_ours && lines.iter().any(|line| line == "@kept") {
-        Ok(())
-    } else {
-        Err(unfit(
-            lines
-                .last()
-                .map_or("it did not arrive whole", String::as_str),
-        ))
+    let keep =
+        format!("chmod 755 {part} && {try_it} && mv {part} {whole} && echo {INSTALLED_MARK}");
+    let script = format!("{prune}; {is_cut} || {{ {keep}; }}; rm -f {part}");
+
+    let shell = &remote.shell;
+    shell.finish(shell.upload_and_start(binary, &part_path.to_string_lossy(), &script)?)
+}
+
+/// `answer` is what [`upload`] returned.
+fn check_answer(
+    remote: &Remote,
+    binary: &Path,
+    answer: &[String],
+) -> std::result::Result<(), Rejection> {
+    let is_ours = remote.is_slurm() || answer.iter().any(|line| is_our_identity(line));
+    let is_installed = answer.iter().any(|line| line == INSTALLED_MARK);
+    if is_ours && is_installed {
+        return Ok(());
     }
+
+    let why = answer
+        .last()
+        .map_or("it did not arrive whole", String::as_str);
+    Err(Rejection::DidNotRun(format!(
+        "{} does not run there: {why}",
+        binary.display()
+    )))
+}
+
+fn is_our_identity(line: &str) -> bool {
+    matches!(Message::from_line(line), Some(Message::Identity(identity)) if identity == AGENT_IDENTITY)
+}
+
+/// The line for the target's shell that runs `armbench agent SUBCOMMAND JOB_FOLDER`.
+pub(super) fn command_line(remote: &Remote, subcommand: &str, job_folder: &str) -> String {
+    let mut variables = String::new();
+    if remote.survey.is_homeless {
+        let agent_folder = quote(&remote.survey.agent_folder);
+        variables += &format!("ARMBENCH_HOME={agent_folder}/home ");
+    }
+    if let Some(sysfs) = stand_in_sysfs(remote) {
+        let sysfs = quote_path(&sysfs);
+        variables += &format!("ARMBENCH_SYSFS=${{ARMBENCH_SYSFS:-{sysfs}}} ");
+    }
+
+    // Slurm's jobs are submitted and followed on this machine.
+    let agent = if remote.is_slurm() {
+        quote_path(&own_binary())
+    } else {
+        quote(&remote.agents[0])
+    };
+    let job_folder = quote(job_folder);
+    format!("{variables}{agent} agent {subcommand} {job_folder}")
+}
+
+/// A stand-in for this machine's sysfs also holds when the target is this very machine.
+fn stand_in_sysfs(remote: &Remote) -> Option<PathBuf> {
+    let folder = path_variable("ARMBENCH_SYSFS")?;
+    if remote.survey.boot_id != boot_id() {
+        return None;
+    }
+    fs::canonicalize(folder).ok()
+}
+
+fn quote_path(path: &Path) -> String {
+    quote(&path.to_string_lossy())
 }

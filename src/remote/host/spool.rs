@@ -1,35 +1,56 @@
-//! A job's live output waits for a slow reader on disk, as a local program's does in its logs.
+//! Lets a job's live output wait for a slow reader on disk, as a local program's does in its logs.
 
-use crate::event::{Event, Events, Kept};
+use crate::event::{Event, Events, Kept, Stream};
 use std::io::Write;
 use std::path::Path;
 
-/// Passes events on. Output that finds no room in `folder` goes on in memory.
-pub(crate) fn spooling(folder: &Path, events: Events<'_>) -> impl FnMut(Event<'_>) {
-    let mut files: [Option<Kept>; 2] = Default::default();
-    move |event| {
+/// Temporary files with a copy of a job's output. Each says where its next piece will go.
+pub(super) struct OutputSpool<'a> {
+    folder: &'a Path,
+    stdout: Option<Kept>,
+    stderr: Option<Kept>,
+}
+
+impl<'a> OutputSpool<'a> {
+    pub(super) fn new(folder: &'a Path) -> Self {
+        Self {
+            folder,
+            stdout: None,
+            stderr: None,
+        }
+    }
+
+    /// Passes `event` on. Output says where it was spooled, unless the disk had no space for it.
+    pub(super) fn forward(&mut self, event: Event<'_>, events: Events<'_>) {
         let Event::Output { stream, bytes, .. } = event else {
             return events(event);
         };
-        let slot = &mut files[stream as usize];
-        let create = || {
-            Some(Kept {
-                file: tempfile::tempfile_in(folder).ok()?.into(),
-                offset: 0,
-            })
+        let spool = match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
         };
-        let kept = slot
-            .take()
-            .or_else(create)
-            .filter(|kept| (&*kept.file).write_all(bytes).is_ok());
+
+        *spool = append(spool.take(), self.folder, bytes);
         events(Event::Output {
             stream,
             bytes,
-            kept: kept.as_ref(),
+            kept: spool.as_ref(),
         });
-        *slot = kept.map(|kept| Kept {
-            offset: kept.offset + bytes.len() as u64,
-            ..kept
-        });
+        if let Some(spool) = spool {
+            spool.offset += bytes.len() as u64;
+        }
     }
+}
+
+/// Makes a file if there is none. After a failed write the file is given up.
+fn append(spool: Option<Kept>, folder: &Path, bytes: &[u8]) -> Option<Kept> {
+    let spool = match spool {
+        Some(spool) => spool,
+        None => Kept {
+            file: tempfile::tempfile_in(folder).ok()?.into(),
+            offset: 0,
+        },
+    };
+    spool.file.as_ref().write_all(bytes).ok()?;
+    Some(spool)
 }

@@ -1,14 +1,19 @@
-//! What a target is, asked of its shell or of Slurm.
+//! Asks a target's shell what the target is.
 
+use super::architecture::{self, Architecture};
+use super::partition::Partition;
 use super::shell::Shell;
+use super::transport::Prompts;
 use super::{Address, Target};
 use crate::project::home::Home;
 use crate::project::platform::{Capacity, System};
-use crate::remote::agent::slurm;
 use crate::support::error::{Error, Result};
-use crate::support::text::{pattern, quote};
+use crate::support::text::quote;
 
-/// Short, since an old adb takes about 1,000 characters. It uses the shell's builtins where it can.
+/// Prints lines of the form `@KEY VALUE`. `$d` is the agent's folder, if the user named one.
+///
+/// It is terse because an old adb takes only about 1,000 characters, and it uses the shell's
+/// builtins where it can.
 const SCRIPT: &str = r#"h=; [ -n "$HOME" ] && [ "$HOME" != / ] && [ -w "$HOME" ] && h=$HOME/.cache/armbench-agent
 [ -z "$ARMBENCH_HOME" ] || h=$ARMBENCH_HOME/agent; [ -n "$h" ] || echo @homeless 1
 [ -n "$d" ] || d=$h; [ -n "$d" ] || { d=/tmp/armbench-agent; [ -d /data/local/tmp ] && d=/data/local/tmp/armbench; }
@@ -19,182 +24,171 @@ read b < /proc/sys/kernel/random/boot_id; echo @boot $b
 while read k v r; do case $k in MemAvailable:) echo @memory $v; break;; esac; done < /proc/meminfo
 for f in /sys/devices/system/cpu/cpu[0-9]*; do echo @core 1; done"#;
 
-/// Each architecture's glibc loader, and its names in `uname -m`. A 64-bit kernel may have a 32-bit system.
-const ARCHES: [(&str, &str, &[&str]); 4] = [
-    ("aarch64", "ld-linux-aarch64", &["aarch64", "arm64"]),
-    ("x86_64", "ld-linux-x86-64", &["x86_64"]),
-    ("arm", "ld-linux-armhf", &["arm", "aarch64"]),
-    ("x86", "ld-linux.so", &["i686", "i386", "x86_64"]),
-];
+/// Part of the name of both of Android's dynamic loaders.
+const ANDROID_LOADER: &str = "linker";
+const ANDROID_LOADER_64: &str = "linker64";
 
+/// What the host has to know about a target before it sends anything.
 #[derive(Debug)]
 pub(crate) struct Survey {
+    /// In Rust's words.
     pub arch: String,
     pub system: System,
-    /// The agent's folder.
-    pub dir: String,
-    /// Without a home folder, the agent keeps its state in its own.
+    pub agent_folder: String,
+    /// Without a home folder, the agent keeps its state in its own folder.
     pub is_homeless: bool,
-    /// The files in its `agents/`.
+    /// The names of the agents that are there already.
     pub agents: Vec<String>,
-    pub boot: String,
+    pub boot_id: String,
     pub capacity: Capacity,
     pub nodes: usize,
 }
 
 impl Survey {
-    pub(crate) fn take(target: &Target, shell: &Shell, home: &Home, may_ask: bool) -> Result<Self> {
-        let is_slurm = matches!(target.url, Address::Slurm { .. });
-        let dir = target
-            .dir
-            .clone()
-            .or(is_slurm.then(|| home.data.join("slurm").to_string_lossy().into()));
-        let script = format!(
-            "d={}; {}",
-            quote(&dir.unwrap_or_default()),
-            SCRIPT.replace('\n', "; ")
-        );
+    pub(super) fn take(
+        target: &Target,
+        shell: &Shell,
+        home: &Home,
+        prompts: Prompts,
+    ) -> Result<Self> {
+        let script = script_for(target, home);
+        let mut answer = shell.run(&script, prompts);
+
+        // A device on the network answers only after `adb connect`.
         let is_adb = matches!(target.url, Address::Adb { .. });
-        let lines = shell.run(&script, may_ask).or_else(|error| {
-            if is_adb && shell.reconnect() {
-                shell.run(&script, false)
-            } else {
-                Err(error)
-            }
-        })?;
-        let survey = Self::read(&lines).ok_or_else(|| {
-            Error::board(format!(
+        if answer.is_err() && is_adb && shell.reconnect() {
+            answer = shell.run(&script, Prompts::Forbidden);
+        }
+        let Some(survey) = Self::read(&answer?) else {
+            return Err(Error::board(format!(
                 "{} did not say what it is; armbench needs Linux or Android",
                 target.name
-            ))
-        })?;
-        match &target.url {
-            Address::Slurm { partition, node } => survey.of_partition(partition, node.as_deref()),
-            _ => Ok(survey),
+            )));
+        };
+
+        if let Address::Slurm { partition, node } = &target.url {
+            let partition = Partition::query(partition, node.as_deref())?;
+            return Ok(survey.with_nodes_of(partition));
         }
+        Ok(survey)
     }
 
+    /// Reads what [`SCRIPT`] printed. Other lines, such as a login's greeting, are passed over.
     pub(crate) fn read(lines: &[String]) -> Option<Self> {
-        let all = |key: &'static str| {
-            lines.iter().filter_map(move |line| {
-                line.strip_prefix('@')?.strip_prefix(key)?.strip_prefix(' ')
-            })
-        };
-        let has = |loader: &str| all("loader").any(|path| path.contains(loader));
-        // Android before version 6 has no uname.
-        let machine = all("machine")
-            .next()
-            .or(has("linker64").then_some("aarch64"))
-            .or(has("linker").then_some("arm"))?;
-        let family = || {
-            ARCHES
-                .iter()
-                .filter(|(.., names)| names.iter().any(|name| machine.starts_with(name)))
-        };
-        let with_glibc = family().find(|(_, loader, _)| has(loader));
-        let (arch, system) = match with_glibc {
-            _ if has("linker") => (
-                family()
-                    .nth(usize::from(!has("linker64")))
-                    .or(family().next()),
-                System::Android,
-            ),
-            Some(_) => (with_glibc, System::Glibc),
-            None => (family().next(), System::Other),
-        };
-        let free_bytes = all("memory")
-            .next()
-            .and_then(|kilobytes| kilobytes.parse::<u64>().ok())
-            .unwrap_or_default()
-            .saturating_mul(1024);
+        let answer = SurveyAnswer { lines };
+        let machine = answer.machine()?;
+        let system = answer.system(machine);
+        let arch = answer
+            .architecture(machine, system)
+            .map_or(machine, |architecture| architecture.name);
         Some(Self {
-            arch: arch
-                .map_or(machine, |(arch, ..)| arch)
-                .chars()
-                .filter(|c| c.is_ascii_alphanumeric() || *c == '_')
-                .collect(),
+            arch: arch.chars().filter(|c| is_plain(*c)).collect(),
             system,
-            dir: all("dir").next()?.trim_end_matches('/').into(),
-            is_homeless: all("homeless").next().is_some(),
-            agents: all("agent").map(Into::into).collect(),
-            boot: all("boot").next().unwrap_or_default().into(),
-            capacity: Capacity {
-                cores: all("core").count().max(1),
-                free_bytes,
-            },
+            agent_folder: answer.first("dir")?.trim_end_matches('/').into(),
+            is_homeless: answer.first("homeless").is_some(),
+            agents: answer.all("agent").map(Into::into).collect(),
+            boot_id: answer.first("boot").unwrap_or_default().into(),
+            capacity: answer.capacity(),
             nodes: 1,
         })
     }
 
-    /// The folder is this machine's; the rest is the nodes'.
-    fn of_partition(self, partition: &str, node: Option<&str>) -> Result<Self> {
-        let fail = |why: String| {
-            Error::board(format!(
-                "cannot use the Slurm partition `{partition}`: {why}"
-            ))
-            .help("`sinfo` lists the partitions and their nodes")
-        };
-        let listed = slurm::ask(&[
-            "sinfo",
-            "--noheader",
-            "--Node",
-            "--format=%N",
-            &format!("--partition={partition}"),
-        ])
-        .map_err(fail)?;
-        let nodes: Vec<&str> = listed
-            .lines()
-            .filter(|name| node.is_none_or(|wanted| wanted == *name))
-            .collect();
-        if nodes.is_empty() {
-            return Err(fail(node.map_or_else(
-                || "it has no nodes, or does not exist".into(),
-                |node| format!("it has no node {node}"),
-            )));
-        }
-        let about = slurm::ask(&["scontrol", "--oneliner", "show", "node", &nodes.join(",")])
-            .map_err(fail)?;
-        let values = |key: &'static str| {
-            pattern!(r"\b(\w+)=(\S+)")
-                .captures_iter(&about)
-                .filter(move |pair| &pair[1] == key)
-                .map(|pair| pair[2].to_owned())
-        };
-        let arch = |machine: String| {
-            ARCHES
-                .iter()
-                .find(|(.., names)| names.iter().any(|name| machine.starts_with(name)))
-                .map_or(machine.clone(), |(arch, ..)| arch.to_string())
-        };
-        let arches: indexmap::IndexSet<String> = values("Arch").map(arch).collect();
-        if arches.len() > 1 {
-            return Err(fail(format!(
-                "its nodes have several architectures ({})",
-                Vec::from_iter(arches).join(", ")
-            )));
-        }
-        let least = |key| {
-            values(key)
-                .filter_map(|number| number.parse::<u64>().ok())
-                .min()
-                .unwrap_or(1)
-        };
-        let capacity = Capacity {
-            cores: least("CPUTot").max(1) as usize,
-            free_bytes: least("RealMemory").saturating_mul(1 << 20),
-        };
-        let arch = arches
-            .first()
-            .ok_or_else(|| fail("none of its nodes has been up yet".into()))?
-            .clone();
-        Ok(Self {
-            arch,
+    /// For Slurm the script ran on this machine. Its folder holds, but the nodes do the work.
+    fn with_nodes_of(self, partition: Partition) -> Self {
+        Self {
+            arch: partition.arch,
             system: System::Glibc,
             is_homeless: false,
-            capacity,
-            nodes: nodes.len(),
+            capacity: partition.capacity,
+            nodes: partition.nodes,
             ..self
-        })
+        }
+    }
+}
+
+fn script_for(target: &Target, home: &Home) -> String {
+    let agent_folder = match (&target.dir, &target.url) {
+        (Some(named), _) => named.clone(),
+        (None, Address::Slurm { .. }) => home.data.join("slurm").to_string_lossy().into_owned(),
+        // The script chooses one.
+        (None, _) => String::new(),
+    };
+    format!("d={}; {}", quote(&agent_folder), SCRIPT.replace('\n', "; "))
+}
+
+/// The name of an architecture goes into the names of folders and compilers.
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// The lines that a target printed for [`SCRIPT`].
+struct SurveyAnswer<'a> {
+    lines: &'a [String],
+}
+
+impl SurveyAnswer<'_> {
+    /// What `uname -m` said. Android before version 6 has no `uname`, so its loaders have to tell.
+    fn machine(&self) -> Option<&str> {
+        match self.first("machine") {
+            Some(machine) => Some(machine),
+            None if self.has_loader(ANDROID_LOADER_64) => Some("aarch64"),
+            None if self.has_loader(ANDROID_LOADER) => Some("arm"),
+            None => None,
+        }
+    }
+
+    fn system(&self, machine: &str) -> System {
+        if self.has_loader(ANDROID_LOADER) {
+            System::Android
+        } else if self.glibc_architecture(machine).is_some() {
+            System::Glibc
+        } else {
+            System::Other
+        }
+    }
+
+    /// The architecture of the system's programs, which may be narrower than its kernel's.
+    fn architecture(&self, machine: &str, system: System) -> Option<&'static Architecture> {
+        let runnable = architecture::runnable_on(machine);
+        let native = runnable.first().copied();
+        match system {
+            System::Glibc => self.glibc_architecture(machine),
+            System::Android if !self.has_loader(ANDROID_LOADER_64) => {
+                runnable.get(1).copied().or(native)
+            }
+            System::Android | System::Other => native,
+        }
+    }
+
+    fn glibc_architecture(&self, machine: &str) -> Option<&'static Architecture> {
+        architecture::runnable_on(machine)
+            .into_iter()
+            .find(|architecture| self.has_loader(architecture.glibc_loader))
+    }
+
+    fn capacity(&self) -> Capacity {
+        let free_kib: u64 = self
+            .first("memory")
+            .and_then(|number| number.parse().ok())
+            .unwrap_or_default();
+        Capacity {
+            cores: self.all("core").count().max(1),
+            free_bytes: free_kib.saturating_mul(1024),
+        }
+    }
+
+    fn has_loader(&self, name: &str) -> bool {
+        self.all("loader").any(|path| path.contains(name))
+    }
+
+    fn first(&self, key: &'static str) -> Option<&str> {
+        self.all(key).next()
+    }
+
+    fn all(&self, key: &'static str) -> impl Iterator<Item = &str> {
+        self.lines
+            .iter()
+            .filter_map(move |line| line.strip_prefix('@')?.strip_prefix(key)?.strip_prefix(' '))
     }
 }
 
@@ -202,50 +196,44 @@ impl Survey {
 mod tests {
     use super::*;
 
+    const GLIBC_ARM: &str = "/lib/ld-linux-armhf.so.3";
+    const GLIBC_AARCH64: &str = "/lib/ld-linux-aarch64.so.1";
+    const GLIBC_X86_64: &str = "/lib64/ld-linux-x86-64.so.2";
+    const BIONIC_32: &str = "/system/bin/linker";
+    const BIONIC_64: &str = "/system/bin/linker64";
+
+    #[track_caller]
+    fn assert_reads_as(machine: &str, loaders: &[&str], arch: &str, system: System) {
+        let mut lines = vec!["Welcome!".to_owned(), "@dir /a b".to_owned()];
+        lines.push(format!("@machine {machine}").trim().to_owned());
+        lines.extend(loaders.iter().map(|path| format!("@loader {path}")));
+
+        let survey = Survey::read(&lines).unwrap();
+        assert_eq!(survey.arch, arch);
+        assert_eq!(survey.system, system);
+        assert_eq!(survey.agent_folder, "/a b");
+    }
+
     #[test]
-    fn the_system_decides_and_not_only_the_kernel() {
-        let cases = [
-            (
-                "aarch64",
-                "/lib/ld-linux-armhf.so.3 /lib/ld-linux-aarch64.so.1",
-                "aarch64",
-                System::Glibc,
-            ),
-            ("aarch64", "/lib/ld-linux-armhf.so.3", "arm", System::Glibc),
-            ("armv7l", "", "arm", System::Other),
-            (
-                "aarch64",
-                "/system/bin/linker /system/bin/linker64",
-                "aarch64",
-                System::Android,
-            ),
-            ("armv8l", "/system/bin/linker", "arm", System::Android),
-            ("", "/system/bin/linker", "arm", System::Android),
-            (
-                "x86_64",
-                "/lib/ld-linux-aarch64.so.1 /lib64/ld-linux-x86-64.so.2",
-                "x86_64",
-                System::Glibc,
-            ),
-        ];
-        for (machine, loaders, arch, system) in cases {
-            let lines = [
-                "Welcome!".into(),
-                "@dir /a b".into(),
-                format!("@machine {machine}").trim().into(),
-            ]
-            .into_iter();
-            let survey = Survey::read(
-                &lines
-                    .chain(loaders.split(' ').map(|path| format!("@loader {path}")))
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap();
-            assert_eq!(
-                (survey.arch.as_str(), survey.system, survey.dir.as_str()),
-                (arch, system, "/a b")
-            );
-        }
+    fn the_loaders_decide_and_not_only_the_kernel() {
+        let glibc = System::Glibc;
+        assert_reads_as("aarch64", &[GLIBC_ARM, GLIBC_AARCH64], "aarch64", glibc);
+        assert_reads_as("aarch64", &[GLIBC_ARM], "arm", glibc);
+        assert_reads_as("x86_64", &[GLIBC_AARCH64, GLIBC_X86_64], "x86_64", glibc);
+        assert_reads_as("armv7l", &[], "arm", System::Other);
+    }
+
+    #[test]
+    fn android_is_known_by_its_loaders_even_without_uname() {
+        let android = System::Android;
+        assert_reads_as("aarch64", &[BIONIC_32, BIONIC_64], "aarch64", android);
+        assert_reads_as("aarch64", &[BIONIC_32], "arm", android);
+        assert_reads_as("armv8l", &[BIONIC_32], "arm", android);
+        assert_reads_as("", &[BIONIC_32], "arm", android);
+    }
+
+    #[test]
+    fn the_script_is_short_enough_for_an_old_adb() {
         assert!(SCRIPT.len() < 850);
     }
 }

@@ -11,23 +11,29 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The format of `targets/NAME.toml`.
+/// The version of the format of `targets/NAME.toml`.
 const SCHEMA: u32 = 1;
 
+const DEFAULT_UNATTENDED_LIMIT: Duration = Duration::from_mins(30);
+const SHORTEST_LINK_TIMEOUT: Duration = Duration::from_secs(3);
+const LONGEST_LINK_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Another machine to run on, or a partition of a cluster, as the user declared it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Target {
     schema: u32,
-    /// Its URL, if it has no other.
+    /// The name of its file, or else its URL.
     #[serde(skip)]
     pub name: String,
     pub url: Address,
-    /// The agent's folder there.
+    /// The agent's folder on the target.
     pub dir: Option<String>,
-    /// A binary here.
+    /// The binary on this machine to send as the agent.
     pub agent: Option<PathBuf>,
+    /// What stands before `gcc` in the name of its cross compiler.
     pub toolchain: Option<String>,
-    /// A driver there.
+    /// The OpenCL driver on the target.
     pub opencl_library: Option<PathBuf>,
     /// Whether it builds for itself.
     #[serde(default)]
@@ -36,80 +42,88 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub(crate) fn at(url: Address) -> Self {
-        let (dir, agent, toolchain, opencl_library, builds, unattended) = Default::default();
+    /// A target with no name of its own and no settings.
+    pub(crate) fn from_address(url: Address) -> Self {
         Self {
             schema: SCHEMA,
             name: url.to_string(),
             url,
-            dir,
-            agent,
-            toolchain,
-            opencl_library,
-            builds,
-            unattended,
+            dir: None,
+            agent: None,
+            toolchain: None,
+            opencl_library: None,
+            builds: false,
+            unattended: None,
         }
     }
 
-    /// How long a job goes on without its host.
-    pub(crate) fn unattended(&self) -> Duration {
-        self.unattended
-            .map_or(Duration::from_secs(30 * 60), |span| span.0)
+    #[deprecated = "from_address"]
+    pub(crate) fn at(url: Address) -> Self {
+        Self::from_address(url)
     }
 
-    /// How long a silent link is waited for.
-    pub(crate) fn patience(&self) -> Duration {
-        self.unattended()
-            .clamp(Duration::from_secs(3), Duration::from_secs(30))
+    /// How long a job goes on without its host.
+    pub(super) fn unattended_limit(&self) -> Duration {
+        self.unattended
+            .map_or(DEFAULT_UNATTENDED_LIMIT, |span| span.0)
+    }
+
+    /// How long a link may be silent before it counts as lost.
+    pub(super) fn link_timeout(&self) -> Duration {
+        self.unattended_limit()
+            .clamp(SHORTEST_LINK_TIMEOUT, LONGEST_LINK_TIMEOUT)
     }
 }
 
+/// The targets that have a name in this configuration.
 pub(crate) struct Targets<'a>(pub &'a Home);
 
 impl Targets<'_> {
-    fn registry(&self) -> Registry {
-        Registry::of("target", self.0)
-    }
-
     pub(crate) fn names(&self) -> Vec<String> {
         self.registry().names()
     }
 
-    /// `wanted` is a name or a URL.
-    pub(crate) fn get(&self, wanted: &str) -> Result<Target> {
-        if wanted.contains("://") {
-            return wanted.parse().map(Target::at).map_err(Error::usage);
+    pub(crate) fn get(&self, name_or_url: &str) -> Result<Target> {
+        if name_or_url.contains("://") {
+            let address = name_or_url.parse().map_err(Error::usage)?;
+            Ok(Target::from_address(address))
+        } else {
+            self.read(name_or_url)
         }
-        self.registry().require(wanted).map_err(|error| Error {
-            help: error
-                .help
-                .map(|hint| format!("{hint}; a URL such as ssh://user@host works too")),
-            ..error
-        })?;
-        Ok(Target {
-            name: wanted.into(),
-            ..self.registry().read(wanted, SCHEMA)?
-        })
     }
 
-    pub(crate) fn add(&self, target: &Target, replaces: bool, events: Events<'_>) -> Result<()> {
-        if !text::is_plain_name(&target.name) {
-            return Err(
-                Error::usage(format!("`{}` cannot name a target", target.name))
-                    .help(text::PLAIN_NAME_RULE),
-            );
+    fn read(&self, name: &str) -> Result<Target> {
+        if let Err(mut error) = self.registry().require(name) {
+            if let Some(help) = &mut error.help {
+                help.push_str("; a URL such as ssh://user@host works too");
+            }
+            return Err(error);
         }
-        let _alone = self.registry().lock(events)?;
-        if self.names().contains(&target.name) && !replaces {
-            return Err(
-                Error::usage(format!("there is a target `{}` already", target.name))
-                    .help("add --replace, or choose another name"),
-            );
+        let mut target: Target = self.registry().read(name, SCHEMA)?;
+        target.name = name.into();
+        Ok(target)
+    }
+
+    pub(crate) fn add(&self, target: &Target, may_replace: bool, events: Events<'_>) -> Result<()> {
+        let name = &target.name;
+        if !text::is_plain_name(name) {
+            let error = Error::usage(format!("`{name}` cannot name a target"));
+            return Err(error.help(text::PLAIN_NAME_RULE));
         }
-        self.registry().write(&target.name, target)
+
+        let _lock = self.registry().lock(events)?;
+        if self.names().contains(name) && !may_replace {
+            let error = Error::usage(format!("there is a target `{name}` already"));
+            return Err(error.help("add --replace, or choose another name"));
+        }
+        self.registry().write(name, target)
     }
 
     pub(crate) fn remove(&self, name: &str) -> Result<()> {
         self.registry().remove(name)
+    }
+
+    fn registry(&self) -> Registry {
+        Registry::of("target", self.0)
     }
 }

@@ -1,159 +1,166 @@
-//! The commands that reach a target's shell.
+//! The commands on this machine that reach a target's shell.
 
 use super::Address;
 use crate::support::error::Result;
 use crate::support::files::Scratch;
 use crate::support::text::{self, pattern};
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// How long ssh's shared connection outlives a host that was killed.
-pub(crate) const PERSIST_SECONDS: u64 = 60;
+/// How long ssh's shared connection stays open while unused, as after a host was killed.
+pub(super) const PERSIST_SECONDS: u64 = 60;
 
-pub(crate) type Words = Vec<OsString>;
+/// Connects again to the device `$0`. For one that is listed as offline, `adb connect` does
+/// nothing, even just after `adb disconnect`, so that takes several tries.
+const ADB_RECONNECT: &str = r#"adb connect "$0"; adb -s "$0" get-state 2>&1 | grep -q offline || exit
+            for try in 1 2 3 4 5 6 7 8; do adb disconnect "$0"; adb connect "$0"; sleep 1; adb -s "$0" get-state && exit; done"#;
 
-fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Words {
-    words.into_iter().map(Into::into).collect()
+/// Whether a command may ask the user for something, such as a password.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Prompts {
+    Allowed,
+    Forbidden,
 }
 
-pub(crate) trait Transport: Send + Sync {
-    /// Runs a POSIX `script`. Only with `may_ask` may it prompt.
-    fn shell(&self, script: &str, may_ask: bool) -> Words;
+/// A way to reach a target. It only says which commands to run; the caller runs them.
+pub(super) trait Transport: Send + Sync {
+    /// Runs a POSIX `script` on the target.
+    fn shell(&self, script: &str, prompts: Prompts) -> Command;
 
-    /// Copies a file there. `None` if a script gets this side's stdin, which saves a round trip.
-    fn push(&self, _from: &Path, _to: &str) -> Option<Words> {
+    /// Copies a file to the target. `None` if a script can read it from its stdin instead, which
+    /// saves a round trip.
+    fn push(&self, _from: &Path, _to: &str) -> Option<Command> {
         None
     }
 
-    /// Makes the next command open a new connection.
-    fn reconnect(&self) -> Option<Words> {
+    /// Makes the next command use a new connection. `None` if there is nothing to do.
+    fn reconnect(&self) -> Option<Command> {
         None
     }
 
-    fn close(&self) -> Option<Words> {
+    /// Ends the connection. `None` if there is nothing to do.
+    fn close(&self) -> Option<Command> {
         None
     }
 
-    /// What to try by hand when it does not answer.
+    /// What to try by hand when the target does not answer.
     fn advice(&self) -> String;
 }
 
-pub(crate) fn to(address: &Address) -> Result<Box<dyn Transport>> {
+pub(super) fn for_address(address: &Address) -> Result<Box<dyn Transport>> {
     Ok(match address {
-        Address::Ssh { user, host, port } => {
-            // A socket's path is short, and ssh reads some characters in it specially.
-            let is_plain = |folder: &PathBuf| {
-                pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy())
-            };
-            let parent = Some(std::env::temp_dir())
-                .filter(is_plain)
-                .unwrap_or_else(|| "/tmp".into());
-            let socket = Scratch::named("armbench-ssh", &parent)?;
-            let user = user.iter().flat_map(|user| ["-l".into(), user.clone()]);
-            let port = port.iter().flat_map(|port| ["-p".into(), port.to_string()]);
-            Box::new(Ssh {
-                destination: user
-                    .chain(port)
-                    .chain(["--".into(), host.clone()])
-                    .collect(),
-                socket,
-            })
-        }
+        Address::Ssh { user, host, port } => Box::new(Ssh::new(user.as_deref(), host, *port)?),
         Address::Adb { serial } => Box::new(Adb {
             serial: serial.clone(),
         }),
-        Address::Slurm { .. } => Box::new(SubmitHost),
+        Address::Slurm { .. } => Box::new(SlurmSubmitHost),
     })
 }
 
+fn command<S: AsRef<OsStr>>(program: &str, args: impl IntoIterator<Item = S>) -> Command {
+    let mut command = Command::new(program);
+    command.args(args);
+    command
+}
+
+/// OpenSSH's client. All of its commands share one connection.
 struct Ssh {
-    destination: Vec<String>,
-    socket: Scratch,
+    /// The options that give the user and the port.
+    login: Vec<String>,
+    host: String,
+    socket_folder: Scratch,
 }
 
 impl Ssh {
-    fn with(&self, options: &[&str]) -> Words {
-        let socket = format!("ControlPath={}/s", self.socket.path().display());
-        words(
-            ["ssh", "-o", &socket]
-                .into_iter()
-                .chain(options.iter().copied())
-                .chain(self.destination.iter().map(String::as_str)),
-        )
+    fn new(user: Option<&str>, host: &str, port: Option<u16>) -> Result<Self> {
+        let mut login = Vec::new();
+        if let Some(user) = user {
+            login.extend(["-l".into(), user.into()]);
+        }
+        if let Some(port) = port {
+            login.extend(["-p".into(), port.to_string()]);
+        }
+        Ok(Self {
+            login,
+            host: host.into(),
+            socket_folder: Scratch::named("armbench-ssh", &folder_fit_for_sockets())?,
+        })
+    }
+
+    fn socket(&self) -> PathBuf {
+        self.socket_folder.path().join("s")
+    }
+
+    fn command(&self, options: &[&str]) -> Command {
+        let control_path = format!("ControlPath={}", self.socket().display());
+        let mut ssh = command("ssh", ["-o", &control_path]);
+        ssh.args(options).args(&self.login).args(["--", &self.host]);
+        ssh
+    }
+}
+
+/// A socket's path must be short, and ssh gives a meaning to some characters in it.
+fn folder_fit_for_sockets() -> PathBuf {
+    let folder = std::env::temp_dir();
+    if pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy()) {
+        folder
+    } else {
+        "/tmp".into()
     }
 }
 
 impl Transport for Ssh {
-    fn shell(&self, script: &str, may_ask: bool) -> Words {
+    fn shell(&self, script: &str, prompts: Prompts) -> Command {
         let persist = format!("ControlPersist={PERSIST_SECONDS}");
-        let mut options = vec![
-            "-T",
-            "-o",
-            "ControlMaster=auto",
-            "-o",
-            &persist,
-            "-o",
-            "ServerAliveInterval=10",
-        ];
-        options.extend(if may_ask {
-            &[][..]
-        } else {
-            &["-o", "BatchMode=yes"]
-        });
+        let mut options = vec!["-T"];
+        options.extend(["-o", "ControlMaster=auto"]);
+        options.extend(["-o", &persist]);
+        options.extend(["-o", "ServerAliveInterval=10"]);
+        if prompts == Prompts::Forbidden {
+            options.extend(["-o", "BatchMode=yes"]);
+        }
+
+        let mut ssh = self.command(&options);
         // The login shell may be fish or csh.
-        [
-            self.with(&options),
-            words([text::command_line(["sh", "-c", script]).as_str()]),
-        ]
-        .concat()
+        ssh.arg(text::command_line(["sh", "-c", script]));
+        ssh
     }
 
-    fn reconnect(&self) -> Option<Words> {
+    fn reconnect(&self) -> Option<Command> {
         self.close()
     }
 
-    fn close(&self) -> Option<Words> {
-        self.socket
-            .path()
-            .join("s")
-            .exists()
-            .then(|| self.with(&["-O", "exit"]))
+    fn close(&self) -> Option<Command> {
+        let is_connected = self.socket().exists();
+        is_connected.then(|| self.command(&["-O", "exit"]))
     }
 
     fn advice(&self) -> String {
-        format!(
-            "check that this works: ssh {} true",
-            text::command_line(self.destination.iter().filter(|word| *word != "--"))
-        )
+        let destination = text::command_line(self.login.iter().chain([&self.host]));
+        format!("check that this works: ssh {destination} true")
     }
 }
 
+/// Android's debug bridge.
 struct Adb {
     serial: String,
 }
 
 impl Transport for Adb {
-    fn shell(&self, script: &str, _: bool) -> Words {
-        words(["adb", "-s", &self.serial, "shell", script])
+    fn shell(&self, script: &str, _: Prompts) -> Command {
+        command("adb", ["-s", &self.serial, "shell", script])
     }
 
-    fn push(&self, from: &Path, to: &str) -> Option<Words> {
-        Some(
-            [
-                words(["adb", "-s", &self.serial, "push"]),
-                vec![from.into(), to.into()],
-            ]
-            .concat(),
-        )
+    fn push(&self, from: &Path, to: &str) -> Option<Command> {
+        let mut adb = command("adb", ["-s", &self.serial, "push"]);
+        adb.arg(from).arg(to);
+        Some(adb)
     }
 
-    fn reconnect(&self) -> Option<Words> {
-        // For a device that it lists as offline, `adb connect` does nothing, even just after `adb disconnect`.
-        let script = r#"adb connect "$0"; adb -s "$0" get-state 2>&1 | grep -q offline || exit
-            for try in 1 2 3 4 5 6 7 8; do adb disconnect "$0"; adb connect "$0"; sleep 1; adb -s "$0" get-state && exit; done"#;
-        pattern!(r":[0-9]+$")
-            .is_match(&self.serial)
-            .then(|| words(["sh", "-c", script, &self.serial]))
+    fn reconnect(&self) -> Option<Command> {
+        let is_on_the_network = pattern!(r":[0-9]+$").is_match(&self.serial);
+        is_on_the_network.then(|| command("sh", ["-c", ADB_RECONNECT, &self.serial]))
     }
 
     fn advice(&self) -> String {
@@ -161,12 +168,12 @@ impl Transport for Adb {
     }
 }
 
-/// Slurm's jobs are prepared and followed on this machine.
-struct SubmitHost;
+/// This machine, where Slurm's jobs are prepared and followed.
+struct SlurmSubmitHost;
 
-impl Transport for SubmitHost {
-    fn shell(&self, script: &str, _: bool) -> Words {
-        words(["sh", "-c", script])
+impl Transport for SlurmSubmitHost {
+    fn shell(&self, script: &str, _: Prompts) -> Command {
+        command("sh", ["-c", script])
     }
 
     fn advice(&self) -> String {

@@ -1,0 +1,88 @@
+//! What is done on this machine with a job that has come home.
+
+use super::{Remote, Ticket, results};
+use crate::event::{Event, Events};
+use crate::record::{Store, Stored};
+use crate::remote::protocol::{FinalReport, JobEnding};
+use crate::support::error::{ErrorKind, Result};
+use crate::support::files;
+use std::fs::File;
+
+/// All that the agent sends when a job has ended.
+pub(super) struct Delivery {
+    pub report: FinalReport,
+    /// The job's results, as a compressed tar.
+    pub archive: File,
+}
+
+/// A job that has ended and been fetched.
+pub(crate) struct FinishedJob {
+    pub ending: JobEnding,
+    /// All that it recorded, also runs that were cut short.
+    pub runs: Vec<Stored>,
+}
+
+impl Delivery {
+    /// Stores the runs, and gives the user the outputs that they asked for.
+    pub(super) fn accept(
+        self,
+        remote: &Remote,
+        ticket: &Ticket,
+        events: Events<'_>,
+    ) -> Result<FinishedJob> {
+        let Self { report, archive } = self;
+        let has_plans = !ticket.copies.is_empty();
+        let runs = if has_plans {
+            results::store(archive, &Store::at(ticket.results.clone()))?
+        } else {
+            Vec::new()
+        };
+
+        if let JobEnding::Ran(run_exits) = &report.ending {
+            copy_outputs(ticket, run_exits, &runs, events);
+        }
+        if let Some(cause) = &report.full_disk {
+            events(Event::Warning(&remote.shell.full_disk_warning(cause)));
+        }
+        Ok(FinishedJob {
+            ending: explain(report.ending, remote, ticket),
+            runs,
+        })
+    }
+}
+
+/// Copies from the last repetition of each run that passed.
+fn copy_outputs(
+    ticket: &Ticket,
+    run_exits: &[(String, Option<ErrorKind>)],
+    runs: &[Stored],
+    events: Events<'_>,
+) {
+    for ((id, failure), copies) in run_exits.iter().zip(&ticket.copies) {
+        if failure.is_some() {
+            continue;
+        }
+        let Some(stored) = runs.iter().find(|stored| stored.run.id == *id) else {
+            continue;
+        };
+        let last = stored.run.repetitions.len();
+        for (name, destination) in copies {
+            let output = stored.folder.0.join(format!("repetition-{last}/{name}"));
+            if let Err(error) = files::copy(&output, destination) {
+                events(Event::Warning(&error.message));
+            }
+        }
+    }
+}
+
+/// Adds what only the host knows: the target's name, and its boot when the job began.
+fn explain(ending: JobEnding, remote: &Remote, ticket: &Ticket) -> JobEnding {
+    let has_rebooted = !remote.is_slurm() && ticket.boot_id != remote.survey.boot_id;
+    match ending {
+        JobEnding::Failed(error) => JobEnding::Failed(remote.shell.blame(error)),
+        JobEnding::Lost(_) if has_rebooted => {
+            JobEnding::Lost("the board rebooted during it".into())
+        }
+        other => other,
+    }
+}

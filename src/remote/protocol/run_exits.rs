@@ -1,0 +1,43 @@
+//! How the runs of a job are spelled in JSON: `[["ID", "Passed"], ["ID", {"Signal": 2}]]`.
+
+use crate::support::error::ErrorKind;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// An `Option<ErrorKind>` that is written as `"Passed"` where serde would write `null`.
+#[derive(Serialize, Deserialize)]
+enum RunExit {
+    Passed,
+    #[serde(untagged)]
+    NotPassed(ErrorKind),
+}
+
+impl RunExit {
+    fn new(failure: Option<ErrorKind>) -> Self {
+        failure.map_or(Self::Passed, Self::NotPassed)
+    }
+
+    fn failure(self) -> Option<ErrorKind> {
+        match self {
+            Self::Passed => None,
+            Self::NotPassed(kind) => Some(kind),
+        }
+    }
+}
+
+pub(super) fn serialize<S: Serializer>(
+    runs: &[(String, Option<ErrorKind>)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let exits = runs
+        .iter()
+        .map(|(id, failure)| (id, RunExit::new(*failure)));
+    serializer.collect_seq(exits)
+}
+
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<(String, Option<ErrorKind>)>, D::Error> {
+    let exits = Vec::<(String, RunExit)>::deserialize(deserializer)?;
+    let runs = exits.into_iter().map(|(id, exit)| (id, exit.failure()));
+    Ok(runs.collect())
+}
