@@ -1,135 +1,147 @@
-//! What each statement does.
+//! Carries out a statement. The simple commands are here, and the others are passed on.
 
-use super::fault::{Fault, Located, Outcome};
-use super::syntax::{Expression, Statement, abbreviated};
+use super::error::{LineResult, PointAt};
+use super::switches::{SWITCHES, Switch};
+use super::syntax::{Expression, Statement};
 use super::{Flow, Workbench, help};
-use crate::opencl::driver::Library;
 use crate::support::limits;
 
+/// The bounds on the width of the column of names in `list`.
+const NARROWEST_NAME_COLUMN: usize = 10;
+const WIDEST_NAME_COLUMN: usize = 60;
+
+/// CLTestbench's word for the opposite of `verbose`.
+const SILENT: &str = "silent";
+
 impl Workbench<'_> {
-    pub(super) fn perform(&mut self, statement: Statement) -> Outcome<Flow> {
+    pub(super) fn perform(&mut self, statement: Statement) -> LineResult<Flow> {
+        self.check_object_limit(&statement)?;
         match statement {
-            Statement::Define(..) | Statement::Dispatch(..) | Statement::Command("expect", _)
-                if self.objects.len() + self.findings.len() >= limits::OBJECTS =>
-            {
-                return Err(format!(
-                    "there are {} objects, checks and timings; split the script",
-                    limits::OBJECTS
-                )
-                .into());
-            }
-            Statement::Define(name, _) if self.objects.contains_key(name.word()?) => {
-                return Err(name.fault(format!(
-                    "there is an object `{0}` already; `release {0}` first",
-                    name.word()?
-                )));
-            }
-            Statement::Define(name, value) => {
-                let value = self.evaluate(&value)?;
-                self.objects.insert(name.word()?.into(), value);
-            }
-            Statement::Dispatch(verb, dispatch, words) => self.dispatch(verb, &dispatch, &words)?,
+            Statement::Define { name, value } => self.define(&name, &value)?,
+            Statement::Dispatch(dispatch) => self.dispatch(&dispatch)?,
             Statement::Save(object, file) => self.save(&object, &file)?,
-            Statement::Script(file) => self
-                .script(&self.path_to_read(&file))
-                .map_err(Fault::whole)?,
-            Statement::Command("quit", words) if words.is_empty() => return Ok(Flow::Quit),
-            Statement::Command(command, words) => self.command(command, &words)?,
+            Statement::Script(file) => self.include_script(&file)?,
+            Statement::Command("quit", operands) if operands.is_empty() => return Ok(Flow::Quit),
+            Statement::Command(command, operands) => self.command(command, &operands)?,
         }
         Ok(Flow::Next)
     }
 
-    fn command(&mut self, command: &str, words: &[Expression]) -> Outcome<()> {
-        match (command, words) {
-            ("bind", [kernel, index, arguments @ ..]) if !arguments.is_empty() => self
-                .kernel(kernel)
-                .and_then(|kernel| self.bind(&kernel, index.size()?, arguments))?,
+    fn check_object_limit(&self, statement: &Statement) -> LineResult<()> {
+        let may_add_one = matches!(
+            statement,
+            Statement::Define { .. } | Statement::Dispatch(_) | Statement::Command("expect", _)
+        );
+        let limit = limits::OBJECTS;
+        if may_add_one && self.objects.len() + self.findings.len() >= limit {
+            let message =
+                format!("there are {limit} objects, checks and timings; split the script");
+            return Err(message.into());
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, command: &str, operands: &[Expression]) -> LineResult<()> {
+        match (command, operands) {
+            ("bind", [kernel, index, arguments @ ..]) if !arguments.is_empty() => {
+                let kernel = self.kernel(kernel)?;
+                self.bind(&kernel, index.size()?, arguments)?;
+            }
             ("wait", []) => self.session()?.finish()?,
             ("flush", []) => self.session()?.flush()?,
-            ("write", [memory, data]) => self
-                .session()?
-                .write(&*self.memory(memory)?, &self.data(data)?.bytes)
-                .at(data)?,
-            ("hint", [kernel, key, value]) => {
-                if let Err(error) = self.session()?.hint(
-                    &*self.kernel(kernel)?,
-                    key.size()? as u32,
-                    &self.data(value)?.bytes,
-                ) {
-                    self.say(&format!("note: going on without a hint: {error}"));
-                }
-            }
+            ("write", [memory, data]) => self.write(memory, data)?,
+            ("hint", [kernel, key, value]) => self.hint(kernel, key, value)?,
             ("expect", [found, expected, tolerance @ ..]) if tolerance.len() <= 2 => {
                 self.expect(found, expected, tolerance)?;
             }
-            ("print", [object, more @ ..]) if more.len() <= 2 => self.print(object, more)?,
-            ("release", [_, ..]) => words.iter().try_for_each(|name| {
-                self.objects
-                    .remove(name.word()?)
-                    .map(drop)
-                    .ok_or_else(|| name.fault("there is no such object"))
-            })?,
-            ("list", []) => {
-                let width = self
-                    .objects
-                    .keys()
-                    .map(String::len)
-                    .max()
-                    .unwrap_or(0)
-                    .clamp(10, 60);
-                let rows = self
-                    .objects
-                    .iter()
-                    .map(|(name, value)| format!("\n{name:width$}  {}", value.describe()));
-                self.say(&format!(
-                    "{:width$}  Type{}",
-                    "Identifier",
-                    rows.collect::<String>()
-                ));
-            }
-            ("load", [library]) => self.switch(
-                Some(Library::load(&[library.word()?]).at(library)?),
-                None,
-                None,
-            ),
-            ("select", _) => self.select(words)?,
-            ("prefer", [device, library @ ..]) if library.len() <= 1 => self.prefer(
-                device.word()?,
-                library.first().map(Expression::word).transpose()?,
-            )?,
-            ("info", [topic]) => self.info(
-                abbreviated(topic.word()?, &["library", "platforms", "devices"]).at(topic)?,
-            )?,
-            ("set", []) => self.say(
-                &self
-                    .options
-                    .iter()
-                    .map(|(name, is_on)| format!("{name}: {}", if *is_on { "yes" } else { "no" }))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            ),
-            ("set", [option, value]) => {
-                let name = abbreviated(
-                    option.word()?,
-                    &["verbose", "caret", "echo", "block", "local", "silent"],
-                )
-                .at(option)?;
-                let is_on = match value.word()?.to_lowercase().as_str() {
-                    "1" | "y" | "t" | "yes" | "true" | "on" => true,
-                    "0" | "n" | "f" | "no" | "false" | "off" => false,
-                    _ => return Err(value.fault("expected on or off")),
-                };
-                self.options.extend([if name == "silent" {
-                    ("verbose", !is_on)
-                } else {
-                    (name, is_on)
-                }]);
-            }
-            ("help", []) => self.say(&help::about(None)),
-            ("help", [.., topic]) => self.say(&help::about(Some(
-                abbreviated(topic.word()?, &help::topics()).at(topic)?,
-            ))),
+            ("print", [object, format @ ..]) if format.len() <= 2 => self.print(object, format)?,
+            ("release", [_, ..]) => self.release(operands)?,
+            ("list", []) => self.list(),
+            ("load", [library]) => self.load(library)?,
+            ("select", _) => self.select(operands)?,
+            ("prefer", [device]) => self.prefer(device.word()?, None)?,
+            ("prefer", [device, library]) => self.prefer(device.word()?, Some(library.word()?))?,
+            ("info", [topic]) => self.info(topic)?,
+            ("set", []) => self.say(&self.switches.to_string()),
+            ("set", [switch, state]) => self.set(switch, state)?,
+            ("help", []) => self.say(&help::overview()),
+            ("help", [.., topic]) => self.say(&help::about(topic.keyword(&help::topic_names())?)),
             _ => return Err(help::usage(command)),
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, name: &Expression, value: &Expression) -> LineResult<()> {
+        let word = name.word()?;
+        if self.objects.contains_key(word) {
+            return Err(name.error(format!(
+                "there is an object `{word}` already; `release {word}` first"
+            )));
+        }
+        let object = self.evaluate(value)?;
+        self.objects.insert(word.into(), object);
+        Ok(())
+    }
+
+    fn write(&mut self, memory: &Expression, data: &Expression) -> LineResult<()> {
+        let session = self.session()?;
+        let memory = self.memory(memory)?;
+        let bytes = self.data(data)?.bytes;
+        session.write(&memory, &bytes).point_at(data)
+    }
+
+    /// A capture from another vendor's driver should still run, so a refused hint is only a note.
+    fn hint(
+        &mut self,
+        kernel: &Expression,
+        key: &Expression,
+        value: &Expression,
+    ) -> LineResult<()> {
+        let session = self.session()?;
+        let kernel = self.kernel(kernel)?;
+        #[expect(
+            clippy::cast_possible_truncation,
+            reason = "OpenCL's keys have 32 bits"
+        )]
+        let key = key.size()? as u32;
+        let value = self.data(value)?.bytes;
+
+        if let Err(error) = session.hint(&kernel, key, &value) {
+            self.say(&format!("note: going on without a hint: {error}"));
+        }
+        Ok(())
+    }
+
+    fn release(&mut self, names: &[Expression]) -> LineResult<()> {
+        for name in names {
+            if self.objects.remove(name.word()?).is_none() {
+                return Err(name.error("there is no such object"));
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&self) {
+        let longest_name = self.objects.keys().map(String::len).max().unwrap_or(0);
+        let width = longest_name.clamp(NARROWEST_NAME_COLUMN, WIDEST_NAME_COLUMN);
+
+        let mut table = format!("{:width$}  Type", "Identifier");
+        for (name, object) in &self.objects {
+            table += &format!("\n{name:width$}  {}", object.describe());
+        }
+        self.say(&table);
+    }
+
+    fn set(&mut self, name: &Expression, state: &Expression) -> LineResult<()> {
+        let mut names = Vec::from(SWITCHES.map(|(name, _)| name));
+        names.push(SILENT);
+        let name = name.keyword(&names)?;
+        let is_on = state.on_or_off()?;
+
+        if name == SILENT {
+            self.switches[Switch::Verbose] = !is_on;
+        } else if let Some((_, switch)) = SWITCHES.iter().find(|(known, _)| *known == name) {
+            self.switches[*switch] = is_on;
         }
         Ok(())
     }

@@ -1,134 +1,197 @@
-//! The library and the device in use: `select`, `prefer` and `info`.
+//! The library and the device in use: `load`, `select`, `prefer` and `info`.
 
-use super::fault::{Located, Outcome};
+use super::error::{LineResult, PointAt};
 use super::syntax::Expression;
-use super::values::Value;
 use super::{Workbench, help};
 use crate::opencl::driver::{Device, Library, Session};
 use crate::parse::Finding;
 use crate::support::error::Result;
 use std::rc::Rc;
 
+const CL_PLATFORM_PROFILE: u32 = 0x0900;
+const CL_PLATFORM_VERSION: u32 = 0x0901;
+const CL_PLATFORM_NAME: u32 = 0x0902;
+const CL_PLATFORM_VENDOR: u32 = 0x0903;
+const CL_PLATFORM_EXTENSIONS: u32 = 0x0904;
+
+/// What `info platforms` shows of each.
+const PLATFORM_DETAILS: [u32; 5] = [
+    CL_PLATFORM_NAME,
+    CL_PLATFORM_VENDOR,
+    CL_PLATFORM_VERSION,
+    CL_PLATFORM_PROFILE,
+    CL_PLATFORM_EXTENSIONS,
+];
+
+/// A device, by its number on its platform. What is `None` is left to the library's default.
+#[derive(Clone, Copy, Default)]
+struct DeviceNumber {
+    platform: Option<usize>,
+    device: Option<usize>,
+}
+
+/// What `info` can describe.
+#[derive(Clone, Copy)]
+enum InfoTopic {
+    Library,
+    Platforms,
+    Devices,
+}
+
+const INFO_TOPICS: [(&str, InfoTopic); 3] = [
+    ("library", InfoTopic::Library),
+    ("platforms", InfoTopic::Platforms),
+    ("devices", InfoTopic::Devices),
+];
+
 impl Workbench<'_> {
-    fn library(&mut self) -> Result<&'static Library> {
-        let library = self.library.map_or_else(
-            || Library::named_or_usual(self.choice.library.as_deref()),
-            Ok,
-        )?;
-        Ok(self.library.insert(library))
-    }
-
-    fn device(&mut self) -> Result<Device> {
-        self.library()?
-            .device(self.choice.platform, self.choice.device)
-    }
-
-    /// Opened when first needed, so that plain data needs no driver.
+    /// It is opened when first needed, so that work on plain data needs no driver.
     pub(super) fn session(&mut self) -> Result<Rc<Session>> {
         if let Some(session) = &self.session {
-            return Ok(session.clone());
+            return Ok(Rc::clone(session));
         }
         let session = Rc::new(Session::open(self.device()?)?);
         self.findings
             .push(Finding::Device(session.device.describe()));
-        Ok(self.session.insert(session).clone())
+        self.session = Some(Rc::clone(&session));
+        Ok(session)
     }
 
-    /// OpenCL's objects belong to the old device and go with it.
-    pub(super) fn switch(
-        &mut self,
-        library: Option<&'static Library>,
-        platform: Option<usize>,
-        device: Option<usize>,
-    ) {
-        self.objects
-            .retain(|_, value| matches!(value, Value::Data(_) | Value::Local(_) | Value::Null));
-        (
-            self.session,
-            self.library,
-            self.choice.platform,
-            self.choice.device,
-        ) = (None, library.or(self.library), platform, device);
+    fn device(&mut self) -> Result<Device> {
+        self.library()?
+            .device(self.options.platform, self.options.device)
     }
 
-    pub(super) fn select(&mut self, words: &[Expression]) -> Outcome<()> {
-        let (platform, device) = match (
-            words.first().map(Expression::word).transpose()?,
-            words.get(1..).unwrap_or_default(),
-        ) {
-            (None | Some("platform" | "device"), []) => {
-                let device = self.device()?;
-                self.say(&format!(
-                    "{} on {}",
-                    device.text(Device::NAME),
-                    device.describe().platform
-                ));
-                return Ok(());
-            }
-            (Some("platform"), [index]) => (Some(index.size()?), None),
-            (Some("device"), [index]) => (self.choice.platform, Some(index.size()?)),
+    fn library(&mut self) -> Result<&'static Library> {
+        if let Some(library) = self.library {
+            return Ok(library);
+        }
+        let library = Library::named_or_usual(self.options.library.as_deref())?;
+        self.library = Some(library);
+        Ok(library)
+    }
+
+    /// `load LIBRARY`
+    pub(super) fn load(&mut self, path: &Expression) -> LineResult<()> {
+        self.library = Some(Library::load(&[path.word()?]).point_at(path)?);
+        self.switch_to(DeviceNumber::default());
+        Ok(())
+    }
+
+    /// `select [platform [N] | device [N]]`
+    pub(super) fn select(&mut self, operands: &[Expression]) -> LineResult<()> {
+        let Some((subject, rest)) = operands.split_first() else {
+            return self.show_selection();
+        };
+        let number = match (subject.word()?, rest) {
+            ("platform" | "device", []) => return self.show_selection(),
+            ("platform", [index]) => DeviceNumber {
+                platform: Some(index.size()?),
+                device: None,
+            },
+            ("device", [index]) => DeviceNumber {
+                platform: self.options.platform,
+                device: Some(index.size()?),
+            },
             _ => return Err(help::usage("select")),
         };
-        self.library()?.device(platform, device).at(&words[1])?;
-        self.switch(None, platform, device);
+
+        // The old device is given up only if the new one exists.
+        let device = self.library()?.device(number.platform, number.device);
+        device.point_at(&rest[0])?;
+        self.switch_to(number);
         Ok(())
     }
 
-    pub(super) fn prefer(&mut self, name: &str, library: Option<&str>) -> Outcome<()> {
-        if self.session.is_some() || self.choice.is_made() {
+    fn show_selection(&mut self) -> LineResult<()> {
+        let device = self.device()?;
+        let name = device.text(Device::NAME);
+        self.say(&format!("{name} on {}", device.describe().platform));
+        Ok(())
+    }
+
+    /// OpenCL's objects belong to the old device, and go with it.
+    fn switch_to(&mut self, number: DeviceNumber) {
+        self.objects
+            .retain(|_, object| !object.belongs_to_a_device());
+        self.session = None;
+        self.options.platform = number.platform;
+        self.options.device = number.device;
+    }
+
+    /// `prefer "DEVICE" ["LIBRARY"]`, which gives way to any choice that has been made.
+    pub(super) fn prefer(&mut self, name: &str, library: Option<&str>) -> LineResult<()> {
+        if self.has_chosen_a_device() {
             return Ok(());
         }
-        self.library = library
-            .and_then(|path| Library::load(&[path]).ok())
-            .or(self.library);
-        let platforms = self.library()?.platforms().into_iter().enumerate();
-        let found = platforms
-            .filter_map(|(index, platform)| {
-                Some((
-                    index,
-                    platform
-                        .devices()
-                        .iter()
-                        .position(|device| device.text(Device::NAME) == name)?,
-                ))
-            })
-            .next();
-        (self.choice.platform, self.choice.device) = found.unzip();
-        if found.is_none() {
+        if let Some(path) = library
+            && let Ok(library) = Library::load(&[path])
+        {
+            self.library = Some(library);
+        }
+
+        if let Some(number) = find_device(self.library()?, name) {
+            self.options.platform = number.platform;
+            self.options.device = number.device;
+        } else {
             let other = self.device()?.text(Device::NAME);
-            self.say(&format!("note: {name} is not here, so this runs on {other}; if outputs differ a little, add --tolerance float:1e-4"));
+            self.say(&format!(
+                "note: {name} is not here, so this runs on {other}; \
+                 if outputs differ a little, add --tolerance float:1e-4"
+            ));
         }
         Ok(())
     }
 
-    pub(super) fn info(&mut self, topic: &str) -> Outcome<()> {
-        let library = self.library()?;
-        let lines: Vec<String> = match topic {
-            "library" => vec![library.name.clone()],
-            "platforms" => library
-                .platforms()
-                .iter()
-                .enumerate()
-                .map(|(index, one)| {
-                    format!(
-                        "{index}: {}",
-                        [0x0902, 0x0903, 0x0901, 0x0900, 0x0904]
-                            .map(|key| one.text(key))
-                            .join("\n   ")
-                    )
-                })
-                .collect(),
-            _ => self
-                .device()?
-                .platform
-                .devices()
-                .iter()
-                .map(|one| one.describe())
-                .enumerate()
-                .map(|(index, one)| format!("{index}: {}\n   {}", one.device, one.version))
-                .collect(),
+    fn has_chosen_a_device(&self) -> bool {
+        self.session.is_some()
+            || self.options.library.is_some()
+            || self.options.platform.is_some()
+            || self.options.device.is_some()
+    }
+
+    /// `info library | platforms | devices`
+    pub(super) fn info(&mut self, topic: &Expression) -> LineResult<()> {
+        let text = match topic.look_up(&INFO_TOPICS)? {
+            InfoTopic::Library => self.library()?.name.clone(),
+            InfoTopic::Platforms => describe_platforms(self.library()?),
+            InfoTopic::Devices => describe_devices(&self.device()?.platform.devices()),
         };
-        self.say(&lines.join("\n"));
+        self.say(&text);
         Ok(())
     }
+}
+
+fn find_device(library: &'static Library, name: &str) -> Option<DeviceNumber> {
+    for (index, platform) in library.platforms().into_iter().enumerate() {
+        let devices = platform.devices();
+        let device = devices
+            .iter()
+            .position(|device| device.text(Device::NAME) == name);
+        if device.is_some() {
+            return Some(DeviceNumber {
+                platform: Some(index),
+                device,
+            });
+        }
+    }
+    None
+}
+
+fn describe_platforms(library: &'static Library) -> String {
+    let mut entries = Vec::new();
+    for (index, platform) in library.platforms().into_iter().enumerate() {
+        let details = PLATFORM_DETAILS.map(|key| platform.text(key));
+        entries.push(format!("{index}: {}", details.join("\n   ")));
+    }
+    entries.join("\n")
+}
+
+fn describe_devices(devices: &[Device]) -> String {
+    let mut entries = Vec::new();
+    for (index, device) in devices.iter().enumerate() {
+        let about = device.describe();
+        entries.push(format!("{index}: {}\n   {}", about.device, about.version));
+    }
+    entries.join("\n")
 }

@@ -1,215 +1,194 @@
-//! `run`, `time` and `tune`: their ranges, and what they say.
+//! The commands that enqueue a kernel, and what they print: `run`, `time` and `tune`.
 
-use super::fault::{Located, Outcome};
-use super::syntax::{Dispatch, Expression};
-use super::timing::{Trial, Tuning};
-use super::{Workbench, help};
-use crate::analysis::compare::{self, Verdict};
-use crate::opencl::driver::Range;
+use super::error::{LineResult, PointAt};
+use super::syntax::{DispatchStatement, Expression, Verb};
+use super::timer::KernelTimer;
+use super::tuning::{self, Finalist, Tuning};
+use super::{Workbench, help, range};
+use crate::opencl::driver::{Kernel, Range, Session};
 use crate::parse::Finding;
 use crate::record::Better;
 use crate::support::units::display::{number, percent};
-use crate::support::{limits, stats, text};
+use crate::support::{stats, text};
 
-fn tuple(sizes: &[usize]) -> String {
-    if sizes.is_empty() {
-        "the driver's".into()
-    } else {
-        format!(
-            "({})",
-            sizes
-                .iter()
-                .map(usize::to_string)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    }
+/// The most runs that `time ... runs N` may ask for.
+const MOST_RUNS_ASKED: usize = 2_000;
+
+/// What may follow the dispatch in a `time`: `[runs N] [as NAME]`.
+#[derive(Default)]
+struct TimeOptions<'a> {
+    runs: Option<usize>,
+    name: Option<&'a str>,
 }
 
-fn spread(times: &[f64]) -> String {
-    let (median, min, max) = [stats::median, stats::min, stats::max]
-        .map(|statistic| number(statistic(times).unwrap_or_default()))
-        .into();
-    let deviation = stats::Spread::of(times)
-        .map(|spread| format!(", deviation {}", percent(spread.deviation)))
-        .unwrap_or_default();
-    format!(
-        "median {median} ms (from {min} to {max}{deviation}, {})",
-        text::count(times.len(), "run")
-    )
-}
-
-/// The dimensions are those up to the last global size that is not 0.
-fn range(dispatch: &Dispatch) -> Outcome<Range> {
-    let mut sizes = [Vec::new(), Vec::new(), Vec::new()];
-    for (numbers, words) in sizes.iter_mut().zip(&dispatch.sizes) {
-        *numbers = words
-            .iter()
-            .map(Expression::size)
-            .collect::<Outcome<Vec<usize>>>()?;
-        words.get(3).map_or(Ok(()), |fourth| {
-            Err(fourth.fault("a range has at most three sizes"))
-        })?;
+impl<'a> TimeOptions<'a> {
+    fn read(words: &'a [Expression]) -> LineResult<Self> {
+        let mut options = Self::default();
+        for pair in words.chunks(2) {
+            let keyword = &pair[0];
+            match (keyword.word()?, pair.get(1)) {
+                ("runs", Some(runs)) if (1..=MOST_RUNS_ASKED).contains(&runs.size()?) => {
+                    options.runs = Some(runs.size()?);
+                }
+                ("as", Some(name)) => options.name = Some(name.word()?),
+                _ => {
+                    return Err(keyword.error(format!(
+                        "expected `runs` with a number from 1 to {MOST_RUNS_ASKED}, or `as` with a name"
+                    )));
+                }
+            }
+        }
+        Ok(options)
     }
-    let [mut global, mut local, mut offset] = sizes;
-    let (count, first) = (
-        global
-            .iter()
-            .rposition(|size| *size > 0)
-            .map_or(0, |last| last + 1),
-        &dispatch.sizes[0][0],
-    );
-    global.truncate(count);
-    if !(1..=limits::WORK_ITEMS).contains(
-        &global.iter().fold(u128::from(count > 0), |all, size| {
-            all.saturating_mul(*size as u128)
-        }),
-    ) {
-        return Err(first.fault("a range needs from 1 to 2^40 work-items"));
-    }
-    local.resize(
-        if local.iter().all(|size| *size == 0) {
-            0
-        } else {
-            count
-        },
-        1,
-    );
-    offset.resize(if offset.is_empty() { 0 } else { count }, 0);
-    if local.contains(&0) {
-        return Err(dispatch.sizes[1][0].fault("a local size cannot have a side of 0"));
-    }
-    Ok(Range {
-        global,
-        local,
-        offset,
-    })
 }
 
 impl Workbench<'_> {
-    pub(super) fn dispatch(
-        &mut self,
-        verb: &str,
-        dispatch: &Dispatch,
-        words: &[Expression],
-    ) -> Outcome<()> {
-        let (kernel, range, session) = (
-            self.kernel(&dispatch.kernel)?,
-            range(dispatch)?,
-            self.session()?,
-        );
+    pub(super) fn dispatch(&mut self, dispatch: &DispatchStatement) -> LineResult<()> {
+        let kernel = self.kernel(&dispatch.kernel)?;
+        let range = range::of(dispatch)?;
+        let session = self.session()?;
         self.bind(&kernel, 0, &dispatch.arguments)?;
-        match (
-            self.choice
-                .runs_as
-                .filter(|_| verb == "run" && words.is_empty())
-                .unwrap_or(verb),
-            words,
-        ) {
-            ("run", []) => session.run(&kernel, &range).at(&dispatch.kernel)?,
-            ("time", _) => {
-                let (mut runs, mut name) = (None, kernel.name.as_str());
-                for pair in words.chunks(2) {
-                    match (pair[0].word()?, pair.get(1)) {
-                        ("runs", Some(count)) if (1..=2_000).contains(&count.size()?) => {
-                            runs = Some(count.size()?);
-                        }
-                        ("as", Some(word)) => name = word.word()?,
-                        _ => {
-                            return Err(pair[0].fault(
-                                "expected `runs` with a number from 1 to 2000, or `as` with a name",
-                            ));
-                        }
-                    }
-                }
-                self.show_time(
-                    name,
-                    Trial::new(&session, &kernel)?
-                        .time(&range, runs)
-                        .at(&dispatch.kernel)?,
-                );
+
+        match self.verb_for(dispatch) {
+            Verb::Run if dispatch.options.is_empty() => {
+                session.run(&kernel, &range).point_at(&dispatch.kernel)
             }
-            ("tune", [] | [_] | [_, _]) => {
-                let tuning = Trial::new(&session, &kernel)?
-                    .tune(&range, self.tolerance(words, None)?)
-                    .at(&dispatch.kernel)?;
-                self.show_tuning(&kernel.name, &range.local, tuning);
+            Verb::Time => self.time(dispatch, &session, &kernel, &range),
+            Verb::Tune if dispatch.options.len() <= 2 => {
+                self.tune(dispatch, &session, &kernel, &range)
             }
-            _ => return Err(help::usage(verb)),
+            Verb::Run => Err(help::usage("run")),
+            Verb::Tune => Err(help::usage("tune")),
+        }
+    }
+
+    /// The command line can turn each plain `run` into another verb.
+    fn verb_for(&self, dispatch: &DispatchStatement) -> Verb {
+        let is_plain_run = dispatch.verb == Verb::Run && dispatch.options.is_empty();
+        match self.options.runs_as.and_then(Verb::named) {
+            Some(verb) if is_plain_run => verb,
+            _ => dispatch.verb,
+        }
+    }
+
+    fn time(
+        &mut self,
+        dispatch: &DispatchStatement,
+        session: &Session,
+        kernel: &Kernel,
+        range: &Range,
+    ) -> LineResult<()> {
+        let options = TimeOptions::read(&dispatch.options)?;
+        let timer = KernelTimer::new(session, kernel)?;
+        let samples = timer.time(range, options.runs).point_at(&dispatch.kernel)?;
+
+        let name = options.name.unwrap_or(&kernel.name);
+        self.say(&format!("{name}: {}", describe_times(&samples)));
+        self.record_times(name.into(), samples);
+        Ok(())
+    }
+
+    fn tune(
+        &mut self,
+        dispatch: &DispatchStatement,
+        session: &Session,
+        kernel: &Kernel,
+        range: &Range,
+    ) -> LineResult<()> {
+        let timer = KernelTimer::new(session, kernel)?;
+        let tolerance = self.tolerance(&dispatch.options, None)?;
+        let tuning = tuning::tune(&timer, range, tolerance).point_at(&dispatch.kernel)?;
+
+        if let (Some(best), Some(given)) = (tuning.best(), tuning.finalist(&range.local)) {
+            self.show_tuning(&kernel.name, &tuning, best, given);
+            self.record_times(format!("{} tuned", kernel.name), best.times.clone());
         }
         Ok(())
     }
 
-    fn show_time(&mut self, name: &str, samples: Vec<f64>) {
-        self.say(&format!("{name}: {}", spread(&samples)));
-        self.record(name.into(), samples);
+    fn show_tuning(&self, kernel: &str, tuning: &Tuning, best: &Finalist, given: &Finalist) {
+        let is_clear = tuning.is_clearly_faster(best, given);
+        let given_size = describe_size(&given.local);
+        let verdict = if is_clear {
+            let best_size = describe_size(&best.local);
+            let gain = given.median() / best.median();
+            format!("the best local size is {best_size}, {gain:.2} times as fast as {given_size}")
+        } else {
+            format!("no size is clearly faster than {given_size}")
+        };
+        self.say(&format!("{kernel}: {verdict}; {}", describe_search(tuning)));
+
+        for finalist in &tuning.finalists {
+            let size = describe_size(&finalist.local);
+            self.say(&format!("  {size:16} {}", describe_times(&finalist.times)));
+        }
+        if let Some(example) = tuning.wrong.first() {
+            self.say(&format!(
+                "  left out, because they give another output: {}, such as {}",
+                text::count(tuning.wrong.len(), "size"),
+                describe_size(example)
+            ));
+        }
+        if is_clear {
+            self.say(&format!(
+                "  to try it on every dispatch of this kernel in the whole program: --lws {kernel}:{}",
+                size_as_flag(&best.local)
+            ));
+        }
     }
 
-    fn record(&mut self, name: String, samples: Vec<f64>) {
+    fn record_times(&mut self, name: String, milliseconds: Vec<f64>) {
         self.findings.push(Finding::Figure {
             test: None,
             name,
             unit: "ms".into(),
             better: Better::Lower,
-            samples,
+            samples: milliseconds,
         });
     }
+}
 
-    fn show_tuning(&mut self, name: &str, given: &[usize], tuning: Tuning) {
-        let Tuning {
-            ranked,
-            tried,
-            refused,
-            wrong,
-            untried,
-        } = tuning;
-        let median = |times: &[f64]| stats::median(times).unwrap_or_default();
-        let (Some((best, times)), Some((_, before))) = (
-            ranked.first(),
-            ranked.iter().find(|(local, _)| local == given),
-        ) else {
-            return;
-        };
-        let counts = [
-            (tried, "tried"),
-            (refused, "refused by the driver"),
-            (untried, "left for lack of time"),
-        ];
-        let counts: Vec<String> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{count} {what}"))
-            .collect();
-        // The best of several is partly luck, so its lead must hold against that many comparisons.
-        let risk = stats::RISK / ranked.len() as f64;
-        let is_clear =
-            compare::judge(before, times, Better::Lower, 0.0, risk).verdict == Verdict::Faster;
-        let (gain, given) = (median(before) / median(times), tuple(given));
-        let verdict = match is_clear {
-            true => format!(
-                "the best local size is {}, {gain:.2} times as fast as {given}",
-                tuple(best)
-            ),
-            false => format!("no size is clearly faster than {given}"),
-        };
-        self.say(&format!("{name}: {verdict}; {}", counts.join(", ")));
-        ranked.iter().for_each(|(local, times)| {
-            self.say(&format!("  {:16} {}", tuple(local), spread(times)));
-        });
-        if let Some(first) = wrong.first() {
-            self.say(&format!(
-                "  left out, because they give another output: {}, such as {}",
-                text::count(wrong.len(), "size"),
-                tuple(first)
-            ));
-        }
-        if is_clear {
-            let sides = Vec::from_iter(best.iter().map(usize::to_string)).join(",");
-            self.say(&format!(
-                "  to try it on every dispatch of this kernel in the whole program: --lws {name}:{}",
-                if best.is_empty() { "null" } else { &sides }
-            ));
-        }
-        self.record(format!("{name} tuned"), times.clone());
+fn describe_times(milliseconds: &[f64]) -> String {
+    let median = number(stats::median(milliseconds).unwrap_or_default());
+    let min = number(stats::min(milliseconds).unwrap_or_default());
+    let max = number(stats::max(milliseconds).unwrap_or_default());
+    let deviation = match stats::Spread::of(milliseconds) {
+        Some(spread) => format!(", deviation {}", percent(spread.deviation)),
+        None => String::new(),
+    };
+    let runs = text::count(milliseconds.len(), "run");
+    format!("median {median} ms (from {min} to {max}{deviation}, {runs})")
+}
+
+fn describe_search(tuning: &Tuning) -> String {
+    let mut summary = format!("{} tried", tuning.tried);
+    if tuning.refused > 0 {
+        summary += &format!(", {} refused by the driver", tuning.refused);
     }
+    if tuning.untried > 0 {
+        summary += &format!(", {} left for lack of time", tuning.untried);
+    }
+    summary
+}
+
+fn describe_size(local: &[usize]) -> String {
+    if local.is_empty() {
+        "the driver's".into()
+    } else {
+        format!("({})", join(local, ", "))
+    }
+}
+
+/// As `--lws` takes it.
+fn size_as_flag(local: &[usize]) -> String {
+    if local.is_empty() {
+        "null".into()
+    } else {
+        join(local, ",")
+    }
+}
+
+fn join(sides: &[usize], separator: &str) -> String {
+    let sides: Vec<String> = sides.iter().map(usize::to_string).collect();
+    sides.join(separator)
 }

@@ -1,170 +1,181 @@
 //! An interpreter for CLTestbench's language, with timing, checking and tuning added.
+//!
+//! `syntax` turns a line into a statement, `commands` carries that out, and `values` evaluates the
+//! expressions in it.
 
 mod commands;
+mod constructors;
 mod contents;
 mod devices;
 mod dispatches;
-mod fault;
+mod error;
 mod help;
-mod numbers;
+mod images;
+mod operands;
 pub(crate) mod pictures;
+mod range;
+mod scalar;
 mod scripts;
+mod switches;
 pub(crate) mod syntax;
-mod timing;
+mod timer;
+mod tolerance;
+mod tuning;
 mod values;
 
-pub(crate) use numbers::Tolerance;
-pub(crate) use scripts::lines;
+pub(crate) use scripts::script_lines;
+pub(crate) use tolerance::Tolerance;
 
 use crate::opencl::driver::{Library, Session};
 use crate::parse::Finding;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
-use fault::Fault;
-use indexmap::IndexMap;
+use error::{LineError, LineResult};
+use scripts::ScriptStack;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io;
 use std::rc::Rc;
+use switches::{Switch, Switches};
 use syntax::{Mistake, Statement};
-use values::Value;
+use values::Object;
 
-/// What the command line asks for.
+/// What the command line asks of a workbench.
 #[derive(Debug, Default)]
-pub(crate) struct Choice {
+pub(crate) struct WorkbenchOptions {
     pub library: Option<String>,
     pub platform: Option<usize>,
     pub device: Option<usize>,
     /// For an `expect` that names no type.
     pub tolerance: Option<Tolerance>,
-    /// The command that each `run` stands for: `time` or `tune`.
+    /// The command that each plain `run` stands for: `time` or `tune`.
     pub runs_as: Option<&'static str>,
 }
 
-impl Choice {
-    fn is_made(&self) -> bool {
-        self.library.is_some() || self.platform.is_some() || self.device.is_some()
-    }
+#[deprecated = "WorkbenchOptions"]
+pub(crate) type Choice = WorkbenchOptions;
+
+#[deprecated = "script_lines"]
+pub(crate) fn lines(source: impl io::Read) -> impl Iterator<Item = io::Result<String>> {
+    script_lines(source)
 }
 
+/// What to do after a line.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Flow {
     Next,
     Quit,
 }
 
+/// The interpreter, with the objects that its lines have made.
 pub(crate) struct Workbench<'a> {
-    objects: BTreeMap<String, Value>,
+    // The objects come before the session, so that they are released first.
+    objects: BTreeMap<String, Object>,
     session: Option<Rc<Session>>,
     library: Option<&'static Library>,
-    choice: Choice,
-    options: IndexMap<&'static str, bool>,
-    /// The scripts that are running, each with its current line.
-    scripts: Vec<(PathBuf, usize)>,
-    /// Since the outermost script started.
-    scripts_run: usize,
-    bytes_run: usize,
+    options: WorkbenchOptions,
+    switches: Switches,
+    scripts: ScriptStack,
     output: &'a dyn Fn(&str),
+    /// The devices, checks and timings so far, for a parser to make a result of.
     pub findings: Vec<Finding>,
 }
 
 impl<'a> Workbench<'a> {
-    pub(crate) fn new(choice: Choice, output: &'a dyn Fn(&str)) -> Self {
-        // Reads and writes always block, and nothing is chatty, so two of CLTestbench's options only keep their value.
-        let options = [
-            ("verbose", true),
-            ("caret", true),
-            ("echo", false),
-            ("block", true),
-            ("local", false),
-        ]
-        .into();
-        let (objects, session, library, scripts, scripts_run, bytes_run, findings) =
-            Default::default();
+    /// `output` is given each text that the workbench prints.
+    pub(crate) fn new(options: WorkbenchOptions, output: &'a dyn Fn(&str)) -> Self {
         Self {
-            objects,
-            session,
-            library,
-            choice,
+            objects: BTreeMap::new(),
+            session: None,
+            library: None,
             options,
-            scripts,
-            scripts_run,
-            bytes_run,
+            switches: Switches::default(),
+            scripts: ScriptStack::default(),
             output,
-            findings,
+            findings: Vec::new(),
         }
     }
 
-    /// For completion.
-    pub(crate) fn words(&self) -> Vec<String> {
-        syntax::COMMANDS
-            .into_iter()
-            .chain(values::constructors())
-            .map(Into::into)
+    /// The commands, the constructors and the names of the objects.
+    pub(crate) fn completions(&self) -> Vec<String> {
+        syntax::typed_commands()
+            .chain(values::constructor_names())
+            .map(String::from)
             .chain(self.objects.keys().cloned())
             .collect()
     }
 
-    fn say(&self, text: &str) {
-        (self.output)(text);
+    #[deprecated = "completions"]
+    pub(crate) fn words(&self) -> Vec<String> {
+        self.completions()
     }
 
+    /// `None` for an empty line or a comment.
     pub(crate) fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
-        syntax::parse(line, &|name| {
-            !self.objects.contains_key(name) && values::constructors().any(|known| known == name)
-        })
+        syntax::parse(line, &|name| self.is_constructor(name))
+    }
+
+    /// An object hides a constructor of the same name.
+    fn is_constructor(&self, name: &str) -> bool {
+        !self.objects.contains_key(name) && values::constructor_names().any(|known| known == name)
     }
 
     /// Runs one line. An error shows it as line `number` of `source`.
-    pub(crate) fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
-        let parsed = self.parse(line).map_err(|Mistake(span, why)| Fault {
-            span: Some(span),
-            ..why.into()
-        });
-        if self.scripts.is_empty() {
-            (self.scripts_run, self.bytes_run) = (0, 0);
-        } else if self.options["echo"]
-            && !matches!(parsed, Ok(None))
-            && !line.trim_start().starts_with('@')
-        {
-            self.say(line);
-        }
-        parsed
-            .and_then(|statement| {
-                statement.map_or(Ok(Flow::Next), |statement| self.perform(statement))
-            })
-            .map_err(
-                |Fault {
-                     error,
-                     span,
-                     is_shown,
-                 }| {
-                    let (title, rest) = error
-                        .message
-                        .split_once('\n')
-                        .map_or((error.message.as_str(), String::new()), |(title, rest)| {
-                            (title, format!("\n{rest}"))
-                        });
-                    let span = span.unwrap_or(line.len() - line.trim_start().len()..line.len());
-                    let message = match () {
-                        () if is_shown => error.message.clone(),
-                        () if self.options["caret"] => {
-                            text::excerpt(source, number, line, span, title) + &rest
-                        }
-                        () => format!("{source}:{number}: {title}{rest}"),
-                    };
-                    Error {
-                        kind: ErrorKind::Failed,
-                        message,
-                        ..error
-                    }
-                },
-            )
+    pub(crate) fn run_line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
+        self.interpret(line)
+            .map_err(|error| self.show_in_line(error, line, source, number))
     }
 
-    /// A kernel's failure shows only when it is waited for.
+    #[deprecated = "run_line"]
+    pub(crate) fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
+        self.run_line(line, source, number)
+    }
+
+    fn interpret(&mut self, line: &str) -> LineResult<Flow> {
+        let Some(statement) = self.parse(line).transpose() else {
+            return Ok(Flow::Next);
+        };
+        if self.scripts.is_empty() {
+            // The limits on scripts hold for each line at the prompt by itself.
+            self.scripts = ScriptStack::default();
+        } else if self.is_echoed(line) {
+            self.say(line);
+        }
+        self.perform(statement?)
+    }
+
+    fn is_echoed(&self, line: &str) -> bool {
+        self.switches[Switch::Echo] && !line.trim_start().starts_with('@')
+    }
+
+    /// Whatever went wrong, the line has failed. The first line of the message gets its location.
+    fn show_in_line(&self, failure: LineError, line: &str, source: &str, number: usize) -> Error {
+        let mut error = failure.error;
+        error.kind = ErrorKind::Failed;
+        if failure.is_located {
+            return error;
+        }
+
+        let title_end = error.message.find('\n').unwrap_or(error.message.len());
+        let (title, details) = error.message.split_at(title_end);
+        error.message = if self.switches[Switch::Caret] {
+            let indent = line.len() - line.trim_start().len();
+            let span = failure.span.unwrap_or(indent..line.len());
+            text::excerpt(source, number, line, span, title) + details
+        } else {
+            format!("{source}:{number}: {title}{details}")
+        };
+        error
+    }
+
+    /// Waits for the device, since a kernel's failure shows only then.
     pub(crate) fn finish(&self) -> Result<()> {
-        self.session
-            .as_ref()
-            .map_or(Ok(()), |session| session.finish())
+        match &self.session {
+            Some(session) => session.finish(),
+            None => Ok(()),
+        }
+    }
+
+    fn say(&self, text: &str) {
+        (self.output)(text);
     }
 }

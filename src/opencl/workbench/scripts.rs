@@ -1,119 +1,226 @@
-//! Script files: their lines, their nesting, and the paths in them.
+//! Script files: their lines, their nesting, and where the paths in them start.
 
+use super::error::{LineError, LineResult};
+use super::switches::Switch;
 use super::{Flow, Workbench};
 use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::text::pattern;
 use crate::support::{files, limits};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// A line ends with LF, CRLF or CR. Inside a string, a CR is text.
-pub(crate) fn lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
-    let split = |bytes: Vec<u8>| -> Vec<io::Result<String>> {
-        let text = String::from_utf8_lossy(bytes.strip_suffix(b"\r").unwrap_or(&bytes));
-        if !text.contains('\r') {
-            return vec![Ok(text.into())];
+/// The lines of a script, which end with LF, CRLF or CR.
+pub(crate) fn script_lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
+    limits::lines(files::decoded(source)).flat_map(|line| match line {
+        Ok(bytes) => split_at_carriage_returns(&bytes),
+        Err(error) => vec![Err(error)],
+    })
+}
+
+/// Inside a string, a CR is text. Inside a comment, a quote starts no string.
+fn split_at_carriage_returns(bytes: &[u8]) -> Vec<io::Result<String>> {
+    let text = String::from_utf8_lossy(bytes.strip_suffix(b"\r").unwrap_or(bytes));
+    if !text.contains('\r') {
+        return vec![Ok(text.into())];
+    }
+    let comment_or_statement = pattern!(r#"([ \t@]*#[^\r]*|(?:"(?:[^"\\]|\\.)*"|[^\r])*)(?:\r|$)"#);
+    comment_or_statement
+        .captures_iter(&text)
+        .map(|line| Ok(line[1].into()))
+        .collect()
+}
+
+/// The scripts that are running, and what has been used of the limits on them.
+#[derive(Default)]
+pub(super) struct ScriptStack {
+    /// The outermost is first.
+    running: Vec<RunningScript>,
+    scripts_started: usize,
+    bytes_read: usize,
+}
+
+/// A script, and the number of the line that it is at.
+struct RunningScript {
+    path: PathBuf,
+    line: usize,
+}
+
+/// Why a script did not get to its end.
+enum ScriptError {
+    /// None of it has run. The message does not point at a line that was run.
+    Refused(Error),
+    /// Some of it has run. The message says at which line it stopped.
+    Failed(Error),
+}
+
+impl ScriptStack {
+    pub(super) fn is_empty(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// The file's name and the line's number.
+    pub(super) fn current_line(&self) -> String {
+        let Some(script) = self.running.last() else {
+            return "stdin".into();
+        };
+        let name = script.path.file_name().unwrap_or_default();
+        format!("{}:{}", name.display(), script.line)
+    }
+
+    /// `None` at the prompt, and for a script that was named without a folder.
+    fn current_folder(&self) -> Option<&Path> {
+        let folder = self.running.last()?.path.parent()?;
+        (!folder.as_os_str().is_empty()).then_some(folder)
+    }
+
+    /// Opens a script and makes it the current one, if the limits allow.
+    fn enter(&mut self, path: &Path) -> Result<File> {
+        let real_path = path.canonicalize().at("read", path)?;
+        self.scripts_started += 1;
+        if self.is_running(&real_path) {
+            let message = format!("{} would include itself", path.display());
+            return Err(Error::usage(message));
         }
-        let line = pattern!(r#"([ \t@]*#[^\r]*|(?:"(?:[^"\\]|\\.)*"|[^\r])*)(?:\r|$)"#);
-        line.captures_iter(&text)
-            .map(|found| Ok(found[1].into()))
-            .collect()
-    };
-    limits::lines(files::decoded(source))
-        .flat_map(move |line| line.map_or_else(|error| vec![Err(error)], split))
+        if self.running.len() >= limits::SCRIPT_DEPTH || self.scripts_started > limits::SCRIPTS {
+            return Err(Error::usage(format!(
+                "scripts may nest {} deep, and include {} others in all",
+                limits::SCRIPT_DEPTH,
+                limits::SCRIPTS
+            )));
+        }
+
+        let file = limits::SCRIPT.open(path)?;
+        self.running.push(RunningScript {
+            path: path.into(),
+            line: 0,
+        });
+        Ok(file)
+    }
+
+    fn is_running(&self, real_path: &Path) -> bool {
+        self.running.iter().any(|script| {
+            script
+                .path
+                .canonicalize()
+                .is_ok_and(|path| path == real_path)
+        })
+    }
+
+    /// Moves on to line `number` of the current script, if that was read and fits in the limit.
+    fn advance(&mut self, line: io::Result<String>, name: &str, number: usize) -> Result<String> {
+        let line = line.at("read", format!("{name}:{number}"))?;
+        if let Some(script) = self.running.last_mut() {
+            script.line = number;
+        }
+        self.bytes_read += line.len() + 1;
+        if self.bytes_read > limits::SCRIPT.bytes {
+            return Err(limits::SCRIPT.exceeded_by(format!("{name}:{number}: all that was read")));
+        }
+        Ok(line)
+    }
+
+    fn leave(&mut self) {
+        self.running.pop();
+    }
 }
 
 impl Workbench<'_> {
-    fn script_folder(&self) -> Option<&Path> {
-        self.scripts
-            .last()
-            .and_then(|(path, _)| path.parent())
-            .filter(|folder| !folder.as_os_str().is_empty())
+    /// Runs a script that the user named on the command line. It stops at the first error.
+    pub(crate) fn run_script(&mut self, path: &Path) -> Result<()> {
+        self.run_file(path).map_err(|error| match error {
+            ScriptError::Refused(error) => error.with_kind(ErrorKind::Usage),
+            ScriptError::Failed(error) => error.with_kind(ErrorKind::Failed),
+        })
     }
 
-    /// Where relative paths start.
-    pub(super) fn own_folder(&self) -> &Path {
-        self.script_folder()
-            .filter(|_| self.options["local"])
-            .unwrap_or(Path::new(""))
-    }
-
-    /// A file that is not there is also looked for beside the script, since a manifest's command starts in an empty folder.
-    pub(super) fn path_to_read(&self, name: &str) -> PathBuf {
-        let path = self.own_folder().join(name);
-        self.script_folder()
-            .map(|folder| folder.join(name))
-            .filter(|beside| !path.exists() && beside.exists())
-            .unwrap_or(path)
-    }
-
-    /// For a build, whose `-I` folders are relative too.
-    pub(super) fn in_own_folder<T>(&self, work: impl FnOnce() -> T) -> T {
-        let before = std::env::current_dir()
-            .ok()
-            .filter(|_| std::env::set_current_dir(self.own_folder()).is_ok());
-        let outcome = work();
-        before.inspect(|folder| _ = std::env::set_current_dir(folder));
-        outcome
-    }
-
-    pub(super) fn place(&self) -> String {
-        self.scripts.last().map_or_else(
-            || "stdin".into(),
-            |(path, line)| format!("{}:{line}", path.file_name().unwrap_or_default().display()),
-        )
-    }
-
-    /// Stops at the first error.
+    #[deprecated = "run_script"]
     pub(crate) fn script(&mut self, path: &Path) -> Result<()> {
-        let real = path.canonicalize().at("read", path)?;
-        self.scripts_run += 1;
-        if self
-            .scripts
-            .iter()
-            .any(|(running, _)| running.canonicalize().is_ok_and(|running| running == real))
-        {
-            return Err(Error::usage(format!(
-                "{} would include itself",
-                path.display()
-            )));
-        }
-        if self.scripts.len() >= limits::SCRIPT_DEPTH || self.scripts_run > limits::SCRIPTS {
-            let (depth, count) = (limits::SCRIPT_DEPTH, limits::SCRIPTS);
-            return Err(Error::usage(format!(
-                "scripts may nest {depth} deep, and include {count} others in all"
-            )));
-        }
-        let (file, was_local) = (limits::SCRIPT.open(path)?, self.options["local"]);
-        self.scripts.push((path.into(), 0));
-        let outcome = self.run_lines(file, &path.display().to_string());
-        self.scripts.pop();
-        self.options["local"] = was_local;
-        outcome
+        self.run_script(path)
     }
 
-    fn run_lines(&mut self, file: impl Read, name: &str) -> Result<()> {
-        let depth = self.scripts.len() - 1;
-        for (line, number) in lines(file).zip(1..) {
-            // Once a line has run, the script has failed, and not merely been refused.
-            let exit = if number == 1 {
-                ErrorKind::Usage
-            } else {
-                ErrorKind::Failed
+    /// The command `script FILE`.
+    pub(super) fn include_script(&mut self, file: &str) -> LineResult<()> {
+        let path = self.path_to_read(file);
+        self.run_file(&path).map_err(|error| match error {
+            ScriptError::Refused(error) => error.into(),
+            ScriptError::Failed(error) => LineError {
+                is_located: true,
+                ..error.into()
+            },
+        })
+    }
+
+    /// A `set local` in the script ends with the script.
+    fn run_file(&mut self, path: &Path) -> std::result::Result<(), ScriptError> {
+        let file = self.scripts.enter(path).map_err(ScriptError::Refused)?;
+        let was_local = self.switches[Switch::Local];
+
+        let result = self.run_lines(file, &path.display().to_string());
+
+        self.scripts.leave();
+        self.switches[Switch::Local] = was_local;
+        result
+    }
+
+    fn run_lines(&mut self, file: File, name: &str) -> std::result::Result<(), ScriptError> {
+        for (line, number) in script_lines(file).zip(1..) {
+            let line = match self.scripts.advance(line, name, number) {
+                Ok(line) => line,
+                Err(error) if number == 1 => return Err(ScriptError::Refused(error)),
+                Err(error) => return Err(ScriptError::Failed(error)),
             };
-            let line = line
-                .at("read", format!("{name}:{number}"))
-                .map_err(|error| error.with_kind(exit))?;
-            (self.scripts[depth].1, self.bytes_run) = (number, self.bytes_run + line.len() + 1);
-            if self.bytes_run > limits::SCRIPT.bytes {
-                return Err(limits::SCRIPT
-                    .exceeded_by(format!("{name}:{number}: all that was read"))
-                    .with_kind(exit));
-            }
-            if self.line(&line, name, number)? == Flow::Quit {
+            let flow = self.run_line(&line, name, number);
+            if flow.map_err(ScriptError::Failed)? == Flow::Quit {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Where relative paths start. It is empty for the current folder.
+    pub(super) fn base_folder(&self) -> &Path {
+        match self.scripts.current_folder() {
+            Some(folder) if self.switches[Switch::Local] => folder,
+            _ => Path::new(""),
+        }
+    }
+
+    /// A file that is missing is also looked for beside the script, since a manifest's command
+    /// starts in an empty folder.
+    pub(super) fn path_to_read(&self, name: &str) -> PathBuf {
+        let path = self.base_folder().join(name);
+        if let Some(folder) = self.scripts.current_folder()
+            && !path.exists()
+            && folder.join(name).exists()
+        {
+            return folder.join(name);
+        }
+        path
+    }
+
+    /// Does `work` with the base folder as the process's own: a build's `-I` folders are relative.
+    pub(super) fn in_base_folder<T>(&self, work: impl FnOnce() -> T) -> T {
+        let Ok(original) = std::env::current_dir() else {
+            return work();
+        };
+        let has_moved = std::env::set_current_dir(self.base_folder()).is_ok();
+        let result = work();
+        if has_moved {
+            let _ = std::env::set_current_dir(original);
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_carriage_return_ends_a_line_but_not_a_string() {
+        let script = "wait\r\n# it's \"\rprint \"a\rb\"\rquit\n";
+        let lines: Vec<String> = script_lines(script.as_bytes()).flatten().collect();
+        assert_eq!(lines, ["wait", "# it's \"", "print \"a\rb\"", "quit"]);
     }
 }
