@@ -1,62 +1,153 @@
-//! Reading global memory. Each pass reads a whole buffer that is many times larger than any cache.
+//! The rate of reading global memory. Each dispatch reads a buffer many times larger than any cache.
 
-use super::{Answer, Figure, Probe, Variant, words, wrong};
-use crate::opencl::driver::{Argument, Device, Kernel, Range};
+use super::sampling::CheckedKernel;
+use super::{MIB, Probe, ProbeFigure, ProbeOutcome, uints, wrong_output};
+use crate::opencl::driver::{Argument, Device, Kernel, Memory, Program, Range};
 use crate::record::Better;
 use crate::support::error::Result;
 use std::rc::Rc;
 
-/// A vector's width, a work-item's loads, and a group's size.
-type Shape = (usize, usize, usize);
-
-const FOR_GPUS: [Shape; 3] = [(4, 32, 256), (4, 128, 256), (16, 16, 256)];
-const FOR_CPUS: [Shape; 2] = [(16, 8, 1024), (16, 16, 256)];
-/// Every shape's block divides this.
-const BLOCK: u64 = 1 << 20;
-
-fn pattern(index: usize) -> u32 {
-    let index = index as u32;
-    index
-        .wrapping_mul(index)
-        .wrapping_mul(2_654_435_761)
-        .wrapping_add(index)
+/// How a kernel divides its reading among work-items.
+#[derive(Clone, Copy)]
+struct ReadShape {
+    /// How many values of `uint` one load reads.
+    width: usize,
+    /// How many loads a work-item makes.
+    loads: usize,
+    /// How many work-items a group has, if the device allows.
+    group: usize,
 }
 
-struct Reads {
+impl ReadShape {
+    const fn new(width: usize, loads: usize, group: usize) -> Self {
+        Self {
+            width,
+            loads,
+            group,
+        }
+    }
+
+    fn bytes_per_item(self) -> usize {
+        size_of::<u32>() * self.width * self.loads
+    }
+}
+
+const GPU_SHAPES: &[ReadShape] = &[
+    ReadShape::new(4, 32, 256),
+    ReadShape::new(4, 128, 256),
+    ReadShape::new(16, 16, 256),
+];
+
+const CPU_SHAPES: &[ReadShape] = &[ReadShape::new(16, 8, 1024), ReadShape::new(16, 16, 256)];
+
+/// The buffer's size is a multiple of this, and so of what any shape's group reads.
+const BLOCK_BYTES: u64 = MIB;
+
+/// The buffer must be at least this large, and at least this many times the size of the cache.
+const FEWEST_BYTES: u64 = 16 * BLOCK_BYTES;
+const FEWEST_CACHE_SIZES: u64 = 4;
+
+/// In every shape, a work-item reads at least this many values for the one sum that it writes.
+const VALUES_PER_SUM: u64 = 128;
+
+/// A work-item of the kernel `fill` writes one `uint16`.
+const FILL_BYTES_PER_ITEM: usize = 64;
+const FILL_GROUP: usize = 256;
+
+/// One work-item in so many is checked. It is prime, so those have every place in a group.
+const CHECK_STRIDE: usize = 251;
+
+impl Probe<'_> {
+    pub(super) fn bandwidth(&self) -> Result<ProbeOutcome> {
+        let bytes = self.largest_buffer_bytes / BLOCK_BYTES * BLOCK_BYTES;
+        let cache_bytes = self.session.device.number(Device::CACHE_SIZE);
+        if bytes < FEWEST_BYTES.max(FEWEST_CACHE_SIZES * cache_bytes) {
+            let why = "there is too little memory to get past the caches";
+            return Ok(ProbeOutcome::Unsupported(why));
+        }
+
+        let shapes = if self.is_cpu { CPU_SHAPES } else { GPU_SHAPES };
+        let program = self.build(&source(shapes), "")?;
+        let data = Rc::new(self.session.buffer(bytes, 0)?);
+        let sums = Rc::new(self.session.buffer(bytes / VALUES_PER_SUM, 0)?);
+
+        let fill = self.session.kernel(&program, "fill")?;
+        self.session.bind(&fill, 0, Argument::from(&data))?;
+        let range = self.range(&fill, data.size / FILL_BYTES_PER_ITEM, FILL_GROUP);
+        self.session.run(&fill, &range)?;
+
+        let mut kernels = Vec::new();
+        for &shape in shapes {
+            kernels.push(self.read_kernel(&program, shape, &data, &sums)?);
+        }
+        Ok(ProbeOutcome::Measured(vec![ProbeFigure {
+            name: "bandwidth".into(),
+            unit: "GB/s",
+            better: Better::Higher,
+            samples: self.sample_fastest(&kernels, &sums)?,
+        }]))
+    }
+
+    fn read_kernel(
+        &self,
+        program: &Program,
+        shape: ReadShape,
+        data: &Rc<Memory>,
+        sums: &Rc<Memory>,
+    ) -> Result<ReadKernel> {
+        let name = format!("read_{}_{}", shape.width, shape.loads);
+        let kernel = self.session.kernel(program, &name)?;
+        self.session
+            .bind_all(&kernel, [data, sums].map(Argument::from))?;
+        Ok(ReadKernel {
+            range: self.range(&kernel, data.size / shape.bytes_per_item(), shape.group),
+            kernel,
+            shape,
+        })
+    }
+}
+
+fn source(shapes: &[ReadShape]) -> String {
+    let mut source = include_str!("bandwidth.cl").to_owned();
+    for ReadShape { width, loads, .. } in shapes {
+        source += &format!("READ({width}, {loads})\n");
+    }
+    source
+}
+
+/// A kernel in which each work-item writes the sum of what it has read.
+struct ReadKernel {
     kernel: Kernel,
     range: Range,
-    width: usize,
-    loads: usize,
+    shape: ReadShape,
 }
 
-impl Variant for Reads {
-    fn dispatch(&self) -> (&Kernel, &Range) {
-        (&self.kernel, &self.range)
+impl CheckedKernel for ReadKernel {
+    fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    fn range(&self) -> &Range {
+        &self.range
     }
 
     fn work(&self) -> f64 {
-        (4 * self.width * self.loads) as f64 * self.sums() as f64
+        self.shape.bytes_per_item() as f64 * self.sum_count() as f64
     }
 
-    fn sums(&self) -> usize {
+    fn sum_count(&self) -> usize {
         self.range.global[0]
     }
 
     fn verify(&self, sums: &[u8]) -> Result<()> {
-        let (width, loads, group) = (self.width, self.loads, self.range.local[0]);
-        // The step is prime, so the items that are checked have every place in a group. The last is checked too.
-        for (item, found) in words(sums)
-            .enumerate()
-            .filter(|(item, _)| item % 251 == 0 || item + 1 == self.sums())
-        {
-            let vectors =
-                (0..loads).map(|load| item / group * group * loads + item % group + load * group);
-            let expected = vectors
-                .flat_map(|vector| vector * width..(vector + 1) * width)
-                .map(pattern)
-                .fold(0, u32::wrapping_add);
+        for (item, found) in uints(sums).enumerate() {
+            let is_checked = item.is_multiple_of(CHECK_STRIDE) || item + 1 == self.sum_count();
+            if !is_checked {
+                continue;
+            }
+            let expected = self.expected_sum(item);
             if found != expected {
-                return Err(wrong(format!(
+                return Err(wrong_output(&format!(
                     "work-item {item} read a sum of {found}, not {expected}"
                 )));
             }
@@ -65,55 +156,31 @@ impl Variant for Reads {
     }
 }
 
-impl Probe<'_> {
-    pub(super) fn bandwidth(&self) -> Result<Answer> {
-        let (session, bytes) = (&self.session, self.memory / BLOCK * BLOCK);
-        if bytes < (4 * session.device.number(Device::CACHE_SIZE)).max(16 * BLOCK) {
-            return Ok(Answer::Unsupported(
-                "there is too little memory to get past the caches",
-            ));
-        }
-        let shapes = if self.is_cpu {
-            &FOR_CPUS[..]
-        } else {
-            &FOR_GPUS
-        };
-        let kernels: String = shapes
-            .iter()
-            .map(|(width, loads, _)| format!("READ({width}, {loads})\n"))
-            .collect();
-        let program = session.program(
-            (include_str!("bandwidth.cl").to_owned() + &kernels).as_bytes(),
-            false,
-            "",
-        )?;
-        let (data, sums) = (
-            Rc::new(session.buffer(bytes, 0)?),
-            Rc::new(session.buffer(bytes / 128, 0)?),
-        );
-        let fill = session.kernel(&program, "fill")?;
-        session.bind(&fill, 0, Argument::from(&data))?;
-        session.run(&fill, &self.range(&fill, data.size / 64, 256))?;
+impl ReadKernel {
+    /// A group reads one block of vectors, and its work-items take them in turns.
+    fn expected_sum(&self, item: usize) -> u32 {
+        let ReadShape { width, loads, .. } = self.shape;
+        let group_size = self.range.local[0];
+        let block_start = item / group_size * group_size * loads;
+        let first_vector = block_start + item % group_size;
 
-        let variant = |&(width, loads, group): &Shape| {
-            let kernel = session.kernel(&program, &format!("read_{width}_{loads}"))?;
-            session.bind_all(&kernel, [&data, &sums].map(Argument::from))?;
-            Ok(Reads {
-                range: self.range(&kernel, data.size / (4 * width * loads), group),
-                kernel,
-                width,
-                loads,
-            })
-        };
-        let samples = self.sample_fastest(
-            &shapes.iter().map(variant).collect::<Result<Vec<_>>>()?,
-            &sums,
-        )?;
-        Ok(Answer::Figures(vec![Figure {
-            name: "bandwidth".into(),
-            unit: "GB/s",
-            better: Better::Higher,
-            samples,
-        }]))
+        (0..loads)
+            .map(|load| first_vector + load * group_size)
+            .flat_map(|vector| vector * width..(vector + 1) * width)
+            .map(filled_value)
+            .fold(0, u32::wrapping_add)
     }
+}
+
+/// What the kernel `fill` writes at `index`.
+#[expect(
+    clippy::cast_possible_truncation,
+    reason = "the kernel's index wraps too"
+)]
+fn filled_value(index: usize) -> u32 {
+    let index = index as u32;
+    index
+        .wrapping_mul(index)
+        .wrapping_mul(2_654_435_761)
+        .wrapping_add(index)
 }

@@ -1,22 +1,33 @@
-//! What a device can do: bandwidth, arithmetic, transfers and latency. A figure is given only if the output was right.
+//! Measures what a device can do: bandwidth, arithmetic, transfers and latency.
+//!
+//! A figure is given only if the kernel's output was right.
 
 mod bandwidth;
 mod compute;
-mod host_side;
+mod latency;
 mod mem_combine;
+mod sampling;
+mod transfer;
 
-use crate::opencl::driver::{Device, Kernel, Memory, Range, Session};
+use crate::opencl::driver::{Device, Kernel, Program, Range, Session};
 use crate::parse::Finding;
 use crate::record::{Better, TestStatus};
 use crate::support::error::{Error, Result};
-use crate::support::stats;
-use std::time::{Duration, Instant};
+use clap::ValueEnum;
+use std::time::Duration;
 
-const FEWEST_SAMPLES: usize = 5;
-const MOST_SAMPLES: usize = 1_000;
+const MIB: u64 = 1 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Test {
+/// The size of the largest buffer on a device with memory of its own.
+const DEDICATED_BUFFER_BYTES: u64 = 4096 * MIB;
+
+/// The bounds on that size where the memory is the system's, if enough of it is free.
+const SMALLEST_SHARED_BUFFER_BYTES: u64 = 256 * MIB;
+const LARGEST_SHARED_BUFFER_BYTES: u64 = 512 * MIB;
+
+// One thing that the probe can measure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum ProbeTest {
     Bandwidth,
     Fp32,
     Fp16,
@@ -27,124 +38,109 @@ pub(crate) enum Test {
     MemCombine,
 }
 
+#[deprecated = "ProbeTest"]
+pub(crate) type Test = ProbeTest;
+
+impl ProbeTest {
+    /// As it is spelled on the command line.
+    fn name(self) -> String {
+        self.to_possible_value()
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default()
+    }
+}
+
+/// An open device that tests can be run on.
 pub(crate) struct Probe<'a> {
     session: Session,
     is_cpu: bool,
     /// How long to sample each figure.
     budget: Duration,
-    /// The largest buffer to make.
-    memory: u64,
+    largest_buffer_bytes: u64,
     report: &'a mut dyn FnMut(Finding),
 }
 
-struct Figure {
+/// One quantity that a test measured.
+struct ProbeFigure {
     name: String,
     unit: &'static str,
     better: Better,
     samples: Vec<f64>,
 }
 
-enum Answer {
-    Figures(Vec<Figure>),
+/// What comes of a test that did not fail.
+enum ProbeOutcome {
+    Measured(Vec<ProbeFigure>),
+    /// The device cannot run it, for this reason.
     Unsupported(&'static str),
 }
 
-/// One shape of a kernel that leaves sums by which it can be checked.
-trait Variant {
-    fn dispatch(&self) -> (&Kernel, &Range);
-    /// The bytes or the operations of one dispatch.
-    fn work(&self) -> f64;
-    /// How many words it writes.
-    fn sums(&self) -> usize;
-    fn verify(&self, sums: &[u8]) -> Result<()>;
-}
-
-fn wrong(what: String) -> Error {
-    Error::failed(format!("the output is wrong: {what}"))
-}
-
-fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .map(|word| u32::from_ne_bytes(*word))
-}
-
 impl<'a> Probe<'a> {
+    /// `memory_limit` is the user's choice for the size of the largest buffer.
     pub(crate) fn new(
         device: Device,
         budget: Duration,
-        most_bytes: Option<u64>,
+        memory_limit: Option<u64>,
         report: &'a mut dyn FnMut(Finding),
     ) -> Result<Self> {
-        let is_cpu = device.describe().kind == "cpu";
-        // On a board the device's memory is the system's, and more than it has free would be swapped or killed.
-        let is_shared = is_cpu || device.number(Device::SHARES_HOST_MEMORY) != 0;
-        let fitting = if is_shared {
-            (crate::build::free_memory() / 4).min(
-                (256 << 20)
-                    .max(8 * device.number(Device::CACHE_SIZE))
-                    .min(512 << 20),
-            )
-        } else {
-            4 << 30
+        let description = device.describe();
+        let is_cpu = description.kind == "cpu";
+        let shares_memory = is_cpu || device.number(Device::SHARES_HOST_MEMORY) != 0;
+        let wanted_bytes = match memory_limit {
+            Some(bytes) => bytes,
+            None if shares_memory => shared_buffer_bytes(device),
+            None => DEDICATED_BUFFER_BYTES,
         };
-        let memory = most_bytes
-            .unwrap_or(fitting)
+        let largest_buffer_bytes = wanted_bytes
             .min(device.number(Device::MEMORY_SIZE) / 4)
             .min(device.number(Device::LARGEST_ALLOCATION));
-        report(Finding::Device(device.describe()));
+
+        report(Finding::Device(description));
         Ok(Self {
             session: Session::open(device)?,
             is_cpu,
             budget,
-            memory,
+            largest_buffer_bytes,
             report,
         })
     }
 
-    /// Returns whether nothing failed.
-    pub(crate) fn run(&mut self, test: Test) -> bool {
-        let name = clap::ValueEnum::to_possible_value(&test)
-            .map(|value| value.get_name().to_owned())
-            .unwrap_or_default();
-        let answer = match test {
-            Test::Bandwidth => self.bandwidth(),
-            Test::Fp32 | Test::Fp16 | Test::Fp64 | Test::Int => self.compute(test, &name),
-            Test::Transfer => self.transfer(),
-            Test::Latency => self.latency(),
-            Test::MemCombine => {
-                let failed = mem_combine::CASES.iter().filter(|case| {
-                    !self.conclude(format!("mem-combine {}", case.name), self.mem_combine(case))
-                });
-                return failed.count() == 0;
-            }
+    /// Runs `test` and reports what it finds. Returns whether nothing failed.
+    pub(crate) fn run(&mut self, test: ProbeTest) -> bool {
+        let name = test.name();
+        let outcome = match test {
+            ProbeTest::Bandwidth => self.bandwidth(),
+            ProbeTest::Fp32 => self.compute(&compute::FLOAT, &name),
+            ProbeTest::Fp16 => self.compute(&compute::HALF, &name),
+            ProbeTest::Fp64 => self.compute(&compute::DOUBLE, &name),
+            ProbeTest::Int => self.compute(&compute::UINT, &name),
+            ProbeTest::Transfer => self.transfer(),
+            ProbeTest::Latency => self.latency(),
+            ProbeTest::MemCombine => return self.run_mem_combine(),
         };
-        self.conclude(name, answer)
+        self.report_outcome(name, outcome) != TestStatus::Failed
     }
 
-    fn conclude(&mut self, test: String, answer: Result<Answer>) -> bool {
-        let (status, message) = match answer {
-            Ok(Answer::Figures(figures)) => {
-                for Figure {
-                    name,
-                    unit,
-                    better,
-                    samples,
-                } in figures
-                {
-                    (self.report)(Finding::Figure {
-                        test: None,
-                        name,
-                        unit: unit.into(),
-                        better,
-                        samples,
-                    });
+    /// Each case is a test of its own, and one that fails does not stop the others.
+    fn run_mem_combine(&mut self) -> bool {
+        let mut is_all_well = true;
+        for case in &mem_combine::CASES {
+            let outcome = self.mem_combine(case);
+            let status = self.report_outcome(format!("mem-combine {}", case.type_name), outcome);
+            is_all_well &= status != TestStatus::Failed;
+        }
+        is_all_well
+    }
+
+    fn report_outcome(&mut self, test: String, outcome: Result<ProbeOutcome>) -> TestStatus {
+        let (status, message) = match outcome {
+            Ok(ProbeOutcome::Measured(figures)) => {
+                for figure in figures {
+                    (self.report)(figure.into());
                 }
                 (TestStatus::Passed, String::new())
             }
-            Ok(Answer::Unsupported(why)) => (TestStatus::Skipped, why.into()),
+            Ok(ProbeOutcome::Unsupported(why)) => (TestStatus::Skipped, why.into()),
             Err(error) => (TestStatus::Failed, error.message),
         };
         (self.report)(Finding::Check {
@@ -152,56 +148,51 @@ impl<'a> Probe<'a> {
             status,
             message,
         });
-        status != TestStatus::Failed
+        status
     }
 
-    fn samples<T>(&self, mut sample: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
-        let start = Instant::now();
-        (0..MOST_SAMPLES)
-            .take_while(|done| *done < FEWEST_SAMPLES || start.elapsed() < self.budget)
-            .map(|_| sample())
-            .collect()
+    fn build(&self, source: &str, options: &str) -> Result<Program> {
+        let is_binary = false;
+        self.session.program(source.as_bytes(), is_binary, options)
     }
 
-    fn seconds(&self, kernel: &Kernel, range: &Range) -> Result<f64> {
-        let timing = self.session.time(kernel, range)?;
-        Some(timing.end - timing.start)
-            .filter(|seconds| *seconds > 0.0)
-            .ok_or_else(|| Error::failed("the driver timed a kernel at zero"))
-    }
-
-    /// Samples of the variant with the highest rate. Each is tried three times, after a run that warms up.
-    /// All must be right: a device that miscomputes one has no figure.
-    fn sample_fastest<V: Variant>(&self, variants: &[V], sums: &Memory) -> Result<Vec<f64>> {
-        let rate = |variant: &V| {
-            let (kernel, range) = variant.dispatch();
-            Ok(variant.work() / 1e9 / self.seconds(kernel, range)?)
-        };
-        let checked = |variant: &V, measure: &dyn Fn() -> Result<Vec<f64>>| {
-            let mut found = vec![0; 4 * variant.sums()];
-            self.session.write(sums, &found)?;
-            let rates = measure()?;
-            self.session.read_into(sums, &mut found)?;
-            variant.verify(&found).map(|()| rates)
-        };
-        let best_of = |variant| {
-            let rates = checked(variant, &|| (0..4).map(|_| rate(variant)).collect())?;
-            Ok((stats::max(&rates[1..]).unwrap_or_default(), variant))
-        };
-        let rated = variants.iter().map(best_of).collect::<Result<Vec<_>>>()?;
-        let (_, best) = rated
-            .into_iter()
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .ok_or_else(|| Error::usage("there is no variant"))?;
-        checked(best, &|| self.samples(|| rate(best)))
-    }
-
-    /// One dimension, in groups of at most `group`, which is a power of two.
+    /// One dimension of `items`. Its groups are as near to `group`, a power of two, as allowed.
     fn range(&self, kernel: &Kernel, items: usize, group: usize) -> Range {
+        let largest_power_of_two = 1 << self.session.largest_group(kernel).ilog2();
         Range {
             global: vec![items],
-            local: vec![group.min(1 << self.session.largest_group(kernel).ilog2())],
+            local: vec![group.min(largest_power_of_two)],
             offset: Vec::new(),
         }
     }
+}
+
+impl From<ProbeFigure> for Finding {
+    fn from(figure: ProbeFigure) -> Self {
+        Self::Figure {
+            test: None,
+            name: figure.name,
+            unit: figure.unit.into(),
+            better: figure.better,
+            samples: figure.samples,
+        }
+    }
+}
+
+/// Well past the cache, but on a board more than the system has free would be swapped or killed.
+fn shared_buffer_bytes(device: Device) -> u64 {
+    let past_the_cache = 8 * device.number(Device::CACHE_SIZE);
+    past_the_cache
+        .clamp(SMALLEST_SHARED_BUFFER_BYTES, LARGEST_SHARED_BUFFER_BYTES)
+        .min(crate::build::free_memory() / 4)
+}
+
+fn wrong_output(what: &str) -> Error {
+    Error::failed(format!("the output is wrong: {what}"))
+}
+
+/// The bytes of a buffer as values of `uint`.
+fn uints(bytes: &[u8]) -> impl Iterator<Item = u32> {
+    let (whole, _) = bytes.as_chunks();
+    whole.iter().copied().map(u32::from_ne_bytes)
 }
