@@ -2,41 +2,55 @@
 
 use crate::project::home::Home;
 use crate::support::error::{At, Result};
+use crate::support::files;
 use std::fs;
 use std::path::PathBuf;
 
+// The build script writes `FILES`, each file's path and text, and `DIGEST`, a hash of them all.
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
+/// The text of a bundled file, such as `meta/libraries/armcl.toml`.
 pub(crate) fn file(path: &str) -> Option<&'static str> {
-    FILES
-        .iter()
-        .find(|(name, _)| *name == path)
-        .map(|(_, text)| *text)
+    let (_, text) = FILES.iter().find(|(bundled, _)| *bundled == path)?;
+    Some(text)
 }
 
-/// The names that stand between `prefix` and `suffix` in bundled paths, each with its text.
-pub(crate) fn between(
+/// For each bundled file whose path is `prefix`, a name and `suffix`: that name, and the text.
+pub(crate) fn files_between(
     prefix: &'static str,
     suffix: &'static str,
 ) -> impl Iterator<Item = (&'static str, &'static str)> {
     FILES.iter().filter_map(move |(path, text)| {
-        Some((path.strip_prefix(prefix)?.strip_suffix(suffix)?, *text))
+        let name = path.strip_prefix(prefix)?.strip_suffix(suffix)?;
+        Some((name, *text))
     })
 }
 
-/// Where [`unpack`] puts a bundled program. Each release has its own folder, so nothing is overwritten.
-pub(crate) fn program_folder(home: &Home, name: &str) -> PathBuf {
-    home.unpacked().join(DIGEST).join("programs").join(name)
+#[deprecated = "files_between"]
+pub(crate) fn between(
+    prefix: &'static str,
+    suffix: &'static str,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    files_between(prefix, suffix)
 }
 
-/// Gives the bundled programs real folders, for compilers and for `find`.
+/// Gives the bundled programs real folders, for compilers and for `armbench find`.
 pub(crate) fn unpack(home: &Home) -> Result<()> {
-    for (name, text) in between("programs/", "") {
-        let path = program_folder(home, name);
-        if let Some(folder) = path.parent().filter(|_| !path.exists()) {
-            fs::create_dir_all(folder).at("create", folder)?;
-            crate::support::files::write_atomically(&path, text.as_bytes()).at("write", &path)?;
+    let programs = programs_folder(home);
+    for (relative, text) in files_between("programs/", "") {
+        let path = programs.join(relative);
+        if path.exists() {
+            continue;
         }
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).at("create", folder)?;
+        }
+        files::write_atomically(&path, text.as_bytes()).at("write", &path)?;
     }
     Ok(())
+}
+
+/// Where [`unpack`] puts the programs. Each release has its own folder, so nothing is overwritten.
+pub(super) fn programs_folder(home: &Home) -> PathBuf {
+    home.unpacked().join(DIGEST).join("programs")
 }

@@ -4,21 +4,15 @@ use crate::support::error::{At, Error, Result};
 use std::env;
 use std::path::PathBuf;
 
+/// armbench's folders for this user: XDG's three, or `ARMBENCH_HOME` for them all.
 #[derive(Debug, Clone)]
 pub(crate) struct Home {
-    /// Instances, and the user's board profiles.
+    /// Instances, targets, and the user's board profiles.
     pub config: PathBuf,
     /// Builds, clones and the unpacked bundled programs.
     pub data: PathBuf,
     /// The clock journal, when no raised rights are needed.
     pub state: PathBuf,
-}
-
-/// A variable that holds a path; an empty one counts as unset.
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
 }
 
 impl Home {
@@ -31,37 +25,53 @@ impl Home {
                 state: root,
             });
         }
-        let xdg = |variable: &str, fallback: &str| {
-            path_variable(variable)
-                .filter(|path| path.is_absolute())
-                .or_else(|| {
-                    env::home_dir()
-                        .filter(|home| home.is_absolute())
-                        .map(|home| home.join(fallback))
-                })
-                .map(|path| path.join("armbench"))
-                .ok_or_else(|| {
-                    Error::usage("there is no home folder")
-                        .help("set ARMBENCH_HOME to a writable folder")
-                })
-        };
+
         Ok(Self {
-            config: xdg("XDG_CONFIG_HOME", ".config")?,
-            data: xdg("XDG_DATA_HOME", ".local/share")?,
-            state: xdg("XDG_STATE_HOME", ".local/state")?,
+            config: xdg_folder("XDG_CONFIG_HOME", ".config")?,
+            data: xdg_folder("XDG_DATA_HOME", ".local/share")?,
+            state: xdg_folder("XDG_STATE_HOME", ".local/state")?,
         })
     }
 
+    /// Holds the instance's build folders, and those of the programs that are built on it.
     pub(crate) fn instance_builds(&self, instance: &str) -> PathBuf {
         self.data.join("builds").join(instance)
     }
 
-    pub(crate) fn clone_of(&self, instance: &str) -> PathBuf {
-        self.data.join("sources").join(instance)
+    /// Holds the clones that `instance add --git` makes.
+    pub(super) fn clones(&self) -> PathBuf {
+        self.data.join("sources/")
+    }
+
+    pub(super) fn clone_of(&self, instance: &str) -> PathBuf {
+        self.clones().join(instance)
     }
 
     /// Holds one folder per release of the bundled files.
     pub(crate) fn unpacked(&self) -> PathBuf {
         self.data.join("bundled")
     }
+}
+
+/// armbench's folder in the one that `variable` names, or else in `default` below the user's home.
+fn xdg_folder(variable: &str, default: &str) -> Result<PathBuf> {
+    // The XDG specification says to ignore a relative path.
+    if let Some(base) = path_variable(variable)
+        && base.is_absolute()
+    {
+        return Ok(base.join("armbench"));
+    }
+
+    let Some(home) = env::home_dir().filter(|home| home.is_absolute()) else {
+        let error = Error::usage("there is no home folder");
+        return Err(error.help("set ARMBENCH_HOME to a writable folder"));
+    };
+    Ok(home.join(default).join("armbench"))
+}
+
+/// An environment variable that holds a path; an empty one counts as unset.
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }

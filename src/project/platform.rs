@@ -1,7 +1,9 @@
 //! The kind of machine that a target is, as far as builds and binaries care.
 
+use crate::support::files;
 use serde::{Deserialize, Serialize};
 
+/// What a build for a target must suit, and who makes that build.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Platform {
     /// What to type after `--target`.
@@ -15,6 +17,7 @@ pub(crate) struct Platform {
     pub builder: Option<Capacity>,
 }
 
+// The C library that a target's programs run on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum System {
@@ -24,63 +27,124 @@ pub(crate) enum System {
     Other,
 }
 
+/// What a target has to spare for a build.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Capacity {
     pub cores: usize,
     pub free_bytes: u64,
 }
 
+/// A compiler that runs here and builds for a target.
+#[derive(Debug)]
+pub(crate) struct CrossCompiler {
+    pub command: String,
+    /// What to do if it is not installed.
+    pub help: String,
+}
+
 impl Platform {
-    /// Whether this machine's own compilers will not do.
+    pub(crate) fn builds_on_target(&self) -> bool {
+        self.builder.is_some()
+    }
+
+    /// Whether this machine makes the builds, and its own compilers will not do.
     pub(crate) fn is_cross(&self) -> bool {
-        let is_alike = self.arch == std::env::consts::ARCH && self.system != System::Android;
-        self.builder.is_none() && (!is_alike || self.toolchain.is_some())
+        let is_like_this_machine =
+            self.arch == std::env::consts::ARCH && self.system != System::Android;
+        !self.builds_on_target() && (!is_like_this_machine || self.toolchain.is_some())
     }
 
-    /// Tells its builds from those for other platforms.
-    pub(crate) fn suffix(&self) -> String {
-        let system = if self.system == System::Android {
-            "-android"
-        } else {
-            ""
+    /// Ends the names of its build folders, to tell them from those for other platforms.
+    pub(crate) fn folder_suffix(&self) -> String {
+        let mut suffix = format!("-{}", self.arch);
+        if self.system == System::Android {
+            suffix += "-android";
+        }
+        if let Some(toolchain) = &self.toolchain {
+            suffix += &format!("-{}", files::short_hash(toolchain));
+        }
+        suffix
+    }
+
+    /// What the variable `CC` or `CXX` should be. `None` for any other, or if the build is native.
+    pub(crate) fn cross_compiler(&self, variable: &str) -> Option<CrossCompiler> {
+        if !self.is_cross() {
+            return None;
+        }
+        let name = self.compiler_name(variable)?;
+        let triplet = self.debian_triplet();
+
+        let command = match &self.toolchain {
+            Some(prefix) => format!("{prefix}{name}"),
+            None => format!("{triplet}-{name}"),
         };
-        let toolchain = self
-            .toolchain
-            .as_ref()
-            .map(|prefix| format!("-{}", crate::support::files::short_hash(prefix)));
-        format!("-{}{system}{}", self.arch, toolchain.unwrap_or_default())
-    }
-
-    fn debian_prefix(&self) -> String {
-        format!(
-            "{}-linux-gnu{}-",
-            self.arch,
-            if self.arch == "arm" { "eabihf" } else { "" }
-        )
-    }
-
-    /// The cross compiler for the variable `CC` or `CXX`, and how to get it.
-    pub(crate) fn compiler(&self, variable: &str) -> Option<(String, String)> {
-        let is_ndk = self.system == System::Android && self.toolchain.is_some();
-        let name = match variable {
-            "CC" => ["gcc", "clang"][usize::from(is_ndk)],
-            "CXX" => ["g++", "clang++"][usize::from(is_ndk)],
-            _ => return None,
-        };
-        let package = format!(
-            "{name}-{}",
-            self.debian_prefix().trim_end_matches('-').replace('_', "-")
-        );
+        let package = format!("{name}-{}", triplet.replace('_', "-"));
         let help = format!(
-            "install it with `sudo apt install {package}`, name another with `target add --toolchain PREFIX`, or add --build-on-target"
+            "install it with `sudo apt install {package}`, \
+             name another with `target add --toolchain PREFIX`, or add --build-on-target"
         );
-        Some((
-            self.toolchain
-                .clone()
-                .unwrap_or_else(|| self.debian_prefix())
-                + name,
-            help,
-        ))
-        .filter(|_| self.is_cross())
+        Some(CrossCompiler { command, help })
+    }
+
+    #[deprecated = "by hand: call cross_compiler(variable), which gives CrossCompiler { command, help }"]
+    pub(crate) fn compiler(&self, variable: &str) -> Option<(String, String)> {
+        let compiler = self.cross_compiler(variable)?;
+        Some((compiler.command, compiler.help))
+    }
+
+    fn compiler_name(&self, variable: &str) -> Option<&'static str> {
+        // A toolchain for Android is the NDK, which has only Clang.
+        let is_ndk = self.system == System::Android && self.toolchain.is_some();
+        match variable {
+            "CC" if is_ndk => Some("clang"),
+            "CXX" if is_ndk => Some("clang++"),
+            "CC" => Some("gcc"),
+            "CXX" => Some("g++"),
+            _ => None,
+        }
+    }
+
+    fn debian_triplet(&self) -> String {
+        let abi = if self.arch == "arm" {
+            "gnueabihf"
+        } else {
+            "gnu"
+        };
+        format!("{}-linux-{abi}", self.arch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn android(arch: &str, toolchain: Option<&str>) -> Platform {
+        Platform {
+            target: "phone".into(),
+            arch: arch.into(),
+            system: System::Android,
+            toolchain: toolchain.map(String::from),
+            builder: None,
+        }
+    }
+
+    #[test]
+    fn without_a_toolchain_the_compiler_is_debians() {
+        let compiler = android("arm", None).cross_compiler("CXX").unwrap();
+        assert_eq!(compiler.command, "arm-linux-gnueabihf-g++");
+
+        let compiler = android("x86_64", None).cross_compiler("CC").unwrap();
+        assert!(compiler.help.contains("install gcc-x86-64-linux-gnu`"));
+    }
+
+    #[test]
+    fn an_android_toolchain_has_clang_and_its_own_folder() {
+        let platform = android("aarch64", Some("board-"));
+        assert_eq!(
+            platform.cross_compiler("CC").unwrap().command,
+            "board-clang"
+        );
+        assert!(platform.cross_compiler("CFLAGS").is_none());
+        assert_eq!(platform.folder_suffix(), "-aarch64-android-79edcefe");
     }
 }

@@ -11,8 +11,10 @@ use serde::de::DeserializeOwned;
 use std::fs;
 use std::path::PathBuf;
 
+/// The user's named things of one kind: the instances, or the targets.
 pub(crate) struct Registry {
     pub folder: PathBuf,
+    /// What messages call one of them. The folder's name is its plural.
     noun: &'static str,
 }
 
@@ -24,14 +26,31 @@ impl Registry {
         }
     }
 
-    fn file(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{name}.toml"))
-    }
-
+    /// The names that have a file, sorted.
     pub(crate) fn names(&self) -> Vec<String> {
         files::names_in(&self.folder, ".toml")
     }
 
+    /// Fails for a file in a later format than `newest_schema`.
+    pub(crate) fn read<T: DeserializeOwned>(&self, name: &str, newest_schema: u32) -> Result<T> {
+        self.require(name)?;
+        let file = TomlFile::read(&self.file(name))?;
+        file.parse_versioned(newest_schema, &format!("the {} `{name}`", self.noun))
+    }
+
+    pub(crate) fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let path = self.file(name);
+        let text = toml::to_string(value).at("write", &path)?;
+        files::write_atomically(&path, text.as_bytes()).at("write", &path)
+    }
+
+    pub(crate) fn remove(&self, name: &str) -> Result<()> {
+        self.require(name)?;
+        let path = self.file(name);
+        fs::remove_file(&path).at("remove", &path)
+    }
+
+    /// Fails, with a suggestion, unless `name` has a file.
     pub(crate) fn require(&self, name: &str) -> Result<()> {
         let names = self.names();
         if names.iter().any(|known| known == name) {
@@ -41,32 +60,15 @@ impl Registry {
         Err(Error::usage(format!("there is no {} `{name}`", self.noun)).help(hint))
     }
 
-    pub(crate) fn read<T: DeserializeOwned>(&self, name: &str, schema: u32) -> Result<T> {
-        self.require(name)?;
-        TomlFile::read(&self.file(name))?
-            .parse_versioned(schema, &format!("the {} `{name}`", self.noun))
-    }
-
-    /// Held from seeing that a name is free until it is written.
+    /// Hold this from seeing that a name is free until its file is written.
     pub(crate) fn lock(&self, events: Events<'_>) -> Result<Lock> {
         fs::create_dir_all(&self.folder).at("create", &self.folder)?;
-        lock::acquire(
-            &self.folder,
-            Access::Exclusive,
-            &format!("the list of {}s", self.noun),
-            true,
-            events,
-        )
+        let description = format!("the list of {}s", self.noun);
+        let waits = true;
+        lock::acquire(&self.folder, Access::Exclusive, &description, waits, events)
     }
 
-    pub(crate) fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let path = self.file(name);
-        files::write_atomically(&path, toml::to_string(value).at("write", &path)?.as_bytes())
-            .at("write", &path)
-    }
-
-    pub(crate) fn remove(&self, name: &str) -> Result<()> {
-        self.require(name)?;
-        fs::remove_file(self.file(name)).at("remove", self.file(name))
+    fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.toml"))
     }
 }

@@ -11,53 +11,47 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const SETTINGS_FILE: &str = "armbench.toml";
 const MANIFEST: &str = "program.toml";
 const DEFAULT_PROGRAM: &str = "test-armcl-opencl";
+const DEFAULT_RESULTS_FOLDER: &str = "results";
 
-/// `armbench.toml`.
+/// The folder that the user works in, with its own `programs/`, `meta/` and `results/`.
+#[derive(Debug)]
+pub(crate) struct Workspace {
+    pub root: PathBuf,
+    /// Where armbench was started.
+    pub current_folder: PathBuf,
+    pub home: Home,
+    settings: WorkspaceSettings,
+}
+
+/// The keys of `armbench.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+struct WorkspaceSettings {
     default_program: Option<String>,
     results_dir: Option<PathBuf>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Workspace {
-    pub root: PathBuf,
-    pub current_folder: PathBuf,
-    pub home: Home,
-    settings: Settings,
-}
-
-/// Where a program's manifest is.
-#[derive(Debug, Clone, PartialEq)]
-struct Place {
-    name: String,
-    folder: PathBuf,
-    bundled: Option<&'static str>,
-}
-
 impl Workspace {
+    /// The root is the nearest folder upward with `armbench.toml`, else the one above the
+    /// `programs/` that we stand in, else the current one.
     pub(crate) fn find() -> Result<Self> {
         let current_folder = std::env::current_dir().at("read", "the current folder")?;
-        let marked = current_folder
+        let marked_root = current_folder
             .ancestors()
-            .find(|folder| folder.join("armbench.toml").is_file());
-        let settings = match marked {
-            Some(root) => TomlFile::read(&root.join("armbench.toml"))?.parse()?,
-            None => Settings::default(),
+            .find(|folder| folder.join(SETTINGS_FILE).is_file());
+
+        let settings = match marked_root {
+            Some(root) => TomlFile::read(&root.join(SETTINGS_FILE))?.parse()?,
+            None => WorkspaceSettings::default(),
         };
-        let above_programs = || {
-            current_folder
-                .ancestors()
-                .find(|folder| holds_programs(folder))?
-                .parent()
-        };
-        let root = marked
-            .or_else(above_programs)
+        let root = marked_root
+            .or_else(|| folder_above_programs(&current_folder))
             .unwrap_or(&current_folder)
             .to_owned();
+
         Ok(Self {
             root,
             current_folder,
@@ -67,183 +61,236 @@ impl Workspace {
     }
 
     pub(crate) fn results_folder(&self) -> PathBuf {
+        let configured = self.settings.results_dir.as_deref();
+        let folder = configured.unwrap_or(Path::new(DEFAULT_RESULTS_FOLDER));
+
         // The unpacked programs move with each release; results made from there must not.
-        let is_unpacked = fs::canonicalize(self.home.unpacked())
-            .is_ok_and(|folder| self.root.starts_with(folder));
-        let root = if is_unpacked {
-            &self.home.data
+        if self.is_in_unpacked_bundle() {
+            self.home.data.join(folder)
         } else {
-            &self.root
-        };
-        root.join(
-            self.settings
-                .results_dir
-                .as_deref()
-                .unwrap_or(Path::new("results")),
-        )
+            self.root.join(folder)
+        }
     }
 
-    pub(crate) fn program_names(&self) -> BTreeSet<String> {
-        let own = programs_in(&self.root.join("programs"));
-        bundle::between("programs/", "/program.toml")
-            .map(|(name, _)| name.into())
-            .chain(own)
-            .collect()
+    fn is_in_unpacked_bundle(&self) -> bool {
+        fs::canonicalize(self.home.unpacked()).is_ok_and(|unpacked| self.root.starts_with(unpacked))
     }
 
+    /// The workspace's own libraries and the bundled ones.
     pub(crate) fn library_names(&self) -> BTreeSet<String> {
         let own = files::names_in(&self.root.join("meta/libraries"), ".toml");
-        bundle::between("meta/libraries/", ".toml")
-            .map(|(name, _)| name.into())
-            .chain(own)
-            .collect()
+        let bundled = bundle::files_between("meta/libraries/", ".toml");
+        bundled.map(|(name, _)| name.into()).chain(own).collect()
+    }
+
+    /// The workspace's own library of that name, or else the bundled one.
+    pub(crate) fn library(&self, name: &str) -> Result<Library> {
+        let relative = format!("meta/libraries/{name}.toml");
+
+        let own = self.root.join(&relative);
+        if text::is_plain_name(name) && own.is_file() {
+            return Library::parse(name, &TomlFile::read(&own)?);
+        }
+        if let Some(text) = bundle::file(&relative) {
+            return Library::parse(name, &TomlFile::bundled(&relative, text));
+        }
+
+        let hint = text::suggest(name, self.library_names().iter().map(String::as_str));
+        Err(Error::usage(format!("there is no library `{name}`")).help(hint))
+    }
+
+    /// The workspace's own programs and the bundled ones.
+    pub(crate) fn program_names(&self) -> BTreeSet<String> {
+        let own = programs_in(&self.root.join("programs"));
+        let bundled = bundle::files_between("programs/", "/program.toml");
+        bundled.map(|(name, _)| name.into()).chain(own).collect()
     }
 
     /// `wanted` is a name, `program:NAME` or a folder.
+    /// Without it, the program is the one that we stand in, or else the default.
     pub(crate) fn program(&self, wanted: Option<&str>) -> Result<Program> {
         self.load(&self.locate(wanted)?, 0)
     }
 
-    /// Works on a program whose manifest is broken, too.
+    /// The folder of [`Self::program`]. This works for a program whose manifest is broken, too.
     pub(crate) fn program_folder(&self, wanted: Option<&str>) -> Result<PathBuf> {
-        let place = self.locate(wanted)?;
-        if place.bundled.is_some() {
+        let location = self.locate(wanted)?;
+        if location.is_bundled() {
             bundle::unpack(&self.home)?;
         }
-        Ok(place.folder)
+        Ok(location.folder)
     }
 
-    pub(crate) fn finds(&self, name: &str, folder: &Path) -> bool {
-        self.own(name)
-            .or_else(|| self.bundled(name))
-            .is_some_and(|place| place.folder == folder)
+    /// What to type for `program`: its name if that leads to it, or else its folder.
+    pub(crate) fn program_argument(&self, program: &Program) -> String {
+        match self.locate_by_name(&program.name) {
+            Some(location) if location.folder == program.folder => program.name.clone(),
+            _ => program.folder.display().to_string(),
+        }
     }
 
-    pub(crate) fn library(&self, name: &str) -> Result<Library> {
-        let relative = format!("meta/libraries/{name}.toml");
-        let own = self.root.join(&relative);
-        let file = match bundle::file(&relative) {
-            _ if text::is_plain_name(name) && own.is_file() => TomlFile::read(&own)?,
-            Some(text) => TomlFile::bundled(&relative, text),
-            None => {
-                let hint = text::suggest(name, self.library_names().iter().map(String::as_str));
-                return Err(Error::usage(format!("there is no library `{name}`")).help(hint));
-            }
-        };
-        Library::parse(name, &file)
+    fn locate(&self, wanted: Option<&str>) -> Result<ProgramLocation> {
+        if let Some(wanted) = wanted {
+            return self.locate_by_name_or_path(wanted);
+        }
+        if let Some(location) = self.locate_current() {
+            return Ok(location);
+        }
+        let default = self.settings.default_program.as_deref();
+        self.locate_by_name_or_path(default.unwrap_or(DEFAULT_PROGRAM))
     }
 
-    fn locate(&self, wanted: Option<&str>) -> Result<Place> {
-        let Some(wanted) = wanted else {
-            // `tmp/` counts as the program's folder, since CK users work there.
-            let mut near =
-                self.current_folder
-                    .ancestors()
-                    .take(if self.current_folder.ends_with("tmp") {
-                        2
-                    } else {
-                        1
-                    });
-            return match near.find_map(in_folder) {
-                Some(place) => Ok(place),
-                None => self.locate(Some(
-                    self.settings
-                        .default_program
-                        .as_deref()
-                        .unwrap_or(DEFAULT_PROGRAM),
-                )),
-            };
-        };
+    /// The program whose folder we stand in. Its `tmp/` counts too, since CK users work there.
+    fn locate_current(&self) -> Option<ProgramLocation> {
+        let location = ProgramLocation::in_folder(&self.current_folder);
+        if location.is_none() && self.current_folder.ends_with("tmp") {
+            return ProgramLocation::in_folder(self.current_folder.parent()?);
+        }
+        location
+    }
+
+    fn locate_by_name_or_path(&self, wanted: &str) -> Result<ProgramLocation> {
         let name = wanted.strip_prefix("program:").unwrap_or(wanted);
-        let path = self.current_folder.join(wanted);
-        let folder = if path.ends_with(MANIFEST) {
-            path.parent().unwrap_or(&path)
-        } else {
-            &path
-        };
-        self.own(name)
-            .or_else(|| self.bundled(name))
-            .or_else(|| in_folder(folder))
-            .ok_or_else(|| {
-                if folder.is_dir() {
-                    return Error::usage(format!("there is no {MANIFEST} in {wanted}"))
-                        .help("`armbench list` shows the programs");
-                }
-                let hint = text::suggest(name, self.program_names().iter().map(String::as_str));
-                Error::usage(format!("there is no program `{name}`")).help(hint)
-            })
+        if let Some(location) = self.locate_by_name(name) {
+            return Ok(location);
+        }
+
+        let mut folder = self.current_folder.join(wanted);
+        if folder.ends_with(MANIFEST) {
+            folder.pop();
+        }
+        if let Some(location) = ProgramLocation::in_folder(&folder) {
+            return Ok(location);
+        }
+
+        if folder.is_dir() {
+            let error = Error::usage(format!("there is no {MANIFEST} in {wanted}"));
+            return Err(error.help("`armbench list` shows the programs"));
+        }
+        let hint = text::suggest(name, self.program_names().iter().map(String::as_str));
+        Err(Error::usage(format!("there is no program `{name}`")).help(hint))
     }
 
-    fn own(&self, name: &str) -> Option<Place> {
-        let place = in_folder(&self.root.join("programs").join(name))
-            .filter(|_| !name.contains('/') && !name.starts_with('.'))?;
-        Some(Place {
+    fn locate_by_name(&self, name: &str) -> Option<ProgramLocation> {
+        self.locate_own(name).or_else(|| self.locate_bundled(name))
+    }
+
+    fn locate_own(&self, name: &str) -> Option<ProgramLocation> {
+        let is_path = name.contains('/') || name.starts_with('.');
+        if is_path {
+            return None;
+        }
+        let location = ProgramLocation::in_folder(&self.root.join("programs").join(name))?;
+        // A link in `programs/` gives its own name to the folder that it leads to.
+        Some(ProgramLocation {
             name: name.into(),
-            ..place
+            ..location
         })
     }
 
-    fn bundled(&self, name: &str) -> Option<Place> {
-        let text = bundle::file(&format!("programs/{name}/{MANIFEST}"))?;
-        Some(Place {
+    fn locate_bundled(&self, name: &str) -> Option<ProgramLocation> {
+        let manifest = bundle::file(&bundled_manifest_path(name))?;
+        Some(ProgramLocation {
             name: name.into(),
-            folder: bundle::program_folder(&self.home, name),
-            bundled: Some(text),
+            folder: bundle::programs_folder(&self.home).join(name),
+            bundled_manifest: Some(manifest),
         })
     }
 
-    fn load(&self, place: &Place, depth: usize) -> Result<Program> {
-        let file = match place.bundled {
-            Some(text) => TomlFile::bundled(&format!("programs/{}/{MANIFEST}", place.name), text),
-            None => TomlFile::read(&place.folder.join(MANIFEST))?,
-        };
-        let parent = |name: &str| {
-            if depth >= limits::EXTENDS_DEPTH {
-                return Err(Error::usage(format!(
-                    "`{}` extends itself, through `{name}`, or more than {depth} others",
-                    place.name
-                )));
-            }
-            // A program may extend the bundled one that it overrides.
-            let found = self
-                .own(name)
-                .filter(|own| own != place)
-                .or_else(|| self.bundled(name));
-            found
-                .map(|parent| self.load(&parent, depth + 1))
-                .transpose()
-        };
+    /// `depth` is the number of `extends` keys that led to this program.
+    fn load(&self, location: &ProgramLocation, depth: usize) -> Result<Program> {
+        let manifest = location.read_manifest()?;
         let mut program = Program::parse(
-            &place.name,
-            &place.folder,
-            &file,
-            &parent,
+            &location.name,
+            &location.folder,
+            &manifest,
+            &|parent_name| self.load_parent(location, parent_name, depth),
             &self.library_names(),
         )?;
-        program.is_bundled = place.bundled.is_some();
+        program.is_bundled = location.is_bundled();
         Ok(program)
+    }
+
+    /// The program that `child` extends. `None` if there is none called `name`.
+    fn load_parent(
+        &self,
+        child: &ProgramLocation,
+        name: &str,
+        depth: usize,
+    ) -> Result<Option<Program>> {
+        if depth >= limits::EXTENDS_DEPTH {
+            return Err(Error::usage(format!(
+                "`{}` extends itself, through `{name}`, or more than {depth} others",
+                child.name
+            )));
+        }
+
+        // A program may extend the bundled one that it overrides.
+        let own = self.locate_own(name).filter(|own| own != child);
+        let Some(parent) = own.or_else(|| self.locate_bundled(name)) else {
+            return Ok(None);
+        };
+        self.load(&parent, depth + 1).map(Some)
     }
 }
 
-fn in_folder(folder: &Path) -> Option<Place> {
-    let folder = fs::canonicalize(folder)
-        .ok()
-        .filter(|folder| folder.join(MANIFEST).is_file())?;
-    Some(Place {
-        name: folder.file_name()?.to_string_lossy().into(),
-        folder,
-        bundled: None,
-    })
+/// Where a program is, before its manifest is read.
+#[derive(Debug, PartialEq)]
+struct ProgramLocation {
+    name: String,
+    /// A bundled program's folder exists only once it is unpacked.
+    folder: PathBuf,
+    /// The manifest's text, if the binary carries it.
+    bundled_manifest: Option<&'static str>,
 }
 
-/// A `programs` folder that has nothing to do with us does not make a workspace.
-fn holds_programs(folder: &Path) -> bool {
-    folder.ends_with("programs") && programs_in(folder).next().is_some()
+impl ProgramLocation {
+    /// `None` unless `folder` has a manifest.
+    fn in_folder(folder: &Path) -> Option<Self> {
+        let folder = fs::canonicalize(folder).ok()?;
+        if !has_manifest(&folder) {
+            return None;
+        }
+        Some(Self {
+            name: folder.file_name()?.to_string_lossy().into(),
+            folder,
+            bundled_manifest: None,
+        })
+    }
+
+    fn is_bundled(&self) -> bool {
+        self.bundled_manifest.is_some()
+    }
+
+    fn read_manifest(&self) -> Result<TomlFile> {
+        match self.bundled_manifest {
+            Some(text) => Ok(TomlFile::bundled(&bundled_manifest_path(&self.name), text)),
+            None => TomlFile::read(&self.folder.join(MANIFEST)),
+        }
+    }
 }
 
+fn bundled_manifest_path(program: &str) -> String {
+    format!("programs/{program}/{MANIFEST}")
+}
+
+/// The parent of the `programs/` that `start` lies in.
+fn folder_above_programs(start: &Path) -> Option<&Path> {
+    // A `programs` folder that has nothing to do with us does not make a workspace.
+    let programs = start
+        .ancestors()
+        .find(|folder| folder.ends_with("programs") && programs_in(folder).next().is_some())?;
+    programs.parent()
+}
+
+/// The names of the subfolders that have a manifest.
 fn programs_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.path().join(MANIFEST).is_file())
+    let readable_entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    readable_entries
+        .filter(|entry| has_manifest(&entry.path()))
         .filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+fn has_manifest(folder: &Path) -> bool {
+    folder.join(MANIFEST).is_file()
 }

@@ -1,6 +1,6 @@
 //! Registering an instance.
 
-use super::{Instance, Instances, Kind, SCHEMA, Tree, git};
+use super::{Instance, InstanceKind, InstanceTree, Instances, SCHEMA, git};
 use crate::event::{Event, Events};
 use crate::project::home::Home;
 use crate::project::manifest::Library;
@@ -11,7 +11,8 @@ use crate::support::values::Variables;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) enum Origin {
+/// Where a new instance's files come from.
+pub(crate) enum InstanceOrigin {
     Source(PathBuf),
     Prebuilt(PathBuf),
     Git {
@@ -20,11 +21,14 @@ pub(crate) enum Origin {
     },
 }
 
+/// What `instance add` was asked for.
 pub(crate) struct NewInstance {
-    pub origin: Origin,
+    pub origin: InstanceOrigin,
+    /// Without one, the name comes from the library and its version.
     pub name: Option<String>,
     pub options: Variables,
     pub opencl_library: Option<PathBuf>,
+    /// Whether it may take the name of an instance that exists.
     pub replace: bool,
 }
 
@@ -36,166 +40,207 @@ impl NewInstance {
         library: &Library,
         events: Events<'_>,
     ) -> Result<Instance> {
-        let (store, mut instance) = (Instances(home), self.describe(library)?);
-        let _alone = store.registry().lock(events)?;
-        let is_same = |other: &Instance| {
-            let path = if other.kind == Kind::Git {
-                instance.path.clone()
-            } else {
-                other.path.clone()
-            };
-            Instance {
-                name: instance.name.clone(),
-                path,
-                ..other.clone()
-            } == instance
-        };
-        let has_name = |other: &Instance| self.name.as_ref().is_none_or(|name| *name == other.name);
-        if let Some(existing) = store
-            .all()
-            .0
-            .into_iter()
-            .find(|other| has_name(other) && is_same(other) && other.path.is_dir())
-        {
+        self.check()?;
+        let mut instance = self.draft(library)?;
+
+        let store = Instances(home);
+        let _registry_lock = store.registry().lock(events)?;
+        if let Some(existing) = self.find_duplicate(&instance, &store) {
             return Ok(existing);
         }
-        let taken = store.registry().names();
-        if let Some(name) = self
-            .name
-            .as_ref()
-            .filter(|name| taken.contains(name) && !self.replace)
-        {
-            return Err(
-                Error::usage(format!("there is already an instance `{name}`"))
-                    .help("choose another --name, or add --replace"),
-            );
+        let taken_names = store.registry().names();
+        self.check_name_is_free(&taken_names)?;
+
+        let new_clone = self.clone_if_needed(&mut instance, home, events)?;
+        let tree = InstanceTree::open(&instance, library)?;
+        for option in instance.options.keys() {
+            tree.check_option(option)?;
         }
 
-        let mut clone = None;
-        if let Origin::Git { url, git_ref } = &self.origin {
-            let earlier = self.name.as_ref().and_then(|name| store.get(name).ok());
-            match earlier.filter(|earlier| {
-                (&earlier.url, &earlier.git_ref) == (&instance.url, git_ref)
-                    && earlier.path.is_dir()
-            }) {
-                Some(earlier) => instance.path = earlier.path,
-                None => {
-                    instance.path = clone
-                        .insert(Scratch::within(&home.clone_of(""))?)
-                        .path()
-                        .join("clone");
-                    events(Event::Note(&format!("cloning {url}")));
-                    git::clone(url, git_ref.as_deref(), &instance.path)?;
-                }
-            }
-        }
-        let tree = Tree::open(&instance, library)?;
-        instance
-            .options
-            .keys()
-            .try_for_each(|key| tree.check_option(key))?;
-        let is_free =
-            |name: &str| !taken.iter().any(|other| other == name) && !home.clone_of(name).exists();
-        instance.name = self
-            .name
-            .unwrap_or_else(|| default_name(library, tree.version.as_deref(), is_free));
-        let Some(scratch) = clone else {
-            return store
-                .registry()
-                .write(&instance.name, &instance)
-                .map(|()| instance);
+        instance.name = match self.name {
+            Some(name) => name,
+            None => first_free_name(&default_name(&tree), &taken_names, home),
         };
-        let draft = std::mem::replace(&mut instance.path, home.clone_of(&instance.name));
-        // An earlier attempt may have been killed between its clone and its instance.
-        if instance.path.exists() && store.can_spare(&instance.path) {
-            let _ = fs::rename(&instance.path, scratch.path().join("earlier"));
+        match new_clone {
+            Some(scratch) => register_with_clone(&mut instance, &scratch, home)?,
+            None => store.registry().write(&instance.name, &instance)?,
         }
-        fs::rename(&draft, &instance.path)
-            .at("move the clone to", &instance.path)
-            .map_err(|error| {
-                error.help("an earlier clone is there: move it away, or choose another --name")
-            })?;
-        store
-            .registry()
-            .write(&instance.name, &instance)
-            .inspect_err(|_| _ = fs::rename(&instance.path, &draft))?;
         Ok(instance)
     }
 
-    fn describe(&self, library: &Library) -> Result<Instance> {
-        if let Some(name) = self.name.as_ref().filter(|name| !text::is_plain_name(name)) {
-            return Err(Error::usage(format!("`{name}` cannot name an instance"))
-                .help(text::PLAIN_NAME_RULE));
+    fn check(&self) -> Result<()> {
+        if let Some(name) = &self.name
+            && !text::is_plain_name(name)
+        {
+            let error = Error::usage(format!("`{name}` cannot name an instance"));
+            return Err(error.help(text::PLAIN_NAME_RULE));
         }
         if self.options.contains_key("build_dir") {
-            return Err(
-                Error::usage("armbench chooses `build_dir`, one for each instance")
-                    .help("set ARMBENCH_HOME to move the builds"),
-            );
+            let error = Error::usage("armbench chooses `build_dir`, one for each instance");
+            return Err(error.help("set ARMBENCH_HOME to move the builds"));
         }
-        let folder = |path: &Path| {
-            fs::canonicalize(path)
-                .and_then(|path| fs::read_dir(&path).map(|_| path))
-                .at("open the folder", path)
-        };
-        let (kind, path, url, git_ref) = match &self.origin {
-            Origin::Source(path) => (Kind::Source, folder(path)?, None, None),
-            Origin::Prebuilt(path) => (Kind::Prebuilt, folder(path)?, None, None),
-            Origin::Git { url, git_ref } => (
-                Kind::Git,
-                PathBuf::new(),
-                Some(url.clone()),
-                git_ref.clone(),
-            ),
-        };
-        let opencl_library = self
-            .opencl_library
-            .as_deref()
-            .map(driver_path)
-            .transpose()?;
-        let (name, library, options) = (String::new(), library.name.clone(), self.options.clone());
-        Ok(Instance {
+        Ok(())
+    }
+
+    /// The instance without its name and, if it is to be cloned, without its path.
+    fn draft(&self, library: &Library) -> Result<Instance> {
+        let mut instance = Instance {
             schema: SCHEMA,
-            name,
-            library,
-            kind,
-            path,
-            url,
-            git_ref,
-            opencl_library,
-            options,
+            name: String::new(),
+            library: library.name.clone(),
+            kind: self.origin.kind(),
+            path: PathBuf::new(),
+            url: None,
+            git_ref: None,
+            opencl_library: None,
+            options: self.options.clone(),
+        };
+        match &self.origin {
+            InstanceOrigin::Source(path) | InstanceOrigin::Prebuilt(path) => {
+                instance.path = resolve_folder(path)?;
+            }
+            InstanceOrigin::Git { url, git_ref } => {
+                instance.url = Some(url.clone());
+                instance.git_ref.clone_from(git_ref);
+            }
+        }
+        if let Some(driver) = &self.opencl_library {
+            instance.opencl_library = Some(resolve_driver(driver)?);
+        }
+        Ok(instance)
+    }
+
+    /// A stored instance that is just what is asked for, and whose folder is still there.
+    fn find_duplicate(&self, draft: &Instance, store: &Instances<'_>) -> Option<Instance> {
+        store.readable().into_iter().find(|stored| {
+            let name_fits = self.name.as_ref().is_none_or(|name| *name == stored.name);
+            name_fits && matches_draft(stored, draft) && stored.path.is_dir()
         })
+    }
+
+    fn check_name_is_free(&self, taken_names: &[String]) -> Result<()> {
+        if let Some(name) = &self.name
+            && taken_names.contains(name)
+            && !self.replace
+        {
+            let error = Error::usage(format!("there is already an instance `{name}`"));
+            return Err(error.help("choose another --name, or add --replace"));
+        }
+        Ok(())
+    }
+
+    /// Gives a git instance its path. A new clone lies in the scratch folder that is returned,
+    /// since the name of its real folder may depend on the version inside it.
+    fn clone_if_needed(
+        &self,
+        draft: &mut Instance,
+        home: &Home,
+        events: Events<'_>,
+    ) -> Result<Option<Scratch>> {
+        let InstanceOrigin::Git { url, git_ref } = &self.origin else {
+            return Ok(None);
+        };
+        if let Some(clone) = self.reusable_clone(draft, home) {
+            draft.path = clone;
+            return Ok(None);
+        }
+
+        let scratch = Scratch::within(&home.clones())?;
+        draft.path = scratch.path().join("clone");
+        events(Event::Note(&format!("cloning {url}")));
+        git::clone(url, git_ref.as_deref(), &draft.path)?;
+        Ok(Some(scratch))
+    }
+
+    /// The clone of the instance that is being replaced, if it has the same URL and ref.
+    fn reusable_clone(&self, draft: &Instance, home: &Home) -> Option<PathBuf> {
+        let replaced = Instances(home).get(self.name.as_ref()?).ok()?;
+        let has_same_origin = replaced.url == draft.url && replaced.git_ref == draft.git_ref;
+        (has_same_origin && replaced.path.is_dir()).then_some(replaced.path)
     }
 }
 
+impl InstanceOrigin {
+    fn kind(&self) -> InstanceKind {
+        match self {
+            Self::Source(_) => InstanceKind::Source,
+            Self::Prebuilt(_) => InstanceKind::Prebuilt,
+            Self::Git { .. } => InstanceKind::Git,
+        }
+    }
+}
+
+/// Whether the two are equal in all that a draft has.
+fn matches_draft(stored: &Instance, draft: &Instance) -> bool {
+    let mut comparable = stored.clone();
+    comparable.name.clear();
+    if comparable.kind == InstanceKind::Git {
+        comparable.path.clear();
+    }
+    comparable == *draft
+}
+
+/// The canonical path of a folder that can be read.
+fn resolve_folder(path: &Path) -> Result<PathBuf> {
+    let folder = fs::canonicalize(path).at("open the folder", path)?;
+    fs::read_dir(&folder).at("open the folder", path)?;
+    Ok(folder)
+}
+
 /// Links are kept as they are, so the instance follows a driver upgrade.
-fn driver_path(path: &Path) -> Result<PathBuf> {
+fn resolve_driver(path: &Path) -> Result<PathBuf> {
     if !path.is_file() {
-        let error = Error::usage(format!(
-            "the OpenCL library {} is not a file",
-            path.display()
-        ));
-        return Err(
-            error.help("name the driver itself, such as /usr/lib/aarch64-linux-gnu/libmali.so")
-        );
+        let message = format!("the OpenCL library {} is not a file", path.display());
+        let help = "name the driver itself, such as /usr/lib/aarch64-linux-gnu/libmali.so";
+        return Err(Error::usage(message).help(help));
     }
     std::path::absolute(path).at("resolve", path)
 }
 
-fn default_name(
-    library: &Library,
-    version: Option<&str>,
-    is_free: impl Fn(&str) -> bool,
-) -> String {
-    let with_version =
-        version.map(|version| format!("{}-{}", library.name, version.trim_start_matches('v')));
-    let base = with_version
-        .filter(|name| text::is_plain_name(name))
-        .unwrap_or_else(|| library.name.clone());
-    let numbered = (2..).map(|number| format!("{base}-{number}"));
-    [base.clone()]
-        .into_iter()
-        .chain(numbered)
-        .find(|name| is_free(name))
-        .unwrap_or(base)
+/// Such as `armcl-24.08`, or just `armcl` if the version is unknown or cannot be part of a name.
+fn default_name(tree: &InstanceTree<'_>) -> String {
+    let library = &tree.library.name;
+    if let Some(version) = &tree.version {
+        let name = format!("{library}-{}", version.trim_start_matches('v'));
+        if text::is_plain_name(&name) {
+            return name;
+        }
+    }
+    library.clone()
+}
+
+/// The first of `base`, `base-2`, `base-3` and so on that neither an instance nor a clone has.
+fn first_free_name(base: &str, taken_names: &[String], home: &Home) -> String {
+    let mut name = base.to_owned();
+    let mut number = 1;
+    while taken_names.contains(&name) || home.clone_of(&name).exists() {
+        number += 1;
+        name = format!("{base}-{number}");
+    }
+    name
+}
+
+/// Moves the instance's clone out of `scratch` to its real folder, and stores the instance.
+/// Whatever is moved into `scratch` is deleted with it.
+fn register_with_clone(instance: &mut Instance, scratch: &Scratch, home: &Home) -> Result<()> {
+    let store = Instances(home);
+    let destination = home.clone_of(&instance.name);
+
+    // An earlier attempt may have been killed between moving its clone and storing its instance.
+    if destination.exists() && store.can_delete_clone(&destination) {
+        // If this fails, so does the next move, with a better message.
+        let _ = fs::rename(&destination, scratch.path().join("earlier"));
+    }
+    fs::rename(&instance.path, &destination)
+        .at("move the clone to", &destination)
+        .map_err(|error| {
+            error.help("an earlier clone is there: move it away, or choose another --name")
+        })?;
+    let scratch_path = std::mem::replace(&mut instance.path, destination);
+
+    let written = store.registry().write(&instance.name, instance);
+    if written.is_err() {
+        let _ = fs::rename(&instance.path, scratch_path);
+    }
+    written
 }

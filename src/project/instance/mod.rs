@@ -1,48 +1,76 @@
 //! An instance is one source tree, or prebuilt folder, with one set of build options.
 
 mod add;
+mod builds;
 pub(crate) mod git;
+mod prebuilt;
 mod store;
 mod tree;
 
-pub(crate) use add::{NewInstance, Origin};
+pub(crate) use add::{InstanceOrigin, NewInstance};
 pub(crate) use store::Instances;
-pub(crate) use tree::Tree;
+pub(crate) use tree::InstanceTree;
 
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-/// The format of `instances/NAME.toml`.
+#[deprecated = "InstanceKind"]
+pub(crate) type Kind = InstanceKind;
+
+#[deprecated = "InstanceOrigin"]
+pub(crate) type Origin = InstanceOrigin;
+
+#[deprecated = "InstanceTree"]
+pub(crate) type Tree<'a> = InstanceTree<'a>;
+
+/// The version of the format of `instances/NAME.toml`.
 const SCHEMA: u32 = 1;
 
+/// An instance as `instances/NAME.toml` stores it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Instance {
     schema: u32,
+    /// The file's name.
     #[serde(skip)]
     pub name: String,
     pub library: String,
-    pub kind: Kind,
+    pub kind: InstanceKind,
+    /// The top folder of the source or of the prebuilt files.
     pub path: PathBuf,
+    /// What a git instance was cloned from.
     pub url: Option<String>,
+    /// The tag, branch or commit that was checked out.
     #[serde(rename = "ref")]
     pub git_ref: Option<String>,
+    /// The OpenCL driver to use in place of the system's.
     pub opencl_library: Option<PathBuf>,
     /// Only what the user set; the library's defaults are added when a build is planned.
     #[serde(default)]
     pub options: Variables,
 }
 
+impl Instance {
+    pub(crate) fn is_prebuilt(&self) -> bool {
+        self.kind == InstanceKind::Prebuilt
+    }
+}
+
+/// Whose files an instance has, and who builds them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum InstanceKind {
+    /// The user's source tree, which armbench builds.
     Source,
+    /// A tree that armbench cloned, and builds.
     Git,
+    /// A folder that someone else built. armbench never rebuilds it.
     Prebuilt,
 }
 
-impl Kind {
+impl InstanceKind {
+    /// As files and messages spell it.
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Source => "source",

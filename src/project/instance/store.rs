@@ -8,92 +8,133 @@ use crate::support::{files, text};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The instances that are stored in a home.
 pub(crate) struct Instances<'a>(pub &'a Home);
 
+/// Every stored instance, read or not. One damaged file does not hide the others.
+#[derive(Debug, Default)]
+pub(crate) struct InstanceListing {
+    pub instances: Vec<Instance>,
+    /// One for each file that cannot be used.
+    pub errors: Vec<Error>,
+}
+
 impl Instances<'_> {
-    pub(super) fn registry(&self) -> Registry {
-        Registry::of("instance", self.0)
+    pub(crate) fn get(&self, name: &str) -> Result<Instance> {
+        let mut instance: Instance = self.registry().read(name, SCHEMA)?;
+        instance.name = name.into();
+
+        // The library's name becomes part of file names.
+        let library = &instance.library;
+        if !text::is_plain_name(library) {
+            let message = format!("the instance `{name}` has no library `{library}`");
+            let help = format!("`armbench instance remove {name}`, and add it again");
+            return Err(Error::usage(message).help(help));
+        }
+        Ok(instance)
+    }
+
+    pub(crate) fn list(&self) -> InstanceListing {
+        let mut listing = InstanceListing::default();
+        for name in self.registry().names() {
+            match self.get(&name) {
+                Ok(instance) => listing.instances.push(instance),
+                Err(error) => listing.errors.push(error),
+            }
+        }
+        listing
+    }
+
+    /// The instances whose files are not damaged.
+    pub(crate) fn readable(&self) -> Vec<Instance> {
+        self.list().instances
+    }
+
+    #[deprecated = "by hand: readable() for all().0; else list(), which gives InstanceListing { instances, errors }"]
+    pub(crate) fn all(&self) -> (Vec<Instance>, Vec<Error>) {
+        let listing = self.list();
+        (listing.instances, listing.errors)
+    }
+
+    /// The name of the instance of `library` that was chosen last.
+    pub(crate) fn chosen(&self, library: &str) -> Option<String> {
+        let text = fs::read_to_string(self.choice_file(library)).ok()?;
+        Some(text.trim().into())
+    }
+
+    /// Makes `instance` the one that commands use for its library, unless they are told another.
+    pub(crate) fn choose(&self, instance: &Instance) -> Result<()> {
+        if self.was_chosen(instance) {
+            return Ok(());
+        }
+        let path = self.choice_file(&instance.library);
+        let line = format!("{}\n", instance.name);
+        files::write_atomically(&path, line.as_bytes()).at("write", &path)
+    }
+
+    /// Removes the instance, its `build_folders`, and all that it has in the home.
+    /// Returns its clone, if that has to stay.
+    pub(crate) fn remove(
+        &self,
+        name: &str,
+        build_folders: Vec<PathBuf>,
+    ) -> Result<Option<PathBuf>> {
+        self.forget_choice_of(name)?;
+        self.registry().remove(name)?;
+
+        let mut to_delete = build_folders;
+        to_delete.push(self.home().instance_builds(name));
+
+        let clone = self.home().clone_of(name);
+        let mut kept_clone = None;
+        if clone.exists() {
+            if self.can_delete_clone(&clone) {
+                to_delete.push(clone);
+            } else {
+                kept_clone = Some(clone);
+            }
+        }
+
+        for folder in to_delete {
+            if folder.exists() {
+                fs::remove_dir_all(&folder).at("remove", &folder)?;
+            }
+        }
+        Ok(kept_clone)
+    }
+
+    fn forget_choice_of(&self, name: &str) -> Result<()> {
+        if let Ok(instance) = self.get(name)
+            && self.was_chosen(&instance)
+        {
+            let path = self.choice_file(&instance.library);
+            fs::remove_file(&path).at("remove", &path)?;
+        }
+        Ok(())
+    }
+
+    /// Whether deleting the clone would break no instance and lose none of the user's work.
+    pub(super) fn can_delete_clone(&self, clone: &Path) -> bool {
+        let is_in_use = self
+            .readable()
+            .iter()
+            .any(|instance| instance.path.starts_with(clone));
+        !is_in_use && !git::holds_own_work(clone)
+    }
+
+    fn was_chosen(&self, instance: &Instance) -> bool {
+        self.chosen(&instance.library).as_ref() == Some(&instance.name)
     }
 
     fn choice_file(&self, library: &str) -> PathBuf {
         self.registry().folder.join(format!("{library}.chosen"))
     }
 
-    pub(crate) fn get(&self, name: &str) -> Result<Instance> {
-        let instance = Instance {
-            name: name.into(),
-            ..self.registry().read(name, SCHEMA)?
-        };
-        if !text::is_plain_name(&instance.library) {
-            let error = Error::usage(format!(
-                "the instance `{name}` has no library `{}`",
-                instance.library
-            ));
-            return Err(error.help(format!(
-                "`armbench instance remove {name}`, and add it again"
-            )));
-        }
-        Ok(instance)
+    pub(super) fn registry(&self) -> Registry {
+        Registry::of("instance", self.home())
     }
 
-    /// The instances that open, and the errors of those that do not.
-    pub(crate) fn all(&self) -> (Vec<Instance>, Vec<Error>) {
-        let (mut instances, mut errors) = (Vec::new(), Vec::new());
-        for name in self.registry().names() {
-            match self.get(&name) {
-                Ok(instance) => instances.push(instance),
-                Err(error) => errors.push(error),
-            }
-        }
-        (instances, errors)
-    }
-
-    pub(crate) fn chosen(&self, library: &str) -> Option<String> {
-        Some(
-            fs::read_to_string(self.choice_file(library))
-                .ok()?
-                .trim()
-                .into(),
-        )
-    }
-
-    pub(crate) fn choose(&self, instance: &Instance) -> Result<()> {
-        if self.chosen(&instance.library).as_ref() == Some(&instance.name) {
-            return Ok(());
-        }
-        let path = self.choice_file(&instance.library);
-        files::write_atomically(&path, format!("{}\n", instance.name).as_bytes()).at("write", &path)
-    }
-
-    /// Also deletes `builds`, and its folders in the home. Returns its clone, if that has to stay.
-    pub(crate) fn remove(&self, name: &str, builds: Vec<PathBuf>) -> Result<Option<PathBuf>> {
-        if let Some(instance) = self
-            .get(name)
-            .ok()
-            .filter(|instance| self.chosen(&instance.library).as_deref() == Some(name))
-        {
-            let choice = self.choice_file(&instance.library);
-            fs::remove_file(&choice).at("remove", &choice)?;
-        }
-        self.registry().remove(name)?;
-        let mut clone = Some(self.0.clone_of(name)).filter(|clone| clone.exists());
-        let folders = builds.into_iter().chain([self.0.instance_builds(name)]);
-        for folder in folders
-            .chain(clone.take_if(|clone| self.can_spare(clone)))
-            .filter(|folder| folder.exists())
-        {
-            fs::remove_dir_all(&folder).at("remove", &folder)?;
-        }
-        Ok(clone)
-    }
-
-    /// Whether deleting the clone would break no instance and lose none of the user's work.
-    pub(super) fn can_spare(&self, clone: &Path) -> bool {
-        !self
-            .all()
-            .0
-            .iter()
-            .any(|other| other.path.starts_with(clone))
-            && !git::holds_own_work(clone)
+    fn home(&self) -> &Home {
+        self.0
     }
 }

@@ -1,327 +1,220 @@
-//! What an instance's files say about it: version, features and build options.
+//! What an instance's files say about it: its version, its features and the options that it takes.
 
-use super::{Instance, Kind};
-use crate::project::home::Home;
-use crate::project::manifest::Library;
-use crate::project::platform::{Platform, System};
+use super::Instance;
+use super::prebuilt::{self, EmbeddedBuildInfo};
+use crate::project::manifest::{Feature, Library};
+use crate::project::platform::Platform;
 use crate::support::error::{Error, Result};
-use crate::support::text::{self, pattern};
+use crate::support::text;
 use crate::support::values::Variables;
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+/// An instance whose folder has been checked and read, with its library.
 #[derive(Debug)]
-pub(crate) struct Tree<'a> {
+pub(crate) struct InstanceTree<'a> {
     pub instance: &'a Instance,
     pub library: &'a Library,
     pub version: Option<String>,
     /// A prebuilt folder may come without its source.
     pub has_source: bool,
-    /// Read from a prebuilt library.
+    /// The options that a prebuilt library says it was built with.
     pub built_options: Variables,
+    /// The commit that a prebuilt library says it was built from.
     pub built_revision: Option<String>,
     /// What its builds are for, if not this machine.
     pub platform: Option<Platform>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> InstanceTree<'a> {
+    /// Fails unless the instance's folder is what its kind calls for.
     pub(crate) fn open(instance: &'a Instance, library: &'a Library) -> Result<Self> {
-        let path = &instance.path;
-        if !path.is_dir() {
-            let error = Error::usage(format!(
-                "the folder of instance `{}` is gone: {}",
-                instance.name,
-                path.display()
-            ));
-            return Err(error.help(format!(
-                "put it back, or `armbench instance remove {}`",
-                instance.name
-            )));
+        check_folder_exists(instance)?;
+        if instance.is_prebuilt() {
+            check_has_build(instance, library)?;
+        } else {
+            check_can_be_built(instance, library)?;
         }
-        let missing = library
-            .markers
-            .iter()
-            .find(|marker| !path.join(marker).exists());
-        let in_source = library.version.as_ref().and_then(|search| {
-            search.files.iter().find_map(|file| {
-                Some(
-                    search
-                        .regex
-                        .first_value(&read(&path.join(file))?)?
-                        .to_owned(),
-                )
-            })
-        });
+
+        let version = version_in_source(&instance.path, library);
+        let has_all_markers = missing_marker(&instance.path, library).is_none();
         let mut tree = Self {
             instance,
             library,
-            has_source: missing.is_none() || in_source.is_some(),
-            version: in_source,
+            has_source: has_all_markers || version.is_some(),
+            version,
             built_options: Variables::new(),
             built_revision: None,
             platform: None,
         };
-        match (instance.kind, missing) {
-            (Kind::Prebuilt, _) if tree.prebuilt_folder().is_none() => {
-                let error = Error::usage(format!("{} has no build/ folder", path.display()));
-                return Err(error.help(
-                    "--prebuilt takes the folder that holds build/; use --source to have it built",
-                ));
-            }
-            (Kind::Prebuilt, _) => tree.read_built_library(),
-            _ if library.build.is_none() => {
-                return Err(
-                    Error::usage(format!("armbench does not build {}", library.name))
-                        .help("build it yourself, and add its folder with --prebuilt"),
-                );
-            }
-            (_, Some(marker)) => {
-                let error = Error::usage(format!(
-                    "{} is not a source tree of {}: it has no {marker}",
-                    path.display(),
-                    library.name
-                ));
-                return Err(error.help("name the top folder of the source"));
-            }
-            (_, None) => {}
+
+        // The built files outrank the source beside them, which may have moved on.
+        if instance.is_prebuilt()
+            && let Some(built) = EmbeddedBuildInfo::read(instance, library)
+        {
+            tree.version = built.version.or(tree.version);
+            tree.built_revision = built.revision;
+            tree.built_options = built.options;
         }
         Ok(tree)
     }
 
-    fn prebuilt_folder(&self) -> Option<PathBuf> {
-        let named = &self.library.prebuilt_folders;
-        let names = named
-            .iter()
-            .map(String::as_str)
-            .chain(named.is_empty().then_some("build"));
-        names
-            .map(|name| {
-                self.instance
-                    .path
-                    .join(name)
-                    .components()
-                    .collect::<PathBuf>()
-            })
-            .find(|folder| folder.is_dir())
-    }
-
-    /// The path in the build of the executable called `name`, or `something_name`.
+    /// The path in a prebuilt folder's build of the executable called `name`, or `PREFIX_name`.
     pub(crate) fn search_executable(&self, name: &str) -> Result<String> {
-        let top = self.prebuilt_folder().unwrap_or_default();
-        let files = walkdir::WalkDir::new(&top)
-            .max_depth(6)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten();
-        let is_executable = |path: &Path| {
-            path.metadata().is_ok_and(|metadata| {
-                metadata.is_file() && std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 != 0
-            })
-        };
-        let found: Vec<String> = files
-            .filter(|entry| is_executable(entry.path()))
-            .filter_map(|entry| Some(entry.path().strip_prefix(&top).ok()?.to_str()?.into()))
-            .collect();
-        let names = || {
-            found
-                .iter()
-                .map(|path| (path.rsplit('/').next().unwrap_or_default(), path))
-        };
-        let best = names()
-            .find(|(own, _)| *own == name)
-            .or_else(|| names().find(|(own, _)| own.ends_with(&format!("_{name}"))));
-        let absent = || {
-            Error::usage(format!(
-                "instance `{}` has no executable {name}",
-                self.instance.name
-            ))
-            .help(text::suggest(name, names().map(|(own, _)| own).take(100)))
-        };
-        best.map(|(_, path)| path.clone()).ok_or_else(absent)
+        prebuilt::find_executable(self.instance, self.library, name)
     }
 
-    /// The built files outrank the source beside them, which may have moved on.
-    fn read_built_library(&mut self) {
-        let Some(search) = &self.library.built else {
-            return;
-        };
-        let Ok(regex) = regex::bytes::Regex::new(search.regex.as_str()) else {
-            return;
-        };
-        for bytes in search
-            .files
-            .iter()
-            .filter_map(|file| fs::read(self.instance.path.join("build").join(file)).ok())
-        {
-            let Some(found) = regex.captures(&bytes) else {
-                continue;
-            };
-            let group = |name: &str| {
-                found
-                    .name(name)
-                    .map(|text| String::from_utf8_lossy(text.as_bytes()).into_owned())
-            };
-            self.version = group("version").or(self.version.take());
-            self.built_revision = group("revision");
-            let options = group("options").unwrap_or_default();
-            let pairs = pattern!(r"'(\w+)': '([^']*)'").captures_iter(&options);
-            self.built_options = pairs
-                .map(|pair| (pair[1].to_owned(), pair[2].to_owned()))
-                .collect();
-            return;
-        }
-    }
-
+    /// Whether the tree has one of its library's `features`.
     /// `None` when neither the source nor a released version number is there to tell.
-    pub(crate) fn has(&self, feature: &str) -> Option<bool> {
-        let feature = self.library.features.get(feature)?;
-        let in_file = feature
-            .file
-            .as_ref()
-            .map(|file| self.instance.path.join(file))
-            .map(|path| match &feature.contains {
-                Some(wanted) => read(&path).is_some_and(|text| text.contains(wanted)),
-                None => path.exists(),
-            });
-        let version = self
-            .version
-            .as_deref()
-            .map(numbers)
-            .filter(|numbers| numbers.first().is_some_and(|major| *major > 0));
-        let by_version = feature
-            .since
-            .as_deref()
-            .zip(version)
-            .map(|(since, version)| version >= numbers(since));
-        match (in_file, by_version) {
-            (Some(true), _) | (_, Some(true)) => Some(true),
-            (Some(false), None) if !self.has_source => None,
-            _ => in_file.or(by_version),
+    pub(crate) fn has_feature(&self, name: &str) -> Option<bool> {
+        let feature = self.library.features.get(name)?;
+        let by_file = self.has_file_of(feature);
+        let by_version = self.has_version_of(feature);
+
+        if by_file == Some(true) {
+            return Some(true);
         }
+        if by_version.is_some() {
+            return by_version;
+        }
+        // Without the source, a missing file proves nothing.
+        if self.has_source { by_file } else { None }
     }
 
-    /// The library's defaults for the platform, then the instance's own, then what `word_size` calls for.
-    pub(crate) fn options(&self, word_size: Option<u8>) -> Variables {
-        if self.instance.kind == Kind::Prebuilt {
-            return self.built_options.clone();
-        }
-        let (arch, system) = self
-            .platform
-            .as_ref()
-            .map_or((std::env::consts::ARCH, System::Glibc), |platform| {
-                (&platform.arch, platform.system)
-            });
-        let cross = self
-            .platform
-            .as_ref()
-            .filter(|platform| platform.is_cross());
-        let toolchain = self
-            .library
-            .toolchain_option
-            .clone()
-            .zip(cross.and_then(|platform| platform.toolchain.clone()));
-        let rules = |word_size: Option<u8>| {
-            let applies = self.library.options.iter().filter(move |rule| {
-                rule.word_size == word_size
-                    && (rule.machines.is_empty()
-                        || rule.machines.iter().any(|machine| machine == arch))
-                    && rule.cross.is_none_or(|wanted| wanted == cross.is_some())
-                    && rule.system.is_none_or(|wanted| wanted == system)
-                    && rule
-                        .feature
-                        .as_ref()
-                        .is_none_or(|feature| self.has(feature) == Some(true))
-            });
-            applies.flat_map(|rule| rule.set.clone())
-        };
-        let forced = word_size.into_iter().flat_map(|size| rules(Some(size)));
-        rules(None)
-            .chain(toolchain)
-            .chain(self.instance.options.clone())
-            .chain(forced)
-            .collect()
+    #[deprecated = "has_feature"]
+    pub(crate) fn has(&self, name: &str) -> Option<bool> {
+        self.has_feature(name)
     }
 
-    /// Builds for another platform or word size have their own folder, so that switching costs no rebuild.
-    pub(crate) fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
-        if self.instance.kind == Kind::Prebuilt {
-            return self.prebuilt_folder().unwrap_or_default();
-        }
-        let suffix = word_size
-            .filter(|_| self.options(word_size) != self.options(None))
-            .map(|size| format!("-{size}"));
-        let suffix = self
-            .platform
-            .iter()
-            .filter(|platform| platform.is_cross())
-            .map(Platform::suffix)
-            .chain(suffix)
-            .collect::<String>();
-        if self.builds_in_tree() {
-            return self
-                .instance
-                .path
-                .join("build")
-                .join(format!("armbench-{}{suffix}", self.instance.name));
-        }
-        home.instance_builds(&self.instance.name)
-            .join(format!("build{suffix}"))
+    /// `None` if the feature names no file.
+    fn has_file_of(&self, feature: &Feature) -> Option<bool> {
+        let path = self.instance.path.join(feature.file.as_ref()?);
+        Some(match &feature.contains {
+            Some(wanted) => read_lossy(&path).is_some_and(|text| text.contains(wanted)),
+            None => path.exists(),
+        })
     }
 
-    /// The build folders that armbench has made for it.
-    pub(crate) fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
-        let native = [None, Some(32)].map(|size| self.build_folder(home, size));
-        // Builds for targets lie beside those, with the architecture after the name.
-        let with_targets = native.iter().flat_map(|folder| {
-            ["", "-aarch64", "-arm", "-x86_64"]
-                .map(|arch| PathBuf::from(format!("{}{arch}", folder.display())))
-        });
-        let made =
-            with_targets.filter(|folder| self.instance.kind != Kind::Prebuilt && folder.exists());
-        Vec::from_iter(made.collect::<BTreeSet<_>>())
-    }
-
-    pub(crate) fn builds_in_tree(&self) -> bool {
-        self.library
-            .builds_in_tree_if
-            .as_ref()
-            .is_some_and(|feature| self.has(feature) == Some(true))
+    /// `None` if the feature names no version, or the tree is not a release.
+    fn has_version_of(&self, feature: &Feature) -> Option<bool> {
+        is_at_least(self.version.as_ref()?, feature.since.as_ref()?)
     }
 
     /// Old versions of a build ignore an option that they do not know, so it is checked here.
     pub(crate) fn check_option(&self, key: &str) -> Result<()> {
-        let Some(search) = &self.library.declared_options else {
-            return Ok(());
-        };
-        let texts: Vec<String> = search
-            .files
-            .iter()
-            .filter_map(|file| read(&self.instance.path.join(file)))
-            .collect();
-        let declared: BTreeSet<&str> = texts
-            .iter()
-            .flat_map(|text| search.regex.values(text))
-            .collect();
+        let declared = self.declared_options();
         if declared.is_empty() || declared.contains(key) {
             return Ok(());
         }
+
+        let library = &self.library.name;
         let version = self.version.as_deref().unwrap_or("here");
-        Err(Error::usage(format!(
-            "{} {version} has no build option `{key}`",
-            self.library.name
-        ))
-        .help(text::suggest(key, declared)))
+        let message = format!("{library} {version} has no build option `{key}`");
+        let hint = text::suggest(key, declared.iter().map(String::as_str));
+        Err(Error::usage(message).help(hint))
+    }
+
+    /// The names of the options that the tree's build files declare. Empty if that is not known.
+    fn declared_options(&self) -> BTreeSet<String> {
+        let mut declared = BTreeSet::new();
+        let Some(search) = &self.library.declared_options else {
+            return declared;
+        };
+        for file in &search.files {
+            if let Some(text) = read_lossy(&self.instance.path.join(file)) {
+                declared.extend(search.regex.values(&text).map(String::from));
+            }
+        }
+        declared
     }
 }
 
-fn read(path: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
+fn check_folder_exists(instance: &Instance) -> Result<()> {
+    if instance.path.is_dir() {
+        return Ok(());
+    }
+    let name = &instance.name;
+    let path = instance.path.display();
+    let message = format!("the folder of instance `{name}` is gone: {path}");
+    let help = format!("put it back, or `armbench instance remove {name}`");
+    Err(Error::usage(message).help(help))
 }
 
-fn numbers(version: &str) -> Vec<u32> {
+fn check_has_build(instance: &Instance, library: &Library) -> Result<()> {
+    if prebuilt::build_folder(instance, library).is_some() {
+        return Ok(());
+    }
+    let message = format!("{} has no build/ folder", instance.path.display());
+    let help = "--prebuilt takes the folder that holds build/; use --source to have it built";
+    Err(Error::usage(message).help(help))
+}
+
+fn check_can_be_built(instance: &Instance, library: &Library) -> Result<()> {
+    let name = &library.name;
+    if library.build.is_none() {
+        let error = Error::usage(format!("armbench does not build {name}"));
+        return Err(error.help("build it yourself, and add its folder with --prebuilt"));
+    }
+    if let Some(marker) = missing_marker(&instance.path, library) {
+        let path = instance.path.display();
+        let message = format!("{path} is not a source tree of {name}: it has no {marker}");
+        return Err(Error::usage(message).help("name the top folder of the source"));
+    }
+    Ok(())
+}
+
+/// A file that every source tree of the library has, and `folder` lacks.
+fn missing_marker<'a>(folder: &Path, library: &'a Library) -> Option<&'a String> {
+    let mut markers = library.markers.iter();
+    markers.find(|marker| !folder.join(marker).exists())
+}
+
+fn version_in_source(folder: &Path, library: &Library) -> Option<String> {
+    let search = library.version.as_ref()?;
+    search.files.iter().find_map(|file| {
+        let text = read_lossy(&folder.join(file))?;
+        search.regex.first_value(&text).map(String::from)
+    })
+}
+
+/// `None` unless `version` is a release's: a development checkout calls itself v0.0.
+fn is_at_least(version: &str, minimum: &str) -> Option<bool> {
+    let version = version_numbers(version);
+    let major = *version.first()?;
+    if major == 0 {
+        return None;
+    }
+    Some(version >= version_numbers(minimum))
+}
+
+/// Turns `v24.08` into `[24, 8]`.
+fn version_numbers(version: &str) -> Vec<u32> {
     version
         .split(|c: char| !c.is_ascii_digit())
         .filter_map(|part| part.parse().ok())
         .collect()
+}
+
+fn read_lossy(path: &Path) -> Option<String> {
+    let bytes = fs::read(path).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_at_least;
+
+    #[test]
+    fn versions_are_compared_by_their_numbers() {
+        assert_eq!(is_at_least("v18.08", "18.08"), Some(true));
+        assert_eq!(is_at_least("v18.11", "18.8"), Some(true));
+        assert_eq!(is_at_least("v18.05", "18.08"), Some(false));
+    }
+
+    #[test]
+    fn a_development_version_tells_nothing() {
+        assert_eq!(is_at_least("v0.0-unreleased", "18.08"), None);
+        assert_eq!(is_at_least("main", "18.08"), None);
+    }
 }

@@ -2,39 +2,70 @@
 
 use crate::support::limits;
 use crate::support::values::Variables;
+use std::iter;
 
-/// A name, and its values.
+/// A name, and the values that it takes.
 pub(crate) type Axis<'a> = (&'a str, Vec<&'a str>);
 
-/// How many combinations there are, and at most their weight, if each has `shared` bytes besides its values.
-pub(crate) fn measure(axes: &[Axis<'_>], shared: usize) -> (usize, usize) {
-    let count = axes.iter().fold(1usize, |count, (_, values)| {
-        count.saturating_mul(values.len())
-    });
-    let longest = axes.iter().flat_map(|(name, values)| {
-        values
-            .iter()
-            .max_by_key(|value| value.len())
-            .into_iter()
-            .chain([name])
-    });
-    (
-        count,
-        count.saturating_mul(shared.saturating_add(limits::weight(longest))),
-    )
+/// How many combinations [`all`] would give.
+pub(crate) fn count(axes: &[Axis<'_>]) -> usize {
+    let sizes = axes.iter().map(|(_, values)| values.len());
+    sizes.fold(1, usize::saturating_mul)
 }
 
-/// The last name varies fastest.
+/// At most the memory that the combinations take, if each has `shared_bytes` besides its values.
+pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
+    let names = axes.iter().map(|(name, _)| name);
+    let longest_values = axes
+        .iter()
+        .filter_map(|(_, values)| values.iter().max_by_key(|value| value.len()));
+
+    let heaviest = shared_bytes.saturating_add(limits::weight(names.chain(longest_values)));
+    count(axes).saturating_mul(heaviest)
+}
+
+#[deprecated = "by hand: call count(axes) and weight(axes, shared_bytes)"]
+pub(crate) fn measure(axes: &[Axis<'_>], shared_bytes: usize) -> (usize, usize) {
+    (count(axes), weight(axes, shared_bytes))
+}
+
+/// The last name varies fastest. With no axes there is one combination, which is empty.
 pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
-    axes.iter()
-        .fold(vec![Variables::new()], |combinations, (name, values)| {
-            let copies = combinations
-                .into_iter()
-                .flat_map(|chosen| std::iter::repeat_n(chosen, values.len()));
-            let with = |(mut chosen, value): (Variables, &&str)| {
-                chosen.insert(name.to_string(), value.to_string());
-                chosen
-            };
-            copies.zip(values.iter().cycle()).map(with).collect()
-        })
+    let mut combinations = vec![Variables::new()];
+    for (name, values) in axes {
+        let mut extended = Vec::new();
+        for combination in combinations {
+            // `repeat_n` moves its last copy, so an axis with one value clones nothing.
+            let copies = iter::repeat_n(combination, values.len());
+            for (mut copy, value) in copies.zip(values) {
+                copy.insert(String::from(*name), String::from(*value));
+                extended.push(copy);
+            }
+        }
+        combinations = extended;
+    }
+    combinations
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_name_varies_fastest() {
+        let axes = [("A", vec!["1", "2"]), ("B", vec!["x", "y"])];
+        let spelled: Vec<String> = all(&axes)
+            .into_iter()
+            .map(|combination| combination.into_values().collect())
+            .collect();
+        assert_eq!(spelled, ["1x", "1y", "2x", "2y"]);
+        assert_eq!(count(&axes), 4);
+    }
+
+    #[test]
+    fn a_huge_count_does_not_overflow() {
+        let axes = vec![("A", vec!["1", "2"]); 100];
+        assert_eq!(count(&axes), usize::MAX);
+        assert_eq!(weight(&axes, 0), usize::MAX);
+    }
 }

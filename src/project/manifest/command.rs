@@ -1,20 +1,24 @@
 //! A program's `[commands.NAME]` table.
 
-use super::combinations::{self, Axis};
-use super::names::{self, Name};
-use super::template::{self, Known};
+use super::names::{self, VariableName};
+use super::template;
 use crate::parse::{Format, MetricRule};
 use crate::support::error::Result;
-use crate::support::files::stays_inside;
 use crate::support::limits;
-use crate::support::text::{self, pattern};
 use crate::support::values::{Span, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 use toml::Spanned;
 
+/// Where the workbench records a `script`'s run, for the parser to read.
+const WORKBENCH_RECORD: &str = "workbench.jsonl";
+
+/// About the memory that a metric's rule takes besides its texts.
+const METRIC_RULE_BYTES: usize = 1024;
+
+// One way to start a program: an executable, its arguments, and how to read what it prints.
+// The doc comments of this type and its fields are published in the JSON Schema.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Command {
@@ -24,7 +28,7 @@ pub(crate) struct Command {
     #[schemars(with = "Option<String>")]
     pub(super) like: Option<Spanned<String>>,
     #[serde(default, deserialize_with = "names::by_name")]
-    for_each: IndexMap<Name, Vec<Word>>,
+    pub(super) for_each: IndexMap<VariableName, Vec<Word>>,
     /// The `for_each` values that made this command.
     #[serde(skip)]
     pub fixed: Variables,
@@ -38,7 +42,7 @@ pub(crate) struct Command {
     #[schemars(with = "Vec<String>")]
     pub args: Vec<Spanned<String>>,
     #[serde(default, deserialize_with = "names::variables")]
-    #[schemars(with = "indexmap::IndexMap<names::Name, crate::support::values::Word>")]
+    #[schemars(with = "IndexMap<VariableName, Word>")]
     pub env: Variables,
     pub parser: Option<Format>,
     /// A file in the working folder that the parser reads in place of stdout.
@@ -57,7 +61,7 @@ pub(crate) struct Command {
     #[serde(default)]
     pub opencl: bool,
     #[schemars(with = "Option<Expect>")]
-    expect: Option<Spanned<Expect>>,
+    pub(super) expect: Option<Spanned<Expect>>,
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub inputs: Vec<Spanned<String>>,
@@ -83,98 +87,36 @@ pub(crate) enum Expect {
     ExitCode,
 }
 
+/// The key may be left out, since `like` or `script` can give the executable.
 fn no_executable() -> Spanned<String> {
     Spanned::new(0..0, String::new())
 }
 
 impl Command {
-    /// Spells `script` out.
-    pub(super) fn with_script(mut self, file: &TomlFile) -> Result<Self> {
-        let Some(script) = self.script.take() else {
-            return Ok(self);
-        };
-        if !self.executable.get_ref().is_empty() {
-            return Err(file.error(
-                script.span(),
-                "a command has a `script` or an `executable`, not both",
-            ));
-        }
-        let word = |text: &str| Spanned::new(script.span(), text.to_owned());
-        let folder = if script.get_ref().starts_with(['/', '$']) {
-            ""
-        } else {
-            "${PROGRAM_DIR}/"
-        };
-        let args = [
-            "cl",
-            &format!("{folder}{}", script.get_ref()),
-            "--record=workbench.jsonl",
-        ]
-        .map(word)
-        .into_iter()
-        .chain(self.args)
-        .collect();
-        let (parser, parse_file) = (Some(Format::Workbench), Some(word("workbench.jsonl")));
-        Ok(Self {
-            executable: word("armbench"),
-            args,
-            parser,
-            parse_file,
-            opencl: true,
-            ..self
-        })
-    }
-
-    pub(super) fn inherit(self, base: &Self) -> Self {
-        fn or<T: Clone>(own: Vec<T>, base: &[T]) -> Vec<T> {
-            if own.is_empty() { base.to_vec() } else { own }
-        }
-        let has_executable = !self.executable.get_ref().is_empty();
-        Self {
-            executable: if has_executable {
-                self.executable
-            } else {
-                base.executable.clone()
-            },
-            args: or(self.args, &base.args),
-            env: base
-                .env
-                .clone()
-                .into_iter()
-                .chain(base.fixed.clone())
-                .chain(self.env)
-                .collect(),
-            parser: self.parser.or(base.parser),
-            parse_file: self.parse_file.or_else(|| base.parse_file.clone()),
-            only: self.only.or_else(|| base.only.clone()),
-            filter_variable: self
-                .filter_variable
-                .or_else(|| base.filter_variable.clone()),
-            opencl: self.opencl || base.opencl,
-            expect: self.expect.or_else(|| base.expect.clone()),
-            inputs: or(self.inputs, &base.inputs),
-            outputs: or(self.outputs, &base.outputs),
-            timeout: self.timeout.or(base.timeout),
-            idle_timeout: self.idle_timeout.or(base.idle_timeout),
-            terminal: self.terminal || base.terminal,
-            metrics: or(self.metrics, &base.metrics),
-            ..self
-        }
-    }
-
+    /// What the manifest says to expect, or else what its metrics or its parser imply.
     pub(crate) fn expect(&self) -> Expect {
-        match (&self.expect, self.parser) {
-            (Some(expect), _) => *expect.get_ref(),
-            _ if !self.metrics.is_empty() => Expect::Metrics,
-            (None, Some(format)) if format.measures() => Expect::Metrics,
-            (None, Some(_)) => Expect::Tests,
-            (None, None) => Expect::ExitCode,
+        if let Some(expect) = &self.expect {
+            return *expect.get_ref();
+        }
+        if !self.metrics.is_empty() {
+            return Expect::Metrics;
+        }
+        match self.parser {
+            Some(format) if format.measures() => Expect::Metrics,
+            Some(_) => Expect::Tests,
+            None => Expect::ExitCode,
         }
     }
 
+    /// Whether `${variable}` occurs in any of the command's templates.
+    pub(crate) fn uses(&self, variable: &str) -> bool {
+        self.templates()
+            .any(|text| template::uses(text.get_ref(), variable))
+    }
+
+    /// All the texts in which variables are replaced.
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
-        [&self.executable]
-            .into_iter()
+        std::iter::once(&self.executable)
             .chain(&self.args)
             .chain(&self.inputs)
             .chain(&self.outputs)
@@ -182,187 +124,100 @@ impl Command {
             .chain(&self.only)
     }
 
-    pub(crate) fn uses(&self, variable: &str) -> bool {
-        self.templates()
-            .any(|text| template::names(text.get_ref()).any(|name| name == variable))
+    pub(super) fn has_executable(&self) -> bool {
+        !self.executable.get_ref().is_empty()
     }
 
-    /// About the memory that a copy takes.
+    /// Turns a `script` into the `armbench cl` command line that it stands for.
+    pub(super) fn expand_script(&mut self, file: &TomlFile) -> Result<()> {
+        let Some(script) = self.script.take() else {
+            return Ok(());
+        };
+        if self.has_executable() {
+            let message = "a command has a `script` or an `executable`, not both";
+            return Err(file.error(script.span(), message));
+        }
+
+        // An error in any of these words points at the `script` key.
+        let word = |text: &str| Spanned::new(script.span(), text.to_owned());
+        let mut args = vec![
+            word("cl"),
+            word(&script_path(script.get_ref())),
+            word(&format!("--record={WORKBENCH_RECORD}")),
+        ];
+        args.append(&mut self.args);
+
+        self.executable = word("armbench");
+        self.args = args;
+        self.parser = Some(Format::Workbench);
+        self.parse_file = Some(word(WORKBENCH_RECORD));
+        self.opencl = true;
+        Ok(())
+    }
+
+    /// For `like`: takes from `base` the keys that this command leaves out. The variables of both
+    /// are merged. `description`, `for_each` and `lists` are not inherited.
+    pub(super) fn inherit(&mut self, base: &Self) {
+        if !self.has_executable() {
+            self.executable.clone_from(&base.executable);
+        }
+
+        let mut env = base.env.clone();
+        env.extend(base.fixed.clone());
+        env.extend(self.env.drain(..));
+        self.env = env;
+
+        inherit_list(&mut self.args, &base.args);
+        inherit_list(&mut self.inputs, &base.inputs);
+        inherit_list(&mut self.outputs, &base.outputs);
+        inherit_list(&mut self.metrics, &base.metrics);
+
+        inherit_key(&mut self.parse_file, base.parse_file.as_ref());
+        inherit_key(&mut self.only, base.only.as_ref());
+        inherit_key(&mut self.filter_variable, base.filter_variable.as_ref());
+        inherit_key(&mut self.expect, base.expect.as_ref());
+        inherit_key(&mut self.parser, base.parser.as_ref());
+        inherit_key(&mut self.timeout, base.timeout.as_ref());
+        inherit_key(&mut self.idle_timeout, base.idle_timeout.as_ref());
+
+        self.opencl |= base.opencl;
+        self.terminal |= base.terminal;
+    }
+
+    /// About the memory that a copy of the command takes, in bytes.
     pub(super) fn weight(&self) -> usize {
-        let variables = self
-            .env
-            .iter()
-            .chain(&self.fixed)
-            .flat_map(|(name, value)| [name, value]);
-        let rules = self
-            .metrics
-            .iter()
-            .map(Spanned::get_ref)
-            .flat_map(|rule| [&rule.name, &rule.unit].into_iter().chain(&rule.json));
-        let texts = self
-            .templates()
-            .chain(&self.filter_variable)
-            .map(Spanned::get_ref)
-            .chain([&self.description]);
-        limits::weight(texts.chain(variables).chain(rules)) + 1024 * self.metrics.len()
-    }
+        let texts = self.templates().chain(&self.filter_variable);
+        let mut weight = limits::weight(texts.map(Spanned::get_ref));
+        weight += limits::weight([&self.description]);
 
-    pub(super) fn check(&self, file: &TomlFile, inherited: &Known<'_>) -> Result<()> {
-        let mut known = inherited.clone();
-        known.extend(
-            template::known(&[], &self.env)
-                .into_iter()
-                .chain(self.multipliers()),
-        );
-        template::check(file, self.templates(), &known)?;
-        if let Some(name) = self
-            .filter_variable
-            .as_ref()
-            .filter(|name| !known.contains_key(name.get_ref().as_str()))
-        {
-            return Err(file.error(
-                name.span(),
-                format!("unknown variable `{}`", name.get_ref()),
-            ));
+        for (name, value) in self.env.iter().chain(&self.fixed) {
+            weight += limits::weight([name, value]);
         }
-        if let Some(key) = self
-            .parse_file
-            .as_ref()
-            .or(self.only.as_ref())
-            .filter(|_| self.parser.is_none())
-        {
-            return Err(file.error(key.span(), "this needs a `parser`"));
+        for rule in self.metrics.iter().map(Spanned::get_ref) {
+            weight += limits::weight([&rule.name, &rule.unit]);
+            weight += limits::weight(&rule.json) + METRIC_RULE_BYTES;
         }
-        if let Some(output) = self
-            .outputs
-            .iter()
-            .chain(&self.parse_file)
-            .find(|output| !stays_inside(output.get_ref()))
-        {
-            return Err(file.error(
-                output.span(),
-                "an output must be a file inside the working folder",
-            ));
-        }
-        let mut names = BTreeSet::new();
-        for rule in &self.metrics {
-            let MetricRule {
-                name, regex, json, ..
-            } = rule.get_ref();
-            if regex.is_some() == json.is_some() {
-                return Err(file.error(
-                    rule.span(),
-                    format!("`{name}` needs either a `regex` or a `json` path"),
-                ));
-            }
-            if json.is_some() && self.parser != Some(Format::Json) {
-                return Err(file.error(rule.span(), "a `json` path needs parser = \"json\""));
-            }
-            if regex
-                .as_ref()
-                .is_some_and(|regex| !regex.capture_names().any(|group| group == Some("value")))
-            {
-                let error = file.error(
-                    rule.span(),
-                    format!("the regex of `{name}` has no group named `value`"),
-                );
-                return Err(error.help("mark the number like this: 'took (?<value>[0-9.]+) ms'"));
-            }
-            if !names.insert(name) {
-                return Err(file.error(rule.span(), format!("two metrics are named `{name}`")));
-            }
-        }
-        match self.expect.as_ref().filter(|expect| {
-            self.parser
-                .is_none_or(|format| !format.has_tests() && *expect.get_ref() == Expect::Tests)
-        }) {
-            Some(expect) if *expect.get_ref() == Expect::Tests => {
-                Err(file.error(expect.span(), "tests need a `parser` that knows of tests"))
-            }
-            Some(expect) if *expect.get_ref() == Expect::Metrics && self.metrics.is_empty() => {
-                Err(file.error(
-                    expect.span(),
-                    "metrics need a `parser` or a `[[commands.NAME.metrics]]` table",
-                ))
-            }
-            _ => Ok(()),
-        }
+        weight
     }
+}
 
-    fn multipliers(&self) -> Known<'_> {
-        let longest = |words: &[Word]| {
-            words
-                .iter()
-                .map(|word| word.0.len())
-                .max()
-                .unwrap_or_default()
-        };
-        self.for_each
-            .iter()
-            .map(|(name, words)| (name.0.as_str(), longest(words)))
-            .collect()
+/// A script lies in the program's folder, unless its path is absolute or starts with a variable.
+fn script_path(script: &str) -> String {
+    if script.starts_with(['/', '$']) {
+        script.into()
+    } else {
+        format!("${{PROGRAM_DIR}}/{script}")
     }
+}
 
-    /// One command for each combination of the `for_each` values. `room` is the weight that they may have.
-    pub(super) fn multiply(
-        mut self,
-        file: &TomlFile,
-        key: &Spanned<String>,
-        room: usize,
-    ) -> Result<Vec<(String, Self)>> {
-        let (variable, lengths) = (pattern!(r"\$\{([A-Za-z0-9_]+)\}"), self.multipliers());
-        template::check(file, [key], &lengths)?;
-        let filled_in = variable
-            .captures_iter(&self.description)
-            .filter_map(|found| lengths.get(&found[1]).copied());
-        let shared = filled_in.fold(self.weight(), usize::saturating_add);
-        let for_each = std::mem::take(&mut self.for_each);
-        let axes: Vec<Axis<'_>> = for_each
-            .iter()
-            .map(|(name, words)| (&*name.0, words.iter().map(|word| &*word.0).collect()))
-            .collect();
-        let (count, weight) = combinations::measure(&axes, shared);
-        if !(1..=limits::COMBINATIONS).contains(&count) {
-            return Err(file.error(
-                key.span(),
-                format!(
-                    "`for_each` must give 1 to {} commands",
-                    limits::COMBINATIONS
-                ),
-            ));
-        }
-        if weight > room {
-            let cause = format!(
-                "with this, the commands take more than {}",
-                limits::bytes(limits::COMBINATIONS_BYTES)
-            );
-            return Err(file
-                .error(key.span(), cause)
-                .help("put what they share under [env], or split the program"));
-        }
-        let one = |fixed: Variables| {
-            let value = |found: &regex::Captures<'_>| {
-                fixed
-                    .get(&found[1])
-                    .map_or(&found[0], String::as_str)
-                    .to_owned()
-            };
-            let fill = |text: &str| variable.replace_all(text, value).into_owned();
-            let (name, description) = (fill(key.get_ref()), fill(&self.description));
-            if !text::is_plain_name(&name) {
-                return Err(file
-                    .error(key.span(), format!("`{name}` cannot name a command"))
-                    .help(text::PLAIN_NAME_RULE));
-            }
-            Ok((
-                name,
-                Self {
-                    description,
-                    fixed,
-                    ..self.clone()
-                },
-            ))
-        };
-        combinations::all(&axes).into_iter().map(one).collect()
+fn inherit_list<T: Clone>(own: &mut Vec<T>, base: &[T]) {
+    if own.is_empty() {
+        *own = base.to_vec();
+    }
+}
+
+fn inherit_key<T: Clone>(own: &mut Option<T>, base: Option<&T>) {
+    if own.is_none() {
+        *own = base.cloned();
     }
 }

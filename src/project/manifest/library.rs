@@ -1,13 +1,19 @@
 //! `meta/libraries/NAME.toml`: how to recognise, version and build a source tree.
+//!
+//! The doc comments of these types and their fields are published in the JSON Schema.
 
-use super::{BUILD_DIR, Recipe, SOURCE_DIR, names};
+use super::names::{self, VariableName};
+use super::scope::TemplateScope;
+use super::{BUILD_DIR, Recipe, SOURCE_DIR};
 use crate::parse::Symptom;
+use crate::project::platform::System;
 use crate::support::error::Result;
-use crate::support::values::{Pattern, TomlFile, Variables};
+use crate::support::values::{Pattern, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+// What is true of every instance of a library.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Library {
@@ -48,12 +54,27 @@ pub(crate) struct Library {
     pub symptoms: Vec<Symptom>,
 }
 
+impl Library {
+    pub(crate) fn parse(name: &str, file: &TomlFile) -> Result<Self> {
+        let mut library: Self = file.parse()?;
+        library.name = name.into();
+
+        if let Some(recipe) = &library.build {
+            let scope = TemplateScope::default().with_built_ins(&[SOURCE_DIR, BUILD_DIR]);
+            recipe.check(file, &scope)?;
+        }
+        Ok(library)
+    }
+}
+
+// A library that has code of its own in `plan::adapter`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Adapter {
     Armcl,
 }
 
+// A regex, and the files of a tree to try it on, in order.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Search {
@@ -80,22 +101,8 @@ pub(crate) struct OptionRule {
     pub word_size: Option<u8>,
     /// Whether the rule is for builds that another kind of machine runs.
     pub cross: Option<bool>,
-    pub system: Option<crate::project::platform::System>,
+    pub system: Option<System>,
     #[serde(deserialize_with = "names::variables")]
-    #[schemars(with = "indexmap::IndexMap<names::Name, crate::support::values::Word>")]
+    #[schemars(with = "IndexMap<VariableName, Word>")]
     pub set: Variables,
-}
-
-impl Library {
-    pub(crate) fn parse(name: &str, file: &TomlFile) -> Result<Self> {
-        let library = Self {
-            name: name.into(),
-            ..file.parse()?
-        };
-        library
-            .build
-            .iter()
-            .try_for_each(|recipe| recipe.check(file, &[(SOURCE_DIR, 0), (BUILD_DIR, 0)].into()))?;
-        Ok(library)
-    }
 }

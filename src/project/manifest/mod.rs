@@ -2,23 +2,36 @@
 
 pub(crate) mod combinations;
 mod command;
+mod command_checks;
+mod for_each;
 mod library;
 mod names;
 mod program;
 mod recipe;
 mod rooted;
+mod scope;
 pub(crate) mod template;
 
 pub(crate) use command::{Command, Expect};
-pub(crate) use library::{Adapter, Library};
-pub(crate) use names::{Name, by_name, is_variable_name};
+pub(crate) use library::{Adapter, Feature, Library, OptionRule};
+pub(crate) use names::{VariableName, by_name, is_variable_name};
 pub(crate) use program::{Program, ProgramFile};
-pub(crate) use recipe::Recipe;
+pub(crate) use recipe::{Recipe, recipe_variable};
 pub(crate) use rooted::{Rooted, Roots};
 
+#[deprecated = "VariableName"]
+pub(crate) type Name = VariableName;
+
+/// The program's own files.
 pub(crate) const PROGRAM_DIR: &str = "PROGRAM_DIR";
+
+/// The program's own build if it has one, or else the library's.
 pub(crate) const BUILD_DIR: &str = "BUILD_DIR";
+
+/// The top folder of the library's instance.
 pub(crate) const SOURCE_DIR: &str = "SOURCE_DIR";
+
+/// The library's build.
 pub(crate) const LIBRARY_BUILD_DIR: &str = "LIBRARY_BUILD_DIR";
 
 /// The variables that name folders. A plan keeps them unexpanded, so it can move to another machine.

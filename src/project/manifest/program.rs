@@ -1,8 +1,10 @@
-//! `programs/NAME/program.toml`.
+//! `programs/NAME/program.toml`, read on top of the program that it extends.
 
-use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, names, template};
-use crate::support::error::Result;
-use crate::support::values::{TomlFile, Variables};
+use super::names::{self, VariableName};
+use super::scope::TemplateScope;
+use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, for_each};
+use crate::support::error::{Error, Result};
+use crate::support::values::{TomlFile, Variables, Word};
 use crate::support::{limits, text};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -11,22 +13,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 
+const WORD_SIZES: [u8; 2] = [32, 64];
+
+/// A checked manifest, with `extends`, `like`, `script` and `for_each` spelled out.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Program {
     pub name: String,
+    /// Where its manifest is.
     pub folder: PathBuf,
     /// `${PROGRAM_DIR}`: the folder, unless the program only inherits its build and commands.
     pub files: PathBuf,
     pub is_bundled: bool,
     pub description: String,
     pub library: Option<String>,
+    /// 32 or 64, if the program needs its library built for that.
     pub word_size: Option<u8>,
     pub default_command: Option<String>,
     pub env: Variables,
     pub build: Option<Recipe>,
+    /// There is at least one.
     pub commands: BTreeMap<String, Command>,
 }
 
+// The keys of `program.toml`, as the user wrote them.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ProgramFile {
@@ -40,7 +49,7 @@ pub(crate) struct ProgramFile {
     #[schemars(with = "Option<String>")]
     default_command: Option<Spanned<String>>,
     #[serde(default, deserialize_with = "names::variables")]
-    #[schemars(with = "indexmap::IndexMap<names::Name, crate::support::values::Word>")]
+    #[schemars(with = "IndexMap<VariableName, Word>")]
     env: Variables,
     build: Option<Recipe>,
     #[serde(default)]
@@ -49,6 +58,7 @@ pub(crate) struct ProgramFile {
 }
 
 impl Program {
+    /// `load_parent` finds the program that `extends` names. `libraries` are those that exist.
     pub(crate) fn parse(
         name: &str,
         folder: &Path,
@@ -58,130 +68,199 @@ impl Program {
     ) -> Result<Self> {
         let declared: ProgramFile = file.parse()?;
         let mut program = match &declared.extends {
-            Some(parent) => load_parent(parent.get_ref())?.ok_or_else(|| {
-                file.error(
-                    parent.span(),
-                    format!("there is no program `{}` to extend", parent.get_ref()),
-                )
-            })?,
+            Some(parent) => {
+                load_parent(parent.get_ref())?.ok_or_else(|| no_parent_error(file, parent))?
+            }
             None => Self::default(),
         };
+
+        program.name = name.into();
+        program.folder = folder.into();
         if declared.build.is_some() || !declared.commands.is_empty() {
             program.files = folder.into();
         }
-        (program.name, program.folder) = (name.into(), folder.into());
-        program.description = declared.description.unwrap_or(program.description);
-        program.env.extend(declared.env);
-        if let Some(library) = declared.library {
-            if !libraries.contains(library.get_ref()) {
-                let hint = text::suggest(library.get_ref(), libraries.iter().map(String::as_str));
-                return Err(file
-                    .error(
-                        library.span(),
-                        format!("there is no library `{}`", library.get_ref()),
-                    )
-                    .help(hint));
-            }
-            program.library = Some(library.into_inner());
-        }
-        if let Some(size) = declared.word_size {
-            if ![32, 64].contains(size.get_ref()) {
-                return Err(file.error(size.span(), "the word size is 32 or 64"));
-            }
-            program.word_size = Some(size.into_inner());
-        }
-
-        let roots: &[&str] = match program.library {
-            Some(_) => &ROOTS,
-            None if declared.build.is_some() || program.build.is_some() => {
-                &[PROGRAM_DIR, BUILD_DIR]
-            }
-            None => &[PROGRAM_DIR],
-        };
-        let known = template::known(roots, &program.env);
-        if let Some(recipe) = declared.build {
-            recipe.check(file, &known)?;
-            program.build = Some(recipe);
-        }
-        let (mut own_names, mut weight) = (
-            BTreeSet::new(),
-            program.commands.values().map(Command::weight).sum(),
-        );
-        for (key, command) in declared.commands {
-            let mut command = command.with_script(file)?;
-            if let Some(like) = command.like.take() {
-                let Some(base) = program.commands.get(like.get_ref()) else {
-                    let hint =
-                        text::suggest(like.get_ref(), program.commands.keys().map(String::as_str));
-                    return Err(file
-                        .error(
-                            like.span(),
-                            format!("there is no command `{}` above this one", like.get_ref()),
-                        )
-                        .help(hint));
-                };
-                command = command.inherit(base);
-            }
-            if command.executable.get_ref().is_empty() {
-                return Err(file.error(key.span(), "this command has no `executable`"));
-            }
-            command.check(file, &known)?;
-            for (name, command) in command.multiply(
-                file,
-                &key,
-                limits::COMBINATIONS_BYTES.saturating_sub(weight),
-            )? {
-                if !own_names.insert(name.clone()) {
-                    let error = file.error(key.span(), format!("two commands are named `{name}`"));
-                    return Err(error.help(
-                        "with `for_each`, put each variable in the name: [commands.\"run-${NET}\"]",
-                    ));
-                }
-                weight += command.weight();
-                program.commands.insert(name, command);
-            }
-            if program.commands.len() > limits::COMBINATIONS {
-                let cause = format!(
-                    "with this, the program has more than {} commands",
-                    limits::COMBINATIONS
-                );
-                return Err(file.error(key.span(), cause).help("split the program"));
-            }
-        }
-        if program.commands.is_empty() {
-            return Err(file
-                .error(0..0, "the program has no commands")
-                .help("add a [commands.NAME] table with an `executable`"));
-        }
-        if let Some(default) = declared.default_command {
-            if !program.commands.contains_key(default.get_ref()) {
-                let hint = text::suggest(
-                    default.get_ref(),
-                    program.commands.keys().map(String::as_str),
-                );
-                return Err(file
-                    .error(
-                        default.span(),
-                        format!("there is no command `{}`", default.get_ref()),
-                    )
-                    .help(hint));
-            }
-            program.default_command = Some(default.into_inner());
-        }
+        program.override_with(declared, file, libraries)?;
         Ok(program)
     }
 
-    /// Dashes and underscores are the same in `key`.
-    pub(crate) fn command_named(&self, key: &str) -> Option<&str> {
-        let loose = || {
-            self.commands
-                .keys()
-                .find(|name| name.replace('_', "-") == key.replace('_', "-"))
+    /// Checks each key that `file` declares, and puts it over what the program has inherited.
+    fn override_with(
+        &mut self,
+        declared: ProgramFile,
+        file: &TomlFile,
+        libraries: &BTreeSet<String>,
+    ) -> Result<()> {
+        if let Some(description) = declared.description {
+            self.description = description;
+        }
+        self.env.extend(declared.env);
+        if let Some(library) = declared.library {
+            check_library(file, &library, libraries)?;
+            self.library = Some(library.into_inner());
+        }
+        if let Some(word_size) = declared.word_size {
+            check_word_size(file, &word_size)?;
+            self.word_size = Some(word_size.into_inner());
+        }
+
+        let roots = self.available_roots(declared.build.as_ref());
+        if let Some(recipe) = declared.build {
+            recipe.check(file, &program_scope(&self.env, roots))?;
+            self.build = Some(recipe);
+        }
+        self.add_commands(file, declared.commands, roots)?;
+        if let Some(default) = declared.default_command {
+            self.set_default_command(file, default)?;
+        }
+        Ok(())
+    }
+
+    fn add_commands(
+        &mut self,
+        file: &TomlFile,
+        tables: IndexMap<Spanned<String>, Command>,
+        roots: &[&str],
+    ) -> Result<()> {
+        let mut loader = CommandLoader {
+            file,
+            scope: program_scope(&self.env, roots),
+            weight: self.commands.values().map(Command::weight).sum(),
+            commands: &mut self.commands,
+            own_names: BTreeSet::new(),
         };
-        self.commands
-            .get_key_value(key)
-            .map(|(name, _)| name)
-            .or_else(loose)
-            .map(String::as_str)
+        for (key, command) in tables {
+            loader.add_table(&key, command)?;
+        }
+
+        if self.commands.is_empty() {
+            let error = file.error(0..0, "the program has no commands");
+            return Err(error.help("add a [commands.NAME] table with an `executable`"));
+        }
+        Ok(())
+    }
+
+    fn set_default_command(&mut self, file: &TomlFile, declared: Spanned<String>) -> Result<()> {
+        let name = declared.get_ref();
+        if !self.commands.contains_key(name) {
+            let hint = text::suggest(name, self.commands.keys().map(String::as_str));
+            let error = file.error(declared.span(), format!("there is no command `{name}`"));
+            return Err(error.help(hint));
+        }
+        self.default_command = Some(declared.into_inner());
+        Ok(())
+    }
+
+    /// The folders that the program's templates may name.
+    fn available_roots(&self, declared_build: Option<&Recipe>) -> &'static [&'static str] {
+        if self.library.is_some() {
+            &ROOTS
+        } else if declared_build.is_some() || self.build.is_some() {
+            &[PROGRAM_DIR, BUILD_DIR]
+        } else {
+            &[PROGRAM_DIR]
+        }
+    }
+
+    /// The name of the command that `key` means. Dashes and underscores may stand for each other.
+    pub(crate) fn command_named(&self, key: &str) -> Option<&str> {
+        if let Some((name, _)) = self.commands.get_key_value(key) {
+            return Some(name);
+        }
+        let dashed_key = key.replace('_', "-");
+        let mut names = self.commands.keys().map(String::as_str);
+        names.find(|name| name.replace('_', "-") == dashed_key)
+    }
+}
+
+fn program_scope<'a>(env: &'a Variables, roots: &[&'a str]) -> TemplateScope<'a> {
+    TemplateScope::default()
+        .with_variables(env)
+        .with_built_ins(roots)
+}
+
+fn no_parent_error(file: &TomlFile, parent: &Spanned<String>) -> Error {
+    let message = format!("there is no program `{}` to extend", parent.get_ref());
+    file.error(parent.span(), message)
+}
+
+fn check_library(
+    file: &TomlFile,
+    declared: &Spanned<String>,
+    libraries: &BTreeSet<String>,
+) -> Result<()> {
+    let name = declared.get_ref();
+    if libraries.contains(name) {
+        return Ok(());
+    }
+    let hint = text::suggest(name, libraries.iter().map(String::as_str));
+    let error = file.error(declared.span(), format!("there is no library `{name}`"));
+    Err(error.help(hint))
+}
+
+fn check_word_size(file: &TomlFile, declared: &Spanned<u8>) -> Result<()> {
+    if WORD_SIZES.contains(declared.get_ref()) {
+        return Ok(());
+    }
+    Err(file.error(declared.span(), "the word size is 32 or 64"))
+}
+
+/// Adds one file's `[commands.NAME]` tables to the commands that a program has inherited.
+struct CommandLoader<'a> {
+    file: &'a TomlFile,
+    scope: TemplateScope<'a>,
+    commands: &'a mut BTreeMap<String, Command>,
+    /// The commands that this file declared. It may override an inherited one, but not these.
+    own_names: BTreeSet<String>,
+    /// About the memory that all the commands so far take, in bytes.
+    weight: usize,
+}
+
+impl CommandLoader<'_> {
+    fn add_table(&mut self, key: &Spanned<String>, mut command: Command) -> Result<()> {
+        let file = self.file;
+        command.expand_script(file)?;
+        if let Some(like) = command.like.take() {
+            command.inherit(self.command_above(&like)?);
+        }
+        if !command.has_executable() {
+            return Err(file.error(key.span(), "this command has no `executable`"));
+        }
+        command.check(file, &self.scope)?;
+
+        let bytes_left = limits::COMBINATIONS_BYTES.saturating_sub(self.weight);
+        for (name, command) in for_each::expand(command, key, bytes_left, file)? {
+            self.insert(key, name, command)?;
+        }
+        self.check_count(key)
+    }
+
+    fn command_above(&self, like: &Spanned<String>) -> Result<&Command> {
+        let name = like.get_ref();
+        self.commands.get(name).ok_or_else(|| {
+            let hint = text::suggest(name, self.commands.keys().map(String::as_str));
+            let message = format!("there is no command `{name}` above this one");
+            self.file.error(like.span(), message).help(hint)
+        })
+    }
+
+    fn insert(&mut self, key: &Spanned<String>, name: String, command: Command) -> Result<()> {
+        if !self.own_names.insert(name.clone()) {
+            let message = format!("two commands are named `{name}`");
+            let help = "with `for_each`, put each variable in the name: [commands.\"run-${NET}\"]";
+            return Err(self.file.error(key.span(), message).help(help));
+        }
+        self.weight += command.weight();
+        self.commands.insert(name, command);
+        Ok(())
+    }
+
+    fn check_count(&self, key: &Spanned<String>) -> Result<()> {
+        let limit = limits::COMBINATIONS;
+        if self.commands.len() <= limit {
+            return Ok(());
+        }
+        let message = format!("with this, the program has more than {limit} commands");
+        let error = self.file.error(key.span(), message);
+        Err(error.help("split the program"))
     }
 }

@@ -5,75 +5,96 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-/// Where each named folder is on this machine.
+/// Where each of the [`ROOTS`] is on this machine.
 pub(crate) type Roots = BTreeMap<String, String>;
 
-/// A template whose only variables are [`ROOTS`].
+/// A template whose only variables are [`ROOTS`], such as `${BUILD_DIR}/main`.
+/// Any machine can turn it into text, given its own [`Roots`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Rooted(pub String);
 
 impl Rooted {
+    /// Exactly `text`, whatever dollar signs it has.
     pub(crate) fn literal(text: &str) -> Self {
         Self(template::escape(text))
     }
 
+    /// The folder that the root `name` stands for.
     pub(crate) fn root(name: &str) -> Self {
         Self(format!("${{{name}}}"))
     }
 
-    /// A value from a manifest's `env`: it may name a root, and all else in it is text.
-    pub(crate) fn value(text: &str, roots: &Roots) -> Self {
-        let named = ROOTS
-            .iter()
-            .filter(|root| roots.contains_key(**root))
-            .map(|root| Self::root(root).0);
-        Self(named.fold(template::escape(text), |text, root| {
-            text.replace(&template::escape(&root), &root)
-        }))
+    /// A value from a manifest's `env`: it may name any of `roots`, and all else in it is text.
+    pub(crate) fn from_env_value(value: &str, roots: &Roots) -> Self {
+        let mut escaped = template::escape(value);
+        for name in ROOTS {
+            if roots.contains_key(name) {
+                let mention = Self::root(name).0;
+                escaped = escaped.replace(&template::escape(&mention), &mention);
+            }
+        }
+        Self(escaped)
     }
 
-    /// Fills in a manifest's template. `None` when a `${NAME?}` in it is empty.
+    /// Fills in a manifest's template. A variable with no value is taken for a root.
+    /// `None` when a `${NAME?}` in it is empty.
     pub(crate) fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
-        template::expand_with(text, template::escape, |name| {
-            value_of(name).unwrap_or_else(|| Self::root(name)).0
-        })
-        .map(Self)
+        let value_or_root = |name: &str| value_of(name).unwrap_or_else(|| Self::root(name)).0;
+        template::expand_with(text, template::escape, value_or_root).map(Self)
     }
 
-    /// Fills in one of a manifest's arguments, which may give none or several.
+    /// Fills in one of a manifest's arguments: `${NAME?}` may give none, and `${NAME...}` several.
     pub(crate) fn fill_argument(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Vec<Self> {
-        match Self::fill(text, value_of) {
-            Some(words) if template::is_word_list(text) => shlex::split(&words.0)
-                .unwrap_or_else(|| words.0.split_whitespace().map(Into::into).collect())
-                .into_iter()
-                .map(Self)
-                .collect(),
-            one => one.into_iter().collect(),
+        let Some(filled) = Self::fill(text, value_of) else {
+            return Vec::new();
+        };
+        if template::is_word_list(text) {
+            filled.split_words()
+        } else {
+            vec![filled]
         }
     }
 
+    /// Splits as a shell would or, if a quote is left open, at white space.
+    fn split_words(&self) -> Vec<Self> {
+        let words = shlex::split(&self.0)
+            .unwrap_or_else(|| self.0.split_whitespace().map(String::from).collect());
+        words.into_iter().map(Self).collect()
+    }
+
+    /// This path, a slash, and the literal text `relative`.
     pub(crate) fn join(&self, relative: &str) -> Self {
         Self(format!("{}/{}", self.0, template::escape(relative)))
     }
 
-    /// The rest of a path that starts in `root`.
+    /// The rest of a path that starts in `root`. `None` for any other.
+    pub(crate) fn relative_to(&self, root: &str) -> Option<String> {
+        let prefix = format!("{}/", Self::root(root).0);
+        let rest = Self(self.0.strip_prefix(&prefix)?.into());
+        Some(rest.text(&Roots::new()))
+    }
+
+    #[deprecated = "relative_to"]
     pub(crate) fn under(&self, root: &str) -> Option<String> {
-        let rest = self
-            .0
-            .strip_prefix(&Self::root(root).0)?
-            .strip_prefix('/')?;
-        Some(Self(rest.into()).text(&Roots::new()))
+        self.relative_to(root)
     }
 
-    /// What follows each mention of `root`.
-    pub(crate) fn after(&self, root: &str) -> Vec<String> {
+    /// What follows each mention of `root`, up to the next one.
+    pub(crate) fn texts_after(&self, root: &str) -> Vec<String> {
+        // No argument can hold a NUL, so it is free to mark the places.
         let marked = self.text(&Roots::from([(root.into(), "\0".into())]));
-        marked.split('\0').skip(1).map(Into::into).collect()
+        marked.split('\0').skip(1).map(String::from).collect()
     }
 
+    #[deprecated = "texts_after"]
+    pub(crate) fn after(&self, root: &str) -> Vec<String> {
+        self.texts_after(root)
+    }
+
+    /// The text on the machine that has `roots`. A root that it lacks is empty.
     pub(crate) fn text(&self, roots: &Roots) -> String {
-        template::expand(&self.0, |name| roots.get(name).cloned().unwrap_or_default())
-            .unwrap_or_default()
+        let folder_of = |name: &str| roots.get(name).cloned().unwrap_or_default();
+        template::expand(&self.0, folder_of).unwrap_or_default()
     }
 
     pub(crate) fn path(&self, roots: &Roots) -> PathBuf {
@@ -90,9 +111,24 @@ mod tests {
         let roots = Roots::from([("PROGRAM_DIR".into(), "/a $b".into())]);
         let text = "$${PROGRAM_DIR}/x ${OTHER} $$";
         assert_eq!(
-            Rooted::value(text, &roots).text(&roots),
+            Rooted::from_env_value(text, &roots).text(&roots),
             "$/a $b/x ${OTHER} $$"
         );
         assert_eq!(Rooted::literal(text).text(&roots), text);
+    }
+
+    #[test]
+    fn a_path_is_relative_only_to_the_root_that_it_starts_in() {
+        let path = Rooted::root("BUILD_DIR").join("tests/a$b");
+        assert_eq!(path.relative_to("BUILD_DIR").unwrap(), "tests/a$b");
+        assert_eq!(path.relative_to("SOURCE_DIR"), None);
+    }
+
+    #[test]
+    fn a_word_list_is_split_as_a_shell_would() {
+        let split = |value| Rooted::fill_argument("${A...}", |_| Some(Rooted::literal(value)));
+        assert_eq!(split("-O2 'a b'"), ["-O2", "a b"].map(Rooted::literal));
+        assert_eq!(split("it's open"), ["it's", "open"].map(Rooted::literal));
+        assert!(split("").is_empty());
     }
 }

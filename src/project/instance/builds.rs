@@ -1,0 +1,128 @@
+//! The options that an instance is built with, and the folders that it is built in.
+//!
+//! A `word_size` is a program's demand for a 32-bit or a 64-bit build; `None` makes no demand.
+
+use super::{InstanceTree, prebuilt};
+use crate::project::home::Home;
+use crate::project::manifest::OptionRule;
+use crate::project::platform::{Platform, System};
+use crate::support::values::Variables;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// What may follow a native build folder's name: nothing, or a target's architecture.
+const ARCH_SUFFIXES: [&str; 4] = ["", "-aarch64", "-arm", "-x86_64"];
+
+impl InstanceTree<'_> {
+    /// Later wins: the library's defaults for the platform, the platform's toolchain, the
+    /// instance's own options, and what `word_size` calls for.
+    pub(crate) fn options(&self, word_size: Option<u8>) -> Variables {
+        if self.instance.is_prebuilt() {
+            return self.built_options.clone();
+        }
+
+        let mut options = self.options_from_rules(None);
+        if let Some(option) = &self.library.toolchain_option
+            && let Some(platform) = self.cross_platform()
+            && let Some(toolchain) = &platform.toolchain
+        {
+            options.insert(option.clone(), toolchain.clone());
+        }
+        options.extend(self.instance.options.clone());
+        if word_size.is_some() {
+            options.extend(self.options_from_rules(word_size));
+        }
+        options
+    }
+
+    /// What the library's rules set, of those that have exactly this `word_size`.
+    fn options_from_rules(&self, word_size: Option<u8>) -> Variables {
+        self.library
+            .options
+            .iter()
+            .filter(|rule| rule.word_size == word_size && self.meets_conditions_of(rule))
+            .flat_map(|rule| rule.set.clone())
+            .collect()
+    }
+
+    fn meets_conditions_of(&self, rule: &OptionRule) -> bool {
+        let platform = self.platform.as_ref();
+        let arch = platform.map_or(std::env::consts::ARCH, |platform| &platform.arch);
+        let system = platform.map_or(System::Glibc, |platform| platform.system);
+        let is_cross = self.cross_platform().is_some();
+
+        let arch_fits = rule.machines.is_empty() || rule.machines.iter().any(|name| name == arch);
+        arch_fits
+            && rule.cross.is_none_or(|wanted| wanted == is_cross)
+            && rule.system.is_none_or(|wanted| wanted == system)
+            && rule
+                .feature
+                .as_ref()
+                .is_none_or(|name| self.surely_has(name))
+    }
+
+    /// Where the instance's built files are, or will be.
+    pub(crate) fn build_folder(&self, home: &Home, word_size: Option<u8>) -> PathBuf {
+        let instance = self.instance;
+        if instance.is_prebuilt() {
+            return prebuilt::build_folder(instance, self.library).unwrap_or_default();
+        }
+
+        let suffix = self.folder_suffix(word_size);
+        if self.builds_in_tree() {
+            let name = format!("armbench-{}{suffix}", instance.name);
+            instance.path.join("build").join(name)
+        } else {
+            let name = format!("build{suffix}");
+            home.instance_builds(&instance.name).join(name)
+        }
+    }
+
+    /// Another platform or word size has a folder of its own, so that switching costs no rebuild.
+    fn folder_suffix(&self, word_size: Option<u8>) -> String {
+        let mut suffix = String::new();
+        if let Some(platform) = self.cross_platform() {
+            suffix += &platform.folder_suffix();
+        }
+        if let Some(bits) = word_size
+            && self.options(word_size) != self.options(None)
+        {
+            suffix += &format!("-{bits}");
+        }
+        suffix
+    }
+
+    /// The build folders that armbench has made for the instance, sorted.
+    pub(crate) fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
+        if self.instance.is_prebuilt() {
+            return Vec::new();
+        }
+
+        let mut folders = BTreeSet::new();
+        for word_size in [None, Some(32)] {
+            let native = self.build_folder(home, word_size);
+            for suffix in ARCH_SUFFIXES {
+                folders.insert(PathBuf::from(format!("{}{suffix}", native.display())));
+            }
+        }
+        folders.retain(|folder| folder.exists());
+        folders.into_iter().collect()
+    }
+
+    /// Whether this version of the library can only build under its tree's own `build/`.
+    pub(crate) fn builds_in_tree(&self) -> bool {
+        let feature = self.library.builds_in_tree_if.as_ref();
+        feature.is_some_and(|name| self.surely_has(name))
+    }
+
+    fn surely_has(&self, feature: &str) -> bool {
+        self.has_feature(feature) == Some(true)
+    }
+
+    /// The platform, if building for it takes a cross compiler.
+    fn cross_platform(&self) -> Option<&Platform> {
+        self.platform
+            .as_ref()
+            .filter(|platform| platform.is_cross())
+    }
+}
