@@ -4,117 +4,144 @@ use super::Build;
 use crate::support::text::{self, pattern};
 use std::collections::VecDeque;
 
-const LINES_SHOWN: usize = 5;
+/// How many lines of the log a failure's message quotes.
+const QUOTED_LINES: usize = 5;
 
+/// A quoted line is cut after this many bytes.
+const QUOTED_LINE_BYTES: usize = 400;
+
+/// What a build's log has shown so far. It stays small, however long the log gets.
 #[derive(Debug, Default)]
-pub(crate) struct Digest {
+pub(super) struct LogSummary {
+    /// How many lines matched the recipe's `step`.
     pub steps: u64,
+    /// The first compiler's command.
     pub compiler: Option<String>,
-    /// The first error of a compiler or linker, with the lines that explain it.
-    error: Vec<String>,
-    error_is_open: bool,
-    last_lines: VecDeque<String>,
+    /// The first error of a compiler or linker, with the indented lines that explain it.
+    first_error: Vec<String>,
+    /// Whether the last message was part of `first_error`.
+    is_in_first_error: bool,
+    last_messages: VecDeque<String>,
 }
 
-impl Digest {
-    pub(crate) fn line(&mut self, line: &str, build: &Build) {
+impl LogSummary {
+    pub(super) fn add_line(&mut self, line: &str, build: &Build) {
         if self.compiler.is_none() {
-            // The last word, because a compiler cache may stand before it.
-            let command = build
-                .compiler
-                .as_ref()
-                .and_then(|pattern| pattern.first_value(line));
-            self.compiler = command
-                .and_then(|command| {
-                    command
-                        .split_whitespace()
-                        .rfind(|word| !word.starts_with('-'))
-                })
-                .map(Into::into);
+            self.compiler = compiler_in(line, build).map(String::from);
         }
-        if build.step.as_ref().is_some_and(|step| step.is_match(line)) && !is_error(line) {
+
+        let looks_like_step = build.step.as_ref().is_some_and(|step| step.is_match(line));
+        if looks_like_step && !is_error(line) {
             self.steps += 1;
         } else {
-            self.message(line);
+            self.add_message(line);
         }
     }
 
-    fn message(&mut self, line: &str) {
-        let line = text::head(line.trim_end(), 400);
-        self.error_is_open = (self.error.is_empty() && is_error(line))
-            || (self.error_is_open && line.starts_with(' '));
-        if self.error_is_open && self.error.len() < LINES_SHOWN {
-            self.error.push(line.into());
+    /// A message is any line that is not a step.
+    fn add_message(&mut self, line: &str) {
+        let line = text::head(line.trim_end(), QUOTED_LINE_BYTES);
+
+        let starts_first_error = self.first_error.is_empty() && is_error(line);
+        let continues_first_error = self.is_in_first_error && line.starts_with(' ');
+        self.is_in_first_error = starts_first_error || continues_first_error;
+        if self.is_in_first_error && self.first_error.len() < QUOTED_LINES {
+            self.first_error.push(line.into());
         }
+
         if !line.is_empty() {
-            self.last_lines.push_back(line.into());
-            self.last_lines
-                .drain(..self.last_lines.len().saturating_sub(LINES_SHOWN));
+            if self.last_messages.len() == QUOTED_LINES {
+                self.last_messages.pop_front();
+            }
+            self.last_messages.push_back(line.into());
         }
     }
 
-    /// The first error; failing that, the last words.
-    pub(crate) fn explanation(&self) -> String {
-        let lines: Vec<&String> = if self.error.is_empty() {
-            self.last_lines.iter().collect()
+    /// The first error or, failing that, the last messages: each line indented, after a line break.
+    pub(super) fn explanation(&self) -> String {
+        if self.first_error.is_empty() {
+            quote(&self.last_messages)
         } else {
-            self.error.iter().collect()
-        };
-        lines
-            .into_iter()
-            .map(|line| format!("\n    {line}"))
-            .collect()
+            quote(&self.first_error)
+        }
     }
 
-    pub(crate) fn ran_out_of_memory(&self) -> bool {
+    pub(super) fn shows_lack_of_memory(&self) -> bool {
         pattern!("Killed|out of memory|virtual memory exhausted|Cannot allocate memory")
             .is_match(&self.explanation())
     }
 }
 
+fn compiler_in<'a>(line: &'a str, build: &Build) -> Option<&'a str> {
+    let command = build.compiler.as_ref()?.first_value(line)?;
+    // The last word that is no flag, because a compiler cache may stand before the compiler.
+    command
+        .split_whitespace()
+        .rfind(|word| !word.starts_with('-'))
+}
+
+/// Whether a compiler, a linker, a build tool or the shell reports an error in this line.
 fn is_error(line: &str) -> bool {
-    let error = pattern!(
-        r"(?:^|: )(?:fatal |internal compiler )?(?:error|Error|ERROR)\b[:\[ ]|undefined reference to|multiple definition of|ld(?:\.\w+)?: cannot |^CMake Error|\*\*\* |^\w+Error: |virtual memory exhausted|No space left on device|: (?:command )?not found$"
-    );
+    let error = pattern!(concat!(
+        r"(?:^|: )(?:fatal |internal compiler )?(?:error|Error|ERROR)\b[:\[ ]",
+        r"|undefined reference to|multiple definition of|ld(?:\.\w+)?: cannot ",
+        r"|^CMake Error|\*\*\* |^\w+Error: ",
+        r"|virtual memory exhausted|No space left on device|: (?:command )?not found$",
+    ));
+    // A warning, or the indented source line below one, may well contain the word "error".
     error.is_match(line) && !line.contains(": warning: ") && !line.starts_with(' ')
+}
+
+fn quote<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
+    let mut quoted = String::new();
+    for line in lines {
+        quoted += "\n    ";
+        quoted += line;
+    }
+    quoted
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn explain(log: &str) -> Digest {
-        let mut digest = Digest::default();
-        log.lines().for_each(|line| digest.message(line));
-        digest
+    fn summarise(messages: &[&str]) -> LogSummary {
+        let mut summary = LogSummary::default();
+        for message in messages {
+            summary.add_message(message);
+        }
+        summary
     }
 
     #[test]
     fn the_first_error_is_shown_with_its_source_line() {
-        let digest = explain(
-            "src/Error.cpp:1:1: warning: error: odd\n  9 | puts(\": error: x\");\na.cpp:3:5: error: first\n  3 | x\nb.cpp:1:1: error: second\nscons: *** [a.o] Error 1\n",
-        );
+        let summary = summarise(&[
+            "src/Error.cpp:1:1: warning: error: odd",
+            "  9 | puts(\": error: x\");",
+            "a.cpp:3:5: error: first",
+            "  3 | x",
+            "b.cpp:1:1: error: second",
+            "scons: *** [a.o] Error 1",
+        ]);
         assert_eq!(
-            digest.explanation(),
+            summary.explanation(),
             "\n    a.cpp:3:5: error: first\n      3 | x"
         );
-        assert!(!digest.ran_out_of_memory());
+        assert!(!summary.shows_lack_of_memory());
     }
 
     #[test]
-    fn a_killed_compiler_means_memory() {
-        assert!(
-            explain("g++: fatal error: Killed signal terminated program cc1plus\n")
-                .ran_out_of_memory()
-        );
+    fn a_killed_compiler_means_lack_of_memory() {
+        let summary = summarise(&["g++: fatal error: Killed signal terminated program cc1plus"]);
+        assert!(summary.shows_lack_of_memory());
     }
 
     #[test]
-    fn without_an_error_the_last_words_are_shown() {
-        assert!(
-            explain("reading\nUnknown variables: timers\n")
-                .explanation()
-                .ends_with("Unknown variables: timers")
+    fn without_an_error_the_last_messages_are_shown() {
+        let summary = summarise(&["1", "2", "3", "4", "", "5", "Unknown variables: timers"]);
+        assert_eq!(
+            summary.explanation(),
+            "\n    2\n    3\n    4\n    5\n    Unknown variables: timers"
         );
     }
 }

@@ -1,36 +1,59 @@
 //! A build, as a plan spells it out.
 
-use crate::project::manifest::Rooted;
+use crate::project::manifest::{Rooted, Roots};
 use crate::support::values::{Pattern, Span, Variables};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
+/// All that it takes to run one native build, and to tell whether it is stale.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Build {
     /// For messages: the instance's or program's name.
     pub name: String,
+    /// Whether it is the library's build, rather than the program's own.
     pub is_library: bool,
     /// Whether this plan may run the build. If not, it uses what was built last.
     pub may_start: bool,
+    /// Whether to delete `folder` first.
     pub clean: bool,
-    /// The commands run in the first; a change in any makes the build stale.
+    /// The folders that it is built from; there is at least one. A change in any makes it stale.
     pub sources: Vec<Rooted>,
+    /// Globs for the paths in `sources` that do not affect the build.
     pub ignore: Vec<String>,
+    /// Where the build puts its files.
     pub folder: Rooted,
     /// Files that must exist afterwards, relative to `folder`.
     pub targets: Vec<String>,
+    /// Argument lists, run in order.
     pub commands: Vec<Vec<Rooted>>,
+    /// A command that prints the steps without taking them. Empty if the recipe has none.
     pub dry_run: Vec<Rooted>,
+    /// Added to the commands' environment.
     pub env: IndexMap<String, Rooted>,
     /// A hash of everything but the source that shapes the build's output.
     pub identity: String,
     pub options: Variables,
+    /// The library's version.
     pub version: Option<String>,
     pub jobs: usize,
+    /// For all the commands together.
     pub timeout: Option<Span>,
+    /// Programs that must be on `PATH`, each with how to get it.
     pub needs: Variables,
+    /// Matches the one line that each step prints.
     pub step: Option<Pattern>,
+    /// Finds the compiler's command in the log.
     pub compiler: Option<Pattern>,
-    /// The command line that builds this.
-    pub how: String,
+    /// The `armbench compile` command line that makes this build.
+    // Jobs on targets outlive a release, so the key must stay.
+    #[serde(rename = "how")]
+    pub compile_command: String,
+}
+
+impl Build {
+    /// Where the commands run: in the first source.
+    pub(super) fn working_folder(&self, roots: &Roots) -> PathBuf {
+        self.sources[0].path(roots)
+    }
 }

@@ -1,5 +1,6 @@
 //! What a build folder holds. A stamp exists only while the folder's last build is whole.
 
+use super::reason::BuildReason;
 use super::{Build, fingerprint};
 use crate::record::Provenance;
 use crate::support::error::{At, Result};
@@ -9,130 +10,196 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The JSON file beside a build folder. Later releases must be able to read it.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Stamp {
+pub(super) struct Stamp {
     pub identity: String,
-    source: String,
+    #[serde(rename = "source")]
+    source_fingerprint: String,
+    /// The files that were built with this identity, source and compiler.
     pub targets: BTreeSet<String>,
     /// The shared libraries that the targets load.
     libraries: Vec<String>,
-    /// The compiler's command, and its file's fingerprint.
-    compiler: Option<(String, String)>,
+    compiler: Option<CompilerStamp>,
     pub provenance: Provenance,
 }
 
-fn file(folder: &Path) -> PathBuf {
-    folder.with_added_extension("json")
-}
-
 impl Stamp {
-    /// Earlier targets stay valid only if nothing that they were built from has changed.
-    pub(crate) fn new(
+    /// The stamp of a build that has just ended. `compiler` is the command that its log showed.
+    pub(super) fn new(
         build: &Build,
-        source: String,
+        source_fingerprint: String,
         folder: &Path,
         mut provenance: Provenance,
-        compiler: Option<String>,
-        earlier: Option<Self>,
+        mut compiler: Option<String>,
+        previous: Option<Self>,
     ) -> Self {
-        let earlier = earlier.filter(|earlier| {
-            earlier.identity == build.identity
-                && earlier.source == source
-                && earlier.has_same_compiler()
-        });
-        let compiler = compiler.or_else(|| Some(earlier.as_ref()?.compiler.clone()?.0));
-        provenance.compiler = compiler.as_deref().map(describe_compiler);
+        let mut targets: BTreeSet<String> = build.targets.iter().cloned().collect();
+
+        // Earlier targets stay valid only if nothing that they were built from has changed.
+        if let Some(previous) = previous
+            && previous.changed_input(build, &source_fingerprint).is_none()
+        {
+            targets.extend(previous.targets);
+            // A build with nothing to compile does not show its compiler.
+            compiler = compiler.or(previous.compiler.map(|compiler| compiler.command));
+        }
+
+        provenance.compiler = compiler.as_deref().map(compiler_version);
         Self {
             identity: build.identity.clone(),
-            source,
-            targets: earlier
-                .into_iter()
-                .flat_map(|earlier| earlier.targets)
-                .chain(build.targets.clone())
-                .collect(),
-            libraries: files::names_in(folder, ".so")
-                .into_iter()
-                .map(|name| name + ".so")
-                .collect(),
-            compiler: compiler
-                .and_then(|command| Some((command.clone(), fingerprint::of_tool(&command)?))),
+            source_fingerprint,
+            targets,
+            libraries: shared_libraries_in(folder),
+            compiler: compiler.and_then(CompilerStamp::of),
             provenance,
         }
     }
 
-    pub(crate) fn read(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(file(folder)).ok()?).ok()
+    /// A stamp that cannot be read counts as none.
+    pub(super) fn read(folder: &Path) -> Option<Self> {
+        let json = fs::read(stamp_file(folder)).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 
-    pub(crate) fn write(&self, folder: &Path) -> Result<()> {
-        files::write_json(&file(folder), self).at("write", file(folder))
+    /// The stamp, if the folder has every file that `build` needs. They may be stale.
+    pub(super) fn read_if_complete(build: &Build, folder: &Path) -> Option<Self> {
+        Self::read(folder).filter(|stamp| stamp.missing_file(build, folder).is_none())
     }
 
-    pub(crate) fn remove(folder: &Path) -> Result<()> {
-        if file(folder).exists() {
-            fs::remove_file(file(folder)).at("remove", file(folder))
-        } else {
-            Ok(())
+    pub(super) fn write(&self, folder: &Path) -> Result<()> {
+        let file = stamp_file(folder);
+        files::write_json(&file, self).at("write", &file)
+    }
+
+    pub(super) fn remove(folder: &Path) -> Result<()> {
+        let file = stamp_file(folder);
+        if file.exists() {
+            fs::remove_file(&file).at("remove", &file)?;
         }
+        Ok(())
     }
 
-    /// A file that `build` needs and the folder does not hold.
-    pub(crate) fn lacks<'a>(&'a self, build: &'a Build, folder: &Path) -> Option<&'a String> {
-        let unbuilt = build
+    /// `None` if the folder is up to date for `build`.
+    pub(super) fn reason_to_rebuild(
+        &self,
+        build: &Build,
+        source_fingerprint: &str,
+        folder: &Path,
+    ) -> Option<BuildReason> {
+        if let Some(change) = self.changed_input(build, source_fingerprint) {
+            return Some(change);
+        }
+        let missing = self.missing_file(build, folder)?;
+        Some(BuildReason::FileMissing(missing.clone()))
+    }
+
+    /// Which of the settings, the source and the compiler is no longer what this was built with.
+    fn changed_input(&self, build: &Build, source_fingerprint: &str) -> Option<BuildReason> {
+        if self.identity != build.identity {
+            let old_options = &self.provenance.options;
+            return Some(BuildReason::of_new_identity(old_options, &build.options));
+        }
+        if self.source_fingerprint != source_fingerprint {
+            return Some(BuildReason::SourceChanged);
+        }
+        if self
+            .compiler
+            .as_ref()
+            .is_some_and(CompilerStamp::has_changed)
+        {
+            return Some(BuildReason::CompilerChanged);
+        }
+        None
+    }
+
+    /// A file that `build` needs, and that was never built or has been deleted.
+    fn missing_file<'a>(&'a self, build: &'a Build, folder: &Path) -> Option<&'a String> {
+        let never_built = build
             .targets
             .iter()
             .find(|target| !self.targets.contains(*target));
-        unbuilt.or_else(|| {
-            build
-                .targets
-                .iter()
-                .chain(&self.libraries)
-                .find(|name| !folder.join(name).exists())
-        })
-    }
-
-    pub(crate) fn staleness(&self, build: &Build, source: &str, folder: &Path) -> Option<String> {
-        if self.identity != build.identity {
-            let (old, new) = (&self.provenance.options, &build.options);
-            let changed: BTreeSet<&String> = old
-                .keys()
-                .chain(new.keys())
-                .filter(|key| old.get(*key) != new.get(*key))
-                .collect();
-            let show = |value: Option<&String>| value.cloned().unwrap_or_else(|| "unset".into());
-            let changes: Vec<String> = changed
-                .into_iter()
-                .map(|key| format!("{key}: {} to {}", show(old.get(key)), show(new.get(key))))
-                .collect();
-            Some(if changes.is_empty() {
-                "the build's settings changed".into()
-            } else {
-                format!("options changed ({})", changes.join(", "))
-            })
-        } else if self.source != source {
-            Some("the source changed".into())
-        } else if !self.has_same_compiler() {
-            Some("the compiler changed".into())
-        } else {
-            self.lacks(build, folder)
-                .map(|name| format!("{name} is not built yet"))
-        }
-    }
-
-    fn has_same_compiler(&self) -> bool {
-        self.compiler.as_ref().is_none_or(|(command, known)| {
-            fingerprint::of_tool(command).is_none_or(|now| now == *known)
-        })
+        let mut needed = build.targets.iter().chain(&self.libraries);
+        never_built.or_else(|| needed.find(|name| !folder.join(name).exists()))
     }
 }
 
-fn describe_compiler(command: &str) -> String {
-    let version = duct::cmd!(command, "--version")
+/// The compiler that a build used. It is stored as the array `[command, fingerprint]`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "[String; 2]", into = "[String; 2]")]
+struct CompilerStamp {
+    command: String,
+    /// Of the compiler's own file, to notice an upgrade.
+    fingerprint: String,
+}
+
+impl CompilerStamp {
+    /// `None` if the command is not to be found.
+    fn of(command: String) -> Option<Self> {
+        let fingerprint = fingerprint::of_tool(&command)?;
+        Some(Self {
+            command,
+            fingerprint,
+        })
+    }
+
+    /// A compiler that has gone is no reason to rebuild.
+    fn has_changed(&self) -> bool {
+        fingerprint::of_tool(&self.command).is_some_and(|current| current != self.fingerprint)
+    }
+}
+
+impl From<[String; 2]> for CompilerStamp {
+    fn from([command, fingerprint]: [String; 2]) -> Self {
+        Self {
+            command,
+            fingerprint,
+        }
+    }
+}
+
+impl From<CompilerStamp> for [String; 2] {
+    fn from(compiler: CompilerStamp) -> Self {
+        [compiler.command, compiler.fingerprint]
+    }
+}
+
+fn stamp_file(folder: &Path) -> PathBuf {
+    folder.with_added_extension("json")
+}
+
+fn shared_libraries_in(folder: &Path) -> Vec<String> {
+    let stems = files::names_in(folder, ".so");
+    stems.into_iter().map(|stem| stem + ".so").collect()
+}
+
+/// The first line that `--version` prints; failing that, the command itself.
+fn compiler_version(command: &str) -> String {
+    let output = duct::cmd!(command, "--version")
         .stdin_null()
         .stderr_null()
         .read()
-        .ok();
-    version
-        .and_then(|text| text.lines().next().map(Into::into))
-        .unwrap_or_else(|| command.into())
+        .unwrap_or_default();
+    output.lines().next().unwrap_or(command).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_released_stamp_is_read_and_written_alike() {
+        let released = json!({
+            "identity": "0123abcd",
+            "source": "4567",
+            "targets": ["main"],
+            "libraries": ["libarm_compute.so"],
+            "compiler": ["g++", "10 1.2 3.4"],
+            "provenance": Provenance::default(),
+        });
+        let stamp: Stamp = serde_json::from_value(released.clone()).unwrap();
+        assert_eq!(stamp.compiler.as_ref().unwrap().command, "g++");
+        assert_eq!(serde_json::to_string(&stamp).unwrap(), released.to_string());
+    }
 }

@@ -1,158 +1,223 @@
 //! Runs a build's commands, keeping the log and reporting progress.
 
 use super::Build;
-use super::log::Digest;
-use crate::event::{Event, Events};
+use super::log::LogSummary;
+use crate::event::{Event, Events, Stream};
 use crate::parse::{Line, Lines};
 use crate::process::{Child, Ending, Stop, Watchdog, signals};
 use crate::project::manifest::{Rooted, Roots};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
+use signal_hook::consts::SIGKILL;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-struct Runner<'a> {
-    build: &'a Build,
-    roots: &'a Roots,
-    watchdog: Watchdog,
-    started: Instant,
-}
+/// Set for every command of a build.
+const FIXED_ENVIRONMENT: [(&str, &str); 3] = [
+    // SCons shows its progress as it happens.
+    ("PYTHONUNBUFFERED", "1"),
+    // Nothing is written into the source.
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    // Errors come in the language that we search the log for.
+    ("LANGUAGE", "en"),
+];
 
-/// Returns the compiler's command, if it could be told.
-pub(crate) fn run(
+/// Runs the commands in order. Returns the compiler's command, if it could be told.
+pub(super) fn run(
     build: &Build,
     roots: &Roots,
     log_path: &Path,
     events: Events<'_>,
 ) -> Result<Option<String>> {
-    let runner = Runner {
+    let runner = BuildRunner {
         build,
         roots,
         watchdog: Watchdog::start()?,
         started: Instant::now(),
     };
     let mut log = File::create(log_path).at("write", log_path)?;
-    let mut total = None;
-    if !build.dry_run.is_empty() {
-        let mut planned = Digest::default();
-        total = runner
-            .run(&build.dry_run, &mut planned, &mut io::sink(), |_| {})?
-            .succeeded()
-            .then_some(planned.steps);
-    }
-    let mut digest = Digest::default();
-    events(Event::BuildProgress { done: 0, total });
-    for words in &build.commands {
-        let ending = runner.run(words, &mut digest, &mut log, |done| {
-            events(Event::BuildProgress { done, total });
-        })?;
+    let total = runner.count_steps()?;
+
+    let mut summary = LogSummary::default();
+    let mut report_progress = |done| events(Event::BuildProgress { done, total });
+    report_progress(0);
+    for command in &build.commands {
+        let ending = runner.run_command(command, &mut summary, &mut log, &mut report_progress)?;
         if !ending.succeeded() {
-            return Err(failure(build, ending, &digest, log_path));
+            return Err(failure_error(build, &ending, &summary, log_path));
         }
     }
-    let folder = build.folder.path(roots);
-    if let Some(missing) = build
-        .targets
-        .iter()
-        .find(|target| !folder.join(target).exists())
-    {
-        let error = Error::build(format!(
-            "the build of `{}` ended well, but did not make {}",
-            build.name,
-            folder.join(missing).display()
-        ));
-        return Err(error.help(format!(
-            "check that its options turn this file on; the log is {}",
-            log_path.display()
-        )));
-    }
+    check_targets_exist(build, roots, log_path)?;
+
     runner.watchdog.spare_daemons();
-    Ok(digest.compiler.or_else(|| {
-        ["CXX", "CC"]
-            .iter()
-            .find_map(|name| Some(build.env.get(*name)?.text(roots)))
-    }))
+    Ok(summary.compiler.or_else(|| compiler_in_env(build, roots)))
 }
 
-impl Runner<'_> {
-    fn run(
+/// Starts the commands of one build, under one watchdog and one time limit.
+struct BuildRunner<'a> {
+    build: &'a Build,
+    roots: &'a Roots,
+    watchdog: Watchdog,
+    started: Instant,
+}
+
+impl BuildRunner<'_> {
+    /// How many steps the build will take. `None` if it has no dry run, or that fails.
+    fn count_steps(&self) -> Result<Option<u64>> {
+        let dry_run = &self.build.dry_run;
+        if dry_run.is_empty() {
+            return Ok(None);
+        }
+        let mut summary = LogSummary::default();
+        let ending = self.run_command(dry_run, &mut summary, &mut io::sink(), |_| {})?;
+        Ok(ending.succeeded().then_some(summary.steps))
+    }
+
+    /// `on_step` is told the number of steps so far, each time that it grows.
+    fn run_command(
         &self,
-        words: &[Rooted],
-        digest: &mut Digest,
+        command: &[Rooted],
+        summary: &mut LogSummary,
         log: &mut dyn Write,
         mut on_step: impl FnMut(u64),
     ) -> Result<Ending> {
-        let argv: Vec<String> = words.iter().map(|word| word.text(self.roots)).collect();
-        let mut env: Variables = self
-            .build
-            .env
-            .iter()
-            .map(|(name, value)| (name.clone(), value.text(self.roots)))
-            .collect();
-        // Progress as it happens, nothing written into the source, and errors in the language that we search for.
-        env.extend(
-            [
-                ("PYTHONUNBUFFERED", "1"),
-                ("PYTHONDONTWRITEBYTECODE", "1"),
-                ("LANGUAGE", "en"),
-            ]
-            .map(|(name, value)| (name.into(), value.into())),
-        );
-        let source = self.build.sources[0].path(self.roots);
-        let timeout = self
-            .build
-            .timeout
-            .map(|limit| limit.0.saturating_sub(self.started.elapsed()));
-        let mut written = writeln!(log, "$ {}", text::command_line(&argv));
-        let mut streams = [Lines::default(), Lines::default()];
-        let mut take = |line: Line<'_>| {
-            let (Line::Start(line), before) = (line, digest.steps) else {
-                return;
-            };
-            digest.line(line, self.build);
-            if digest.steps > before {
-                on_step(digest.steps);
+        let argv: Vec<String> = command.iter().map(|word| word.text(self.roots)).collect();
+        let env = self.environment();
+        let folder = self.build.working_folder(self.roots);
+        let child = Child {
+            timeout: self.time_left(),
+            ..Child::new(&argv, &env, &folder)
+        };
+
+        let mut on_line = |line: Line<'_>| {
+            if let Line::Start(line) = line {
+                let steps_before = summary.steps;
+                summary.add_line(line, self.build);
+                if summary.steps > steps_before {
+                    on_step(summary.steps);
+                }
             }
         };
-        let ending = Child {
-            timeout,
-            ..Child::new(&argv, &env, &source)
-        }
-        .run(&self.watchdog, |stream, bytes| {
-            streams[stream as usize].push(bytes, &mut take);
-            written = std::mem::replace(&mut written, Ok(())).and_then(|()| log.write_all(bytes));
-            written.is_ok()
+        let mut output = CommandOutput::start(log, &argv);
+        let ending = child.run(&self.watchdog, |stream, bytes| {
+            output.push(stream, bytes, &mut on_line);
+            // A command whose log cannot be kept is stopped.
+            output.written.is_ok()
         });
-        streams.iter_mut().for_each(|lines| lines.flush(&mut take));
+        let written = output.finish(&mut on_line);
+
         signals::check()?;
         written.at("write", "the build log")?;
         ending.at("start", argv.first().map_or("", String::as_str))
     }
+
+    fn environment(&self) -> Variables {
+        let mut env = Variables::new();
+        for (name, value) in &self.build.env {
+            env.insert(name.clone(), value.text(self.roots));
+        }
+        for (name, value) in FIXED_ENVIRONMENT {
+            env.insert(name.into(), value.into());
+        }
+        env
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        let limit = self.build.timeout?;
+        Some(limit.0.saturating_sub(self.started.elapsed()))
+    }
 }
 
-fn failure(build: &Build, ending: Ending, digest: &Digest, log: &Path) -> Error {
-    let how = match (ending.stop, ending.signal, build.timeout) {
-        (Some(Stop::Timeout(_)), _, Some(limit)) => format!("did not finish in {limit}"),
-        (_, Some(signal), _) => format!(
-            "was ended by {}:{}",
-            signals::name(signal),
-            digest.explanation()
-        ),
-        _ => format!("failed:{}", digest.explanation()),
+/// Copies one command's output to the log, and splits it into lines.
+struct CommandOutput<'a> {
+    log: &'a mut dyn Write,
+    /// The first error in writing the log. Nothing is written after it.
+    written: io::Result<()>,
+    stdout: Lines,
+    stderr: Lines,
+}
+
+impl<'a> CommandOutput<'a> {
+    fn start(log: &'a mut dyn Write, argv: &[String]) -> Self {
+        let written = writeln!(log, "$ {}", text::command_line(argv));
+        Self {
+            log,
+            written,
+            stdout: Lines::default(),
+            stderr: Lines::default(),
+        }
+    }
+
+    fn push(&mut self, stream: Stream, bytes: &[u8], on_line: &mut impl FnMut(Line<'_>)) {
+        match stream {
+            Stream::Stdout => self.stdout.push(bytes, on_line),
+            Stream::Stderr => self.stderr.push(bytes, on_line),
+        }
+        if self.written.is_ok() {
+            self.written = self.log.write_all(bytes);
+        }
+    }
+
+    /// Passes on last lines that have no line break, and says whether the log is whole.
+    fn finish(mut self, on_line: &mut impl FnMut(Line<'_>)) -> io::Result<()> {
+        self.stdout.flush(&mut *on_line);
+        self.stderr.flush(on_line);
+        self.written
+    }
+}
+
+fn check_targets_exist(build: &Build, roots: &Roots, log_path: &Path) -> Result<()> {
+    let folder = build.folder.path(roots);
+    let mut files = build.targets.iter().map(|target| folder.join(target));
+    let Some(missing) = files.find(|file| !file.exists()) else {
+        return Ok(());
     };
-    let is_memory = digest.ran_out_of_memory()
-        || (ending.stop.is_none() && ending.signal == Some(signal_hook::consts::SIGKILL));
-    let advice = if is_memory {
-        format!(
-            "it probably ran out of memory: use fewer than {} with -j, or add swap; ",
-            text::count(build.jobs, "job")
-        )
-    } else {
-        String::new()
-    };
-    Error::build(format!("the build of `{}` {how}", build.name))
-        .help(format!("{advice}the whole log is {}", log.display()))
+
+    let message = format!(
+        "the build of `{}` ended well, but did not make {}",
+        build.name,
+        missing.display()
+    );
+    let help = format!(
+        "check that its options turn this file on; the log is {}",
+        log_path.display()
+    );
+    Err(Error::build(message).help(help))
+}
+
+fn compiler_in_env(build: &Build, roots: &Roots) -> Option<String> {
+    let compiler = build.env.get("CXX").or_else(|| build.env.get("CC"))?;
+    Some(compiler.text(roots))
+}
+
+fn failure_error(build: &Build, ending: &Ending, summary: &LogSummary, log_path: &Path) -> Error {
+    let failure = describe_failure(build, ending, summary);
+    let mut help = format!("the whole log is {}", log_path.display());
+
+    // A SIGKILL that was not ours is most likely the kernel's out-of-memory killer.
+    let was_killed = ending.stop.is_none() && ending.signal == Some(SIGKILL);
+    if was_killed || summary.shows_lack_of_memory() {
+        let jobs = text::count(build.jobs, "job");
+        help = format!(
+            "it probably ran out of memory: use fewer than {jobs} with -j, or add swap; {help}"
+        );
+    }
+    Error::build(format!("the build of `{}` {failure}", build.name)).help(help)
+}
+
+fn describe_failure(build: &Build, ending: &Ending, summary: &LogSummary) -> String {
+    if let Some(Stop::Timeout(_)) = ending.stop
+        && let Some(limit) = build.timeout
+    {
+        return format!("did not finish in {limit}");
+    }
+
+    let explanation = summary.explanation();
+    match ending.signal {
+        Some(signal) => format!("was ended by {}:{explanation}", signals::name(signal)),
+        None => format!("failed:{explanation}"),
+    }
 }

@@ -1,118 +1,189 @@
 //! Sorts `--env` into the program's variables and the library's build options.
 
 use crate::event::{Event, Events};
-use crate::project::instance::{Kind, Tree};
+use crate::project::instance::InstanceTree;
 use crate::project::manifest::{Program, ROOTS};
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
 
 /// CK's name for `-j`.
-const JOBS: &str = "J";
+const JOBS_VARIABLE: &str = "J";
 
+/// Names of up to this length are all near one another, so only a slip of case counts as a typo.
+const SHORT_NAME_BYTES: usize = 3;
+
+/// What the user gave with `--env`, by what it affects.
 #[derive(Debug, Default)]
-pub(crate) struct Overrides {
+pub(super) struct Overrides {
+    /// For templates, and for the environment of the program or its build.
     pub variables: Variables,
+    /// The library's build options, by their own names.
     pub options: Variables,
     pub jobs: Option<usize>,
 }
 
 impl Overrides {
-    pub(crate) fn sort(
+    /// Fails for a name that looks like a typo, and tells of one that will have no effect.
+    pub(super) fn sort(
         given: &Variables,
         program: &Program,
-        tree: Option<&Tree<'_>>,
+        tree: Option<&InstanceTree<'_>>,
         events: Events<'_>,
     ) -> Result<Self> {
-        let of_commands = program
-            .commands
-            .values()
-            .flat_map(|command| command.env.keys().chain(command.fixed.keys()));
-        let of_build = program
-            .build
-            .iter()
-            .flat_map(|recipe| recipe.environment.keys());
-        let declared: Vec<&str> = program
-            .env
-            .keys()
-            .chain(of_commands)
-            .chain(of_build)
-            .map(String::as_str)
-            .collect();
-        let options = tree.iter().flat_map(|tree| &tree.library.variables);
-        let options: Variables = options
-            .map(|option| (option.to_uppercase(), option.clone()))
-            .collect();
-        let of_library: Vec<&str> = tree
-            .iter()
-            .flat_map(|tree| {
-                tree.library
-                    .build
-                    .iter()
-                    .flat_map(|recipe| recipe.environment.keys())
-            })
-            .map(String::as_str)
-            .collect();
+        let known = KnownNames::of(program, tree);
+        let may_build = tree.is_some() || program.build.is_some();
 
-        let mut sorted = Self::default();
+        let mut overrides = Self::default();
         for (name, value) in given {
-            if ROOTS.contains(&name.as_str()) {
-                return Err(Error::usage(format!("armbench sets {name} itself"))
-                    .help("choose the folders with PROGRAM and --instance"));
-            } else if declared.contains(&name.as_str()) || of_library.contains(&name.as_str()) {
-                sorted.variables.insert(name.clone(), value.clone());
-            } else if name == JOBS && (tree.is_some() || program.build.is_some()) {
-                let jobs = value.parse().ok().filter(|jobs| *jobs > 0);
-                sorted.jobs = Some(jobs.ok_or_else(|| {
-                    Error::usage(format!("J is a number of build jobs, not `{value}`"))
-                })?);
-            } else if let Some((option, tree)) = options.get(name).zip(tree) {
-                sorted.set_option(name, option, value, tree, events);
+            check_is_no_root(name)?;
+
+            if known.is_variable(name) {
+                overrides.variables.insert(name.clone(), value.clone());
+            } else if name == JOBS_VARIABLE && may_build {
+                overrides.jobs = Some(parse_jobs(value)?);
+            } else if let Some(tree) = tree
+                && let Some(option) = known.options.get(name)
+            {
+                overrides.set_option(name, option, value, tree, events);
             } else {
-                // Short names are all near one another, so only their case counts.
-                let known = declared
-                    .iter()
-                    .copied()
-                    .chain(options.keys().map(String::as_str));
-                let known = known.filter(|known| {
-                    known.len().max(name.len()) > 3 || known.eq_ignore_ascii_case(name)
-                });
-                if let Some(near) = text::nearest(name, known) {
-                    let help = format!(
-                        "did you mean `{near}`? To pass `{name}` as it is, export it in your shell"
-                    );
-                    return Err(
-                        Error::usage(format!("{} has no variable `{name}`", program.name))
-                            .help(help),
-                    );
-                }
-                events(Event::Note(&format!(
+                known.check_is_no_typo(name, program)?;
+                let note = format!(
                     "{} does not declare {name}; it is only exported",
                     program.name
-                )));
-                sorted.variables.insert(name.clone(), value.clone());
+                );
+                events(Event::Note(&note));
+                overrides.variables.insert(name.clone(), value.clone());
             }
         }
-        Ok(sorted)
+        Ok(overrides)
     }
 
+    /// Sets the build option that the variable `name` stands for, or warns that it has no effect.
     fn set_option(
         &mut self,
         name: &str,
         option: &str,
         value: &str,
-        tree: &Tree<'_>,
+        tree: &InstanceTree<'_>,
         events: Events<'_>,
     ) {
-        if tree.instance.kind == Kind::Prebuilt {
-            events(Event::Warning(&format!(
-                "{name} has no effect: the prebuilt instance `{}` is never rebuilt",
-                tree.instance.name
-            )));
-        } else if let Err(unknown) = tree.check_option(option) {
-            events(Event::Warning(&format!("{name} has no effect: {unknown}")));
-        } else if !value.is_empty() || tree.instance.options.contains_key(option) {
+        if let Some(reason) = why_option_has_no_effect(option, tree) {
+            events(Event::Warning(&format!("{name} has no effect: {reason}")));
+            return;
+        }
+        // An empty value leaves the library's default alone, but clears what the instance set.
+        if !value.is_empty() || tree.instance.options.contains_key(option) {
             self.options.insert(option.into(), value.into());
         }
+    }
+}
+
+fn why_option_has_no_effect(option: &str, tree: &InstanceTree<'_>) -> Option<String> {
+    if tree.instance.is_prebuilt() {
+        let instance = &tree.instance.name;
+        return Some(format!(
+            "the prebuilt instance `{instance}` is never rebuilt"
+        ));
+    }
+    tree.check_option(option).err().map(|error| error.message)
+}
+
+fn check_is_no_root(name: &str) -> Result<()> {
+    if ROOTS.contains(&name) {
+        let error = Error::usage(format!("armbench sets {name} itself"));
+        return Err(error.help("choose the folders with PROGRAM and --instance"));
+    }
+    Ok(())
+}
+
+fn parse_jobs(value: &str) -> Result<usize> {
+    match value.parse() {
+        Ok(jobs) if jobs > 0 => Ok(jobs),
+        _ => Err(Error::usage(format!(
+            "J is a number of build jobs, not `{value}`"
+        ))),
+    }
+}
+
+/// The names that mean something to a program or its library.
+struct KnownNames<'a> {
+    /// What the program, its commands and its recipe declare.
+    of_program: Vec<&'a str>,
+    /// The `environment` of the library's recipe.
+    of_library_build: Vec<&'a str>,
+    /// The library's build options, by the upper-case name that `--env` knows them by.
+    options: Variables,
+}
+
+impl<'a> KnownNames<'a> {
+    fn of(program: &'a Program, tree: Option<&InstanceTree<'a>>) -> Self {
+        let mut of_program: Vec<&str> = names_in(&program.env).collect();
+        for command in program.commands.values() {
+            of_program.extend(names_in(&command.env));
+            of_program.extend(names_in(&command.fixed));
+        }
+        if let Some(recipe) = &program.build {
+            of_program.extend(names_in(&recipe.environment));
+        }
+
+        let mut of_library_build = Vec::new();
+        let mut options = Variables::new();
+        if let Some(tree) = tree {
+            if let Some(recipe) = &tree.library.build {
+                of_library_build.extend(names_in(&recipe.environment));
+            }
+            for option in &tree.library.variables {
+                options.insert(option.to_uppercase(), option.clone());
+            }
+        }
+
+        Self {
+            of_program,
+            of_library_build,
+            options,
+        }
+    }
+
+    fn is_variable(&self, name: &str) -> bool {
+        self.of_program.contains(&name) || self.of_library_build.contains(&name)
+    }
+
+    fn check_is_no_typo(&self, name: &str, program: &Program) -> Result<()> {
+        let candidates = self
+            .of_program
+            .iter()
+            .copied()
+            .chain(names_in(&self.options))
+            .filter(|known| could_be_mistyped_as(known, name));
+        let Some(near) = text::nearest(name, candidates) else {
+            return Ok(());
+        };
+
+        let message = format!("{} has no variable `{name}`", program.name);
+        let help =
+            format!("did you mean `{near}`? To pass `{name}` as it is, export it in your shell");
+        Err(Error::usage(message).help(help))
+    }
+}
+
+fn could_be_mistyped_as(known: &str, given: &str) -> bool {
+    let are_short = known.len() <= SHORT_NAME_BYTES && given.len() <= SHORT_NAME_BYTES;
+    !are_short || known.eq_ignore_ascii_case(given)
+}
+
+fn names_in(variables: &Variables) -> impl Iterator<Item = &str> {
+    variables.keys().map(String::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::could_be_mistyped_as;
+
+    #[test]
+    fn short_names_are_mistyped_only_by_their_case() {
+        assert!(could_be_mistyped_as("NET", "net"));
+        assert!(!could_be_mistyped_as("M", "N"));
+        assert!(could_be_mistyped_as("SIZE", "SIZ"));
     }
 }

@@ -1,13 +1,23 @@
-//! What is asked of the OpenCL profiler.
+//! What is asked of the OpenCL profiler, and how flags spell it.
 
 use crate::record::LocalSize;
+use crate::support::text::pattern;
 use serde::{Deserialize, Serialize};
+use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::str::FromStr;
 
+/// 1 GiB.
+const DEFAULT_CAPTURE_BYTES: u64 = 1 << 30;
+
+/// An OpenCL range has at most this many dimensions.
+const MAX_DIMENSIONS: usize = 3;
+
+/// The settings of `--profile`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Profiling {
     pub intercept: Intercept,
+    /// Local sizes to use in place of the program's own.
     pub local_sizes: Vec<LocalSize>,
     /// Whether to log all that dvdt-prof did, such as every kernel argument.
     pub details: bool,
@@ -16,44 +26,8 @@ pub(crate) struct Profiling {
     pub capture: Option<Capture>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Capture {
-    /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
-    pub kernels: Option<(String, u64)>,
-    /// In bytes, for each process.
-    pub limit: u64,
-}
-
-impl FromStr for Capture {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let form = crate::support::text::pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$");
-        let text = text.replace(".*", "*");
-        let found = form.captures(&text).ok_or(
-            "write all, or a kernel's name or a part of it, with * for any text and #N for its Nth dispatch, from 1",
-        )?;
-        let number = found
-            .get(2)
-            .map_or(Ok(1), |number| number.as_str().parse())
-            .unwrap_or(1);
-        Ok(Self {
-            kernels: (text != "all").then(|| (found[1].into(), number)),
-            limit: 1 << 30,
-        })
-    }
-}
-
-impl std::fmt::Display for Capture {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.kernels {
-            Some((pattern, 1)) => f.write_str(pattern),
-            Some((pattern, number)) => write!(f, "{pattern}#{number}"),
-            None => f.write_str("all"),
-        }
-    }
-}
-
+// How the profiler gets between a program and its OpenCL driver.
+// The doc comments of the variants are the `--help` of `--intercept`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Intercept {
@@ -69,8 +43,65 @@ pub(crate) enum Intercept {
 }
 
 impl Intercept {
+    /// As `--intercept` and stored results spell it.
     pub(crate) fn word(self) -> String {
-        format!("{self:?}").to_lowercase()
+        let word = match self {
+            Self::Path => "path",
+            Self::Mali => "mali",
+            Self::Preload => "preload",
+            Self::Layer => "layer",
+        };
+        word.into()
+    }
+}
+
+/// Which dispatches `--capture` lifts out of a program: `all`, `PATTERN` or `PATTERN#N`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Capture {
+    /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
+    pub kernels: Option<(String, u64)>,
+    /// How much may be captured from each process, in bytes.
+    pub limit: u64,
+}
+
+impl FromStr for Capture {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let kernels = if text == "all" {
+            None
+        } else {
+            Some(parse_kernel_choice(text).ok_or(
+                "write all, or a kernel's name or a part of it, \
+                 with * for any text and #N for its Nth dispatch, from 1",
+            )?)
+        };
+        Ok(Self {
+            kernels,
+            limit: DEFAULT_CAPTURE_BYTES,
+        })
+    }
+}
+
+/// Reads `PATTERN#N` as the pattern and the dispatch's number. Without `#N`, it is the first.
+fn parse_kernel_choice(text: &str) -> Option<(String, u64)> {
+    // Those who are used to regular expressions write `.*` for any text.
+    let text = text.replace(".*", "*");
+    let found = pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$").captures(&text)?;
+    let dispatch = match found.get(2) {
+        Some(number) => number.as_str().parse().ok()?,
+        None => 1,
+    };
+    Some((found[1].into(), dispatch))
+}
+
+impl Display for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kernels {
+            Some((pattern, 1)) => f.write_str(pattern),
+            Some((pattern, dispatch)) => write!(f, "{pattern}#{dispatch}"),
+            None => f.write_str("all"),
+        }
     }
 }
 
@@ -79,46 +110,58 @@ impl FromStr for LocalSize {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parse = || {
-            let (kernel, size) = text.split_once([':', '='])?;
-            let is_name = !kernel.is_empty()
-                && kernel
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let numbers: Option<Vec<u32>> =
-                size.split(',').map(|number| number.parse().ok()).collect();
-            let lws = match numbers {
-                None if size.eq_ignore_ascii_case("null") => None,
-                Some(numbers) if numbers.iter().all(|number| *number == 0) => None,
-                numbers => {
-                    Some(numbers.filter(|numbers| numbers.len() <= 3 && !numbers.contains(&0))?)
-                }
-            };
-            (is_name || kernel == "*").then(|| Self {
-                kernel: kernel.into(),
-                lws,
-                dispatches: 0,
-            })
-        };
-        parse().ok_or_else(|| {
-            "write a kernel's name or *, a colon, and one to three sizes or null: gemm_mm:4,16"
-                .into()
-        })
+        let help =
+            "write a kernel's name or *, a colon, and one to three sizes or null: gemm_mm:4,16";
+        parse_local_size(text).ok_or_else(|| help.into())
     }
 }
 
-impl std::fmt::Display for LocalSize {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let numbers = self
-            .lws
-            .as_ref()
-            .map(|lws| lws.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
-        write!(
-            f,
-            "{}:{}",
-            self.kernel,
-            numbers.as_deref().unwrap_or("null")
-        )
+fn parse_local_size(text: &str) -> Option<LocalSize> {
+    let (kernel, sizes) = text.split_once([':', '='])?;
+    if kernel != "*" && !is_kernel_name(kernel) {
+        return None;
+    }
+    let lws = if leaves_size_to_driver(sizes) {
+        None
+    } else {
+        Some(parse_dimensions(sizes)?)
+    };
+    Some(LocalSize {
+        kernel: kernel.into(),
+        lws,
+        dispatches: 0,
+    })
+}
+
+fn is_kernel_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// `null`, or nothing but zeros.
+fn leaves_size_to_driver(sizes: &str) -> bool {
+    let is_zero = |size: &str| size.parse() == Ok(0_u32);
+    sizes.eq_ignore_ascii_case("null") || sizes.split(',').all(is_zero)
+}
+
+/// One to three sizes, each above zero.
+fn parse_dimensions(text: &str) -> Option<Vec<u32>> {
+    let sizes: Vec<u32> = text
+        .split(',')
+        .map(|size| size.parse().ok())
+        .collect::<Option<_>>()?;
+    if sizes.len() > MAX_DIMENSIONS || sizes.contains(&0) {
+        return None;
+    }
+    Some(sizes)
+}
+
+impl Display for LocalSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(sizes) = &self.lws else {
+            return write!(f, "{}:null", self.kernel);
+        };
+        let sizes: Vec<String> = sizes.iter().map(u32::to_string).collect();
+        write!(f, "{}:{}", self.kernel, sizes.join(","))
     }
 }
 
@@ -127,22 +170,34 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
+    /// How `text` is written back once it is read as a `T`.
+    fn respell<T: FromStr + Display>(text: &str) -> Option<String> {
+        text.parse::<T>().ok().map(|value| value.to_string())
+    }
+
+    #[test]
+    fn spellings_of_a_capture() {
+        assert_eq!(respell::<Capture>("all").unwrap(), "all");
+        assert_eq!(respell::<Capture>("gemm.*#1").unwrap(), "gemm*");
+        assert_eq!(respell::<Capture>("gemm#2").unwrap(), "gemm#2");
+        for wrong in ["", "gemm#0", "gemm#", "a b"] {
+            assert_eq!(respell::<Capture>(wrong), None, "{wrong}");
+        }
+    }
+
     #[test]
     fn spellings_of_a_local_size() {
-        let read = |text: &str| text.parse::<LocalSize>().ok().map(|size| size.to_string());
-        assert_eq!(read("k_1=4,16").unwrap(), "k_1:4,16");
-        assert_eq!(read("*:0").unwrap(), "*:null");
-        for wrong in [
-            "k",
-            ":4",
-            "k:",
-            "k:4,0",
-            "k:1,2,3,4",
-            "a b:4",
-            "k:-1",
-            "k:99999999999",
-        ] {
-            assert_eq!(read(wrong), None, "{wrong}");
+        assert_eq!(respell::<LocalSize>("k_1=4,16").unwrap(), "k_1:4,16");
+        assert_eq!(respell::<LocalSize>("*:0").unwrap(), "*:null");
+        assert_eq!(respell::<LocalSize>("k:NULL").unwrap(), "k:null");
+    }
+
+    #[test]
+    fn a_malformed_local_size_is_refused() {
+        let without_kernel = ["k", ":4", "a b:4"];
+        let with_bad_sizes = ["k:", "k:4,0", "k:1,2,3,4", "k:-1", "k:99999999999"];
+        for wrong in without_kernel.into_iter().chain(with_bad_sizes) {
+            assert_eq!(respell::<LocalSize>(wrong), None, "{wrong}");
         }
     }
 
