@@ -1,4 +1,4 @@
-//! Lists `programs/` and `meta/` for `src/bundle.rs`, which carries them inside the binary.
+//! Lists `programs/` and `meta/` as Rust code, with which the binary carries them inside it.
 
 use crate::identity;
 use std::path::Path;
@@ -6,17 +6,20 @@ use std::{fs, io};
 
 const FOLDERS: [&str; 2] = ["programs", "meta"];
 
-pub(crate) fn write(out: &Path) -> io::Result<()> {
+/// Writes `bundle.rs`, which has each file's name and content in `FILES`, and their `DIGEST`.
+#[expect(
+    clippy::unnecessary_debug_formatting,
+    reason = "a path's debug form is a string literal"
+)]
+pub(crate) fn write(out_dir: &Path) -> io::Result<()> {
     let mut code = String::from("const FILES: &[(&str, &str)] = &[\n");
     for file in identity::files_in(&FOLDERS)? {
-        code += &format!(
-            "({file:?}, include_str!({:?})),\n",
-            fs::canonicalize(&file)?
-        );
+        let absolute = fs::canonicalize(&file)?;
+        code += &format!("({file:?}, include_str!({absolute:?})),\n");
     }
-    code += &format!(
-        "];\nconst DIGEST: &str = {:?};\n",
-        identity::digest(&FOLDERS)?
-    );
-    fs::write(out.join("bundle.rs"), code)
+    code += "];\n";
+
+    let digest = identity::digest(&FOLDERS)?;
+    code += &format!("const DIGEST: &str = {digest:?};\n");
+    fs::write(out_dir.join("bundle.rs"), code)
 }

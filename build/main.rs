@@ -1,4 +1,4 @@
-//! Makes what the binary carries inside it.
+//! The build script. It makes what the binary carries inside it.
 
 mod bundle;
 mod forwarder;
@@ -7,14 +7,17 @@ mod identity;
 use std::path::PathBuf;
 use std::{env, io};
 
+/// A host and its agent must be built from the same source, since their messages have no other
+/// version.
+const SOURCE_FOLDERS: [&str; 3] = ["src", "forwarder", "meta"];
+
 fn main() -> io::Result<()> {
-    let out = PathBuf::from(
-        env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("cargo did not set OUT_DIR"))?,
-    );
-    println!(
-        "cargo::rustc-env=SOURCE_DIGEST={}",
-        identity::digest(&["src", "forwarder", "meta"])?
-    );
-    bundle::write(&out)?;
-    forwarder::build(&out)
+    let out_dir = env::var_os("OUT_DIR")
+        .map(PathBuf::from)
+        .ok_or_else(|| io::Error::other("cargo did not set OUT_DIR"))?;
+
+    let source_digest = identity::digest(&SOURCE_FOLDERS)?;
+    println!("cargo::rustc-env=SOURCE_DIGEST={source_digest}");
+    bundle::write(&out_dir)?;
+    forwarder::build(&out_dir)
 }
