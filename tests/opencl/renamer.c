@@ -1,15 +1,25 @@
-// The mock, with a source to capture, and with every kernel called $KERNEL_NAME.
-#define clGetKernelInfo plain_kernel_info
+// The mock, with enough added for a capture, and with every kernel called $KERNEL_NAME.
+#define clGetKernelInfo mock_kernel_info
 #include "mock.c"
 #undef clGetKernelInfo
 
-int clGetKernelInfo(W kernel, unsigned key, size_t room, void *place, size_t *length) {
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t size, void *param_value,
+                       size_t *size_ret) {
+  if (param_name != CL_KERNEL_FUNCTION_NAME) {
+    return mock_kernel_info(kernel, param_name, size, param_value, size_ret);
+  }
   const char *name = getenv("KERNEL_NAME");
-  return key == 0x1190 ? answer(name, strlen(name) + 1, place, length) : plain_kernel_info(kernel, key, room, place, length);
+  return answer(name, strlen(name) + 1, param_value, size_ret);
 }
 
-int clGetProgramInfo(W program, unsigned key, size_t room, void *place, size_t *length) {
-  return key == 0x1164 ? answer("//", 3, place, length) : INVALID_VALUE;
+cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t size,
+                        void *param_value, size_t *size_ret) {
+  if (param_name != CL_PROGRAM_SOURCE) return CL_INVALID_VALUE;
+  return answer("//", sizeof "//", param_value, size_ret);
 }
 
-int clEnqueueCopyBuffer(void) { return 0; }
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem src_buffer, cl_mem dst_buffer,
+                           size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events,
+                           const cl_event *wait_list, cl_event *event) {
+  return CL_SUCCESS;
+}
