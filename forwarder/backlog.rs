@@ -1,23 +1,9 @@
-//! Commands whose device times are not known yet.
-//!
-//! They are collected when the program itself has waited, and as they pile up. Nothing is collected at exit,
-//! when the driver may be gone: armbench counts what is left as untimed.
+//! The commands whose device times are not known yet, by their queue.
 
-use crate::api::{Status, U, W};
-use crate::state::{self, Span};
-use crate::wire::{Key, Record, TIMES};
-use crate::{query, real, settings::SETTINGS};
+use crate::api::{cl_command_queue, cl_event};
 use std::collections::VecDeque;
 
-pub(crate) const EXECUTION_STATUS: U = 0x11d3;
-/// Queued, submit, start and end.
-const STAMPS: [U; 4] = [0x1280, 0x1281, 0x1282, 0x1283];
-/// A program that does not wait has its older commands collected after each so many.
-/// Asking about a recent command makes NVIDIA's driver several microseconds slower for each.
-const BATCH: usize = 2048;
-/// How many unfinished commands of an out-of-order queue one collection looks past.
-const LOOK_PAST: usize = 64;
-
+/// The pending commands of all queues.
 #[derive(Default)]
 pub(crate) struct Backlog {
     lanes: Vec<Lane>,
@@ -25,170 +11,70 @@ pub(crate) struct Backlog {
     collections: u64,
 }
 
-struct Lane {
-    queue: W,
-    is_in_order: bool,
-    /// Each command's number, and our reference to its event.
-    pending: VecDeque<(u64, W)>,
+/// One queue's pending commands, in the order of their enqueueing.
+pub(crate) struct Lane {
+    queue: cl_command_queue,
+    pub is_in_order: bool,
+    pub pending: VecDeque<PendingCommand>,
 }
 
-/// The arguments that every enqueue has.
+/// A command that the driver took.
 #[derive(Clone, Copy)]
-pub(crate) struct Enqueue {
-    pub queue: W,
-    pub waits: U,
-    pub wait_list: W,
-    pub event_ret: W,
+pub(crate) struct PendingCommand {
+    pub number: u64,
+    /// The backlog owns one reference to this event, which keeps it alive.
+    pub event: cl_event,
 }
 
-impl Enqueue {
-    /// Makes `call` give an event, whether or not the program wants one. After a failure there is none.
+impl Backlog {
+    /// Commands are numbered from 1.
     #[inline]
-    pub(crate) unsafe fn run(&self, call: impl FnOnce(W) -> Status) -> (Span, W) {
-        let mut own: W = 0;
-        let place = if self.event_ret == 0 {
-            &raw mut own as W
-        } else {
-            self.event_ret
-        };
-        let span = state::timed(|| call(place));
-        let event = if span.status == 0 {
-            *(place as *const W)
-        } else {
-            0
-        };
-        if event != 0 && self.event_ret != 0 {
-            real::clRetainEvent(event);
-        }
-        (span, event)
+    pub(crate) fn next_command_number(&mut self) -> u64 {
+        self.commands += 1;
+        self.commands
     }
 
-    /// Logs a command that the driver took.
+    /// `is_in_order` is asked only when the queue needs a new lane.
     #[inline]
-    pub(crate) unsafe fn log(
-        &self,
-        name: &str,
-        (span, event): (Span, W),
-        has_waited: bool,
-        fields: impl FnOnce(&mut Record) -> &mut Record,
+    pub(crate) fn push(
+        &mut self,
+        queue: cl_command_queue,
+        command: PendingCommand,
+        is_in_order: impl FnOnce() -> bool,
     ) {
-        if span.status != 0 {
-            return;
+        match self.lanes.iter_mut().find(|lane| lane.queue == queue) {
+            Some(lane) => lane.pending.push_back(command),
+            None => self.add_lane(queue, is_in_order(), command),
         }
-        let mut state = state::lock();
-        state.backlog.commands += 1;
-        let number = state.backlog.commands;
-        state.call(name, span, |record| {
-            if SETTINGS.details {
-                record.words(
-                    Key::EventWaitList,
-                    query::list(self.wait_list, self.waits as usize),
-                );
-                record.word(Key::Event, self.event_ret);
-            }
-            fields(
-                record
-                    .number(Key::Command, number)
-                    .word(Key::Queue, self.queue),
-            )
+    }
+
+    #[cold]
+    fn add_lane(&mut self, queue: cl_command_queue, is_in_order: bool, first: PendingCommand) {
+        self.lanes.push(Lane {
+            queue,
+            is_in_order,
+            pending: [first].into(),
         });
-        if event != 0 {
-            if let Some(lane) = state
-                .backlog
-                .lanes
-                .iter_mut()
-                .find(|lane| lane.queue == self.queue)
-            {
-                lane.pending.push_back((number, event));
-            } else {
-                let is_in_order = state
-                    .queues
-                    .get(&self.queue)
-                    .is_some_and(|queue| queue.is_in_order);
-                state.backlog.lanes.push(Lane {
-                    queue: self.queue,
-                    is_in_order,
-                    pending: [(number, event)].into(),
-                });
+    }
+
+    /// Starts a collection, which works on the lanes without the lock.
+    pub(crate) fn take_lanes(&mut self) -> Vec<Lane> {
+        self.collections += 1;
+        std::mem::take(&mut self.lanes)
+    }
+
+    /// How many collections have started.
+    pub(crate) fn collections(&self) -> u64 {
+        self.collections
+    }
+
+    /// Puts back what a collection left, in front of the commands that came meanwhile.
+    pub(crate) fn restore_lanes(&mut self, older: Vec<Lane>) {
+        for mut newer in std::mem::replace(&mut self.lanes, older) {
+            match self.lanes.iter_mut().find(|lane| lane.queue == newer.queue) {
+                Some(lane) => lane.pending.append(&mut newer.pending),
+                None => self.lanes.push(newer),
             }
         }
-        drop(state);
-        if has_waited {
-            collect();
-        } else if number.is_multiple_of(BATCH as u64) {
-            collect_until(number - BATCH as u64);
-        }
     }
-}
-
-/// Logs the times of the commands that have ended.
-pub(crate) unsafe fn collect() {
-    collect_until(u64::MAX);
-}
-
-unsafe fn collect_until(mut last: u64) {
-    // While this thread holds the lanes, another that has just waited finds nothing. Then this one looks again.
-    let (mut lanes, mut seen) = {
-        let backlog = &mut state::lock().backlog;
-        backlog.collections += 1;
-        (std::mem::take(&mut backlog.lanes), backlog.collections)
-    };
-    for round in 1.. {
-        lanes.retain_mut(|lane| !lane.drain(last));
-        if lanes.is_empty() {
-            return;
-        }
-        let backlog = &mut state::lock().backlog;
-        if std::mem::replace(&mut seen, backlog.collections) == seen || round == 16 {
-            for mut newer in std::mem::take(&mut backlog.lanes) {
-                match lanes.iter_mut().find(|lane| lane.queue == newer.queue) {
-                    Some(lane) => lane.pending.append(&mut newer.pending),
-                    None => lanes.push(newer),
-                }
-            }
-            backlog.lanes = lanes;
-            return;
-        }
-        last = u64::MAX;
-    }
-}
-
-impl Lane {
-    /// Returns whether nothing is left.
-    unsafe fn drain(&mut self, last: u64) -> bool {
-        let mut unfinished = 0;
-        for _ in 0..self.pending.len() {
-            let (number, event) = self.pending[0];
-            if number > last {
-                break;
-            }
-            let times = match query::value::<Status>(real::clGetEventInfo, event, EXECUTION_STATUS)
-            {
-                Some(1..) if self.is_in_order || unfinished == LOOK_PAST => break,
-                Some(1..) => {
-                    self.pending.rotate_left(1);
-                    unfinished += 1;
-                    continue;
-                }
-                Some(0) => stamps(event).ok_or("the driver gave no timestamps"),
-                _ => Err("it failed on the device"),
-            };
-            real::clReleaseEvent(event);
-            self.pending.pop_front();
-            state::lock().note(TIMES, |record| match times {
-                Ok(times) => record
-                    .number(Key::Command, number)
-                    .numbers(Key::Profiling, times.into_iter()),
-                Err(why) => record.number(Key::Command, number).bytes(Key::Problem, why),
-            });
-        }
-        self.pending.is_empty()
-    }
-}
-
-#[inline]
-unsafe fn stamps(event: W) -> Option<[u64; 4]> {
-    let [queued, submit, start, end] =
-        STAMPS.map(|key| query::value(real::clGetEventProfilingInfo, event, key));
-    Some([queued.unwrap_or(0), submit.unwrap_or(0), start?, end?])
 }

@@ -1,50 +1,67 @@
-//! The workbench's words for image formats and samplers. Captures write them, and the workbench reads them.
+//! The workbench's words for image formats and samplers. Captures write them, and the workbench
+//! reads them.
 
-pub(crate) const ORDERS: &[(&str, u32)] = &[
-    ("CL_R", 0x10b0),
-    ("CL_A", 0x10b1),
-    ("CL_RG", 0x10b2),
-    ("CL_RA", 0x10b3),
-    ("CL_RGB", 0x10b4),
-    ("CL_RGBA", 0x10b5),
-    ("CL_BGRA", 0x10b6),
-    ("CL_ARGB", 0x10b7),
-    ("CL_INTENSITY", 0x10b8),
-    ("CL_LUMINANCE", 0x10b9),
-    ("CL_DEPTH", 0x10bd),
+use super::api::{
+    CL_A, CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
+    CL_ADDRESS_REPEAT, CL_ARGB, CL_BGRA, CL_DEPTH, CL_FALSE, CL_FILTER_LINEAR, CL_FILTER_NEAREST,
+    CL_FLOAT, CL_HALF_FLOAT, CL_INTENSITY, CL_LUMINANCE, CL_MEM_OBJECT_IMAGE1D,
+    CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D,
+    CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D, CL_R, CL_RA, CL_RG, CL_RGB, CL_RGBA,
+    CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32, CL_SNORM_INT8, CL_SNORM_INT16, CL_TRUE,
+    CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32,
+    cl_addressing_mode, cl_bool, cl_channel_order, cl_channel_type, cl_filter_mode,
+    cl_mem_object_type,
+};
+
+pub(crate) const ORDERS: &[(&str, cl_channel_order)] = &[
+    ("CL_R", CL_R),
+    ("CL_A", CL_A),
+    ("CL_RG", CL_RG),
+    ("CL_RA", CL_RA),
+    ("CL_RGB", CL_RGB),
+    ("CL_RGBA", CL_RGBA),
+    ("CL_BGRA", CL_BGRA),
+    ("CL_ARGB", CL_ARGB),
+    ("CL_INTENSITY", CL_INTENSITY),
+    ("CL_LUMINANCE", CL_LUMINANCE),
+    ("CL_DEPTH", CL_DEPTH),
 ];
 
-pub(crate) const CHANNEL_TYPES: &[(&str, u32)] = &[
-    ("char", 0x10d7),
-    ("short", 0x10d8),
-    ("int", 0x10d9),
-    ("uchar", 0x10da),
-    ("ushort", 0x10db),
-    ("uint", 0x10dc),
-    ("half", 0x10dd),
-    ("float", 0x10de),
-    ("snorm8", 0x10d0),
-    ("snorm16", 0x10d1),
-    ("unorm8", 0x10d2),
-    ("unorm16", 0x10d3),
+pub(crate) const CHANNEL_TYPES: &[(&str, cl_channel_type)] = &[
+    ("char", CL_SIGNED_INT8),
+    ("short", CL_SIGNED_INT16),
+    ("int", CL_SIGNED_INT32),
+    ("uchar", CL_UNSIGNED_INT8),
+    ("ushort", CL_UNSIGNED_INT16),
+    ("uint", CL_UNSIGNED_INT32),
+    ("half", CL_HALF_FLOAT),
+    ("float", CL_FLOAT),
+    ("snorm8", CL_SNORM_INT8),
+    ("snorm16", CL_SNORM_INT16),
+    ("unorm8", CL_UNORM_INT8),
+    ("unorm16", CL_UNORM_INT16),
 ];
 
-/// Each constructor with its `cl_mem_object_type`, and how many sizes it takes.
-pub(crate) const IMAGE_KINDS: &[(&str, u32, usize)] = &[
-    ("image1d", 0x10f4, 1),
-    ("image2d", 0x10f1, 2),
-    ("image3d", 0x10f2, 3),
-    ("image1darray", 0x10f5, 2),
-    ("image2darray", 0x10f3, 3),
-    ("image1dbuffer", 0x10f6, 1),
+/// Each function that makes an image, with the image's type and how many sizes the function takes.
+pub(crate) const IMAGE_KINDS: &[(&str, cl_mem_object_type, usize)] = &[
+    ("image1d", CL_MEM_OBJECT_IMAGE1D, 1),
+    ("image2d", CL_MEM_OBJECT_IMAGE2D, 2),
+    ("image3d", CL_MEM_OBJECT_IMAGE3D, 3),
+    ("image1darray", CL_MEM_OBJECT_IMAGE1D_ARRAY, 2),
+    ("image2darray", CL_MEM_OBJECT_IMAGE2D_ARRAY, 3),
+    ("image1dbuffer", CL_MEM_OBJECT_IMAGE1D_BUFFER, 1),
 ];
 
-pub(crate) const ADDRESSING: &[(&str, u32)] = &[
-    ("none", 0x1130),
-    ("edge", 0x1131),
-    ("clamp", 0x1132),
-    ("repeat", 0x1133),
-    ("mirror", 0x1134),
+pub(crate) const ADDRESSING: &[(&str, cl_addressing_mode)] = &[
+    ("none", CL_ADDRESS_NONE),
+    ("edge", CL_ADDRESS_CLAMP_TO_EDGE),
+    ("clamp", CL_ADDRESS_CLAMP),
+    ("repeat", CL_ADDRESS_REPEAT),
+    ("mirror", CL_ADDRESS_MIRRORED_REPEAT),
 ];
-pub(crate) const FILTERS: &[(&str, u32)] = &[("nearest", 0x1140), ("linear", 0x1141)];
-pub(crate) const COORDINATES: &[(&str, u32)] = &[("pixels", 0), ("normalized", 1)];
+
+pub(crate) const FILTERS: &[(&str, cl_filter_mode)] =
+    &[("nearest", CL_FILTER_NEAREST), ("linear", CL_FILTER_LINEAR)];
+
+/// Whether a sampler's coordinates are normalized.
+pub(crate) const COORDINATES: &[(&str, cl_bool)] = &[("pixels", CL_FALSE), ("normalized", CL_TRUE)];

@@ -1,84 +1,129 @@
-//! The real library's functions. They are called through stored pointers only, since ArmCL exports the same names.
+//! The real library's functions, one for each entry of `api`'s table.
+//!
+//! They are called through stored pointers only, since ArmCL exports the same names.
 
-use crate::api::{Address, INVALID_OPERATION, L, Nothing, Object, SLOTS, Status, U, W};
-use crate::wire::{Key, LOADED};
-use crate::{locate, state, system};
+#[allow(clippy::wildcard_imports, reason = "the table names most of the types")]
+use crate::api::*;
+use crate::locate::{self, Library};
+use crate::wire::{Key, note};
+use crate::{pointers, state};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-const PLATFORM_NOT_FOUND: Status = -1001;
+/// Null until the first call. Not a `OnceLock`: a driver may call OpenCL while it is being loaded.
+static TABLE: AtomicPtr<cl_icd_dispatch> = AtomicPtr::new(ptr::null_mut());
 
-/// Not a `OnceLock`: a driver may call OpenCL while it is being loaded.
-static TABLE: AtomicPtr<[usize; SLOTS]> = AtomicPtr::new(ptr::null_mut());
+/// The address of the function in `slot`, or 0.
+#[inline]
+fn address(slot: usize) -> usize {
+    // SAFETY: the pointer is null or comes from `install`, and a table is never freed.
+    let table = unsafe { TABLE.load(Ordering::Acquire).as_ref() };
+    table.unwrap_or_else(load)[slot]
+}
 
+#[cold]
+fn load() -> &'static cl_icd_dispatch {
+    match locate::open() {
+        Ok(library) => install(&table_of(&library), Ok(&library.path)),
+        Err(problem) => install(&[0; DISPATCH_SLOTS], Err(&problem)),
+    }
+}
+
+fn table_of(library: &Library) -> cl_icd_dispatch {
+    let mut table = [0; DISPATCH_SLOTS];
+    for &(slot, name) in SYMBOLS {
+        if let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) {
+            table[slot] = library.symbol(name) as usize;
+        }
+    }
+    table
+}
+
+/// Sends all further calls through `table`, and logs the library that it is from, or why there is none.
 pub(crate) fn install(
-    table: [usize; SLOTS],
+    table: &cl_icd_dispatch,
     library: Result<&str, &str>,
-) -> &'static [usize; SLOTS] {
-    let table = Box::leak(Box::new(table));
+) -> &'static cl_icd_dispatch {
+    let table = Box::leak(Box::new(*table));
     TABLE.store(table, Ordering::Release);
-    state::lock().note(LOADED, |record| match library {
+    state::lock().log_record(note::LOADED, |record| match library {
         Ok(path) => record.bytes(Key::Library, path),
         Err(problem) => record.bytes(Key::Problem, problem),
     });
     table
 }
 
-#[cold]
-unsafe fn load() -> &'static [usize; SLOTS] {
-    let (mut table, opened) = ([0; SLOTS], locate::open());
-    if let Ok((library, _)) = opened {
-        for (slot, name) in NAMES {
-            table[*slot] = system::dlsym(library, name.as_ptr().cast()) as usize;
-        }
+/// What a function returns when the driver lacks it, by its return type.
+trait Lacking {
+    fn result() -> Self;
+}
+
+impl Lacking for cl_int {
+    fn result() -> Self {
+        CL_INVALID_OPERATION
     }
-    install(
-        table,
-        opened
-            .as_ref()
-            .map(|(_, path)| path.as_str())
-            .map_err(String::as_str),
-    )
 }
 
-#[inline]
-unsafe fn address(slot: usize) -> usize {
-    TABLE
-        .load(Ordering::Acquire)
-        .as_ref()
-        .unwrap_or_else(|| load())[slot]
+impl<H: Handle> Lacking for H {
+    fn result() -> Self {
+        Self::default()
+    }
 }
 
-/// What a function that the driver lacks returns.
-macro_rules! lacking {
-    (Status clGetPlatformIDs $($argument:ident)*) => { PLATFORM_NOT_FOUND };
-    (Status $($rest:ident)*) => { INVALID_OPERATION };
-    (Object $name:ident $($argument:ident)*) => {{
-        let [.., status] = [$($argument as usize),*];
-        crate::query::give(status, INVALID_OPERATION);
-        0
-    }};
-    (Address $($rest:ident)*) => { 0 };
-    (Nothing $($rest:ident)*) => { {} };
+impl Lacking for *mut c_void {
+    fn result() -> Self {
+        ptr::null_mut()
+    }
 }
 
-macro_rules! caller {
-    (($slot:literal $name:ident $result:ident) [$($argument:ident: $type:ident,)*]) => {
-        #[inline]
-        pub(crate) unsafe fn $name($($argument: $type),*) -> $result {
-            match std::mem::transmute::<usize, Option<unsafe extern "C" fn($($type),*) -> $result>>(address($slot)) {
-                Some(function) => function($($argument),*),
-                None => lacking!($result $name $($argument)*),
+impl Lacking for () {
+    fn result() {}
+}
+
+/// What the function of this name returns when the driver lacks it.
+macro_rules! lacking_result {
+    // An ICD loader with no driver says this.
+    (clGetPlatformIDs) => {
+        CL_PLATFORM_NOT_FOUND_KHR
+    };
+    ($other:ident) => {
+        Lacking::result()
+    };
+}
+
+/// Reports that lack through a parameter if it is `errcode_ret`. The parameter is given twice:
+/// once to match its name, and once to be used.
+macro_rules! report_lack {
+    (errcode_ret $parameter:ident) => {
+        // SAFETY: OpenCL takes an `errcode_ret` that is null or may be written.
+        unsafe { pointers::write_output($parameter, CL_INVALID_OPERATION) };
+    };
+    ($other:ident $parameter:ident) => {};
+}
+
+macro_rules! define_callers {
+    ($($slot:literal $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+        /// Each function's slot, and its name with a NUL.
+        const SYMBOLS: &[(usize, &str)] = &[$(($slot, concat!(stringify!($name), "\0"))),*];
+
+        $(
+            /// # Safety
+            /// As for the OpenCL function of this name.
+            #[inline]
+            pub(crate) unsafe fn $name($($parameter: $type),*) -> $result {
+                type Function = unsafe extern "C" fn($($type),*) -> $result;
+                // SAFETY: the slot holds 0 or the address of this function.
+                let function = unsafe { std::mem::transmute::<usize, Option<Function>>(address($slot)) };
+                let Some(function) = function else {
+                    $(report_lack!($parameter $parameter);)*
+                    return lacking_result!($name);
+                };
+                // SAFETY: the caller keeps the function's contract.
+                unsafe { function($($parameter),*) }
             }
-        }
+        )*
     };
 }
 
-macro_rules! callers {
-    ($($slot:literal $name:ident($($type:ident)*) -> $result:ident;)*) => {
-        const NAMES: &[(usize, &str)] = &[$(($slot, concat!(stringify!($name), "\0"))),*];
-        $(with_names!(caller ($slot $name $result) $($type)*);)*
-    };
-}
-
-opencl_functions!(callers);
+opencl_functions!(define_callers);

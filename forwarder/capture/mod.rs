@@ -1,225 +1,235 @@
 //! Writes dispatches as workbench scripts, with their sources, inputs and expected outputs.
 //!
 //! Unlike profiling, this waits for the device and lets one thread dispatch at a time.
+//! Every error here is a sentence for the user.
 
+mod blobs;
+mod kernel_name;
 mod memory;
+mod recording;
 mod script;
 mod source;
+mod syntax;
 
-use crate::api::{U, W};
-use crate::settings::SETTINGS;
-use crate::wire::{CAPTURE, Key};
-use crate::{query, real, state};
-use script::{Blobs, Script};
+pub(crate) use syntax::NdRange;
+
+use crate::api::{CL_KERNEL_FUNCTION_NAME, cl_command_queue, cl_kernel};
+use crate::info::Object;
+use crate::settings::{CaptureRequest, SETTINGS, Selection};
+use crate::wire::{Key, note};
+use crate::{real, state};
+use blobs::Blobs;
+use recording::{MemoryUse, Recording};
+use script::{Saved, Script};
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub(crate) struct Request {
-    pub folder: PathBuf,
-    /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
-    pub kernels: Option<(String, u64)>,
-    pub limit: u64,
+thread_local! {
+    /// A dispatch that this thread makes during a capture must not wait for that capture's lock.
+    static IS_CAPTURING: Cell<bool> = const { Cell::new(false) };
 }
 
-#[derive(Clone, PartialEq)]
-pub(crate) enum Argument {
-    Bytes(Vec<u8>),
-    /// A size with no value: local memory, or a null pointer.
-    Empty(usize),
-    Shared(W),
+/// A dispatch of a selected kernel, from just before it is enqueued until just after.
+pub(crate) struct Capture {
+    progress: MutexGuard<'static, Progress>,
+    kernel_name: String,
+    /// `None` for a dispatch that is only counted.
+    recording: Option<Result<Recording, String>>,
 }
 
-/// What the hooks note for a capture that may come.
-#[derive(Default, Clone)]
-pub(crate) struct Kernel {
-    pub arguments: BTreeMap<U, Argument>,
-    pub hints: BTreeMap<U, Vec<u8>>,
-    birth: u64,
-}
-
-#[derive(Default)]
-pub(crate) struct Known {
-    pub kernels: BTreeMap<W, Kernel>,
-    /// Handles are reused, so each object has the number of its birth.
-    pub memory: BTreeMap<W, u64>,
-    pub samplers: BTreeSet<W>,
-    /// Shared virtual memory, by its address: its size and birth.
-    pub shared: BTreeMap<W, (W, u64)>,
-    /// Each is retained, so that it can be finished.
-    pub queues: Vec<W>,
-    pub open_user_events: BTreeSet<W>,
-    births: u64,
-}
-
-impl Known {
-    pub(crate) fn birth(&mut self) -> u64 {
-        self.births += 1;
-        self.births
-    }
-
-    pub(crate) fn add_kernel(&mut self, kernel: W, like: Option<W>) {
-        let model = like
-            .and_then(|original| self.kernels.get(&original))
-            .cloned()
-            .unwrap_or_default();
-        let birth = self.birth();
-        self.kernels.insert(kernel, Kernel { birth, ..model });
-    }
-}
-
-/// `change` runs under the lock, and only if something is to be captured.
-#[inline]
-pub(crate) fn note(change: impl FnOnce(&mut Known)) {
-    if SETTINGS.capture.is_some() {
-        change(&mut state::lock().known);
-    }
-}
-
-#[derive(Default)]
+/// What this process has captured so far.
 struct Progress {
+    request: &'static CaptureRequest,
+    /// By a kernel's name: how many of its dispatches the driver has taken.
     dispatches: BTreeMap<String, u64>,
     blobs: Blobs,
-    /// The one script of a capture of everything.
-    whole: Option<Script>,
+    /// When all dispatches are captured: their one script, between two of them.
+    ongoing_script: Option<Script>,
     has_failed: bool,
 }
 
-thread_local!(static IS_CAPTURING: Cell<bool> = const { Cell::new(false) });
-
-/// A dispatch between its inputs and its outputs.
-pub(crate) struct Shot {
-    progress: MutexGuard<'static, Option<Progress>>,
-    queue: W,
-    name: String,
-    /// `None` for a dispatch that is only counted.
-    script: Option<Result<Script, String>>,
+/// What armbench is told of a dispatch that was captured.
+struct Report {
+    script_file: String,
+    saved: Saved,
+    memory: MemoryUse,
 }
 
-/// `*` stands for any text. Without one, a name need only contain the pattern.
-fn matches(pattern: &str, name: &str) -> bool {
-    let Some((first, more)) = pattern.split_once('*') else {
-        return name.contains(pattern);
-    };
-    let (middle, last) = more.rsplit_once('*').unwrap_or(("", more));
-    let between = name
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|rest| {
-            middle.split('*').try_fold(rest, |rest, part| {
-                Some(&rest[rest.find(part)? + part.len()..])
-            })
+impl Capture {
+    /// Call this before a dispatch. If it is to be captured, this saves its inputs.
+    /// The box spares every other dispatch from moving a large value about.
+    #[inline]
+    pub(crate) fn begin(
+        queue: Object<cl_command_queue>,
+        kernel: Object<cl_kernel>,
+    ) -> Option<Box<Self>> {
+        let request = SETTINGS.capture.as_ref()?;
+        Self::begin_if_selected(request, queue, kernel).map(Box::new)
+    }
+
+    #[cold]
+    fn begin_if_selected(
+        request: &'static CaptureRequest,
+        queue: Object<cl_command_queue>,
+        kernel: Object<cl_kernel>,
+    ) -> Option<Self> {
+        if IS_CAPTURING.get() {
+            return None;
+        }
+        let kernel_name =
+            String::from_utf8_lossy(&kernel.text(CL_KERNEL_FUNCTION_NAME)).into_owned();
+        if !kernel_name::is_selected(&kernel_name, &request.selection) {
+            return None;
+        }
+
+        let mut progress = Progress::lock(request);
+        IS_CAPTURING.set(true);
+        let recording = progress
+            .wants_next_dispatch_of(&kernel_name)
+            .then(|| progress.record_inputs(queue, kernel, &kernel_name));
+        Some(Self {
+            progress,
+            kernel_name,
+            recording,
         })
-        .is_some()
-}
-
-/// A kernel from a binary may have any name, and `replay` is the script that armbench makes of the others.
-fn script_name(kernel: &str) -> String {
-    let is_plain = kernel.len() <= 200
-        && kernel
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if is_plain && kernel != "replay" {
-        format!("{kernel}.cltb")
-    } else {
-        script::hashed_name(kernel.as_bytes(), "kernel", "cltb")
     }
-}
 
-#[inline]
-pub(crate) unsafe fn before(queue: W, kernel: W) -> Option<Shot> {
-    static PROGRESS: Mutex<Option<Progress>> = Mutex::new(None);
-    let request = SETTINGS.capture.as_ref().filter(|_| !IS_CAPTURING.get())?;
-    let name =
-        String::from_utf8_lossy(&query::text(real::clGetKernelInfo, kernel, 0x1190)).into_owned();
-    if name.is_empty()
-        || request
-            .kernels
-            .as_ref()
-            .is_some_and(|(pattern, _)| !matches(pattern, &name))
-    {
-        return None;
-    }
-    let mut guard = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
-    IS_CAPTURING.set(true);
-    let progress = guard.get_or_insert_default();
-    let number = progress.dispatches.get(&name).map_or(1, |count| count + 1);
-    let is_wanted = request
-        .kernels
-        .as_ref()
-        .map_or(!progress.has_failed, |(_, wanted)| number == *wanted);
-    let script = is_wanted.then(|| {
-        let (queues, is_gated) = {
-            let known = &state::lock().known;
-            (known.queues.clone(), !known.open_user_events.is_empty())
-        };
-        if is_gated {
-            return Err(
-                "a user event was pending, so waiting for its inputs could have hung the program"
-                    .into(),
-            );
-        }
-        queues.iter().for_each(|queue| _ = real::clFinish(*queue));
-        let mut script = progress.whole.take().unwrap_or_else(|| Script::new(queue));
-        script
-            .add_inputs(queue, kernel, &name, &mut progress.blobs)
-            .map(|()| script)
-    });
-    Some(Shot {
-        progress: guard,
-        queue,
-        name,
-        script,
-    })
-}
-
-impl Shot {
-    /// `sizes` are the global, the local and the offset; `None` if the driver refused the dispatch.
-    pub(crate) unsafe fn after(mut self, sizes: Option<[&[usize]; 3]>) {
-        let (Some(request), Some(progress)) = (&SETTINGS.capture, self.progress.as_mut()) else {
+    /// Call this if the driver took the dispatch. It saves the outputs and the script.
+    #[cold]
+    pub(crate) fn finish(mut self, range: &NdRange) {
+        let progress = &mut *self.progress;
+        let dispatches = progress.dispatches.entry(self.kernel_name.clone());
+        *dispatches.or_default() += 1;
+        let Some(recording) = self.recording.take() else {
             return;
         };
-        let Some(sizes) = sizes else {
-            progress.whole = self
-                .script
-                .take()
-                .and_then(Result::ok)
-                .filter(|_| request.kernels.is_none());
-            return;
-        };
-        *progress.dispatches.entry(self.name.clone()).or_default() += 1;
-        let file = match request.kernels {
-            Some(_) => script_name(&self.name),
-            None => format!("process-{}.cltb", std::process::id()),
-        };
-        let written = self.script.take().map(|script| {
-            let mut script = script?;
-            script.add_dispatch(self.queue, sizes, &mut progress.blobs)?;
-            script.save(&request.folder.join(&file), request.kernels.is_none())?;
-            progress.whole = Some(script).filter(|_| request.kernels.is_none());
-            Ok::<_, String>(())
-        });
-        progress.has_failed |= matches!(written, Some(Err(_)));
-        match written {
-            Some(Ok(())) => state::lock().note(CAPTURE, |record| {
-                record
-                    .bytes(Key::Name, &self.name)
-                    .bytes(Key::Source, &file)
-            }),
-            Some(Err(problem)) => state::lock().note(CAPTURE, |record| {
-                record
-                    .bytes(Key::Name, &self.name)
-                    .bytes(Key::Problem, problem)
-            }),
-            None => {}
+
+        let report = recording
+            .and_then(|recording| progress.record_outputs(recording, range, &self.kernel_name));
+        progress.has_failed |= report.is_err();
+        log(&self.kernel_name, &report);
+    }
+
+    /// Call this if the driver refused the dispatch, which then does not count.
+    #[cold]
+    pub(crate) fn abandon(mut self) {
+        self.progress.ongoing_script = None;
+        if let Some(Ok(recording)) = self.recording.take() {
+            self.progress.keep_if_ongoing(recording.script);
         }
     }
 }
 
-impl Drop for Shot {
+impl Drop for Capture {
     fn drop(&mut self) {
         IS_CAPTURING.set(false);
     }
+}
+
+impl Progress {
+    fn lock(request: &'static CaptureRequest) -> MutexGuard<'static, Self> {
+        static PROGRESS: OnceLock<Mutex<Progress>> = OnceLock::new();
+        let progress = PROGRESS.get_or_init(|| {
+            Mutex::new(Self {
+                request,
+                dispatches: BTreeMap::new(),
+                blobs: Blobs::new(request),
+                ongoing_script: None,
+                has_failed: false,
+            })
+        });
+        progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wants_next_dispatch_of(&self, kernel_name: &str) -> bool {
+        match self.request.selection {
+            // A script with a dispatch missing from its middle would not replay.
+            Selection::All => !self.has_failed,
+            Selection::Kernels { number, .. } => {
+                let earlier = self.dispatches.get(kernel_name).unwrap_or(&0);
+                earlier + 1 == number
+            }
+        }
+    }
+
+    fn record_inputs(
+        &mut self,
+        queue: Object<cl_command_queue>,
+        kernel: Object<cl_kernel>,
+        kernel_name: &str,
+    ) -> Result<Recording, String> {
+        finish_all_queues()?;
+        let script = self.ongoing_script.take();
+        let script = script.unwrap_or_else(|| Script::for_device_of(queue));
+        Recording::start(script, queue, kernel, kernel_name, &mut self.blobs)
+    }
+
+    fn record_outputs(
+        &mut self,
+        mut recording: Recording,
+        range: &NdRange,
+        kernel_name: &str,
+    ) -> Result<Report, String> {
+        let selection = &self.request.selection;
+        let memory = recording.finish(range, selection, &mut self.blobs)?;
+
+        let mut script = recording.script;
+        let script_file = match selection {
+            Selection::All => format!("process-{}.cltb", std::process::id()),
+            Selection::Kernels { .. } => kernel_name::script_file(kernel_name),
+        };
+        let saved = script.save(&self.request.folder.join(&script_file), selection)?;
+        self.keep_if_ongoing(script);
+        Ok(Report {
+            script_file,
+            saved,
+            memory,
+        })
+    }
+
+    fn keep_if_ongoing(&mut self, script: Script) {
+        if self.request.selection == Selection::All {
+            self.ongoing_script = Some(script);
+        }
+    }
+}
+
+/// A kernel's inputs may still be on their way, in any queue.
+fn finish_all_queues() -> Result<(), String> {
+    let state = state::lock();
+    if !state.inventory.open_user_events.is_empty() {
+        return Err(
+            "a user event was pending, so waiting for its inputs could have hung the program"
+                .into(),
+        );
+    }
+    let queues = state.inventory.queues.clone();
+    drop(state);
+
+    for queue in queues {
+        // SAFETY: the inventory's queues are retained, and never released.
+        unsafe { real::clFinish(queue) };
+    }
+    Ok(())
+}
+
+fn log(kernel_name: &str, report: &Result<Report, String>) {
+    state::lock().log_record(note::CAPTURE, |record| {
+        record.bytes(Key::Name, kernel_name);
+        match report {
+            Ok(report) => {
+                record.bytes(Key::Script, &report.script_file);
+                record.number(Key::Written, report.saved.is_written);
+                for name in &report.saved.defined_names {
+                    record.bytes(Key::Defines, name);
+                }
+                for file in &report.memory.input_files {
+                    record.bytes(Key::Input, file);
+                }
+                record.size(Key::Outputs, report.memory.outputs);
+            }
+            Err(problem) => record.bytes(Key::Problem, problem),
+        }
+    });
 }

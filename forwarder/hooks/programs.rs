@@ -1,264 +1,220 @@
-//! Programs being built, and kernels being made and given arguments.
+//! Programs being made and built.
 
-use crate::api::{Object, Status, U, W};
-use crate::capture::{self, Argument};
+use crate::api::{Callback, cl_context, cl_device_id, cl_int, cl_program, cl_uint, size_t};
 use crate::settings::SETTINGS;
-use crate::state::{self, Span, timed, timed_creation};
-use crate::wire::{Key, Record};
-use crate::{query, real};
+use crate::span::{self, Creation};
+use crate::wire::{Key, RecordWriter};
+use crate::{pointers, real, state};
+use std::ffi::{c_char, c_void};
 
-fn detail(name: &str, span: Span, fields: impl FnOnce(&mut Record) -> &mut Record) {
-    if SETTINGS.details {
-        state::lock().call(name, span, fields);
+/// # Safety
+/// As for the OpenCL function.
+pub(crate) unsafe fn clCreateProgramWithSource(
+    context: cl_context,
+    count: cl_uint,
+    strings: *mut *const c_char,
+    lengths: *const size_t,
+    errcode_ret: *mut cl_int,
+) -> cl_program {
+    // SAFETY: the arguments are the program's.
+    let Creation { object, span } = unsafe {
+        span::timed_creation(errcode_ret, |errcode_ret| {
+            real::clCreateProgramWithSource(context, count, strings, lengths, errcode_ret)
+        })
+    };
+    state::log_detail("clCreateProgramWithSource", span, |record| {
+        if span.succeeded() {
+            // SAFETY: the driver has accepted these.
+            unsafe { write_sources(record, count as usize, strings, lengths) };
+        }
+        record.handle(Key::Context, context);
+        record.number(Key::Count, count);
+        record.pointer(Key::Strings, strings);
+        record.pointer(Key::Lengths, lengths);
+        record.pointer(Key::ErrcodeRet, errcode_ret);
+        record.handle(Key::Program, object);
+    });
+    object
+}
+
+/// # Safety
+/// The last three parameters are valid for `clCreateProgramWithSource`.
+unsafe fn write_sources(
+    record: &mut RecordWriter,
+    count: usize,
+    strings: *const *const c_char,
+    lengths: *const size_t,
+) {
+    // SAFETY: there are `count` strings.
+    let strings = unsafe { pointers::slice(strings, count) };
+    // SAFETY: there are `count` lengths, or none.
+    let lengths = unsafe { pointers::slice(lengths, count) };
+    for (index, &string) in strings.iter().enumerate() {
+        let source = match lengths.get(index) {
+            // SAFETY: a string without a length ends with a NUL.
+            None | Some(0) => unsafe { pointers::string(string) },
+            // SAFETY: the string has this length.
+            Some(&length) => unsafe { pointers::slice(string.cast(), length) },
+        };
+        record.bytes(Key::Source, source);
     }
 }
 
-/// What a refused call points at may be anything.
-unsafe fn accepted<'a, T>(span: Span, pointer: W, length: usize) -> &'a [T] {
-    query::list(if span.status == 0 { pointer } else { 0 }, length)
-}
-
-pub(crate) unsafe fn clCreateProgramWithSource(
-    context: W,
-    count: U,
-    strings: W,
-    lengths: W,
-    status_ret: W,
-) -> Object {
-    let (program, span) = timed_creation(status_ret, |status| {
-        real::clCreateProgramWithSource(context, count, strings, lengths, status)
-    });
-    detail("clCreateProgramWithSource", span, |record| {
-        for (index, string) in accepted::<W>(span, strings, count as usize)
-            .iter()
-            .enumerate()
-        {
-            match query::list::<usize>(lengths, count as usize).get(index) {
-                None | Some(0) => record.bytes(Key::Source, query::string(*string)),
-                Some(length) => record.bytes(Key::Source, query::list::<u8>(*string, *length)),
-            };
-        }
-        record
-            .word(Key::Context, context)
-            .number(Key::Count, count.into())
-            .word(Key::Strings, strings);
-        record
-            .word(Key::Lengths, lengths)
-            .word(Key::ErrcodeRet, status_ret)
-            .word(Key::Program, program)
-    });
-    program
-}
-
+/// # Safety
+/// As for the OpenCL function.
 pub(crate) unsafe fn clCreateProgramWithBinary(
-    context: W,
-    count: U,
-    devices: W,
-    lengths: W,
-    binaries: W,
-    statuses: W,
-    status_ret: W,
-) -> Object {
-    let (program, span) = timed_creation(status_ret, |status| {
-        real::clCreateProgramWithBinary(
-            context, count, devices, lengths, binaries, statuses, status,
+    context: cl_context,
+    num_devices: cl_uint,
+    device_list: *const cl_device_id,
+    lengths: *const size_t,
+    binaries: *mut *const u8,
+    binary_status: *mut cl_int,
+    errcode_ret: *mut cl_int,
+) -> cl_program {
+    // SAFETY: the arguments are the program's.
+    let Creation { object, span } = unsafe {
+        span::timed_creation(errcode_ret, |errcode_ret| {
+            real::clCreateProgramWithBinary(
+                context,
+                num_devices,
+                device_list,
+                lengths,
+                binaries,
+                binary_status,
+                errcode_ret,
+            )
+        })
+    };
+    state::log_detail("clCreateProgramWithBinary", span, |record| {
+        // SAFETY: a list that the driver has accepted has this length.
+        let devices = unsafe { span.if_accepted(device_list, num_devices as usize) };
+        record.handle(Key::Context, context);
+        record.list(Key::DeviceList, devices);
+        record.pointer(Key::Lengths, lengths);
+        record.pointer(Key::Binaries, binaries);
+        record.pointer(Key::BinaryStatus, binary_status);
+        record.pointer(Key::ErrcodeRet, errcode_ret);
+        record.handle(Key::Program, object);
+    });
+    object
+}
+
+/// # Safety
+/// As for the OpenCL function.
+pub(crate) unsafe fn clBuildProgram(
+    program: cl_program,
+    num_devices: cl_uint,
+    device_list: *const cl_device_id,
+    options: *const c_char,
+    pfn_notify: Callback,
+    user_data: *mut c_void,
+) -> cl_int {
+    // These are copied first, because the callback may free them.
+    // SAFETY: it is null or a C string, which the driver has to read too.
+    let options_copy = unsafe { pointers::string(options) }.to_vec();
+    // SAFETY: it is null or has this length, and the driver has to read it too.
+    let devices = unsafe { pointers::slice(device_list, num_devices as usize) }.to_vec();
+
+    // SAFETY: the arguments are the program's.
+    let span = span::timed(|| unsafe {
+        real::clBuildProgram(
+            program,
+            num_devices,
+            device_list,
+            options,
+            pfn_notify,
+            user_data,
         )
     });
-    detail("clCreateProgramWithBinary", span, |record| {
-        record
-            .word(Key::Context, context)
-            .words(Key::DeviceList, accepted(span, devices, count as usize));
-        record
-            .word(Key::Lengths, lengths)
-            .word(Key::Binaries, binaries)
-            .word(Key::BinaryStatus, statuses);
-        record
-            .word(Key::ErrcodeRet, status_ret)
-            .word(Key::Program, program)
-    });
-    program
-}
-
-pub(crate) unsafe fn clBuildProgram(
-    program: W,
-    count: U,
-    devices: W,
-    options: W,
-    notify: W,
-    data: W,
-) -> Status {
-    // Copied first: the callback may free them.
-    let (text, listed) = (
-        query::string(options).to_vec(),
-        query::list::<W>(devices, count as usize).to_vec(),
-    );
-    let span = timed(|| real::clBuildProgram(program, count, devices, options, notify, data));
-    state::lock().call("clBuildProgram", span, |record| {
+    state::lock().log_call("clBuildProgram", span, |record| {
         if SETTINGS.details {
-            record
-                .words(Key::DeviceList, &listed)
-                .word(Key::PfnNotify, notify)
-                .word(Key::UserData, data);
+            record.list(Key::DeviceList, &devices);
+            record.pointer(Key::PfnNotify, pfn_notify);
+            record.pointer(Key::UserData, user_data);
         }
-        record.word(Key::Program, program).bytes(Key::Options, text)
+        record.handle(Key::Program, program);
+        record.bytes(Key::Options, options_copy);
     });
     span.status
 }
 
+/// # Safety
+/// As for the OpenCL function.
 pub(crate) unsafe fn clCompileProgram(
-    program: W,
-    count: U,
-    devices: W,
-    options: W,
-    header_count: U,
-    headers: W,
-    names: W,
-    notify: W,
-    data: W,
-) -> Status {
-    let text = query::string(options).to_vec();
-    let span = timed(|| {
+    program: cl_program,
+    num_devices: cl_uint,
+    device_list: *const cl_device_id,
+    options: *const c_char,
+    num_input_headers: cl_uint,
+    input_headers: *const cl_program,
+    header_include_names: *mut *const c_char,
+    pfn_notify: Callback,
+    user_data: *mut c_void,
+) -> cl_int {
+    // This is copied first, because the callback may free it.
+    // SAFETY: it is null or a C string, which the driver has to read too.
+    let options_copy = unsafe { pointers::string(options) }.to_vec();
+
+    // SAFETY: the arguments are the program's.
+    let span = span::timed(|| unsafe {
         real::clCompileProgram(
             program,
-            count,
-            devices,
+            num_devices,
+            device_list,
             options,
-            header_count,
-            headers,
-            names,
-            notify,
-            data,
+            num_input_headers,
+            input_headers,
+            header_include_names,
+            pfn_notify,
+            user_data,
         )
     });
-    state::lock().call("clCompileProgram", span, |record| {
-        record.word(Key::Program, program).bytes(Key::Options, text)
+    state::lock().log_call("clCompileProgram", span, |record| {
+        record.handle(Key::Program, program);
+        record.bytes(Key::Options, options_copy);
     });
     span.status
 }
 
+/// # Safety
+/// As for the OpenCL function.
 pub(crate) unsafe fn clLinkProgram(
-    context: W,
-    count: U,
-    devices: W,
-    options: W,
-    input_count: U,
-    inputs: W,
-    notify: W,
-    data: W,
-    status_ret: W,
-) -> Object {
-    let (text, parts) = (
-        query::string(options).to_vec(),
-        query::list::<W>(inputs, input_count as usize).to_vec(),
-    );
-    let (program, span) = timed_creation(status_ret, |status| {
-        real::clLinkProgram(
-            context,
-            count,
-            devices,
-            options,
-            input_count,
-            inputs,
-            notify,
-            data,
-            status,
-        )
-    });
-    state::lock().call("clLinkProgram", span, |record| {
-        record
-            .word(Key::Program, program)
-            .bytes(Key::Options, text)
-            .words(Key::Programs, &parts)
-    });
-    program
-}
+    context: cl_context,
+    num_devices: cl_uint,
+    device_list: *const cl_device_id,
+    options: *const c_char,
+    num_input_programs: cl_uint,
+    input_programs: *const cl_program,
+    pfn_notify: Callback,
+    user_data: *mut c_void,
+    errcode_ret: *mut cl_int,
+) -> cl_program {
+    // These are copied first, because the callback may free them.
+    // SAFETY: it is null or a C string, which the driver has to read too.
+    let options_copy = unsafe { pointers::string(options) }.to_vec();
+    // SAFETY: it is null or has this length, and the driver has to read it too.
+    let inputs = unsafe { pointers::slice(input_programs, num_input_programs as usize) }.to_vec();
 
-/// A new kernel may have the handle of one that was released.
-fn born(kernels: &[W], like: Option<W>) {
-    for kernel in kernels {
-        state::lock().kernels.remove(kernel);
-        capture::note(|known| known.add_kernel(*kernel, like));
-    }
-}
-
-pub(crate) unsafe fn clCreateKernel(program: W, name: W, status_ret: W) -> Object {
-    let (kernel, span) = timed_creation(status_ret, |status| {
-        real::clCreateKernel(program, name, status)
-    });
-    born(&[kernel], None);
-    detail("clCreateKernel", span, |record| {
-        record
-            .word(Key::Program, program)
-            .bytes(Key::Name, query::string(name));
-        record
-            .word(Key::ErrcodeRet, status_ret)
-            .word(Key::Kernel, kernel)
-    });
-    kernel
-}
-
-pub(crate) unsafe fn clCloneKernel(original: W, status_ret: W) -> Object {
-    let kernel = real::clCloneKernel(original, status_ret);
-    born(&[kernel], Some(original));
-    kernel
-}
-
-pub(crate) unsafe fn clCreateKernelsInProgram(
-    program: W,
-    room: U,
-    kernels: W,
-    count_ret: W,
-) -> Status {
-    let mut own: U = 0;
-    let place = if count_ret == 0 && kernels != 0 {
-        &raw mut own as W
-    } else {
-        count_ret
+    // SAFETY: the arguments are the program's.
+    let Creation { object, span } = unsafe {
+        span::timed_creation(errcode_ret, |errcode_ret| {
+            real::clLinkProgram(
+                context,
+                num_devices,
+                device_list,
+                options,
+                num_input_programs,
+                input_programs,
+                pfn_notify,
+                user_data,
+                errcode_ret,
+            )
+        })
     };
-    let span = timed(|| real::clCreateKernelsInProgram(program, room, kernels, place));
-    let count = accepted::<U>(span, place, 1).first().copied().unwrap_or(0);
-    let made = accepted(span, kernels, count.min(room) as usize);
-    born(made, None);
-    detail("clCreateKernelsInProgram", span, |record| {
-        record
-            .word(Key::Program, program)
-            .number(Key::NumKernels, room.into())
-            .words(Key::Kernels, made);
-        record
-            .word(Key::NumKernelsRetPtr, count_ret)
-            .number(Key::NumKernelsRet, count.into())
+    state::lock().log_call("clLinkProgram", span, |record| {
+        record.handle(Key::Program, object);
+        record.bytes(Key::Options, options_copy);
+        record.list(Key::Programs, &inputs);
     });
-    span.status
-}
-
-pub(crate) unsafe fn clSetKernelArg(kernel: W, index: U, size: W, value: W) -> Status {
-    let argument = || {
-        if value == 0 {
-            Argument::Empty(size)
-        } else {
-            Argument::Bytes(query::list(value, size).to_vec())
-        }
-    };
-    let set = || {
-        super::objects::set_argument(
-            real::clSetKernelArg(kernel, index, size, value),
-            kernel,
-            index,
-            argument,
-        )
-    };
-    if !SETTINGS.details {
-        return set();
-    }
-    let span = timed(set);
-    detail("clSetKernelArg", span, |record| {
-        record
-            .word(Key::Kernel, kernel)
-            .number(Key::ArgIndex, index.into())
-            .word(Key::ArgSize, size);
-        record
-            .word(Key::ArgValuePtr, value)
-            .bytes(Key::ArgValue, accepted::<u8>(span, value, size))
-    });
-    span.status
+    object
 }

@@ -1,249 +1,330 @@
-//! Turns profiling on in every queue without the program seeing it, and collects times when the program waits.
+//! Turns profiling on in every queue, without the program seeing it.
 
-use crate::api::{L, Object, Status, U, W};
-use crate::backlog::{self, EXECUTION_STATUS};
-use crate::state::{self, Queue, Span, timed, timed_creation};
-use crate::wire::{DEVICE, Key};
-use crate::{query, real};
+use crate::api::{
+    CL_DEVICE_EXTENSIONS, CL_DEVICE_NAME, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
+    CL_DEVICE_PLATFORM, CL_DEVICE_TYPE, CL_DEVICE_VERSION, CL_DRIVER_VERSION,
+    CL_EVENT_COMMAND_QUEUE, CL_FALSE, CL_PLATFORM_NAME, CL_PROFILING_INFO_NOT_AVAILABLE,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
+    CL_QUEUE_PROPERTIES_ARRAY, CL_SUCCESS, Handle, cl_bool, cl_command_queue,
+    cl_command_queue_info, cl_command_queue_properties, cl_context, cl_device_id, cl_device_type,
+    cl_event, cl_int, cl_platform_id, cl_profiling_info, cl_queue_properties, size_t,
+};
+use crate::info::Object;
+use crate::settings::SETTINGS;
+use crate::span::{self, Creation};
+use crate::state::{self, Queue};
+use crate::wire::{Key, note};
+use crate::{pointers, real};
+use std::ffi::c_void;
 
-const OUT_OF_ORDER: L = 1;
-const PROFILING: L = 2;
-const QUEUE_PROPERTIES: U = 0x1093;
-const QUEUE_PROPERTIES_ARRAY: U = 0x1098;
-const EVENT_QUEUE: U = 0x11d0;
-const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
-
-pub(crate) unsafe fn clCreateCommandQueue(
-    context: W,
-    device: W,
-    flags: L,
-    status_ret: W,
-) -> Object {
-    let create = |flags| {
-        timed_creation(status_ret, |status| {
-            real::clCreateCommandQueue(context, device, flags, status)
-        })
-    };
-    let (queue, span) = adopt(flags, None, create(flags | PROFILING), || create(flags));
-    log(
-        "clCreateCommandQueue",
-        span,
-        [context, device, queue, status_ret],
-        flags,
-    );
-    queue
-}
-
-pub(crate) unsafe fn clCreateCommandQueueWithProperties(
-    context: W,
-    device: W,
-    properties: W,
-    status_ret: W,
-) -> Object {
-    let mut pairs: Vec<[L; 2]> = Vec::new();
-    let mut next = properties as *const L;
-    while !next.is_null() && *next != 0 {
-        pairs.push([*next, *next.add(1)]);
-        next = next.add(2);
-    }
-    let own = query::list::<u8>(properties, (pairs.len() * 2 + 1) * size_of::<L>()).to_vec();
-    let place = pairs
-        .iter()
-        .position(|[key, _]| *key == QUEUE_PROPERTIES.into())
-        .unwrap_or_else(|| {
-            pairs.push([QUEUE_PROPERTIES.into(), 0]);
-            pairs.len() - 1
-        });
-    let flags = pairs[place][1];
-    pairs[place][1] |= PROFILING;
-    pairs.push([0, 0]);
-    let create = |list| {
-        timed_creation(status_ret, |status| {
-            real::clCreateCommandQueueWithProperties(context, device, list, status)
-        })
-    };
-    let (queue, span) = adopt(flags, Some(own), create(pairs.as_ptr() as W), || {
-        create(properties)
-    });
-    log(
-        "clCreateCommandQueueWithProperties",
-        span,
-        [context, device, queue, status_ret],
-        flags,
-    );
-    queue
-}
-
-/// If the driver refuses a profiling queue, the program gets just what it asked for.
-fn adopt(
-    flags: L,
+/// The queue that a program asks for.
+struct QueueRequest {
+    function: &'static str,
+    context: cl_context,
+    device: cl_device_id,
+    flags: cl_command_queue_properties,
+    /// The bytes of its property list, if the function takes one.
     own_properties: Option<Vec<u8>>,
-    profiling: (W, Span),
-    as_asked: impl FnOnce() -> (W, Span),
-) -> (W, Span) {
-    let is_added = flags & PROFILING == 0;
-    let (queue, span) = if profiling.0 == 0 && is_added {
-        as_asked()
-    } else {
-        profiling
+    errcode_ret: *mut cl_int,
+}
+
+/// # Safety
+/// As for the OpenCL function.
+pub(crate) unsafe fn clCreateCommandQueue(
+    context: cl_context,
+    device: cl_device_id,
+    properties: cl_command_queue_properties,
+    errcode_ret: *mut cl_int,
+) -> cl_command_queue {
+    let request = QueueRequest {
+        function: "clCreateCommandQueue",
+        context,
+        device,
+        flags: properties,
+        own_properties: None,
+        errcode_ret,
     };
-    let (is_in_order, is_forced) = (flags & OUT_OF_ORDER == 0, is_added && profiling.0 != 0);
-    state::lock().queues.insert(
-        queue,
-        Queue {
-            is_in_order,
-            is_forced,
-            own_properties,
-        },
-    );
-    (queue, span)
+    // SAFETY: the arguments are the program's, but for one more flag.
+    unsafe {
+        request.fulfil(
+            properties | CL_QUEUE_PROFILING_ENABLE,
+            properties,
+            |properties, errcode_ret| {
+                real::clCreateCommandQueue(context, device, properties, errcode_ret)
+            },
+        )
+    }
 }
 
-unsafe fn log(name: &str, span: Span, [context, device, queue, status_ret]: [W; 4], flags: L) {
-    if queue != 0 && crate::settings::SETTINGS.capture.is_some() {
-        real::clRetainCommandQueue(queue);
-        crate::capture::note(|known| known.queues.push(queue));
+/// # Safety
+/// As for the OpenCL function.
+pub(crate) unsafe fn clCreateCommandQueueWithProperties(
+    context: cl_context,
+    device: cl_device_id,
+    properties: *const cl_queue_properties,
+    errcode_ret: *mut cl_int,
+) -> cl_command_queue {
+    // SAFETY: it is null or a property list, which the driver has to read too.
+    let own_list = unsafe { property_list(properties) };
+    let request = QueueRequest {
+        function: "clCreateCommandQueueWithProperties",
+        context,
+        device,
+        flags: flags_index(own_list).map_or(0, |index| own_list[index]),
+        own_properties: Some(
+            own_list
+                .iter()
+                .flat_map(|word| word.to_ne_bytes())
+                .collect(),
+        ),
+        errcode_ret,
+    };
+    let profiling_list = with_profiling(own_list);
+    // SAFETY: the arguments are the program's, but for a list of ours that outlives the call.
+    unsafe {
+        request.fulfil(
+            profiling_list.as_ptr(),
+            properties,
+            |properties, errcode_ret| {
+                real::clCreateCommandQueueWithProperties(context, device, properties, errcode_ret)
+            },
+        )
     }
-    if queue != 0 && !state::lock().devices.contains(&device) {
-        describe(device);
-    }
-    state::lock().call(name, span, |record| {
-        record
-            .word(Key::Context, context)
-            .word(Key::Device, device)
-            .number(Key::Properties, flags);
-        record
-            .word(Key::ErrcodeRet, status_ret)
-            .word(Key::Queue, queue)
-    });
 }
 
-unsafe fn describe(device: W) {
-    let get = real::clGetDeviceInfo;
-    let texts = [
-        (Key::Name, 0x102b),
-        (Key::Driver, 0x102d),
-        (Key::Version, 0x102f),
-        (Key::Extensions, 0x1030),
-    ];
-    let texts = texts.map(|(key, asked)| (key, query::text(get, device, asked)));
-    let platform = query::value(get, device, 0x1031)
-        .map(|platform| query::text(real::clGetPlatformInfo, platform, 0x0902));
-    let (kind, non_uniform) = (
-        query::value::<L>(get, device, 0x1000),
-        query::value::<U>(get, device, 0x1065),
-    );
+/// A list of names and values with the 0 that ends it, or nothing for a null pointer.
+///
+/// # Safety
+/// `start` is null or such a list, for as long as the result is used.
+unsafe fn property_list<'a>(start: *const cl_queue_properties) -> &'a [cl_queue_properties] {
+    if start.is_null() {
+        return &[];
+    }
+    let mut end = 0;
+    // SAFETY: every name but 0 is followed by a value and another name.
+    while unsafe { *start.add(end) } != 0 {
+        end += 2;
+    }
+    // SAFETY: the list reaches as far as its 0.
+    unsafe { pointers::slice(start, end + 1) }
+}
+
+/// Where `list` has the value of `CL_QUEUE_PROPERTIES`.
+fn flags_index(list: &[cl_queue_properties]) -> Option<usize> {
+    let mut pairs = list.chunks_exact(2);
+    let pair_index = pairs.position(|pair| pair[0] == CL_QUEUE_PROPERTIES.into())?;
+    Some(2 * pair_index + 1)
+}
+
+fn with_profiling(own_list: &[cl_queue_properties]) -> Vec<cl_queue_properties> {
+    let mut list = own_list.to_vec();
+    if let Some(index) = flags_index(&list) {
+        list[index] |= CL_QUEUE_PROFILING_ENABLE;
+    } else {
+        // The new pair goes before the 0 at the end.
+        list.pop();
+        list.extend([CL_QUEUE_PROPERTIES.into(), CL_QUEUE_PROFILING_ENABLE, 0]);
+    }
+    list
+}
+
+impl QueueRequest {
+    /// Makes a queue that profiles. If the driver refuses that, the program gets just what it
+    /// asked for. `create` takes one of the two forms of the properties, and `errcode_ret`.
+    ///
+    /// # Safety
+    /// The request holds the program's arguments, and `create` makes a queue from them.
+    unsafe fn fulfil<P>(
+        mut self,
+        profiling_properties: P,
+        own_properties: P,
+        create: impl Fn(P, *mut cl_int) -> cl_command_queue,
+    ) -> cl_command_queue {
+        // SAFETY: `errcode_ret` is the program's.
+        let attempt = |properties| unsafe {
+            span::timed_creation(self.errcode_ret, |errcode_ret| {
+                create(properties, errcode_ret)
+            })
+        };
+        let mut creation = attempt(profiling_properties);
+        let mut hides_profiling = self.flags & CL_QUEUE_PROFILING_ENABLE == 0;
+        if hides_profiling && creation.object.is_null() {
+            creation = attempt(own_properties);
+            hides_profiling = false;
+        }
+
+        let queue = Queue {
+            is_in_order: self.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            hides_profiling,
+            own_properties: self.own_properties.take(),
+        };
+        state::lock().queues.insert(creation.object, queue);
+        if !creation.object.is_null() {
+            // SAFETY: the driver has just made this queue, on this device.
+            unsafe {
+                retain_for_capture(Object::new(creation.object));
+                describe_once(Object::new(self.device));
+            }
+        }
+        self.log(creation);
+        creation.object
+    }
+
+    fn log(&self, creation: Creation<cl_command_queue>) {
+        state::lock().log_call(self.function, creation.span, |record| {
+            record.handle(Key::Context, self.context);
+            record.handle(Key::Device, self.device);
+            record.number(Key::Properties, self.flags);
+            record.pointer(Key::ErrcodeRet, self.errcode_ret);
+            record.handle(Key::Queue, creation.object);
+        });
+    }
+}
+
+/// A capture finishes every queue, so none may go away.
+fn retain_for_capture(queue: Object<cl_command_queue>) {
+    if SETTINGS.capture.is_some() {
+        // SAFETY: an `Object`'s handle may be given to the driver.
+        unsafe { real::clRetainCommandQueue(queue.handle()) };
+        state::lock().inventory.queues.push(queue.handle());
+    }
+}
+
+/// Logs what a device is, unless that has happened.
+fn describe_once(device: Object<cl_device_id>) {
+    if state::lock().described_devices.contains(&device.handle()) {
+        return;
+    }
+    let name = device.text(CL_DEVICE_NAME);
+    let driver = device.text(CL_DRIVER_VERSION);
+    let version = device.text(CL_DEVICE_VERSION);
+    let extensions = device.text(CL_DEVICE_EXTENSIONS);
+    let platform = platform_name(device).unwrap_or_default();
+    let device_type: Option<cl_device_type> = device.info(CL_DEVICE_TYPE);
+    let non_uniform: Option<cl_bool> = device.info(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+
     let mut state = state::lock();
-    state.devices.push(device);
-    state.note(DEVICE, |record| {
-        record
-            .word(Key::Device, device)
-            .bytes(Key::Platform, platform.unwrap_or_default());
-        record
-            .number(Key::Type, kind.unwrap_or(0))
-            .number(Key::NonUniform, non_uniform.unwrap_or(0).into());
-        texts
-            .iter()
-            .fold(record, |record, (key, text)| record.bytes(*key, text))
+    state.described_devices.push(device.handle());
+    state.log_record(note::DEVICE, |record| {
+        record.handle(Key::Device, device.handle());
+        record.bytes(Key::Platform, platform);
+        record.number(Key::Type, device_type.unwrap_or(0));
+        record.number(Key::NonUniform, non_uniform.unwrap_or(CL_FALSE));
+        record.bytes(Key::Name, name);
+        record.bytes(Key::Driver, driver);
+        record.bytes(Key::Version, version);
+        record.bytes(Key::Extensions, extensions);
     });
 }
 
+fn platform_name(device: Object<cl_device_id>) -> Option<Vec<u8>> {
+    let platform: cl_platform_id = device.info(CL_DEVICE_PLATFORM)?;
+    // SAFETY: the driver gave this handle, and platforms are never released.
+    let platform = unsafe { Object::new(platform) };
+    Some(platform.text(CL_PLATFORM_NAME))
+}
+
+/// Gives the properties that the program asked for, and not those that the queue has.
+///
+/// # Safety
+/// As for the OpenCL function.
 pub(crate) unsafe fn clGetCommandQueueInfo(
-    queue: W,
-    key: U,
-    room: W,
-    value: W,
-    length: W,
-) -> Status {
-    let forced = state::lock()
-        .queues
-        .get(&queue)
-        .filter(|queue| queue.is_forced)
-        .map(|queue| queue.own_properties.clone());
-    if let Some(Some(own)) = &forced
-        && key == QUEUE_PROPERTIES_ARRAY
-        && real::clGetCommandQueueInfo(queue, key, 0, 0, std::ptr::from_mut::<W>(&mut 0usize) as W)
-            == 0
+    command_queue: cl_command_queue,
+    param_name: cl_command_queue_info,
+    param_value_size: size_t,
+    param_value: *mut c_void,
+    param_value_size_ret: *mut size_t,
+) -> cl_int {
+    let hiding_queue = state::lock().queue_hiding_profiling(command_queue).cloned();
+    if param_name == CL_QUEUE_PROPERTIES_ARRAY
+        && let Some(Queue { own_properties: Some(own), .. }) = &hiding_queue
+        // SAFETY: the program is giving this handle to the driver.
+        && tells_properties_array(unsafe { Object::new(command_queue) })
     {
-        return query::answer(own, room, value, length);
+        // SAFETY: the last three arguments are the program's.
+        return unsafe {
+            pointers::answer_query(own, param_value_size, param_value, param_value_size_ret)
+        };
     }
-    let status = real::clGetCommandQueueInfo(queue, key, room, value, length);
-    if forced.is_some() && key == QUEUE_PROPERTIES && status == 0 && value != 0 {
-        query::give(value, (value as *const L).read_unaligned() & !PROFILING);
+
+    // SAFETY: the arguments are the program's.
+    let status = unsafe {
+        real::clGetCommandQueueInfo(
+            command_queue,
+            param_name,
+            param_value_size,
+            param_value,
+            param_value_size_ret,
+        )
+    };
+    let has_answer = status == CL_SUCCESS && !param_value.is_null();
+    if param_name == CL_QUEUE_PROPERTIES && has_answer && hiding_queue.is_some() {
+        let flags = param_value.cast::<cl_command_queue_properties>();
+        // SAFETY: the driver has just written the flags there.
+        unsafe { flags.write_unaligned(flags.read_unaligned() & !CL_QUEUE_PROFILING_ENABLE) };
     }
     status
 }
 
+/// A driver from before OpenCL 3.0 refuses this query, and the program must then get that refusal.
+fn tells_properties_array(queue: Object<cl_command_queue>) -> bool {
+    let mut size = 0;
+    let no_value = std::ptr::null_mut();
+    // SAFETY: the handle is an `Object`'s, and only the size is asked for.
+    let status = unsafe {
+        real::clGetCommandQueueInfo(
+            queue.handle(),
+            CL_QUEUE_PROPERTIES_ARRAY,
+            0,
+            no_value,
+            &raw mut size,
+        )
+    };
+    status == CL_SUCCESS
+}
+
+/// Refuses where the driver would have, had we not turned profiling on.
+///
+/// # Safety
+/// As for the OpenCL function.
 pub(crate) unsafe fn clGetEventProfilingInfo(
-    event: W,
-    key: U,
-    room: W,
-    value: W,
-    length: W,
-) -> Status {
-    let queue = query::value::<W>(real::clGetEventInfo, event, EVENT_QUEUE);
-    if queue.is_some_and(|queue| {
-        state::lock()
-            .queues
-            .get(&queue)
-            .is_some_and(|queue| queue.is_forced)
-    }) {
-        return PROFILING_INFO_NOT_AVAILABLE;
+    event: cl_event,
+    param_name: cl_profiling_info,
+    param_value_size: size_t,
+    param_value: *mut c_void,
+    param_value_size_ret: *mut size_t,
+) -> cl_int {
+    // SAFETY: the program is giving this handle to the driver.
+    let queue = unsafe { Object::new(event) }.info(CL_EVENT_COMMAND_QUEUE);
+    if queue.is_some_and(|queue| state::lock().queue_hiding_profiling(queue).is_some()) {
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
     }
-    real::clGetEventProfilingInfo(event, key, room, value, length)
-}
-
-/// Some programs wait by asking again and again.
-pub(crate) unsafe fn clGetEventInfo(event: W, key: U, room: W, value: W, length: W) -> Status {
-    let status = real::clGetEventInfo(event, key, room, value, length);
-    if key == EXECUTION_STATUS
-        && status == 0
-        && value != 0
-        && (value as *const Status).read_unaligned() <= 0
-    {
-        backlog::collect();
+    // SAFETY: the arguments are the program's.
+    unsafe {
+        real::clGetEventProfilingInfo(
+            event,
+            param_name,
+            param_value_size,
+            param_value,
+            param_value_size_ret,
+        )
     }
-    status
 }
 
-/// Others wait for a callback.
-pub(crate) unsafe fn clSetEventCallback(event: W, when: U, callback: W, data: W) -> Status {
-    unsafe extern "C" fn collect_first(event: W, status: Status, own: *mut [W; 2]) {
-        let [callback, data] = *Box::from_raw(own);
-        backlog::collect();
-        std::mem::transmute::<W, unsafe extern "C" fn(W, Status, W)>(callback)(event, status, data);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn profiling_is_added_to_any_property_list() {
+        let flags = CL_QUEUE_PROPERTIES.into();
+        let profiling = CL_QUEUE_PROFILING_ENABLE;
+        assert_eq!(with_profiling(&[]), [flags, profiling, 0]);
+        assert_eq!(with_profiling(&[0]), [flags, profiling, 0]);
+        assert_eq!(with_profiling(&[flags, 1, 0]), [flags, 1 | profiling, 0]);
+        assert_eq!(
+            with_profiling(&[7, flags, 0]),
+            [7, flags, flags, profiling, 0]
+        );
     }
-    if when != 0 || callback == 0 {
-        return real::clSetEventCallback(event, when, callback, data);
-    }
-    let own = Box::into_raw(Box::new([callback, data]));
-    let status = real::clSetEventCallback(event, when, collect_first as *const () as W, own as W);
-    if status != 0 {
-        drop(Box::from_raw(own));
-    }
-    status
-}
-
-pub(crate) unsafe fn clFinish(queue: W) -> Status {
-    let span = timed(|| real::clFinish(queue));
-    state::lock().call("clFinish", span, |record| record.word(Key::Queue, queue));
-    backlog::collect();
-    span.status
-}
-
-pub(crate) unsafe fn clWaitForEvents(count: U, events: W) -> Status {
-    let span = timed(|| real::clWaitForEvents(count, events));
-    state::lock().call("clWaitForEvents", span, |record| record);
-    backlog::collect();
-    span.status
-}
-
-pub(crate) unsafe fn clReleaseCommandQueue(queue: W) -> Status {
-    backlog::collect();
-    real::clReleaseCommandQueue(queue)
-}
-
-pub(crate) unsafe fn clReleaseContext(context: W) -> Status {
-    backlog::collect();
-    real::clReleaseContext(context)
 }

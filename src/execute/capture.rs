@@ -1,151 +1,238 @@
-//! Turns what the forwarder captured into `capture/replay.cltb`.
+//! Turns the scripts that the forwarder captured into `capture/replay.cltb`.
 
-use crate::opencl::profiler::Totals;
+use crate::opencl::profiler::{ScriptPart, Totals};
 use crate::plan::Capture;
 use crate::record::{Captured, Code, Diagnosis, RunFolder};
 use crate::support::error::{At, Result};
-use crate::support::text;
-use indexmap::IndexSet;
-use std::fs;
-use std::io::{BufReader, Read};
+use indexmap::{IndexMap, IndexSet};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
+use walkdir::WalkDir;
 
 pub(crate) const FOLDER: &str = "capture";
+const REPLAY: &str = "replay.cltb";
 
-/// For each `expect`, the file that it names if the memory was made from that file too, so that the kernel only read it.
-fn inputs(script: &str) -> Vec<Option<&str>> {
-    let checks = script
-        .lines()
-        .filter_map(|line| line.strip_prefix("expect ")?.split_once(' '));
-    let input = |(name, file)| {
-        let is_source = |line: &str| line.starts_with(&format!("{name} = ")) && line.contains(file);
-        script
-            .lines()
-            .any(is_source)
-            .then(|| str::split(file, '"').nth(1))?
-    };
-    checks.map(input).collect()
+/// An input of up to this many zeros may be a bias or a counter that is meant to be zero.
+const FEW_BYTES: u64 = 64;
+/// How many kernels are listed when none was captured.
+const MOST_LISTED_KERNELS: usize = 40;
+
+/// The forwarder's captures, sorted by what the user meant.
+#[derive(Default)]
+struct SortedCaptures<'a> {
+    /// By their file names.
+    scripts: IndexMap<&'a str, CapturedScript<'a>>,
+    kernels: IndexSet<&'a str>,
+    dispatches: u64,
+    /// The files of the kernels that only contain the name that was meant.
+    unwanted_scripts: Vec<&'a str>,
+    /// Why the first dispatch that could not be captured was not.
+    first_problem: Option<String>,
 }
 
-/// A few zeros may be a bias or a counter that is meant to be zero.
-fn is_blank(file: &Path) -> bool {
-    const FEW_BYTES: u64 = 64;
-    let Ok(file) = fs::File::open(file) else {
+/// One script file, and what the forwarder reported of it.
+struct CapturedScript<'a> {
+    /// The kernel of its first dispatch.
+    kernel: &'a str,
+    /// Never empty.
+    parts: Vec<&'a ScriptPart>,
+}
+
+/// Returns what was captured, and what fell short.
+pub(crate) fn finish(
+    request: &Capture,
+    totals: &Totals,
+    run: &RunFolder,
+) -> Result<(Option<Captured>, Option<Diagnosis>)> {
+    let folder = run.0.join(FOLDER);
+    let sorted = SortedCaptures::of(request, totals);
+    let shortfall = sorted.first_problem.clone().map(incomplete);
+    if sorted.scripts.is_empty() {
+        let _ = fs::remove_dir_all(&folder);
+        return Ok((None, shortfall.or_else(|| nothing_matched(request, totals))));
+    }
+
+    for script in &sorted.unwanted_scripts {
+        let _ = fs::remove_file(folder.join(script));
+    }
+    write_replay(&sorted.scripts, &folder).at("write", folder.join(REPLAY))?;
+
+    let mut captured = Captured {
+        script: format!("{FOLDER}/{REPLAY}"),
+        kernels: sorted.kernels.into_iter().map(String::from).collect(),
+        unchanged: Vec::new(),
+        zero_inputs: Vec::new(),
+        dispatches: sorted.dispatches,
+        bytes: total_bytes(&folder),
+    };
+    if request.kernels.is_some() {
+        for script in sorted.scripts.values() {
+            note_weak_checks(script, &folder, &mut captured);
+        }
+    }
+    Ok((Some(captured), shortfall))
+}
+
+impl<'a> SortedCaptures<'a> {
+    fn of(request: &Capture, totals: &'a Totals) -> Self {
+        // A kernel's whole name means that kernel, although others contain it.
+        let pattern = request.kernels.as_ref().map(|(pattern, _)| pattern);
+        let only_kernel = pattern.filter(|pattern| totals.kernels.contains_key(*pattern));
+
+        let mut captures = Self::default();
+        for report in &totals.captures {
+            let kernel = &report.kernel;
+            let is_meant = only_kernel.is_none_or(|only| only == kernel);
+            match &report.outcome {
+                Ok(part) if is_meant => captures.add(kernel, part),
+                Ok(part) => captures.unwanted_scripts.push(&part.script_file),
+                Err(why) if is_meant && captures.first_problem.is_none() => {
+                    captures.first_problem = Some(format!("{kernel} could not be captured: {why}"));
+                }
+                Err(_) => {}
+            }
+        }
+        captures
+    }
+
+    fn add(&mut self, kernel: &'a str, part: &'a ScriptPart) {
+        let script = self
+            .scripts
+            .entry(&part.script_file)
+            .or_insert(CapturedScript {
+                kernel,
+                parts: Vec::new(),
+            });
+        script.parts.push(part);
+        self.kernels.insert(kernel);
+        self.dispatches += 1;
+    }
+}
+
+impl CapturedScript<'_> {
+    /// The parts that are in the file. Several processes may capture one kernel, and only the first
+    /// writes its script. If that one's report is lost, another's is the best that there is.
+    fn parts_in_file(&self) -> Vec<&ScriptPart> {
+        let mut parts = self.parts.clone();
+        if parts.iter().any(|part| part.is_written) {
+            parts.retain(|part| part.is_written);
+        } else {
+            parts.truncate(1);
+        }
+        parts
+    }
+}
+
+/// A single script becomes the replay. Several are run by it, one after another.
+fn write_replay(scripts: &IndexMap<&str, CapturedScript>, folder: &Path) -> io::Result<()> {
+    let replay = folder.join(REPLAY);
+    if let Some((only, _)) = scripts.first()
+        && scripts.len() == 1
+    {
+        return fs::rename(folder.join(only), replay);
+    }
+
+    let mut text = String::from("# Each of these also runs alone.\nset local on\n");
+    for (file, script) in scripts {
+        // Each script numbers its objects from 1, so they are released before the next.
+        let parts = script.parts_in_file();
+        let names = parts.iter().flat_map(|part| &part.defined_names);
+        let names: Vec<&str> = names.map(String::as_str).collect();
+        text += &format!("script {file}\nrelease {}\n", names.join(" "));
+    }
+    fs::write(replay, text)
+}
+
+/// A replay checks little of a kernel that changed no memory, or that read only zeros from some.
+fn note_weak_checks(script: &CapturedScript, folder: &Path, captured: &mut Captured) {
+    let parts = script.parts_in_file();
+    let mut input_files = parts.iter().flat_map(|part| &part.input_files);
+    if parts.iter().all(|part| part.outputs == 0) {
+        captured.unchanged.push(script.kernel.into());
+    } else if input_files.any(|file| is_many_zeros(&folder.join(file))) {
+        captured.zero_inputs.push(script.kernel.into());
+    }
+}
+
+fn is_many_zeros(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else {
         return false;
     };
-    file.metadata().is_ok_and(|found| found.len() > FEW_BYTES)
+    let is_large = file
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > FEW_BYTES);
+    is_large
         && BufReader::new(file)
             .bytes()
             .all(|byte| matches!(byte, Ok(0)))
 }
 
-/// Also returns what fell short.
-pub(crate) fn finish(
-    asked: &Capture,
-    totals: &Totals,
-    run: &RunFolder,
-) -> Result<(Option<Captured>, Option<Diagnosis>)> {
-    let folder = run.0.join(FOLDER);
-    // A kernel's whole name means that kernel, although others contain it.
-    let exact = asked
-        .kernels
-        .as_ref()
-        .map(|(pattern, _)| pattern)
-        .filter(|name| totals.kernels.contains_key(*name));
-    let is_meant = |kernel: &String| exact.is_none_or(|exact| exact == kernel);
-    let (mut scripts, mut kernels) = (IndexSet::new(), IndexSet::new());
-    let (mut unchanged, mut zero_inputs, mut dispatches, mut problem) =
-        (Vec::new(), Vec::new(), 0, None);
-    for (kernel, outcome) in &totals.captures {
-        match outcome {
-            Ok(script) if is_meant(kernel) => {
-                let is_alone = scripts.insert(script) && asked.kernels.is_some();
-                if is_alone && let Ok(text) = fs::read_to_string(folder.join(script)) {
-                    let inputs = inputs(&text);
-                    if inputs.iter().all(Option::is_some) {
-                        unchanged.push(kernel.clone());
-                    } else if inputs
-                        .iter()
-                        .flatten()
-                        .any(|file| is_blank(&folder.join(file)))
-                    {
-                        zero_inputs.push(kernel.clone());
-                    }
-                }
-                kernels.insert(kernel.clone());
-                dispatches += 1;
-            }
-            Ok(script) => _ = fs::remove_file(folder.join(script)),
-            Err(why) => {
-                problem = problem
-                    .or(is_meant(kernel).then(|| format!("{kernel} could not be captured: {why}")));
-            }
-        }
-    }
-    let cure = "--capture KERNEL#N takes another dispatch, and if it is too large, --capture-limit allows more";
-    let problem = problem.map(|cause| Diagnosis::new(Code::CaptureIncomplete, cause, cure));
-    let replay = folder.join("replay.cltb");
-    match &Vec::from_iter(scripts)[..] {
-        [] => {
-            let _ = fs::remove_dir_all(&folder);
-            let seen = totals
-                .kernels
-                .iter()
-                .take(40)
-                .map(|(name, kernel)| format!("{name} ({})", kernel.activity.dispatches))
-                .collect::<Vec<_>>()
-                .join(", ");
-            let missed = Diagnosis::new(
-                Code::NothingCaptured,
-                format!("no dispatch matched --capture {asked}"),
-                format!("the kernels and their dispatches were: {seen}"),
-            );
-            return Ok((None, problem.or((!seen.is_empty()).then_some(missed))));
-        }
-        [only] => fs::rename(folder.join(only), &replay),
-        several => {
-            // Each script names its own objects from 1, so those of the one before are released.
-            let part = |script: &&String| {
-                let text = fs::read_to_string(folder.join(script)).unwrap_or_default();
-                let names: Vec<&str> = text
-                    .lines()
-                    .filter_map(|line| {
-                        Some(
-                            text::pattern!(r"^(\w+) = ")
-                                .captures(line)?
-                                .get(1)?
-                                .as_str(),
-                        )
-                    })
-                    .collect();
-                format!("script {script}\nrelease {}\n", names.join(" "))
-            };
-            fs::write(
-                &replay,
-                format!(
-                    "# Each of these also runs alone.\nset local on\n{}",
-                    several.iter().map(part).collect::<String>()
-                ),
-            )
-        }
-    }
-    .at("write", &replay)?;
-    let bytes = walkdir::WalkDir::new(&folder)
-        .into_iter()
-        .flatten()
+fn total_bytes(folder: &Path) -> u64 {
+    let entries = WalkDir::new(folder).into_iter().flatten();
+    entries
         .filter_map(|entry| entry.metadata().ok())
-        .filter(|found| found.is_file())
-        .map(|file| file.len())
-        .sum();
-    Ok((
-        Some(Captured {
-            script: format!("{FOLDER}/replay.cltb"),
-            kernels: kernels.into_iter().collect(),
-            unchanged,
-            zero_inputs,
-            dispatches,
-            bytes,
-        }),
-        problem,
+        .filter(fs::Metadata::is_file)
+        .map(|metadata| metadata.len())
+        .sum()
+}
+
+fn incomplete(cause: String) -> Diagnosis {
+    let cure = "--capture KERNEL#N takes another dispatch, \
+        and if it is too large, --capture-limit allows more";
+    Diagnosis::new(Code::CaptureIncomplete, cause, cure)
+}
+
+/// `None` if there was no dispatch at all, which the profiler has a better diagnosis for.
+fn nothing_matched(request: &Capture, totals: &Totals) -> Option<Diagnosis> {
+    if totals.kernels.is_empty() {
+        return None;
+    }
+    let kernels = totals.kernels.iter().take(MOST_LISTED_KERNELS);
+    let listed: Vec<String> = kernels
+        .map(|(name, kernel)| format!("{name} ({})", kernel.activity.dispatches))
+        .collect();
+    Some(Diagnosis::new(
+        Code::NothingCaptured,
+        format!("no dispatch matched --capture {request}"),
+        format!(
+            "the kernels and their dispatches were: {}",
+            listed.join(", ")
+        ),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn part(name: &str) -> ScriptPart {
+        ScriptPart {
+            script_file: "gemm.cltb".into(),
+            is_written: false,
+            defined_names: vec![name.into()],
+            input_files: Vec::new(),
+            outputs: 1,
+        }
+    }
+
+    fn names_in_file(parts: &[ScriptPart]) -> Vec<String> {
+        let script = CapturedScript {
+            kernel: "gemm",
+            parts: parts.iter().collect(),
+        };
+        let parts = script.parts_in_file();
+        parts
+            .iter()
+            .flat_map(|part| part.defined_names.clone())
+            .collect()
+    }
+
+    #[test]
+    fn a_script_is_described_by_the_process_that_wrote_it() {
+        let mut parts = [part("first"), part("second")];
+        assert_eq!(names_in_file(&parts), ["first"]);
+        parts[1].is_written = true;
+        assert_eq!(names_in_file(&parts), ["second"]);
+    }
 }

@@ -1,47 +1,98 @@
-//! The names of OpenCL's status codes.
+//! Turns OpenCL's status codes into names and errors.
 
-const FROM_0: &str = "\
-    SUCCESS DEVICE_NOT_FOUND DEVICE_NOT_AVAILABLE COMPILER_NOT_AVAILABLE MEM_OBJECT_ALLOCATION_FAILURE \
-    OUT_OF_RESOURCES OUT_OF_HOST_MEMORY PROFILING_INFO_NOT_AVAILABLE MEM_COPY_OVERLAP IMAGE_FORMAT_MISMATCH \
-    IMAGE_FORMAT_NOT_SUPPORTED BUILD_PROGRAM_FAILURE MAP_FAILURE MISALIGNED_SUB_BUFFER_OFFSET \
-    EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST COMPILE_PROGRAM_FAILURE LINKER_NOT_AVAILABLE \
-    LINK_PROGRAM_FAILURE DEVICE_PARTITION_FAILED KERNEL_ARG_INFO_NOT_AVAILABLE";
-const FROM_30: &str = "\
-    INVALID_VALUE INVALID_DEVICE_TYPE INVALID_PLATFORM INVALID_DEVICE INVALID_CONTEXT \
-    INVALID_QUEUE_PROPERTIES INVALID_COMMAND_QUEUE INVALID_HOST_PTR INVALID_MEM_OBJECT \
-    INVALID_IMAGE_FORMAT_DESCRIPTOR INVALID_IMAGE_SIZE INVALID_SAMPLER INVALID_BINARY INVALID_BUILD_OPTIONS \
-    INVALID_PROGRAM INVALID_PROGRAM_EXECUTABLE INVALID_KERNEL_NAME INVALID_KERNEL_DEFINITION INVALID_KERNEL \
-    INVALID_ARG_INDEX INVALID_ARG_VALUE INVALID_ARG_SIZE INVALID_KERNEL_ARGS INVALID_WORK_DIMENSION \
-    INVALID_WORK_GROUP_SIZE INVALID_WORK_ITEM_SIZE INVALID_GLOBAL_OFFSET INVALID_EVENT_WAIT_LIST \
-    INVALID_EVENT INVALID_OPERATION INVALID_GL_OBJECT INVALID_BUFFER_SIZE INVALID_MIP_LEVEL \
-    INVALID_GLOBAL_WORK_SIZE INVALID_PROPERTY INVALID_IMAGE_DESCRIPTOR INVALID_COMPILER_OPTIONS \
-    INVALID_LINKER_OPTIONS INVALID_DEVICE_PARTITION_COUNT INVALID_PIPE_SIZE INVALID_DEVICE_QUEUE \
-    INVALID_SPEC_ID MAX_SIZE_RESTRICTION_EXCEEDED";
+use super::api::{CL_SUCCESS, cl_int};
+use crate::support::error::{Error, Result};
 
-pub(crate) fn status_name(status: i32) -> String {
-    let name = match status {
-        -1001 => Some("PLATFORM_NOT_FOUND_KHR"),
-        ..=-30 => FROM_30.split(' ').nth(status.unsigned_abs() as usize - 30),
-        -29..=0 => FROM_0.split(' ').nth(status.unsigned_abs() as usize),
-        _ => None,
-    };
-    name.map_or_else(
-        || format!("OpenCL error {status}"),
-        |name| format!("CL_{name}"),
-    )
+const NAMES: &[(cl_int, &str)] = &[
+    (0, "CL_SUCCESS"),
+    (-1, "CL_DEVICE_NOT_FOUND"),
+    (-2, "CL_DEVICE_NOT_AVAILABLE"),
+    (-3, "CL_COMPILER_NOT_AVAILABLE"),
+    (-4, "CL_MEM_OBJECT_ALLOCATION_FAILURE"),
+    (-5, "CL_OUT_OF_RESOURCES"),
+    (-6, "CL_OUT_OF_HOST_MEMORY"),
+    (-7, "CL_PROFILING_INFO_NOT_AVAILABLE"),
+    (-8, "CL_MEM_COPY_OVERLAP"),
+    (-9, "CL_IMAGE_FORMAT_MISMATCH"),
+    (-10, "CL_IMAGE_FORMAT_NOT_SUPPORTED"),
+    (-11, "CL_BUILD_PROGRAM_FAILURE"),
+    (-12, "CL_MAP_FAILURE"),
+    (-13, "CL_MISALIGNED_SUB_BUFFER_OFFSET"),
+    (-14, "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"),
+    (-15, "CL_COMPILE_PROGRAM_FAILURE"),
+    (-16, "CL_LINKER_NOT_AVAILABLE"),
+    (-17, "CL_LINK_PROGRAM_FAILURE"),
+    (-18, "CL_DEVICE_PARTITION_FAILED"),
+    (-19, "CL_KERNEL_ARG_INFO_NOT_AVAILABLE"),
+    (-30, "CL_INVALID_VALUE"),
+    (-31, "CL_INVALID_DEVICE_TYPE"),
+    (-32, "CL_INVALID_PLATFORM"),
+    (-33, "CL_INVALID_DEVICE"),
+    (-34, "CL_INVALID_CONTEXT"),
+    (-35, "CL_INVALID_QUEUE_PROPERTIES"),
+    (-36, "CL_INVALID_COMMAND_QUEUE"),
+    (-37, "CL_INVALID_HOST_PTR"),
+    (-38, "CL_INVALID_MEM_OBJECT"),
+    (-39, "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR"),
+    (-40, "CL_INVALID_IMAGE_SIZE"),
+    (-41, "CL_INVALID_SAMPLER"),
+    (-42, "CL_INVALID_BINARY"),
+    (-43, "CL_INVALID_BUILD_OPTIONS"),
+    (-44, "CL_INVALID_PROGRAM"),
+    (-45, "CL_INVALID_PROGRAM_EXECUTABLE"),
+    (-46, "CL_INVALID_KERNEL_NAME"),
+    (-47, "CL_INVALID_KERNEL_DEFINITION"),
+    (-48, "CL_INVALID_KERNEL"),
+    (-49, "CL_INVALID_ARG_INDEX"),
+    (-50, "CL_INVALID_ARG_VALUE"),
+    (-51, "CL_INVALID_ARG_SIZE"),
+    (-52, "CL_INVALID_KERNEL_ARGS"),
+    (-53, "CL_INVALID_WORK_DIMENSION"),
+    (-54, "CL_INVALID_WORK_GROUP_SIZE"),
+    (-55, "CL_INVALID_WORK_ITEM_SIZE"),
+    (-56, "CL_INVALID_GLOBAL_OFFSET"),
+    (-57, "CL_INVALID_EVENT_WAIT_LIST"),
+    (-58, "CL_INVALID_EVENT"),
+    (-59, "CL_INVALID_OPERATION"),
+    (-60, "CL_INVALID_GL_OBJECT"),
+    (-61, "CL_INVALID_BUFFER_SIZE"),
+    (-62, "CL_INVALID_MIP_LEVEL"),
+    (-63, "CL_INVALID_GLOBAL_WORK_SIZE"),
+    (-64, "CL_INVALID_PROPERTY"),
+    (-65, "CL_INVALID_IMAGE_DESCRIPTOR"),
+    (-66, "CL_INVALID_COMPILER_OPTIONS"),
+    (-67, "CL_INVALID_LINKER_OPTIONS"),
+    (-68, "CL_INVALID_DEVICE_PARTITION_COUNT"),
+    (-69, "CL_INVALID_PIPE_SIZE"),
+    (-70, "CL_INVALID_DEVICE_QUEUE"),
+    (-71, "CL_INVALID_SPEC_ID"),
+    (-72, "CL_MAX_SIZE_RESTRICTION_EXCEEDED"),
+    (-1001, "CL_PLATFORM_NOT_FOUND_KHR"),
+];
+
+pub(crate) fn status_name(status: cl_int) -> String {
+    match NAMES.iter().find(|(code, _)| *code == status) {
+        Some((_, name)) => (*name).to_string(),
+        None => format!("OpenCL error {status}"),
+    }
+}
+
+/// `action` completes "cannot ..." in the error.
+pub(super) fn check(status: cl_int, action: &str) -> Result<()> {
+    if status != CL_SUCCESS {
+        let name = status_name(status);
+        return Err(Error::failed(format!("cannot {action}: {name}")));
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn names_have_their_numbers() {
-        let names = [-11, -54, -72, -25].map(super::status_name);
-        let expected = [
-            "CL_BUILD_PROGRAM_FAILURE",
-            "CL_INVALID_WORK_GROUP_SIZE",
-            "CL_MAX_SIZE_RESTRICTION_EXCEEDED",
-            "OpenCL error -25",
-        ];
-        assert_eq!(names, expected);
+    fn a_status_without_a_name_is_shown_as_its_number() {
+        assert_eq!(status_name(-54), "CL_INVALID_WORK_GROUP_SIZE");
+        assert_eq!(status_name(-25), "OpenCL error -25");
     }
 }

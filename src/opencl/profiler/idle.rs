@@ -2,51 +2,70 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-/// Commands come in the order of their enqueueing; they are sorted by their start within so many.
-const SORTED: usize = 65_536;
+/// Commands come in the order of their enqueueing. They are sorted by their start within so many.
+const MOST_UNSORTED: usize = 65_536;
 
+/// When one command ran on the device, in nanoseconds. They order by their start.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct BusyPeriod {
+    pub start: u64,
+    pub end: u64,
+    pub is_kernel: bool,
+}
+
+/// Finds the gaps between one device's commands.
 #[derive(Debug, Default)]
-pub(crate) struct Idleness {
-    waiting: BinaryHeap<Reverse<(u64, u64, bool)>>,
+pub(super) struct IdleMeter {
+    unsorted: BinaryHeap<Reverse<BusyPeriod>>,
     busy_until: u64,
-    kernels: Option<(u64, u64)>,
-    /// Gaps count only once a kernel follows them.
-    gaps: u64,
+    /// From the start of the first kernel to the latest end of one.
+    kernel_span: Option<Range<u64>>,
+    /// The gaps since the last kernel. They count only if another kernel follows.
+    recent_gaps: u64,
     idle: u64,
 }
 
-impl Idleness {
-    pub(crate) fn add(&mut self, start: u64, end: u64, is_kernel: bool) {
-        self.waiting.push(Reverse((start, end, is_kernel)));
-        if self.waiting.len() > SORTED {
-            self.advance();
+/// In nanoseconds: from a device's first kernel to its last, and the part of that with no command.
+#[derive(Debug, PartialEq)]
+pub(super) struct Idleness {
+    pub span: u64,
+    pub idle: u64,
+}
+
+impl IdleMeter {
+    pub(super) fn add(&mut self, period: BusyPeriod) {
+        self.unsorted.push(Reverse(period));
+        if self.unsorted.len() > MOST_UNSORTED {
+            self.count_earliest();
         }
     }
 
-    fn advance(&mut self) -> Option<()> {
-        let Reverse((start, end, is_kernel)) = self.waiting.pop()?;
-        if self.kernels.is_some() {
-            self.gaps += start.saturating_sub(self.busy_until);
+    pub(super) fn finish(mut self) -> Idleness {
+        while !self.unsorted.is_empty() {
+            self.count_earliest();
         }
-        self.busy_until = self.busy_until.max(end);
-        if is_kernel {
-            self.idle += std::mem::take(&mut self.gaps);
-            self.kernels = Some(
-                self.kernels
-                    .map_or((start, end), |(first, last)| (first, last.max(end))),
-            );
+        Idleness {
+            span: self.kernel_span.map_or(0, |span| span.end - span.start),
+            idle: self.idle,
         }
-        Some(())
     }
 
-    /// The span of the kernels, and its idle part.
-    pub(crate) fn finish(mut self) -> (u64, u64) {
-        while self.advance().is_some() {}
-        (
-            self.kernels.map_or(0, |(first, last)| last - first),
-            self.idle,
-        )
+    fn count_earliest(&mut self) {
+        let Some(Reverse(period)) = self.unsorted.pop() else {
+            return;
+        };
+        if self.kernel_span.is_some() {
+            self.recent_gaps += period.start.saturating_sub(self.busy_until);
+        }
+        self.busy_until = self.busy_until.max(period.end);
+
+        if period.is_kernel {
+            self.idle += std::mem::take(&mut self.recent_gaps);
+            let span = self.kernel_span.get_or_insert(period.start..period.end);
+            span.end = span.end.max(period.end);
+        }
     }
 }
 
@@ -56,18 +75,20 @@ mod tests {
 
     #[test]
     fn overlaps_and_transfers_are_not_idle_and_the_ends_do_not_count() {
-        let mut idleness = Idleness::default();
-        let commands = [
-            (1, 2, false),
-            (30, 40, true),
-            (10, 20, true),
-            (15, 22, true),
-            (24, 27, false),
-            (50, 60, false),
-        ];
-        commands
-            .into_iter()
-            .for_each(|(start, end, is_kernel)| idleness.add(start, end, is_kernel));
-        assert_eq!(idleness.finish(), (30, 2 + 3));
+        let kernels = [30..40, 10..20, 15..22];
+        let transfers = [1..2, 24..27, 50..60];
+        let mut meter = IdleMeter::default();
+        for (periods, is_kernel) in [(kernels, true), (transfers, false)] {
+            for Range { start, end } in periods {
+                meter.add(BusyPeriod {
+                    start,
+                    end,
+                    is_kernel,
+                });
+            }
+        }
+
+        let idle = (24 - 22) + (30 - 27);
+        assert_eq!(meter.finish(), Idleness { span: 30, idle });
     }
 }

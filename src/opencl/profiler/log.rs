@@ -1,195 +1,262 @@
-//! Decodes one process's log into records.
+//! Decodes one process's log, in the form that `wire` describes, into records.
 
-use super::wire::{HEADER, KEYS, Key, Kind, MAGIC, TAIL};
+use super::wire::{END_OF_RECORD, FieldType, HEADER, Key, MAGIC, MORE_BYTES, TAIL};
 use crate::support::limits;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-#[derive(Debug, Default, PartialEq)]
-pub(crate) struct Record(pub Vec<(Key, Value)>);
+const READ_BUFFER_BYTES: usize = 1 << 16;
+/// Enough for most records, so that their lists need not grow.
+const USUAL_FIELDS: usize = 12;
+/// A text's stated length is trusted this far before its bytes have come.
+const MOST_RESERVED_BYTES: u64 = 256;
+/// What a value takes in memory, beside any text of its own.
+const VALUE_BYTES: u64 = size_of::<Value>() as u64;
 
-impl Record {
-    pub(crate) fn take(&mut self, key: Key) -> Value {
-        let place = self.0.iter().position(|(other, _)| *other == key);
-        place
-            .map(|place| self.0.remove(place).1)
-            .unwrap_or_default()
+/// The fields of one record, in order. Reading a field takes it out.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct LogRecord(pub Vec<(Key, Value)>);
+
+impl LogRecord {
+    /// The first field with this key, or null.
+    pub(super) fn take(&mut self, key: Key) -> Value {
+        match self.0.iter().position(|(listed, _)| *listed == key) {
+            Some(index) => self.0.remove(index).1,
+            None => Value::Null,
+        }
     }
 
-    pub(crate) fn number(&mut self, key: Key) -> u64 {
+    /// 0 if there is none.
+    pub(super) fn number(&mut self, key: Key) -> u64 {
         self.take(key).as_u64().unwrap_or_default()
     }
 
-    pub(crate) fn text(&mut self, key: Key) -> Option<String> {
-        if let Value::String(text) = self.take(key) {
-            Some(text)
-        } else {
-            None
-        }
+    /// 0 if there is none.
+    pub(super) fn status(&mut self, key: Key) -> i32 {
+        serde_json::from_value(self.take(key)).unwrap_or_default()
+    }
+
+    /// Empty if there is none.
+    pub(super) fn text(&mut self, key: Key) -> String {
+        self.optional_text(key).unwrap_or_default()
+    }
+
+    pub(super) fn optional_text(&mut self, key: Key) -> Option<String> {
+        into_text(self.take(key))
+    }
+
+    /// The texts of a key that is repeated.
+    pub(super) fn all_texts(&mut self, key: Key) -> Vec<String> {
+        let fields = self.0.extract_if(.., |(listed, _)| *listed == key);
+        fields.filter_map(|(_, value)| into_text(value)).collect()
     }
 }
 
-pub(crate) struct Log {
+fn into_text(value: Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text),
+        _ => None,
+    }
+}
+
+/// An iterator over the records of one log.
+pub(super) struct ProcessLog {
+    /// The records' bytes, in the order in which they were logged.
     source: BufReader<Box<dyn Read>>,
-    /// The bytes that the current record may still take.
-    room: u64,
+    /// The bytes of memory that the current record may still take.
+    budget: u64,
     /// Why records are missing.
     pub gap: Option<String>,
 }
 
-impl Log {
-    pub(crate) fn open(path: &Path) -> Result<Self, String> {
-        File::open(path)
-            .map_err(|cause| cause.to_string())
-            .and_then(Self::read)
+impl ProcessLog {
+    pub(super) fn open(path: &Path) -> Result<Self, String> {
+        let file = File::open(path).map_err(|cause| cause.to_string())?;
+        Self::read(file)
     }
 
     fn read(mut file: impl Read + 'static) -> Result<Self, String> {
-        let mut start = vec![0; HEADER + TAIL];
-        file.read_exact(&mut start)
+        let mut mapped = vec![0; HEADER + TAIL];
+        file.read_exact(&mut mapped)
             .map_err(|_| "a process could not start its log")?;
-        let (words, _) = start.as_chunks();
-        let [magic, length, error] = [0, 1, 2].map(|index| u64::from_ne_bytes(words[index]));
+        let (words, _) = mapped.as_chunks();
+        let [magic, logged_bytes, error_number] =
+            [words[0], words[1], words[2]].map(u64::from_ne_bytes);
         match magic {
             MAGIC => {}
             0 => return Err("a process could not map its log".into()),
             _ => return Err("the forwarder is from another release of armbench".into()),
         }
-        let in_tail = length % TAIL as u64;
-        let tail = io::Cursor::new(start[HEADER..][..in_tail as usize].to_vec());
+
+        // The tail comes first in the file, but has the newest bytes.
+        let bytes_in_tail = logged_bytes % TAIL as u64;
+        let tail = io::Cursor::new(mapped.split_off(HEADER)).take(bytes_in_tail);
+        let source = file.take(logged_bytes - bytes_in_tail).chain(tail);
         Ok(Self {
-            source: BufReader::with_capacity(
-                1 << 16,
-                Box::new(file.take(length - in_tail).chain(tail)),
-            ),
-            room: 0,
-            gap: (error != 0).then(|| {
-                format!(
-                    "a process could not write its log: {}",
-                    io::Error::from_raw_os_error(error as i32)
-                )
-            }),
+            source: BufReader::with_capacity(READ_BUFFER_BYTES, Box::new(source)),
+            budget: 0,
+            gap: write_failure(error_number),
         })
     }
 
-    fn byte(&mut self) -> Option<u8> {
-        let mut byte = [0];
-        self.source.read_exact(&mut byte).ok().map(|()| byte[0])
+    fn value(&mut self, field_type: FieldType) -> Option<Value> {
+        // This is the whole value, or else the length of what follows.
+        let number = self.number()?;
+        let content_bytes = match field_type {
+            FieldType::Number | FieldType::Status | FieldType::Pointer => 0,
+            FieldType::Numbers | FieldType::Pointers => number.saturating_mul(VALUE_BYTES),
+            FieldType::Text | FieldType::Bytes => number,
+        };
+        self.spend(content_bytes.saturating_add(VALUE_BYTES))?;
+
+        Some(match field_type {
+            FieldType::Number => number.into(),
+            FieldType::Status => low_i32(number).into(),
+            FieldType::Pointer => pointer(number),
+            FieldType::Numbers => self.list(number, Value::from)?,
+            FieldType::Pointers => self.list(number, pointer)?,
+            FieldType::Text => String::from_utf8_lossy(&self.bytes(number)?).into(),
+            FieldType::Bytes => hexadecimal(&self.bytes(number)?).into(),
+        })
     }
 
+    fn spend(&mut self, bytes: u64) -> Option<()> {
+        if bytes > self.budget {
+            return self.damaged();
+        }
+        self.budget -= bytes;
+        Some(())
+    }
+
+    fn list(&mut self, length: u64, to_value: fn(u64) -> Value) -> Option<Value> {
+        (0..length).map(|_| self.number().map(to_value)).collect()
+    }
+
+    fn bytes(&mut self, length: u64) -> Option<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length.min(MOST_RESERVED_BYTES).try_into().ok()?);
+        let mut source = (&mut self.source).take(length);
+        source.read_to_end(&mut bytes).ok()?;
+        (bytes.len() as u64 == length).then_some(bytes)
+    }
+
+    /// Reads a number in LEB128.
     fn number(&mut self) -> Option<u64> {
         let mut number = 0;
-        for shift in (0..64).step_by(7) {
+        for shift in (0..u64::BITS).step_by(7) {
             let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
+            number |= u64::from(byte & !MORE_BYTES) << shift;
+            if byte & MORE_BYTES == 0 {
                 return Some(number);
             }
         }
         self.damaged()
     }
 
+    fn byte(&mut self) -> Option<u8> {
+        let mut byte = [0];
+        self.source.read_exact(&mut byte).ok()?;
+        Some(byte[0])
+    }
+
+    /// Ends the log early, and says why.
     fn damaged<T>(&mut self) -> Option<T> {
         self.gap = Some("a process's log is damaged".into());
         None
     }
-
-    fn value(&mut self, kind: Kind) -> Option<Value> {
-        let pointer = |address: u64| {
-            if address == 0 {
-                "0".into()
-            } else {
-                format!("{address:#x}")
-            }
-        };
-        let (first, slot) = (self.number()?, size_of::<Value>() as u64);
-        let size = match kind {
-            Kind::Number | Kind::Status | Kind::Pointer => 0,
-            Kind::Numbers | Kind::Pointers => first.saturating_mul(slot),
-            Kind::Text | Kind::Bytes => first,
-        };
-        self.room = self
-            .room
-            .checked_sub(size.saturating_add(slot))
-            .or_else(|| self.damaged())?;
-        Some(match kind {
-            Kind::Number => first.into(),
-            Kind::Status => (first as i32).into(),
-            Kind::Pointer => pointer(first).into(),
-            Kind::Numbers => (0..first).map(|_| self.number()).collect::<Option<_>>()?,
-            Kind::Pointers => (0..first)
-                .map(|_| self.number().map(pointer))
-                .collect::<Option<_>>()?,
-            Kind::Text | Kind::Bytes => {
-                let mut bytes = Vec::with_capacity(first.min(256) as usize);
-                (&mut self.source)
-                    .take(first)
-                    .read_to_end(&mut bytes)
-                    .ok()
-                    .filter(|read| *read as u64 == first)?;
-                match kind {
-                    Kind::Text => String::from_utf8_lossy(&bytes).into(),
-                    _ => bytes
-                        .iter()
-                        .map(|byte| format!("{byte:02x}"))
-                        .collect::<String>()
-                        .into(),
-                }
-            }
-        })
-    }
 }
 
-/// A process that was killed may leave half a record at the end.
-impl Iterator for Log {
-    type Item = Record;
+impl Iterator for ProcessLog {
+    type Item = LogRecord;
 
-    fn next(&mut self) -> Option<Record> {
-        let mut record = Record(Vec::with_capacity(12));
-        self.room = limits::PROFILER_RECORD_BYTES as u64;
+    /// A process that was killed may leave half a record at the end, which is dropped.
+    fn next(&mut self) -> Option<LogRecord> {
+        let mut fields = Vec::with_capacity(USUAL_FIELDS);
+        self.budget = limits::PROFILER_RECORD_BYTES as u64;
         loop {
-            let Some(index) = self.byte()?.checked_sub(1) else {
-                return Some(record);
-            };
-            let Some((key, _, kind)) = KEYS.get(usize::from(index)) else {
+            let tag = self.byte()?;
+            if tag == END_OF_RECORD {
+                return Some(LogRecord(fields));
+            }
+            let Some(key) = Key::from_tag(tag) else {
                 return self.damaged();
             };
-            record.0.push((*key, self.value(*kind)?));
+            fields.push((key, self.value(key.field_type())?));
         }
     }
 }
 
+fn write_failure(error_number: u64) -> Option<String> {
+    if error_number == 0 {
+        return None;
+    }
+    let cause = io::Error::from_raw_os_error(low_i32(error_number));
+    Some(format!("a process could not write its log: {cause}"))
+}
+
+#[expect(
+    clippy::cast_possible_truncation,
+    reason = "the forwarder logs an i32 as its 32 bits"
+)]
+fn low_i32(bits: u64) -> i32 {
+    bits as i32
+}
+
+/// A pointer as text: hexadecimal, but a plain 0 for null.
+fn pointer(address: u64) -> Value {
+    if address == 0 {
+        return "0".into();
+    }
+    format!("{address:#x}").into()
+}
+
+fn hexadecimal(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        text += &format!("{byte:02x}");
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::wire;
+    use super::super::wire::RecordWriter;
     use super::*;
     use proptest::prelude::*;
     use serde_json::json;
 
-    fn log_of(bytes: &[u8]) -> Log {
+    /// The log of a process that logged these bytes.
+    fn log_of(bytes: &[u8]) -> ProcessLog {
         let (flushed, tail) = bytes.split_at(bytes.len() / TAIL * TAIL);
         let mut file = [MAGIC, bytes.len() as u64].map(u64::to_ne_bytes).concat();
         file.resize(HEADER, 0);
         file.extend(tail);
         file.resize(HEADER + TAIL, 0xff);
         file.extend(flushed);
-        Log::read(io::Cursor::new(file)).unwrap()
+        ProcessLog::read(io::Cursor::new(file)).unwrap()
+    }
+
+    fn assert_is_damage(mut record: RecordWriter) {
+        let mut log = log_of(record.end());
+        assert_eq!(log.next(), None);
+        assert_eq!(log.gap.as_deref(), Some("a process's log is damaged"));
     }
 
     #[test]
-    fn a_record_that_would_not_fit_is_damage() {
-        let (mut list, mut keys) = (wire::Record::default(), wire::Record::default());
-        list.word(Key::Gws, 1 << 27);
-        (0..limits::PROFILER_RECORD_BYTES / 16).for_each(|_| _ = keys.number(Key::Size, 1));
-        for mut record in [list, keys] {
-            let mut log = log_of(record.end());
-            assert_eq!(
-                (log.next(), log.gap.as_deref()),
-                (None, Some("a process's log is damaged"))
-            );
+    fn a_list_that_would_not_fit_is_damage() {
+        let mut record = RecordWriter::default();
+        record.size(Key::Gws, 1 << 27);
+        assert_is_damage(record);
+    }
+
+    #[test]
+    fn more_fields_than_would_fit_are_damage() {
+        let mut record = RecordWriter::default();
+        for _ in 0..limits::PROFILER_RECORD_BYTES / 16 {
+            record.size(Key::Size, 1);
         }
+        assert_is_damage(record);
     }
 
     proptest! {
@@ -197,20 +264,35 @@ mod tests {
 
         #[test]
         fn records_come_back_and_a_cut_one_is_dropped(
-            text in ".{0,900}", sizes: Vec<u64>, status: i32, copies in 1..200usize, cut in 0..4usize,
+            text in ".{0,900}",
+            sizes: Vec<u64>,
+            status: i32,
+            copies in 1..200usize,
+            cut_bytes in 0..4usize,
         ) {
-            let mut record = wire::Record::default();
-            record.bytes(Key::Name, &text).numbers(Key::Gws, sizes.iter().copied()).status(Key::Errcode, status);
+            let mut record = RecordWriter::default();
+            record.bytes(Key::Name, &text);
+            record.numbers(Key::Gws, &sizes);
+            record.status(Key::Errcode, status);
             let bytes = record.end().repeat(copies);
-            let read: Vec<Record> = log_of(&bytes[..bytes.len() - cut]).collect();
-            prop_assert_eq!(read.len(), copies - usize::from(cut > 0));
-            let expected = Record(vec![(Key::Name, json!(text)), (Key::Gws, json!(sizes)), (Key::Errcode, json!(status))]);
+
+            let read: Vec<LogRecord> = log_of(&bytes[..bytes.len() - cut_bytes]).collect();
+
+            let expected = LogRecord(vec![
+                (Key::Name, json!(text)),
+                (Key::Gws, json!(sizes)),
+                (Key::Errcode, json!(status)),
+            ]);
+            prop_assert_eq!(read.len(), copies - usize::from(cut_bytes > 0));
             prop_assert!(read.iter().all(|record| *record == expected));
         }
 
         #[test]
-        fn any_bytes_give_no_more_records_than_zeros(bytes in proptest::collection::vec(0..70u8, 0..400)) {
-            prop_assert!(log_of(&bytes).count() <= bytes.iter().filter(|byte| **byte == 0).count());
+        fn any_bytes_give_no_more_records_than_they_have_ends(
+            bytes in proptest::collection::vec(0..70u8, 0..400),
+        ) {
+            let ends = memchr::memchr_iter(END_OF_RECORD, &bytes).count();
+            prop_assert!(log_of(&bytes).count() <= ends);
         }
     }
 }

@@ -1,29 +1,35 @@
 //! Adds up one repetition's calls.
 
-use super::idle::Idleness;
+use super::captures::CaptureReport;
+use super::idle::{BusyPeriod, IdleMeter, Idleness};
+use super::wire::Key;
+use crate::opencl::driver::api::{CL_MEM_USE_HOST_PTR, CL_SUCCESS};
 use crate::record::{
     Activity, Better, Call, CallKind, Kernel, KernelActivity, Measurement, OpenClDevice, PROFILER,
+    Work,
 };
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
-const USE_HOST_PTR: u64 = 1 << 3;
+/// The most different sets of build options that are kept for one kernel.
 const MOST_OPTIONS: usize = 100;
 
+/// What the OpenCL calls of one repetition add up to, over all its processes.
 #[derive(Debug, Default)]
 pub(crate) struct Totals {
+    /// Without its kernels and dispatches, which [`Self::activity`] fills in.
     activity: Activity,
+    /// By their names.
     pub kernels: IndexMap<String, KernelTotals>,
-    /// Untimed dispatches, by their reason.
+    /// How many dispatches were not timed, by their reason.
     pub untimed: IndexMap<String, u64>,
-    /// By the index of a local size: the dispatches that used it.
+    /// By the index of a local size: how many dispatches used it.
     pub overridden: BTreeMap<usize, u64>,
     /// The first dispatch whose new local size the driver refused.
     pub refused: Option<Call>,
     pub command_buffers: u64,
-    /// For each dispatch that was to be captured: its kernel, and its script or why there is none.
-    pub captures: Vec<(String, Result<String, String>)>,
+    pub captures: Vec<CaptureReport>,
     /// Those that ran a kernel.
     pub devices: Vec<OpenClDevice>,
     pub processes: usize,
@@ -31,184 +37,244 @@ pub(crate) struct Totals {
     pub no_library: Option<String>,
     /// Why calls are missing.
     pub gap: Option<String>,
-    /// The current process's, by handle.
-    own_devices: IndexMap<String, (Option<OpenClDevice>, Idleness)>,
-    own_queues: HashMap<String, usize>,
+    process_devices: ProcessDevices,
 }
 
+/// All dispatches of the kernels with one name.
 #[derive(Debug, Default)]
 pub(crate) struct KernelTotals {
     pub activity: KernelActivity,
-    /// The global and the local size, each while it has not changed.
-    sizes: [Value; 2],
+    /// Null unless every dispatch had the same.
+    global_size: Value,
+    /// Null unless every dispatch had the same.
+    local_size: Value,
     pub options: IndexSet<String>,
 }
 
-fn milliseconds(nanoseconds: u64) -> f64 {
-    nanoseconds as f64 / 1e6
+/// The devices of the process whose log is being read.
+#[derive(Debug, Default)]
+struct ProcessDevices {
+    by_handle: IndexMap<String, DeviceUse>,
+    /// By a queue's handle: the index of its device.
+    queues: HashMap<String, usize>,
+}
+
+/// One device, as one process used it.
+#[derive(Debug, Default)]
+struct DeviceUse {
+    /// `None` if the log did not describe it.
+    description: Option<OpenClDevice>,
+    idle_meter: IdleMeter,
 }
 
 impl Totals {
     pub(super) fn add_device(&mut self, handle: String, device: OpenClDevice) {
-        self.own_devices.entry(handle).or_default().0 = Some(device);
+        let device_use = self.process_devices.by_handle.entry(handle).or_default();
+        device_use.description = Some(device);
     }
 
     pub(super) fn add(&mut self, call: &Call) {
         let kind = call.kind();
-        let queue = call.queue.as_deref().unwrap_or_default();
-        if let Some(device) = call.more.get("device").and_then(Value::as_str) {
-            self.own_queues.insert(
-                queue.into(),
-                self.own_devices.get_index_of(device).unwrap_or_default(),
-            );
-        }
-        if let Some(times) = call.profiling {
-            if self.own_devices.is_empty() {
-                self.own_devices.entry(String::new()).or_default();
+        self.process_devices.add(call, kind);
+
+        let device_time = call.profiling.map(|times| times.end - times.start);
+        let host_time = Some(call.end.saturating_sub(call.start));
+        let activity = &mut self.activity;
+        match kind {
+            CallKind::Dispatch => self.add_dispatch(call, device_time),
+            CallKind::Build => add_work(&mut activity.builds, call, host_time),
+            CallKind::Transfer => add_work(&mut activity.transfers, call, device_time),
+            CallKind::Map => add_work(&mut activity.maps, call, device_time),
+            CallKind::Allocation if call.errcode == CL_SUCCESS => {
+                add_work(&mut activity.allocations, call, host_time);
             }
-            let device = self.own_queues.get(queue).copied().unwrap_or_default();
-            self.own_devices[device]
-                .1
-                .add(times.start, times.end, kind == CallKind::Dispatch);
-        }
-        let on_device = call.profiling.map(|times| times.end - times.start);
-        let on_host = Some(call.end.saturating_sub(call.start));
-        let (work, time) = match kind {
-            CallKind::Dispatch => return self.add_dispatch(call, on_device),
-            CallKind::Build => (&mut self.activity.builds, on_host),
-            CallKind::Transfer => (&mut self.activity.transfers, on_device),
-            CallKind::Map => (&mut self.activity.maps, on_device),
-            CallKind::Allocation if call.errcode == 0 => (&mut self.activity.allocations, on_host),
-            _ => {
-                return self.command_buffers += u64::from(call.call == "clEnqueueCommandBufferKHR");
+            CallKind::Other if call.call == "clEnqueueCommandBufferKHR" => {
+                self.command_buffers += 1;
             }
-        };
-        let is_view = call.more.contains_key("over")
-            || call
-                .number("flags")
-                .is_some_and(|flags| flags & USE_HOST_PTR != 0);
-        work.calls += 1;
-        work.untimed += u64::from(time.is_none());
-        work.bytes = work
-            .bytes
-            .saturating_add(call.number("size").filter(|_| !is_view).unwrap_or_default());
-        work.total_ms += milliseconds(time.unwrap_or_default());
+            CallKind::Allocation | CallKind::Other => {}
+        }
     }
 
-    fn add_dispatch(&mut self, call: &Call, time: Option<u64>) {
-        let sizes = ["gws", "lws"].map(|key| call.more.get(key).unwrap_or(&Value::Null));
-        let first = || KernelTotals {
-            sizes: sizes.map(Value::clone),
-            ..KernelTotals::default()
+    fn add_dispatch(&mut self, dispatch: &Call, device_time: Option<u64>) {
+        let name = dispatch.name.clone().unwrap_or_default();
+        let kernel = self.kernels.entry(name).or_default();
+        kernel.add(dispatch, device_time);
+        if let Some(reason) = &dispatch.untimed {
+            *self.untimed.entry(reason.clone()).or_default() += 1;
+        }
+
+        let Some(override_index) = dispatch.number(Key::Override.name()) else {
+            return;
         };
-        let kernel = self
-            .kernels
-            .entry(call.name.clone().unwrap_or_default())
-            .or_insert_with(first);
-        kernel
-            .sizes
-            .iter_mut()
-            .zip(sizes)
-            .filter(|(kept, now)| *kept != *now)
-            .for_each(|(kept, _)| *kept = Value::Null);
-        if let Some(Value::String(options)) = call.more.get("options")
-            && kernel.options.len() < MOST_OPTIONS
-            && !kernel.options.contains(options)
-        {
-            kernel.options.insert(options.clone());
-        }
-        kernel.activity.dispatches += 1;
-        kernel.activity.total_ms += milliseconds(time.unwrap_or_default());
-        if let Some(why) = &call.untimed {
-            kernel.activity.untimed += 1;
-            *self.untimed.entry(why.clone()).or_default() += 1;
-        }
-        match call.number("override") {
-            Some(_) if call.more.contains_key("refused") => {
-                _ = self.refused.get_or_insert_with(|| call.clone());
-            }
-            Some(index) => *self.overridden.entry(index as usize).or_default() += 1,
-            None => {}
+        if dispatch.more.contains_key(Key::Refused.name()) {
+            self.refused.get_or_insert_with(|| dispatch.clone());
+        } else if let Ok(index) = usize::try_from(override_index) {
+            *self.overridden.entry(index).or_default() += 1;
         }
     }
 
     /// Two processes may not share a device clock, so each has its own span.
     pub(super) fn end_process(&mut self) {
         self.processes += 1;
-        self.own_queues.clear();
-        for (device, idleness) in std::mem::take(&mut self.own_devices).into_values() {
-            let (span, idle) = idleness.finish();
+        let devices = std::mem::take(&mut self.process_devices).by_handle;
+        for device_use in devices.into_values() {
+            let Idleness { span, idle } = device_use.idle_meter.finish();
             self.activity.span_ms += milliseconds(span);
             self.activity.idle_ms += milliseconds(idle);
-            let is_new = |device: &OpenClDevice| span > 0 && !self.devices.contains(device);
-            self.devices.extend(device.filter(is_new));
+            if let Some(device) = device_use.description
+                && span > 0
+                && !self.devices.contains(&device)
+            {
+                self.devices.push(device);
+            }
         }
     }
 
-    /// The slowest kernel comes first.
-    pub(crate) fn activity(&self, calls: String) -> Activity {
+    /// The totals as they are stored, with the slowest kernel first.
+    pub(crate) fn activity(&self, calls_file: String) -> Activity {
         let named = |(name, kernel): (&String, &KernelTotals)| KernelActivity {
             name: name.clone(),
             ..kernel.activity
         };
         let mut kernels: Vec<KernelActivity> = self.kernels.iter().map(named).collect();
         kernels.sort_by(|a, b| b.total_ms.total_cmp(&a.total_ms));
-        let dispatches = kernels.iter().map(|kernel| kernel.dispatches).sum();
         Activity {
-            calls,
-            dispatches,
+            calls: calls_file,
+            dispatches: kernels.iter().map(|kernel| kernel.dispatches).sum(),
             untimed: self.untimed.values().sum(),
             kernels,
             ..self.activity.clone()
         }
     }
 
+    /// The time of each kernel, and then the overheads. There are none if no kernel was timed.
     pub(crate) fn measurements(&self) -> Vec<Measurement> {
-        let time = |name: &str, ms: f64| {
-            Measurement::single(format!("{PROFILER}/{name}"), ms, "ms", Better::Lower)
-        };
-        let timed = self
+        let mut measurements: Vec<Measurement> = self
             .kernels
             .iter()
-            .filter(|(_, kernel)| kernel.activity.untimed < kernel.activity.dispatches);
-        let of_kernel = |(name, kernel): (&String, &KernelTotals)| {
-            let [gws, lws] = kernel
-                .sizes
-                .clone()
-                .map(|size| serde_json::from_value(size).ok());
-            Measurement {
-                kernel: Some(Kernel {
-                    name: name.clone(),
-                    node: None,
-                    gws,
-                    lws,
-                    dispatch: None,
-                }),
-                note: (kernel.activity.untimed > 0)
-                    .then(|| "some dispatches were not timed and are left out".into()),
-                ..time(name, kernel.activity.total_ms)
-            }
-        };
-        let mut all: Vec<Measurement> = timed.map(of_kernel).collect();
-        let Activity {
-            builds,
-            transfers,
-            idle_ms,
-            ..
-        } = self.activity;
-        if !all.is_empty() {
-            all.push(time("building programs", builds.total_ms));
-            // An untimed command would look like idleness.
-            all.extend(
-                self.untimed
-                    .is_empty()
-                    .then(|| time("idle between kernels", idle_ms)),
-            );
-            all.extend(
-                (transfers.calls > 0 && transfers.untimed == 0)
-                    .then(|| time("all transfers", transfers.total_ms)),
-            );
+            .filter_map(|(name, kernel)| kernel.measurement(name))
+            .collect();
+        if measurements.is_empty() {
+            return measurements;
         }
-        all
+
+        let activity = &self.activity;
+        measurements.push(time_measurement(
+            "building programs",
+            activity.builds.total_ms,
+        ));
+        // An untimed command would look like idleness.
+        if self.untimed.is_empty() {
+            measurements.push(time_measurement("idle between kernels", activity.idle_ms));
+        }
+        let transfers = &activity.transfers;
+        if transfers.calls > 0 && transfers.untimed == 0 {
+            measurements.push(time_measurement("all transfers", transfers.total_ms));
+        }
+        measurements
     }
+}
+
+impl KernelTotals {
+    fn add(&mut self, dispatch: &Call, device_time: Option<u64>) {
+        self.add_sizes(dispatch);
+        if let Some(Value::String(options)) = dispatch.more.get(Key::Options.name())
+            && self.options.len() < MOST_OPTIONS
+            && !self.options.contains(options)
+        {
+            self.options.insert(options.clone());
+        }
+
+        self.activity.dispatches += 1;
+        self.activity.total_ms += milliseconds(device_time.unwrap_or_default());
+        if dispatch.untimed.is_some() {
+            self.activity.untimed += 1;
+        }
+    }
+
+    fn add_sizes(&mut self, dispatch: &Call) {
+        let is_first = self.activity.dispatches == 0;
+        for (common, key) in [
+            (&mut self.global_size, Key::Gws),
+            (&mut self.local_size, Key::Lws),
+        ] {
+            let size = dispatch.more.get(key.name()).unwrap_or(&Value::Null);
+            if is_first {
+                common.clone_from(size);
+            } else if common != size {
+                *common = Value::Null;
+            }
+        }
+    }
+
+    /// `None` if no dispatch was timed.
+    fn measurement(&self, name: &str) -> Option<Measurement> {
+        if self.activity.untimed >= self.activity.dispatches {
+            return None;
+        }
+        let mut measurement = time_measurement(name, self.activity.total_ms);
+        measurement.kernel = Some(Kernel {
+            name: name.into(),
+            node: None,
+            gws: serde_json::from_value(self.global_size.clone()).ok(),
+            lws: serde_json::from_value(self.local_size.clone()).ok(),
+            dispatch: None,
+        });
+        if self.activity.untimed > 0 {
+            measurement.note = Some("some dispatches were not timed and are left out".into());
+        }
+        Some(measurement)
+    }
+}
+
+impl ProcessDevices {
+    /// Notes the device of a new queue, and when a command kept its device busy.
+    /// A queue whose device is not known counts as the first device's.
+    fn add(&mut self, call: &Call, kind: CallKind) {
+        let queue = call.queue.as_deref().unwrap_or_default();
+        if let Some(Value::String(device)) = call.more.get(Key::Device.name()) {
+            let index = self.by_handle.get_index_of(device).unwrap_or_default();
+            self.queues.insert(queue.into(), index);
+        }
+
+        let Some(times) = call.profiling else {
+            return;
+        };
+        if self.by_handle.is_empty() {
+            self.by_handle.insert(String::new(), DeviceUse::default());
+        }
+        let index = self.queues.get(queue).copied().unwrap_or_default();
+        self.by_handle[index].idle_meter.add(BusyPeriod {
+            start: times.start,
+            end: times.end,
+            is_kernel: kind == CallKind::Dispatch,
+        });
+    }
+}
+
+fn add_work(work: &mut Work, call: &Call, time: Option<u64>) {
+    work.calls += 1;
+    work.bytes = work.bytes.saturating_add(own_bytes(call));
+    match time {
+        Some(time) => work.total_ms += milliseconds(time),
+        None => work.untimed += 1,
+    }
+}
+
+/// The bytes that a call moves or allocates. A view of other memory, the host's included, has none.
+fn own_bytes(call: &Call) -> u64 {
+    let flags = call.number(Key::Flags.name()).unwrap_or_default();
+    let is_view = call.more.contains_key(Key::Over.name()) || flags & CL_MEM_USE_HOST_PTR != 0;
+    if is_view {
+        return 0;
+    }
+    call.number(Key::Size.name()).unwrap_or_default()
+}
+
+fn time_measurement(name: &str, ms: f64) -> Measurement {
+    Measurement::single(format!("{PROFILER}/{name}"), ms, "ms", Better::Lower)
+}
+
+fn milliseconds(nanoseconds: u64) -> f64 {
+    nanoseconds as f64 / 1e6
 }

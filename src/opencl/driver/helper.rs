@@ -1,0 +1,59 @@
+//! Asks a driver for its device from a helper process, where a crash or a hang does no harm.
+
+use super::library::CAN_LOAD;
+use crate::event::Stream;
+use crate::process::{self, Child, Watchdog};
+use crate::record::OpenClDevice;
+use crate::support::values::Variables;
+use std::path::Path;
+use std::time::Duration;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// The helper is stopped once it has printed this much.
+const MOST_OUTPUT_BYTES: usize = 1 << 20;
+
+/// The device that a program with the environment `env` would get from the first of the libraries
+/// `names`, or why there is none.
+pub(crate) fn query_device(
+    names: &[String],
+    env: &Variables,
+    watchdog: &Watchdog,
+) -> Result<OpenClDevice, String> {
+    if !CAN_LOAD {
+        return Err(
+            "this static build of armbench cannot load a driver to ask it; programs still can"
+                .into(),
+        );
+    }
+    let output = run_helper(names, env, watchdog)?;
+    // A driver may print lines of its own.
+    let answer = String::from_utf8_lossy(&output)
+        .lines()
+        .find_map(|line| serde_json::from_str(line).ok());
+    answer.unwrap_or_else(|| {
+        Err("the OpenCL driver crashed or hung when asked for its device".into())
+    })
+}
+
+/// Returns the helper's standard output.
+fn run_helper(names: &[String], env: &Variables, watchdog: &Watchdog) -> Result<Vec<u8>, String> {
+    let own_binary = process::own_binary().to_string_lossy().into();
+    let mut argv: Vec<String> = vec![own_binary, "opencl-device".into()];
+    argv.extend_from_slice(names);
+    let child = Child {
+        timeout: Some(TIMEOUT),
+        ..Child::new(&argv, env, Path::new("/"))
+    };
+
+    let mut output = Vec::new();
+    let keep_output = |stream: Stream, bytes: &[u8]| {
+        if stream == Stream::Stdout {
+            output.extend_from_slice(bytes);
+        }
+        output.len() < MOST_OUTPUT_BYTES
+    };
+    child
+        .run(watchdog, keep_output)
+        .map_err(|error| error.to_string())?;
+    Ok(output)
+}

@@ -1,0 +1,226 @@
+//! Makes kernels, and sets their arguments.
+
+use super::answer::Answer;
+use super::api::{
+    CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+    CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_PROGRAM, CL_KERNEL_WORK_GROUP_SIZE, cl_int, cl_kernel,
+    cl_kernel_exec_info, cl_mem, cl_program, cl_uint,
+};
+use super::memory::Memory;
+use super::owned::Owned;
+use super::program::{Program, c_string};
+use super::sampler::Sampler;
+use super::session::DeviceSession;
+use super::status::check;
+use crate::support::error::{Error, Result};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ptr::null;
+use std::rc::Rc;
+
+/// A kernel of a program, with the arguments that it has been given.
+pub(crate) struct Kernel {
+    pub(super) object: Owned<cl_kernel>,
+    pub name: String,
+    /// By their index. OpenCL does not keep a kernel's arguments alive, so this does.
+    arguments: RefCell<BTreeMap<cl_uint, Argument>>,
+}
+
+/// A value for one of a kernel's parameters.
+#[derive(Clone)]
+pub(crate) enum Argument {
+    Bytes(Vec<u8>),
+    /// Local memory of this many bytes.
+    Local(usize),
+    /// A null pointer to global memory.
+    Null,
+    Memory(Rc<Memory>),
+    Sampler(Rc<Sampler>),
+}
+
+impl From<&Rc<Memory>> for Argument {
+    fn from(memory: &Rc<Memory>) -> Self {
+        Self::Memory(memory.clone())
+    }
+}
+
+impl Kernel {
+    /// All the memory that it can reach, each once. A view counts as the memory beneath it.
+    pub(crate) fn memory(&self) -> Vec<Rc<Memory>> {
+        let mut roots: Vec<Rc<Memory>> = Vec::new();
+        for argument in self.arguments.borrow().values() {
+            if let Argument::Memory(memory) = argument {
+                let root = memory.root();
+                if !roots.iter().any(|listed| Rc::ptr_eq(listed, root)) {
+                    roots.push(root.clone());
+                }
+            }
+        }
+        roots
+    }
+}
+
+impl DeviceSession {
+    pub(crate) fn create_kernel(&self, program: &Program, name: &str) -> Result<Kernel> {
+        // SAFETY: `program` keeps its handle alive.
+        unsafe { self.create_kernel_in(program.0.handle(), name) }
+    }
+
+    /// A new kernel with the same arguments. It does not use `clCloneKernel`, which drivers before
+    /// OpenCL 2.1 lack.
+    pub(crate) fn clone_kernel(&self, kernel: &Kernel) -> Result<Kernel> {
+        let cl = self.cl;
+        // SAFETY: the kernel is alive, and `Answer` gives the other arguments.
+        let program = Answer::of(|size, value, size_ret| unsafe {
+            cl.clGetKernelInfo(
+                kernel.object.handle(),
+                CL_KERNEL_PROGRAM,
+                size,
+                value,
+                size_ret,
+            )
+        });
+        // SAFETY: a kernel keeps its program alive, and no answer gives a null handle.
+        let copy = unsafe { self.create_kernel_in(cl_program(program.size()), &kernel.name) }?;
+
+        for (&index, argument) in kernel.arguments.borrow().iter() {
+            self.bind(&copy, index, argument.clone())?;
+        }
+        Ok(copy)
+    }
+
+    /// # Safety
+    /// `program` is null or alive.
+    unsafe fn create_kernel_in(&self, program: cl_program, name: &str) -> Result<Kernel> {
+        let c_name = c_string(name)?;
+        // SAFETY: the caller vouches for the program, and the name is a C string.
+        let object = unsafe {
+            Owned::create(
+                self.cl,
+                &format!("make the kernel `{name}`"),
+                |errcode_ret| {
+                    self.cl
+                        .clCreateKernel(program, c_name.as_ptr(), errcode_ret)
+                },
+            )
+        }?;
+        Ok(Kernel {
+            object,
+            name: name.into(),
+            arguments: RefCell::default(),
+        })
+    }
+
+    /// The most work-items that one work-group of this kernel can have, and at least 1.
+    pub(crate) fn largest_group(&self, kernel: &Kernel) -> usize {
+        let cl = self.cl;
+        let kernel = kernel.object.handle();
+        let device = self.device.handle;
+        let param_name = CL_KERNEL_WORK_GROUP_SIZE;
+        // SAFETY: the handles are alive, and `Answer` gives the other arguments.
+        let answer = Answer::of(|size, value, size_ret| unsafe {
+            cl.clGetKernelWorkGroupInfo(kernel, device, param_name, size, value, size_ret)
+        });
+        answer.size().max(1)
+    }
+
+    /// Sets the kernel's first arguments, in order.
+    pub(crate) fn bind_all<const N: usize>(
+        &self,
+        kernel: &Kernel,
+        arguments: [Argument; N],
+    ) -> Result<()> {
+        for (index, argument) in (0..).zip(arguments) {
+            self.bind(kernel, index, argument)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn bind(&self, kernel: &Kernel, index: cl_uint, argument: Argument) -> Result<()> {
+        let status = match &argument {
+            Argument::Bytes(bytes) => {
+                self.check_takes_data(kernel, index, bytes)?;
+                self.set_argument(kernel, index, bytes)
+            }
+            Argument::Local(size) => self.set_local_argument(kernel, index, *size),
+            Argument::Null => self.set_argument(kernel, index, &[cl_mem::default()]),
+            Argument::Memory(memory) => self.set_argument(kernel, index, &[memory.object.handle()]),
+            Argument::Sampler(sampler) => self.set_argument(kernel, index, &[sampler.0.handle()]),
+        }?;
+        check(status, &format!("set argument {index} of {}", kernel.name))?;
+        kernel.arguments.borrow_mut().insert(index, argument);
+        Ok(())
+    }
+
+    /// Where it expects a handle, a driver takes any bytes of a pointer's size for one, and crashes
+    /// on them. Zeros are safe, since they are a null handle.
+    fn check_takes_data(&self, kernel: &Kernel, index: cl_uint, bytes: &[u8]) -> Result<()> {
+        let is_zero = bytes.iter().all(|&byte| byte == 0);
+        if is_zero || !self.takes_handle(kernel, index) {
+            return Ok(());
+        }
+        Err(Error::failed(format!(
+            "argument {index} of {} is memory or a sampler, not plain data",
+            kernel.name
+        ))
+        .help("make a buffer of it: buffer(DATA)"))
+    }
+
+    /// False also if the driver does not describe the parameter.
+    fn takes_handle(&self, kernel: &Kernel, index: cl_uint) -> bool {
+        let cl = self.cl;
+        let info = |param_name| {
+            // SAFETY: the kernel is alive, and `Answer` gives the other arguments.
+            Answer::of(|size, value, size_ret| unsafe {
+                cl.clGetKernelArgInfo(
+                    kernel.object.handle(),
+                    index,
+                    param_name,
+                    size,
+                    value,
+                    size_ret,
+                )
+            })
+        };
+        let address_space = info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number();
+        address_space == u64::from(CL_KERNEL_ARG_ADDRESS_GLOBAL)
+            || address_space == u64::from(CL_KERNEL_ARG_ADDRESS_CONSTANT)
+            || info(CL_KERNEL_ARG_TYPE_NAME).text() == "sampler_t"
+    }
+
+    fn set_argument<T>(&self, kernel: &Kernel, index: cl_uint, value: &[T]) -> Result<cl_int> {
+        let cl = self.cl;
+        let size = size_of_val(value);
+        // SAFETY: the kernel is alive, and `value` has this size. `bind` keeps any object in it
+        // alive, and refuses plain data where the driver says that it expects a handle.
+        unsafe { cl.clSetKernelArg(kernel.object.handle(), index, size, value.as_ptr().cast()) }
+    }
+
+    fn set_local_argument(&self, kernel: &Kernel, index: cl_uint, size: usize) -> Result<cl_int> {
+        // SAFETY: the kernel is alive, and there is no value to read.
+        unsafe {
+            self.cl
+                .clSetKernelArg(kernel.object.handle(), index, size, null())
+        }
+    }
+
+    /// Gives the driver one of the hints that `clSetKernelExecInfo` takes.
+    pub(crate) fn hint(
+        &self,
+        kernel: &Kernel,
+        name: cl_kernel_exec_info,
+        value: &[u8],
+    ) -> Result<()> {
+        let cl = self.cl;
+        // SAFETY: the kernel is alive, and `value` has this size.
+        let status = unsafe {
+            cl.clSetKernelExecInfo(
+                kernel.object.handle(),
+                name,
+                value.len(),
+                value.as_ptr().cast(),
+            )
+        }?;
+        check(status, "give the hint")
+    }
+}

@@ -1,0 +1,70 @@
+//! Sets up the dynamic loader's search so that a program finds its OpenCL driver.
+
+use crate::plan::OpenCl;
+use crate::project::home::Home;
+use crate::support::error::{At, Error, Result};
+use crate::support::files;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub(crate) const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// The folders to search for libraries: one with a link to the driver, then the program's
+/// `own_folders`, then the driver's own folder. The link comes first because an ICD loader with the
+/// same name often lies beside the driver.
+pub(crate) fn library_path(
+    opencl: Option<&OpenCl>,
+    own_folders: Vec<PathBuf>,
+    home: &Home,
+) -> Result<Vec<PathBuf>> {
+    let driver = opencl.and_then(|opencl| opencl.driver.as_ref());
+    let name = opencl.and_then(|opencl| opencl.names.first());
+    let (Some(driver), Some(name)) = (driver, name) else {
+        return Ok(own_folders);
+    };
+
+    let mut folders = vec![link_driver(driver, name, home)?];
+    folders.extend(own_folders);
+    folders.extend(driver.parent().map(PathBuf::from));
+    Ok(folders)
+}
+
+/// Returns a folder in which `name` is a link to `driver`.
+fn link_driver(driver: &Path, name: &str, home: &Home) -> Result<PathBuf> {
+    const HELP: &str = "put it back, or give another --opencl-library; \
+        for an instance, add it again with --replace";
+    fs::metadata(driver)
+        .at("find the OpenCL library", driver)
+        .map_err(|error| error.help(HELP))?;
+
+    let hash = files::short_hash(driver.as_os_str().as_encoded_bytes());
+    let folder = home.data.join("drivers").join(hash);
+    fs::create_dir_all(&folder).at("create", &folder)?;
+    files::link_once(driver, &folder.join(name)).at("link the OpenCL library in", &folder)?;
+    Ok(folder)
+}
+
+/// Refuses a folder whose name the dynamic loader would split.
+pub(crate) fn check_searchable(folder: &Path) -> Result<()> {
+    if files::utf8(folder)?.contains([':', ';']) {
+        let problem = format!("{} cannot go on {LIBRARY_PATH}", folder.display());
+        return Err(Error::usage(problem).help("use a path without : and ;"));
+    }
+    Ok(())
+}
+
+/// A value for the list `variable`: `paths`, then what `declared` or else the user's environment has.
+pub(crate) fn prepend(paths: &[PathBuf], variable: &str, declared: Option<&String>) -> String {
+    let mut list: Vec<String> = paths
+        .iter()
+        .map(|path| path.to_string_lossy().into())
+        .collect();
+    let inherited = match declared {
+        Some(declared) => declared.clone(),
+        None => std::env::var(variable).unwrap_or_default(),
+    };
+    if !inherited.is_empty() {
+        list.push(inherited);
+    }
+    list.join(":")
+}

@@ -1,0 +1,56 @@
+//! What the forwarder reports of each dispatch that it was to capture.
+
+use super::log::LogRecord;
+use super::wire::Key;
+
+/// One dispatch that was to be captured.
+#[derive(Debug)]
+pub(crate) struct CaptureReport {
+    pub kernel: String,
+    /// The error says why it was not captured.
+    pub outcome: Result<ScriptPart, String>,
+}
+
+/// What one dispatch adds to a script. All files are named within the capture's folder.
+#[derive(Debug)]
+pub(crate) struct ScriptPart {
+    pub script_file: String,
+    /// False if another process had written that script first.
+    pub is_written: bool,
+    /// The names that it defines, in order.
+    pub defined_names: Vec<String>,
+    /// The data files of the memory that the kernel only read. Only for a kernel captured alone.
+    pub input_files: Vec<String>,
+    /// How many pieces of memory the kernel changed.
+    pub outputs: u64,
+}
+
+impl CaptureReport {
+    pub(super) fn from_record(mut record: LogRecord) -> Self {
+        let kernel = record.text(Key::Name);
+        let outcome = match record.optional_text(Key::Script) {
+            Some(file) if is_plain_name(&file) => Ok(ScriptPart::from_record(file, record)),
+            _ => Err(record.text(Key::Problem)),
+        };
+        Self { kernel, outcome }
+    }
+}
+
+impl ScriptPart {
+    fn from_record(script_file: String, mut record: LogRecord) -> Self {
+        let mut input_files = record.all_texts(Key::Input);
+        input_files.retain(|file| is_plain_name(file));
+        Self {
+            script_file,
+            is_written: record.number(Key::Written) != 0,
+            defined_names: record.all_texts(Key::Defines),
+            input_files,
+            outputs: record.number(Key::Outputs),
+        }
+    }
+}
+
+/// The program can write to its log, which must not lead armbench out of the capture's folder.
+fn is_plain_name(file: &str) -> bool {
+    !file.contains('/')
+}
