@@ -1,7 +1,8 @@
 #!/bin/bash
-# Runs the clock scenarios on the emulated board, each in a boot of its own. Needs Debian 12 and root.
-#   scripts/board-test.sh [SCENARIO...]    names from tests/board/scenarios; all by default
-#   scripts/board-test.sh --kills N [SEED] kills armbench N times at random moments
+# Runs the clock scenarios on the emulated board, each in a boot of its own.
+# Needs Debian 12 and root.
+#   scripts/board-test.sh [SCENARIO...]     names from tests/board/scenarios; all by default
+#   scripts/board-test.sh --kills N [SEED]  kills armbench N times at random moments
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/common.sh
@@ -11,28 +12,49 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/board.sh
 . "$root/scripts/lib/board.sh"
 
+SCENARIOS=$root/tests/board/scenarios
+SECONDS_TO_START=120
+SECONDS_FOR_EACH_KILL=15
+
+# run_kills N [SEED]
+run_kills() {
+  local kills=${1:-} seed=${2:-1}
+  if ! [[ $kills =~ ^[1-9][0-9]*$ && $seed =~ ^[0-9]+$ ]]; then
+    die "usage: board-test.sh --kills N [SEED]"
+  fi
+
+  echo "KILLS=$kills SEED=$seed" > "$work/settings"
+  LIMIT=$((SECONDS_TO_START + SECONDS_FOR_EACH_KILL * kills)) \
+    on_board "$root" "$root/tests/board/kills.sh" "$work/settings"
+}
+
+# run_scenarios [NAME...]: runs them all, and then fails if any failed.
+run_scenarios() {
+  local name names=("$@") status=0
+  if [ $# -eq 0 ]; then
+    mapfile -t names < <(basename -s .sh "$SCENARIOS"/*.sh)
+  fi
+
+  for name in "${names[@]}"; do
+    if on_board "$root" "$SCENARIOS/$name.sh" "$BOARD_SUDO" > "$work/log" 2>&1; then
+      echo "board: $name ... ok"
+    else
+      echo "board: $name ... FAILED"
+      cat "$work/log"
+      status=1
+    fi
+  done
+  return "$status"
+}
+
 mkdir -p "$CACHE"
 board_setup "$root"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 if [ "${1:-}" = --kills ]; then
-  [[ ${2:-} =~ ^[1-9][0-9]*$ && ${3:-1} =~ ^[0-9]+$ ]] || die "usage: board-test.sh --kills N [SEED]"
-  echo "KILLS=$2 SEED=${3:-1}" > "$work/settings"
-  LIMIT=$((120 + 15 * $2)) on_board "$root" "$root/tests/board/kills.sh" "$work/settings"
-  exit
+  shift
+  run_kills "$@"
+else
+  run_scenarios "$@"
 fi
-
-scenarios=("$@")
-[ $# -gt 0 ] || mapfile -t scenarios < <(basename -s .sh "$root"/tests/board/scenarios/*.sh)
-failed=0
-for name in "${scenarios[@]}"; do
-  if on_board "$root" "$root/tests/board/scenarios/$name.sh" "$CACHE/board-tools/sudo.tar" > "$work/log" 2>&1; then
-    echo "board: $name ... ok"
-  else
-    echo "board: $name ... FAILED"
-    cat "$work/log"
-    failed=1
-  fi
-done
-exit $failed

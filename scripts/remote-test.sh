@@ -1,7 +1,8 @@
 #!/bin/bash
-# Drives the emulated board over real ssh and adb, and a real two-node Slurm. Needs Debian 12 and root.
-# Each scenario has a network namespace of its own, with nothing but loopback.
-#   scripts/remote-test.sh [SCENARIO...]    names from tests/remote/scenarios, or paths; all by default
+# Drives the emulated board over real ssh and adb, and a real two-node Slurm.
+# Needs Debian 12 and root.
+#   scripts/remote-test.sh [SCENARIO...]
+# A SCENARIO is a name from tests/remote/scenarios, or a path. By default all of them run.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/common.sh
@@ -11,30 +12,58 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/board.sh
 . "$root/scripts/lib/board.sh"
 
+SCENARIOS=$root/tests/remote/scenarios
+SECONDS_FOR_EACH_SCENARIO=600
+
+# build_agents: puts a 64-bit and a static 32-bit armbench in $work/agents.
+build_agents() {
+  ARMBENCH_HOME=$work "$root/scripts/dist.sh" aarch64-unknown-linux-gnu > /dev/null
+  # Less optimisation halves the time of this build.
+  ARMBENCH_HOME=$work CARGO_PROFILE_RELEASE_OPT_LEVEL=1 \
+    "$root/scripts/dist.sh" armv7-unknown-linux-musleabihf > /dev/null
+}
+
+# run_scenario FILE: runs it in a network namespace of its own, with nothing but loopback.
+run_scenario() {
+  as_root env "PATH=$PATH" "ROOT=$root" "BOARD=$BOARD" "AGENTS=$work/agents" "ARMBENCH=$armbench" \
+    unshare --net timeout "$SECONDS_FOR_EACH_SCENARIO" bash "$1" < /dev/null
+}
+
 mkdir -p "$CACHE"
 need_packages iproute2 openssh-client jq qemu-user opencl-c-headers lava-common python3-jinja2
 need_daemons slurmctld slurmd slurm-client
 board_setup "$root"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-ARMBENCH_HOME=$work "$root/scripts/dist.sh" aarch64-unknown-linux-gnu > /dev/null
-# Less optimisation halves the time of this build.
-ARMBENCH_HOME=$work CARGO_PROFILE_RELEASE_OPT_LEVEL=1 "$root/scripts/dist.sh" armv7-unknown-linux-musleabihf > /dev/null
-[ -n "${ARMBENCH:-}" ] || cargo build --quiet --locked --manifest-path "$root/Cargo.toml"
-armbench=${ARMBENCH:-${CARGO_TARGET_DIR:-$root/target}/debug/armbench}
 
-[ $# -gt 0 ] || set -- "$root"/tests/remote/scenarios/*.sh
-failed=0
-for scenario; do
-  [ -f "$scenario" ] || scenario=$root/tests/remote/scenarios/$scenario.sh
-  if as_root env "PATH=$PATH" "ROOT=$root" "BOARD=$BOARD" "AGENTS=$work/agents" "ARMBENCH=$armbench" \
-    unshare --net timeout 600 bash "$scenario" < /dev/null > "$work/log" 2>&1; then
-    echo "remote: $(basename "$scenario" .sh) ... ok"
+build_agents
+if [ -n "${ARMBENCH:-}" ]; then
+  armbench=$ARMBENCH
+else
+  cargo build --quiet --locked --manifest-path "$root/Cargo.toml"
+  armbench=${CARGO_TARGET_DIR:-$root/target}/debug/armbench
+fi
+
+scenarios=("$@")
+if [ $# -eq 0 ]; then
+  scenarios=("$SCENARIOS"/*.sh)
+fi
+
+status=0
+for scenario in "${scenarios[@]}"; do
+  if [ ! -f "$scenario" ]; then
+    scenario=$SCENARIOS/$scenario.sh
+  fi
+  name=$(basename "$scenario" .sh)
+
+  if run_scenario "$scenario" > "$work/log" 2>&1; then
+    echo "remote: $name ... ok"
+    # The scenarios that scripts/bench.sh runs mark their measurements this way.
     sed -n 's/^figure: //p' "$work/log"
   else
-    echo "remote: $(basename "$scenario" .sh) ... FAILED"
+    echo "remote: $name ... FAILED"
     tail -n 60 "$work/log"
-    failed=1
+    status=1
   fi
 done
-exit $failed
+exit "$status"

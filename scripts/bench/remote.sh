@@ -3,7 +3,15 @@
 
 bench_remote() {
   need_packages hyperfine libwrap0
-  # Unpacked and not installed, so that this machine gains no service.
-  [ -d "$CACHE/sshd" ] || (cd "$work" && apt-get -qq download openssh-server && dpkg-deb -x openssh-server_*.deb "$CACHE/sshd")
-  ARMBENCH=$armbench scripts/remote-test.sh "$root/tests/remote/round-trips.sh" "$root/tests/remote/two-nodes.sh"
+  if [ ! -d "$CACHE/sshd" ]; then
+    fetch_sshd
+  fi
+  ARMBENCH=$armbench scripts/remote-test.sh "$root"/tests/remote/{round-trips,two-nodes}.sh
 }
+
+# OpenSSH's server is unpacked and not installed, so that this machine gains no service.
+fetch_sshd() (
+  cd "$work" || exit
+  apt-get -qq download openssh-server
+  dpkg-deb -x openssh-server_*.deb "$CACHE/sshd"
+)

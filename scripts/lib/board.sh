@@ -1,37 +1,59 @@
 # shellcheck shell=bash
-# The emulated Arm board. Needs common.sh and cross.sh.
+# The emulated Arm board of tests/board/rig. Needs common.sh and cross.sh.
 
 BOARD=$CACHE/board
+BOARD_SUDO=$CACHE/board-tools/sudo.tar
 
-# board_setup CHECKOUT: builds the board once for each version of its files, and sets BOARD_BINARY.
+# board_setup CHECKOUT: prepares all that on_board needs, and sets BOARD_BINARY to armbench's build
+# for the board.
 board_setup() {
-  local version
-  version=$(cat "$1"/tests/board/rig/{setup.sh,init,rigsoc.c,board.dtsi} | sha256sum)
-  if [ ! -f "$BOARD/ready" ] || [ "$(cat "$BOARD/version" 2> /dev/null)" != "$version" ]; then
-    say "setting up the emulated board"
-    as_root "$1/tests/board/rig/setup.sh" "$BOARD" > "$CACHE/board-setup.log" 2>&1 || die "that failed: $(tail -n 5 "$CACHE/board-setup.log")"
-    echo "$version" | as_root tee "$BOARD/version" > /dev/null
+  local checkout=$1
+  build_board "$checkout/tests/board/rig"
+  if [ ! -f "$BOARD_SUDO" ]; then
+    fetch_board_sudo
   fi
-  [ -f "$CACHE/board-tools/sudo.tar" ] || fetch_board_sudo
-  BOARD_BINARY=$(cross_build "$1" aarch64-unknown-linux-gnu)
+  BOARD_BINARY=$(cross_build "$checkout" aarch64-unknown-linux-gnu)
 }
 
-# Debian's own sudo for the guest, and a `script` to give it a terminal.
+# build_board RIG: builds $BOARD, once for each version of the files in the folder RIG.
+build_board() {
+  local rig=$1 log=$CACHE/board-setup.log version
+  version=$(cat "$rig"/{setup.sh,init,rigsoc.c,board.dtsi} | sha256sum)
+  if [ -f "$BOARD/ready" ] && [ "$(cat "$BOARD/version" 2> /dev/null)" = "$version" ]; then
+    return 0
+  fi
+
+  say "setting up the emulated board"
+  if ! as_root "$rig/setup.sh" "$BOARD" > "$log" 2>&1; then
+    die "that failed: $(tail -n 5 "$log")"
+  fi
+  echo "$version" | as_root tee "$BOARD/version" > /dev/null
+}
+
+# fetch_board_sudo: makes $BOARD_SUDO, an archive that a scenario can unpack over the board's root.
+# It holds Debian's own sudo, the `script` command to give that a terminal, and their libraries.
 fetch_board_sudo() {
-  local work=$CACHE/board-tools package
-  rm -rf "$work"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) bookworm main" | private_apt_init "$work/apt" arm64
-  (cd "$work" && apt-get -c apt/conf -qq download sudo libpam0g libpam-modules libaudit1 libcap-ng0 libselinux1 libpcre2-8-0 libcrypt1 zlib1g \
-    bsdutils libsystemd0 libcap2 libgcrypt20 libgpg-error0 liblz4-1 liblzma5 libzstd1)
-  for package in "$work"/*.deb; do dpkg-deb -x "$package" "$work/tree"; done
-  rm -rf "$work/tree/usr/share"
-  chmod 4755 "$work/tree/usr/bin/sudo"
-  tar -cf "$work/sudo.part" -C "$work/tree" --owner=0 --group=0 .
-  mv "$work/sudo.part" "$work/sudo.tar"
-  rm -rf "$work/tree" "$work/apt" "$work"/*.deb
+  local tools=${BOARD_SUDO%/*}
+  local packages=(
+    sudo libpam0g libpam-modules libaudit1 libcap-ng0 libselinux1 libpcre2-8-0 libcrypt1 zlib1g
+    bsdutils libsystemd0 libcap2 libgcrypt20 libgpg-error0 liblz4-1 liblzma5 libzstd1
+  )
+  rm -rf "$tools"
+  debian_source deb "$(debian_mirror)" bookworm | private_apt_init "$tools/apt" arm64
+  (cd "$tools" && apt-get -c apt/conf -qq download "${packages[@]}")
+
+  unpack_debs "$tools" "$tools/tree"
+  rm -rf "$tools/tree/usr/share"
+  chmod 4755 "$tools/tree/usr/bin/sudo"
+  tar -cf "$tools/sudo.part" -C "$tools/tree" --owner=0 --group=0 .
+  mv "$tools/sudo.part" "$BOARD_SUDO"
+  rm -rf "$tools/tree" "$tools/apt" "$tools"/*.deb
 }
 
-# on_board CHECKOUT SCRIPT [FILE...]: one boot, with no network.
+# on_board CHECKOUT SCRIPT [FILE...]: boots the board with no network, and runs SCRIPT there as
+# root. SCRIPT finds armbench, tests/board/lib.sh and each FILE in /payload.
 on_board() {
-  "$1/tests/board/rig/run.sh" "$BOARD" "$2" "$BOARD_BINARY" "$1/tests/board/lib.sh" "${@:3}" < /dev/null
+  local tests=$1/tests/board script=$2
+  shift 2
+  "$tests/rig/run.sh" "$BOARD" "$script" "$BOARD_BINARY" "$tests/lib.sh" "$@" < /dev/null
 }

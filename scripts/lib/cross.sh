@@ -1,47 +1,126 @@
 # shellcheck shell=bash
 # Builds armbench for other machines. Needs common.sh.
 
-# Where rustup cannot add the target, Debian's compiler is unpacked into the cache; nothing is installed.
-fetch_debian_rust() {
-  local root=$1 work=$CACHE/rust-download mirror security library package
-  [ ! -d "$root" ] || return 0
-  say "fetching Debian's Rust for Arm"
-  mirror=$(debian_mirror) || die "apt on this machine has no Debian mirror, and rustup cannot add the target"
-  security=$(debian_mirror bookworm-security) || security=
-  rm -rf "$work" "$root.part"
-  {
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm main"
-    [ -z "$security" ] || echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $security bookworm-security main"
-  } | private_apt_init "$work/apt" amd64 arm64 armhf
-  needs() { apt-cache -c "$work/apt/conf" depends "$1" | awk -v wanted="$2" '$1 == "Depends:" && $2 ~ wanted && !seen++ { print $2 }'; }
-  library=$(needs rustc-web '^libstd-rust-web-[0-9]')
-  [ -n "$library" ] || library=$(needs libstd-rust-web-dev '^libstd-rust-web-[0-9]')
-  (cd "$work" && apt-get -c apt/conf -qq download rustc-web "$library" libstd-rust-web-dev "$(needs "$library" '^libllvm')" \
-    libz3-4 libedit2 "$library:arm64" libstd-rust-web-dev:arm64 "$library:armhf" libstd-rust-web-dev:armhf)
-  for package in "$work"/*.deb; do dpkg-deb -x "$package" "$root.part"; done
-  mv "$root.part" "$root"
-  rm -rf "$work"
+# Where rustup cannot add a target, Debian's compiler is unpacked here; nothing is installed.
+DEBIAN_RUST=$CACHE/debian-rust
+
+# cross_build CHECKOUT TRIPLE: builds armbench, and prints the path of the binary.
+cross_build() {
+  local checkout=$1 wanted_triple=$2
+  local triple=$wanted_triple linker environment=()
+  linker=$(need_linker "$triple")
+
+  if ! rustup_provides "$triple"; then
+    fetch_debian_rust >&2
+    local flags="--sysroot $DEBIAN_RUST/usr"
+    # Debian has no musl for Rust, so its static builds hold glibc.
+    if [[ $triple == *musl* ]]; then
+      triple=${triple/musl/gnu}
+      flags+=" -Ctarget-feature=+crt-static"
+    fi
+    environment=(
+      "RUSTC=$DEBIAN_RUST/usr/bin/rustc"
+      "RUSTFLAGS=$flags"
+      "LD_LIBRARY_PATH=$DEBIAN_RUST/usr/lib/x86_64-linux-gnu:$DEBIAN_RUST/usr/lib"
+    )
+  fi
+
+  say "building armbench for $wanted_triple"
+  env "${environment[@]}" cargo build --quiet --locked --release \
+    --target "$triple" --config "target.$triple.linker='$linker'" \
+    --manifest-path "$checkout/Cargo.toml" --target-dir "$CACHE/cross-target" >&2 ||
+    die "that failed"
+  echo "$CACHE/cross-target/$triple/release/armbench"
 }
 
-# cross_build CHECKOUT TRIPLE: prints the path of the binary.
-cross_build() {
-  local root=$CACHE/debian-rust triple=$2 settings=() linker=cc
-  case $triple in
-    "$(uname -m)"-*) ;;
-    aarch64-*) linker=aarch64-linux-gnu-gcc && need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross >&2 ;;
-    armv7-*) linker=arm-linux-gnueabihf-gcc && need_packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross >&2 ;;
-    x86_64-*) linker=x86_64-linux-gnu-gcc && need_packages gcc-x86-64-linux-gnu libc6-dev-amd64-cross >&2 ;;
+# need_linker TRIPLE: installs the linker for TRIPLE, and prints its name.
+need_linker() {
+  case $1 in
+    "$(uname -m)"-*)
+      echo cc
+      ;;
+    aarch64-*)
+      need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross >&2
+      echo aarch64-linux-gnu-gcc
+      ;;
+    armv7-*)
+      need_packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross >&2
+      echo arm-linux-gnueabihf-gcc
+      ;;
+    x86_64-*)
+      need_packages gcc-x86-64-linux-gnu libc6-dev-amd64-cross >&2
+      echo x86_64-linux-gnu-gcc
+      ;;
+    *)
+      echo cc
+      ;;
   esac
-  if [ ! -d "$(rustc --print target-libdir --target "$triple")" ] &&
-    { [ -d "$root" ] || ! timeout 120 rustup target add "$triple" > /dev/null 2>&1; }; then
-    fetch_debian_rust "$root" >&2
-    local flags="--sysroot $root/usr"
-    # Debian has no musl for Rust, so its static builds hold glibc.
-    [[ $triple != *musl* ]] || { triple=${triple/musl/gnu} && flags+=" -Ctarget-feature=+crt-static"; }
-    settings+=("RUSTC=$root/usr/bin/rustc" "RUSTFLAGS=$flags" "LD_LIBRARY_PATH=$root/usr/lib/x86_64-linux-gnu:$root/usr/lib")
+}
+
+# rustup_provides TRIPLE: succeeds if the usual compiler has the target, or rustup can add it.
+rustup_provides() {
+  local triple=$1
+  if [ -d "$(rustc --print target-libdir --target "$triple")" ]; then
+    return 0
   fi
-  say "building armbench for $2"
-  env "${settings[@]}" cargo build --quiet --locked --release --target "$triple" --config "target.$triple.linker='$linker'" \
-    --manifest-path "$1/Cargo.toml" --target-dir "$CACHE/cross-target" >&2 || die "that failed"
-  echo "$CACHE/cross-target/$triple/release/armbench"
+  # Debian's compiler is only there if rustup has failed before, and trying again is slow.
+  if [ -d "$DEBIAN_RUST" ]; then
+    return 1
+  fi
+  timeout 120 rustup target add "$triple" > /dev/null 2>&1
+}
+
+# fetch_debian_rust: makes $DEBIAN_RUST, with the standard library for arm64 and armhf too.
+fetch_debian_rust() {
+  if [ -d "$DEBIAN_RUST" ]; then
+    return 0
+  fi
+
+  say "fetching Debian's Rust for Arm"
+  local download=$CACHE/rust-download mirror security_mirror
+  if ! mirror=$(debian_mirror); then
+    die "apt on this machine has no Debian mirror, and rustup cannot add the target"
+  fi
+  security_mirror=$(debian_mirror bookworm-security) || true
+
+  rm -rf "$download" "$DEBIAN_RUST.part"
+  {
+    debian_source deb "$mirror" bookworm
+    if [ -n "$security_mirror" ]; then
+      debian_source deb "$security_mirror" bookworm-security
+    fi
+  } | private_apt_init "$download/apt" amd64 arm64 armhf
+  download_rust_packages "$download"
+
+  unpack_debs "$download" "$DEBIAN_RUST.part"
+  mv "$DEBIAN_RUST.part" "$DEBIAN_RUST"
+  rm -rf "$download"
+}
+
+# download_rust_packages DIR: downloads into DIR, with the private apt state in DIR/apt.
+download_rust_packages() {
+  local download=$1 conf=$1/apt/conf std llvm
+
+  # These two packages have a version in their names, so apt is asked for them.
+  std=$(dependency_of "$conf" rustc-web '^libstd-rust-web-[0-9]')
+  if [ -z "$std" ]; then
+    std=$(dependency_of "$conf" libstd-rust-web-dev '^libstd-rust-web-[0-9]')
+  fi
+  llvm=$(dependency_of "$conf" "$std" '^libllvm')
+
+  local packages=(
+    rustc-web "$std" libstd-rust-web-dev "$llvm" libz3-4 libedit2
+    "$std:arm64" libstd-rust-web-dev:arm64
+    "$std:armhf" libstd-rust-web-dev:armhf
+  )
+  (cd "$download" && apt-get -c apt/conf -qq download "${packages[@]}")
+}
+
+# dependency_of APT_CONF PACKAGE REGEX: prints the first dependency of PACKAGE that matches REGEX.
+dependency_of() {
+  apt-cache -c "$1" depends "$2" | awk -v wanted="$3" '
+    $1 == "Depends:" && $2 ~ wanted && !found {
+      print $2
+      found = 1
+    }'
 }
