@@ -1,20 +1,44 @@
 # shellcheck shell=dash
-# The CPU time that armbench and its guardian use while a pinned program sleeps, as a share of one core.
-# Takes the armbench to run; the board or its stand-in must have clocks to pin.
+# Prints the CPU time that armbench and its helpers use while a pinned program sleeps, as a share of
+# one core. The board, or its stand-in, must have clocks to pin.
+#   sh overhead.sh [ARMBENCH]
 armbench=${1:-/payload/armbench}
+
+# The program sleeps for 30 seconds, and only the middle of that is measured.
+SECONDS_TO_SETTLE=6
+SECONDS_MEASURED=20
+
+# family_of PID: prints the folders in /proc of that process and of its children.
+family_of() {
+  echo "/proc/$1"
+  grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | sed 's|/status$||'
+}
+
+# sample PID: prints the seconds for which the threads of its family have run, and the uptime.
+sample() {
+  local process
+  for process in $(family_of "$1"); do
+    cat "$process"/task/*/schedstat
+  done | awk -v uptime="$(cut -d' ' -f1 /proc/uptime)" '
+    { nanoseconds += $1 }
+    END { printf "%f %s", nanoseconds / 1e9, uptime }'
+}
+
 cd "$(mktemp -d)" || exit 1
 export ARMBENCH_HOME="$PWD/home"
-cat > program.toml << 'END'
-commands.rest = { executable = "sleep", args = ["30"] }
-END
+echo 'commands.rest = { executable = "sleep", args = ["30"] }' > program.toml
 "$armbench" benchmark --require-pinned --repetitions 1 > /dev/null 2>&1 &
-pid=$!
-used() {
-  grep -ls "^PPid:.$pid\$" /proc/[0-9]*/status | sed 's/status$//' | { echo "/proc/$pid/"; cat; } | while read -r process; do cat "$process"task/*/schedstat; done |
-    awk -v now="$(cut -d' ' -f1 /proc/uptime)" '{ sum += $1 } END { printf "%f %s", sum / 1e9, now }'
-}
-sleep 6
-before=$(used)
-sleep 20
-echo "$before $(used)" | awk '{ printf "watching: %.3f%% of a core\n", 100 * ($3 - $1) / ($4 - $2) }'
-wait $pid && rm -r "$PWD"
+benchmark=$!
+
+sleep "$SECONDS_TO_SETTLE"
+first=$(sample "$benchmark")
+sleep "$SECONDS_MEASURED"
+second=$(sample "$benchmark")
+echo "$first $second" | awk '{
+  running = $3 - $1
+  elapsed = $4 - $2
+  printf "watching: %.3f%% of a core\n", 100 * running / elapsed
+}'
+
+wait "$benchmark" || exit
+rm -r "$PWD"

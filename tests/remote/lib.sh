@@ -1,16 +1,32 @@
 # shellcheck shell=bash
-# Sourced by each scenario, inside a network namespace of its own. scripts/remote-test.sh sets the variables.
+# Sourced by each scenario, inside a network namespace of its own. scripts/remote-test.sh sets:
+#   ROOT      the checkout
+#   BOARD     the emulated board's files
+#   AGENTS    a folder with armbench's builds for Arm
+#   ARMBENCH  armbench's build for this machine
 set -u
-[ "$(ip -o link | grep -c ' state UP')" = 0 ] || { echo "run this with scripts/remote-test.sh" >&2; exit 1; }
+
+# Scenarios take loopback down and start daemons that trust anyone, so a real network is refused.
+if [ "$(ip -o link | grep -c ' state UP')" != 0 ]; then
+  echo "run this with scripts/remote-test.sh" >&2
+  exit 1
+fi
 ip link set lo up
 # Slurm's name lookups need a second address.
 ip addr add 127.0.0.2/8 dev lo
-WORK=$(mktemp -d) daemons=()
+
+WORK=$(mktemp -d)
+slurm_daemons=()
 cd "$WORK" || exit 1
 mkdir -p sys home bin tmp programs/p
 cp -r "$AGENTS" home/agents
 ln -s "$ARMBENCH" bin/armbench
-export ARMBENCH_HOME=$WORK/home ARMBENCH_SYSFS=$WORK/sys TMPDIR=$WORK/tmp PATH=$WORK/bin:$PATH:/usr/sbin
+export ARMBENCH_HOME=$WORK/home
+export ARMBENCH_SYSFS=$WORK/sys
+export TMPDIR=$WORK/tmp
+export PATH=$WORK/bin:$PATH:/usr/sbin
+
+# The program p runs the shell line `--env DO=...`, with the arguments after `--` as "$@".
 cat > programs/p/program.toml << 'END'
 [commands.main]
 executable = "sh"
@@ -20,89 +36,185 @@ END
 
 clean_up() {
   ip link set lo up
-  [ ! -d "$WORK/board" ] || "$ROOT/tests/board/rig/stop.sh" "$WORK/board"
-  [ ${#daemons[@]} -eq 0 ] || { scancel --partition=p; eventually queue_is_empty; kill "${daemons[@]}"; wait "${daemons[@]}"; }
+  if [ -d "$WORK/board" ]; then
+    "$ROOT/tests/board/rig/stop.sh" "$WORK/board"
+  fi
+  if [ ${#slurm_daemons[@]} -gt 0 ]; then
+    stop_slurm
+  fi
   rm -rf "$WORK"
 }
 trap clean_up EXIT
 trap 'exit 1' INT TERM
 
+## Assertions
+
+# fail WORDS...: ends the scenario, and shows the output of the last command.
+# It names the outermost call, which is a line of the scenario itself.
 fail() {
   echo "FAILED at line ${BASH_LINENO[-2]}: $*"
   cat out err 2> /dev/null | tail -n 40
   exit 1
 }
 
-# expect CODE COMMAND...: its stdout goes to `out` and its stderr to `err`.
+# expect CODE COMMAND...: it must exit with CODE. Its stdout goes to `out` and its stderr to `err`.
+# armbench exits with 1 if the program failed, 2 for wrong usage, and 4 for trouble with the board.
 expect() {
   local wanted=$1 code=0
   shift
   "$@" > out 2> err || code=$?
-  [ $code -eq "$wanted" ] || fail "exit $code, not $wanted: $*"
+  if [ "$code" -ne "$wanted" ]; then
+    fail "exit $code, not $wanted: $*"
+  fi
 }
 
-# in_background COMMAND...: sets $host to its process id. `ends CODE` waits for it.
+# in_background COMMAND...: starts it with the same two files, and sets $host to its process id.
 in_background() {
   rm -f out err
   "$@" > out 2> err &
   host=$!
 }
 
+# ends CODE: waits for $host, which must exit with CODE. A signal gives 128 plus its number.
 ends() {
-  local code=0
+  local wanted=$1 code=0
   wait "$host" || code=$?
-  [ $code -eq "$1" ] || fail "it ended with $code, not $1"
+  if [ "$code" -ne "$wanted" ]; then
+    fail "it ended with $code, not $wanted"
+  fi
 }
 
-has_said() { grep -qs -e "$1" out err; }
-said() { has_said "$1" || fail "it did not say: $1"; }
-same() { [ "$1" = "$2" ] || fail "got '$1', wanted '$2'"; }
-field() { same "$(jq -cr "$1" out)" "$2"; }
+# has_said REGEX: succeeds if a line of `out` or `err` matches.
+has_said() {
+  grep -qs -e "$1" out err
+}
 
+# said REGEX: a line of `out` or `err` must match.
+said() {
+  has_said "$1" || fail "it did not say: $1"
+}
+
+# same GOT WANTED
+same() {
+  if [ "$1" != "$2" ]; then
+    fail "got '$1', wanted '$2'"
+  fi
+}
+
+# field FILTER WANTED: jq's FILTER must make WANTED of the JSON in `out`.
+field() {
+  same "$(jq -cr "$1" out)" "$2"
+}
+
+# eventually COMMAND...: it must succeed within a minute.
 eventually() {
   local deadline=$((SECONDS + 60))
   until "$@"; do
-    [ $SECONDS -lt $deadline ] || fail "gave up waiting for: $*"
+    if [ "$SECONDS" -ge "$deadline" ]; then
+      fail "gave up waiting for: $*"
+    fi
     sleep 0.2
   done
 }
 
+## The emulated board
+
+# A shell line for the board, which prints the lower and upper limit of each cluster and of the GPU.
+LIMITS='cat /sys/devices/system/cpu/cpufreq/policy?/scaling_m??_freq'
+LIMITS+=' /sys/class/devfreq/*.gpu/m??_freq | xargs'
+
+# start_board: boots it, and adds it twice, as the targets `ssh` and `adb`. From then on, the
+# commands ssh and adb reach it too, as the host `board` and the device $ADB_SERIAL.
 start_board() {
   "$ROOT/tests/board/rig/start.sh" "$BOARD" "$WORK/board" || fail "the board did not start"
   PATH=$WORK/board/bin:$PATH
+  ADB_SERIAL=$(cat board/adb_serial)
   expect 0 armbench target add ssh ssh://board
-  expect 0 armbench target add adb "adb://$(cat board/adb_serial)"
-  BEFORE=$(limits)
+  expect 0 armbench target add adb "adb://$ADB_SERIAL"
+  LIMITS_AT_BOOT=$(limits)
 }
 
-LIMITS='cat /sys/devices/system/cpu/cpufreq/policy?/scaling_m??_freq /sys/class/devfreq/*.gpu/m??_freq | xargs'
-# shellcheck disable=SC2029 # it is meant to expand here
-limits() { ssh board "$LIMITS"; }
-is_pinned() { [ "$(limits)" != "$BEFORE" ]; }
-is_restored() { [ "$(limits)" = "$BEFORE" ]; }
+limits() {
+  # shellcheck disable=SC2029 # it is meant to expand here
+  ssh board "$LIMITS"
+}
 
-queue_is_empty() { [ -z "$(squeue -h)" ]; }
-nodes_are_idle() { [ "$(timeout 5 sinfo -hN -o %T 2> /dev/null | xargs)" = "idle idle" ]; }
-jobs_run() { [ "$(squeue -h -t running | wc -l)" = "$1" ]; }
+is_pinned() {
+  [ "$(limits)" != "$LIMITS_AT_BOOT" ]
+}
 
-# One controller, and the nodes n1 and n2 in the partition p.
+is_restored() {
+  [ "$(limits)" = "$LIMITS_AT_BOOT" ]
+}
+
+## Slurm
+
+# start_slurm: starts one controller, and the nodes n1 and n2 in the partition p.
 start_slurm() {
-  local d=$WORK/slurm node
-  mkdir -p "$d"/{state,n1,n2}
-  export SLURM_CONF=$d/slurm.conf
-  printf '%s\n' ClusterName=test 'SlurmctldHost=localhost(127.0.0.1)' SlurmUser=root AuthType=auth/none CredType=cred/none \
-    "StateSaveLocation=$d/state" "SlurmctldPidFile=$d/ctld.pid" "SlurmdSpoolDir=$d/%n" "SlurmdPidFile=$d/%n.pid" \
-    ProctrackType=proctrack/linuxproc TaskPlugin=task/none MpiDefault=none MailProg=/bin/true SelectType=select/cons_tres \
-    SelectTypeParameters=CR_CPU SchedulerParameters=batch_sched_delay=0 SlurmdParameters=config_overrides \
-    'NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=2' \
-    'NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=2' \
-    'PartitionName=p Nodes=n1,n2 Default=YES State=UP' > "$SLURM_CONF"
-  slurmctld -D > "$d/ctld.log" 2>&1 &
-  daemons+=($!)
-  eventually sh -c 'ss -Hltn | grep -q :6817'
+  local folder=$WORK/slurm node
+  mkdir -p "$folder"/{state,n1,n2}
+  export SLURM_CONF=$folder/slurm.conf
+  slurm_conf "$folder" > "$SLURM_CONF"
+
+  slurmctld -D > "$folder/ctld.log" 2>&1 &
+  slurm_daemons+=($!)
+  eventually controller_listens
+
   for node in n1 n2; do
-    slurmd -D -N $node > "$d/$node.log" 2>&1 &
-    daemons+=($!)
+    slurmd -D -N "$node" > "$folder/$node.log" 2>&1 &
+    slurm_daemons+=($!)
   done
   eventually nodes_are_idle
+}
+
+# slurm_conf FOLDER: prints the configuration of a cluster that keeps all its files in FOLDER.
+slurm_conf() {
+  local folder=$1
+  cat << END
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+StateSaveLocation=$folder/state
+SlurmctldPidFile=$folder/ctld.pid
+SlurmdSpoolDir=$folder/%n
+SlurmdPidFile=$folder/%n.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=2
+NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=2
+PartitionName=p Nodes=n1,n2 Default=YES State=UP
+END
+}
+
+stop_slurm() {
+  scancel --partition=p
+  eventually queue_is_empty
+  kill "${slurm_daemons[@]}"
+  wait "${slurm_daemons[@]}"
+}
+
+controller_listens() {
+  local default_port=6817
+  ss -Hltn | grep -q ":$default_port"
+}
+
+nodes_are_idle() {
+  [ "$(timeout 5 sinfo -hN -o %T 2> /dev/null | xargs)" = "idle idle" ]
+}
+
+queue_is_empty() {
+  [ -z "$(squeue -h)" ]
+}
+
+# jobs_run COUNT: succeeds if exactly that many jobs are running.
+jobs_run() {
+  [ "$(squeue -h -t running | wc -l)" = "$1" ]
 }

@@ -1,19 +1,38 @@
-# shellcheck shell=bash disable=SC2016 # the target expands these
+# shellcheck shell=bash
+# The static armv7 build under qemu-user, and LAVA's formats.
+# That build cannot start its helpers there, so it only reads and reports.
 # shellcheck source=tests/remote/lib.sh
 . "$ROOT/tests/remote/lib.sh"
-# The static armv7 build under qemu-user. It cannot start its helpers there, so it only reads and reports.
-arm() { qemu-arm home/agents/armbench-armv7-unknown-linux-musleabihf "$@"; }
-expect 0 arm parse "$ROOT/tests/fixtures/armcl/validation-softmax.log" --json --name softmax
+
+EXAMPLE=$ROOT/results/example
+UPPER_BOUND_TO_NINE_PLACES='.comparisons[0].ratio_high * 1e9 | round'
+
+armbench_armv7() {
+  qemu-arm home/agents/armbench-armv7-unknown-linux-musleabihf "$@"
+}
+
+# check_lava_job FILE: checks it against LAVA's own schema.
+check_lava_job() {
+  /usr/bin/python3 /usr/share/lava-common/lava-schema.py job --strict "$1"
+}
+
+# It parses a real log.
+expect 0 armbench_armv7 parse "$ROOT/tests/fixtures/armcl/validation-softmax.log" \
+  --json --name softmax
 field .counts.passed 32
-expect 0 armbench compare "$ROOT/results/example" "$ROOT/results/example" --json
-native=$(jq '.comparisons[0].ratio_high * 1e9 | round' out)
-expect 0 arm compare "$ROOT/results/example" "$ROOT/results/example" --json
-field '.comparisons[0].ratio_high * 1e9 | round' "$native"
-expect 0 arm results export softmax --to lava
+
+# Its statistics agree with those of this machine's build.
+expect 0 armbench compare "$EXAMPLE" "$EXAMPLE" --json
+native=$(jq "$UPPER_BOUND_TO_NINE_PLACES" out)
+expect 0 armbench_armv7 compare "$EXAMPLE" "$EXAMPLE" --json
+field "$UPPER_BOUND_TO_NINE_PLACES" "$native"
+
+# It exports a signal for each of the 32 tests, and one for the run.
+expect 0 armbench_armv7 results export softmax --to lava
 same "$(grep -c '^<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=[A-Za-z0-9_.-]* RESULT=pass>$' out)" 33
 
-check() { /usr/bin/python3 /usr/share/lava-common/lava-schema.py job --strict "$1"; }
-expect 0 check "$ROOT/docs/lava-job.yaml"
+# LAVA accepts the job in the manual. A misspelt key shows that its check can fail.
+expect 0 check_lava_job "$ROOT/docs/lava-job.yaml"
 sed 's/^visibility/visability/' "$ROOT/docs/lava-job.yaml" > wrong.yaml
-expect 1 check wrong.yaml
+expect 1 check_lava_job wrong.yaml
 said 'vis.bility'

@@ -1,28 +1,42 @@
 # shellcheck shell=bash disable=SC2016 # the target expands these
+# A full disk, a wrong architecture, a killed agent and a reboot.
 # shellcheck source=tests/remote/lib.sh
 . "$ROOT/tests/remote/lib.sh"
-# A full disk, a wrong architecture, a killed agent and a reboot.
+
 start_board
+
+# A disk of 14 MiB on the board, and a program whose input does not fit on it.
 ssh board 'mkdir /small && mount -t tmpfs -o size=14m small /small'
-mkdir programs/big programs/host
+mkdir programs/big
 echo 'commands.main = { executable = "true", inputs = ["data"] }' > programs/big/program.toml
 head -c 15M /dev/zero > programs/big/data
-echo 'commands.main.executable = "./true"' > programs/host/program.toml
-cp /bin/true programs/host
-for url in ssh://board "adb://$(cat board/adb_serial)"; do
+
+for url in ssh://board "adb://$ADB_SERIAL"; do
   expect 0 armbench target add small "$url" --dir /small --replace
+
+  # The disk fills while files are sent.
   expect 4 armbench run big --target small
   said 'the disk of small is full'
-  # Room is held back for the result, so this is a failed run that is fetched like any other.
+
+  # The program's output fills it. Space is held back for the result, so this is a failed run that
+  # is fetched like any other.
   expect 1 armbench benchmark p --target small --env 'DO=head -c 20000000 /dev/zero' --json
   said 'the disk of small is full'
   field .status failed
   is_restored || fail "not restored on a full disk"
+
+  # Neither has left the disk full.
   expect 0 armbench run p --target small
 done
 
+# A program for this machine's architecture is refused.
+mkdir programs/host
+echo 'commands.main.executable = "./true"' > programs/host/program.toml
+cp /bin/true programs/host
 expect 2 armbench run host --target ssh
 said 'is a 64-bit x86 program, and ssh is aarch64'
+
+# With no agent for the board, armbench says how to build one. A 32-bit agent will do too.
 mv home/agents agents
 expect 4 armbench run p --target ssh
 said 'scripts/dist.sh aarch64-unknown-linux-gnu'
@@ -30,12 +44,16 @@ expect 0 armbench run p --target ssh --json --agent agents/armbench-armv7-unknow
 field .machine.word_size 32
 mv agents home/agents
 
+# The program kills the agent. What was recorded is fetched, and the guardian restores the clocks.
 expect 4 armbench benchmark p --target ssh --env 'DO=kill -KILL $PPID; sleep 30'
 said 'armbench was killed there'
 said 'what it had recorded is stored as'
 eventually is_restored
 
+# The board reboots. If armbench gives up before it is back, `target attach` finds the cause.
 expect 4 armbench benchmark p --target ssh --env 'DO=sleep 1; reboot -f'
-has_said 'rebooted during it' || expect 4 armbench target attach
+if ! has_said 'rebooted during it'; then
+  expect 4 armbench target attach
+fi
 said 'rebooted during it'
 expect 0 armbench run p --target ssh
