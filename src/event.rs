@@ -73,6 +73,3 @@ pub(crate) struct LogPosition {
     pub file: Arc<File>,
     pub offset: u64,
 }
-
-#[deprecated = "LogPosition"]
-pub(crate) type Kept = LogPosition;

@@ -8,6 +8,7 @@ mod analysis;
 mod board;
 mod build;
 mod cli;
+mod doctor;
 mod event;
 mod execute;
 mod experiment;

@@ -1,7 +1,7 @@
 //! Which runs form a history, and how a metric is followed through them.
 
 use super::likeness::{Aspect, Likeness};
-use crate::record::{Entry, Metric, Run, Status, Store, Stored};
+use crate::record::{Metric, Run, RunEntry, Status, Store, StoredRun};
 use crate::support::units;
 
 /// How many stored runs a history adds to the given ones.
@@ -24,7 +24,7 @@ const ASPECTS: [Aspect<'static>; 7] = [
 ///
 /// Three or more runs are a history as they are. One or two are joined by the stored runs that are
 /// like the last, in the order of time; if there are none, there is no history.
-pub(crate) fn runs(given: &[Stored], store: &Store) -> Vec<Run> {
+pub(crate) fn runs(given: &[StoredRun], store: &Store) -> Vec<Run> {
     let given: Vec<&Run> = given.iter().map(|stored| &stored.run).collect();
     let mut runs: Vec<Run> = given.iter().map(|&run| slimmed(run.clone())).collect();
 
@@ -48,7 +48,7 @@ pub(crate) fn runs(given: &[Stored], store: &Store) -> Vec<Run> {
 /// The newest runs that passed and are like `model`, other than the `given` ones.
 fn stored_runs_like(model: &Run, given: &[&Run], store: &Store) -> Vec<Run> {
     // An entry is far cheaper to read than a whole result.
-    let is_candidate = |entry: &Entry| {
+    let is_candidate = |entry: &RunEntry| {
         entry.program == model.program
             && entry.command == model.command
             && entry.status == Status::Passed

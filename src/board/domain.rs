@@ -130,11 +130,6 @@ impl Domain {
         fixed.release.is_some().then_some(whole_range)
     }
 
-    #[deprecated = "by hand: call allowed_range(), whose result has `min` and `max`"]
-    pub(crate) fn limits(&self) -> Option<(u64, u64)> {
-        self.allowed_range().map(|range| (range.min, range.max))
-    }
-
     pub(super) fn raw_limits(&self) -> Option<RawLimits> {
         let files = self.rule.limits.as_ref()?;
         Some(RawLimits {

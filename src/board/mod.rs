@@ -11,6 +11,7 @@ mod cpus;
 mod discover;
 mod domain;
 pub(crate) mod guardian;
+pub(crate) mod hold;
 pub(crate) mod machine;
 mod pace;
 mod planned_domain;
@@ -19,6 +20,7 @@ pub(crate) mod profile;
 mod request;
 mod sensors;
 mod session;
+mod state;
 mod steps;
 mod sysfs;
 pub(crate) mod thermal;
@@ -28,13 +30,8 @@ pub(crate) use domain::Domain;
 pub(crate) use request::{ClockRequest, FrequencyChoice};
 pub(crate) use sensors::Sensors;
 pub(crate) use session::{ClockSession, SessionOptions};
+pub(crate) use state::{BoardState, DomainState};
 pub(crate) use sysfs::Sysfs;
-
-#[deprecated = "FrequencyChoice"]
-pub(crate) type Choice = FrequencyChoice;
-
-#[deprecated = "ClockSession"]
-pub(crate) type Session<'a> = ClockSession<'a>;
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
@@ -83,11 +80,6 @@ impl Board {
     ) -> Result<Lock> {
         Lock::acquire(&self.lock_path(), access, "the board", when_busy, events)
             .map_err(|error| error.with_kind(ErrorKind::Board))
-    }
-
-    #[deprecated = "by hand: call board.acquire(..) with WhenBusy::{Wait, Fail, wait_if(waits)}"]
-    pub(crate) fn lock(&self, access: Access, waits: bool, events: Events<'_>) -> Result<Lock> {
-        self.acquire(access, WhenBusy::wait_if(waits), events)
     }
 
     /// All users of a real board lock the same thing. A stand-in is one user's.

@@ -171,7 +171,7 @@ pub(super) fn load(paths: &[PathBuf]) -> Result<Vec<BoardProfile>> {
         let file = TomlFile::read(path)?;
         by_name.entry(name.into()).or_insert(file);
     }
-    for (name, text) in bundle::between("meta/boards/", ".toml") {
+    for (name, text) in bundle::files_between("meta/boards/", ".toml") {
         by_name
             .entry(name.into())
             .or_insert_with(|| TomlFile::bundled(&format!("meta/boards/{name}.toml"), text));

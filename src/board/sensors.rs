@@ -89,16 +89,6 @@ impl Sensors {
         sampler.sample(WorkState::Idle);
         (outcome, sampler.finish())
     }
-
-    #[deprecated = "by hand: call observe(repetition, start, timeline, work)"]
-    pub(crate) fn watch<T>(
-        &self,
-        (repetition, start): (usize, Instant),
-        timeline: &mut (dyn Write + Send),
-        work: impl FnOnce() -> T,
-    ) -> (T, Observation) {
-        self.observe(repetition, start, timeline, work)
-    }
 }
 
 /// Whether a sample could disturb the benchmark.

@@ -60,17 +60,6 @@ impl<'a> ClockSession<'a> {
         Ok(session)
     }
 
-    #[deprecated = "by hand: call ClockSession::open(board, request, SessionOptions { uses_gpu, prompt: PasswordPrompt::allowed_if(may_ask) })"]
-    pub(crate) fn prepare(
-        board: &'a Board,
-        request: &'a ClockRequest,
-        uses_gpu: bool,
-        may_ask: bool,
-    ) -> Result<Self> {
-        let prompt = PasswordPrompt::allowed_if(may_ask);
-        Self::open(board, request, super::SessionOptions { uses_gpu, prompt })
-    }
-
     /// Undoes what a killed run left, and returns warnings. The board's lock must be held.
     pub(crate) fn recover(&mut self, events: Events<'_>) -> Result<Vec<String>> {
         // The wait for the lock may have been long.
@@ -154,15 +143,6 @@ impl<'a> ClockSession<'a> {
             .describe_shortfalls(Counting::RefusedAndOverridden)
     }
 
-    #[deprecated = "by hand: call why_pins_do_not_hold() for true, and why_pins_are_missing() for false"]
-    pub(crate) fn shortfall(&self, counts_overridden: bool) -> Option<String> {
-        if counts_overridden {
-            self.why_pins_do_not_hold()
-        } else {
-            self.why_pins_are_missing()
-        }
-    }
-
     /// Runs `work`, and says how clocks left their pins meanwhile.
     pub(crate) fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
         let guardian = match &mut self.guardian {
@@ -204,7 +184,8 @@ impl<'a> ClockSession<'a> {
 
         match reply.error {
             None => Ok(reply.warnings),
-            Some(message) => Err(Error::board(message)
+            Some(message) => Err(Error::board(&message)
+                .quoting(&message)
                 .help("try `armbench clocks restore`; a reboot also resets every clock")),
         }
     }
@@ -213,7 +194,7 @@ impl<'a> ClockSession<'a> {
     fn restore_through_new_guardian(&mut self) -> Result<Reply> {
         self.guardian = GuardianState::NotStarted;
         let mut successor = Guardian::launch(self.board, self.rights, PasswordPrompt::Forbidden)
-            .map_err(Error::board)?;
+            .map_err(|cause| Error::board(&cause).quoting(&cause))?;
         let mut reply = successor.ask(&GuardianRequest::Recover)?;
         drop(successor);
 

@@ -4,6 +4,7 @@
 
 mod fingerprint;
 mod identity;
+pub(crate) mod instances;
 mod jobs;
 mod log;
 mod reason;
@@ -18,7 +19,7 @@ pub(crate) use jobs::{free_memory, jobs_for, jobs_for_this_machine};
 pub(crate) use spec::Build;
 
 use crate::event::{Event, Events};
-use crate::process::lock::{self, Access, Lock};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::instance::git::{self, Revision};
 use crate::project::manifest::Roots;
 use crate::record::Provenance;
@@ -44,9 +45,6 @@ pub(crate) struct BuildReport {
     pub provenance: Provenance,
 }
 
-#[deprecated = "BuildReport"]
-pub(crate) type Built = BuildReport;
-
 impl BuildReport {
     fn up_to_date(build: &Build, folder: &Path, stamp: Stamp) -> Self {
         Self {
@@ -65,7 +63,7 @@ pub(crate) fn ensure(
     build: &Build,
     roots: &Roots,
     lock_board: &dyn Fn(Events<'_>) -> Result<Lock>,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
 ) -> Result<BuildReport> {
     let folder = build.folder.path(roots);
@@ -76,7 +74,7 @@ pub(crate) fn ensure(
 
     tools::check(build, roots)?;
     let _board_lock = lock_board(events)?;
-    let _folder_lock = lock_folder(&folder, &build.name, Access::Exclusive, waits, events)?;
+    let _folder_lock = lock_folder(&folder, &build.name, Access::Exclusive, when_busy, events)?;
 
     // Look again, since another process may have built it while we waited for the locks.
     // The fingerprint is taken before the build, so that an edit made meanwhile leaves it stale.
@@ -220,11 +218,6 @@ pub(crate) fn adopt_last_build(build: &mut Build, roots: &Roots) -> Result<Optio
     }))
 }
 
-#[deprecated = "adopt_last_build"]
-pub(crate) fn use_last(build: &mut Build, roots: &Roots) -> Result<Option<String>> {
-    adopt_last_build(build, roots)
-}
-
 fn not_built_error(build: &Build, folder: &Path) -> Error {
     let first_target = build.targets.first();
     let file = first_target
@@ -243,11 +236,11 @@ fn not_built_error(build: &Build, folder: &Path) -> Error {
 pub(crate) fn hold(
     build: &Build,
     roots: &Roots,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
 ) -> Result<(Lock, Provenance)> {
     let folder = build.folder.path(roots);
-    let lock = lock_folder(&folder, &build.name, Access::Shared, waits, events)?;
+    let lock = lock_folder(&folder, &build.name, Access::Shared, when_busy, events)?;
 
     match Stamp::read_if_complete(build, &folder) {
         Some(stamp) if stamp.identity == build.identity => Ok((lock, stamp.provenance)),
@@ -263,12 +256,12 @@ pub(crate) fn lock_folder(
     folder: &Path,
     name: &str,
     access: Access,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
 ) -> Result<Lock> {
     let lock_file = folder.with_added_extension("lock");
     let description = format!("the build of `{name}`");
-    lock::acquire(&lock_file, access, &description, waits, events)
+    Lock::acquire(&lock_file, access, &description, when_busy, events)
 }
 
 /// What a folder's last whole build made, and from what.
@@ -285,9 +278,4 @@ pub(crate) fn last_build(folder: &Path) -> Option<LastBuild> {
         provenance: stamp.provenance,
         targets: stamp.targets.into_iter().collect(),
     })
-}
-
-#[deprecated = "by hand: call last_build(..), which gives LastBuild { provenance, targets }"]
-pub(crate) fn last(folder: &Path) -> Option<(Provenance, Vec<String>)> {
-    last_build(folder).map(|last| (last.provenance, last.targets))
 }

@@ -3,8 +3,8 @@
 use super::Build;
 use super::log::LogSummary;
 use crate::event::{Event, Events, Stream};
-use crate::parse::{Line, Lines};
-use crate::process::{Child, Ending, Stop, Watchdog, signals};
+use crate::parse::{LinePiece, LineSplitter};
+use crate::process::{ChildCommand, ChildEnding, StopReason, Watchdog, signals};
 use crate::project::manifest::{Rooted, Roots};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
@@ -83,17 +83,17 @@ impl BuildRunner<'_> {
         summary: &mut LogSummary,
         log: &mut dyn Write,
         mut on_step: impl FnMut(u64),
-    ) -> Result<Ending> {
+    ) -> Result<ChildEnding> {
         let argv: Vec<String> = command.iter().map(|word| word.text(self.roots)).collect();
         let env = self.environment();
         let folder = self.build.working_folder(self.roots);
-        let child = Child {
+        let child = ChildCommand {
             timeout: self.time_left(),
-            ..Child::new(&argv, &env, &folder)
+            ..ChildCommand::new(&argv, &env, &folder)
         };
 
-        let mut on_line = |line: Line<'_>| {
-            if let Line::Start(line) = line {
+        let mut on_line = |line: LinePiece<'_>| {
+            if let LinePiece::Start(line) = line {
                 let steps_before = summary.steps;
                 summary.add_line(line, self.build);
                 if summary.steps > steps_before {
@@ -136,8 +136,8 @@ struct CommandOutput<'a> {
     log: &'a mut dyn Write,
     /// The first error in writing the log. Nothing is written after it.
     written: io::Result<()>,
-    stdout: Lines,
-    stderr: Lines,
+    stdout: LineSplitter,
+    stderr: LineSplitter,
 }
 
 impl<'a> CommandOutput<'a> {
@@ -146,12 +146,12 @@ impl<'a> CommandOutput<'a> {
         Self {
             log,
             written,
-            stdout: Lines::default(),
-            stderr: Lines::default(),
+            stdout: LineSplitter::default(),
+            stderr: LineSplitter::default(),
         }
     }
 
-    fn push(&mut self, stream: Stream, bytes: &[u8], on_line: &mut impl FnMut(Line<'_>)) {
+    fn push(&mut self, stream: Stream, bytes: &[u8], on_line: &mut impl FnMut(LinePiece<'_>)) {
         match stream {
             Stream::Stdout => self.stdout.push(bytes, on_line),
             Stream::Stderr => self.stderr.push(bytes, on_line),
@@ -162,7 +162,7 @@ impl<'a> CommandOutput<'a> {
     }
 
     /// Passes on last lines that have no line break, and says whether the log is whole.
-    fn finish(mut self, on_line: &mut impl FnMut(Line<'_>)) -> io::Result<()> {
+    fn finish(mut self, on_line: &mut impl FnMut(LinePiece<'_>)) -> io::Result<()> {
         self.stdout.flush(&mut *on_line);
         self.stderr.flush(on_line);
         self.written
@@ -193,7 +193,12 @@ fn compiler_in_env(build: &Build, roots: &Roots) -> Option<String> {
     Some(compiler.text(roots))
 }
 
-fn failure_error(build: &Build, ending: &Ending, summary: &LogSummary, log_path: &Path) -> Error {
+fn failure_error(
+    build: &Build,
+    ending: &ChildEnding,
+    summary: &LogSummary,
+    log_path: &Path,
+) -> Error {
     let failure = describe_failure(build, ending, summary);
     let mut help = format!("the whole log is {}", log_path.display());
 
@@ -205,11 +210,13 @@ fn failure_error(build: &Build, ending: &Ending, summary: &LogSummary, log_path:
             "it probably ran out of memory: use fewer than {jobs} with -j, or add swap; {help}"
         );
     }
-    Error::build(format!("the build of `{}` {failure}", build.name)).help(help)
+    Error::build(format!("the build of `{}` {failure}", build.name))
+        .quoting(&failure)
+        .help(help)
 }
 
-fn describe_failure(build: &Build, ending: &Ending, summary: &LogSummary) -> String {
-    if let Some(Stop::Timeout(_)) = ending.stop
+fn describe_failure(build: &Build, ending: &ChildEnding, summary: &LogSummary) -> String {
+    if let Some(StopReason::Timeout(_)) = ending.stop
         && let Some(limit) = build.timeout
     {
         return format!("did not finish in {limit}");

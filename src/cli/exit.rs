@@ -27,6 +27,21 @@ impl Exit {
             Self::Error(ErrorKind::Signal(number)) => u8::try_from(128 + number).unwrap_or(u8::MAX),
         }
     }
+
+    /// How a command ended that a target ran for us. Any code that says neither that the work
+    /// failed nor that it was asked wrongly is that board's trouble.
+    pub(crate) fn of_relayed(code: i32) -> Self {
+        [Self::Passed, Self::FAILED, Self::USAGE]
+            .into_iter()
+            .find(|exit| i32::from(exit.code()) == code)
+            .unwrap_or(Self::BOARD)
+    }
+
+    /// The end of a command that did several things: the highest code wins.
+    pub(crate) fn worst(exits: impl IntoIterator<Item = Self>) -> Self {
+        let highest = exits.into_iter().max_by_key(|exit| exit.code());
+        highest.unwrap_or(Self::Passed)
+    }
 }
 
 impl From<ErrorKind> for Exit {
@@ -39,5 +54,24 @@ impl From<ErrorKind> for Exit {
 impl From<Option<ErrorKind>> for Exit {
     fn from(failure: Option<ErrorKind>) -> Self {
         failure.map_or(Self::Passed, Self::Error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_outranks_the_board_and_the_board_a_failure() {
+        let interrupted = Exit::from(ErrorKind::Signal(2));
+        assert_eq!(Exit::worst([Exit::BOARD, interrupted]).code(), 130);
+        assert_eq!(Exit::worst([Exit::BOARD, Exit::FAILED]).code(), 4);
+        assert_eq!(Exit::worst([]).code(), 0);
+    }
+
+    #[test]
+    fn a_relayed_command_that_was_killed_is_trouble_with_the_board() {
+        assert_eq!(Exit::of_relayed(2), Exit::USAGE);
+        assert_eq!(Exit::of_relayed(143), Exit::BOARD);
     }
 }

@@ -1,21 +1,31 @@
-//! The entries of armbench's helper processes. They are not for users, and may change in any release.
+//! The entries of armbench's helper processes: armbench starts itself with one of these as its
+//! first argument. They are not for users.
 
-use super::output;
+use super::args::ProbeArgs;
+use super::commands;
+use super::exit::Exit;
+use super::terminal::output;
 use crate::board::guardian;
-use crate::cli::exit::Exit;
-use crate::opencl::driver;
-use crate::process;
-use clap::Parser;
+use crate::opencl::driver::{Device, OpenClLibrary};
+use crate::opencl::profiler;
+use crate::process::watchdog;
+use crate::remote::agent;
+use crate::support::error::Result;
+use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+// The helper processes.
 #[derive(Debug, Parser)]
 enum Helper {
+    // Works on a target, for a host.
     Agent {
         #[command(subcommand)]
-        action: crate::remote::agent::Action,
+        action: agent::AgentCommand,
     },
+    // The clock guardian as root. Users' sudo rules name this word, so it must never change.
     Guardian,
+    // The clock guardian with the user's own rights.
     OwnGuardian {
         journal_folder: PathBuf,
         #[arg(long)]
@@ -23,47 +33,52 @@ enum Helper {
         #[arg(long)]
         profile: Vec<PathBuf>,
     },
+    // Ends the program's processes if armbench dies.
     Watchdog {
         marker: String,
     },
+    // Asks an OpenCL driver what it is, where the driver's crash does no harm.
     OpenclDevice {
         names: Vec<String>,
     },
-    OpenclProbe(super::args::ProbeArgs),
+    // The executable of the program `opencl-probe`.
+    OpenclProbe(ProbeArgs),
     /// Other releases call this one, for `--forwarder`.
     OpenclForwarder,
 }
 
-/// Comes before all else, so that the guardian reads no workspace, variable or `@file`.
-pub(crate) fn serve_if_asked() -> Option<ExitCode> {
-    let name = std::env::args_os().nth(1)?;
-    if !<Helper as clap::Subcommand>::has_subcommand(name.to_str()?) {
+/// `None` if this process is no helper. Comes before all else, so that the guardian reads no
+/// workspace, variable or `@file`.
+pub(super) fn serve_if_asked() -> Option<ExitCode> {
+    let first_argument = std::env::args_os().nth(1)?;
+    if !Helper::has_subcommand(first_argument.to_str()?) {
         return None;
     }
-    let outcome = match Helper::parse() {
-        Helper::Agent { action } => crate::remote::agent::serve(action),
-        Helper::Guardian => guardian::serve_raised(),
+    let outcome = serve(Helper::parse()).map(|()| Exit::Passed);
+    Some(output::conclude(outcome, false))
+}
+
+fn serve(helper: Helper) -> Result<()> {
+    match helper {
+        Helper::Agent { action } => agent::serve(action)?,
+        Helper::Guardian => guardian::serve_raised()?,
         Helper::OwnGuardian {
             journal_folder,
             sysfs,
             profile,
-        } => guardian::serve_with_own_rights(sysfs, journal_folder, profile),
-        Helper::Watchdog { marker } => {
-            process::watchdog::serve(&marker);
-            Ok(())
-        }
-        Helper::OpenclProbe(args) => super::probe::probe(args),
-        Helper::OpenclForwarder => output::raw(crate::opencl::profiler::EMBEDDED),
-        Helper::OpenclDevice { names } => {
-            let device =
-                driver::Library::load(&names).and_then(|library| library.device(None, None));
-            let answer = serde_json::json!(
-                device
-                    .map(driver::Device::describe)
-                    .map_err(|error| error.message)
-            );
-            output::raw(format!("\n{answer}\n").as_bytes())
-        }
-    };
-    Some(output::conclude(outcome.map(|()| Exit::Passed), false))
+        } => guardian::serve_with_own_rights(sysfs, journal_folder, profile)?,
+        Helper::Watchdog { marker } => watchdog::serve(&marker),
+        Helper::OpenclDevice { names } => describe_first_device(&names),
+        Helper::OpenclProbe(args) => commands::probe::probe(args)?,
+        Helper::OpenclForwarder => output::raw(profiler::EMBEDDED),
+    }
+    Ok(())
+}
+
+/// Prints the device, or why there is none, as JSON on a line of its own: a driver may have
+/// printed half a line before it.
+fn describe_first_device(library_names: &[String]) {
+    let device = OpenClLibrary::load(library_names).and_then(|library| library.device(None, None));
+    let answer = device.map(Device::describe).map_err(|error| error.message);
+    output::raw(format!("\n{}\n", serde_json::json!(answer)).as_bytes());
 }

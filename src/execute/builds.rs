@@ -2,10 +2,10 @@
 
 use super::command::LocalCommand;
 use crate::board::Board;
-use crate::build::{self, Build, Built};
+use crate::build::{self, Build, BuildReport};
 use crate::event::{Event, Events};
 use crate::process::Watchdog;
-use crate::process::lock::{Access, Lock};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::manifest::Roots;
 use crate::support::error::Result;
 
@@ -14,11 +14,11 @@ pub(crate) fn compile(
     builds: &[Build],
     roots: &Roots,
     board: &dyn Fn() -> Result<Board>,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
-) -> Result<Vec<Built>> {
-    let lock_board = |events: Events<'_>| board()?.lock(Access::Shared, waits, events);
-    ensure_all(builds, roots, &lock_board, waits, events)
+) -> Result<Vec<BuildReport>> {
+    let lock_board = |events: Events<'_>| board()?.acquire(Access::Shared, when_busy, events);
+    ensure_all(builds, roots, &lock_board, when_busy, events)
 }
 
 /// Builds what a command needs. Before any real work, it warns of an OpenCL driver that will not do.
@@ -26,17 +26,17 @@ pub(super) fn build_for(
     command: &LocalCommand<'_>,
     board: &Board,
     watchdog: &Watchdog,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
 ) -> Result<()> {
     let lock_board = |events: Events<'_>| {
         if let Some(warning) = command.driver_warning(watchdog) {
             events(Event::Warning(&warning));
         }
-        board.lock(Access::Shared, waits, events)
+        board.acquire(Access::Shared, when_busy, events)
     };
     let plan = command.plan;
-    ensure_all(&plan.builds, &plan.roots, &lock_board, waits, events)?;
+    ensure_all(&plan.builds, &plan.roots, &lock_board, when_busy, events)?;
     Ok(())
 }
 
@@ -45,12 +45,12 @@ fn ensure_all(
     builds: &[Build],
     roots: &Roots,
     lock_board: &dyn Fn(Events<'_>) -> Result<Lock>,
-    waits: bool,
+    when_busy: WhenBusy,
     events: Events<'_>,
-) -> Result<Vec<Built>> {
+) -> Result<Vec<BuildReport>> {
     builds
         .iter()
         .filter(|build| build.may_start)
-        .map(|build| build::ensure(build, roots, lock_board, waits, events))
+        .map(|build| build::ensure(build, roots, lock_board, when_busy, events))
         .collect()
 }

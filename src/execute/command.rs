@@ -183,7 +183,7 @@ impl<'a> LocalCommand<'a> {
         if !(opencl.is_used && opencl.takes_first_device && driver::CAN_LOAD) {
             return None;
         }
-        let probe = || driver::probe(&opencl.names, &self.env, watchdog);
+        let probe = || driver::query_device(&opencl.names, &self.env, watchdog);
         Some(self.driver_answer.get_or_init(probe))
     }
 }

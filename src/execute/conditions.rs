@@ -1,6 +1,7 @@
 //! Sets the board's conditions around the repetitions: pins its clocks, lets it cool, and restores it.
 
-use crate::board::{Board, Domain, Sensors, Session, thermal};
+use crate::board::guardian::PasswordPrompt;
+use crate::board::{Board, ClockSession, Domain, Sensors, SessionOptions, thermal};
 use crate::event::{Event, Events};
 use crate::plan::{Benchmark, Cooldown, Plan};
 use crate::process::signals;
@@ -24,7 +25,7 @@ pub(super) struct Conditions<'a> {
 /// A benchmark's hold on the board.
 struct Control<'a> {
     benchmark: &'a Benchmark,
-    session: Session<'a>,
+    session: ClockSession<'a>,
     /// The wait before pinning also serves the first repetition.
     has_just_cooled: bool,
 }
@@ -36,7 +37,7 @@ impl<'a> Conditions<'a> {
         plans: &[Plan],
         board: &'a Board,
         sensors: &'a Sensors,
-        may_ask: bool,
+        prompt: PasswordPrompt,
     ) -> Result<Self> {
         let mut control = None;
         if let Some(benchmark) = benchmark {
@@ -44,7 +45,11 @@ impl<'a> Conditions<'a> {
             let uses_gpu = plans.iter().any(|plan| plan.launch.uses_opencl());
             control = Some(Control {
                 benchmark,
-                session: Session::prepare(board, &benchmark.clocks, uses_gpu, may_ask)?,
+                session: ClockSession::open(
+                    board,
+                    &benchmark.clocks,
+                    SessionOptions { uses_gpu, prompt },
+                )?,
                 has_just_cooled: false,
             });
         }
@@ -142,8 +147,8 @@ fn check_cooldown(benchmark: &Benchmark, sensors: &Sensors) -> Result<()> {
     Ok(())
 }
 
-fn unpinned_warning(session: &Session<'_>) -> Option<String> {
-    let reason = session.shortfall(false)?;
+fn unpinned_warning(session: &ClockSession<'_>) -> Option<String> {
+    let reason = session.why_pins_are_missing()?;
     let extent = if session.is_pinning() {
         "some unpinned"
     } else {

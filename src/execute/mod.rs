@@ -33,18 +33,3 @@ pub(crate) use run::{RunOutcome, run};
 pub(crate) use saved_log::parse_log;
 pub(crate) use shards::merge_shards;
 pub(crate) use suite::UNCONFIRMED_CRASHES_FILE;
-
-#[deprecated = "RunOutcome"]
-pub(crate) type Outcome = RunOutcome;
-
-#[deprecated = "UNCONFIRMED_CRASHES_FILE"]
-pub(crate) const DEATHS: &str = UNCONFIRMED_CRASHES_FILE;
-
-#[deprecated = "merge_shards"]
-pub(crate) fn gather(
-    shards: &[Result<crate::record::Stored, String>],
-    name: Option<String>,
-    store: &crate::record::Store,
-) -> crate::support::error::Result<Option<crate::record::Stored>> {
-    merge_shards(shards, name, store)
-}

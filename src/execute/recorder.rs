@@ -160,8 +160,8 @@ impl Recorder {
         // that was not interrupted.
         if judgement.status != Status::Interrupted || self.run.repetitions.is_empty() {
             self.run.counts = findings.counts;
-            self.run.failures = findings.failures;
-            self.run.failures_omitted = findings.failures_omitted;
+            self.run.failures = tests.failures;
+            self.run.failures_omitted = tests.failures_omitted;
             self.run.failure_groups = self.with_commands(tests.failure_groups);
             self.run.unexpected_passes = tests.unexpected_passes;
         }

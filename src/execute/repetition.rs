@@ -12,7 +12,7 @@ use super::verdict_file::VerdictFile;
 use super::work_folder::WorkFolder;
 use super::{nearest, result_files, suite};
 use crate::event::{Events, Stream};
-use crate::process::{Ending, Watchdog, signals};
+use crate::process::{ChildEnding, Watchdog, signals};
 use crate::record::{Repetition, RunFolder, Status};
 use crate::support::error::Result;
 use std::time::Instant;
@@ -134,7 +134,7 @@ impl RepetitionSetup<'_> {
 
         recorder.warn_all(&observed.warnings, events);
         recorder.warn_all(&outputs.warnings, events);
-        if observed.execution.ending.has_left_others {
+        if observed.execution.ending.left_processes_running {
             let warning = "the program left processes running, and they were ended";
             recorder.warn(warning.into(), events);
         }
@@ -200,7 +200,7 @@ impl RepetitionSetup<'_> {
 }
 
 /// A signal with which armbench ended the program is no fact about the program.
-fn programs_own_signal(ending: &Ending) -> Option<i32> {
+fn programs_own_signal(ending: &ChildEnding) -> Option<i32> {
     if ending.stop.is_some() {
         None
     } else {

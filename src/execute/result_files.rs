@@ -4,7 +4,7 @@ use super::saved_log;
 use super::starter;
 use super::tally::Tally;
 use super::work_folder::WorkFolder;
-use crate::parse::{MetricRule, Reading, Setup};
+use crate::parse::{MetricRule, ReaderOptions, Reading};
 use crate::plan::{Launch, SamplesFile};
 use crate::record::{Code, Diagnosis, Measurement};
 use crate::support::error::Result;
@@ -48,7 +48,7 @@ fn parse_results(path: &Path, launch: &Launch, tally: &mut Tally<'_>) -> Result<
         .filter(|rule| rule.json.is_some())
         .cloned()
         .collect();
-    let setup = Setup {
+    let setup = ReaderOptions {
         metrics: &json_rules,
         symptoms: &[],
         ..starter::reader_setup(launch)
@@ -66,9 +66,9 @@ fn missing_file(name: &str) -> Diagnosis {
 
 /// The file's verdicts are ignored, since the output has given them already.
 fn parse_samples(path: &Path, samples: &SamplesFile) -> Result<Vec<Measurement>> {
-    let setup = Setup {
+    let setup = ReaderOptions {
         format: Some(samples.format),
-        ..Setup::default()
+        ..ReaderOptions::default()
     };
     let reading = saved_log::read_file(path, setup, &mut |_| {})?;
     Ok(reading.findings.measurements)

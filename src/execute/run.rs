@@ -7,18 +7,19 @@ use super::recorder::Recorder;
 use super::schedule;
 use super::variant::{EndedVariant, VariantRun};
 use super::work_folder;
+use crate::board::guardian::PasswordPrompt;
 use crate::board::{self, Board, Sensors};
 use crate::build;
 use crate::event::Events;
 use crate::plan::{Benchmark, FinishedBuild, Plan};
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
-use crate::record::{Clocks, Interleaving, Machine, Status, Store, Stored};
+use crate::record::{Clocks, Interleaving, Machine, Status, Store, StoredRun};
 use crate::support::error::{ErrorKind, Result};
 
 /// A plan's stored result, and how the run went.
 pub(crate) struct RunOutcome {
-    pub stored: Stored,
+    pub stored: StoredRun,
     /// `None` if the run passed and the board is as it was.
     pub failure: Option<ErrorKind>,
 }
@@ -26,12 +27,12 @@ pub(crate) struct RunOutcome {
 /// Runs the plans under one pin, taking turns. The first plan's conditions hold for all.
 ///
 /// An error means that no program was started, or that a result could not be saved.
-/// `may_ask` allows sudo's password prompt.
+///
 pub(crate) fn run(
     plans: &[Plan],
     board: &Board,
     store: &Store,
-    may_ask: bool,
+    prompt: PasswordPrompt,
     events: Events<'_>,
 ) -> Result<Vec<RunOutcome>> {
     let Some(first) = plans.first() else {
@@ -45,13 +46,13 @@ pub(crate) fn run(
     let _board_lock;
     let sensors = Sensors::of(board);
     let benchmark = first.benchmark.as_ref();
-    let mut conditions = Conditions::prepare(benchmark, plans, board, &sensors, may_ask)?;
+    let mut conditions = Conditions::prepare(benchmark, plans, board, &sensors, prompt)?;
     let watchdog = Watchdog::start()?;
     for command in &commands {
-        builds::build_for(command, board, &watchdog, first.waits, events)?;
+        builds::build_for(command, board, &watchdog, first.when_busy, events)?;
     }
 
-    _board_lock = board.lock(board_access(first), first.waits, events)?;
+    _board_lock = board.acquire(board_access(first), first.when_busy, events)?;
     let mut build_locks = Vec::new();
     let recorders = commands
         .iter()
@@ -110,7 +111,7 @@ fn begin_record(
     let mut recorder = Recorder::for_command(command, events);
 
     for build in &plan.builds {
-        let (lock, provenance) = build::hold(build, &plan.roots, plan.waits, events)?;
+        let (lock, provenance) = build::hold(build, &plan.roots, plan.when_busy, events)?;
         build_locks.push(lock);
         recorder.add_build(FinishedBuild::new(build, provenance));
     }
@@ -202,7 +203,7 @@ fn save(
         gravest_failure(signals::pending(), error_kind, &run.status)
     };
     Ok(RunOutcome {
-        stored: Stored { run, folder },
+        stored: StoredRun { run, folder },
         failure,
     })
 }

@@ -6,7 +6,7 @@ use super::recorder::{JudgedRepetition, Recorder};
 use super::tally::Tally;
 use super::verdict_file::VerdictFile;
 use crate::event::{Events, Stream};
-use crate::parse::{Format, Reader, Reading, Setup, Verdict};
+use crate::parse::{Format, Reader, ReaderOptions, Reading, Verdict};
 use crate::plan::KnownFailures;
 use crate::project::manifest::Expect;
 use crate::record::{Repetition, Run, RunFolder};
@@ -31,7 +31,7 @@ const EXPECTED_OF_A_LOG: Expected<'static> = Expected {
 pub(crate) fn parse_log(
     source: impl Read,
     name: &str,
-    setup: Setup<'_>,
+    setup: ReaderOptions<'_>,
     known_failures: Option<&KnownFailures>,
     mut run: Run,
     folder: Option<&RunFolder>,
@@ -79,7 +79,7 @@ fn write_copy(mut source: impl Read, copy: &Path) -> io::Result<()> {
 
 /// The log's format, if it has a line of that format or a known error message.
 fn shown_format(reading: &Reading) -> Option<Format> {
-    if reading.recognised || !reading.symptoms.is_empty() {
+    if reading.recognised || !reading.seen_symptoms.is_empty() {
         reading.format
     } else {
         None
@@ -91,7 +91,8 @@ fn unknown_format(name: &str, requested: Option<Format>) -> Error {
         Some(format) => format!("the format {}", format.word()),
         None => "any format that armbench knows".into(),
     };
-    let formats = Format::ALL.map(Format::word).join(", ");
+    let formats: Vec<_> = Format::all().map(Format::word).collect();
+    let formats = formats.join(", ");
     Error::usage(format!("{name} is not in {expected}")).help(format!(
         "--format takes {formats}; with `json`, every number counts as a metric"
     ))
@@ -100,7 +101,7 @@ fn unknown_format(name: &str, requested: Option<Format>) -> Error {
 /// Reads a file as if a program had printed it.
 pub(super) fn read_file(
     path: &Path,
-    setup: Setup<'_>,
+    setup: ReaderOptions<'_>,
     on_verdict: &mut dyn FnMut(&Verdict<'_>),
 ) -> Result<Reading> {
     File::open(path)
@@ -110,7 +111,7 @@ pub(super) fn read_file(
 
 fn read(
     source: impl Read,
-    setup: Setup<'_>,
+    setup: ReaderOptions<'_>,
     on_verdict: &mut dyn FnMut(&Verdict<'_>),
 ) -> io::Result<Reading> {
     let mut source = files::decoded(source);

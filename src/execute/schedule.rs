@@ -151,7 +151,7 @@ impl PrecisionGoal {
     }
 
     fn is_over(&mut self, block: usize, variants: &[VariantRun<'_>]) -> bool {
-        if self.started.elapsed() >= self.budget || block == Repetitions::MOST {
+        if self.started.elapsed() >= self.budget || block == Repetitions::MAX {
             return true;
         }
         let mut running = variants.iter().filter(|variant| variant.is_running());

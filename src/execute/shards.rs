@@ -3,7 +3,7 @@
 use super::failure_groups;
 use super::suite::UNCONFIRMED_CRASHES_FILE;
 use crate::record::{
-    Code, Diagnosis, Repetition, Request, Run, RunFolder, Status, Store, Stored, TargetRecord,
+    Code, Diagnosis, Repetition, Request, Run, RunFolder, Status, Store, StoredRun, TargetRecord,
 };
 use crate::support::error::{At, Result};
 use crate::support::limits;
@@ -12,14 +12,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 /// A shard's stored run, or why it has none.
-type ShardResult = std::result::Result<Stored, String>;
+type ShardResult = std::result::Result<StoredRun, String>;
 
 /// Stores the run of the whole suite under `name`. `None` if no shard has a run.
 pub(crate) fn merge_shards(
     shards: &[ShardResult],
     name: Option<String>,
     store: &Store,
-) -> Result<Option<Stored>> {
+) -> Result<Option<StoredRun>> {
     let runs: Vec<&Run> = shards.iter().flatten().map(|stored| &stored.run).collect();
     let Some(first) = runs.first() else {
         return Ok(None);
@@ -36,7 +36,7 @@ pub(crate) fn merge_shards(
         folder.0.join(UNCONFIRMED_CRASHES_FILE)
     })?;
     folder.save(&whole)?;
-    Ok(Some(Stored { run: whole, folder }))
+    Ok(Some(StoredRun { run: whole, folder }))
 }
 
 /// A run without results. The first shard says what ran where, as all ran the same.
@@ -105,8 +105,8 @@ fn judge(shards: &[ShardResult], whole: &mut Run) {
     for (number, shard) in (1..).zip(shards) {
         match shard {
             // A shard of a short list may have no test, which is no fault.
-            Ok(Stored { run, .. }) if run.status == Status::NoTests && has_tests => {}
-            Ok(Stored { run, .. }) => add_judgement(number, &run.status, &run.diagnoses, whole),
+            Ok(StoredRun { run, .. }) if run.status == Status::NoTests && has_tests => {}
+            Ok(StoredRun { run, .. }) => add_judgement(number, &run.status, &run.diagnoses, whole),
             Err(why) => {
                 let lost = lost_shard(why, &whole.id);
                 add_judgement(number, &Status::Incomplete, &[lost], whole);

@@ -5,9 +5,9 @@ use super::judge;
 use super::logs::Logs;
 use super::tally::Tally;
 use crate::event::{Event, Events, LogPosition, Stream};
-use crate::parse::{Reader, Reading, Setup, Verdict};
+use crate::parse::{OutputEnd, Reader, ReaderOptions, Reading, Verdict};
 use crate::plan::Launch;
-use crate::process::{Child, Ending, Stop, Watchdog};
+use crate::process::{ChildCommand, ChildEnding, StopReason, Watchdog};
 use crate::project::manifest::Expect;
 use crate::record::Diagnosis;
 use crate::support::error::{At, Error, Result};
@@ -23,14 +23,14 @@ const LISTING_PATIENCE: Duration = Duration::from_mins(2);
 
 /// How a program ended, and what was read from its output.
 pub(super) struct Execution {
-    pub ending: Ending,
+    pub ending: ChildEnding,
     pub reading: Reading,
     /// For a suite: the deaths that did not happen again when the test ran alone.
     pub unconfirmed_crashes: Option<Diagnosis>,
 }
 
 impl Execution {
-    fn new(ending: Ending, reading: Reading) -> Self {
+    fn new(ending: ChildEnding, reading: Reading) -> Self {
         Self {
             ending,
             reading,
@@ -109,7 +109,7 @@ impl<'a> Starter<'a> {
         self.elapsed += ending.wall;
         ending.wall = self.elapsed;
         // This start had only what was left of the limit, and the user knows the whole.
-        if let Some(Stop::Timeout(limit)) = &mut ending.stop
+        if let Some(StopReason::Timeout(limit)) = &mut ending.stop
             && let Some(whole) = self.command.plan.launch.timeout
         {
             *limit = whole.0;
@@ -152,12 +152,12 @@ impl<'a> Starter<'a> {
         Ok(Execution::new(ending, reading))
     }
 
-    fn child<'argv>(&self, argv: &'argv [String]) -> Child<'argv>
+    fn child<'argv>(&self, argv: &'argv [String]) -> ChildCommand<'argv>
     where
         'a: 'argv,
     {
         let launch = &self.command.plan.launch;
-        Child {
+        ChildCommand {
             timeout: launch
                 .timeout
                 .map(|limit| limit.0.saturating_sub(self.elapsed)),
@@ -165,7 +165,7 @@ impl<'a> Starter<'a> {
             terminal: launch.terminal,
             cpus: self.command.cpus.as_deref(),
             reads_stdin: launch.start.as_ref().is_some_and(|start| start.reads_stdin),
-            ..Child::new(argv, self.env, self.working_folder)
+            ..ChildCommand::new(argv, self.env, self.working_folder)
         }
     }
 
@@ -177,9 +177,9 @@ impl<'a> Starter<'a> {
     ) -> Option<Execution> {
         let launch = &self.command.plan.launch;
         let idle_timeout = launch.idle_timeout.map_or(Duration::ZERO, |limit| limit.0);
-        let child = Child {
+        let child = ChildCommand {
             idle_timeout: Some(idle_timeout.max(LISTING_PATIENCE)),
-            ..Child::new(argv, &self.command.env, self.working_folder)
+            ..ChildCommand::new(argv, &self.command.env, self.working_folder)
         };
 
         let mut reader = Reader::new(reader_setup(launch), &mut on_test);
@@ -192,8 +192,8 @@ impl<'a> Starter<'a> {
 }
 
 /// How to read what the launch's program produces.
-pub(super) fn reader_setup(launch: &Launch) -> Setup<'_> {
-    Setup {
+pub(super) fn reader_setup(launch: &Launch) -> ReaderOptions<'_> {
+    ReaderOptions {
         format: launch.parser,
         is_saved_log: false,
         drops_timings: launch.expect == Expect::Tests,
@@ -203,7 +203,7 @@ pub(super) fn reader_setup(launch: &Launch) -> Setup<'_> {
 }
 
 /// When the parser is meant for a file, the output is only searched for metrics and symptoms.
-fn output_setup(launch: &Launch) -> Setup<'_> {
+fn output_setup(launch: &Launch) -> ReaderOptions<'_> {
     let mut setup = reader_setup(launch);
     if launch.parse_file.is_some() {
         setup.format = None;
@@ -239,7 +239,7 @@ fn show(
     });
 }
 
-fn finish_reading(reader: Reader<'_>, ending: &Ending, blame: Blame) -> Reading {
+fn finish_reading(reader: Reader<'_>, ending: &ChildEnding, blame: Blame) -> Reading {
     let has_exited = ending.stop.is_none() && ending.signal.is_none();
     if has_exited {
         return reader.finish();
@@ -248,8 +248,10 @@ fn finish_reading(reader: Reader<'_>, ending: &Ending, blame: Blame) -> Reading 
         Blame::OpenTest => judge::death(ending),
         Blame::Undecided => None,
     };
-    // Given an empty text, the reader knows that the output was cut off and blames no test.
-    reader.finish_after(Some(&death.unwrap_or_default()))
+    reader.finish_at(match &death {
+        Some(death) => OutputEnd::BlamesOpenTest(death),
+        None => OutputEnd::BlamesNoTest,
+    })
 }
 
 fn cannot_start(executable: &str, cause: &io::Error) -> Error {

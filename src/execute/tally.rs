@@ -1,8 +1,7 @@
-//! Rules on each verdict of a repetition: whether it counts, and as what.
+//! The one account of a repetition's tests: it rules on each verdict, and lists the failures.
 //!
-//! A parser's findings are the harness's own account of one start. The user's filter and known
-//! failures change that account, and a suite may take many starts, so the tally keeps the
-//! repetition's findings and in the end corrects the parser's with them.
+//! A parser only counts what the harness printed in one start. The user's filter and known
+//! failures overrule some of that, and a suite may take many starts.
 
 use super::failure_groups::FailureGroups;
 use super::verdict_file::VerdictFile;
@@ -10,8 +9,8 @@ use crate::parse::{Findings, Verdict};
 use crate::plan::{KnownFailures, Plan};
 use crate::record::{Counts, Failure, FailureGroup, TestStatus};
 use crate::support::error::Result;
-use crate::support::text;
 use crate::support::values::Pattern;
+use crate::support::{limits, text};
 use std::collections::HashSet;
 use std::mem;
 
@@ -30,8 +29,10 @@ pub(super) struct Tally<'a> {
     /// For a command that lists tests: their names, one a line, until they are shown.
     listed_names: Option<String>,
 
-    /// The counts and failures of the verdicts as they were ruled.
-    ruled: Findings,
+    /// The verdicts as they were ruled.
+    ruled: Counts,
+    /// The first of those that failed or crashed.
+    failures: Vec<Failure>,
     /// Verdicts that the parser counted and that count otherwise here, or not at all.
     overruled: Counts,
     /// How many failures the known-failures file excused.
@@ -41,9 +42,12 @@ pub(super) struct Tally<'a> {
     last_id: Option<u64>,
 }
 
-/// What a tally knows beyond a parser's findings.
+/// The tests of a repetition that did not go as they should.
 #[derive(Debug)]
 pub(super) struct TallySummary {
+    pub failures: Vec<Failure>,
+    /// How many more failures there were than are listed.
+    pub failures_omitted: u64,
     pub failure_groups: Vec<FailureGroup>,
     /// Tests in the known-failures file that passed.
     pub unexpected_passes: Vec<String>,
@@ -77,7 +81,7 @@ impl<'a> Tally<'a> {
 
     /// The counts so far, for progress. A harness's own summary has the last word.
     pub(super) fn counts(&self) -> &Counts {
-        &self.ruled.counts
+        &self.ruled
     }
 
     /// The id in the latest verdict that had one. Tests run in the order of their ids.
@@ -98,20 +102,20 @@ impl<'a> Tally<'a> {
     /// Adds a verdict that no parser saw, and counts it in `parsed` as a parser would have.
     pub(super) fn add_unparsed(&mut self, verdict: &Verdict<'_>, parsed: &mut Findings) {
         self.add(verdict);
-        *parsed.counts.of(verdict.status) += 1;
+        *parsed.counts.count_mut(verdict.status) += 1;
     }
 
     /// Adds a verdict that a parser has counted.
     pub(super) fn add(&mut self, verdict: &Verdict<'_>) {
         self.last_id = verdict.id.or(self.last_id);
         if self.only.is_some_and(|only| !only.is_match(verdict.test)) {
-            *self.overruled.of(verdict.status) += 1;
+            *self.overruled.count_mut(verdict.status) += 1;
             return;
         }
         if let Some(names) = &mut self.listed_names {
             names.extend([verdict.test, "\n"]);
-            *self.overruled.of(verdict.status) += 1;
-            self.ruled.counts.listed += 1;
+            *self.overruled.count_mut(verdict.status) += 1;
+            self.ruled.listed += 1;
             return;
         }
 
@@ -119,12 +123,19 @@ impl<'a> Tally<'a> {
             status: self.apply_known_failures(verdict),
             ..*verdict
         };
-        self.ruled.count(&verdict);
+        *self.ruled.count_mut(verdict.status) += 1;
         if verdict.is_failure() {
-            self.groups.add(&verdict);
+            self.add_failure(&verdict);
         }
         if let Some(file) = &mut self.file {
             file.write(self.repetition, &verdict);
+        }
+    }
+
+    fn add_failure(&mut self, verdict: &Verdict<'_>) {
+        self.groups.add(verdict);
+        if self.failures.len() < limits::FAILURES {
+            self.failures.push(verdict.to_failure());
         }
     }
 
@@ -135,7 +146,7 @@ impl<'a> Tally<'a> {
         };
         if verdict.is_failure() {
             self.known_entries.add_failure(entry);
-            *self.overruled.of(verdict.status) += 1;
+            *self.overruled.count_mut(verdict.status) += 1;
             self.excused += 1;
             return TestStatus::ExpectedFailure;
         }
@@ -149,8 +160,8 @@ impl<'a> Tally<'a> {
     fn known_entry_for(&self, verdict: &Verdict<'_>) -> Option<usize> {
         let known = self.known_failures?;
         known
-            .entry_for(verdict.test)
-            .or_else(|| known.entry_for_all(&verdict.failed_parts()))
+            .line_covering(verdict.test)
+            .or_else(|| known.line_covering_all(&verdict.failed_parts()))
     }
 
     /// Ends the repetition: corrects the parser's findings, and hands over what was gathered.
@@ -160,12 +171,10 @@ impl<'a> Tally<'a> {
         }
         self.correct_counts(&mut parsed.counts);
 
-        let mut failures = mem::take(&mut self.ruled.failures);
+        let mut failures = mem::take(&mut self.failures);
         let mut failure_groups = mem::take(&mut self.groups).into_sorted();
-        adopt_late_message(&parsed.failures, &mut failures, &mut failure_groups);
-        let all_failures = self.ruled.counts.failed + self.ruled.counts.crashed;
-        parsed.failures_omitted = all_failures - failures.len() as u64;
-        parsed.failures = failures;
+        adopt_late_message(&parsed.failure_messages, &mut failures, &mut failure_groups);
+        let all_failures = self.ruled.failed + self.ruled.crashed;
 
         if let Some(only) = self.only {
             parsed.measurements.retain(|measurement| {
@@ -176,6 +185,8 @@ impl<'a> Tally<'a> {
             });
         }
         Ok(TallySummary {
+            failures_omitted: all_failures - failures.len() as u64,
+            failures,
             failure_groups,
             unexpected_passes: mem::take(&mut self.known_entries).unexpected_passes(),
             has_excused_failures: self.overruled.failed + self.overruled.crashed > 0,
@@ -185,24 +196,24 @@ impl<'a> Tally<'a> {
     /// The parser's counts are adjusted and not replaced, since a summary may know of tests that had no line.
     fn correct_counts(&mut self, parsed: &mut Counts) {
         for status in TestStatus::ALL {
-            let count = parsed.of(status);
-            *count = count.saturating_sub(*self.overruled.of(status));
+            let count = parsed.count_mut(status);
+            *count = count.saturating_sub(*self.overruled.count_mut(status));
         }
         parsed.expected_failures += self.excused;
         if self.listed_names.is_some() {
-            parsed.listed += self.ruled.counts.listed;
+            parsed.listed += self.ruled.listed;
         }
     }
 }
 
 /// A parser may find a test's error only after it gave the verdict. That message is taken over
 /// when there is a single failure, so that there is no doubt whose it is.
-fn adopt_late_message(parsed: &[Failure], failures: &mut [Failure], groups: &mut [FailureGroup]) {
+fn adopt_late_message(parsed: &[String], failures: &mut [Failure], groups: &mut [FailureGroup]) {
     if let ([late], [failure], [group]) = (parsed, failures, groups)
         && failure.message.is_empty()
     {
-        failure.message.clone_from(&late.message);
-        group.message = late.message.lines().next().unwrap_or_default().into();
+        failure.message.clone_from(late);
+        group.message = late.lines().next().unwrap_or_default().into();
     }
 }
 

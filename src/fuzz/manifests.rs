@@ -2,7 +2,7 @@
 
 use super::helpers::write_scratch_file;
 use crate::board;
-use crate::experiment::sweep::SweepFile;
+use crate::experiment::sweep::{ClockSteps, SweepFile};
 use crate::project::bundle;
 use crate::project::import::CkProgram;
 use crate::project::instance::Instance;
@@ -44,7 +44,7 @@ pub(super) fn program(bytes: &[u8]) -> bool {
 
 /// The program may use the bundled libraries, and extend the bundled programs.
 fn parse_program(file: &TomlFile) -> Result<Program> {
-    let libraries: BTreeSet<String> = bundle::between("meta/libraries/", ".toml")
+    let libraries: BTreeSet<String> = bundle::files_between("meta/libraries/", ".toml")
         .map(|(name, _)| name.into())
         .collect();
     Program::parse("p", Path::new("p"), file, &bundled_program, &libraries)
@@ -76,12 +76,18 @@ pub(super) fn settings(bytes: &[u8]) -> bool {
 
 /// A sweep that loads has points, and no two are the same.
 fn check_sweep(path: &Path) -> Result<()> {
-    let clock_steps = vec![
-        ("a".into(), vec![200_000_000, 800_000_000]),
-        ("b".into(), vec![1]),
-    ];
+    let clock = |name: &str, steps_hz: &[u64]| ClockSteps {
+        name: name.into(),
+        steps_hz: steps_hz.into(),
+    };
+    let clocks = |_| {
+        Ok(vec![
+            clock("a", &[200_000_000, 800_000_000]),
+            clock("b", &[1]),
+        ])
+    };
     let sweep = SweepFile::read(path)?;
-    let points = sweep.points(&|_| Ok(clock_steps.clone()))?;
+    let points = sweep.points(&clocks)?;
 
     let distinct: HashSet<Vec<&String>> = points
         .iter()

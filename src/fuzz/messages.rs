@@ -1,7 +1,7 @@
 //! What armbench's processes tell each other.
 
 use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
-use crate::board::guardian::{Journal, Reply, Request};
+use crate::board::guardian::{GuardianRequest, Journal, Reply};
 use crate::remote::host::survey::Survey;
 use crate::remote::protocol::{self, Job, Message, SentEvent};
 use serde_json::json;
@@ -16,7 +16,7 @@ static BOOT_ID: LazyLock<String> = LazyLock::new(|| {
 /// The input as the clock journal, and as a line to or from the guardian. Nothing is replayed.
 pub(super) fn guardian(bytes: &[u8]) -> bool {
     let is_journal = journal(bytes);
-    let is_request = decode_checked::<Request>(bytes).is_some();
+    let is_request = decode_checked::<GuardianRequest>(bytes).is_some();
     let is_reply = decode_checked::<Reply>(bytes).is_some();
     is_journal || is_request || is_reply
 }

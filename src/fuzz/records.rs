@@ -1,10 +1,10 @@
 //! What a run leaves on disk.
 
 use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
-use crate::analysis::compare::{Comparison, THRESHOLD, Verdict};
+use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD, Verdict};
 use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
 use crate::opencl::profiler::{self, Window};
-use crate::present::export::{Export, Format};
+use crate::present::export::{ExportFormat, RunExport};
 use crate::present::report;
 use crate::record::{Call, Run, RunFolder, Store, StoredRun};
 use clap::ValueEnum;
@@ -61,12 +61,12 @@ pub(super) fn result(bytes: &[u8]) -> bool {
     let empty_store = Store::new(scratch_path("none"));
     let twice = [stored.clone(), stored];
     // The report of a comparison may be refused, but must not panic.
-    let _ = report::of_runs(&twice, THRESHOLD, &empty_store);
-    report::of_runs(&twice[..1], THRESHOLD, &empty_store).is_ok()
+    let _ = report::of_runs(&twice, DEFAULT_THRESHOLD, &empty_store);
+    report::of_runs(&twice[..1], DEFAULT_THRESHOLD, &empty_store).is_ok()
 }
 
 fn assert_is_as_fast_as_itself(stored: &StoredRun) {
-    if let Ok(comparison) = Comparison::of(stored, stored, THRESHOLD) {
+    if let Ok(comparison) = Comparison::of(stored, stored, DEFAULT_THRESHOLD) {
         let differs = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
         assert!(!differs);
     }
@@ -74,8 +74,8 @@ fn assert_is_as_fast_as_itself(stored: &StoredRun) {
 
 /// Writes every export, since none may panic.
 fn assert_json_exports_are_json(stored: &StoredRun) {
-    for format in Format::value_variants() {
-        let export = Export {
+    for format in ExportFormat::value_variants() {
+        let export = RunExport {
             stored,
             baseline: None,
             better: None,

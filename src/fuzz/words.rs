@@ -1,7 +1,7 @@
 //! The small things that users write: the values of flags, and lists of known failures.
 
 use super::helpers::write_scratch_file;
-use crate::board::{Choice, CpuChoice};
+use crate::board::{CpuChoice, FrequencyChoice};
 use crate::plan::{KnownFailures, Repetitions, Shard};
 use crate::project::manifest::template;
 use crate::remote::host::Address;
@@ -16,7 +16,7 @@ use std::str::FromStr;
 const VALUE_CHECKS: [fn(&str) -> bool; 9] = [
     address,
     is_spelled_stably::<Span>,
-    is_spelled_stably::<Choice>,
+    is_spelled_stably::<FrequencyChoice>,
     percentage,
     clock_frequency,
     byte_size,
@@ -62,7 +62,7 @@ fn assert_known_failures_hold_their_names(path: &Path, text: &str) {
     for line in text.lines().map(str::trim) {
         let is_one_name = !line.is_empty() && !line.contains(['#', '\r']);
         if is_one_name {
-            assert!(known.entry_for(line).is_some(), "{line}");
+            assert!(known.line_covering(line).is_some(), "{line}");
         }
     }
 }
@@ -112,7 +112,7 @@ fn clock_frequency(word: &str) -> bool {
 }
 
 fn byte_size(word: &str) -> bool {
-    let Ok(size) = units::bytes(word) else {
+    let Ok(size) = units::parse_size(word) else {
         return false;
     };
     assert!(size > 0);

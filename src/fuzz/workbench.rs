@@ -1,7 +1,7 @@
 //! Workbench scripts, with no driver and no files, and the pictures that they load.
 
 use crate::opencl::workbench::syntax::{Mistake, Statement};
-use crate::opencl::workbench::{Choice, Workbench, lines, pictures};
+use crate::opencl::workbench::{Workbench, WorkbenchOptions, pictures, script_lines};
 use crate::support::text::pattern;
 use std::cell::RefCell;
 
@@ -28,16 +28,16 @@ fn picture(bytes: &[u8]) -> bool {
 
 /// Runs each line that stays inside the process. Returns whether any succeeded.
 fn script(bytes: &[u8]) -> bool {
-    let no_driver = Choice {
+    let no_driver = WorkbenchOptions {
         library: Some("/dev/null/no-driver".into()),
-        ..Choice::default()
+        ..WorkbenchOptions::default()
     };
     let mut workbench = Workbench::new(no_driver, &assert_print_reads_back);
 
     let mut has_run_a_line = false;
-    for line in lines(bytes).flatten() {
+    for line in script_lines(bytes).flatten() {
         if !may_touch_files(&workbench, &line) {
-            has_run_a_line |= workbench.line(&line, SCRIPT_NAME, 1).is_ok();
+            has_run_a_line |= workbench.run_line(&line, SCRIPT_NAME, 1).is_ok();
         }
     }
     has_run_a_line
@@ -67,8 +67,8 @@ fn assert_print_reads_back(printed: &str) {
     let printed_again = RefCell::new(String::new());
     let keep = |text: &str| text.clone_into(&mut printed_again.borrow_mut());
     let print_all = format!("print {printed} 1000000");
-    Workbench::new(Choice::default(), &keep)
-        .line(&print_all, SCRIPT_NAME, 1)
+    Workbench::new(WorkbenchOptions::default(), &keep)
+        .run_line(&print_all, SCRIPT_NAME, 1)
         .unwrap();
     assert_eq!(*printed_again.borrow(), printed);
 }

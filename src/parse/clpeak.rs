@@ -14,7 +14,8 @@
 //!     Kernel launch latency : 7.17 us
 //! ```
 
-use super::findings::append;
+use super::findings::OpenTest;
+use super::findings::append_line;
 use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
 use crate::record::{Better, Measurement, TestStatus};
 use crate::support::limits;
@@ -127,7 +128,7 @@ impl Parser for ClpeakParser {
             if section.status != TestStatus::Passed {
                 report_test(collector, &test, section.status, &section.message);
             } else if may_be_cut {
-                collector.findings.open_test = Some((test, None));
+                collector.findings.open_test = Some(OpenTest::named(test));
             } else if section.rows.is_empty() {
                 report_test(collector, &test, TestStatus::Skipped, "");
             } else {
@@ -258,7 +259,7 @@ impl Section {
             });
         } else if is_opencl_error(value) {
             self.status = TestStatus::Failed;
-            append(&mut self.message, &format!("{label}: {value}"));
+            append_line(&mut self.message, &format!("{label}: {value}"));
         }
     }
 }
@@ -309,7 +310,7 @@ fn is_opencl_error(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::parse::Format;
-    use crate::parse::tests::read;
+    use crate::parse::tests::{failed_tests, read};
 
     fn log_of_device(name: &str, bandwidth: &str) -> String {
         format!(
@@ -327,6 +328,9 @@ mod tests {
 
         let measured_test = findings.measurements[0].test.as_deref();
         assert_eq!(measured_test, Some("A/Global memory bandwidth"));
-        assert_eq!(findings.failures[0].test, "B/Global memory bandwidth");
+        assert_eq!(
+            failed_tests(Format::Clpeak, &log),
+            ["B/Global memory bandwidth"]
+        );
     }
 }

@@ -51,7 +51,8 @@ impl Verdict<'_> {
         }
     }
 
-    fn to_failure(self) -> Failure {
+    /// The verdict as a result lists it.
+    pub(crate) fn to_failure(self) -> Failure {
         Failure {
             test: clipped(self.test).into(),
             status: self.status,
@@ -63,11 +64,11 @@ impl Verdict<'_> {
 /// All that was found in a program's output.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Findings {
+    /// The harness's own account, before the user's filter and known failures apply.
     pub counts: Counts,
-    /// The first failed and crashed tests.
-    pub failures: Vec<Failure>,
-    /// How many more there were.
-    pub failures_omitted: u64,
+    /// What the first failed tests printed. The parser took those lines, so they are searched
+    /// for symptoms afterwards.
+    pub failure_messages: Vec<String>,
     pub measurements: Vec<Measurement>,
     /// What the program says about itself.
     pub facts: Variables,
@@ -76,25 +77,32 @@ pub(crate) struct Findings {
     pub complete: bool,
     /// Whether the harness reports failed tests by aborting.
     pub aborts_to_fail: bool,
-    /// The test that had started and not ended when the output stopped, with its id.
-    pub open_test: Option<(String, Option<u64>)>,
+    /// The test that had started and not ended when the output stopped.
+    pub open_test: Option<OpenTest>,
     /// Reasons to fail that no test's verdict shows.
     pub faults: Vec<Diagnosis>,
     pub warnings: Vec<String>,
 }
 
-impl Findings {
-    /// Counts a verdict, and lists it if it is among the first failures.
-    pub(crate) fn count(&mut self, verdict: &Verdict<'_>) {
-        let count = self.counts.of(verdict.status);
-        *count = count.saturating_add(1);
-        if verdict.is_failure() && self.failures.len() < limits::FAILURES {
-            self.failures.push(verdict.to_failure());
+/// A test that has begun and has no verdict.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct OpenTest {
+    pub name: String,
+    pub id: Option<u64>,
+}
+
+impl OpenTest {
+    /// For a harness that does not number its tests.
+    pub(super) fn named(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            id: None,
         }
     }
 }
 
-/// What a parser writes to. It keeps the findings within fixed limits, and passes each verdict on.
+/// What a parser writes to. It keeps the findings within fixed limits. It keeps no verdict: each
+/// is passed on, and the executor's `Tally` alone lists them.
 #[expect(
     clippy::struct_excessive_bools,
     reason = "they are independent facts, not states"
@@ -126,9 +134,15 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Adds a test's verdict.
+    /// Counts a test's verdict, and passes it on.
     pub(crate) fn verdict(&mut self, verdict: Verdict<'_>) {
-        self.findings.count(&verdict);
+        let count = self.findings.counts.count_mut(verdict.status);
+        *count = count.saturating_add(1);
+
+        let messages = &mut self.findings.failure_messages;
+        if verdict.is_failure() && messages.len() < limits::FAILURES {
+            messages.push(clipped(verdict.message).into());
+        }
         (self.on_verdict)(&verdict);
     }
 
@@ -164,11 +178,6 @@ impl<'a> Collector<'a> {
                 .push(dropped_measurements_warning(limit_reached));
         }
         false
-    }
-
-    #[deprecated = "accepts_measurements"]
-    pub(crate) fn has_room_for_measurement(&mut self) -> bool {
-        self.accepts_measurements()
     }
 
     /// Accepts no more measurements. For a parser that holds more samples than a result may.
@@ -225,11 +234,6 @@ pub(super) fn dropped_measurements_warning(kept: &str) -> String {
     format!("only the first {kept} measurements are in the result; the raw output has them all")
 }
 
-#[deprecated = "dropped_measurements_warning"]
-pub(super) fn only_the_first(kept: &str) -> String {
-    dropped_measurements_warning(kept)
-}
-
 /// Adds a line to a test's message, unless the message is long enough already.
 pub(super) fn append_line(message: &mut String, line: &str) {
     if line.is_empty() || message.len() >= limits::TEXT_BYTES {
@@ -239,9 +243,4 @@ pub(super) fn append_line(message: &mut String, line: &str) {
         message.push('\n');
     }
     message.push_str(clipped(line));
-}
-
-#[deprecated = "append_line"]
-pub(super) fn append(message: &mut String, line: &str) {
-    append_line(message, line);
 }

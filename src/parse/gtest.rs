@@ -13,7 +13,8 @@
 //! [  FAILED  ] Sum.Fails
 //! ```
 
-use super::findings::append;
+use super::findings::OpenTest;
+use super::findings::append_line;
 use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
 use crate::record::{Better, Code, Counts, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
@@ -61,7 +62,7 @@ impl Parser for GtestParser {
     }
 
     fn finish(&mut self, collector: &mut Collector<'_>) {
-        collector.findings.open_test = self.open_test.take().map(|name| (name, None));
+        collector.findings.open_test = self.open_test.take().map(OpenTest::named);
         collector.findings.complete &= !self.lost_a_run;
     }
 }
@@ -72,7 +73,7 @@ impl GtestParser {
             collector.findings.counts.disabled = disabled;
         }
         if self.open_test.is_some() {
-            append(&mut self.message, line.trim());
+            append_line(&mut self.message, line.trim());
         }
     }
 

@@ -51,17 +51,6 @@ use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[deprecated = "LinePiece"]
-pub(crate) type Line<'a> = LinePiece<'a>;
-#[deprecated = "LineSplitter"]
-pub(crate) type Lines = LineSplitter;
-#[deprecated = "ReaderOptions"]
-pub(crate) type Setup<'a> = ReaderOptions<'a>;
-#[deprecated = "Symptom"]
-pub(crate) type Symptoms = Symptom;
-#[deprecated = "WorkbenchFinding"]
-pub(crate) type Finding = WorkbenchFinding;
-
 // A kind of output that armbench can read. A `///` comment here would change `--help` and schemas.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -103,20 +92,6 @@ impl Format {
         let others = declared.filter(|format| !TRIED_FIRST.contains(format));
         TRIED_FIRST.into_iter().chain(others)
     }
-
-    #[deprecated = "by hand: call Format::all(), an iterator"]
-    pub(crate) const ALL: [Self; 10] = [
-        Self::Workbench,
-        Self::ArmclJson,
-        Self::Armcl,
-        Self::Ckw,
-        Self::Cts,
-        Self::Ocltst,
-        Self::Clpeak,
-        Self::Gtest,
-        Self::GoogleBenchmark,
-        Self::Json,
-    ];
 
     /// Its name for `--format`, and in manifests and results.
     pub(crate) fn word(self) -> String {

@@ -12,7 +12,8 @@
 //!
 //! A test's name is printed before it runs, so what the test prints parts it from its verdict.
 
-use super::findings::append;
+use super::findings::OpenTest;
+use super::findings::append_line;
 use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
 use crate::record::{Better, Code, Diagnosis, Measurement, TestStatus};
 use crate::support::text::pattern;
@@ -69,7 +70,7 @@ impl Parser for OcltstParser {
             self.read_total(&total, collector);
             true
         } else if let Some(test) = &mut self.open_test {
-            append(&mut test.message, text);
+            append_line(&mut test.message, text);
             false
         } else {
             // A module that could not be loaded is left to the symptom search.
@@ -79,7 +80,7 @@ impl Parser for OcltstParser {
     }
 
     fn finish(&mut self, collector: &mut Collector<'_>) {
-        collector.findings.open_test = self.open_test.take().map(|test| (test.name, None));
+        collector.findings.open_test = self.open_test.take().map(|test| OpenTest::named(test.name));
     }
 }
 
@@ -108,7 +109,7 @@ impl OcltstParser {
         }
 
         if end.status == TestStatus::Failed {
-            append(&mut test.message, end.error);
+            append_line(&mut test.message, end.error);
         } else {
             test.message.clear();
         }
@@ -303,8 +304,8 @@ mod tests {
         let findings = read(Format::Ocltst, CUT_LOG);
 
         assert_eq!(counts(&findings), "2 passed, 1 failed, 1 skipped");
-        assert_eq!(findings.failures[0].message, "a.cpp:3 - wrong\nbad data");
-        assert_eq!(findings.open_test, Some(("OCLB[0]".into(), None)));
+        assert_eq!(findings.failure_messages[0], "a.cpp:3 - wrong\nbad data");
+        assert_eq!(findings.open_test, Some(super::OpenTest::named("OCLB[0]")));
         assert!(!is_sound(&findings));
     }
 

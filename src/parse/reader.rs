@@ -96,13 +96,4 @@ impl<'a> Reader<'a> {
         };
         router.finish(crash_message)
     }
-
-    #[deprecated = "by hand: call finish_at(OutputEnd): None is Natural, Some(\"\") BlamesNoTest"]
-    pub(crate) fn finish_after(self, death: Option<&str>) -> Reading {
-        self.finish_at(match death {
-            None => OutputEnd::Natural,
-            Some("") => OutputEnd::BlamesNoTest,
-            Some(message) => OutputEnd::BlamesOpenTest(message),
-        })
-    }
 }

@@ -1,8 +1,8 @@
 //! All that was learnt from a program's output.
 
-use super::findings::only_the_first;
+use super::findings::dropped_measurements_warning;
 use super::{Findings, Format, SeenSymptom};
-use crate::record::Diagnosis;
+
 use crate::support::limits;
 
 /// The parser's findings, and what the lines around them showed.
@@ -14,8 +14,6 @@ pub(crate) struct Reading {
     pub recognised: bool,
     pub findings: Findings,
     pub seen_symptoms: Vec<SeenSymptom>,
-    #[deprecated = "by hand: read seen_symptoms, then delete this field and mirror_symptoms"]
-    pub symptoms: Vec<(Diagnosis, bool)>,
     /// The last few lines of stderr.
     pub last_errors: Vec<String>,
 }
@@ -33,30 +31,23 @@ impl Reading {
                 self.seen_symptoms.push(symptom);
             }
         }
-        self.mirror_symptoms();
 
         if !later.last_errors.is_empty() {
             self.last_errors = later.last_errors;
         }
     }
-
-    /// Fills the deprecated field `symptoms`.
-    pub(super) fn mirror_symptoms(&mut self) {
-        let pair = |seen: &SeenSymptom| (seen.diagnosis.clone(), seen.is_fatal);
-        self.symptoms = self.seen_symptoms.iter().map(pair).collect();
-    }
 }
 
 fn absorb_findings(whole: &mut Findings, mut later: Findings) {
     whole.counts.add(later.counts);
-    let free_places = limits::FAILURES.saturating_sub(whole.failures.len());
-    later.failures.truncate(free_places);
-    whole.failures.extend(later.failures);
+    let free_places = limits::FAILURES.saturating_sub(whole.failure_messages.len());
+    later.failure_messages.truncate(free_places);
+    whole.failure_messages.extend(later.failure_messages);
 
     if whole.measurements.len() < limits::MEASUREMENTS {
         whole.measurements.extend(later.measurements);
     } else if !later.measurements.is_empty() {
-        later.warnings.push(only_the_first("20,000"));
+        later.warnings.push(dropped_measurements_warning("20,000"));
     }
 
     whole.facts.extend(later.facts);

@@ -1,6 +1,7 @@
 //! Sends each line to those who want it: the parser, the metric rules and the symptom search.
 
 use super::detection::{self, Detector};
+use super::findings::OpenTest;
 use super::metric_rules::{self, RegexMetric};
 use super::symptoms::SymptomSearch;
 use super::{Collector, Format, LinePiece, MetricRule, Parser, Reading, Symptom, Verdict};
@@ -182,22 +183,20 @@ impl<'a> LineRouter<'a> {
 
         // The parser took these lines, so the search has not seen them.
         let findings = self.collector.findings;
-        for failure in &findings.failures {
-            for line in failure.message.lines() {
+        for message in &findings.failure_messages {
+            for line in message.lines() {
                 self.symptoms.read_line(line);
             }
         }
 
-        let mut reading = Reading {
+        Reading {
             format,
             recognised: self.recognised,
             findings,
             seen_symptoms: self.symptoms.finish(),
-            symptoms: Vec::new(),
+
             last_errors: self.stderr_tail.into(),
-        };
-        reading.mirror_symptoms();
-        reading
+        }
     }
 
     /// Tells the parser that the output has ended. Returns the format that the output had.
@@ -226,7 +225,7 @@ impl<'a> LineRouter<'a> {
     }
 
     fn crash_open_test(&mut self, message: &str) {
-        if let Some((test, id)) = self.collector.findings.open_test.clone() {
+        if let Some(OpenTest { name: test, id }) = self.collector.findings.open_test.clone() {
             self.collector.verdict(Verdict {
                 test: &test,
                 id,

@@ -9,13 +9,27 @@ use proptest::sample::Index;
 
 /// What a parser finds in a saved log.
 pub(super) fn read(format: Format, log: &str) -> Findings {
+    read_verdicts(format, log, &mut |_| {})
+}
+
+/// The names of the tests that fail in a saved log.
+pub(super) fn failed_tests(format: Format, log: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    read_verdicts(format, log, &mut |verdict| {
+        if verdict.is_failure() {
+            names.push(verdict.test.into());
+        }
+    });
+    names
+}
+
+fn read_verdicts(format: Format, log: &str, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> Findings {
     let options = ReaderOptions {
         format: Some(format),
         is_saved_log: true,
         ..ReaderOptions::default()
     };
-    let mut ignore = |_: &Verdict<'_>| {};
-    let mut reader = Reader::new(options, &mut ignore);
+    let mut reader = Reader::new(options, on_verdict);
     reader.feed(Stream::Stdout, log.as_bytes());
     reader.finish().findings
 }
@@ -139,7 +153,7 @@ proptest! {
 fn a_death_blames_the_open_test_only_when_told_to() {
     let blamed = read_killed_in_test(OutputEnd::BlamesOpenTest("killed"));
     assert_eq!(counts(&blamed), "1 crashed");
-    assert_eq!(blamed.failures[0].message, "killed");
+    assert_eq!(blamed.failure_messages[0], "killed");
 
     let unblamed = read_killed_in_test(OutputEnd::BlamesNoTest);
     assert_eq!(counts(&unblamed), "");

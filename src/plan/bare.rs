@@ -2,7 +2,7 @@
 
 use super::launch::ShellStart;
 use super::{Launch, OpenCl, Plan, RunSettings};
-use crate::parse::Symptoms;
+use crate::parse::Symptom;
 use crate::project::manifest::{Expect, Rooted};
 use crate::support::error::{At, Result};
 use crate::support::files;
@@ -43,7 +43,7 @@ pub(crate) fn bare(
         timeout: settings.timeout,
         idle_timeout: settings.idle_timeout,
         expect: Expect::ExitCode,
-        symptoms: Symptoms::common()?,
+        symptoms: Symptom::common()?,
         ..Launch::default()
     };
     let program = typed_executable

@@ -38,14 +38,6 @@ impl FinishedBuilds {
         self.0.push(build);
     }
 
-    #[deprecated = "by hand: call add(FinishedBuild::new(&build, provenance))"]
-    pub(crate) fn push(&mut self, (is_library, provenance): (bool, Provenance)) {
-        self.add(FinishedBuild {
-            is_library,
-            provenance,
-        });
-    }
-
     pub(crate) fn iter(&self) -> impl Iterator<Item = &FinishedBuild> {
         self.0.iter()
     }

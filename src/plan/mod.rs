@@ -18,10 +18,11 @@ pub(crate) use finished_builds::{FinishedBuild, FinishedBuilds};
 pub(crate) use launch::{InputFile, Launch, OpenCl, OutputFile, SamplesFile};
 pub(crate) use planner::{BuildSettings, Planner, RunSettings};
 pub(crate) use profiling::{Capture, Intercept, Profiling};
-pub(crate) use selection::{Earlier, KnownFailures, Selection, Shard};
+pub(crate) use selection::{EarlierRun, KnownFailures, Shard, TestSelection};
 
 use crate::board::CpuChoice;
 use crate::build::Build;
+use crate::process::lock::WhenBusy;
 use crate::project::manifest::Roots;
 use crate::record::{InstanceRecord, Request, TargetRecord};
 use serde::{Deserialize, Serialize};
@@ -46,11 +47,12 @@ pub(crate) struct Plan {
     pub launch: Launch,
     /// What the user asked for, which the result records so that the run can be made again.
     pub request: Request,
-    pub selection: Selection,
+    pub selection: TestSelection,
     pub known_failures: Option<KnownFailures>,
     pub cpus: Option<CpuChoice>,
-    /// Whether to wait for a board that is in use.
-    pub waits: bool,
+    /// What to do if the board is in use.
+    #[serde(rename = "waits")]
+    pub when_busy: WhenBusy,
     /// `None` for a single start with the clocks left alone.
     pub benchmark: Option<Benchmark>,
     pub profiling: Option<Profiling>,
@@ -88,7 +90,7 @@ impl Plan {
             selection: settings.selection,
             known_failures: None,
             cpus: settings.cpus,
-            waits: settings.waits,
+            when_busy: settings.when_busy,
             benchmark,
             profiling,
             warnings: Vec::new(),

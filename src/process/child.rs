@@ -63,7 +63,7 @@ pub(crate) struct ChildEnding {
     /// `None` when it ended by itself.
     pub stop: Option<StopReason>,
     /// Whether it left processes running, which were ended.
-    pub has_left_others: bool,
+    pub left_processes_running: bool,
 }
 
 impl ChildEnding {
@@ -107,7 +107,7 @@ impl<'a> ChildCommand<'a> {
             signal: status.and_then(|status| status.signal()),
             wall: ended - child.started,
             stop,
-            has_left_others: had_survivors && stop.is_none(),
+            left_processes_running: had_survivors && stop.is_none(),
         })
     }
 

@@ -5,6 +5,7 @@ use super::signals;
 use crate::event::{Event, Events};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
+use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -23,15 +24,24 @@ pub(crate) enum Access {
 }
 
 /// What to do when another process holds a lock.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+// A job on a target says whether it waits.
+#[serde(from = "bool", into = "bool")]
 pub(crate) enum WhenBusy {
     Wait,
+    #[default]
     Fail,
 }
 
-impl WhenBusy {
-    pub(crate) fn wait_if(waits: bool) -> Self {
+impl From<bool> for WhenBusy {
+    fn from(waits: bool) -> Self {
         if waits { Self::Wait } else { Self::Fail }
+    }
+}
+
+impl From<WhenBusy> for bool {
+    fn from(when_busy: WhenBusy) -> Self {
+        when_busy == WhenBusy::Wait
     }
 }
 
@@ -69,17 +79,6 @@ impl Lock {
         }
         Ok(Self { _file: file })
     }
-}
-
-#[deprecated = "by hand: call Lock::acquire(..) with WhenBusy::{Wait, Fail, wait_if(waits)}"]
-pub(crate) fn acquire(
-    path: &Path,
-    access: Access,
-    what: &str,
-    waits: bool,
-    events: Events<'_>,
-) -> Result<Lock> {
-    Lock::acquire(path, access, what, WhenBusy::wait_if(waits), events)
 }
 
 fn open(path: &Path) -> io::Result<File> {

@@ -13,12 +13,3 @@ pub(crate) use child::{ChildCommand, ChildEnding, StopReason};
 pub(crate) use identity::{is_root, own_binary, user_name};
 pub(crate) use tree::in_own_group;
 pub(crate) use watchdog::Watchdog;
-
-#[deprecated = "ChildCommand"]
-pub(crate) type Child<'a> = ChildCommand<'a>;
-
-#[deprecated = "ChildEnding"]
-pub(crate) type Ending = ChildEnding;
-
-#[deprecated = "StopReason"]
-pub(crate) type Stop = StopReason;

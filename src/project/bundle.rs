@@ -26,14 +26,6 @@ pub(crate) fn files_between(
     })
 }
 
-#[deprecated = "files_between"]
-pub(crate) fn between(
-    prefix: &'static str,
-    suffix: &'static str,
-) -> impl Iterator<Item = (&'static str, &'static str)> {
-    files_between(prefix, suffix)
-}
-
 /// Gives the bundled programs real folders, for compilers and for `armbench find`.
 pub(crate) fn unpack(home: &Home) -> Result<()> {
     let programs = programs_folder(home);

@@ -1,5 +1,6 @@
 //! What the user declared: programs, libraries and instances, read and checked.
 
+pub(crate) mod authoring;
 pub(crate) mod bundle;
 pub(crate) mod home;
 pub(crate) mod import;

@@ -86,12 +86,6 @@ impl Platform {
         Some(CrossCompiler { command, help })
     }
 
-    #[deprecated = "by hand: call cross_compiler(variable), which gives CrossCompiler { command, help }"]
-    pub(crate) fn compiler(&self, variable: &str) -> Option<(String, String)> {
-        let compiler = self.cross_compiler(variable)?;
-        Some((compiler.command, compiler.help))
-    }
-
     fn compiler_name(&self, variable: &str) -> Option<&'static str> {
         // A toolchain for Android is the NDK, which has only Clang.
         let is_ndk = self.system == System::Android && self.toolchain.is_some();

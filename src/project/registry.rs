@@ -1,7 +1,7 @@
 //! A folder of the user's configuration, with one TOML file for each name.
 
 use crate::event::Events;
-use crate::process::lock::{self, Access, Lock};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::home::Home;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::TomlFile;
@@ -64,8 +64,14 @@ impl Registry {
     pub(crate) fn lock(&self, events: Events<'_>) -> Result<Lock> {
         fs::create_dir_all(&self.folder).at("create", &self.folder)?;
         let description = format!("the list of {}s", self.noun);
-        let waits = true;
-        lock::acquire(&self.folder, Access::Exclusive, &description, waits, events)
+
+        Lock::acquire(
+            &self.folder,
+            Access::Exclusive,
+            &description,
+            WhenBusy::Wait,
+            events,
+        )
     }
 
     fn file(&self, name: &str) -> PathBuf {

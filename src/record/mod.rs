@@ -36,12 +36,5 @@ pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
 pub(crate) use run::{HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};
 pub(crate) use status::Status;
 pub(crate) use store::Store;
-pub(crate) use sweep::{ENV_AXIS_PREFIX, Point, Sweep};
+pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};
 pub(crate) use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};
-
-#[deprecated = "RunEntry"]
-pub(crate) type Entry = RunEntry;
-#[deprecated = "StoredRun"]
-pub(crate) type Stored = StoredRun;
-#[deprecated = "ENV_AXIS_PREFIX"]
-pub(crate) const ENV: &str = ENV_AXIS_PREFIX;

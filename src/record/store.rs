@@ -30,11 +30,6 @@ impl Store {
         }
     }
 
-    #[deprecated = "new"]
-    pub(crate) fn at(folder: PathBuf) -> Self {
-        Self::new(folder)
-    }
-
     pub(crate) fn check_writable(&self) -> Result<()> {
         self.reserve()?;
         Ok(())

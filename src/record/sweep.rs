@@ -14,6 +14,10 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+/// The axis of the program's commands.
+pub(crate) const COMMAND_AXIS: &str = "command";
+/// The axis of the instances, which take turns.
+pub(crate) const INSTANCE_AXIS: &str = "instance";
 /// What stands before a variable's name on its axis.
 pub(crate) const ENV_AXIS_PREFIX: &str = "env.";
 

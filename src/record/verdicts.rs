@@ -60,11 +60,6 @@ impl Counts {
             TestStatus::Listed => &mut self.listed,
         }
     }
-
-    #[deprecated = "count_mut"]
-    pub(crate) fn of(&mut self, status: TestStatus) -> &mut u64 {
-        self.count_mut(status)
-    }
 }
 
 /// In rising order of gravity.

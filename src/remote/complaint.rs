@@ -1,10 +1,7 @@
 //! Why a foreign program failed, in its own words.
 
-use crate::support::error::Error;
+use crate::support::error::{Error, tells_of_full_disk};
 use std::fmt::{self, Display};
-
-/// How the C library describes `ENOSPC`.
-const NO_SPACE: &str = "No space left";
 
 /// The last words of ssh, adb, a target's shell or one of Slurm's commands.
 ///
@@ -19,7 +16,7 @@ impl Complaint {
     pub(super) fn read(text: impl Into<String>) -> Self {
         let text = text.into();
         Self {
-            is_disk_full: text.contains(NO_SPACE),
+            is_disk_full: tells_of_full_disk(&text),
             text,
         }
     }

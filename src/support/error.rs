@@ -77,6 +77,12 @@ impl Error {
         self
     }
 
+    /// For an error that quotes another process, which gives no reason but its `words`.
+    pub(crate) fn quoting(mut self, words: &str) -> Self {
+        self.is_disk_full |= tells_of_full_disk(words);
+        self
+    }
+
     pub(crate) fn is_signal(&self) -> bool {
         matches!(self.kind, ErrorKind::Signal(_))
     }
@@ -106,6 +112,11 @@ impl<T, E: Into<Box<dyn std::error::Error>>> At<T> for std::result::Result<T, E>
             }
         })
     }
+}
+
+/// Whether what another process printed has the C library's words for `ENOSPC`.
+pub(crate) fn tells_of_full_disk(words: &str) -> bool {
+    words.contains("No space left")
 }
 
 fn comes_from_full_disk(error: &(dyn std::error::Error + 'static)) -> bool {

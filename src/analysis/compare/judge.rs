@@ -107,8 +107,7 @@ fn ratio_interval(a: &[f64], b: &[f64], ratio: f64, risk: f64) -> Option<RatioIn
     let half_width = if is_one_constant(a, b) {
         0.0
     } else {
-        let (_, half_width) = stats::log_ratio_error(Spread::of(a)?, Spread::of(b)?, risk)?;
-        half_width
+        stats::log_ratio_uncertainty(Spread::of(a)?, Spread::of(b)?, risk)?.half_width
     };
 
     let low = ratio / half_width.exp();
@@ -150,7 +149,8 @@ fn verdict_by_ratio(interval: RatioInterval, a: &[f64], better: Better, threshol
 fn verdict_by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verdict> {
     let increase = stats::mean(b)? - stats::mean(a)?;
     // With spreads that are not scaled to their means, this is the interval of the difference.
-    let (_, half_width) = stats::log_ratio_error(absolute_spread(a)?, absolute_spread(b)?, risk)?;
+    let uncertainty = stats::log_ratio_uncertainty(absolute_spread(a)?, absolute_spread(b)?, risk)?;
+    let half_width = uncertainty.half_width;
 
     let [on_rise, on_fall] = Verdict::of_rise_and_fall(better);
     let verdict = if increase > 0.0 { on_rise } else { on_fall };
@@ -193,8 +193,8 @@ fn resolution(deviations: [f64; 2], count: usize, risk: f64) -> Option<f64> {
         deviation,
         count: count as f64,
     });
-    let (standard_error, half_width) = stats::log_ratio_error(a, b, risk)?;
-    Some(half_width + POWER_QUANTILE * standard_error)
+    let uncertainty = stats::log_ratio_uncertainty(a, b, risk)?;
+    Some(uncertainty.half_width + POWER_QUANTILE * uncertainty.standard_error)
 }
 
 #[cfg(test)]

@@ -15,19 +15,13 @@ pub(crate) use judge::{Verdict, judge};
 pub(crate) use test_changes::{ChangedTests, TestChanges};
 
 use crate::analysis::circumstances::instance_name;
-use crate::record::{Code, Run, Status, Stored};
+use crate::record::{Code, Run, Status, StoredRun};
 use crate::support::error::{Error, Result};
 use crate::support::units::Percent;
 use serde::Serialize;
 
 /// The smallest change that counts, unless the user chooses another.
 pub(crate) const DEFAULT_THRESHOLD: Percent = Percent(0.02);
-
-#[deprecated = "DEFAULT_THRESHOLD"]
-pub(crate) const THRESHOLD: Percent = DEFAULT_THRESHOLD;
-
-#[deprecated = "MetricKind"]
-pub(crate) type Kind = MetricKind;
 
 /// All that changed from run A to run B, as `compare --json` prints it.
 #[derive(Debug, Serialize)]
@@ -72,7 +66,11 @@ pub(crate) struct ComparedRun {
 
 impl Comparison {
     /// Fails if the runs have nothing in common to compare.
-    pub(crate) fn of(stored_a: &Stored, stored_b: &Stored, threshold: Percent) -> Result<Self> {
+    pub(crate) fn of(
+        stored_a: &StoredRun,
+        stored_b: &StoredRun,
+        threshold: Percent,
+    ) -> Result<Self> {
         let a = &stored_a.run;
         let b = &stored_b.run;
         let [label_a, label_b] = labels(a, b);

@@ -2,7 +2,7 @@
 //!
 //! Only the names of failing tests are held, since a suite may have a million tests.
 
-use crate::record::{Stored, TestStatus};
+use crate::record::{StoredRun, TestStatus};
 use crate::support::text;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -50,7 +50,7 @@ struct FailingTest {
 }
 
 impl TestChanges {
-    pub(super) fn between(a: &Stored, b: &Stored) -> Self {
+    pub(super) fn between(a: &StoredRun, b: &StoredRun) -> Self {
         let mut failing = failing_tests([b, a]);
         // With no failure, a second pass over a million verdicts would find nothing.
         if !failing.is_empty() {
@@ -101,9 +101,9 @@ impl ChangedTests {
 }
 
 /// The tests that fail in any of `runs`, each with the first message that is found for it.
-fn failing_tests(runs: [&Stored; 2]) -> IndexMap<String, FailingTest> {
+fn failing_tests(runs: [&StoredRun; 2]) -> IndexMap<String, FailingTest> {
     let mut failing = IndexMap::new();
-    for Stored { run, folder } in runs {
+    for StoredRun { run, folder } in runs {
         for verdict in folder
             .verdicts(run)
             .filter(|verdict| is_failure(verdict.status))
@@ -118,8 +118,8 @@ fn failing_tests(runs: [&Stored; 2]) -> IndexMap<String, FailingTest> {
     failing
 }
 
-fn fill_in_statuses(failing: &mut IndexMap<String, FailingTest>, runs: [&Stored; 2]) {
-    for (side, Stored { run, folder }) in runs.into_iter().enumerate() {
+fn fill_in_statuses(failing: &mut IndexMap<String, FailingTest>, runs: [&StoredRun; 2]) {
+    for (side, StoredRun { run, folder }) in runs.into_iter().enumerate() {
         for verdict in folder.verdicts(run) {
             if let Some(test) = failing.get_mut(&verdict.test) {
                 // Of tests with one name, the worst counts.

@@ -7,14 +7,11 @@ pub(crate) use point::{PointFigure, RankedPoint};
 
 use crate::analysis::compare::{DEFAULT_THRESHOLD, Verdict, judge};
 use crate::analysis::likeness::Likeness;
-use crate::record::{ENV, Point, Store, Sweep};
+use crate::record::{ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Store, Sweep};
 use crate::support::stats::RISK;
 use crate::support::values::Variables;
 use indexmap::IndexSet;
 use serde::Serialize;
-
-/// The axis whose values are compared with each other, at equal settings on the other axes.
-pub(crate) const INSTANCE_AXIS: &str = "instance";
 
 /// The outcome of a sweep, as `sweep --json` prints it.
 #[derive(Debug, Serialize)]
@@ -181,7 +178,9 @@ impl Point {
     pub(crate) fn variables(&self) -> Variables {
         self.settings
             .iter()
-            .filter_map(|(axis, value)| Some((axis.strip_prefix(ENV)?.into(), value.clone())))
+            .filter_map(|(axis, value)| {
+                Some((axis.strip_prefix(ENV_AXIS_PREFIX)?.into(), value.clone()))
+            })
             .collect()
     }
 }

@@ -3,7 +3,7 @@
 use crate::analysis::compare::{Verdict, judge};
 use crate::analysis::series::{ENERGY_PREFIX, Series};
 use crate::plan::adapter::naming::short_metric_name;
-use crate::record::{Better, Metric, Point, RunFolder, Status, Store, Stored};
+use crate::record::{Better, Metric, Point, RunFolder, Status, Store, StoredRun};
 use crate::support::{text, units};
 use serde::Serialize;
 
@@ -26,7 +26,7 @@ pub(crate) struct RankedPoint {
     pub verdict: Option<Verdict>,
     /// The run, with only its primary metrics.
     #[serde(skip)]
-    pub stored: Option<Stored>,
+    pub stored: Option<StoredRun>,
     /// The metrics that could have ranked it, if the one that was asked for cannot.
     #[serde(skip)]
     pub choices: Vec<String>,
@@ -80,7 +80,7 @@ impl RankedPoint {
 
     /// Whether there is nothing to resume.
     pub(crate) fn is_finished(&self) -> bool {
-        let Some(Stored { run, .. }) = &self.stored else {
+        let Some(StoredRun { run, .. }) = &self.stored else {
             return false;
         };
         if run.repetitions.is_empty() {
@@ -118,13 +118,13 @@ impl RankedPoint {
     }
 }
 
-fn open_run(point: &Point, store: &Store) -> Option<Stored> {
+fn open_run(point: &Point, store: &Store) -> Option<StoredRun> {
     // A sweep's file from elsewhere must not lead out of the results folder.
     let id = point.run.as_ref().filter(|id| text::is_plain_name(id))?;
     RunFolder(store.folder.join(id)).open().ok()
 }
 
-fn status_of(point: &Point, stored: Option<&Stored>) -> Status {
+fn status_of(point: &Point, stored: Option<&StoredRun>) -> Status {
     match stored {
         Some(stored) => stored.run.status.clone(),
         None if point.error.is_some() => Status::Other("error".into()),

@@ -58,11 +58,6 @@ impl Guardian {
         })
     }
 
-    #[deprecated = "by hand: call Guardian::launch(..) with PasswordPrompt::{Forbidden, allowed_if(may_ask)}"]
-    pub(crate) fn start(board: &Board, rights: Rights, may_ask: bool) -> Result<Self, String> {
-        Self::launch(board, rights, PasswordPrompt::allowed_if(may_ask))
-    }
-
     /// The error is that of the last command.
     fn try_each_command(board: &Board, rights: Rights) -> Result<Self, String> {
         let mut last_cause = "there is no sudo".to_owned();
@@ -126,7 +121,7 @@ impl Guardian {
             return Err(Error::board("the clock guardian was ended from outside"));
         };
         match reply.error {
-            Some(message) => Err(Error::board(message)),
+            Some(message) => Err(Error::board(&message).quoting(&message)),
             None => Ok(reply),
         }
     }

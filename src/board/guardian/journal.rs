@@ -96,11 +96,6 @@ impl Journal {
         }
     }
 
-    #[deprecated = "remove_if_empty"]
-    pub(crate) fn drop_if_void(folder: &Path) {
-        Self::remove_if_empty(folder);
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.held.is_empty() && self.active.is_empty()
     }

@@ -34,12 +34,3 @@ pub(crate) use launch::grant_instructions;
 pub(crate) use protocol::{GuardianRequest, PinOutcome, PinTarget, Reply};
 pub(crate) use rights::{Rights, pending_journals};
 pub(crate) use server::{serve_raised, serve_with_own_rights};
-
-#[deprecated = "GuardianRequest"]
-pub(crate) type Request = GuardianRequest;
-
-#[deprecated = "by hand: call pending_journals(board), whose items have `rights` and `journal`"]
-pub(crate) fn journals(board: &super::Board) -> Vec<(Rights, Option<Journal>)> {
-    let pending = pending_journals(board).into_iter();
-    pending.map(|item| (item.rights, item.journal)).collect()
-}

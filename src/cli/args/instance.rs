@@ -1,9 +1,11 @@
 //! The flags of `instance`.
 
-use super::launch::assignment;
+use super::common::assignment;
+use crate::project::instance::{InstanceOrigin, NewInstance};
 use clap::{ArgGroup, Args, Subcommand};
 use std::path::PathBuf;
 
+// The subcommands of `instance`.
 #[derive(Debug, Subcommand)]
 pub(crate) enum InstanceAction {
     /// Register a source tree, a git repository or a prebuilt folder
@@ -34,6 +36,7 @@ pub(crate) enum InstanceAction {
     },
 }
 
+// The flags of `instance add`.
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
 pub(crate) struct AddArgs {
@@ -63,4 +66,27 @@ pub(crate) struct AddArgs {
     /// Replace the instance of that name
     #[arg(long, requires = "name")]
     pub replace: bool,
+}
+
+impl AddArgs {
+    pub(crate) fn into_new_instance(self) -> NewInstance {
+        // clap has seen to it that exactly one of the three is given.
+        let origin = if let Some(path) = self.source {
+            InstanceOrigin::Source(path)
+        } else if let Some(path) = self.prebuilt {
+            InstanceOrigin::Prebuilt(path)
+        } else {
+            InstanceOrigin::Git {
+                url: self.git.unwrap_or_default(),
+                git_ref: self.git_ref,
+            }
+        };
+        NewInstance {
+            origin,
+            name: self.name,
+            options: self.set.into_iter().collect(),
+            opencl_library: self.opencl_library,
+            replace: self.replace,
+        }
+    }
 }

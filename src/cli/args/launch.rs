@@ -1,18 +1,19 @@
-//! The flags of `compile`, `run` and `benchmark`.
+//! The flags of `compile` and `run`. `benchmark` has those of `run` too.
 
-use super::Frequencies;
-use crate::board::CpuChoice;
-use crate::plan::{Benchmark, BuildSettings, Cooldown, Repetitions, Shard};
-use crate::project::manifest::is_variable_name;
-use crate::support::error::Error;
-use crate::support::units::Percent;
-use crate::support::values::Span;
+use super::common::{BuildArgs, Labels, LimitArgs, assignment, run_settings, when_busy};
+use super::profile::ProfilerArgs;
+use super::target::TargetArgs;
+use crate::experiment::compile::CompileSpec;
+use crate::experiment::{Continuation, RunSpec};
+use crate::plan::{BuildSettings, Shard};
+use crate::support::error::{Error, Result};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
 
+// Which command of which program, on which instance, and where.
 #[derive(Debug, Args)]
-pub(crate) struct Selection {
+pub(crate) struct SelectionArgs {
     /// A name, program:NAME or a folder [default: the folder you stand in, else test-armcl-opencl]
     pub program: Option<String>,
     /// Which of the program's commands
@@ -28,46 +29,26 @@ pub(crate) struct Selection {
     #[arg(long)]
     pub no_wait: bool,
     #[command(flatten)]
-    pub target: super::TargetArgs,
+    pub target: TargetArgs,
 }
 
-impl Selection {
-    pub(crate) fn only_instance(&self) -> crate::support::error::Result<Option<&str>> {
-        match &self.instance[..] {
-            [first, rest @ ..] if rest.iter().any(|other| other != first) => {
-                Err(Error::usage("this command takes one --instance")
-                    .help("`armbench benchmark` takes two, and compares them"))
-            }
-            all => Ok(all.first().map(String::as_str)),
+impl SelectionArgs {
+    /// For a command that compares nothing. Naming one instance twice is harmless.
+    pub(crate) fn only_instance(&self) -> Result<Option<&String>> {
+        let first = self.instance.first();
+        if self.instance.iter().any(|name| Some(name) != first) {
+            return Err(Error::usage("this command takes one --instance")
+                .help("`armbench benchmark` takes two, and compares them"));
         }
+        Ok(first)
     }
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct BuildArgs {
-    /// Parallel build jobs [default: from the cores and the free memory]
-    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
-    pub jobs: Option<usize>,
-    /// End a build that takes longer
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub compile_timeout: Option<Span>,
-}
-
-impl BuildArgs {
-    pub(crate) fn settings(&self) -> BuildSettings {
-        BuildSettings {
-            platform: None,
-            jobs: self.jobs,
-            clean: false,
-            timeout: self.compile_timeout,
-        }
-    }
-}
-
+// The flags of `compile`.
 #[derive(Debug, Args)]
 pub(crate) struct CompileArgs {
     #[command(flatten)]
-    pub selection: Selection,
+    pub selection: SelectionArgs,
     #[command(flatten)]
     pub build: BuildArgs,
     /// Delete the build first
@@ -75,16 +56,25 @@ pub(crate) struct CompileArgs {
     pub clean: bool,
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct Labels {
-    /// A name to find the run by
-    #[arg(long, value_parser = run_name)]
-    pub name: Option<String>,
-    /// A label to filter lists by
-    #[arg(long = "tag", value_name = "TAG")]
-    pub tags: Vec<String>,
+impl CompileArgs {
+    pub(crate) fn into_spec(self) -> Result<CompileSpec> {
+        let selection = self.selection;
+        Ok(CompileSpec {
+            instance: selection.only_instance()?.cloned(),
+            program: selection.program,
+            command: selection.cmd_key,
+            env: selection.env,
+            targets: selection.target.into(),
+            build: BuildSettings {
+                clean: self.clean,
+                ..self.build.settings()
+            },
+            when_busy: when_busy(selection.no_wait),
+        })
+    }
 }
 
+// Which of a validation suite's tests to run.
 #[derive(Debug, Args)]
 pub(crate) struct SuiteArgs {
     /// Continue a validation run that was cut short
@@ -104,25 +94,13 @@ pub(crate) struct SuiteArgs {
     pub known_failures: Option<PathBuf>,
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct Limits {
-    /// End a repetition that takes longer, such as 90s or 2h
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub timeout: Option<Span>,
-    /// End a repetition that prints nothing for so long
-    #[arg(long, value_name = "TIME", value_parser = Span::limit)]
-    pub idle_timeout: Option<Span>,
-    /// Keep the program on these CPUs: 4-7, big or little
-    #[arg(long, value_name = "CPUS")]
-    pub cpus: Option<CpuChoice>,
-}
-
+// The flags of `run`.
 #[derive(Debug, Args)]
 pub(crate) struct LaunchArgs {
     #[command(flatten)]
-    pub selection: Selection,
+    pub selection: SelectionArgs,
     #[command(flatten)]
-    pub limits: Limits,
+    pub limits: LimitArgs,
     /// Time every OpenCL kernel of the program
     #[arg(long, help_heading = "OpenCL profile")]
     pub profile: bool,
@@ -137,63 +115,32 @@ pub(crate) struct LaunchArgs {
     #[arg(last = true, value_name = "ARGS")]
     pub extra_args: Vec<String>,
     #[command(flatten)]
-    pub profiler: super::ProfilerArgs,
+    pub profiler: ProfilerArgs,
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct BenchmarkArgs {
-    /// How often to start the program; auto goes on until the mean is precise
-    #[arg(long, value_name = "N|auto", default_value = "5")]
-    pub repetitions: Repetitions,
-    /// For auto: how near the 95% interval must be to the mean [default: 1%]
-    #[arg(long, value_name = "PERCENT")]
-    pub precision: Option<Percent>,
-    /// For auto: start no repetition after so long [default: 10m]
-    #[arg(long, alias = "time-budget", value_name = "TIME", value_parser = Span::limit)]
-    pub budget: Option<Span>,
-    /// Show the program's output as it comes
-    #[arg(long)]
-    pub live: bool,
-    #[command(flatten)]
-    pub build: BuildArgs,
-    #[command(flatten)]
-    pub launch: LaunchArgs,
-    #[command(flatten)]
-    pub frequencies: Frequencies,
-    /// Exit with 4 instead of running with clocks that cannot be pinned
-    #[arg(long)]
-    pub require_pinned: bool,
-    /// How many throttled repetitions to make up for
-    #[arg(long, value_name = "N", default_value_t = Benchmark::RETRIES)]
-    pub retries: usize,
-    /// Before each repetition, wait until the board is this cool, such as 50C
-    #[arg(long, value_name = "TEMP", value_parser = Cooldown::celsius)]
-    pub cooldown: Option<f64>,
-    /// The longest wait for --cooldown
-    #[arg(long, value_name = "TIME", default_value_t = Cooldown::LIMIT, value_parser = Span::limit)]
-    pub cooldown_timeout: Span,
-    /// Pause before each repetition
-    #[arg(long, value_name = "TIME")]
-    pub sleep: Option<Span>,
-    #[command(flatten)]
-    pub gate: super::Gate,
-    /// Decides the order in which two instances take turns [default: random]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-}
+impl LaunchArgs {
+    pub(crate) fn into_spec(self) -> RunSpec {
+        let Self {
+            selection, suite, ..
+        } = self;
+        let mut settings = run_settings(self.limits, self.labels, selection.no_wait);
+        settings.no_compile = self.no_compile;
+        settings.selection.shard = suite.shard;
 
-pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
-    let pair = text
-        .split_once('=')
-        .filter(|(name, _)| is_variable_name(name));
-    pair.map(|(name, value)| (name.into(), value.into()))
-        .ok_or_else(|| "write it as NAME=VALUE, with letters, digits and _ in NAME".into())
-}
-
-fn run_name(text: &str) -> Result<String, String> {
-    if text.is_empty() || text == "latest" {
-        Err("a run could not be found by this name; choose another".into())
-    } else {
-        Ok(text.into())
+        let resume = suite.resume.map(Continuation::Resume);
+        let rerun = suite.rerun_failed.map(Continuation::RerunFailed);
+        RunSpec {
+            program: selection.program,
+            command: selection.cmd_key,
+            instances: selection.instance,
+            env: selection.env,
+            args: self.extra_args,
+            known_failures: suite.known_failures,
+            continuation: resume.or(rerun),
+            targets: selection.target.into(),
+            profiler: self.profiler.into_options(self.profile),
+            build: BuildSettings::default(),
+            settings,
+        }
     }
 }

@@ -1,27 +1,34 @@
-//! Commands and flags.
+//! Commands and flags, and what they ask of the rest of armbench.
+//!
+//! clap prints the `///` comments of this folder as `--help`, so its types are described with `//`.
 
+mod benchmark;
 mod clocks;
+mod common;
 mod instance;
 mod launch;
 mod opencl;
 mod profile;
 mod results;
+mod sweep;
 mod target;
 
-pub(crate) use clocks::{ClocksAction, Frequencies};
+pub(crate) use benchmark::BenchmarkArgs;
+pub(crate) use clocks::ClocksAction;
+pub(crate) use common::when_busy;
 pub(crate) use instance::{AddArgs, InstanceAction};
-pub(crate) use launch::{BenchmarkArgs, BuildArgs, CompileArgs, Labels, LaunchArgs, Limits};
+pub(crate) use launch::{CompileArgs, LaunchArgs};
 pub(crate) use opencl::{ProbeArgs, WorkbenchArgs};
-pub(crate) use profile::{ProfileArgs, ProfilerArgs};
-pub(crate) use results::{
-    ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction, SweepArgs,
-};
-pub(crate) use target::{TargetAction, TargetArgs, TargetSettings};
+pub(crate) use profile::ProfileArgs;
+pub(crate) use results::{ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction};
+pub(crate) use sweep::SweepArgs;
+pub(crate) use target::{AddTargetArgs, TargetAction, TargetArgs};
 
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
-const START: &str = "Start here:
+/// The end of `armbench --help`.
+const AFTER_HELP: &str = "Start here:
   armbench benchmark cpu-baseline
   armbench instance add armcl --source ~/ComputeLibrary
   armbench benchmark armcl-graph --env GRAPH=mobilenet
@@ -31,7 +38,7 @@ CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=..
 
 /// Build, run and benchmark compute libraries on Arm boards, at pinned clocks
 #[derive(Debug, Parser)]
-#[command(name = "armbench", version, after_help = START, args_override_self = true, max_term_width = 110)]
+#[command(name = "armbench", version, after_help = AFTER_HELP, args_override_self = true, max_term_width = 110)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -46,6 +53,7 @@ pub(crate) struct Cli {
     pub quiet: bool,
 }
 
+// The commands, in the order of the help.
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Build what a command, or the whole program, needs
@@ -161,6 +169,7 @@ pub(crate) enum Command {
     Reference(Reference),
 }
 
+// The commands that describe armbench itself, and need no workspace.
 #[derive(Debug, Subcommand)]
 pub(crate) enum Reference {
     /// Print the JSON Schema of a file format
@@ -182,6 +191,7 @@ pub(crate) enum Reference {
     Man,
 }
 
+// The file formats that have a JSON Schema.
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub(crate) enum SchemaOf {
     Program,
@@ -194,37 +204,61 @@ mod tests {
     use super::*;
     use clap::CommandFactory;
 
-    fn check(command: &clap::Command, path: &str) {
-        let text = command
+    /// Each command and subcommand, with the words that lead to it.
+    fn all_commands() -> Vec<(String, clap::Command)> {
+        let mut found = Vec::new();
+        let mut open = vec![("armbench".to_owned(), Cli::command())];
+        while let Some((words, command)) = open.pop() {
+            for inner in command.get_subcommands() {
+                open.push((format!("{words} {}", inner.get_name()), inner.clone()));
+            }
+            found.push((words, command));
+        }
+        found
+    }
+
+    /// The armbench commands in a command's help, each without the shell's syntax after it.
+    fn examples(command: &clap::Command) -> Vec<String> {
+        let help = command
             .get_after_help()
-            .unwrap_or_else(|| panic!("`{path}` has no example"))
-            .to_string();
-        let examples: Vec<&str> = text
-            .match_indices("armbench ")
-            .map(|(start, _)| &text[start..])
-            .collect();
-        assert!(
-            examples.iter().any(|example| example.starts_with(path)),
-            "`{path}` has another command's example"
-        );
-        for example in examples {
-            let words = shlex::split(example.split(['\n', '>', '&', ')']).next().unwrap()).unwrap();
-            Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
-        }
-        for argument in command.get_arguments() {
-            assert!(
-                argument.get_help().is_some(),
-                "`{path}` does not explain {}",
-                argument.get_id()
-            );
-        }
-        command
-            .get_subcommands()
-            .for_each(|inner| check(inner, &format!("{path} {}", inner.get_name())));
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        help.match_indices("armbench ")
+            .filter_map(|(start, _)| help[start..].split(['\n', '>', '&', ')']).next())
+            .map(String::from)
+            .collect()
     }
 
     #[test]
-    fn every_command_has_an_example_that_parses_and_explains_its_flags() {
-        check(&Cli::command(), "armbench");
+    fn every_command_has_an_example_of_its_own() {
+        for (words, command) in all_commands() {
+            let has_own = examples(&command)
+                .iter()
+                .any(|example| example.starts_with(&words));
+            assert!(has_own, "`{words}` has no example");
+        }
+    }
+
+    #[test]
+    fn every_example_parses() {
+        for (_, command) in all_commands() {
+            for example in examples(&command) {
+                let parsed = Cli::try_parse_from(shlex::split(&example).unwrap());
+                assert!(parsed.is_ok(), "{example}: {}", parsed.unwrap_err());
+            }
+        }
+    }
+
+    #[test]
+    fn every_flag_is_explained() {
+        for (words, command) in all_commands() {
+            for flag in command.get_arguments() {
+                let name = flag.get_id();
+                assert!(
+                    flag.get_help().is_some(),
+                    "`{words}` does not explain {name}"
+                );
+            }
+        }
     }
 }

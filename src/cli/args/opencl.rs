@@ -1,11 +1,12 @@
 //! The flags of the workbench and the probe.
 
-use crate::opencl::probe::Test;
-use crate::opencl::workbench::Tolerance;
+use crate::opencl::probe::ProbeTest;
+use crate::opencl::workbench::{Tolerance, WorkbenchOptions};
 use crate::support::values::Span;
 use clap::Args;
 use std::path::PathBuf;
 
+// Which OpenCL device to use, and where to record what it shows.
 #[derive(Debug, Args)]
 pub(crate) struct DeviceArgs {
     /// The platform's number [default: the first that has a device]
@@ -22,6 +23,7 @@ pub(crate) struct DeviceArgs {
     pub record: Option<PathBuf>,
 }
 
+// The flags of `cl`.
 #[derive(Debug, Args)]
 pub(crate) struct WorkbenchArgs {
     /// A script, or a run whose capture to replay [default: a prompt, or the lines on stdin]
@@ -39,14 +41,34 @@ pub(crate) struct WorkbenchArgs {
     pub device: DeviceArgs,
 }
 
+// The flags of the helper `opencl-probe`, which only its manifest passes.
 #[derive(Debug, Args)]
 pub(crate) struct ProbeArgs {
     #[arg(required = true)]
-    pub tests: Vec<Test>,
+    pub tests: Vec<ProbeTest>,
     #[arg(long, default_value = "100ms")]
     pub budget: Span,
-    #[arg(long, value_parser = crate::support::units::bytes)]
+    #[arg(long, value_parser = crate::support::units::parse_size)]
     pub memory: Option<u64>,
     #[command(flatten)]
     pub device: DeviceArgs,
+}
+
+impl WorkbenchArgs {
+    pub(crate) fn options(&self) -> WorkbenchOptions {
+        let runs_as = if self.time {
+            Some("time")
+        } else if self.tune {
+            Some("tune")
+        } else {
+            None
+        };
+        WorkbenchOptions {
+            library: self.device.opencl_library.clone(),
+            platform: self.device.platform,
+            device: self.device.device,
+            tolerance: self.tolerance,
+            runs_as,
+        }
+    }
 }

@@ -1,12 +1,16 @@
 //! The profiler's flags.
 
-use super::Frequencies;
-use super::launch::{Labels, Limits, assignment};
+use super::clocks::Frequencies;
+use super::common::{Labels, LimitArgs, assignment, run_settings};
+use super::target::TargetArgs;
+use crate::experiment::ProfilerOptions;
+use crate::experiment::profile::ProfileSpec;
 use crate::plan::{Capture, Intercept, Repetitions};
 use crate::record::LocalSize;
 use clap::Args;
 use std::path::PathBuf;
 
+// The flags that set up the OpenCL profiler, on every command that starts a program.
 #[derive(Debug, Args)]
 #[command(next_help_heading = "OpenCL profile")]
 pub(crate) struct ProfilerArgs {
@@ -17,7 +21,7 @@ pub(crate) struct ProfilerArgs {
     #[arg(long, value_name = "KERNEL")]
     pub capture: Option<Capture>,
     /// The most that a capture may write [default: 1GiB]
-    #[arg(long, value_name = "SIZE", requires = "capture", value_parser = crate::support::units::bytes)]
+    #[arg(long, value_name = "SIZE", requires = "capture", value_parser = crate::support::units::parse_size)]
     pub capture_limit: Option<u64>,
     /// Profile, with all that CK's dvdt-prof recorded
     #[arg(long)]
@@ -30,6 +34,26 @@ pub(crate) struct ProfilerArgs {
     pub forwarder: Option<PathBuf>,
 }
 
+impl ProfilerArgs {
+    /// `is_requested` is whether the profiler is on even without any of these flags.
+    pub(super) fn into_options(mut self, is_requested: bool) -> ProfilerOptions {
+        if let Some(capture) = &mut self.capture
+            && let Some(limit) = self.capture_limit
+        {
+            capture.limit = limit;
+        }
+        ProfilerOptions {
+            is_requested,
+            local_sizes: self.lws,
+            capture: self.capture,
+            acts_as_dvdt_prof: self.dvdt_prof,
+            intercept: self.intercept,
+            forwarder: self.forwarder,
+        }
+    }
+}
+
+// The flags of `profile`.
 #[derive(Debug, Args)]
 #[command(mut_arg("cpu_freq", |arg| arg.help("max, min, keep or a step such as 1.8GHz [default: keep]")))]
 #[command(mut_arg("gpu_freq", |arg| arg.help("The same for the GPU [default: keep]")))]
@@ -50,13 +74,28 @@ pub(crate) struct ProfileArgs {
     #[arg(long)]
     pub no_wait: bool,
     #[command(flatten)]
-    pub limits: Limits,
+    pub limits: LimitArgs,
     #[command(flatten)]
-    pub target: super::TargetArgs,
+    pub target: TargetArgs,
     #[command(flatten)]
     pub labels: Labels,
     #[command(flatten)]
     pub profiler: ProfilerArgs,
     #[command(flatten)]
     pub frequencies: Frequencies,
+}
+
+impl ProfileArgs {
+    pub(crate) fn into_spec(self) -> ProfileSpec {
+        ProfileSpec {
+            command_line: self.command,
+            env: self.env.into_iter().collect(),
+            repetitions: self.repetitions,
+            clocks: self.frequencies.request(),
+            opencl_library: self.opencl_library,
+            targets: self.target.into(),
+            profiler: self.profiler.into_options(true),
+            settings: run_settings(self.limits, self.labels, self.no_wait),
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! The flags of the commands that work with stored runs.
 
-use super::{BuildArgs, Labels};
-use crate::present::export::Format;
+use super::common::Labels;
+use crate::analysis::compare;
+use crate::present::export::ExportFormat;
 use crate::record::Better;
 use crate::support::units::Percent;
 use crate::support::values::Span;
@@ -9,6 +10,7 @@ use clap::{Args, Subcommand};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+// The subcommands of `results`.
 #[derive(Debug, Subcommand)]
 pub(crate) enum ResultsAction {
     /// List the runs, oldest first
@@ -35,6 +37,7 @@ pub(crate) enum ResultsAction {
     },
 }
 
+// Which runs `results list` shows.
 #[derive(Debug, Args, Default)]
 pub(crate) struct Filters {
     /// Only the runs of this program
@@ -60,26 +63,40 @@ pub(crate) struct Filters {
     pub date: Option<String>,
 }
 
-/// The start of an RFC 3339 time, which compares as text.
+/// Parses a date, a time or an age into the start of an RFC 3339 time, which compares as text.
 fn moment(text: &str) -> Result<String, String> {
-    let start = text.trim_end_matches('Z').replace(' ', "T");
-    let whole = start.clone() + "0000-01-01T00:00:00".get(start.len()..).unwrap_or_default();
-    if [7, 10, 13, 16, 19].contains(&start.len().min(19))
-        && humantime::parse_rfc3339_weak(&whole).is_ok()
-    {
-        return Ok(start);
-    }
-    let age = text
-        .parse::<Span>()
-        .ok()
-        .filter(|_| text.ends_with(char::is_alphabetic));
-    let time = age
-        .and_then(|age| SystemTime::now().checked_sub(age.0))
-        .map(|time| time.max(SystemTime::UNIX_EPOCH));
-    time.map(|time| humantime::format_rfc3339_micros(time).to_string())
+    start_of_time(text)
+        .or_else(|| time_ago(text))
         .ok_or_else(|| "write it like 2026-12-01, 2026-12-01T08:00 or 7d".into())
 }
 
+/// A time that is spelt out as far as its month, day, hour, minute or second.
+fn start_of_time(text: &str) -> Option<String> {
+    const EARLIEST: &str = "0000-01-01T00:00:00";
+    const ENDS_OF_FIELDS: [usize; 5] = [7, 10, 13, 16, 19];
+
+    let start = text.trim_end_matches('Z').replace(' ', "T");
+    if !ENDS_OF_FIELDS.contains(&start.len().min(EARLIEST.len())) {
+        return None;
+    }
+    let rest = EARLIEST.get(start.len()..).unwrap_or_default();
+    humantime::parse_rfc3339_weak(&format!("{start}{rest}")).ok()?;
+    Some(start)
+}
+
+/// An age needs its unit: a bare `2026` is more likely a year than so many seconds.
+fn time_ago(text: &str) -> Option<String> {
+    if !text.ends_with(char::is_alphabetic) {
+        return None;
+    }
+    let age: Span = text.parse().ok()?;
+    let time = SystemTime::now()
+        .checked_sub(age.0)?
+        .max(SystemTime::UNIX_EPOCH);
+    Some(humantime::format_rfc3339_micros(time).to_string())
+}
+
+// The flags of `results export`.
 #[derive(Debug, Args)]
 pub(crate) struct ExportArgs {
     /// latest, an id or its start, a name, or a run's folder
@@ -87,7 +104,7 @@ pub(crate) struct ExportArgs {
     pub run: String,
     /// The format to write
     #[arg(long, value_name = "FORMAT")]
-    pub to: Format,
+    pub to: ExportFormat,
     /// The file to write [default: stdout]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -102,6 +119,7 @@ pub(crate) struct ExportArgs {
     pub better: Option<Better>,
 }
 
+// What counts as a regression, and whether one fails the command.
 #[derive(Debug, Clone, Copy, Default, Args)]
 #[command(next_help_heading = "Comparison")]
 pub(crate) struct Gate {
@@ -115,11 +133,11 @@ pub(crate) struct Gate {
 
 impl Gate {
     pub(crate) fn threshold(self) -> Percent {
-        self.threshold
-            .unwrap_or(crate::analysis::compare::THRESHOLD)
+        self.threshold.unwrap_or(compare::DEFAULT_THRESHOLD)
     }
 }
 
+// The flags of `report`.
 #[derive(Debug, Args)]
 pub(crate) struct ReportArgs {
     /// One run, two to compare, more for a history, or a sweep's id, name or file
@@ -133,28 +151,7 @@ pub(crate) struct ReportArgs {
     pub threshold: Option<Percent>,
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct SweepArgs {
-    /// The sweep's TOML file
-    pub file: PathBuf,
-    /// List the points, and run nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Run only what this file's latest sweep lacks
-    #[arg(long)]
-    pub resume: bool,
-    /// A label for each of its runs
-    #[arg(long = "tag", value_name = "TAG")]
-    pub tags: Vec<String>,
-    /// Fail a point instead of waiting when the board is in use
-    #[arg(long)]
-    pub no_wait: bool,
-    #[command(flatten)]
-    pub build: BuildArgs,
-    #[command(flatten)]
-    pub target: super::TargetArgs,
-}
-
+// The flags of `parse`.
 #[derive(Debug, Args)]
 pub(crate) struct ParseArgs {
     /// The log, or - for stdin

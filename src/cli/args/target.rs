@@ -1,11 +1,13 @@
 //! The flags that name and set up targets.
 
+use crate::experiment::{TargetChoice, TargetOverrides};
 use crate::remote::host::Address;
 use crate::support::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 
-#[derive(Debug, Clone, Default, Args)]
+// Where a command runs.
+#[derive(Debug, Args)]
 pub(crate) struct TargetArgs {
     /// A target's name, or ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION [default: this machine]
     #[arg(long, global = true, value_name = "TARGET", help_heading = "Target")]
@@ -14,7 +16,8 @@ pub(crate) struct TargetArgs {
     pub settings: TargetSettings,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Args)]
+// The settings that a stored target has, and a command line may override.
+#[derive(Debug, Args)]
 pub(crate) struct TargetSettings {
     /// The build of armbench to send there
     #[arg(long, global = true, value_name = "PATH", help_heading = "Target")]
@@ -27,16 +30,34 @@ pub(crate) struct TargetSettings {
     pub unattended: Option<Span>,
 }
 
-fn unattended(text: &str) -> Result<Span, String> {
-    text.parse().and_then(|span: Span| {
-        if span.0.as_secs() < 2 {
-            Err("give at least 2s".into())
-        } else {
-            Ok(span)
+impl From<TargetArgs> for TargetChoice {
+    fn from(args: TargetArgs) -> Self {
+        Self {
+            names: args.target,
+            overrides: args.settings.into(),
         }
-    })
+    }
 }
 
+impl From<TargetSettings> for TargetOverrides {
+    fn from(settings: TargetSettings) -> Self {
+        Self {
+            agent: settings.agent,
+            builds_on_target: settings.build_on_target,
+            unattended: settings.unattended,
+        }
+    }
+}
+
+fn unattended(text: &str) -> Result<Span, String> {
+    let span: Span = text.parse()?;
+    if span.0.as_secs() < 2 {
+        return Err("give at least 2s".into());
+    }
+    Ok(span)
+}
+
+// The subcommands of `target`.
 #[derive(Debug, Subcommand)]
 pub(crate) enum TargetAction {
     /// Give a board or a Slurm partition a name
@@ -65,6 +86,7 @@ pub(crate) enum TargetAction {
     },
 }
 
+// The flags of `target add`.
 #[derive(Debug, Args)]
 pub(crate) struct AddTargetArgs {
     /// What to type after --target

@@ -2,7 +2,7 @@
 
 use crate::execute::recorder::JudgedRepetition;
 use crate::execute::starter::Execution;
-use crate::process::Ending;
+use crate::process::ChildEnding;
 use crate::record::{Measurement, Run};
 use crate::support::error::Result;
 use crate::support::values::Variables;
@@ -56,7 +56,7 @@ impl Watched {
 pub(in crate::execute) struct Report<'a> {
     pub number: usize,
     /// How the process ended.
-    pub ending: &'a Ending,
+    pub ending: &'a ChildEnding,
     /// Whether armbench itself was stopped for a time, so that it may have seen the end late.
     pub was_suspended: bool,
     /// Its record, its measurements and its judgement, which an instrument may overturn.
@@ -79,7 +79,7 @@ pub(super) enum Overhead {
 impl<'a> Report<'a> {
     pub(in crate::execute) fn new(
         number: usize,
-        ending: &'a Ending,
+        ending: &'a ChildEnding,
         was_suspended: bool,
         repetition: &'a mut JudgedRepetition,
         run: &'a mut Run,

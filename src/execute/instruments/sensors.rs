@@ -44,7 +44,7 @@ impl Instrument for SensorLog<'_> {
     fn watch(&mut self, start: RepetitionStart, program: StartProgram<'_>) -> Watched {
         let (mut watched, observation) =
             self.sensors
-                .watch((start.number, start.instant), &mut self.timeline, program);
+                .observe(start.number, start.instant, &mut self.timeline, program);
         self.temperature = observation.temperature;
         self.energy = observation.energy;
 

@@ -2,22 +2,22 @@
 
 use super::fault::{RunFault, in_open_test, stderr_tail};
 use crate::parse::Reading;
-use crate::process::{Ending, Stop, signals};
+use crate::process::{ChildEnding, StopReason, signals};
 use crate::record::{Code, Status};
 use crate::support::values::Span;
 use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
 
 /// How the process hung or crashed, as a test's message would say it. `None` if it exited, or was
 /// ended for a reason that no test is to blame for.
-pub(in crate::execute) fn death(ending: &Ending) -> Option<String> {
+pub(in crate::execute) fn death(ending: &ChildEnding) -> Option<String> {
     match ending.stop {
-        Some(Stop::Silence(limit)) => Some(format!("no output for {}", Span(limit))),
-        Some(Stop::Timeout(_) | Stop::Signal(_) | Stop::Abandoned) => None,
+        Some(StopReason::Silence(limit)) => Some(format!("no output for {}", Span(limit))),
+        Some(StopReason::Timeout(_) | StopReason::Signal(_) | StopReason::Abandoned) => None,
         None => Some(format!("killed by {}", signals::name(ending.signal?))),
     }
 }
 
-pub(super) fn find(reading: &Reading, ending: &Ending) -> Option<RunFault> {
+pub(super) fn find(reading: &Reading, ending: &ChildEnding) -> Option<RunFault> {
     if let Some(stop) = ending.stop {
         return Some(stopped(stop, reading));
     }
@@ -29,9 +29,9 @@ pub(super) fn find(reading: &Reading, ending: &Ending) -> Option<RunFault> {
 }
 
 /// armbench ended the program.
-fn stopped(stop: Stop, reading: &Reading) -> RunFault {
+fn stopped(stop: StopReason, reading: &Reading) -> RunFault {
     match stop {
-        Stop::Signal(signal) => {
+        StopReason::Signal(signal) => {
             let cause = format!(
                 "stopped by {}{}",
                 signals::name(signal),
@@ -39,15 +39,15 @@ fn stopped(stop: Stop, reading: &Reading) -> RunFault {
             );
             RunFault::new(Status::Interrupted, Code::Interrupted, cause, "")
         }
-        Stop::Timeout(limit) => {
+        StopReason::Timeout(limit) => {
             let offence = format!("ran past its limit of {}", Span(limit));
             timed_out(&offence, "--timeout", reading)
         }
-        Stop::Silence(limit) => {
+        StopReason::Silence(limit) => {
             let offence = format!("printed nothing for {}", Span(limit));
             timed_out(&offence, "--idle-timeout", reading)
         }
-        Stop::Abandoned => RunFault::new(
+        StopReason::Abandoned => RunFault::new(
             Status::Failed,
             Code::CannotRun,
             "the program's output could not be kept",

@@ -35,7 +35,7 @@ pub(super) fn concerns_only_some_tests(fault: &Diagnosis) -> bool {
 /// ` in TEST` if the output stops in a test, or else nothing.
 pub(super) fn in_open_test(reading: &Reading) -> String {
     match &reading.findings.open_test {
-        Some((test, _)) => format!(" in {}", text::head(test, TEST_NAME_BYTES)),
+        Some(test) => format!(" in {}", text::head(&test.name, TEST_NAME_BYTES)),
         None => String::new(),
     }
 }

@@ -9,8 +9,9 @@ pub(super) use abnormal_end::death;
 pub(super) use shortcoming::Expected;
 
 use crate::parse::{Format, Reading};
-use crate::process::Ending;
+use crate::process::ChildEnding;
 use crate::record::{Code, Diagnosis, Status, Trust};
+use crate::support::error::tells_of_full_disk;
 use fault::RunFault;
 
 /// Whether a repetition passed, why not, and whether its numbers can be used.
@@ -30,7 +31,7 @@ impl Judgement {
 /// Judges a repetition by its output and by how its process ended. A saved log has no `ending`.
 pub(super) fn judge(
     reading: &Reading,
-    ending: Option<&Ending>,
+    ending: Option<&ChildEnding>,
     expected: &Expected<'_>,
 ) -> Judgement {
     let disqualifications = disqualifications(reading, expected);
@@ -49,7 +50,9 @@ pub(super) fn judge(
             diagnoses: disqualifications,
             trust: Trust::Void,
         },
-        Some(fault) => {
+        Some(mut fault) => {
+            // The cause may end with the program's last words.
+            fault.diagnosis.is_disk_full = tells_of_full_disk(&fault.diagnosis.cause);
             let is_void = !disqualifications.is_empty() || disowns_its_numbers(reading, ending);
             Judgement {
                 status: fault.status.clone(),
@@ -67,9 +70,9 @@ pub(super) fn judge(
 /// Reasons why none of the numbers is what was asked for, however well the program ended.
 fn disqualifications(reading: &Reading, expected: &Expected<'_>) -> Vec<Diagnosis> {
     let mut reasons = expected.failed_checks(reading);
-    for (symptom, is_fatal) in &reading.symptoms {
-        if *is_fatal {
-            reasons.push(symptom.clone());
+    for symptom in &reading.seen_symptoms {
+        if symptom.is_fatal {
+            reasons.push(symptom.diagnosis.clone());
         }
     }
     for fault in &reading.findings.faults {
@@ -81,7 +84,7 @@ fn disqualifications(reading: &Reading, expected: &Expected<'_>) -> Vec<Diagnosi
 }
 
 /// A program that says it went wrong, with no tests to say where, has not measured anything.
-fn disowns_its_numbers(reading: &Reading, ending: Option<&Ending>) -> bool {
+fn disowns_its_numbers(reading: &Reading, ending: Option<&ChildEnding>) -> bool {
     let Some(ending) = ending else {
         return false;
     };
@@ -95,19 +98,19 @@ fn explain(
     fault: RunFault,
     disqualifications: Vec<Diagnosis>,
     reading: &Reading,
-    ending: Option<&Ending>,
+    ending: Option<&ChildEnding>,
 ) -> Vec<Diagnosis> {
     let mut diagnoses = disqualifications;
     if fault.status != Status::Interrupted {
-        for (symptom, is_fatal) in &reading.symptoms {
-            if !is_fatal {
-                diagnoses.push(symptom.clone());
+        for symptom in &reading.seen_symptoms {
+            if !symptom.is_fatal {
+                diagnoses.push(symptom.diagnosis.clone());
             }
         }
     }
 
     // A file is missing because the program failed, not the other way round.
-    if !ending.is_some_and(Ending::succeeded) {
+    if !ending.is_some_and(ChildEnding::succeeded) {
         diagnoses.retain(|diagnosis| diagnosis.code != Code::NoFile);
     }
 

@@ -3,7 +3,7 @@
 use super::fault::{self, RunFault, in_open_test, stderr_tail};
 use crate::parse::{Format, MetricRule, Reading};
 use crate::plan::Checks;
-use crate::process::Ending;
+use crate::process::ChildEnding;
 use crate::project::manifest::Expect;
 use crate::record::{Code, Diagnosis, Status};
 use crate::support::text;
@@ -31,7 +31,7 @@ impl Expected<'_> {
 /// The first shortcoming, in the order in which one explains another.
 pub(super) fn find(
     reading: &Reading,
-    ending: Option<&Ending>,
+    ending: Option<&ChildEnding>,
     expected: &Expected<'_>,
 ) -> Option<RunFault> {
     let evidence = Evidence {
@@ -51,7 +51,7 @@ pub(super) fn find(
 struct Evidence<'a> {
     reading: &'a Reading,
     /// `None` for a saved log.
-    ending: Option<&'a Ending>,
+    ending: Option<&'a ChildEnding>,
     expected: &'a Expected<'a>,
 }
 
@@ -146,7 +146,7 @@ impl Evidence<'_> {
     }
 
     /// The ending, if it is a failure that excused tests do not account for.
-    fn unexcused_exit(&self) -> Option<&Ending> {
+    fn unexcused_exit(&self) -> Option<&ChildEnding> {
         let ending = self.ending?;
         let is_excused = self.expected.has_excused_failures
             && self.reading.findings.complete
@@ -159,7 +159,7 @@ impl Evidence<'_> {
 
     /// A harness exits with 1 for failed tests, unless it aborts, or is the old CTS, which adds up
     /// its errors. Any other code is news.
-    fn signals_failed_tests(&self, ending: &Ending) -> bool {
+    fn signals_failed_tests(&self, ending: &ChildEnding) -> bool {
         ending.exit_code == Some(1)
             || self.reading.findings.aborts_to_fail
             || self.reading.format == Some(Format::Cts)

@@ -11,7 +11,7 @@ use super::starter::{Blame, Execution, Starter};
 use crate::event::{Event, Events};
 use crate::parse::{Reading, Verdict};
 use crate::plan::Suite;
-use crate::process::{Ending, Stop, signals};
+use crate::process::{ChildEnding, StopReason, signals};
 use crate::record::{RunFolder, TestStatus};
 use crate::support::error::Result;
 use test_list::{Listed, TestList};
@@ -64,7 +64,7 @@ struct SuiteRunner<'a, 'b> {
 
 /// How one start of the suite ended.
 struct StartEnd {
-    ending: Ending,
+    ending: ChildEnding,
     /// How it died before its summary, if it did and a test could be the reason.
     death: Option<String>,
 }
@@ -74,7 +74,7 @@ impl StartEnd {
     fn is_final(&self) -> bool {
         matches!(
             self.ending.stop,
-            Some(Stop::Signal(_) | Stop::Timeout(_) | Stop::Abandoned)
+            Some(StopReason::Signal(_) | StopReason::Timeout(_) | StopReason::Abandoned)
         )
     }
 }
@@ -83,7 +83,7 @@ impl StartEnd {
 enum Recovery {
     GoOn,
     /// The suite cannot go on, and has ended so.
-    GiveUp(Ending),
+    GiveUp(ChildEnding),
 }
 
 impl<'a, 'b> SuiteRunner<'a, 'b> {
@@ -118,7 +118,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
     }
 
     /// Listing takes time, so a suite is spared it unless it dies or a progress bar wants the total.
-    fn run_whole(&mut self, events: Events<'_>) -> Result<Ending> {
+    fn run_whole(&mut self, events: Events<'_>) -> Result<ChildEnding> {
         let mut tests = None;
         if self.starter.command.plan.selection.wants_total {
             tests = TestList::try_read(self.starter, self.suite);
@@ -143,7 +143,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
     }
 
     /// Runs `tests` by their ids, as many at a time as the suite can take.
-    fn run_batches(&mut self, tests: &mut TestList, events: Events<'_>) -> Result<Ending> {
+    fn run_batches(&mut self, tests: &mut TestList, events: Events<'_>) -> Result<ChildEnding> {
         while let Some(batch) = self.suite.batch(tests.id_ranges()) {
             let end = self.start(Some(batch.arg), events)?;
             if end.is_final() {
@@ -223,7 +223,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
     /// A test that died before it printed its name has to be looked up in a listing.
     fn name_of(&self, id: u64) -> String {
         match &self.reading.findings.open_test {
-            Some((name, open_id)) if *open_id == Some(id) => name.clone(),
+            Some(open) if open.id == Some(id) => open.name.clone(),
             _ => test_list::look_up_name(id, self.starter, self.suite)
                 .unwrap_or_else(|| format!("test {id}")),
         }
@@ -258,7 +258,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
     }
 
     /// Every test has its verdict, so the suite as a whole came to its end. Returns that ending.
-    fn complete(&mut self) -> Ending {
+    fn complete(&mut self) -> ChildEnding {
         let findings = &mut self.reading.findings;
         findings.complete = true;
         findings.open_test = None;
@@ -269,18 +269,18 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
                 .push(self.suite.why_skipped(findings.counts.skipped));
         }
 
-        Ending {
+        ChildEnding {
             exit_code: Some(self.failing_exit_code.unwrap_or(0)),
             signal: None,
             wall: self.starter.elapsed(),
             stop: None,
-            has_left_others: false,
+            left_processes_running: false,
         }
     }
 }
 
 /// How a start ended that printed no summary, if a test could be the reason.
-fn early_death(ending: &Ending) -> Option<String> {
+fn early_death(ending: &ChildEnding) -> Option<String> {
     if ending.stop.is_none() && ending.signal.is_none() {
         let code = ending.exit_code.unwrap_or_default();
         return Some(format!("exited with code {code}"));

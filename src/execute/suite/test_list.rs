@@ -3,7 +3,7 @@
 use crate::execute::starter::{Execution, Starter};
 use crate::execute::tally::Tally;
 use crate::parse::{Findings, Verdict};
-use crate::plan::{Earlier, Selection, Suite};
+use crate::plan::{EarlierRun, Suite, TestSelection};
 use crate::process::signals;
 use crate::record::{TestStatus, TestVerdict};
 use crate::support::error::{At, Error, Result};
@@ -85,7 +85,7 @@ impl TestList {
     /// Keeps the selected tests. A resumed run's verdicts go into `tally` and `findings`.
     pub(super) fn narrow(
         &mut self,
-        selection: &Selection,
+        selection: &TestSelection,
         tally: &mut Tally<'_>,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -113,7 +113,7 @@ impl TestList {
     }
 
     /// Goes by name, because ids differ between builds. Returns how many failures the list lacks.
-    fn keep_failures_of(&mut self, earlier: &Earlier) -> Result<usize> {
+    fn keep_failures_of(&mut self, earlier: &EarlierRun) -> Result<usize> {
         let failed: HashSet<NameHash> = stored_verdicts(earlier)?
             .filter(|stored| stored.status >= TestStatus::Failed)
             .map(|stored| NameHash::of(&stored.test))
@@ -125,7 +125,7 @@ impl TestList {
     /// Takes over the verdicts of `earlier`, and keeps the tests that have none.
     fn resume(
         &mut self,
-        earlier: &Earlier,
+        earlier: &EarlierRun,
         tally: &mut Tally<'_>,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -213,7 +213,7 @@ fn list(
 }
 
 /// A killed run may have no verdicts, or a last line that is cut short. Those tests simply run again.
-fn stored_verdicts(earlier: &Earlier) -> Result<impl Iterator<Item = TestVerdict>> {
+fn stored_verdicts(earlier: &EarlierRun) -> Result<impl Iterator<Item = TestVerdict>> {
     let file = match File::open(&earlier.verdicts) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         opened => Some(opened.at("read", &earlier.verdicts)?),
@@ -222,7 +222,7 @@ fn stored_verdicts(earlier: &Earlier) -> Result<impl Iterator<Item = TestVerdict
     Ok(lines.map_while(|line| serde_json::from_slice(&line.ok()?).ok()))
 }
 
-fn tests_have_changed(earlier: &Earlier) -> Error {
+fn tests_have_changed(earlier: &EarlierRun) -> Error {
     let error = Error::usage(format!(
         "the suite's tests have changed since {}, so it cannot be resumed",
         earlier.id

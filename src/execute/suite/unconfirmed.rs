@@ -1,6 +1,6 @@
 //! Keeps track of a suite's deaths for which no test is to blame.
 
-use crate::plan::Earlier;
+use crate::plan::EarlierRun;
 use crate::record::{Code, Diagnosis, RunFolder};
 use crate::support::text;
 use std::fs;
@@ -20,7 +20,7 @@ pub(super) struct UnconfirmedCrashes {
 
 impl UnconfirmedCrashes {
     /// If `earlier` is being resumed, its deaths are this run's too.
-    pub(super) fn new(folder: &RunFolder, earlier: Option<&Earlier>) -> Self {
+    pub(super) fn new(folder: &RunFolder, earlier: Option<&EarlierRun>) -> Self {
         let mut crashes = Self {
             deaths: Vec::new(),
             file: folder.0.join(UNCONFIRMED_CRASHES_FILE),

@@ -1,5 +1,151 @@
-//! Sweeps.
+//! A sweep: a benchmark at every combination of the settings in a file. Each combination is a
+//! point, and each setting that varies is an axis.
 
+mod axes;
 mod file;
+mod keys;
+mod plans;
+mod points;
+mod resume;
+mod runner;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use axes::ClockSteps;
 pub(crate) use file::SweepFile;
+
+use super::farm;
+use super::lab::Lab;
+use super::site::Site;
+use super::targets::TargetChoice;
+use crate::analysis::ranking::Ranking;
+use crate::plan::{BuildSettings, RunSettings};
+use crate::process::lock::{Access, Lock, WhenBusy};
+use crate::record::{Point, Sweep};
+use crate::support::error::{At, Error, Result};
+use crate::support::files;
+use plans::PointPlans;
+use runner::PointTasks;
+use std::path::PathBuf;
+
+/// What the user asked of `sweep`.
+pub(crate) struct SweepSpec {
+    pub file: PathBuf,
+    /// Whether only to list the points.
+    pub is_dry_run: bool,
+    /// Whether to go on with the file's latest sweep.
+    pub resumes: bool,
+    pub tags: Vec<String>,
+    /// What to do if the board is in use.
+    pub when_busy: WhenBusy,
+    pub build: BuildSettings,
+    pub targets: TargetChoice,
+}
+
+/// What came of `sweep`.
+pub(crate) enum SweepResult {
+    /// A dry run's points that are still to run. One that cannot be planned has its `error`.
+    Listed(Vec<Point>),
+    Ran {
+        ranking: Box<Ranking>,
+        /// Why some points were never started.
+        stopped_by: Option<Error>,
+    },
+}
+
+/// Plans every point, runs those that have no run yet, and ranks them all.
+pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
+    let file = SweepFile::read(&spec.file)?;
+    let path = std::fs::canonicalize(&spec.file).at("find", &spec.file)?;
+    let program = lab.workspace.program(file.program.as_deref())?;
+    let settings = file.settings()?;
+    let common = resume::common_settings(&program, &settings);
+    let mut sweep = Sweep::new(file.name.clone(), path, common, file.metric(), Vec::new());
+
+    let _only_runner = lock_unless_dry(lab, &sweep, spec)?;
+    let earlier = if spec.resumes {
+        resume::latest(lab, &sweep)?
+    } else {
+        None
+    };
+    // Taken before the sites are opened, so that these jobs are not reported as forgotten.
+    let tickets = resume::take_tickets(lab, earlier.as_ref());
+    sweep.targets = target_names(spec, earlier.as_ref(), &file);
+    let sites = open_sites(lab, &sweep, spec)?;
+    let first_site = &sites[0];
+
+    sweep.points = points::settle(lab, &file, &program, first_site)?;
+    if let Some(earlier) = earlier {
+        resume::take_over(lab, &mut sweep, earlier);
+    }
+    let settings = settings_of_every_run(settings, spec, &sweep);
+    let mut plans = PointPlans::new(lab, &program, settings, spec.build.clone(), &sweep);
+    plans.check_any_can_run(first_site)?;
+    if spec.is_dry_run {
+        return Ok(SweepResult::Listed(plans.listing(first_site)));
+    }
+
+    lab.store.save_sweep(&sweep)?;
+    let mut groups = plans.groups(first_site);
+    let unfetched = resume::match_tickets(&sweep, tickets, &mut groups);
+    let mut tasks = PointTasks::new(lab, &mut sweep, plans);
+    let stopped_by = farm::spread(lab, &sites, &mut tasks, groups, unfetched).err();
+    Ok(SweepResult::Ran {
+        ranking: Box::new(Ranking::of(sweep, lab.store)),
+        stopped_by,
+    })
+}
+
+/// Two commands that ran one file's sweep at once would both run its missing points.
+fn lock_unless_dry(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Option<Lock>> {
+    if spec.is_dry_run {
+        return Ok(None);
+    }
+    lab.store.check_writable()?;
+    let file_hash = files::short_hash(sweep.file.as_os_str().as_encoded_bytes());
+    let path = lab.store.sweeps_folder().join(format!(".{file_hash}.lock"));
+    match Lock::acquire(
+        &path,
+        Access::Exclusive,
+        "this sweep",
+        WhenBusy::Fail,
+        &mut |_| {},
+    ) {
+        Ok(lock) => Ok(Some(lock)),
+        // The usual help is about --no-wait, which has no say here.
+        Err(error) => Err(Error {
+            help: None,
+            ..error
+        }),
+    }
+}
+
+/// Those of the command line, else those of the sweep that is resumed, else the file's.
+fn target_names(spec: &SweepSpec, earlier: Option<&Sweep>, file: &SweepFile) -> Vec<String> {
+    if !spec.targets.names.is_empty() {
+        return spec.targets.names.clone();
+    }
+    match earlier {
+        Some(earlier) if !earlier.targets.is_empty() => earlier.targets.clone(),
+        _ => file.targets(),
+    }
+}
+
+fn open_sites(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Vec<Site>> {
+    let choice = TargetChoice {
+        names: sweep.targets.clone(),
+        overrides: spec.targets.overrides.clone(),
+    };
+    Site::open_all(lab, choice.all(lab)?)
+}
+
+/// The file's settings, with the command line's and the tag that ties a run to its sweep.
+fn settings_of_every_run(
+    mut settings: RunSettings,
+    spec: &SweepSpec,
+    sweep: &Sweep,
+) -> RunSettings {
+    settings.when_busy = spec.when_busy;
+    settings.tags.extend_from_slice(&spec.tags);
+    settings.tags.push(sweep.tag());
+    settings
+}

@@ -2,7 +2,7 @@
 
 use super::library::CAN_LOAD;
 use crate::event::Stream;
-use crate::process::{self, Child, Watchdog};
+use crate::process::{self, ChildCommand, Watchdog};
 use crate::record::OpenClDevice;
 use crate::support::values::Variables;
 use std::path::Path;
@@ -40,9 +40,9 @@ fn run_helper(names: &[String], env: &Variables, watchdog: &Watchdog) -> Result<
     let own_binary = process::own_binary().to_string_lossy().into();
     let mut argv: Vec<String> = vec![own_binary, "opencl-device".into()];
     argv.extend_from_slice(names);
-    let child = Child {
+    let child = ChildCommand {
         timeout: Some(TIMEOUT),
-        ..Child::new(&argv, env, Path::new("/"))
+        ..ChildCommand::new(&argv, env, Path::new("/"))
     };
 
     let mut output = Vec::new();

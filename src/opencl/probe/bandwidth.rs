@@ -2,7 +2,8 @@
 
 use super::sampling::CheckedKernel;
 use super::{MIB, Probe, ProbeFigure, ProbeOutcome, uints, wrong_output};
-use crate::opencl::driver::{Argument, Device, Kernel, Memory, Program, Range};
+use crate::opencl::driver::api;
+use crate::opencl::driver::{Argument, Kernel, Memory, NdRange, Program};
 use crate::record::Better;
 use crate::support::error::Result;
 use std::rc::Rc;
@@ -60,7 +61,10 @@ const CHECK_STRIDE: usize = 251;
 impl Probe<'_> {
     pub(super) fn bandwidth(&self) -> Result<ProbeOutcome> {
         let bytes = self.largest_buffer_bytes / BLOCK_BYTES * BLOCK_BYTES;
-        let cache_bytes = self.session.device.number(Device::CACHE_SIZE);
+        let cache_bytes = self
+            .session
+            .device
+            .number(api::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
         if bytes < FEWEST_BYTES.max(FEWEST_CACHE_SIZES * cache_bytes) {
             let why = "there is too little memory to get past the caches";
             return Ok(ProbeOutcome::Unsupported(why));
@@ -68,10 +72,10 @@ impl Probe<'_> {
 
         let shapes = if self.is_cpu { CPU_SHAPES } else { GPU_SHAPES };
         let program = self.build(&source(shapes), "")?;
-        let data = Rc::new(self.session.buffer(bytes, 0)?);
-        let sums = Rc::new(self.session.buffer(bytes / VALUES_PER_SUM, 0)?);
+        let data = Rc::new(self.session.create_buffer(bytes, 0)?);
+        let sums = Rc::new(self.session.create_buffer(bytes / VALUES_PER_SUM, 0)?);
 
-        let fill = self.session.kernel(&program, "fill")?;
+        let fill = self.session.create_kernel(&program, "fill")?;
         self.session.bind(&fill, 0, Argument::from(&data))?;
         let range = self.range(&fill, data.size / FILL_BYTES_PER_ITEM, FILL_GROUP);
         self.session.run(&fill, &range)?;
@@ -96,7 +100,7 @@ impl Probe<'_> {
         sums: &Rc<Memory>,
     ) -> Result<ReadKernel> {
         let name = format!("read_{}_{}", shape.width, shape.loads);
-        let kernel = self.session.kernel(program, &name)?;
+        let kernel = self.session.create_kernel(program, &name)?;
         self.session
             .bind_all(&kernel, [data, sums].map(Argument::from))?;
         Ok(ReadKernel {
@@ -118,7 +122,7 @@ fn source(shapes: &[ReadShape]) -> String {
 /// A kernel in which each work-item writes the sum of what it has read.
 struct ReadKernel {
     kernel: Kernel,
-    range: Range,
+    range: NdRange,
     shape: ReadShape,
 }
 
@@ -127,7 +131,7 @@ impl CheckedKernel for ReadKernel {
         &self.kernel
     }
 
-    fn range(&self) -> &Range {
+    fn range(&self) -> &NdRange {
         &self.range
     }
 

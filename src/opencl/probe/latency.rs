@@ -1,7 +1,7 @@
 //! How long it takes to get a kernel run that does next to nothing.
 
 use super::{Probe, ProbeFigure, ProbeOutcome, uints, wrong_output};
-use crate::opencl::driver::{Argument, Kernel, Range};
+use crate::opencl::driver::{Argument, Kernel, NdRange};
 use crate::record::Better;
 use crate::support::error::Result;
 use std::rc::Rc;
@@ -20,8 +20,8 @@ struct Latency {
 impl Probe<'_> {
     pub(super) fn latency(&self) -> Result<ProbeOutcome> {
         let session = &self.session;
-        let kernel = session.kernel(&self.build(SOURCE, "")?, "count")?;
-        let counter = Rc::new(session.buffer_of(&0u32.to_ne_bytes())?);
+        let kernel = session.create_kernel(&self.build(SOURCE, "")?, "count")?;
+        let counter = Rc::new(session.create_buffer_with(&0u32.to_ne_bytes())?);
         let range = self.range(&kernel, 1, 1);
         session.bind(&kernel, 0, Argument::from(&counter))?;
 
@@ -42,7 +42,7 @@ impl Probe<'_> {
         ]))
     }
 
-    fn latency_once(&self, kernel: &Kernel, range: &Range) -> Result<Latency> {
+    fn latency_once(&self, kernel: &Kernel, range: &NdRange) -> Result<Latency> {
         let start = Instant::now();
         let timing = self.session.time(kernel, range)?;
         Ok(Latency {

@@ -4,7 +4,9 @@
 //! One work-group moves at most 512 KiB, so this measures dispatches and caches, and not the memory.
 
 use super::{Probe, ProbeFigure, ProbeOutcome, wrong_output};
-use crate::opencl::driver::{Argument, Device, Kernel, Memory, Range, Session};
+use crate::opencl::driver::MapAccess;
+use crate::opencl::driver::api;
+use crate::opencl::driver::{Argument, Device, DeviceSession, Kernel, Memory, NdRange};
 use crate::record::Better;
 use crate::support::error::Result;
 use std::rc::Rc;
@@ -83,9 +85,9 @@ impl Probe<'_> {
 
     fn copy_kernel(&self, case: &CombineCase) -> Result<CopyKernel<'_>> {
         let session = &self.session;
-        let kernel = session.kernel(&self.build(&case.source(), "")?, "combine")?;
-        let from = Rc::new(session.buffer(BUFFER_BYTES as u64, 0)?);
-        let to = Rc::new(session.buffer(BUFFER_BYTES as u64, 0)?);
+        let kernel = session.create_kernel(&self.build(&case.source(), "")?, "combine")?;
+        let from = Rc::new(session.create_buffer(BUFFER_BYTES as u64, 0)?);
+        let to = Rc::new(session.create_buffer(BUFFER_BYTES as u64, 0)?);
         session.bind_all(&kernel, [&from, &to].map(Argument::from))?;
         Ok(CopyKernel {
             session,
@@ -99,8 +101,10 @@ impl Probe<'_> {
 
 /// Only the embedded profile makes them optional.
 fn has_64_bit_integers(device: Device) -> bool {
-    device.text(Device::PROFILE) == "FULL_PROFILE"
-        || device.text(Device::EXTENSIONS).contains("cles_khr_int64")
+    device.text(api::CL_DEVICE_PROFILE) == "FULL_PROFILE"
+        || device
+            .text(api::CL_DEVICE_EXTENSIONS)
+            .contains("cles_khr_int64")
 }
 
 /// None of them is 0, and no four of them are a NaN when read as a float.
@@ -111,7 +115,7 @@ fn varied_bytes() -> Vec<u8> {
 
 /// One case's kernel, bound to its two buffers.
 struct CopyKernel<'a> {
-    session: &'a Session,
+    session: &'a DeviceSession,
     from: Rc<Memory>,
     to: Rc<Memory>,
     kernel: Kernel,
@@ -123,12 +127,12 @@ impl CopyKernel<'_> {
     /// Returns the seconds that all of the dispatches took, if they copied `input` rightly.
     fn copy(&self, input: &[u8], dispatches: usize) -> Result<f64> {
         let session = self.session;
-        let is_for_writing = true;
-        session.mapped(&self.from, is_for_writing, |bytes| {
+
+        session.with_mapped(&self.from, MapAccess::Overwrite, |bytes| {
             bytes.copy_from_slice(input);
         })?;
-        session.mapped(&self.to, is_for_writing, |bytes| bytes.fill(0))?;
-        let one_group = Range {
+        session.with_mapped(&self.to, MapAccess::Overwrite, |bytes| bytes.fill(0))?;
+        let one_group = NdRange {
             global: vec![WORK_ITEMS],
             local: vec![WORK_ITEMS],
             offset: Vec::new(),

@@ -9,8 +9,10 @@ mod mem_combine;
 mod sampling;
 mod transfer;
 
-use crate::opencl::driver::{Device, Kernel, Program, Range, Session};
-use crate::parse::Finding;
+use crate::opencl::driver::ProgramCode;
+use crate::opencl::driver::api;
+use crate::opencl::driver::{Device, DeviceSession, Kernel, NdRange, Program};
+use crate::parse::WorkbenchFinding;
 use crate::record::{Better, TestStatus};
 use crate::support::error::{Error, Result};
 use clap::ValueEnum;
@@ -38,9 +40,6 @@ pub(crate) enum ProbeTest {
     MemCombine,
 }
 
-#[deprecated = "ProbeTest"]
-pub(crate) type Test = ProbeTest;
-
 impl ProbeTest {
     /// As it is spelled on the command line.
     fn name(self) -> String {
@@ -52,12 +51,12 @@ impl ProbeTest {
 
 /// An open device that tests can be run on.
 pub(crate) struct Probe<'a> {
-    session: Session,
+    session: DeviceSession,
     is_cpu: bool,
     /// How long to sample each figure.
     budget: Duration,
     largest_buffer_bytes: u64,
-    report: &'a mut dyn FnMut(Finding),
+    report: &'a mut dyn FnMut(WorkbenchFinding),
 }
 
 /// One quantity that a test measured.
@@ -81,23 +80,23 @@ impl<'a> Probe<'a> {
         device: Device,
         budget: Duration,
         memory_limit: Option<u64>,
-        report: &'a mut dyn FnMut(Finding),
+        report: &'a mut dyn FnMut(WorkbenchFinding),
     ) -> Result<Self> {
         let description = device.describe();
         let is_cpu = description.kind == "cpu";
-        let shares_memory = is_cpu || device.number(Device::SHARES_HOST_MEMORY) != 0;
+        let shares_memory = is_cpu || device.number(api::CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
         let wanted_bytes = match memory_limit {
             Some(bytes) => bytes,
             None if shares_memory => shared_buffer_bytes(device),
             None => DEDICATED_BUFFER_BYTES,
         };
         let largest_buffer_bytes = wanted_bytes
-            .min(device.number(Device::MEMORY_SIZE) / 4)
-            .min(device.number(Device::LARGEST_ALLOCATION));
+            .min(device.number(api::CL_DEVICE_GLOBAL_MEM_SIZE) / 4)
+            .min(device.number(api::CL_DEVICE_MAX_MEM_ALLOC_SIZE));
 
-        report(Finding::Device(description));
+        report(WorkbenchFinding::Device(description));
         Ok(Self {
-            session: Session::open(device)?,
+            session: DeviceSession::open(device)?,
             is_cpu,
             budget,
             largest_buffer_bytes,
@@ -143,7 +142,7 @@ impl<'a> Probe<'a> {
             Ok(ProbeOutcome::Unsupported(why)) => (TestStatus::Skipped, why.into()),
             Err(error) => (TestStatus::Failed, error.message),
         };
-        (self.report)(Finding::Check {
+        (self.report)(WorkbenchFinding::Check {
             test,
             status,
             message,
@@ -152,14 +151,14 @@ impl<'a> Probe<'a> {
     }
 
     fn build(&self, source: &str, options: &str) -> Result<Program> {
-        let is_binary = false;
-        self.session.program(source.as_bytes(), is_binary, options)
+        let code = ProgramCode::Source(source.as_bytes());
+        self.session.build_program(code, options)
     }
 
     /// One dimension of `items`. Its groups are as near to `group`, a power of two, as allowed.
-    fn range(&self, kernel: &Kernel, items: usize, group: usize) -> Range {
+    fn range(&self, kernel: &Kernel, items: usize, group: usize) -> NdRange {
         let largest_power_of_two = 1 << self.session.largest_group(kernel).ilog2();
-        Range {
+        NdRange {
             global: vec![items],
             local: vec![group.min(largest_power_of_two)],
             offset: Vec::new(),
@@ -167,7 +166,7 @@ impl<'a> Probe<'a> {
     }
 }
 
-impl From<ProbeFigure> for Finding {
+impl From<ProbeFigure> for WorkbenchFinding {
     fn from(figure: ProbeFigure) -> Self {
         Self::Figure {
             test: None,
@@ -181,7 +180,7 @@ impl From<ProbeFigure> for Finding {
 
 /// Well past the cache, but on a board more than the system has free would be swapped or killed.
 fn shared_buffer_bytes(device: Device) -> u64 {
-    let past_the_cache = 8 * device.number(Device::CACHE_SIZE);
+    let past_the_cache = 8 * device.number(api::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     past_the_cache
         .clamp(SMALLEST_SHARED_BUFFER_BYTES, LARGEST_SHARED_BUFFER_BYTES)
         .min(crate::build::free_memory() / 4)

@@ -1,7 +1,7 @@
 //! Takes samples within the probe's budget, and picks the fastest of a kernel's shapes.
 
 use super::Probe;
-use crate::opencl::driver::{Kernel, Memory, Range};
+use crate::opencl::driver::{Kernel, Memory, NdRange};
 use crate::support::error::{Error, Result};
 use crate::support::stats;
 use std::time::Instant;
@@ -16,7 +16,7 @@ const TRIES: usize = 3;
 pub(super) trait CheckedKernel {
     fn kernel(&self) -> &Kernel;
 
-    fn range(&self) -> &Range;
+    fn range(&self) -> &NdRange;
 
     /// The bytes or the operations of one dispatch.
     fn work(&self) -> f64;

@@ -1,6 +1,7 @@
 //! The rate at which the host moves data to the device and back.
 
 use super::{MIB, Probe, ProbeFigure, ProbeOutcome, wrong_output};
+use crate::opencl::driver::MapAccess;
 use crate::opencl::driver::Memory;
 use crate::record::Better;
 use crate::support::error::Result;
@@ -49,8 +50,8 @@ struct HostBuffers {
 impl Probe<'_> {
     pub(super) fn transfer(&self) -> Result<ProbeOutcome> {
         let bytes = (self.largest_buffer_bytes / 2).min(LARGEST_TRANSFER_BYTES);
-        let plain = self.session.buffer(bytes, 0)?;
-        let mappable = self.session.buffer(bytes, CL_MEM_ALLOC_HOST_PTR)?;
+        let plain = self.session.create_buffer(bytes, 0)?;
+        let mappable = self.session.create_buffer(bytes, CL_MEM_ALLOC_HOST_PTR)?;
         let mut host = HostBuffers {
             sent: vec![0; plain.size],
             received: vec![0; plain.size],
@@ -107,7 +108,6 @@ impl Probe<'_> {
     ) -> Result<f64> {
         let session = &self.session;
         let HostBuffers { sent, received } = host;
-        let is_for_writing = !transfer.is_read();
 
         let start = Instant::now();
         match transfer {
@@ -117,10 +117,12 @@ impl Probe<'_> {
             }
             Transfer::Read => session.read_into(buffer, received)?,
             Transfer::MappedWrite => {
-                session.mapped(buffer, is_for_writing, |bytes| bytes.copy_from_slice(sent))?;
+                session.with_mapped(buffer, MapAccess::Overwrite, |bytes| {
+                    bytes.copy_from_slice(sent);
+                })?;
             }
             Transfer::MappedRead => {
-                session.mapped(buffer, is_for_writing, |bytes| {
+                session.with_mapped(buffer, MapAccess::Read, |bytes| {
                     received.copy_from_slice(bytes);
                 })?;
             }

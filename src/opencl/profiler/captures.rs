@@ -1,6 +1,6 @@
 //! What the forwarder reports of each dispatch that it was to capture.
 
-use super::log::LogRecord;
+use super::log::{LogRecord, OTHER_RELEASE};
 use super::wire::Key;
 
 /// One dispatch that was to be captured.
@@ -29,7 +29,7 @@ impl CaptureReport {
     pub(super) fn from_record(mut record: LogRecord) -> Self {
         let kernel = record.text(Key::Name);
         let outcome = match record.optional_text(Key::Script) {
-            Some(file) if is_plain_name(&file) => Ok(ScriptPart::from_record(file, record)),
+            Some(file) if is_plain_name(&file) => ScriptPart::from_record(file, record),
             _ => Err(record.text(Key::Problem)),
         };
         Self { kernel, outcome }
@@ -37,16 +37,18 @@ impl CaptureReport {
 }
 
 impl ScriptPart {
-    fn from_record(script_file: String, mut record: LogRecord) -> Self {
+    fn from_record(script_file: String, mut record: LogRecord) -> Result<Self, String> {
+        // The first version of the log lacks this field, and all the others that are needed here.
+        let written = record.take(Key::Written).as_u64().ok_or(OTHER_RELEASE)?;
         let mut input_files = record.all_texts(Key::Input);
         input_files.retain(|file| is_plain_name(file));
-        Self {
+        Ok(Self {
             script_file,
-            is_written: record.number(Key::Written) != 0,
+            is_written: written != 0,
             defined_names: record.all_texts(Key::Defines),
             input_files,
             outputs: record.number(Key::Outputs),
-        }
+        })
     }
 }
 

@@ -15,6 +15,11 @@ const MOST_RESERVED_BYTES: u64 = 256;
 /// What a value takes in memory, beside any text of its own.
 const VALUE_BYTES: u64 = size_of::<Value>() as u64;
 
+/// Starts a log of the first version, whose forwarder `--forwarder` may still name. It differs only
+/// in that it says too little of a capture.
+const FIRST_MAGIC: u64 = u64::from_le_bytes(*b"armbcl\x00\x01");
+pub(super) const OTHER_RELEASE: &str = "the forwarder is from another release of armbench";
+
 /// The fields of one record, in order. Reading a field takes it out.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct LogRecord(pub Vec<(Key, Value)>);
@@ -85,9 +90,9 @@ impl ProcessLog {
         let [magic, logged_bytes, error_number] =
             [words[0], words[1], words[2]].map(u64::from_ne_bytes);
         match magic {
-            MAGIC => {}
+            MAGIC | FIRST_MAGIC => {}
             0 => return Err("a process could not map its log".into()),
-            _ => return Err("the forwarder is from another release of armbench".into()),
+            _ => return Err(OTHER_RELEASE.into()),
         }
 
         // The tail comes first in the file, but has the newest bytes.
@@ -241,6 +246,14 @@ mod tests {
         let mut log = log_of(record.end());
         assert_eq!(log.next(), None);
         assert_eq!(log.gap.as_deref(), Some("a process's log is damaged"));
+    }
+
+    #[test]
+    fn a_log_of_the_first_version_is_read() {
+        let mut file = b"armbcl\x00\x01".to_vec();
+        file.resize(HEADER + TAIL, 0);
+
+        assert!(ProcessLog::read(io::Cursor::new(file)).is_ok());
     }
 
     #[test]

@@ -6,6 +6,7 @@ use super::scalar::Scalar;
 use super::syntax::Expression;
 use super::values::{HostData, Object};
 use super::{Workbench, help, pictures};
+use crate::opencl::driver::ProgramCode;
 use crate::opencl::driver::formats::{ADDRESSING, COORDINATES, FILTERS};
 use crate::support::{limits, text};
 use std::fmt::Display;
@@ -120,8 +121,11 @@ impl Workbench<'_> {
         let code = self.data(code)?.bytes;
         let options = options.map_or(Ok(""), Expression::word)?;
         let session = self.session()?;
-        let is_binary = form == CodeForm::Binary;
-        let program = self.in_base_folder(|| session.program(&code, is_binary, options))?;
+        let code = match form {
+            CodeForm::Source => ProgramCode::Source(&code),
+            CodeForm::Binary => ProgramCode::Binary(&code),
+        };
+        let program = self.in_base_folder(|| session.build_program(code, options))?;
         Ok(Object::Program(program.into()))
     }
 
@@ -131,7 +135,7 @@ impl Workbench<'_> {
         };
         let session = self.session()?;
         let wanted = name.word()?;
-        match session.kernel(&program, wanted) {
+        match session.create_kernel(&program, wanted) {
             Ok(kernel) => Ok(Object::Kernel(kernel.into())),
             Err(error) => {
                 let known = session.kernel_names(&program);
@@ -143,7 +147,7 @@ impl Workbench<'_> {
 
     fn make_empty_buffer(&mut self, size: &Expression) -> LineResult<Object> {
         let session = self.session()?;
-        Ok(session.buffer(size.size()? as u64, 0)?.into())
+        Ok(session.create_buffer(size.size()? as u64, 0)?.into())
     }
 
     fn make_buffer(&mut self, data: &Expression, range_words: &[Expression]) -> LineResult<Object> {
@@ -154,7 +158,7 @@ impl Workbench<'_> {
             reason = "the range lies within `bytes`"
         )]
         let part = &bytes[range.start as usize..][..range.length as usize];
-        Ok(self.session()?.buffer_of(part)?.into())
+        Ok(self.session()?.create_buffer_with(part)?.into())
     }
 
     fn make_sub_buffer(
@@ -165,8 +169,8 @@ impl Workbench<'_> {
     ) -> LineResult<Object> {
         let session = self.session()?;
         let buffer = self.memory(buffer)?;
-        let region = [start.size()?, length.size()?];
-        Ok(session.sub_buffer(buffer, region)?.into())
+        let sub_buffer = session.create_sub_buffer(buffer, start.size()?, length.size()?)?;
+        Ok(sub_buffer.into())
     }
 
     fn make_clone(&mut self, original: &Expression) -> LineResult<Object> {
@@ -178,7 +182,7 @@ impl Workbench<'_> {
                 let bytes = session.read(&memory)?;
                 let copy = match memory.image {
                     Some(image) => self.make_image_like(image, &bytes)?,
-                    None => session.buffer_of(&bytes)?,
+                    None => session.create_buffer_with(&bytes)?,
                 };
                 Ok(copy.into())
             }
@@ -193,11 +197,11 @@ impl Workbench<'_> {
         filter: &Expression,
     ) -> LineResult<Object> {
         let session = self.session()?;
-        let sampler = session.sampler([
+        let sampler = session.create_sampler(
             coordinates.constant(COORDINATES)?,
             addressing.constant(ADDRESSING)?,
             filter.constant(FILTERS)?,
-        ])?;
+        )?;
         Ok(Object::Sampler(sampler.into()))
     }
 }

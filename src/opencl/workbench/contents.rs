@@ -6,7 +6,7 @@ use super::syntax::{Expression, Form};
 use super::tolerance::Tolerance;
 use super::values::Object;
 use super::{Workbench, pictures};
-use crate::parse::Finding;
+use crate::parse::WorkbenchFinding;
 use crate::record::TestStatus;
 use crate::support::error::At;
 use crate::support::files;
@@ -39,7 +39,7 @@ impl Workbench<'_> {
             return Err(found.error(message));
         }
 
-        self.findings.push(Finding::Check {
+        self.findings.push(WorkbenchFinding::Check {
             test: format!("{}: expect {name}", self.scripts.current_line()),
             status: TestStatus::Passed,
             message: String::new(),

@@ -3,16 +3,15 @@
 use super::error::{LineResult, PointAt};
 use super::syntax::Expression;
 use super::{Workbench, help};
-use crate::opencl::driver::{Device, Library, Session};
-use crate::parse::Finding;
+use crate::opencl::driver::api;
+use crate::opencl::driver::api::{
+    CL_PLATFORM_EXTENSIONS, CL_PLATFORM_NAME, CL_PLATFORM_PROFILE, CL_PLATFORM_VENDOR,
+    CL_PLATFORM_VERSION,
+};
+use crate::opencl::driver::{Device, DeviceSession, OpenClLibrary};
+use crate::parse::WorkbenchFinding;
 use crate::support::error::Result;
 use std::rc::Rc;
-
-const CL_PLATFORM_PROFILE: u32 = 0x0900;
-const CL_PLATFORM_VERSION: u32 = 0x0901;
-const CL_PLATFORM_NAME: u32 = 0x0902;
-const CL_PLATFORM_VENDOR: u32 = 0x0903;
-const CL_PLATFORM_EXTENSIONS: u32 = 0x0904;
 
 /// What `info platforms` shows of each.
 const PLATFORM_DETAILS: [u32; 5] = [
@@ -46,13 +45,13 @@ const INFO_TOPICS: [(&str, InfoTopic); 3] = [
 
 impl Workbench<'_> {
     /// It is opened when first needed, so that work on plain data needs no driver.
-    pub(super) fn session(&mut self) -> Result<Rc<Session>> {
+    pub(super) fn session(&mut self) -> Result<Rc<DeviceSession>> {
         if let Some(session) = &self.session {
             return Ok(Rc::clone(session));
         }
-        let session = Rc::new(Session::open(self.device()?)?);
+        let session = Rc::new(DeviceSession::open(self.device()?)?);
         self.findings
-            .push(Finding::Device(session.device.describe()));
+            .push(WorkbenchFinding::Device(session.device.describe()));
         self.session = Some(Rc::clone(&session));
         Ok(session)
     }
@@ -62,18 +61,18 @@ impl Workbench<'_> {
             .device(self.options.platform, self.options.device)
     }
 
-    fn library(&mut self) -> Result<&'static Library> {
+    fn library(&mut self) -> Result<&'static OpenClLibrary> {
         if let Some(library) = self.library {
             return Ok(library);
         }
-        let library = Library::named_or_usual(self.options.library.as_deref())?;
+        let library = OpenClLibrary::named_or_usual(self.options.library.as_deref())?;
         self.library = Some(library);
         Ok(library)
     }
 
     /// `load LIBRARY`
     pub(super) fn load(&mut self, path: &Expression) -> LineResult<()> {
-        self.library = Some(Library::load(&[path.word()?]).point_at(path)?);
+        self.library = Some(OpenClLibrary::load(&[path.word()?]).point_at(path)?);
         self.switch_to(DeviceNumber::default());
         Ok(())
     }
@@ -105,7 +104,7 @@ impl Workbench<'_> {
 
     fn show_selection(&mut self) -> LineResult<()> {
         let device = self.device()?;
-        let name = device.text(Device::NAME);
+        let name = device.text(api::CL_DEVICE_NAME);
         self.say(&format!("{name} on {}", device.describe().platform));
         Ok(())
     }
@@ -125,7 +124,7 @@ impl Workbench<'_> {
             return Ok(());
         }
         if let Some(path) = library
-            && let Ok(library) = Library::load(&[path])
+            && let Ok(library) = OpenClLibrary::load(&[path])
         {
             self.library = Some(library);
         }
@@ -134,7 +133,7 @@ impl Workbench<'_> {
             self.options.platform = number.platform;
             self.options.device = number.device;
         } else {
-            let other = self.device()?.text(Device::NAME);
+            let other = self.device()?.text(api::CL_DEVICE_NAME);
             self.say(&format!(
                 "note: {name} is not here, so this runs on {other}; \
                  if outputs differ a little, add --tolerance float:1e-4"
@@ -162,12 +161,12 @@ impl Workbench<'_> {
     }
 }
 
-fn find_device(library: &'static Library, name: &str) -> Option<DeviceNumber> {
+fn find_device(library: &'static OpenClLibrary, name: &str) -> Option<DeviceNumber> {
     for (index, platform) in library.platforms().into_iter().enumerate() {
         let devices = platform.devices();
         let device = devices
             .iter()
-            .position(|device| device.text(Device::NAME) == name);
+            .position(|device| device.text(api::CL_DEVICE_NAME) == name);
         if device.is_some() {
             return Some(DeviceNumber {
                 platform: Some(index),
@@ -178,7 +177,7 @@ fn find_device(library: &'static Library, name: &str) -> Option<DeviceNumber> {
     None
 }
 
-fn describe_platforms(library: &'static Library) -> String {
+fn describe_platforms(library: &'static OpenClLibrary) -> String {
     let mut entries = Vec::new();
     for (index, platform) in library.platforms().into_iter().enumerate() {
         let details = PLATFORM_DETAILS.map(|key| platform.text(key));

@@ -5,8 +5,8 @@ use super::syntax::{DispatchStatement, Expression, Verb};
 use super::timer::KernelTimer;
 use super::tuning::{self, Finalist, Tuning};
 use super::{Workbench, help, range};
-use crate::opencl::driver::{Kernel, Range, Session};
-use crate::parse::Finding;
+use crate::opencl::driver::{DeviceSession, Kernel, NdRange};
+use crate::parse::WorkbenchFinding;
 use crate::record::Better;
 use crate::support::units::display::{number, percent};
 use crate::support::{stats, text};
@@ -74,9 +74,9 @@ impl Workbench<'_> {
     fn time(
         &mut self,
         dispatch: &DispatchStatement,
-        session: &Session,
+        session: &DeviceSession,
         kernel: &Kernel,
-        range: &Range,
+        range: &NdRange,
     ) -> LineResult<()> {
         let options = TimeOptions::read(&dispatch.options)?;
         let timer = KernelTimer::new(session, kernel)?;
@@ -91,9 +91,9 @@ impl Workbench<'_> {
     fn tune(
         &mut self,
         dispatch: &DispatchStatement,
-        session: &Session,
+        session: &DeviceSession,
         kernel: &Kernel,
-        range: &Range,
+        range: &NdRange,
     ) -> LineResult<()> {
         let timer = KernelTimer::new(session, kernel)?;
         let tolerance = self.tolerance(&dispatch.options, None)?;
@@ -138,7 +138,7 @@ impl Workbench<'_> {
     }
 
     fn record_times(&mut self, name: String, milliseconds: Vec<f64>) {
-        self.findings.push(Finding::Figure {
+        self.findings.push(WorkbenchFinding::Figure {
             test: None,
             name,
             unit: "ms".into(),

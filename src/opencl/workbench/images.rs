@@ -4,12 +4,11 @@ use super::error::LineResult;
 use super::syntax::Expression;
 use super::values::Object;
 use super::{Workbench, help};
+use crate::opencl::driver::api::{
+    CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D,
+};
 use crate::opencl::driver::formats::{CHANNEL_TYPES, IMAGE_KINDS, ORDERS};
 use crate::opencl::driver::{Image, Memory};
-
-pub(super) const CL_MEM_OBJECT_IMAGE2D: u32 = 0x10f1;
-const CL_MEM_OBJECT_IMAGE1D: u32 = 0x10f4;
-const CL_MEM_OBJECT_IMAGE1D_BUFFER: u32 = 0x10f6;
 
 /// One of the constructors that name the kind of image that they make.
 #[derive(Clone, Copy)]
@@ -101,7 +100,9 @@ impl Workbench<'_> {
                     image.kind = CL_MEM_OBJECT_IMAGE1D_BUFFER;
                 }
                 let row_pitch = row_pitch.map_or(Ok(0), Expression::size)?;
-                Ok(self.session()?.image(image, Some((buffer, row_pitch)))?)
+                Ok(self
+                    .session()?
+                    .create_image_over(image, buffer, row_pitch)?)
             }
             _ => Err(source.error("expected data, or with a row pitch, a buffer")),
         }
@@ -118,7 +119,7 @@ impl Workbench<'_> {
 
     fn make_filled_image(&mut self, image: Image, pixels: &[u8]) -> LineResult<Memory> {
         let session = self.session()?;
-        let memory = session.image(image, None)?;
+        let memory = session.create_image(image)?;
         session.write(&memory, pixels)?;
         Ok(memory)
     }

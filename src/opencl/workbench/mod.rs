@@ -26,14 +26,13 @@ mod values;
 pub(crate) use scripts::script_lines;
 pub(crate) use tolerance::Tolerance;
 
-use crate::opencl::driver::{Library, Session};
-use crate::parse::Finding;
+use crate::opencl::driver::{DeviceSession, OpenClLibrary};
+use crate::parse::WorkbenchFinding;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use error::{LineError, LineResult};
 use scripts::ScriptStack;
 use std::collections::BTreeMap;
-use std::io;
 use std::rc::Rc;
 use switches::{Switch, Switches};
 use syntax::{Mistake, Statement};
@@ -51,14 +50,6 @@ pub(crate) struct WorkbenchOptions {
     pub runs_as: Option<&'static str>,
 }
 
-#[deprecated = "WorkbenchOptions"]
-pub(crate) type Choice = WorkbenchOptions;
-
-#[deprecated = "script_lines"]
-pub(crate) fn lines(source: impl io::Read) -> impl Iterator<Item = io::Result<String>> {
-    script_lines(source)
-}
-
 /// What to do after a line.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Flow {
@@ -70,14 +61,14 @@ pub(crate) enum Flow {
 pub(crate) struct Workbench<'a> {
     // The objects come before the session, so that they are released first.
     objects: BTreeMap<String, Object>,
-    session: Option<Rc<Session>>,
-    library: Option<&'static Library>,
+    session: Option<Rc<DeviceSession>>,
+    library: Option<&'static OpenClLibrary>,
     options: WorkbenchOptions,
     switches: Switches,
     scripts: ScriptStack,
     output: &'a dyn Fn(&str),
     /// The devices, checks and timings so far, for a parser to make a result of.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<WorkbenchFinding>,
 }
 
 impl<'a> Workbench<'a> {
@@ -104,11 +95,6 @@ impl<'a> Workbench<'a> {
             .collect()
     }
 
-    #[deprecated = "completions"]
-    pub(crate) fn words(&self) -> Vec<String> {
-        self.completions()
-    }
-
     /// `None` for an empty line or a comment.
     pub(crate) fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
         syntax::parse(line, &|name| self.is_constructor(name))
@@ -123,11 +109,6 @@ impl<'a> Workbench<'a> {
     pub(crate) fn run_line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
         self.interpret(line)
             .map_err(|error| self.show_in_line(error, line, source, number))
-    }
-
-    #[deprecated = "run_line"]
-    pub(crate) fn line(&mut self, line: &str, source: &str, number: usize) -> Result<Flow> {
-        self.run_line(line, source, number)
     }
 
     fn interpret(&mut self, line: &str) -> LineResult<Flow> {

@@ -1,20 +1,14 @@
 //! PNG files as images, and images as PNG files.
 
-use super::images::CL_MEM_OBJECT_IMAGE2D;
 use crate::opencl::driver::Image;
+use crate::opencl::driver::api::CL_MEM_OBJECT_IMAGE2D;
+use crate::opencl::driver::api::{
+    CL_R, CL_RA, CL_RGB, CL_RGBA, CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8,
+    CL_UNSIGNED_INT16,
+};
 use crate::support::limits;
 use png::{BitDepth, ColorType};
 use std::io::Cursor;
-
-const CL_R: u32 = 0x10b0;
-const CL_RA: u32 = 0x10b3;
-const CL_RGB: u32 = 0x10b4;
-const CL_RGBA: u32 = 0x10b5;
-
-const CL_UNORM_INT8: u32 = 0x10d2;
-const CL_UNORM_INT16: u32 = 0x10d3;
-const CL_UNSIGNED_INT8: u32 = 0x10da;
-const CL_UNSIGNED_INT16: u32 = 0x10db;
 
 /// The most bytes of pixels that one byte of a file can stand for: Deflate's best ratio, times the
 /// ratio of RGBA to one bit of a palette.

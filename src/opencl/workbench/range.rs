@@ -2,13 +2,13 @@
 
 use super::error::LineResult;
 use super::syntax::{DispatchStatement, Expression};
-use crate::opencl::driver::Range;
+use crate::opencl::driver::NdRange;
 use crate::support::limits;
 
 const MOST_DIMENSIONS: usize = 3;
 
 /// The dimensions are those up to the last global size that is not 0.
-pub(super) fn of(dispatch: &DispatchStatement) -> LineResult<Range> {
+pub(super) fn of(dispatch: &DispatchStatement) -> LineResult<NdRange> {
     let mut global = sizes(&dispatch.global)?;
     let mut local = sizes(&dispatch.local)?;
     let mut offset = sizes(&dispatch.offset)?;
@@ -33,7 +33,7 @@ pub(super) fn of(dispatch: &DispatchStatement) -> LineResult<Range> {
     if !offset.is_empty() {
         offset.resize(global.len(), 0);
     }
-    Ok(Range {
+    Ok(NdRange {
         global,
         local,
         offset,
@@ -61,7 +61,7 @@ mod tests {
     use super::super::syntax::{self, Statement};
     use super::*;
 
-    fn range_of(sizes: &str) -> Option<Range> {
+    fn range_of(sizes: &str) -> Option<NdRange> {
         let line = format!("run k({sizes})");
         let Ok(Some(Statement::Dispatch(dispatch))) = syntax::parse(&line, &|_| false) else {
             panic!("{line} is no dispatch");

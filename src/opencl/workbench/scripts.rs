@@ -134,11 +134,6 @@ impl Workbench<'_> {
         })
     }
 
-    #[deprecated = "run_script"]
-    pub(crate) fn script(&mut self, path: &Path) -> Result<()> {
-        self.run_script(path)
-    }
-
     /// The command `script FILE`.
     pub(super) fn include_script(&mut self, file: &str) -> LineResult<()> {
         let path = self.path_to_read(file);

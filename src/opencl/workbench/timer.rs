@@ -1,6 +1,6 @@
 //! Times a kernel. It may work in place, so its memory is put back before each run.
 
-use crate::opencl::driver::{Kernel, Memory, Range, Session};
+use crate::opencl::driver::{DeviceSession, Kernel, Memory, NdRange};
 use crate::support::error::Result;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ const MOST_RUNS: usize = 200;
 
 /// A kernel with its arguments bound, and a copy of what its memory held at the start.
 pub(super) struct KernelTimer<'a> {
-    session: &'a Session,
+    session: &'a DeviceSession,
     kernel: &'a Kernel,
     inputs: Vec<SavedMemory>,
 }
@@ -24,7 +24,7 @@ struct SavedMemory {
 }
 
 impl<'a> KernelTimer<'a> {
-    pub(super) fn new(session: &'a Session, kernel: &'a Kernel) -> Result<Self> {
+    pub(super) fn new(session: &'a DeviceSession, kernel: &'a Kernel) -> Result<Self> {
         let mut inputs = Vec::new();
         for memory in kernel.memory() {
             let bytes = session.read(&memory)?;
@@ -38,7 +38,7 @@ impl<'a> KernelTimer<'a> {
     }
 
     /// The milliseconds of each run, after one that warms up. Memory is left as after a single run.
-    pub(super) fn time(&self, range: &Range, runs: Option<usize>) -> Result<Vec<f64>> {
+    pub(super) fn time(&self, range: &NdRange, runs: Option<usize>) -> Result<Vec<f64>> {
         self.time_once(range)?;
 
         let start = Instant::now();
@@ -54,7 +54,7 @@ impl<'a> KernelTimer<'a> {
     }
 
     /// Milliseconds on the device, to a whole nanosecond.
-    pub(super) fn time_once(&self, range: &Range) -> Result<f64> {
+    pub(super) fn time_once(&self, range: &NdRange) -> Result<f64> {
         for input in &self.inputs {
             self.session.write(&input.memory, &input.bytes)?;
         }

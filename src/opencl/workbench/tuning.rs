@@ -3,7 +3,7 @@
 use super::timer::KernelTimer;
 use super::tolerance::Tolerance;
 use crate::analysis::compare::{self, Verdict};
-use crate::opencl::driver::Range;
+use crate::opencl::driver::NdRange;
 use crate::record::Better;
 use crate::support::error::Result;
 use crate::support::stats;
@@ -75,7 +75,11 @@ impl Tuning {
 /// What the kernel computes with `given` is taken as right.
 ///
 /// Each size is tried briefly. One run can be lucky, so the quickest few are then timed in turns.
-pub(super) fn tune(timer: &KernelTimer<'_>, given: &Range, tolerance: Tolerance) -> Result<Tuning> {
+pub(super) fn tune(
+    timer: &KernelTimer<'_>,
+    given: &NdRange,
+    tolerance: Tolerance,
+) -> Result<Tuning> {
     timer.time_once(given)?;
     let search = SizeSearch {
         timer,
@@ -95,7 +99,7 @@ pub(super) fn tune(timer: &KernelTimer<'_>, given: &Range, tolerance: Tolerance)
 /// One kernel and range whose local size is being varied.
 struct SizeSearch<'a> {
     timer: &'a KernelTimer<'a>,
-    given: &'a Range,
+    given: &'a NdRange,
     expected: Vec<Vec<u8>>,
     tolerance: Tolerance,
 }
@@ -172,8 +176,8 @@ impl SizeSearch<'_> {
         Ok(finalists)
     }
 
-    fn range_with(&self, local: &[usize]) -> Range {
-        Range {
+    fn range_with(&self, local: &[usize]) -> NdRange {
+        NdRange {
             local: local.to_vec(),
             ..self.given.clone()
         }

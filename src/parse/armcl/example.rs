@@ -7,7 +7,7 @@
 //! Test passed
 //! ```
 
-use crate::parse::findings::append;
+use crate::parse::findings::append_line;
 use crate::parse::{Collector, report_test};
 use crate::record::TestStatus;
 use crate::support::text;
@@ -48,7 +48,7 @@ impl PlainExample {
         self.has_aborted |= aborts;
 
         if aborts || line.starts_with("ERROR ") || line.trim_start().starts_with("what():") {
-            append(&mut self.errors, line.trim().trim_start_matches("ERROR "));
+            append_line(&mut self.errors, line.trim().trim_start_matches("ERROR "));
         }
     }
 

@@ -8,7 +8,7 @@
 
 use super::json_tokens::{self, ARRAY_ITEM, JsonToken};
 use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement};
-use crate::parse::findings::append;
+use crate::parse::findings::append_line;
 use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports, Verdict, report_test};
 use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::limits;
@@ -143,7 +143,7 @@ impl<'a> TestObject<'a> {
     fn add_error(&mut self, error: TestError<'_>) {
         self.status = self.status.max(error.status());
         let message = error.message().trim_end_matches([';', ' ']);
-        append(&mut self.message, message);
+        append_line(&mut self.message, message);
     }
 }
 
@@ -203,7 +203,7 @@ impl<'a> MeasurementObject<'a> {
             collector.warn(&warning);
         }
 
-        if !collector.drops_timings && collector.has_room_for_measurement() {
+        if !collector.drops_timings && collector.accepts_measurements() {
             let measurement = measurement::named(Some(test), name, self.unit);
             collector.measure(measurement.with_samples(self.samples));
         }
@@ -299,6 +299,6 @@ mod tests {
         let findings = read(Format::ArmclJson, document);
 
         assert_eq!(counts(&findings), "1 failed");
-        assert_eq!(findings.failures[0].message, r#"bad "x" value"#);
+        assert_eq!(findings.failure_messages[0], r#"bad "x" value"#);
     }
 }

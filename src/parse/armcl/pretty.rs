@@ -16,7 +16,8 @@ use super::example::PlainExample;
 use super::grammar::{self, ListedTest, MeasurementLine, PrintedSetting};
 use super::summary::RunSummary;
 use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement, statistics};
-use crate::parse::findings::append;
+use crate::parse::findings::OpenTest;
+use crate::parse::findings::append_line;
 use crate::parse::{Collector, FilterSyntax, Findings, FormatSpec, Parser, Reports, Verdict};
 use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use std::mem;
@@ -82,7 +83,7 @@ impl Parser for PrettyParser {
         } else if let Some(summary) = RunSummary::parse(line) {
             self.end_run(&summary, collector);
         } else if follows_error && can_continue_error(line) {
-            append(&mut self.test.message, line);
+            append_line(&mut self.test.message, line);
             self.is_in_error = true;
         } else if let Some(test) = ListedTest::parse(line) {
             report_listed(&test, collector);
@@ -150,7 +151,7 @@ impl PrettyParser {
 
     fn read_measurement(&mut self, line: &MeasurementLine<'_>, collector: &mut Collector<'_>) {
         self.test.has_measurements = true;
-        if !collector.drops_timings && collector.has_room_for_measurement() {
+        if !collector.drops_timings && collector.accepts_measurements() {
             let test = self.test.is_open.then_some(self.test.name.as_str());
             statistics::collect(test, line, collector);
         }
@@ -222,14 +223,14 @@ impl PrettyParser {
         if self.example.is_running && self.example.has_aborted {
             self.end_example(TestStatus::Crashed, collector);
         } else if self.example.is_running {
-            collector.findings.open_test = Some((self.example.name().into(), None));
+            collector.findings.open_test = Some(OpenTest::named(self.example.name()));
         }
 
         // Through two pipes, an example's verdict can arrive before its error text.
-        if let Some(failure) = collector.findings.failures.last_mut()
-            && failure.message.is_empty()
+        if let Some(message) = collector.findings.failure_messages.last_mut()
+            && message.is_empty()
         {
-            failure.message.clone_from(&self.example.errors);
+            message.clone_from(&self.example.errors);
         }
     }
 }
@@ -246,7 +247,7 @@ impl CurrentTest {
     /// The gravest status stands.
     fn add_message(&mut self, status: TestStatus, text: &str) {
         self.status = self.status.max(status);
-        append(&mut self.message, text);
+        append_line(&mut self.message, text);
     }
 
     /// Gives the verdict, once a later line shows that the test has ended.
@@ -267,7 +268,10 @@ impl CurrentTest {
     fn abandon(&mut self, collector: &mut Collector<'_>) {
         let showed_outcome = self.has_measurements || self.status != TestStatus::Passed;
         if self.is_open && !showed_outcome {
-            collector.findings.open_test = Some((self.name.clone(), self.id));
+            collector.findings.open_test = Some(OpenTest {
+                name: self.name.clone(),
+                id: self.id,
+            });
             self.is_open = false;
         }
         self.close(collector);

@@ -22,8 +22,9 @@ mod open_test;
 mod tests;
 mod total;
 
-use super::findings::append;
+use super::findings::append_line;
 use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports, report_test};
+use crate::parse::findings::OpenTest;
 use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use grammar::ImageFormatLine;
 use open_test::CtsTest;
@@ -91,7 +92,7 @@ impl Parser for CtsParser {
 
         let test_name = self.open_test.take().map(|test| test.name);
         if let Some(name) = test_name.or(self.open_image_format.take()) {
-            collector.findings.open_test = Some((name, None));
+            collector.findings.open_test = Some(OpenTest::named(name));
         }
         collector.findings.complete &= !self.lost_a_suite;
     }
@@ -102,7 +103,7 @@ impl CtsParser {
         self.lost_a_suite |= self.is_in_suite;
         self.is_in_suite = true;
         if let Some(unended) = self.open_test.take() {
-            collector.findings.open_test = Some((unended.name, None));
+            collector.findings.open_test = Some(OpenTest::named(unended.name));
         }
         collector.findings.complete = false;
     }
@@ -188,7 +189,7 @@ impl CtsParser {
             self.end_suite(collector);
         } else {
             if grammar::looks_like_error(line) {
-                append(&mut self.loose_errors, line);
+                append_line(&mut self.loose_errors, line);
             }
             return grammar::is_telltale(line);
         }

@@ -1,7 +1,7 @@
 //! One conformance test, from its name to its verdict.
 
 use super::grammar::{self, ImageFormatLine};
-use crate::parse::findings::{IMAGE_FORMAT, append};
+use crate::parse::findings::{IMAGE_FORMAT, append_line};
 use crate::parse::{Collector, report_test};
 use crate::record::TestStatus;
 use crate::support::text;
@@ -55,16 +55,16 @@ impl CtsTest {
 
     pub(super) fn keep_output(&mut self, line: &str) {
         if grammar::looks_like_error(line) {
-            append(&mut self.errors, line);
+            append_line(&mut self.errors, line);
         } else {
-            append(&mut self.other_output, line);
+            append_line(&mut self.other_output, line);
         }
     }
 
     pub(super) fn add_image_format(&mut self, line: ImageFormatLine) {
         match line {
             ImageFormatLine::Failed(name) => {
-                append(&mut self.failed_formats, &format!("{IMAGE_FORMAT}{name}"));
+                append_line(&mut self.failed_formats, &format!("{IMAGE_FORMAT}{name}"));
             }
             ImageFormatLine::Trying(name) => {
                 if self.tried_formats.len() < MOST_IMAGE_FORMATS {
@@ -98,9 +98,9 @@ impl CtsTest {
     fn failure_message(&self) -> String {
         let mut message = self.failed_formats.clone();
         if self.errors.is_empty() {
-            append(&mut message, &self.other_output);
+            append_line(&mut message, &self.other_output);
         } else {
-            append(&mut message, &self.errors);
+            append_line(&mut message, &self.errors);
         }
         message
     }

@@ -96,7 +96,7 @@ fn a_failure_names_its_image_formats_first() {
         "FAILED test.",
     ]);
     let expected = "image format [CL_RG CL_FLOAT 2] - CL_FILTER_LINEAR\nERROR: x";
-    assert_eq!(findings.failures[0].message, expected);
+    assert_eq!(findings.failure_messages[0], expected);
 }
 
 #[test]

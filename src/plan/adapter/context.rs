@@ -1,13 +1,13 @@
 //! What an adapter is told about a launch.
 
-use crate::project::instance::Tree;
+use crate::project::instance::InstanceTree;
 use crate::project::manifest::Roots;
 use crate::support::values::Variables;
 use std::path::Path;
 
 /// The circumstances of a launch.
 pub(in crate::plan) struct LaunchContext<'a> {
-    pub tree: &'a Tree<'a>,
+    pub tree: &'a InstanceTree<'a>,
     /// The executable, if it is a file of the library's build.
     pub target: Option<String>,
     /// The options of the build that will run, as far as they are known.

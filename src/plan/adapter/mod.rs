@@ -13,16 +13,17 @@ pub(super) use context::LaunchContext;
 use crate::event::Events;
 use crate::parse::{Reading, Verdict};
 use crate::plan::Launch;
-use crate::project::instance::Tree;
+use crate::project::instance::InstanceTree;
 use crate::project::manifest::Adapter;
 use crate::record::{Diagnosis, OpenClDevice};
 use crate::support::error::Result;
+use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
 impl Adapter {
     /// The real name of a file that a command wants built, if this tree can build it.
-    pub(super) fn resolve_target(self, tree: &Tree<'_>, target: &str) -> Result<String> {
+    pub(super) fn resolve_target(self, tree: &InstanceTree<'_>, target: &str) -> Result<String> {
         match self {
             Self::Armcl => armcl::resolve_target(tree, target),
         }
@@ -47,19 +48,20 @@ impl Adapter {
         }
     }
 
+    /// Whether a build with these options loads an OpenCL driver.
+    pub(crate) fn uses_opencl(self, build_options: &Variables) -> bool {
+        match self {
+            Self::Armcl => armcl::uses_opencl(build_options),
+        }
+    }
+
     /// What the library needs and `device` lacks, in words that can follow "lacks".
     pub(crate) fn missing_opencl_feature(self, device: &OpenClDevice) -> Option<&'static str> {
         match self {
             Self::Armcl => armcl::missing_opencl_feature(device),
         }
     }
-}
 
-#[expect(
-    dead_code,
-    reason = "for `doctor` and the summary, which are still to call it"
-)]
-impl Adapter {
     /// The adapter whose needs are checked when no instance says which library is meant.
     pub(crate) const DEFAULT: Self = Self::Armcl;
 
@@ -95,7 +97,6 @@ impl Adapter {
 
 /// A program that a library's build needs.
 #[derive(Debug, Clone, Copy)]
-#[expect(dead_code, reason = "for `doctor`, which is still to read it")]
 pub(crate) struct BuildTool {
     pub name: &'static str,
     /// What it is "needed for".

@@ -30,9 +30,6 @@ pub(crate) struct Benchmark {
 impl Benchmark {
     pub(crate) const DEFAULT_RETRIES: usize = 3;
 
-    #[deprecated = "DEFAULT_RETRIES"]
-    pub(crate) const RETRIES: usize = Self::DEFAULT_RETRIES;
-
     /// With a random seed, and no pauses.
     pub(crate) fn new(repetitions: Repetitions, clocks: ClockRequest) -> Self {
         Self {
@@ -60,9 +57,6 @@ pub(crate) enum Repetitions {
 impl Repetitions {
     pub(crate) const MAX: usize = 1_000_000;
 
-    #[deprecated = "MAX"]
-    pub(crate) const MOST: usize = Self::MAX;
-
     const DEFAULT_COUNT: usize = 5;
 
     const DEFAULT_AUTO: Self = Self::Auto {
@@ -84,11 +78,6 @@ impl Repetitions {
             Self::Exactly(_) if new_precision.is_some() || new_budget.is_some() => None,
             Self::Exactly(_) => Some(self),
         }
-    }
-
-    #[deprecated = "with_auto_settings"]
-    pub(crate) fn tuned(self, precision: Option<Percent>, budget: Option<Span>) -> Option<Self> {
-        self.with_auto_settings(precision, budget)
     }
 }
 
@@ -123,9 +112,6 @@ pub(crate) struct Cooldown {
 impl Cooldown {
     pub(crate) const DEFAULT_LIMIT: Span = Span(Duration::from_mins(5));
 
-    #[deprecated = "DEFAULT_LIMIT"]
-    pub(crate) const LIMIT: Span = Self::DEFAULT_LIMIT;
-
     const PLAUSIBLE_CELSIUS: RangeInclusive<f64> = 0.0..=150.0;
 
     /// Reads `50`, `50C` or `50 °C`.
@@ -135,11 +121,6 @@ impl Cooldown {
             Ok(degrees) if Self::PLAUSIBLE_CELSIUS.contains(&degrees) => Ok(degrees),
             _ => Err("write a temperature from 0C to 150C, such as 50C".into()),
         }
-    }
-
-    #[deprecated = "parse_celsius"]
-    pub(crate) fn celsius(text: &str) -> Result<f64, String> {
-        Self::parse_celsius(text)
     }
 }
 

@@ -43,10 +43,10 @@ impl Planner<'_> {
 
     /// The file of the library's build that `path` names.
     pub(in crate::plan) fn library_target(&self, path: &Rooted) -> Option<String> {
-        let target = path.under(LIBRARY_BUILD_DIR);
+        let target = path.relative_to(LIBRARY_BUILD_DIR);
         // For a program with no build of its own, `BUILD_DIR` is the library's too.
         if target.is_none() && self.program.build.is_none() {
-            return path.under(BUILD_DIR);
+            return path.relative_to(BUILD_DIR);
         }
         target
     }

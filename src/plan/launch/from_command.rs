@@ -2,7 +2,7 @@
 
 use super::inputs;
 use crate::event::Events;
-use crate::parse::{Symptom, Symptoms};
+use crate::parse::Symptom;
 use crate::plan::adapter::LaunchContext;
 use crate::plan::{InputFile, Launch, OpenCl, OutputFile, Planner, RunSettings};
 use crate::project::manifest::{Command, LIBRARY_BUILD_DIR, Rooted, Roots};
@@ -82,7 +82,7 @@ impl Planner<'_> {
             Some(tree) => tree.library.symptoms.clone(),
             None => Vec::new(),
         };
-        symptoms.extend(Symptoms::common()?);
+        symptoms.extend(Symptom::common()?);
         Ok(symptoms)
     }
 

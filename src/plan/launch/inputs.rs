@@ -22,8 +22,8 @@ pub(super) fn files_of(input: &Rooted, roots: &Roots) -> Result<Vec<InputFile>> 
     };
 
     // What a build makes may not be there yet.
-    let is_built =
-        input.source.under(BUILD_DIR).is_some() || input.source.under(LIBRARY_BUILD_DIR).is_some();
+    let is_built = input.source.relative_to(BUILD_DIR).is_some()
+        || input.source.relative_to(LIBRARY_BUILD_DIR).is_some();
     if is_built {
         return Ok(vec![input]);
     }

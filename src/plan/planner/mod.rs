@@ -10,6 +10,7 @@ use crate::board::CpuChoice;
 use crate::build::{self, Build};
 use crate::event::{Event, Events};
 use crate::parse::Format;
+use crate::process::lock::WhenBusy;
 use crate::project::instance::InstanceTree;
 use crate::project::manifest::{Command, Program, Rooted, Roots};
 use crate::project::platform::Platform;
@@ -42,8 +43,8 @@ pub(crate) struct RunSettings {
     pub name: Option<String>,
     pub tags: Vec<String>,
     pub cpus: Option<CpuChoice>,
-    /// Whether to wait for a board that is in use.
-    pub waits: bool,
+    /// What to do if the board is in use.
+    pub when_busy: WhenBusy,
     /// Whether to use the last build even if it is stale.
     pub no_compile: bool,
     /// Executables of other plans, so that one build serves them all.
@@ -125,11 +126,6 @@ impl<'a> Planner<'a> {
         Ok(self.builds(&executables, only))
     }
 
-    #[deprecated = "plan_builds"]
-    pub(crate) fn compile(&self, only: Option<&str>, events: Events<'_>) -> Result<Vec<Build>> {
-        self.plan_builds(only, events)
-    }
-
     /// The plan for the command called `name`, which must be one of the program's.
     pub(crate) fn plan_run(
         &self,
@@ -171,16 +167,6 @@ impl<'a> Planner<'a> {
             warnings,
             ..Plan::new(launch, settings)
         })
-    }
-
-    #[deprecated = "plan_run"]
-    pub(crate) fn run(
-        &self,
-        name: &str,
-        settings: RunSettings,
-        events: Events<'_>,
-    ) -> Result<Plan> {
-        self.plan_run(name, settings, events)
     }
 
     /// `--env` may not contradict the `for_each` values that made the command.

@@ -54,11 +54,6 @@ impl KnownFailures {
         Some(*line)
     }
 
-    #[deprecated = "line_covering"]
-    pub(crate) fn entry_for(&self, test: &str) -> Option<usize> {
-        self.line_covering(test)
-    }
-
     /// For a test that failed in several parts: the first part's line, if every part is covered.
     pub(crate) fn line_covering_all(&self, parts: &[String]) -> Option<usize> {
         let (first, others) = parts.split_first()?;
@@ -66,11 +61,6 @@ impl KnownFailures {
             return None;
         }
         self.line_covering(first)
-    }
-
-    #[deprecated = "line_covering_all"]
-    pub(crate) fn entry_for_all(&self, parts: &[String]) -> Option<usize> {
-        self.line_covering_all(parts)
     }
 }
 
@@ -91,7 +81,7 @@ fn wildcard_regex(entry: &str) -> String {
 }
 
 fn too_many_wildcards_error(path: &Path, index: usize) -> Error {
-    let limit = limits::bytes(limits::WILDCARD_BYTES);
+    let limit = limits::show_bytes(limits::WILDCARD_BYTES);
     let message = format!("the lines with a `*` take more than {limit}");
     error_at_line(path, index, &message).help("use whole names, or fewer and wider patterns")
 }

@@ -9,12 +9,6 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-#[deprecated = "TestSelection"]
-pub(crate) type Selection = TestSelection;
-
-#[deprecated = "EarlierRun"]
-pub(crate) type Earlier = EarlierRun;
-
 /// What narrows a suite's tests, beyond the program's own filter.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct TestSelection {
@@ -46,7 +40,7 @@ pub(crate) struct EarlierRun {
 pub(crate) struct Shard {
     /// Counts from 1.
     pub part: usize,
-    pub of: usize,
+    pub parts: usize,
 }
 
 impl Shard {
@@ -60,23 +54,23 @@ impl Shard {
     /// The list is cut into stretches, which are dealt out in turn. So each shard gets tests from
     /// all over it, and about the same work, since neighbouring tests take about equally long.
     pub(crate) fn holds(self, position: usize, length: usize) -> bool {
-        let stretches = length.min(self.of * Self::STRETCHES_PER_SHARD);
+        let stretches = length.min(self.parts * Self::STRETCHES_PER_SHARD);
         // In 64 bits, since the product can overflow on a 32-bit board.
         let stretch = position as u64 * stretches as u64 / length as u64;
-        let owner = stretch % self.of as u64 + 1;
+        let owner = stretch % self.parts as u64 + 1;
         owner == self.part as u64
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let (part, of) = text.split_once('/')?;
+        let (part, parts) = text.split_once('/')?;
         Some(Self {
             part: part.parse().ok()?,
-            of: of.parse().ok()?,
+            parts: parts.parse().ok()?,
         })
     }
 
     fn is_valid(self) -> bool {
-        (1..=self.of).contains(&self.part) && self.of <= Self::MAX_PARTS
+        (1..=self.parts).contains(&self.part) && self.parts <= Self::MAX_PARTS
     }
 }
 
@@ -103,7 +97,7 @@ mod tests {
 
     #[test]
     fn parts_count_from_one() {
-        assert_eq!("2/4".parse(), Ok(Shard { part: 2, of: 4 }));
+        assert_eq!("2/4".parse(), Ok(Shard { part: 2, parts: 4 }));
         for wrong in ["0/4", "5/4", "2", "1/100001"] {
             assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
         }
@@ -113,12 +107,12 @@ mod tests {
         #![proptest_config(crate::support::seeded::config())]
 
         #[test]
-        fn each_test_is_in_one_shard_and_shards_are_even(length in 1..400usize, of in 1..9usize) {
+        fn each_test_is_in_one_shard_and_shards_are_even(length in 1..400usize, parts in 1..9usize) {
             let mut total = 0;
-            for part in 1..=of {
-                let size = size_of_shard(Shard { part, of }, length);
-                prop_assert!(size.abs_diff(length / of) <= Shard::STRETCHES_PER_SHARD);
-                prop_assert!(size > 0 || length < of);
+            for part in 1..=parts {
+                let size = size_of_shard(Shard { part, parts }, length);
+                prop_assert!(size.abs_diff(length / parts) <= Shard::STRETCHES_PER_SHARD);
+                prop_assert!(size > 0 || length < parts);
                 total += size;
             }
             prop_assert_eq!(total, length);

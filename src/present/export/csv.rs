@@ -1,7 +1,7 @@
 //! Tables for spreadsheets.
 
 use crate::analysis::circumstances::instance_name;
-use crate::record::{Better, Metric, Run, Stored, TestStatus, TestVerdict};
+use crate::record::{Better, Metric, Run, StoredRun, TestStatus, TestVerdict};
 use crate::support::text;
 use std::collections::HashMap;
 use std::io::Write;
@@ -37,8 +37,8 @@ const SAMPLE_COLUMNS: [&str; 7] = [
 ];
 
 /// A row for each metric, and one for each test that has none.
-pub(super) fn write_metrics(stored: &Stored, out: &mut dyn Write) -> csv::Result<()> {
-    let Stored { run, folder } = stored;
+pub(super) fn write_metrics(stored: &StoredRun, out: &mut dyn Write) -> csv::Result<()> {
+    let StoredRun { run, folder } = stored;
     let measured_tests = statuses_of_measured_tests(stored);
     let mut table = RunTable::start(run, &METRIC_COLUMNS, out)?;
 
@@ -69,7 +69,7 @@ pub(super) fn write_samples(run: &Run, out: &mut dyn Write) -> csv::Result<()> {
 
 /// The tests that have metrics, each with the worst of its verdicts, if it has any.
 fn statuses_of_measured_tests(
-    Stored { run, folder }: &Stored,
+    StoredRun { run, folder }: &StoredRun,
 ) -> HashMap<&str, Option<TestStatus>> {
     let tests = run
         .metrics

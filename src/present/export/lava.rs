@@ -2,7 +2,7 @@
 
 use crate::analysis::series::{self, Series};
 use crate::present::view;
-use crate::record::{Status, Stored, TestStatus};
+use crate::record::{Status, StoredRun, TestStatus};
 use crate::support::text::{head, pattern};
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use std::io::{self, Write};
 const LONGEST_NAME: usize = 200;
 
 /// One test set, with a case for the run as a whole, for each test and for each figure.
-pub(super) fn write(Stored { run, folder }: &Stored, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(StoredRun { run, folder }: &StoredRun, out: &mut dyn Write) -> io::Result<()> {
     let set_name = lava_name(&view::run::subject(run), "armbench");
     writeln!(out, "<LAVA_SIGNAL_TESTSET START {set_name}>")?;
 

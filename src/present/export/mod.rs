@@ -12,7 +12,7 @@ mod trackers;
 pub(crate) use dvdt::write as write_dvdt;
 
 use crate::analysis::compare::Comparison;
-use crate::record::{Better, Run, Stored};
+use crate::record::{Better, Run, StoredRun};
 use crate::support::error::{Error, Result};
 use output::cannot_write;
 use std::io::Write;
@@ -55,7 +55,7 @@ impl ExportFormat {
 
 /// A run to export, with the choices that some formats take.
 pub(crate) struct RunExport<'a> {
-    pub stored: &'a Stored,
+    pub stored: &'a StoredRun,
     pub baseline: Option<Baseline<'a>>,
     /// For github-action-benchmark: the direction of the metrics to export.
     pub better: Option<Better>,
@@ -81,7 +81,7 @@ impl RunExport<'_> {
             ));
         }
 
-        let Stored { run, folder } = self.stored;
+        let StoredRun { run, folder } = self.stored;
         match format {
             ExportFormat::Csv => csv::write_metrics(self.stored, out).map_err(cannot_write)?,
             ExportFormat::CsvSamples => csv::write_samples(run, out).map_err(cannot_write)?,
@@ -105,34 +105,5 @@ impl RunExport<'_> {
             Some(baseline) => markdown::of_comparison(baseline.comparison, baseline.run, run),
             None => markdown::of_run(run),
         }
-    }
-}
-
-#[deprecated = "ExportFormat"]
-pub(crate) type Format = ExportFormat;
-
-#[deprecated = "by hand: use RunExport, whose `baseline` is an Option<Baseline { run, comparison }>"]
-pub(crate) struct Export<'a> {
-    pub stored: &'a Stored,
-    pub baseline: Option<(&'a Stored, &'a Comparison)>,
-    pub better: Option<Better>,
-}
-
-#[expect(deprecated, reason = "it is part of the shim")]
-impl Export<'_> {
-    pub(crate) fn write(
-        &self,
-        format: ExportFormat,
-        out: &mut dyn Write,
-    ) -> Result<Option<String>> {
-        let export = RunExport {
-            stored: self.stored,
-            baseline: self.baseline.map(|(stored, comparison)| Baseline {
-                run: &stored.run,
-                comparison,
-            }),
-            better: self.better,
-        };
-        export.write(format, out)
     }
 }

@@ -2,9 +2,10 @@
 
 use super::chart::{BandStyle, Captions, Chart, ChartAxis, LineStyle, Position, in_colour};
 use super::page::{COLOURS, legend};
-use crate::analysis::ranking::{INSTANCE_AXIS, Placing, PointFigure, Ranking};
+use crate::analysis::ranking::{Placing, PointFigure, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::sweep::{axis_title, label, magnitude};
+use crate::record::INSTANCE_AXIS;
 use crate::support::units::display::quantity;
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};

@@ -7,7 +7,7 @@ use crate::analysis::circumstances::{builds, instance_name};
 use crate::analysis::history::{self, Counterpart};
 use crate::present::view::facts::short_revision;
 use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
-use crate::record::{Metric, Run, Store, Stored};
+use crate::record::{Metric, Run, Store, StoredRun};
 use indexmap::IndexSet;
 use maud::{Markup, html};
 use std::ops::Range;
@@ -26,7 +26,7 @@ struct HistoryPoint<'a> {
 }
 
 /// A chart for each metric, and a list of the runs. Nothing if `given` has no history.
-pub(super) fn charts(given: &[Stored], store: &Store) -> Markup {
+pub(super) fn charts(given: &[StoredRun], store: &Store) -> Markup {
     let runs = history::runs(given, store);
     let models = metrics_to_follow(given);
     if runs.len() < 2 || models.is_empty() {
@@ -46,7 +46,7 @@ pub(super) fn charts(given: &[Stored], store: &Store) -> Markup {
 }
 
 /// The first primary metrics of the last run that has any.
-fn metrics_to_follow(given: &[Stored]) -> Vec<&Metric> {
+fn metrics_to_follow(given: &[StoredRun]) -> Vec<&Metric> {
     let mut runs = given.iter().map(|stored| &stored.run);
     match runs.rfind(|run| run.primary_metrics().next().is_some()) {
         Some(run) => run.primary_metrics().take(MOST_METRICS).collect(),

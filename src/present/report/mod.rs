@@ -13,11 +13,11 @@ mod tables;
 
 pub(crate) use pages::{of_runs, of_sweep};
 
-use crate::record::Stored;
+use crate::record::StoredRun;
 
 /// A run, with the name that the page calls it by.
 #[derive(Clone, Copy)]
 struct LabelledRun<'a> {
     label: &'a str,
-    stored: &'a Stored,
+    stored: &'a StoredRun,
 }

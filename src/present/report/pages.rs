@@ -9,14 +9,14 @@ use crate::analysis::ranking::Ranking;
 use crate::present::view::facts::moment;
 use crate::present::view::kernels::KernelBreakdown;
 use crate::present::view::{self, Column, Table};
-use crate::record::{Run, Status, Store, Stored};
+use crate::record::{Run, Status, Store, StoredRun};
 use crate::support::error::Result;
 use crate::support::text::{self, printable};
 use crate::support::units::Percent;
 use maud::{Markup, html};
 
 /// The page of one run. Of several runs, the last is compared with the first.
-pub(crate) fn of_runs(runs: &[Stored], threshold: Percent, store: &Store) -> Result<String> {
+pub(crate) fn of_runs(runs: &[StoredRun], threshold: Percent, store: &Store) -> Result<String> {
     let history = history::charts(runs, store);
     match runs {
         [] => Ok(String::new()),
@@ -28,7 +28,7 @@ pub(crate) fn of_runs(runs: &[Stored], threshold: Percent, store: &Store) -> Res
     }
 }
 
-fn of_run(stored: &Stored, history: &Markup) -> String {
+fn of_run(stored: &StoredRun, history: &Markup) -> String {
     let run = &stored.run;
     let label = run.name.as_deref().unwrap_or(&run.id);
     let labelled = [LabelledRun { label, stored }];
@@ -54,7 +54,12 @@ fn of_run(stored: &Stored, history: &Markup) -> String {
     )
 }
 
-fn of_comparison(comparison: &Comparison, a: &Stored, b: &Stored, history: &Markup) -> String {
+fn of_comparison(
+    comparison: &Comparison,
+    a: &StoredRun,
+    b: &StoredRun,
+    history: &Markup,
+) -> String {
     let labelled = [
         LabelledRun {
             label: &comparison.a.label,

@@ -4,7 +4,7 @@ use super::LabelledRun;
 use super::chart::{BandStyle, Captions, Chart, ChartAxis, LineStyle, Position};
 use super::page::legend;
 use crate::analysis::circumstances::sample_repetition_start_s;
-use crate::record::{SensorSample, Stored};
+use crate::record::{SensorSample, StoredRun};
 use crate::support::text::printable;
 use indexmap::IndexMap;
 use maud::{Markup, html};
@@ -137,7 +137,7 @@ impl Timeline {
     }
 
     /// `origin_s` is where the run starts on the timeline.
-    fn add_readings(&mut self, Stored { run, folder }: &Stored, origin_s: f64) {
+    fn add_readings(&mut self, StoredRun { run, folder }: &StoredRun, origin_s: f64) {
         let shows_gaps = run.repetitions.len() <= MOST_REPETITIONS_WITH_GAPS;
         let mut previous_repetition = None;
         for sample in folder.sensor_samples() {

@@ -29,8 +29,3 @@ impl Lead {
         }
     }
 }
-
-#[deprecated = "by hand: call support::units::display::quantity"]
-pub(crate) fn quantity(value: f64, unit: &str) -> String {
-    crate::support::units::display::quantity(value, unit)
-}

@@ -133,9 +133,3 @@ pub(crate) fn caveats(run: &Run) -> Vec<String> {
     }
     caveats
 }
-
-#[deprecated = "by hand: call view::facts::conditions(run); each Fact has a `topic` (match on view::facts::Topic; `.label()` is its word) and a `text`"]
-pub(crate) fn facts(run: &Run) -> Vec<(&'static str, String)> {
-    let facts = super::facts::conditions(run).into_iter();
-    facts.map(|fact| (fact.topic.label(), fact.text)).collect()
-}

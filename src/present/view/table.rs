@@ -12,8 +12,6 @@ pub(super) const NO_FIGURE: &str = "-";
 pub(crate) struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Cell>>,
-    #[deprecated = "by hand: read `columns`, which have a `title` and an `alignment`"]
-    pub header: Vec<String>,
 }
 
 /// The head of a column.
@@ -54,10 +52,8 @@ impl Table {
         columns: impl IntoIterator<Item = Column>,
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) -> Self {
-        let columns: Vec<Column> = columns.into_iter().collect();
         Self {
-            header: columns.iter().map(Column::marked_title).collect(),
-            columns,
+            columns: columns.into_iter().collect(),
             rows: rows.into_iter().collect(),
         }
     }
@@ -72,7 +68,7 @@ impl Table {
                 }
             }
         }
-        Self::new(self.columns, self.rows)
+        self
     }
 }
 
@@ -90,14 +86,6 @@ impl Column {
         Self {
             title: title.into(),
             alignment: Alignment::Right,
-        }
-    }
-
-    #[deprecated = "by hand: delete it together with `Table::header`"]
-    fn marked_title(&self) -> String {
-        match self.alignment {
-            Alignment::Left => self.title.clone(),
-            Alignment::Right => format!(">{}", self.title),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::omissions::{MetaPart, Omissions};
 use super::shell_line::LineConverter;
 use super::values::{entries, set};
 use super::variables::{self, VariablesRead};
-use super::{CkProgram, ImportedProgram, recipe};
+use super::{CkProgram, ConvertedProgram, recipe};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use serde_json::Value;
@@ -15,7 +15,7 @@ use toml::Table;
 const DEFAULT_TARGET_FILE: &str = "a";
 
 /// The manifest starts with a comment for each thing that was left out.
-pub(super) fn convert(program: &CkProgram) -> Result<ImportedProgram> {
+pub(super) fn convert(program: &CkProgram) -> Result<ConvertedProgram> {
     let mut lines = LineConverter::new(target_file(&program.meta));
     let mut omissions = Omissions::default();
 
@@ -31,9 +31,9 @@ pub(super) fn convert(program: &CkProgram) -> Result<ImportedProgram> {
     }
     manifest += &toml::to_string(&tables).at("convert", &program.meta_file)?;
 
-    Ok(ImportedProgram {
+    Ok(ConvertedProgram {
         manifest,
-        left: omissions,
+        omissions,
     })
 }
 

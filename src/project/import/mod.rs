@@ -37,11 +37,11 @@ pub(crate) struct CkProgram {
 }
 
 /// What a CK program became.
-pub(crate) struct ImportedProgram {
+pub(crate) struct ConvertedProgram {
     /// The text of its `program.toml`.
     pub manifest: String,
     /// A line for each thing that was not carried over.
-    pub left: Vec<String>,
+    pub omissions: Vec<String>,
 }
 
 impl CkProgram {
@@ -63,7 +63,7 @@ impl CkProgram {
     }
 
     /// Fails rather than give a manifest that would not load.
-    pub(crate) fn convert(&self) -> Result<ImportedProgram> {
+    pub(crate) fn convert(&self) -> Result<ConvertedProgram> {
         let imported = convert::convert(self)?;
 
         if let Err(error) = self.load(&imported.manifest) {

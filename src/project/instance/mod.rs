@@ -8,21 +8,12 @@ mod store;
 mod tree;
 
 pub(crate) use add::{InstanceOrigin, NewInstance};
-pub(crate) use store::Instances;
+pub(crate) use store::{InstanceListing, Instances};
 pub(crate) use tree::InstanceTree;
 
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
-
-#[deprecated = "InstanceKind"]
-pub(crate) type Kind = InstanceKind;
-
-#[deprecated = "InstanceOrigin"]
-pub(crate) type Origin = InstanceOrigin;
-
-#[deprecated = "InstanceTree"]
-pub(crate) type Tree<'a> = InstanceTree<'a>;
 
 /// The version of the format of `instances/NAME.toml`.
 const SCHEMA: u32 = 1;

@@ -50,12 +50,6 @@ impl Instances<'_> {
         self.list().instances
     }
 
-    #[deprecated = "by hand: readable() for all().0; else list(), which gives InstanceListing { instances, errors }"]
-    pub(crate) fn all(&self) -> (Vec<Instance>, Vec<Error>) {
-        let listing = self.list();
-        (listing.instances, listing.errors)
-    }
-
     /// The name of the instance of `library` that was chosen last.
     pub(crate) fn chosen(&self, library: &str) -> Option<String> {
         let text = fs::read_to_string(self.choice_file(library)).ok()?;

@@ -82,11 +82,6 @@ impl<'a> InstanceTree<'a> {
         if self.has_source { by_file } else { None }
     }
 
-    #[deprecated = "has_feature"]
-    pub(crate) fn has(&self, name: &str) -> Option<bool> {
-        self.has_feature(name)
-    }
-
     /// `None` if the feature names no file.
     fn has_file_of(&self, feature: &Feature) -> Option<bool> {
         let path = self.instance.path.join(feature.file.as_ref()?);

@@ -24,11 +24,6 @@ pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
     count(axes).saturating_mul(heaviest)
 }
 
-#[deprecated = "by hand: call count(axes) and weight(axes, shared_bytes)"]
-pub(crate) fn measure(axes: &[Axis<'_>], shared_bytes: usize) -> (usize, usize) {
-    (count(axes), weight(axes, shared_bytes))
-}
-
 /// The last name varies fastest. With no axes there is one combination, which is empty.
 pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
     let mut combinations = vec![Variables::new()];

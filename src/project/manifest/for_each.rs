@@ -60,7 +60,7 @@ fn check_weight(
     if weight <= bytes_left {
         return Ok(());
     }
-    let limit = limits::bytes(limits::COMBINATIONS_BYTES);
+    let limit = limits::show_bytes(limits::COMBINATIONS_BYTES);
     let message = format!("with this, the commands take more than {limit}");
     let help = "put what they share under [env], or split the program";
     Err(file.error(key.span(), message).help(help))

@@ -19,9 +19,6 @@ pub(crate) use program::{Program, ProgramFile};
 pub(crate) use recipe::{Recipe, recipe_variable};
 pub(crate) use rooted::{Rooted, Roots};
 
-#[deprecated = "VariableName"]
-pub(crate) type Name = VariableName;
-
 /// The program's own files.
 pub(crate) const PROGRAM_DIR: &str = "PROGRAM_DIR";
 

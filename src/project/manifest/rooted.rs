@@ -74,21 +74,11 @@ impl Rooted {
         Some(rest.text(&Roots::new()))
     }
 
-    #[deprecated = "relative_to"]
-    pub(crate) fn under(&self, root: &str) -> Option<String> {
-        self.relative_to(root)
-    }
-
     /// What follows each mention of `root`, up to the next one.
     pub(crate) fn texts_after(&self, root: &str) -> Vec<String> {
         // No argument can hold a NUL, so it is free to mark the places.
         let marked = self.text(&Roots::from([(root.into(), "\0".into())]));
         marked.split('\0').skip(1).map(String::from).collect()
-    }
-
-    #[deprecated = "texts_after"]
-    pub(crate) fn after(&self, root: &str) -> Vec<String> {
-        self.texts_after(root)
     }
 
     /// The text on the machine that has `roots`. A root that it lacks is empty.

@@ -63,7 +63,7 @@ impl<'a> TemplateScope<'a> {
                 .filter_map(|name| self.length_of(name))
                 .fold(expanded_bytes, usize::saturating_add);
             if expanded_bytes > limits::EXPANSION_BYTES {
-                let limit = limits::bytes(limits::EXPANSION_BYTES);
+                let limit = limits::show_bytes(limits::EXPANSION_BYTES);
                 let message = format!("with this, the command expands to more than {limit}");
                 let help = "give the program long values in a file, under `inputs`";
                 return Err(file.error(text.span(), message).help(help));

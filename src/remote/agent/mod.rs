@@ -45,9 +45,6 @@ pub(crate) enum AgentCommand {
     },
 }
 
-#[deprecated = "AgentCommand"]
-pub(crate) type Action = AgentCommand;
-
 /// Carries out `command`. An error goes to the host as a message, if a host is listening.
 pub(crate) fn serve(command: AgentCommand) -> Result<()> {
     let result = match command {

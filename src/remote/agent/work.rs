@@ -2,6 +2,7 @@
 
 use super::folder::JobFolder;
 use crate::board::Board;
+use crate::board::guardian::PasswordPrompt;
 use crate::build;
 use crate::event::{Event, Events};
 use crate::execute;
@@ -137,9 +138,10 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalRep
         Work::Compile {
             builds,
             roots,
-            waits,
+            when_busy,
         } => {
-            let built = execute::compile(builds, roots, &|| open_board(folder), *waits, events)?;
+            let built =
+                execute::compile(builds, roots, &|| open_board(folder), *when_busy, events)?;
             Ok(JobEnding::Compiled(built).into())
         }
         Work::Relay(args) => Ok(relay(args)?.into()),
@@ -165,8 +167,8 @@ fn run_plans(
         .iter()
         .map(|plan| complete(plan.clone(), job))
         .collect::<Result<Vec<_>>>()?;
-    let may_ask = false;
-    let outcomes = execute::run(&plans, &open_board(folder)?, &store, may_ask, events)?;
+    let prompt = PasswordPrompt::Forbidden;
+    let outcomes = execute::run(&plans, &open_board(folder)?, &store, prompt, events)?;
 
     let full_disk = outcomes
         .iter()
@@ -203,7 +205,7 @@ fn complete(mut plan: Plan, job: &Job) -> Result<Plan> {
     plan.target = Some(target);
 
     for build in plan.builds.iter_mut().filter(|build| !build.may_start) {
-        if let Some(warning) = build::use_last(build, &plan.roots)? {
+        if let Some(warning) = build::adopt_last_build(build, &plan.roots)? {
             plan.warnings.push(warning);
         }
     }

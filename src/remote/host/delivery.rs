@@ -2,7 +2,7 @@
 
 use super::{Remote, Ticket, results};
 use crate::event::{Event, Events};
-use crate::record::{Store, Stored};
+use crate::record::{Store, StoredRun};
 use crate::remote::protocol::{FinalReport, JobEnding};
 use crate::support::error::{ErrorKind, Result};
 use crate::support::files;
@@ -19,7 +19,7 @@ pub(super) struct Delivery {
 pub(crate) struct FinishedJob {
     pub ending: JobEnding,
     /// All that it recorded, also runs that were cut short.
-    pub runs: Vec<Stored>,
+    pub runs: Vec<StoredRun>,
 }
 
 impl Delivery {
@@ -33,7 +33,7 @@ impl Delivery {
         let Self { report, archive } = self;
         let has_plans = !ticket.copies.is_empty();
         let runs = if has_plans {
-            results::store(archive, &Store::at(ticket.results.clone()))?
+            results::store(archive, &Store::new(ticket.results.clone()))?
         } else {
             Vec::new()
         };
@@ -55,7 +55,7 @@ impl Delivery {
 fn copy_outputs(
     ticket: &Ticket,
     run_exits: &[(String, Option<ErrorKind>)],
-    runs: &[Stored],
+    runs: &[StoredRun],
     events: Events<'_>,
 ) {
     for ((id, failure), copies) in run_exits.iter().zip(&ticket.copies) {

@@ -35,15 +35,6 @@ use shell::Shell;
 use survey::Survey;
 use transport::Prompts;
 
-#[deprecated = "FinishedJob"]
-pub(crate) type Finished = FinishedJob;
-
-#[deprecated = "RemoteJob"]
-pub(crate) type Running<'a> = RemoteJob<'a>;
-
-#[deprecated = "JobPayload"]
-pub(crate) type Parcel<'a> = JobPayload<'a>;
-
 /// A target that has answered. It can take jobs once it has an agent.
 pub(crate) struct Remote {
     pub target: Target,
@@ -111,11 +102,6 @@ impl Remote {
         } else {
             1
         }
-    }
-
-    #[deprecated = "job_slots"]
-    pub(crate) fn room(&self) -> usize {
-        self.job_slots()
     }
 
     pub(crate) fn is_slurm(&self) -> bool {

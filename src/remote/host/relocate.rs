@@ -5,6 +5,7 @@ use super::payload::{JobPayload, Retention, has_parent_step};
 use super::ticket::OutputCopies;
 use crate::build::{self, Build};
 use crate::plan::{Launch, Plan};
+use crate::process::lock::WhenBusy;
 use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR,
 };
@@ -25,24 +26,14 @@ impl JobPayload<'_> {
         &mut self,
         builds: Vec<Build>,
         roots: &Roots,
-        waits: bool,
+        when_busy: WhenBusy,
     ) -> Result<Work> {
         self.add_sources(&builds, roots)?;
         Ok(Work::Compile {
             roots: self.map_roots(roots),
             builds,
-            waits,
+            when_busy,
         })
-    }
-
-    #[deprecated = "pack_builds"]
-    pub(crate) fn compile(
-        &mut self,
-        builds: Vec<Build>,
-        roots: &Roots,
-        waits: bool,
-    ) -> Result<Work> {
-        self.pack_builds(builds, roots, waits)
     }
 
     /// Adds the files that `plans` need, and returns the work of running those on the target.
@@ -54,11 +45,6 @@ impl JobPayload<'_> {
             self.relocate(plan)?;
         }
         Ok(Work::Run(plans))
-    }
-
-    #[deprecated = "pack_plans"]
-    pub(crate) fn run(&mut self, plans: Vec<Plan>) -> Result<Work> {
-        self.pack_plans(plans)
     }
 
     fn relocate(&mut self, plan: &mut Plan) -> Result<()> {
@@ -178,7 +164,9 @@ impl JobPayload<'_> {
         }
 
         if let Some(earlier) = &mut plan.selection.earlier {
-            let unconfirmed_crashes = earlier.verdicts.with_file_name(crate::execute::DEATHS);
+            let unconfirmed_crashes = earlier
+                .verdicts
+                .with_file_name(crate::execute::UNCONFIRMED_CRASHES_FILE);
             if unconfirmed_crashes.exists() {
                 self.add_outside_path(&unconfirmed_crashes)?;
             }
@@ -222,7 +210,7 @@ fn references_to(root: &str, launch: &Launch) -> Vec<String> {
         .chain(launch.env.values())
         .chain(launch.links.values())
         .chain(launch.inputs.iter().map(|input| &input.source))
-        .flat_map(|word| word.after(root))
+        .flat_map(|word| word.texts_after(root))
         .collect()
 }
 

@@ -1,6 +1,6 @@
 //! Takes a job's results into the results folder. Nothing that a target sends can lead out of it.
 
-use crate::record::{RunFolder, Store, Stored};
+use crate::record::{RunFolder, Store, StoredRun};
 use crate::support::error::{At, Error, Result};
 use crate::support::files::{self, Scratch};
 use flate2::read::GzDecoder;
@@ -10,7 +10,7 @@ use std::path::Path;
 
 /// Stores the run folders in `archive`, a compressed tar that has just been written.
 /// Returns the runs in the order of their ids.
-pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
+pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<StoredRun>> {
     // A target that has no record of the job sends nothing.
     if archive.stream_position().is_ok_and(|length| length == 0) {
         return Ok(Vec::new());
@@ -28,7 +28,7 @@ pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<Stored>> {
         {
             let folder = RunFolder(store.folder.join(&id));
             move_into_place(&received, &folder)?;
-            runs.push(Stored { run, folder });
+            runs.push(StoredRun { run, folder });
         }
     }
     Ok(runs)

@@ -1,14 +1,14 @@
 //! Lets a job's live output wait for a slow reader on disk, as a local program's does in its logs.
 
-use crate::event::{Event, Events, Kept, Stream};
+use crate::event::{Event, Events, LogPosition, Stream};
 use std::io::Write;
 use std::path::Path;
 
 /// Temporary files with a copy of a job's output. Each says where its next piece will go.
 pub(super) struct OutputSpool<'a> {
     folder: &'a Path,
-    stdout: Option<Kept>,
-    stderr: Option<Kept>,
+    stdout: Option<LogPosition>,
+    stderr: Option<LogPosition>,
 }
 
 impl<'a> OutputSpool<'a> {
@@ -43,10 +43,10 @@ impl<'a> OutputSpool<'a> {
 }
 
 /// Makes a file if there is none. After a failed write the file is given up.
-fn append(spool: Option<Kept>, folder: &Path, bytes: &[u8]) -> Option<Kept> {
+fn append(spool: Option<LogPosition>, folder: &Path, bytes: &[u8]) -> Option<LogPosition> {
     let spool = match spool {
         Some(spool) => spool,
-        None => Kept {
+        None => LogPosition {
             file: tempfile::tempfile_in(folder).ok()?.into(),
             offset: 0,
         },

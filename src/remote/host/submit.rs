@@ -57,19 +57,6 @@ impl Remote {
         }
     }
 
-    #[deprecated = "by hand: call start_job(..) with SubmitOptions { is_live, may_ask } for the pair"]
-    pub(crate) fn submit(
-        &self,
-        payload: &JobPayload<'_>,
-        work: Work,
-        store: &Store,
-        (is_live, may_ask): (bool, bool),
-        events: Events<'_>,
-    ) -> Result<RemoteJob<'_>> {
-        let options = SubmitOptions { is_live, may_ask };
-        self.start_job(payload, work, store, options, events)
-    }
-
     fn describe_job(&self, payload: &JobPayload<'_>, work: Work, options: SubmitOptions) -> Job {
         let slurm = match &self.target.url {
             Address::Slurm { partition, node } => Some(SlurmRequest {

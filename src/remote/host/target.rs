@@ -57,11 +57,6 @@ impl Target {
         }
     }
 
-    #[deprecated = "from_address"]
-    pub(crate) fn at(url: Address) -> Self {
-        Self::from_address(url)
-    }
-
     /// How long a job goes on without its host.
     pub(super) fn unattended_limit(&self) -> Duration {
         self.unattended

@@ -9,8 +9,9 @@ mod run_exits;
 
 pub(crate) use event::SentEvent;
 
-use crate::build::{Build, Built};
+use crate::build::{Build, BuildReport};
 use crate::plan::Plan;
+use crate::process::lock::WhenBusy;
 use crate::project::manifest::Roots;
 use crate::record::TargetRecord;
 use crate::support::error::{Error, ErrorKind};
@@ -70,7 +71,8 @@ pub(crate) enum Work {
         builds: Vec<Build>,
         roots: Roots,
         /// Whether to wait for a lock that another process holds.
-        waits: bool,
+        #[serde(rename = "waits")]
+        when_busy: WhenBusy,
     },
     /// Another command of armbench, with these arguments.
     Relay(Vec<String>),
@@ -164,7 +166,7 @@ impl From<JobEnding> for FinalReport {
 pub(crate) enum JobEnding {
     /// For each plan: the id of its run, and how that failed if it did.
     Ran(#[serde(with = "run_exits")] Vec<(String, Option<ErrorKind>)>),
-    Compiled(Vec<Built>),
+    Compiled(Vec<BuildReport>),
     Relayed {
         code: i32,
         stdout: String,
@@ -174,9 +176,6 @@ pub(crate) enum JobEnding {
     /// It died before it could report, for this reason.
     Lost(String),
 }
-
-#[deprecated = "JobEnding"]
-pub(crate) type Ending = JobEnding;
 
 /// Bytes as text that a line of JSON can carry.
 pub(crate) fn encode(bytes: &[u8]) -> String {

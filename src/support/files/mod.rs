@@ -9,5 +9,5 @@ mod scratch;
 pub(crate) use atomic::{copy, write_atomically, write_json, write_with};
 pub(crate) use encoding::decoded;
 pub(crate) use hash::{hex, sha256, short_hash, signature};
-pub(crate) use paths::{entries_in, link_once, names_in, stays_inside, utf8};
+pub(crate) use paths::{entries_in, link_once, names_in, shown, stays_inside, utf8};
 pub(crate) use scratch::Scratch;

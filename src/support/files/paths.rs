@@ -23,6 +23,15 @@ pub(crate) fn utf8(path: &Path) -> Result<&str> {
     })
 }
 
+/// The path for a message: from the current folder, if it lies below that.
+pub(crate) fn shown(path: &Path) -> String {
+    let current_folder = std::env::current_dir().unwrap_or_default();
+    match path.strip_prefix(current_folder) {
+        Ok(below) if !below.as_os_str().is_empty() => below.display().to_string(),
+        _ => path.display().to_string(),
+    }
+}
+
 /// Whether `path` leads to something below the folder that it is relative to.
 pub(crate) fn stays_inside(path: &str) -> bool {
     let mut goes_down = false;

@@ -91,8 +91,3 @@ pub(crate) fn weight<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> usize
         .map(|text| text.as_ref().len() + OVERHEAD_OF_A_STRING)
         .sum()
 }
-
-#[deprecated = "show_bytes"]
-pub(crate) fn bytes(count: usize) -> String {
-    show_bytes(count)
-}

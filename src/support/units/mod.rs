@@ -7,8 +7,3 @@ mod percent;
 
 pub(crate) use conversion::{factor, parse_size};
 pub(crate) use percent::Percent;
-
-#[deprecated = "parse_size"]
-pub(crate) fn bytes(text: &str) -> Result<u64, String> {
-    parse_size(text)
-}

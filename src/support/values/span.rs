@@ -22,11 +22,6 @@ impl Span {
         }
         Ok(span)
     }
-
-    #[deprecated = "parse_limit"]
-    pub(crate) fn limit(text: &str) -> Result<Self, String> {
-        Self::parse_limit(text)
-    }
 }
 
 impl FromStr for Span {

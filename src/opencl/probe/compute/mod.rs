@@ -9,7 +9,8 @@ pub(super) use layout::{DOUBLE, FLOAT, HALF, UINT};
 
 use super::sampling::CheckedKernel;
 use super::{Probe, ProbeFigure, ProbeOutcome, uints, wrong_output};
-use crate::opencl::driver::{Argument, Device, Kernel, Memory, Program, Range};
+use crate::opencl::driver::api;
+use crate::opencl::driver::{Argument, Kernel, Memory, NdRange, Program};
 use crate::record::Better;
 use crate::support::error::Result;
 use layout::{ChainLayout, ChainShape, NumberType, WIDEST_VECTOR};
@@ -38,7 +39,7 @@ const LARGEST_GROWTH: f64 = 64.0;
 impl Probe<'_> {
     /// `name` is the figure's.
     pub(super) fn compute(&self, number: &'static NumberType, name: &str) -> Result<ProbeOutcome> {
-        let extensions = self.session.device.text(Device::EXTENSIONS);
+        let extensions = self.session.device.text(api::CL_DEVICE_EXTENSIONS);
         if number
             .extension
             .is_some_and(|needed| !extensions.contains(needed))
@@ -52,8 +53,8 @@ impl Probe<'_> {
             ChainLayout::for_gpu(number)
         };
         let program = self.build(&layout.source(number), &layout.build_options(number))?;
-        let seeds = Rc::new(self.session.buffer_of(&seed_bytes(number))?);
-        let sums = Rc::new(self.session.buffer(SUMS_BYTES as u64, 0)?);
+        let seeds = Rc::new(self.session.create_buffer_with(&seed_bytes(number))?);
+        let sums = Rc::new(self.session.create_buffer(SUMS_BYTES as u64, 0)?);
 
         let mut kernels = Vec::new();
         for (index, &shape) in layout.shapes.iter().enumerate() {
@@ -85,7 +86,9 @@ impl Probe<'_> {
         number: &NumberType,
         [seeds, sums]: [&Rc<Memory>; 2],
     ) -> Result<Kernel> {
-        let kernel = self.session.kernel(program, &format!("chains{index}"))?;
+        let kernel = self
+            .session
+            .create_kernel(program, &format!("chains{index}"))?;
         let one = || Argument::Bytes(number.passed_bits(1).to_ne_bytes().into());
         let arguments = [Argument::from(seeds), Argument::from(sums), one(), one()];
         self.session.bind_all(&kernel, arguments)?;
@@ -98,7 +101,11 @@ impl Probe<'_> {
         chains: &mut ChainKernel,
         steps_per_round: usize,
     ) -> Result<()> {
-        let units = self.session.device.number(Device::COMPUTE_UNITS).max(1);
+        let units = self
+            .session
+            .device
+            .number(api::CL_DEVICE_MAX_COMPUTE_UNITS)
+            .max(1);
         let group = chains.range.local[0];
         let wave = usize::try_from(units).unwrap_or(1) * FIRST_GROUPS_PER_UNIT * group;
         chains.range.global[0] = wave.min(chains.most_items()) / group * group;
@@ -144,7 +151,7 @@ fn seed(index: usize) -> usize {
 /// A kernel in which each lane of each work-item writes the sum of its chains' ends.
 struct ChainKernel {
     kernel: Kernel,
-    range: Range,
+    range: NdRange,
     number: &'static NumberType,
     shape: ChainShape,
     /// The length of each chain.
@@ -156,7 +163,7 @@ impl CheckedKernel for ChainKernel {
         &self.kernel
     }
 
-    fn range(&self) -> &Range {
+    fn range(&self) -> &NdRange {
         &self.range
     }
 

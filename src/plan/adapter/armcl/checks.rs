@@ -62,9 +62,9 @@ impl ArmclChecks {
         let device_version = fact(reading, "CL_DEVICE_VERSION");
         let has_header = fact(reading, "CommandLine").is_some();
         let lacks_driver = reading
-            .symptoms
+            .seen_symptoms
             .iter()
-            .any(|(symptom, _)| symptom.code == Code::NoOpenclDriver);
+            .any(|symptom| symptom.diagnosis.code == Code::NoOpenclDriver);
 
         if device_version == Some("Unavailable") || lacks_driver {
             Some(ran_on_cpu(

@@ -25,6 +25,7 @@ use crate::plan::{Launch, OpenCl};
 use crate::project::manifest::{Rooted, SOURCE_DIR};
 use crate::record::OpenClDevice;
 use crate::support::error::Result;
+use crate::support::values::Variables;
 use checks::Backend;
 
 pub(super) const LIBRARY_NAME: &str = "armcl";
@@ -50,6 +51,10 @@ pub(super) fn opencl_names() -> Vec<String> {
     ["libOpenCL.so", "libGLES_mali.so", "libmali.so"]
         .map(String::from)
         .into()
+}
+
+pub(super) fn uses_opencl(build_options: &Variables) -> bool {
+    !options::is_off(build_options, "opencl")
 }
 
 pub(super) fn missing_opencl_feature(device: &OpenClDevice) -> Option<&'static str> {
@@ -79,7 +84,7 @@ pub(super) fn adapt(
     }
 
     let runs_tests = !args::has_flag(launch, "--help") && !args::has_flag(launch, "--list-tests");
-    if !options::is_off(context.options, "opencl") {
+    if uses_opencl(context.options) {
         launch.opencl = Some(OpenCl {
             names: opencl_names(),
             driver: context.tree.instance.opencl_library.clone(),

@@ -1,6 +1,6 @@
 //! Which graphs a tree can build.
 
-use crate::project::instance::{Kind, Tree};
+use crate::project::instance::{InstanceKind, InstanceTree};
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::fs;
@@ -44,7 +44,10 @@ impl GraphForm {
 }
 
 /// A graph's path in the build, if the tree has that graph. Any other target passes as it is.
-pub(in crate::plan::adapter) fn resolve_target(tree: &Tree<'_>, target: &str) -> Result<String> {
+pub(in crate::plan::adapter) fn resolve_target(
+    tree: &InstanceTree<'_>,
+    target: &str,
+) -> Result<String> {
     for form in [GraphForm::Benchmark, GraphForm::Example] {
         if let Some(graph) = form.graph_in(target) {
             return resolve_graph(tree, form, graph);
@@ -53,7 +56,7 @@ pub(in crate::plan::adapter) fn resolve_target(tree: &Tree<'_>, target: &str) ->
     Ok(target.into())
 }
 
-fn resolve_graph(tree: &Tree<'_>, form: GraphForm, graph: &str) -> Result<String> {
+fn resolve_graph(tree: &InstanceTree<'_>, form: GraphForm, graph: &str) -> Result<String> {
     let graphs = graphs_of(tree, form);
     if form == GraphForm::Benchmark
         && let Some(needs) = unmet_benchmark_needs(tree, &graphs)
@@ -75,27 +78,27 @@ fn resolve_graph(tree: &Tree<'_>, form: GraphForm, graph: &str) -> Result<String
 }
 
 /// What a tree would have to be to have graph benchmarks, if it has none.
-fn unmet_benchmark_needs(tree: &Tree<'_>, graphs: &[String]) -> Option<&'static str> {
-    if tree.instance.kind == Kind::Prebuilt {
+fn unmet_benchmark_needs(tree: &InstanceTree<'_>, graphs: &[String]) -> Option<&'static str> {
+    if tree.instance.kind == InstanceKind::Prebuilt {
         graphs
             .is_empty()
             .then_some("ArmCL v19.11 or later, built with benchmark_examples=1")
-    } else if tree.has("benchmark-examples") == Some(false) {
+    } else if tree.has_feature("benchmark-examples") == Some(false) {
         Some("ArmCL v19.11 or later, or a development checkout")
     } else {
         None
     }
 }
 
-fn describe(tree: &Tree<'_>) -> String {
+fn describe(tree: &InstanceTree<'_>) -> String {
     let version = tree.version.as_deref().unwrap_or("version unknown");
     format!("instance `{}` ({version})", tree.instance.name)
 }
 
 /// A prebuilt tree has the graphs that were built, and any other those whose source it has.
-fn graphs_of(tree: &Tree<'_>, form: GraphForm) -> Vec<String> {
+fn graphs_of(tree: &InstanceTree<'_>, form: GraphForm) -> Vec<String> {
     let root = &tree.instance.path;
-    if tree.instance.kind == Kind::Prebuilt {
+    if tree.instance.kind == InstanceKind::Prebuilt {
         names_between(&root.join("build").join(form.folder()), form.prefix(), "")
     } else {
         names_between(&root.join("examples"), "graph_", ".cpp")

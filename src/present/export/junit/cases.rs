@@ -2,7 +2,7 @@
 
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
 use crate::present::view::quantity_or_dash;
-use crate::record::{Code, Metric, Run, Status, Stored, TestStatus, TestVerdict};
+use crate::record::{Code, Metric, Run, Status, StoredRun, TestStatus, TestVerdict};
 
 /// One `<testcase>`.
 pub(super) struct JunitCase {
@@ -23,7 +23,7 @@ pub(super) enum JunitResult {
 
 /// A case for each test and each primary metric, and one for a failure that no test shows.
 pub(super) fn cases<'a>(
-    Stored { run, folder }: &'a Stored,
+    StoredRun { run, folder }: &'a StoredRun,
     comparison: Option<&Comparison>,
 ) -> impl Iterator<Item = JunitCase> + use<'a> {
     let tests = folder.verdicts(run).map(of_test);

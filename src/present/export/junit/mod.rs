@@ -7,7 +7,7 @@ mod cases;
 
 use crate::analysis::compare::Comparison;
 use crate::present::view;
-use crate::record::{Run, Stored};
+use crate::record::{Run, StoredRun};
 use crate::support::text;
 use cases::{JunitCase, JunitResult, cases};
 use quick_xml::Writer;
@@ -27,7 +27,7 @@ struct JunitTotals {
 
 /// One `<testsuites>` with one `<testsuite>`.
 pub(super) fn write(
-    stored: &Stored,
+    stored: &StoredRun,
     comparison: Option<&Comparison>,
     out: &mut dyn Write,
 ) -> io::Result<()> {

@@ -7,7 +7,7 @@ pub(crate) use lead::lead;
 pub(crate) use tables::{points, table};
 
 use crate::analysis::ranking::{RankedPoint, Ranking};
-use crate::record::{ENV, Point};
+use crate::record::{ENV_AXIS_PREFIX, Point};
 use crate::support::text;
 
 /// Why a point of a sweep did not pass.
@@ -35,7 +35,7 @@ pub(crate) fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
 
 /// An axis of a variable goes by the variable's name.
 pub(crate) fn axis_title(axis: &str) -> &str {
-    axis.strip_prefix(ENV).unwrap_or(axis)
+    axis.strip_prefix(ENV_AXIS_PREFIX).unwrap_or(axis)
 }
 
 /// The number in a setting such as `512` or `policy4=600MHz`. A list of clocks has none.
@@ -67,14 +67,6 @@ fn cause_of_failure(ranked: &RankedPoint) -> Option<&str> {
         Some(diagnosis) => Some(&diagnosis.cause),
         None => ranked.point.error.as_deref(),
     }
-}
-
-#[deprecated = "by hand: call view::sweep::failed_points(ranking); each has a `point` and a `cause`"]
-pub(crate) fn failures(ranking: &Ranking) -> Vec<(String, String)> {
-    let failures = failed_points(ranking).into_iter();
-    failures
-        .map(|failure| (failure.point, failure.cause))
-        .collect()
 }
 
 #[cfg(test)]

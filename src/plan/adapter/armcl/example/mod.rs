@@ -105,7 +105,7 @@ fn translate(
         check_is_built(backend, context)?;
     }
 
-    let has_named_options = context.tree.has("named-options");
+    let has_named_options = context.tree.has_feature("named-options");
     checks.dialect_is_guessed = has_named_options.is_none();
     let args = if has_named_options == Some(false) {
         positional::spell(request, executable, launch, context)?

@@ -46,7 +46,7 @@ fn check_is_supported(
         ));
         return Err(error.help("named options came with v18.08"));
     }
-    if request.tunes && context.tree.has("tuner") == Some(false) {
+    if request.tunes && context.tree.has_feature("tuner") == Some(false) {
         let error = Error::usage(format!("the graphs of ArmCL {version} have no tuner"));
         return Err(error.help("it came with v18.02; use ARGS=1"));
     }

@@ -1,0 +1,5 @@
+//! What users of Collective Knowledge (CK) are used to: its flags, and its files.
+
+pub(super) mod files;
+pub(super) mod flags;
+mod flags_file;

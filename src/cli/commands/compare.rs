@@ -1,0 +1,60 @@
+//! `compare`.
+
+use crate::analysis::compare::{Comparison, MetricKind, Verdict};
+use crate::cli::args::Gate;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::terminal::{layout, output};
+use crate::present::view;
+use crate::support::error::Result;
+
+/// Of each table.
+pub(super) const ROWS_SHOWN: usize = 15;
+
+pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate) -> Result<Exit> {
+    let earlier = context.store.open(earlier)?;
+    let later = context.store.open(later)?;
+    let comparison = Comparison::of(&earlier, &later, gate.threshold())?;
+    context.answer(&comparison, || describe(&comparison))?;
+    Ok(apply_gate(&comparison, gate))
+}
+
+/// The verdict in words, then the tests, the primary metrics, the kernels and the other metrics.
+pub(super) fn describe(comparison: &Comparison) -> String {
+    let tables = [
+        view::comparison::tests(comparison),
+        view::comparison::table(comparison, MetricKind::Primary),
+        view::comparison::table(comparison, MetricKind::Kernel),
+        view::comparison::table(comparison, MetricKind::Other),
+    ];
+    let mut parts = vec![layout::lead(view::comparison::lead(comparison))];
+    for table in &tables {
+        let advice = "--json and `armbench report` have them";
+        parts.push(layout::first_rows(table, ROWS_SHOWN, advice));
+    }
+    layout::paragraphs(parts)
+}
+
+/// Prints the comparison's warnings, and says whether it passes the gate.
+pub(super) fn apply_gate(comparison: &Comparison, gate: Gate) -> Exit {
+    for warning in &comparison.warnings {
+        output::warning(warning);
+    }
+    if !gate.fail_on_regression {
+        return Exit::Passed;
+    }
+    if comparison.regression {
+        return Exit::Regression;
+    }
+    if may_hide_slowdown(comparison) {
+        output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
+    }
+    Exit::Passed
+}
+
+/// Two suites are judged by their tests, and not by their time.
+fn may_hide_slowdown(comparison: &Comparison) -> bool {
+    comparison.verdict == Verdict::Inconclusive
+        && !comparison.rules_out_slowdown()
+        && !comparison.is_of_suites
+}

@@ -1,0 +1,56 @@
+//! `report`.
+
+use super::results_export::write_to_file;
+use crate::analysis::compare;
+use crate::analysis::ranking::Ranking;
+use crate::cli::args::ReportArgs;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::present::report;
+use crate::record::{Store, StoredRun, Sweep};
+use crate::support::error::{At, Result};
+
+/// What the names on the command line stand for.
+enum Subject {
+    Runs(Vec<StoredRun>),
+    Sweep(Box<Sweep>),
+}
+
+pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
+    let store = &context.store;
+    let threshold = args.threshold.unwrap_or(compare::DEFAULT_THRESHOLD);
+    let page = match find_subject(store, &args.runs)? {
+        Subject::Runs(runs) => report::of_runs(&runs, threshold, store)?,
+        Subject::Sweep(sweep) => report::of_sweep(&Ranking::of(*sweep, store)),
+    };
+    write_to_file(context, &args.output, |out| {
+        out.write_all(page.as_bytes()).at("write", &args.output)
+    })?;
+    Ok(Exit::Passed)
+}
+
+/// A sweep is meant by its own name, if no run has that, or by three or more of its runs. Two
+/// runs are a comparison, wherever they come from.
+fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
+    let runs: Result<Vec<StoredRun>> = names.iter().map(|name| store.open(name)).collect();
+    let sweep = match (&runs, names) {
+        (Err(_), [only]) => store.find_sweep(only),
+        (Ok(runs), _) if runs.len() > 2 => sweep_of_all(store, runs),
+        _ => None,
+    };
+    match sweep {
+        Some(sweep) => Ok(Subject::Sweep(Box::new(sweep))),
+        None => runs.map(Subject::Runs),
+    }
+}
+
+/// The sweep whose tag all of `runs` have.
+fn sweep_of_all(store: &Store, runs: &[StoredRun]) -> Option<Sweep> {
+    let is_shared = |tag: &&String| runs.iter().all(|stored| stored.run.tags.contains(tag));
+    // A user's own tag, which has no colon, may happen to be a sweep's name.
+    let may_be_sweeps = |tag: &&String| tag.contains(':');
+    let tags = runs.first()?.run.tags.iter();
+    tags.filter(is_shared)
+        .filter(may_be_sweeps)
+        .find_map(|tag| store.find_sweep(tag))
+}

@@ -1,0 +1,112 @@
+//! `results list`.
+
+use crate::cli::args::Filters;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::terminal::{layout, output};
+use crate::present::view::Column;
+use crate::record::{RunEntry, RunFolder};
+use crate::support::error::Result;
+use crate::support::units::display::quantity;
+use crate::support::{files, text};
+use serde_json::{Value, json};
+
+/// A damaged run does not hide the others.
+pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
+    let mut has_any_run = false;
+    let mut listed = Vec::new();
+    for found in context.store.entries() {
+        match found {
+            Ok((entry, folder)) => {
+                has_any_run = true;
+                if passes(&entry, filters) {
+                    listed.push((entry, folder));
+                }
+            }
+            Err(error) => output::warning(&error.message),
+        }
+    }
+
+    if context.json {
+        let entries = listed.iter().map(|(entry, folder)| as_json(entry, folder));
+        output::json(&entries.collect::<Vec<_>>())?;
+    } else if listed.is_empty() {
+        let runs = if has_any_run { "such runs" } else { "runs" };
+        let folder = files::shown(&context.store.folder);
+        output::text(&format!("There are no {runs} in {folder}."));
+    } else {
+        output::text(&table(listed.into_iter().map(|(entry, _)| entry)));
+    }
+    Ok(Exit::Passed)
+}
+
+fn passes(entry: &RunEntry, filters: &Filters) -> bool {
+    has_name(entry.program.as_deref(), filters.program.as_deref())
+        && has_name(entry.command.as_deref(), filters.cmd_key.as_deref())
+        && has_name(entry.instance(), filters.instance.as_deref())
+        && filters.tags.iter().all(|tag| entry.tags.contains(tag))
+        && is_in_period(&entry.started, filters)
+}
+
+/// CK's spelling of a name, with `program:` or underscores, is the same name.
+fn has_name(actual: Option<&str>, wanted: Option<&str>) -> bool {
+    let normalised = |name: &str| name.trim_start_matches("program:").replace('_', "-");
+    wanted.is_none_or(|wanted| actual.map(normalised) == Some(normalised(wanted)))
+}
+
+/// Times are RFC 3339, which compares as text. A limit counts only as far as it is spelt out, so
+/// a day includes all its hours.
+fn is_in_period(started: &str, filters: &Filters) -> bool {
+    let first = filters.since.as_deref().or(filters.date.as_deref());
+    let last = filters.until.as_deref().or(filters.date.as_deref());
+    first.is_none_or(|first| text::head(started, first.len()) >= first)
+        && last.is_none_or(|last| text::head(started, last.len()) <= last)
+}
+
+fn as_json(entry: &RunEntry, folder: &RunFolder) -> Value {
+    json!({
+        "id": entry.id,
+        "name": entry.name,
+        "started": entry.started,
+        "program": entry.program,
+        "command": entry.command,
+        "instance": entry.instance(),
+        "tags": entry.tags,
+        "status": entry.status,
+        "headline": entry.headline,
+        "folder": folder.0.to_string_lossy(),
+    })
+}
+
+fn table(entries: impl Iterator<Item = RunEntry>) -> String {
+    let header = [
+        Column::text("Run"),
+        Column::text("Program"),
+        Column::text("Command"),
+        Column::text("Instance"),
+        Column::text("Status"),
+        Column::number("Mean"),
+        Column::text("Name"),
+        Column::text("Tags"),
+    ];
+    layout::table(&header, entries.map(row))
+}
+
+fn row(entry: RunEntry) -> Vec<String> {
+    let instance = entry.instance().unwrap_or_default().to_owned();
+    // A parsed log has a format, and no program.
+    let program = entry.program.or(entry.format.map(|format| format + " log"));
+    let mean = entry
+        .headline
+        .map(|headline| quantity(headline.mean, &headline.unit));
+    vec![
+        entry.id,
+        program.unwrap_or_default(),
+        entry.command.unwrap_or_default(),
+        instance,
+        entry.status.word().into(),
+        mean.unwrap_or_default(),
+        entry.name.unwrap_or_default(),
+        entry.tags.join(","),
+    ]
+}

@@ -1,0 +1,87 @@
+//! Lays out tables and paragraphs as plain text.
+
+use crate::present::view::{Alignment, Column, Lead, Table};
+use crate::support::text::printable;
+use comfy_table::CellAlignment;
+use std::time::Duration;
+
+const SPACES_BETWEEN_COLUMNS: u16 = 2;
+
+/// Rows in columns, with no header.
+pub(crate) fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    table(&[], rows)
+}
+
+/// Labels and their values, side by side. A label with an empty value is left out.
+pub(crate) fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    columns(known.map(|(label, value)| vec![label.into(), value]))
+}
+
+/// Rows under a header. A cell may have several lines.
+pub(crate) fn table(header: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING);
+    if !header.is_empty() {
+        table.set_header(header.iter().map(|column| &column.title));
+    }
+    for row in rows {
+        table.add_row(row.iter().map(|cell| printable(cell).replace('\t', " ")));
+    }
+
+    for column in table.column_iter_mut() {
+        column.set_padding((0, SPACES_BETWEEN_COLUMNS));
+    }
+    for (column, heading) in table.column_iter_mut().zip(header) {
+        if heading.alignment == Alignment::Right {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// A view's table, whole. One with no rows is empty, header and all.
+pub(crate) fn all_rows(view: &Table) -> String {
+    first_rows(view, usize::MAX, "")
+}
+
+/// The start of a view's table. `advice` says where to find the other rows.
+pub(crate) fn first_rows(view: &Table, most: usize, advice: &str) -> String {
+    if view.rows.is_empty() {
+        return String::new();
+    }
+    let rows = view.rows.iter().take(most).map(|row| {
+        let on_one_line = row.iter().map(|cell| cell.text.replace('\n', " "));
+        on_one_line.collect()
+    });
+    let mut text = table(&view.columns, rows);
+    if view.rows.len() > most {
+        text += &format!("\n... and {} more; {advice}", view.rows.len() - most);
+    }
+    text
+}
+
+/// The answer, and each sentence that supports it on a line of its own.
+pub(crate) fn lead(lead: Lead) -> String {
+    let mut lines = vec![lead.title];
+    lines.extend(lead.details);
+    lines.join("\n")
+}
+
+/// The parts that are not empty, with a blank line between them.
+pub(crate) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join("\n\n")
+}
+
+/// Such as `250 ms`, `4.2 s` or `3m 20s`.
+pub(super) fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.0} ms", seconds * 1e3),
+        ..60.0 => format!("{seconds:.1} s"),
+        _ => {
+            let whole_seconds = Duration::try_from_secs_f64(seconds.trunc()).unwrap_or_default();
+            humantime::format_duration(whole_seconds).to_string()
+        }
+    }
+}

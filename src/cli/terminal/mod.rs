@@ -1,0 +1,119 @@
+//! The user's terminal, or the pipes in its place: output, progress, menus and prompts.
+
+pub(super) mod layout;
+mod live;
+mod menu;
+pub(super) mod output;
+mod progress;
+pub(super) mod prompt;
+pub(super) mod summary;
+
+use super::exit::Exit;
+use crate::experiment::{ExperimentEvent, Frontend, Menu};
+use crate::plan::Shard;
+use crate::present::view;
+use crate::process::signals;
+use crate::record::{Run, Sweep};
+use crate::support::error::Result;
+use progress::Progress;
+use std::io::{self, IsTerminal};
+
+/// Whether there is someone to ask.
+pub(super) fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Shows an experiment to the user, and asks its questions.
+pub(super) struct Terminal {
+    pub progress: Progress,
+    is_json: bool,
+}
+
+impl Frontend for Terminal {
+    fn show(&self, event: ExperimentEvent<'_>) {
+        match event {
+            ExperimentEvent::Execution(event) => self.progress.show(event),
+            ExperimentEvent::OutputIsLive => self.progress.make_output_live(),
+            ExperimentEvent::OutputEnded => self.finish_output(),
+            ExperimentEvent::TaskEnded => self.progress.clear(),
+            ExperimentEvent::TargetLost(error) => {
+                output::warning(&format!("going on without a target: {error}"));
+            }
+            ExperimentEvent::TargetSaid(text) => output::message(text),
+            ExperimentEvent::ShardEnded { shard, run } => {
+                self.progress.say(&shard_line(shard, run));
+            }
+            ExperimentEvent::ShardLost(error) => output::problem(&error.message, None),
+            ExperimentEvent::PointStarted {
+                sweep,
+                index,
+                target,
+            } => self.progress.say(&point_line(sweep, index, target)),
+            ExperimentEvent::PointEnded(run) => summary::print_diagnoses(run),
+            ExperimentEvent::PointFailed(error) => output::error(error),
+        }
+    }
+
+    fn choose(&self, menu: &Menu) -> Result<String> {
+        if is_interactive() {
+            menu::ask(menu)
+        } else {
+            Err(menu::nobody_to_ask(menu))
+        }
+    }
+
+    fn can_prompt(&self) -> bool {
+        is_interactive()
+    }
+
+    fn draws_bars(&self) -> bool {
+        self.progress.draws_bars()
+    }
+}
+
+impl Terminal {
+    pub(super) fn new(is_quiet: bool, is_json: bool) -> Self {
+        Self {
+            progress: Progress::new(is_quiet, is_json),
+            is_json,
+        }
+    }
+
+    pub(super) fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    /// If the reader is stuck and a signal has come, this ends the process: anything more that
+    /// it printed would be stuck too.
+    fn finish_output(&self) {
+        if self.progress.finish() {
+            return;
+        }
+        let exit = match signals::check() {
+            Err(stopped) => Exit::from(stopped.kind),
+            Ok(()) => Exit::FAILED,
+        };
+        signal_hook::low_level::exit(exit.code().into());
+    }
+}
+
+fn shard_line(shard: Shard, run: &Run) -> String {
+    format!(
+        "Shard {} of {} on {}: {} ({})",
+        shard.part,
+        shard.parts,
+        run.board_label(),
+        run.status.word(),
+        view::run::counts(&run.counts)
+    )
+}
+
+fn point_line(sweep: &Sweep, index: usize, target: Option<&str>) -> String {
+    let axes: Vec<String> = sweep.axes().into_iter().map(String::from).collect();
+    let label = view::sweep::label(&sweep.points[index], &axes);
+    let point = format!("Point {} of {}", index + 1, sweep.points.len());
+    match target {
+        Some(target) => format!("{point} on {target}: {label}"),
+        None => format!("{point}: {label}"),
+    }
+}

@@ -1,0 +1,112 @@
+//! Settles which command and which instance, and asks the user what is still open.
+
+use super::lab::{Lab, Menu, MenuItem};
+use crate::project::instance::{Instance, InstanceListing, Instances};
+use crate::project::manifest::Program;
+use crate::support::error::{Error, Result};
+use crate::support::text;
+
+/// The command that `key` names, else the program's default, else the user's choice.
+pub(super) fn command(lab: &Lab<'_>, program: &Program, key: Option<&str>) -> Result<String> {
+    if let Some(key) = key.or(program.default_command.as_deref()) {
+        return named_command(program, key);
+    }
+    let items = program.commands.iter().map(|(name, command)| MenuItem {
+        name: name.clone(),
+        description: command.description.clone(),
+    });
+    let menu = Menu {
+        question: format!("Which command of {}?", program.name),
+        flag: "--cmd-key=NAME",
+        items: items.collect(),
+    };
+    ask(lab, &menu)
+}
+
+/// The command's name as the manifest spells it.
+pub(super) fn named_command(program: &Program, key: &str) -> Result<String> {
+    if let Some(name) = program.command_named(key) {
+        return Ok(name.into());
+    }
+    let hint = text::suggest(key, program.commands.keys().map(String::as_str));
+    Err(Error::usage(format!("{} has no command `{key}`", program.name)).help(hint))
+}
+
+/// The instance that is named, else the only one, else the one last chosen, else the user's
+/// choice. `None` for a program that uses no library.
+pub(super) fn instance(
+    lab: &Lab<'_>,
+    program: &Program,
+    name: Option<&str>,
+) -> Result<Option<Instance>> {
+    match (&program.library, name) {
+        (Some(library), Some(name)) => named_instance(lab, program, library, name).map(Some),
+        (Some(library), None) => default_instance(lab, program, library),
+        (None, Some(_)) => Err(Error::usage(format!(
+            "{} uses no library, so it takes no --instance",
+            program.name
+        ))),
+        (None, None) => Ok(None),
+    }
+}
+
+fn named_instance(lab: &Lab<'_>, program: &Program, library: &str, name: &str) -> Result<Instance> {
+    let instance = Instances(lab.home()).get(name)?;
+    if instance.library != library {
+        return Err(Error::usage(format!(
+            "`{name}` is an instance of {}, and {} needs {library}",
+            instance.library, program.name
+        )));
+    }
+    Ok(instance)
+}
+
+fn default_instance(lab: &Lab<'_>, program: &Program, library: &str) -> Result<Option<Instance>> {
+    let registry = Instances(lab.home());
+    let InstanceListing {
+        mut instances,
+        errors,
+    } = registry.list();
+    instances.retain(|instance| instance.library == library);
+
+    if let Some(name) = registry.chosen(library)
+        && let Some(chosen) = instances.iter().find(|instance| instance.name == name)
+    {
+        return Ok(Some(chosen.clone()));
+    }
+    // An instance whose file is damaged may be the one that was meant.
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error);
+    }
+    if instances.is_empty() {
+        let cause = format!(
+            "{} needs an instance of {library}, and there is none",
+            program.name
+        );
+        let cure = format!("add one: armbench instance add {library} --source DIR");
+        return Err(Error::usage(cause).help(cure));
+    }
+
+    let name = ask(lab, &instance_menu(library, &instances))?;
+    Ok(instances.into_iter().find(|instance| instance.name == name))
+}
+
+fn instance_menu(library: &str, instances: &[Instance]) -> Menu {
+    let items = instances.iter().map(|instance| MenuItem {
+        name: instance.name.clone(),
+        description: instance.path.display().to_string(),
+    });
+    Menu {
+        question: format!("Which instance of {library}?"),
+        flag: "--instance=NAME or `armbench instance use NAME`",
+        items: items.collect(),
+    }
+}
+
+/// A menu of one item answers itself.
+fn ask(lab: &Lab<'_>, menu: &Menu) -> Result<String> {
+    match &menu.items[..] {
+        [only] => Ok(only.name.clone()),
+        _ => lab.frontend.choose(menu),
+    }
+}

@@ -1,0 +1,150 @@
+//! `--resume` and `--rerun-failed`: an earlier run says what to run.
+
+use super::lab::Lab;
+use super::planning;
+use super::spec::{Continuation, RunSpec};
+use crate::plan::EarlierRun;
+use crate::record::{Request, Run, Status, StoredRun};
+use crate::support::error::{Error, Result};
+
+/// Fills in `spec` from the run that it continues, if any, and returns what a plan needs of it.
+pub(super) fn inherit(lab: &Lab<'_>, spec: &mut RunSpec) -> Result<Option<EarlierRun>> {
+    match spec.continuation.clone() {
+        Some(Continuation::Resume(name)) => resume(&lab.store.open(&name)?, spec).map(Some),
+        Some(Continuation::RerunFailed(name)) => {
+            rerun_failed(lab, &lab.store.open(&name)?, spec).map(Some)
+        }
+        None => Ok(None),
+    }
+}
+
+/// A resumed run is the same run, so it keeps every setting and label.
+fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
+    let run = &earlier.run;
+    let request = request_of(run)?;
+    check_resumable(run, request, spec)?;
+
+    spec.program = Some(request.program.clone());
+    let settings = &mut spec.settings;
+    settings.selection.shard = request.shard.as_ref().and_then(|shard| shard.parse().ok());
+    settings.name = settings.name.take().or(run.name.clone());
+    settings.tags.extend_from_slice(&run.tags);
+    fill_gaps(spec, run, request);
+    spec.settings.request.resumes = Some(run.id.clone());
+
+    let instance = run.instance.known.as_ref();
+    let build = instance.map(|instance| instance.provenance.clone());
+    Ok(EarlierRun {
+        id: run.id.clone(),
+        verdicts: earlier.folder.verdicts_file(),
+        resumes_build: Some(build.unwrap_or_default()),
+    })
+}
+
+/// For a rerun, what the user gave wins: the point may be to try another instance.
+fn rerun_failed(lab: &Lab<'_>, earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
+    let run = &earlier.run;
+    let request = request_of(run)?;
+    if !earlier.folder.has_failures() {
+        return Err(refusal(run, "has no failed test").help("there is nothing to run again"));
+    }
+    let was_cut_short = matches!(
+        run.status,
+        Status::Incomplete | Status::Interrupted | Status::TimedOut
+    );
+    if was_cut_short {
+        lab.warn(&format!(
+            "{} did not run to its end, and tests without a verdict are not run again; \
+             --resume runs those",
+            run.id
+        ));
+    }
+
+    fill_gaps(spec, run, request);
+    spec.settings.request.reruns = Some(run.id.clone());
+    Ok(EarlierRun {
+        id: run.id.clone(),
+        verdicts: earlier.folder.verdicts_file(),
+        resumes_build: None,
+    })
+}
+
+fn request_of(run: &Run) -> Result<&Request> {
+    run.request.as_ref().ok_or_else(|| {
+        refusal(run, "is a parsed log, so it does not say what to run")
+            .help("run the suite with a FILTER")
+    })
+}
+
+fn check_resumable(run: &Run, request: &Request, spec: &RunSpec) -> Result<()> {
+    if spec.settings.benchmark.is_some() {
+        let reason = "cannot be resumed as a benchmark: a part of a suite has no time of its own";
+        return Err(refusal(run, reason).help("use `armbench run --resume`"));
+    }
+    if matches!(run.status, Status::Passed | Status::NoTests) {
+        let reason = "ran to its end, so there is nothing to resume";
+        return Err(refusal(run, reason).help("`armbench results show` has its result"));
+    }
+    if request.reruns.is_some() {
+        let reason = "ran only earlier failures, and cannot be resumed";
+        return Err(refusal(run, reason).help("run --rerun-failed again"));
+    }
+    if changes_settings(spec, run) {
+        let reason = "had other settings, and a resumed run keeps them";
+        return Err(refusal(run, reason).help("give only --resume RUN"));
+    }
+    Ok(())
+}
+
+fn refusal(run: &Run, reason: &str) -> Error {
+    Error::usage(format!("{} {reason}", run.id))
+}
+
+/// The user may repeat the settings of the run, but give no others.
+fn changes_settings(spec: &RunSpec, run: &Run) -> bool {
+    let changes_variable = |(name, value): &(String, String)| {
+        run.env.get(name) != Some(&planning::intended_value(name, value))
+    };
+    let instance = run.instance.known.as_ref().map(|instance| &instance.name);
+
+    spec.env.iter().any(changes_variable)
+        || !spec.args.is_empty()
+        || names_another(spec.command.as_ref(), run.command.as_ref())
+        || names_another(spec.instances.first(), instance)
+}
+
+/// CK's spelling of a name, with `program:` or underscores, is the same name.
+fn names_another(given: Option<&String>, stored: Option<&String>) -> bool {
+    match (given, stored) {
+        (None, _) => false,
+        (Some(_), None) => true,
+        (Some(given), Some(stored)) => {
+            given.trim_start_matches("program:").replace('_', "-") != stored.replace('_', "-")
+        }
+    }
+}
+
+/// Takes from the earlier run all that the user did not give.
+fn fill_gaps(spec: &mut RunSpec, run: &Run, request: &Request) {
+    if spec.targets.names.is_empty()
+        && let Some(target) = &run.target
+    {
+        spec.targets.names.push(target.name.clone());
+    }
+    if spec.instances.is_empty()
+        && let Some(instance) = &run.instance.known
+    {
+        spec.instances.push(instance.name.clone());
+    }
+    spec.program.get_or_insert_with(|| request.program.clone());
+    if spec.command.is_none() {
+        spec.command.clone_from(&run.command);
+    }
+    if spec.known_failures.is_none() {
+        spec.known_failures.clone_from(&request.known_failures);
+    }
+
+    // The earlier run's come first, so that the user's win.
+    spec.env.splice(..0, request.env.clone());
+    spec.args.splice(..0, request.args.clone());
+}

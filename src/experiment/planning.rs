@@ -1,0 +1,81 @@
+//! From a program, an instance's name and variables to a plan.
+
+use super::choose;
+use super::lab::Lab;
+use crate::build::Build;
+use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
+use crate::project::instance::{Instance, InstanceTree};
+use crate::project::manifest::Program;
+use crate::support::error::Result;
+use crate::support::values::Variables;
+
+/// The variables that the user gave. Of two with one name, the later wins.
+pub(super) fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
+    let mut variables = Variables::new();
+    for (name, value) in given {
+        let value = intended_value(&name, &value);
+        variables.insert(name, value);
+    }
+    variables
+}
+
+/// CK's users double each backslash in a filter, because a shell script of CK's ate one.
+pub(super) fn intended_value(name: &str, value: &str) -> String {
+    if name == "FILTER" {
+        value.replace(r"\\", r"\")
+    } else {
+        value.into()
+    }
+}
+
+/// Plans one run of `command`, with the variables of `settings.request`.
+pub(super) fn plan(
+    lab: &Lab<'_>,
+    program: &Program,
+    command: &str,
+    instance_name: Option<&str>,
+    build: BuildSettings,
+    settings: RunSettings,
+) -> Result<Plan> {
+    let instance = choose::instance(lab, program, instance_name)?;
+    let env = settings.request.env.clone();
+    let mut plan = with_planner(lab, program, instance.as_ref(), &env, build, |planner| {
+        planner.plan_run(command, settings, &mut lab.events())
+    })?;
+    skip_needless_counting(lab, &mut plan.builds);
+    Ok(plan)
+}
+
+/// Lends `work` a planner, which cannot outlive the source tree that is opened for it here.
+pub(super) fn with_planner<T>(
+    lab: &Lab<'_>,
+    program: &Program,
+    instance: Option<&Instance>,
+    env: &Variables,
+    build: BuildSettings,
+    work: impl FnOnce(&Planner<'_>) -> Result<T>,
+) -> Result<T> {
+    let library;
+    let tree = match instance {
+        Some(instance) => {
+            library = lab.workspace.library(&instance.library)?;
+            let mut tree = InstanceTree::open(instance, &library)?;
+            tree.platform.clone_from(&build.platform);
+            Some(tree)
+        }
+        None => None,
+    };
+    let events = &mut lab.events();
+    let planner = Planner::new(lab.workspace, program, tree.as_ref(), env, build, events)?;
+    work(&planner)
+}
+
+/// Counting a build's steps takes time, and only a progress bar needs the count.
+pub(super) fn skip_needless_counting(lab: &Lab<'_>, builds: &mut [Build]) {
+    if lab.frontend.draws_bars() {
+        return;
+    }
+    for build in builds {
+        build.dry_run.clear();
+    }
+}

@@ -1,0 +1,95 @@
+//! The experiments behind `run` and `benchmark`: one run, or two variants that take turns.
+
+use super::lab::Lab;
+use super::shards::{self, ShardedRun};
+use super::site::Site;
+use super::spec::{Continuation, RunSpec};
+use super::variants::Experiment;
+use crate::analysis::compare::Comparison;
+use crate::execute::RunOutcome;
+use crate::support::error::Result;
+use crate::support::units::Percent;
+use std::path::PathBuf;
+
+/// What came of `run`.
+pub(crate) enum RunResult {
+    Whole(CompletedRuns),
+    Sharded(Box<ShardedRun>),
+}
+
+/// The runs that one site made of an experiment.
+pub(crate) struct CompletedRuns {
+    /// One for each variant, the baseline's first.
+    pub outcomes: Vec<RunOutcome>,
+    pub program_folder: PathBuf,
+    /// Whether the runs hold all that CK's dvdt-prof recorded.
+    pub has_dvdt_details: bool,
+}
+
+/// What came of `benchmark`.
+pub(crate) struct BenchmarkResult {
+    pub runs: CompletedRuns,
+    /// With two variants: the second against the first, or why they cannot be compared.
+    pub comparison: Option<Result<Comparison>>,
+}
+
+/// How `benchmark` shows and judges its runs.
+#[derive(Clone, Copy)]
+pub(crate) struct BenchmarkOptions {
+    pub is_output_live: bool,
+    /// The smallest change that counts.
+    pub threshold: Percent,
+}
+
+/// Starts the command once. A suite is split into shards if `shard_count` is given, or if there
+/// are several targets to share it.
+pub(crate) fn run(lab: &Lab<'_>, spec: RunSpec, shard_count: Option<usize>) -> Result<RunResult> {
+    let is_part_of_suite = spec.settings.selection.shard.is_some()
+        || matches!(spec.continuation, Some(Continuation::Resume(_)));
+    let experiment = Experiment::resolve(lab, spec)?;
+    let targets = experiment.targets.all(lab)?;
+
+    let is_shared = targets.len() > 1 && !is_part_of_suite;
+    if shard_count.is_some() || is_shared {
+        let sites = Site::open_all(lab, targets)?;
+        let sharded = shards::run(lab, &experiment, &sites, shard_count)?;
+        return Ok(RunResult::Sharded(Box::new(sharded)));
+    }
+    lab.make_output_live();
+    run_on_one_site(lab, experiment).map(RunResult::Whole)
+}
+
+/// Repeats the command at pinned clocks. Two variants take turns, and are then compared.
+pub(crate) fn benchmark(
+    lab: &Lab<'_>,
+    spec: RunSpec,
+    options: BenchmarkOptions,
+) -> Result<BenchmarkResult> {
+    if options.is_output_live {
+        lab.make_output_live();
+    }
+    let experiment = Experiment::resolve(lab, spec)?;
+    let runs = run_on_one_site(lab, experiment)?;
+    let comparison = match &runs.outcomes[..] {
+        [baseline, candidate] => Some(Comparison::of(
+            &baseline.stored,
+            &candidate.stored,
+            options.threshold,
+        )),
+        _ => None,
+    };
+    Ok(BenchmarkResult { runs, comparison })
+}
+
+fn run_on_one_site(lab: &Lab<'_>, experiment: Experiment) -> Result<CompletedRuns> {
+    let site = Site::open(lab, experiment.targets.only(lab)?)?;
+    let plans = experiment.plans(lab, &site)?;
+    let outcomes = site.execute(lab, &plans)?;
+
+    let profiling = experiment.settings.profiling;
+    Ok(CompletedRuns {
+        outcomes,
+        program_folder: experiment.program.folder,
+        has_dvdt_details: profiling.is_some_and(|profiling| profiling.details),
+    })
+}

@@ -1,0 +1,105 @@
+//! A run that was made elsewhere, and is read from its saved log.
+
+use super::lab::Lab;
+use crate::execute;
+use crate::parse::{Format, ReaderOptions, Symptom};
+use crate::plan::KnownFailures;
+use crate::record::{Run, RunFolder, Store};
+use crate::support::error::{At, Result};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// What the user asked of `parse`.
+pub(crate) struct LogSpec {
+    /// `-` is stdin.
+    pub file: PathBuf,
+    /// `None` to detect it.
+    pub format: Option<Format>,
+    pub known_failures: Option<PathBuf>,
+    /// Whether to store the run. One with a name or a tag is stored anyway.
+    pub saves: bool,
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+}
+
+/// What a log says.
+pub(crate) struct ParsedLog {
+    pub run: Run,
+    /// `None` if the run is not stored.
+    pub folder: Option<RunFolder>,
+}
+
+pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
+    let (log_name, log) = open(&spec.file)?;
+    let symptoms = symptoms_of_every_library(lab)?;
+    let known_failures = match &spec.known_failures {
+        Some(path) => Some(KnownFailures::read(path)?),
+        None => None,
+    };
+    let setup = ReaderOptions {
+        format: spec.format,
+        is_saved_log: true,
+        symptoms: &symptoms,
+        ..ReaderOptions::default()
+    };
+    let read_log = |run: Run, folder: Option<&RunFolder>| {
+        let known = known_failures.as_ref();
+        execute::parse_log(log, &log_name, setup, known, run, folder, &mut lab.events())
+    };
+
+    let saves = spec.saves || spec.name.is_some() || !spec.tags.is_empty();
+    let blank = Run {
+        name: spec.name,
+        tags: spec.tags,
+        ..Run::new("parse")
+    };
+    if saves {
+        return store(lab.store, blank, read_log);
+    }
+    Ok(ParsedLog {
+        run: read_log(blank, None)?,
+        folder: None,
+    })
+}
+
+/// The log's name for messages, and its bytes.
+fn open(file: &Path) -> Result<(String, Box<dyn Read>)> {
+    if file.as_os_str() == "-" {
+        return Ok(("stdin".into(), Box::new(io::stdin().lock())));
+    }
+    let opened = File::open(file).at("read", file)?;
+    Ok((file.display().to_string(), Box::new(opened)))
+}
+
+/// A log does not say which library printed it.
+fn symptoms_of_every_library(lab: &Lab<'_>) -> Result<Vec<Symptom>> {
+    let mut symptoms = Vec::new();
+    for name in lab.workspace.library_names() {
+        symptoms.extend(lab.workspace.library(&name)?.symptoms);
+    }
+    symptoms.extend(Symptom::common()?);
+    Ok(symptoms)
+}
+
+/// A log that cannot be read to its end leaves no run behind.
+fn store(
+    store: &Store,
+    mut blank: Run,
+    read_log: impl FnOnce(Run, Option<&RunFolder>) -> Result<Run>,
+) -> Result<ParsedLog> {
+    // Given back just before the result is saved, in case the log's copy fills the disk.
+    let reserved_space = store.reserve()?;
+    let folder = store.create(&mut blank)?;
+    let parsed = read_log(blank, Some(&folder));
+    drop(reserved_space);
+
+    let saved = parsed.and_then(|run| folder.save(&run).map(|()| run));
+    if saved.is_err() {
+        let _ = fs::remove_dir_all(&folder.0);
+    }
+    Ok(ParsedLog {
+        run: saved?,
+        folder: Some(folder),
+    })
+}
