@@ -108,7 +108,7 @@ impl RailSensor {
 
 /// Adds up one rail's energy over a repetition.
 #[derive(Debug)]
-pub(super) struct EnergyMeter<'a> {
+pub(super) struct RailMeter<'a> {
     rail: &'a Rail,
     first: Option<RailReading>,
     last: Option<RailReading>,
@@ -123,7 +123,7 @@ struct RailReading {
     value: f64,
 }
 
-impl<'a> EnergyMeter<'a> {
+impl<'a> RailMeter<'a> {
     pub(super) fn new(rail: &'a Rail) -> Self {
         Self {
             rail,
@@ -179,7 +179,7 @@ mod tests {
             name: "rail".into(),
             sensor: sensor(PathBuf::new()),
         };
-        let mut meter = EnergyMeter::new(&rail);
+        let mut meter = RailMeter::new(&rail);
         for (index, &value) in values.iter().enumerate() {
             let seconds = index as f64;
             meter.add(RailReading { seconds, value });

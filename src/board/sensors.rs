@@ -4,7 +4,7 @@ use super::Board;
 use super::alarms::{self, Alarm};
 use super::domain::Domain;
 use super::pace::Pace;
-use super::power::{self, EnergyMeter, Rail};
+use super::power::{self, Rail, RailMeter};
 use super::thermal::{self, Cooler, Zone};
 use crate::record::{Energy, SensorSample, Temperature};
 use indexmap::{IndexMap, IndexSet};
@@ -79,7 +79,7 @@ impl Sensors {
             repetition,
             start,
             timeline,
-            meters: self.rails.iter().map(EnergyMeter::new).collect(),
+            meters: self.rails.iter().map(RailMeter::new).collect(),
             flags_before: self.alarms.iter().map(Alarm::read).collect(),
             observation: Observation::default(),
         };
@@ -104,7 +104,7 @@ struct SensorSampler<'a> {
     repetition: usize,
     start: Instant,
     timeline: &'a mut (dyn Write + Send),
-    meters: Vec<EnergyMeter<'a>>,
+    meters: Vec<RailMeter<'a>>,
     /// For each alarm, its flags before the repetition.
     flags_before: Vec<u64>,
     observation: Observation,
@@ -194,7 +194,7 @@ impl SensorSampler<'_> {
 
     fn finish(self) -> Observation {
         Observation {
-            energy: self.meters.iter().filter_map(EnergyMeter::total).collect(),
+            energy: self.meters.iter().filter_map(RailMeter::total).collect(),
             ..self.observation
         }
     }

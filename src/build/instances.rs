@@ -66,7 +66,7 @@ impl InstanceStatus {
 
 /// The first instance that commands use when they name none.
 pub(crate) fn in_use(home: &Home) -> Option<Instance> {
-    let instances = Instances(home).readable();
+    let instances = Instances::of(home).readable();
     instances
         .into_iter()
         .find(|instance| is_in_use(home, instance))
@@ -74,7 +74,7 @@ pub(crate) fn in_use(home: &Home) -> Option<Instance> {
 
 /// Whether it is the chosen instance of its library, or the only one.
 fn is_in_use(home: &Home, instance: &Instance) -> bool {
-    let registry = Instances(home);
+    let registry = Instances::of(home);
     if registry.chosen(&instance.library).as_ref() == Some(&instance.name) {
         return true;
     }
@@ -98,7 +98,7 @@ pub(crate) fn remove(workspace: &Workspace, name: &str, events: Events<'_>) -> R
         )?);
     }
 
-    if let Some(kept_clone) = Instances(&workspace.home).remove(name, folders)? {
+    if let Some(kept_clone) = Instances::of(&workspace.home).remove(name, folders)? {
         events(Event::Warning(&format!(
             "the clone {} stays: it has changes of yours, or another instance uses it",
             kept_clone.display()
@@ -108,7 +108,7 @@ pub(crate) fn remove(workspace: &Workspace, name: &str, events: Events<'_>) -> R
 }
 
 fn own_build_folders(workspace: &Workspace, name: &str) -> Result<Vec<PathBuf>> {
-    let instance = Instances(&workspace.home).get(name)?;
+    let instance = Instances::of(&workspace.home).get(name)?;
     let library = workspace.library(&instance.library)?;
     Ok(InstanceTree::open(&instance, &library)?.own_builds(&workspace.home))
 }

@@ -4,7 +4,7 @@ use super::Build;
 use super::log::LogSummary;
 use crate::event::{Event, Events, Stream};
 use crate::parse::{LinePiece, LineSplitter};
-use crate::process::{ChildCommand, ChildEnding, StopReason, Watchdog, signals};
+use crate::process::{ChildCommand, ChildEnding, KillReason, Watchdog, signals};
 use crate::project::manifest::{Rooted, Roots};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
@@ -216,7 +216,7 @@ fn failure_error(
 }
 
 fn describe_failure(build: &Build, ending: &ChildEnding, summary: &LogSummary) -> String {
-    if let Some(StopReason::Timeout(_)) = ending.stop
+    if let Some(KillReason::Timeout(_)) = ending.stop
         && let Some(limit) = build.timeout
     {
         return format!("did not finish in {limit}");

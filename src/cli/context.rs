@@ -1,7 +1,7 @@
 //! What every command works with.
 
 use super::exit::Exit;
-use super::terminal::summary::Form;
+use super::terminal::summary::SummaryForm;
 use super::terminal::{Terminal, output};
 use crate::event::Event;
 use crate::experiment::Lab;
@@ -47,8 +47,12 @@ impl Context {
     }
 
     /// The form of a run's summary: JSON with `--json`, else `text_form`.
-    pub(super) fn form(&self, text_form: Form) -> Form {
-        if self.json { Form::Json } else { text_form }
+    pub(super) fn form(&self, text_form: SummaryForm) -> SummaryForm {
+        if self.json {
+            SummaryForm::Json
+        } else {
+            text_form
+        }
     }
 
     /// Prints a command's one answer: `value` with `--json`, else `text`.

@@ -38,7 +38,7 @@ fn has_flag(words: &[OsString], flag: &str) -> bool {
     own_words.any(|word| word == flag)
 }
 
-fn parse_and_run(line: ck::flags::TranslatedLine, wants_json: bool) -> Result<Exit> {
+fn parse_and_run(line: ck::TranslatedLine, wants_json: bool) -> Result<Exit> {
     let cli = match Cli::try_parse_from(line.words) {
         Ok(cli) => cli,
         Err(mistake) if wants_json && mistake.use_stderr() => {

@@ -10,7 +10,7 @@ use crate::project::workspace::Workspace;
 use crate::support::error::Result;
 
 pub(super) fn checks(workspace: &Workspace) -> Vec<Check> {
-    let InstanceListing { instances, errors } = Instances(&workspace.home).list();
+    let InstanceListing { instances, errors } = Instances::of(&workspace.home).list();
     let mut checks = Vec::new();
     for error in errors {
         checks.push(Check::broken("instance", error));

@@ -45,7 +45,7 @@ pub(crate) fn finish(
     totals: &Totals,
     run: &RunFolder,
 ) -> Result<(Option<Captured>, Option<Diagnosis>)> {
-    let folder = run.0.join(FOLDER);
+    let folder = run.path().join(FOLDER);
     let sorted = SortedCaptures::of(request, totals);
     let shortfall = sorted.first_problem.clone().map(incomplete);
     if sorted.scripts.is_empty() {
@@ -77,7 +77,7 @@ pub(crate) fn finish(
 impl<'a> SortedCaptures<'a> {
     fn of(request: &Capture, totals: &'a Totals) -> Self {
         // A kernel's whole name means that kernel, although others contain it.
-        let pattern = request.kernels.as_ref().map(|(pattern, _)| pattern);
+        let pattern = request.kernels.as_ref().map(|choice| &choice.pattern);
         let only_kernel = pattern.filter(|pattern| totals.kernels.contains_key(*pattern));
 
         let mut captures = Self::default();

@@ -1,6 +1,6 @@
 //! Groups failed tests whose errors are the same but for their values.
 
-use crate::parse::Verdict;
+use crate::parse::ParsedVerdict;
 use crate::record::FailureGroup;
 use crate::support::limits;
 use crate::support::text::{self, pattern};
@@ -20,7 +20,7 @@ pub(super) struct FailureGroups {
 }
 
 impl FailureGroups {
-    pub(super) fn add(&mut self, failure: &Verdict<'_>) {
+    pub(super) fn add(&mut self, failure: &ParsedVerdict<'_>) {
         let message = text::head(failure.message, limits::TEXT_BYTES);
         let first_line = text::head(message.lines().next().unwrap_or_default(), MESSAGE_BYTES);
         let shape = without_values(first_line);

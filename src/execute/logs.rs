@@ -25,7 +25,7 @@ impl Logs {
 
     pub(super) fn create(folder: &RunFolder, repetition: usize) -> Result<Self> {
         let create = |stream| -> Result<LogPosition> {
-            let path = folder.0.join(Self::file_name(repetition, stream));
+            let path = folder.path().join(Self::file_name(repetition, stream));
             // It is open for reading too, so that a slow terminal can catch up from it.
             let file = File::create_new(&path).at("write", &path)?;
             Ok(LogPosition {

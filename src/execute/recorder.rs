@@ -7,8 +7,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
-    Clocks, Code, Diagnosis, FailureGroup, MetricTable, Profile, Repetition, Request, Run,
-    RunFolder, Status, Trust,
+    Clocks, Code, Diagnosis, FailureGroup, MetricTable, OpenClDevice, Profile, Repetition, Request,
+    Run, RunFolder, Status, Trust,
 };
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -140,13 +140,7 @@ impl Recorder {
             tests,
         } = repetition;
         self.warn_all(&findings.warnings, events);
-        if !tests.unexpected_passes.is_empty() {
-            let passes = text::count(tests.unexpected_passes.len(), "test");
-            self.warn(
-                format!("{passes} in the known-failures file passed"),
-                events,
-            );
-        }
+        self.warn_of_unexpected_passes(&tests, events);
 
         let trust = if record.throttled {
             Trust::Void
@@ -160,21 +154,39 @@ impl Recorder {
         // that was not interrupted.
         if judgement.status != Status::Interrupted || self.run.repetitions.is_empty() {
             self.run.counts = findings.counts;
-            self.run.failures = tests.failures;
-            self.run.failures_omitted = tests.failures_omitted;
-            self.run.failure_groups = self.with_commands(tests.failure_groups);
-            self.run.unexpected_passes = tests.unexpected_passes;
+            self.set_failures(tests);
         }
 
         self.run.reported.extend(findings.facts);
-        if let Some(machine) = &mut self.run.machine.known
-            && let Some(device) = findings.device
-        {
-            machine.opencl = Some(device);
+        if let Some(device) = findings.device {
+            self.set_device(device);
         }
         self.run.diagnoses = judgement.diagnoses;
         record.status = judgement.status;
         self.run.repetitions.push(record);
+    }
+
+    fn warn_of_unexpected_passes(&mut self, tests: &TallySummary, events: Events<'_>) {
+        if tests.unexpected_passes.is_empty() {
+            return;
+        }
+        let passes = text::count(tests.unexpected_passes.len(), "test");
+        let warning = format!("{passes} in the known-failures file passed");
+        self.warn(warning, events);
+    }
+
+    fn set_failures(&mut self, tests: TallySummary) {
+        self.run.failures = tests.failures;
+        self.run.failures_omitted = tests.failures_omitted;
+        self.run.failure_groups = self.with_commands(tests.failure_groups);
+        self.run.unexpected_passes = tests.unexpected_passes;
+    }
+
+    /// A saved log has no machine to put it in.
+    fn set_device(&mut self, device: OpenClDevice) {
+        if let Some(machine) = &mut self.run.machine.known {
+            machine.opencl = Some(device);
+        }
     }
 
     /// Gives each group the command line that runs its first test again.

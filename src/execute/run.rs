@@ -27,7 +27,6 @@ pub(crate) struct RunOutcome {
 /// Runs the plans under one pin, taking turns. The first plan's conditions hold for all.
 ///
 /// An error means that no program was started, or that a result could not be saved.
-///
 pub(crate) fn run(
     plans: &[Plan],
     board: &Board,

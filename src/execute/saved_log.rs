@@ -3,10 +3,10 @@
 use super::judge::{self, Expected};
 use super::logs::Logs;
 use super::recorder::{JudgedRepetition, Recorder};
-use super::tally::Tally;
+use super::tally::{Tally, TallySummary};
 use super::verdict_file::VerdictFile;
 use crate::event::{Events, Stream};
-use crate::parse::{Format, Reader, ReaderOptions, Reading, Verdict};
+use crate::parse::{Format, ParsedVerdict, Reader, ReaderOptions, Reading};
 use crate::plan::KnownFailures;
 use crate::project::manifest::Expect;
 use crate::record::{Repetition, Run, RunFolder};
@@ -39,12 +39,12 @@ pub(crate) fn parse_log(
 ) -> Result<Run> {
     let mut verdicts = folder.map(VerdictFile::new);
     let mut tally = Tally::for_saved_log(known_failures, verdicts.as_mut());
-    let add_verdict = &mut |verdict: &Verdict<'_>| tally.add(verdict);
+    let add_verdict = &mut |verdict: &ParsedVerdict<'_>| tally.add(verdict);
     let mut record = Repetition::default();
 
     let mut reading = if let Some(folder) = folder {
         let copy_name = Logs::file_name(1, Stream::Stdout);
-        let copy = folder.0.join(&copy_name);
+        let copy = folder.path().join(&copy_name);
         record.stdout = Some(copy_name);
         write_copy(source, &copy).at(&format!("copy {name} to"), &copy)?;
         read_file(&copy, setup, add_verdict)?
@@ -57,19 +57,28 @@ pub(crate) fn parse_log(
     run.format = Some(format.word());
     run.clocks.reason = Some("a log does not say".into());
 
+    Ok(judge_and_record(run, record, reading, tests, events))
+}
+
+/// Finishes `run` with the log as its only repetition.
+fn judge_and_record(
+    run: Run,
+    record: Repetition,
+    reading: Reading,
+    tests: TallySummary,
+    events: Events<'_>,
+) -> Run {
     let judgement = judge::judge(&reading, None, &EXPECTED_OF_A_LOG);
-    let findings = reading.findings;
+    let repetition = JudgedRepetition {
+        record,
+        findings: reading.findings,
+        judgement,
+        tests,
+    };
+
     let mut recorder = Recorder::new(run);
-    recorder.add(
-        JudgedRepetition {
-            record,
-            findings,
-            judgement,
-            tests,
-        },
-        events,
-    );
-    Ok(recorder.finish(None, None, events))
+    recorder.add(repetition, events);
+    recorder.finish(None, None, events)
 }
 
 fn write_copy(mut source: impl Read, copy: &Path) -> io::Result<()> {
@@ -102,7 +111,7 @@ fn unknown_format(name: &str, requested: Option<Format>) -> Error {
 pub(super) fn read_file(
     path: &Path,
     setup: ReaderOptions<'_>,
-    on_verdict: &mut dyn FnMut(&Verdict<'_>),
+    on_verdict: &mut dyn FnMut(&ParsedVerdict<'_>),
 ) -> Result<Reading> {
     File::open(path)
         .and_then(|file| read(file, setup, on_verdict))
@@ -112,7 +121,7 @@ pub(super) fn read_file(
 fn read(
     source: impl Read,
     setup: ReaderOptions<'_>,
-    on_verdict: &mut dyn FnMut(&Verdict<'_>),
+    on_verdict: &mut dyn FnMut(&ParsedVerdict<'_>),
 ) -> io::Result<Reading> {
     let mut source = files::decoded(source);
     let mut reader = Reader::new(setup, on_verdict);

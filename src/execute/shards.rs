@@ -33,7 +33,7 @@ pub(crate) fn merge_shards(
     judge(shards, &mut whole);
     join_files(shards, &folder, RunFolder::verdicts_file)?;
     join_files(shards, &folder, |folder| {
-        folder.0.join(UNCONFIRMED_CRASHES_FILE)
+        folder.path().join(UNCONFIRMED_CRASHES_FILE)
     })?;
     folder.save(&whole)?;
     Ok(Some(StoredRun { run: whole, folder }))

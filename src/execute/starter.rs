@@ -5,9 +5,9 @@ use super::judge;
 use super::logs::Logs;
 use super::tally::Tally;
 use crate::event::{Event, Events, LogPosition, Stream};
-use crate::parse::{OutputEnd, Reader, ReaderOptions, Reading, Verdict};
+use crate::parse::{OutputEnd, ParsedVerdict, Reader, ReaderOptions, Reading};
 use crate::plan::Launch;
-use crate::process::{ChildCommand, ChildEnding, StopReason, Watchdog};
+use crate::process::{ChildCommand, ChildEnding, KillReason, Watchdog};
 use crate::project::manifest::Expect;
 use crate::record::Diagnosis;
 use crate::support::error::{At, Error, Result};
@@ -109,7 +109,7 @@ impl<'a> Starter<'a> {
         self.elapsed += ending.wall;
         ending.wall = self.elapsed;
         // This start had only what was left of the limit, and the user knows the whole.
-        if let Some(StopReason::Timeout(limit)) = &mut ending.stop
+        if let Some(KillReason::Timeout(limit)) = &mut ending.stop
             && let Some(whole) = self.command.plan.launch.timeout
         {
             *limit = whole.0;
@@ -127,7 +127,7 @@ impl<'a> Starter<'a> {
         let child = self.child(argv);
         // The reader adds to the tally while it is fed, and progress is read from it in between.
         let tally = RefCell::new(&mut self.tally);
-        let mut add_verdict = |verdict: &Verdict<'_>| tally.borrow_mut().add(verdict);
+        let mut add_verdict = |verdict: &ParsedVerdict<'_>| tally.borrow_mut().add(verdict);
         let mut reader = Reader::new(output_setup(&command.plan.launch), &mut add_verdict);
 
         let ended = child.run(self.watchdog, |stream, bytes| {
@@ -173,7 +173,7 @@ impl<'a> Starter<'a> {
     pub(super) fn list_tests(
         &self,
         argv: &[String],
-        mut on_test: impl FnMut(&Verdict<'_>),
+        mut on_test: impl FnMut(&ParsedVerdict<'_>),
     ) -> Option<Execution> {
         let launch = &self.command.plan.launch;
         let idle_timeout = launch.idle_timeout.map_or(Duration::ZERO, |limit| limit.0);

@@ -5,7 +5,7 @@
 
 use super::failure_groups::FailureGroups;
 use super::verdict_file::VerdictFile;
-use crate::parse::{Findings, Verdict};
+use crate::parse::{Findings, ParsedVerdict};
 use crate::plan::{KnownFailures, Plan};
 use crate::record::{Counts, Failure, FailureGroup, TestStatus};
 use crate::support::error::Result;
@@ -100,13 +100,13 @@ impl<'a> Tally<'a> {
     }
 
     /// Adds a verdict that no parser saw, and counts it in `parsed` as a parser would have.
-    pub(super) fn add_unparsed(&mut self, verdict: &Verdict<'_>, parsed: &mut Findings) {
+    pub(super) fn add_unparsed(&mut self, verdict: &ParsedVerdict<'_>, parsed: &mut Findings) {
         self.add(verdict);
         *parsed.counts.count_mut(verdict.status) += 1;
     }
 
     /// Adds a verdict that a parser has counted.
-    pub(super) fn add(&mut self, verdict: &Verdict<'_>) {
+    pub(super) fn add(&mut self, verdict: &ParsedVerdict<'_>) {
         self.last_id = verdict.id.or(self.last_id);
         if self.only.is_some_and(|only| !only.is_match(verdict.test)) {
             *self.overruled.count_mut(verdict.status) += 1;
@@ -119,7 +119,7 @@ impl<'a> Tally<'a> {
             return;
         }
 
-        let verdict = Verdict {
+        let verdict = ParsedVerdict {
             status: self.apply_known_failures(verdict),
             ..*verdict
         };
@@ -132,7 +132,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn add_failure(&mut self, verdict: &Verdict<'_>) {
+    fn add_failure(&mut self, verdict: &ParsedVerdict<'_>) {
         self.groups.add(verdict);
         if self.failures.len() < limits::FAILURES {
             self.failures.push(verdict.to_failure());
@@ -140,7 +140,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Returns the status that the test counts with.
-    fn apply_known_failures(&mut self, verdict: &Verdict<'_>) -> TestStatus {
+    fn apply_known_failures(&mut self, verdict: &ParsedVerdict<'_>) -> TestStatus {
         let Some(entry) = self.known_entry_for(verdict) else {
             return verdict.status;
         };
@@ -157,7 +157,7 @@ impl<'a> Tally<'a> {
     }
 
     /// The line of the known-failures file that covers the test, or else all its parts that failed.
-    fn known_entry_for(&self, verdict: &Verdict<'_>) -> Option<usize> {
+    fn known_entry_for(&self, verdict: &ParsedVerdict<'_>) -> Option<usize> {
         let known = self.known_failures?;
         known
             .line_covering(verdict.test)

@@ -1,6 +1,6 @@
 //! Writes `tests.jsonl`, which has a line for each verdict of each repetition.
 
-use crate::parse::Verdict;
+use crate::parse::ParsedVerdict;
 use crate::record::RunFolder;
 use crate::support::error::{At, Result};
 use serde::Serialize;
@@ -23,10 +23,10 @@ pub(super) struct VerdictFile {
 
 /// One line of the file.
 #[derive(Serialize)]
-struct VerdictLine<'a> {
+struct WrittenVerdict<'a> {
     repetition: usize,
     #[serde(flatten)]
-    verdict: &'a Verdict<'a>,
+    verdict: &'a ParsedVerdict<'a>,
 }
 
 impl VerdictFile {
@@ -40,11 +40,11 @@ impl VerdictFile {
     }
 
     /// A parser cannot be stopped from here, so an error waits for `flush`.
-    pub(super) fn write(&mut self, repetition: usize, verdict: &Verdict<'_>) {
+    pub(super) fn write(&mut self, repetition: usize, verdict: &ParsedVerdict<'_>) {
         if self.error.is_some() {
             return;
         }
-        if let Err(error) = self.write_line(&VerdictLine {
+        if let Err(error) = self.write_line(&WrittenVerdict {
             repetition,
             verdict,
         }) {
@@ -53,7 +53,7 @@ impl VerdictFile {
         }
     }
 
-    fn write_line(&mut self, line: &VerdictLine<'_>) -> io::Result<()> {
+    fn write_line(&mut self, line: &WrittenVerdict<'_>) -> io::Result<()> {
         let writer = match &mut self.writer {
             Some(writer) => writer,
             unopened => unopened.insert(BufWriter::new(File::create(&self.path)?)),

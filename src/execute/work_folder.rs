@@ -37,8 +37,8 @@ impl<'a> WorkFolder<'a> {
         run_folder: &'a RunFolder,
         repetition: usize,
     ) -> Result<Self> {
-        let path = run_folder.0.join(format!("work-{repetition}"));
-        let path = path::absolute(path).at("resolve", &run_folder.0)?;
+        let path = run_folder.path().join(format!("work-{repetition}"));
+        let path = path::absolute(path).at("resolve", run_folder.path())?;
         fs::create_dir(&path).at("create", &path)?;
         let folder = Self {
             path,
@@ -94,7 +94,7 @@ impl<'a> WorkFolder<'a> {
             self.repetition,
             name.trim_start_matches("./")
         );
-        let path = self.run_folder.0.join(&name);
+        let path = self.run_folder.path().join(&name);
         create_parent(&path)
             .and_then(|()| fs::rename(made, &path))
             .at("keep", &path)?;

@@ -56,7 +56,10 @@ fn tickets(lab: &Lab<'_>, wanted: Option<&str>) -> Result<Vec<Ticket>> {
     let tickets: Vec<Ticket> = match wanted {
         None => unattended.collect(),
         Some(name) => {
-            let url = Targets(lab.home()).get(name).ok().map(|target| target.url);
+            let url = Targets::of(lab.home())
+                .get(name)
+                .ok()
+                .map(|target| target.url);
             let is_wanted = |ticket: &Ticket| {
                 ticket.name == name
                     || ticket.job == name

@@ -51,7 +51,7 @@ pub(super) fn instance(
 }
 
 fn named_instance(lab: &Lab<'_>, program: &Program, library: &str, name: &str) -> Result<Instance> {
-    let instance = Instances(lab.home()).get(name)?;
+    let instance = Instances::of(lab.home()).get(name)?;
     if instance.library != library {
         return Err(Error::usage(format!(
             "`{name}` is an instance of {}, and {} needs {library}",
@@ -62,7 +62,7 @@ fn named_instance(lab: &Lab<'_>, program: &Program, library: &str, name: &str) -
 }
 
 fn default_instance(lab: &Lab<'_>, program: &Program, library: &str) -> Result<Option<Instance>> {
-    let registry = Instances(lab.home());
+    let registry = Instances::of(lab.home());
     let InstanceListing {
         mut instances,
         errors,

@@ -59,7 +59,7 @@ pub(crate) fn compile(lab: &Lab<'_>, spec: CompileSpec) -> Result<Compiled> {
     planning::skip_needless_counting(lab, &mut builds);
 
     if let Some(instance) = &instance {
-        Instances(lab.home()).choose(instance)?;
+        Instances::of(lab.home()).choose(instance)?;
     }
     Ok(Compiled {
         builds: site.compile(lab, &builds, &roots, spec.when_busy)?,

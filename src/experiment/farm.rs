@@ -53,7 +53,7 @@ pub(super) fn spread<T: Tasks>(
     let mut farm = Farm {
         lab,
         tasks,
-        workers: sites.iter().filter_map(Worker::of).collect(),
+        workers: sites.iter().filter_map(FarmWorker::of).collect(),
         queue: queue.into(),
         stopped_by: None,
     };
@@ -82,14 +82,14 @@ pub(super) fn is_fault_of_plan(error: &Error) -> bool {
 struct Farm<'a, T: Tasks> {
     lab: &'a Lab<'a>,
     tasks: &'a mut T,
-    workers: Vec<Worker<'a>>,
+    workers: Vec<FarmWorker<'a>>,
     queue: VecDeque<T::Task>,
     /// The first error after which no task starts.
     stopped_by: Option<Error>,
 }
 
 /// A target, and how busy it is.
-struct Worker<'a> {
+struct FarmWorker<'a> {
     site: &'a Site,
     remote: &'a Remote,
     running_jobs: usize,
@@ -112,7 +112,7 @@ enum JobUpdate<Task> {
     Ended(Assignment<Task>, Box<Result<FinishedJob>>),
 }
 
-impl<'a> Worker<'a> {
+impl<'a> FarmWorker<'a> {
     /// `None` for this machine.
     fn of(site: &'a Site) -> Option<Self> {
         Some(Self {
@@ -181,7 +181,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
         unfetched: Unfetched<T::Task>,
     ) -> Option<(Assignment<T::Task>, RemoteJob<'a>)> {
         let Unfetched { task, ticket } = unfetched;
-        let has_job = |worker: &Worker<'_>| worker.remote.target.url == ticket.target.url;
+        let has_job = |worker: &FarmWorker<'_>| worker.remote.target.url == ticket.target.url;
         let Some(worker) = self.workers.iter().position(has_job) else {
             self.queue.push_front(task);
             return None;
@@ -229,7 +229,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
 
     /// `None` for a task with nothing to run.
     fn submit(&mut self, worker: usize, task: &mut T::Task) -> Result<Option<RemoteJob<'a>>> {
-        let Worker { site, remote, .. } = self.workers[worker];
+        let FarmWorker { site, remote, .. } = self.workers[worker];
         let plans = self.tasks.prepare(task, site)?;
         if plans.is_empty() {
             return Ok(None);

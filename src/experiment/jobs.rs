@@ -12,7 +12,7 @@ use crate::record::StoredRun;
 use crate::remote::host::{
     FinishedJob, JobPayload, Remote, RemoteJob, SubmitOptions, Target, Ticket,
 };
-use crate::remote::protocol::{JobEnding, Work};
+use crate::remote::protocol::{JobEnding, JobWork, ReportedRun};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 
@@ -61,7 +61,7 @@ pub(super) fn execute(lab: &Lab<'_>, remote: &Remote, plans: &[Plan]) -> Result<
 pub(super) fn perform(
     lab: &Lab<'_>,
     remote: &Remote,
-    pack: impl FnOnce(&mut JobPayload<'_>) -> Result<Work>,
+    pack: impl FnOnce(&mut JobPayload<'_>) -> Result<JobWork>,
 ) -> Result<JobEnding> {
     signals::catch()?;
     let job = submit(lab, remote, pack)?;
@@ -113,7 +113,7 @@ fn cross_compile(lab: &Lab<'_>, plans: &mut [Plan]) -> Result<Vec<Lock>> {
 fn submit<'a>(
     lab: &Lab<'_>,
     remote: &'a Remote,
-    pack: impl FnOnce(&mut JobPayload<'_>) -> Result<Work>,
+    pack: impl FnOnce(&mut JobPayload<'_>) -> Result<JobWork>,
 ) -> Result<RemoteJob<'a>> {
     let board_profiles = board::own_profiles(lab.home(), &lab.workspace.root);
     let mut payload = JobPayload::new(remote, &board_profiles)?;
@@ -138,14 +138,14 @@ pub(super) fn outcomes(target: &str, finished: FinishedJob) -> Result<Vec<RunOut
     }
 
     let mut outcomes = Vec::new();
-    for (id, reported_failure) in reports {
+    for ReportedRun { id, failure } in reports {
         let Some(place) = runs.iter().position(|stored| stored.run.id == id) else {
             return Err(Error::board(format!(
                 "{target} did not send the result {id}"
             )));
         };
         let stored = runs.swap_remove(place);
-        let failure = reported_failure.or(stored.run.status.failure());
+        let failure = failure.or(stored.run.status.failure());
         outcomes.push(RunOutcome {
             stored,
             failure: as_seen_by_host(failure, signals::pending()),

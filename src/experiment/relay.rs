@@ -3,7 +3,7 @@
 use super::jobs;
 use super::lab::{ExperimentEvent, Lab};
 use crate::remote::host::Remote;
-use crate::remote::protocol::{JobEnding, Work};
+use crate::remote::protocol::{JobEnding, JobWork};
 use crate::support::error::{Error, Result};
 use serde::de::DeserializeOwned;
 
@@ -21,7 +21,7 @@ pub(crate) fn run(lab: &Lab<'_>, remote: &Remote, words: &[String]) -> Result<Re
     let mut words = words.to_vec();
     words.push("--json".into());
 
-    match jobs::perform(lab, remote, |_| Ok(Work::Relay(words)))? {
+    match jobs::perform(lab, remote, |_| Ok(JobWork::Relay(words)))? {
         JobEnding::Relayed {
             code,
             stdout,

@@ -96,7 +96,7 @@ fn store(
 
     let saved = parsed.and_then(|run| folder.save(&run).map(|()| run));
     if saved.is_err() {
-        let _ = fs::remove_dir_all(&folder.0);
+        let _ = fs::remove_dir_all(folder.path());
     }
     Ok(ParsedLog {
         run: saved?,

@@ -33,7 +33,7 @@ impl TargetChoice {
 
         let mut targets: Vec<Target> = Vec::new();
         for name in &self.names {
-            let mut target = Targets(lab.home()).get(name)?;
+            let mut target = Targets::of(lab.home()).get(name)?;
             self.overrides
                 .apply(&mut target, &lab.workspace.current_folder);
             let is_new = targets.iter().all(|known| known.url != target.url);

@@ -3,7 +3,7 @@
 use super::helpers::assert_reads_back;
 use crate::event::Stream;
 use crate::execute::parse_log;
-use crate::parse::{Format, MetricRule, Reader, ReaderOptions, Reading, Symptom, Verdict};
+use crate::parse::{Format, MetricRule, ParsedVerdict, Reader, ReaderOptions, Reading, Symptom};
 use crate::record::{Measurement, Run, Status, TestStatus};
 use std::sync::LazyLock;
 
@@ -80,7 +80,7 @@ fn read_as_each(formats: impl IntoIterator<Item = Format>, log: &[u8]) -> bool {
 /// Reads `log`, and checks that no failure is lost and that every measurement is sound.
 fn read_checked(options: ReaderOptions<'_>, log: &[u8], chunk_size: usize) -> Reading {
     let mut failed_verdicts = 0;
-    let mut count_failure = |verdict: &Verdict<'_>| {
+    let mut count_failure = |verdict: &ParsedVerdict<'_>| {
         if verdict.status >= TestStatus::Failed {
             failed_verdicts += 1;
         }

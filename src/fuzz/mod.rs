@@ -62,7 +62,13 @@ const TARGETS: [FuzzTarget; 12] = [
             "sweeps/*",
             "tests/fixtures/fuzz/settings/*",
         ],
-        code: &["docs/schemas/library.json", "src/experiment/sweep/**/*.rs"],
+        code: &[
+            "docs/schemas/library.json",
+            "src/board/*.rs",
+            "src/experiment/sweep/**/*.rs",
+            "src/project/instance/**/*.rs",
+            "src/project/manifest/**/*.rs",
+        ],
     },
     FuzzTarget {
         name: "ck",
@@ -76,6 +82,9 @@ const TARGETS: [FuzzTarget; 12] = [
         seeds: &["tests/fixtures/fuzz/words/*"],
         code: &[
             "src/support/units/**/*.rs",
+            "src/support/values/**/*.rs",
+            "src/plan/benchmark/**/*.rs",
+            "src/plan/selection/**/*.rs",
             "src/remote/host/**/*.rs",
             "src/board/**/*.rs",
         ],
@@ -90,19 +99,23 @@ const TARGETS: [FuzzTarget; 12] = [
         name: "journal",
         run: messages::guardian,
         seeds: &["tests/fixtures/fuzz/journal/*"],
-        code: &[],
+        code: &["src/board/guardian/**/*.rs"],
     },
     FuzzTarget {
         name: "agent",
         run: messages::agent,
         seeds: &["tests/fixtures/fuzz/agent/*"],
-        code: &["src/remote/host/**/*.rs"],
+        code: &["src/remote/host/**/*.rs", "src/remote/protocol/**/*.rs"],
     },
     FuzzTarget {
         name: "profiler",
         run: records::profiler_log,
         seeds: &["tests/fixtures/fuzz/profiler/*"],
-        code: &["forwarder/**/*.rs", "src/record/**/*.rs"],
+        code: &[
+            "forwarder/**/*.rs",
+            "src/opencl/profiler/**/*.rs",
+            "src/record/**/*.rs",
+        ],
     },
     FuzzTarget {
         name: "results",

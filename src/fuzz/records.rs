@@ -47,7 +47,7 @@ fn log_holding(records: &[u8]) -> Vec<u8> {
 /// A result that loads can be listed, compared, exported and reported.
 pub(super) fn result(bytes: &[u8]) -> bool {
     write_scratch_file("run/result.json", bytes);
-    let folder = RunFolder(scratch_path("run"));
+    let folder = RunFolder::new(scratch_path("run"));
     let entry = folder.entry();
     let Ok(stored) = folder.open() else {
         return false;

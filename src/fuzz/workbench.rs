@@ -1,6 +1,6 @@
 //! Workbench scripts, with no driver and no files, and the pictures that they load.
 
-use crate::opencl::workbench::syntax::{Mistake, Statement};
+use crate::opencl::workbench::syntax::{Mistake, Statement, Verb};
 use crate::opencl::workbench::{Workbench, WorkbenchOptions, pictures, script_lines};
 use crate::support::text::pattern;
 use std::cell::RefCell;
@@ -21,8 +21,8 @@ fn picture(bytes: &[u8]) -> bool {
     let (pixels_again, image_again) = pictures::decode(&saved).unwrap();
     assert_eq!(pixels_again, pixels);
     assert_eq!(image_again.region, image.region);
-    assert_eq!(image_again.order, image.order);
-    assert_eq!(image_again.channel, image.channel);
+    assert_eq!(image_again.channel_order, image.channel_order);
+    assert_eq!(image_again.channel_type, image.channel_type);
     true
 }
 
@@ -47,10 +47,12 @@ fn script(bytes: &[u8]) -> bool {
 fn may_touch_files(workbench: &Workbench<'_>, line: &str) -> bool {
     match workbench.parse(line) {
         Ok(Some(
-            Statement::Save(..) | Statement::Script(_) | Statement::Command("load" | "prefer", _),
+            Statement::Save(..)
+            | Statement::Script(_)
+            | Statement::Command(Verb::Load | Verb::Prefer, _),
         )) => true,
         Ok(_) => line.contains("file"),
-        Err(Mistake(span, _)) => {
+        Err(Mistake { span, .. }) => {
             assert!(line.get(span).is_some());
             false
         }

@@ -17,7 +17,7 @@ pub(super) const IMAGE_FORMAT: &str = "image format ";
 
 /// What became of one test. It is stored as a line of `tests.jsonl`.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
-pub(crate) struct Verdict<'a> {
+pub(crate) struct ParsedVerdict<'a> {
     pub test: &'a str,
     /// The number by which the harness can select the test.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,7 +27,7 @@ pub(crate) struct Verdict<'a> {
     pub message: &'a str,
 }
 
-impl Verdict<'_> {
+impl ParsedVerdict<'_> {
     /// Whether the test failed or crashed.
     pub(crate) fn is_failure(&self) -> bool {
         self.status >= TestStatus::Failed
@@ -118,11 +118,11 @@ pub(crate) struct Collector<'a> {
     /// Roughly the memory that the measurements take.
     measurement_bytes: usize,
     has_warned_of_dropped_measurements: bool,
-    on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
+    on_verdict: &'a mut dyn FnMut(&ParsedVerdict<'_>),
 }
 
 impl<'a> Collector<'a> {
-    pub(crate) fn new(on_verdict: &'a mut dyn FnMut(&Verdict<'_>)) -> Self {
+    pub(crate) fn new(on_verdict: &'a mut dyn FnMut(&ParsedVerdict<'_>)) -> Self {
         Self {
             findings: Findings::default(),
             drops_timings: false,
@@ -135,7 +135,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Counts a test's verdict, and passes it on.
-    pub(crate) fn verdict(&mut self, verdict: Verdict<'_>) {
+    pub(crate) fn verdict(&mut self, verdict: ParsedVerdict<'_>) {
         let count = self.findings.counts.count_mut(verdict.status);
         *count = count.saturating_add(1);
 

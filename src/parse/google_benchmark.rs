@@ -58,12 +58,12 @@ struct BenchmarkRows {
     status: TestStatus,
     message: String,
     time_unit: String,
-    quantities: IndexMap<String, Quantity>,
+    quantities: IndexMap<String, BenchmarkQuantity>,
 }
 
 /// A time or a counter of one benchmark.
 #[derive(Debug, Default)]
-struct Quantity {
+struct BenchmarkQuantity {
     samples: Vec<f64>,
     /// All there is with `--benchmark_report_aggregates_only`.
     mean: Option<f64>,
@@ -169,7 +169,7 @@ impl BenchmarkRows {
     }
 }
 
-impl Quantity {
+impl BenchmarkQuantity {
     fn into_measurement(self, test: &str, name: String, time_unit: &str) -> Measurement {
         let (unit, better) = match name.as_str() {
             "real_time" | "cpu_time" => (time_unit, Some(Better::Lower)),

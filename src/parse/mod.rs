@@ -37,7 +37,7 @@ mod symptoms;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use findings::{Collector, Findings, Verdict};
+pub(crate) use findings::{Collector, Findings, ParsedVerdict};
 pub(crate) use lines::{LinePiece, LineSplitter};
 pub(crate) use metric_rules::MetricRule;
 pub(crate) use reader::{OutputEnd, Reader, ReaderOptions};
@@ -164,7 +164,7 @@ trait Parser {
 
 /// Gives the verdict of a test that has no id.
 fn report_test(collector: &mut Collector<'_>, test: &str, status: TestStatus, message: &str) {
-    collector.verdict(Verdict {
+    collector.verdict(ParsedVerdict {
         test,
         id: None,
         status,

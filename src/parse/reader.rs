@@ -1,7 +1,7 @@
 //! The way in: a program's output goes in as bytes, and a [`Reading`] comes out.
 
 use super::router::{LineRouter, Parsing};
-use super::{Collector, Format, LineSplitter, MetricRule, Reading, Symptom, Verdict};
+use super::{Collector, Format, LineSplitter, MetricRule, ParsedVerdict, Reading, Symptom};
 use crate::event::Stream;
 
 /// What to look for in the output.
@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
     /// `on_verdict` hears of each test as soon as its verdict is known.
     pub(crate) fn new(
         options: ReaderOptions<'a>,
-        on_verdict: &'a mut dyn FnMut(&Verdict<'_>),
+        on_verdict: &'a mut dyn FnMut(&ParsedVerdict<'_>),
     ) -> Self {
         let mut collector = Collector::new(on_verdict);
         collector.drops_timings = options.drops_timings;

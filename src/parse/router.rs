@@ -4,7 +4,7 @@ use super::detection::{self, Detector};
 use super::findings::OpenTest;
 use super::metric_rules::{self, RegexMetric};
 use super::symptoms::SymptomSearch;
-use super::{Collector, Format, LinePiece, MetricRule, Parser, Reading, Symptom, Verdict};
+use super::{Collector, Format, LinePiece, MetricRule, ParsedVerdict, Parser, Reading, Symptom};
 use crate::record::TestStatus;
 use crate::support::text;
 use std::collections::VecDeque;
@@ -226,7 +226,7 @@ impl<'a> LineRouter<'a> {
 
     fn crash_open_test(&mut self, message: &str) {
         if let Some(OpenTest { name: test, id }) = self.collector.findings.open_test.clone() {
-            self.collector.verdict(Verdict {
+            self.collector.verdict(ParsedVerdict {
                 test: &test,
                 id,
                 status: TestStatus::Crashed,

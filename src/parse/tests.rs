@@ -1,6 +1,6 @@
 //! What every format must do, and the helpers for each parser's own tests.
 
-use super::{Findings, Format, OutputEnd, Reader, ReaderOptions, Verdict};
+use super::{Findings, Format, OutputEnd, ParsedVerdict, Reader, ReaderOptions};
 use crate::event::Stream;
 use crate::record::{Measurement, TestStatus};
 use crate::support::text;
@@ -23,7 +23,11 @@ pub(super) fn failed_tests(format: Format, log: &str) -> Vec<String> {
     names
 }
 
-fn read_verdicts(format: Format, log: &str, on_verdict: &mut dyn FnMut(&Verdict<'_>)) -> Findings {
+fn read_verdicts(
+    format: Format,
+    log: &str,
+    on_verdict: &mut dyn FnMut(&ParsedVerdict<'_>),
+) -> Findings {
     let options = ReaderOptions {
         format: Some(format),
         is_saved_log: true,
@@ -165,7 +169,7 @@ fn read_killed_in_test(end: OutputEnd<'_>) -> Findings {
         format: Some(Format::Gtest),
         ..ReaderOptions::default()
     };
-    let mut ignore = |_: &Verdict<'_>| {};
+    let mut ignore = |_: &ParsedVerdict<'_>| {};
     let mut reader = Reader::new(options, &mut ignore);
     reader.feed(Stream::Stdout, b"[ RUN      ] A.b\n[       OK ] A.b");
     reader.finish_at(end).findings

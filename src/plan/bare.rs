@@ -20,12 +20,6 @@ pub(crate) fn bare(
     let typed_executable = words.next().unwrap_or_default();
     let executable = locate(typed_executable, folder)?;
 
-    // A relative path leads to the user's own file. Any other is expected on a target too.
-    let mut user_files = Vec::new();
-    if typed_executable.contains('/') && Path::new(typed_executable).is_relative() {
-        user_files.push(PathBuf::from(&executable));
-    }
-
     let launch = Launch {
         executable: Rooted::literal(&executable),
         args: words.map(Rooted::literal).collect(),
@@ -34,7 +28,7 @@ pub(crate) fn bare(
             .iter()
             .map(|(name, value)| (name.clone(), Rooted::literal(value)))
             .collect(),
-        user_files,
+        user_files: user_files(typed_executable, &executable),
         opencl: Some(OpenCl::generic(driver.map(|driver| folder.join(driver)))),
         start: Some(ShellStart {
             folder: folder.into(),
@@ -46,15 +40,24 @@ pub(crate) fn bare(
         symptoms: Symptom::common()?,
         ..Launch::default()
     };
-    let program = typed_executable
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .to_owned();
+    let program = program_name(typed_executable).to_owned();
     Ok(Plan {
         program,
         ..Plan::new(launch, settings)
     })
+}
+
+/// A relative path leads to the user's own file. Any other is expected on a target too.
+fn user_files(typed_executable: &str, located: &str) -> Vec<PathBuf> {
+    if typed_executable.contains('/') && Path::new(typed_executable).is_relative() {
+        vec![located.into()]
+    } else {
+        Vec::new()
+    }
+}
+
+fn program_name(executable: &str) -> &str {
+    executable.rsplit('/').next().unwrap_or_default()
 }
 
 /// A path becomes absolute. A plain name stays, to be searched for on `PATH`.

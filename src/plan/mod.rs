@@ -5,6 +5,7 @@ mod bare;
 mod benchmark;
 mod builds;
 mod finished_builds;
+mod flags;
 mod launch;
 mod overrides;
 mod planner;

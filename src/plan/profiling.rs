@@ -58,10 +58,31 @@ impl Intercept {
 /// Which dispatches `--capture` lifts out of a program: `all`, `PATTERN` or `PATTERN#N`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Capture {
-    /// `None` for every dispatch. Else a pattern for names, and which of each kernel's dispatches, from 1.
-    pub kernels: Option<(String, u64)>,
+    /// `None` for every dispatch.
+    pub kernels: Option<KernelChoice>,
     /// How much may be captured from each process, in bytes.
     pub limit: u64,
+}
+
+/// One dispatch of each kernel whose name matches. A job's JSON has it as `[PATTERN, N]`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "(String, u64)", into = "(String, u64)")]
+pub(crate) struct KernelChoice {
+    pub pattern: String,
+    /// Which of each kernel's dispatches, from 1.
+    pub dispatch: u64,
+}
+
+impl From<(String, u64)> for KernelChoice {
+    fn from((pattern, dispatch): (String, u64)) -> Self {
+        Self { pattern, dispatch }
+    }
+}
+
+impl From<KernelChoice> for (String, u64) {
+    fn from(choice: KernelChoice) -> Self {
+        (choice.pattern, choice.dispatch)
+    }
 }
 
 impl FromStr for Capture {
@@ -84,7 +105,7 @@ impl FromStr for Capture {
 }
 
 /// Reads `PATTERN#N` as the pattern and the dispatch's number. Without `#N`, it is the first.
-fn parse_kernel_choice(text: &str) -> Option<(String, u64)> {
+fn parse_kernel_choice(text: &str) -> Option<KernelChoice> {
     // Those who are used to regular expressions write `.*` for any text.
     let text = text.replace(".*", "*");
     let found = pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$").captures(&text)?;
@@ -92,14 +113,20 @@ fn parse_kernel_choice(text: &str) -> Option<(String, u64)> {
         Some(number) => number.as_str().parse().ok()?,
         None => 1,
     };
-    Some((found[1].into(), dispatch))
+    Some(KernelChoice {
+        pattern: found[1].into(),
+        dispatch,
+    })
 }
 
 impl Display for Capture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kernels {
-            Some((pattern, 1)) => f.write_str(pattern),
-            Some((pattern, dispatch)) => write!(f, "{pattern}#{dispatch}"),
+            Some(KernelChoice {
+                pattern,
+                dispatch: 1,
+            }) => f.write_str(pattern),
+            Some(KernelChoice { pattern, dispatch }) => write!(f, "{pattern}#{dispatch}"),
             None => f.write_str("all"),
         }
     }

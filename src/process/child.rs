@@ -41,7 +41,7 @@ pub(crate) struct ChildCommand<'a> {
 
 /// Why armbench ended a program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StopReason {
+pub(crate) enum KillReason {
     /// It ran for longer than this.
     Timeout(Duration),
     /// It printed nothing for longer than this.
@@ -61,7 +61,7 @@ pub(crate) struct ChildEnding {
     /// From its start to its exit.
     pub wall: Duration,
     /// `None` when it ended by itself.
-    pub stop: Option<StopReason>,
+    pub stop: Option<KillReason>,
     /// Whether it left processes running, which were ended.
     pub left_processes_running: bool,
 }
@@ -137,7 +137,7 @@ impl<'a> ChildCommand<'a> {
         &self,
         child: &mut RunningChild,
         on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
-    ) -> Option<StopReason> {
+    ) -> Option<KillReason> {
         let mut last_output = child.started;
         while child.has_open_sources() {
             let patience = self.patience(child, last_output);
@@ -146,7 +146,7 @@ impl<'a> ChildCommand<'a> {
                 goes_on &= on_output(stream, bytes);
             });
             if !goes_on {
-                return Some(StopReason::Abandoned);
+                return Some(KillReason::Abandoned);
             }
             if was_active {
                 last_output = Instant::now();
@@ -177,12 +177,12 @@ impl<'a> ChildCommand<'a> {
             .clamp(SHORTEST_WAIT, LONGEST_WAIT)
     }
 
-    fn reason_to_stop(&self, child: &mut RunningChild, last_output: Instant) -> Option<StopReason> {
+    fn reason_to_stop(&self, child: &mut RunningChild, last_output: Instant) -> Option<KillReason> {
         if child.has_exited() {
             return None;
         }
         if let Some(signal) = signals::pending() {
-            return Some(StopReason::Signal(signal));
+            return Some(KillReason::Signal(signal));
         }
 
         let reason = self.passed_limit(child.started, last_output)?;
@@ -193,16 +193,16 @@ impl<'a> ChildCommand<'a> {
         Some(reason)
     }
 
-    fn passed_limit(&self, started: Instant, last_output: Instant) -> Option<StopReason> {
+    fn passed_limit(&self, started: Instant, last_output: Instant) -> Option<KillReason> {
         if let Some(limit) = self.timeout
             && started.elapsed() > limit
         {
-            return Some(StopReason::Timeout(limit));
+            return Some(KillReason::Timeout(limit));
         }
         if let Some(limit) = self.idle_timeout
             && last_output.elapsed() > limit
         {
-            return Some(StopReason::Silence(limit));
+            return Some(KillReason::Silence(limit));
         }
         None
     }

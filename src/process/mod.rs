@@ -9,7 +9,7 @@ pub(crate) mod signals;
 mod tree;
 pub(crate) mod watchdog;
 
-pub(crate) use child::{ChildCommand, ChildEnding, StopReason};
+pub(crate) use child::{ChildCommand, ChildEnding, KillReason};
 pub(crate) use identity::{is_root, own_binary, user_name};
 pub(crate) use tree::in_own_group;
 pub(crate) use watchdog::Watchdog;

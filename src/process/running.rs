@@ -52,11 +52,11 @@ impl RunningChild {
         cpus: Option<&[usize]>,
     ) -> io::Result<Self> {
         let stdout = match stdout_kind {
-            StdoutKind::Pipe => Channel::pipe()?,
-            StdoutKind::Terminal => Channel::raw_terminal().or_else(|_| Channel::pipe())?,
+            StdoutKind::Pipe => StreamEnds::pipe()?,
+            StdoutKind::Terminal => StreamEnds::raw_terminal().or_else(|_| StreamEnds::pipe())?,
         };
-        let stderr = Channel::pipe()?;
-        let exit_pipe = Channel::pipe()?;
+        let stderr = StreamEnds::pipe()?;
+        let exit_pipe = StreamEnds::pipe()?;
         // The command owns the writing ends, and closes our copies when this function returns.
         let command = in_own_group(command)
             .stdout_file(stdout.writer)
@@ -202,12 +202,12 @@ impl ExitWaiter {
 }
 
 /// The two ends of a pipe or a pseudo-terminal.
-struct Channel {
+struct StreamEnds {
     reader: OwnedFd,
     writer: OwnedFd,
 }
 
-impl Channel {
+impl StreamEnds {
     fn pipe() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         Ok(Self {

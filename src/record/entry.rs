@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn the_start_of_a_result_holds_its_whole_entry() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = RunFolder(scratch.path().into());
+        let folder = RunFolder::new(scratch.path().into());
         let run = run_with_full_entry();
         folder.save(&run).unwrap();
 
@@ -165,7 +165,7 @@ mod tests {
     #[test]
     fn a_result_that_is_cut_short_has_no_entry() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = RunFolder(scratch.path().into());
+        let folder = RunFolder::new(scratch.path().into());
         folder.save(&run_with_full_entry()).unwrap();
         let whole = fs::read(folder.result_file()).unwrap();
         fs::write(folder.result_file(), &whole[..whole.len() - 10]).unwrap();

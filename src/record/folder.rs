@@ -12,7 +12,9 @@ pub(super) const RESULT_FILE: &str = "result.json";
 
 /// Where one run's result, verdicts and raw output are.
 #[derive(Debug, Clone)]
-pub(crate) struct RunFolder(pub PathBuf);
+pub(crate) struct RunFolder {
+    path: PathBuf,
+}
 
 /// A run, with the folder that holds the files which it names.
 #[derive(Debug, Clone)]
@@ -28,8 +30,12 @@ struct SchemaField {
 }
 
 impl RunFolder {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
     pub(crate) fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     /// The run's id, unless the folder has been renamed.

@@ -85,7 +85,7 @@ fn find_by_path(wanted: &str) -> Option<RunFolder> {
     if path.ends_with(RESULT_FILE) {
         path = path.parent()?;
     }
-    let folder = RunFolder(path.into());
+    let folder = RunFolder::new(path.into());
     folder.result_file().is_file().then_some(folder)
 }
 

@@ -66,7 +66,7 @@ impl Store {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => self.date_anew(run),
                 outcome => {
                     outcome.at("create", &path)?;
-                    return Ok(RunFolder(path));
+                    return Ok(RunFolder::new(path));
                 }
             }
         }
@@ -149,7 +149,7 @@ impl Store {
         names.sort_by_key(|name| starts_with_digit(name));
         names
             .into_iter()
-            .map(|name| RunFolder(self.folder.join(name)))
+            .map(|name| RunFolder::new(self.folder.join(name)))
             .collect()
     }
 }

@@ -53,7 +53,7 @@ impl Verdict {
 
 /// A verdict, with the figures that it rests on.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Judgement {
+pub(crate) struct ChangeJudgement {
     /// B over A.
     pub ratio: Option<f64>,
     pub interval: Option<RatioInterval>,
@@ -68,9 +68,15 @@ pub(crate) struct RatioInterval {
 }
 
 /// Compares `b` with `a`. A verdict needs the whole interval beyond the threshold, or within it.
-pub(crate) fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: f64) -> Judgement {
+pub(crate) fn judge(
+    a: &[f64],
+    b: &[f64],
+    better: Better,
+    threshold: f64,
+    risk: f64,
+) -> ChangeJudgement {
     let Some(ratio) = ratio_of_means(a, b) else {
-        return Judgement {
+        return ChangeJudgement {
             ratio: None,
             interval: None,
             verdict: verdict_by_difference(a, b, better, risk).unwrap_or(Verdict::Inconclusive),
@@ -82,7 +88,7 @@ pub(crate) fn judge(a: &[f64], b: &[f64], better: Better, threshold: f64, risk: 
         Some(interval) => verdict_by_ratio(interval, a, better, threshold),
         None => Verdict::Inconclusive,
     };
-    Judgement {
+    ChangeJudgement {
         ratio: Some(ratio),
         interval,
         verdict,

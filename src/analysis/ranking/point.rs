@@ -121,7 +121,7 @@ impl RankedPoint {
 fn open_run(point: &Point, store: &Store) -> Option<StoredRun> {
     // A sweep's file from elsewhere must not lead out of the results folder.
     let id = point.run.as_ref().filter(|id| text::is_plain_name(id))?;
-    RunFolder(store.folder.join(id)).open().ok()
+    RunFolder::new(store.folder.join(id)).open().ok()
 }
 
 fn status_of(point: &Point, stored: Option<&StoredRun>) -> Status {

@@ -41,7 +41,7 @@ CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=..
 #[command(name = "armbench", version, after_help = AFTER_HELP, args_override_self = true, max_term_width = 110)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
     /// Print one JSON document on stdout
     #[arg(long, global = true, help_heading = "Output")]
     pub json: bool,
@@ -55,7 +55,7 @@ pub(crate) struct Cli {
 
 // The commands, in the order of the help.
 #[derive(Debug, Subcommand)]
-pub(crate) enum Command {
+pub(crate) enum CliCommand {
     /// Build what a command, or the whole program, needs
     #[command(after_help = "Example: armbench compile --cmd-key=run-validation -j 4")]
     Compile(CompileArgs),

@@ -1,6 +1,7 @@
 //! The flags of the workbench and the probe.
 
 use crate::opencl::probe::ProbeTest;
+use crate::opencl::workbench::syntax::DispatchVerb;
 use crate::opencl::workbench::{Tolerance, WorkbenchOptions};
 use crate::support::values::Span;
 use clap::Args;
@@ -57,9 +58,9 @@ pub(crate) struct ProbeArgs {
 impl WorkbenchArgs {
     pub(crate) fn options(&self) -> WorkbenchOptions {
         let runs_as = if self.time {
-            Some("time")
+            Some(DispatchVerb::Time)
         } else if self.tune {
-            Some("tune")
+            Some(DispatchVerb::Tune)
         } else {
             None
         };

@@ -3,3 +3,6 @@
 pub(super) mod files;
 pub(super) mod flags;
 mod flags_file;
+mod meanings;
+
+pub(super) use meanings::TranslatedLine;

@@ -6,7 +6,7 @@ use crate::analysis::compare::Comparison;
 use crate::cli::args::{BenchmarkArgs, Gate};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::terminal::summary::{self, Form};
+use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::cli::terminal::{layout, output};
 use crate::execute::RunOutcome;
 use crate::experiment::run::{self, BenchmarkOptions};
@@ -30,7 +30,7 @@ pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> 
     leave_ck_files(context, &result.runs);
     let outcomes = &result.runs.outcomes;
     match &result.comparison {
-        None => print_outcome(context, &outcomes[0], Form::Text),
+        None => print_outcome(context, &outcomes[0], SummaryForm::Text),
         Some(comparison) => print_comparison(context, outcomes, comparison, gate),
     }
 }

@@ -77,7 +77,7 @@ fn program_to_name(workspace: &Workspace, library: &str) -> Option<String> {
 }
 
 fn list(context: &Context) -> Result<Exit> {
-    let InstanceListing { instances, errors } = Instances(context.home()).list();
+    let InstanceListing { instances, errors } = Instances::of(context.home()).list();
     for error in &errors {
         output::warning(&error.message);
     }
@@ -119,7 +119,7 @@ fn row(status: &InstanceStatus) -> Vec<String> {
 
 fn show(context: &Context, name: Option<&str>) -> Result<Exit> {
     let instance = match name {
-        Some(name) => Instances(context.home()).get(name)?,
+        Some(name) => Instances::of(context.home()).get(name)?,
         None => instances::in_use(context.home()).ok_or_else(|| {
             Error::usage("no instance is chosen")
                 .help("name one; `armbench instance list` shows them")
@@ -176,7 +176,7 @@ fn spell_options(options: &Variables) -> String {
 }
 
 fn choose(context: &Context, name: &str) -> Result<Exit> {
-    let registry = Instances(context.home());
+    let registry = Instances::of(context.home());
     let instance = registry.get(name)?;
     registry.choose(&instance)?;
 

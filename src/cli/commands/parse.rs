@@ -3,7 +3,7 @@
 use crate::cli::args::ParseArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::terminal::summary::{self, Form};
+use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::experiment::saved_log::{self, LogSpec};
 use crate::support::error::Result;
 
@@ -20,7 +20,7 @@ pub(super) fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
     summary::print(
         &parsed.run,
         parsed.folder.as_ref(),
-        context.form(Form::Text),
+        context.form(SummaryForm::Text),
     )?;
     Ok(parsed.run.status.failure().into())
 }

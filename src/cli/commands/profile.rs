@@ -4,16 +4,16 @@ use super::run::print_outcome;
 use crate::cli::args::ProfileArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::terminal::summary::Form;
+use crate::cli::terminal::summary::SummaryForm;
 use crate::experiment;
 use crate::support::error::Result;
 
 pub(super) fn profile(context: &Context, args: ProfileArgs) -> Result<Exit> {
     let spec = args.into_spec();
     let form = if spec.is_single() {
-        Form::TextAfterOutput
+        SummaryForm::TextAfterOutput
     } else {
-        Form::Text
+        SummaryForm::Text
     };
     let outcome = experiment::profile::profile(&context.lab(), spec)?;
     print_outcome(context, &outcome, form)

@@ -74,7 +74,7 @@ fn as_json(entry: &RunEntry, folder: &RunFolder) -> Value {
         "tags": entry.tags,
         "status": entry.status,
         "headline": entry.headline,
-        "folder": folder.0.to_string_lossy(),
+        "folder": folder.path().to_string_lossy(),
     })
 }
 

@@ -5,7 +5,7 @@ use crate::cli::ck;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::output;
-use crate::cli::terminal::summary::{self, Form};
+use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::event::Event;
 use crate::execute::RunOutcome;
 use crate::experiment::run::{self, CompletedRuns, RunResult};
@@ -19,13 +19,13 @@ pub(super) fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     match run::run(&context.lab(), args.into_spec(), shard_count)? {
         RunResult::Whole(runs) => {
             leave_ck_files(context, &runs);
-            print_outcome(context, &runs.outcomes[0], Form::TextAfterOutput)
+            print_outcome(context, &runs.outcomes[0], SummaryForm::TextAfterOutput)
         }
         RunResult::Sharded(sharded) => {
             if let Some(error) = &sharded.stopped_by {
                 output::error(error);
             }
-            print_outcome(context, &sharded.whole, Form::Text)
+            print_outcome(context, &sharded.whole, SummaryForm::Text)
         }
     }
 }
@@ -34,7 +34,7 @@ pub(super) fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
 pub(super) fn print_outcome(
     context: &Context,
     outcome: &RunOutcome,
-    text_form: Form,
+    text_form: SummaryForm,
 ) -> Result<Exit> {
     let StoredRun { run, folder } = &outcome.stored;
     summary::print(run, Some(folder), context.form(text_form))?;

@@ -3,7 +3,7 @@
 use crate::cli::args::{AddTargetArgs, TargetAction};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::terminal::summary::{self, Form};
+use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::cli::terminal::{layout, output};
 use crate::execute::RunOutcome;
 use crate::experiment::TargetOverrides;
@@ -61,7 +61,7 @@ fn add(context: &Context, args: AddTargetArgs) -> Result<Exit> {
     target.toolchain = args.toolchain;
     target.opencl_library = args.opencl_library;
     TargetOverrides::from(args.settings).apply(&mut target, &context.workspace.current_folder);
-    Targets(context.home()).add(&target, args.replace, &mut context.events())?;
+    Targets::of(context.home()).add(&target, args.replace, &mut context.events())?;
 
     context.answer(&NamedTarget::of(&target), || {
         let Target { name, url, .. } = &target;
@@ -71,7 +71,7 @@ fn add(context: &Context, args: AddTargetArgs) -> Result<Exit> {
 
 /// A damaged target does not hide the others.
 fn list(context: &Context) -> Result<Exit> {
-    let registry = Targets(context.home());
+    let registry = Targets::of(context.home());
     let mut targets = Vec::new();
     for name in registry.names() {
         match registry.get(&name) {
@@ -104,7 +104,7 @@ fn table(targets: &[Target]) -> String {
 }
 
 fn remove(context: &Context, name: &str) -> Result<Exit> {
-    Targets(context.home()).remove(name)?;
+    Targets::of(context.home()).remove(name)?;
     context.answer(&json!({ "removed": name }), || format!("Removed {name}"))
 }
 
@@ -151,7 +151,7 @@ fn print_runs(context: &Context, outcomes: &[RunOutcome]) -> Result<()> {
     }
     for outcome in outcomes {
         let StoredRun { run, folder } = &outcome.stored;
-        summary::print(run, Some(folder), context.form(Form::Text))?;
+        summary::print(run, Some(folder), context.form(SummaryForm::Text))?;
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ const TEST_NAME_BYTES: usize = 300;
 
 /// How a command that made a run ends.
 #[derive(Clone, Copy)]
-pub(crate) enum Form {
+pub(crate) enum SummaryForm {
     Json,
     Text,
     /// On stderr, since stdout has the program's own output.
@@ -25,11 +25,11 @@ pub(crate) enum Form {
 }
 
 /// Prints the run, and then why it did not pass.
-pub(crate) fn print(run: &Run, folder: Option<&RunFolder>, form: Form) -> Result<()> {
+pub(crate) fn print(run: &Run, folder: Option<&RunFolder>, form: SummaryForm) -> Result<()> {
     match form {
-        Form::Json => output::json(run)?,
-        Form::Text => output::text(&describe(run, folder, METRICS_SHOWN)),
-        Form::TextAfterOutput => {
+        SummaryForm::Json => output::json(run)?,
+        SummaryForm::Text => output::text(&describe(run, folder, METRICS_SHOWN)),
+        SummaryForm::TextAfterOutput => {
             output::message(&format!("\n{}", describe(run, folder, METRICS_SHOWN)));
         }
     }
@@ -90,7 +90,7 @@ fn kept_outputs(run: &Run, folder: &RunFolder) -> Vec<String> {
     last.outputs
         .iter()
         .filter(|name| !Adapter::is_own_samples_file(name))
-        .map(|name| files::shown(&folder.0.join(name)))
+        .map(|name| files::shown(&folder.path().join(name)))
         .collect()
 }
 
@@ -101,7 +101,7 @@ fn describe_capture(capture: &Captured, folder: &RunFolder) -> String {
         several => text::count(several.len(), "kernel"),
     };
     let size = BinaryBytes(capture.bytes);
-    let script = text::quote(&files::shown(&folder.0.join(&capture.script)));
+    let script = text::quote(&files::shown(&folder.path().join(&capture.script)));
     format!("{dispatches} of {kernels}, {size}; its times are left out\narmbench cl {script}")
 }
 

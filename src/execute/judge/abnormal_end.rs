@@ -2,7 +2,7 @@
 
 use super::fault::{RunFault, in_open_test, stderr_tail};
 use crate::parse::Reading;
-use crate::process::{ChildEnding, StopReason, signals};
+use crate::process::{ChildEnding, KillReason, signals};
 use crate::record::{Code, Status};
 use crate::support::values::Span;
 use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
@@ -11,8 +11,8 @@ use signal_hook::consts::{SIGABRT, SIGILL, SIGKILL};
 /// ended for a reason that no test is to blame for.
 pub(in crate::execute) fn death(ending: &ChildEnding) -> Option<String> {
     match ending.stop {
-        Some(StopReason::Silence(limit)) => Some(format!("no output for {}", Span(limit))),
-        Some(StopReason::Timeout(_) | StopReason::Signal(_) | StopReason::Abandoned) => None,
+        Some(KillReason::Silence(limit)) => Some(format!("no output for {}", Span(limit))),
+        Some(KillReason::Timeout(_) | KillReason::Signal(_) | KillReason::Abandoned) => None,
         None => Some(format!("killed by {}", signals::name(ending.signal?))),
     }
 }
@@ -29,9 +29,9 @@ pub(super) fn find(reading: &Reading, ending: &ChildEnding) -> Option<RunFault> 
 }
 
 /// armbench ended the program.
-fn stopped(stop: StopReason, reading: &Reading) -> RunFault {
+fn stopped(stop: KillReason, reading: &Reading) -> RunFault {
     match stop {
-        StopReason::Signal(signal) => {
+        KillReason::Signal(signal) => {
             let cause = format!(
                 "stopped by {}{}",
                 signals::name(signal),
@@ -39,15 +39,15 @@ fn stopped(stop: StopReason, reading: &Reading) -> RunFault {
             );
             RunFault::new(Status::Interrupted, Code::Interrupted, cause, "")
         }
-        StopReason::Timeout(limit) => {
+        KillReason::Timeout(limit) => {
             let offence = format!("ran past its limit of {}", Span(limit));
             timed_out(&offence, "--timeout", reading)
         }
-        StopReason::Silence(limit) => {
+        KillReason::Silence(limit) => {
             let offence = format!("printed nothing for {}", Span(limit));
             timed_out(&offence, "--idle-timeout", reading)
         }
-        StopReason::Abandoned => RunFault::new(
+        KillReason::Abandoned => RunFault::new(
             Status::Failed,
             Code::CannotRun,
             "the program's output could not be kept",

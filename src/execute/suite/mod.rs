@@ -9,9 +9,9 @@ pub(crate) use unconfirmed::UNCONFIRMED_CRASHES_FILE;
 use super::judge;
 use super::starter::{Blame, Execution, Starter};
 use crate::event::{Event, Events};
-use crate::parse::{Reading, Verdict};
+use crate::parse::{ParsedVerdict, Reading};
 use crate::plan::Suite;
-use crate::process::{ChildEnding, StopReason, signals};
+use crate::process::{ChildEnding, KillReason, signals};
 use crate::record::{RunFolder, TestStatus};
 use crate::support::error::Result;
 use test_list::{Listed, TestList};
@@ -74,7 +74,7 @@ impl StartEnd {
     fn is_final(&self) -> bool {
         matches!(
             self.ending.stop,
-            Some(StopReason::Signal(_) | StopReason::Timeout(_) | StopReason::Abandoned)
+            Some(KillReason::Signal(_) | KillReason::Timeout(_) | KillReason::Abandoned)
         )
     }
 }
@@ -204,7 +204,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         events(Event::Note(&format!(
             "{test} is to blame ({death}); going on"
         )));
-        let verdict = Verdict {
+        let verdict = ParsedVerdict {
             test: &test,
             id: Some(id),
             status: TestStatus::Crashed,

@@ -2,7 +2,7 @@
 
 use crate::execute::starter::{Execution, Starter};
 use crate::execute::tally::Tally;
-use crate::parse::{Findings, Verdict};
+use crate::parse::{Findings, ParsedVerdict};
 use crate::plan::{EarlierRun, Suite, TestSelection};
 use crate::process::signals;
 use crate::record::{TestStatus, TestVerdict};
@@ -135,7 +135,7 @@ impl TestList {
                 .find(&stored)
                 .ok_or_else(|| tests_have_changed(earlier))?;
             if done.insert(test.id) {
-                let verdict = Verdict {
+                let verdict = ParsedVerdict {
                     test: &stored.test,
                     id: stored.id,
                     status: stored.status,
@@ -205,7 +205,7 @@ pub(super) fn look_up_name(id: u64, starter: &Starter<'_>, suite: &Suite) -> Opt
 fn list(
     starter: &Starter<'_>,
     suite: &Suite,
-    on_test: impl FnMut(&Verdict<'_>),
+    on_test: impl FnMut(&ParsedVerdict<'_>),
 ) -> Option<Execution> {
     let mut argv = starter.command.argv.clone();
     argv.push(suite.list_arg().into());

@@ -23,7 +23,7 @@ impl UnconfirmedCrashes {
     pub(super) fn new(folder: &RunFolder, earlier: Option<&EarlierRun>) -> Self {
         let mut crashes = Self {
             deaths: Vec::new(),
-            file: folder.0.join(UNCONFIRMED_CRASHES_FILE),
+            file: folder.path().join(UNCONFIRMED_CRASHES_FILE),
         };
         if let Some(earlier) = earlier
             && earlier.resumes_build.is_some()

@@ -18,14 +18,14 @@ const MEMORY_AXIS: &str = "mem_freq";
 const EVERY_STEP: &str = "all";
 
 /// The values of one setting.
-pub(super) struct Axis {
+pub(super) struct SweepAxis {
     pub values: IndexSet<String>,
     /// Where the file lists them.
     pub span: Range<usize>,
 }
 
 /// By name. The last axis varies fastest.
-pub(super) type Axes = IndexMap<String, Axis>;
+pub(super) type Axes = IndexMap<String, SweepAxis>;
 
 /// The frequencies that one of the board's clocks can have.
 pub(crate) struct ClockSteps {
@@ -68,8 +68,8 @@ pub(super) fn set_clocks(request: &mut ClockRequest, point: &Variables) {
     request.memory = choice(MEMORY_AXIS);
 }
 
-fn plain_axis(list: &Spanned<WordList>) -> Axis {
-    Axis {
+fn plain_axis(list: &Spanned<WordList>) -> SweepAxis {
+    SweepAxis {
         values: list.get_ref().words().map(String::from).collect(),
         span: list.span(),
     }
@@ -81,7 +81,7 @@ fn clock_axis(
     list: &Spanned<WordList>,
     kind: ClockKind,
     clocks: FindClocks<'_>,
-) -> Result<Axis> {
+) -> Result<SweepAxis> {
     let mut values = IndexSet::new();
     for word in list.get_ref().words() {
         if word == EVERY_STEP {
@@ -93,7 +93,7 @@ fn clock_axis(
             values.insert(choice.to_string());
         }
     }
-    Ok(Axis {
+    Ok(SweepAxis {
         values,
         span: list.span(),
     })

@@ -134,7 +134,7 @@ impl SweepFile {
         let mut combined = Vec::new();
         for (name, axis) in axes {
             let values = axis.values.iter().map(String::as_str).collect();
-            combined.push((name.as_str(), values));
+            combined.push(combinations::Axis { name, values });
 
             let exceeded = if combinations::count(&combined) > limits::COMBINATIONS {
                 format!("{} points", limits::COMBINATIONS)

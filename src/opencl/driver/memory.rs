@@ -29,10 +29,14 @@ pub(crate) struct Memory {
 
 /// The shape and the format of an image.
 #[derive(Debug, Clone, Copy)]
+#[expect(
+    clippy::struct_field_names,
+    reason = "`image_type` is the name in OpenCL"
+)]
 pub(crate) struct Image {
-    pub kind: cl_mem_object_type,
-    pub order: cl_channel_order,
-    pub channel: cl_channel_type,
+    pub image_type: cl_mem_object_type,
+    pub channel_order: cl_channel_order,
+    pub channel_type: cl_channel_type,
     /// Its sizes, padded with ones. An array's last size is the number of its layers.
     pub region: [usize; 3],
 }
@@ -56,21 +60,21 @@ impl Image {
 
     fn format(self) -> cl_image_format {
         cl_image_format {
-            image_channel_order: self.order,
-            image_channel_data_type: self.channel,
+            image_channel_order: self.channel_order,
+            image_channel_data_type: self.channel_type,
         }
     }
 
     /// The driver ignores the sizes that the type lacks.
     fn description(self) -> cl_image_desc {
         let [width, height, depth] = self.region;
-        let layers = if self.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+        let layers = if self.image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
             height
         } else {
             depth
         };
         cl_image_desc {
-            image_type: self.kind,
+            image_type: self.image_type,
             image_width: width,
             image_height: height,
             image_depth: depth,
@@ -140,7 +144,7 @@ impl DeviceSession {
     ) -> Result<Memory> {
         self.check_size(image.pixels())?;
         // PoCL 3 ends the process instead of refusing.
-        if image.kind == CL_MEM_OBJECT_IMAGE2D && !self.has_2d_images_over_buffers() {
+        if image.image_type == CL_MEM_OBJECT_IMAGE2D && !self.has_2d_images_over_buffers() {
             return Err(Error::failed(
                 "this device cannot make a 2-D image over a buffer",
             ));

@@ -171,7 +171,7 @@ fn real_library(opencl: Option<&OpenCl>) -> String {
 /// The value of [`variable::CAPTURE`].
 fn capture_request(capture: &Capture, folder: &Path) -> String {
     let selection = match &capture.kernels {
-        Some((pattern, number)) => format!("{number} {pattern}"),
+        Some(choice) => format!("{} {}", choice.dispatch, choice.pattern),
         None => "0 *".into(),
     };
     format!("{} {selection} {}", capture.limit, folder.display())

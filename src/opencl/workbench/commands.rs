@@ -2,7 +2,7 @@
 
 use super::error::{LineResult, PointAt};
 use super::switches::{SWITCHES, Switch};
-use super::syntax::{Expression, Statement};
+use super::syntax::{Expression, Statement, Verb};
 use super::{Flow, Workbench, help};
 use crate::support::limits;
 
@@ -21,8 +21,10 @@ impl Workbench<'_> {
             Statement::Dispatch(dispatch) => self.dispatch(&dispatch)?,
             Statement::Save(object, file) => self.save(&object, &file)?,
             Statement::Script(file) => self.include_script(&file)?,
-            Statement::Command("quit", operands) if operands.is_empty() => return Ok(Flow::Quit),
-            Statement::Command(command, operands) => self.command(command, &operands)?,
+            Statement::Command(Verb::Quit, operands) if operands.is_empty() => {
+                return Ok(Flow::Quit);
+            }
+            Statement::Command(verb, operands) => self.command(verb, &operands)?,
         }
         Ok(Flow::Next)
     }
@@ -30,7 +32,7 @@ impl Workbench<'_> {
     fn check_object_limit(&self, statement: &Statement) -> LineResult<()> {
         let may_add_one = matches!(
             statement,
-            Statement::Define { .. } | Statement::Dispatch(_) | Statement::Command("expect", _)
+            Statement::Define { .. } | Statement::Dispatch(_) | Statement::Command(Verb::Expect, _)
         );
         let limit = limits::OBJECTS;
         if may_add_one && self.objects.len() + self.findings.len() >= limit {
@@ -41,32 +43,38 @@ impl Workbench<'_> {
         Ok(())
     }
 
-    fn command(&mut self, command: &str, operands: &[Expression]) -> LineResult<()> {
-        match (command, operands) {
-            ("bind", [kernel, index, arguments @ ..]) if !arguments.is_empty() => {
+    fn command(&mut self, verb: Verb, operands: &[Expression]) -> LineResult<()> {
+        match (verb, operands) {
+            (Verb::Bind, [kernel, index, arguments @ ..]) if !arguments.is_empty() => {
                 let kernel = self.kernel(kernel)?;
                 self.bind(&kernel, index.size()?, arguments)?;
             }
-            ("wait", []) => self.session()?.finish()?,
-            ("flush", []) => self.session()?.flush()?,
-            ("write", [memory, data]) => self.write(memory, data)?,
-            ("hint", [kernel, key, value]) => self.hint(kernel, key, value)?,
-            ("expect", [found, expected, tolerance @ ..]) if tolerance.len() <= 2 => {
+            (Verb::Wait, []) => self.session()?.finish()?,
+            (Verb::Flush, []) => self.session()?.flush()?,
+            (Verb::Write, [memory, data]) => self.write(memory, data)?,
+            (Verb::Hint, [kernel, key, value]) => self.hint(kernel, key, value)?,
+            (Verb::Expect, [found, expected, tolerance @ ..]) if tolerance.len() <= 2 => {
                 self.expect(found, expected, tolerance)?;
             }
-            ("print", [object, format @ ..]) if format.len() <= 2 => self.print(object, format)?,
-            ("release", [_, ..]) => self.release(operands)?,
-            ("list", []) => self.list(),
-            ("load", [library]) => self.load(library)?,
-            ("select", _) => self.select(operands)?,
-            ("prefer", [device]) => self.prefer(device.word()?, None)?,
-            ("prefer", [device, library]) => self.prefer(device.word()?, Some(library.word()?))?,
-            ("info", [topic]) => self.info(topic)?,
-            ("set", []) => self.say(&self.switches.to_string()),
-            ("set", [switch, state]) => self.set(switch, state)?,
-            ("help", []) => self.say(&help::overview()),
-            ("help", [.., topic]) => self.say(&help::about(topic.keyword(&help::topic_names())?)),
-            _ => return Err(help::usage(command)),
+            (Verb::Print, [object, format @ ..]) if format.len() <= 2 => {
+                self.print(object, format)?;
+            }
+            (Verb::Release, [_, ..]) => self.release(operands)?,
+            (Verb::List, []) => self.list(),
+            (Verb::Load, [library]) => self.load(library)?,
+            (Verb::Select, _) => self.select(operands)?,
+            (Verb::Prefer, [device]) => self.prefer(device.word()?, None)?,
+            (Verb::Prefer, [device, library]) => {
+                self.prefer(device.word()?, Some(library.word()?))?;
+            }
+            (Verb::Info, [topic]) => self.info(topic)?,
+            (Verb::Set, []) => self.say(&self.switches.to_string()),
+            (Verb::Set, [switch, state]) => self.set(switch, state)?,
+            (Verb::Help, []) => self.say(&help::overview()),
+            (Verb::Help, [.., topic]) => {
+                self.say(&help::about(topic.keyword(&help::topic_names())?));
+            }
+            _ => return Err(help::usage(verb.word())),
         }
         Ok(())
     }

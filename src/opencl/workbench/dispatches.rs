@@ -1,7 +1,7 @@
 //! The commands that enqueue a kernel, and what they print: `run`, `time` and `tune`.
 
 use super::error::{LineResult, PointAt};
-use super::syntax::{DispatchStatement, Expression, Verb};
+use super::syntax::{DispatchStatement, DispatchVerb, Expression};
 use super::timer::KernelTimer;
 use super::tuning::{self, Finalist, Tuning};
 use super::{Workbench, help, range};
@@ -50,22 +50,22 @@ impl Workbench<'_> {
         self.bind(&kernel, 0, &dispatch.arguments)?;
 
         match self.verb_for(dispatch) {
-            Verb::Run if dispatch.options.is_empty() => {
+            DispatchVerb::Run if dispatch.options.is_empty() => {
                 session.run(&kernel, &range).point_at(&dispatch.kernel)
             }
-            Verb::Time => self.time(dispatch, &session, &kernel, &range),
-            Verb::Tune if dispatch.options.len() <= 2 => {
+            DispatchVerb::Time => self.time(dispatch, &session, &kernel, &range),
+            DispatchVerb::Tune if dispatch.options.len() <= 2 => {
                 self.tune(dispatch, &session, &kernel, &range)
             }
-            Verb::Run => Err(help::usage("run")),
-            Verb::Tune => Err(help::usage("tune")),
+            DispatchVerb::Run => Err(help::usage("run")),
+            DispatchVerb::Tune => Err(help::usage("tune")),
         }
     }
 
     /// The command line can turn each plain `run` into another verb.
-    fn verb_for(&self, dispatch: &DispatchStatement) -> Verb {
-        let is_plain_run = dispatch.verb == Verb::Run && dispatch.options.is_empty();
-        match self.options.runs_as.and_then(Verb::named) {
+    fn verb_for(&self, dispatch: &DispatchStatement) -> DispatchVerb {
+        let is_plain_run = dispatch.verb == DispatchVerb::Run && dispatch.options.is_empty();
+        match self.options.runs_as {
             Some(verb) if is_plain_run => verb,
             _ => dispatch.verb,
         }

@@ -31,7 +31,7 @@ impl From<String> for LineError {
 }
 
 impl From<Mistake> for LineError {
-    fn from(Mistake(span, message): Mistake) -> Self {
+    fn from(Mistake { span, message }: Mistake) -> Self {
         Self {
             span: Some(span),
             ..message.into()
@@ -42,7 +42,7 @@ impl From<Mistake> for LineError {
 impl Expression {
     /// An error that points at this expression.
     pub(super) fn error(&self, message: impl Into<String>) -> LineError {
-        Mistake(self.span.clone(), message.into()).into()
+        Mistake::at(self.span.clone(), message).into()
     }
 }
 

@@ -87,17 +87,17 @@ impl Workbench<'_> {
             _ => return Err(help::usage(kind.name)),
         };
         let mut image = Image {
-            kind: kind.object_type,
+            image_type: kind.object_type,
             region: region(sizes)?,
-            order: order.constant(ORDERS)?,
-            channel: channel_type.constant(CHANNEL_TYPES)?,
+            channel_order: order.constant(ORDERS)?,
+            channel_type: channel_type.constant(CHANNEL_TYPES)?,
         };
 
         match self.evaluate(source)? {
             Object::Data(data) if row_pitch.is_none() => self.make_filled_image(image, &data.bytes),
             Object::Memory(buffer) if buffer.image.is_none() => {
-                if image.kind == CL_MEM_OBJECT_IMAGE1D {
-                    image.kind = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+                if image.image_type == CL_MEM_OBJECT_IMAGE1D {
+                    image.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
                 }
                 let row_pitch = row_pitch.map_or(Ok(0), Expression::size)?;
                 Ok(self
@@ -111,8 +111,8 @@ impl Workbench<'_> {
     /// A new image with the size and format of `original`. It is no view, even if that was one.
     pub(super) fn make_image_like(&mut self, original: Image, pixels: &[u8]) -> LineResult<Memory> {
         let mut image = original;
-        if image.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER {
-            image.kind = CL_MEM_OBJECT_IMAGE1D;
+        if image.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER {
+            image.image_type = CL_MEM_OBJECT_IMAGE1D;
         }
         self.make_filled_image(image, pixels)
     }

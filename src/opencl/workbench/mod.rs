@@ -35,7 +35,7 @@ use scripts::ScriptStack;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use switches::{Switch, Switches};
-use syntax::{Mistake, Statement};
+use syntax::{DispatchVerb, Mistake, Statement};
 use values::Object;
 
 /// What the command line asks of a workbench.
@@ -47,7 +47,7 @@ pub(crate) struct WorkbenchOptions {
     /// For an `expect` that names no type.
     pub tolerance: Option<Tolerance>,
     /// The command that each plain `run` stands for: `time` or `tune`.
-    pub runs_as: Option<&'static str>,
+    pub runs_as: Option<DispatchVerb>,
 }
 
 /// What to do after a line.

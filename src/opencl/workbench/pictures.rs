@@ -28,9 +28,10 @@ pub(crate) fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
     swap_byte_order(&mut pixels, frame.bit_depth);
 
     let image = Image {
-        kind: CL_MEM_OBJECT_IMAGE2D,
-        order: channel_order(frame.color_type).ok_or("its colours are of an unknown kind")?,
-        channel: channel_type(frame.bit_depth),
+        image_type: CL_MEM_OBJECT_IMAGE2D,
+        channel_order: channel_order(frame.color_type)
+            .ok_or("its colours are of an unknown kind")?,
+        channel_type: channel_type(frame.bit_depth),
         region: [frame.width as usize, frame.height as usize, 1],
     };
     Ok((pixels, image))
@@ -55,8 +56,8 @@ fn allocate_pixels(size: usize, file_size: usize) -> Result<Vec<u8>, String> {
 /// Returns the bytes of a PNG file.
 pub(crate) fn encode(image: Image, mut pixels: Vec<u8>) -> Result<Vec<u8>, String> {
     let (Some(color_type), Some(bit_depth), [width, height, 1]) = (
-        color_type(image.order),
-        bit_depth(image.channel),
+        color_type(image.channel_order),
+        bit_depth(image.channel_type),
         image.region,
     ) else {
         return Err("only a flat R, RA, RGB or RGBA image of uchar or ushort can be a PNG".into());

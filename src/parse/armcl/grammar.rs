@@ -19,19 +19,19 @@ pub(super) fn is_telltale(line: &str) -> bool {
     ));
     let line = line.trim();
     telltale.is_match(line)
-        || ListedTest::parse(line).is_some()
+        || ListingLine::parse(line).is_some()
         || MeasurementLine::parse(line).is_some()
 }
 
 /// `[12, PRECOMMIT, ACTIVE] CL/Scale/RunSmall`
-pub(super) struct ListedTest<'a> {
+pub(super) struct ListingLine<'a> {
     pub id: u64,
     /// Such as `PRECOMMIT, ACTIVE`.
     pub mode_and_status: &'a str,
     pub name: &'a str,
 }
 
-impl<'a> ListedTest<'a> {
+impl<'a> ListingLine<'a> {
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let (fields, name) = line.strip_prefix('[')?.split_once("] ")?;
         let (id, mode_and_status) = fields.split_once(", ")?;

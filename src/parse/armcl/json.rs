@@ -9,7 +9,9 @@
 use super::json_tokens::{self, ARRAY_ITEM, JsonToken};
 use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement};
 use crate::parse::findings::append_line;
-use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports, Verdict, report_test};
+use crate::parse::{
+    Collector, FilterSyntax, FormatSpec, ParsedVerdict, Parser, Reports, report_test,
+};
 use crate::record::{Code, Diagnosis, TestStatus};
 use crate::support::limits;
 use crate::support::text::pattern;
@@ -88,7 +90,7 @@ fn read_document(document: &str, collector: &mut Collector<'_>) -> bool {
     let mut test = TestObject::default();
     json_tokens::walk(document, |path, token| match (path, token) {
         ([key], JsonToken::Text(value)) => collect_header_entry(key, value.trim(), collector),
-        (["list_tests", id, "name"], JsonToken::Text(name)) => collector.verdict(Verdict {
+        (["list_tests", id, "name"], JsonToken::Text(name)) => collector.verdict(ParsedVerdict {
             test: name,
             id: id.parse().ok(),
             status: TestStatus::Listed,

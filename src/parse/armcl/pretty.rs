@@ -13,12 +13,12 @@
 //! No line says that a test has passed: it has if it shows no error before the next one starts.
 
 use super::example::PlainExample;
-use super::grammar::{self, ListedTest, MeasurementLine, PrintedSetting};
+use super::grammar::{self, ListingLine, MeasurementLine, PrintedSetting};
 use super::summary::RunSummary;
 use super::{PRODUCER, TestError, collect_header_entry, is_missing_asset, measurement, statistics};
 use crate::parse::findings::OpenTest;
 use crate::parse::findings::append_line;
-use crate::parse::{Collector, FilterSyntax, Findings, FormatSpec, Parser, Reports, Verdict};
+use crate::parse::{Collector, FilterSyntax, Findings, FormatSpec, ParsedVerdict, Parser, Reports};
 use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use std::mem;
 
@@ -85,7 +85,7 @@ impl Parser for PrettyParser {
         } else if follows_error && can_continue_error(line) {
             append_line(&mut self.test.message, line);
             self.is_in_error = true;
-        } else if let Some(test) = ListedTest::parse(line) {
+        } else if let Some(test) = ListingLine::parse(line) {
             report_listed(&test, collector);
         } else {
             return self.read_header(line, collector) || self.read_example_line(line, collector);
@@ -254,7 +254,7 @@ impl CurrentTest {
     fn close(&mut self, collector: &mut Collector<'_>) {
         if self.is_open {
             self.is_open = false;
-            collector.verdict(Verdict {
+            collector.verdict(ParsedVerdict {
                 test: &self.name,
                 id: self.id,
                 status: self.status,
@@ -294,8 +294,8 @@ fn starts_run(line: &str) -> bool {
     line.starts_with("Version = ")
 }
 
-fn report_listed(test: &ListedTest<'_>, collector: &mut Collector<'_>) {
-    collector.verdict(Verdict {
+fn report_listed(test: &ListingLine<'_>, collector: &mut Collector<'_>) {
+    collector.verdict(ParsedVerdict {
         test: test.name,
         id: Some(test.id),
         status: TestStatus::Listed,

@@ -11,7 +11,7 @@ pub(crate) mod naming;
 pub(super) use context::LaunchContext;
 
 use crate::event::Events;
-use crate::parse::{Reading, Verdict};
+use crate::parse::{ParsedVerdict, Reading};
 use crate::plan::Launch;
 use crate::project::instance::InstanceTree;
 use crate::project::manifest::Adapter;
@@ -152,7 +152,7 @@ impl Suite {
     }
 
     /// Whether a listed test gets a verdict when the suite runs.
-    pub(crate) fn would_run(&self, listed: &Verdict<'_>) -> bool {
+    pub(crate) fn would_run(&self, listed: &ParsedVerdict<'_>) -> bool {
         match self {
             Self::Armcl(_) => !armcl::is_disabled(listed),
         }
@@ -206,7 +206,7 @@ impl Listing {
     }
 
     /// What it takes to run a listed test, besides a filter that matches it.
-    pub(crate) fn remark_on(&self, listed: &Verdict<'_>) -> Option<&'static str> {
+    pub(crate) fn remark_on(&self, listed: &ParsedVerdict<'_>) -> Option<&'static str> {
         match self {
             Self::Armcl(_) => armcl::remark_on(listed),
         }

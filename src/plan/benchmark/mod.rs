@@ -1,7 +1,5 @@
 //! How often to start a program, and under which conditions.
 
-mod flags;
-
 use crate::board::ClockRequest;
 use crate::support::units::Percent;
 use crate::support::values::Span;

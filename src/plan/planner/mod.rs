@@ -12,7 +12,7 @@ use crate::event::{Event, Events};
 use crate::parse::Format;
 use crate::process::lock::WhenBusy;
 use crate::project::instance::InstanceTree;
-use crate::project::manifest::{Command, Program, Rooted, Roots};
+use crate::project::manifest::{Adapter, Command, Program, Rooted, Roots};
 use crate::project::platform::Platform;
 use crate::project::workspace::Workspace;
 use crate::record::Request;
@@ -257,7 +257,9 @@ impl<'a> Planner<'a> {
 fn check_settings_suit_launch(name: &str, settings: &RunSettings, launch: &Launch) -> Result<()> {
     if settings.selection.is_narrowed() && launch.suite.is_none() {
         let message = format!("`{name}` cannot be sharded, resumed or run in part");
-        let help = "that needs ArmCL's validation suite, with no --filter-id of your own";
+        let library = Adapter::DEFAULT.display_name();
+        let help =
+            format!("that needs {library}'s validation suite, with no --filter-id of your own");
         return Err(Error::usage(message).help(help));
     }
 

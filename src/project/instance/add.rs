@@ -43,7 +43,7 @@ impl NewInstance {
         self.check()?;
         let mut instance = self.draft(library)?;
 
-        let store = Instances(home);
+        let store = Instances::of(home);
         let _registry_lock = store.registry().lock(events)?;
         if let Some(existing) = self.find_duplicate(&instance, &store) {
             return Ok(existing);
@@ -154,7 +154,7 @@ impl NewInstance {
 
     /// The clone of the instance that is being replaced, if it has the same URL and ref.
     fn reusable_clone(&self, draft: &Instance, home: &Home) -> Option<PathBuf> {
-        let replaced = Instances(home).get(self.name.as_ref()?).ok()?;
+        let replaced = Instances::of(home).get(self.name.as_ref()?).ok()?;
         let has_same_origin = replaced.url == draft.url && replaced.git_ref == draft.git_ref;
         (has_same_origin && replaced.path.is_dir()).then_some(replaced.path)
     }
@@ -223,7 +223,7 @@ fn first_free_name(base: &str, taken_names: &[String], home: &Home) -> String {
 /// Moves the instance's clone out of `scratch` to its real folder, and stores the instance.
 /// Whatever is moved into `scratch` is deleted with it.
 fn register_with_clone(instance: &mut Instance, scratch: &Scratch, home: &Home) -> Result<()> {
-    let store = Instances(home);
+    let store = Instances::of(home);
     let destination = home.clone_of(&instance.name);
 
     // An earlier attempt may have been killed between moving its clone and storing its instance.

@@ -9,7 +9,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The instances that are stored in a home.
-pub(crate) struct Instances<'a>(pub &'a Home);
+pub(crate) struct Instances<'a> {
+    home: &'a Home,
+}
 
 /// Every stored instance, read or not. One damaged file does not hide the others.
 #[derive(Debug, Default)]
@@ -19,7 +21,11 @@ pub(crate) struct InstanceListing {
     pub errors: Vec<Error>,
 }
 
-impl Instances<'_> {
+impl<'a> Instances<'a> {
+    pub(crate) fn of(home: &'a Home) -> Self {
+        Self { home }
+    }
+
     pub(crate) fn get(&self, name: &str) -> Result<Instance> {
         let mut instance: Instance = self.registry().read(name, SCHEMA)?;
         instance.name = name.into();
@@ -129,6 +135,6 @@ impl Instances<'_> {
     }
 
     fn home(&self) -> &Home {
-        self.0
+        self.home
     }
 }

@@ -5,20 +5,24 @@ use crate::support::values::Variables;
 use std::iter;
 
 /// A name, and the values that it takes.
-pub(crate) type Axis<'a> = (&'a str, Vec<&'a str>);
+#[derive(Debug, Clone)]
+pub(crate) struct Axis<'a> {
+    pub name: &'a str,
+    pub values: Vec<&'a str>,
+}
 
 /// How many combinations [`all`] would give.
 pub(crate) fn count(axes: &[Axis<'_>]) -> usize {
-    let sizes = axes.iter().map(|(_, values)| values.len());
+    let sizes = axes.iter().map(|axis| axis.values.len());
     sizes.fold(1, usize::saturating_mul)
 }
 
 /// At most the memory that the combinations take, if each has `shared_bytes` besides its values.
 pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
-    let names = axes.iter().map(|(name, _)| name);
+    let names = axes.iter().map(|axis| &axis.name);
     let longest_values = axes
         .iter()
-        .filter_map(|(_, values)| values.iter().max_by_key(|value| value.len()));
+        .filter_map(|axis| axis.values.iter().max_by_key(|value| value.len()));
 
     let heaviest = shared_bytes.saturating_add(limits::weight(names.chain(longest_values)));
     count(axes).saturating_mul(heaviest)
@@ -27,7 +31,7 @@ pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
 /// The last name varies fastest. With no axes there is one combination, which is empty.
 pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
     let mut combinations = vec![Variables::new()];
-    for (name, values) in axes {
+    for Axis { name, values } in axes {
         let mut extended = Vec::new();
         for combination in combinations {
             // `repeat_n` moves its last copy, so an axis with one value clones nothing.
@@ -46,9 +50,16 @@ pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
 mod tests {
     use super::*;
 
+    fn axis<'a>(name: &'a str, values: [&'a str; 2]) -> Axis<'a> {
+        Axis {
+            name,
+            values: values.into(),
+        }
+    }
+
     #[test]
     fn the_last_name_varies_fastest() {
-        let axes = [("A", vec!["1", "2"]), ("B", vec!["x", "y"])];
+        let axes = [axis("A", ["1", "2"]), axis("B", ["x", "y"])];
         let spelled: Vec<String> = all(&axes)
             .into_iter()
             .map(|combination| combination.into_values().collect())
@@ -59,7 +70,7 @@ mod tests {
 
     #[test]
     fn a_huge_count_does_not_overflow() {
-        let axes = vec![("A", vec!["1", "2"]); 100];
+        let axes = vec![axis("A", ["1", "2"]); 100];
         assert_eq!(count(&axes), usize::MAX);
         assert_eq!(weight(&axes, 0), usize::MAX);
     }

@@ -25,7 +25,10 @@ pub(super) fn expand(
     let mut axes: Vec<Axis<'_>> = Vec::new();
     for (name, values) in &for_each {
         let values = values.iter().map(|value| value.0.as_str()).collect();
-        axes.push((&name.0, values));
+        axes.push(Axis {
+            name: &name.0,
+            values,
+        });
     }
     check_count(&axes, key, file)?;
     let weight = combinations::weight(&axes, weight_of_copy(&command, &scope));

@@ -10,7 +10,7 @@ use crate::plan::Plan;
 use crate::process::{own_binary, signals};
 use crate::project::home::Home;
 use crate::record::Store;
-use crate::remote::protocol::{FinalReport, Job, JobEnding, SentEvent, Work};
+use crate::remote::protocol::{FinalReport, Job, JobEnding, JobWork, ReportedRun, SentEvent};
 use crate::support::error::{At, Error, Result};
 use crate::support::values::Span;
 use crate::support::{limits, text};
@@ -134,8 +134,8 @@ impl EventLog {
 
 fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalReport> {
     match &job.work {
-        Work::Run(plans) => run_plans(folder, job, plans, events),
-        Work::Compile {
+        JobWork::Run(plans) => run_plans(folder, job, plans, events),
+        JobWork::Compile {
             builds,
             roots,
             when_busy,
@@ -144,7 +144,7 @@ fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalRep
                 execute::compile(builds, roots, &|| open_board(folder), *when_busy, events)?;
             Ok(JobEnding::Compiled(built).into())
         }
-        Work::Relay(args) => Ok(relay(args)?.into()),
+        JobWork::Relay(args) => Ok(relay(args)?.into()),
     }
 }
 
@@ -177,7 +177,10 @@ fn run_plans(
         .map(|diagnosis| fit_in_report(&diagnosis.cause));
     let runs = outcomes
         .into_iter()
-        .map(|outcome| (outcome.stored.run.id, outcome.failure))
+        .map(|outcome| ReportedRun {
+            id: outcome.stored.run.id,
+            failure: outcome.failure,
+        })
         .collect();
     Ok(FinalReport {
         ending: JobEnding::Ran(runs),

@@ -3,8 +3,8 @@
 use super::{Remote, Ticket, results};
 use crate::event::{Event, Events};
 use crate::record::{Store, StoredRun};
-use crate::remote::protocol::{FinalReport, JobEnding};
-use crate::support::error::{ErrorKind, Result};
+use crate::remote::protocol::{FinalReport, JobEnding, ReportedRun};
+use crate::support::error::Result;
 use crate::support::files;
 use std::fs::File;
 
@@ -38,8 +38,8 @@ impl Delivery {
             Vec::new()
         };
 
-        if let JobEnding::Ran(run_exits) = &report.ending {
-            copy_outputs(ticket, run_exits, &runs, events);
+        if let JobEnding::Ran(reported_runs) = &report.ending {
+            copy_outputs(ticket, reported_runs, &runs, events);
         }
         if let Some(cause) = &report.full_disk {
             events(Event::Warning(&remote.shell.full_disk_warning(cause)));
@@ -54,20 +54,23 @@ impl Delivery {
 /// Copies from the last repetition of each run that passed.
 fn copy_outputs(
     ticket: &Ticket,
-    run_exits: &[(String, Option<ErrorKind>)],
+    reported_runs: &[ReportedRun],
     runs: &[StoredRun],
     events: Events<'_>,
 ) {
-    for ((id, failure), copies) in run_exits.iter().zip(&ticket.copies) {
-        if failure.is_some() {
+    for (reported, copies) in reported_runs.iter().zip(&ticket.copies) {
+        if reported.failure.is_some() {
             continue;
         }
-        let Some(stored) = runs.iter().find(|stored| stored.run.id == *id) else {
+        let Some(stored) = runs.iter().find(|stored| stored.run.id == reported.id) else {
             continue;
         };
         let last = stored.run.repetitions.len();
         for (name, destination) in copies {
-            let output = stored.folder.0.join(format!("repetition-{last}/{name}"));
+            let output = stored
+                .folder
+                .path()
+                .join(format!("repetition-{last}/{name}"));
             if let Err(error) = files::copy(&output, destination) {
                 events(Event::Warning(&error.message));
             }

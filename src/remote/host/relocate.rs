@@ -9,7 +9,7 @@ use crate::process::lock::WhenBusy;
 use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR,
 };
-use crate::remote::protocol::Work;
+use crate::remote::protocol::JobWork;
 use crate::support::elf::Abi;
 use crate::support::error::{Error, Result};
 use crate::support::files;
@@ -27,9 +27,9 @@ impl JobPayload<'_> {
         builds: Vec<Build>,
         roots: &Roots,
         when_busy: WhenBusy,
-    ) -> Result<Work> {
+    ) -> Result<JobWork> {
         self.add_sources(&builds, roots)?;
-        Ok(Work::Compile {
+        Ok(JobWork::Compile {
             roots: self.map_roots(roots),
             builds,
             when_busy,
@@ -40,11 +40,11 @@ impl JobPayload<'_> {
     ///
     /// A build that is still in a plan is made on the target. Those that this machine makes must
     /// be done, and taken out.
-    pub(crate) fn pack_plans(&mut self, mut plans: Vec<Plan>) -> Result<Work> {
+    pub(crate) fn pack_plans(&mut self, mut plans: Vec<Plan>) -> Result<JobWork> {
         for plan in &mut plans {
             self.relocate(plan)?;
         }
-        Ok(Work::Run(plans))
+        Ok(JobWork::Run(plans))
     }
 
     fn relocate(&mut self, plan: &mut Plan) -> Result<()> {

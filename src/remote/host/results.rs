@@ -22,11 +22,11 @@ pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<StoredRun>> 
 
     let mut runs = Vec::new();
     for id in files::names_in(scratch.path(), "") {
-        let received = RunFolder(scratch.path().join(&id));
+        let received = RunFolder::new(scratch.path().join(&id));
         if let Ok(run) = received.load()
             && run.id == id
         {
-            let folder = RunFolder(store.folder.join(&id));
+            let folder = RunFolder::new(store.folder.join(&id));
             move_into_place(&received, &folder)?;
             runs.push(StoredRun { run, folder });
         }
@@ -61,7 +61,7 @@ fn root_cause(mut error: &dyn std::error::Error) -> String {
 
 fn move_into_place(received: &RunFolder, destination: &RunFolder) -> Result<()> {
     let Ok(existing) = fs::read(destination.result_file()) else {
-        return fs::rename(&received.0, &destination.0).at("store", &destination.0);
+        return fs::rename(received.path(), destination.path()).at("store", destination.path());
     };
 
     // The same run is there already if the host was killed just after an earlier fetch.
@@ -70,6 +70,6 @@ fn move_into_place(received: &RunFolder, destination: &RunFolder) -> Result<()> 
     }
     Err(Error::board(format!(
         "{} holds another run; move it away",
-        destination.0.display()
+        destination.path().display()
     )))
 }

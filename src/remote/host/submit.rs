@@ -4,7 +4,7 @@ use super::channel::{Channel, Received};
 use super::{Address, JobPayload, Remote, RemoteJob, SubmitOptions, Ticket, agents};
 use crate::event::{Event, Events};
 use crate::record::{Store, TargetRecord};
-use crate::remote::protocol::{JOB_FILE, Job, Message, SlurmRequest, Work};
+use crate::remote::protocol::{JOB_FILE, Job, JobWork, Message, SlurmRequest};
 use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::files::Scratch;
 use crate::support::text;
@@ -33,7 +33,7 @@ impl Remote {
     pub(crate) fn start_job(
         &self,
         payload: &JobPayload<'_>,
-        work: Work,
+        work: JobWork,
         store: &Store,
         options: SubmitOptions,
         events: Events<'_>,
@@ -57,7 +57,7 @@ impl Remote {
         }
     }
 
-    fn describe_job(&self, payload: &JobPayload<'_>, work: Work, options: SubmitOptions) -> Job {
+    fn describe_job(&self, payload: &JobPayload<'_>, work: JobWork, options: SubmitOptions) -> Job {
         let slurm = match &self.target.url {
             Address::Slurm { partition, node } => Some(SlurmRequest {
                 partition: partition.clone(),

@@ -71,9 +71,15 @@ impl Target {
 }
 
 /// The targets that have a name in this configuration.
-pub(crate) struct Targets<'a>(pub &'a Home);
+pub(crate) struct Targets<'a> {
+    home: &'a Home,
+}
 
-impl Targets<'_> {
+impl<'a> Targets<'a> {
+    pub(crate) fn of(home: &'a Home) -> Self {
+        Self { home }
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.registry().names()
     }
@@ -119,6 +125,6 @@ impl Targets<'_> {
     }
 
     fn registry(&self) -> Registry {
-        Registry::of("target", self.0)
+        Registry::of("target", self.home)
     }
 }

@@ -46,7 +46,7 @@ const MESSAGE_PREFIX: &str = "@armbench ";
 /// All that an agent needs to know to do some work for a host.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
-    pub work: Work,
+    pub work: JobWork,
     pub files: Vec<Placement>,
     pub target: TargetRecord,
     pub slurm: Option<SlurmRequest>,
@@ -65,7 +65,7 @@ pub(crate) struct Job {
 
 /// What a job does.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) enum Work {
+pub(crate) enum JobWork {
     Run(Vec<Plan>),
     Compile {
         builds: Vec<Build>,
@@ -164,8 +164,8 @@ impl From<JobEnding> for FinalReport {
 /// How a job ended.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum JobEnding {
-    /// For each plan: the id of its run, and how that failed if it did.
-    Ran(#[serde(with = "run_exits")] Vec<(String, Option<ErrorKind>)>),
+    /// One for each plan.
+    Ran(#[serde(with = "run_exits")] Vec<ReportedRun>),
     Compiled(Vec<BuildReport>),
     Relayed {
         code: i32,
@@ -175,6 +175,14 @@ pub(crate) enum JobEnding {
     Failed(Error),
     /// It died before it could report, for this reason.
     Lost(String),
+}
+
+/// How the run of one of a job's plans went.
+#[derive(Debug, PartialEq)]
+pub(crate) struct ReportedRun {
+    pub id: String,
+    /// `None` if it passed.
+    pub failure: Option<ErrorKind>,
 }
 
 /// Bytes as text that a line of JSON can carry.
@@ -228,7 +236,8 @@ mod tests {
             let JobEnding::Ran(runs) = report.ending else {
                 panic!("{released} was read as another ending");
             };
-            assert_eq!(runs, [("id".to_owned(), failure)]);
+            let id = "id".to_owned();
+            assert_eq!(runs, [ReportedRun { id, failure }]);
         }
     }
 

@@ -1,5 +1,6 @@
 //! How the runs of a job are spelled in JSON: `[["ID", "Passed"], ["ID", {"Signal": 2}]]`.
 
+use super::ReportedRun;
 use crate::support::error::ErrorKind;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -25,19 +26,20 @@ impl RunExit {
 }
 
 pub(super) fn serialize<S: Serializer>(
-    runs: &[(String, Option<ErrorKind>)],
+    runs: &[ReportedRun],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let exits = runs
-        .iter()
-        .map(|(id, failure)| (id, RunExit::new(*failure)));
+    let exits = runs.iter().map(|run| (&run.id, RunExit::new(run.failure)));
     serializer.collect_seq(exits)
 }
 
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Vec<(String, Option<ErrorKind>)>, D::Error> {
+) -> Result<Vec<ReportedRun>, D::Error> {
     let exits = Vec::<(String, RunExit)>::deserialize(deserializer)?;
-    let runs = exits.into_iter().map(|(id, exit)| (id, exit.failure()));
+    let runs = exits.into_iter().map(|(id, exit)| ReportedRun {
+        id,
+        failure: exit.failure(),
+    });
     Ok(runs.collect())
 }

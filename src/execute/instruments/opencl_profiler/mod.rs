@@ -46,10 +46,14 @@ impl<'a> OpenClProfiler<'a> {
         window: Window,
         number: usize,
     ) -> Result<RepetitionProfile<'a>> {
-        let repetition_folder = self.run_folder.0.join(format!("repetition-{number}"));
+        let repetition_folder = self.run_folder.path().join(format!("repetition-{number}"));
         fs::create_dir_all(&repetition_folder).at("create", &repetition_folder)?;
         let calls_name = format!("repetition-{number}/opencl.jsonl");
-        let totals = profiler::digest(logs.path(), window, &self.run_folder.0.join(&calls_name))?;
+        let totals = profiler::digest(
+            logs.path(),
+            window,
+            &self.run_folder.path().join(&calls_name),
+        )?;
 
         let (captured, capture_fault) = match &self.profiling.capture {
             Some(request) => capture::finish(request, &totals, &self.run_folder)?,
@@ -82,8 +86,8 @@ impl Instrument for OpenClProfiler<'_> {
     fn prepare(&mut self, env: &mut Variables) -> Result<()> {
         let logs = tempfile::Builder::new()
             .prefix("profile-")
-            .tempdir_in(&self.run_folder.0)
-            .at("write in", &self.run_folder.0)?;
+            .tempdir_in(self.run_folder.path())
+            .at("write in", self.run_folder.path())?;
         // The path goes into a variable, as text.
         files::utf8(logs.path())?;
 

@@ -2,29 +2,111 @@
 
 use crate::support::text;
 
+/// The word that begins a command.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Verb {
+    Run,
+    Bind,
+    Wait,
+    Flush,
+    Save,
+    Release,
+    List,
+    Script,
+    Load,
+    Select,
+    Info,
+    Set,
+    Quit,
+    Help,
+    Time,
+    Tune,
+    Expect,
+    Print,
+    Write,
+    Prefer,
+    Hint,
+}
+
+impl Verb {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Bind => "bind",
+            Self::Wait => "wait",
+            Self::Flush => "flush",
+            Self::Save => "save",
+            Self::Release => "release",
+            Self::List => "list",
+            Self::Script => "script",
+            Self::Load => "load",
+            Self::Select => "select",
+            Self::Info => "info",
+            Self::Set => "set",
+            Self::Quit => "quit",
+            Self::Help => "help",
+            Self::Time => "time",
+            Self::Tune => "tune",
+            Self::Expect => "expect",
+            Self::Print => "print",
+            Self::Write => "write",
+            Self::Prefer => "prefer",
+            Self::Hint => "hint",
+        }
+    }
+}
+
 /// An abbreviation that names one of these must go on doing so, whatever commands are added.
-const CLTESTBENCH_COMMANDS: [&str; 14] = [
-    "run", "bind", "wait", "flush", "save", "release", "list", "script", "load", "select", "info",
-    "set", "quit", "help",
+const CLTESTBENCH_COMMANDS: [Verb; 14] = [
+    Verb::Run,
+    Verb::Bind,
+    Verb::Wait,
+    Verb::Flush,
+    Verb::Save,
+    Verb::Release,
+    Verb::List,
+    Verb::Script,
+    Verb::Load,
+    Verb::Select,
+    Verb::Info,
+    Verb::Set,
+    Verb::Quit,
+    Verb::Help,
 ];
 
-const ADDED_COMMANDS: [&str; 6] = ["time", "tune", "expect", "print", "write", "prefer"];
+const ADDED_COMMANDS: [Verb; 6] = [
+    Verb::Time,
+    Verb::Tune,
+    Verb::Expect,
+    Verb::Print,
+    Verb::Write,
+    Verb::Prefer,
+];
 
 /// Captures write this command, and the prompt does not offer it.
-const CAPTURE_COMMAND: &str = "hint";
+const CAPTURE_COMMAND: Verb = Verb::Hint;
 
 /// The commands that a user is expected to type.
 pub(crate) fn typed_commands() -> impl Iterator<Item = &'static str> {
-    CLTESTBENCH_COMMANDS.into_iter().chain(ADDED_COMMANDS)
+    CLTESTBENCH_COMMANDS
+        .into_iter()
+        .chain(ADDED_COMMANDS)
+        .map(Verb::word)
 }
 
 /// The command that `word` spells or abbreviates.
-pub(super) fn expand_command(word: &str) -> Result<&'static str, String> {
-    if let Ok(command) = expand_abbreviation(word, &CLTESTBENCH_COMMANDS) {
-        return Ok(command);
+pub(super) fn expand_command(word: &str) -> Result<Verb, String> {
+    if let Ok(index) = find_abbreviated(word, &CLTESTBENCH_COMMANDS.map(Verb::word)) {
+        return Ok(CLTESTBENCH_COMMANDS[index]);
     }
-    let all: Vec<&str> = typed_commands().chain([CAPTURE_COMMAND]).collect();
-    expand_abbreviation(word, &all)
+    let all = [
+        &CLTESTBENCH_COMMANDS[..],
+        &ADDED_COMMANDS,
+        &[CAPTURE_COMMAND],
+    ]
+    .concat();
+    let words: Vec<&str> = all.iter().map(|verb| verb.word()).collect();
+    Ok(all[find_abbreviated(word, &words)?])
 }
 
 /// The keyword that [`find_abbreviated`] finds.
@@ -62,9 +144,9 @@ mod tests {
 
     #[test]
     fn an_added_command_takes_no_abbreviation_from_cltestbench() {
-        assert_eq!(expand_command("w"), Ok("wait"));
-        assert_eq!(expand_command("H"), Ok("help"));
-        assert_eq!(expand_command("wr"), Ok("write"));
+        assert_eq!(expand_command("w"), Ok(Verb::Wait));
+        assert_eq!(expand_command("H"), Ok(Verb::Help));
+        assert_eq!(expand_command("wr"), Ok(Verb::Write));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod keywords;
 mod parser;
 
+pub(crate) use keywords::Verb;
 pub(super) use keywords::{expand_abbreviation, find_abbreviated, typed_commands};
 pub(super) use parser::parse;
 
@@ -11,9 +12,21 @@ use std::ops::Range;
 /// A part of a line, in bytes.
 pub(crate) type LineSpan = Range<usize>;
 
-/// A syntax error: where in the line it is, and what is wrong there.
+/// A syntax error.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Mistake(pub LineSpan, pub String);
+pub(crate) struct Mistake {
+    pub span: LineSpan,
+    pub message: String,
+}
+
+impl Mistake {
+    pub(super) fn at(span: LineSpan, message: impl Into<String>) -> Self {
+        Self {
+            span,
+            message: message.into(),
+        }
+    }
+}
 
 /// What one line says.
 #[derive(Debug, PartialEq)]
@@ -28,14 +41,14 @@ pub(crate) enum Statement {
     Save(Expression, String),
     /// `script FILE`
     Script(String),
-    /// Any other command, spelled out, with its operands.
-    Command(&'static str, Vec<Expression>),
+    /// Any other command, with its operands.
+    Command(Verb, Vec<Expression>),
 }
 
 /// `VERB KERNEL((GLOBAL), (LOCAL), (OFFSET), ARGUMENT, ...) OPTION ...`
 #[derive(Debug, PartialEq)]
 pub(crate) struct DispatchStatement {
-    pub verb: Verb,
+    pub verb: DispatchVerb,
     pub kernel: Expression,
     /// Never empty, unlike the other lists.
     pub global: Vec<Expression>,
@@ -47,21 +60,10 @@ pub(crate) struct DispatchStatement {
 
 /// What is done with a dispatch.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verb {
+pub(crate) enum DispatchVerb {
     Run,
     Time,
     Tune,
-}
-
-impl Verb {
-    pub(super) fn named(command: &str) -> Option<Self> {
-        match command {
-            "run" => Some(Self::Run),
-            "time" => Some(Self::Time),
-            "tune" => Some(Self::Tune),
-            _ => None,
-        }
-    }
 }
 
 /// An operand or an argument, with its place in the line.

@@ -1,6 +1,8 @@
 //! Parses one line, by recursive descent.
 
-use super::{DispatchStatement, Expression, Form, Mistake, Statement, Verb, keywords};
+use super::{
+    DispatchStatement, DispatchVerb, Expression, Form, Mistake, Statement, Verb, keywords,
+};
 use crate::support::limits;
 
 const BLANKS: [char; 5] = [' ', '\t', '\r', '\n', '\0'];
@@ -38,21 +40,21 @@ impl<'a> LineParser<'a> {
         let first = self.atom()?;
         let Form::Word(word) = &first.form else {
             let message = "expected a command, or NAME = EXPRESSION";
-            return Err(Mistake(first.span, message.into()));
+            return Err(Mistake::at(first.span, message));
         };
         if self.accept('=') {
             return self.definition(first);
         }
 
-        let command = keywords::expand_command(word).map_err(|why| Mistake(first.span, why))?;
-        if let Some(verb) = Verb::named(command) {
-            return Ok(Statement::Dispatch(self.dispatch(verb)?.into()));
-        }
-        match command {
-            "save" => Ok(Statement::Save(self.expression(0)?, self.file_name()?)),
-            "script" => Ok(Statement::Script(self.file_name()?)),
-            _ => Ok(Statement::Command(command, self.operands()?)),
-        }
+        let verb = keywords::expand_command(word).map_err(|why| Mistake::at(first.span, why))?;
+        Ok(match verb {
+            Verb::Run => Statement::Dispatch(self.dispatch(DispatchVerb::Run)?.into()),
+            Verb::Time => Statement::Dispatch(self.dispatch(DispatchVerb::Time)?.into()),
+            Verb::Tune => Statement::Dispatch(self.dispatch(DispatchVerb::Tune)?.into()),
+            Verb::Save => Statement::Save(self.expression(0)?, self.file_name()?),
+            Verb::Script => Statement::Script(self.file_name()?),
+            _ => Statement::Command(verb, self.operands()?),
+        })
     }
 
     /// What follows the `=`.
@@ -64,7 +66,7 @@ impl<'a> LineParser<'a> {
         Ok(Statement::Define { name, value })
     }
 
-    fn dispatch(&mut self, verb: Verb) -> Result<DispatchStatement, Mistake> {
+    fn dispatch(&mut self, verb: DispatchVerb) -> Result<DispatchStatement, Mistake> {
         let kernel = self.expression(0)?;
         self.require('(')?;
         let Some(global) = self.sizes()? else {
@@ -141,7 +143,7 @@ impl<'a> LineParser<'a> {
         let limit = limits::EXPRESSION_DEPTH;
         if depth > limit {
             let message = format!("expressions nest deeper than {limit} here");
-            return Err(Mistake(self.position..self.position, message));
+            return Err(Mistake::at(self.position..self.position, message));
         }
         if self.accept('(') {
             let inner = self.expression(depth + 1)?;
@@ -200,7 +202,7 @@ impl<'a> LineParser<'a> {
             }
         }
         let message = "this string has no closing quote";
-        Err(Mistake(start..self.line.len(), message.into()))
+        Err(Mistake::at(start..self.line.len(), message))
     }
 
     fn spanning_from(&self, start: usize, form: Form) -> Expression {
@@ -231,7 +233,7 @@ impl<'a> LineParser<'a> {
     fn expected(&mut self, what: &str) -> Mistake {
         let length = self.rest().chars().next().map_or(0, char::len_utf8);
         let span = self.position..self.position + length;
-        Mistake(span, format!("expected {what}"))
+        Mistake::at(span, format!("expected {what}"))
     }
 
     fn is_at_end(&mut self) -> bool {
@@ -280,7 +282,7 @@ mod tests {
         let Ok(Some(Statement::Dispatch(run))) = parse_with_int(line) else {
             return None;
         };
-        assert_eq!(run.verb, Verb::Run);
+        assert_eq!(run.verb, DispatchVerb::Run);
         Some([run.global, run.local, run.offset, run.arguments].map(|list| list.len()))
     }
 
@@ -300,7 +302,7 @@ mod tests {
 
     #[test]
     fn a_command_may_be_abbreviated_unless_that_is_ambiguous() {
-        let wait = Statement::Command("wait", Vec::new());
+        let wait = Statement::Command(Verb::Wait, Vec::new());
         assert_eq!(parse_with_int("w"), Ok(Some(wait)));
         assert!(parse_with_int("@ r  k((4),, a, int(1, 2))").is_err());
     }
@@ -312,7 +314,7 @@ mod tests {
         fn a_mistake_lies_within_its_line(
             line in r#"(run |save |a = |bind )?([()",\\ é=#@]|int|k|-?[0-9]){0,30}"#
         ) {
-            if let Err(Mistake(span, _)) = parse_with_int(&line) {
+            if let Err(Mistake { span, .. }) = parse_with_int(&line) {
                 prop_assert!(line.get(span).is_some());
             }
         }

@@ -1,7 +1,7 @@
 //! How ArmCL's framework lists its tests, and selects them by id.
 
 use super::args::{has_flag, value_of};
-use crate::parse::Verdict;
+use crate::parse::ParsedVerdict;
 use crate::plan::Launch;
 use crate::plan::adapter::TestBatch;
 use crate::project::manifest::Roots;
@@ -87,7 +87,7 @@ fn estimated_length(range: &RangeInclusive<u64>) -> usize {
 }
 
 /// A listing shows disabled tests too, and they never get a verdict.
-pub(in crate::plan::adapter) fn is_disabled(listed: &Verdict<'_>) -> bool {
+pub(in crate::plan::adapter) fn is_disabled(listed: &ParsedVerdict<'_>) -> bool {
     listed.message.ends_with("DISABLED")
 }
 
@@ -130,7 +130,7 @@ impl FullListing {
 }
 
 /// A nightly test runs only in the mode of that name.
-pub(in crate::plan::adapter) fn remark_on(listed: &Verdict<'_>) -> Option<&'static str> {
+pub(in crate::plan::adapter) fn remark_on(listed: &ParsedVerdict<'_>) -> Option<&'static str> {
     listed
         .message
         .starts_with("NIGHTLY")

@@ -24,7 +24,7 @@ struct LaneEnd {
 }
 
 /// Where a command is drawn.
-pub(super) struct Placement {
+pub(super) struct TimelinePlacement {
     pub track_name: String,
     pub span: Nanoseconds,
 }
@@ -39,7 +39,7 @@ impl QueueLanes {
     }
 
     /// Places the command that was enqueued by a call over the span `call`.
-    pub(super) fn place(&mut self, times: DeviceTimes, call: &Nanoseconds) -> Placement {
+    pub(super) fn place(&mut self, times: DeviceTimes, call: &Nanoseconds) -> TimelinePlacement {
         self.align_clocks(times, call);
         let lane = self.free_lane(times.start);
 
@@ -49,7 +49,7 @@ impl QueueLanes {
             on_device: times.end,
             on_timeline: end,
         };
-        Placement {
+        TimelinePlacement {
             track_name: self.track_name(lane),
             span: start..end,
         }

@@ -1,7 +1,6 @@
 //! Spells the conditions of a plan's measurement as flags, for the command that repeats a run.
 
-use super::{Benchmark, Repetitions};
-use crate::plan::{Intercept, Plan, Profiling};
+use super::{Benchmark, Intercept, Plan, Profiling, Repetitions};
 
 impl Plan {
     /// The flags that would ask for this plan's conditions again.
