@@ -231,6 +231,8 @@ impl Shortfall {
             format!("`armbench clocks show` lists what was found; without {flag} it runs unpinned")
         };
         let kind = self.kind.word();
-        Error::board(format!("cannot pin the {kind} clock: {}", self.description)).help(help)
+        Error::board(format!("cannot pin the {kind} clock: {}", self.description))
+            .quoting(&self.description)
+            .help(help)
     }
 }

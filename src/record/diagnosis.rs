@@ -1,6 +1,6 @@
 //! Why a run did not pass.
 
-use crate::support::error::Error;
+use crate::support::error::{Error, tells_of_full_disk};
 use schemars::JsonSchema;
 use serde::de::value::{self, StrDeserializer};
 use serde::{Deserialize, Serialize};
@@ -96,21 +96,22 @@ pub(crate) struct Diagnosis {
 
 impl Diagnosis {
     pub(crate) fn new(code: Code, cause: impl Into<String>, cure: impl Into<String>) -> Self {
+        let cause = cause.into();
         Self {
             code,
-            cause: cause.into(),
+            // A cause often quotes the program, or the forwarder inside it.
+            is_disk_full: tells_of_full_disk(&cause),
+            cause,
             cure: cure.into(),
-            is_disk_full: false,
         }
     }
 
     /// An error of armbench's own that ended the run.
     pub(crate) fn of_error(code: Code, error: &Error) -> Self {
         let cure = error.help.as_deref().unwrap_or_default();
-        Self {
-            is_disk_full: error.is_disk_full,
-            ..Self::new(code, &error.message, cure)
-        }
+        let mut diagnosis = Self::new(code, &error.message, cure);
+        diagnosis.is_disk_full |= error.is_disk_full;
+        diagnosis
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) use shortcoming::Expected;
 use crate::parse::{Format, Reading};
 use crate::process::ChildEnding;
 use crate::record::{Code, Diagnosis, Status, Trust};
-use crate::support::error::tells_of_full_disk;
+
 use fault::RunFault;
 
 /// Whether a repetition passed, why not, and whether its numbers can be used.
@@ -50,9 +50,7 @@ pub(super) fn judge(
             diagnoses: disqualifications,
             trust: Trust::Void,
         },
-        Some(mut fault) => {
-            // The cause may end with the program's last words.
-            fault.diagnosis.is_disk_full = tells_of_full_disk(&fault.diagnosis.cause);
+        Some(fault) => {
             let is_void = !disqualifications.is_empty() || disowns_its_numbers(reading, ending);
             Judgement {
                 status: fault.status.clone(),
