@@ -12,6 +12,7 @@ pub(super) struct Alarm {
     file: Option<PathBuf>,
 }
 
+/// The alarms that the profiles describe and that this board has.
 pub(super) fn alarms(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Alarm> {
     profiles
         .iter()
@@ -21,6 +22,7 @@ pub(super) fn alarms(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Alarm> {
 }
 
 impl Alarm {
+    /// The alarm that `rule` describes, if this board has its file or its command.
     fn find(sysfs: &Sysfs, rule: &AlarmRule) -> Option<Self> {
         let is_meant = |file: &PathBuf| match &rule.beside {
             Some(neighbour) => has_neighbour(file, neighbour),
@@ -42,7 +44,7 @@ impl Alarm {
         self.file.is_some()
     }
 
-    /// The flags, of which none is set if they cannot be read.
+    /// The firmware's flags at this moment. Flags that cannot be read count as all clear.
     pub(super) fn read(&self) -> u64 {
         let text = match &self.file {
             Some(file) => sysfs::read(file),
@@ -67,6 +69,8 @@ impl Alarm {
     pub(super) fn raised_since(&self, before: u64) -> impl Iterator<Item = &str> {
         let flags = self.read();
         let newly_set = flags & !before;
+        // A sticky bit stays set after its trouble has passed. Shifting it down gives it the
+        // meaning of the bit that it repeats.
         let has_happened = match self.rule.sticky_shift {
             Some(shift) => newly_set.unbounded_shr(shift.into()),
             None => 0,
@@ -90,7 +94,8 @@ fn has_neighbour(file: &Path, neighbour: &Source) -> bool {
     sysfs::read(file.with_file_name(&neighbour.file)).is_some_and(|text| regex.is_match(&text))
 }
 
-/// A command would tell of the real machine, and not of a stand-in.
+/// Whether the rule's command is installed and may be used. With a stand-in for `/sys` it may not,
+/// because it would tell of the real machine.
 fn can_ask_command(sysfs: &Sysfs, rule: &AlarmRule) -> bool {
     let program = rule.command.first();
     sysfs.stand_in().is_none() && program.is_some_and(|program| which::which(program).is_ok())

@@ -85,7 +85,7 @@ impl<'a> ClockPlan<'a> {
         }
     }
 
-    /// For when there is no guardian to ask.
+    /// Marks every domain that was to be pinned as refused, for when there is no guardian to ask.
     pub(super) fn refuse_all(&mut self, refusal: &Refusal) {
         for planned in &mut self.domains {
             if planned.pinned_hz().is_some() {
@@ -94,7 +94,7 @@ impl<'a> ClockPlan<'a> {
         }
     }
 
-    /// For when every written pin has been seen to hold.
+    /// Counts the overridden domains as pinned, for when every written pin has been seen to hold.
     pub(super) fn clear_overrides(&mut self) {
         for planned in &mut self.domains {
             if let PinStatus::Overridden { hz, .. } = planned.status {
@@ -147,6 +147,7 @@ impl<'a> ClockPlan<'a> {
         self.request.is_asked_by_flag(kind) || (is_used && !self.request.keeps(kind))
     }
 
+    /// The unpinned domains of `kind`, as one shortfall for each reason.
     fn unpinned_by_reason(&self, kind: ClockKind, counting: Counting) -> Vec<Shortfall> {
         let mut by_reason: IndexMap<&str, Vec<&PlannedDomain>> = IndexMap::new();
         for planned in self.of_kind(kind) {
@@ -166,8 +167,8 @@ impl<'a> ClockPlan<'a> {
             .filter(move |planned| planned.domain.kind == kind)
     }
 
-    /// The clocks as a result gives them. `read_hz` comes from `earlier` if given, since the clocks
-    /// may be restored by now.
+    /// The clocks as a result gives them. Each domain's measured frequency is copied from the
+    /// `earlier` record if there is one, since the clocks may be restored by now.
     pub(super) fn record(&self, sysfs: &Sysfs, earlier: Option<&Clocks>) -> Clocks {
         let mut domains = Vec::new();
         for (index, planned) in self.domains.iter().enumerate() {
@@ -196,7 +197,8 @@ impl<'a> ClockPlan<'a> {
         }
     }
 
-    /// A memory clock is kept by default, so keeping it is no reason.
+    /// The shortfalls, and the flags that kept a CPU or GPU clock, as one sentence. A memory clock
+    /// is kept by default, so keeping it is no reason.
     fn why_not_all_pinned(&self) -> Option<String> {
         let mut reasons = Vec::new();
         reasons.extend(self.describe_shortfalls(Counting::RefusedAndOverridden));
@@ -223,7 +225,7 @@ impl Shortfall {
         }
     }
 
-    /// `flag` is the one that insists on these clocks.
+    /// The error that ends a run because `flag` insists on these clocks.
     fn to_error(&self, flag: &str) -> Error {
         let help = if self.lacks_rights {
             NO_RIGHTS_HELP.into()

@@ -109,7 +109,8 @@ fn rate_cpus(sysfs: &Sysfs, domains: &[Domain]) -> Result<Vec<CpuRating>> {
     }
 }
 
-/// The better way: the scheduler knows that a big core at the same clock is faster.
+/// The scheduler's ratings, if every CPU has one. They are better than clocks, because a big core
+/// is faster than a little one at the same clock.
 fn rate_by_capacity(sysfs: &Sysfs, clusters: &[&Domain]) -> Option<Vec<CpuRating>> {
     let mut ratings = Vec::new();
     for &cpu in clusters.iter().flat_map(|cluster| &cluster.cpus) {
@@ -119,6 +120,7 @@ fn rate_by_capacity(sysfs: &Sysfs, clusters: &[&Domain]) -> Option<Vec<CpuRating
     Some(ratings)
 }
 
+/// Rates each CPU by the highest step of its cluster.
 fn rate_by_clock(clusters: &[&Domain]) -> Result<Vec<CpuRating>> {
     let mut ratings = Vec::new();
     for cluster in clusters {

@@ -31,7 +31,8 @@ pub(super) fn capacity(sysfs: &Sysfs, cpu: usize) -> Option<u64> {
     u64::try_from(capacity).ok()
 }
 
-/// A CPU that cannot be taken offline has no `online` file.
+/// Whether `cpu` is online. One that cannot be taken offline has no `online` file, so only a 0 in
+/// that file means that it is not.
 pub(super) fn is_online(sysfs: &Sysfs, cpu: usize) -> bool {
     sysfs::read_number(cpu_file(sysfs, cpu, "online")) != Some(0)
 }

@@ -40,7 +40,8 @@ fn new_domain(sysfs: &Sysfs, rule: &DomainRule, path: &Path, found: &[Domain]) -
     (!is_known_cluster).then_some(domain)
 }
 
-/// A vendor's folder often holds, or links to, a devfreq entry for the same clock.
+/// Whether two folders control one clock. A vendor's folder often holds, or links to, a devfreq
+/// entry for the same clock.
 fn is_same_device(a: &Path, b: &Path) -> bool {
     let holds = |outer: &Path, inner: &Path| {
         fs::canonicalize(outer.join("devfreq")).is_ok_and(|devfreq| inner.starts_with(devfreq))
@@ -48,6 +49,7 @@ fn is_same_device(a: &Path, b: &Path) -> bool {
     a == b || holds(a, b) || holds(b, a)
 }
 
+/// Whether the names of the device in `folder` match the rule's `identity`, and not its `unless`.
 fn identity_fits(rule: &DomainRule, folder: &Path) -> bool {
     if rule.identity.is_none() && rule.unless.is_none() {
         return true;
@@ -114,7 +116,9 @@ fn describe(sysfs: &Sysfs, rule: &DomainRule, folder: PathBuf) -> Option<Domain>
     Some(domain)
 }
 
-/// A GPU whose table cannot be read is still worth naming; a folder of some other driver is not.
+/// Whether a domain that shows no steps is still a real clock, to be listed as one that cannot be
+/// pinned. A CPU cluster is, and so is a device whose table exists but cannot be read. Any other
+/// folder, and any that a `fixed` rule found, is taken for another driver's.
 fn is_worth_naming_without_steps(domain: &Domain) -> bool {
     if domain.rule.fixed.is_some() {
         return false;
@@ -123,6 +127,7 @@ fn is_worth_naming_without_steps(domain: &Domain) -> bool {
     domain.kind == ClockKind::Cpu || tables.any(|table| domain.folder.join(&table.file).exists())
 }
 
+/// Why the domain in `folder` cannot be pinned, if the rule's `unsupported` case applies to it.
 fn unsupported_reason(rule: &DomainRule, folder: &Path) -> Option<String> {
     let case = rule.unsupported.as_ref()?;
     let text = sysfs::read(folder.join(&case.file))?;
@@ -179,6 +184,7 @@ fn in_hz(numbers: &[u64], unit: Unit) -> Vec<u64> {
         .collect()
 }
 
+/// Fills in a cluster's CPUs, and what follows from them: its name and whether it is online.
 fn add_cpus(sysfs: &Sysfs, cluster: &mut Domain) {
     cluster.cpus = cpus_of_policy(sysfs, &cluster.folder);
     // Old kernels have no policyN folders, only cpuN/cpufreq.
@@ -233,7 +239,8 @@ fn add_boost_steps(sysfs: &Sysfs, cluster: &mut Domain) {
     }
 }
 
-/// There may be a switch for the policy and one for all. One must exist, and none be off.
+/// Whether the cluster may use its boost steps. The kernel may have a switch for this policy and
+/// one for all policies: at least one must exist, and none may be off.
 fn is_boost_on(sysfs: &Sysfs, policy_folder: &Path) -> bool {
     let files = [
         policy_folder.join("boost"),

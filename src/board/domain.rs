@@ -22,7 +22,7 @@ const NEAR_STEP_PARTS: u64 = 25;
 pub(crate) struct Domain {
     pub name: String,
     pub kind: ClockKind,
-    /// Without links; it also identifies the domain.
+    /// Its folder in sysfs, with links resolved. This also identifies the domain.
     pub folder: PathBuf,
     pub cpus: Vec<usize>,
     pub online: bool,
@@ -54,8 +54,8 @@ impl Domain {
         self.steps.contains(&hz) || (self.is_continuous && is_in_range)
     }
 
-    /// Where a cooling state caps it: that many steps below the top, if it has steps.
-    /// The kernel counts boost steps even while boost is off.
+    /// The highest frequency that a cooling state allows: that many steps below the top. The kernel
+    /// counts boost steps even while boost is off. For a continuous range it cannot be told.
     pub(super) fn cap_at(&self, cooling_state: u64) -> Option<u64> {
         if self.is_continuous {
             return None;
@@ -105,6 +105,7 @@ impl Domain {
         }
     }
 
+    /// Converts from the domain's unit. A number that is not positive is no frequency.
     fn scale_to_hz(&self, number: i64) -> Option<u64> {
         if number <= 0 {
             return None;
@@ -138,6 +139,7 @@ impl Domain {
         })
     }
 
+    /// The value in the file that sets the clock outright, for a domain that is pinned that way.
     pub(super) fn raw_fixed(&self) -> Option<i64> {
         let fixed = self.rule.fixed.as_ref()?;
         let numbers = sysfs::read_numbers(&self.folder.join(&fixed.file), fixed.regex.as_ref());
@@ -273,7 +275,9 @@ impl RawLimit {
         })
     }
 
-    /// Exynos reads -1 for "not set", and takes 0 for it.
+    /// The value that restores this limit: the request if the file shows one, else the limit in
+    /// force. It is never negative, because Exynos shows "not set" as -1 but must be given 0 for
+    /// it.
     pub(super) fn to_write_back(self) -> i64 {
         self.requested.unwrap_or(self.in_force).max(0)
     }

@@ -11,7 +11,8 @@ const MODEL_FILES: [&str; 2] = [
     "/sys/class/dmi/id/product_name",
 ];
 
-/// All that does not depend on the run: the caller adds the OpenCL device and the affinity.
+/// This machine, as a result records it. The caller adds what depends on the run: the OpenCL device
+/// and the affinity.
 pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
     let wanted_facts = RefreshKind::nothing()
         .with_cpu(CpuRefreshKind::nothing())

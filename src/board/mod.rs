@@ -71,7 +71,7 @@ impl Board {
         })
     }
 
-    /// A benchmark has the board alone; builds and plain runs share it.
+    /// Takes the board's lock. A benchmark has the board alone; builds and plain runs share it.
     pub(crate) fn acquire(
         &self,
         access: Access,
@@ -82,7 +82,8 @@ impl Board {
             .map_err(|error| error.with_kind(ErrorKind::Board))
     }
 
-    /// All users of a real board lock the same thing. A stand-in is one user's.
+    /// What the board's lock is taken on: for a real board, a folder that all its users share; for
+    /// a stand-in, or if no such folder opens, a file of this user's.
     fn lock_path(&self) -> PathBuf {
         if self.sysfs.stand_in().is_none() {
             for folder in SHARED_LOCK_FOLDERS {

@@ -44,6 +44,7 @@ pub(super) enum Counting {
 }
 
 impl PlannedDomain {
+    /// `step` is the frequency to pin it at, or `None` to leave it alone.
     pub(super) fn new(domain: Domain, step: Option<u64>) -> Self {
         let status = match (step, &domain.obstacle) {
             _ if !domain.online => PinStatus::Offline,
@@ -91,7 +92,7 @@ pub(super) fn keep_flag(kind: ClockKind) -> String {
 }
 
 impl PinStatus {
-    /// For a reason that lies in the domain, and not in armbench's rights.
+    /// A refusal whose reason lies in the domain, so that root's rights would not help.
     pub(super) fn refused(reason: String) -> Self {
         Self::Refused(Refusal {
             reason,
@@ -99,6 +100,7 @@ impl PinStatus {
         })
     }
 
+    /// Why the domain is not pinned as the user wished, if `counting` includes its case.
     pub(super) fn shortfall_reason(&self, counting: Counting) -> Option<&str> {
         match self {
             Self::Refused(refusal) => Some(&refusal.reason),

@@ -155,7 +155,8 @@ impl<'a> RailMeter<'a> {
         }
     }
 
-    /// Nothing without two readings, or when a counter wrapped, since its width is not known.
+    /// The energy and the mean power from the first reading to the last. `None` without two
+    /// readings, or when a counter wrapped, since its width is not known.
     pub(super) fn total(&self) -> Option<Energy> {
         let seconds = self.last?.seconds - self.first?.seconds;
         if seconds <= 0.0 || self.has_wrapped {

@@ -177,6 +177,7 @@ pub(super) fn load(paths: &[PathBuf]) -> Result<Vec<BoardProfile>> {
             .or_insert_with(|| TomlFile::bundled(&format!("meta/boards/{name}.toml"), text));
     }
 
+    // The sort is stable, so this only moves the generic profile to the end.
     by_name.sort_by_key(|name, _| name == GENERIC_PROFILE);
     by_name.values().map(parse).collect()
 }
@@ -192,6 +193,7 @@ pub(crate) fn parse(file: &TomlFile) -> Result<BoardProfile> {
     let profile: BoardProfile = file.parse()?;
     for (index, rule) in profile.domains.iter().enumerate() {
         if let Err(problem) = rule.check() {
+            // Parsed again, to learn where in the file the bad rule stands.
             let spans: RuleSpans = file.parse()?;
             return Err(file.error(spans.domains[index].span(), problem));
         }
@@ -207,8 +209,9 @@ impl DomainRule {
         if self.steps.is_empty() && self.range.is_none() {
             return Err("a domain needs `steps` or a `range`");
         }
-        let is_kernels = |glob: &String| glob.starts_with("/sys/") || glob.starts_with("/proc/");
-        if !self.folders.iter().all(is_kernels) {
+        let is_kernel_path =
+            |glob: &String| glob.starts_with("/sys/") || glob.starts_with("/proc/");
+        if !self.folders.iter().all(is_kernel_path) {
             return Err("`folders` must lie under /sys or /proc");
         }
         Ok(())

@@ -15,7 +15,7 @@ pub(crate) struct ClockRequest {
     pub cpu: Option<FrequencyChoice>,
     pub gpu: Option<FrequencyChoice>,
     pub memory: Option<FrequencyChoice>,
-    /// Makes it an error even then.
+    /// Makes a clock that cannot be pinned an error, even if no flag was given for it.
     pub required: bool,
 }
 
@@ -80,6 +80,7 @@ impl FrequencyChoice {
         self.0.iter().any(|part| part.level != ClockLevel::Keep)
     }
 
+    /// Whether some part names no domain, and so applies to all of them.
     fn covers_all(&self) -> bool {
         self.0.iter().any(|part| part.selector.is_none())
     }

@@ -56,13 +56,15 @@ impl<'a> ClockSession<'a> {
             is_pinning: false,
         };
         session.start_guardian_if_needed(options.prompt);
+        // Checked again, because a guardian that did not start leaves every pin refused.
         session.plan.check()?;
         Ok(session)
     }
 
     /// Undoes what a killed run left, and returns warnings. The board's lock must be held.
     pub(crate) fn recover(&mut self, events: Events<'_>) -> Result<Vec<String>> {
-        // The wait for the lock may have been long.
+        // The wait for the lock may have been long, so the plan is made again for the board as it
+        // is now.
         let domains = self.board.current_domains();
         self.plan.apply_to(&self.board.sysfs, domains)?;
         self.start_guardian_if_needed(PasswordPrompt::Forbidden);
@@ -103,7 +105,7 @@ impl<'a> ClockSession<'a> {
         self.plan.domains_to_pin().next().is_some() || self.has_leftovers()
     }
 
-    /// Whether the journal holds a run's pins, or may.
+    /// Whether the journal holds a run's pins. One that cannot be read is taken to hold some.
     fn has_leftovers(&self) -> bool {
         match Journal::read(&self.rights.journal_folder(self.board)) {
             Ok(journal) => !journal.active.is_empty(),
@@ -111,7 +113,8 @@ impl<'a> ClockSession<'a> {
         }
     }
 
-    /// Returns warnings. After an error, dropping the session restores.
+    /// Has the guardian pin the planned clocks, and returns its warnings. After an error, dropping
+    /// the session restores them.
     pub(crate) fn pin(&mut self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         let targets = self.plan.targets();
@@ -190,7 +193,7 @@ impl<'a> ClockSession<'a> {
         }
     }
 
-    /// The guardian was killed, so another one replays its journal.
+    /// Has a new guardian undo the journal's entries, for when this session's own was killed.
     fn restore_through_new_guardian(&mut self) -> Result<Reply> {
         self.guardian = GuardianState::NotStarted;
         let mut successor = Guardian::launch(self.board, self.rights, PasswordPrompt::Forbidden)
@@ -205,8 +208,8 @@ impl<'a> ClockSession<'a> {
         Ok(reply)
     }
 
-    /// The clocks as a result gives them. `read_hz` comes from `earlier` if given, since the clocks
-    /// may be restored by now.
+    /// The clocks as a result gives them. Each domain's measured frequency is copied from the
+    /// `earlier` record if there is one, since the clocks may be restored by now.
     pub(crate) fn record(&self, earlier: Option<&Clocks>) -> Clocks {
         self.plan.record(&self.board.sysfs, earlier)
     }

@@ -113,7 +113,7 @@ impl DomainState {
 }
 
 impl ZoneState {
-    /// `None` for a zone that cannot be read.
+    /// The zone's temperature now, if it can be read.
     fn of(zone: &thermal::Zone) -> Option<Self> {
         Some(Self {
             name: zone.name.clone(),

@@ -24,7 +24,8 @@ pub(super) fn choose(
         .collect();
 
     for kind in ClockKind::ALL {
-        // A kind that the board lacks is a shortfall, and not a mistake in the flag.
+        // A flag for a kind of clock that the board lacks is no mistake in the flag. The clock plan
+        // reports it, as a clock that cannot be pinned.
         let has_kind = domains.iter().any(|domain| domain.kind == kind);
         if has_kind && let Some(choice) = request.choice(kind) {
             for part in choice.parts_weakest_first() {
@@ -115,7 +116,7 @@ fn step_at(domain: &Domain, wanted: u64) -> Result<u64> {
     }
 }
 
-/// The step that `wanted` is, but for rounding.
+/// The step nearest to `wanted`, if they differ by less than 1 MHz.
 fn rounded_step(steps: &[u64], wanted: u64) -> Option<u64> {
     let nearest = *steps.iter().min_by_key(|step| step.abs_diff(wanted))?;
     (nearest.abs_diff(wanted) <= ROUNDING_HZ).then_some(nearest)

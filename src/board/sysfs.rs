@@ -121,6 +121,7 @@ impl Sysfs {
     }
 }
 
+/// Where a stand-in keeps a kernel's path: `/sys/class` at `class`, and `/proc/a` at `proc/a`.
 fn path_in_stand_in(absolute: &str) -> &str {
     let path = absolute.strip_prefix("/sys/").unwrap_or(absolute);
     path.trim_start_matches('/')

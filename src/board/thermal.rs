@@ -90,8 +90,9 @@ impl Cooler {
         u64::try_from(state).unwrap_or_default()
     }
 
-    /// Whether its name fits `domain`: `cpufreq-cpu4` and `devfreq-fb000000.gpu` name one domain.
-    /// Older kernels number their cooling devices with a counter, which could mean any of a kind.
+    /// Whether its name fits `domain`. A name such as `cpufreq-cpu4` or `devfreq-fb000000.gpu`
+    /// means one domain. Older kernels only number their cooling devices, as in
+    /// `thermal-cpufreq-0`, and such a name fits every domain of its kind.
     pub(super) fn may_cool(&self, domain: &Domain) -> bool {
         if let Some(number) = self.name.strip_prefix("cpufreq-cpu")
             && let Ok(cpu) = number.parse()

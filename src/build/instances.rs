@@ -13,7 +13,7 @@ use std::path::PathBuf;
 /// An instance as it stands now, as `instance show --json` prints it.
 #[derive(Serialize)]
 pub(crate) struct InstanceStatus {
-    /// The stored instance has no name, since its file's name is that.
+    /// Given here because `instance` does not serialise its name, which is that of its file.
     pub name: String,
     #[serde(flatten)]
     pub instance: Instance,
@@ -49,6 +49,7 @@ impl InstanceStatus {
         status
     }
 
+    /// Fills in what the instance's source tree and its last build show.
     fn read_tree(&mut self, workspace: &Workspace) -> Result<()> {
         let library = workspace.library(&self.instance.library)?;
         let tree = InstanceTree::open(&self.instance, &library)?;

@@ -38,7 +38,7 @@ impl LogSummary {
         }
     }
 
-    /// A message is any line that is not a step.
+    /// Takes a line that is not a step, and keeps it if it may explain a failure.
     fn add_message(&mut self, line: &str) {
         let line = text::head(line.trim_end(), QUOTED_LINE_BYTES);
 
@@ -72,6 +72,7 @@ impl LogSummary {
     }
 }
 
+/// The compiler that `line` starts, if the recipe's `compiler` pattern finds one there.
 fn compiler_in<'a>(line: &'a str, build: &Build) -> Option<&'a str> {
     let command = build.compiler.as_ref()?.first_value(line)?;
     // The last word that is no flag, because a compiler cache may stand before the compiler.

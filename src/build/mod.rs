@@ -143,7 +143,8 @@ fn rebuild(
     Ok(stamp)
 }
 
-/// The stamp goes first, so that a build that is cut short is never taken for a whole one.
+/// Makes the folder, empty for a clean build. Its stamp is removed first, so that a build that is
+/// cut short is never taken for a whole one.
 fn prepare_folder(build: &Build, folder: &Path) -> Result<()> {
     Stamp::remove(folder)?;
     if build.clean && folder.exists() {
@@ -152,7 +153,8 @@ fn prepare_folder(build: &Build, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).at("create", folder)
 }
 
-/// Announces the build's start and end. Returns the compiler's command, if it could be told.
+/// Runs the build's commands, and announces their start and end. Returns the compiler's command, if
+/// the log or the environment names it.
 fn run_steps(
     build: &Build,
     roots: &Roots,
@@ -176,7 +178,7 @@ fn run_steps(
     compiler.map_err(as_build_error)
 }
 
-/// All but the compiler, which the stamp fills in.
+/// What the build was made from. The compiler is left for [`Stamp::new`] to fill in.
 fn provenance_of(build: &Build, revision: Revision, source_fingerprint: &str) -> Provenance {
     let fingerprint = files::short_hash(format!("{source_fingerprint}{}", build.identity));
     Provenance {
@@ -271,7 +273,8 @@ pub(crate) struct LastBuild {
     pub targets: Vec<String>,
 }
 
-/// `None` if nothing was built in `folder`, or its last build did not finish.
+/// What the stamp of `folder` says. `None` if nothing was built there, or its last build did not
+/// finish.
 pub(crate) fn last_build(folder: &Path) -> Option<LastBuild> {
     let stamp = Stamp::read(folder)?;
     Some(LastBuild {

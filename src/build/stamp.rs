@@ -56,7 +56,7 @@ impl Stamp {
         }
     }
 
-    /// A stamp that cannot be read counts as none.
+    /// The stamp beside `folder`. One that cannot be read counts as none.
     pub(super) fn read(folder: &Path) -> Option<Self> {
         let json = fs::read(stamp_file(folder)).ok()?;
         serde_json::from_slice(&json).ok()
@@ -80,7 +80,7 @@ impl Stamp {
         Ok(())
     }
 
-    /// `None` if the folder is up to date for `build`.
+    /// Why `build` must run again, or `None` if the folder is up to date for it.
     pub(super) fn reason_to_rebuild(
         &self,
         build: &Build,
@@ -134,7 +134,7 @@ struct CompilerStamp {
 }
 
 impl CompilerStamp {
-    /// `None` if the command is not to be found.
+    /// The compiler as it is installed now, if `command` can be found.
     fn of(command: String) -> Option<Self> {
         let fingerprint = fingerprint::of_tool(&command)?;
         Some(Self {
@@ -143,7 +143,7 @@ impl CompilerStamp {
         })
     }
 
-    /// A compiler that has gone is no reason to rebuild.
+    /// Whether the compiler's file has been replaced. One that has gone is no reason to rebuild.
     fn has_changed(&self) -> bool {
         fingerprint::of_tool(&self.command).is_some_and(|current| current != self.fingerprint)
     }

@@ -25,7 +25,8 @@ const FIXED_ENVIRONMENT: [(&str, &str); 3] = [
     ("LANGUAGE", "en"),
 ];
 
-/// Runs the commands in order. Returns the compiler's command, if it could be told.
+/// Runs the commands in order. Returns the compiler's command, if the log or the environment names
+/// it.
 pub(super) fn run(
     build: &Build,
     roots: &Roots,
@@ -76,7 +77,8 @@ impl BuildRunner<'_> {
         Ok(ending.succeeded().then_some(summary.steps))
     }
 
-    /// `on_step` is told the number of steps so far, each time that it grows.
+    /// Runs one command, and passes its output to `log` and `summary`. `on_step` is told the number
+    /// of steps so far, each time that it grows.
     fn run_command(
         &self,
         command: &[Rooted],
@@ -141,6 +143,7 @@ struct CommandOutput<'a> {
 }
 
 impl<'a> CommandOutput<'a> {
+    /// Begins a command's part of the log with its command line.
     fn start(log: &'a mut dyn Write, argv: &[String]) -> Self {
         let written = writeln!(log, "$ {}", text::command_line(argv));
         Self {

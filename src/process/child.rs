@@ -20,8 +20,9 @@ const GRACE: Duration = Duration::from_secs(1);
 const LINGER: Duration = Duration::from_millis(500);
 /// How long the news of an exit may take to arrive, once a time limit seems to have passed.
 const LATE_EXIT: Duration = Duration::from_millis(20);
-/// The reads after the program was ended. A writer that could not be killed may go on for ever.
-const MOST_FINAL_READS: usize = 1_000;
+/// How often output is still read after the program was ended. Without a limit, a process that
+/// could not be killed might write for ever.
+const MAX_FINAL_READS: usize = 1_000;
 
 /// A program to run, and how.
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +74,7 @@ impl ChildEnding {
 }
 
 impl<'a> ChildCommand<'a> {
-    /// With no limits, no terminal and no input, on any CPU.
+    /// A command with no time limits, no terminal and no input, that may run on any CPU.
     pub(crate) fn new(argv: &'a [String], env: &'a Variables, folder: &'a Path) -> Self {
         Self {
             argv,
@@ -87,7 +88,8 @@ impl<'a> ChildCommand<'a> {
         }
     }
 
-    /// `on_output` returns whether to go on. An error means that the program did not start.
+    /// Runs the program to its end, and ends whatever it left running. `on_output` gets each piece
+    /// of output, and returns whether the program may go on. An error means that it did not start.
     pub(crate) fn run(
         &self,
         watchdog: &Watchdog,
@@ -186,7 +188,7 @@ impl<'a> ChildCommand<'a> {
         }
 
         let reason = self.passed_limit(child.started, last_output)?;
-        // After a suspension the limit has passed, though the program may have ended in time.
+        // If armbench was suspended, the limit may have passed although the program ended in time.
         if child.wait_for_exit(LATE_EXIT).is_some() {
             return None;
         }
@@ -224,7 +226,7 @@ fn end_survivors(
     };
     let had_survivors = tree.end(GRACE);
 
-    for _ in 0..MOST_FINAL_READS {
+    for _ in 0..MAX_FINAL_READS {
         if !child.has_open_sources() {
             break;
         }

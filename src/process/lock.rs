@@ -110,6 +110,7 @@ fn try_lock(file: &File, access: Access) -> io::Result<bool> {
     }
 }
 
+/// The pid, user and command line of a process that has `file` locked.
 fn describe_holder(file: &File) -> Option<String> {
     let metadata = file.metadata().ok()?;
     let locks = fs::read_to_string("/proc/locks").ok()?;
@@ -132,7 +133,8 @@ fn holder_in(locks: &str, device: u64, inode: u64) -> Option<&str> {
     let device_prefix = format!("{major:02x}:{minor:02x}:");
     let inode_suffix = format!(":{inode}");
 
-    // On btrfs and overlayfs the device there is not the one that stat gives, so it only breaks ties.
+    // On btrfs and overlayfs, `/proc/locks` shows another device than stat does. So the inode picks
+    // the lock, and the device only breaks ties.
     locks
         .lines()
         .filter_map(HeldLock::parse)
@@ -149,6 +151,7 @@ struct HeldLock<'a> {
 }
 
 impl<'a> HeldLock<'a> {
+    /// Reads a line such as `1: FLOCK ADVISORY WRITE 11 08:01:500 0 EOF`.
     fn parse(line: &'a str) -> Option<Self> {
         let fields: Vec<&str> = line.split_whitespace().collect();
         match fields[..] {

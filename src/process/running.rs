@@ -32,7 +32,7 @@ pub(super) struct RunningChild {
     pub started: Instant,
     /// Known once `has_exited` or `wait_for_exit` has seen it.
     pub exit: Option<ChildExit>,
-    /// Those that have not reached their end.
+    /// The pipes that have not yet reached their end.
     sources: Vec<OutputSource>,
     exit_news: Receiver<ChildExit>,
     buffer: Vec<u8>,
@@ -69,6 +69,7 @@ impl RunningChild {
             Some(cpus) => affinity::on_cpus(cpus, start)?,
             None => start()?,
         };
+        // A process group has the number of its first process.
         let group = handle.pids().first().map_or(0, |pid| pid.cast_signed());
         let _ = waiter.handle.send(handle);
 
@@ -86,7 +87,7 @@ impl RunningChild {
         })
     }
 
-    /// False once the program has exited and nothing holds its stdout or stderr open.
+    /// Whether there is more to wait for: the program's exit, or the end of its stdout or stderr.
     pub(super) fn has_open_sources(&self) -> bool {
         !self.sources.is_empty()
     }
@@ -105,8 +106,8 @@ impl RunningChild {
         self.exit
     }
 
-    /// Waits for output, and reads once from each source that has some.
-    /// Returns whether the program did anything within `patience`.
+    /// Waits for output, and reads once from each source that has some. Returns whether the program
+    /// printed, closed a stream or exited within `patience`.
     pub(super) fn read_output(
         &mut self,
         patience: Duration,

@@ -44,6 +44,7 @@ pub(crate) fn catch() -> Result<()> {
     Ok(())
 }
 
+/// Requests a stop at the first signal, and exits if armbench still runs after [`GRACE`].
 fn stop_at_first(mut signals: Signals) {
     if let Some(signal) = signals.forever().next() {
         request_stop(signal);
@@ -52,6 +53,7 @@ fn stop_at_first(mut signals: Signals) {
     }
 }
 
+/// Whether this process ignores `signal`, according to the kernel's mask of ignored signals.
 fn is_ignored(signal: i32) -> bool {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
@@ -106,7 +108,7 @@ pub(crate) fn pending() -> Option<i32> {
     }
 }
 
-/// Such as `SIGINT`.
+/// A signal's name for messages, such as `SIGINT`.
 pub(crate) fn name(signal: i32) -> String {
     match signal_hook::low_level::signal_name(signal) {
         Some(name) => name.into(),

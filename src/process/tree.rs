@@ -122,15 +122,17 @@ struct ProcessStat {
 }
 
 impl ProcessStat {
-    /// `None` for a process that has ended.
+    /// Reads the process's `stat` file. `None` for a process that has ended.
     fn read(pid: i32) -> Option<Self> {
-        // A single read, because every run ends with one for each process of the machine.
+        // It takes a single read call, because every run ends by reading this file for each process
+        // of the machine.
         let mut bytes = [0; 1024];
         let mut file = File::open(format!("/proc/{pid}/stat")).ok()?;
         let length = file.read(&mut bytes).ok()?;
         Self::parse(pid, &String::from_utf8_lossy(&bytes[..length]))
     }
 
+    /// Reads text such as `9 (name) S 7 8 ...`. `None` for a zombie with no thread left running.
     fn parse(pid: i32, stat: &str) -> Option<Self> {
         // The positions of the fields after the command's name, which may itself hold anything.
         const STATE: usize = 0;

@@ -1,4 +1,5 @@
-//! An unprivileged helper that ends a program's processes when armbench is gone, even after `kill -9`.
+//! An unprivileged helper that ends a program's processes when armbench is gone, even after `kill
+//! -9`.
 //!
 //! armbench sends it lines: the number of the process group that runs, an empty line when none
 //! does, or [`SPARE`]. When its input ends, it acts on the last line.
@@ -53,7 +54,7 @@ impl Watchdog {
         self.send(&group.to_string());
     }
 
-    /// Once a group has ended, its number may go to someone else's.
+    /// Tells the watchdog that the group has ended, since its number may now go to someone else's.
     pub(super) fn forget_group(&self) {
         self.send("");
     }
@@ -72,6 +73,7 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
+        // Closing the pipe makes the watchdog act on its last line and exit.
         self.input = None;
         let _ = self.process.wait();
     }
@@ -79,7 +81,7 @@ impl Drop for Watchdog {
 
 /// The watchdog's own process.
 pub(crate) fn serve(marker: &str) {
-    // `pkill armbench` must not end it before armbench has gone, even with -9.
+    // It must outlive armbench, so it takes a name that `pkill -9 armbench` does not match.
     let _ = rustix::thread::set_name(c"tree-watchdog");
     let _ignored_signals = Signals::new([SIGHUP, SIGINT, SIGTERM]);
 

@@ -74,7 +74,8 @@ impl Abi {
         Self::of(&start)
     }
 
-    /// From the start of a binary. The header may be cut short after the machine.
+    /// The ABI in the first bytes of a binary, which need reach only as far as the header's
+    /// machine. `None` if they are not ELF.
     pub(crate) fn of(start: &[u8]) -> Option<Self> {
         let mut padded = [0; size_of::<CommonHeader>()];
         padded[..ABI_BYTES].copy_from_slice(start.get(..ABI_BYTES)?);
@@ -92,8 +93,8 @@ impl Abi {
         Some(Self { bits, machine })
     }
 
-    /// A 64-bit machine may run its family's 32-bit programs. Nothing is known of other families,
-    /// so a foreign program is taken to run on a foreign machine.
+    /// Whether such a binary can run on a machine whose Rust name is `arch`. A 64-bit machine may
+    /// run its family's 32-bit programs. If armbench knows neither machine, it assumes that it can.
     pub(crate) fn runs_on(self, arch: &str) -> bool {
         let is_32_bit_relative =
             matches!((self.arch(), arch), ("arm", "aarch64") | ("x86", "x86_64"));
@@ -141,7 +142,7 @@ pub(crate) fn loader(path: &Path) -> Option<String> {
 fn interpreter<Header: FileHeader>(file: &ReadCache<File>) -> Option<String> {
     let header = Header::parse(file).ok()?;
     let endian = header.endian().ok()?;
-    // With this count, a table of any size follows. No executable has one.
+    // This count means that the real one is elsewhere, and may be huge. No executable needs that.
     if header.e_phnum(endian) == elf::PN_XNUM {
         return None;
     }

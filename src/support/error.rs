@@ -77,7 +77,8 @@ impl Error {
         self
     }
 
-    /// For an error that quotes another process, which gives no reason but its `words`.
+    /// Marks the error as a full disk if `words`, which it quotes from another process, tell of
+    /// one. The message is not changed.
     pub(crate) fn quoting(mut self, words: &str) -> Self {
         self.is_disk_full |= tells_of_full_disk(words);
         self

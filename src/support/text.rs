@@ -15,7 +15,7 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
-/// "did you mean" when a candidate is near `word`, else the whole list.
+/// Help for an unknown `word`: "did you mean" if a candidate is near it, else the whole list.
 pub(crate) fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let candidates: Vec<&str> = candidates.into_iter().collect();
     if candidates.is_empty() {
@@ -35,13 +35,13 @@ pub(crate) fn nearest<'a>(
     // The time to find a distance grows with the product of the lengths.
     const LONGEST_WORD_BYTES: usize = 200;
     const LETTERS_PER_TYPO: usize = 4;
-    const MOST_TYPOS: usize = 3;
+    const MAX_TYPOS: usize = 3;
 
     if word.len() > LONGEST_WORD_BYTES {
         return None;
     }
     let word = word.to_lowercase();
-    let allowed_typos = (word.chars().count() / LETTERS_PER_TYPO).clamp(1, MOST_TYPOS);
+    let allowed_typos = (word.chars().count() / LETTERS_PER_TYPO).clamp(1, MAX_TYPOS);
     let typos_from = |candidate: &str| strsim::osa_distance(&word, &candidate.to_lowercase());
 
     let (candidate, typos) = candidates

@@ -40,6 +40,7 @@ pub(crate) struct Guardian {
 }
 
 impl Guardian {
+    /// Starts a guardian with `rights`, asking for sudo's password if that is needed and allowed.
     /// The error is the reason why clocks cannot be set.
     pub(crate) fn launch(
         board: &Board,
@@ -58,7 +59,8 @@ impl Guardian {
         })
     }
 
-    /// The error is that of the last command.
+    /// Connects through the first command that starts a guardian. If none does, the error is that
+    /// of the last one.
     fn try_each_command(board: &Board, rights: Rights) -> Result<Self, String> {
         let mut last_cause = "there is no sudo".to_owned();
         for command in launch::commands(board, rights) {
@@ -86,7 +88,8 @@ impl Guardian {
         Ok(guardian)
     }
 
-    /// Our copies of the guardian's ends of the pipes close on return, so that its exit shows.
+    /// Starts `command` with pipes to its stdin and from its stdout. Our copies of the guardian's
+    /// ends close on return, so that its exit shows as the end of the replies.
     fn spawn(command: &GuardianCommand, rights: Rights) -> io::Result<Self> {
         let (its_input, requests) = io::pipe()?;
         let (replies, its_output) = io::pipe()?;
@@ -97,7 +100,8 @@ impl Guardian {
             .stderr_capture()
             .unchecked();
         if rights == Rights::Raised {
-            // Ctrl-C must miss sudo. It stays in this session, which its ticket belongs to.
+            // A process group of its own keeps Ctrl-C from sudo. A session of its own would lose
+            // sudo's ticket, its memory of the password.
             expression = in_own_group(&expression);
         }
 
@@ -144,6 +148,7 @@ impl Guardian {
 
 impl Drop for Guardian {
     fn drop(&mut self) {
+        // Closing the pipe tells the guardian to restore and leave.
         self.requests = None;
         let _ = self.process.wait_timeout(EXIT_PATIENCE);
     }

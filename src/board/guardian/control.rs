@@ -9,7 +9,7 @@ use std::time::Duration;
 pub(super) const KERNEL_LAG: Duration = Duration::from_secs(2);
 
 /// The longest value of a setting that is taken from a journal.
-const SETTING_BYTES: usize = 40;
+const MAX_SETTING_BYTES: usize = 40;
 
 /// Writes the settings that `entry` has journalled, and then its pin.
 /// Returns warnings about the settings; the clock is pinned without them.
@@ -46,7 +46,7 @@ pub(super) fn restore(sysfs: &Sysfs, domain: &Domain, entry: &Entry) -> Result<(
     outcome
 }
 
-/// A write that fails does no harm if the clock is as it was.
+/// Writes `prior` back. A failed write is no error if the limits read as `prior` all the same.
 fn restore_clock(sysfs: &Sysfs, domain: &Domain, prior: Prior) -> Result<(), String> {
     match write_clock(sysfs, domain, prior) {
         Err(problem) if !reads_as(domain, prior) => Err(problem),
@@ -54,8 +54,8 @@ fn restore_clock(sysfs: &Sysfs, domain: &Domain, prior: Prior) -> Result<(), Str
     }
 }
 
-/// `file` and `value` come from a journal, so only a word is written, and only to a file that a
-/// profile names for this domain.
+/// Writes a setting's earlier `value` back. `file` and `value` come from a journal and are not
+/// trusted, so only a word is written, and only to a file that a profile names for this domain.
 fn restore_setting(sysfs: &Sysfs, domain: &Domain, file: &Path, value: &str) -> Result<(), String> {
     let known = domain.settings.iter().find(|setting| setting.file == file);
     let setting = match known {
@@ -70,7 +70,7 @@ fn restore_setting(sysfs: &Sysfs, domain: &Domain, file: &Path, value: &str) -> 
 }
 
 fn is_word(value: &str) -> bool {
-    value.len() <= SETTING_BYTES && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    value.len() <= MAX_SETTING_BYTES && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Writes `values` to the domain's control files.

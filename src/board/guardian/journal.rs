@@ -70,8 +70,8 @@ impl Journal {
         folder.join("journal.json")
     }
 
-    /// A missing journal reads as empty. So does one from an earlier boot, because a reboot resets
-    /// every clock.
+    /// Reads the journal in `folder`. A missing one reads as empty. So does one from an earlier
+    /// boot, because a reboot resets every clock.
     pub(crate) fn read(folder: &Path) -> Result<Self, JournalError> {
         let bytes = match read_within_limit(&Self::file(folder)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
@@ -153,7 +153,7 @@ impl Journal {
     }
 }
 
-/// A longer file is cut short, and so reads as damaged.
+/// Reads up to the limit for a JSON file. A longer journal is cut short, and so reads as damaged.
 fn read_within_limit(file: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(file)?

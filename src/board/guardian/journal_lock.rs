@@ -12,9 +12,10 @@ use std::time::Duration;
 
 /// Everyone may read the journal, whatever the umask.
 const FOLDER_MODE: u32 = 0o755;
-/// Whoever can open the lock's file can hold the lock.
+/// Only its owner may open the lock's file, because whoever can open it can hold the lock.
 const LOCK_MODE: u32 = 0o600;
-/// The guardian of a run that was just killed may still be restoring.
+/// How long to wait for the lock: the guardian of a run that was just killed may still be
+/// restoring.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// While one guardian holds this, no other touches the journal.

@@ -35,7 +35,7 @@ pub(super) struct Keeper {
     own_pins: Vec<PathBuf>,
 }
 
-/// Runs on a panic too.
+/// Undoes this guardian's pins however it ends, a panic included.
 impl Drop for Keeper {
     fn drop(&mut self) {
         let _ = self.restore_own(&mut Reply::default());
@@ -118,7 +118,7 @@ impl Keeper {
         self.undo_refused(targets, &reply.outcomes)
     }
 
-    /// Returns the domain whose pin was written, or why there is none.
+    /// Checks one target and writes its pin. Returns the pinned domain, or why there is none.
     fn pin_target(
         &mut self,
         target: &PinTarget,
@@ -148,7 +148,8 @@ impl Keeper {
             settings: snapshot::settings_to_change(domain),
         };
 
-        // 2. Journal that. From here on the domain may change, and a failure is undone by a restore.
+        // 2. Journal that. From here on the domain may change, and a failure is undone by a
+        // restore.
         self.add_entry(&entry)?;
         self.own_pins.push(domain.folder.clone());
 
@@ -168,7 +169,8 @@ impl Keeper {
         Ok(())
     }
 
-    /// An entry that cannot be saved is forgotten, as its domain has not been touched.
+    /// Adds an active entry and saves the journal. An entry that cannot be saved is forgotten, as
+    /// its domain has not been touched.
     fn add_entry(&mut self, entry: &Entry) -> Result<(), String> {
         self.journal.active.push(entry.clone());
         let saved = self.save();
@@ -178,7 +180,8 @@ impl Keeper {
         saved
     }
 
-    /// An entry that cannot be saved stays in memory, as its domain must be restored.
+    /// Corrects the newest entry and saves the journal. An entry that cannot be saved stays in
+    /// memory, as its domain has been changed and must be restored.
     fn replace_last_entry(&mut self, entry: &Entry) -> Result<(), String> {
         self.journal.active.pop();
         self.journal.active.push(entry.clone());
@@ -229,7 +232,8 @@ impl Keeper {
         Ok(())
     }
 
-    /// Undoes this guardian's pins. It tries once: what fails stays in the journal for the next one.
+    /// Undoes this guardian's pins. It tries once: what fails stays in the journal for the next
+    /// one.
     pub(super) fn restore_own(&mut self, reply: &mut Reply) -> Result<(), String> {
         let own_pins = std::mem::take(&mut self.own_pins);
         if own_pins.is_empty() {
@@ -242,8 +246,8 @@ impl Keeper {
     pub(super) fn release(&mut self, reply: &mut Reply) -> Result<(), String> {
         // Saved as active first, so that after a kill the next guardian finishes the job.
         self.journal.release();
-        // A full disk must not keep the clocks pinned. The file then shows the entries as held until
-        // they are restored.
+        // A full disk must not keep the clocks pinned. The file then shows the entries as held
+        // until they are restored.
         let _ = self.save();
         self.restore_all(reply)
     }

@@ -62,7 +62,8 @@ fn is_android() -> bool {
     Path::new("/system/bin/sh").exists()
 }
 
-/// With no rights to abuse, this guardian may be told where its files are.
+/// The command for a guardian with armbench's own rights. As it has no rights to abuse, it may be
+/// told where its files are.
 fn own_command(
     binary: &Path,
     journal_folder: &Path,
@@ -89,7 +90,7 @@ fn sudo_command(binary: &Path) -> GuardianCommand {
     }
 }
 
-/// For AOSP's su, which takes a uid, and then for Magisk's, which takes `-c`.
+/// The commands for AOSP's su, which takes a uid, and then for Magisk's, which takes `-c`.
 fn su_commands(binary: &Path) -> [GuardianCommand; 2] {
     let line = format!("{} {RAISED_ENTRY}", text::quote(&binary.to_string_lossy()));
     let su = |arguments: &[&str]| GuardianCommand {
@@ -105,7 +106,8 @@ pub(crate) fn grant_instructions() -> Vec<String> {
     grant_commands(&sudoers_name(uid, user_name(uid)), &own_binary())
 }
 
-/// The rule names its one argument, so it grants the guardian and nothing else of armbench.
+/// The commands that install a root-owned copy of `binary`, and a sudo rule for it. The rule names
+/// the copy's one argument, so it grants the guardian and nothing else of armbench.
 fn grant_commands(user: &str, binary: &Path) -> Vec<String> {
     let binary = text::quote(&binary.to_string_lossy());
     let rule = format!("{user} ALL=(root) NOPASSWD: {INSTALLED_COPY} {RAISED_ENTRY}");

@@ -10,7 +10,8 @@ const WRITABLE_BY_GROUP_OR_OTHERS: u32 = 0o022;
 /// In a folder with this bit, such as `/tmp`, only its owner can remove or rename a file.
 const STICKY: u32 = 0o1000;
 
-/// Whether this guardian may rely on `path`. As root on a real board, it relies only on what is root's.
+/// Whether this guardian may rely on `path`. As root on a real board, it relies only on what is
+/// root's.
 pub(super) fn may_trust(sysfs: &Sysfs, path: &Path) -> bool {
     let is_root_on_real_board = sysfs.stand_in().is_none() && is_root();
     !is_root_on_real_board || is_owned_by_root(path)
@@ -22,16 +23,18 @@ pub(super) fn is_owned_by_root(path: &Path) -> bool {
         return false;
     };
     // A user's link to some other file of root's is not a profile of root's.
-    let links_are_roots = path.ancestors().all(|part| mode_if_roots(part).is_some());
+    let root_owns_links = path
+        .ancestors()
+        .all(|part| mode_if_root_owns(part).is_some());
     let mut folders_above = real.ancestors().skip(1);
 
-    links_are_roots
-        && mode_if_roots(&real).is_some_and(only_owner_writes)
-        && folders_above.all(|folder| mode_if_roots(folder).is_some_and(protects_entries))
+    root_owns_links
+        && mode_if_root_owns(&real).is_some_and(only_owner_writes)
+        && folders_above.all(|folder| mode_if_root_owns(folder).is_some_and(protects_entries))
 }
 
 /// The mode of `path` itself, not of what it links to, if root owns it.
-fn mode_if_roots(path: &Path) -> Option<u32> {
+fn mode_if_root_owns(path: &Path) -> Option<u32> {
     let metadata = fs::symlink_metadata(path).ok()?;
     (metadata.uid() == 0).then_some(metadata.mode())
 }

@@ -76,7 +76,7 @@ fn every_written_pin_shows(attempts: &[PinAttempt], outcomes: &[PinOutcome]) -> 
 }
 
 impl PinAttempt {
-    /// As the board shows it at this moment.
+    /// What came of this attempt, as the board shows it at this moment.
     fn outcome(&self, coolers: &[Cooler]) -> PinOutcome {
         match &self.written {
             Ok(domain) => read_outcome(domain, self.hz, coolers),
@@ -85,6 +85,7 @@ impl PinAttempt {
     }
 }
 
+/// Judges a written pin by reading back the domain's limits, and then its clock.
 fn read_outcome(domain: &Domain, hz: u64, coolers: &[Cooler]) -> PinOutcome {
     let is_capped = domain.allowed_range().is_some_and(|range| range.max < hz);
     let is_capped_by_heat = is_capped && thermal::cooling_state(domain, coolers) > 0;

@@ -60,7 +60,7 @@ impl Restorer<'_> {
         report
     }
 
-    /// Returns the domain that was written to.
+    /// Writes one entry back to its domain among `domains`, and returns that domain.
     fn write_entry<'d>(&self, entry: &Entry, domains: &'d [Domain]) -> Result<&'d Domain, String> {
         let Some(domain) = domains.iter().find(|domain| domain.folder == entry.folder) else {
             return Err(format!("no profile describes {}", entry.folder.display()));
@@ -72,7 +72,8 @@ impl Restorer<'_> {
         Ok(domain)
     }
 
-    /// An offline cluster keeps its pin and refuses writes, so its `cpu` is brought up for a moment.
+    /// An offline cluster keeps its pin and refuses writes, so its `cpu` is brought up for a
+    /// moment.
     /// It goes down again whether or not the entry could be written.
     fn write_to_offline_cluster(&self, entry: &Entry, cpu: usize) -> Result<(), String> {
         let switch = cpus::cpu_file(self.sysfs, cpu, "online");
@@ -85,7 +86,8 @@ impl Restorer<'_> {
     }
 
     fn write_to_woken_cluster(&self, entry: &Entry) -> Result<(), String> {
-        // Its steps could not be read while it was offline.
+        // The cluster is discovered again, because its steps could not be read while it was
+        // offline.
         let cluster = discover::domains(self.sysfs, self.profiles)
             .into_iter()
             .find(|domain| domain.folder == entry.folder && !domain.steps.is_empty())
@@ -119,8 +121,8 @@ impl Restorer<'_> {
         warnings
     }
 
-    /// Whether the limits are seen to be back, or cannot be seen: heat hides them, and a fixed clock
-    /// moves on by itself.
+    /// Whether the limits are seen to be back, or cannot be seen: heat hides them, and a fixed
+    /// clock moves on by itself.
     fn looks_restored(&self, domain: &Domain, entry: &Entry) -> bool {
         matches!(entry.prior, Prior::Fixed(_))
             || control::reads_as(domain, entry.prior)

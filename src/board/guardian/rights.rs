@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 /// The rights that a guardian runs with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Rights {
-    /// armbench's own. They do for root, a stand-in for `/sys`, or clock files that the user may write.
+    /// armbench's own. They do for root, a stand-in for `/sys`, or clock files that the user may
+    /// write.
     Own,
     /// Root's, through sudo or su.
     Raised,
@@ -46,7 +47,7 @@ impl Rights {
     }
 }
 
-/// Whether root's journal holds something, or may.
+/// Whether root's journal has entries. One that cannot be read is taken to have some.
 fn root_has_work() -> bool {
     match Journal::read(&system_journal_folder()) {
         Ok(journal) => !journal.is_empty(),
@@ -64,7 +65,7 @@ pub(super) fn system_journal_folder() -> PathBuf {
     }
 }
 
-/// A journal that holds something, or may.
+/// A journal that has entries to undo, or that cannot be read and so may have some.
 pub(crate) struct PendingJournal {
     /// What it takes to undo its entries.
     pub rights: Rights,
@@ -72,7 +73,7 @@ pub(crate) struct PendingJournal {
     pub journal: Option<Journal>,
 }
 
-/// This user's own journal and root's, as far as they are pending.
+/// This user's own journal and root's, less any that is known to be empty.
 pub(crate) fn pending_journals(board: &Board) -> Vec<PendingJournal> {
     let mut all_rights = vec![Rights::Own, Rights::Raised];
     // For root, and with a stand-in, the two journals are one.

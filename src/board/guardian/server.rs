@@ -108,7 +108,8 @@ impl Server {
     }
 }
 
-/// A failure to write is ignored: a reader that has gone shows as the end of the input.
+/// Prints `reply` as one line for armbench. A failure to write is ignored: if armbench has gone,
+/// that shows as the end of the input.
 fn answer(mut reply: Reply) {
     reply.protocol = PROTOCOL;
     let line = serde_json::to_string(&reply).unwrap_or_default();
@@ -142,6 +143,7 @@ fn listen_to_stdin(sender: &Sender<ServerInput>) {
     announce_end(sender);
 }
 
+/// The next request on stdin. `None` at the end of the input, or for a line that is no request.
 fn read_request() -> Option<GuardianRequest> {
     let mut line = String::new();
     let mut input = io::stdin().lock().take(GUARDIAN_REQUEST_BYTES);
@@ -150,7 +152,7 @@ fn read_request() -> Option<GuardianRequest> {
 }
 
 fn announce_end(sender: &Sender<ServerInput>) {
-    // This cuts short a pin that is under way. Restoring never looks at it.
+    // The request to stop cuts short a pin that is under way, but never a restore.
     signals::request_stop(SIGTERM);
     let _ = sender.send(ServerInput::End);
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 /// Longer than the kernel takes to apply a limit, even when busy.
 const SETTLING_TIME: Duration = Duration::from_millis(150);
 /// How often limits that keep changing are read again.
-const MOST_REREADS: usize = 5;
+const MAX_REREADS: usize = 5;
 /// How long a probe waits for the limits to give way.
 const PROBE_PATIENCE: Duration = Duration::from_millis(600);
 
@@ -38,8 +38,10 @@ pub(super) fn settings_to_change(domain: &Domain) -> BTreeMap<PathBuf, String> {
 /// A domain's clock setting, as far as reading alone can tell.
 #[derive(Debug)]
 pub(super) struct Snapshot {
-    /// What to journal before probing: as read, unless heat explains it.
+    /// What to journal before probing: the limits as read, but with no upper limit if heat explains
+    /// the one that was read.
     pub prior: Prior,
+    /// Set if the limits may be somebody else's cap, which only a probe can tell.
     pub doubt: Option<Doubt>,
 }
 
@@ -48,7 +50,7 @@ impl Snapshot {
         Self::certain(control::pin_values(domain, hz))
     }
 
-    /// Only reads.
+    /// Reads the domain's present setting, and changes nothing.
     pub(super) fn take(domain: &Domain, coolers: &[Cooler]) -> Result<Self, String> {
         let unreadable = || {
             let folder = domain.folder.display();
@@ -112,7 +114,7 @@ impl LimitsReading {
         });
 
         let mut reading = first?;
-        for _ in 0..MOST_REREADS {
+        for _ in 0..MAX_REREADS {
             if coolers.is_empty() || !reading.may_show_a_cap(domain) {
                 break;
             }
@@ -132,7 +134,8 @@ impl LimitsReading {
         })
     }
 
-    /// Whether the range is narrowed, in files that do not tell a request from a cap.
+    /// Whether these limits may be somebody else's cap: the range is narrower than the domain's
+    /// steps, and its files do not tell the user's request from a cap.
     fn may_show_a_cap(self, domain: &Domain) -> bool {
         let RawLimits { min, max } = self.limits;
         let files = domain.rule.limits.as_ref();
@@ -195,6 +198,8 @@ impl Doubt {
         })
     }
 
+    /// Watches the range that was just opened. A limit counts as the user's own once it has moved
+    /// outwards, or if it narrowed nothing in the first place.
     fn wait_for_limits_to_give_way(self, domain: &Domain) -> OwnLimits {
         let before = self.range(domain);
         let mut own = OwnLimits {
@@ -210,8 +215,9 @@ impl Doubt {
         own
     }
 
-    /// Whether the upper limit was heat's, even if it gave way. A limit exactly at the cap is the
-    /// cap; and any cap gives way when the board cools at this very moment.
+    /// Whether the upper limit was a thermal cap, even if it gave way to the probe. It was if it
+    /// lay exactly at the cap, or if the cooling state has changed since, which could have lifted
+    /// it.
     fn max_was_the_cap(self, domain: &Domain, coolers: &[Cooler]) -> bool {
         if !self.is_explained_by_heat(domain) {
             return false;
@@ -221,7 +227,8 @@ impl Doubt {
         is_exact || cooling_state(domain, coolers) != self.cooling_state
     }
 
-    /// Whether the domain was being cooled, and its upper limit was no lower than that would put it.
+    /// Whether the domain was being cooled, and its upper limit was no lower than that would put
+    /// it.
     fn is_explained_by_heat(self, domain: &Domain) -> bool {
         if self.cooling_state == 0 || !is_lowered(domain, self.max) {
             return false;
@@ -233,6 +240,7 @@ impl Doubt {
         }
     }
 
+    /// Tells the user of a limit that was not theirs, and so will not be written back.
     fn warning(self, domain: &Domain, own: OwnLimits) -> Option<String> {
         let name = &domain.name;
         let range = self.range(domain);
@@ -262,6 +270,7 @@ impl Doubt {
     }
 }
 
+/// Whether an upper limit lies below the domain's highest step.
 fn is_lowered(domain: &Domain, raw_max: i64) -> bool {
     let highest = domain.highest();
     domain
@@ -269,6 +278,7 @@ fn is_lowered(domain: &Domain, raw_max: i64) -> bool {
         .is_some_and(|hz| hz < highest && !is_same_frequency(hz, highest))
 }
 
+/// Whether a lower limit lies above the domain's lowest step.
 fn is_raised(domain: &Domain, raw_min: i64) -> bool {
     let lowest = domain.lowest();
     domain

@@ -53,6 +53,7 @@ impl PinWatch {
         watch
     }
 
+    /// Looks once at each pinned domain, and notes the first sign that it has left its pin.
     pub(super) fn sample(&mut self) {
         let working = working_coolers(&self.coolers);
         for pin in &self.pinned {
@@ -156,7 +157,7 @@ impl PinnedDomain {
 struct KernelCounters {
     /// How often its clock has changed.
     transitions: Option<i64>,
-    /// For each step but the pin.
+    /// The time spent at each step other than the pinned one.
     residencies: Vec<Residency>,
     time_asleep: Option<String>,
 }
@@ -214,6 +215,7 @@ impl Residency {
             .collect()
     }
 
+    /// Reads a line of `time_in_state`, such as `600000 1234`: a step, and the ticks spent at it.
     fn parse(line: &str, unit: frequency::Unit) -> Option<Self> {
         let mut columns = line.split_whitespace();
         let step: u64 = columns.next()?.parse().ok()?;

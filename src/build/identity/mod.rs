@@ -21,7 +21,8 @@ use crate::support::files;
 use crate::support::values::Variables;
 use indexmap::IndexMap;
 
-/// `commands` must not depend on what may vary without a rebuild, such as the number of jobs.
+/// The hash of a build's commands, environment and options. `commands` must not depend on what may
+/// vary without a rebuild, such as the number of jobs.
 pub(crate) fn identity(
     commands: &[Vec<Rooted>],
     env: &IndexMap<String, Rooted>,

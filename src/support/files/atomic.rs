@@ -62,7 +62,8 @@ pub(crate) fn write_with(
 
 /// The file to replace, so that a link stays a link.
 fn follow_links(path: &Path) -> PathBuf {
-    // A link such as /dev/stdout stands for a file that is open already, which must not be replaced.
+    // A link such as /dev/stdout stands for a file that is open already, which must not be
+    // replaced.
     if path.starts_with("/dev") || path.starts_with("/proc") {
         return path.into();
     }
@@ -91,6 +92,7 @@ impl<'a> Replacement<'a> {
         })
     }
 
+    /// A replacement that has a temporary name from the start.
     fn named(destination: &'a Path) -> io::Result<Self> {
         let mut options = File::options();
         options.write(true).create_new(true).mode(FILE_MODE);
@@ -102,6 +104,7 @@ impl<'a> Replacement<'a> {
         })
     }
 
+    /// Syncs the content, and renames it over the destination.
     fn put_in_place(mut self) -> io::Result<()> {
         self.file.sync_data()?;
         let name = self.temporary_name.take().or_else(|| self.link().ok());
@@ -109,7 +112,7 @@ impl<'a> Replacement<'a> {
             return Ok(name.persist(self.destination)?);
         }
 
-        // Android allows no links.
+        // The nameless file could not be linked, as on Android, so it is copied to a named one.
         let mut copy = Self::named(self.destination)?;
         self.file.rewind()?;
         io::copy(&mut self.file, &mut copy.file)?;

@@ -1,4 +1,5 @@
-//! Temporary folders that do not pile up: making one removes those beside it whose owner was killed.
+//! Temporary folders that do not pile up: making one removes those beside it whose owner was
+//! killed.
 
 use super::hash::short_hash;
 use super::paths::entries_in;
@@ -19,7 +20,8 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    /// For what is moved into `parent` when it is whole, or out of it before it is taken apart.
+    /// A hidden folder in `parent`, which is made if needed. Content is put together there before
+    /// it is moved into `parent`, or moved there before it is deleted.
     pub(crate) fn within(parent: &Path) -> Result<Self> {
         fs::create_dir_all(parent).at("create", parent)?;
         Self::named(".part", parent)
@@ -27,7 +29,8 @@ impl Scratch {
 
     /// A folder in `parent` whose name starts with `prefix`.
     pub(crate) fn named(prefix: &str, parent: &Path) -> Result<Self> {
-        // On a shared disk another machine's lock may not show, so each clears only its own folders.
+        // On a shared disk another machine's lock may not show, so each clears only its own
+        // folders.
         let machine = short_hash(rustix::system::uname().nodename().to_bytes());
         let prefix = format!("{prefix}-{machine}");
         remove_abandoned(&prefix, parent);
@@ -39,7 +42,8 @@ impl Scratch {
         }
     }
 
-    /// `None` when another process took the new folder for abandoned before it was locked.
+    /// Makes a folder and locks it. `None` if another process took it for abandoned before it was
+    /// locked, so that the caller must try again.
     fn try_create(prefix: &str, parent: &Path) -> io::Result<Option<Self>> {
         let folder = tempfile::Builder::new()
             .prefix(prefix)

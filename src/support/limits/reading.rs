@@ -61,6 +61,7 @@ impl SizeLimit {
             wait_for_first_byte(&file, path)?;
         }
 
+        // Clears NONBLOCK, so that reads wait for data as usual.
         rustix::fs::fcntl_setfl(&file, flags).at("read", path)?;
         Ok(file)
     }

@@ -5,30 +5,30 @@ use super::inference::critical_t;
 
 /// The chance of pointing out something that is only noise.
 const FALSE_ALARM_RISK: f64 = 0.01;
-/// Less than this part of the mean is not worth a word.
+/// An outlier or a drift smaller than this fraction of the mean is not pointed out.
 const NOTABLE_FRACTION: f64 = 0.01;
 
-const FEWEST_VALUES_FOR_OUTLIERS: usize = 4;
-const FEWEST_VALUES_FOR_DRIFT: usize = 5;
+const MIN_VALUES_FOR_OUTLIERS: usize = 4;
+const MIN_VALUES_FOR_DRIFT: usize = 5;
 /// At most one value in this many is an outlier.
 const VALUES_PER_OUTLIER: usize = 5;
-const MOST_OUTLIERS: usize = 20;
+const MAX_OUTLIERS: usize = 20;
 
 /// The indexes of the outliers, by Rosner's generalised ESD test.
 ///
 /// It sets aside the most extreme value again and again. When one of those proves an outlier, so
 /// do all before it, which may have hidden each other.
 pub(crate) fn outliers(values: &[f64]) -> Vec<usize> {
-    if values.len() < FEWEST_VALUES_FOR_OUTLIERS {
+    if values.len() < MIN_VALUES_FOR_OUTLIERS {
         return Vec::new();
     }
-    let most_suspects = (values.len() / VALUES_PER_OUTLIER).clamp(1, MOST_OUTLIERS);
+    let max_suspects = (values.len() / VALUES_PER_OUTLIER).clamp(1, MAX_OUTLIERS);
 
     let mut rest = values.to_vec();
     let mut indexes_of_rest: Vec<usize> = (0..values.len()).collect();
     let mut suspects = Vec::new();
     let mut confirmed = 0;
-    while suspects.len() < most_suspects
+    while suspects.len() < max_suspects
         && let Some(extreme) = most_extreme(&rest)
     {
         rest.swap_remove(extreme.position);
@@ -77,7 +77,7 @@ fn grubbs_limit(count: usize) -> Option<f64> {
 /// A steady change from the first value to the last, as a fraction of the mean, if it is beyond
 /// chance.
 pub(crate) fn drift(values: &[f64]) -> Option<f64> {
-    if values.len() < FEWEST_VALUES_FOR_DRIFT {
+    if values.len() < MIN_VALUES_FOR_DRIFT {
         return None;
     }
     let count = values.len() as f64;

@@ -39,7 +39,7 @@ pub(crate) fn max(values: &[f64]) -> Option<f64> {
     values.iter().copied().reduce(f64::max)
 }
 
-/// An overflow or a division by zero gives no statistic.
+/// `value` if it is finite, so that an overflow or a division by zero gives no statistic.
 pub(super) fn finite(value: f64) -> Option<f64> {
     value.is_finite().then_some(value)
 }

@@ -10,7 +10,7 @@ pub(crate) const RISK: f64 = 0.05;
 
 /// Beyond this many degrees of freedom, Student's t is normal to five digits and its quantile
 /// gets slow.
-const MOST_FREEDOM: f64 = 1e5;
+const MAX_DEGREES_OF_FREEDOM: f64 = 1e5;
 
 /// Half the width of the mean's 95% interval, as a fraction of the mean.
 pub(crate) fn precision(values: &[f64]) -> Option<f64> {
@@ -37,7 +37,7 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    /// Of `values` scaled to a mean of one.
+    /// The spread of `values` once they are scaled to a mean of one.
     pub(crate) fn of(values: &[f64]) -> Option<Self> {
         Some(Self {
             deviation: finite(deviation(values)? / mean(values)?.abs())?,
@@ -62,6 +62,7 @@ pub(crate) struct Uncertainty {
 pub(crate) fn log_ratio_uncertainty(a: Spread, b: Spread, risk: f64) -> Option<Uncertainty> {
     let variance = a.variance_of_mean() + b.variance_of_mean();
     if variance == 0.0 {
+        // Neither side varies, so there is no uncertainty.
         return Some(Uncertainty::default());
     }
 
@@ -78,7 +79,7 @@ pub(crate) fn log_ratio_uncertainty(a: Spread, b: Spread, risk: f64) -> Option<U
 
 /// The value that Student's t exceeds in size with the probability `risk`.
 pub(super) fn critical_t(risk: f64, freedom: f64) -> Option<f64> {
-    let distribution = StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM)).ok()?;
+    let distribution = StudentsT::new(0.0, 1.0, freedom.min(MAX_DEGREES_OF_FREEDOM)).ok()?;
     finite(-distribution.inverse_cdf(risk / 2.0))
 }
 

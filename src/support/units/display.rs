@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// The sizes that are written out. Others get an exponent.
+/// The magnitudes that are written without an exponent.
 const PLAIN_SIZES: Range<f64> = 1e-9..1e15;
 /// The significant digits that follow the first.
 const FURTHER_DIGITS: usize = 3;

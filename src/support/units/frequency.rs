@@ -16,7 +16,7 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    /// Clocks lie between 10 MHz and 10 GHz, so a number's size tells its unit.
+    /// Guesses the unit of `number` from its size, since clocks lie between 10 MHz and 10 GHz.
     pub(crate) fn of(number: u64) -> Self {
         match number {
             ..10_000 => Self::MHz,
@@ -61,7 +61,7 @@ fn hz_in(lower_case: &str) -> Option<f64> {
     })
 }
 
-/// As a message says it: `1766.4 MHz`.
+/// A frequency as a message says it: `1766.4 MHz`.
 pub(crate) fn show(hz: u64) -> String {
     format!("{} MHz", megahertz(hz))
 }
@@ -72,7 +72,7 @@ pub(crate) fn megahertz(hz: u64) -> String {
     (kilohertz / 1e3).to_string()
 }
 
-/// As a flag takes it, with nothing rounded away.
+/// A frequency as a flag takes it, with nothing rounded away: `1766.4MHz`.
 pub(crate) fn spell(hz: u64) -> String {
     format!("{}MHz", hz as f64 / 1e6)
 }

@@ -28,7 +28,8 @@ struct LazyRegex {
 }
 
 impl Pattern {
-    /// The patterns that `read` deserialises are checked at once, and share one limit on their size.
+    /// Calls `read`. Each pattern that it deserialises is compiled at once, so that a bad one is an
+    /// error, and together they must stay within the size limit for one file.
     pub(super) fn check_within<T>(read: impl FnOnce() -> T) -> T {
         FILE_BUDGET.set(Some(limits::REGEX_BYTES_IN_A_FILE));
         let value = read();
@@ -98,6 +99,7 @@ impl FromStr for Pattern {
     }
 }
 
+/// Counts a compiled pattern's `size` against the limit of the file that is being read, if any.
 fn spend_file_budget(size: usize) -> Result<(), String> {
     let Some(budget) = FILE_BUDGET.get() else {
         return Ok(());
