@@ -47,15 +47,16 @@ enum Helper {
     OpenclForwarder,
 }
 
-/// `None` if this process is no helper. Comes before all else, so that the guardian reads no
-/// workspace, variable or `@file`.
+/// If the first argument names a helper, does its work and returns the exit code. This comes before
+/// all else, so that the guardian reads no workspace, variable or `@file`.
 pub(super) fn serve_if_asked() -> Option<ExitCode> {
     let first_argument = std::env::args_os().nth(1)?;
     if !Helper::has_subcommand(first_argument.to_str()?) {
         return None;
     }
     let outcome = serve(Helper::parse()).map(|()| Exit::Passed);
-    Some(output::conclude(outcome, false))
+    let as_json = false;
+    Some(output::conclude(outcome, as_json))
 }
 
 fn serve(helper: Helper) -> Result<()> {

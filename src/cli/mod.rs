@@ -32,7 +32,7 @@ pub(crate) fn main() -> ExitCode {
     output::conclude(parse_and_run(line, wants_json), wants_json)
 }
 
-/// Words after `--` are the program's, not armbench's.
+/// Whether `flag` is among armbench's own words. Those after `--` are the program's.
 fn has_flag(words: &[OsString], flag: &str) -> bool {
     let mut own_words = words.iter().take_while(|word| *word != "--");
     own_words.any(|word| word == flag)

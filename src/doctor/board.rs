@@ -79,7 +79,8 @@ fn rights_check(board: &Board) -> Check {
     }
 }
 
-/// A journal with a run's pins, while no benchmark has the board, is a killed run's.
+/// A check for each journal of clocks that are not yet restored. If a journal has a run's pins
+/// while no benchmark has the board, that run was killed.
 fn journal_checks(board: &Board) -> Vec<Check> {
     const NAME: &str = "clock journal";
     let is_benchmark_running = board

@@ -16,7 +16,7 @@ pub(crate) struct Check {
     pub status: Health,
     pub detail: String,
     pub fix: Option<String>,
-    /// For a broken one: whose trouble it is.
+    /// For a broken check: the kind of error, which decides the exit code.
     #[serde(skip)]
     pub(super) failure: Option<ErrorKind>,
 }

@@ -28,6 +28,7 @@ pub(crate) fn driver_problem(
     library: &Library,
 ) -> Option<String> {
     let path = instance.opencl_library.as_ref()?;
+    // Only the check's detail is shown, so it needs no name.
     let check = Driver::of_instance(Some(path.clone())).check("", library.adapter?, home);
     if check.status == Health::Ok {
         return None;
@@ -47,7 +48,7 @@ impl Driver {
         }
     }
 
-    /// A host sends an empty path if its target names no driver.
+    /// The driver that a host named for this machine as its target. An empty path names none.
     pub(super) fn of_target(path: &str) -> Self {
         Self {
             path: (!path.is_empty()).then(|| path.into()),
@@ -55,12 +56,15 @@ impl Driver {
         }
     }
 
-    /// For when no instance says which library is meant.
+    /// Checks the driver against the default library's needs, for when no instance says which
+    /// library is meant. `None` if that library does not load, or has no adapter.
     pub(super) fn check_for_default_library(&self, workspace: &Workspace) -> Option<Check> {
         let library = workspace.library(Adapter::DEFAULT.library_name()).ok()?;
         Some(self.check("OpenCL", library.adapter?, &workspace.home))
     }
 
+    /// Whether the driver has a device with all that the adapter's library needs. `name` labels the
+    /// check.
     pub(super) fn check(&self, name: &str, adapter: Adapter, home: &Home) -> Check {
         let name_another = format!(
             "name the driver with `armbench {} ... --opencl-library PATH`",

@@ -70,7 +70,8 @@ fn program_checks(workspace: &Workspace) -> Vec<Check> {
     checks
 }
 
-/// Writes in the nearest folder that exists, so that `doctor` makes none.
+/// Whether results can be stored. It tries a file in the nearest folder that exists, so that
+/// `doctor` creates no folder.
 fn results_check(store: &Store) -> Check {
     let folder = std::path::absolute(&store.folder).unwrap_or_default();
     if let Some(existing) = folder.ancestors().find(|folder| folder.exists())

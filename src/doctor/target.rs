@@ -30,7 +30,7 @@ fn link_check(remote: &Remote) -> Check {
     )
 }
 
-/// Empty for a target that needs no cross compiler.
+/// Whether the target's C and C++ cross compilers are on this machine. Empty if it needs none.
 fn cross_compiler_checks(remote: &Remote) -> Vec<Check> {
     const NAME: &str = "cross compiler";
     let platform = remote.platform();
@@ -48,7 +48,8 @@ fn cross_compiler_checks(remote: &Remote) -> Vec<Check> {
         .collect()
 }
 
-/// Whatever is broken there is, to this machine, trouble with the board.
+/// The checks of the target's own `doctor`. Whatever is broken there is, to this machine, trouble
+/// with the board.
 fn checks_made_there(lab: &Lab<'_>, remote: &Remote) -> Result<Vec<Check>> {
     let driver = remote.target.opencl_library.clone().unwrap_or_default();
     let flag = format!("--as-target={}", driver.display());

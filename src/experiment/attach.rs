@@ -50,7 +50,7 @@ pub(crate) fn forget(lab: &Lab<'_>, wanted: Option<&str>) -> Result<Vec<String>>
     Ok(ids)
 }
 
-/// At least one.
+/// The tickets of the unfetched jobs that `wanted` names. It is an error if there is none.
 fn tickets(lab: &Lab<'_>, wanted: Option<&str>) -> Result<Vec<Ticket>> {
     let unattended = Ticket::unattended(lab.home());
     let tickets: Vec<Ticket> = match wanted {

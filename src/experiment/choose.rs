@@ -103,7 +103,7 @@ fn instance_menu(library: &str, instances: &[Instance]) -> Menu {
     }
 }
 
-/// A menu of one item answers itself.
+/// The name of the item that the user chooses. With only one item, the user is not asked.
 fn ask(lab: &Lab<'_>, menu: &Menu) -> Result<String> {
     match &menu.items[..] {
         [only] => Ok(only.name.clone()),

@@ -30,7 +30,8 @@ pub(crate) struct Compiled {
     pub builds: Vec<BuildReport>,
 }
 
-/// The instance that is built becomes the one that later commands use.
+/// Brings the program's builds up to date. The instance that is built becomes the one that later
+/// commands use.
 pub(crate) fn compile(lab: &Lab<'_>, spec: CompileSpec) -> Result<Compiled> {
     let program = lab.workspace.program(spec.program.as_deref())?;
     let command = match &spec.command {

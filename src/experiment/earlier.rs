@@ -18,7 +18,8 @@ pub(super) fn inherit(lab: &Lab<'_>, spec: &mut RunSpec) -> Result<Option<Earlie
     }
 }
 
-/// A resumed run is the same run, so it keeps every setting and label.
+/// Fills in `spec` to go on with `earlier`. A resumed run is the same run, so it keeps every
+/// setting and label.
 fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
     let run = &earlier.run;
     let request = request_of(run)?;
@@ -41,7 +42,8 @@ fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
     })
 }
 
-/// For a rerun, what the user gave wins: the point may be to try another instance.
+/// Fills in `spec` to run the failed tests of `earlier` again. What the user gave wins over that
+/// run's settings, since they may want to try another instance.
 fn rerun_failed(lab: &Lab<'_>, earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
     let run = &earlier.run;
     let request = request_of(run)?;
@@ -100,7 +102,7 @@ fn refusal(run: &Run, reason: &str) -> Error {
     Error::usage(format!("{} {reason}", run.id))
 }
 
-/// The user may repeat the settings of the run, but give no others.
+/// Whether `spec` gives further arguments, or a variable, command or instance other than the run's.
 fn changes_settings(spec: &RunSpec, run: &Run) -> bool {
     let changes_variable = |(name, value): &(String, String)| {
         run.env.get(name) != Some(&planning::intended_value(name, value))
@@ -113,7 +115,8 @@ fn changes_settings(spec: &RunSpec, run: &Run) -> bool {
         || names_another(spec.instances.first(), instance)
 }
 
-/// CK's spelling of a name, with `program:` or underscores, is the same name.
+/// Whether the user gave a name that is not the stored one. CK's spelling of a name, with
+/// `program:` or underscores, is the same name.
 fn names_another(given: Option<&String>, stored: Option<&String>) -> bool {
     match (given, stored) {
         (None, _) => false,
@@ -144,7 +147,7 @@ fn fill_gaps(spec: &mut RunSpec, run: &Run, request: &Request) {
         spec.known_failures.clone_from(&request.known_failures);
     }
 
-    // The earlier run's come first, so that the user's win.
+    // The earlier run's variables and arguments go first, so that the user's override them.
     spec.env.splice(..0, request.env.clone());
     spec.args.splice(..0, request.args.clone());
 }

@@ -26,7 +26,8 @@ pub(super) trait Tasks {
         Ok(())
     }
 
-    /// Returns the tasks to do in its place. An error starts no further task.
+    /// Takes the outcomes of `task`, and returns any tasks to do next in its place. An error starts
+    /// no further task.
     fn ended(
         &mut self,
         task: Self::Task,
@@ -113,7 +114,7 @@ enum JobUpdate<Task> {
 }
 
 impl<'a> FarmWorker<'a> {
-    /// `None` for this machine.
+    /// An idle worker for the target at `site`. `None` if the site is this machine.
     fn of(site: &'a Site) -> Option<Self> {
         Some(Self {
             site,
@@ -167,7 +168,8 @@ impl<'a, T: Tasks> Farm<'a, T> {
         });
     }
 
-    /// `None` also once the farm has been told to stop.
+    /// Takes the first task off the queue. `None` if there is none, or if an error or a signal has
+    /// stopped the farm.
     fn next_task(&mut self) -> Option<T::Task> {
         if self.stopped_by.is_some() || signals::pending().is_some() {
             return None;
@@ -175,7 +177,8 @@ impl<'a, T: Tasks> Farm<'a, T> {
         self.queue.pop_front()
     }
 
-    /// If the job's target is not among the workers, its task is queued to run again.
+    /// Assigns an earlier command's job to the worker whose target has it. If no worker's does, the
+    /// task is queued to run again, and there is no job to return.
     fn reattach(
         &mut self,
         unfetched: Unfetched<T::Task>,
@@ -195,7 +198,8 @@ impl<'a, T: Tasks> Farm<'a, T> {
         Some((assignment, self.workers[worker].remote.attach(ticket)))
     }
 
-    /// `None` when no worker is free, or no task is left that can start.
+    /// Submits the next task to the least busy worker. `None` when no worker is free, or no task is
+    /// left that can start.
     fn start_next_job(&mut self) -> Option<(Assignment<T::Task>, RemoteJob<'a>)> {
         loop {
             let worker = self.least_busy_worker()?;
@@ -217,7 +221,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
         }
     }
 
-    /// Of equally free workers, the first.
+    /// The index of the first worker with the most free slots. `None` if all are full or lost.
     fn least_busy_worker(&self) -> Option<usize> {
         let (index, worker) = self
             .workers
@@ -227,7 +231,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
         (worker.free_slots() > 0).then_some(index)
     }
 
-    /// `None` for a task with nothing to run.
+    /// Plans `task` and starts it as a job on the worker's target. `None` if it has no plans.
     fn submit(&mut self, worker: usize, task: &mut T::Task) -> Result<Option<RemoteJob<'a>>> {
         let FarmWorker { site, remote, .. } = self.workers[worker];
         let plans = self.tasks.prepare(task, site)?;
@@ -237,7 +241,8 @@ impl<'a, T: Tasks> Farm<'a, T> {
         jobs::submit_plans(self.lab, remote, &plans).map(Some)
     }
 
-    /// Nothing ran, so if the target is at fault, another can do the task.
+    /// Deals with a task whose job could not start. If the target is at fault and another is left,
+    /// the task is queued again, since nothing of it ran. Otherwise it ends with the error.
     fn submission_failed(&mut self, worker: usize, task: T::Task, error: Error) {
         let workers_left = self.workers.iter().filter(|worker| !worker.is_lost).count();
         if error.kind == ErrorKind::Board && workers_left > 1 {
@@ -266,6 +271,7 @@ impl<'a, T: Tasks> Farm<'a, T> {
         }
     }
 
+    /// Hands the outcomes to the experiment, and queues first the tasks that it wants done instead.
     fn end(&mut self, task: T::Task, outcomes: Result<Vec<RunOutcome>>) {
         self.lab.emit(ExperimentEvent::TaskEnded);
         match self.tasks.ended(task, outcomes) {
@@ -280,8 +286,8 @@ impl<'a, T: Tasks> Farm<'a, T> {
         }
     }
 
-    /// The progress of several jobs at once would be a muddle, so of those only the notes and
-    /// warnings are shown.
+    /// Shows an event of a worker's job. The progress of several jobs at once would be a muddle, so
+    /// where several can run, only their notes and warnings are shown.
     fn pass_on(&self, worker: usize, event: SentEvent) {
         let remote = self.workers[worker].remote;
         let runs_one_job_at_a_time = self.workers.len() == 1 && remote.job_slots() == 1;

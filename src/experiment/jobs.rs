@@ -110,6 +110,7 @@ fn cross_compile(lab: &Lab<'_>, plans: &mut [Plan]) -> Result<Vec<Lock>> {
     Ok(locks)
 }
 
+/// Starts the work that `pack` describes as a job on the target, and returns while it runs.
 fn submit<'a>(
     lab: &Lab<'_>,
     remote: &'a Remote,
@@ -171,8 +172,9 @@ pub(super) fn failure(target: &str, ending: JobEnding) -> Error {
     }
 }
 
-/// What a job's failure means on this machine, which may itself have had `own_signal`.
-/// A signal that this machine did not send is the target's trouble.
+/// What a job's failure means on this machine, the host. `own_signal` is the signal that the host
+/// has received, if any. A job that a signal ended while the host had none counts as trouble with
+/// the board.
 fn as_seen_by_host(failure: Option<ErrorKind>, own_signal: Option<i32>) -> Option<ErrorKind> {
     match (failure, own_signal) {
         (Some(ErrorKind::Board), _) | (Some(ErrorKind::Signal(_)), None) => Some(ErrorKind::Board),
@@ -181,7 +183,7 @@ fn as_seen_by_host(failure: Option<ErrorKind>, own_signal: Option<i32>) -> Optio
     }
 }
 
-/// Adds to the help where the runs are that came home although their job failed.
+/// Adds to the error's help the ids of `runs`, which were fetched although their job failed.
 fn mention_kept_runs(mut error: Error, runs: &[StoredRun]) -> Error {
     let mut help = Vec::from_iter(error.help.take());
     if !runs.is_empty() {

@@ -122,7 +122,7 @@ impl<'a> Lab<'a> {
         self.emit(ExperimentEvent::OutputIsLive);
     }
 
-    /// A target sends the program's output only when it is shown.
+    /// Whether the program's output is shown as it comes. Only then does a target send it.
     pub(super) fn is_output_live(&self) -> bool {
         self.is_output_live.get()
     }

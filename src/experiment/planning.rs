@@ -19,7 +19,8 @@ pub(super) fn variables(given: impl IntoIterator<Item = (String, String)>) -> Va
     variables
 }
 
-/// CK's users double each backslash in a filter, because a shell script of CK's ate one.
+/// The value as the user meant it. CK's users double each backslash in `FILTER`, because a shell
+/// script of CK's ate one, so the doubling is undone.
 pub(super) fn intended_value(name: &str, value: &str) -> String {
     if name == "FILTER" {
         value.replace(r"\\", r"\")
@@ -70,7 +71,8 @@ pub(super) fn with_planner<T>(
     work(&planner)
 }
 
-/// Counting a build's steps takes time, and only a progress bar needs the count.
+/// Drops the dry run that counts a build's steps, unless bars are drawn: it takes time, and only a
+/// progress bar needs the count.
 pub(super) fn skip_needless_counting(lab: &Lab<'_>, builds: &mut [Build]) {
     if lab.frontend.draws_bars() {
         return;

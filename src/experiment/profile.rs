@@ -28,7 +28,8 @@ pub(crate) struct ProfileSpec {
 }
 
 impl ProfileSpec {
-    /// A single repetition behaves as the command would in the user's shell.
+    /// Whether the command starts only once. It then behaves as it would in the user's shell: its
+    /// output is shown as it comes, and it may read a piped stdin.
     pub(crate) fn is_single(&self) -> bool {
         self.repetitions == Repetitions::Exactly(1)
     }
@@ -57,8 +58,8 @@ pub(crate) fn profile(lab: &Lab<'_>, mut spec: ProfileSpec) -> Result<RunOutcome
     Ok(outcomes.swap_remove(0))
 }
 
-/// `None` for one start with nothing to pin. Unlike `benchmark`, `profile` leaves each clock
-/// alone unless a flag names it.
+/// How to repeat the command and pin the clocks, or `None` for one start with nothing to pin.
+/// Unlike `benchmark`, `profile` leaves each clock alone unless a flag names it.
 fn benchmark_for(repetitions: Repetitions, mut clocks: ClockRequest) -> Option<Benchmark> {
     clocks.cpu.get_or_insert_with(FrequencyChoice::keep);
     clocks.gpu.get_or_insert_with(FrequencyChoice::keep);

@@ -20,8 +20,8 @@ pub(crate) struct ProfilerOptions {
 }
 
 impl ProfilerOptions {
-    /// `None` if the profiler stays off. dvdt-prof's variables are taken out of `env`, and a
-    /// relative path starts from `current_folder`.
+    /// The profiler's settings for a plan, or `None` if it stays off. dvdt-prof's variables are
+    /// taken out of `env`, and a relative path starts from `current_folder`.
     pub(super) fn resolve(
         self,
         env: &mut Variables,
@@ -51,6 +51,7 @@ impl ProfilerOptions {
         }))
     }
 
+    /// The local sizes that dvdt-prof's variables ask for, such as `DVDT_PROF_LWS=gemm_mm:4,16`.
     fn dvdt_local_sizes(&self, env: &mut Variables) -> Result<Vec<LocalSize>> {
         let null_switch = self.take_dvdt_variable("DVDT_PROF_LWS_NULL", env);
         let list = self.take_dvdt_variable("DVDT_PROF_LWS", env);
@@ -64,7 +65,8 @@ impl ProfilerOptions {
         words.into_iter().map(parse_dvdt_local_size).collect()
     }
 
-    /// Empty if it is not set. armbench's own environment counts only with `--dvdt-prof`.
+    /// Removes the variable from `env` and returns its value, which is empty if it is not set. With
+    /// `--dvdt-prof`, a variable that `env` lacks is read from armbench's own environment.
     fn take_dvdt_variable(&self, name: &str, env: &mut Variables) -> String {
         match env.shift_remove(name) {
             Some(value) => value,

@@ -49,8 +49,8 @@ pub(crate) fn run(lab: &Lab<'_>, spec: RunSpec, shard_count: Option<usize>) -> R
     let experiment = Experiment::resolve(lab, spec)?;
     let targets = experiment.targets.all(lab)?;
 
-    let is_shared = targets.len() > 1 && !is_part_of_suite;
-    if shard_count.is_some() || is_shared {
+    let is_spread_over_targets = targets.len() > 1 && !is_part_of_suite;
+    if shard_count.is_some() || is_spread_over_targets {
         let sites = Site::open_all(lab, targets)?;
         let sharded = shards::run(lab, &experiment, &sites, shard_count)?;
         return Ok(RunResult::Sharded(Box::new(sharded)));

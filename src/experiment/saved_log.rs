@@ -37,7 +37,7 @@ pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
         Some(path) => Some(KnownFailures::read(path)?),
         None => None,
     };
-    let setup = ReaderOptions {
+    let options = ReaderOptions {
         format: spec.format,
         is_saved_log: true,
         symptoms: &symptoms,
@@ -45,7 +45,15 @@ pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
     };
     let read_log = |run: Run, folder: Option<&RunFolder>| {
         let known = known_failures.as_ref();
-        execute::parse_log(log, &log_name, setup, known, run, folder, &mut lab.events())
+        execute::parse_log(
+            log,
+            &log_name,
+            options,
+            known,
+            run,
+            folder,
+            &mut lab.events(),
+        )
     };
 
     let saves = spec.saves || spec.name.is_some() || !spec.tags.is_empty();
@@ -72,7 +80,8 @@ fn open(file: &Path) -> Result<(String, Box<dyn Read>)> {
     Ok((file.display().to_string(), Box::new(opened)))
 }
 
-/// A log does not say which library printed it.
+/// The messages that explain a failure. A log does not say which library printed it, so those of
+/// all libraries count.
 fn symptoms_of_every_library(lab: &Lab<'_>) -> Result<Vec<Symptom>> {
     let mut symptoms = Vec::new();
     for name in lab.workspace.library_names() {
@@ -82,7 +91,8 @@ fn symptoms_of_every_library(lab: &Lab<'_>) -> Result<Vec<Symptom>> {
     Ok(symptoms)
 }
 
-/// A log that cannot be read to its end leaves no run behind.
+/// Reads the log into a new run's folder, and saves the run. A log that cannot be read to its end
+/// leaves no run behind.
 fn store(
     store: &Store,
     mut blank: Run,

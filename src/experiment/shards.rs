@@ -18,7 +18,8 @@ pub(crate) struct ShardedRun {
     pub stopped_by: Option<Error>,
 }
 
-/// Without a `count`, there is a shard for each board.
+/// Runs the suite in `count` shards on `sites`, and merges their runs into one. Without a `count`,
+/// there is a shard for each board.
 pub(super) fn run(
     lab: &Lab<'_>,
     experiment: &Experiment,
@@ -67,7 +68,7 @@ impl Tasks for ShardTasks<'_> {
 
     fn prepare(&mut self, shard: &mut Shard, site: &Site) -> Result<Vec<Plan>> {
         let mut plan = self.experiment.shard_plan(self.lab, site, *shard)?;
-        // The name is for the whole run.
+        // The user's `--name` goes to the merged run, and not to each shard.
         plan.name = None;
         Ok(vec![plan])
     }

@@ -55,6 +55,7 @@ impl Site {
             }
         }
 
+        // If no target answered, the last error is returned, and only the others are reported.
         let fatal = if sites.is_empty() { errors.pop() } else { None };
         for error in &errors {
             lab.emit(ExperimentEvent::TargetLost(error));
@@ -77,7 +78,7 @@ impl Site {
         self.remote().map(Remote::platform)
     }
 
-    /// A Slurm partition has a board for each node.
+    /// How many boards the site has: one, or for a Slurm partition one for each node.
     pub(super) fn board_count(&self) -> usize {
         self.remote().map_or(1, |remote| remote.survey.nodes)
     }

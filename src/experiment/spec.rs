@@ -20,7 +20,7 @@ pub(crate) struct RunSpec {
     pub targets: TargetChoice,
     pub profiler: ProfilerOptions,
     pub build: BuildSettings,
-    /// Those that need no looking up: limits, labels, the shard, and how to benchmark.
+    /// The settings that need no looking up: limits, labels, the shard, and how to benchmark.
     pub settings: RunSettings,
 }
 

@@ -44,7 +44,7 @@ impl TargetChoice {
         Ok(targets)
     }
 
-    /// For work that cannot be spread. `None` is this machine.
+    /// The one target of work that cannot be spread, or `None` for this machine.
     pub(crate) fn only(&self, lab: &Lab<'_>) -> Result<Option<Target>> {
         let mut targets = self.all(lab)?;
         if targets.len() > 1 {
@@ -56,7 +56,8 @@ impl TargetChoice {
 }
 
 impl TargetOverrides {
-    /// A relative path starts from `current_folder`.
+    /// Gives `target` each setting that is overridden. A relative path starts from
+    /// `current_folder`.
     pub(crate) fn apply(&self, target: &mut Target, current_folder: &Path) {
         if let Some(agent) = &self.agent {
             target.agent = Some(current_folder.join(agent));

@@ -21,7 +21,7 @@ pub(super) struct Experiment {
     pub settings: RunSettings,
 }
 
-/// One side of an experiment: what it sets apart from the others. Each gets a run of its own.
+/// One side of an experiment, given by what sets it apart from the others. Each gets its own run.
 struct Variant {
     /// `None` for the instance that is used when none is named.
     instance: Option<String>,

@@ -87,6 +87,7 @@ pub(crate) struct ProfileArgs {
 
 impl ProfileArgs {
     pub(crate) fn into_spec(self) -> ProfileSpec {
+        let is_profiler_requested = true;
         ProfileSpec {
             command_line: self.command,
             env: self.env.into_iter().collect(),
@@ -94,7 +95,7 @@ impl ProfileArgs {
             clocks: self.frequencies.request(),
             opencl_library: self.opencl_library,
             targets: self.target.into(),
-            profiler: self.profiler.into_options(true),
+            profiler: self.profiler.into_options(is_profiler_requested),
             settings: run_settings(self.limits, self.labels, self.no_wait),
         }
     }

@@ -73,12 +73,14 @@ fn moment(text: &str) -> Result<String, String> {
 /// A time that is spelt out as far as its month, day, hour, minute or second.
 fn start_of_time(text: &str) -> Option<String> {
     const EARLIEST: &str = "0000-01-01T00:00:00";
+    // The lengths of `2026-12`, `2026-12-01`, and so on up to the second.
     const ENDS_OF_FIELDS: [usize; 5] = [7, 10, 13, 16, 19];
 
     let start = text.trim_end_matches('Z').replace(' ', "T");
     if !ENDS_OF_FIELDS.contains(&start.len().min(EARLIEST.len())) {
         return None;
     }
+    // The missing fields are filled in only to check that the time is a valid one.
     let rest = EARLIEST.get(start.len()..).unwrap_or_default();
     humantime::parse_rfc3339_weak(&format!("{start}{rest}")).ok()?;
     Some(start)

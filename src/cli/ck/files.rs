@@ -20,7 +20,8 @@ pub(crate) fn write_output(stored: &StoredRun, program_folder: &Path) -> Result<
     copy_log(stored, stderr, &folder.join("tmp-stderr.tmp"))
 }
 
-/// With no log, the copy is empty, so that an earlier run's does not stay.
+/// Copies the run's file named `log` to `copy`. With no log, it writes an empty file, so that an
+/// earlier run's copy does not stay.
 fn copy_log(stored: &StoredRun, log: Option<&str>, copy: &Path) -> Result<()> {
     match log {
         Some(name) => files::copy(&stored.folder.file(name)?, copy),

@@ -29,14 +29,14 @@ const WITH_VALUE: [&str; 16] = [
 /// The words that are still to be read.
 type Words = std::vec::IntoIter<OsString>;
 
-/// `words` begins with the program's own name.
+/// Respells CK's flags in a command line as armbench's. `words` begins with the executable's name.
 pub(crate) fn translate(words: Vec<OsString>) -> Result<TranslatedLine> {
     let mut words = words.into_iter();
     let mut translator = Translator::default();
     translator.line.words.extend(words.next());
 
     match translator.read_to_command(&mut words).as_deref() {
-        // What follows is the user's own text; after `profile` also without a `--`.
+        // All that follows `--` or `profile` is the user's own text, and is copied unchanged.
         None | Some("--" | "profile") => {}
         Some(command) => translator.read_arguments(CkVerb::named(command), &mut words)?,
     }
@@ -84,7 +84,7 @@ impl Translator {
         };
         let (name, value) = flag.split_at(flag.find('=').unwrap_or(flag.len()));
         self.line.words.push((with_hyphens(name) + value).into());
-        // A folder may be called `run`, or begin with `@`.
+        // The folder's name is copied unread: `run` or `@x` would pass for a command or a file.
         if flag == "--results-dir" {
             self.line.words.extend(words.next());
         }
@@ -97,7 +97,8 @@ impl Translator {
         Ok(())
     }
 
-    /// `text` is `name` or `name=value`.
+    /// Translates one long flag. `text` is `name=value`, or `name`, whose value may be the next
+    /// word.
     fn read_flag(&mut self, verb: CkVerb, text: &str, words: &mut Words) -> Result<()> {
         if let Some((spelling, value)) = text.split_once('=') {
             return self.translate_flag(verb, &Flag::new(spelling, Some(value)));

@@ -22,9 +22,10 @@ pub(super) fn read(file: &str) -> Result<Vec<FileFlag>> {
     Ok(flags)
 }
 
-/// The JSON parser bounds how deep this goes.
+/// Adds `value` to `flags` as the flag `name`, or an object as a flag `name.key` for each key. The
+/// JSON parser bounds how deep this recurses.
 fn flatten(file: &str, name: String, value: Value, flags: &mut Vec<FileFlag>) -> Result<()> {
-    // Each inner key repeats the name, so a long one would multiply.
+    // Each inner key gets a copy of the name, so a long name could take a lot of memory.
     if name.len() > limits::FLAG_NAME_BYTES {
         let start = text::head(&name, 40);
         return Err(Error::usage(format!(

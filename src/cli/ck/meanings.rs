@@ -112,11 +112,12 @@ impl<'a> Flag<'a> {
         }
     }
 
-    /// CK writes a switch as `--name=yes` or `--name=no`.
+    /// Whether a switch is on. CK writes one as `--name=yes` or `--name=no`.
     fn is_on(&self) -> bool {
         !matches!(self.value, Some("no" | "false" | "0"))
     }
 
+    /// Whether the name was typed with underscores, as in `--cpu_freq`.
     fn is_in_cks_spelling(&self) -> bool {
         self.name != self.spelling
     }
@@ -139,7 +140,8 @@ impl Translator {
         Ok(())
     }
 
-    /// A flag that is not CK's passes unchanged, for clap to take or refuse.
+    /// Adds armbench's equivalent of `flag` to the line. A flag that is not CK's keeps its name,
+    /// for clap to take or refuse.
     fn respell(&mut self, verb: CkVerb, flag: &Flag<'_>) {
         let value = flag.value;
         match flag.name.as_str() {
@@ -203,7 +205,7 @@ impl Translator {
         } else if let Some(number) = bare_number
             && flag.is_in_cks_spelling()
         {
-            // CK takes the number in whatever unit the board's file has.
+            // CK takes the number in whatever unit the board's file has, so the unit is guessed.
             let hz = number.saturating_mul(Unit::of(number) as u64);
             self.push(&flag.name, Some(&format!("{hz}Hz")));
         } else {
@@ -230,8 +232,8 @@ impl Translator {
         self.line.notes.push(note);
     }
 
-    /// A line that asks for another system must name a target: running here instead would give
-    /// another machine's numbers.
+    /// The translated line. It is refused if it asks for another system and names no target:
+    /// running here instead would give another machine's numbers.
     pub(super) fn finish(mut self) -> Result<TranslatedLine> {
         if let Some(spelling) = self.foreign_os_flag.take() {
             let is_target = |word: &OsString| word.to_string_lossy().starts_with("--target");
@@ -259,7 +261,8 @@ fn check_is_no_misspelt_variable(flag: &Flag<'_>) -> Result<()> {
     }
 }
 
-/// Ignoring these would give fewer samples, or other clocks, than were asked for.
+/// Refuses the flags that only `benchmark` can honour. If `run` ignored them, it would give fewer
+/// samples, or other clocks, than were asked for.
 fn check_suits_run(flag: &Flag<'_>) -> Result<()> {
     let cause = match flag.name.as_str() {
         "repetitions" => "`run` starts the program once",
@@ -269,7 +272,7 @@ fn check_suits_run(flag: &Flag<'_>) -> Result<()> {
     Err(Error::usage(cause).help(format!("`armbench benchmark` takes --{}", flag.name)))
 }
 
-/// `None` for a flag that means something here.
+/// Why `flag` is dropped, as the user is told. `None` for a flag that means something here.
 fn reason_to_ignore(verb: CkVerb, flag: &Flag<'_>) -> Option<String> {
     let name = flag.name.as_str();
     if verb.ignores(name) {

@@ -50,9 +50,9 @@ fn print_comparison(
         print_diagnoses(&outcome.stored.run);
     }
 
-    let of_runs = Exit::worst(outcomes.iter().map(|outcome| outcome.failure.into()));
-    let have_passed = of_runs == Exit::Passed;
-    let of_comparison = match comparison {
+    let exit_of_runs = Exit::worst(outcomes.iter().map(|outcome| outcome.failure.into()));
+    let have_passed = exit_of_runs == Exit::Passed;
+    let exit_of_comparison = match comparison {
         Ok(comparison) => compare::apply_gate(comparison, gate),
         Err(error) => {
             // If a run failed, its diagnosis has said why there is nothing to compare.
@@ -62,7 +62,11 @@ fn print_comparison(
             Exit::FAILED
         }
     };
-    Ok(if have_passed { of_comparison } else { of_runs })
+    Ok(if have_passed {
+        exit_of_comparison
+    } else {
+        exit_of_runs
+    })
 }
 
 /// The fields of `compare`, and the runs.
@@ -96,7 +100,8 @@ fn describe_alone(outcome: &RunOutcome) -> String {
     summary::describe(&stored.run, Some(&stored.folder), ROWS_SHOWN)
 }
 
-/// Each begins with its run's instance, to tell the variants apart.
+/// Prints why the run did not pass. Each cause begins with the instance, to tell the variants
+/// apart.
 fn print_diagnoses(run: &Run) {
     let instance = run.instance.known.as_ref();
     let name = instance.map_or("", |instance| &instance.name);

@@ -53,7 +53,8 @@ fn run(context: &Context, workbench: &mut Workbench<'_>, script: Option<&Path>) 
     workbench.finish()
 }
 
-/// As at the prompt, an error does not stop it; unlike there, it fails in the end.
+/// Runs each line of stdin. As at the prompt, an error does not stop the later lines, but here it
+/// fails the command in the end.
 fn run_piped_lines(workbench: &mut Workbench<'_>) -> Result<()> {
     let mut failed = 0_usize;
     for (line, number) in workbench::script_lines(std::io::stdin()).zip(1..) {
@@ -105,7 +106,8 @@ pub(super) fn write_findings(file: &Path, findings: &[WorkbenchFinding]) -> Resu
     })
 }
 
-/// `named` is a file, else a run with a capture. What is neither is left to fail as a file.
+/// The script that `named` stands for: a file, else the capture of the run with that name. A name
+/// that is neither is returned as it is, to fail when it is opened.
 fn find_script(context: &Context, named: &Path) -> Result<PathBuf> {
     let is_file = named == Path::new(STDIN) || named.metadata().is_ok_and(|found| !found.is_dir());
     if !is_file
@@ -117,7 +119,8 @@ fn find_script(context: &Context, named: &Path) -> Result<PathBuf> {
     Ok(named.into())
 }
 
-/// Also tells the user what is about to be replayed, and what is doubtful about it.
+/// The path of the script that the run captured. It also tells the user what is about to be
+/// replayed, and what is doubtful about it.
 fn captured_script(context: &Context, stored: StoredRun) -> Result<PathBuf> {
     let Some(capture) = stored.run.capture else {
         let error = Error::usage(format!("the run {} has no capture", stored.run.id));

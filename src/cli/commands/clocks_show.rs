@@ -8,7 +8,8 @@ use crate::support::units::frequency::megahertz;
 
 const STEPS_PER_LINE: usize = 10;
 
-/// `restore_command` is how the reader would restore this board's clocks.
+/// A table of the board's clocks, and then its sensors and pins. `restore_command` is how the user
+/// would restore this board's clocks.
 pub(super) fn describe(board: &BoardState, restore_command: &str) -> String {
     layout::paragraphs([clock_table(board), facts(board, restore_command)])
 }

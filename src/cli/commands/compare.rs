@@ -8,7 +8,7 @@ use crate::cli::terminal::{layout, output};
 use crate::present::view;
 use crate::support::error::Result;
 
-/// Of each table.
+/// How many rows of each table are shown.
 pub(super) const ROWS_SHOWN: usize = 15;
 
 pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate) -> Result<Exit> {
@@ -52,7 +52,8 @@ pub(super) fn apply_gate(comparison: &Comparison, gate: Gate) -> Exit {
     Exit::Passed
 }
 
-/// Two suites are judged by their tests, and not by their time.
+/// Whether the times are too uncertain to rule out a slowdown. That does not matter for two suites,
+/// which are judged by their tests.
 fn may_hide_slowdown(comparison: &Comparison) -> bool {
     comparison.verdict == Verdict::Inconclusive
         && !comparison.rules_out_slowdown()

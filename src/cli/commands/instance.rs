@@ -63,7 +63,8 @@ fn first_command(workspace: &Workspace, library: &str, status: &InstanceStatus) 
     line
 }
 
-/// A program that uses `library`, unless the default program does.
+/// The program to name in a command line that is to use `library`. `None` if the default program
+/// uses it, or no program does.
 fn program_to_name(workspace: &Workspace, library: &str) -> Option<String> {
     let uses_library = |name: Option<&str>| {
         let program = workspace.program(name);
@@ -158,7 +159,7 @@ fn describe_library(workspace: &Workspace, status: &InstanceStatus) -> String {
     text
 }
 
-/// Empty for an instance that is no clone.
+/// The repository and the ref that the instance was cloned from. Empty if it is no clone.
 fn describe_clone(instance: &Instance) -> String {
     match &instance.url {
         Some(url) => format!("{url} {}", instance.git_ref.as_deref().unwrap_or_default()),

@@ -40,7 +40,7 @@ pub(crate) fn probe(args: ProbeArgs) -> Result<()> {
     Ok(())
 }
 
-/// Empty for a finding that is no news.
+/// The line to print for a finding. Empty for one that is no news, such as a check with no message.
 fn describe(finding: &WorkbenchFinding) -> String {
     match finding {
         WorkbenchFinding::Device(device) => format!("{} on {}", device.device, device.platform),

@@ -47,10 +47,10 @@ fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
 /// The sweep whose tag all of `runs` have.
 fn sweep_of_all(store: &Store, runs: &[StoredRun]) -> Option<Sweep> {
     let is_shared = |tag: &&String| runs.iter().all(|stored| stored.run.tags.contains(tag));
-    // A user's own tag, which has no colon, may happen to be a sweep's name.
-    let may_be_sweeps = |tag: &&String| tag.contains(':');
+    // A sweep's tag has a colon. A tag without one is the user's, even if a sweep has that name.
+    let may_be_sweep_tag = |tag: &&String| tag.contains(':');
     let tags = runs.first()?.run.tags.iter();
     tags.filter(is_shared)
-        .filter(may_be_sweeps)
+        .filter(may_be_sweep_tag)
         .find_map(|tag| store.find_sweep(tag))
 }

@@ -11,7 +11,7 @@ use crate::support::units::display::quantity;
 use crate::support::{files, text};
 use serde_json::{Value, json};
 
-/// A damaged run does not hide the others.
+/// Prints the stored runs that pass `filters`. A damaged run gets a warning, and hides no other.
 pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
     let mut has_any_run = false;
     let mut listed = Vec::new();
@@ -48,7 +48,8 @@ fn passes(entry: &RunEntry, filters: &Filters) -> bool {
         && is_in_period(&entry.started, filters)
 }
 
-/// CK's spelling of a name, with `program:` or underscores, is the same name.
+/// Whether `actual` is the wanted name, if one is wanted. CK's spelling of a name, with `program:`
+/// or underscores, is the same name.
 fn has_name(actual: Option<&str>, wanted: Option<&str>) -> bool {
     let normalised = |name: &str| name.trim_start_matches("program:").replace('_', "-");
     wanted.is_none_or(|wanted| actual.map(normalised) == Some(normalised(wanted)))

@@ -13,6 +13,7 @@ use crate::record::StoredRun;
 use crate::support::error::Result;
 
 pub(super) fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
+    // Called only to refuse two different instances.
     args.selection.only_instance()?;
     let shard_count = args.suite.shards;
 

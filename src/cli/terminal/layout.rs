@@ -46,17 +46,17 @@ pub(crate) fn all_rows(view: &Table) -> String {
 }
 
 /// The start of a view's table. `advice` says where to find the other rows.
-pub(crate) fn first_rows(view: &Table, most: usize, advice: &str) -> String {
+pub(crate) fn first_rows(view: &Table, max_rows: usize, advice: &str) -> String {
     if view.rows.is_empty() {
         return String::new();
     }
-    let rows = view.rows.iter().take(most).map(|row| {
+    let rows = view.rows.iter().take(max_rows).map(|row| {
         let on_one_line = row.iter().map(|cell| cell.text.replace('\n', " "));
         on_one_line.collect()
     });
     let mut text = table(&view.columns, rows);
-    if view.rows.len() > most {
-        text += &format!("\n... and {} more; {advice}", view.rows.len() - most);
+    if view.rows.len() > max_rows {
+        text += &format!("\n... and {} more; {advice}", view.rows.len() - max_rows);
     }
     text
 }

@@ -55,7 +55,8 @@ struct BacklogState {
 }
 
 impl LiveOutput {
-    /// With `only_stderr`, stdout is left to the one JSON document.
+    /// Starts the writer's thread. With `only_stderr`, both streams go to stderr, which leaves
+    /// stdout to the one JSON document.
     pub(super) fn start(only_stderr: bool) -> Self {
         let backlog = Arc::new(Backlog::default());
         let shared = Arc::clone(&backlog);
@@ -68,7 +69,8 @@ impl LiveOutput {
         Self { backlog, writer }
     }
 
-    /// Bytes that are `kept` in a log are not copied, but read again when their turn comes.
+    /// Queues `bytes` for the writer. Bytes that are `kept` in a log are not copied, but read again
+    /// when their turn comes.
     pub(super) fn push(
         &self,
         stream: Stream,
@@ -76,6 +78,7 @@ impl LiveOutput {
         kept: Option<&LogPosition>,
         bar: Option<ProgressBar>,
     ) {
+        // The writer ends early only when it has failed, and then nothing more can be shown.
         if self.writer.is_finished() {
             return;
         }
@@ -93,7 +96,8 @@ impl LiveOutput {
         });
     }
 
-    /// Waits for the reader; after a signal, only for a moment. Returns whether it took all.
+    /// Waits until all is written, and returns whether it was. After a signal it waits only for a
+    /// moment.
     pub(super) fn finish(self) -> bool {
         self.backlog.close();
         let mut signalled_at = None;
@@ -175,7 +179,7 @@ impl Writer {
         while let Some(chunk) = backlog.pop() {
             self.write_chunk(&chunk)?;
         }
-        // With no bar, the partial lines go out too.
+        // Writing nothing, with no bar, flushes each stream's partial line.
         self.write_piece(Stream::Stdout, &[], None)?;
         self.write_piece(Stream::Stderr, &[], None)
     }
@@ -196,6 +200,8 @@ impl Writer {
         Ok(())
     }
 
+    /// Writes `bytes` after the stream's partial line. While there is a bar, an unfinished last
+    /// line is held back, unless it has grown too long.
     fn write_piece(
         &mut self,
         stream: Stream,

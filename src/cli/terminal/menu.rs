@@ -43,7 +43,7 @@ fn listing(menu: &Menu) -> String {
     layout::columns(rows)
 }
 
-/// `None` at the end of the input.
+/// Prompts for a line, and reads it. `None` at the end of the input, or if it cannot be read.
 fn read_answer() -> Option<String> {
     let _ = write!(io::stderr(), "Number or name: ");
     let mut answer = String::new();

@@ -83,8 +83,9 @@ impl Terminal {
         self.is_json
     }
 
-    /// If the reader is stuck and a signal has come, this ends the process: anything more that
-    /// it printed would be stuck too.
+    /// Waits until the program's output is written. If whoever reads it, such as `less`, is stuck
+    /// and a signal has come, this ends the process: anything more that it printed would be stuck
+    /// too.
     fn finish_output(&self) {
         if self.progress.finish() {
             return;

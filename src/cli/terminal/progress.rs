@@ -16,13 +16,13 @@ use std::time::{Duration, Instant};
 
 /// Drawing takes CPU time from the benchmark, so it is rare.
 const TICK_INTERVAL: Duration = Duration::from_secs(2);
-const MOST_REDRAWS_PER_SECOND: u8 = 4;
+const MAX_REDRAWS_PER_SECOND: u8 = 4;
 /// Without bars, a sign of life comes about this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(30);
 /// Without bars, each repetition gets a line if there are no more than these.
-const MOST_LISTED_REPETITIONS: usize = 20;
+const MAX_LISTED_REPETITIONS: usize = 20;
 /// Fewer steps or tests than these say too little about the time that is left.
-const FEWEST_FOR_ESTIMATE: u64 = 3;
+const MIN_DONE_FOR_ESTIMATE: u64 = 3;
 
 const PLANNING_BAR: &str = "{spinner} {elapsed} working out what to build";
 const UNCOUNTED_BUILD_BAR: &str = "{spinner} {elapsed} building";
@@ -51,6 +51,7 @@ pub(crate) struct Progress {
 struct CurrentRepetition {
     /// Such as `2 of 5 on debug`.
     label: String,
+    /// Whether the repetitions are few enough for this one to get a line where no bars are drawn.
     is_one_of_few: bool,
 }
 
@@ -65,8 +66,8 @@ impl CurrentRepetition {
             label += &format!(" on {instance}");
         }
         let is_one_of_few = match wanted {
-            Some(wanted) => (2..=MOST_LISTED_REPETITIONS).contains(&wanted),
-            None => number <= MOST_LISTED_REPETITIONS,
+            Some(wanted) => (2..=MAX_LISTED_REPETITIONS).contains(&wanted),
+            None => number <= MAX_LISTED_REPETITIONS,
         };
         Self {
             label,
@@ -107,7 +108,8 @@ impl Progress {
         self.tests_done_earlier.set(None);
     }
 
-    /// Lets the reader take the rest of the program's output. Returns whether it did.
+    /// Waits until the rest of the program's output is written, and then takes the bar away.
+    /// Returns `false` if it gave up waiting, after a signal.
     pub(super) fn finish(&self) -> bool {
         let is_all_taken = self.live_output.take().is_none_or(LiveOutput::finish);
         if is_all_taken {
@@ -194,6 +196,7 @@ impl Progress {
 
     fn build_advanced(&self, done: u64, total: Option<u64>) {
         let total = total.unwrap_or_default();
+        // A build reports 0 steps done as it starts. A total of 0 means that none were counted.
         match (done, total) {
             (0, 0) => self.start_bar(UNCOUNTED_BUILD_BAR, None),
             (0, _) => self.start_bar(BUILD_BAR, Some(total)),
@@ -275,7 +278,7 @@ impl Progress {
         let Ok(style) = ProgressStyle::with_template(template) else {
             return;
         };
-        let target = ProgressDrawTarget::stderr_with_hz(MOST_REDRAWS_PER_SECOND);
+        let target = ProgressDrawTarget::stderr_with_hz(MAX_REDRAWS_PER_SECOND);
         let bar = ProgressBar::with_draw_target(length, target);
         bar.set_style(style.progress_chars("=> ").tick_chars(r"|/-\ "));
         bar.enable_steady_tick(TICK_INTERVAL);
@@ -290,9 +293,10 @@ impl Progress {
     }
 }
 
-/// Work comes in bursts, so the mean over all of it is steadier than a recent rate.
+/// Such as `about 3 minutes left`. Work comes in bursts, so the estimate uses the mean rate since
+/// the bar began, which is steadier than a recent rate.
 fn time_left(bar: &ProgressBar, done: u64, left: u64) -> String {
-    if done < FEWEST_FOR_ESTIMATE {
+    if done < MIN_DONE_FOR_ESTIMATE {
         return "time left unknown".into();
     }
     let estimate = bar.elapsed().mul_f64(left as f64 / done as f64);

@@ -44,7 +44,7 @@ fn open_editor() -> Result<Editor<Completions, FileHistory>> {
     Editor::with_config(config).at("use", "the terminal")
 }
 
-/// A paste arrives as one entry of several lines. An error skips the rest of them.
+/// Runs each line of an entry, which has several if it was pasted. An error skips the rest.
 fn run_entry(workbench: &mut Workbench<'_>, entry: &str, number: usize) -> Result<Flow> {
     for line in entry.lines() {
         if let Flow::Quit = workbench.run_line(line, "prompt", number)? {

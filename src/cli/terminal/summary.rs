@@ -9,7 +9,7 @@ use crate::support::{files, text};
 use indicatif::BinaryBytes;
 
 const METRICS_SHOWN: usize = 24;
-/// Of the groups of failures, and of the unexpected passes.
+/// How many groups of failures are shown, and how many unexpected passes.
 const FAILURES_SHOWN: usize = 10;
 /// A group of failures names so many of its tests.
 const TESTS_NAMED_IN_GROUP: u64 = 3;
@@ -43,21 +43,22 @@ pub(super) fn print_diagnoses(run: &Run) {
     }
 }
 
-/// `folder` is `None` for a run that is not stored.
-pub(crate) fn describe(run: &Run, folder: Option<&RunFolder>, most_metrics: usize) -> String {
-    let most_kernels = most_metrics / 2;
+/// The run's title, metrics, kernels, failures and conditions, as paragraphs. `folder` is `None`
+/// for a run that is not stored.
+pub(crate) fn describe(run: &Run, folder: Option<&RunFolder>, max_metrics: usize) -> String {
+    let max_kernels = max_metrics / 2;
     layout::paragraphs([
         view::run::title(run),
-        metrics(run, most_metrics),
-        layout::all_rows(&view::kernels::table(run, most_kernels)),
+        metrics(run, max_metrics),
+        layout::all_rows(&view::kernels::table(run, max_kernels)),
         failures(run),
         facts(run, folder),
     ])
 }
 
-fn metrics(run: &Run, most: usize) -> String {
+fn metrics(run: &Run, max_rows: usize) -> String {
     let table = view::run::primary_metrics(run);
-    let mut text = layout::first_rows(&table, most, "`armbench results show` has them all");
+    let mut text = layout::first_rows(&table, max_rows, "`armbench results show` has them all");
     for caveat in view::run::caveats(run) {
         text += &format!("\n({caveat})");
     }
@@ -105,7 +106,7 @@ fn describe_capture(capture: &Captured, folder: &RunFolder) -> String {
     format!("{dispatches} of {kernels}, {size}; its times are left out\narmbench cl {script}")
 }
 
-/// Equal errors are shown once.
+/// The failed tests, grouped so that equal errors are shown once, and then the unexpected passes.
 fn failures(run: &Run) -> String {
     let mut lines = Vec::new();
     let mut unshown = run

@@ -36,7 +36,8 @@ pub(crate) struct ClockSteps {
 /// Finds the board's clocks of a kind.
 pub(super) type FindClocks<'a> = &'a dyn Fn(ClockKind) -> Result<Vec<ClockSteps>>;
 
-/// Instances come last, so that the points that compare them lie together.
+/// An axis for each of `keys` that the file has. Instances come last, so that the points that
+/// compare them lie together.
 pub(super) fn read(file: &TomlFile, keys: AxisKeys<'_>, clocks: FindClocks<'_>) -> Result<Axes> {
     let mut axes = Axes::new();
     if let Some(commands) = keys.commands {
@@ -75,7 +76,8 @@ fn plain_axis(list: &Spanned<WordList>) -> SweepAxis {
     }
 }
 
-/// Each frequency gets one spelling, so that `1GHz` and `1000MHz` are one value.
+/// The axis of a list of frequencies, with `all` expanded. Each frequency gets one spelling, so
+/// that `1GHz` and `1000MHz` are one value.
 fn clock_axis(
     file: &TomlFile,
     list: &Spanned<WordList>,
@@ -99,8 +101,8 @@ fn clock_axis(
     })
 }
 
-/// The steps of the fastest of `clocks`. Where clusters have different tables, each value names
-/// that one cluster.
+/// The values that `all` stands for: the steps of the fastest of `clocks`. If the clocks have
+/// different steps, each value begins with the fastest one's name, as in `policy4=1.8GHz`.
 fn every_step(kind: ClockKind, clocks: &[ClockSteps]) -> Result<Vec<String>> {
     let fastest = clocks
         .iter()

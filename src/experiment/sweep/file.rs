@@ -97,6 +97,7 @@ impl SweepFile {
         })
     }
 
+    /// Parses the value of `key`, if the file has that key. An error points at the value's line.
     fn parse_key<T>(
         &self,
         key: &WordKey,
@@ -128,7 +129,8 @@ impl SweepFile {
         Ok(points)
     }
 
-    /// The axes are added one by one, so that an error points at the one that passes a limit.
+    /// Every combination of the axes' values. The limits are checked after each axis, so that an
+    /// error points at the axis that exceeds one.
     fn combine(&self, axes: &Axes) -> Result<Vec<Variables>> {
         let shared_bytes = limits::weight(self.keys.args.iter().chain(&self.keys.tags));
         let mut combined = Vec::new();
@@ -161,7 +163,7 @@ impl SweepFile {
         Err(error.help("one exclusion can list several values"))
     }
 
-    /// An exclusion that names what the sweep does not have is a typo.
+    /// Refuses an exclusion that names an axis or a value that the sweep lacks, as a likely typo.
     fn check_exclusion(&self, excluded: &Axes, axes: &Axes) -> Result<()> {
         for (name, excluded) in excluded {
             let typo = |cause: String| self.file.error(excluded.span.clone(), cause);
@@ -193,7 +195,8 @@ impl SweepFile {
     }
 }
 
-/// In a sweep's file, a program's folder is given from the file's own folder.
+/// A sweep's file gives a program's folder relative to its own. Returns the folder relative to the
+/// current one instead; a program's name is returned as it is.
 fn program_seen_from_here(program: &str, sweep_file: &Path) -> String {
     let is_folder = program.starts_with('.') || program.contains('/');
     if !is_folder {

@@ -59,9 +59,10 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let program = lab.workspace.program(file.program.as_deref())?;
     let settings = file.settings()?;
     let common = resume::common_settings(&program, &settings);
+    // The points are filled in below, since they may depend on the clocks of a site.
     let mut sweep = Sweep::new(file.name.clone(), path, common, file.metric(), Vec::new());
 
-    let _only_runner = lock_unless_dry(lab, &sweep, spec)?;
+    let _sweep_lock = lock_unless_dry(lab, &sweep, spec)?;
     let earlier = if spec.resumes {
         resume::latest(lab, &sweep)?
     } else {
@@ -95,7 +96,8 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     })
 }
 
-/// Two commands that ran one file's sweep at once would both run its missing points.
+/// Takes the lock of the sweep's file, which a dry run does not need. Without it, two commands that
+/// ran the same file at once would both run its missing points.
 fn lock_unless_dry(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Option<Lock>> {
     if spec.is_dry_run {
         return Ok(None);
@@ -119,7 +121,7 @@ fn lock_unless_dry(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Opt
     }
 }
 
-/// Those of the command line, else those of the sweep that is resumed, else the file's.
+/// The targets of the command line, else those of the sweep that is resumed, else the file's.
 fn target_names(spec: &SweepSpec, earlier: Option<&Sweep>, file: &SweepFile) -> Vec<String> {
     if !spec.targets.names.is_empty() {
         return spec.targets.names.clone();

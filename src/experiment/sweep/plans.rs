@@ -1,4 +1,4 @@
-//! The plans of a sweep's missing points, and the order to run them in.
+//! The plans of a sweep's missing points (those with no run yet), and the order to run them in.
 
 use super::axes;
 use crate::experiment::lab::Lab;
@@ -72,7 +72,8 @@ impl<'a> PointPlans<'a> {
         self.for_site(site)[&index].clone()
     }
 
-    /// If no point of a new sweep can be planned, the file is at fault, and not each point.
+    /// Fails with the first point's error if no point of a new sweep can be planned: the file is
+    /// then at fault, and not each point.
     pub(super) fn check_any_can_run(&mut self, site: &Site) -> Result<()> {
         let is_new_sweep = self.is_new_sweep;
         let plans = self.for_site(site);
@@ -122,7 +123,8 @@ impl<'a> PointPlans<'a> {
         &self.by_target[&target]
     }
 
-    /// Each build is made once, for all the executables that points need of it.
+    /// Plans each missing point. Points that need different executables of one build are then
+    /// planned again, each asking for all of those executables, so that the build is made once.
     fn plan_all(&self, site: &Site) -> Plans {
         let mut plans = Plans::new();
         for (index, point) in &self.missing {

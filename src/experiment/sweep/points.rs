@@ -13,8 +13,9 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-/// Each point names its command and instance, so that `--resume` needs no menu and follows no
-/// later choice of instance. `site` is asked for its clocks only if an axis says `all`.
+/// The file's points, each with its command and instance named, so that `--resume` needs no menu
+/// and follows no later choice of instance. `site` is asked for its clocks only if an axis says
+/// `all`.
 pub(super) fn settle(
     lab: &Lab<'_>,
     file: &SweepFile,

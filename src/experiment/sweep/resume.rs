@@ -74,7 +74,8 @@ pub(super) fn take_tickets(lab: &Lab<'_>, earlier: Option<&Sweep>) -> Vec<Ticket
         .collect()
 }
 
-/// Takes out of `groups` those that one of the jobs ran exactly. Other jobs are left unfetched.
+/// Pairs each ticket with the group of exactly the points that its job ran, and takes that group
+/// out of `groups`. A job that matches no group is not fetched.
 pub(super) fn match_tickets(
     sweep: &Sweep,
     tickets: Vec<Ticket>,
@@ -82,7 +83,7 @@ pub(super) fn match_tickets(
 ) -> Vec<Unfetched<Group>> {
     let mut unfetched = Vec::new();
     for ticket in tickets {
-        // A ticket has a list of copies for each of its plans.
+        // `copies` has one entry for each plan of the job, and each point has one plan.
         let plan_count = ticket.copies.len();
         let is_in_job = |index: &usize| sweep.points[*index].job.as_ref() == Some(&ticket.job);
         let is_the_job = |group: &Group| group.len() == plan_count && group.iter().all(is_in_job);
@@ -120,10 +121,10 @@ fn sorted_settings(point: &Point) -> BTreeMap<String, String> {
     point.settings.clone().into_iter().collect()
 }
 
-/// `counterparts` has each point of `group` as the earlier sweep left it.
-///
-/// The variants of a comparison must come from one board. So where the next board may be
-/// another, a group that is not wholly finished runs again as a whole.
+/// Copies the earlier sweep's jobs and finished runs to the points of `group`. `counterparts` has
+/// each of these points as that sweep left it. The variants of a comparison must come from one
+/// board, so where the next board may be another, a group that is not wholly finished runs again as
+/// a whole.
 fn take_over_group(
     group: &mut [Point],
     counterparts: &[Option<&RankedPoint>],

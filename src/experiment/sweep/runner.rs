@@ -58,7 +58,7 @@ impl Tasks for PointTasks<'_> {
                     self.record_run(*index, &outcome.stored.run);
                 }
             }
-            // One of the points cannot start. Run alone, each shows whether it is that one.
+            // One point is at fault, but the error does not say which, so each is retried alone.
             Err(error) if group.len() > 1 && farm::is_fault_of_plan(error) => {
                 retries = group.iter().map(|index| vec![*index]).collect();
             }
@@ -92,14 +92,15 @@ impl<'a> PointTasks<'a> {
     /// A point's plan, with the builds made that are this machine's to make.
     fn built_plan(&mut self, index: usize, site: &Site) -> Result<Plan> {
         let plan = self.plans.get(index, site)?;
-        // Each board that builds for itself may fare differently, so it is left to try.
+        // A target that makes its own builds does so in its job. It tries even a build that failed
+        // before, since another board may fare differently.
         if site.builder().is_some() {
             return Ok(plan);
         }
 
         let key = BuildKey::of(&plan);
         if let Some(error) = self.failed_builds.get(&key) {
-            // The user has seen the compiler's lines that follow.
+            // The rest of the message is the compiler's output, which the user has already seen.
             let first_line = error.message.lines().next().unwrap_or_default();
             return Err(Error::new(error.kind, first_line));
         }
@@ -118,7 +119,8 @@ impl<'a> PointTasks<'a> {
         self.lab.emit(ExperimentEvent::PointEnded(run));
     }
 
-    /// A point that a signal stopped has not failed: it is still missing.
+    /// Marks the point as failed, unless a signal has come: a point that a signal stopped has not
+    /// failed, and is only missing.
     fn record_error(&mut self, index: usize, error: &Error) {
         if signals::pending().is_some() {
             return;
