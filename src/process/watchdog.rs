@@ -1,5 +1,5 @@
-//! An unprivileged helper that ends a program's processes when armbench is gone, even after `kill
-//! -9`.
+//! An unprivileged helper that ends a program's processes when armbench is gone, even after
+//! `kill -9`.
 //!
 //! armbench sends it lines: the number of the process group that runs, an empty line when none
 //! does, or [`SPARE`]. When its input ends, it acts on the last line.

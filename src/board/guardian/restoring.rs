@@ -73,8 +73,7 @@ impl Restorer<'_> {
     }
 
     /// An offline cluster keeps its pin and refuses writes, so its `cpu` is brought up for a
-    /// moment.
-    /// It goes down again whether or not the entry could be written.
+    /// moment. It goes down again whether or not the entry could be written.
     fn write_to_offline_cluster(&self, entry: &Entry, cpu: usize) -> Result<(), String> {
         let switch = cpus::cpu_file(self.sysfs, cpu, "online");
         self.sysfs.write(&switch, ONLINE)?;
