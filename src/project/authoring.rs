@@ -1,4 +1,4 @@
-//! Adds a program to the workspace: a working example, or one of CK's.
+//! Adds a program to the workspace: a working example, or one from Collective Knowledge (CK).
 
 use super::bundle;
 use super::import::CkProgram;
@@ -18,7 +18,7 @@ pub(crate) struct ImportedProgram {
     pub not_carried_over: Vec<String>,
 }
 
-/// Returns the new program's folder.
+/// Makes a program called `name` from the bundled example, and returns its folder.
 pub(crate) fn write_example(
     workspace: &Workspace,
     name: &str,
@@ -33,7 +33,7 @@ pub(crate) fn write_example(
     })
 }
 
-/// Without a `name`, the program keeps the one that it has in CK.
+/// Makes a program from the CK program at `path`. Without a `name`, it keeps the one it has in CK.
 pub(crate) fn import(
     workspace: &Workspace,
     path: &Path,

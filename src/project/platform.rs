@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Platform {
     /// What to type after `--target`.
     pub target: String,
-    /// In Rust's words: `aarch64`, `arm`, `x86_64`.
+    /// As Rust spells it: `aarch64`, `arm`, `x86_64`.
     pub arch: String,
     pub system: System,
     /// What stands before `gcc` in the cross compiler's name, if it is not Debian's.

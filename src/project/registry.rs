@@ -31,7 +31,7 @@ impl Registry {
         files::names_in(&self.folder, ".toml")
     }
 
-    /// Fails for a file in a later format than `newest_schema`.
+    /// Parses the file of `name`. Fails if its format is later than `newest_schema`.
     pub(crate) fn read<T: DeserializeOwned>(&self, name: &str, newest_schema: u32) -> Result<T> {
         self.require(name)?;
         let file = TomlFile::read(&self.file(name))?;

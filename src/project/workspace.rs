@@ -64,7 +64,8 @@ impl Workspace {
         let configured = self.settings.results_dir.as_deref();
         let folder = configured.unwrap_or(Path::new(DEFAULT_RESULTS_FOLDER));
 
-        // The unpacked programs move with each release; results made from there must not.
+        // Each release unpacks the bundled programs to a new folder, so results that were kept
+        // beside them would be left behind.
         if self.is_in_unpacked_bundle() {
             self.home.data.join(folder)
         } else {
@@ -106,10 +107,11 @@ impl Workspace {
         bundled.map(|(name, _)| name.into()).chain(own).collect()
     }
 
-    /// `wanted` is a name, `program:NAME` or a folder.
-    /// Without it, the program is the one that we stand in, or else the default.
+    /// Loads the program `wanted`: a name, `program:NAME` or a folder. Without `wanted`, it is the
+    /// program whose folder we stand in, or else the default.
     pub(crate) fn program(&self, wanted: Option<&str>) -> Result<Program> {
-        self.load(&self.locate(wanted)?, 0)
+        let extends_depth = 0;
+        self.load(&self.locate(wanted)?, extends_depth)
     }
 
     /// The folder of [`Self::program`]. This works for a program whose manifest is broken, too.
@@ -140,7 +142,8 @@ impl Workspace {
         self.locate_by_name_or_path(default.unwrap_or(DEFAULT_PROGRAM))
     }
 
-    /// The program whose folder we stand in. Its `tmp/` counts too, since CK users work there.
+    /// The program whose folder we stand in. Its `tmp/` counts too, since users of Collective
+    /// Knowledge (CK) are used to working there.
     fn locate_current(&self) -> Option<ProgramLocation> {
         let location = ProgramLocation::in_folder(&self.current_folder);
         if location.is_none() && self.current_folder.ends_with("tmp") {

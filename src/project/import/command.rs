@@ -73,7 +73,8 @@ impl CommandConverter<'_> {
         Some(command)
     }
 
-    /// `None` if there is no command line, or it needs a build that the program does not have.
+    /// The words of the command line in `run_time`. `None` if there is none, or it needs a build
+    /// that the program does not have.
     fn argv(&mut self, run_time: &Value) -> Option<Vec<String>> {
         let line = run_time["run_cmd_main"].as_str()?;
         if line.trim().is_empty() || (!self.has_build && line.contains("$#BIN_FILE#$")) {

@@ -14,7 +14,7 @@ use toml::Table;
 /// What CK calls the executable of a program that does not name it.
 const DEFAULT_TARGET_FILE: &str = "a";
 
-/// The manifest starts with a comment for each thing that was left out.
+/// Writes the manifest's text, which starts with a comment for each thing that was left out.
 pub(super) fn convert(program: &CkProgram) -> Result<ConvertedProgram> {
     let mut lines = LineConverter::new(target_file(&program.meta));
     let mut omissions = Omissions::default();

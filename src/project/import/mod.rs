@@ -1,4 +1,5 @@
-//! Turns a Collective Knowledge (CK) program into a manifest, and says what it could not carry over.
+//! Turns a Collective Knowledge (CK) program into a manifest, and says what it could not carry
+//! over.
 
 mod command;
 mod convert;
@@ -62,7 +63,7 @@ impl CkProgram {
         })
     }
 
-    /// Fails rather than give a manifest that would not load.
+    /// Makes the manifest, and checks that it loads.
     pub(crate) fn convert(&self) -> Result<ConvertedProgram> {
         let imported = convert::convert(self)?;
 
@@ -130,7 +131,7 @@ fn program_folder<'a>(given: &'a Path, meta_file: &'a Path) -> Option<&'a Path> 
 fn program_name(folder: Option<&Path>, meta_file: &Path) -> String {
     let name = match folder {
         Some(folder) => folder.file_name(),
-        // Every program's file is called that, so the folder that it lies in says more.
+        // Every program's file is called `meta.json`, so the folder that it lies in says more.
         None if meta_file.ends_with(META_FILE) => meta_file.parent().and_then(Path::file_name),
         None => meta_file.file_stem(),
     };
@@ -138,7 +139,8 @@ fn program_name(folder: Option<&Path>, meta_file: &Path) -> String {
 }
 
 fn is_copied(entry: &DirEntry, destination: &Path) -> bool {
-    if entry.depth() == 0 {
+    let is_program_folder = entry.depth() == 0;
+    if is_program_folder {
         return true;
     }
     // The copy may lie inside the program's folder, and must not be copied into itself.

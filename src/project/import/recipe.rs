@@ -18,7 +18,8 @@ const SCRIPT_WRAPPER: [&str; 4] = [
     "${BUILD_DIR}",
 ];
 
-/// `None` for a program that has nothing to compile.
+/// The `[build]` table for CK's compile script, or else for its source files. `None` for a program
+/// that has nothing to compile.
 pub(super) fn convert(
     meta: &Value,
     lines: &mut LineConverter,

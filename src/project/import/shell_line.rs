@@ -5,10 +5,10 @@ use crate::support::text::pattern;
 use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
-/// The program's folder, for a line that keeps its shell.
+/// The variable that holds the program's folder, for a line that still runs through `sh -c`.
 pub(super) const CK_SRC_PATH: &str = "CK_SRC_PATH";
 
-/// The build folder, for a line that keeps its shell.
+/// The variable that holds the build folder, for a line that still runs through `sh -c`.
 pub(super) const CK_BUILD_PATH: &str = "CK_BUILD_PATH";
 
 /// These come from the user's environment, so declaring them would erase them.
@@ -54,7 +54,8 @@ impl LineConverter {
         &self.unknown_substitutions
     }
 
-    /// At least one word. Only a line that needs a shell keeps one.
+    /// Converts a line such as `$#BIN_FILE#$ -n $<<N>>$` to at least one word, each a manifest's
+    /// template. A line that needs a shell becomes `sh -c LINE`.
     pub(super) fn argv(&mut self, ck_line: &str) -> Vec<String> {
         let line = self.rewrite_for_shell(ck_line);
 
@@ -156,7 +157,7 @@ fn lone_variable(word: &str) -> Option<&str> {
     Some(found.get(1)?.as_str())
 }
 
-/// Without a shell, a word can name armbench's own folders directly.
+/// Replaces CK's variables for folders with armbench's roots, for a word that no shell will read.
 fn with_roots(word: &str) -> String {
     word.replace("${CK_SRC_PATH}", "${PROGRAM_DIR}")
         .replace("${CK_BUILD_PATH}", "${BUILD_DIR}")

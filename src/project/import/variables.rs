@@ -45,7 +45,8 @@ fn names_a_variable(text: &str) -> bool {
     pattern!(r"\$[<#{A-Za-z]").is_match(text)
 }
 
-/// Declares the folders that a line which keeps its shell reads from the environment.
+/// Declares `CK_SRC_PATH` and, with a build, `CK_BUILD_PATH`. A line that still runs through `sh
+/// -c` reads these folders from its environment.
 pub(super) fn declare_folders(env: &mut Table, build: Option<&Table>) {
     set(env, CK_SRC_PATH, "${PROGRAM_DIR}");
     if build.is_some() {
@@ -76,7 +77,8 @@ pub(super) fn declare_missing(
         } else {
             setter_counts.get(name).copied().unwrap_or(0)
         };
-        if env.contains_key(name) || setters == commands.len() || name == CK_BUILD_PATH {
+        let is_set_by_every_command = setters == commands.len();
+        if env.contains_key(name) || is_set_by_every_command || name == CK_BUILD_PATH {
             continue;
         }
 

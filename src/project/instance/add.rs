@@ -33,7 +33,8 @@ pub(crate) struct NewInstance {
 }
 
 impl NewInstance {
-    /// Adding the same thing twice gives the instance that is already there.
+    /// Checks the instance, clones it if need be, and stores it. Adding the same thing twice gives
+    /// the instance that is already there.
     pub(crate) fn add(
         self,
         home: &Home,
@@ -187,7 +188,8 @@ fn resolve_folder(path: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Links are kept as they are, so the instance follows a driver upgrade.
+/// The absolute path of an OpenCL driver. Symbolic links are not resolved, so that the instance
+/// follows a driver upgrade.
 fn resolve_driver(path: &Path) -> Result<PathBuf> {
     if !path.is_file() {
         let message = format!("the OpenCL library {} is not a file", path.display());

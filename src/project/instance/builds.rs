@@ -14,8 +14,9 @@ use std::path::PathBuf;
 const ARCH_SUFFIXES: [&str; 4] = ["", "-aarch64", "-arm", "-x86_64"];
 
 impl InstanceTree<'_> {
-    /// Later wins: the library's defaults for the platform, the platform's toolchain, the
-    /// instance's own options, and what `word_size` calls for.
+    /// The options to build with. Each of these overrides those before it: the library's defaults
+    /// for the platform, the platform's toolchain, the instance's own options, and what `word_size`
+    /// calls for. A prebuilt instance has the options that it was built with.
     pub(crate) fn options(&self, word_size: Option<u8>) -> Variables {
         if self.instance.is_prebuilt() {
             return self.built_options.clone();
@@ -78,7 +79,8 @@ impl InstanceTree<'_> {
         }
     }
 
-    /// Another platform or word size has a folder of its own, so that switching costs no rebuild.
+    /// What ends the build folder's name, such as `-aarch64-32`. Another platform or word size has
+    /// a folder of its own, so that switching costs no rebuild.
     fn folder_suffix(&self, word_size: Option<u8>) -> String {
         let mut suffix = String::new();
         if let Some(platform) = self.cross_platform() {

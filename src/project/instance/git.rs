@@ -26,7 +26,8 @@ pub(crate) struct Revision {
     pub is_dirty: Option<bool>,
 }
 
-/// A tree that only lies inside some other repository has no revision.
+/// The commit that `tree` is at, and whether it has been edited. Both are unknown unless `tree` is
+/// the top of a repository: one that merely surrounds it is some other project's.
 pub(crate) fn revision(tree: &Path) -> Revision {
     if !is_repository(tree) {
         return Revision::default();

@@ -66,7 +66,7 @@ pub(super) fn find_executable(
     Err(Error::usage(message).help(hint))
 }
 
-/// Their paths relative to `folder`, in a fixed order.
+/// The executables in and below `folder`, as paths relative to it, in a fixed order.
 fn executables_in(folder: &Path) -> Vec<String> {
     let walk = WalkDir::new(folder)
         .max_depth(SEARCH_DEPTH)

@@ -72,8 +72,8 @@ impl<'a> Instances<'a> {
         files::write_atomically(&path, line.as_bytes()).at("write", &path)
     }
 
-    /// Removes the instance, its `build_folders`, and all that it has in the home.
-    /// Returns its clone, if that has to stay.
+    /// Removes the instance, its `build_folders`, and all that it has in the home. Returns the path
+    /// of its clone if that is kept, because another instance uses it or it holds the user's work.
     pub(crate) fn remove(
         &self,
         name: &str,

@@ -82,7 +82,8 @@ impl<'a> InstanceTree<'a> {
         if self.has_source { by_file } else { None }
     }
 
-    /// `None` if the feature names no file.
+    /// Whether the tree has the feature's file, with the text it asks for. `None` if it names no
+    /// file.
     fn has_file_of(&self, feature: &Feature) -> Option<bool> {
         let path = self.instance.path.join(feature.file.as_ref()?);
         Some(match &feature.contains {
@@ -91,12 +92,14 @@ impl<'a> InstanceTree<'a> {
         })
     }
 
-    /// `None` if the feature names no version, or the tree is not a release.
+    /// Whether the tree is at least the version that brought the feature. `None` if the feature
+    /// names no version, or the tree is not a release.
     fn has_version_of(&self, feature: &Feature) -> Option<bool> {
         is_at_least(self.version.as_ref()?, feature.since.as_ref()?)
     }
 
-    /// Old versions of a build ignore an option that they do not know, so it is checked here.
+    /// Fails if the tree's build files declare options, and `key` is not among them. Old versions
+    /// of a library would silently ignore it.
     pub(crate) fn check_option(&self, key: &str) -> Result<()> {
         let declared = self.declared_options();
         if declared.is_empty() || declared.contains(key) {
@@ -173,7 +176,8 @@ fn version_in_source(folder: &Path, library: &Library) -> Option<String> {
     })
 }
 
-/// `None` unless `version` is a release's: a development checkout calls itself v0.0.
+/// Whether `version` is `minimum` or later. `None` unless `version` is a release's: a development
+/// checkout calls itself v0.0.
 fn is_at_least(version: &str, minimum: &str) -> Option<bool> {
     let version = version_numbers(version);
     let major = *version.first()?;

@@ -17,7 +17,8 @@ pub(crate) fn count(axes: &[Axis<'_>]) -> usize {
     sizes.fold(1, usize::saturating_mul)
 }
 
-/// At most the memory that the combinations take, if each has `shared_bytes` besides its values.
+/// An upper bound, in bytes, on the memory that all combinations take, if each needs `shared_bytes`
+/// besides its names and values.
 pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
     let names = axes.iter().map(|axis| &axis.name);
     let longest_values = axes
@@ -28,7 +29,8 @@ pub(crate) fn weight(axes: &[Axis<'_>], shared_bytes: usize) -> usize {
     count(axes).saturating_mul(heaviest)
 }
 
-/// The last name varies fastest. With no axes there is one combination, which is empty.
+/// Every combination, with the last name varying fastest. With no axes there is one, which is
+/// empty.
 pub(crate) fn all(axes: &[Axis<'_>]) -> Vec<Variables> {
     let mut combinations = vec![Variables::new()];
     for Axis { name, values } in axes {

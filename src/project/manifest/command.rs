@@ -87,7 +87,7 @@ pub(crate) enum Expect {
     ExitCode,
 }
 
-/// The key may be left out, since `like` or `script` can give the executable.
+/// The default for `executable`. The key may be left out, since `like` or `script` can give it.
 fn no_executable() -> Spanned<String> {
     Spanned::new(0..0, String::new())
 }

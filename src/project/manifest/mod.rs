@@ -31,5 +31,6 @@ pub(crate) const SOURCE_DIR: &str = "SOURCE_DIR";
 /// The library's build.
 pub(crate) const LIBRARY_BUILD_DIR: &str = "LIBRARY_BUILD_DIR";
 
-/// The variables that name folders. A plan keeps them unexpanded, so it can move to another machine.
+/// The variables that name folders. A plan keeps them unexpanded, so that it can move to another
+/// machine.
 pub(crate) const ROOTS: [&str; 4] = [PROGRAM_DIR, BUILD_DIR, SOURCE_DIR, LIBRARY_BUILD_DIR];

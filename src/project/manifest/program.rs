@@ -21,7 +21,8 @@ pub(crate) struct Program {
     pub name: String,
     /// Where its manifest is.
     pub folder: PathBuf,
-    /// `${PROGRAM_DIR}`: the folder, unless the program only inherits its build and commands.
+    /// `${PROGRAM_DIR}`. It is `folder`, unless the manifest declares neither a build nor commands:
+    /// then it is that of the program which it extends.
     pub files: PathBuf,
     pub is_bundled: bool,
     pub description: String,
@@ -209,7 +210,8 @@ struct CommandLoader<'a> {
     file: &'a TomlFile,
     scope: TemplateScope<'a>,
     commands: &'a mut BTreeMap<String, Command>,
-    /// The commands that this file declared. It may override an inherited one, but not these.
+    /// The commands that this file has declared so far. It may override an inherited command, but
+    /// may not declare one twice.
     own_names: BTreeSet<String>,
     /// About the memory that all the commands so far take, in bytes.
     weight: usize,

@@ -30,14 +30,15 @@ impl Rooted {
         for name in ROOTS {
             if roots.contains_key(name) {
                 let mention = Self::root(name).0;
+                // Undo the escaping for this root alone: `$${ROOT}` becomes `${ROOT}` again.
                 escaped = escaped.replace(&template::escape(&mention), &mention);
             }
         }
         Self(escaped)
     }
 
-    /// Fills in a manifest's template. A variable with no value is taken for a root.
-    /// `None` when a `${NAME?}` in it is empty.
+    /// Fills in a manifest's template. A variable that `value_of` does not know is taken for a
+    /// root, and stays as `${NAME}`. `None` when a `${NAME?}` in the template is empty.
     pub(crate) fn fill(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Option<Self> {
         let value_or_root = |name: &str| value_of(name).unwrap_or_else(|| Self::root(name)).0;
         template::expand_with(text, template::escape, value_or_root).map(Self)

@@ -49,7 +49,8 @@ impl<'a> TemplateScope<'a> {
         self.lengths.get(name).copied()
     }
 
-    /// `templates` are those of one command: together they may expand to only so much.
+    /// Checks the syntax and the variables of one command's `templates`, and that together they do
+    /// not expand to more than the limit.
     pub(super) fn check<'t>(
         &self,
         file: &TomlFile,

@@ -71,7 +71,8 @@ pub(crate) fn uses(template: &str, variable: &str) -> bool {
     names(template).any(|name| name == variable)
 }
 
-/// `None` when a `${NAME?}` is empty. An invalid template is all text.
+/// Replaces each variable with its value. `None` when a `${NAME?}` is empty, which means that the
+/// argument is left out. An invalid template is returned as it is.
 pub(crate) fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {
     expand_with(template, str::to_owned, value_of)
 }

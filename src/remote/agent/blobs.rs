@@ -50,12 +50,13 @@ impl BlobStore {
         Ok(missing.map(str::to_owned).collect())
     }
 
+    /// Whether the store has `blob`, and nothing has written to it since it arrived.
     fn has_intact(&self, blob: &str) -> bool {
         let modified = fs::metadata(self.path(blob)).and_then(|file| file.modified());
         modified.is_ok_and(|time| time == untouched_time())
     }
 
-    /// The archive is removed even if it cannot be unpacked.
+    /// Makes room, and unpacks `archive` into the store. It is removed even if that fails.
     fn take_in(&self, archive: &Path, needed: &BlobNames<'_>) -> Result<()> {
         let archive_bytes = archive.metadata().map_or(0, |file| file.len());
         self.prune(needed, archive_bytes);
@@ -102,7 +103,7 @@ impl BlobStore {
         Ok(())
     }
 
-    /// The blob gets its name only when it is whole, checked and on the disk.
+    /// Stores one blob. It gets its name only when it is whole, checked and on the disk.
     fn add(&self, blob: &str, content: &mut impl Read, needed: &BlobNames<'_>) -> io::Result<()> {
         let mut part = NamedTempFile::new_in(&self.folder)?;
         io::copy(content, &mut part)?;

@@ -30,10 +30,14 @@ pub(super) fn submit(folder: &JobFolder) -> Result<()> {
         None => start_worker(folder).at("start the job in", &folder.path)?,
     }
     link::send(&Message::Started)?;
-    follow::follow(folder, 0)
+    let events_seen = 0;
+    follow::follow(folder, events_seen)
 }
 
-/// The worker inherits the lock as its stdin, so there is no moment when the job looks dead.
+/// Starts `armbench agent work` in the background, and notes its process id in the worker file.
+///
+/// A lock on that file shows that the worker lives. It is taken here and the worker inherits it
+/// with its stdin, so there is no moment when the job looks dead.
 fn start_worker(folder: &JobFolder) -> io::Result<()> {
     let mut worker_file = File::options()
         .read(true)
@@ -80,7 +84,8 @@ fn stop_process(pid: &str, host_signal: i32) -> Result<()> {
     kill_process(pid, signal).map_err(|cause| Error::board(format!("cannot stop the job: {cause}")))
 }
 
-/// A damaged file must not make us signal init, or a whole group of processes.
+/// Parses the worker's process id. It refuses 1 and below, so that a damaged worker file cannot
+/// make us signal init, or a whole group of processes.
 fn ordinary_process(pid: &str) -> Option<Pid> {
     let pid: i32 = pid.parse().ok()?;
     if pid > 1 { Pid::from_raw(pid) } else { None }

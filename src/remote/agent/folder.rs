@@ -12,7 +12,7 @@ pub(super) const LOG_FILE: &str = "agent.log";
 /// The disk space that is set aside for the final report.
 const REPORT_BYTES: usize = 32 << 10;
 
-/// Stands in the worker's file where a boot's id would.
+/// The first word of the worker file for a Slurm job. For a process, that word is the boot id.
 const SLURM_MARK: &str = "slurm";
 
 /// `jobs/ID` in the agent's folder.
@@ -25,6 +25,7 @@ impl JobFolder {
         Self { path }
     }
 
+    /// The folder that holds `jobs/`, two levels up.
     pub(super) fn agent_folder(&self) -> &Path {
         self.path.ancestors().nth(2).unwrap_or(&self.path)
     }
@@ -70,7 +71,8 @@ impl JobFolder {
         create(self.lease_file(), "")
     }
 
-    /// Writes over the blanks that [`Self::create_files`] left, and so needs no new space.
+    /// Writes the report over the blanks that [`Self::create_files`] left, and so needs no new
+    /// space.
     pub(super) fn write_report(&self, report: &FinalReport) -> Result<()> {
         let path = self.report_file();
         let json = serde_json::json!(report).to_string();
@@ -90,6 +92,7 @@ impl JobFolder {
         Worker::from_line(&line)
     }
 
+    /// Whether a worker process still holds its lock on the worker file.
     pub(super) fn is_worker_alive(&self) -> bool {
         File::open(self.worker_file()).is_ok_and(|file| file.try_lock_shared().is_err())
     }

@@ -22,6 +22,8 @@ const UNWATCHED_PAUSE: Duration = Duration::from_millis(250);
 /// How much of a dead worker's log is shown.
 const LOG_EXCERPT_BYTES: usize = 500;
 
+/// Sends the job's events as they come, then its report, then its results.
+///
 /// `events_seen` is how many events the host has had already, over an earlier link.
 pub(super) fn follow(folder: &JobFolder, events_seen: usize) -> Result<()> {
     let (Ok(job), Ok(events)) = (folder.read_job(), File::open(folder.events_file())) else {
@@ -81,8 +83,11 @@ fn cause_of_death(folder: &JobFolder) -> Option<String> {
     if folder.is_worker_alive() {
         return None;
     }
-    if let Some(Worker::Process { boot_id: then, .. }) = folder.read_worker()
-        && then != boot_id()
+    if let Some(Worker::Process {
+        boot_id: started_in,
+        ..
+    }) = folder.read_worker()
+        && started_in != boot_id()
     {
         return Some("the board rebooted during it".into());
     }
@@ -102,6 +107,7 @@ struct EventRelay {
     path: PathBuf,
     /// The start of a line that the worker has not finished writing.
     line: Vec<u8>,
+    /// How many more lines to pass over, because the host has had them already.
     to_skip: usize,
 }
 

@@ -14,7 +14,8 @@ const PIECE_BYTES: usize = 48 << 10;
 /// How the names of the temporary folders inside a run's folder begin.
 const SCRATCH_PREFIXES: [&str; 2] = ["work-", "profile-"];
 
-/// Only plain files go: a program may have left links or pipes among its outputs.
+/// Sends the files under `results`. Only plain files go: a program may have left links or pipes
+/// among its outputs.
 pub(super) fn send(results: &Path) -> io::Result<()> {
     let pieces = BufWriter::with_capacity(PIECE_BYTES, PieceSender);
     let mut archive = tar::Builder::new(GzEncoder::new(pieces, Compression::fast()));

@@ -64,7 +64,10 @@ pub(super) fn submit(folder: &JobFolder, request: &SlurmRequest) -> Result<()> {
     noted
 }
 
-/// Nodes share a disk, but each has its own clocks. So each gets its own home, for their journal.
+/// The script that the node runs: it hands the job to the first of `agents` that works there.
+///
+/// Nodes share a disk, but each has its own clocks. So each gets its own `ARMBENCH_HOME`, where the
+/// journal of its clock settings is kept.
 fn batch_script(folder: &JobFolder, agents: &[String]) -> String {
     let job_folder = text::quote(&folder.path.to_string_lossy());
     let agent_folder = text::quote(&folder.agent_folder().to_string_lossy());
@@ -99,7 +102,7 @@ fn sbatch_args(folder: &JobFolder, request: &SlurmRequest, script: &Path) -> Vec
     args
 }
 
-/// The last line from `sbatch --parsable` is `ID` or `ID;CLUSTER`.
+/// Finds the job's id in what `sbatch --parsable` printed, whose last line is `ID` or `ID;CLUSTER`.
 fn job_id_in(answer: &str) -> Option<&str> {
     let job_id = answer.lines().last()?.split(';').next()?;
     job_id.parse::<u64>().is_ok().then_some(job_id)
@@ -119,7 +122,7 @@ enum QueueStatus {
     /// Running, or in any other state that will pass.
     Active,
     Gone(Departure),
-    /// The controller may only be busy or restarting.
+    /// `squeue` failed. That says nothing of the job: Slurm's controller may be busy or restarting.
     Unavailable(Complaint),
 }
 
@@ -127,9 +130,8 @@ enum QueueStatus {
 #[derive(Debug, PartialEq)]
 enum Departure {
     /// In one of the [`FINAL_STATES`].
-    Ended {
-        state: String,
-    },
+    Ended { state: String },
+    /// Slurm no longer has a record of it.
     Forgotten,
 }
 
@@ -198,6 +200,7 @@ impl<'a> QueueMonitor<'a> {
         let Some(Worker::Slurm { job_id }) = self.folder.read_worker() else {
             return Ok(Some("it was never handed to Slurm".into()));
         };
+        // A departure is reported one pause after it was seen, so that a late report can appear.
         if let Some(departure) = &self.departure {
             return Ok(Some(self.explain(&job_id, departure)));
         }
@@ -224,10 +227,12 @@ impl<'a> QueueMonitor<'a> {
         Ok(())
     }
 
+    /// Whether the user should be told that the job is pending for this `reason`.
     fn is_news(&self, reason: &str) -> bool {
         !ORDINARY_WAITS.contains(&reason) && reason != self.reason_shown
     }
 
+    /// The time until the next look. While the job is in the queue, it grows with the time waited.
     fn pause(&self) -> Duration {
         if self.departure.is_some() {
             return SHARED_DISK_LAG;
@@ -246,6 +251,7 @@ impl<'a> QueueMonitor<'a> {
         }
     }
 
+    /// A hint at why the job left the queue without a report.
     fn clue(&self, departure: &Departure) -> Option<String> {
         if let Ok(log) = fs::read_to_string(self.folder.log_file()) {
             let last_line = text::head(log.lines().last()?, LOG_EXCERPT_BYTES);

@@ -43,6 +43,7 @@ fn group_by_tree(placements: &[Placement]) -> Result<BTreeMap<&str, TreeContents
     Ok(trees)
 }
 
+/// Fills a tree in the job's own folder, which is removed with the job.
 fn fill_job_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::Result<()> {
     for (path, content) in contents {
         place(blobs, content, &top.join(path), link_or_copy)?;
@@ -50,12 +51,14 @@ fn fill_job_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::
     Ok(())
 }
 
-/// Touches only what differs from the last job's files, so that a build does no more than it must.
+/// Brings a tree that outlasts jobs up to date. It touches only what differs from the last job's
+/// files, so that a build does no more than it must.
 fn update_lasting_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::Result<()> {
     fs::create_dir_all(top)?;
     let lock = File::open(top)?;
     lock.lock()?;
 
+    // Beside the tree, `TREE.json` lists what the last job put in it.
     let list_file = top.with_added_extension("json");
     let previous = read_list(&list_file).unwrap_or_default();
     for (path, content) in &previous {
@@ -96,7 +99,8 @@ fn place(
     }
 }
 
-/// Android allows no hard links, and gets copies.
+/// Hard-links `blob` to `destination`, unless that exists. Where hard links are not allowed, as on
+/// Android, it copies.
 fn link_or_copy(blob: &Path, destination: &Path) -> io::Result<()> {
     if destination.exists() || fs::hard_link(blob, destination).is_ok() {
         return Ok(());

@@ -25,6 +25,7 @@ use std::time::{Duration, Instant, SystemTime};
 /// Counts of tests and of a build's steps only move a progress bar, so they are logged this rarely.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
+/// How often the lease file is checked in the time that a job may go on without its host.
 const LOOKS_PER_LEASE: u32 = 16;
 const LONGEST_PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(20);
 
@@ -58,12 +59,13 @@ pub(super) fn work(folder: &JobFolder) -> Result<()> {
     folder.write_report(&report)
 }
 
-/// A report must fit in the space that was set aside for it.
+/// Shortens `message`, since a report must fit in the disk space that was set aside for it.
 fn fit_in_report(message: &str) -> String {
     text::head(message, limits::TEXT_BYTES).into()
 }
 
-/// Sends this process `SIGTERM` once the host stays away for `limit`. The flag is set before that.
+/// Starts a thread that sends this process `SIGTERM` once the host has stayed away for `limit`. The
+/// returned flag is set just before that, and tells this signal from any other.
 fn stop_when_lease_expires(lease: PathBuf, limit: Duration) -> Arc<AtomicBool> {
     let is_abandoned = Arc::new(AtomicBool::new(false));
     let flag = Arc::clone(&is_abandoned);
@@ -75,7 +77,8 @@ fn stop_when_lease_expires(lease: PathBuf, limit: Duration) -> Arc<AtomicBool> {
     is_abandoned
 }
 
-/// The host renews the lease by making its file longer.
+/// Returns once the lease has not been renewed for `limit`. The host renews it by making its file
+/// longer.
 fn wait_for_expiry(lease: &Path, limit: Duration) {
     let pause = (limit / LOOKS_PER_LEASE).min(LONGEST_PAUSE_BETWEEN_LOOKS);
     let mut known_length = None;
@@ -188,7 +191,8 @@ fn run_plans(
     })
 }
 
-/// How far the host's clock is ahead. Under Slurm that cannot be told from the time in the queue.
+/// How many seconds the host's clock is ahead of this machine's, judged by when the job was sent.
+/// `None` under Slurm, where the job may have waited in the queue for any time since.
 fn clock_error_s(job: &Job) -> Option<f64> {
     if job.slurm.is_some() {
         return None;
@@ -207,6 +211,7 @@ fn complete(mut plan: Plan, job: &Job) -> Result<Plan> {
     }
     plan.target = Some(target);
 
+    // Where the plan may not build, it uses what was last built on this machine.
     for build in plan.builds.iter_mut().filter(|build| !build.may_start) {
         if let Some(warning) = build::adopt_last_build(build, &plan.roots)? {
             plan.warnings.push(warning);

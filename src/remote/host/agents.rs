@@ -152,7 +152,7 @@ fn check_platform(remote: &Remote, binary: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `None` for a static binary, which runs on any.
+/// The system whose C library `binary` needs. `None` for a static binary, which runs on any.
 fn required_system(binary: &Path) -> Option<System> {
     let loader = elf::loader(binary)?;
     if loader.starts_with("/system/") {
@@ -164,6 +164,8 @@ fn required_system(binary: &Path) -> Option<System> {
     }
 }
 
+/// Fails unless `binary` was built from the same source as this armbench. It may not run on this
+/// machine, so its bytes are searched for the identity.
 fn check_version(binary: &Path) -> Result<()> {
     if binary == own_binary() {
         return Ok(());
@@ -216,7 +218,8 @@ fn upload(remote: &Remote, binary: &Path, name: &str, events: Events<'_>) -> Res
     shell.finish(shell.upload_and_start(binary, &part_path.to_string_lossy(), &script)?)
 }
 
-/// `answer` is what [`upload`] returned.
+/// Fails unless `answer`, the lines that [`upload`] returned, shows that the agent was installed
+/// and, except for Slurm, that it ran and is our version.
 fn check_answer(
     remote: &Remote,
     binary: &Path,
@@ -263,7 +266,8 @@ pub(super) fn command_line(remote: &Remote, subcommand: &str, job_folder: &str) 
     format!("{variables}{agent} agent {subcommand} {job_folder}")
 }
 
-/// A stand-in for this machine's sysfs also holds when the target is this very machine.
+/// The folder that `ARMBENCH_SYSFS` puts in place of the real sysfs, if the target is this very
+/// machine. The agent must then use it too, or it would change the real clocks.
 fn stand_in_sysfs(remote: &Remote) -> Option<PathBuf> {
     let folder = path_variable("ARMBENCH_SYSFS")?;
     if remote.survey.boot_id != boot_id() {

@@ -2,7 +2,7 @@
 
 /// An instruction set with its word size.
 pub(super) struct Architecture {
-    /// In Rust's words.
+    /// As Rust spells it.
     pub name: &'static str,
     /// How the name of glibc's dynamic loader begins.
     pub glibc_loader: &'static str,

@@ -20,7 +20,7 @@ const EXIT_PREFIX: &str = "@armbench-exit ";
 /// How long [`Channel::receive`] waits, so that its caller can look at signals in between.
 const RECEIVE_WAIT: Duration = Duration::from_millis(100);
 
-/// How long a script that has said all may take to end.
+/// How long a script may take to end after its last line.
 const CLOSING_WAIT: Duration = Duration::from_secs(2);
 
 const QUEUED_LINES: usize = 64;
@@ -72,7 +72,8 @@ impl Channel {
             .stdout(Stdio::piped())
             .stderr(stderr.try_clone().at("write in", &temp_dir)?);
         if prompts == Prompts::Forbidden {
-            // Ctrl-C must not reach it, since it has to see a job through its stopping.
+            // Keep Ctrl-C from ending the link: we still need it to follow the job while that
+            // stops.
             command.process_group(0);
         }
         let mut child = spawn(&mut command)?;
@@ -116,9 +117,10 @@ impl Channel {
         self.last_line_at.elapsed() >= self.timeout
     }
 
-    /// Lets a script that has said all end by itself.
+    /// Gives a script that has printed its last line a moment to end by itself.
     ///
-    /// If a script ends just as the next one starts, Dropbear 2022.83 closes the next one too.
+    /// Otherwise it could end just as the next one starts, and the ssh server Dropbear 2022.83 then
+    /// closes the next one too.
     pub(super) fn wait_for_close(&self) {
         let deadline = Instant::now() + CLOSING_WAIT;
         loop {
@@ -138,7 +140,8 @@ impl Channel {
         self.stray_lines.push_back(start.into());
     }
 
-    /// What the script and then the program that carries it last said, or else `fallback`.
+    /// Why the command failed: the script's last stray lines, and then the last lines that ssh or
+    /// adb wrote to stderr. If there are none, `fallback`.
     pub(super) fn complaint_or(&self, fallback: &str) -> Complaint {
         let stderr = self.stderr_tail();
         let stderr_lines: Vec<&str> = stderr
@@ -164,7 +167,7 @@ impl Channel {
     }
 
     /// Waits for a command that runs no script, such as `adb push`, and so has a real exit code.
-    /// The outer error is a signal.
+    /// The inner result is the command's. The outer error means that armbench got a signal.
     pub(super) fn wait_for_command(&mut self) -> Result<std::result::Result<(), Complaint>> {
         let complaint = loop {
             signals::check()?;
@@ -198,7 +201,8 @@ fn spawn(command: &mut Command) -> Result<Child> {
     })
 }
 
-/// Leaves out empty lines, and the carriage returns that an old adb adds.
+/// Sends each line of `stdout` to `lines`, until either is closed. It leaves out empty lines, and
+/// the carriage returns that an old adb adds.
 fn forward_lines(stdout: ChildStdout, lines: &SyncSender<String>) {
     let mut stdout = BufReader::new(stdout);
     loop {

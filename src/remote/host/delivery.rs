@@ -31,6 +31,7 @@ impl Delivery {
         events: Events<'_>,
     ) -> Result<FinishedJob> {
         let Self { report, archive } = self;
+        // `copies` has an entry for each plan, even for one that wants no copies.
         let has_plans = !ticket.copies.is_empty();
         let runs = if has_plans {
             results::store(archive, &Store::new(ticket.results.clone()))?
@@ -51,7 +52,7 @@ impl Delivery {
     }
 }
 
-/// Copies from the last repetition of each run that passed.
+/// Copies the outputs that the user asked for, from the last repetition of each run that passed.
 fn copy_outputs(
     ticket: &Ticket,
     reported_runs: &[ReportedRun],
@@ -78,7 +79,8 @@ fn copy_outputs(
     }
 }
 
-/// Adds what only the host knows: the target's name, and its boot when the job began.
+/// Adds to a bad ending what only the host knows: the target's name, or that the target has
+/// rebooted since the job began.
 fn explain(ending: JobEnding, remote: &Remote, ticket: &Ticket) -> JobEnding {
     let has_rebooted = !remote.is_slurm() && ticket.boot_id != remote.survey.boot_id;
     match ending {

@@ -43,7 +43,7 @@ impl HashCache {
             return Ok(hash.clone());
         }
 
-        // This is decided before the file is read, since reading takes time.
+        // Decided before hashing: a file that was fresh when it was read may look settled after.
         let is_worth_remembering = is_settled(&metadata) && metadata.len() > SMALL_FILE_BYTES;
         let hash = files::sha256(path).at("read", path)?;
         if is_worth_remembering {
@@ -74,7 +74,8 @@ fn read(file: &Path) -> Option<KnownHashes> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
 
-/// A file that has only just changed could change again within one tick of its clock, unnoticed.
+/// Whether the file last changed over a second ago. One that has only just changed could change
+/// again within one tick of the clock, and its times would not show that.
 fn is_settled(file: &Metadata) -> bool {
     UNIX_EPOCH
         .elapsed()

@@ -104,6 +104,8 @@ impl<'a> RemoteJob<'a> {
         self.ticket.discard();
     }
 
+    /// Listens to the job until it has delivered its results, connecting again after each lost
+    /// link.
     fn fetch(&mut self, events: Events<'_>) -> Result<FinishedJob> {
         let mut outage = Outage::new();
         loop {
@@ -117,8 +119,10 @@ impl<'a> RemoteJob<'a> {
                 LinkEnd::Lost { why } => why,
             };
 
+            // A dead link is given up after one timeout, so one that lasted for two was alive.
             let link_had_worked = self.events_seen > seen_before
                 || opened.elapsed() > 2 * self.remote.shell.link_timeout;
+            // The user is told once for each outage, at its start.
             if link_had_worked || outage.attempts == 0 {
                 let target = &self.ticket.name;
                 let note = format!("the link to {target} was lost ({why}); trying again");
@@ -168,7 +172,9 @@ impl<'a> RemoteJob<'a> {
         ))
     }
 
-    /// A board that keeps its files in memory loses the agent too, so its shell is asked.
+    /// Whether the job's folder is gone and the board has a new boot id.
+    ///
+    /// This asks the shell, since a board that keeps its files in memory has lost the agent too.
     fn has_rebooted_and_lost_the_job(&self) -> bool {
         let folder = quote(&self.ticket.folder);
         let script = format!("[ -d {folder} ] || cat /proc/sys/kernel/random/boot_id");
@@ -224,7 +230,8 @@ impl<'a> RemoteJob<'a> {
 
     /// Passes on a signal that this machine got, or else renews the lease when that is due.
     ///
-    /// Neither is waited for, so that a slow link delays no event. `side_channels` keeps them alive.
+    /// Neither script is waited for, so that a slow link delays no event. Dropping a channel kills
+    /// its script, so the channel is kept in `side_channels`.
     fn tend_job(&mut self, side_channels: &mut Vec<Channel>) -> Result<()> {
         if self.is_stopping {
             return Ok(());

@@ -40,7 +40,7 @@ pub(crate) struct Remote {
     pub target: Target,
     pub survey: Survey,
     shell: Shell,
-    /// The agent's path on the target. For Slurm, that of each agent that a node may be able to run.
+    /// The agent's path on the target. For Slurm, the paths of all agents that a node might run.
     pub agents: Vec<String>,
     home: Home,
 }

@@ -85,7 +85,8 @@ fn least(key: &str, description: &str) -> u64 {
     numbers.min().unwrap_or(1)
 }
 
-/// `scontrol` describes each node as a line of `Key=Value` pairs.
+/// Each node's value for `key`. `scontrol` describes a node in a line such as `NodeName=a
+/// Arch=aarch64 CPUTot=8`.
 fn values_of<'a>(key: &str, description: &'a str) -> impl Iterator<Item = &'a str> {
     pattern!(r"\b(\w+)=(\S+)")
         .captures_iter(description)

@@ -3,7 +3,6 @@
 use super::Remote;
 use super::hashes::HashCache;
 use super::ticket::OutputCopies;
-use crate::record::Run;
 use crate::remote::protocol::{Content, EXECUTABLE_MARK, Placement};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
@@ -61,7 +60,7 @@ impl Destination {
 impl<'a> JobPayload<'a> {
     /// Starts with the user's board profiles. Of those with the same name, the first counts.
     pub(crate) fn new(remote: &'a Remote, board_profiles: &[PathBuf]) -> Result<Self> {
-        let timestamp = Run::new("").id;
+        let timestamp = crate::record::id_for_now();
         let mut payload = Self {
             remote,
             job_id: format!("{timestamp}-{:04x}", fastrand::u16(..)),
@@ -153,7 +152,8 @@ impl<'a> JobPayload<'a> {
             return Err(Error::usage(format!("{} cannot be sent", path.display())));
         };
         let folder_on_target = self.map_folder(folder, Retention::ThisJob);
-        self.add_part_of(folder, name, &|_| false)?;
+        let leave_nothing_out = |_: &Path| false;
+        self.add_part_of(folder, name, &leave_nothing_out)?;
         Ok(format!("{folder_on_target}/{name}"))
     }
 
@@ -212,7 +212,7 @@ impl<'a> JobPayload<'a> {
         Ok(())
     }
 
-    /// Returns the blob's name.
+    /// Notes `file` as the source of a blob, and returns the blob's name.
     fn add_blob(&mut self, file: &Path, mode: u32) -> Result<String> {
         let mut blob = self.hashes.sha256(file)?;
         let is_executable = mode & 0o111 != 0;
@@ -229,7 +229,8 @@ pub(super) fn has_parent_step(path: &Path) -> bool {
     path.components().any(|part| part == Component::ParentDir)
 }
 
-/// Names a folder of this host among those of all hosts. A change here orphans builds on targets.
+/// The name under a target's `trees/` for `folder`. It includes this host's name, since several
+/// hosts may share a target. If it is computed differently, targets lose their existing builds.
 fn lasting_tree_key(folder: &Path) -> String {
     let system = rustix::system::uname();
     files::short_hash(format!("{:?} {}", system.nodename(), folder.display()))

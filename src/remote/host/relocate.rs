@@ -38,8 +38,8 @@ impl JobPayload<'_> {
 
     /// Adds the files that `plans` need, and returns the work of running those on the target.
     ///
-    /// A build that is still in a plan is made on the target. Those that this machine makes must
-    /// be done, and taken out.
+    /// A build that is still in a plan is made on the target. So the caller must first finish the
+    /// builds that this machine makes, and remove them from the plans.
     pub(crate) fn pack_plans(&mut self, mut plans: Vec<Plan>) -> Result<JobWork> {
         for plan in &mut plans {
             self.relocate(plan)?;
@@ -91,6 +91,8 @@ impl JobPayload<'_> {
         mapped
     }
 
+    /// Adds the files that `plan` needs from the folder that `root` stands for.
+    ///
     /// A program's own folder and its build go whole, if the plan refers to them. Of a library,
     /// only what the plan refers to goes, together with the shared libraries.
     fn add_files_of_root(&mut self, root: &str, plan: &Plan) -> Result<()> {
@@ -214,7 +216,8 @@ fn references_to(root: &str, launch: &Launch) -> Vec<String> {
         .collect()
 }
 
-/// Such a folder was sent as a source already, or will be filled on the target.
+/// Whether `folder` is a source or the output folder of a build that the target makes. If so, it
+/// has been added as a source already, or will be filled there.
 fn belongs_to_a_build_on_target(folder: &Path, plan: &Plan) -> bool {
     plan.builds
         .iter()
@@ -270,8 +273,11 @@ fn file_name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
-/// The driver that is set for the target wins. One that a manifest's command found on this
-/// machine is only a guess there, and no use at all on another architecture.
+/// Sets which OpenCL driver the plan uses on the target.
+///
+/// The driver in the target's settings wins. Otherwise, the plan of a manifest's command holds a
+/// driver that was chosen for this machine. That is marked as the host's, so that the agent uses it
+/// only if the target has it too, and is dropped if the target has another architecture.
 fn choose_opencl_driver(plan: &mut Plan, remote: &Remote) {
     let Some(opencl) = &mut plan.launch.opencl else {
         return;
@@ -286,7 +292,8 @@ fn choose_opencl_driver(plan: &mut Plan, remote: &Remote) {
     }
 }
 
-/// The host makes these copies once the run has come home, since their paths are its own.
+/// Takes out of `launch` the user's requests for copies of outputs. Their destinations are on the
+/// host, so the host makes the copies once it has fetched the run.
 fn take_output_copies(launch: &mut Launch) -> OutputCopies {
     let mut copies = OutputCopies::new();
     for output in &mut launch.outputs {

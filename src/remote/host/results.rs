@@ -51,7 +51,7 @@ fn unpack(mut archive: File, folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// tar's own message names only the entry.
+/// The message of the innermost cause of `error`. tar's own message names only the entry.
 fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(cause) = error.source() {
         error = cause;

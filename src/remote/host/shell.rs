@@ -24,7 +24,7 @@ const PROMPT_TIMEOUT_FACTOR: u32 = 10;
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How many lines of a script's output are kept.
-const MOST_LINES: usize = 10_000;
+const MAX_LINES: usize = 10_000;
 
 const FULL_DISK_ADVICE: &str =
     "free some space there, or name a folder on a larger disk with `target add --dir`";
@@ -72,7 +72,7 @@ impl Shell {
         let mut lines: Vec<String> = Vec::new();
         loop {
             match script.receive() {
-                Received::Line(line) if lines.len() < MOST_LINES => {
+                Received::Line(line) if lines.len() < MAX_LINES => {
                     lines.push(text::head(&line, limits::TEXT_BYTES).into());
                 }
                 Received::Line(_) | Received::Nothing => signals::check()?,
@@ -133,7 +133,8 @@ impl Shell {
         self.last_use.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Makes the next script use a new connection. Returns whether there was anything to do.
+    /// Makes the next script use a new connection. Returns `false` if the transport has no
+    /// connection to renew, as for a device on USB.
     pub(super) fn reconnect(&self) -> bool {
         let Some(command) = self.transport.reconnect() else {
             return false;
@@ -142,7 +143,7 @@ impl Shell {
         true
     }
 
-    /// Neither the command's output nor its failure matters.
+    /// Runs a command that closes or reopens the connection, and ignores its output and failure.
     fn run_housekeeping(&self, command: Command) {
         let timeout = self.link_timeout.min(HOUSEKEEPING_TIMEOUT);
         if let Ok(mut channel) = Channel::open(command, Stdio::null(), Prompts::Forbidden, timeout)
@@ -170,7 +171,7 @@ impl Shell {
         format!("{}; {FULL_DISK_ADVICE}", self.full_disk(cause))
     }
 
-    /// The system's own words do not say whose disk it is.
+    /// Says that the target's disk is full. `cause`, from the system, does not say whose it is.
     fn full_disk(&self, cause: &str) -> String {
         format!("the disk of {} is full: {cause}", self.target_name)
     }
@@ -184,7 +185,8 @@ impl Drop for Shell {
     }
 }
 
-/// A file that could not be written whole is removed, and the script ends there.
+/// A script that writes its stdin to `path`. If that fails, it removes the file and exits, so that
+/// nothing which is appended to the script runs.
 fn script_to_save_stdin(path: &str) -> String {
     let folder = quote(path.rsplit_once('/').map_or(".", |(folder, _)| folder));
     let file = quote(path);

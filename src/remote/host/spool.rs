@@ -1,4 +1,5 @@
-//! Lets a job's live output wait for a slow reader on disk, as a local program's does in its logs.
+//! Keeps a copy of a job's live output on disk, so that a listener that falls behind can read it
+//! from there. For a local program, its log files serve that purpose.
 
 use crate::event::{Event, Events, LogPosition, Stream};
 use std::io::Write;
@@ -20,7 +21,8 @@ impl<'a> OutputSpool<'a> {
         }
     }
 
-    /// Passes `event` on. Output says where it was spooled, unless the disk had no space for it.
+    /// Passes `event` on. Output is first appended to its stream's file, and the event then says
+    /// where in that file it is, unless the write failed.
     pub(super) fn forward(&mut self, event: Event<'_>, events: Events<'_>) {
         let Event::Output { stream, bytes, .. } = event else {
             return events(event);
@@ -42,7 +44,8 @@ impl<'a> OutputSpool<'a> {
     }
 }
 
-/// Makes a file if there is none. After a failed write the file is given up.
+/// Writes `bytes` to the spool's file, which is made in `folder` if there is none yet. Returns the
+/// spool with its offset still at the start of `bytes`, or `None` if the write failed.
 fn append(spool: Option<LogPosition>, folder: &Path, bytes: &[u8]) -> Option<LogPosition> {
     let spool = match spool {
         Some(spool) => spool,

@@ -15,7 +15,7 @@ use std::time::SystemTime;
 
 /// A job is offered once, and again after its files have been sent. One more offer allows for a
 /// file that went missing on the target in between.
-const MOST_OFFERS: usize = 3;
+const MAX_OFFERS: usize = 3;
 
 /// The name of the archive of blobs, both here and in the job's folder.
 const ARCHIVE_FILE: &str = "files.tar";
@@ -104,11 +104,12 @@ impl Remote {
         events: Events<'_>,
     ) -> Result<Option<Channel>> {
         let scratch = Scratch::named("armbench-job", &std::env::temp_dir())?;
-        for _ in 0..MOST_OFFERS {
+        for _ in 0..MAX_OFFERS {
             job.sent_at = SystemTime::now();
             let mut channel = self.offer(&job, job_folder, scratch.path())?;
             match self.await_reply(&mut channel)? {
                 OfferReply::Started => {
+                    // The channel's timeout had been raised to allow for the upload.
                     channel.timeout = self.shell.link_timeout;
                     return Ok(Some(channel));
                 }
@@ -176,9 +177,11 @@ impl Remote {
         )));
 
         let destination = format!("{job_folder}/{ARCHIVE_FILE}");
+        // The agent unpacks the archive at the next offer.
+        let do_nothing = "true";
         let upload = self
             .shell
-            .upload_and_start(&archive, &destination, "true")?;
+            .upload_and_start(&archive, &destination, do_nothing)?;
         self.shell.finish(upload)?;
         Ok(())
     }

@@ -31,16 +31,17 @@ const ANDROID_LOADER_64: &str = "linker64";
 /// What the host has to know about a target before it sends anything.
 #[derive(Debug)]
 pub(crate) struct Survey {
-    /// In Rust's words.
+    /// As Rust spells it: `aarch64`, `arm`, `x86_64`.
     pub arch: String,
     pub system: System,
     pub agent_folder: String,
-    /// Without a home folder, the agent keeps its state in its own folder.
+    /// Whether the target has no home folder. The agent then keeps its state in `agent_folder`.
     pub is_homeless: bool,
     /// The names of the agents that are there already.
     pub agents: Vec<String>,
     pub boot_id: String,
     pub capacity: Capacity,
+    /// How many nodes a Slurm target has. 1 for any other target.
     pub nodes: usize,
 }
 
@@ -93,7 +94,9 @@ impl Survey {
         })
     }
 
-    /// For Slurm the script ran on this machine. Its folder holds, but the nodes do the work.
+    /// Puts what Slurm says of its nodes in place of what the script found. For Slurm the script
+    /// ran on this machine, which shares the agent's folder with the nodes but does not do the
+    /// work.
     fn with_nodes_of(self, partition: Partition) -> Self {
         Self {
             arch: partition.arch,
@@ -116,7 +119,7 @@ fn script_for(target: &Target, home: &Home) -> String {
     format!("d={}; {}", quote(&agent_folder), SCRIPT.replace('\n', "; "))
 }
 
-/// The name of an architecture goes into the names of folders and compilers.
+/// Whether `c` may stay in an architecture's name, which goes into names of folders and compilers.
 fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
@@ -154,7 +157,8 @@ impl SurveyAnswer<'_> {
         match system {
             System::Glibc => self.glibc_architecture(machine),
             System::Android if !self.has_loader(ANDROID_LOADER_64) => {
-                runnable.get(1).copied().or(native)
+                let with_32_bits = runnable.get(1).copied();
+                with_32_bits.or(native)
             }
             System::Android | System::Other => native,
         }
@@ -185,6 +189,7 @@ impl SurveyAnswer<'_> {
         self.all(key).next()
     }
 
+    /// The value of each `@key VALUE` line.
     fn all(&self, key: &'static str) -> impl Iterator<Item = &str> {
         self.lines
             .iter()

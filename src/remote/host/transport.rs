@@ -100,7 +100,8 @@ impl Ssh {
     }
 }
 
-/// A socket's path must be short, and ssh gives a meaning to some characters in it.
+/// The temporary folder, or `/tmp` if ssh's socket cannot go there: a socket's path must be short,
+/// and ssh gives a meaning to some characters in it, such as `%`.
 fn folder_fit_for_sockets() -> PathBuf {
     let folder = std::env::temp_dir();
     if pattern!(r"^[[:word:]/.-]{1,50}$").is_match(&folder.to_string_lossy()) {

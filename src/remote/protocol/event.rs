@@ -117,7 +117,8 @@ impl SentEvent {
     }
 }
 
-/// A profile is large, and comes home with the results in any case.
+/// A copy of `repetition` without its profile, which is large and reaches the host with the results
+/// in any case.
 fn without_profile(repetition: &Repetition) -> Box<Repetition> {
     Box::new(Repetition {
         profile: None,

@@ -131,12 +131,13 @@ pub(crate) enum Message {
 }
 
 impl Message {
-    /// It starts with a line break, in case something else has left a line unfinished.
+    /// The message as the agent prints it. It starts with a line break, in case something else has
+    /// left a line unfinished.
     pub(crate) fn to_line(&self) -> String {
         format!("\n{MESSAGE_PREFIX}{}\n", serde_json::json!(self))
     }
 
-    /// `None` for a line that is no message, or only part of one.
+    /// Reads a line such as `@armbench "Started"`. `None` if it is no message, or only part of one.
     pub(crate) fn from_line(line: &str) -> Option<Self> {
         serde_json::from_str(line.strip_prefix(MESSAGE_PREFIX)?).ok()
     }
@@ -149,6 +150,8 @@ pub(crate) struct FinalReport {
     pub ending: JobEnding,
     /// The cause in the first diagnosis that a full disk led to. A stored run does not mark those.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// If a run failed because the target's disk was full, the cause that its diagnosis gives. It
+    /// is sent here because a stored run does not say which diagnoses came from a full disk.
     pub full_disk: Option<String>,
 }
 
