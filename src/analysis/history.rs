@@ -5,11 +5,12 @@ use crate::record::{Metric, Run, RunEntry, Status, Store, StoredRun};
 use crate::support::units;
 
 /// How many stored runs a history adds to the given ones.
-const MOST_ADDED: usize = 60;
+const MAX_ADDED: usize = 60;
 /// How many results are loaded in the search for them.
-const MOST_LOADED: usize = 10 * MOST_ADDED;
+const MAX_LOADED: usize = 10 * MAX_ADDED;
 
-/// The runs of a history agree in these. The library and its build may change: that is the point.
+/// The runs of a history agree in these. The library and its build may differ, because a history
+/// shows how the figures change with them.
 const ASPECTS: [Aspect<'static>; 7] = [
     Aspect::RequestedProgram,
     Aspect::RequestedVariables,
@@ -26,7 +27,10 @@ const ASPECTS: [Aspect<'static>; 7] = [
 /// like the last, in the order of time; if there are none, there is no history.
 pub(crate) fn runs(given: &[StoredRun], store: &Store) -> Vec<Run> {
     let given: Vec<&Run> = given.iter().map(|stored| &stored.run).collect();
-    let mut runs: Vec<Run> = given.iter().map(|&run| slimmed(run.clone())).collect();
+    let mut runs: Vec<Run> = given
+        .iter()
+        .map(|&run| with_only_primary_metrics(run.clone()))
+        .collect();
 
     let ([last] | [_, last]) = given[..] else {
         return runs;
@@ -59,15 +63,15 @@ fn stored_runs_like(model: &Run, given: &[&Run], store: &Store) -> Vec<Run> {
     let newest_first = store.entries().rev().flatten();
     newest_first
         .filter(|(entry, _)| is_candidate(entry))
-        .take(MOST_LOADED)
+        .take(MAX_LOADED)
         .filter_map(|(_, folder)| folder.load().ok())
         .filter(|run| Likeness::of_run(run, &ASPECTS) == wanted)
-        .take(MOST_ADDED)
-        .map(slimmed)
+        .take(MAX_ADDED)
+        .map(with_only_primary_metrics)
         .collect()
 }
 
-fn slimmed(mut run: Run) -> Run {
+fn with_only_primary_metrics(mut run: Run) -> Run {
     run.metrics.retain(|metric| metric.primary);
     run
 }
@@ -97,7 +101,8 @@ impl<'a> Counterpart<'a> {
         Some(Self { metric, factor })
     }
 
-    /// In the other metric's unit. The primary metrics that are searched all have a mean.
+    /// Its mean, in the other metric's unit. `Run::primary_metrics` gives only metrics with a mean,
+    /// so the default is never used.
     pub(crate) fn mean(&self) -> f64 {
         self.metric.mean.unwrap_or_default() * self.factor
     }

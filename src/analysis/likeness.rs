@@ -75,7 +75,9 @@ pub(crate) struct Likeness<'a> {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Difference<'a> {
     pub aspect: Aspect<'a>,
+    /// The value in the likeness that [`Likeness::differences`] was called on.
     pub a: Option<String>,
+    /// The value in the other likeness.
     pub b: Option<String>,
 }
 
@@ -228,7 +230,7 @@ fn prebuilt_executable(run: &Run) -> Option<String> {
     path.rsplit('/').next().map(String::from)
 }
 
-/// Where both builds have the option, the program's own counts.
+/// The value of the build option `name`: that in the program's build, or else in the instance's.
 fn build_option(run: &Run, name: &str) -> Option<String> {
     let values = builds(run).filter_map(|build| build.options.get(name));
     values.last().cloned()
@@ -250,7 +252,8 @@ fn instance_build(run: &Run) -> Option<&Provenance> {
     Some(&run.instance.known.as_ref()?.provenance)
 }
 
-/// What it means that a run records nothing about an aspect. For a parsed log it means nothing.
+/// `value`, as the default for an aspect that the run does not record. A parsed log, which has no
+/// machine, gets `None`, because there the aspect is simply unknown.
 fn usual(run: &Run, value: &str) -> Option<String> {
     machine(run).map(|_| value.into())
 }
@@ -262,7 +265,7 @@ fn listed(items: impl Iterator<Item = String>) -> Option<String> {
     if list.is_empty() { None } else { Some(list) }
 }
 
-/// Quoted word by word, so that different pairs never give the same text.
+/// Names and values as one text. Each is quoted, so that different pairs never give the same text.
 fn spell_pairs<'a>(pairs: impl IntoIterator<Item = (&'a String, &'a String)>) -> String {
     text::command_line(pairs.into_iter().flat_map(|(name, value)| [name, value]))
 }

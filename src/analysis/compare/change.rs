@@ -1,4 +1,6 @@
 //! How one metric or kernel changed between two runs.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use super::judge::{Verdict, judge, repetitions_needed};
 use super::pairing::SeriesPair;
@@ -36,12 +38,12 @@ pub(crate) struct MetricChange {
     pub name: String,
     pub kind: MetricKind,
     pub presence: Presence,
-    /// A's, to which B's figures are converted.
+    /// The unit of both figures. B's figures are converted to A's unit.
     pub unit: String,
     pub better: Better,
     pub a: Option<RunFigure>,
     pub b: Option<RunFigure>,
-    /// B over A.
+    /// B's mean divided by A's.
     pub ratio: Option<f64>,
     pub ratio_low: Option<f64>,
     pub ratio_high: Option<f64>,
@@ -49,7 +51,8 @@ pub(crate) struct MetricChange {
     pub verdict: Verdict,
     /// For a kernel: its part of the change in all kernels' time, unless that change may be noise.
     pub explains: Option<f64>,
-    /// For an inconclusive primary metric: about how many more of each would settle it.
+    /// For an inconclusive primary metric: about how many more repetitions of each run would
+    /// give a verdict.
     pub more_repetitions: Option<usize>,
 }
 
@@ -117,18 +120,18 @@ impl MetricChange {
         [&self.a, &self.b].map(|figure| figure.as_ref().map(|figure| figure.mean))
     }
 
-    /// B minus A, where what is missing took no time.
+    /// B's mean minus A's. A run that lacks the metric or kernel counts as zero.
     pub(crate) fn rise(&self) -> f64 {
         let [a, b] = self.means();
         b.unwrap_or(0.0) - a.unwrap_or(0.0)
     }
 
-    /// Whether even the worse end of the interval is within `threshold`.
+    /// Whether even the worse end of the ratio's interval is within `threshold`.
     pub(super) fn rules_out_slowdown(&self, threshold: f64) -> bool {
-        let most = 1.0 + threshold;
+        let max_ratio = 1.0 + threshold;
         let is_within = match self.better {
-            Better::Lower => self.ratio_high.is_some_and(|high| high <= most),
-            Better::Higher => self.ratio_low.is_some_and(|low| low * most >= 1.0),
+            Better::Lower => self.ratio_high.is_some_and(|high| high <= max_ratio),
+            Better::Higher => self.ratio_low.is_some_and(|low| low * max_ratio >= 1.0),
         };
         // Only between positive figures does a larger ratio mean a larger value.
         is_within && self.a.as_ref().is_some_and(|a| a.mean > 0.0)

@@ -1,4 +1,6 @@
 //! Warnings about what else differs between two runs, or makes one of them doubtful.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use crate::analysis::anomalies;
 use crate::analysis::circumstances::{builds, shared_interleaving};
@@ -65,6 +67,7 @@ pub(super) fn may_have_drifted(a: &Run, b: &Run) -> bool {
     is_repeated_unpinned(a) && is_repeated_unpinned(b) && shared_interleaving(a, b).is_none()
 }
 
+/// Whether armbench made the run itself, unlike a parsed log, and repeated it with unpinned clocks.
 fn is_repeated_unpinned(run: &Run) -> bool {
     run.request.is_some() && run.clocks.state == ClockState::Unpinned && run.repetitions.len() > 1
 }
@@ -106,7 +109,8 @@ fn given_variables<'a>(a: &'a Run, b: &'a Run) -> Vec<Aspect<'a>> {
         .collect()
 }
 
-/// How those of the variables or options changed that did. `None` if none did.
+/// Lists the variables or build options among `aspects` that differ between the runs, such as
+/// `THREADS from 1 to 4, DEBUG from unset to 1`. `None` if none differs.
 fn list_changes(a: &Run, b: &Run, aspects: &[Aspect<'_>]) -> Option<String> {
     let changes: Vec<String> = differences(a, b, aspects)
         .iter()
@@ -129,7 +133,7 @@ fn describe_change(difference: &Difference<'_>) -> Option<String> {
     Some(format!("{name} from {from} to {to}"))
 }
 
-/// The values of `aspect` in A and in B, if both runs say and they differ.
+/// The values of `aspect` in A and in B, if both runs record one and they differ.
 fn known_difference(a: &Run, b: &Run, aspect: Aspect<'_>) -> Option<[String; 2]> {
     let difference = differences(a, b, &[aspect]).pop()?;
     Some([difference.a?, difference.b?])

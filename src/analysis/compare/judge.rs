@@ -1,21 +1,23 @@
 //! The ratio of two means, its interval, and what that allows one to say.
 //!
-//! Throughout, `a` and `b` hold one value for each repetition, `threshold` is the smallest change
-//! that counts, as a fraction, and `risk` is one minus the interval's confidence.
+//! Throughout, `a` holds a value for each repetition of run A, the baseline, and `b` for each of
+//! run B, the candidate. `threshold` is the smallest change that counts, as a fraction, and `risk`
+//! is one minus the interval's confidence.
 
 use crate::record::Better;
 use crate::support::stats::{self, Spread};
 use serde::Serialize;
 
-/// The deviation that an estimate rests on when neither run has two repetitions.
+/// The relative deviation that advice on repetitions assumes when neither run has two repetitions.
 const ASSUMED_NOISE: f64 = 0.01;
 /// The normal quantile that gives four chances in five of a verdict.
 const POWER_QUANTILE: f64 = 0.84;
 /// The range of the numbers of repetitions that are ever advised.
-const FEWEST_REPETITIONS: usize = 3;
-const MOST_REPETITIONS: usize = 10_000;
+const MIN_REPETITIONS: usize = 3;
+const MAX_REPETITIONS: usize = 10_000;
 
-/// What can be said of B against A, in rising order of weight.
+/// What can be said of B against A, in rising order of weight: of several metrics' verdicts, the
+/// greatest becomes that of the whole comparison.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {
@@ -54,7 +56,7 @@ impl Verdict {
 /// A verdict, with the figures that it rests on.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ChangeJudgement {
-    /// B over A.
+    /// B's mean divided by A's.
     pub ratio: Option<f64>,
     pub interval: Option<RatioInterval>,
     pub verdict: Verdict,
@@ -95,7 +97,8 @@ pub(crate) fn judge(
     }
 }
 
-/// `None` from zero, to zero or across it.
+/// The mean of `b` divided by that of `a`. `None` if either has no values, if only one of the means
+/// is zero, or if their signs differ.
 #[expect(clippy::float_cmp, reason = "two zeros must have the ratio 1")]
 fn ratio_of_means(a: &[f64], b: &[f64]) -> Option<f64> {
     let mean_a = stats::mean(a)?;
@@ -108,7 +111,7 @@ fn ratio_of_means(a: &[f64], b: &[f64]) -> Option<f64> {
     (ratio.is_finite() && ratio > 0.0).then_some(ratio)
 }
 
-/// The interval is symmetric around the logarithm of the ratio.
+/// The confidence interval of `ratio`, which is symmetric on a logarithmic scale.
 fn ratio_interval(a: &[f64], b: &[f64], ratio: f64, risk: f64) -> Option<RatioInterval> {
     let half_width = if is_one_constant(a, b) {
         0.0
@@ -138,20 +141,21 @@ fn verdict_by_ratio(interval: RatioInterval, a: &[f64], better: Better, threshol
         [on_rise, on_fall]
     };
 
-    let most = 1.0 + threshold;
-    let least = 1.0 / most;
-    if interval.low > most {
+    let max_ratio = 1.0 + threshold;
+    let min_ratio = 1.0 / max_ratio;
+    if interval.low > max_ratio {
         on_larger
-    } else if interval.high < least {
+    } else if interval.high < min_ratio {
         on_smaller
-    } else if interval.low >= least && interval.high <= most {
+    } else if interval.low >= min_ratio && interval.high <= max_ratio {
         Verdict::Same
     } else {
         Verdict::Inconclusive
     }
 }
 
-/// For means that have no ratio, where any certain change is beyond every threshold.
+/// The verdict on means that have no ratio, such as a change from zero. Such a change is beyond
+/// every threshold, so it only has to be certain. `None` if it is not.
 fn verdict_by_difference(a: &[f64], b: &[f64], better: Better, risk: f64) -> Option<Verdict> {
     let increase = stats::mean(b)? - stats::mean(a)?;
     // With spreads that are not scaled to their means, this is the interval of the difference.
@@ -176,8 +180,8 @@ pub(super) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64
     let distance_to_threshold = (log_change - threshold.ln_1p()).abs();
     let deviations = [expected_deviation(a, b), expected_deviation(b, a)];
 
-    let mut count = (a.len().min(b.len()) + 1).max(FEWEST_REPETITIONS);
-    while count <= MOST_REPETITIONS {
+    let mut count = (a.len().min(b.len()) + 1).max(MIN_REPETITIONS);
+    while count <= MAX_REPETITIONS {
         if resolution(deviations, count, risk).is_some_and(|least| least < distance_to_threshold) {
             return Some(count);
         }
@@ -187,13 +191,15 @@ pub(super) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64
     None
 }
 
-/// A run with a single repetition is taken to be as noisy as the other.
+/// The relative deviation that more repetitions of the run `own` would likely have. A run with a
+/// single repetition is taken to be as noisy as the `other`.
 fn expected_deviation(own: &[f64], other: &[f64]) -> f64 {
     let spread = Spread::of(own).or(Spread::of(other));
     spread.map_or(ASSUMED_NOISE, |spread| spread.deviation)
 }
 
-/// The least distance between logarithms of ratios that `count` repetitions would likely show.
+/// How far the logarithm of the ratio must lie from that of the threshold for `count` repetitions
+/// of each run to likely give a verdict.
 fn resolution(deviations: [f64; 2], count: usize, risk: f64) -> Option<f64> {
     let [a, b] = deviations.map(|deviation| Spread {
         deviation,

@@ -1,4 +1,6 @@
 //! Compares the kernels of two runs, and finds each one's part in the whole change.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use super::change::{MetricChange, MetricKind, judge_all};
 use super::judge::judge;
@@ -44,7 +46,8 @@ pub(super) fn changes(
     changes
 }
 
-/// The first instrument that timed kernels in both runs. Warns if there are kernels but none did.
+/// The first instrument that timed kernels in both runs. Warns if a run has kernel times, but the
+/// runs share no instrument.
 fn shared_instrument<'a>(a: &'a Run, b: &'a Run, warnings: &mut Vec<String>) -> Option<&'a str> {
     let of_a = kernels::instruments(a);
     let of_b = kernels::instruments(b);
@@ -59,7 +62,10 @@ fn shared_instrument<'a>(a: &'a Run, b: &'a Run, warnings: &mut Vec<String>) -> 
     shared
 }
 
-/// The times are going to be added, and a kernel that only B has is still in B's unit.
+/// Converts the times of all kernels to the unit of the first, so that they can be added up.
+///
+/// Pairing gave a common unit only to the two sides of one kernel. Different kernels may have
+/// different units, as when only B has a kernel.
 fn convert_to_first_unit(pairs: &mut [SeriesPair<'_>]) {
     let mut all_series = pairs.iter_mut().flat_map(SeriesPair::sides_mut);
     let Some(first) = all_series.next() else {
@@ -75,14 +81,16 @@ fn has_total_changed(pairs: &[SeriesPair<'_>]) -> bool {
     let total_a = total_by_repetition(pairs.iter().filter_map(|pair| pair.a.as_ref()));
     let total_b = total_by_repetition(pairs.iter().filter_map(|pair| pair.b.as_ref()));
 
-    match judge(&total_a, &total_b, Better::Lower, 0.0, RISK).interval {
+    let no_threshold = 0.0;
+    match judge(&total_a, &total_b, Better::Lower, no_threshold, RISK).interval {
+        // The interval is that of the ratio, where 1 means no change.
         Some(interval) => interval.low > 1.0 || interval.high < 1.0,
         None => stats::mean(&total_a) != stats::mean(&total_b),
     }
 }
 
 /// The time of all `kernels` in each repetition. Tests may differ in how many repetitions they
-/// have; the fewest count.
+/// have; the result is as long as the test with the fewest.
 fn total_by_repetition<'a>(kernels: impl Iterator<Item = &'a Series<'a>>) -> Vec<f64> {
     let mut by_test: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
     for kernel in kernels {

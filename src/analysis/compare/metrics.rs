@@ -1,4 +1,6 @@
 //! Compares all the metrics of two runs: primary ones, kernels and the others.
+//!
+//! Throughout, `a` is the baseline, and `b` the candidate that is compared with it.
 
 use super::change::{MetricChange, MetricKind, Presence, judge_all};
 use super::kernels;

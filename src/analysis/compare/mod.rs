@@ -1,4 +1,4 @@
-//! Whether run B is slower than run A, and where.
+//! Whether run B, the candidate, is slower than run A, the baseline, and where.
 
 mod change;
 mod conditions;
@@ -47,7 +47,7 @@ pub(crate) struct Comparison {
     #[serde(flatten)]
     pub tests: TestChanges,
     pub warnings: Vec<String>,
-    /// Whether both ran tests that measure nothing.
+    /// Whether both runs are test suites: each ran several tests, of which none has a metric.
     #[serde(skip)]
     pub is_of_suites: bool,
     /// Whether a change of the machine's own speed could explain the verdict.
@@ -65,7 +65,8 @@ pub(crate) struct ComparedRun {
 }
 
 impl Comparison {
-    /// Fails if the runs have nothing in common to compare.
+    /// Compares the candidate `stored_b` with the baseline `stored_a`. Fails if the runs have
+    /// nothing in common to compare.
     pub(crate) fn of(
         stored_a: &StoredRun,
         stored_b: &StoredRun,
@@ -148,7 +149,8 @@ fn labels<'a>(a: &'a Run, b: &'a Run) -> [&'a str; 2] {
     [a, b].map(|run| run.name.as_deref().unwrap_or(&run.id))
 }
 
-/// The weightiest verdict on A's primary metrics. One that B lacks leaves the question open.
+/// The greatest verdict on A's primary metrics, in the order of [`Verdict`], where `Slower` is
+/// greatest. A metric that B lacks counts as inconclusive.
 fn overall_verdict(changes: &[MetricChange]) -> Verdict {
     changes
         .iter()
@@ -165,8 +167,8 @@ fn has_broken_off(a: &Run, b: &Run) -> bool {
 
 /// Whether B's failing tests are all that is wrong with it.
 fn only_tests_fail(a: &Run, b: &Run) -> bool {
-    // A diagnosis of a known message may stand for failing tests. It is no news if A has it too,
-    // and B got as far as A.
+    // Failing tests may also get a more specific diagnosis, from a message that armbench knows.
+    // Such a diagnosis is no news if A has it too, and B ran at least as many tests as A.
     let got_as_far = b.counts.ran() >= a.counts.ran();
     let is_in_a = |code: &Code| a.diagnoses.iter().any(|diagnosis| diagnosis.code == *code);
     let is_no_news = |code: &Code| *code == Code::TestsFailed || (got_as_far && is_in_a(code));

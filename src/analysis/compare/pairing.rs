@@ -1,4 +1,6 @@
 //! Finds each series' counterpart in the other run.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use crate::analysis::series::Series;
 use crate::plan::adapter::naming::{MetricIdentity, TestMatching};
@@ -39,7 +41,9 @@ impl<'a> SeriesPair<'a> {
     }
 }
 
-/// A's series in their order, then those that only B has. Several of one identity pair up in order.
+/// Pairs each series of A with its counterpart in B, and appends the series that only B has.
+///
+/// If a run has several series with one identity (test and name), they pair up in their order.
 pub(super) fn pair_up<'a>(
     mut of_a: Vec<Series<'a>>,
     of_b: Vec<Series<'a>>,
@@ -50,6 +54,7 @@ pub(super) fn pair_up<'a>(
     }
 
     let mut pairs = Vec::new();
+    // For each identity, the indexes in `pairs` of A's series that have no counterpart yet.
     let mut unpaired: HashMap<MetricIdentity<'a>, Vec<usize>> = HashMap::new();
     for a in of_a {
         let identity = matching.identity(a.test, a.name);

@@ -1,6 +1,8 @@
 //! Which tests began or ceased to fail.
 //!
 //! Only the names of failing tests are held, since a suite may have a million tests.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use crate::record::{StoredRun, TestStatus};
 use crate::support::text;
@@ -8,7 +10,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 /// How many tests of each group are listed by name.
-const MOST_LISTED: usize = 1_000;
+const MAX_LISTED: usize = 1_000;
 /// How many bytes of a failure's message are kept.
 const LONGEST_MESSAGE: usize = 300;
 
@@ -28,7 +30,7 @@ pub(crate) struct TestChanges {
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct ChangedTests {
     pub count: usize,
-    /// The first [`MOST_LISTED`].
+    /// The first [`MAX_LISTED`] of them; `count` includes the rest.
     pub tests: Vec<TestChange>,
 }
 
@@ -51,6 +53,7 @@ struct FailingTest {
 
 impl TestChanges {
     pub(super) fn between(a: &StoredRun, b: &StoredRun) -> Self {
+        // B comes first, so that a test that fails in both runs keeps B's message.
         let mut failing = failing_tests([b, a]);
         // With no failure, a second pass over a million verdicts would find nothing.
         if !failing.is_empty() {
@@ -72,7 +75,8 @@ impl TestChanges {
         changes
     }
 
-    /// `None` for a test that did not fail in A and fails only as expected in B.
+    /// The group of a test with the status `a` in A and `b` in B. A test that did not fail in A,
+    /// and fails only as expected in B, belongs to no group.
     fn group_for(
         &mut self,
         a: Option<TestStatus>,
@@ -94,7 +98,7 @@ impl TestChanges {
 impl ChangedTests {
     fn add(&mut self, change: TestChange) {
         self.count += 1;
-        if self.count <= MOST_LISTED {
+        if self.count <= MAX_LISTED {
             self.tests.push(change);
         }
     }
@@ -118,6 +122,7 @@ fn failing_tests(runs: [&StoredRun; 2]) -> IndexMap<String, FailingTest> {
     failing
 }
 
+/// Records the status in each run of every test in `failing`, also where the test passed.
 fn fill_in_statuses(failing: &mut IndexMap<String, FailingTest>, runs: [&StoredRun; 2]) {
     for (side, StoredRun { run, folder }) in runs.into_iter().enumerate() {
         for verdict in folder.verdicts(run) {
@@ -129,7 +134,8 @@ fn fill_in_statuses(failing: &mut IndexMap<String, FailingTest>, runs: [&StoredR
     }
 }
 
-/// Expected failures count too.
+/// Whether a test failed or crashed, even if that was expected. Statuses are ordered from best to
+/// worst.
 fn is_failure(status: TestStatus) -> bool {
     status >= TestStatus::ExpectedFailure
 }

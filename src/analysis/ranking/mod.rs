@@ -93,7 +93,8 @@ impl Ranking {
         warnings::about(&runs)
     }
 
-    /// Leaves out the points whose figure cannot be compared with the first that there is.
+    /// The points that have a figure, best first. A point is left out if its figure cannot be
+    /// compared with that of the first point in the sweep that has one.
     fn ordered_by<'a>(
         &'a self,
         figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
@@ -123,7 +124,8 @@ impl Ranking {
 pub(crate) fn is_clearly_behind(best: &PointFigure, next: &PointFigure, contenders: usize) -> bool {
     // The best of many is partly luck, so its lead must hold against that many comparisons.
     let risk = RISK / contenders.saturating_sub(1) as f64;
-    judge(&best.means, &next.means, best.better, 0.0, risk).verdict == Verdict::Slower
+    let no_threshold = 0.0;
+    judge(&best.means, &next.means, best.better, no_threshold, risk).verdict == Verdict::Slower
 }
 
 fn baseline_instance(sweep: &Sweep) -> Option<&str> {
@@ -134,7 +136,8 @@ fn instance_of(point: &Point) -> Option<&str> {
     point.settings.get(INSTANCE_AXIS).map(String::as_str)
 }
 
-/// A program may choose its unit by the size of its figure, so points need not share one.
+/// Converts the points' figures to the unit of the first. A program may choose its unit by the size
+/// of its figure, so points need not share one.
 fn convert_to_first_unit(points: &mut [RankedPoint]) {
     let mut figures = points.iter_mut().filter_map(|point| point.metric.as_mut());
     let Some(first) = figures.next() else {
@@ -168,7 +171,7 @@ fn compare_instances(points: &mut [RankedPoint], baseline: Option<&str>) {
 }
 
 impl Point {
-    /// Points that differ only in their instance share this.
+    /// Its settings other than the instance. Points with equal groups differ only in that.
     pub(crate) fn group(&self) -> Likeness<'_> {
         let settings = self.settings.iter();
         Likeness::of_settings(settings.filter(|(axis, _)| *axis != INSTANCE_AXIS))

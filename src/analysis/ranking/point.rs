@@ -8,7 +8,7 @@ use crate::support::{text, units};
 use serde::Serialize;
 
 /// How many metrics are offered in place of one that a run does not have.
-const MOST_CHOICES: usize = 20;
+const MAX_CHOICES: usize = 20;
 
 /// A point of a sweep, and how its run went.
 #[derive(Debug, Serialize)]
@@ -19,9 +19,9 @@ pub(crate) struct RankedPoint {
     pub status: Status,
     /// The figure that ranks the point.
     pub metric: Option<PointFigure>,
-    /// For each power rail, per repetition.
+    /// The energy of a repetition, with a figure for each power rail.
     pub energy: Vec<PointFigure>,
-    /// Against the first instance at the same settings.
+    /// Its mean divided by that of the first instance at the same settings.
     pub ratio: Option<f64>,
     pub verdict: Option<Verdict>,
     /// The run, with only its primary metrics.
@@ -46,7 +46,8 @@ pub(crate) struct PointFigure {
 }
 
 impl RankedPoint {
-    /// The point is ranked by the metric `wanted`, or else by its first primary metric.
+    /// Reads the point's run. The point is ranked by the metric `wanted` or, if none is named, by
+    /// its first primary metric.
     pub(super) fn load(point: &Point, wanted: Option<&str>, store: &Store) -> Self {
         let mut stored = open_run(point, store);
         let status = status_of(point, stored.as_ref());
@@ -78,7 +79,7 @@ impl RankedPoint {
         }
     }
 
-    /// Whether there is nothing to resume.
+    /// Whether its run came to an end, passing or not, so that a resumed sweep need not repeat it.
     pub(crate) fn is_finished(&self) -> bool {
         let Some(StoredRun { run, .. }) = &self.stored else {
             return false;
@@ -153,7 +154,7 @@ fn metric_names(metrics: &[Metric]) -> Vec<String> {
         .iter()
         .filter(|metric| metric.kernel.is_none())
         .map(|metric| short_metric_name(&metric.name).into())
-        .take(MOST_CHOICES)
+        .take(MAX_CHOICES)
         .collect()
 }
 

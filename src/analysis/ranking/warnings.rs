@@ -7,8 +7,8 @@ use crate::support::text;
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
-/// Runs that agree in these should have one fingerprint. That of a prebuilt instance covers only
-/// the executable that ran.
+/// Runs that agree in these should have one fingerprint. The executable is among them because the
+/// fingerprint of a prebuilt instance covers only the executable that ran.
 const SAME_BUILD: [Aspect<'static>; 3] = [
     Aspect::Instance,
     Aspect::InstanceOptions,
@@ -45,6 +45,7 @@ pub(super) fn about(runs: &[&Run]) -> Vec<String> {
     warnings
 }
 
+/// The names of the instances whose fingerprint differs between runs that should share a build.
 fn changed_instances<'a>(runs: &[&'a Run]) -> IndexSet<&'a str> {
     let mut first_fingerprints = HashMap::new();
     let mut changed = IndexSet::new();

@@ -17,7 +17,7 @@ struct KernelKey<'a> {
 
 /// The sum of one kernel's metrics.
 struct KernelSum<'a> {
-    /// That of its first metric.
+    /// The unit of the kernel's first metric, to which the others are converted.
     unit: &'a str,
     time_by_repetition: BTreeMap<usize, f64>,
     /// In all repetitions together.
@@ -149,7 +149,7 @@ impl<'a> KernelSum<'a> {
         self.dispatches = self.dispatches.saturating_add(dispatches);
     }
 
-    /// A kernel took no time in a repetition in which it did not run.
+    /// The kernel's time in each of `repetitions`, which is zero where it did not run.
     fn times_in(&self, repetitions: &BTreeSet<usize>) -> Vec<f64> {
         repetitions
             .iter()

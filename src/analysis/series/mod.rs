@@ -26,7 +26,8 @@ pub(crate) struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
-    /// `None` for a metric with no figure, or with no better direction.
+    /// The metric's mean in each counted repetition. `None` if it has no such mean, or does not say
+    /// whether lower or higher is better.
     pub(crate) fn of_metric(metric: &'a Metric) -> Option<Self> {
         let values: Vec<f64> = counted_means(metric).map(|(_, mean)| mean).collect();
         if values.is_empty() {
@@ -52,7 +53,7 @@ impl<'a> Series<'a> {
         self.dispatches.is_some()
     }
 
-    /// Changes nothing if `unit` measures another quantity.
+    /// Converts the values to `unit`, unless that measures another quantity.
     pub(super) fn convert_to(&mut self, unit: &'a str) {
         let Some(factor) = units::factor(self.unit, unit) else {
             return;
@@ -64,7 +65,8 @@ impl<'a> Series<'a> {
     }
 }
 
-/// What a tracker follows: the primary metrics, and each kernel that was wholly timed.
+/// What is exported to services that track figures over time: the primary metrics, and each kernel
+/// whose dispatches were all timed.
 pub(crate) fn tracked(run: &Run) -> impl Iterator<Item = Series<'_>> {
     let primary = run.primary_metrics().filter_map(Series::of_metric);
     let kernels = kernels::by_first_instrument(run)

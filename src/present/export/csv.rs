@@ -122,7 +122,7 @@ fn test_row(verdict: &TestVerdict) -> Vec<String> {
     row
 }
 
-/// `repetition` and `iteration` are indexes; the table counts from 1.
+/// The row of one iteration. `repetition` and `iteration` count from 0, and the table from 1.
 fn sample_row(
     metric: &Metric,
     repetition: usize,

@@ -12,7 +12,7 @@ const DIMENSIONS: usize = 3;
 /// Caps the start of a repetition in a damaged result, so that the time stays in range.
 const LATEST_START_S: f64 = 1e9;
 
-/// The calls of `repetition`. Fails if there is none, or it was not profiled.
+/// Writes the calls of `repetition`. Fails if there is no repetition, or it was not profiled.
 pub(crate) fn write(
     run: &Run,
     repetition: Option<&Repetition>,
@@ -46,7 +46,8 @@ fn start_of_repetition(run: &Run, start_s: f64) -> SystemTime {
     run_began + offset
 }
 
-/// `None` for a call that dvdt-prof did not know. `began` is when the call's repetition began.
+/// The JSON object for `call`, or `None` if dvdt-prof did not know its function. `began` is when
+/// the call's repetition began.
 fn item(call: &Call, began: SystemTime) -> Option<Value> {
     let keys = keys_of(&call.call)?;
     let recorded = json!(call);
@@ -85,7 +86,10 @@ fn keys_of(function: &str) -> Option<&'static str> {
     })
 }
 
-/// Pads sizes with ones and offsets with zeros. A local size that the driver chose is all zeros.
+/// The `recorded` value of `key`, as dvdt-prof wrote it.
+///
+/// Global and local work sizes (`gws`, `lws`) are padded with ones, and the offset (`gwo`) with
+/// zeros. A local size that the driver chose is recorded as null, and becomes all zeros.
 fn in_dvdt_form(key: &str, recorded: &Value) -> Value {
     match key {
         "gws" | "lws" if recorded.is_array() => padded(recorded, 1),
@@ -100,7 +104,7 @@ fn padded(recorded: &Value, filler: u64) -> Value {
         .collect()
 }
 
-/// In UTC, but with no zone, as dvdt-prof wrote it.
+/// The time `nanoseconds` after `began`: in UTC, but with no zone, as dvdt-prof wrote it.
 fn timestamp(began: SystemTime, nanoseconds: u64) -> String {
     let time = began + Duration::from_nanos(nanoseconds);
     let with_zone = humantime::format_rfc3339_micros(time).to_string();

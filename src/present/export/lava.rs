@@ -7,7 +7,7 @@ use crate::support::text::{head, pattern};
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-/// In bytes.
+/// How many bytes of the name of a test case or a test set are kept.
 const LONGEST_NAME: usize = 200;
 
 /// One test set, with a case for the run as a whole, for each test and for each figure.
@@ -82,7 +82,7 @@ impl CaseWriter<'_> {
         )
     }
 
-    /// A name that is taken gets a number.
+    /// Makes an id of `name`, and reserves it. If it is taken already, a number is appended.
     fn take_id(&mut self, name: &str) -> String {
         let name = lava_name(name, "test");
         let mut id = name.clone();

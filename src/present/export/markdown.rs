@@ -7,10 +7,10 @@ use crate::present::view::{self, Alignment, Cell, Table, Tone};
 use crate::record::Run;
 use crate::support::text::{self, pattern};
 
-// A comment holds 65,536 characters.
-const MOST_ROWS: usize = 30;
-const MOST_KERNELS: usize = 10;
-/// In bytes, for a cell or a word.
+// These limits keep a page short, because a comment on GitHub holds only 65,536 characters.
+const MAX_ROWS: usize = 30;
+const MAX_KERNELS: usize = 10;
+/// How many bytes of a cell, or of a word in a sentence, are kept.
 const LONGEST_TEXT: usize = 400;
 
 /// The signs that are never markup.
@@ -31,13 +31,14 @@ pub(super) fn of_run(run: &Run) -> String {
     page([
         heading(&view::run::title(run)),
         table(&view::run::primary_metrics(run)),
-        table(&view::kernels::table(run, MOST_KERNELS)),
+        table(&view::kernels::table(run, MAX_KERNELS)),
         table(&view::run::failures(run)),
         list(items),
         commands(&[run]),
     ])
 }
 
+/// The page on which the candidate `b` is compared with the baseline `a`.
 pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String {
     let lead = view::comparison::lead(comparison);
     let warnings = comparison
@@ -87,11 +88,11 @@ fn table(table: &Table) -> String {
         Alignment::Left => "---".into(),
         Alignment::Right => "--:".into(),
     }));
-    for row in table.rows.iter().take(MOST_ROWS) {
+    for row in table.rows.iter().take(MAX_ROWS) {
         block += &table_line(row.iter().map(cell));
     }
-    if table.rows.len() > MOST_ROWS {
-        block += &format!("\nAnd {} more.\n", table.rows.len() - MOST_ROWS);
+    if table.rows.len() > MAX_ROWS {
+        block += &format!("\nAnd {} more.\n", table.rows.len() - MAX_ROWS);
     }
     block
 }

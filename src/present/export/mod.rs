@@ -69,7 +69,7 @@ pub(crate) struct Baseline<'a> {
 }
 
 impl RunExport<'_> {
-    /// Returns a warning for the user, if there is one.
+    /// Writes the run to `out` in `format`. Returns a warning for the user, if there is one.
     pub(crate) fn write(
         &self,
         format: ExportFormat,

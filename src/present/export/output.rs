@@ -5,7 +5,7 @@ use serde_json::Value;
 use std::fmt::Display;
 use std::io::Write;
 
-/// The error for output that takes no more.
+/// The error for a failed write, such as to a full disk.
 pub(super) fn cannot_write(cause: impl Display) -> Error {
     Error::usage(format!("cannot write the export: {cause}"))
 }
@@ -17,7 +17,7 @@ pub(super) struct JsonArrayWriter<'a> {
 }
 
 impl<'a> JsonArrayWriter<'a> {
-    /// `opening` is all the text before the first item, with the array's bracket.
+    /// Writes `opening`, which is all the text before the first item, with the array's bracket.
     pub(super) fn open(out: &'a mut dyn Write, opening: &str) -> Result<Self> {
         out.write_all(opening.as_bytes()).map_err(cannot_write)?;
         Ok(Self {
@@ -32,7 +32,7 @@ impl<'a> JsonArrayWriter<'a> {
         write!(self.out, "{separator}\n{item}").map_err(cannot_write)
     }
 
-    /// `closing` is all the text after the last item.
+    /// Writes `closing`, which is all the text after the last item, with the array's bracket.
     pub(super) fn close(self, closing: &str) -> Result<()> {
         writeln!(self.out, "\n{closing}").map_err(cannot_write)
     }

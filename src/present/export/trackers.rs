@@ -27,7 +27,8 @@ pub(super) fn write_bencher(run: &Run, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "{:#}", Value::Object(benchmarks)).map_err(cannot_write)
 }
 
-/// The format has no units, so a measure's name must tell its unit. `latency` is in nanoseconds.
+/// The mean of `series` and its interval, as a Bencher measure. The format has no units, so the
+/// measure's name must tell its unit: times become `latency`, which is in nanoseconds.
 fn bencher_measures(series: &Series<'_>) -> Option<Value> {
     let to_nanoseconds = units::factor(series.unit, "ns");
     let measure = match to_nanoseconds {
@@ -45,7 +46,7 @@ fn bencher_measures(series: &Series<'_>) -> Option<Value> {
     Some(json!({ measure: figures }))
 }
 
-/// Such as `gb-per-s` for `GB/s`.
+/// A measure's name that spells out `unit`, such as `gb-per-s` for `GB/s`.
 fn measure_named_after(unit: &str) -> String {
     let spelt_out = unit
         .replace('/', " per ")
@@ -109,7 +110,8 @@ fn github_entry(run: &Run, name: &str, series: &Series<'_>) -> Value {
     entry
 }
 
-/// What a user must know who did not choose `direction`.
+/// The warning for a user who gave no `--better`, so that `direction` is that of the first metric,
+/// and `left_out` metrics of the other direction are not in the file.
 fn warning_about_default(direction: Better, left_out: usize) -> Option<String> {
     let mut clauses = Vec::new();
     if direction == Better::Higher {

@@ -10,8 +10,8 @@ use crate::support::units::display::quantity;
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
 
-/// For each metric.
-const MOST_CHARTS: usize = 24;
+/// How many charts are drawn for one metric.
+const MAX_CHARTS: usize = 24;
 /// The vertical axis reaches this many times the largest mean.
 const HEADROOM: f64 = 1.1;
 /// The bars of one setting take this part of its slot. On each side is a margin.
@@ -58,7 +58,8 @@ pub(super) fn charts(ranking: &Ranking) -> Markup {
 }
 
 impl<'a> SweptAxis<'a> {
-    /// Any axis rather than the instance, then one of numbers, then the one with most settings.
+    /// The axis to plot along. It prefers any axis to that of the instance, then an axis of
+    /// numbers, then the one with most settings.
     fn most_telling(ranking: &'a Ranking) -> Option<Self> {
         let axes = ranking.axes.iter().map(|name| Self::new(ranking, name));
         axes.max_by_key(|axis| {
@@ -89,7 +90,7 @@ impl<'a> SweptAxis<'a> {
     fn charts(&self, ranking: &Ranking, placings: Vec<Placing<'_>>) -> Markup {
         let curves = self.curves(ranking, placings);
         html! {
-            @for curves in curves.chunks(COLOURS).take(MOST_CHARTS) { (self.chart(curves)) }
+            @for curves in curves.chunks(COLOURS).take(MAX_CHARTS) { (self.chart(curves)) }
         }
     }
 
@@ -204,7 +205,7 @@ fn line(chart: &Chart, curve: &Curve<'_>) -> Markup {
 }
 
 impl CurvePoint<'_> {
-    /// From zero to the mean, which may be negative.
+    /// A bar centred on `x`, from zero to the mean, which may be negative.
     fn bar(&self, chart: &Chart, x: f64, half_width: f64) -> Markup {
         let mean = self.figure.mean;
         let xs = x - half_width..x + half_width;

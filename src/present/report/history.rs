@@ -12,8 +12,9 @@ use indexmap::IndexSet;
 use maud::{Markup, html};
 use std::ops::Range;
 
-const MOST_METRICS: usize = 6;
-/// The axis holds each mean times these, so that mere noise does not look like a steep change.
+const MAX_METRICS: usize = 6;
+/// The vertical axis reaches at least from 5% below each mean to 5% above it, so that mere noise
+/// does not look like a steep change.
 const HEADROOM: [f64; 2] = [0.95, 1.05];
 /// Where `MM-DDThh:mm` stands in an RFC 3339 time.
 const DAY_AND_MINUTE: Range<usize> = 5..16;
@@ -45,11 +46,12 @@ pub(super) fn charts(given: &[StoredRun], store: &Store) -> Markup {
     }
 }
 
-/// The first primary metrics of the last run that has any.
+/// The first primary metrics of the last run that has any. Each is a `model`, whose counterpart is
+/// looked for in every run.
 fn metrics_to_follow(given: &[StoredRun]) -> Vec<&Metric> {
     let mut runs = given.iter().map(|stored| &stored.run);
     match runs.rfind(|run| run.primary_metrics().next().is_some()) {
-        Some(run) => run.primary_metrics().take(MOST_METRICS).collect(),
+        Some(run) => run.primary_metrics().take(MAX_METRICS).collect(),
         None => Vec::new(),
     }
 }
@@ -154,7 +156,7 @@ fn slot_label(run: &Run) -> String {
     started.replace('T', " ")
 }
 
-/// Empty for a run with no instance.
+/// The name of the run's instance, or an empty text if it has none.
 fn instance(run: &Run) -> &str {
     instance_name(run).unwrap_or_default()
 }

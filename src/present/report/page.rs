@@ -70,7 +70,7 @@ fn warning_box(warnings: &[String]) -> Markup {
     }
 }
 
-/// Nothing, if there is no content.
+/// `content` under a heading, or nothing if it is empty.
 pub(super) fn section(title: &str, content: &Markup) -> Markup {
     html! {
         @if !content.0.is_empty() {

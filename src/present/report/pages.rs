@@ -15,7 +15,7 @@ use crate::support::text::{self, printable};
 use crate::support::units::Percent;
 use maud::{Markup, html};
 
-/// The page of one run. Of several runs, the last is compared with the first.
+/// The page of a single run or, for several runs, of the last compared with the first.
 pub(crate) fn of_runs(runs: &[StoredRun], threshold: Percent, store: &Store) -> Result<String> {
     let history = history::charts(runs, store);
     match runs {
@@ -54,6 +54,7 @@ fn of_run(stored: &StoredRun, history: &Markup) -> String {
     )
 }
 
+/// The page on which the candidate `b` is compared with the baseline `a`.
 fn of_comparison(
     comparison: &Comparison,
     a: &StoredRun,
@@ -164,7 +165,8 @@ fn kernel_costs(run: &Run) -> Markup {
         .into_iter()
         .map(|weight| vec![weight])
         .collect();
-    table_with_bars(&breakdown.table(usize::MAX), &bars)
+    let all_kernels = usize::MAX;
+    table_with_bars(&breakdown.table(all_kernels), &bars)
 }
 
 fn primary_changes(comparison: &Comparison) -> Markup {

@@ -1,4 +1,6 @@
 //! Charts of every iteration of the primary metrics.
+//!
+//! Each run has a slot on a chart's horizontal axis, in which its repetitions stand side by side.
 
 use super::LabelledRun;
 use super::chart::{
@@ -10,14 +12,15 @@ use crate::support::text::printable;
 use crate::support::units;
 use maud::{Markup, html};
 
-const MOST_CHARTS: usize = 60;
-/// Points of a sweep differ too much for one scale, so they come this many at a time.
+const MAX_CHARTS: usize = 60;
+/// Points of a sweep differ too much for one scale, so they come this many at a time, each batch in
+/// a fold: a part of the page that the reader can open and close.
 const POINTS_PER_FOLD: usize = 4;
-const MOST_POINTS: usize = POINTS_PER_FOLD * MOST_CHARTS;
+const MAX_POINTS: usize = POINTS_PER_FOLD * MAX_CHARTS;
 /// In a chart with more values than this, samples that hide each other are drawn once.
-const CROWD: usize = 3_000;
+const MAX_VALUES_WITH_OVERLAPS: usize = 3_000;
 /// With more repetitions than this, a dash would only hide its dots.
-const MOST_DASHES: usize = 200;
+const MAX_REPETITIONS_WITH_DASHES: usize = 200;
 
 /// A run's repetitions take this part of its slot. On each side is a margin.
 const SLOT_MARGIN: f64 = 0.05;
@@ -41,7 +44,7 @@ struct Strip<'a> {
 
 /// The strips of one chart. The first gives it its name and unit.
 struct StripGroup<'a> {
-    /// `None` if tests do not tell metrics apart.
+    /// The test that the metrics belong to. `None` also if no run has several tests.
     test: Option<&'a str>,
     first: &'a Metric,
     strips: Vec<Strip<'a>>,
@@ -50,15 +53,16 @@ struct StripGroup<'a> {
 /// The charts of a sweep's runs, a few runs in each fold. Only the first fold is open.
 pub(super) fn folded_charts(runs: &[LabelledRun<'_>]) -> Markup {
     html! {
-        @for (index, fold) in runs.chunks(POINTS_PER_FOLD).take(MOST_CHARTS).enumerate() {
+        @for (index, fold) in runs.chunks(POINTS_PER_FOLD).take(MAX_CHARTS).enumerate() {
             @let labels: Vec<&str> = fold.iter().map(|run| run.label).collect();
-            details open[index == 0] {
+            @let is_first = index == 0;
+            details open[is_first] {
                 summary { (printable(&labels.join(" · "))) }
                 (charts(fold))
             }
         }
-        @if runs.len() > MOST_POINTS {
-            p.note { "Only the first " (MOST_POINTS) " points are plotted." }
+        @if runs.len() > MAX_POINTS {
+            p.note { "Only the first " (MAX_POINTS) " points are plotted." }
         }
     }
 }
@@ -75,11 +79,11 @@ pub(super) fn charts(runs: &[LabelledRun<'_>]) -> Markup {
         @if !groups.is_empty() {
             p.note { (KEY) }
         }
-        @for (group, name) in groups.iter().zip(&names.labels).take(MOST_CHARTS) {
+        @for (group, name) in groups.iter().zip(&names.labels).take(MAX_CHARTS) {
             (group.chart(name))
         }
-        @if groups.len() > MOST_CHARTS {
-            p.note { "Only the first " (MOST_CHARTS) " metrics are plotted." }
+        @if groups.len() > MAX_CHARTS {
+            p.note { "Only the first " (MAX_CHARTS) " metrics are plotted." }
         }
     }
 }
@@ -111,9 +115,10 @@ fn group_by_metric<'a>(runs: &[LabelledRun<'a>]) -> Vec<StripGroup<'a>> {
     groups
 }
 
+/// Adds `strip` to the first group of its metric that lacks its run, or else starts a new group.
 fn add_to_its_group<'a>(groups: &mut Vec<StripGroup<'a>>, test: Option<&'a str>, strip: Strip<'a>) {
     // Later groups are never drawn, so they need not be searched.
-    for group in groups.iter_mut().take(MOST_CHARTS) {
+    for group in groups.iter_mut().take(MAX_CHARTS) {
         let is_same_metric = group.test == test && group.first.name == strip.metric.name;
         if is_same_metric
             && !group.has_run(strip.run)
@@ -130,7 +135,8 @@ fn add_to_its_group<'a>(groups: &mut Vec<StripGroup<'a>>, test: Option<&'a str>,
     });
 }
 
-/// Those with no figure too: their samples are worth seeing even if none counts.
+/// All the primary metrics. Unlike `Run::primary_metrics`, it includes those with no mean: their
+/// samples are worth seeing even if no repetition counts.
 fn primary_metrics(run: &Run) -> impl Iterator<Item = &Metric> {
     run.metrics.iter().filter(|metric| metric.primary)
 }
@@ -154,7 +160,7 @@ impl StripGroup<'_> {
             y: ChartAxis::around(values()),
         };
 
-        let overlaps = if values().count() > CROWD {
+        let overlaps = if values().count() > MAX_VALUES_WITH_OVERLAPS {
             Overlaps::Skipped
         } else {
             Overlaps::Drawn
@@ -250,7 +256,7 @@ impl Strip<'_> {
     /// The repetition's mean, unless its dash would only hide its dots.
     fn mean_to_dash(&self, repetition: usize) -> Option<f64> {
         let has_dots = !self.metric.samples[repetition].is_empty();
-        if has_dots && self.metric.means.len() > MOST_DASHES {
+        if has_dots && self.metric.means.len() > MAX_REPETITIONS_WITH_DASHES {
             return None;
         }
         self.metric.means[repetition]

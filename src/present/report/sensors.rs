@@ -11,10 +11,14 @@ use maud::{Markup, html};
 use std::ops::Range;
 
 /// How many throttled repetitions are explained under the charts.
-const MOST_EXPLAINED: usize = 20;
+const MAX_THROTTLING_NOTES: usize = 20;
 /// A run with more repetitions than this is drawn without the gaps between them.
-const MOST_REPETITIONS_WITH_GAPS: usize = 500;
+const MAX_REPETITIONS_WITH_GAPS: usize = 500;
 const HZ_PER_MHZ: f64 = 1e6;
+
+// The choices for the `floor` of a chart's vertical axis.
+const AXIS_FROM_ZERO: Option<f64> = Some(0.0);
+const AXIS_AROUND_READINGS: Option<f64> = None;
 
 /// The readings of some runs, on one axis of seconds.
 #[derive(Default)]
@@ -54,11 +58,11 @@ pub(super) fn charts(runs: &[LabelledRun<'_>]) -> Markup {
         ..
     } = Timeline::of(runs);
     html! {
-        (chart("Clocks, in MHz", &clocks, Some(0.0), &throttled))
-        (chart("Temperature, in °C", &heat, None, &throttled))
+        (chart("Clocks, in MHz", &clocks, AXIS_FROM_ZERO, &throttled))
+        (chart("Temperature, in °C", &heat, AXIS_AROUND_READINGS, &throttled))
         @if !throttled.is_empty() {
             ul.note {
-                @for span in throttled.iter().take(MOST_EXPLAINED) {
+                @for span in throttled.iter().take(MAX_THROTTLING_NOTES) {
                     li { "Throttled: " (printable(&span.explanation)) }
                 }
             }
@@ -66,7 +70,8 @@ pub(super) fn charts(runs: &[LabelledRun<'_>]) -> Markup {
     }
 }
 
-/// The vertical axis reaches down to `floor`, if there is one.
+/// A chart of `lines` over time, or nothing if there are none. The vertical axis holds all the
+/// readings, and also reaches down to `floor` if there is one.
 fn chart(
     title: &str,
     lines: &SensorLines,
@@ -136,9 +141,9 @@ impl Timeline {
         timeline
     }
 
-    /// `origin_s` is where the run starts on the timeline.
+    /// Adds the sensor readings of a run that starts at `origin_s` on the timeline.
     fn add_readings(&mut self, StoredRun { run, folder }: &StoredRun, origin_s: f64) {
-        let shows_gaps = run.repetitions.len() <= MOST_REPETITIONS_WITH_GAPS;
+        let shows_gaps = run.repetitions.len() <= MAX_REPETITIONS_WITH_GAPS;
         let mut previous_repetition = None;
         for sample in folder.sensor_samples() {
             let Some(start_s) = sample_repetition_start_s(run, &sample) else {

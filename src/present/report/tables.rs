@@ -16,12 +16,15 @@ pub(super) fn table(table: &Table) -> Markup {
     table_with_bars(table, &[])
 }
 
-/// `bars` has, for each row, a length for each series. They are drawn after the first column.
+/// A sortable table with an extra column of bars after its first column.
+///
+/// `bars` has, for each row, a length for each series. If it is empty, there is no such column.
 pub(super) fn table_with_bars(table: &Table, bars: &[Vec<f64>]) -> Markup {
     if table.rows.is_empty() {
         return html! {};
     }
 
+    // Starting above zero keeps `bar_cell` from dividing by zero.
     let longest = bars
         .iter()
         .flatten()
@@ -32,6 +35,7 @@ pub(super) fn table_with_bars(table: &Table, bars: &[Vec<f64>]) -> Markup {
             thead { tr {
                 @for (index, column) in table.columns.iter().enumerate() {
                     (header_cell(column))
+                    // The column of bars follows the first column, and has no title.
                     @if index == 0 && !bars.is_empty() { td {} }
                 }
             } }
@@ -60,6 +64,7 @@ fn row(columns: &[Column], cells: &[Cell], bars: Option<&Markup>) -> Markup {
         tr {
             @for (index, (column, cell)) in columns.iter().zip(cells).enumerate() {
                 (body_cell(column, cell))
+                // The bars follow the first column, which names the row.
                 @if index == 0 {
                     @if let Some(bars) = bars { (bars) }
                 }
@@ -79,7 +84,7 @@ fn body_cell(column: &Column, cell: &Cell) -> Markup {
     }
 }
 
-/// A bar of the `longest` length would fill the cell.
+/// A cell with a bar for each series. A bar of the `longest` length would fill it.
 fn bar_cell(lengths: &[f64], longest: f64) -> Markup {
     html! {
         td.bars {
@@ -135,7 +140,7 @@ fn texts_by_topic(runs: &[LabelledRun<'_>]) -> IndexMap<Topic, Vec<String>> {
     by_topic
 }
 
-/// A text that the runs share is shown once.
+/// The row of one topic, with a cell for each run, or a single cell if the runs say the same.
 fn fact_row(topic: Topic, texts: &[String]) -> Markup {
     let is_shared = texts.iter().all(|text| *text == texts[0]);
     html! {

@@ -7,9 +7,9 @@ use crate::support::text;
 use crate::support::units::display::percent;
 use indexmap::IndexMap;
 
-/// The `most` kernels that took longest, and one row for all the others.
-pub(crate) fn table(run: &Run, most: usize) -> Table {
-    KernelBreakdown::of(run).table(most)
+/// The `max_kernels` kernels that took longest, and one row for all the others.
+pub(crate) fn table(run: &Run, max_kernels: usize) -> Table {
+    KernelBreakdown::of(run).table(max_kernels)
 }
 
 /// The profiles of the repetitions that the kernels' metrics come from.
@@ -38,15 +38,15 @@ pub(crate) struct KernelBreakdown<'a> {
 /// What one or more kernels cost, on average.
 #[derive(Default, Clone, Copy)]
 struct KernelCost {
-    /// Of the timed dispatches.
+    /// The total time of the dispatches that were timed.
     time: f64,
     dispatches: f64,
-    /// Those of the dispatches that have no time.
+    /// How many of the dispatches were not timed.
     untimed: f64,
 }
 
 impl<'a> KernelBreakdown<'a> {
-    /// From the profiler if it ran, else from the program's own timers.
+    /// Takes the costs from the profiler if it ran, else from the program's own timers.
     pub(crate) fn of(run: &'a Run) -> Self {
         let profiles = counted_profiles(run);
         let mut breakdown = if profiles.is_empty() {
@@ -96,17 +96,20 @@ impl<'a> KernelBreakdown<'a> {
         }
     }
 
-    /// The `most` kernels that took longest, and one row for all the others.
-    pub(crate) fn table(&self, most: usize) -> Table {
+    /// The `max_kernels` kernels that took longest, and one row for all the others.
+    pub(crate) fn table(&self, max_kernels: usize) -> Table {
         let total = KernelCost::sum(self.costs.values());
-        let shown = self.costs.iter().take(most);
+        let shown = self.costs.iter().take(max_kernels);
         let mut rows: Vec<_> = shown
             .map(|(name, cost)| self.row(name, *cost, total))
             .collect();
 
-        if self.costs.len() > most {
-            let name = format!("({})", text::count(self.costs.len() - most, "other kernel"));
-            let others = KernelCost::sum(self.costs.values().skip(most));
+        if self.costs.len() > max_kernels {
+            let name = format!(
+                "({})",
+                text::count(self.costs.len() - max_kernels, "other kernel")
+            );
+            let others = KernelCost::sum(self.costs.values().skip(max_kernels));
             rows.push(self.row(&name, others, total));
         }
 
@@ -175,7 +178,7 @@ impl KernelCost {
         self.timed_dispatches() > 0.0
     }
 
-    /// With no dispatch timed, the time is unknown rather than zero.
+    /// The time, if any dispatch was timed. Otherwise it is unknown rather than zero.
     fn known_time(&self) -> Option<f64> {
         self.is_timed().then_some(self.time)
     }

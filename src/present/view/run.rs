@@ -9,7 +9,7 @@ use crate::support::units::display::percent;
 use indexmap::IndexSet;
 
 /// With more primary metrics than this, the lead leaves them all to the table.
-const MOST_METRICS_IN_LEAD: usize = 3;
+const MAX_METRICS_IN_LEAD: usize = 3;
 /// How many bytes of a failure's message are shown.
 const LONGEST_MESSAGE: usize = 500;
 
@@ -40,7 +40,7 @@ pub(crate) fn lead(run: &Run) -> Lead {
     for diagnosis in &run.diagnoses {
         lead.details.push(diagnosis.cause.clone());
     }
-    if run.primary_metrics().count() <= MOST_METRICS_IN_LEAD {
+    if run.primary_metrics().count() <= MAX_METRICS_IN_LEAD {
         lead.details
             .extend(run.primary_metrics().map(figure_in_words));
     }
@@ -56,7 +56,7 @@ fn figure_in_words(metric: &Metric) -> String {
     }
 }
 
-/// Such as `12 passed, 1 failed`.
+/// The counts of tests that are not zero, such as `12 passed, 1 failed`.
 pub(crate) fn counts(counts: &Counts) -> String {
     let labelled = [
         (counts.passed, "passed"),

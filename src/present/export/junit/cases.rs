@@ -53,7 +53,8 @@ fn of_test(verdict: TestVerdict) -> JunitCase {
     }
 }
 
-/// Without a comparison a figure is a pass, so the figures of a run that did not pass are left out.
+/// A case for each primary metric. With a comparison, the verdict decides how a case ends. Without
+/// one, every case would be a pass, so a run that did not pass gets no cases.
 fn of_metrics(run: &Run, comparison: Option<&Comparison>) -> Vec<JunitCase> {
     match comparison {
         Some(comparison) => comparison
@@ -96,7 +97,8 @@ fn metric_case_name(test: Option<&str>, metric: &str) -> String {
     }
 }
 
-/// Without this case, a run that crashed between tests would look green.
+/// An error case for a run that did not pass, unless its failed tests already show why. Without it,
+/// a run that crashed between tests would look green.
 fn of_whole_run(run: &Run) -> Option<JunitCase> {
     if run.status == Status::Passed || failed_tests_tell_all(run) {
         return None;

@@ -35,7 +35,7 @@ pub(super) fn write(
     let suite_name = xml_safe(&view::run::subject(run));
     let totals = JunitTotals::of(cases(stored, comparison));
 
-    let of_both = [
+    let shared_attributes = [
         ("name", suite_name.as_str()),
         ("time", &format!("{:.3}", wall_seconds(run))),
         ("tests", &totals.tests.to_string()),
@@ -43,19 +43,21 @@ pub(super) fn write(
         ("errors", &totals.errors.to_string()),
     ];
     let to_the_second = text::head(&run.started, "YYYY-MM-DDThh:mm:ss".len());
-    let of_suite_only: [(&str, &str); 2] = [
+    let suite_attributes: [(&str, &str); 2] = [
         ("skipped", &totals.skipped.to_string()),
         ("timestamp", &xml_safe(to_the_second)),
     ];
 
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     let mut writer = Writer::new_with_indent(&mut *out, ' ', 2);
-    let root = writer.create_element("testsuites").with_attributes(of_both);
+    let root = writer
+        .create_element("testsuites")
+        .with_attributes(shared_attributes);
     root.write_inner_content(|writer| {
         let suite = writer.create_element("testsuite");
         let suite = suite
-            .with_attributes(of_both)
-            .with_attributes(of_suite_only);
+            .with_attributes(shared_attributes)
+            .with_attributes(suite_attributes);
         suite.write_inner_content(|writer| {
             write_cases(writer, &suite_name, cases(stored, comparison))
         })?;
@@ -107,11 +109,11 @@ fn wall_seconds(run: &Run) -> f64 {
         .repetitions
         .iter()
         .filter_map(|repetition| repetition.wall_s);
-    // `sum` would make -0 of no times.
+    // `sum` gives -0 for an empty list, which would be printed with its sign.
     times.fold(0.0, |total, seconds| total + seconds)
 }
 
-/// XML 1.0 cannot hold control characters or these two, not even escaped.
+/// Replaces what XML 1.0 cannot hold, not even escaped: control characters, U+FFFE and U+FFFF.
 fn xml_safe(text: &str) -> String {
     text::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

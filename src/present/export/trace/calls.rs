@@ -15,7 +15,7 @@ const LATEST_ORIGIN: i128 = 1 << 64;
 pub(super) struct CallTracer<'a> {
     /// What the repetition's processes are called.
     program: &'a str,
-    /// When the repetition began.
+    /// When the repetition began, in nanoseconds since the run began.
     origin: i128,
     /// By the process, then by the queue's handle.
     queues: HashMap<u32, HashMap<String, QueueLanes>>,
@@ -30,7 +30,8 @@ impl<'a> CallTracer<'a> {
         }
     }
 
-    /// A call's arguments go with its command if that was timed, and else with the call.
+    /// Draws `call` on its thread's track. If it enqueued a command that was timed, that is drawn
+    /// too, with an arrow to it, and shows the call's arguments in place of the call.
     pub(super) fn draw(&mut self, mut call: Call, events: &mut EventWriter<'_>) -> Result<()> {
         let args = take_args(&mut call);
         let call_slice = Slice {

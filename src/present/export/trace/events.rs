@@ -53,11 +53,13 @@ pub(super) struct EventWriter<'a> {
     events: JsonArrayWriter<'a>,
     /// By the process and the track's name.
     tracks: HashMap<(u32, String), Track>,
+    /// How many arrows were written. It is also the id of the latest.
     flows: u64,
 }
 
 impl TrackKind {
-    /// Above any real thread's number, and such that a process's queues come after its threads.
+    /// Where the ids of this kind of track begin. They lie above any real thread's number, and put
+    /// a process's queues after its threads.
     fn first_id(self) -> usize {
         match self {
             Self::Host => 50_000_000,
@@ -122,7 +124,7 @@ impl<'a> EventWriter<'a> {
         self.flow_event("f", command)
     }
 
-    /// `phase` is the format's letter for the start or the finish of a flow.
+    /// Writes one end of the latest arrow. `phase` is `s` for its start and `f` for its finish.
     fn flow_event(&mut self, phase: &str, end: FlowEnd) -> Result<()> {
         self.events.push(&json!({
             "name": "enqueue",

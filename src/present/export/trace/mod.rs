@@ -44,7 +44,7 @@ pub(super) fn write(run: &Run, folder: &RunFolder, out: &mut dyn Write) -> Resul
     events.close()
 }
 
-/// `None` for a parsed log, which does not say when it ran.
+/// When the repetition ran. `None` for a parsed log, which does not say.
 fn span_of(repetition: &Repetition) -> Option<Nanoseconds> {
     let start = nanoseconds(repetition.start_s?);
     let duration = nanoseconds(repetition.wall_s?);

@@ -3,8 +3,8 @@
 use super::events::Nanoseconds;
 use crate::record::DeviceTimes;
 
-/// Beyond this many, commands wait their turn in the last lane.
-const MOST_LANES: usize = 256;
+/// When this many lanes are busy, further commands are drawn one after another in the last lane.
+const MAX_LANES: usize = 256;
 
 /// The tracks of one command queue.
 ///
@@ -12,7 +12,8 @@ const MOST_LANES: usize = 256;
 pub(super) struct QueueLanes {
     /// Counts from 1 within its process.
     number: usize,
-    /// What turns the device's time into the host's.
+    /// What is added to the device's time to give the timeline's. It starts at `i128::MIN`, so that
+    /// the first command raises it to the least value that fits that command's call.
     offset: i128,
     lanes: Vec<LaneEnd>,
 }
@@ -72,7 +73,7 @@ impl QueueLanes {
         if let Some(idle) = self.lanes.iter().position(|lane| lane.on_device <= start) {
             return idle;
         }
-        if self.lanes.len() < MOST_LANES {
+        if self.lanes.len() < MAX_LANES {
             self.lanes.push(LaneEnd {
                 on_device: 0,
                 on_timeline: i128::MIN,

@@ -10,15 +10,15 @@ const LARGEST_VALUE: f64 = 1e300;
 const NEGLIGIBLE: f64 = 1e-9;
 /// The part of their size that an axis leaves on each side of equal values.
 const MARGIN: f64 = 0.05;
-/// A step is at least the span of the values over this.
+/// The span of the values is divided by this, and rounded up, to give the step between ticks.
 const WANTED_STEPS: f64 = 7.0;
-const MOST_STEPS: u8 = 20;
-const MOST_DECIMALS: f64 = 12.0;
+const MAX_STEPS: u8 = 20;
+const MAX_DECIMALS: f64 = 12.0;
 /// From this size on, a tick's number has an exponent.
 const SMALLEST_WITH_EXPONENT: f64 = 1e8;
 
 /// How many labels of slots, and how many bytes of them in all, fit under a chart.
-const MOST_LABELS: usize = 12;
+const MAX_LABELS: usize = 12;
 const BYTES_OF_LABELS: usize = 120;
 
 /// One axis of a chart.
@@ -54,8 +54,8 @@ impl ChartAxis {
         // The ends of the axis, counted in steps from zero.
         let first = ((low - margin) / step).floor();
         let last = ((high + margin) / step).ceil();
-        let steps = (last - first).min(f64::from(MOST_STEPS));
-        let ticks = (0..=MOST_STEPS)
+        let steps = (last - first).min(f64::from(MAX_STEPS));
+        let ticks = (0..=MAX_STEPS)
             .map(f64::from)
             .take_while(|index| *index <= steps)
             .map(|index| Tick::at_multiple(first + index, step));
@@ -68,7 +68,7 @@ impl ChartAxis {
     /// An axis with a slot one unit wide for each label. Labels are thinned out and cut to fit.
     pub(in crate::present::report) fn of_slots(labels: Vec<String>) -> Self {
         let slots = labels.len();
-        let stride = slots.div_ceil(MOST_LABELS).max(1);
+        let stride = slots.div_ceil(MAX_LABELS).max(1);
         let longest = BYTES_OF_LABELS / slots.div_ceil(stride).max(1);
 
         let shown = labels.into_iter().enumerate().step_by(stride);
@@ -100,7 +100,7 @@ impl ChartAxis {
 }
 
 impl Tick {
-    /// Its label has as many decimals as `step` needs.
+    /// The tick at `multiple` times `step`. Its label has as many decimals as `step` needs.
     fn at_multiple(multiple: f64, step: f64) -> Self {
         // Adding zero turns -0 into 0.
         let value = multiple * step + 0.0;
@@ -128,7 +128,7 @@ fn round_step(rough: f64) -> f64 {
     reason = "it is whole, and clamped to a small range from zero"
 )]
 fn decimals_of(step: f64) -> usize {
-    (-step.log10().floor()).clamp(0.0, MOST_DECIMALS) as usize
+    (-step.log10().floor()).clamp(0.0, MAX_DECIMALS) as usize
 }
 
 fn shortened(label: String, longest: usize) -> String {

@@ -28,7 +28,7 @@ const FLAG_BASELINE: f64 = TOP - 5.0;
 const FLAG_WIDTH: f64 = 50.0;
 
 /// A line of more points than this is thinned out.
-const MOST_LINE_POINTS: usize = 4_000;
+const MAX_LINE_POINTS: usize = 4_000;
 /// Samples in one square of this many pixels hide each other.
 const SAMPLE_SQUARE: f64 = 2.0;
 
@@ -83,7 +83,7 @@ pub(super) enum BandStyle {
 #[derive(Clone, Copy)]
 pub(super) enum Overlaps {
     Drawn,
-    /// This keeps the page small when there is a crowd.
+    /// This keeps the page small when there are very many samples.
     Skipped,
 }
 
@@ -145,7 +145,7 @@ impl Chart {
         points: impl IntoIterator<Item = Position>,
     ) -> Markup {
         let mut pixels: Vec<Pixel> = points.into_iter().map(|point| self.pixel(point)).collect();
-        if pixels.len() > MOST_LINE_POINTS {
+        if pixels.len() > MAX_LINE_POINTS {
             pixels = thinned_out(&pixels);
         }
         let pairs: Vec<String> = pixels
@@ -169,7 +169,7 @@ impl Chart {
         )
     }
 
-    /// `tip` shows when the pointer rests on it.
+    /// A full-size dot, which shows `tip` when the pointer rests on it.
     pub(super) fn dot(&self, point: Position, tip: &str) -> Markup {
         let Pixel { x, y } = self.pixel(point);
         html! { circle class="" cx=(x) cy=(y) r="4" { title { (printable(tip)) } } }
@@ -225,7 +225,7 @@ impl Chart {
         self.y.range.clone()
     }
 
-    /// A word of warning above the plot.
+    /// A word of warning above the plot, near `x`. The axis is narrowed so that it fits at the end.
     pub(super) fn flag(&self, x: f64, text: &str) -> Markup {
         let x = self.x.pixel(x, LEFT, RIGHT - FLAG_WIDTH);
         html! { text."left-out" x=(x) y=(FLAG_BASELINE) { (text) } }

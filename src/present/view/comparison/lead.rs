@@ -1,4 +1,6 @@
 //! The answer to a comparison, in sentences.
+//!
+//! Run A is the baseline, and run B the candidate that is compared with it.
 
 use super::interval_ends;
 use crate::analysis::compare::{
@@ -10,8 +12,9 @@ use crate::support::text;
 use crate::support::units::Percent;
 use crate::support::units::display::{percent, quantity};
 
-/// A kernel's part of a change that is up to this much is called 100%, and not more than all.
-const ABOUT_ALL: f64 = 1.05;
+/// A kernel's part of the net change exceeds 1 if other kernels moved the opposite way. Up to this
+/// part it is shown as 100%, and beyond it as "more than all".
+const MAX_PART_SHOWN_AS_ALL: f64 = 1.05;
 
 const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
     to rule that out, pin the clocks or interleave the runs.";
@@ -38,7 +41,7 @@ pub(crate) fn lead(comparison: &Comparison) -> Lead {
     lead
 }
 
-/// `None` if neither the tests nor B's status are the news.
+/// A lead whose title is about the tests or B's status. `None` if the speed is the bigger news.
 fn lead_about_tests(comparison: &Comparison) -> Option<Lead> {
     let a = &comparison.a.label;
     let b = &comparison.b.label;
@@ -96,7 +99,8 @@ fn speed_sentence(comparison: &Comparison) -> String {
     }
 }
 
-/// As a reader says it: a time that rose by 5% and a rate that fell by 5% are both 5% slower.
+/// The size of a change without its direction, such as `5.0%` or `4.0 times`. A time that rose by
+/// 5% and a rate that fell by 5% are both 5% slower.
 fn size_in_words(ratio: Option<f64>) -> String {
     match ratio {
         Some(within_a_factor_of_two @ 0.5..2.0) => percent((within_a_factor_of_two - 1.0).abs()),
@@ -186,7 +190,7 @@ fn culprit_sentence(comparison: &Comparison) -> Option<String> {
         Presence::Appeared => ", which is new,",
         Presence::Vanished => ", which is gone,",
     };
-    let part = if part > ABOUT_ALL {
+    let part = if part > MAX_PART_SHOWN_AS_ALL {
         "more than all".into()
     } else {
         format!("{:.0}%", 100.0 * part.min(1.0))
@@ -206,11 +210,12 @@ fn culprit(comparison: &Comparison) -> Option<&MetricChange> {
         Verdict::Same | Verdict::Inconclusive => return None,
     };
 
+    // A kernel that appeared or vanished has no verdict to go by, but its change is certain.
     let is_certain = kernel.presence != Presence::Both || kernel.verdict == comparison.verdict;
     is_certain.then_some(kernel)
 }
 
-/// What would give a verdict on the inconclusive primary metrics.
+/// Advice on how to get a verdict on the inconclusive primary metrics.
 fn how_to_settle(comparison: &Comparison) -> Option<String> {
     let unsettled: Vec<&MetricChange> = comparison
         .changes(MetricKind::Primary)

@@ -1,4 +1,4 @@
-//! Two runs, side by side.
+//! Two runs, side by side: the baseline `a`, and the candidate `b`.
 
 mod lead;
 
@@ -81,6 +81,7 @@ pub(crate) fn tests(comparison: &Comparison) -> Table {
 
 fn test_rows(group: &ChangedTests, label: &str, tone: Tone) -> impl Iterator<Item = Vec<Cell>> {
     group.tests.iter().map(move |test| {
+        // A test with no status in the baseline can only be in the group of new failures.
         let label = match test.a {
             Some(_) => label,
             None => "new failure, not run before",
@@ -93,7 +94,7 @@ fn test_rows(group: &ChangedTests, label: &str, tone: Tone) -> impl Iterator<Ite
     })
 }
 
-/// Such as `+4.5%` or `12 times`.
+/// The change that a ratio stands for, such as `+4.5%` for 1.045 or `12 times` for 12.
 pub(super) fn ratio_as_change(ratio: f64) -> String {
     if ratio >= SMALLEST_MULTIPLE {
         format!("{ratio:.0} times")

@@ -12,7 +12,7 @@ use crate::support::values::Span;
 use std::time::Duration;
 
 /// Fewer repetitions say too little about the noise to name it.
-const FEWEST_FOR_NOISE: usize = 3;
+const MIN_REPETITIONS_FOR_NOISE: usize = 3;
 /// The deviations between repetitions, in percent, below which a run is quiet, or not yet noisy.
 const QUIET_PERCENT: f64 = 1.0;
 const NOISY_PERCENT: f64 = 5.0;
@@ -46,12 +46,14 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
     facts
 }
 
-/// A run in another mode counts too, if it was repeated or pinned.
+/// Whether the run's repetitions and clocks are worth stating: it was made as a benchmark, or in
+/// another mode but repeated or pinned.
 fn is_benchmark(run: &Run) -> bool {
     run.mode == "benchmark" || run.repetitions.len() > 1 || run.clocks.state != ClockState::Unpinned
 }
 
-/// A run that gathers shards has no one target.
+/// The board that the run was sent to. `None` for a local run, and for one that gathers shards,
+/// which has no single target.
 fn target(run: &Run) -> Option<String> {
     let gathers_shards = run
         .request
@@ -83,7 +85,7 @@ fn repetitions(run: &Run) -> String {
     if throttled > 0 {
         text += &format!(", {throttled} throttled and left out");
     }
-    if clean >= FEWEST_FOR_NOISE
+    if clean >= MIN_REPETITIONS_FOR_NOISE
         && let Some(noise) = noise(run)
     {
         text += &format!("; {noise}");
@@ -134,7 +136,7 @@ fn order(run: &Run) -> Option<String> {
     Some(format!("interleaved, with --seed {seed}"))
 }
 
-/// Which clocks were pinned, why the others were not, and whether they came back.
+/// Which clocks were pinned, why the others were not, and whether they were restored afterwards.
 pub(crate) fn clocks(run: &Run) -> String {
     let clocks = &run.clocks;
     let pinned = pinned_clocks(run).collect::<Vec<_>>().join(", ");
@@ -178,7 +180,7 @@ fn energy(run: &Run) -> String {
     lines.join("\n")
 }
 
-/// The rail and the mean of each metric whose name is `prefix` and a rail's.
+/// The rail and the mean of each metric whose name is `prefix` followed by a rail's name.
 fn rail_means<'a>(run: &'a Run, prefix: &str) -> impl Iterator<Item = (&'a str, f64)> {
     run.metrics
         .iter()

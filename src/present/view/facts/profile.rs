@@ -7,7 +7,7 @@ use crate::support::text;
 use crate::support::units::display::quantity;
 use indicatif::BinaryBytes;
 
-/// Nothing for a run that was not profiled.
+/// The facts from the run's profile. There are none if it was not profiled.
 pub(super) fn facts(run: &Run) -> Vec<Fact> {
     let Some(profile) = &run.profile else {
         return Vec::new();
@@ -42,7 +42,8 @@ fn mean_work(profiles: &[&Activity], work_in: fn(&Activity) -> Work) -> Work {
     }
 }
 
-/// `noun` is what one call is called. `None` if there was none.
+/// The calls, bytes and time of `work`, such as `3 calls, 1.00 MiB, 2.500 ms`. `noun` is the word
+/// for one call. `None` if there were no calls.
 fn describe_work(work: Work, noun: &str) -> Option<String> {
     if work.calls == 0 {
         return None;
@@ -102,7 +103,7 @@ fn mean_count(profiles: &[&Activity], count_in: impl Fn(&Activity) -> u64) -> u6
     mean(profiles, |activity| count_in(activity) as f64).ceil() as u64
 }
 
-/// Zero if no repetition was counted.
+/// The mean of one value over `profiles`, or zero if there are none.
 fn mean(profiles: &[&Activity], value_in: impl Fn(&Activity) -> f64) -> f64 {
     let sum: f64 = profiles.iter().map(|activity| value_in(activity)).sum();
     sum / profiles.len().max(1) as f64

@@ -96,7 +96,7 @@ fn against_baseline(ranking: &Ranking) -> Option<String> {
     Some(format!("Compared with {baseline}: {}.", tallies.join(", ")))
 }
 
-/// About the `count` points that passed without the metric that ranks the others.
+/// The sentence about the `count` points that passed, but lack the metric that ranks the others.
 fn not_ranked(ranking: &Ranking, placings: &[Placing<'_>], count: usize) -> String {
     let of_best = placings.first().map_or("", |best| &best.figure.name);
     let metric = ranking.sweep.metric.as_deref().unwrap_or(of_best);

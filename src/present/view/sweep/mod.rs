@@ -33,7 +33,7 @@ pub(crate) fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
     assignments.join(" ")
 }
 
-/// An axis of a variable goes by the variable's name.
+/// The name that a reader is shown for `axis`. That of a variable loses its prefix.
 pub(crate) fn axis_title(axis: &str) -> &str {
     axis.strip_prefix(ENV_AXIS_PREFIX).unwrap_or(axis)
 }

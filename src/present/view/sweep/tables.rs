@@ -125,7 +125,7 @@ impl<'a> RankingLayout<'a> {
     }
 }
 
-/// For the point's number and its settings.
+/// The columns that both tables start with: the point's number, and its setting on each axis.
 fn leading_columns(axes: &[String]) -> Vec<Column> {
     let mut columns = vec![Column::number("#")];
     columns.extend(axes.iter().map(|axis| Column::text(axis_title(axis))));
@@ -145,7 +145,7 @@ fn leading_cells(index: usize, point: &Point, axes: &[String]) -> Vec<Cell> {
     cells
 }
 
-/// Empty for a point that ran on this machine, or not at all.
+/// The board that the point was sent to. Empty if it ran on this machine, or not at all.
 fn remote_board(ranked: &RankedPoint) -> &str {
     match &ranked.stored {
         Some(stored) if stored.run.target.is_some() => stored.run.board_label(),
