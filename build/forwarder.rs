@@ -33,7 +33,8 @@ pub(crate) fn build(out_dir: &Path) -> io::Result<()> {
     if is_stamped && outputs.library.exists() {
         return Ok(());
     }
-    // Such a build runs on systems whose programs have another C library, which it knows nothing of.
+    // A static musl armbench runs on systems whose programs use another C library. A forwarder has
+    // to be linked against that library, which this build knows nothing of.
     if is_static_musl() {
         return fs::write(&outputs.library, "");
     }

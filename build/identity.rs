@@ -16,7 +16,8 @@ pub(crate) fn digest(folders: &[&str]) -> io::Result<String> {
     Ok(format!("{start:08x}"))
 }
 
-/// The files are sorted. Cargo is told to run this script again when one of the folders changes.
+/// All source files under `folders`, sorted. Cargo is told to run this script again when one of the
+/// folders changes.
 pub(crate) fn files_in(folders: &[&str]) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for folder in folders {
@@ -43,7 +44,8 @@ fn add_files(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     Ok(())
 }
 
-/// Hidden files are not, nor is `tmp`, where a run from a program's folder leaves its output.
+/// Whether a file or folder with this name is part of the source. Hidden files are not, nor is
+/// `tmp`, where a run from a program's folder leaves its output.
 fn is_source(name: &str) -> bool {
     name != "tmp" && !name.starts_with('.')
 }

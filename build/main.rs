@@ -7,8 +7,8 @@ mod identity;
 use std::path::PathBuf;
 use std::{env, io};
 
-/// A host and its agent must be built from the same source, since their messages have no other
-/// version.
+/// What `SOURCE_DIGEST` covers. A host and its agent must be built from the same source, since that
+/// digest is the only version that their messages have.
 const SOURCE_FOLDERS: [&str; 3] = ["src", "forwarder", "meta"];
 
 fn main() -> io::Result<()> {

@@ -54,7 +54,8 @@ fn copy_seeds(target: &FuzzTarget, corpus: &Path) {
     }
 }
 
-/// The short strings of the target's code. Coverage cannot show what a regex or `memcmp` waits for.
+/// A libFuzzer dictionary of the short strings in the target's code. The fuzzer needs them because
+/// coverage cannot show it which text a regex or `memcmp` waits for.
 fn dictionary_for(target: &FuzzTarget) -> String {
     let files = files_matching(target.code);
     let code: String = files.iter().flat_map(fs::read_to_string).collect();

@@ -17,16 +17,19 @@ static METRIC_RULES: LazyLock<Vec<MetricRule>> = LazyLock::new(|| {
     serde_json::from_str(r#"[{"name": "t", "regex": "(?<value>\\S+) ms"}]"#).unwrap()
 });
 
+/// Reads the log in each of ArmCL's formats. Returns whether one of them recognised it.
 pub(super) fn armcl_formats(log: &[u8]) -> bool {
     read_as_each(ARMCL_FORMATS, log)
 }
 
+/// Reads the log in each format that is not ArmCL's. Returns whether one of them recognised it.
 pub(super) fn other_formats(log: &[u8]) -> bool {
     let others = Format::all().filter(|format| !ARMCL_FORMATS.contains(format));
     read_as_each(others, log)
 }
 
-/// The result of any log reads back, and that of a log with a failure does not pass.
+/// Checks that the result of a log of unknown format reads back, and that it does not pass if the
+/// log has a failure. Returns whether the log gave a result.
 pub(super) fn detection(log: &[u8]) -> bool {
     assert_chunk_size_changes_nothing(log);
 

@@ -18,8 +18,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 use std::path::Path;
 
-/// What loads can be planned: each name is plain, each template is valid, and no output leaves
-/// its folder.
+/// Checks that a program's manifest which loads can be planned: each name is plain, each template
+/// is valid, and no output leaves its folder. Returns whether it loads.
 pub(super) fn program(bytes: &[u8]) -> bool {
     let path = write_scratch_file("program.toml", bytes);
     let Ok(program) = TomlFile::read(&path).and_then(|file| parse_program(&file)) else {
@@ -57,7 +57,7 @@ fn bundled_program(name: &str) -> Result<Option<Program>> {
     parse_program(&TomlFile::bundled(name, source)).map(Some)
 }
 
-/// A board profile, a library, a sweep, an instance or a target.
+/// Returns whether the input loads as a board profile, a library, a sweep, an instance or a target.
 pub(super) fn settings(bytes: &[u8]) -> bool {
     let path = write_scratch_file("settings.toml", bytes);
     let Ok(file) = TomlFile::read(&path) else {
@@ -112,7 +112,8 @@ where
     true
 }
 
-/// What is imported loads, unless it has a value that no manifest can.
+/// Checks that the manifest made of CK's `meta.json` loads, unless the input has a value that no
+/// manifest can hold. Returns whether the import succeeded.
 pub(super) fn ck_meta(bytes: &[u8]) -> bool {
     let path = write_scratch_file("meta.json", bytes);
     let Err(error) = CkProgram::read(&path).and_then(|program| program.convert()) else {

@@ -13,7 +13,8 @@ static BOOT_ID: LazyLock<String> = LazyLock::new(|| {
     line.trim().into()
 });
 
-/// The input as the clock journal, and as a line to or from the guardian. Nothing is replayed.
+/// Returns whether the input is a clock journal, or a line to or from the guardian. It is only
+/// read: no clock is set.
 pub(super) fn guardian(bytes: &[u8]) -> bool {
     let is_journal = journal(bytes);
     let is_request = decode_checked::<GuardianRequest>(bytes).is_some();
@@ -21,7 +22,8 @@ pub(super) fn guardian(bytes: &[u8]) -> bool {
     is_journal || is_request || is_reply
 }
 
-/// In the input, `BOOT` stands for this boot's id, which a fuzzer could never guess.
+/// Returns whether the input is a journal that is not empty, and checks that such a one is of this
+/// boot. In the input, `BOOT` stands for this boot's id, which a fuzzer could never guess.
 fn journal(bytes: &[u8]) -> bool {
     let content = match str::from_utf8(bytes) {
         Ok(text) => text.replace("BOOT", &BOOT_ID).into_bytes(),
@@ -43,7 +45,8 @@ fn journal(bytes: &[u8]) -> bool {
     true
 }
 
-/// Each line as a message or an event; the whole as a job, and as a board's answer to the survey.
+/// Tries each line as a message or an event, and the whole input as a job and as a board's answer
+/// to the survey. Returns whether any of those was accepted.
 pub(super) fn agent(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let lines: Vec<String> = text.lines().map(Into::into).collect();
@@ -56,7 +59,8 @@ pub(super) fn agent(bytes: &[u8]) -> bool {
     is_accepted
 }
 
-/// A board has a core, and the name of its architecture is a plain word.
+/// Returns whether `lines` answer the survey, and checks that the board then has a core and that
+/// the name of its architecture is a plain word.
 fn survey(lines: &[String]) -> bool {
     let Some(survey) = Survey::read(lines) else {
         return false;
@@ -67,7 +71,8 @@ fn survey(lines: &[String]) -> bool {
     true
 }
 
-/// A message is sent as one line, which reads back.
+/// Returns whether `line` is a message with valid content, and checks that a message is sent as one
+/// line, which reads back.
 fn message(line: &str) -> bool {
     let Some(message) = Message::from_line(line) else {
         return false;
@@ -84,7 +89,7 @@ fn message(line: &str) -> bool {
     }
 }
 
-/// Bytes have only one encoding.
+/// Returns whether `piece` decodes, and checks that its bytes encode to the same text again.
 fn record_piece(piece: &str) -> bool {
     let Some(bytes) = protocol::decode(piece) else {
         return false;
@@ -93,7 +98,8 @@ fn record_piece(piece: &str) -> bool {
     true
 }
 
-/// What was sent is replayed as one event, which can be sent on.
+/// Returns whether `line` is an event, and checks that it is replayed as exactly one event, which
+/// can be sent on.
 fn event(line: &str) -> bool {
     let Some(sent) = decode_checked::<SentEvent>(line.as_bytes()) else {
         return false;

@@ -1,4 +1,8 @@
 //! What `scripts/fuzz.sh` runs. A target panics when a property fails; refusing its input is fine.
+//!
+//! Each target returns whether armbench accepted the input as valid. The fuzzer ignores that
+//! `bool`. The test below asserts it for every seed, since a seed that is refused at once would
+//! give the fuzzer no way into the code behind the first check.
 
 #[cfg(fuzzing)]
 mod driver;
@@ -17,7 +21,7 @@ struct FuzzTarget {
     name: &'static str,
     /// Returns whether the input was accepted.
     run: fn(&[u8]) -> bool,
-    /// Globs of files that it accepts.
+    /// Globs of the seeds: valid inputs, which the fuzzer starts from.
     seeds: &'static [&'static str],
     /// Globs of the code whose strings are worth splicing in. They name folders, because a file's
     /// strings move when it is split.
@@ -125,7 +129,8 @@ const TARGETS: [FuzzTarget; 12] = [
     },
 ];
 
-/// Panics for a glob that matches nothing, so that moving files does not silently weaken a target.
+/// The files that `globs` match. Panics for a glob that matches nothing, so that moving files does
+/// not silently weaken a target.
 fn files_matching(globs: &[&str]) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for pattern in globs {

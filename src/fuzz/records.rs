@@ -11,7 +11,9 @@ use clap::ValueEnum;
 use serde::de::IgnoredAny;
 use std::fs;
 
-/// The input is the records of one process. Its totals are sound, and what is kept reads back.
+/// Takes the input as the records that the profiler logs for one process, and checks that their
+/// totals are sound and that what is stored reads back. Returns whether the input was accepted as a
+/// valid log, as each seed must be: one with no gap and at least one dispatch.
 pub(super) fn profiler_log(records: &[u8]) -> bool {
     write_scratch_file("logs/1", &log_holding(records));
     let calls_file = scratch_path("calls");
@@ -29,7 +31,8 @@ pub(super) fn profiler_log(records: &[u8]) -> bool {
         serde_json::from_str::<Call>(line).expect(line);
     }
 
-    totals.gap.is_none() && activity.dispatches > 0
+    let is_whole_log = totals.gap.is_none();
+    is_whole_log && activity.dispatches > 0
 }
 
 /// Lays out `records` as the forwarder does: a header, the block being filled, and the full blocks.
@@ -44,7 +47,8 @@ fn log_holding(records: &[u8]) -> Vec<u8> {
     log
 }
 
-/// A result that loads can be listed, compared, exported and reported.
+/// Checks that a `result.json` which loads can be listed, compared, exported and reported. Returns
+/// whether it was accepted: it loads, and a report can be made of it.
 pub(super) fn result(bytes: &[u8]) -> bool {
     write_scratch_file("run/result.json", bytes);
     let folder = RunFolder::new(scratch_path("run"));
@@ -54,6 +58,7 @@ pub(super) fn result(bytes: &[u8]) -> bool {
     };
 
     assert_eq!(entry.unwrap().status, stored.run.status);
+    // This asserts that the run reads back; the decoded run is not needed.
     decode_checked::<Run>(bytes);
     assert_is_as_fast_as_itself(&stored);
     assert_json_exports_are_json(&stored);

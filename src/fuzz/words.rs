@@ -25,7 +25,8 @@ const VALUE_CHECKS: [fn(&str) -> bool; 9] = [
     |word| word.parse::<Repetitions>().is_ok(),
 ];
 
-/// Each line as each kind of value; the whole as a list of known failures, and as an executable.
+/// Tries each line as each kind of value, and the whole input as a list of known failures and as an
+/// executable. Returns whether a line is a valid value, or the whole is an executable.
 pub(super) fn values_and_lists(bytes: &[u8]) -> bool {
     let path = write_scratch_file("words", bytes);
     let text = String::from_utf8_lossy(bytes);
@@ -41,6 +42,7 @@ pub(super) fn values_and_lists(bytes: &[u8]) -> bool {
     is_accepted
 }
 
+/// Returns whether the file is an ELF file whose ABI can be read.
 fn executable(path: &Path) -> bool {
     assert!(elf::loader(path).is_none_or(|loader| loader.starts_with('/')));
     let Some(abi) = elf::Abi::of_file(path) else {
@@ -72,7 +74,8 @@ fn assert_escaping_keeps(word: &str) {
     assert_eq!(expanded.as_deref(), Some(word));
 }
 
-/// An address reads back, and holds nothing that a shell would act on.
+/// Returns whether `word` is a target's address, and checks that an address reads back and holds
+/// nothing that a shell would act on.
 fn address(word: &str) -> bool {
     let Ok(address) = word.parse::<Address>() else {
         return false;
@@ -93,6 +96,7 @@ fn is_spelled_stably<T: FromStr + Display>(word: &str) -> bool {
     true
 }
 
+/// Returns whether `word` is a percentage, and checks that it is between 0% and 1000%.
 fn percentage(word: &str) -> bool {
     const LARGEST_FRACTION: f64 = 10.0;
 
@@ -103,6 +107,7 @@ fn percentage(word: &str) -> bool {
     true
 }
 
+/// Returns whether `word` is a frequency, and checks that the way it is then spelled reads back.
 fn clock_frequency(word: &str) -> bool {
     let Ok(hz) = frequency::parse(word) else {
         return false;
@@ -111,6 +116,7 @@ fn clock_frequency(word: &str) -> bool {
     true
 }
 
+/// Returns whether `word` is a size, and checks that it is not zero.
 fn byte_size(word: &str) -> bool {
     let Ok(size) = units::parse_size(word) else {
         return false;
@@ -119,7 +125,8 @@ fn byte_size(word: &str) -> bool {
     true
 }
 
-/// Of a suite with one test, the first shard has that test and no other does.
+/// Returns whether `word` is a shard, and checks that of a suite with one test, the first shard has
+/// that test and no other shard does.
 fn shard(word: &str) -> bool {
     let Ok(shard) = word.parse::<Shard>() else {
         return false;

@@ -7,11 +7,13 @@ use std::cell::RefCell;
 
 const SCRIPT_NAME: &str = "s";
 
+/// Returns whether the input is a picture, or a script of which some line runs.
 pub(super) fn script_or_picture(bytes: &[u8]) -> bool {
     picture(bytes) || script(bytes)
 }
 
-/// A picture that loads is the same after it has been saved and loaded again.
+/// Returns whether the input loads as a picture, and checks that it is the same after it has been
+/// saved and loaded again.
 fn picture(bytes: &[u8]) -> bool {
     let Ok((pixels, image)) = pictures::decode(bytes) else {
         return false;
@@ -26,7 +28,7 @@ fn picture(bytes: &[u8]) -> bool {
     true
 }
 
-/// Runs each line that stays inside the process. Returns whether any succeeded.
+/// Runs each line that cannot touch a file. Returns whether any succeeded.
 fn script(bytes: &[u8]) -> bool {
     let no_driver = WorkbenchOptions {
         library: Some("/dev/null/no-driver".into()),
@@ -43,7 +45,8 @@ fn script(bytes: &[u8]) -> bool {
     has_run_a_line
 }
 
-/// Also checks that a syntax error points at a part of its line.
+/// Whether running `line` might read or write a file. This also checks that a syntax error points
+/// at a part of its line.
 fn may_touch_files(workbench: &Workbench<'_>, line: &str) -> bool {
     match workbench.parse(line) {
         Ok(Some(
@@ -59,7 +62,8 @@ fn may_touch_files(workbench: &Workbench<'_>, line: &str) -> bool {
     }
 }
 
-/// What `print` shows of whole numbers is an expression with the same bytes.
+/// Checks that what `print` shows of whole numbers, such as `int(1, 2)`, is itself an expression
+/// that prints the same.
 fn assert_print_reads_back(printed: &str) {
     let whole_numbers = pattern!(r"^u?(char|short|int|long)\([^)]+\)$");
     if !whole_numbers.is_match(printed) {

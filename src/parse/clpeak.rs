@@ -38,7 +38,7 @@ const FACT_LABELS: [&str; 5] = [
     "Clock frequency",
 ];
 
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 const ROW_NAME_BYTES: usize = 100;
 const DEVICE_NAME_BYTES: usize = 200;
 const MESSAGE_BYTES: usize = 300;
@@ -96,6 +96,7 @@ impl Parser for ClpeakParser {
         } else if label == "Build Log" {
             self.add_failure("Kernel build", line);
         } else if is_opencl_error(line) && self.is_in_section {
+            // The line is a bare error such as `clFinish (-5)`, which fails the open section.
             self.read_row(label, line);
         } else if is_opencl_error(line) {
             self.add_failure("Set-up", line);
@@ -151,7 +152,7 @@ impl ClpeakParser {
         collector.fact("Device", &self.devices.join("; "));
     }
 
-    /// With several devices, the first one's facts stand.
+    /// Keeps a fact such as `Compute units : 20`. With several devices, those of the first stand.
     fn read_fact(&mut self, label: &str, value: &str, collector: &mut Collector<'_>) {
         self.is_in_section = false;
         if !collector.findings.facts.contains_key(label) {
@@ -162,8 +163,9 @@ impl ClpeakParser {
     /// The latency is a whole section on one line. Without its unit, that line was cut short.
     fn read_latency(&mut self, value: &str) {
         self.open_section(Section::new(LATENCY, "us"));
-        self.has_reached_latency = value.ends_with("us") || is_opencl_error(value);
-        if self.has_reached_latency {
+        let is_whole_line = value.ends_with("us") || is_opencl_error(value);
+        self.has_reached_latency = is_whole_line;
+        if is_whole_line {
             self.read_row(LATENCY, value);
         }
         self.is_in_section = false;
@@ -191,7 +193,7 @@ impl ClpeakParser {
         if self.is_in_section
             && let Some(section) = self.sections.last_mut()
         {
-            if section.rows.len() < MOST_ROWS {
+            if section.rows.len() < MAX_ROWS {
                 section.read_row(label, value);
             } else {
                 self.is_too_large = true;
@@ -199,7 +201,8 @@ impl ClpeakParser {
         }
     }
 
-    /// The section's title, after as much as it takes to tell its device from the others.
+    /// The section's title. With several devices, the device's name stands before it, and so does
+    /// the device's number if two have the same name.
     fn test_name(&self, section: &Section) -> String {
         let title = &section.title;
         if self.devices.len() <= 1 {
@@ -297,7 +300,8 @@ fn is_device_label(label: &str) -> bool {
     pattern!(r"^Device(?: \d+)?$").is_match(label)
 }
 
-/// Two decimals are always printed: fewer mean that the line was cut.
+/// Whether `text` is a number that is printed in full. clpeak always prints two decimals, so fewer
+/// mean that the line was cut short.
 fn is_uncut_number(text: &str) -> bool {
     pattern!(r"^-?(?:\d+\.\d{2,}|inf|nan)$").is_match(text)
 }

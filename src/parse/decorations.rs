@@ -30,8 +30,9 @@ pub(super) fn plain_text(mut line: Cow<'_, str>) -> Cow<'_, str> {
     line
 }
 
-/// Strips only between control characters. Given the whole line, the stripper would drop most of
-/// those too, and a code that never ends would swallow the text after a carriage return.
+/// Drops terminal escape codes, and keeps other control characters such as tabs. `strip_str` gets
+/// only the text between those characters. Given the whole line, it would drop most of them too,
+/// and a code that never ends would swallow the text after a carriage return.
 fn without_escape_codes(line: &str) -> String {
     let is_kept_control = |c: char| c.is_ascii_control() && c != ESCAPE && c != BELL;
 
@@ -66,8 +67,8 @@ fn without_pasted_codes(line: &str) -> String {
     plain
 }
 
-/// Knows the stamps of GitHub and GitLab (`2026-01-02T03:04:05.678Z `), Jenkins (`[2026-…Z] `,
-/// `03:04:05 `), `ts` and the like.
+/// The line without the timestamp at its start, if it has one. This knows the stamps of GitHub and
+/// GitLab (`2026-01-02T03:04:05.678Z `), Jenkins (`[2026-…Z] `, `03:04:05 `), `ts` and the like.
 pub(super) fn without_timestamp(line: &str) -> &str {
     if !may_start_with_timestamp(line) {
         return line;
@@ -90,6 +91,8 @@ pub(super) fn without_timestamp(line: &str) -> &str {
     }
 }
 
+/// A quick test that spares most lines the regex. A stamp starts with a digit or a bracket, or with
+/// a month as in `Jan 02 03:04:05`.
 fn may_start_with_timestamp(line: &str) -> bool {
     const COLON_AFTER_MONTH: usize = "Jan 02 03".len();
 

@@ -65,7 +65,8 @@ impl Detector {
     }
 }
 
-/// A fault if `line` comes from another producer: the log then holds verdicts that nobody reads.
+/// Returns a fault if `line` was printed by another kind of program than the one whose format was
+/// `detected`. The log then holds verdicts that no parser reads.
 pub(super) fn second_format_in(line: &str, detected: Format) -> Option<Diagnosis> {
     let producer = detected.spec().producer;
     let second = formats_shown_by(line).find(|format| format.spec().producer != producer)?;

@@ -5,11 +5,12 @@ use crate::support::values::Variables;
 use crate::support::{limits, text};
 use serde::Serialize;
 
-const MOST_FACTS: usize = 500;
+const MAX_FACTS: usize = 500;
 const FACT_NAME_BYTES: usize = 200;
-const MOST_WARNINGS: usize = 50;
+const MAX_WARNINGS: usize = 50;
 
-/// A kernel is its measurement's name taken apart, which takes about this many times the name's memory.
+/// A measurement's `kernel` holds the parts of the measurement's name, and takes about this many
+/// times as much memory as that name.
 const KERNEL_SIZE_IN_NAMES: usize = 4;
 
 /// Starts a line of a test's message that names one failing part of the test.
@@ -33,7 +34,8 @@ impl ParsedVerdict<'_> {
         self.status >= TestStatus::Failed
     }
 
-    /// The names, as `TEST/PART`, of the parts that failed. Empty if the message may have lost some.
+    /// The names, as `TEST/PART`, of the test's parts that failed: the image formats that its
+    /// message lists. Empty if the message is so long that it may have lost some of them.
     pub(crate) fn failed_parts(&self) -> Vec<String> {
         let parts: Vec<String> = self
             .message
@@ -42,7 +44,8 @@ impl ParsedVerdict<'_> {
             .map(|part| format!("{}/{part}", self.test))
             .collect();
 
-        // A message stops growing at `TEXT_BYTES`, so only a list well short of that is surely whole.
+        // A message stops growing at `TEXT_BYTES`, so only a list well short of that is surely
+        // whole.
         let bytes: usize = parts.iter().map(String::len).sum();
         if bytes < limits::TEXT_BYTES / 2 {
             parts
@@ -162,7 +165,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Lets a parser skip the work for a measurement that would be dropped. The first refusal adds a warning.
+    /// Whether there is still room for a measurement, so that a parser can skip the work for one
+    /// that would be dropped. The first refusal adds a warning.
     pub(crate) fn accepts_measurements(&mut self) -> bool {
         let limit_reached = if self.findings.measurements.len() >= limits::MEASUREMENTS {
             "20,000"
@@ -187,7 +191,7 @@ impl<'a> Collector<'a> {
 
     /// Adds something that the program says about itself.
     pub(crate) fn fact(&mut self, name: &str, value: &str) {
-        if self.findings.facts.len() < MOST_FACTS {
+        if self.findings.facts.len() < MAX_FACTS {
             let name = text::head(name, FACT_NAME_BYTES);
             self.findings
                 .facts
@@ -199,7 +203,7 @@ impl<'a> Collector<'a> {
     pub(crate) fn warn(&mut self, warning: &str) {
         let warning = clipped(warning);
         let warnings = &mut self.findings.warnings;
-        if warnings.len() < MOST_WARNINGS && !warnings.iter().any(|known| known == warning) {
+        if warnings.len() < MAX_WARNINGS && !warnings.iter().any(|known| known == warning) {
             warnings.push(warning.into());
         }
     }
@@ -213,7 +217,7 @@ impl<'a> Collector<'a> {
     }
 }
 
-/// An estimate, in bytes.
+/// An estimate of the bytes that a measurement's samples and names take.
 fn memory_of(measurement: &Measurement) -> usize {
     let mut bytes = size_of_val(measurement.samples.as_slice());
     bytes += measurement.test.as_ref().map_or(0, String::len);
@@ -229,7 +233,7 @@ fn clipped(text: &str) -> &str {
     text::head(text, limits::TEXT_BYTES)
 }
 
-/// `kept` says how many or how much.
+/// `kept` says how many measurements were kept, or how much of them: `20,000` or `64 MiB of`.
 pub(super) fn dropped_measurements_warning(kept: &str) -> String {
     format!("only the first {kept} measurements are in the result; the raw output has them all")
 }

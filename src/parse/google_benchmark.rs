@@ -65,7 +65,8 @@ struct BenchmarkRows {
 #[derive(Debug, Default)]
 struct BenchmarkQuantity {
     samples: Vec<f64>,
-    /// All there is with `--benchmark_report_aggregates_only`.
+    /// The mean that the program reports. With `--benchmark_report_aggregates_only`, no samples
+    /// come with it.
     mean: Option<f64>,
 }
 
@@ -90,7 +91,7 @@ impl Parser for GoogleBenchmarkParser {
     fn finish(&mut self, collector: &mut Collector<'_>) {
         let is_json_whole = self.read_json(collector);
         let is_whole = if self.is_in_table {
-            // The table has no end marker: only a cut inside a line shows.
+            // The table has no end marker, so it counts as whole unless it stops inside a line.
             collector.ended_by_itself || collector.ends_with_line_break || self.ends_with_prompt
         } else {
             is_json_whole
@@ -107,7 +108,8 @@ impl Parser for GoogleBenchmarkParser {
 }
 
 impl GoogleBenchmarkParser {
-    /// Returns whether there was JSON, and all of it was whole.
+    /// Reads the rows of the JSON that was kept. Returns whether there was JSON, and all of it was
+    /// whole.
     fn read_json(&mut self, collector: &mut Collector<'_>) -> bool {
         let json = mem::take(&mut self.json);
         json.warn_if_too_large(collector);
@@ -204,16 +206,17 @@ struct ReportRow<'a> {
 }
 
 impl<'a> ReportRow<'a> {
-    /// `None` for an aggregate other than the mean, and for a row with neither times nor a verdict.
+    /// Reads one item of `benchmarks`. Returns `None` for an item of no use: an aggregate other
+    /// than the mean, or one with neither times nor a verdict.
     fn parse(json: &'a Value) -> Option<Self> {
         let name = json["name"].as_str()?;
-        let suffixed = if json["run_type"] == "iteration" {
+        let aggregate = if json["run_type"] == "iteration" {
             None
         } else {
             AggregateName::parse(name)
         };
         let statistic = json["aggregate_name"].as_str();
-        let is_mean = match statistic.or(suffixed.map(|name| name.statistic)) {
+        let is_mean = match statistic.or(aggregate.map(|name| name.statistic)) {
             None => false,
             Some("mean") => true,
             Some(_) => return None,
@@ -229,7 +232,7 @@ impl<'a> ReportRow<'a> {
             return None;
         };
 
-        let name = suffixed.map_or(name, |name| name.benchmark);
+        let name = aggregate.map_or(name, |name| name.benchmark);
         let benchmark = json["run_name"].as_str().unwrap_or(name);
         Some(Self {
             json,
@@ -276,7 +279,8 @@ impl<'a> AggregateName<'a> {
     }
 }
 
-/// The table's counters are scaled by 1000 or 1024 without saying which, so only times are read.
+/// Turns a row of the console table into the item that the JSON would have for it. The table's
+/// counters are scaled by 1000 or 1024 without saying which, so only its times are read.
 fn table_row_as_json(line: &str) -> Option<Value> {
     let timed_row = pattern!(r"^(\S.*?) +([0-9.e+]+) (ns|us|ms|s) +([0-9.e+]+) (?:ns|us|ms|s) +\d");
     if let Some(groups) = timed_row.captures(line) {

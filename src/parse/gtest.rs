@@ -35,7 +35,8 @@ struct GtestParser {
     message: String,
     counts_before_run: Counts,
     has_started_a_run: bool,
-    /// After a run's end, failures are only listed again.
+    /// Whether the lines are the recap after a run's end, which gives totals and lists the failed
+    /// tests again.
     is_in_recap: bool,
     /// Whether a run started before the one before it had ended.
     lost_a_run: bool,
@@ -104,7 +105,8 @@ impl GtestParser {
         collector.findings.complete = false;
     }
 
-    /// `text` is like `Sum.Fails (0 ms)`, or `All/Sizes.AreSmall/1, where GetParam() = 20 (0 ms)`.
+    /// Gives the verdict that an `OK`, `FAILED` or `SKIPPED` line holds. `text` is like
+    /// `Sum.Fails (0 ms)`, or `All/Sizes.AreSmall/1, where GetParam() = 20 (0 ms)`.
     fn end_test(&mut self, status: TestStatus, text: &str, collector: &mut Collector<'_>) {
         let name = text.split([' ', ',']).next().unwrap_or_default();
         let time_ms = time_in_ms(text);
@@ -134,7 +136,8 @@ impl GtestParser {
         }
     }
 
-    /// Checks the counts against the recap. `--gtest_brief` prints no line for a test that passes.
+    /// Raises the counts to the recap's totals, since `--gtest_brief` prints no line for a test
+    /// that passes. A failure that only the recap shows is a fault.
     fn read_recap(&self, tag: Tag, text: &str, collector: &mut Collector<'_>) {
         let before = &self.counts_before_run;
         let counts = &mut collector.findings.counts;

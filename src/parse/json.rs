@@ -85,7 +85,8 @@ impl Parser for JsonParser {
     }
 }
 
-/// A list of numbers, or a key that comes again in a later document, gives several samples.
+/// Adds each number in `value`, which lies at `path`, to the samples of the number's own path. A
+/// list of numbers, or a key that comes again in a later document, gives several samples.
 fn gather_numbers(path: &str, value: &Value, numbers: &mut SamplesByPath) {
     if path.len() > PATH_BYTES {
         return;
@@ -93,7 +94,7 @@ fn gather_numbers(path: &str, value: &Value, numbers: &mut SamplesByPath) {
 
     match value {
         Value::Number(number) => {
-            // One more is taken than fits, so that the collector warns.
+            // This takes one path more than a result holds, so that the collector warns.
             if numbers.len() <= limits::MEASUREMENTS || numbers.contains_key(path) {
                 let samples = numbers.entry(path.into()).or_default();
                 samples.extend(number.as_f64());
@@ -125,7 +126,7 @@ fn child_path(path: &str, key: &str) -> String {
     }
 }
 
-/// `null` counts, since it is what a `NaN` has become.
+/// `null` counts as a number, since `JsonText` puts it in the place of `NaN`.
 fn holds_only_numbers(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.values().all(holds_only_numbers),
@@ -139,7 +140,8 @@ fn hints_at_failure(path: &str) -> bool {
     pattern!("(?i)fail|error|crash").is_match(path)
 }
 
-/// Only for CK's timers is it known what the unit is, and which way is better.
+/// A measurement named `path`, with no samples yet. Only for CK's timers is it known what the unit
+/// is, and which way is better.
 fn measurement_for(path: String) -> Measurement {
     let mut measurement = Measurement::default();
     if path == CK_TIME || path.starts_with(CK_KERNEL_TIME_PREFIX) {

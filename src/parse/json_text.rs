@@ -7,16 +7,17 @@ use serde_json::{Deserializer, Value};
 use std::borrow::Cow;
 
 /// How many lines may look like the start of a document, and not be one, before reading stops.
-const MOST_FALSE_STARTS: usize = 1_000;
-/// Deeper than `serde_json` reads.
-const MOST_OPEN_BRACKETS: usize = 200;
+const MAX_FALSE_STARTS: usize = 1_000;
+/// How deep the repair of a damaged document looks. `serde_json` reads nothing so deep anyway.
+const MAX_OPEN_BRACKETS: usize = 200;
 
 /// The output from its first document on, kept until it has ended.
 #[derive(Debug, Default)]
 pub(super) struct JsonText {
     /// Each line has a line break before it.
     text: String,
-    /// An upper bound. Values have a limit of their own: each takes far more memory than its text.
+    /// At least as many as the JSON values in `text`. Values have a limit of their own, because
+    /// each takes far more memory when parsed than as text.
     value_count: usize,
     is_too_large: bool,
 }
@@ -62,7 +63,7 @@ impl JsonText {
         let mut has_documents = false;
         let mut false_starts = 0;
 
-        while false_starts < MOST_FALSE_STARTS
+        while false_starts < MAX_FALSE_STARTS
             && let Some(start) = next_document(rest)
         {
             rest = start;
@@ -73,13 +74,15 @@ impl JsonText {
                     has_documents = true;
                     rest = &rest[stream.byte_offset()..];
                 }
-                // Reading stops, or the objects inside this document would pass for documents.
+                // A real document is cut short, or damaged after its first line. Reading stops
+                // here, or the objects inside it would pass for documents.
                 Some(Err(error)) if error.is_eof() || error.line() > 1 => {
                     if let Some(document) = salvage(rest, &error) {
                         on_document(&document);
                     }
                     return false;
                 }
+                // The line only looked like the start of a document.
                 Some(Err(_)) => false_starts += 1,
                 None => {}
             }
@@ -103,7 +106,7 @@ fn starts_document(line: &str) -> bool {
     pattern!(r#"^\s*(?:\{\s*(?:"|$)|\[\s*(?:\{|$))"#).is_match(line)
 }
 
-/// Programs print `NaN` and infinities, which JSON does not have.
+/// Puts `null` in the place of `NaN` and infinities, which programs print and JSON does not have.
 fn with_null_for_non_finite(text: &str) -> Cow<'_, str> {
     // Strings are matched too, so that the words inside them are passed over.
     let string_or_non_finite =
@@ -124,7 +127,7 @@ fn salvage(text: &str, damage: &serde_json::Error) -> Option<Value> {
     serde_json::from_str(&closed_at_last_comma(intact)).ok()
 }
 
-/// `line_number` counts from 1.
+/// The lines of `text` before the one with `line_number`, which counts from 1.
 fn lines_before(line_number: usize, text: &str) -> &str {
     let lines = text.split_inclusive('\n').take(line_number);
     let through_line = text[..lines.map(str::len).sum()].trim_end();
@@ -145,7 +148,7 @@ fn closed_at_last_comma(text: &str) -> String {
             continue;
         }
         match byte {
-            b'{' | b'[' if closers.len() > MOST_OPEN_BRACKETS => break,
+            b'{' | b'[' if closers.len() > MAX_OPEN_BRACKETS => break,
             b'{' => closers.push('}'),
             b'[' => closers.push(']'),
             b'}' | b']' => {

@@ -76,6 +76,7 @@ impl LineSplitter {
         }
     }
 
+    /// Decodes a line or a piece of one, and passes it on. Only the start of a line is cleaned.
     fn emit(&self, bytes: &[u8], on_piece: &mut impl FnMut(LinePiece<'_>)) {
         let text = decode(bytes);
         if self.is_overflowing {
@@ -105,10 +106,10 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Where the UTF-8 character that holds `bytes[index]` starts, or `index` if there is none.
 fn start_of_character(bytes: &[u8], index: usize) -> usize {
-    const MOST_CONTINUATION_BYTES: usize = 3;
+    const MAX_CONTINUATION_BYTES: usize = 3;
     let is_continuation = |byte: u8| byte & 0b1100_0000 == 0b1000_0000;
 
-    (index.saturating_sub(MOST_CONTINUATION_BYTES)..=index)
+    (index.saturating_sub(MAX_CONTINUATION_BYTES)..=index)
         .rfind(|&candidate| !is_continuation(bytes[candidate]))
         .unwrap_or(index)
 }

@@ -69,7 +69,7 @@ pub(super) struct RegexMetric<'a> {
 }
 
 impl<'a> RegexMetric<'a> {
-    /// `None` for a rule that has no regex.
+    /// Starts to gather the samples of `rule`. Returns `None` if the rule has no regex.
     pub(super) fn new(rule: &'a MetricRule) -> Option<Self> {
         Some(Self {
             rule,
@@ -83,7 +83,7 @@ impl<'a> RegexMetric<'a> {
     }
 
     pub(super) fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) {
-        // Capturing allocates, even where nothing matches.
+        // This test comes first for speed: capturing allocates, even where nothing matches.
         if !self.regex.is_match(line) {
             return;
         }
@@ -146,8 +146,9 @@ impl<'a> RegexMetric<'a> {
     }
 }
 
-/// The text of the group `value`. If the match starts or ends at the comma of a number such as
-/// `1,5`, that whole number, so that a part of it does not pass for a sample.
+/// The text of the group `value`. If the match is only one side of a number with a comma, such as
+/// the `1` of `1,5`, this returns that whole number. It then fails to parse, and the `1` does not
+/// pass for a sample.
 fn matched_number<'a>(line: &'a str, groups: &Captures<'a>) -> Option<&'a str> {
     let value = groups.name("value")?;
     let whole = groups.get_match();

@@ -85,7 +85,7 @@ impl Format {
 
     /// Every format, in the order that detection tries them.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        // A line of these may quote any text, which could pass for another format.
+        // A line of these formats may quote any text, which could pass for another format.
         const TRIED_FIRST: [Format; 2] = [Format::Workbench, Format::ArmclJson];
 
         let declared = Self::value_variants().iter().copied();
@@ -149,7 +149,8 @@ enum FilterSyntax {
 
 /// Reads one format.
 trait Parser {
-    /// Returns whether the line belongs to the format. The others are searched for symptoms.
+    /// Takes a line of stdout, and returns whether it belongs to the format. A line that does not
+    /// is searched for symptoms, which are known error messages.
     fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool;
 
     /// Takes a further piece of a line that was too long to arrive whole.
@@ -173,7 +174,8 @@ fn report_test(collector: &mut Collector<'_>, test: &str, status: TestStatus, me
 }
 
 fn regex_for_exactly(text: &str) -> String {
-    // Only these are special in every dialect, and C++'s rejects an escape before other signs.
+    // Only these signs are special in every dialect of regex, and that of C++ rejects a backslash
+    // before any other sign.
     let special_sign = pattern!(r"[\\.*+?()\[\]{}|^$]");
     format!("^{}$", special_sign.replace_all(text, r"\$0"))
 }

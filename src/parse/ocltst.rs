@@ -10,7 +10,8 @@
 //! Total Run Tests:            2 (100.00%)
 //! ```
 //!
-//! A test's name is printed before it runs, so what the test prints parts it from its verdict.
+//! A test's name is printed before it runs, so the test's own output may stand between its name and
+//! its verdict.
 
 use super::findings::OpenTest;
 use super::findings::append_line;
@@ -141,7 +142,7 @@ impl OcltstParser {
         collector.findings.complete = matches!(total, TotalLine::Run);
     }
 
-    /// Returns whether `line` describes the first device.
+    /// Keeps a fact such as `Vendor: ARM`. Returns whether `line` is one, of the first device.
     fn read_device_fact(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
         let Some((key, value)) = line.split_once(": ") else {
             return false;
@@ -156,7 +157,8 @@ impl OcltstParser {
     }
 }
 
-/// The unit is only in the description, mostly in brackets.
+/// Makes a measurement of a test's figure. Its name and its unit both come from the description, in
+/// which the unit mostly stands in brackets: `copy (GB/s)`.
 fn measurement(test: String, description: &str, value: f64) -> Measurement {
     let unit = description
         .rsplit([' ', '(', ')'])
@@ -179,7 +181,7 @@ fn measurement(test: String, description: &str, value: f64) -> Measurement {
     measurement.with_samples(vec![value])
 }
 
-/// `None` for a word that is no unit.
+/// Which way a figure in `unit` improves, or `None` for a word that is no known unit.
 fn better_for(unit: &str) -> Option<Better> {
     if RATE_UNITS.contains(&unit) {
         Some(Better::Higher)
@@ -247,8 +249,8 @@ impl<'a> TestEnd<'a> {
         } else {
             TestStatus::Passed
         };
-        // 0.000 stands for "no measurement".
         let value = group("value").parse::<f64>().ok();
+        // ocltst prints 0.000 where it measured nothing. Zero, `inf` and `nan` are not "normal".
         let value = value.filter(|value| value.is_normal());
 
         Some(Self {

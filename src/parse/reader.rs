@@ -71,11 +71,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// For output that came to its natural end.
+    /// Returns all that was found in output that came to its natural end.
     pub(crate) fn finish(self) -> Reading {
         self.finish_at(OutputEnd::Natural)
     }
 
+    /// Returns all that was found in output that ended as `end` says.
     pub(crate) fn finish_at(mut self, end: OutputEnd<'_>) -> Reading {
         let mut router = self.router;
         self.stderr.flush(|piece| router.read_stderr(piece));

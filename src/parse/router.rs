@@ -81,7 +81,7 @@ impl<'a> LineRouter<'a> {
         }
     }
 
-    /// If not, stdout need not even be cut into lines.
+    /// Whether a parser or a metric's regex reads stdout. If not, it need not be cut into lines.
     pub(super) fn wants_stdout(&self) -> bool {
         !matches!(self.parsing, Parsing::Off) || !self.regex_metrics.is_empty()
     }
@@ -171,7 +171,8 @@ impl<'a> LineRouter<'a> {
         self.stderr_tail.push_back(buffer);
     }
 
-    /// With `crash_message`, the test that the output stopped in has crashed.
+    /// Returns all that was found. With `crash_message`, the test that the output stopped in is
+    /// reported as crashed, with that message.
     pub(super) fn finish(mut self, crash_message: Option<&str>) -> Reading {
         let format = self.finish_parsing();
         if let Some(message) = crash_message {
@@ -181,8 +182,8 @@ impl<'a> LineRouter<'a> {
             metric.finish(&mut self.collector);
         }
 
-        // The parser took these lines, so the search has not seen them.
         let findings = self.collector.findings;
+        // The parser claimed the lines of failed tests, so the symptom search has not seen them.
         for message in &findings.failure_messages {
             for line in message.lines() {
                 self.symptoms.read_line(line);
@@ -194,7 +195,6 @@ impl<'a> LineRouter<'a> {
             recognised: self.recognised,
             findings,
             seen_symptoms: self.symptoms.finish(),
-
             last_errors: self.stderr_tail.into(),
         }
     }

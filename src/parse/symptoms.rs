@@ -48,7 +48,7 @@ impl Symptom {
     }
 
     fn find_in(&self, line: &str) -> Option<SeenSymptom> {
-        // Capturing allocates, even where nothing matches.
+        // This test comes first for speed: capturing allocates, even where nothing matches.
         if !self.regex.is_match(line) {
             return None;
         }

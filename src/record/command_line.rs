@@ -5,7 +5,8 @@ use crate::support::text;
 use crate::support::values::Variables;
 
 impl Run {
-    /// Repeats the run as it was, under `name`. `None` for a run with no request, such as a log.
+    /// The command line that repeats this run as it was, and gives the new run `name`. `None` for a
+    /// run with no request, such as a parsed log.
     pub(crate) fn command_line(&self, name: Option<&str>) -> Option<String> {
         let request = self.request.as_ref()?;
 
@@ -22,7 +23,8 @@ impl Run {
         self.command_line_with(&self.mode, &request.env, flags)
     }
 
-    /// Runs the same command, instance and arguments, with other variables and flags.
+    /// An `armbench VERB` command line with this run's command, instance and arguments, but with
+    /// other variables and flags. `None` for a run with no request.
     pub(crate) fn command_line_with(
         &self,
         verb: &str,

@@ -67,7 +67,7 @@ impl RunEntry {
 }
 
 impl RunFolder {
-    /// Reads the whole result only if its start will not do.
+    /// What a list shows of this run. The whole result is read only if its start will not do.
     pub(crate) fn entry(&self) -> Result<RunEntry> {
         match self.entry_from_start() {
             Some(entry) if entry.schema <= SCHEMA => Ok(entry),
@@ -75,7 +75,8 @@ impl RunFolder {
         }
     }
 
-    /// `None` for a file that is cut short, or that is not laid out as armbench writes it.
+    /// Reads the entry from the first bytes of `result.json`. Returns `None` for a file that is cut
+    /// short, or that is not laid out as armbench writes it.
     fn entry_from_start(&self) -> Option<RunEntry> {
         let file = limits::RESULT.open(&self.result_file()).ok()?;
         if last_bytes(&file)? != END_OF_RESULT {

@@ -56,7 +56,8 @@ impl RunFolder {
         self.path().join("sensors.jsonl")
     }
 
-    /// A file that the result names. A result from elsewhere must not lead out of its folder.
+    /// The path of a file that the result names. A name that leads out of the folder is refused,
+    /// since the result may come from someone else.
     pub(crate) fn file(&self, name: &str) -> Result<PathBuf> {
         if !files::stays_inside(name) {
             return Err(Error::usage(format!(
@@ -83,7 +84,8 @@ impl RunFolder {
         })
     }
 
-    /// A later release's result is read if it can be. If not, the error blames that release.
+    /// Reads `result.json`. If it cannot be read and has a later schema than ours, the error says
+    /// that a newer armbench wrote it.
     pub(crate) fn load(&self) -> Result<Run> {
         match self.read() {
             Err(_) if self.has_later_schema() => Err(written_by_newer(&self.result_file())),
@@ -110,14 +112,15 @@ impl RunFolder {
         read_json_lines(self.sensors_file())
     }
 
-    /// From the verdicts, because a killed run's result has no counts.
+    /// Whether any test failed or crashed. This reads the verdicts, because a killed run's result
+    /// has no counts.
     pub(crate) fn has_failures(&self) -> bool {
         let mut verdicts = read_json_lines::<TestVerdict>(self.verdicts_file());
         verdicts.any(|verdict| verdict.status >= TestStatus::Failed)
     }
 
-    /// The verdicts of the repetition that `run`'s counts come from. Where their file is gone, the
-    /// failures that the result lists.
+    /// The verdicts of the repetition that `run`'s counts come from. If `tests.jsonl` is gone, the
+    /// failures that the result lists stand in for them.
     pub(crate) fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
         let repetition = counted_repetition(run);
         let path = self.verdicts_file();
@@ -144,7 +147,8 @@ pub(super) fn written_by_newer(path: &Path) -> Error {
     Error::usage(format!("a newer armbench wrote {}", path.display())).help("upgrade armbench")
 }
 
-/// The number, from 1, of the last repetition, or of the one before it if the last was interrupted.
+/// The number, from 1, of the repetition that the run's counts come from: the last one, or the one
+/// before it if the last was interrupted.
 fn counted_repetition(run: &Run) -> usize {
     let count = run.repetitions.len();
     match run.repetitions.as_slice() {
@@ -154,7 +158,8 @@ fn counted_repetition(run: &Run) -> usize {
     }
 }
 
-/// Nothing if there is no such file. A killed run's last line may be cut, and is left out.
+/// The value on each line of a file, or nothing if there is no such file. A line that does not
+/// parse, such as the last line of a killed run, is left out.
 fn read_json_lines<T: DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
     let lines = File::open(path).into_iter().flat_map(limits::lines);
     lines

@@ -14,7 +14,8 @@ impl Store {
         self.find(wanted)?.open()
     }
 
-    /// Tries in this order: `latest`, an id, a name, a folder or `result.json`, the start of an id.
+    /// The folder of the run that `wanted` means. The word is tried, in this order, as `latest`, an
+    /// id, a name, the path of a folder or of a `result.json`, and the start of an id.
     pub(crate) fn find(&self, wanted: &str) -> Result<RunFolder> {
         let folders = self.possible_runs();
         let exact_match = find_by_id(&folders, wanted)
@@ -64,7 +65,7 @@ impl Store {
     }
 }
 
-/// `folders` are oldest first.
+/// The run with this id, or the newest run for `latest`. `folders` are oldest first.
 fn find_by_id(folders: &[RunFolder], id: &str) -> Option<RunFolder> {
     let mut folders = folders.iter();
     let found = if id == "latest" {

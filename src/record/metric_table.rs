@@ -28,7 +28,8 @@ pub(crate) struct MetricTable {
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct RowKey {
     label: MetricLabel,
-    /// Test names can repeat, so this counts those with the same label before it in a repetition.
+    /// How many measurements with the same label came before this one in its repetition. Tests may
+    /// share a name, and this keeps their rows apart.
     occurrence: usize,
 }
 
@@ -72,8 +73,8 @@ impl MetricTable {
         }
     }
 
-    /// The widest interval among the primary metrics, as a fraction of its mean.
-    /// `None` while one of them has no interval.
+    /// The precision of the least precise primary metric: half the width of its interval, as a
+    /// fraction of its mean. `None` while one of them has no interval.
     pub(crate) fn precision(&self) -> Option<f64> {
         let mut precisions = Vec::new();
         for row in self.rows.values() {
@@ -85,7 +86,7 @@ impl MetricTable {
         stats::max(&precisions)
     }
 
-    /// In the order in which they were first measured.
+    /// A metric for each row, in the order in which they were first measured.
     pub(crate) fn metrics(&self) -> Vec<Metric> {
         let counted_trust = if self.trust.contains(&Trust::Clean) {
             Trust::Clean
@@ -126,7 +127,8 @@ impl MetricTable {
     }
 }
 
-/// A metric that is labelled as `first` is and has the statistics of `counted`, and no more.
+/// A metric with the labels of `first` and the statistics of the `counted` cells. Its `note`,
+/// `means` and `samples` are left empty, for the caller to fill.
 fn summarise(first: &Measurement, counted: &[&TableCell]) -> Metric {
     let means = means_of(counted);
     let mean = stats::mean(&means);
@@ -163,7 +165,7 @@ fn means_of(cells: &[&TableCell]) -> Vec<f64> {
     means.collect()
 }
 
-/// `None` unless every cell has the statistic.
+/// Each cell's `statistic`, or `None` if any cell lacks it.
 fn from_every_cell(
     cells: &[&TableCell],
     statistic: fn(&Measurement) -> Option<f64>,
@@ -172,7 +174,8 @@ fn from_every_cell(
     values.collect()
 }
 
-/// Medians cannot be combined, so that of several repetitions takes the samples of them all.
+/// The median of the samples of all `cells` together, since their own medians cannot be combined.
+/// `None` if there are several cells and one has no samples.
 fn pooled_median(cells: &[&TableCell]) -> Option<f64> {
     if let [only] = cells {
         return only.measurement.median;

@@ -33,7 +33,7 @@ pub(crate) use metrics::{Better, Kernel, Measurement, Metric};
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
-pub(crate) use run::{HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};
+pub(crate) use run::{HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA, id_for_now};
 pub(crate) use status::Status;
 pub(crate) use store::Store;
 pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};

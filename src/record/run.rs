@@ -99,7 +99,8 @@ impl Run {
         })
     }
 
-    /// What its user calls the machine that it ran on. Empty if that is not known.
+    /// What the user calls the machine that this run was made on: Slurm's node, the target's name,
+    /// or else the hostname. Empty if none of them is known.
     pub(crate) fn board_label(&self) -> &str {
         if let Some(target) = &self.target {
             return target.node.as_ref().unwrap_or(&target.name);
@@ -109,6 +110,11 @@ impl Run {
             None => "",
         }
     }
+}
+
+/// The id that a run begun now would get.
+pub(crate) fn id_for_now() -> String {
+    Dating::of(SystemTime::now()).id
 }
 
 /// When a run or a sweep started, and the id that it gets from that.

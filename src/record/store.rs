@@ -45,6 +45,7 @@ impl Store {
 
     /// Stores `run` in a new folder. Its id changes if another run took that one.
     pub(crate) fn create(&self, run: &mut Run) -> Result<RunFolder> {
+        // On a target, the run was dated by the board's clock, and must be dated by the host's.
         if self.clock_error_s.is_some() {
             self.date_anew(run);
         }
@@ -58,7 +59,8 @@ impl Store {
         Ok(folder)
     }
 
-    /// Making a folder succeeds for only one process, so that is how an id is claimed.
+    /// Makes the folder for `run`, and gives the run a new id for as long as its id is taken. Only
+    /// one process can succeed in making a folder, so no two runs get the same one.
     fn claim_folder(&self, run: &mut Run) -> Result<RunFolder> {
         loop {
             let path = self.folder.join(&run.id);
@@ -90,7 +92,8 @@ impl Store {
         corrected.unwrap_or(now)
     }
 
-    /// Returns their folders' names. If one is not in this results folder, none is removed.
+    /// Removes `runs`, and returns the names of their folders. If one is not in this results
+    /// folder, none is removed.
     pub(crate) fn remove(&self, runs: &[RunFolder]) -> Result<Vec<String>> {
         let mut paths = IndexSet::new();
         for run in runs {
@@ -129,7 +132,7 @@ impl Store {
         fs::remove_dir_all(path).at("remove", path)
     }
 
-    /// Oldest first. A damaged run is an error among them.
+    /// Each run's entry and folder, oldest first. A damaged run is an error among them.
     pub(crate) fn entries(
         &self,
     ) -> impl DoubleEndedIterator<Item = Result<(RunEntry, RunFolder)>> + use<> {
@@ -137,6 +140,7 @@ impl Store {
         folders.filter_map(|folder| match folder.entry() {
             Ok(entry) => Some(Ok((entry, folder))),
             Err(damage) if folder.has_result() => Some(Err(damage)),
+            // What has no result is no run, such as the folder of sweeps.
             Err(_) => None,
         })
     }
@@ -145,7 +149,7 @@ impl Store {
     pub(super) fn possible_runs(&self) -> Vec<RunFolder> {
         let mut names = names_in(&self.folder);
         names.sort_unstable();
-        // A renamed folder counts as older than any id.
+        // This stable sort moves renamed folders to the front, so they count as older than any id.
         names.sort_by_key(|name| starts_with_digit(name));
         names
             .into_iter()
@@ -162,7 +166,7 @@ fn write_placeholder(folder: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Nothing for a folder that is missing or cannot be read.
+/// The names of all that is in `folder`, or none if it is missing or cannot be read.
 pub(super) fn names_in(folder: &Path) -> Vec<OsString> {
     let Ok(listing) = fs::read_dir(folder) else {
         return Vec::new();

@@ -115,7 +115,7 @@ impl Store {
         files::write_json(&path, sweep).at("write", &path)
     }
 
-    /// Newest first. A damaged one is an error among them.
+    /// All stored sweeps, newest first. A damaged one is an error among them.
     pub(crate) fn sweeps(&self) -> impl Iterator<Item = Result<Sweep>> + use<> {
         let folder = self.sweeps_folder();
         let mut paths: Vec<PathBuf> = names_in(&folder)

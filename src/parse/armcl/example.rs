@@ -43,7 +43,7 @@ impl PlainExample {
     }
 
     pub(super) fn read_stderr_line(&mut self, line: &str) {
-        // The words of libstdc++ and of libc++.
+        // libstdc++ and libc++ print these words for an exception that nothing catches.
         let aborts = line.starts_with("terminate called ") || line.starts_with("terminating with ");
         self.has_aborted |= aborts;
 

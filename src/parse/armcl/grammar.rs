@@ -69,7 +69,8 @@ impl<'a> MeasurementLine<'a> {
     }
 }
 
-/// The statistics start with `AVG=`, or in old versions with `MEDIAN=`.
+/// The part of `line` before its statistics, which start with `AVG=` or, in old versions of ArmCL,
+/// with `MEDIAN=`.
 fn text_before_statistics(line: &str) -> Option<&str> {
     memchr::memchr_iter(b'=', line.as_bytes()).find_map(|equals_sign| {
         let before = &line[..equals_sign];
@@ -116,7 +117,8 @@ impl<'a> PrintedSetting<'a> {
     }
 }
 
-/// A graph example starts by printing its own path, such as `./build/examples/graph_alexnet`.
+/// The `graph_alexnet` of `./build/examples/graph_alexnet`. A graph example starts by printing its
+/// own path.
 pub(super) fn example_name(line: &str) -> Option<&str> {
     let file_name = line.rsplit('/').next()?;
     let is_example = file_name.starts_with("graph_") && !file_name.contains(' ');

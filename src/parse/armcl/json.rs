@@ -26,7 +26,7 @@ pub(in crate::parse) const SPEC: FormatSpec = FormatSpec {
 };
 
 /// Far more than the labels and times of one old OpenCL sample.
-const MOST_TIMESTAMP_STRINGS: usize = 100;
+const MAX_TIMESTAMP_STRINGS: usize = 100;
 const NANOSECONDS_PER_SECOND: f64 = 1e9;
 
 /// Keeps the text, and reads it at the end.
@@ -85,7 +85,7 @@ fn is_telltale(line: &str) -> bool {
     own_key.is_match(line)
 }
 
-/// Returns whether the document was whole.
+/// Reports the settings, tests and measurements in `document`. Returns whether it was whole.
 fn read_document(document: &str, collector: &mut Collector<'_>) -> bool {
     let mut test = TestObject::default();
     json_tokens::walk(document, |path, token| match (path, token) {
@@ -119,7 +119,7 @@ impl<'a> TestObject<'a> {
         collector: &mut Collector<'_>,
     ) {
         match (path, token) {
-            // All but the first message of a list come out empty.
+            // ArmCL prints all but the first message of a list as empty strings.
             ([_, ARRAY_ITEM], JsonToken::Text("")) => {}
             ([list @ ("errors" | "expected_errors"), _], JsonToken::Text(text)) => {
                 let is_expected = *list == "expected_errors";
@@ -174,11 +174,12 @@ impl<'a> MeasurementObject<'a> {
     }
 
     fn add_timestamp_string(&mut self, text: &'a str) {
-        if self.timestamps.len() < MOST_TIMESTAMP_STRINGS {
+        if self.timestamps.len() < MAX_TIMESTAMP_STRINGS {
             self.timestamps.push(text);
         }
     }
 
+    /// Makes a sample of one list of labels and times: the time from its `start` to its `end`.
     fn end_timestamps(&mut self) {
         if let Some(start) = self.timestamp("start")
             && let Some(end) = self.timestamp("end")
@@ -211,6 +212,7 @@ impl<'a> MeasurementObject<'a> {
         }
     }
 
+    /// Converts the samples to `unit`. If that is no unit of time, they stay in nanoseconds.
     fn convert_from_nanoseconds(&mut self) {
         let Some(seconds_per_unit) = measurement::seconds_in(self.unit) else {
             self.unit = "ns";

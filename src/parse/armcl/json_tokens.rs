@@ -58,7 +58,8 @@ impl<'a, Visit: FnMut(&[&'a str], JsonToken<'a>)> Walker<'a, Visit> {
             '{' | '[' => self.open(first, rest),
             '}' | ']' => Some(self.close(rest)),
             '"' => self.read_string(rest),
-            // The outermost object has no numbers, and a program's prints there might pass for one.
+            // The outermost object has no numbers, and what a program prints there might pass for
+            // one.
             _ if can_start_number(first) && self.path.len() > 1 => self.read_number(text),
             _ => Some(rest),
         }
@@ -111,7 +112,8 @@ fn can_start_number(first: char) -> bool {
     matches!(first, '-' | '0'..='9' | 'n' | 'N' | 'i' | 'I')
 }
 
-/// A test runs just after its object is opened, so what it prints lands there.
+/// Skips from the start of a test's object to its first key, or to its end. A test runs just after
+/// its object is opened, so what the test prints lands there.
 fn skip_prints(text: &str) -> &str {
     let end_or_first_key =
         pattern!(r#"^\s*\}|"(?:errors|expected_errors|infos|layer_data|measurements)"\s*:"#);
@@ -121,7 +123,8 @@ fn skip_prints(text: &str) -> &str {
     }
 }
 
-/// A quote ends a string only where the structure can go on from it.
+/// The index of the quote that ends the string at the start of `text`. ArmCL does not escape the
+/// quotes inside a string, so only a quote that JSON's punctuation follows counts.
 fn find_closing_quote(text: &str) -> Option<usize> {
     let quote_before_structure = pattern!(concat!(
         r#""\s*(?:"#,

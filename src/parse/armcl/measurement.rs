@@ -34,8 +34,8 @@ pub(super) fn named(test: Option<&str>, name: &str, unit: &str) -> Measurement {
     }
 }
 
-/// Takes apart `conv1/gemm_mm GWS[64,196,1] LWS[4,2,1] #20`. Its path is a graph's node, if any,
-/// and then the kernel's name. `find_name` says where in the path that name starts.
+/// Takes apart `conv1/gemm_mm GWS[64,196,1] LWS[4,2,1] #20`. Its path, `conv1/gemm_mm`, is a
+/// graph's node, if any, and then the kernel's name. `find_name` says where that name starts.
 fn parse_kernel(label: &str, find_name: fn(&str) -> usize) -> Kernel {
     let kernel_label = pattern!(concat!(
         r"(?s)^(?<path>.*?)(?: GWS\[(?<gws>[0-9, ]*)\])?(?: LWS\[(?<lws>[0-9, ]*)\])?",
@@ -60,7 +60,8 @@ fn start_of_last_part(path: &str) -> usize {
     path.rfind('/').map_or(0, |slash| slash + 1)
 }
 
-/// Nodes and CPU kernels both hold slashes. A CPU kernel starts with the name of its class.
+/// Where the kernel's name starts in a path such as `Conv/Norm/CpuGemmKernel/a64_mla`. The names of
+/// nodes and of CPU kernels may both hold slashes, so this looks for the kernel's class.
 fn start_of_cpu_kernel(path: &str) -> usize {
     let kernel_class = pattern!(r"(?:^|/)((?:Cpu|NE|CPP)\w*Kernel)");
     match kernel_class.captures(path).and_then(|groups| groups.get(1)) {
@@ -82,7 +83,7 @@ pub(super) fn is_opencl_kernel_time(name: &str) -> bool {
     name.starts_with("OpenCLTimer/")
 }
 
-/// `None` for a unit that is not one of time.
+/// How many seconds one `unit` is, or `None` if it is no unit of time.
 pub(super) fn seconds_in(unit: &str) -> Option<f64> {
     match unit {
         "ns" => Some(1e-9),
@@ -93,7 +94,8 @@ pub(super) fn seconds_in(unit: &str) -> Option<f64> {
     }
 }
 
-/// Timing each kernel slows the whole, so such a wall clock must not pass for a plain one.
+/// Adds a note to the wall-clock time of each test whose kernels were timed too. Timing each kernel
+/// slows the whole test, so that time must not pass for a plain one.
 pub(super) fn label_wall_clocks(measurements: &mut [Measurement]) {
     let tests_with_kernel_timers: HashSet<Option<String>> = measurements
         .iter()

@@ -116,9 +116,9 @@ impl Parser for PrettyParser {
     }
 }
 
-// Each method here that returns a `bool` says whether it understood the line.
 impl PrettyParser {
-    /// `id_and_name` is like `3] 'CL/Scale/RunSmall'`.
+    /// Takes the rest of a `Running [` line, such as `3] 'CL/Scale/RunSmall'`, and starts that
+    /// test. Returns whether the line had that shape.
     fn start_test(&mut self, id_and_name: &str, collector: &mut Collector<'_>) -> bool {
         let Some((id, quoted_name)) = id_and_name.split_once("] '") else {
             return false;
@@ -135,6 +135,7 @@ impl PrettyParser {
         true
     }
 
+    /// Returns whether `line` is an `ERROR:` or `INFO:` message of the open test.
     fn read_test_message(&mut self, line: &str) -> bool {
         if let Some(error) = error_in(line) {
             self.test.add_message(error.status(), error.message());
@@ -167,6 +168,7 @@ impl PrettyParser {
         self.example = PlainExample::default();
     }
 
+    /// Keeps a setting of the framework, such as `Iterations = 10`. Returns whether `line` is one.
     fn read_header(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
         // A test may print lines such as `Seed = 1`. Among tests, only a new run has a header.
         let is_among_tests = self.phase == RunPhase::Tests;
@@ -187,7 +189,8 @@ impl PrettyParser {
         true
     }
 
-    /// An example prints these whether it is plain, or wrapped as a test of the framework.
+    /// Takes a line of an example, which may run by itself ("plain") or as a test of the framework.
+    /// Returns whether `line` is one.
     fn read_example_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
         let is_plain = self.phase == RunPhase::Outside;
         if let Some(parameter) = PrintedSetting::of_graph(line) {
@@ -226,7 +229,7 @@ impl PrettyParser {
             collector.findings.open_test = Some(OpenTest::named(self.example.name()));
         }
 
-        // Through two pipes, an example's verdict can arrive before its error text.
+        // An example's verdict, on stdout, can arrive before its error text, on stderr.
         if let Some(message) = collector.findings.failure_messages.last_mut()
             && message.is_empty()
         {
@@ -244,7 +247,7 @@ impl CurrentTest {
         self.has_measurements = false;
     }
 
-    /// The gravest status stands.
+    /// Adds `text` to the test's message. Of all the statuses that a test gets, the gravest stands.
     fn add_message(&mut self, status: TestStatus, text: &str) {
         self.status = self.status.max(status);
         append_line(&mut self.message, text);
@@ -264,7 +267,8 @@ impl CurrentTest {
         self.message.clear();
     }
 
-    /// Ends a test that no later line vouches for. One that showed no outcome is in no count.
+    /// Ends a test when no later line shows that it finished. If it printed neither an error nor a
+    /// measurement, it gets no verdict and is left as the findings' open test.
     fn abandon(&mut self, collector: &mut Collector<'_>) {
         let showed_outcome = self.has_measurements || self.status != TestStatus::Passed;
         if self.is_open && !showed_outcome {
@@ -303,7 +307,7 @@ fn report_listed(test: &ListingLine<'_>, collector: &mut Collector<'_>) {
     });
 }
 
-/// A listing may be empty, and then only its command line shows what it is.
+/// Whether the output is a list of tests. If that list is empty, only the command line shows it.
 fn is_listing(findings: &Findings) -> bool {
     let command_line = findings.facts.get("CommandLine");
     findings.counts.listed > 0 || command_line.is_some_and(|line| line.contains(" --list-tests"))

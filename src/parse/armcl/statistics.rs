@@ -37,7 +37,8 @@ pub(super) fn collect(
     collector.measure(measurement);
 }
 
-/// Some locales print `2,5` or `2,500.0`, where a comma must only part one statistic from the next.
+/// Some locales print `2,5` or `2,500.0`. Such a number cannot be read, because commas also
+/// separate one statistic from the next.
 fn has_comma_in_number(statistics: &str) -> bool {
     let bytes = statistics.as_bytes();
     memchr::memchr_iter(b',', bytes)
@@ -60,13 +61,14 @@ struct PrintedStatistic<'a> {
 }
 
 impl<'a> PrintedStatistics<'a> {
-    /// `None` if there is no mean, or it may have lost digits.
+    /// Reads the statistics of `line`. Returns `None` if it has no mean, or one that may have lost
+    /// digits.
     fn parse(line: &MeasurementLine<'a>) -> Option<Self> {
         let items = line.statistics.split(',');
         let items: Vec<_> = items.filter_map(PrintedStatistic::parse).collect();
         let unit = items.iter().find(|item| item.key == "AVG")?.unit;
 
-        // A timer always has a unit: without one, the line was cut short and so may its number be.
+        // A time always has a unit. Without one, the line was cut short, perhaps inside the number.
         let is_time = measurement::is_time(line.name);
         if is_time && seconds_in(unit).is_none() {
             return None;
@@ -102,7 +104,8 @@ impl<'a> PrintedStatistics<'a> {
         value.is_finite().then_some(value)
     }
 
-    /// With two scales of one instrument, ArmCL averages their numbers as if they had one unit.
+    /// Whether the statistics differ in their units. That happens with two scales of one
+    /// instrument, such as ms and us, whose numbers ArmCL averages as if they had one unit.
     fn has_mixed_units(&self) -> bool {
         self.items.iter().any(|item| {
             let is_percentage = item.key == "STDDEV";

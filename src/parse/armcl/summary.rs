@@ -6,7 +6,8 @@ use crate::support::text::{self, pattern};
 
 /// `Executed 3 test(s) (2 passed, 0 expected failures, 1 failed, 0 crashed, 0 disabled)`
 pub(super) struct RunSummary {
-    /// `skipped` is the tests that it calls executed and gives no outcome.
+    /// The line does not count skipped tests. They are those that it calls executed, and that are
+    /// in none of its other counts.
     counts: Counts,
 }
 
@@ -34,8 +35,8 @@ impl RunSummary {
         Some(Self { counts })
     }
 
-    /// Puts the summary's counts in the place of those of the run's own lines. The summary is the
-    /// authority, except that it cannot hide an error that the log shows.
+    /// Replaces what was counted line by line in this run with the summary's counts. The summary is
+    /// the authority, except that it cannot hide an error that the log shows.
     pub(super) fn settle(&self, before_run: Counts, collector: &mut Collector<'_>) {
         let seen = collector.findings.counts;
         let mut settled = before_run;

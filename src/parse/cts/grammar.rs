@@ -22,7 +22,7 @@ pub(super) fn starts_suite(line: &str) -> bool {
     line.starts_with("Requesting ") && line.contains(" device based on")
 }
 
-/// The name in `2D...`. A line `Testing...` only tells of progress.
+/// The name of the test that a line such as `2D...` starts. `Testing...` only tells of progress.
 pub(super) fn starting_test(line: &str) -> Option<&str> {
     let name = line.strip_suffix("...")?;
     let test_name = pattern!(r"^\w[\w.+-]{0,200}$");

@@ -138,7 +138,8 @@ impl CtsParser {
         self.loose_errors.clear();
     }
 
-    /// Nothing says that an image format has passed, but the harness moves on without a failure.
+    /// No line says that an image format has passed: it has if the harness moves on without a
+    /// failure.
     fn pass_open_image_format(&mut self, collector: &mut Collector<'_>) {
         if let Some(name) = self.open_image_format.take() {
             report_test(collector, &name, TestStatus::Passed, "");
@@ -170,7 +171,7 @@ impl CtsParser {
         self.end_suite(collector);
     }
 
-    /// Returns whether the line belongs to the format.
+    /// Takes a line that comes while no test is open. Returns whether it belongs to the format.
     fn read_outside_test(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
         if let Some(name) = grammar::starting_test(line) {
             self.open_test = Some(CtsTest::new(name));

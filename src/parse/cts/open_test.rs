@@ -6,7 +6,7 @@ use crate::parse::{Collector, report_test};
 use crate::record::TestStatus;
 use crate::support::text;
 
-const MOST_IMAGE_FORMATS: usize = 10_000;
+const MAX_IMAGE_FORMATS: usize = 10_000;
 /// How much a warning quotes of an error that a passing test printed.
 const QUOTED_BYTES: usize = 200;
 
@@ -67,7 +67,7 @@ impl CtsTest {
                 append_line(&mut self.failed_formats, &format!("{IMAGE_FORMAT}{name}"));
             }
             ImageFormatLine::Trying(name) => {
-                if self.tried_formats.len() < MOST_IMAGE_FORMATS {
+                if self.tried_formats.len() < MAX_IMAGE_FORMATS {
                     self.tried_formats.push(name);
                 }
             }
@@ -105,7 +105,8 @@ impl CtsTest {
         message
     }
 
-    /// The harness calls a whole image test unsupported when only its last part is.
+    /// Reports each image format that this skipped test tried as a passed test. The harness calls a
+    /// whole image test unsupported when only its last part is.
     fn report_tried_formats(&self, collector: &mut Collector<'_>) {
         if self.tried_formats.is_empty() {
             return;

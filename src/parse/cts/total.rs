@@ -8,7 +8,7 @@ pub(super) struct Total<'a> {
     pub text: &'a str,
     pub is_of_sub_tests: bool,
     status: TestStatus,
-    /// How many tests have that status.
+    /// How many tests have that status. A line such as `PASSED test.` has neither number.
     count: Option<u64>,
     out_of: Option<u64>,
 }
@@ -54,6 +54,7 @@ impl<'a> Total<'a> {
             counts.failed = counts.failed.max(before_suite.failed + failed);
             self.out_of.unwrap_or(1)
         } else {
+            // A bare `PASSED test.` adds no pass: it is also printed after a skipped test.
             self.count.unwrap_or(0)
         };
         let passed = ran.saturating_sub(counts.failed - before_suite.failed);
