@@ -1,4 +1,5 @@
-//! Brings builds up to date under the board's lock, so that no compiler spoils a benchmark's numbers.
+//! Brings builds up to date under the board's lock, so that no compiler spoils a benchmark's
+//! numbers.
 
 use super::command::LocalCommand;
 use crate::board::Board;
@@ -21,7 +22,8 @@ pub(crate) fn compile(
     ensure_all(builds, roots, &lock_board, when_busy, events)
 }
 
-/// Builds what a command needs. Before any real work, it warns of an OpenCL driver that will not do.
+/// Builds what a command needs. Before any real work, it warns of an OpenCL driver that will not
+/// do.
 pub(super) fn build_for(
     command: &LocalCommand<'_>,
     board: &Board,
@@ -40,7 +42,8 @@ pub(super) fn build_for(
     Ok(())
 }
 
-/// `lock_board` is called only for a build that is out of date.
+/// Brings up to date each build that may start. `lock_board` is called only for a build that is out
+/// of date.
 fn ensure_all(
     builds: &[Build],
     roots: &Roots,

@@ -14,9 +14,9 @@ pub(crate) const FOLDER: &str = "capture";
 const REPLAY: &str = "replay.cltb";
 
 /// An input of up to this many zeros may be a bias or a counter that is meant to be zero.
-const FEW_BYTES: u64 = 64;
+const MAX_SMALL_INPUT_BYTES: u64 = 64;
 /// How many kernels are listed when none was captured.
-const MOST_LISTED_KERNELS: usize = 40;
+const MAX_LISTED_KERNELS: usize = 40;
 
 /// The forwarder's captures, sorted by what the user meant.
 #[derive(Default)]
@@ -25,9 +25,10 @@ struct SortedCaptures<'a> {
     scripts: IndexMap<&'a str, CapturedScript<'a>>,
     kernels: IndexSet<&'a str>,
     dispatches: u64,
-    /// The files of the kernels that only contain the name that was meant.
+    /// The scripts of kernels whose names only contain the name that the user meant, as `gemm_mm`
+    /// contains `gemm`.
     unwanted_scripts: Vec<&'a str>,
-    /// Why the first dispatch that could not be captured was not.
+    /// The reason for the first failure to capture a wanted dispatch.
     first_problem: Option<String>,
 }
 
@@ -39,7 +40,8 @@ struct CapturedScript<'a> {
     parts: Vec<&'a ScriptPart>,
 }
 
-/// Returns what was captured, and what fell short.
+/// Removes the unwanted scripts and writes the replay. Returns what was captured, and a diagnosis
+/// if that is less than `request` asked for.
 pub(crate) fn finish(
     request: &Capture,
     totals: &Totals,
@@ -76,7 +78,8 @@ pub(crate) fn finish(
 
 impl<'a> SortedCaptures<'a> {
     fn of(request: &Capture, totals: &'a Totals) -> Self {
-        // A kernel's whole name means that kernel, although others contain it.
+        // A pattern that is a kernel's whole name means that kernel alone, although the forwarder
+        // also captured the kernels whose names contain it.
         let pattern = request.kernels.as_ref().map(|choice| &choice.pattern);
         let only_kernel = pattern.filter(|pattern| totals.kernels.contains_key(*pattern));
 
@@ -144,24 +147,25 @@ fn write_replay(scripts: &IndexMap<&str, CapturedScript>, folder: &Path) -> io::
     fs::write(replay, text)
 }
 
-/// A replay checks little of a kernel that changed no memory, or that read only zeros from some.
+/// Notes in `captured` if replaying the script would prove little about its kernel: either the
+/// kernel changed no memory, or one of its large inputs held nothing but zeros.
 fn note_weak_checks(script: &CapturedScript, folder: &Path, captured: &mut Captured) {
     let parts = script.parts_in_file();
     let mut input_files = parts.iter().flat_map(|part| &part.input_files);
     if parts.iter().all(|part| part.outputs == 0) {
         captured.unchanged.push(script.kernel.into());
-    } else if input_files.any(|file| is_many_zeros(&folder.join(file))) {
+    } else if input_files.any(|file| is_large_and_all_zero(&folder.join(file))) {
         captured.zero_inputs.push(script.kernel.into());
     }
 }
 
-fn is_many_zeros(path: &Path) -> bool {
+fn is_large_and_all_zero(path: &Path) -> bool {
     let Ok(file) = File::open(path) else {
         return false;
     };
     let is_large = file
         .metadata()
-        .is_ok_and(|metadata| metadata.len() > FEW_BYTES);
+        .is_ok_and(|metadata| metadata.len() > MAX_SMALL_INPUT_BYTES);
     is_large
         && BufReader::new(file)
             .bytes()
@@ -183,12 +187,13 @@ fn incomplete(cause: String) -> Diagnosis {
     Diagnosis::new(Code::CaptureIncomplete, cause, cure)
 }
 
-/// `None` if there was no dispatch at all, which the profiler has a better diagnosis for.
+/// Says that no dispatch matched the request, and lists the kernels that did run. `None` if there
+/// was no dispatch at all, which the profiler has a better diagnosis for.
 fn nothing_matched(request: &Capture, totals: &Totals) -> Option<Diagnosis> {
     if totals.kernels.is_empty() {
         return None;
     }
-    let kernels = totals.kernels.iter().take(MOST_LISTED_KERNELS);
+    let kernels = totals.kernels.iter().take(MAX_LISTED_KERNELS);
     let listed: Vec<String> = kernels
         .map(|(name, kernel)| format!("{name} ({})", kernel.activity.dispatches))
         .collect();

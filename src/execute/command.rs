@@ -129,7 +129,8 @@ impl<'a> LocalCommand<'a> {
         }
     }
 
-    /// A script has no word size, and passes.
+    /// Fails if the executable is 32-bit where the launch wants 64, or the reverse. A script has no
+    /// word size, and passes.
     fn check_word_size(&self, executable: &Path) -> Result<()> {
         let Some(wanted) = self.plan.launch.word_size else {
             return Ok(());
@@ -152,7 +153,8 @@ impl<'a> LocalCommand<'a> {
         self.ask_driver(watchdog)?.as_ref().ok()
     }
 
-    /// Why OpenCL may not work, which is worth hearing before a long build. The run has the last word.
+    /// A warning if OpenCL is unlikely to work, which is worth hearing before a long build. It is
+    /// no error, because only the run can tell for sure.
     pub(super) fn driver_warning(&self, watchdog: &Watchdog) -> Option<String> {
         let problem = match self.ask_driver(watchdog)? {
             Err(problem) => problem.clone(),
@@ -177,7 +179,8 @@ impl<'a> LocalCommand<'a> {
         ))
     }
 
-    /// `None` if the driver cannot be asked, or its answer would say nothing about this program.
+    /// Asks the OpenCL driver for its device, and remembers the answer. `None` if the driver cannot
+    /// be asked, or its answer would say nothing about this program.
     fn ask_driver(&self, watchdog: &Watchdog) -> Option<&DriverAnswer> {
         let opencl = self.plan.launch.opencl.as_ref()?;
         if !(opencl.is_used && opencl.takes_first_device && driver::CAN_LOAD) {

@@ -1,4 +1,5 @@
-//! Sets the board's conditions around the repetitions: pins its clocks, lets it cool, and restores it.
+//! Sets the board's conditions around the repetitions: pins its clocks, lets it cool, and restores
+//! it.
 
 use crate::board::guardian::PasswordPrompt;
 use crate::board::{Board, ClockSession, Domain, Sensors, SessionOptions, thermal};
@@ -26,7 +27,7 @@ pub(super) struct Conditions<'a> {
 struct Control<'a> {
     benchmark: &'a Benchmark,
     session: ClockSession<'a>,
-    /// The wait before pinning also serves the first repetition.
+    /// Whether the board cooled before pinning, so that the first repetition need not wait again.
     has_just_cooled: bool,
 }
 
@@ -86,7 +87,7 @@ impl<'a> Conditions<'a> {
         let session = &mut control.session;
         let mut warnings = session.recover(events)?;
 
-        // Only a cool board shows its true limits.
+        // A hot board may have lowered its top frequencies, so it cools before they are pinned.
         if let Some(cooldown) = control.benchmark.cooldown {
             warnings.extend(cool_down(self.sensors, cooldown, events)?);
             control.has_just_cooled = true;
@@ -98,7 +99,8 @@ impl<'a> Conditions<'a> {
         Ok(warnings)
     }
 
-    /// Waits before a repetition, as `--sleep` and `--cooldown` ask. Returns a warning if the board stays warm.
+    /// Waits before a repetition, as `--sleep` and `--cooldown` ask. Returns a warning if the board
+    /// stays warm.
     pub(super) fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
         let Some(control) = &mut self.control else {
             return Ok(None);

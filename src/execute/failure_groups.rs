@@ -7,15 +7,16 @@ use crate::support::text::{self, pattern};
 use indexmap::IndexMap;
 use std::cmp::Reverse;
 
-const MOST_GROUPS: usize = 200;
+const MAX_GROUPS: usize = 200;
 /// How many of its tests a group names.
-const MOST_EXAMPLES: usize = 3;
+const MAX_EXAMPLES: usize = 3;
 /// How much of an error's first line a group shows and is known by.
 const MESSAGE_BYTES: usize = 300;
 
 /// One repetition's groups, as its failures come in.
 #[derive(Default)]
 pub(super) struct FailureGroups {
+    /// A shape is the first line of an error, with `#` in place of its values.
     by_shape: IndexMap<String, FailureGroup>,
 }
 
@@ -24,7 +25,7 @@ impl FailureGroups {
         let message = text::head(failure.message, limits::TEXT_BYTES);
         let first_line = text::head(message.lines().next().unwrap_or_default(), MESSAGE_BYTES);
         let shape = without_values(first_line);
-        if self.by_shape.len() >= MOST_GROUPS && !self.by_shape.contains_key(&shape) {
+        if self.by_shape.len() >= MAX_GROUPS && !self.by_shape.contains_key(&shape) {
             return;
         }
 
@@ -33,7 +34,7 @@ impl FailureGroups {
             ..FailureGroup::default()
         });
         group.count += 1;
-        if group.tests.len() < MOST_EXAMPLES {
+        if group.tests.len() < MAX_EXAMPLES {
             group
                 .tests
                 .push(text::head(failure.test, limits::TEXT_BYTES).into());
@@ -64,7 +65,7 @@ pub(super) fn merge<'a>(groups: impl Iterator<Item = &'a FailureGroup>) -> Vec<F
             .find(|known| known.message == group.message)
         {
             known.count = known.count.saturating_add(group.count);
-            let free_places = MOST_EXAMPLES.saturating_sub(known.tests.len());
+            let free_places = MAX_EXAMPLES.saturating_sub(known.tests.len());
             known
                 .tests
                 .extend(group.tests.iter().take(free_places).cloned());

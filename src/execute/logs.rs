@@ -6,7 +6,8 @@ use crate::support::error::{At, Result};
 use std::fs::File;
 use std::io::{self, Write};
 
-/// The files that keep a repetition's output. A suite that is started again goes on in the same ones.
+/// The files that keep a repetition's output. A suite that is started again goes on in the same
+/// ones.
 pub(super) struct Logs {
     stdout_end: LogPosition,
     stderr_end: LogPosition,
@@ -40,7 +41,8 @@ impl Logs {
         })
     }
 
-    /// Returns where the bytes went, or `None` once any write has failed.
+    /// Adds `bytes` to the stream's log. Returns where they went, or `None` once any write has
+    /// failed.
     pub(super) fn append(&mut self, stream: Stream, bytes: &[u8]) -> Option<LogPosition> {
         let end = match stream {
             Stream::Stdout => &mut self.stdout_end,

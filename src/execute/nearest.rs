@@ -7,11 +7,11 @@ use crate::support::text::{self, pattern};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-const MOST_SHOWN: usize = 5;
+const MAX_SHOWN: usize = 5;
 /// How much of a test's name is shown.
 const NAME_BYTES: usize = 300;
 /// Each of the filter's trigrams has a bit in a `u128`.
-const MOST_TRIGRAMS: usize = u128::BITS as usize;
+const MAX_TRIGRAMS: usize = u128::BITS as usize;
 
 /// Lists all the program's tests, and names those that are most like the filter.
 pub(super) fn diagnose(listing: &Listing, starter: &Starter<'_>) -> Diagnosis {
@@ -30,6 +30,7 @@ type Trigram = [u8; 3];
 
 /// Ranks names by how many of a filter's trigrams they hold, which is quick enough for a million.
 struct NameRanking {
+    /// For each of the filter's trigrams, the bit that stands for it while a name is scored.
     bit_of: HashMap<Trigram, usize>,
     /// The highest score first, and among equals the earliest.
     best: Vec<RankedName>,
@@ -49,14 +50,14 @@ impl NameRanking {
         let regex_syntax = pattern!(r"\\[A-Za-z]|\[[^\]]*\]|[\\.*+?^$(){}|]");
         let filter_trigrams = regex_syntax.split(filter).flat_map(trigrams);
         Self {
-            bit_of: filter_trigrams.zip(0..MOST_TRIGRAMS).collect(),
+            bit_of: filter_trigrams.zip(0..MAX_TRIGRAMS).collect(),
             best: Vec::new(),
         }
     }
 
     fn consider(&mut self, name: &str, remark: Option<&'static str>) {
         let score = self.score(name);
-        let is_full = self.best.len() == MOST_SHOWN;
+        let is_full = self.best.len() == MAX_SHOWN;
         if is_full && self.best.last().is_some_and(|worst| score <= worst.score) {
             return;
         }
@@ -67,7 +68,7 @@ impl NameRanking {
             remark,
         });
         self.best.sort_by_key(|ranked| Reverse(ranked.score));
-        self.best.truncate(MOST_SHOWN);
+        self.best.truncate(MAX_SHOWN);
     }
 
     /// How many different trigrams of the filter are in `name`.

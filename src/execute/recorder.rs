@@ -14,11 +14,11 @@ use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::time::{Duration, Instant};
 
-const MOST_WARNINGS: usize = 200;
+const MAX_WARNINGS: usize = 200;
 
 /// After saving a run that goes on, the next save waits this many times as long as that one took.
 const PAUSE_PER_SAVE_TIME: u32 = 20;
-const SHORTEST_PAUSE_BETWEEN_SAVES: Duration = Duration::from_millis(50);
+const MIN_PAUSE_BETWEEN_SAVES: Duration = Duration::from_millis(50);
 
 /// All that is known of one repetition, ready to be added to its run.
 pub(super) struct JudgedRepetition {
@@ -94,7 +94,8 @@ impl Recorder {
         }
     }
 
-    /// Verdicts from two builds must not end up in one result.
+    /// Fails if the plan resumes a run that used another build of the library. Verdicts from two
+    /// builds must not end up in one result.
     pub(super) fn check_resumable(&self, plan: &Plan) -> Result<()> {
         let Some(earlier) = &plan.selection.earlier else {
             return Ok(());
@@ -126,7 +127,7 @@ impl Recorder {
 
     /// Shows and records a warning, unless the run has it already.
     pub(super) fn warn(&mut self, warning: String, events: Events<'_>) {
-        if self.run.warnings.len() < MOST_WARNINGS && !self.run.warnings.contains(&warning) {
+        if self.run.warnings.len() < MAX_WARNINGS && !self.run.warnings.contains(&warning) {
             events(Event::Warning(&warning));
             self.run.warnings.push(warning);
         }
@@ -182,7 +183,7 @@ impl Recorder {
         self.run.unexpected_passes = tests.unexpected_passes;
     }
 
-    /// A saved log has no machine to put it in.
+    /// Records the device as the machine's. The run of a saved log has no machine, and drops it.
     fn set_device(&mut self, device: OpenClDevice) {
         if let Some(machine) = &mut self.run.machine.known {
             machine.opencl = Some(device);
@@ -212,7 +213,8 @@ impl Recorder {
         self.run.command_line_with("run", &env, flags)
     }
 
-    /// So that a killed run keeps what it measured, at a cost that stays small beside the run.
+    /// Saves the unfinished run, unless the last save was too recent. So a killed run keeps what it
+    /// measured, at a cost that stays small beside the run.
     pub(super) fn save_now_and_then(&mut self, folder: &RunFolder) -> Result<()> {
         let started = Instant::now();
         if started < self.next_save {
@@ -222,7 +224,7 @@ impl Recorder {
         folder.save(&self.run)?;
 
         let pause = started.elapsed() * PAUSE_PER_SAVE_TIME;
-        self.next_save = Instant::now() + pause.max(SHORTEST_PAUSE_BETWEEN_SAVES);
+        self.next_save = Instant::now() + pause.max(MIN_PAUSE_BETWEEN_SAVES);
         Ok(())
     }
 

@@ -79,9 +79,9 @@ impl RepetitionSetup<'_> {
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
     ) -> Result<Observed> {
-        // A suspension before the start does not concern this repetition.
+        // Forget any suspension before the start, which does not concern this repetition.
         signals::take_suspension();
-        let ((start, watched), departures) = conditions.watch_pin(|| {
+        let ((start, watched), pin_departures) = conditions.watch_pin(|| {
             let start = RepetitionStart {
                 number: self.number,
                 instant: Instant::now(),
@@ -93,7 +93,7 @@ impl RepetitionSetup<'_> {
         let mut observed = Observed {
             execution: watched.execution?,
             start_instant: start.instant,
-            throttle_reasons: [departures, watched.throttle_reasons].concat(),
+            throttle_reasons: [pin_departures, watched.throttle_reasons].concat(),
             warnings: watched.warnings,
             was_suspended: signals::take_suspension() && signals::pending().is_none(),
         };
@@ -152,7 +152,8 @@ impl RepetitionSetup<'_> {
         })
     }
 
-    /// If no test ran, this may start the program again to list the tests that come nearest.
+    /// Judges the execution, and adds what only the plan or the suite can tell. If no test ran,
+    /// this may start the program again to list the tests that come nearest.
     fn judge(
         &self,
         execution: &Execution,
@@ -199,7 +200,8 @@ impl RepetitionSetup<'_> {
     }
 }
 
-/// A signal with which armbench ended the program is no fact about the program.
+/// The signal that killed the program, unless armbench sent it, which says nothing about the
+/// program.
 fn programs_own_signal(ending: &ChildEnding) -> Option<i32> {
     if ending.stop.is_some() {
         None

@@ -40,7 +40,8 @@ pub(super) fn read(
     Ok(names)
 }
 
-/// Of the metric rules, only JSON paths apply to the file. The others have searched the output.
+/// Parses the launch's `parse_file`. Only the metric rules with a JSON path apply to it: the others
+/// have been applied to the program's output.
 fn parse_results(path: &Path, launch: &Launch, tally: &mut Tally<'_>) -> Result<Reading> {
     let json_rules: Vec<MetricRule> = launch
         .metrics
@@ -64,7 +65,8 @@ fn missing_file(name: &str) -> Diagnosis {
     )
 }
 
-/// The file's verdicts are ignored, since the output has given them already.
+/// The measurements in the file of raw samples. Its verdicts are ignored, since the output has
+/// given them already.
 fn parse_samples(path: &Path, samples: &SamplesFile) -> Result<Vec<Measurement>> {
     let setup = ReaderOptions {
         format: Some(samples.format),

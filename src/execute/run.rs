@@ -69,12 +69,14 @@ pub(crate) fn run(
     let ended = take_turns(variants, benchmark, &mut conditions, events);
 
     drop(watchdog);
+    // Giving up the reserve makes room to save the results, even on a disk that has filled up.
     drop(reserved_space);
     let restored = conditions.restore();
     save_all(ended, conditions.clocks(), &restored, events)
 }
 
-/// Executables that need no build are checked at once, before any time is spent.
+/// Makes a command of each plan. Executables that need no build are checked at once, before any
+/// time is spent.
 fn resolve<'a>(plans: &'a [Plan], board: &Board) -> Result<Vec<LocalCommand<'a>>> {
     let commands = plans
         .iter()
@@ -97,7 +99,8 @@ fn board_access(plan: &Plan) -> Access {
     }
 }
 
-/// Records what is about to run where. The plan's builds stay as they are while `build_locks` lives.
+/// Records what is about to run where. The plan's builds stay as they are while `build_locks`
+/// lives.
 fn begin_record(
     command: &LocalCommand<'_>,
     board: &Board,

@@ -25,6 +25,7 @@ pub(super) fn repeat(
         is_interleaved: variants.len() > 1,
     };
     let mut goal = benchmark.and_then(PrecisionGoal::of);
+    // Only a benchmark has a seed. For plain runs any fixed order will do.
     let seed = benchmark.map_or(0, |benchmark| benchmark.seed);
 
     for (block, order) in (1..).zip(block_orders(variants.len(), seed)) {
@@ -150,6 +151,8 @@ impl PrecisionGoal {
         }
     }
 
+    /// Whether the time or the repetitions are used up, or a look at the precision is due and finds
+    /// every running variant precise enough.
     fn is_over(&mut self, block: usize, variants: &[VariantRun<'_>]) -> bool {
         if self.started.elapsed() >= self.budget || block == Repetitions::MAX {
             return true;

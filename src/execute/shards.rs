@@ -131,7 +131,8 @@ fn add_judgement(shard: usize, status: &Status, diagnoses: &[Diagnosis], whole: 
             ..diagnosis.clone()
         });
     }
-    // The first shard that did not come to its end gives its status to the whole for good.
+    // A shard that did not pass gives its status to the whole. But once that status says that a
+    // shard was cut short, as by a crash or a timeout, no later shard replaces it.
     let has_ended_normally = matches!(
         whole.status,
         Status::Passed | Status::NoTests | Status::Failed
@@ -159,7 +160,8 @@ fn join_files(
     copy_lines(parts, &joined).at("write", &joined)
 }
 
-/// Line by line, so that a killed shard's cut last line does not run into the next shard's first.
+/// Joins `parts` line by line, so that the unfinished last line of a killed shard does not run into
+/// the next shard's first.
 fn copy_lines(parts: Vec<File>, destination: &Path) -> io::Result<()> {
     let mut writer = BufWriter::new(File::create(destination)?);
     for line in parts.into_iter().flat_map(limits::lines) {

@@ -108,7 +108,8 @@ impl<'a> Starter<'a> {
         self.starts += 1;
         self.elapsed += ending.wall;
         ending.wall = self.elapsed;
-        // This start had only what was left of the limit, and the user knows the whole.
+        // This start was given only what was left of the time limit. Messages should name the whole
+        // limit, which is the one that the user set.
         if let Some(KillReason::Timeout(limit)) = &mut ending.stop
             && let Some(whole) = self.command.plan.launch.timeout
         {
@@ -185,6 +186,7 @@ impl<'a> Starter<'a> {
         let mut reader = Reader::new(reader_setup(launch), &mut on_test);
         let ended = child.run(self.watchdog, |stream, bytes| {
             reader.feed(stream, bytes);
+            // Nothing is logged, so there is never a reason to end the listing early.
             true
         });
         Some(Execution::new(ended.ok()?, reader.finish()))
@@ -202,7 +204,8 @@ pub(super) fn reader_setup(launch: &Launch) -> ReaderOptions<'_> {
     }
 }
 
-/// When the parser is meant for a file, the output is only searched for metrics and symptoms.
+/// How to read the program's stdout and stderr. When the parser is meant for a file, they are only
+/// searched for metrics and symptoms.
 fn output_setup(launch: &Launch) -> ReaderOptions<'_> {
     let mut setup = reader_setup(launch);
     if launch.parse_file.is_some() {
@@ -211,7 +214,8 @@ fn output_setup(launch: &Launch) -> ReaderOptions<'_> {
     setup
 }
 
-/// Passes on a piece of output and the counts so far. A listing shows the selected names in place of stdout.
+/// Passes on a piece of output and the counts so far. A listing shows the selected names in place
+/// of stdout.
 fn show(
     stream: Stream,
     bytes: &[u8],
@@ -239,6 +243,8 @@ fn show(
     });
 }
 
+/// Ends the reading. If the program died, `blame` says whether the test that it was in counts as
+/// crashed.
 fn finish_reading(reader: Reader<'_>, ending: &ChildEnding, blame: Blame) -> Reading {
     let has_exited = ending.stop.is_none() && ending.signal.is_none();
     if has_exited {

@@ -3,7 +3,7 @@
 use crate::plan::{Benchmark, Repetitions};
 
 /// Fewer clean repetitions give an interval that is itself too uncertain to stop on.
-const FEWEST_FOR_PRECISION: usize = 5;
+const MIN_CLEAN_FOR_PRECISION: usize = 5;
 
 /// A look at the precision costs more as repetitions add up, so one more block is skipped
 /// between looks for every so many that have passed.
@@ -25,7 +25,7 @@ impl VariantProgress {
 
     /// Whether an interval around the mean can be relied on yet.
     pub(super) fn can_show_precision(self) -> bool {
-        self.clean() >= FEWEST_FOR_PRECISION
+        self.clean() >= MIN_CLEAN_FOR_PRECISION
     }
 }
 
@@ -80,7 +80,8 @@ impl StoppingRule {
         }
     }
 
-    /// With a fixed number, all of it and all the retries are tried, since later ones may be clean.
+    /// Whether too many repetitions were throttled to go on. With a fixed number of repetitions,
+    /// that number and all the retries are tried first, since later ones may be clean.
     fn is_out_of_retries(self, progress: VariantProgress) -> bool {
         progress.throttled > self.retries
             && self
@@ -103,7 +104,7 @@ pub(super) struct Looks {
 impl Looks {
     pub(super) fn new() -> Self {
         Self {
-            next_block: FEWEST_FOR_PRECISION,
+            next_block: MIN_CLEAN_FOR_PRECISION,
         }
     }
 

@@ -14,7 +14,7 @@ use crate::support::{limits, text};
 use std::collections::HashSet;
 use std::mem;
 
-const MOST_UNEXPECTED_PASSES: usize = 1_000;
+const MAX_UNEXPECTED_PASSES: usize = 1_000;
 /// How much of the name of an unexpected pass is kept.
 const TEST_NAME_BYTES: usize = 1_000;
 
@@ -89,7 +89,8 @@ impl<'a> Tally<'a> {
         self.last_id
     }
 
-    /// For after verdicts from an earlier run, which say nothing of how far this one has come.
+    /// To be called after adding an earlier run's verdicts, whose ids say nothing of how far this
+    /// run has come.
     pub(super) fn forget_last_id(&mut self) {
         self.last_id = None;
     }
@@ -193,7 +194,8 @@ impl<'a> Tally<'a> {
         })
     }
 
-    /// The parser's counts are adjusted and not replaced, since a summary may know of tests that had no line.
+    /// Applies the rulings to the parser's counts. Those are adjusted and not replaced, since a
+    /// harness's summary may count tests that printed no line of their own.
     fn correct_counts(&mut self, parsed: &mut Counts) {
         for status in TestStatus::ALL {
             let count = parsed.count_mut(status);
@@ -217,7 +219,8 @@ fn adopt_late_message(parsed: &[String], failures: &mut [Failure], groups: &mut 
     }
 }
 
-/// What became of the tests that entries of the known-failures file cover. An entry is a line's index.
+/// What became of the tests that entries of the known-failures file cover. An entry is a line's
+/// index.
 #[derive(Default)]
 struct KnownEntries {
     with_failures: HashSet<usize>,
@@ -236,13 +239,14 @@ impl KnownEntries {
     }
 
     fn add_pass(&mut self, entry: usize, test: &str) {
-        if self.passes.len() < MOST_UNEXPECTED_PASSES {
+        if self.passes.len() < MAX_UNEXPECTED_PASSES {
             let test = text::head(test, TEST_NAME_BYTES).into();
             self.passes.push(KnownPass { entry, test });
         }
     }
 
-    /// A pattern still has its use while any of its tests fails, so its passes are no surprise.
+    /// The tests that passed under an entry none of whose tests failed. An entry with a `*` is
+    /// still needed while any of its tests fails, so its other tests' passes are no surprise.
     fn unexpected_passes(self) -> Vec<String> {
         self.passes
             .into_iter()

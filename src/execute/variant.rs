@@ -96,7 +96,8 @@ impl<'a> VariantRun<'a> {
             events,
         );
         if let Err(error) = made {
-            // Their scratch files go at once, since the other variants may need the disk.
+            // Dropping the instruments removes their scratch files at once, since the other
+            // variants may need the disk.
             self.instruments = Instruments::default();
             return Err(error);
         }
@@ -114,7 +115,8 @@ impl<'a> VariantRun<'a> {
         self.recorder.save_now_and_then(&self.folder)
     }
 
-    /// Closes the run's open files. `interruption` is the error that ended the schedule, if one did.
+    /// Closes the run's open files. `interruption` is the error that ended the schedule, if one
+    /// did.
     pub(super) fn end(self, interruption: Option<&Error>) -> EndedVariant {
         let error = match self.state {
             VariantState::Running => interruption.cloned(),

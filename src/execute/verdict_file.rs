@@ -39,7 +39,8 @@ impl VerdictFile {
         }
     }
 
-    /// A parser cannot be stopped from here, so an error waits for `flush`.
+    /// Adds a line. The parser that calls this cannot be stopped, so an error is kept until `flush`
+    /// reports it.
     pub(super) fn write(&mut self, repetition: usize, verdict: &ParsedVerdict<'_>) {
         if self.error.is_some() {
             return;

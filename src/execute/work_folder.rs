@@ -31,7 +31,8 @@ pub(super) struct KeptOutputs {
 }
 
 impl<'a> WorkFolder<'a> {
-    /// Inputs are copies, so that a program cannot change the user's files or the next repetition's.
+    /// Makes the folder, with the plan's inputs and links in it. Inputs are copies, so that a
+    /// program cannot change the user's files or the next repetition's.
     pub(super) fn create(
         plan: &Plan,
         run_folder: &'a RunFolder,

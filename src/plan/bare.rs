@@ -8,7 +8,8 @@ use crate::support::error::{At, Result};
 use crate::support::files;
 use std::path::{self, Path, PathBuf};
 
-/// The command line is `settings.request.args`. It starts in `folder`, as it would from the user's shell.
+/// Plans the command line in `settings.request.args`. It starts in `folder`, as it would from the
+/// user's shell.
 pub(crate) fn bare(
     settings: RunSettings,
     driver: Option<PathBuf>,
@@ -47,7 +48,8 @@ pub(crate) fn bare(
     })
 }
 
-/// A relative path leads to the user's own file. Any other is expected on a target too.
+/// The files that must go along to a target: the executable, if it was typed as a relative path. An
+/// absolute path or a plain name is expected to exist on the target too.
 fn user_files(typed_executable: &str, located: &str) -> Vec<PathBuf> {
     if typed_executable.contains('/') && Path::new(typed_executable).is_relative() {
         vec![located.into()]

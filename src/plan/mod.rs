@@ -1,4 +1,5 @@
-//! A plan is plain data: all that a run needs, resolved and checked before anything is built or pinned.
+//! A plan is plain data: all that a run needs, resolved and checked before anything is built or
+//! pinned.
 
 pub(crate) mod adapter;
 mod bare;
@@ -28,7 +29,8 @@ use crate::project::manifest::Roots;
 use crate::record::{InstanceRecord, Request, TargetRecord};
 use serde::{Deserialize, Serialize};
 
-/// One program to run, and how. Its paths start from named roots, so it can move to another machine.
+/// One program to run, and how. Its paths start from named roots, so it can move to another
+/// machine.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub program: String,

@@ -135,6 +135,8 @@ fn note_primaries(repetition: &mut JudgedRepetition, note: &str) {
     }
 }
 
+/// Clears every figure that an instrument's cost would distort, in the measurements and in the
+/// repetition's record.
 fn discard_figures(repetition: &mut JudgedRepetition) {
     repetition.findings.measurements.clear();
     repetition.record.wall_s = None;

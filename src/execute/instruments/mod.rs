@@ -2,6 +2,16 @@
 //!
 //! To add one, write a file here that implements [`Instrument`], and add a line to
 //! [`Instruments::for_run`].
+//!
+//! Make a new figure a `Measurement` if it should be summed up over the repetitions and compared
+//! between runs; the result's format then stays as it is. Make it a field of the repetition's
+//! record (`record::Repetition`) if it should be stored for each repetition and not compared, as
+//! `wall_s` is. Such a field must be cleared in `discard_figures` (`instrument.rs`), or it survives
+//! a capture, whose overhead spoils the repetition's figures.
+//!
+//! What only the process's exit can tell goes in `ChildEnding`, which an instrument gets as
+//! `Report::ending`. Collect it in `process/running.rs`, which waits for the exit, and copy it over
+//! in `ChildCommand::run`. A suite that runs in parts makes up its own, in `SuiteRunner::complete`.
 
 mod energy;
 mod instrument;

@@ -14,7 +14,7 @@ pub(super) struct SensorLog<'a> {
     sensors: &'a Sensors,
     timeline: BufWriter<File>,
     is_pinned: bool,
-    /// Of the latest repetition, as is `energy`.
+    /// This and `energy` hold the latest repetition's figures, from `watch` until `report`.
     temperature: Option<Temperature>,
     energy: Vec<Energy>,
 }

@@ -17,11 +17,13 @@ pub(in crate::execute) fn death(ending: &ChildEnding) -> Option<String> {
     }
 }
 
+/// The fault of a process that armbench or a signal ended. `None` if it ended normally.
 pub(super) fn find(reading: &Reading, ending: &ChildEnding) -> Option<RunFault> {
     if let Some(stop) = ending.stop {
         return Some(stopped(stop, reading));
     }
     match ending.signal? {
+        // This harness aborts to report failed tests, so the abort is no crash.
         SIGABRT if reading.findings.aborts_to_fail => None,
         SIGKILL => Some(killed(reading)),
         signal => Some(crashed(signal, reading)),
@@ -56,7 +58,8 @@ fn stopped(stop: KillReason, reading: &Reading) -> RunFault {
     }
 }
 
-/// `flag` sets the limit that the program broke.
+/// The fault of a program that broke a time limit. `offence` says how, in words that can follow
+/// "the program", and `flag` sets that limit.
 fn timed_out(offence: &str, flag: &str, reading: &Reading) -> RunFault {
     if reading.findings.complete {
         return RunFault::new(

@@ -27,7 +27,8 @@ impl RunFault {
     }
 }
 
-/// Such a parser's fault fails the run, and leaves the other tests' numbers good.
+/// Whether a fault that a parser found is about particular tests. Such a fault fails the run, but
+/// the other tests' numbers stay good.
 pub(super) fn concerns_only_some_tests(fault: &Diagnosis) -> bool {
     matches!(fault.code, Code::TestsNotRun | Code::TestsFailed)
 }

@@ -81,7 +81,8 @@ fn disqualifications(reading: &Reading, expected: &Expected<'_>) -> Vec<Diagnosi
     reasons
 }
 
-/// A program that says it went wrong, with no tests to say where, has not measured anything.
+/// Whether the program exited with an error and has no tests to confine that error to, so that none
+/// of its numbers can be trusted.
 fn disowns_its_numbers(reading: &Reading, ending: Option<&ChildEnding>) -> bool {
     let Some(ending) = ending else {
         return false;

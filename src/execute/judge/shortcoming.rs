@@ -28,7 +28,7 @@ impl Expected<'_> {
     }
 }
 
-/// The first shortcoming, in the order in which one explains another.
+/// The first shortcoming that applies. Causes are looked for before their consequences.
 pub(super) fn find(
     reading: &Reading,
     ending: Option<&ChildEnding>,
@@ -157,8 +157,8 @@ impl Evidence<'_> {
         Some(ending)
     }
 
-    /// A harness exits with 1 for failed tests, unless it aborts, or is the old CTS, which adds up
-    /// its errors. Any other code is news.
+    /// Whether `ending` is just this harness's way of saying that tests failed. Most exit with 1,
+    /// some abort, and the old CTS exits with its number of errors.
     fn signals_failed_tests(&self, ending: &ChildEnding) -> bool {
         ending.exit_code == Some(1)
             || self.reading.findings.aborts_to_fail

@@ -18,7 +18,7 @@ use test_list::{Listed, TestList};
 use unconfirmed::UnconfirmedCrashes;
 
 /// When the program dies this often in a row before any test starts, no test is to blame.
-const MOST_FALSE_STARTS: usize = 3;
+const MAX_FALSE_STARTS: usize = 3;
 
 /// Runs the selected tests in as many starts as it takes, and gives them back as one execution.
 pub(super) fn run(
@@ -117,7 +117,8 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         Ok(())
     }
 
-    /// Listing takes time, so a suite is spared it unless it dies or a progress bar wants the total.
+    /// Starts the whole suite, and goes on in batches if it dies. Listing the tests takes time, so
+    /// it is done only after a death, or if a progress bar wants the total.
     fn run_whole(&mut self, events: Events<'_>) -> Result<ChildEnding> {
         let mut tests = None;
         if self.starter.command.plan.selection.wants_total {
@@ -186,7 +187,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         } else {
             self.false_starts = 0;
         }
-        if alone.is_final() || self.false_starts == MOST_FALSE_STARTS {
+        if alone.is_final() || self.false_starts == MAX_FALSE_STARTS {
             return Ok(Recovery::GiveUp(alone.ending));
         }
 
@@ -199,6 +200,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         Ok(Recovery::GoOn)
     }
 
+    /// Records the test `id` as crashed, because it died when run alone too.
     fn blame(&mut self, id: u64, death: &str, events: Events<'_>) {
         let test = self.name_of(id);
         events(Event::Note(&format!(
@@ -215,12 +217,14 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
             .add_unparsed(&verdict, &mut self.reading.findings);
     }
 
+    /// Records the suite's death as one that the test `id` did not repeat when run alone.
     fn acquit(&mut self, id: u64, death: &str, events: Events<'_>) {
         events(Event::Note(&format!("test {id} is not to blame; going on")));
         self.unconfirmed.add(format!("{death} at test {id}"));
     }
 
-    /// A test that died before it printed its name has to be looked up in a listing.
+    /// The name of the test `id`. If it died before it printed its name, that is looked up in a
+    /// listing.
     fn name_of(&self, id: u64) -> String {
         match &self.reading.findings.open_test {
             Some(open) if open.id == Some(id) => open.name.clone(),
@@ -244,7 +248,8 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
             });
         }
 
-        // A part's own ending is not the one that is judged, so what is wrong with it is kept.
+        // A suite that runs in parts is judged by the ending that `complete` makes up. So a part's
+        // failing exit code, or its death after the summary, has to be remembered here.
         if self.failing_exit_code.is_none() && ending.exit_code != Some(0) {
             self.failing_exit_code = ending.exit_code;
         }
@@ -262,7 +267,8 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         let findings = &mut self.reading.findings;
         findings.complete = true;
         findings.open_test = None;
-        // Only a summary reports skipped tests as a fault, and their start may have had none.
+        // The parser reports skipped tests as a fault when it reads a summary, and the start that
+        // skipped them may have died before its summary.
         if findings.counts.skipped > 0 && findings.faults.is_empty() {
             findings
                 .faults

@@ -74,7 +74,7 @@ impl TestList {
         Ok(Listed::Tests(Self { tests }))
     }
 
-    /// For a caller that can do without the list.
+    /// Like `read`, but `None` on any failure, for a caller that can do without the list.
     pub(super) fn try_read(starter: &Starter<'_>, suite: &Suite) -> Option<Self> {
         match Self::read(starter, suite) {
             Ok(Listed::Tests(tests)) => Some(tests),
@@ -101,7 +101,7 @@ impl TestList {
         }
 
         let missing = self.keep_failures_of(earlier)?;
-        // A shard lacks most of them by design.
+        // A shard lacks most of the failed tests by design, so it gets no warning.
         if missing > 0 && selection.shard.is_none() {
             findings.warnings.push(format!(
                 "{} of {} cannot be run: this build or filter lacks them",
@@ -112,7 +112,8 @@ impl TestList {
         Ok(())
     }
 
-    /// Goes by name, because ids differ between builds. Returns how many failures the list lacks.
+    /// Keeps only the tests that failed or crashed in `earlier`, and returns how many of those the
+    /// list lacks. Tests are matched by name, because ids differ between builds.
     fn keep_failures_of(&mut self, earlier: &EarlierRun) -> Result<usize> {
         let failed: HashSet<NameHash> = stored_verdicts(earlier)?
             .filter(|stored| stored.status >= TestStatus::Failed)
@@ -177,7 +178,8 @@ impl TestList {
         self.tests.drain(..done);
     }
 
-    /// The ids, with neighbours in the listing joined. A range may span ids that the suite's own filter leaves out.
+    /// The ids, with neighbours in the listing joined. A range may span ids that the suite's own
+    /// filter leaves out.
     pub(super) fn id_ranges(&self) -> impl Iterator<Item = RangeInclusive<u64>> {
         let mut tests = self.tests.iter().peekable();
         iter::from_fn(move || {
@@ -212,7 +214,8 @@ fn list(
     starter.list_tests(&argv, on_test)
 }
 
-/// A killed run may have no verdicts, or a last line that is cut short. Those tests simply run again.
+/// The verdicts that `earlier` stored. A killed run may have no such file, or a last line that is
+/// cut short; the tests that lack a verdict simply run again.
 fn stored_verdicts(earlier: &EarlierRun) -> Result<impl Iterator<Item = TestVerdict>> {
     let file = match File::open(&earlier.verdicts) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,

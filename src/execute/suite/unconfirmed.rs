@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub(crate) const UNCONFIRMED_CRASHES_FILE: &str = "unconfirmed-crashes.txt";
 
 /// How many deaths the diagnosis names.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 /// The deaths that did not happen again when the test ran alone.
 pub(super) struct UnconfirmedCrashes {
@@ -48,7 +48,7 @@ impl UnconfirmedCrashes {
             return None;
         }
         let times = text::count(self.deaths.len(), "time");
-        let named = self.deaths[..self.deaths.len().min(MOST_NAMED)].join("; ");
+        let named = self.deaths[..self.deaths.len().min(MAX_NAMED)].join("; ");
         Some(Diagnosis::new(
             Code::UnconfirmedCrash,
             format!("the suite died {times}, and no test did so alone: {named}"),

@@ -29,7 +29,8 @@ impl Adapter {
         }
     }
 
-    /// Puts the arguments in the instance's dialect, and adds what is needed to run and check the program.
+    /// Puts the arguments in the instance's dialect, and adds what is needed to run and check the
+    /// program.
     pub(super) fn adapt(
         self,
         launch: &mut Launch,
@@ -191,7 +192,7 @@ pub(crate) enum Listing {
 }
 
 impl Listing {
-    /// They take the place of the launch's own arguments.
+    /// The arguments that list all the tests. They take the place of the launch's own.
     pub(crate) fn args(&self) -> &[String] {
         match self {
             Self::Armcl(listing) => &listing.args,
@@ -212,7 +213,8 @@ impl Listing {
         }
     }
 
-    /// Says that the filter matched nothing. The clause `nearest` names the tests that come closest.
+    /// Says that the filter matched nothing. The clause `nearest` names the tests that come
+    /// closest.
     pub(crate) fn no_match(&self, nearest: &str) -> Diagnosis {
         match self {
             Self::Armcl(listing) => listing.no_match(nearest),

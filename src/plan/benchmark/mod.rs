@@ -45,7 +45,8 @@ impl Benchmark {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Repetitions {
     Exactly(usize),
-    /// Until each primary metric's interval is within `precision` of its mean, or `budget` has passed.
+    /// Until each primary metric's interval is within `precision` of its mean, or `budget` has
+    /// passed.
     Auto {
         precision: Percent,
         budget: Span,

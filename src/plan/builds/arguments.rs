@@ -33,7 +33,8 @@ impl RecipeValues<'_> {
         self.arguments(&self.recipe.dry_run)
     }
 
-    /// The commands with one job and no targets: neither changes what a file is built into.
+    /// The commands as the build's identity sees them: with one job and no targets, since neither
+    /// changes the contents of a built file.
     pub(super) fn commands_for_identity(&self) -> Vec<Vec<Rooted>> {
         let neutral = Self {
             jobs: 1,
@@ -61,7 +62,7 @@ impl RecipeValues<'_> {
         Rooted::fill_argument(word, |name| self.value_of(name))
     }
 
-    /// Inside a longer word, a list's items are joined by spaces.
+    /// The value of the variable `name`. Inside a longer word, a list's items are joined by spaces.
     fn value_of(&self, name: &str) -> Option<Rooted> {
         if let Some(items) = self.list(name) {
             let templates: Vec<String> = items.into_iter().map(|item| item.0).collect();
@@ -75,7 +76,7 @@ impl RecipeValues<'_> {
         }
     }
 
-    /// `None` unless `name` is one of the list variables.
+    /// The items of the list variable `name`, or `None` if it is not a list variable.
     fn list(&self, name: &str) -> Option<Vec<Rooted>> {
         let targets = self.targets.iter();
         let folder = Rooted::root(self.folder_root);
@@ -87,7 +88,8 @@ impl RecipeValues<'_> {
         }
     }
 
-    /// An option is left out if its value is empty and the recipe spells it with `${VALUE?}`.
+    /// An argument for each build option, such as `opencl=1`. An option is left out if its value is
+    /// empty and the recipe spells it with `${VALUE?}`.
     fn option_arguments(&self) -> Vec<Rooted> {
         let template = match &self.recipe.option {
             Some(template) => template.get_ref(),

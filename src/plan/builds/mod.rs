@@ -39,7 +39,8 @@ impl Planner<'_> {
         library.into_iter().chain(program).collect()
     }
 
-    /// `None` if there is no library that armbench builds, or nothing of it is needed.
+    /// The build of the instance. `None` if there is no library that armbench builds, or nothing of
+    /// it is needed.
     fn library_build(&self, executables: &[Rooted], command: Option<&str>) -> Option<Build> {
         let tree = self.tree?;
         let recipe = tree.library.build.as_ref()?;
@@ -88,7 +89,7 @@ impl Planner<'_> {
         variables
     }
 
-    /// `None` if the program has no recipe of its own.
+    /// The build of the program's own files. `None` if the program has no recipe of its own.
     fn program_build(
         &self,
         executables: &[Rooted],

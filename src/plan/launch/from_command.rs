@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 impl Planner<'_> {
+    /// Fills in the command's templates, and lets the library's adapter complete the launch.
     /// `options` are those of the library's build that will run.
     pub(in crate::plan) fn launch(
         &self,
@@ -65,7 +66,8 @@ impl Planner<'_> {
         }
     }
 
-    /// A program that is to be profiled is taken to use OpenCL, whatever its manifest says.
+    /// How the program finds OpenCL, or `None` if it does not use it. A program that is to be
+    /// profiled is taken to use OpenCL, whatever its manifest says.
     fn launch_opencl(&self, command: &Command, settings: &RunSettings) -> Option<OpenCl> {
         if !command.opencl && settings.profiling.is_none() {
             return None;
@@ -76,7 +78,7 @@ impl Planner<'_> {
         Some(OpenCl::generic(driver))
     }
 
-    /// The library's own come first.
+    /// The known error messages to look for in the output, the library's own first.
     fn launch_symptoms(&self) -> Result<Vec<Symptom>> {
         let mut symptoms = match self.tree {
             Some(tree) => tree.library.symptoms.clone(),

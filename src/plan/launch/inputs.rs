@@ -8,7 +8,8 @@ use std::fs;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
-/// A relative input starts from the manifest's folder.
+/// The files to copy for one of a manifest's inputs. A relative input starts from the manifest's
+/// folder.
 pub(super) fn files_of(input: &Rooted, roots: &Roots) -> Result<Vec<InputFile>> {
     let path = input.text(roots);
     let source = if Path::new(&path).is_relative() {
@@ -54,6 +55,7 @@ fn walk(input: &InputFile, roots: &Roots) -> Result<Vec<InputFile>> {
             continue;
         }
         files.push(match path_below(&entry, &top)? {
+            // Nothing lies below `top` when the input is itself a file.
             "" => input.clone(),
             below => InputFile {
                 source: input.source.join(below),

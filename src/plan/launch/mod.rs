@@ -26,7 +26,8 @@ pub(crate) struct Launch {
     /// `None` for a clean working folder and no input.
     pub start: Option<ShellStart>,
     pub inputs: Vec<InputFile>,
-    /// Absolute paths in the command line that lead to the user's files, and must go along to a target.
+    /// Absolute paths in the command line that lead to the user's files, and must go along to a
+    /// target.
     pub user_files: Vec<PathBuf>,
     /// Names in the working folder that stand for folders elsewhere.
     pub links: IndexMap<String, Rooted>,

@@ -7,7 +7,8 @@ use crate::support::files;
 use crate::support::values::Variables;
 use std::path::{Path, PathBuf};
 
-/// `library_build` is the plan's build of the instance, if it has one.
+/// Describes the instance for the result. `library_build` is the plan's build of the instance, if
+/// it has one.
 pub(super) fn instance_record(
     tree: &InstanceTree<'_>,
     library_build: Option<&Build>,

@@ -57,7 +57,8 @@ pub(crate) struct RunSettings {
 }
 
 impl RunSettings {
-    /// A library's build can take hours, so only `benchmark` and `compile` start one.
+    /// Whether this run may start `build`. A library's build can take hours, so only `benchmark`
+    /// and `compile` start one.
     fn may_start(&self, build: &Build) -> bool {
         !self.no_compile && (self.benchmark.is_some() || !build.is_library)
     }
@@ -197,7 +198,8 @@ impl<'a> Planner<'a> {
         warnings
     }
 
-    /// Later wins: the program's `env`, the command's, `--env`, and the `for_each` values.
+    /// The command's variables. Of these sources, a later one wins: the program's `env`, the
+    /// command's, `--env`, and the `for_each` values.
     fn variables(&self, command: &Command) -> IndexMap<String, Rooted> {
         let mut variables = IndexMap::new();
         for (name, value) in self.program.env.iter().chain(&command.env) {

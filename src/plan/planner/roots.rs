@@ -29,6 +29,8 @@ pub(super) fn resolve(
     }
     if program.build.is_some() {
         let own_build = program_build_folder(program, tree, platform, home);
+        // This replaces the library's folder, which `BUILD_DIR` names only for a program that has
+        // no build of its own.
         set_root(&mut roots, BUILD_DIR, &own_build)?;
     }
     Ok(roots)
@@ -61,7 +63,8 @@ fn program_build_folder(
 /// Makes sure that a `${PROGRAM_DIR}` among the bundled programs exists, if it may be read.
 pub(super) fn unpack_if_needed(program: &Program, home: &Home) -> Result<()> {
     let has_bundled_files = program.files.starts_with(home.unpacked());
-    // Such a program is just a manifest. One of the user's that extends it may name its files.
+    // A bundled program that only runs its library is just a manifest, and reads no files. A
+    // program of the user's that extends it is not exempt, since it may name those files.
     let only_runs_library =
         program.is_bundled && program.library.is_some() && program.build.is_none();
 

@@ -88,7 +88,7 @@ impl Instrument for OpenClProfiler<'_> {
             .prefix("profile-")
             .tempdir_in(self.run_folder.path())
             .at("write in", self.run_folder.path())?;
-        // The path goes into a variable, as text.
+        // The path goes into an environment variable as text, so fail now if it is not UTF-8.
         files::utf8(logs.path())?;
 
         let captures = logs.path().with_file_name(capture::FOLDER);

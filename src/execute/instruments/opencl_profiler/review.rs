@@ -25,14 +25,15 @@ impl RepetitionProfile<'_> {
                 fail(judgement, diagnosis, Trust::Void);
             }
         } else if self.is_empty() {
-            // A program that failed by itself needs no second reason, unless the profiler may be the first.
+            // A program that failed by itself needs no second reason. But if the profiler found no
+            // library to forward to, that may be why the program failed.
             if judgement.has_passed() || self.totals.no_library.is_some() {
                 fail(judgement, self.why_empty(), Trust::Salvaged);
             }
         }
     }
 
-    /// Whether it is not the profile that was asked for.
+    /// Whether calls are missing, the driver refused a local size, or the capture fell short.
     fn is_wrong(&self) -> bool {
         self.totals.gap.is_some() || self.totals.refused.is_some() || self.capture_fault.is_some()
     }
@@ -59,7 +60,8 @@ impl RepetitionProfile<'_> {
         }
     }
 
-    /// `None` if the dispatch's record lacks a detail.
+    /// Says which local size the driver refused for `dispatch`. `None` if the dispatch's record
+    /// lacks a detail.
     fn refused_local_size(&self, dispatch: &Call) -> Option<Diagnosis> {
         let index = usize::try_from(dispatch.number("override")?).ok()?;
         let local_size = self.profiling.local_sizes.get(index)?;
@@ -129,7 +131,8 @@ impl RepetitionProfile<'_> {
         ))
     }
 
-    /// What the user should know of the profile. `run` must count this repetition's dispatches already.
+    /// What the user should know of the profile. `run` must count this repetition's dispatches
+    /// already.
     pub(super) fn warnings(&self, run: &Run) -> Vec<String> {
         let totals = &self.totals;
         let mut warnings = Vec::new();
@@ -171,7 +174,8 @@ impl RepetitionProfile<'_> {
     }
 }
 
-/// The profiler's diagnosis comes first, since it may be the cause of the others.
+/// Fails the repetition, and trusts its numbers no further than `trust`. The profiler's diagnosis
+/// comes first, since it may be the cause of the others.
 fn fail(judgement: &mut Judgement, diagnosis: Diagnosis, trust: Trust) {
     if judgement.has_passed() {
         judgement.status = Status::Failed;

@@ -1,4 +1,5 @@
-//! ArmCL passes a graph that ran on the wrong backend, or without its instruments. These checks do not.
+//! ArmCL passes a graph that ran on the wrong backend, or without its instruments. These checks do
+//! not.
 
 use crate::parse::Reading;
 use crate::record::{Code, Diagnosis};
@@ -28,7 +29,7 @@ pub(crate) struct ArmclChecks {
 
 impl ArmclChecks {
     pub(in crate::plan::adapter) fn faults(&self, reading: &Reading) -> Vec<Diagnosis> {
-        // The wrong backend would explain all the others.
+        // The wrong backend would explain every other fault, so it is reported alone.
         if let Some(fault) = self.wrong_backend(reading) {
             return vec![fault];
         }
@@ -117,7 +118,8 @@ impl ArmclChecks {
     }
 }
 
-/// Versions differ in the line's case, and CLVK counts as CL.
+/// A fault if the graph printed `Target : ...` with another backend. Versions differ in the case of
+/// that word, and `CLVK` counts as `CL`.
 fn wrong_target_line(backend: Backend, reading: &Reading) -> Option<Diagnosis> {
     let wanted = match backend {
         Backend::Neon => "Neon",
@@ -157,6 +159,7 @@ fn fact<'a>(reading: &'a Reading, name: &str) -> Option<&'a str> {
     reading.findings.facts.get(name).map(String::as_str)
 }
 
+/// Whether any test passed. ArmCL reports a graph as a single test.
 fn has_passed(reading: &Reading) -> bool {
     reading.findings.counts.passed > 0
 }

@@ -43,7 +43,8 @@ pub(super) fn adapt(
     Ok(())
 }
 
-/// The message names the variable that sets the flag, which is its name in capitals.
+/// Fails if `flag` is given with anything but a whole number from `least` up. The message names the
+/// variable that sets the flag: `ITERATIONS` for `--iterations`.
 fn check_number(launch: &Launch, flag: &str, least: u32, roots: &Roots) -> Result<()> {
     let Some(value) = value_of(launch, flag, roots) else {
         return Ok(());
@@ -57,7 +58,8 @@ fn check_number(launch: &Launch, flag: &str, least: u32, roots: &Roots) -> Resul
     )))
 }
 
-/// ArmCL's dialect is ECMAScript, so only what is a mistake in both dialects is refused.
+/// Fails for unbalanced brackets, and for a glob such as `*Softmax*`. ArmCL's regular expressions
+/// are ECMAScript's and the parser here is Rust's, so its other complaints may be mistaken.
 fn check_filter(filter: &str) -> Result<()> {
     let Err(mistake) = Parser::new().parse(filter) else {
         return Ok(());
@@ -77,7 +79,8 @@ fn check_filter(filter: &str) -> Result<()> {
     Err(error.help(r"it is not a glob: write `.*` for any text and `\(` for a bracket"))
 }
 
-/// ArmCL prints only statistics. The time of each iteration is in its JSON file.
+/// Has ArmCL write its JSON file, and the launch read it. That file has the time of each iteration,
+/// where the output has only statistics.
 fn ask_for_samples(launch: &mut Launch, roots: &Roots) {
     let users_file = value_of(launch, "--json-file", roots);
     if users_file.is_none() {

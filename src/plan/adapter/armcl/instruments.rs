@@ -12,7 +12,7 @@ use crate::support::text;
 
 const FLAG: &str = "--instruments";
 /// armbench's own name for the kernel timer of whichever backend runs.
-const KERNEL_TIMER: &str = "KERNEL_TIMER";
+const KERNEL_TIMER_ALIAS: &str = "KERNEL_TIMER";
 
 /// One of ArmCL's instruments, in all its scales.
 struct InstrumentFamily {
@@ -28,7 +28,7 @@ struct InstrumentFamily {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BuildNeed {
     Nothing,
-    /// It is on unless it is turned off.
+    /// The build option `opencl`, which is on unless it is turned off.
     OpenCl,
     /// This option, which is off unless it is turned on.
     Counters(&'static str),
@@ -131,6 +131,7 @@ fn choose(
     context: &LaunchContext<'_>,
     events: Events<'_>,
 ) -> Result<Vec<ScaledInstrument>> {
+    // A useless instrument is an error in the user's own list, and only a note in the manifest's.
     let is_users_list = context.user_variables.values().any(|value| value == list);
     let mut chosen = Vec::new();
     for word in list
@@ -140,9 +141,9 @@ fn choose(
     {
         let instrument = ScaledInstrument::named(word, backend)?;
         let name = &instrument.name;
-        let is_idle =
+        let measures_nothing =
             backend == Some(Backend::Neon) && instrument.family.needs == BuildNeed::OpenCl;
-        if !is_idle {
+        if !measures_nothing {
             instrument.check_is_built(context)?;
             add_once(instrument, &mut chosen)?;
         } else if is_users_list {
@@ -157,7 +158,7 @@ fn choose(
     Ok(chosen)
 }
 
-/// Fails if the instrument is there in another scale.
+/// Adds the instrument unless it is there already. Fails if it is there in another scale.
 fn add_once(instrument: ScaledInstrument, chosen: &mut Vec<ScaledInstrument>) -> Result<()> {
     let family = instrument.family.name;
     let Some(earlier) = chosen.iter().find(|earlier| earlier.family.name == family) else {
@@ -174,6 +175,7 @@ fn add_once(instrument: ScaledInstrument, chosen: &mut Vec<ScaledInstrument>) ->
     Err(error.help("keep one of them"))
 }
 
+/// Makes every `--instruments` argument list `chosen`, or removes them all if that is empty.
 fn rewrite_args(chosen: &[ScaledInstrument], args: &mut Vec<Rooted>) {
     if chosen.is_empty() {
         args.retain(|arg| !arg.0.starts_with(FLAG));
@@ -189,12 +191,14 @@ fn rewrite_args(chosen: &[ScaledInstrument], args: &mut Vec<Rooted>) {
 }
 
 impl ScaledInstrument {
+    /// The instrument that `word` names, in any case. armbench's alias is resolved for `backend`:
+    /// `kernel_timer_ms` is `SCHEDULER_TIMER_MS` on Neon, and otherwise `OPENCL_TIMER_MS`.
     fn named(word: &str, backend: Option<Backend>) -> Result<Self> {
-        let kernel_timer = match backend {
+        let real_timer = match backend {
             Some(Backend::Neon) => "SCHEDULER_TIMER",
             Some(Backend::OpenCl) | None => "OPENCL_TIMER",
         };
-        let name = word.to_uppercase().replace(KERNEL_TIMER, kernel_timer);
+        let name = word.to_uppercase().replace(KERNEL_TIMER_ALIAS, real_timer);
         match FAMILIES
             .iter()
             .find(|family| family.names().any(|known| known == name))
@@ -204,7 +208,8 @@ impl ScaledInstrument {
         }
     }
 
-    /// A build whose options are not known passes.
+    /// Fails if the library is built without the option that this instrument needs. A build whose
+    /// options are not known passes.
     fn check_is_built(&self, context: &LaunchContext<'_>) -> Result<()> {
         let built_with = context.options;
         if built_with.is_empty() {

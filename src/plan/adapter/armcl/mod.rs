@@ -104,7 +104,8 @@ pub(super) fn adapt(
     Ok(())
 }
 
-/// Without embedded kernels, ArmCL reads them from the working folder.
+/// Links `cl_kernels` in the working folder to the kernels' sources, because a build without
+/// embedded kernels reads them from there.
 fn link_kernel_sources(launch: &mut Launch, context: &LaunchContext<'_>) {
     let options = context.options;
     let is_embedded =

@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 /// ArmCL matches each argument with a recursive regex, which a long one overflows.
 /// A batch takes no further range once it is longer than this.
-const LONGEST_BATCH: usize = 1_500;
+const MAX_BATCH_BYTES: usize = 1_500;
 
 /// Stands between the first and the last id of a range.
 const THROUGH: &str = ",...,";
@@ -26,8 +26,8 @@ pub(crate) struct ValidationSuite {
 }
 
 impl ValidationSuite {
-    /// `None` if the user selects ids, or if not every test would get its line,
-    /// without which there is no telling where the suite died.
+    /// How to run this launch's suite in parts. `None` if the user selects ids, or if not every
+    /// test would get its line, without which there is no telling where the suite died.
     pub(super) fn of(launch: &Launch, roots: &Roots) -> Option<Self> {
         let can_be_followed = value_of(launch, "--filter-id", roots).is_none()
             && value_of(launch, "--log-level", roots).is_none()
@@ -62,7 +62,7 @@ impl ValidationSuite {
             spellings.push(spell(&range));
             last_id = Some(*range.end());
             length += estimated_length(&range);
-            if length > LONGEST_BATCH {
+            if length > MAX_BATCH_BYTES {
                 break;
             }
         }
@@ -81,7 +81,8 @@ fn spell(range: &RangeInclusive<u64>) -> String {
     }
 }
 
-/// As if it had two ids as long as its first, and a comma after them.
+/// About how many bytes `range` takes in a batch: as if it had two ids as long as its first, and a
+/// comma after them.
 fn estimated_length(range: &RangeInclusive<u64>) -> usize {
     2 * range.start().to_string().len() + THROUGH.len() + 1
 }
@@ -129,7 +130,7 @@ impl FullListing {
     }
 }
 
-/// A nightly test runs only in the mode of that name.
+/// The argument that a listed test needs in order to run, if it is a nightly one.
 pub(in crate::plan::adapter) fn remark_on(listed: &ParsedVerdict<'_>) -> Option<&'static str> {
     listed
         .message
@@ -160,7 +161,7 @@ mod tests {
     fn a_batch_ends_before_armcl_would_overflow() {
         let scattered = (1_000..9_000).step_by(4).map(|id| id..=id + 1);
         let batch = ValidationSuite::new().batch(scattered).unwrap();
-        assert!(batch.arg.len() < LONGEST_BATCH + 50);
+        assert!(batch.arg.len() < MAX_BATCH_BYTES + 50);
         assert!(batch.arg.ends_with(&format!(",...,{}", batch.last_id)));
     }
 }

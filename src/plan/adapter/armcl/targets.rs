@@ -31,7 +31,9 @@ impl GraphForm {
         }
     }
 
-    /// The graph's name, if `target` is a graph in this form. Users may give the whole file's name for it.
+    /// The graph's name, if `target` is a graph in this form: `alexnet` for
+    /// `examples/graph_alexnet`. A doubled prefix is dropped too, since users may give a whole
+    /// file's name where the manifest wants only the graph's.
     fn graph_in(self, target: &str) -> Option<&str> {
         let file = target.strip_prefix(self.folder())?.strip_prefix('/')?;
         let graph = file.strip_prefix(self.prefix())?;

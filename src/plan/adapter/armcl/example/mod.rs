@@ -67,6 +67,8 @@ pub(super) fn adapt_wrapped(
     Ok(())
 }
 
+/// Fails for an option of the graph, such as `--target=CL`, that stands outside `--example_args=`,
+/// where the framework would ignore it.
 fn check_no_stray_option(executable: &str, args: &[Rooted]) -> Result<()> {
     let graph_option = pattern!(
         "^--(target|threads|type|layout|fast-math|enable-tuner|tuner-file|tuner-mode|data|image|labels|batches)(=|$)"

@@ -30,7 +30,8 @@ const TUNER_FILE_OPTION: &str = "tuner-file";
 /// The tuner file's name in the working folder, unless the user's file has a plain name.
 const DEFAULT_TUNER_FILE: &str = "tuner.csv";
 
-/// The files that the arguments name are added to `launch`, and what the graph must print to `checks`.
+/// Spells `request` as named options. The files that the arguments name are added to `launch`, and
+/// what the graph must print to `checks`.
 pub(super) fn spell(
     mut request: GraphRequest,
     executable: &str,
@@ -85,7 +86,9 @@ fn name_positional_values(
     Ok(())
 }
 
-/// ArmCL rewrites its tuner file, so each repetition gets its own copy and none learns from the last.
+/// Points `--tuner-file` at a file in the working folder, and makes that an input or an output of
+/// the launch. ArmCL rewrites its tuner file, so each repetition gets its own copy and none learns
+/// from the last.
 fn place_tuner_file(
     request: &mut GraphRequest,
     launch: &mut Launch,
@@ -110,6 +113,7 @@ fn place_tuner_file(
             let error = Error::usage(format!("there is no tuner file {path}"));
             return Err(error.help("make one in an existing folder with the tuner on (ARGS=2)"));
         }
+        // With no file of the user's, the tuner starts afresh and its file is only an output.
         None if request.tunes => {}
         None => return Ok(()),
     }

@@ -3,12 +3,14 @@
 use crate::project::manifest::{Rooted, Roots};
 use std::path::Path;
 
-/// The working folder is a fresh one, so a relative path would lead nowhere.
+/// Resolves `path` from the user's folder. The graph starts in a fresh working folder, from which a
+/// relative path would lead nowhere.
 pub(super) fn absolute(path: &str, user_folder: &Path) -> String {
     user_folder.join(path).to_string_lossy().into_owned()
 }
 
-/// Names a plan's root again in a path, or an option's path, that lies under one.
+/// Puts a root's name in place of its folder, so that the plan can move to another machine:
+/// `--data=/armcl/data` becomes `--data=${SOURCE_DIR}/data`. `arg` may also be a bare path.
 pub(super) fn rooted(arg: &str, roots: &Roots) -> Rooted {
     let (option, path) = match arg.find('=') {
         Some(sign) if arg.starts_with("--") => arg.split_at(sign + 1),

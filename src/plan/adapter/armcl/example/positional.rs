@@ -6,7 +6,8 @@ use crate::plan::Launch;
 use crate::plan::adapter::LaunchContext;
 use crate::support::error::{Error, Result};
 
-/// Arguments that name the user's files are added to `launch` as such.
+/// Spells `request` as positional arguments. The first is 0 for Neon, 1 for OpenCL, or 2 for OpenCL
+/// with the tuner. Those that name existing files are added to `launch.user_files`.
 pub(super) fn spell(
     request: GraphRequest,
     executable: &str,

@@ -41,17 +41,20 @@ impl GraphTarget {
 }
 
 impl GraphRequest {
-    /// Each of `args` is a list, with commas between its items or spaces before its named options.
+    /// Each of `args` is a list such as `2,weights --type=fp16 --fast-math`: commas separate its
+    /// items, and so do spaces before a `--`. The first item, unless it is an option, is the target
+    /// (here 2, for OpenCL with the tuner). Later items without `--` are positional values.
     pub(super) fn parse(args: &[Rooted], roots: &Roots) -> Result<Self> {
         let mut request = Self::default();
         for arg in args {
             let text = arg.text(roots);
             let list = pattern!(r"\s+--").replace_all(&text, ",--");
             for (index, item) in list.split(',').map(str::trim).enumerate() {
+                let is_in_targets_place = index == 0;
                 match item.strip_prefix("--") {
                     Some(option) => request.add_option(option)?,
                     None if item.is_empty() => {}
-                    None if index == 0 => request.set_target(item)?,
+                    None if is_in_targets_place => request.set_target(item)?,
                     None => request.positional.push(item.into()),
                 }
             }
@@ -110,11 +113,13 @@ impl GraphRequest {
                 return Err(error.help("use neon or 0, cl or 1, or 2 for OpenCL with the tuner"));
             }
         });
+        // In the positional dialect, the target 2 is OpenCL with the tuner on.
         self.tunes |= word == "2";
         Ok(())
     }
 }
 
+/// Reads the value of `--KEY=VALUE` as a boolean. A bare `--KEY` is on.
 fn is_switched_on(key: &str, value: Option<&str>) -> Result<bool> {
     let Some(value) = value else {
         return Ok(true);
