@@ -13,13 +13,14 @@ use crate::info::Object;
 use crate::wire::{Key, note};
 use crate::{real, state};
 
-/// A program that does not wait has its older commands collected after each so many.
-/// Asking about a recent command makes NVIDIA's driver several microseconds slower for each.
+/// A program that does not wait has its older commands collected once in this many commands. The
+/// latest batch is left alone: asking about a recent command makes NVIDIA's driver several
+/// microseconds slower for each.
 const BATCH: u64 = 2048;
 /// How many unfinished commands of an out-of-order queue one collection looks past.
-const MOST_SKIPPED: usize = 64;
+const MAX_SKIPPED: usize = 64;
 /// How often one thread goes through the backlog on behalf of others before it returns.
-const MOST_ROUNDS: u32 = 16;
+const MAX_ROUNDS: u32 = 16;
 
 /// When a command was queued, submitted, started and ended, or why that is not known.
 type DeviceTimes = Result<[cl_ulong; 4], &'static str>;
@@ -29,7 +30,7 @@ pub(crate) fn all_ended() {
     ended_up_to(u64::MAX);
 }
 
-/// Collects the batch before the last one, if the command of this `number` completes a batch.
+/// Collects all but the latest batch of commands, if the command of this `number` completes one.
 #[inline]
 pub(crate) fn older_batch(number: u64) {
     if number.is_multiple_of(BATCH) {
@@ -37,13 +38,14 @@ pub(crate) fn older_batch(number: u64) {
     }
 }
 
+/// Collects the commands that have ended, among those numbered up to `last_number`.
 fn ended_up_to(mut last_number: u64) {
     let mut state = state::lock();
     let mut lanes = state.backlog.take_lanes();
     let mut collections = state.backlog.collections();
     drop(state);
 
-    for round in 1..=MOST_ROUNDS {
+    for round in 1..=MAX_ROUNDS {
         for lane in &mut lanes {
             drain(lane, last_number);
         }
@@ -56,7 +58,7 @@ fn ended_up_to(mut last_number: u64) {
         // This one then looks again, at everything.
         let mut state = state::lock();
         let has_another_tried = state.backlog.collections() != collections;
-        if !has_another_tried || round == MOST_ROUNDS {
+        if !has_another_tried || round == MAX_ROUNDS {
             state.backlog.restore_lanes(lanes);
             return;
         }
@@ -76,7 +78,7 @@ fn drain(lane: &mut Lane, last_number: u64) {
         }
         // SAFETY: the backlog's reference keeps the event alive.
         let Some(times) = times_if_ended(unsafe { Object::new(event) }) else {
-            if lane.is_in_order || skipped == MOST_SKIPPED {
+            if lane.is_in_order || skipped == MAX_SKIPPED {
                 break;
             }
             lane.pending.rotate_left(1);
@@ -91,6 +93,7 @@ fn drain(lane: &mut Lane, last_number: u64) {
     }
 }
 
+/// The command's times, or `None` while it has not ended.
 #[inline]
 fn times_if_ended(event: Object<cl_event>) -> Option<DeviceTimes> {
     // A status counts down to `CL_COMPLETE`, and an error is below that.
@@ -101,7 +104,8 @@ fn times_if_ended(event: Object<cl_event>) -> Option<DeviceTimes> {
     }
 }
 
-/// Only the start and the end are needed.
+/// When the command was queued, submitted, started and ended. If the driver does not give one of
+/// the first two, that is 0. Without the start or the end, the result is `None`.
 #[inline]
 fn timestamps(event: Object<cl_event>) -> Option<[cl_ulong; 4]> {
     let queued = event.timestamp(CL_PROFILING_COMMAND_QUEUED);

@@ -29,7 +29,8 @@ impl Enqueue {
     /// Times `call`, which takes the `event` to pass to the driver: the program's, or else ours.
     ///
     /// # Safety
-    /// `self.event` is null or may be written, and `call` enqueues with the pointer that it is given.
+    /// `self.event` is null or may be written, and `call` enqueues with the pointer that it is
+    /// given.
     #[inline]
     pub(crate) unsafe fn run(&self, call: impl FnOnce(*mut cl_event) -> cl_int) -> Command {
         let mut event = cl_event::default();

@@ -10,7 +10,8 @@ macro_rules! define_exports {
         $(
             /// # Safety
             /// As for the OpenCL function of this name.
-            // SAFETY: taking this name from the real library is the purpose, and the signature is the same.
+            // SAFETY: taking this name from the real library is the purpose, and the signature is
+            // the same.
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
                 // SAFETY: the hook has this function's contract.

@@ -62,13 +62,13 @@ impl<H: HasInfo> Object<H> {
         self.0
     }
 
-    /// `None` if the driver does not answer.
+    /// A property that has a fixed size, or `None` if the driver does not answer.
     #[inline]
     pub(crate) fn info<T: PlainData>(self, param_name: cl_uint) -> Option<T> {
         self.info_from(H::GET_INFO, param_name)
     }
 
-    /// Empty if the driver does not answer.
+    /// A property that is a text, without its NUL. It is empty if the driver does not answer.
     pub(crate) fn text(self, param_name: cl_uint) -> Vec<u8> {
         read_text(|size, value, size_ret| {
             // SAFETY: the handle is as `new` demands, and `read_text` gives a buffer of that size.
@@ -111,7 +111,8 @@ impl Object<cl_program> {
     pub(crate) fn build_options(self, device: Object<cl_device_id>) -> Vec<u8> {
         let param_name = CL_PROGRAM_BUILD_OPTIONS;
         read_text(|size, value, size_ret| {
-            // SAFETY: both handles are as `new` demands, and `read_text` gives a buffer of that size.
+            // SAFETY: both handles are as `new` demands, and `read_text` gives a buffer of that
+            // size.
             unsafe {
                 real::clGetProgramBuildInfo(self.0, device.0, param_name, size, value, size_ret)
             }

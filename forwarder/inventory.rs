@@ -52,7 +52,7 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
-    /// A clone starts with the setup of its `original`.
+    /// Notes a new kernel. If it is a clone, it starts with the setup of its `original`.
     pub(crate) fn add_kernel(&mut self, kernel: cl_kernel, original: Option<cl_kernel>) {
         let mut setup = original.map_or_else(KernelSetup::default, |from| self.setup_of(from));
         setup.serial = self.next_serial();
@@ -80,7 +80,7 @@ impl Inventory {
         }
     }
 
-    /// `None` if the program has made no such memory object.
+    /// The serial of the latest memory object with this handle, or `None` if the program made none.
     pub(crate) fn serial_of(&self, memory: cl_mem) -> Option<Serial> {
         self.memory.get(&memory).copied()
     }

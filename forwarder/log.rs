@@ -29,7 +29,8 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// After a failure, a file that is too short or has no magic number tells armbench of it.
+    /// Starts this process's log in `folder`. If that fails halfway, armbench can tell from a file
+    /// that is too short or has no magic number.
     pub(crate) fn create(folder: &Path) -> Option<Self> {
         let (mut file, path) = create_file(folder)?;
         // Real bytes, so that a full disk is an error here and no SIGBUS later.

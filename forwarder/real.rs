@@ -40,7 +40,8 @@ fn table_of(library: &Library) -> cl_icd_dispatch {
     table
 }
 
-/// Sends all further calls through `table`, and logs the library that it is from, or why there is none.
+/// Sends all further calls through `table`, and logs the library that it is from, or why there is
+/// none.
 pub(crate) fn install(
     table: &cl_icd_dispatch,
     library: Result<&str, &str>,

@@ -5,11 +5,12 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-const MOST_DIMENSIONS: usize = 3;
+const MAX_DIMENSIONS: usize = 3;
 
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::from_environment);
 
-/// Reads the settings on loading, because a program may clear its environment before its first call.
+/// Reads the settings on loading, because a program may clear its environment before its first
+/// call.
 #[used]
 // SAFETY: this section holds C functions that the dynamic loader calls, and this is one.
 #[unsafe(link_section = ".init_array")]
@@ -63,18 +64,19 @@ impl Settings {
 /// A local work size to use instead of the program's.
 pub(crate) struct LocalSize {
     kernel: String,
-    /// Padded with ones to [`MOST_DIMENSIONS`]. `None` leaves the size to the driver.
+    /// Padded with ones to [`MAX_DIMENSIONS`]. `None` leaves the size to the driver.
     sizes: Option<Vec<usize>>,
 }
 
 impl LocalSize {
+    /// Reads a word such as `gemm:8,4`. With no numbers, as in `gemm:null`, the driver chooses.
     fn parse(word: &str) -> Option<Self> {
         let (kernel, sizes) = word.rsplit_once(':')?;
         let mut sizes: Vec<usize> = sizes.split(',').flat_map(str::parse).collect();
         let sizes = if sizes.is_empty() {
             None
         } else {
-            sizes.resize(sizes.len().max(MOST_DIMENSIONS), 1);
+            sizes.resize(sizes.len().max(MAX_DIMENSIONS), 1);
             Some(sizes)
         };
         Some(Self {
@@ -86,7 +88,7 @@ impl LocalSize {
     /// Whether a dispatch of `work_dim` dimensions can take it: any further sizes must be 1.
     pub(crate) fn fits(&self, work_dim: usize) -> bool {
         let sizes = self.sizes.as_deref().unwrap_or_default();
-        work_dim <= MOST_DIMENSIONS && sizes.iter().skip(work_dim).all(|&size| size == 1)
+        work_dim <= MAX_DIMENSIONS && sizes.iter().skip(work_dim).all(|&size| size == 1)
     }
 
     /// The `local_work_size` for a dispatch that it [fits](Self::fits).
@@ -113,6 +115,7 @@ pub(crate) enum Selection {
 }
 
 impl CaptureRequest {
+    /// Reads `LIMIT NUMBER PATTERN FOLDER`, such as `1000000 2 gemm* /tmp/capture`.
     fn parse(text: &str) -> Option<Self> {
         let mut words = text.splitn(4, ' ');
         let limit = words.next()?.parse().ok()?;

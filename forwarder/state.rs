@@ -26,7 +26,8 @@ pub(crate) struct State {
     record: RecordWriter,
     pub backlog: Backlog,
     pub queues: BTreeMap<cl_command_queue, Queue>,
-    /// The kernels that the log has named, each with the index of the local size that overrides its own.
+    /// The kernels that the log has named, each with the index of the local size that overrides its
+    /// own.
     pub named_kernels: BTreeMap<cl_kernel, Option<usize>>,
     /// The devices that the log has described.
     pub described_devices: Vec<cl_device_id>,
@@ -43,7 +44,8 @@ pub(crate) struct Queue {
     pub own_properties: Option<Vec<u8>>,
 }
 
-/// Never call the driver while holding this: it may call the program, which may call us.
+/// Locks this process's state, which is made on first use.
+/// Never call the driver while holding it: it may call the program, which may call us.
 #[inline]
 pub(crate) fn lock() -> MutexGuard<'static, State> {
     if STATE.load(Ordering::Acquire).is_null() {
@@ -63,7 +65,8 @@ fn create_state() {
     let _ = STATE.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
 }
 
-/// A child gets a log of its own, and must not wait for a lock that a thread of its parent held.
+/// Runs in the child of a fork, and makes it start a new state. The child needs a log of its own,
+/// and must not wait for a lock that a thread of its parent held.
 extern "C" fn forget_parent() {
     STATE.store(ptr::null_mut(), Ordering::Release);
 }

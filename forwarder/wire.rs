@@ -12,9 +12,9 @@
 //! The header and the tail are mapped, so a record is safe as soon as it is written, even from
 //! `_exit` or SIGKILL.
 //!
-//! A record is a series of fields and then [`END_OF_RECORD`]. A field is a [`Key`]'s tag and a value
-//! of that key's [`FieldType`]. Numbers are LEB128, and a list or a text starts with its length.
-//! The first field, [`Key::Call`], names an OpenCL function or one of the [`note`]s.
+//! A record is a series of fields and then [`END_OF_RECORD`]. A field is a [`Key`]'s tag and a
+//! value of that key's [`FieldType`]. Numbers are LEB128, and a list or a text starts with its
+//! length. The first field, [`Key::Call`], names an OpenCL function or one of the [`note`]s.
 #![allow(dead_code, reason = "the writer and the reader each use a part")]
 
 /// The environment variables that set the forwarder up.

@@ -68,7 +68,7 @@ pub(super) fn cannot_write(path: &Path, cause: &io::Error) -> String {
     format!("cannot write {}: {cause}", path.display())
 }
 
-/// Sixteen hexadecimal digits.
+/// A hash of `content`, as sixteen hexadecimal digits.
 pub(super) fn hash(content: &[u8]) -> String {
     let mut hasher = DefaultHasher::new();
     content.hash(&mut hasher);

@@ -8,7 +8,8 @@ const LONGEST_PLAIN_NAME: usize = 200;
 /// The script that armbench makes of the others.
 const RESERVED_NAME: &str = "replay";
 
-/// The name is empty if the driver did not take the handle for a kernel.
+/// Whether the kernel called `name` is one to capture. An empty name never is: it means that the
+/// driver did not take the handle for a kernel.
 pub(super) fn is_selected(name: &str, selection: &Selection) -> bool {
     if name.is_empty() {
         return false;
@@ -19,7 +20,8 @@ pub(super) fn is_selected(name: &str, selection: &Selection) -> bool {
     }
 }
 
-/// `*` stands for any text. Without one, a name need only contain the pattern.
+/// Whether `name` fits `pattern`, in which `*` stands for any text. Without a `*`, the name need
+/// only contain the pattern.
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((prefix, after_prefix)) = pattern.split_once('*') else {
         return name.contains(pattern);
@@ -41,7 +43,8 @@ fn matches(pattern: &str, name: &str) -> bool {
     true
 }
 
-/// A kernel from a binary may have any name, so only a plain one becomes a file's.
+/// The file name of a kernel's script. A kernel from a binary may have any name, so one that is not
+/// a plain word is replaced by its hash.
 pub(super) fn script_file(name: &str) -> String {
     let is_word = name
         .bytes()

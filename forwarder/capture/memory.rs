@@ -43,7 +43,8 @@ impl Root {
         }
     }
 
-    /// Reads from the device, since a program may fill its memory through pointers, unseen.
+    /// The bytes that it holds. They are read from the device, since a program can fill its memory
+    /// through a pointer without any call that a hook would see.
     pub(super) fn read(self, queue: Object<cl_command_queue>) -> Result<Vec<u8>, String> {
         let size = self.size();
         let mut bytes = Vec::new();
@@ -65,7 +66,7 @@ impl Root {
     }
 }
 
-/// The object whose memory this one shows.
+/// The object that this one is a view of, such as a sub-buffer's buffer.
 pub(super) fn parent(object: Object<cl_mem>) -> Option<Object<cl_mem>> {
     let mut parent: cl_mem = object.info(CL_MEM_ASSOCIATED_MEMOBJECT).unwrap_or_default();
     if parent.is_null() && !is_buffer(object) {
@@ -88,7 +89,8 @@ pub(super) fn view_expression(view: Object<cl_mem>, parent: &str) -> Result<Stri
     image_expression(view, parent, Some(image_size(view, CL_IMAGE_ROW_PITCH)))
 }
 
-/// `pixels` is data, or else a buffer whose rows are `row_pitch` bytes apart.
+/// The expression that makes an image like `image`. `pixels` is the expression for its data, or
+/// else for a buffer whose rows are `row_pitch` bytes apart.
 fn image_expression(
     image: Object<cl_mem>,
     pixels: &str,
@@ -152,6 +154,7 @@ fn extent(image: Object<cl_mem>) -> [size_t; 4] {
     param_names.map(|param_name| image_size(image, param_name))
 }
 
+/// One of the image's sizes, or 0 if the driver does not answer.
 fn image_size(image: Object<cl_mem>, param_name: cl_image_info) -> size_t {
     image.image_info(param_name).unwrap_or(0)
 }
@@ -164,7 +167,7 @@ fn is_buffer(object: Object<cl_mem>) -> bool {
     type_of(object) == CL_MEM_OBJECT_BUFFER
 }
 
-/// `bytes` is as long as the allocation.
+/// Copies the allocation into `bytes`, which is just as long.
 fn read_svm(queue: Object<cl_command_queue>, from: SvmAllocation, bytes: &mut [u8]) -> cl_int {
     // SAFETY: the dispatch points into this allocation, so the program has not freed it. Both
     // sides have the size that is stated, and the call blocks.

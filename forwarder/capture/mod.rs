@@ -114,6 +114,7 @@ impl Capture {
     /// Call this if the driver refused the dispatch, which then does not count.
     #[cold]
     pub(crate) fn abandon(mut self) {
+        // Only the script of a recording that has not failed is carried on.
         self.progress.ongoing_script = None;
         if let Some(Ok(recording)) = self.recording.take() {
             self.progress.keep_if_ongoing(recording.script);
@@ -195,7 +196,7 @@ impl Progress {
     }
 }
 
-/// A kernel's inputs may still be on their way, in any queue.
+/// Waits for every queue, since a kernel's inputs may still be on their way in any of them.
 fn finish_all_queues() -> Result<(), String> {
     let state = state::lock();
     if !state.inventory.open_user_events.is_empty() {

@@ -38,6 +38,7 @@ pub(super) struct MemoryUse {
 }
 
 impl Recording {
+    /// Adds the kernel, its hints and the memory that its arguments reach to `script`.
     pub(super) fn start(
         mut script: Script,
         queue: Object<cl_command_queue>,
@@ -87,7 +88,7 @@ impl Recording {
                 self.script.add_line(&expectation);
                 memory_use.outputs += 1;
             } else if *selection != Selection::All {
-                // Alone, a kernel is checked on all its memory: its output may be just what was
+                // A kernel captured alone is checked on all its memory: its output may be what was
                 // there before.
                 self.script.add_line(&expectation);
                 memory_use.input_files.push(data_file);
@@ -106,8 +107,10 @@ impl Recording {
         }
     }
 
-    /// Nothing says what an argument's bytes are. They are taken for a handle if they equal one.
+    /// The expression for an argument that was given as bytes. Nothing says what they are, so they
+    /// are taken for memory or a sampler if they equal the handle of one, and else for plain data.
     fn object_or_data(&mut self, bytes: &[u8], blobs: &mut Blobs) -> Result<String, String> {
+        // Bytes that are not the size of a pointer become the null handle, which no object has.
         let handle = bytes.try_into().map_or(0, usize::from_ne_bytes);
         if let Some(serial) = serial_of(cl_mem(handle)) {
             // SAFETY: a program must keep the arguments of a dispatch alive. That plain data
@@ -191,7 +194,8 @@ impl Recording {
     }
 }
 
-/// Defines a kernel and its program unless the script has them, and returns the kernel's name there.
+/// Defines a kernel and its program unless the script has them, and returns the kernel's name
+/// there.
 fn define_kernel(
     script: &mut Script,
     kernel: Object<cl_kernel>,

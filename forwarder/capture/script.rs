@@ -17,7 +17,8 @@ use std::path::Path;
 pub(super) struct Script {
     pub device: Object<cl_device_id>,
     names: BTreeMap<Subject, String>,
-    /// By a root's name: the data file that has what it holds at this point of the script.
+    /// For each piece of memory of its own (a root), by name: the data file with the bytes that it
+    /// holds at this point of the script.
     contents: BTreeMap<String, String>,
     unsaved_text: String,
     /// The names that the unsaved text defines, in order.
@@ -97,8 +98,8 @@ impl Script {
         }
     }
 
-    /// A script of all dispatches grows with each. Of a kernel's script, the first process to
-    /// write it keeps it.
+    /// Writes the text that is not saved yet to `path`. A script of all dispatches is appended to.
+    /// A single kernel's script is written only if no other process has written it first.
     pub(super) fn save(&mut self, path: &Path, selection: &Selection) -> Result<Saved, String> {
         let text = std::mem::take(&mut self.unsaved_text);
         let written = File::options()

@@ -36,7 +36,8 @@ pub(super) fn program_expression(
     source_expression(&source, &String::from_utf8_lossy(&options), blobs)
 }
 
-/// The program's own `-I` options make way for one that names the copies of its headers.
+/// Saves a source and its headers, and returns the `program(...)` that builds it. The program's own
+/// `-I` options are replaced by one that names the folder of the copied headers.
 fn source_expression(source: &[u8], options: &str, blobs: &mut Blobs) -> Result<String, String> {
     let file = blobs.store(source, "source", "cl")?;
     let mut options = BuildOptions::parse(options);
@@ -99,7 +100,8 @@ struct Header {
 }
 
 impl HeaderCopier<'_> {
-    /// `own_folder` is where the file with this `text` lies among the headers.
+    /// Copies each header that `text` includes, and those that they include. `own_folder` is where
+    /// the file with this `text` lies among the headers.
     fn copy_includes_of(&mut self, text: &[u8], own_folder: &Path) -> Result<(), String> {
         let text = String::from_utf8_lossy(text);
         for name in text.lines().filter_map(included_name) {
@@ -115,7 +117,8 @@ impl HeaderCopier<'_> {
         Ok(())
     }
 
-    /// Looks beside the including file first, as a compiler does.
+    /// Reads the header `name` from the include folders. It looks beside the including file first,
+    /// as a compiler does.
     fn find(&self, name: &str, own_folder: &Path) -> Option<Header> {
         for path in [own_folder.join(name), PathBuf::from(name)] {
             if !stays_inside(&path) {
@@ -144,7 +147,7 @@ fn stays_inside(path: &Path) -> bool {
         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
-/// The driver gives the binaries for all the program's devices or none, so this picks one.
+/// The program's binary for `device`. The driver gives those for all its devices at once.
 fn binary(program: Object<cl_program>, device: cl_device_id) -> Option<Vec<u8>> {
     let count = program.info::<cl_uint>(CL_PROGRAM_NUM_DEVICES)? as usize;
     let mut sizes: Vec<size_t> = vec![0; count];
@@ -166,6 +169,7 @@ fn binary(program: Object<cl_program>, device: cl_device_id) -> Option<Vec<u8>> 
         .map(|(_, binary)| binary)
 }
 
+/// Fills `array` with the driver's answer.
 /// A refusal leaves `array` as it was.
 ///
 /// # Safety
@@ -173,7 +177,8 @@ fn binary(program: Object<cl_program>, device: cl_device_id) -> Option<Vec<u8>> 
 unsafe fn read_array<T>(program: Object<cl_program>, param_name: cl_program_info, array: &mut [T]) {
     let size = size_of_val(array);
     let value = array.as_mut_ptr().cast();
-    // SAFETY: the handle is an `Object`'s, `value` has `size` bytes, and the caller vouches for the rest.
+    // SAFETY: the handle is an `Object`'s, `value` has `size` bytes, and the caller vouches for the
+    // rest.
     unsafe {
         real::clGetProgramInfo(
             program.handle(),

@@ -2,7 +2,8 @@
 
 use crate::api::{cl_uint, size_t};
 
-/// A larger word is more likely a float's bits or a negative number than a count.
+/// A larger `uint` is written in hexadecimal: it is more likely a float's bits or a negative number
+/// than a count.
 const LARGEST_DECIMAL: u32 = (1 << 28) - 1;
 
 /// The sizes of a dispatch. Those that the program left out are empty.
@@ -61,7 +62,8 @@ pub(super) fn word(table: &[(&str, cl_uint)], value: cl_uint) -> String {
     }
 }
 
-/// The driver does not say what type a value has, so these are its bits.
+/// The expression for plain data, such as `uint(7)`. The driver does not say what type a value has,
+/// so its bits are written as `uint` values, or as `uchar` if they do not divide into those.
 pub(super) fn literal(bytes: &[u8]) -> String {
     let (words, []) = bytes.as_chunks() else {
         return format!("uchar({})", comma_separated(bytes));

@@ -11,8 +11,9 @@ use crate::settings::SETTINGS;
 use crate::wire::{Key, RecordWriter, note};
 use crate::{pointers, real, state};
 
-/// Beyond this many, kernels are named again, so that memory stays flat.
-const MOST_NAMED_KERNELS: usize = 4096;
+/// Once this many kernels have been named, all are forgotten, so that memory stays flat. Each is
+/// then named again at its next dispatch.
+const MAX_NAMED_KERNELS: usize = 4096;
 
 /// The sizes of a dispatch, as `clEnqueueNDRangeKernel` takes them.
 #[derive(Clone, Copy)]
@@ -26,12 +27,13 @@ struct WorkSizes {
 /// A dispatch that went to the driver.
 struct Dispatch {
     command: Command,
-    /// Those that it went with.
+    /// The sizes that the driver was given, with any override.
     sizes: WorkSizes,
     overriding: Overriding,
 }
 
-/// What became of the local size that armbench has for a kernel. `index` is its place in the settings.
+/// What became of the local size that armbench has for a kernel. `index` is its place in the
+/// settings.
 enum Overriding {
     NotAsked,
     Used {
@@ -72,7 +74,8 @@ pub(crate) unsafe fn clEnqueueNDRangeKernel(
         global: global_work_size,
         local: local_work_size,
     };
-    // SAFETY: the arguments are the program's, but for `local`, which is null or has `work_dim` sizes.
+    // SAFETY: the arguments are the program's, but for `local`, which is null or has `work_dim`
+    // sizes.
     let enqueue_with = |local| unsafe {
         enqueue.run(|event| {
             real::clEnqueueNDRangeKernel(
@@ -151,6 +154,7 @@ fn name_in_log(kernel: Object<cl_kernel>) -> Option<usize> {
     name_new_kernel(kernel)
 }
 
+/// As [`name_in_log`], for a kernel that the log has not named.
 #[cold]
 fn name_new_kernel(kernel: Object<cl_kernel>) -> Option<usize> {
     let program: cl_program = kernel.info(CL_KERNEL_PROGRAM)?;
@@ -158,7 +162,7 @@ fn name_new_kernel(kernel: Object<cl_kernel>) -> Option<usize> {
     let override_index = SETTINGS.local_size_for(&name);
 
     let mut state = state::lock();
-    if state.named_kernels.len() >= MOST_NAMED_KERNELS {
+    if state.named_kernels.len() >= MAX_NAMED_KERNELS {
         state.named_kernels.clear();
     }
     state.named_kernels.insert(kernel.handle(), override_index);

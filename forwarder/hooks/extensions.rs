@@ -45,7 +45,7 @@ pub(crate) unsafe fn clGetExtensionFunctionAddressForPlatform(
     }
 }
 
-/// The address to give to the program.
+/// The address to give to the program: our hook's for the watched function, or else `address`.
 ///
 /// # Safety
 /// `address` is null, or is the driver's function called `func_name`.

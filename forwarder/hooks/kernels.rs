@@ -87,7 +87,8 @@ pub(crate) unsafe fn clCreateKernelsInProgram(
     span.status
 }
 
-/// A new kernel may have the handle of one that was released, whose name must be forgotten.
+/// Notes a new kernel, which is a clone if it has an `original`. It may have the handle of one that
+/// was released, whose name must be forgotten.
 fn register(kernel: cl_kernel, original: Option<cl_kernel>) {
     state::lock().named_kernels.remove(&kernel);
     state::update_inventory(|inventory| inventory.add_kernel(kernel, original));

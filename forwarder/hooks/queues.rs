@@ -181,7 +181,8 @@ impl QueueRequest {
     }
 }
 
-/// A capture finishes every queue, so none may go away.
+/// Keeps the queue alive for good if anything is to be captured, since a capture waits for every
+/// queue.
 fn retain_for_capture(queue: Object<cl_command_queue>) {
     if SETTINGS.capture.is_some() {
         // SAFETY: an `Object`'s handle may be given to the driver.
@@ -266,7 +267,8 @@ pub(crate) unsafe fn clGetCommandQueueInfo(
     status
 }
 
-/// A driver from before OpenCL 3.0 refuses this query, and the program must then get that refusal.
+/// Whether the driver answers `CL_QUEUE_PROPERTIES_ARRAY`. One from before OpenCL 3.0 refuses it,
+/// and the program must then get that refusal.
 fn tells_properties_array(queue: Object<cl_command_queue>) -> bool {
     let mut size = 0;
     let no_value = std::ptr::null_mut();

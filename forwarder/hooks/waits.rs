@@ -55,6 +55,7 @@ pub(crate) unsafe fn clGetEventInfo(
     if param_name == CL_EVENT_COMMAND_EXECUTION_STATUS && has_answer {
         // SAFETY: the driver has just written the execution status there.
         let execution_status = unsafe { param_value.cast::<cl_int>().read_unaligned() };
+        // A status counts down to `CL_COMPLETE`, and an error is below that.
         if execution_status <= CL_COMPLETE {
             collect::all_ended();
         }
@@ -68,7 +69,8 @@ struct OwnCallback {
     user_data: *mut c_void,
 }
 
-/// Other programs wait for a callback. Ours runs first, since they may exit as soon as theirs has.
+/// Some programs wait for a command's callback, so that is wrapped in one that collects. It
+/// collects first, since the program may exit as soon as its own callback has run.
 ///
 /// # Safety
 /// As for the OpenCL function.

@@ -9,7 +9,8 @@ const ANDROID_FOLDERS: [&str; 4] = [
     "/vendor/lib/egl",
 ];
 
-/// The loader tries the program's and the user's folders, then its cache, then the system's folders.
+/// The loader tries the program's and the user's folders, then its cache, then the system's
+/// folders.
 #[derive(Default)]
 pub(super) struct SearchFolders {
     pub before_cache: Vec<String>,

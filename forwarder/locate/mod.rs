@@ -85,14 +85,15 @@ impl Library {
         Ok(library)
     }
 
-    /// Null if neither the library nor its dependencies have it.
+    /// The address of `name`, or null if neither the library nor its dependencies have it.
     pub(crate) fn symbol(&self, name: &CStr) -> *const c_void {
         // SAFETY: the handle came from `dlopen` and is open.
         unsafe { system::dlsym(self.handle, name.as_ptr()) }
     }
 
-    /// A driver may depend on `libOpenCL.so.1`, and so on us. The marker therefore counts only if
-    /// it comes from the same file as the OpenCL functions.
+    /// Whether this library is a forwarder, and not the real one. A driver may depend on
+    /// `libOpenCL.so.1`, and so on us, so the marker counts only if it comes from the same file as
+    /// the OpenCL functions.
     fn is_forwarder(&self) -> bool {
         let marker = self.symbol(c"armbench_forwarder");
         !marker.is_null() && library_path_of(marker) == library_path_of(self.symbol(OPENCL_SYMBOL))

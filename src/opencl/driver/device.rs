@@ -11,7 +11,7 @@ use crate::record::OpenClDevice;
 use crate::support::error::{Error, Result};
 
 /// The most platforms of a library, or devices of a platform, that are listed.
-const MOST_LISTED: cl_uint = 64;
+const MAX_LISTED: cl_uint = 64;
 
 /// One vendor's implementation of OpenCL.
 #[derive(Clone, Copy)]
@@ -40,7 +40,8 @@ impl OpenClLibrary {
         handles.into_iter().map(platform).collect()
     }
 
-    /// By default, the first device of the first platform that has one.
+    /// The device with these indices. The platform defaults to the first that has a device, and the
+    /// device to that platform's first.
     pub(crate) fn device(
         &'static self,
         platform_index: Option<usize>,
@@ -100,7 +101,7 @@ impl OpenClPlatform {
         })
     }
 
-    /// Empty if the driver does not answer.
+    /// A property of the platform that is a text. It is empty if the driver does not answer.
     pub(crate) fn text(self, param_name: cl_platform_info) -> String {
         let cl = self.library;
         // SAFETY: the handle came from this library, and `Answer` gives the other arguments.
@@ -127,12 +128,12 @@ impl Device {
         }
     }
 
-    /// Empty if the driver does not answer.
+    /// A property of the device that is a text. It is empty if the driver does not answer.
     pub(crate) fn text(self, param_name: cl_device_info) -> String {
         self.info(param_name).text()
     }
 
-    /// 0 if the driver does not answer.
+    /// A property of the device that is a number. It is 0 if the driver does not answer.
     pub(crate) fn number(self, param_name: cl_device_info) -> u64 {
         self.info(param_name).number()
     }
@@ -146,13 +147,14 @@ impl Device {
     }
 }
 
+/// Lists platforms or devices.
 /// `get_ids` takes the last three parameters of a `clGet*IDs`. A refusal gives an empty list.
 fn list_handles<H: Handle>(
     get_ids: impl Fn(cl_uint, *mut H, *mut cl_uint) -> Result<cl_int>,
 ) -> Vec<H> {
-    let mut handles = vec![H::default(); MOST_LISTED as usize];
+    let mut handles = vec![H::default(); MAX_LISTED as usize];
     let mut count = 0;
-    let Ok(CL_SUCCESS) = get_ids(MOST_LISTED, handles.as_mut_ptr(), &raw mut count) else {
+    let Ok(CL_SUCCESS) = get_ids(MAX_LISTED, handles.as_mut_ptr(), &raw mut count) else {
         return Vec::new();
     };
     handles.truncate(count as usize);

@@ -34,7 +34,7 @@ impl DeviceSession {
         self.enqueue(kernel, range, None)
     }
 
-    /// Runs the kernel, and waits.
+    /// Runs the kernel, waits for it, and returns when it started and ended on the device.
     pub(crate) fn time(&self, kernel: &Kernel, range: &NdRange) -> Result<DispatchTimes> {
         let mut handle = cl_event::default();
         self.enqueue(kernel, range, Some(&mut handle))?;
@@ -50,6 +50,7 @@ impl DeviceSession {
         if start == 0 || end < start {
             return Err(Error::failed("the driver gave impossible timestamps"));
         }
+        // The `min` guards against a driver that dates the queueing after the start.
         let seconds_since_queued = |time: u64| (time - queued.min(start)) as f64 / 1e9;
         Ok(DispatchTimes {
             start: seconds_since_queued(start),
@@ -64,7 +65,7 @@ impl DeviceSession {
         event: Option<&mut cl_event>,
     ) -> Result<()> {
         let dimensions = range.global.len();
-        let if_complete = |sizes: &[usize]| {
+        let pointer_or_null = |sizes: &[usize]| {
             if sizes.len() == dimensions {
                 sizes.as_ptr()
             } else {
@@ -78,9 +79,9 @@ impl DeviceSession {
                 self.queue.handle(),
                 kernel.object.handle(),
                 dimensions.try_into().unwrap_or(cl_uint::MAX),
-                if_complete(&range.offset),
+                pointer_or_null(&range.offset),
                 range.global.as_ptr(),
-                if_complete(&range.local),
+                pointer_or_null(&range.local),
                 0,
                 null(),
                 event.map_or(null_mut(), std::ptr::from_mut),

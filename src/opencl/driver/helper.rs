@@ -10,7 +10,7 @@ use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// The helper is stopped once it has printed this much.
-const MOST_OUTPUT_BYTES: usize = 1 << 20;
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 /// The device that a program with the environment `env` would get from the first of the libraries
 /// `names`, or why there is none.
@@ -46,14 +46,14 @@ fn run_helper(names: &[String], env: &Variables, watchdog: &Watchdog) -> Result<
     };
 
     let mut output = Vec::new();
-    let keep_output = |stream: Stream, bytes: &[u8]| {
+    let keep_output_and_go_on = |stream: Stream, bytes: &[u8]| {
         if stream == Stream::Stdout {
             output.extend_from_slice(bytes);
         }
-        output.len() < MOST_OUTPUT_BYTES
+        output.len() < MAX_OUTPUT_BYTES
     };
     child
-        .run(watchdog, keep_output)
+        .run(watchdog, keep_output_and_go_on)
         .map_err(|error| error.to_string())?;
     Ok(output)
 }

@@ -45,7 +45,8 @@ impl From<&Rc<Memory>> for Argument {
 }
 
 impl Kernel {
-    /// All the memory that it can reach, each once. A view counts as the memory beneath it.
+    /// The buffers and images among its arguments, each once. A view, such as a sub-buffer, is
+    /// replaced by the memory beneath it.
     pub(crate) fn memory(&self) -> Vec<Rc<Memory>> {
         let mut roots: Vec<Rc<Memory>> = Vec::new();
         for argument in self.arguments.borrow().values() {
@@ -80,7 +81,7 @@ impl DeviceSession {
                 size_ret,
             )
         });
-        // SAFETY: a kernel keeps its program alive, and no answer gives a null handle.
+        // SAFETY: a kernel keeps its program alive, and a refused query gives a null handle.
         let copy = unsafe { self.create_kernel_in(cl_program(program.size()), &kernel.name) }?;
 
         for (&index, argument) in kernel.arguments.borrow().iter() {
@@ -136,6 +137,8 @@ impl DeviceSession {
         Ok(())
     }
 
+    /// Sets the kernel's argument at `index`. The kernel then holds on to it, so that its memory or
+    /// sampler stays alive, and so that a clone of the kernel can be given it too.
     pub(crate) fn bind(&self, kernel: &Kernel, index: cl_uint, argument: Argument) -> Result<()> {
         let status = match &argument {
             Argument::Bytes(bytes) => {
@@ -147,13 +150,14 @@ impl DeviceSession {
             Argument::Memory(memory) => self.set_argument(kernel, index, &[memory.object.handle()]),
             Argument::Sampler(sampler) => self.set_argument(kernel, index, &[sampler.0.handle()]),
         }?;
+        // The `?` above is for a library that lacks the function. `status` is the driver's answer.
         check(status, &format!("set argument {index} of {}", kernel.name))?;
         kernel.arguments.borrow_mut().insert(index, argument);
         Ok(())
     }
 
-    /// Where it expects a handle, a driver takes any bytes of a pointer's size for one, and crashes
-    /// on them. Zeros are safe, since they are a null handle.
+    /// Refuses plain data for a parameter that is memory or a sampler: the driver would take the
+    /// bytes for a handle, and crash on them. Zeros are safe, since they are a null handle.
     fn check_takes_data(&self, kernel: &Kernel, index: cl_uint, bytes: &[u8]) -> Result<()> {
         let is_zero = bytes.iter().all(|&byte| byte == 0);
         if is_zero || !self.takes_handle(kernel, index) {
@@ -166,7 +170,8 @@ impl DeviceSession {
         .help("make a buffer of it: buffer(DATA)"))
     }
 
-    /// False also if the driver does not describe the parameter.
+    /// Whether the parameter at `index` is a buffer, an image or a sampler. It is taken not to be
+    /// if the driver does not describe it.
     fn takes_handle(&self, kernel: &Kernel, index: cl_uint) -> bool {
         let cl = self.cl;
         let info = |param_name| {

@@ -65,7 +65,8 @@ impl Image {
         }
     }
 
-    /// The driver ignores the sizes that the type lacks.
+    /// Its type and sizes as `clCreateImage` takes them. All sizes are filled in, since the driver
+    /// ignores those that the type lacks.
     fn description(self) -> cl_image_desc {
         let [width, height, depth] = self.region;
         let layers = if self.image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {

@@ -3,6 +3,9 @@
 //! A process that runs benchmarks leaves this to a helper, since a broken driver may crash or hang.
 //! Sizes are checked here, but a kernel that strays outside its memory can still crash a CPU
 //! driver, and with it this process.
+//!
+//! A call to the driver can fail in two ways. Its `Result` is an error if the library lacks the
+//! function. Otherwise it holds OpenCL's status, which `check` turns into an error of its own.
 #![allow(unsafe_code, reason = "OpenCL is a C interface")]
 
 #[path = "../../../forwarder/api/mod.rs"]

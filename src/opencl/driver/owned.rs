@@ -44,6 +44,7 @@ impl<H: Release> Owned<H> {
         Self { library, handle }
     }
 
+    /// Makes an object with `create`, and takes ownership of it.
     /// `create` is given the `errcode_ret`. `action` completes "cannot ..." in the error.
     ///
     /// # Safety

@@ -13,7 +13,7 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 /// A build log of up to this many lines is shown whole. Of a longer one, this many errors are.
-const MOST_LOG_LINES: usize = 20;
+const MAX_LOG_LINES: usize = 20;
 
 /// A program that has been built.
 pub(crate) struct Program(pub(super) Owned<cl_program>);
@@ -26,7 +26,7 @@ pub(crate) enum ProgramCode<'a> {
 }
 
 impl DeviceSession {
-    /// The error holds the build log.
+    /// Builds `code` for this device. If that fails, the error holds the build log.
     pub(crate) fn build_program(&self, code: ProgramCode, options: &str) -> Result<Program> {
         let options = c_string(options)?;
         let program = self.load_program(code)?;
@@ -132,15 +132,16 @@ pub(super) fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error::failed("OpenCL takes no NUL in a name or in options"))
 }
 
-/// A library's sources can draw hundreds of warnings, which would bury the error.
+/// Cuts a long build log down to its first errors. A library's sources can draw hundreds of
+/// warnings, which would bury the errors.
 fn shortened(log: &str) -> String {
     let line_count = log.lines().count();
     let errors: Vec<&str> = log
         .lines()
         .filter(|line| line.to_lowercase().contains("error"))
-        .take(MOST_LOG_LINES)
+        .take(MAX_LOG_LINES)
         .collect();
-    if line_count <= MOST_LOG_LINES || errors.is_empty() {
+    if line_count <= MAX_LOG_LINES || errors.is_empty() {
         return log.into();
     }
     format!(

@@ -53,7 +53,8 @@ pub(crate) fn check_searchable(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A value for the list `variable`: `paths`, then what `declared` or else the user's environment has.
+/// A new value for a list of paths such as `LD_LIBRARY_PATH`, with `paths` in front. The old value
+/// is `declared`, or else what `variable` is in armbench's own environment.
 pub(crate) fn prepend(paths: &[PathBuf], variable: &str, declared: Option<&String>) -> String {
     let mut list: Vec<String> = paths
         .iter()

@@ -77,7 +77,7 @@ pub(crate) fn status_name(status: cl_int) -> String {
     }
 }
 
-/// `action` completes "cannot ..." in the error.
+/// Turns any status but success into the error "cannot ACTION: STATUS".
 pub(super) fn check(status: cl_int, action: &str) -> Result<()> {
     if status != CL_SUCCESS {
         let name = status_name(status);

@@ -37,7 +37,8 @@ impl DeviceSession {
         Ok(bytes)
     }
 
-    /// A buffer gives as many bytes as are asked for, and an image is read whole.
+    /// Copies from the device into `bytes`. A buffer's first `bytes.len()` bytes are read. An image
+    /// is read whole, so `bytes` must have room for it.
     pub(crate) fn read_into(&self, memory: &Memory, bytes: &mut [u8]) -> Result<()> {
         let cl = self.cl;
         let queue = self.queue.handle();
@@ -70,7 +71,8 @@ impl DeviceSession {
         check(status, "read from the device")
     }
 
-    /// A buffer takes fewer bytes than it holds, and an image ignores more.
+    /// Copies `bytes` to the start of `memory`. A buffer may be filled in part, but refuses more
+    /// bytes than it holds. An image must be filled whole, and ignores any further bytes.
     pub(crate) fn write(&self, memory: &Memory, bytes: &[u8]) -> Result<()> {
         let cl = self.cl;
         let queue = self.queue.handle();

@@ -1,4 +1,5 @@
-//! The rate of reading global memory. Each dispatch reads a buffer many times larger than any cache.
+//! The rate of reading global memory. Each dispatch reads a buffer many times larger than any
+//! cache.
 
 use super::sampling::CheckedKernel;
 use super::{MIB, Probe, ProbeFigure, ProbeOutcome, uints, wrong_output};
@@ -45,8 +46,8 @@ const CPU_SHAPES: &[ReadShape] = &[ReadShape::new(16, 8, 1024), ReadShape::new(1
 const BLOCK_BYTES: u64 = MIB;
 
 /// The buffer must be at least this large, and at least this many times the size of the cache.
-const FEWEST_BYTES: u64 = 16 * BLOCK_BYTES;
-const FEWEST_CACHE_SIZES: u64 = 4;
+const MIN_BYTES: u64 = 16 * BLOCK_BYTES;
+const MIN_CACHE_SIZES: u64 = 4;
 
 /// In every shape, a work-item reads at least this many values for the one sum that it writes.
 const VALUES_PER_SUM: u64 = 128;
@@ -55,7 +56,8 @@ const VALUES_PER_SUM: u64 = 128;
 const FILL_BYTES_PER_ITEM: usize = 64;
 const FILL_GROUP: usize = 256;
 
-/// One work-item in so many is checked. It is prime, so those have every place in a group.
+/// One work-item in so many is checked. The number is prime, so that the checked items fall on
+/// every position within a group.
 const CHECK_STRIDE: usize = 251;
 
 impl Probe<'_> {
@@ -65,7 +67,7 @@ impl Probe<'_> {
             .session
             .device
             .number(api::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
-        if bytes < FEWEST_BYTES.max(FEWEST_CACHE_SIZES * cache_bytes) {
+        if bytes < MIN_BYTES.max(MIN_CACHE_SIZES * cache_bytes) {
             let why = "there is too little memory to get past the caches";
             return Ok(ProbeOutcome::Unsupported(why));
         }
@@ -161,7 +163,8 @@ impl CheckedKernel for ReadKernel {
 }
 
 impl ReadKernel {
-    /// A group reads one block of vectors, and its work-items take them in turns.
+    /// The sum that work-item `item` must write. Each group reads one block of vectors, and its
+    /// work-items take those in turns.
     fn expected_sum(&self, item: usize) -> u32 {
         let ReadShape { width, loads, .. } = self.shape;
         let group_size = self.range.local[0];

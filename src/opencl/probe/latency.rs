@@ -28,7 +28,8 @@ impl Probe<'_> {
         let _warm_up = self.latency_once(&kernel, &range)?;
         let samples = self.sample(|| self.latency_once(&kernel, &range))?;
 
-        let dispatches = samples.len() + 1;
+        let warm_ups = 1;
+        let dispatches = warm_ups + samples.len();
         let runs = uints(&session.read(&counter)?).sum::<u32>() as usize;
         if runs != dispatches {
             return Err(wrong_output(&format!(

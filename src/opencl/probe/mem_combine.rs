@@ -1,7 +1,8 @@
 //! AMD's OCLPerfMemCombine, with its constants and its metric: does the compiler merge adjacent
 //! loads and stores?
 //!
-//! One work-group moves at most 512 KiB, so this measures dispatches and caches, and not the memory.
+//! One work-group moves at most 512 KiB, so this measures dispatches and caches, and not the
+//! memory.
 
 use super::{Probe, ProbeFigure, ProbeOutcome, wrong_output};
 use crate::opencl::driver::MapAccess;
@@ -99,7 +100,7 @@ impl Probe<'_> {
     }
 }
 
-/// Only the embedded profile makes them optional.
+/// Every device of the full profile has them. One of the embedded profile needs an extension.
 fn has_64_bit_integers(device: Device) -> bool {
     device.text(api::CL_DEVICE_PROFILE) == "FULL_PROFILE"
         || device
@@ -107,7 +108,8 @@ fn has_64_bit_integers(device: Device) -> bool {
             .contains("cles_khr_int64")
 }
 
-/// None of them is 0, and no four of them are a NaN when read as a float.
+/// Random bytes to fill a buffer. None is 0, which is what untouched output holds, and no four of
+/// them are a NaN when read as a float.
 fn varied_bytes() -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(0);
     (0..BUFFER_BYTES).map(|_| random.u8(1..0x7f)).collect()
@@ -149,7 +151,7 @@ impl CopyKernel<'_> {
         Ok(seconds)
     }
 
-    /// The rest of the output must not have been touched.
+    /// Checks that the output starts with a copy of the input, and is still 0 after that.
     fn verify(&self, input: &[u8], output: &[u8]) -> Result<()> {
         for (index, (&given, &found)) in input.iter().zip(output).enumerate() {
             let expected = if index < self.copied_bytes { given } else { 0 };

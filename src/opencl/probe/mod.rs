@@ -120,7 +120,8 @@ impl<'a> Probe<'a> {
         self.report_outcome(name, outcome) != TestStatus::Failed
     }
 
-    /// Each case is a test of its own, and one that fails does not stop the others.
+    /// Returns whether no case failed. Each is a test of its own, and one that fails does not stop
+    /// the others.
     fn run_mem_combine(&mut self) -> bool {
         let mut is_all_well = true;
         for case in &mem_combine::CASES {
@@ -155,7 +156,8 @@ impl<'a> Probe<'a> {
         self.session.build_program(code, options)
     }
 
-    /// One dimension of `items`. Its groups are as near to `group`, a power of two, as allowed.
+    /// A one-dimensional range of `items` work-items. Its groups have `group` items, which must be
+    /// a power of two, or else the largest power of two that the kernel allows.
     fn range(&self, kernel: &Kernel, items: usize, group: usize) -> NdRange {
         let largest_power_of_two = 1 << self.session.largest_group(kernel).ilog2();
         NdRange {
@@ -178,7 +180,8 @@ impl From<ProbeFigure> for WorkbenchFinding {
     }
 }
 
-/// Well past the cache, but on a board more than the system has free would be swapped or killed.
+/// The size of the largest buffer on a device that uses the system's memory. It is well past the
+/// cache, but at most a quarter of what is free, or a board would swap or kill the process.
 fn shared_buffer_bytes(device: Device) -> u64 {
     let past_the_cache = 8 * device.number(api::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     past_the_cache

@@ -6,8 +6,8 @@ use crate::support::error::{Error, Result};
 use crate::support::stats;
 use std::time::Instant;
 
-const FEWEST_SAMPLES: usize = 5;
-const MOST_SAMPLES: usize = 1_000;
+const MIN_SAMPLES: usize = 5;
+const MAX_SAMPLES: usize = 1_000;
 
 /// How often each shape is timed to find the fastest, after one dispatch that warms up.
 const TRIES: usize = 3;
@@ -32,8 +32,8 @@ impl Probe<'_> {
     pub(super) fn sample<T>(&self, mut take_sample: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
         let start = Instant::now();
         let mut samples = Vec::new();
-        while samples.len() < MOST_SAMPLES {
-            if samples.len() >= FEWEST_SAMPLES && start.elapsed() >= self.budget {
+        while samples.len() < MAX_SAMPLES {
+            if samples.len() >= MIN_SAMPLES && start.elapsed() >= self.budget {
                 break;
             }
             samples.push(take_sample()?);
@@ -83,7 +83,7 @@ impl Probe<'_> {
         Ok(stats::max(&rates).unwrap_or_default())
     }
 
-    /// Of one dispatch, in billions of bytes or operations a second.
+    /// Runs one dispatch, and returns its rate in billions of bytes or operations a second.
     fn rate(&self, shape: &impl CheckedKernel) -> Result<f64> {
         Ok(shape.work() / 1e9 / self.device_seconds(shape)?)
     }

@@ -59,7 +59,8 @@ impl Probe<'_> {
 
         let mut figures = Vec::new();
         for (transfer, seed) in Transfer::ALL.into_iter().zip(0..) {
-            // Each moves other bytes than the last, so what that left behind cannot pass the check.
+            // Each kind of transfer moves other bytes, so that what an earlier one left behind
+            // cannot pass the check.
             fastrand::Rng::with_seed(seed).fill(&mut host.sent);
             let buffer = if transfer.is_mapped() {
                 &mappable
@@ -76,7 +77,7 @@ impl Probe<'_> {
         Ok(ProbeOutcome::Measured(figures))
     }
 
-    /// The samples count only if the other side then holds the bytes.
+    /// Samples the rate of one kind of transfer. It fails unless the bytes have really arrived.
     fn sample_transfer(
         &self,
         transfer: Transfer,
@@ -99,7 +100,7 @@ impl Probe<'_> {
         Ok(samples)
     }
 
-    /// Of one transfer, in GB/s.
+    /// Makes one transfer, and returns its rate in GB/s.
     fn transfer_rate(
         &self,
         transfer: Transfer,

@@ -52,7 +52,8 @@ impl ScriptPart {
     }
 }
 
-/// The program can write to its log, which must not lead armbench out of the capture's folder.
+/// Whether `file` has no folder in it. The program can write to its log, and a name from there must
+/// not lead armbench out of the capture's folder.
 fn is_plain_name(file: &str) -> bool {
     !file.contains('/')
 }

@@ -43,7 +43,8 @@ pub(crate) fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<T
     Ok(digest.totals)
 }
 
-/// A log is called `PID-N`, where `N` counts the programs that the process has been.
+/// The two numbers in a log's name, `PID-N`. A process starts a new log, with the next `N`, after
+/// each `exec`.
 fn numbers_in_name(log: &Path) -> Vec<u32> {
     let name = log.file_name().unwrap_or_default().to_string_lossy();
     name.split('-').flat_map(str::parse).collect()

@@ -17,7 +17,8 @@ pub(crate) const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/for
 
 const FILE: &str = "libarmbench-forwarder.so";
 const OPENCL_NAMES: [&str; 2] = ["libOpenCL.so.1", "libOpenCL.so"];
-/// These also serve EGL and GLES, which the forwarder does not, so it takes them only when asked.
+/// The names of Mali's driver. It also serves EGL and GLES, which the forwarder does not, so the
+/// forwarder stands in for these names only when asked to.
 const MALI_NAMES: [&str; 3] = ["libGLES_mali.so", "libmali.so", "libmali.so.1"];
 
 /// The forwarders that are ready for a run. The dynamic loader passes over those that do not fit a
@@ -172,6 +173,7 @@ fn real_library(opencl: Option<&OpenCl>) -> String {
 fn capture_request(capture: &Capture, folder: &Path) -> String {
     let selection = match &capture.kernels {
         Some(choice) => format!("{} {}", choice.dispatch, choice.pattern),
+        // Dispatch 0 stands for every dispatch, and `*` for every kernel.
         None => "0 *".into(),
     };
     format!("{} {selection} {}", capture.limit, folder.display())

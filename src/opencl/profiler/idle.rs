@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-/// Commands come in the order of their enqueueing. They are sorted by their start within so many.
-const MOST_UNSORTED: usize = 65_536;
+/// Commands come in the order of their enqueueing, but are counted in the order of their start.
+/// This many are held back for sorting.
+const MAX_UNSORTED: usize = 65_536;
 
 /// When one command ran on the device, in nanoseconds. They order by their start.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +38,7 @@ pub(super) struct Idleness {
 impl IdleMeter {
     pub(super) fn add(&mut self, period: BusyPeriod) {
         self.unsorted.push(Reverse(period));
-        if self.unsorted.len() > MOST_UNSORTED {
+        if self.unsorted.len() > MAX_UNSORTED {
             self.count_earliest();
         }
     }
@@ -52,6 +53,7 @@ impl IdleMeter {
         }
     }
 
+    /// Takes the held command that started first, and counts the gap before it.
     fn count_earliest(&mut self) {
         let Some(Reverse(period)) = self.unsorted.pop() else {
             return;

@@ -7,8 +7,8 @@ use crate::record::{Call, DeviceTimes};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 /// Calls stay in order unless more than these wait behind a command that has no times yet.
-const MOST_HELD: usize = 8192;
-/// In nanoseconds: what a command's time may have beyond twice that of its repetition.
+const MAX_HELD: usize = 8192;
+/// In nanoseconds. A command's time is believed up to twice its repetition's length plus this.
 const SLACK: u64 = 100_000_000;
 
 /// The calls of one process, between being read and being complete.
@@ -47,6 +47,8 @@ impl TimesJoin {
         });
     }
 
+    /// Keeps a command's times until its call is at the front. If the call was overtaken, it is
+    /// complete now, and goes to the front.
     pub(super) fn add_times(&mut self, mut times: LogRecord) {
         let number = times.number(Key::Command);
         let overtaken = self.overtaken.remove(&number);
@@ -65,9 +67,10 @@ impl TimesJoin {
                 let call = self.held.pop_front()?.call;
                 return Some(self.with_times(call, Some(times)));
             }
-            if self.held.len() <= MOST_HELD {
+            if self.held.len() <= MAX_HELD {
                 return None;
             }
+            // Too many calls wait behind this one, so it is set aside and they overtake it.
             let call = self.held.pop_front()?.call;
             let json = serde_json::to_string(&call).ok()?;
             self.overtaken.insert(number, json.into());
@@ -115,7 +118,8 @@ impl TimesJoin {
     }
 }
 
-/// A device's clock may run a little fast, but no command outlasts its repetition by much.
+/// Whether a command's timestamps can be true. A device's clock may run a little fast, but no
+/// command outlasts its repetition by much.
 fn is_possible(start: u64, end: u64, repetition_length: u64) -> bool {
     let longest = repetition_length.saturating_mul(2).saturating_add(SLACK);
     start > 0 && end >= start && end - start <= longest

@@ -11,7 +11,7 @@ const READ_BUFFER_BYTES: usize = 1 << 16;
 /// Enough for most records, so that their lists need not grow.
 const USUAL_FIELDS: usize = 12;
 /// A text's stated length is trusted this far before its bytes have come.
-const MOST_RESERVED_BYTES: u64 = 256;
+const MAX_RESERVED_BYTES: u64 = 256;
 /// What a value takes in memory, beside any text of its own.
 const VALUE_BYTES: u64 = size_of::<Value>() as u64;
 
@@ -33,17 +33,17 @@ impl LogRecord {
         }
     }
 
-    /// 0 if there is none.
+    /// Takes out the number with this key, or gives 0.
     pub(super) fn number(&mut self, key: Key) -> u64 {
         self.take(key).as_u64().unwrap_or_default()
     }
 
-    /// 0 if there is none.
+    /// Takes out the OpenCL status with this key, or gives 0, which is success.
     pub(super) fn status(&mut self, key: Key) -> i32 {
         serde_json::from_value(self.take(key)).unwrap_or_default()
     }
 
-    /// Empty if there is none.
+    /// Takes out the text with this key, or gives an empty one.
     pub(super) fn text(&mut self, key: Key) -> String {
         self.optional_text(key).unwrap_or_default()
     }
@@ -106,6 +106,7 @@ impl ProcessLog {
         })
     }
 
+    /// Reads one field's value. Here and below, `None` means that the log has ended or is damaged.
     fn value(&mut self, field_type: FieldType) -> Option<Value> {
         // This is the whole value, or else the length of what follows.
         let number = self.number()?;
@@ -127,6 +128,7 @@ impl ProcessLog {
         })
     }
 
+    /// Takes `bytes` from the record's budget. A record that needs more than that is damaged.
     fn spend(&mut self, bytes: u64) -> Option<()> {
         if bytes > self.budget {
             return self.damaged();
@@ -140,7 +142,7 @@ impl ProcessLog {
     }
 
     fn bytes(&mut self, length: u64) -> Option<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(length.min(MOST_RESERVED_BYTES).try_into().ok()?);
+        let mut bytes = Vec::with_capacity(length.min(MAX_RESERVED_BYTES).try_into().ok()?);
         let mut source = (&mut self.source).take(length);
         source.read_to_end(&mut bytes).ok()?;
         (bytes.len() as u64 == length).then_some(bytes)
@@ -192,6 +194,7 @@ impl Iterator for ProcessLog {
     }
 }
 
+/// Why the forwarder stopped logging, from the error number in the header. 0 means that it did not.
 fn write_failure(error_number: u64) -> Option<String> {
     if error_number == 0 {
         return None;

@@ -52,7 +52,8 @@ impl ProcessCalls {
         }
     }
 
-    /// A call goes to [`Self::join`]. What the other records tell of the whole repetition goes to `totals`.
+    /// A call goes to [`Self::join`]. What the other records tell of the whole repetition goes to
+    /// `totals`.
     pub(super) fn add(&mut self, mut record: LogRecord, totals: &mut Totals) {
         let name = record.text(Key::Call);
         match name.as_str() {
@@ -121,7 +122,8 @@ impl ProcessCalls {
         }
     }
 
-    /// A linked program has the options of its parts, and then its own.
+    /// Notes the options that a program was built with, for its kernels' dispatches. A linked
+    /// program has the options of its parts, and then its own.
     fn remember_options(&mut self, build: &Call) {
         let parts = build
             .more
@@ -141,7 +143,8 @@ impl ProcessCalls {
         self.options_by_program.insert(program.into(), options);
     }
 
-    /// Every dispatch gets a name, a local size and options, even if the last two are null.
+    /// Adds the kernel's name and build options to a dispatch. Options that are not known, and a
+    /// local size that was not given, are stored as null.
     fn describe_kernel(&self, dispatch: &mut Call) {
         let kernel = self.kernels_by_handle.get(text_of(dispatch, Key::Kernel));
         let name = kernel.map_or("(unnamed)", |kernel| &kernel.name);
@@ -160,7 +163,8 @@ fn other_fields(record: LogRecord) -> Map<String, Value> {
     let mut fields = Map::with_capacity(record.0.len());
     let mut sources = Map::new();
     for (key, value) in record.0 {
-        // Only a damaged record has one of these left. It would be written twice, and not read back.
+        // Only a damaged record still has such a key. The call's JSON would then have the key
+        // twice, and could not be read back.
         if OWN_KEYS.contains(&key) {
             continue;
         }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
 /// The most different sets of build options that are kept for one kernel.
-const MOST_OPTIONS: usize = 100;
+const MAX_OPTIONS: usize = 100;
 
 /// What the OpenCL calls of one repetition add up to, over all its processes.
 #[derive(Debug, Default)]
@@ -24,13 +24,13 @@ pub(crate) struct Totals {
     pub kernels: IndexMap<String, KernelTotals>,
     /// How many dispatches were not timed, by their reason.
     pub untimed: IndexMap<String, u64>,
-    /// By the index of a local size: how many dispatches used it.
+    /// How many dispatches used each of the user's local sizes, by its index among them.
     pub overridden: BTreeMap<usize, u64>,
     /// The first dispatch whose new local size the driver refused.
     pub refused: Option<Call>,
     pub command_buffers: u64,
     pub captures: Vec<CaptureReport>,
-    /// Those that ran a kernel.
+    /// The devices that ran a kernel.
     pub devices: Vec<OpenClDevice>,
     pub processes: usize,
     /// Why the forwarder found no library to forward to.
@@ -44,9 +44,9 @@ pub(crate) struct Totals {
 #[derive(Debug, Default)]
 pub(crate) struct KernelTotals {
     pub activity: KernelActivity,
-    /// Null unless every dispatch had the same.
+    /// The global size that every dispatch had, or null if they differed.
     global_size: Value,
-    /// Null unless every dispatch had the same.
+    /// The local size that every dispatch had, or null if they differed.
     local_size: Value,
     pub options: IndexSet<String>,
 }
@@ -113,7 +113,8 @@ impl Totals {
         }
     }
 
-    /// Two processes may not share a device clock, so each has its own span.
+    /// Adds the spans and idle times of the devices that the process used. Two processes may not
+    /// share a device clock, so each is measured by itself.
     pub(super) fn end_process(&mut self) {
         self.processes += 1;
         let devices = std::mem::take(&mut self.process_devices).by_handle;
@@ -179,7 +180,7 @@ impl KernelTotals {
     fn add(&mut self, dispatch: &Call, device_time: Option<u64>) {
         self.add_sizes(dispatch);
         if let Some(Value::String(options)) = dispatch.more.get(Key::Options.name())
-            && self.options.len() < MOST_OPTIONS
+            && self.options.len() < MAX_OPTIONS
             && !self.options.contains(options)
         {
             self.options.insert(options.clone());
@@ -192,6 +193,7 @@ impl KernelTotals {
         }
     }
 
+    /// Keeps the global and the local size for as long as every dispatch has had the same.
     fn add_sizes(&mut self, dispatch: &Call) {
         let is_first = self.activity.dispatches == 0;
         for (common, key) in [
@@ -207,7 +209,7 @@ impl KernelTotals {
         }
     }
 
-    /// `None` if no dispatch was timed.
+    /// The kernel's total time on the device. `None` if none of its dispatches was timed.
     fn measurement(&self, name: &str) -> Option<Measurement> {
         if self.activity.untimed >= self.activity.dispatches {
             return None;
@@ -240,6 +242,7 @@ impl ProcessDevices {
         let Some(times) = call.profiling else {
             return;
         };
+        // If the log has described no device, a nameless one takes the times.
         if self.by_handle.is_empty() {
             self.by_handle.insert(String::new(), DeviceUse::default());
         }

@@ -206,7 +206,7 @@ impl Workbench<'_> {
     }
 }
 
-/// Unlike other numbers, a start or a length with a leading 0 is decimal.
+/// Reads a start or a length. Unlike other numbers, one with a leading 0 is decimal, not octal.
 fn byte_count(word: &Expression) -> LineResult<u64> {
     match word.word()?.parse() {
         Ok(decimal) => Ok(decimal),

@@ -47,8 +47,8 @@ impl Workbench<'_> {
         Ok(())
     }
 
-    /// The tolerance that `words` give as `TYPE [LIMIT]`. With no words, data that has a type of its
-    /// own must be exact, and other data gets the command line's tolerance.
+    /// The tolerance that `words` give as `TYPE [LIMIT]`. With no words, data that has a type of
+    /// its own must be exact, and other data gets the command line's tolerance.
     pub(super) fn tolerance(
         &self,
         words: &[Expression],

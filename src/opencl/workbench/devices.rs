@@ -44,7 +44,7 @@ const INFO_TOPICS: [(&str, InfoTopic); 3] = [
 ];
 
 impl Workbench<'_> {
-    /// It is opened when first needed, so that work on plain data needs no driver.
+    /// The open device. It is opened when first needed, so that work on plain data needs no driver.
     pub(super) fn session(&mut self) -> Result<Rc<DeviceSession>> {
         if let Some(session) = &self.session {
             return Ok(Rc::clone(session));
@@ -109,7 +109,7 @@ impl Workbench<'_> {
         Ok(())
     }
 
-    /// OpenCL's objects belong to the old device, and go with it.
+    /// Makes `number` the device to open next. Objects that belong to the old device are dropped.
     fn switch_to(&mut self, number: DeviceNumber) {
         self.objects
             .retain(|_, object| !object.belongs_to_a_device());

@@ -62,7 +62,8 @@ impl Workbench<'_> {
         }
     }
 
-    /// The command line can turn each plain `run` into another verb.
+    /// What to do with the dispatch: its own verb, unless the command line turns each plain `run`
+    /// into `time` or `tune`.
     fn verb_for(&self, dispatch: &DispatchStatement) -> DispatchVerb {
         let is_plain_run = dispatch.verb == DispatchVerb::Run && dispatch.options.is_empty();
         match self.options.runs_as {

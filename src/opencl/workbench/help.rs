@@ -180,6 +180,7 @@ pub(super) fn overview() -> String {
     table(TOPICS.iter())
 }
 
+/// The help for one topic. That for [`EXPRESSION`] has all the constructors too.
 pub(super) fn about(name: &str) -> String {
     let from_there_on = TOPICS.iter().skip_while(|topic| topic.name != name);
     if name == EXPRESSION {

@@ -125,7 +125,7 @@ impl Workbench<'_> {
     }
 }
 
-/// A side that is not given is 1.
+/// An image's three sides, from the sizes that were written. A side that is not given is 1.
 fn region(sizes: &[Expression]) -> LineResult<[usize; 3]> {
     let mut region = [1; 3];
     for (side, size) in region.iter_mut().zip(sizes) {

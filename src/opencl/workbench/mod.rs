@@ -95,7 +95,7 @@ impl<'a> Workbench<'a> {
             .collect()
     }
 
-    /// `None` for an empty line or a comment.
+    /// The statement in `line`, or `None` for an empty line or a comment.
     pub(crate) fn parse(&self, line: &str) -> std::result::Result<Option<Statement>, Mistake> {
         syntax::parse(line, &|name| self.is_constructor(name))
     }
@@ -121,6 +121,7 @@ impl<'a> Workbench<'a> {
         } else if self.is_echoed(line) {
             self.say(line);
         }
+        // A syntax error is raised only here, so that its line has been echoed too.
         self.perform(statement?)
     }
 
@@ -128,7 +129,8 @@ impl<'a> Workbench<'a> {
         self.switches[Switch::Echo] && !line.trim_start().starts_with('@')
     }
 
-    /// Whatever went wrong, the line has failed. The first line of the message gets its location.
+    /// Turns `failure` into the error that the user sees, with the line's place and, if `caret` is
+    /// on, the line itself. Its kind is always `Failed`, whatever went wrong.
     fn show_in_line(&self, failure: LineError, line: &str, source: &str, number: usize) -> Error {
         let mut error = failure.error;
         error.kind = ErrorKind::Failed;

@@ -37,7 +37,7 @@ pub(crate) fn decode(file: &[u8]) -> Result<(Vec<u8>, Image), String> {
     Ok((pixels, image))
 }
 
-/// The size comes from the file's header, so it is not trusted.
+/// A buffer of `size` zeros. The size comes from the file's header, so it is checked first.
 fn allocate_pixels(size: usize, file_size: usize) -> Result<Vec<u8>, String> {
     if size > limits::PICTURE_BYTES {
         return Err("its pixels would take more than 1 GiB".into());
@@ -108,7 +108,7 @@ fn color_type(channel_order: u32) -> Option<ColorType> {
     }
 }
 
-/// The decoder widens samples of fewer than eight bits.
+/// OpenCL's type for one sample. The decoder has widened those of fewer than eight bits to eight.
 fn channel_type(bit_depth: BitDepth) -> u32 {
     match bit_depth {
         BitDepth::Sixteen => CL_UNSIGNED_INT16,

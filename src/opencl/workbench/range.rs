@@ -5,9 +5,10 @@ use super::syntax::{DispatchStatement, Expression};
 use crate::opencl::driver::NdRange;
 use crate::support::limits;
 
-const MOST_DIMENSIONS: usize = 3;
+const MAX_DIMENSIONS: usize = 3;
 
-/// The dimensions are those up to the last global size that is not 0.
+/// The range that a dispatch asks for. Zeros at the end of the global size are dropped, so
+/// `(8, 4, 0)` has two dimensions. The local size and the offset are cut or padded to match.
 pub(super) fn of(dispatch: &DispatchStatement) -> LineResult<NdRange> {
     let mut global = sizes(&dispatch.global)?;
     let mut local = sizes(&dispatch.local)?;
@@ -45,7 +46,7 @@ fn sizes(words: &[Expression]) -> LineResult<Vec<usize>> {
         .iter()
         .map(Expression::size)
         .collect::<LineResult<_>>()?;
-    if let Some(extra) = words.get(MOST_DIMENSIONS) {
+    if let Some(extra) = words.get(MAX_DIMENSIONS) {
         return Err(extra.error("a range has at most three sizes"));
     }
     Ok(sizes)

@@ -115,7 +115,7 @@ impl Scalar {
         }
     }
 
-    /// `bytes` may be fewer than the type has, at the end of some data.
+    /// The integer that `bytes` hold. They may be fewer than the type has, at the end of some data.
     pub(super) fn read_integer(self, bytes: &[u8]) -> i128 {
         let has_top_bit = bytes.last().is_some_and(|top| *top >= 0x80);
         let is_negative = self.encoding == Encoding::Signed && has_top_bit;

@@ -18,7 +18,8 @@ pub(crate) fn script_lines(source: impl Read) -> impl Iterator<Item = io::Result
     })
 }
 
-/// Inside a string, a CR is text. Inside a comment, a quote starts no string.
+/// Splits a line further at each CR that is not inside a string. A quote in a comment starts no
+/// string.
 fn split_at_carriage_returns(bytes: &[u8]) -> Vec<io::Result<String>> {
     let text = String::from_utf8_lossy(bytes.strip_suffix(b"\r").unwrap_or(bytes));
     if !text.contains('\r') {
@@ -68,7 +69,8 @@ impl ScriptStack {
         format!("{}:{}", name.display(), script.line)
     }
 
-    /// `None` at the prompt, and for a script that was named without a folder.
+    /// The folder of the script that is running. `None` at the prompt, and for a script that was
+    /// named without a folder.
     fn current_folder(&self) -> Option<&Path> {
         let folder = self.running.last()?.path.parent()?;
         (!folder.as_os_str().is_empty()).then_some(folder)
@@ -146,7 +148,7 @@ impl Workbench<'_> {
         })
     }
 
-    /// A `set local` in the script ends with the script.
+    /// Runs the script at `path`. A `set local` in it ends with the script.
     fn run_file(&mut self, path: &Path) -> std::result::Result<(), ScriptError> {
         let file = self.scripts.enter(path).map_err(ScriptError::Refused)?;
         let was_local = self.switches[Switch::Local];
@@ -181,8 +183,8 @@ impl Workbench<'_> {
         }
     }
 
-    /// A file that is missing is also looked for beside the script, since a manifest's command
-    /// starts in an empty folder.
+    /// Where to read the file `name`: in the base folder, or else beside the script, since a
+    /// manifest's command starts in an empty folder.
     pub(super) fn path_to_read(&self, name: &str) -> PathBuf {
         let path = self.base_folder().join(name);
         if let Some(folder) = self.scripts.current_folder()
@@ -194,7 +196,8 @@ impl Workbench<'_> {
         path
     }
 
-    /// Does `work` with the base folder as the process's own: a build's `-I` folders are relative.
+    /// Does `work` with the base folder as the current folder, since a build's `-I` options may
+    /// name relative folders.
     pub(super) fn in_base_folder<T>(&self, work: impl FnOnce() -> T) -> T {
         let Ok(original) = std::env::current_dir() else {
             return work();

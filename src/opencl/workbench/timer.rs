@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 /// How long `time` goes on when it is given no number of runs.
 const TIME_BUDGET: Duration = Duration::from_secs(1);
-const FEWEST_RUNS: usize = 5;
-const MOST_RUNS: usize = 200;
+const MIN_RUNS: usize = 5;
+const MAX_RUNS: usize = 200;
 
 /// A kernel with its arguments bound, and a copy of what its memory held at the start.
 pub(super) struct KernelTimer<'a> {
@@ -44,7 +44,7 @@ impl<'a> KernelTimer<'a> {
         let start = Instant::now();
         let wants_more = |done: usize| match runs {
             Some(runs) => done < runs,
-            None => done < FEWEST_RUNS || (done < MOST_RUNS && start.elapsed() < TIME_BUDGET),
+            None => done < MIN_RUNS || (done < MAX_RUNS && start.elapsed() < TIME_BUDGET),
         };
         let mut times = Vec::new();
         while wants_more(times.len()) {
@@ -53,7 +53,8 @@ impl<'a> KernelTimer<'a> {
         Ok(times)
     }
 
-    /// Milliseconds on the device, to a whole nanosecond.
+    /// Puts the memory back, runs the kernel, and returns its milliseconds on the device, rounded
+    /// to a whole nanosecond.
     pub(super) fn time_once(&self, range: &NdRange) -> Result<f64> {
         for input in &self.inputs {
             self.session.write(&input.memory, &input.bytes)?;

@@ -62,7 +62,7 @@ impl Tolerance {
         ))
     }
 
-    /// For one value each. Bytes that are left over after the last whole value must be equal.
+    /// Whether two single values agree. Bytes left over after the last whole value must be equal.
     fn agree(self, found: &[u8], expected: &[u8]) -> bool {
         let scalar = self.scalar;
         if found == expected {

@@ -15,8 +15,8 @@ const SCREENING_BUDGET: Duration = Duration::from_mins(1);
 /// How many sizes are timed again, besides the given one, and for how long.
 const FINALISTS: usize = 5;
 const FINAL_BUDGET: Duration = Duration::from_secs(2);
-const FEWEST_ROUNDS: usize = 5;
-const MOST_ROUNDS: usize = 50;
+const MIN_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 50;
 
 /// Below this, a side that is no power of two is tried if it divides the global size.
 const SMALL_SIDE: usize = 16;
@@ -64,15 +64,17 @@ impl Tuning {
             .find(|finalist| finalist.local == local)
     }
 
-    /// The best of several is partly luck, so its lead must hold against that many comparisons.
+    /// Whether `best` beats `given` by more than noise. The best of several is partly luck, so the
+    /// risk of a false verdict is divided among the finalists.
     pub(super) fn is_clearly_faster(&self, best: &Finalist, given: &Finalist) -> bool {
         let risk = stats::RISK / self.finalists.len() as f64;
-        let judgement = compare::judge(&given.times, &best.times, Better::Lower, 0.0, risk);
+        let threshold = 0.0;
+        let judgement = compare::judge(&given.times, &best.times, Better::Lower, threshold, risk);
         judgement.verdict == Verdict::Faster
     }
 }
 
-/// What the kernel computes with `given` is taken as right.
+/// Searches for a better local size than that of `given`, whose output is taken as right.
 ///
 /// Each size is tried briefly. One run can be lucky, so the quickest few are then timed in turns.
 pub(super) fn tune(
@@ -80,6 +82,7 @@ pub(super) fn tune(
     given: &NdRange,
     tolerance: Tolerance,
 ) -> Result<Tuning> {
+    // This run leaves the output that the other sizes must match.
     timer.time_once(given)?;
     let search = SizeSearch {
         timer,
@@ -111,7 +114,8 @@ enum Screening {
 }
 
 impl SizeSearch<'_> {
-    /// Returns the other sizes that give the right output, quickest first. `tuning` gets the counts.
+    /// Returns the other sizes that give the right output, quickest first. `tuning` gets the
+    /// counts.
     fn screen(&self, tuning: &mut Tuning) -> Vec<GroupSize> {
         let start = Instant::now();
         let mut sizes = candidates(&self.given.global, self.timer.largest_group());
@@ -129,12 +133,15 @@ impl SizeSearch<'_> {
                 Err(_) => tuning.refused += 1,
             }
         }
+        // The 1 is the given size.
         tuning.tried = timed.len() + tuning.wrong.len() + 1;
 
         timed.sort_by(|(_, a), (_, b)| a.total_cmp(b));
         timed.into_iter().map(|(local, _)| local).collect()
     }
 
+    /// Runs the kernel twice with this size. The first run's output is checked, and the quicker run
+    /// counts.
     fn try_size(&self, local: &[usize]) -> Result<Screening> {
         let range = self.range_with(local);
         let first = self.timer.time_once(&range)?;
@@ -154,7 +161,7 @@ impl SizeSearch<'_> {
         Ok(pairs.all(|(found, expected)| self.tolerance.difference(found, expected).is_none()))
     }
 
-    /// Returns them with the fastest first.
+    /// Times the sizes in rounds of one run each, and returns them with the fastest first.
     fn time_in_turns(&self, sizes: Vec<GroupSize>) -> Result<Vec<Finalist>> {
         let mut finalists = Vec::new();
         for local in sizes {
@@ -163,8 +170,8 @@ impl SizeSearch<'_> {
         }
 
         let start = Instant::now();
-        for round in 0..MOST_ROUNDS {
-            if round >= FEWEST_ROUNDS && start.elapsed() >= FINAL_BUDGET {
+        for round in 0..MAX_ROUNDS {
+            if round >= MIN_ROUNDS && start.elapsed() >= FINAL_BUDGET {
                 break;
             }
             for finalist in &mut finalists {

@@ -46,7 +46,8 @@ pub(crate) const UINT: NumberType = NumberType {
 };
 
 impl NumberType {
-    /// Seeds, operands and sums are passed as `uint` for integers, and as `float` for all others.
+    /// The bits of `value` as the kernels take and give it. Seeds, operands and sums are passed as
+    /// `uint` for integers, and as `float` for all other types.
     pub(super) fn passed_bits(&self, value: usize) -> u32 {
         if self.is_integer {
             u32::try_from(value).unwrap_or(u32::MAX)
@@ -96,7 +97,7 @@ impl ChainLayout {
         }
     }
 
-    /// The kernel for the shape at index N is named `chainsN`.
+    /// The OpenCL C for all shapes. The kernel for the shape at index N is named `chainsN`.
     pub(super) fn source(&self, number: &NumberType) -> String {
         let mut source = String::new();
         if let Some(extension) = number.extension {

@@ -33,11 +33,11 @@ const WANTED_SECONDS: f64 = 0.008;
 // A dispatch starts with these steps and groups, and grows at most so often and by so much.
 const FIRST_STEPS: usize = 128;
 const FIRST_GROUPS_PER_UNIT: usize = 8;
-const MOST_GROWTHS: usize = 5;
+const MAX_GROWTHS: usize = 5;
 const LARGEST_GROWTH: f64 = 64.0;
 
 impl Probe<'_> {
-    /// `name` is the figure's.
+    /// Measures the rate for the type `number`, as a figure called `name`.
     pub(super) fn compute(&self, number: &'static NumberType, name: &str) -> Result<ProbeOutcome> {
         let extensions = self.session.device.text(api::CL_DEVICE_EXTENSIONS);
         if number
@@ -60,6 +60,7 @@ impl Probe<'_> {
         for (index, &shape) in layout.shapes.iter().enumerate() {
             let kernel = self.bound_kernel(&program, index, number, [&seeds, &sums])?;
             let mut chains = ChainKernel {
+                // The number of work-items is set below, as the kernel grows.
                 range: self.range(&kernel, 0, layout.group),
                 kernel,
                 number,
@@ -78,7 +79,8 @@ impl Probe<'_> {
         }]))
     }
 
-    /// Binds all but the number of rounds. Each step multiplies by 1 and adds 1.
+    /// Makes the kernel for the shape at `index`, and binds all its arguments but the number of
+    /// rounds. The two ones are what each step multiplies by and adds.
     fn bound_kernel(
         &self,
         program: &Program,
@@ -95,7 +97,8 @@ impl Probe<'_> {
         Ok(kernel)
     }
 
-    /// Starts small, so that a slow GPU does not run into its watchdog.
+    /// Gives `chains` more work until a dispatch takes about [`WANTED_SECONDS`]. It starts small,
+    /// so that a slow GPU does not run into its watchdog.
     fn grow_until_long_enough(
         &self,
         chains: &mut ChainKernel,
@@ -107,10 +110,11 @@ impl Probe<'_> {
             .number(api::CL_DEVICE_MAX_COMPUTE_UNITS)
             .max(1);
         let group = chains.range.local[0];
+        // A wave is enough work-items to give every compute unit its first groups.
         let wave = usize::try_from(units).unwrap_or(1) * FIRST_GROUPS_PER_UNIT * group;
         chains.range.global[0] = wave.min(chains.most_items()) / group * group;
 
-        for growths in 0..=MOST_GROWTHS {
+        for growths in 0..=MAX_GROWTHS {
             let rounds = i32::try_from(chains.steps / steps_per_round).unwrap_or(i32::MAX);
             let rounds = Argument::Bytes(rounds.to_ne_bytes().into());
             self.session.bind(&chains.kernel, ROUNDS_ARGUMENT, rounds)?;
@@ -118,7 +122,7 @@ impl Probe<'_> {
 
             // The first dispatch also warms up, so its time alone does not end the search.
             let is_long_enough = growths > 0 && factor < 2;
-            if is_long_enough || growths == MOST_GROWTHS {
+            if is_long_enough || growths == MAX_GROWTHS {
                 break;
             }
             chains.grow(factor, wave);
@@ -143,7 +147,8 @@ fn seed_bytes(number: &NumberType) -> Vec<u8> {
         .collect()
 }
 
-/// Small, and different from its neighbours.
+/// The value at `index` among those that chains start from. It is small, and differs from its
+/// neighbours.
 fn seed(index: usize) -> usize {
     index * 7 % 61
 }

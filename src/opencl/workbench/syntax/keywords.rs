@@ -96,6 +96,7 @@ pub(crate) fn typed_commands() -> impl Iterator<Item = &'static str> {
 
 /// The command that `word` spells or abbreviates.
 pub(super) fn expand_command(word: &str) -> Result<Verb, String> {
+    // CLTestbench's commands are tried alone first, so that `w` is `wait` in spite of `write`.
     if let Ok(index) = find_abbreviated(word, &CLTESTBENCH_COMMANDS.map(Verb::word)) {
         return Ok(CLTESTBENCH_COMMANDS[index]);
     }
@@ -114,7 +115,8 @@ pub(crate) fn expand_abbreviation<'k>(word: &str, keywords: &[&'k str]) -> Resul
     Ok(keywords[find_abbreviated(word, keywords)?])
 }
 
-/// The index of the keyword that `word` is, or else of the only one that it begins. Case is ignored.
+/// The index of the keyword that `word` is, or else of the only one that it begins. Case is
+/// ignored.
 pub(crate) fn find_abbreviated(word: &str, keywords: &[&str]) -> Result<usize, String> {
     let is_exact = |keyword: &&str| keyword.eq_ignore_ascii_case(word);
     if let Some(index) = keywords.iter().position(is_exact) {

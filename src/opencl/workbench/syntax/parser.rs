@@ -7,9 +7,10 @@ use crate::support::limits;
 
 const BLANKS: [char; 5] = [' ', '\t', '\r', '\n', '\0'];
 
-/// `None` for an empty line or a comment.
+/// The statement in `line`, or `None` for an empty line or a comment.
 ///
-/// An object hides a constructor of the same name, so only the caller can tell what starts a call.
+/// `is_constructor` says whether a word before a bracket starts a call, as in `buffer(64)`. Only
+/// the caller knows, since an object hides a constructor of the same name.
 pub(crate) fn parse(
     line: &str,
     is_constructor: &dyn Fn(&str) -> bool,
@@ -66,6 +67,7 @@ impl<'a> LineParser<'a> {
         Ok(Statement::Define { name, value })
     }
 
+    /// What follows `run`, `time` or `tune`, such as `k((64, 64), (8, 8), a, int(1)) runs 5`.
     fn dispatch(&mut self, verb: DispatchVerb) -> Result<DispatchStatement, Mistake> {
         let kernel = self.expression(0)?;
         self.require('(')?;
@@ -90,7 +92,8 @@ impl<'a> LineParser<'a> {
         })
     }
 
-    /// Sizes in brackets, if they come next. A number tells them from an argument in brackets.
+    /// Sizes in brackets, such as `(64, 64)`, if they come next. They start with a number, unlike
+    /// an argument in brackets such as `(a)`.
     fn sizes(&mut self) -> Result<Option<Vec<Expression>>, Mistake> {
         let after_bracket = self.rest().strip_prefix('(');
         if !after_bracket.is_some_and(|inside| starts_with_number(inside.trim_start())) {
@@ -248,7 +251,7 @@ impl<'a> LineParser<'a> {
     }
 }
 
-/// A word may be a path.
+/// Whether `c` can be part of a word. Slashes and dots can, since a word may be a path.
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || r"_-+~./\".contains(c)
 }
@@ -258,7 +261,8 @@ fn starts_with_number(text: &str) -> bool {
     unsigned.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// An unknown escape stays as it is, since build options and sources have backslashes of their own.
+/// Adds what a backslash and `escaped` stand for. An unknown escape stays as it is, since build
+/// options and sources have backslashes of their own.
 fn push_escape(text: &mut String, escaped: char) {
     match escaped {
         'n' => text.push('\n'),
