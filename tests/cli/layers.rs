@@ -174,8 +174,39 @@ fn only_the_command_line_knows_exit_codes() {
 
 #[test]
 fn the_core_does_not_name_armcl() {
-    let allowed = ["src/plan/adapter/", "src/parse/", "src/fuzz/"];
+    let allowed = [
+        "src/plan/adapter/",
+        // The formats of its logs, their limits and their fuzz targets.
+        "src/parse/",
+        "src/support/limits/",
+        "src/fuzz/",
+        // The adapter's name in a library's file, and the default program.
+        "src/project/manifest/library.rs",
+        "src/project/workspace.rs",
+        // Advice to users: examples in the help, and a bundled program in place of CK's.
+        "src/cli/args/",
+        "src/project/import/",
+    ];
     let offenders = files_that_match("(?i)armcl|arm_compute", &allowed);
 
     assert_eq!(offenders, Vec::<String>::new());
+}
+
+#[test]
+fn every_path_on_the_architecture_page_exists() {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = std::fs::read_to_string(checkout.join("docs/architecture.md")).unwrap();
+    let quoted_path = Regex::new(r"`([\w.-]+/[\w./-]*)`").unwrap();
+    let mut everything = Vec::new();
+    for folder in ["src", "forwarder", "build", "tests", "scripts", "meta"] {
+        let entries = walkdir::WalkDir::new(checkout.join(folder));
+        everything.extend(entries.into_iter().map(|entry| entry.unwrap().into_path()));
+    }
+
+    for found in quoted_path.captures_iter(&page) {
+        // The page often names a path from the module that it is about.
+        let path = &found[1];
+        let exists = everything.iter().any(|known| known.ends_with(path));
+        assert!(exists, "there is no `{path}`");
+    }
 }

@@ -12,7 +12,7 @@ use crate::support::units::display::{number, percent};
 use crate::support::{stats, text};
 
 /// The most runs that `time ... runs N` may ask for.
-const MOST_RUNS_ASKED: usize = 2_000;
+const MAX_RUNS_ASKED: usize = 2_000;
 
 /// What may follow the dispatch in a `time`: `[runs N] [as NAME]`.
 #[derive(Default)]
@@ -27,13 +27,13 @@ impl<'a> TimeOptions<'a> {
         for pair in words.chunks(2) {
             let keyword = &pair[0];
             match (keyword.word()?, pair.get(1)) {
-                ("runs", Some(runs)) if (1..=MOST_RUNS_ASKED).contains(&runs.size()?) => {
+                ("runs", Some(runs)) if (1..=MAX_RUNS_ASKED).contains(&runs.size()?) => {
                     options.runs = Some(runs.size()?);
                 }
                 ("as", Some(name)) => options.name = Some(name.word()?),
                 _ => {
                     return Err(keyword.error(format!(
-                        "expected `runs` with a number from 1 to {MOST_RUNS_ASKED}, or `as` with a name"
+                        "expected `runs` with a number from 1 to {MAX_RUNS_ASKED}, or `as` with a name"
                     )));
                 }
             }
