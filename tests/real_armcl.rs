@@ -1,33 +1,41 @@
-//! ArmCL 24.11, built by SCons and run on real OpenCL drivers. `scripts/test.sh --full` sets it up and runs these in order.
+//! ArmCL 24.11, built by SCons and run on real OpenCL drivers. `scripts/test.sh --full` sets it up.
+//!
+//! The tests share one build, and run one at a time in the order of their names. Some use a graph
+//! that an earlier one has built.
 
 mod support;
-#[path = "support/manual.rs"]
-mod support_manual;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use support::*;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::Child;
+use support::{
+    Json, Output, Sandbox, assert_contains, children, diagnosis_codes, finish, is_alive, primary,
+    read_until, signal, system_loader,
+};
 
 const SOFTMAX: &str = r"'--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall'";
 
 /// A sandbox whose home holds the instance `armcl-here`, built.
 fn built() -> Sandbox {
+    let home = std::env::var_os("ARMCL_TEST_HOME");
     let mut sandbox = Sandbox::new();
-    sandbox.home = std::env::var_os("ARMCL_TEST_HOME")
+    sandbox.home = home
         .expect("run these tests with scripts/test.sh --full")
         .into();
     sandbox.ok("compile --instance armcl-here");
     sandbox
 }
 
-/// The same build as a prebuilt instance, with another driver.
+/// The same build as a prebuilt instance in `acl/`, with another driver.
 fn with_driver(driver: &str) -> Sandbox {
-    let (build, sandbox) = (
-        built().json("instance show armcl-here", 0)["build_dir"].clone(),
-        Sandbox::new(),
-    );
-    sandbox.link("acl/build", build.as_str().unwrap());
+    let instance = built().json("instance show armcl-here");
+
+    let sandbox = Sandbox::new();
+    sandbox.link("acl/build", instance["build_dir"].text());
     sandbox.write("not-a-library.so", "");
     sandbox.ok(&format!(
         "instance add armcl --prebuilt acl --opencl-library {driver}"
@@ -35,131 +43,121 @@ fn with_driver(driver: &str) -> Sandbox {
     sandbox
 }
 
-fn codes(run: &Value) -> Value {
-    each(&run["diagnoses"], "code")
-}
-
-fn program_of(armbench: u32, name: &str) -> u32 {
-    let find = || {
-        children(armbench).into_iter().find(|(_, line)| {
-            line.split('\0').next().unwrap().ends_with(name) && !line.contains("--list-tests")
-        })
-    };
-    let mut found = None;
-    wait_for(name, || {
-        found = find();
-        found.is_some()
-    });
-    found.unwrap().0
-}
-
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn all_18_commands_pass() {
     let sandbox = built();
-    let commands = each(
-        &sandbox.json("list test-armcl-opencl", 0)["commands"],
-        "name",
-    );
-    assert_eq!(commands.as_array().unwrap().len(), 18);
-    for command in commands
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|name| name.as_str().unwrap())
-    {
+    let commands = sandbox.json("list test-armcl-opencl")["commands"].each("name");
+    assert_eq!(commands.items().len(), 18);
+
+    for command in commands.items().iter().map(Json::text) {
+        let is_timed_graph = command.starts_with("benchmark-");
         let flags = match command {
             "run-validation" | "list-tests-validation" => SOFTMAX,
-            _ if command.starts_with("benchmark-") => "--env ITERATIONS=3",
+            _ if is_timed_graph => "--env ITERATIONS=3",
             _ => "",
         };
-        let run = sandbox.json(
-            &format!("benchmark --repetitions=1 --cmd-key={command} {flags}"),
-            0,
-        );
-        let (counts, metrics) = (&run["counts"], run["metrics"].as_array().unwrap());
-        println!(
-            "{command:30} {} {counts} {} metrics, first {} {}",
-            run["status"],
-            metrics.len(),
-            primary(&run)["mean"],
-            primary(&run)["unit"]
-        );
-        match command {
-            "run-validation" => assert_eq!(counts["passed"], 32),
-            "list-tests-validation" => assert_eq!(counts["listed"], 32),
-            "run-benchmark" => assert_eq!((&counts["passed"], metrics.len()), (&json!(48), 48)),
-            "list-tests-benchmark" => assert_eq!(counts["listed"], 48),
-            _ if command.starts_with("help-") => {
-                assert!(
-                    sandbox
-                        .of_run(&run, "repetition-1.stdout")
-                        .contains("--filter")
-                );
-            }
-            _ => assert_eq!(
-                (&counts["passed"], &run["reported"]["Target"]),
-                (&json!(1), &json!("CL"))
-            ),
-        }
-        if command.starts_with("benchmark-") {
-            assert_eq!(primary(&run)["samples"][0].as_array().unwrap().len(), 2);
-            assert!(
-                metrics
-                    .iter()
-                    .filter(|metric| metric["kernel"].is_object())
-                    .count()
-                    > 20
-            );
-            assert!(
-                run["machine"]["opencl"]["driver"].is_string()
-                    && run["instance"]["compiler"].is_string()
-            );
+
+        let run = sandbox.json(&format!(
+            "benchmark --repetitions=1 --cmd-key={command} {flags}"
+        ));
+
+        print_summary(command, &run);
+        assert_command_did_its_work(&sandbox, command, &run);
+        if is_timed_graph {
+            assert_graph_was_timed(&run);
         }
     }
+}
+
+fn print_summary(command: &str, run: &Value) {
+    println!(
+        "{command:30} {} {} {} metrics, first {} {}",
+        run["status"],
+        run["counts"],
+        run["metrics"].items().len(),
+        primary(run)["mean"],
+        primary(run)["unit"]
+    );
+}
+
+fn assert_command_did_its_work(sandbox: &Sandbox, command: &str, run: &Value) {
+    let counts = &run["counts"];
+    match command {
+        "run-validation" => assert_eq!(counts["passed"], 32),
+        "list-tests-validation" => assert_eq!(counts["listed"], 32),
+        "run-benchmark" => {
+            assert_eq!(counts["passed"], 48);
+            assert_eq!(run["metrics"].items().len(), 48);
+        }
+        "list-tests-benchmark" => assert_eq!(counts["listed"], 48),
+        "help-benchmark" | "help-validation" => {
+            assert_contains(&sandbox.read_in_run(run, "repetition-1.stdout"), "--filter");
+        }
+        graph => {
+            assert_eq!(counts["passed"], 1, "{graph}");
+            assert_eq!(run["reported"]["Target"], "CL", "{graph}");
+        }
+    }
+}
+
+fn assert_graph_was_timed(run: &Value) {
+    // ArmCL does not time the first of the three iterations.
+    assert_eq!(primary(run)["samples"][0].items().len(), 2);
+    let metrics = run["metrics"].items().iter();
+    let kernels = metrics
+        .filter(|metric| metric["kernel"].is_object())
+        .count();
+    assert!(kernels > 20, "only {kernels} kernels were timed");
+    assert!(
+        run["machine"]["opencl"]["driver"].is_string(),
+        "{}",
+        run["machine"]
+    );
+    assert!(
+        run["instance"]["compiler"].is_string(),
+        "{}",
+        run["instance"]
+    );
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn any_graph_is_built_on_demand_and_takes_its_settings() {
     let sandbox = built();
-    let run = sandbox.json(
-        "benchmark armcl-graph --env GRAPH=lenet --env LAYOUT=nchw --env FAST_MATH=1 --env THREADS=2 --repetitions 2",
-        0,
-    );
-    let reported = ["Data layout", "Fast math enabled?", "Threads"]
-        .map(|key| run["reported"][key].as_str().unwrap());
-    assert_eq!(
-        (
-            reported,
-            run["metrics"].as_array().unwrap().len(),
-            &primary(&run)["note"]
-        ),
-        (["NCHW", "true", "2"], 1, &json!(null))
-    );
+    let lenet = "armcl-graph --env GRAPH=lenet";
+
+    let run = sandbox.json(&format!(
+        "benchmark {lenet} --env LAYOUT=nchw --env FAST_MATH=1 --env THREADS=2 --repetitions 2"
+    ));
+    assert_eq!(run["reported"]["Data layout"], "NCHW");
+    assert_eq!(run["reported"]["Fast math enabled?"], "true");
+    assert_eq!(run["reported"]["Threads"], "2");
+    assert_eq!(run["metrics"].items().len(), 1);
+    assert_eq!(primary(&run)["note"], Value::Null);
+
     sandbox
-        .ok("benchmark armcl-graph --cmd-key kernels --env GRAPH=lenet --repetitions 1")
+        .ok(&format!(
+            "benchmark {lenet} --cmd-key kernels --repetitions 1"
+        ))
         .says("Share")
         .says("kernel timers on");
     sandbox.ok("compile").says("up to date");
     sandbox
-        .run("run armcl-graph --env GRAPH=lenet --env BACKEND=neon")
+        .run(&format!("run {lenet} --env BACKEND=neon"))
         .exits(2)
         .says("neon=0");
-    assert_eq!(
-        codes(&sandbox.json(
-            "run armcl-graph --env GRAPH=lenet --env INSTRUMENTS=WALL_CLOCK_TIMER,SCHEDULER_TIMER",
-            1
-        )),
-        json!(["silent-instrument"])
-    );
-    assert_eq!(
-        codes(&sandbox.json(
-            "run armcl-graph --env GRAPH=lenet --env ARGS=--bacthes=2",
-            1
-        )),
-        json!(["skipped-option"])
-    );
+
+    for (flags, code) in [
+        (
+            "--env INSTRUMENTS=WALL_CLOCK_TIMER,SCHEDULER_TIMER",
+            "silent-instrument",
+        ),
+        ("--env ARGS=--bacthes=2", "skipped-option"),
+    ] {
+        let run = sandbox.json_exiting(1, &format!("run {lenet} {flags}"));
+        assert_eq!(diagnosis_codes(&run), json!([code]));
+    }
 }
 
 #[test]
@@ -167,6 +165,7 @@ fn any_graph_is_built_on_demand_and_takes_its_settings() {
 fn the_tuners_file_is_kept_and_given_back() {
     let sandbox = built();
     let line = "benchmark armcl-graph --cmd-key kernels --env GRAPH=lenet --env TUNER_FILE=lenet.csv --repetitions 1";
+
     sandbox
         .ok(&format!(
             "{line} --env TUNER=1 --env ARGS=--tuner-mode=rapid"
@@ -174,428 +173,402 @@ fn the_tuners_file_is_kept_and_given_back() {
         .says("lenet.csv");
     let tuned = sandbox.read("lenet.csv");
     assert!(tuned.lines().count() > 3, "{tuned}");
-    // A local size that no heuristic picks shows that the file was read.
-    let edit = |line: &str| {
-        line.split_once(';')
-            .filter(|(id, _)| id.starts_with("gemm"))
-            .map_or(line.into(), |(id, _)| format!("{id};1;3;1"))
-    };
-    sandbox.write(
-        "lenet.csv",
-        tuned
-            .lines()
-            .map(|line| edit(line) + "\n")
-            .collect::<String>(),
-    );
-    let run = sandbox.json(line, 0);
+
+    sandbox.write("lenet.csv", with_odd_gemm_sizes(&tuned));
+    let metrics = &sandbox.json(line)["metrics"];
+    let local_sizes = metrics.each("kernel").each("lws");
     assert!(
-        run["metrics"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|metric| metric["kernel"]["lws"] == json!([1, 3, 1])),
-        "{}",
-        each(&run["metrics"], "name")
+        local_sizes.items().contains(&json!([1, 3, 1])),
+        "the file was not read: {}",
+        metrics.each("name")
     );
+}
+
+/// A tuner's file in which each GEMM has the local size 1, 3, 1, which no heuristic picks.
+fn with_odd_gemm_sizes(tuned: &str) -> String {
+    let mut edited = String::new();
+    for line in tuned.lines() {
+        match line.split_once(';') {
+            Some((id, _)) if id.starts_with("gemm") => edited += &format!("{id};1;3;1\n"),
+            _ => edited += &format!("{line}\n"),
+        }
+    }
+    edited
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn bad_filters_fail() {
     let sandbox = built();
-    let line = r"run --cmd_key=run_validation '--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall@Shape=633x11x3x5'";
-    sandbox
-        .run(line)
+    let old_shape = r"'--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall@Shape=633x11x3x5'";
+
+    let near_miss = sandbox.run(&format!("run --cmd_key=run_validation {old_shape}"));
+    let empty_list =
+        sandbox.json_exiting(1, "run --cmd-key list-tests-benchmark --env FILTER=GEMM");
+    let no_regex = sandbox.json_exiting(1, "run --cmd-key run-validation --env FILTER=[a");
+
+    near_miss
         .exits(1)
         .says("matches no test")
         .says("    CL/SoftmaxLayer/Float/FP16/RunSmall@Shape=");
-    assert_eq!(
-        sandbox.json("run --cmd-key list-tests-benchmark --env FILTER=GEMM", 1)["status"],
-        "no-tests"
-    );
-    assert_eq!(
-        codes(&sandbox.json("run --cmd-key run-validation --env FILTER=[a", 1)),
-        json!(["bad-filter"])
-    );
+    assert_eq!(empty_list["status"], "no-tests");
+    assert_eq!(diagnosis_codes(&no_regex), json!(["bad-filter"]));
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn pocl_gets_one_diagnosis() {
-    let sandbox = with_driver(&format!(
-        "/usr/lib/{}-linux-gnu/libOpenCL.so.1",
-        std::env::consts::ARCH
-    ));
-    let run = sandbox.json(&format!("run --cmd-key run-validation {SOFTMAX}"), 1);
-    assert!(run["counts"]["crashed"].as_u64().unwrap() > 1);
-    assert_eq!(
-        (codes(&run), &run["instance"]["version"]),
-        (json!(["non-uniform-work-groups"]), &json!("v24.11"))
+    let sandbox = with_driver(&system_loader());
+
+    let suite = sandbox.json_exiting(1, &format!("run --cmd-key run-validation {SOFTMAX}"));
+    let graph = sandbox.json_exiting(1, "run --cmd-key run-opencl-squeezenet");
+
+    assert!(
+        suite["counts"]["crashed"].integer() > 1,
+        "{}",
+        suite["counts"]
     );
-    assert_eq!(
-        codes(&sandbox.json("run --cmd-key run-opencl-squeezenet", 1)),
-        json!(["non-uniform-work-groups"])
-    );
+    assert_eq!(diagnosis_codes(&suite), json!(["non-uniform-work-groups"]));
+    assert_eq!(suite["instance"]["version"], "v24.11");
+    assert_eq!(diagnosis_codes(&graph), json!(["non-uniform-work-groups"]));
     sandbox.ok("doctor").says("lacks non-uniform work-groups");
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
-fn a_missing_driver_or_library_is_named() {
+fn a_missing_driver_is_named() {
     let sandbox = with_driver("not-a-library.so");
+
     for command in [
         "benchmark-opencl-squeezenet",
         "run-opencl-squeezenet",
         "run-validation",
     ] {
-        assert_eq!(
-            codes(&sandbox.json(&format!("run --cmd-key {command}"), 1))[0],
-            "no-opencl-driver",
-            "{command}"
-        );
+        let run = sandbox.json_exiting(1, &format!("run --cmd-key {command}"));
+
+        assert_eq!(diagnosis_codes(&run)[0], "no-opencl-driver", "{command}");
     }
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn a_missing_library_or_executable_is_named() {
+    let sandbox = with_driver("not-a-library.so");
     fs::create_dir_all(sandbox.path("bare/build/tests")).unwrap();
-    fs::copy(
-        sandbox.path("acl/build/tests/arm_compute_benchmark"),
-        sandbox.path("bare/build/tests/arm_compute_benchmark"),
-    )
-    .unwrap();
+    sandbox.tool(
+        "cp",
+        &["acl/build/tests/arm_compute_benchmark", "bare/build/tests"],
+    );
     sandbox.ok("instance add armcl --prebuilt bare --name bare");
-    sandbox
-        .run("run --cmd-key run-benchmark --instance bare")
+
+    let no_library = sandbox.run("run --cmd-key run-benchmark --instance bare");
+    let no_executable = sandbox.run("run --cmd-key benchmark-opencl-vgg16 --instance bare");
+
+    no_library
         .exits(1)
         .says("the shared library libarm_compute");
-    sandbox
-        .run("run --cmd-key benchmark-opencl-vgg16 --instance bare")
-        .exits(2)
-        .says("benchmark_examples=1");
+    no_executable.exits(2).says("benchmark_examples=1");
+}
+
+/// The pids of a running armbench and of the suite that it has started.
+#[derive(Clone, Copy)]
+struct Pids {
+    armbench: u32,
+    suite: u32,
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn a_crash_and_ctrl_c_keep_what_ran() {
     let sandbox = built();
-    for (is_crash, status, code) in [(true, "crashed", 1), (false, "interrupted", 130)] {
-        let mut child = sandbox.spawn("run --cmd-key run-benchmark --env ITERATIONS=20 --json");
-        let program = program_of(child.id(), "arm_compute_benchmark");
-        let mut lines =
-            std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
-        assert!(lines.any(|line| line.unwrap().starts_with("Running [3]")));
-        if is_crash {
-            signal(program, Signal::KILL);
-        } else {
-            signal(child.id(), Signal::INT);
-        }
-        let run = finish(child).exits(code).json();
-        assert!(
-            run["status"] == status
-                && run["counts"]["passed"].as_u64().unwrap() >= 3
-                && primary(&run)["mean"].is_f64(),
-            "{run}"
-        );
-        assert!(!is_alive(&program.to_string()));
-    }
+
+    assert_keeps_three_tests(&sandbox, "crashed", 1, |pids| {
+        signal(pids.suite, Signal::KILL);
+    });
+    assert_keeps_three_tests(&sandbox, "interrupted", 130, |pids| {
+        signal(pids.armbench, Signal::INT);
+    });
+}
+
+/// Calls `end` when the benchmark suite starts its fourth test, and checks what is left of the run.
+#[track_caller]
+fn assert_keeps_three_tests(sandbox: &Sandbox, status: &str, code: i32, end: impl FnOnce(Pids)) {
+    let mut armbench = sandbox.spawn("run --cmd-key run-benchmark --env ITERATIONS=20 --json");
+    read_until(armbench.stderr.as_mut(), "Running [3]");
+    let suite = suite_of(&armbench, "arm_compute_benchmark").expect("the suite has ended");
+
+    end(Pids {
+        armbench: armbench.id(),
+        suite,
+    });
+
+    let run = finish(armbench).exits(code).json();
+    assert_eq!(run["status"], status, "{run}");
+    assert!(run["counts"]["passed"].integer() >= 3, "{run}");
+    assert!(primary(&run)["mean"].is_f64(), "{run}");
+    assert!(!is_alive(suite), "the suite still runs");
+}
+
+/// The pid of armbench's child that runs this executable, if it has one.
+fn suite_of(armbench: &Child, executable: &str) -> Option<u32> {
+    let mut running = children(armbench.id()).into_iter();
+    let suite = running.find(|child| child.command_line.contains(executable))?;
+    Some(suite.pid)
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn running_out_of_memory_is_named() {
-    let sandbox = built();
-    let run = sandbox.json(
-        "run --cmd-key run-opencl-squeezenet --env ARGS=--batches=4000000",
-        1,
-    );
+    let line = "run --cmd-key run-opencl-squeezenet --env ARGS=--batches=4000000";
+
+    let diagnoses = &built().json_exiting(1, line)["diagnoses"];
+
     assert!(
-        codes(&run)[0].as_str().unwrap().starts_with("out-of-"),
-        "{}",
-        run["diagnoses"]
+        diagnoses[0]["code"].text().starts_with("out-of-"),
+        "{diagnoses}"
     );
 }
 
-/// Follows a validation run, and calls `act` with each test's id and the process that has started it.
-fn disturbed(sandbox: &Sandbox, flags: &str, mut act: impl FnMut(u32, u32, &str)) -> Output {
-    let mut child = sandbox.spawn(&format!(
+/// Runs some validation tests, and calls `disturb` with the id of each as it starts.
+fn validate_disturbed(
+    sandbox: &Sandbox,
+    flags: &str,
+    mut disturb: impl FnMut(Pids, &str),
+) -> Output {
+    let mut armbench = sandbox.spawn(&format!(
         "run --json --cmd-key run-validation {SOFTMAX} --shard 1/3 {flags}"
     ));
-    for line in std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()))
-        .map(Result::unwrap)
-    {
-        if let Some((id, _)) = line
-            .strip_prefix("Running [")
-            .and_then(|rest| rest.split_once(']'))
+
+    for line in BufReader::new(armbench.stderr.take().unwrap()).lines() {
+        if let Some(id) = started_test(&line.unwrap())
+            && let Some(suite) = suite_of(&armbench, "arm_compute_validation")
         {
-            let found = children(child.id())
-                .into_iter()
-                .find(|(_, line)| line.contains("arm_compute_validation"));
-            found
-                .into_iter()
-                .for_each(|(program, _)| act(child.id(), program, id));
+            disturb(
+                Pids {
+                    armbench: armbench.id(),
+                    suite,
+                },
+                id,
+            );
         }
     }
-    finish(child)
+    finish(armbench)
+}
+
+/// The id in a line such as `Running [12] 'NAME'`.
+fn started_test(line: &str) -> Option<&str> {
+    let (id, _) = line.strip_prefix("Running [")?.split_once(']')?;
+    Some(id)
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn validation_goes_on_after_it_is_killed_or_stopped() {
     let sandbox = built();
-    for (sent, message) in [
-        (Signal::KILL, "killed by SIGKILL"),
-        (Signal::STOP, "no output for 15s"),
-    ] {
-        // The first test compiles its kernels, so a signal surely finds the process inside it.
-        let mut culprit = None;
-        let hit = |_, program, id: &str| {
-            if culprit.get_or_insert_with(|| id.to_owned()) == id {
-                signal(program, sent);
-            }
-        };
-        let run = disturbed(&sandbox, "--idle-timeout 15s --name hurt", hit)
-            .exits(1)
-            .json();
-        assert_eq!(
-            (&run["counts"]["crashed"], &run["failures"][0]["message"]),
-            (&json!(1), &json!(format!("{message}, also when run alone")))
-        );
-        assert!(
-            run["counts"]["passed"].as_u64().unwrap() > 1 && run["repetitions"][0]["restarts"] == 2
-        );
-    }
-    let command = sandbox.json("results show hurt", 0)["failure_groups"][0]["command"].clone();
+
+    assert_first_test_is_blamed(&sandbox, Signal::KILL, "killed by SIGKILL");
+    assert_first_test_is_blamed(&sandbox, Signal::STOP, "no output for 15s");
+
+    let hurt = sandbox.json("results show hurt");
+    let suggested = hurt["failure_groups"][0]["command"].text();
     for line in [
         "run --rerun-failed hurt",
-        command.as_str().unwrap().trim_start_matches("armbench"),
+        suggested.trim_start_matches("armbench"),
     ] {
-        assert_eq!(sandbox.json(line, 0)["counts"]["passed"], 1);
+        assert_eq!(sandbox.json(line)["counts"]["passed"], 1, "{line}");
     }
+}
 
-    let mut is_first = true;
-    let once = disturbed(&sandbox, "", |_, program, _| {
-        _ = std::mem::take(&mut is_first).then(|| signal(program, Signal::KILL));
-    })
-    .exits(1)
-    .json();
-    assert_eq!(
-        (codes(&once), &once["counts"]["crashed"]),
-        (json!(["unconfirmed-crash"]), &json!(0))
-    );
-    let mut started = 0;
-    let interrupt = |armbench, _, _: &str| {
-        started += 1;
-        if started == 2 {
-            signal(armbench, Signal::INT);
+/// Stores the run `hurt`, in which the suite gets a signal whenever it starts its first test.
+/// That test compiles its kernels, so the signal surely finds the suite inside it.
+fn assert_first_test_is_blamed(sandbox: &Sandbox, sent: Signal, message: &str) {
+    let mut first_test = None;
+    let output = validate_disturbed(sandbox, "--idle-timeout 15s --name hurt", |pids, id| {
+        if first_test.get_or_insert_with(|| id.to_owned()) == id {
+            signal(pids.suite, sent);
         }
-    };
+    });
+
+    let run = output.exits(1).json();
+    assert_eq!(run["counts"]["crashed"], 1);
     assert_eq!(
-        disturbed(&sandbox, "", interrupt).exits(130).json()["status"],
-        "interrupted"
+        run["failures"][0]["message"],
+        format!("{message}, also when run alone")
     );
+    assert!(run["counts"]["passed"].integer() > 1, "{}", run["counts"]);
+    assert_eq!(run["repetitions"][0]["restarts"], 2);
+}
+
+#[test]
+#[ignore = "builds ArmCL; run scripts/test.sh --full"]
+fn validation_loses_no_test_to_one_kill_or_to_ctrl_c() {
+    let sandbox = built();
+
+    let killed_once = validate_disturbed_once(&sandbox, 1, |pids| signal(pids.suite, Signal::KILL));
+    let killed_once = killed_once.exits(1).json();
+    assert_eq!(diagnosis_codes(&killed_once), json!(["unconfirmed-crash"]));
+    assert_eq!(killed_once["counts"]["crashed"], 0);
+
+    let interrupted =
+        validate_disturbed_once(&sandbox, 2, |pids| signal(pids.armbench, Signal::INT));
+    assert_eq!(interrupted.exits(130).json()["status"], "interrupted");
     assert_eq!(
-        sandbox.json("run --resume latest", 0)["counts"],
-        once["counts"]
+        sandbox.json("run --resume latest")["counts"],
+        killed_once["counts"]
     );
+}
+
+/// Calls `disturb` only at this start of a test, counted from 1.
+fn validate_disturbed_once(sandbox: &Sandbox, at_start: u32, disturb: impl Fn(Pids)) -> Output {
+    let mut starts = 0;
+    validate_disturbed(sandbox, "", |pids, _| {
+        starts += 1;
+        if starts == at_start {
+            disturb(pids);
+        }
+    })
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn the_kernel_writers_tests_build_with_cmake_and_pass() {
     let sandbox = built();
-    let run = sandbox.json("run ckw-validation", 0);
-    assert_eq!(
-        run["counts"]["passed"],
-        sandbox
-            .of_run(&run, "repetition-1.stdout")
-            .matches("[PASSED]")
-            .count()
-    );
-    assert_eq!(
-        sandbox.json("run ckw-validation --env FILTER=^UtilsTest", 0)["counts"]["passed"],
-        9
-    );
-    assert_eq!(
-        sandbox
-            .ok("run ckw-validation --cmd-key list --env FILTER=^UtilsTest/[01]")
-            .stdout,
-        "UtilsTest/0\nUtilsTest/1\n"
-    );
+
+    let all = sandbox.json("run ckw-validation");
+    let some = sandbox.json("run ckw-validation --env FILTER=^UtilsTest");
+    let listed = sandbox.ok("run ckw-validation --cmd-key list --env FILTER=^UtilsTest/[01]");
+
+    let log = sandbox.read_in_run(&all, "repetition-1.stdout");
+    assert_eq!(all["counts"]["passed"], log.matches("[PASSED]").count());
+    assert_eq!(some["counts"]["passed"], 9);
+    assert_eq!(listed.stdout, "UtilsTest/0\nUtilsTest/1\n");
 }
 
-/// By kernel name: its dispatches, and their milliseconds.
-fn by_kernel(
-    dispatches: impl Iterator<Item = (String, f64)>,
-) -> std::collections::BTreeMap<String, (u64, f64)> {
-    let mut totals = std::collections::BTreeMap::<String, (u64, f64)>::new();
-    for (name, ms) in dispatches {
-        let total = totals.entry(name).or_default();
-        *total = (total.0 + 1, total.1 + ms);
-    }
-    totals
-}
+/// The milliseconds of each dispatch, by its kernel's name.
+type KernelTimes = BTreeMap<String, Vec<f64>>;
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn the_profiler_agrees_with_armcls_own_timer_in_one_process() {
     let sandbox = built();
+
     let run = sandbox.json(
         "run armcl-graph --cmd-key kernels --env GRAPH=squeezenet --env ITERATIONS=4 --profile",
-        0,
     );
-    let timers = run["metrics"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|metric| metric["name"].as_str().unwrap().starts_with("OpenCLTimer/"));
-    let theirs: Vec<(String, f64)> = timers
-        .flat_map(|metric| {
-            let samples = metric["samples"][0].as_array().unwrap().iter();
-            samples.map(|ms| {
-                (
-                    metric["kernel"]["name"].as_str().unwrap().into(),
-                    ms.as_f64().unwrap(),
-                )
-            })
-        })
-        .collect();
-    let calls: Vec<Value> = sandbox
-        .of_run(&run, "repetition-1/opencl.jsonl")
-        .lines()
-        .map(|line| line.parse().unwrap())
-        .collect();
-    // ArmCL ends each iteration with clFinish, and does not time the first.
-    let iterations: Vec<Vec<&Value>> = calls
-        .split(|call| call["call"] == "clFinish")
-        .map(|calls| {
-            calls
-                .iter()
-                .filter(|call| call["call"] == "clEnqueueNDRangeKernel")
-                .collect::<Vec<_>>()
-        })
-        .filter(|dispatches| !dispatches.is_empty())
-        .collect();
-    let ours = iterations[iterations.len() - 3..]
-        .iter()
-        .flatten()
-        .map(|call| {
-            let time = |key: &str| call["profiling"][key].as_u64().unwrap();
-            (
-                call["name"].as_str().unwrap().to_owned(),
-                (time("end") - time("start")) as f64 / 1e6,
-            )
-        });
-    let (ours, theirs) = (by_kernel(ours), by_kernel(theirs.into_iter()));
-    println!("{ours:?}\n{theirs:?}");
-    assert!(ours.len() > 5 && ours.keys().eq(theirs.keys()));
-    for ((name, ours), theirs) in ours.iter().zip(theirs.values()) {
+
+    // ArmCL does not time the first iteration.
+    let ours = profiled_times(&recorded_calls(&sandbox, &run), 3);
+    let theirs = times_of_armcls_timer(&run);
+    assert!(ours.len() > 5, "too few kernels: {ours:?}");
+    assert!(ours.keys().eq(theirs.keys()), "{ours:?}\n{theirs:?}");
+    for (kernel, our_times) in &ours {
+        let their_times = &theirs[kernel];
+        let ratio = our_times.iter().sum::<f64>() / their_times.iter().sum::<f64>();
+        println!(
+            "{kernel}: {} dispatches, at {ratio:.4} of ArmCL's time",
+            our_times.len()
+        );
+        assert_eq!(our_times.len(), their_times.len(), "{kernel}");
         assert!(
-            ours.0 == theirs.0 && (ours.1 / theirs.1 - 1.0).abs() < 0.02,
-            "{name}: {ours:?}, {theirs:?}"
+            (ratio - 1.0).abs() < 0.02,
+            "{kernel}: {our_times:?}, {their_times:?}"
         );
     }
     assert_eq!(run["repetitions"][0]["profile"]["untimed"], 0);
+}
+
+fn recorded_calls(sandbox: &Sandbox, run: &Value) -> Vec<Value> {
+    let log = sandbox.read_in_run(run, "repetition-1/opencl.jsonl");
+    log.lines().map(|line| line.parse().unwrap()).collect()
+}
+
+fn profiled_times(calls: &[Value], last_iterations: usize) -> KernelTimes {
+    let is_dispatch = |call: &Value| call["call"] == "clEnqueueNDRangeKernel";
+    // ArmCL ends each iteration with clFinish.
+    let iterations: Vec<_> = calls
+        .split(|call| call["call"] == "clFinish")
+        .filter(|calls| calls.iter().any(is_dispatch))
+        .collect();
+
+    let mut times = KernelTimes::new();
+    for call in iterations[iterations.len() - last_iterations..]
+        .iter()
+        .copied()
+        .flatten()
+    {
+        if is_dispatch(call) {
+            let nanoseconds =
+                call["profiling"]["end"].integer() - call["profiling"]["start"].integer();
+            let kernel = call["name"].text().to_owned();
+            times
+                .entry(kernel)
+                .or_default()
+                .push(nanoseconds as f64 / 1e6);
+        }
+    }
+    times
+}
+
+fn times_of_armcls_timer(run: &Value) -> KernelTimes {
+    let mut times = KernelTimes::new();
+    for metric in run["metrics"].items() {
+        if metric["name"].text().starts_with("OpenCLTimer/") {
+            let kernel = metric["kernel"]["name"].text().to_owned();
+            let samples = metric["samples"][0].items().iter().map(Json::number);
+            times.entry(kernel).or_default().extend(samples);
+        }
+    }
+    times
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn the_tuner_works_under_the_profiler() {
     let sandbox = built();
+
     let run = sandbox.json(
         "run armcl-graph --env GRAPH=lenet --env TUNER=1 --env TUNER_FILE=tuned.csv --profile",
-        0,
     );
-    assert!(sandbox.read("tuned.csv").lines().count() > 3);
-    let calls = sandbox.of_run(&run, "repetition-1/opencl.jsonl");
-    let sizes = calls
-        .lines()
-        .map(|line| line.parse::<Value>().unwrap()["lws"].to_string());
-    assert!(sizes.collect::<std::collections::HashSet<_>>().len() > 10);
+
+    let tuned = sandbox.read("tuned.csv");
+    assert!(tuned.lines().count() > 3, "{tuned}");
+    let calls = recorded_calls(&sandbox, &run);
+    let local_sizes: HashSet<_> = calls.iter().map(|call| &call["lws"]).collect();
+    assert!(local_sizes.len() > 10, "it tried only {local_sizes:?}");
 }
 
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn a_plain_example_is_profiled_alike_when_shared_and_when_static() {
     let sandbox = built();
-    let shared = sandbox.json("run --cmd-key=run-opencl-mobilenet --profile", 0);
-    let (instance, build) = (
-        &shared["instance"],
-        sandbox.json("instance show armcl-here", 0)["build_dir"].clone(),
-    );
-    let link = format!(
-        "g++ -o {} examples/graph_mobilenet.o utils/*.o $(find src -name '*.os') -ldl -lpthread",
-        sandbox.path("graph").display()
-    );
+    let dispatches = |run: &Value| run["repetitions"][0]["profile"]["dispatches"].integer();
+
+    let with_shared = sandbox.json("run --cmd-key=run-opencl-mobilenet --profile");
+    link_mobilenet_statically(&sandbox, "graph");
+    let driver = &with_shared["instance"]["opencl_library"];
+    let with_static = sandbox.json(&format!(
+        "profile --opencl-library {driver} -- ./graph --target=CL"
+    ));
+
     assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &link])
-            .current_dir(build.as_str().unwrap())
-            .status()
-            .unwrap()
-            .success()
+        dispatches(&with_shared) > 50,
+        "only {}",
+        dispatches(&with_shared)
     );
-    let line = format!(
-        "profile --opencl-library {} -- ./graph --target=CL",
-        instance["opencl_library"]
-    );
-    let dispatches = |run: &Value| {
-        run["repetitions"][0]["profile"]["dispatches"]
-            .as_u64()
-            .unwrap()
-    };
-    assert!(dispatches(&shared) > 50);
-    assert_eq!(dispatches(&sandbox.json(&line, 0)), dispatches(&shared));
+    assert_eq!(dispatches(&with_static), dispatches(&with_shared));
     sandbox
         .run("run armcl-graph --env BACKEND=neon --profile")
         .exits(2);
 }
 
-/// Seeded weights and an image. Without them the graph computes on zeros and NaNs, and any replay would match.
-fn write_squeezenet_data(sandbox: &Sandbox) {
-    let mut random = fastrand::Rng::with_seed(8);
-    let pixels = (0..224 * 224 * 3).map(|_| random.u8(..));
-    sandbox.write(
-        "in.ppm",
-        b"P6\n224 224\n255\n"
-            .iter()
-            .copied()
-            .chain(pixels)
-            .collect::<Vec<u8>>(),
+fn link_mobilenet_statically(sandbox: &Sandbox, name: &str) {
+    let instance = sandbox.json("instance show armcl-here");
+    let link = format!(
+        "cd '{}' && g++ -o '{}' examples/graph_mobilenet.o utils/*.o $(find src -name '*.os') -ldl -lpthread",
+        instance["build_dir"].text(),
+        sandbox.path(name).display()
     );
-    let mut layer = |name: &str, outputs: usize, inputs: usize, side: usize| {
-        let fan_in = inputs * side * side;
-        for (end, shape, count) in [
-            (
-                "w",
-                format!("{outputs}, {inputs}, {side}, {side}"),
-                outputs * fan_in,
-            ),
-            ("b", format!("{outputs},"), outputs),
-        ] {
-            let header = format!(
-                "{:117}\n",
-                format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape}), }}")
-            );
-            let values = (0..count)
-                .flat_map(|_| ((random.f32() - 0.5) * 3.0 / (fan_in as f32).sqrt()).to_le_bytes());
-            let bytes: Vec<u8> = b"\x93NUMPY\x01\0\x76\0"
-                .iter()
-                .copied()
-                .chain(header.bytes())
-                .chain(values)
-                .collect();
-            sandbox.write(
-                &format!("cnn_data/squeezenet_v1.0_model/{name}_{end}.npy"),
-                bytes,
-            );
-        }
-    };
-    layer("conv1", 96, 3, 7);
-    let mut inputs = 96;
-    for (fire, squeezed) in (2..).zip([16, 16, 32, 32, 48, 48, 64, 64]) {
-        layer(&format!("fire{fire}_squeeze1x1"), squeezed, inputs, 1);
-        layer(&format!("fire{fire}_expand1x1"), 4 * squeezed, squeezed, 1);
-        layer(&format!("fire{fire}_expand3x3"), 4 * squeezed, squeezed, 3);
-        inputs = 8 * squeezed;
-    }
-    layer("conv10", 1000, inputs, 1);
+    sandbox.tool("sh", &["-c", &link]);
 }
 
 #[test]
@@ -603,27 +576,24 @@ fn write_squeezenet_data(sandbox: &Sandbox) {
 fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     let sandbox = built();
     write_squeezenet_data(&sandbox);
+    let root = sandbox.root_text();
     let line = format!(
-        "run armcl-graph --env GRAPH=squeezenet --env ARGS=--data={0},--image={0}/in.ppm",
-        sandbox.root.display()
+        "run armcl-graph --env GRAPH=squeezenet --env ARGS=--data={root},--image={root}/in.ppm"
     );
-    let profiled = sandbox.json(&format!("{line} --profile"), 0);
-    let run = sandbox.json(&format!("{line} --capture '*'"), 0);
-    let kernels = run["capture"]["kernels"].as_array().unwrap();
-    println!("{}", run["capture"]);
-    assert_eq!(run["capture"]["unchanged"], json!([]));
-    assert_eq!(
-        kernels.len(),
-        profiled["profile"]["build_options"]
-            .as_object()
-            .unwrap()
-            .len()
+
+    let profiled = sandbox.json(&format!("{line} --profile"));
+    let captured = sandbox.json(&format!("{line} --capture '*'"));
+
+    let capture = &captured["capture"];
+    println!("{capture}");
+    assert_eq!(capture["unchanged"], json!([]));
+    let profiled_kernels = profiled["profile"]["build_options"].as_object().unwrap();
+    assert_eq!(capture["kernels"].items().len(), profiled_kernels.len());
+
+    sandbox.rename(
+        &format!("results/{}/capture", captured["id"].text()),
+        "moved",
     );
-    fs::rename(
-        sandbox.path(&format!("results/{}/capture", run["id"].as_str().unwrap())),
-        sandbox.path("moved"),
-    )
-    .unwrap();
     println!(
         "{}",
         sandbox
@@ -633,18 +603,12 @@ fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     );
 
     let script = sandbox.read("moved/softmax_x.cltb");
-    let source = format!(
-        "moved/{}",
-        script
-            .split('"')
-            .find(|word| word.ends_with(".cl"))
-            .unwrap()
-    );
-    sandbox.write(
-        &source,
-        sandbox
-            .read(&source)
-            .replace("sum_value = 0;", "sum_value = 1;"),
+    let is_source = |word: &&str| Path::new(word).extension() == Some("cl".as_ref());
+    let source = script.split('"').find(is_source).unwrap();
+    sandbox.edit(
+        &format!("moved/{source}"),
+        "sum_value = 0;",
+        "sum_value = 1;",
     );
     sandbox
         .run("cl moved/softmax_x.cltb")
@@ -652,32 +616,125 @@ fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
         .says("is not as expected");
 }
 
+/// A convolution with a square filter of this `side`, and its numbers of channels.
+struct Layer {
+    name: String,
+    outputs: usize,
+    inputs: usize,
+    side: usize,
+}
+
+/// Seeded weights and an image. Without them the graph computes on zeros and NaNs, and any replay would match.
+fn write_squeezenet_data(sandbox: &Sandbox) {
+    let mut random = fastrand::Rng::with_seed(8);
+
+    let mut image = b"P6\n224 224\n255\n".to_vec();
+    image.extend((0..224 * 224 * 3).map(|_| random.u8(..)));
+    sandbox.write("in.ppm", image);
+
+    for Layer {
+        name,
+        outputs,
+        inputs,
+        side,
+    } in squeezenet_layers()
+    {
+        let fan_in = inputs * side * side;
+        let weights = random_npy(&mut random, &[outputs, inputs, side, side], fan_in);
+        let biases = random_npy(&mut random, &[outputs], fan_in);
+        sandbox.write(
+            &format!("cnn_data/squeezenet_v1.0_model/{name}_w.npy"),
+            weights,
+        );
+        sandbox.write(
+            &format!("cnn_data/squeezenet_v1.0_model/{name}_b.npy"),
+            biases,
+        );
+    }
+}
+
+fn squeezenet_layers() -> Vec<Layer> {
+    let layer = |name: &str, outputs, inputs, side| Layer {
+        name: name.to_owned(),
+        outputs,
+        inputs,
+        side,
+    };
+
+    let mut layers = vec![layer("conv1", 96, 3, 7)];
+    let mut inputs = 96;
+    for (fire, squeezed) in (2..).zip([16, 16, 32, 32, 48, 48, 64, 64]) {
+        layers.push(layer(
+            &format!("fire{fire}_squeeze1x1"),
+            squeezed,
+            inputs,
+            1,
+        ));
+        layers.push(layer(
+            &format!("fire{fire}_expand1x1"),
+            4 * squeezed,
+            squeezed,
+            1,
+        ));
+        layers.push(layer(
+            &format!("fire{fire}_expand3x3"),
+            4 * squeezed,
+            squeezed,
+            3,
+        ));
+        inputs = 8 * squeezed;
+    }
+    layers.push(layer("conv10", 1000, inputs, 1));
+    layers
+}
+
+/// A NumPy file of floats, scaled so that a layer with this fan-in neither fades nor overflows.
+fn random_npy(random: &mut fastrand::Rng, shape: &[usize], fan_in: usize) -> Vec<u8> {
+    // The magic string, the version 1.0, and the 118 bytes of the header that follows.
+    const PREAMBLE: &[u8] = b"\x93NUMPY\x01\0\x76\0";
+    let tuple = match shape {
+        [length] => format!("{length},"),
+        _ => shape
+            .iter()
+            .map(usize::to_string)
+            .collect::<Vec<_>>()
+            .join(", "),
+    };
+    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({tuple}), }}");
+
+    let mut file = PREAMBLE.to_vec();
+    file.extend(format!("{header:117}\n").bytes());
+    for _ in 0..shape.iter().product::<usize>() {
+        let value = (random.f32() - 0.5) * 3.0 / (fan_in as f32).sqrt();
+        file.extend(value.to_le_bytes());
+    }
+    file
+}
+
 #[test]
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn the_manuals_commands_work() {
-    let driver = built().json("instance show armcl-here", 0)["opencl_library"].to_string();
+    let driver = built().json("instance show armcl-here")["opencl_library"].to_string();
     let sandbox = with_driver(&driver);
+
     sandbox
         .follow("armcl", "docs/opencl.md")
         .says("overridden in");
+
     // Two more builds would take too long, so both instances are this one.
     for name in ["old", "new"] {
         sandbox.ok(&format!(
             "instance add armcl --prebuilt acl --name {name} --opencl-library {driver}"
         ));
     }
-    println!(
-        "{}",
-        sandbox
-            .follow("armcl", "README.md")
-            .says("gemm_mm_reshaped_lhs_nt_rhs_t: ")
-            .says(" tried")
-            .stdout
-    );
-    assert!(
-        sandbox
-            .read("report.html")
-            .replace("<wbr>", "")
-            .contains("gemm_mm_reshaped_lhs_nt_rhs_t")
+    let output = sandbox.follow("armcl", "README.md");
+
+    println!("{}", output.stdout);
+    output
+        .says("gemm_mm_reshaped_lhs_nt_rhs_t: ")
+        .says(" tried");
+    assert_contains(
+        &sandbox.read("report.html").replace("<wbr>", ""),
+        "gemm_mm_reshaped_lhs_nt_rhs_t",
     );
 }

@@ -1,39 +1,39 @@
 //! `--capture`, on PoCL.
 
-use crate::support::*;
+use crate::support::{
+    Json, LINKED_TO_LOADER, Sandbox, assert_contains, assert_lacks, diagnosis_codes,
+};
 use serde_json::{Value, json};
-use std::fs;
 
-fn sandbox() -> Sandbox {
+/// Holds `arguments`, a program whose kernels `scale` and `sample` take each kind of argument.
+fn with_arguments() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.compile("arguments.c", "arguments", "-l:libOpenCL.so.1");
+    sandbox.compile_opencl("arguments.c", "arguments", LINKED_TO_LOADER);
     sandbox
 }
 
-/// Moves the capture away from its run, and returns its script.
-fn moved(sandbox: &Sandbox, run: &Value, to: &str) -> String {
-    fs::rename(
-        sandbox.path(&format!("results/{}/capture", run["id"].as_str().unwrap())),
-        sandbox.path(to),
-    )
-    .unwrap();
-    sandbox.read(&format!("{to}/replay.cltb"))
+/// Moves a capture away from its run, and returns its script.
+fn move_capture(sandbox: &Sandbox, run: &Value, folder: &str) -> String {
+    sandbox.rename(&format!("results/{}/capture", run["id"].text()), folder);
+    sandbox.read(&format!("{folder}/replay.cltb"))
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn a_dispatch_replays_elsewhere_and_fails_when_edited() {
-    let sandbox = sandbox();
-    let run = sandbox.json("profile --capture 'scale#2' -- ./arguments", 0);
-    assert_eq!(
-        json!([run["capture"]["kernels"], run["metrics"]]),
-        json!([["scale"], []])
+    let sandbox = with_arguments();
+
+    let run = sandbox.json("profile --capture 'scale#2' -- ./arguments");
+
+    assert_eq!(run["capture"]["kernels"], json!(["scale"]));
+    assert_eq!(run["metrics"], json!([]));
+    let script = move_capture(&sandbox, &run, "a place");
+    assert_contains(
+        &script,
+        "((16), (4), (4), view1, memory2, local(16), uint(0, 0), uchar(3))",
     );
-    let script = moved(&sandbox, &run, "a place");
-    assert!(
-        script.contains("((16), (4), (4), view1, memory2, local(16), uint(0, 0), uchar(3))"),
-        "{script}"
-    );
-    // The host may read neither buffer. At the offset, the second dispatch computes 3000 * 3 + 100 + 1.
+
+    // The host may read neither buffer. At its offset, this dispatch computes 3000 * 3 + 100 + 1.
     sandbox.write(
         "a place/check.cltb",
         format!("{script}\nexpect buffer(view1, 16, 4) int(9101)"),
@@ -44,10 +44,8 @@ fn a_dispatch_replays_elsewhere_and_fails_when_edited() {
     sandbox
         .ok("cl 'a place/replay.cltb' --time")
         .says("scale: median");
-    sandbox.write(
-        "a place/replay.cltb",
-        script.replace("EXTRA=100", "EXTRA=101"),
-    );
+
+    sandbox.edit("a place/replay.cltb", "EXTRA=100", "EXTRA=101");
     sandbox
         .run("cl 'a place/replay.cltb'")
         .exits(1)
@@ -55,58 +53,65 @@ fn a_dispatch_replays_elsewhere_and_fails_when_edited() {
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn each_image_keeps_its_kind() {
-    let sandbox = sandbox();
-    let script = moved(
-        &sandbox,
-        &sandbox.json("profile --capture sample -- ./arguments", 0),
-        "c",
-    );
-    for part in [
-        "= image1d(",
-        "= image2d(",
-        "= image1dbuffer(memory4",
-        "sampler(pixels, edge, nearest)",
-    ] {
-        assert!(script.contains(part), "no {part} in\n{script}");
-    }
-    sandbox.ok("cl c/replay.cltb").says("4 checks passed");
+    let sandbox = with_arguments();
+
+    let run = sandbox.json("profile --capture sample -- ./arguments");
+
+    let script = move_capture(&sandbox, &run, "moved");
+    assert_contains(&script, "= image1d(");
+    assert_contains(&script, "= image2d(");
+    assert_contains(&script, "= image1dbuffer(memory4");
+    assert_contains(&script, "sampler(pixels, edge, nearest)");
+    sandbox.ok("cl moved/replay.cltb").says("4 checks passed");
 }
 
 #[test]
-fn a_whole_program_replays_within_its_limit() {
-    let sandbox = sandbox();
-    let alone = sandbox.tool(sandbox.path("arguments").to_str().unwrap(), &[]);
-    assert_eq!(
-        sandbox
-            .ok("profile --capture all -- ./arguments")
-            .says("3 dispatches of 2 kernels")
-            .stdout,
-        alone
-    );
-    let script = moved(&sandbox, &sandbox.json("results show latest", 0), "all");
-    assert!(script.contains("\nwrite memory2 "), "{script}");
-    sandbox.ok("cl all/replay.cltb").says("3 checks passed");
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_whole_program_is_captured_unnoticed_and_replays() {
+    let sandbox = with_arguments();
+    let printed_alone = sandbox.tool(sandbox.path("arguments").to_str().unwrap(), &[]);
 
-    let cut = sandbox.json("profile --capture all --capture-limit 5K -- ./arguments", 1);
-    assert_eq!(
-        each(&cut["diagnoses"], "code"),
-        json!(["capture-incomplete"])
-    );
-    moved(&sandbox, &cut, "cut");
-    sandbox.ok("cl cut/replay.cltb");
+    let output = sandbox
+        .ok("profile --capture all -- ./arguments")
+        .says("3 dispatches of 2 kernels");
+
+    assert_eq!(output.stdout, printed_alone);
+    let script = move_capture(&sandbox, &sandbox.json("results show latest"), "moved");
+    assert_contains(&script, "\nwrite memory2 ");
+    sandbox.ok("cl moved/replay.cltb").says("3 checks passed");
 }
 
 #[test]
-fn a_pattern_takes_each_kernel_and_a_miss_lists_them() {
-    let sandbox = sandbox();
-    moved(
-        &sandbox,
-        &sandbox.json("profile --capture 's*e' -- ./arguments", 0),
-        "c",
-    );
-    sandbox.ok("cl c/replay.cltb").says("6 checks passed");
-    sandbox.ok("cl c/scale.cltb");
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_capture_that_reaches_its_limit_fails_and_still_replays() {
+    let sandbox = with_arguments();
+
+    let run = sandbox.json_exiting(1, "profile --capture all --capture-limit 5K -- ./arguments");
+
+    assert_eq!(diagnosis_codes(&run), json!(["capture-incomplete"]));
+    move_capture(&sandbox, &run, "moved");
+    sandbox.ok("cl moved/replay.cltb");
+}
+
+#[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_pattern_takes_each_kernel_that_it_matches() {
+    let sandbox = with_arguments();
+
+    let run = sandbox.json("profile --capture 's*e' -- ./arguments");
+
+    move_capture(&sandbox, &run, "moved");
+    sandbox.ok("cl moved/replay.cltb").says("6 checks passed");
+    sandbox.ok("cl moved/scale.cltb");
+}
+
+#[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_dispatch_that_does_not_happen_is_answered_with_those_that_do() {
+    let sandbox = with_arguments();
+
     sandbox
         .run("profile --capture 'scale#3' -- ./arguments")
         .exits(1)
@@ -117,78 +122,86 @@ fn a_pattern_takes_each_kernel_and_a_miss_lists_them() {
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn a_benchmark_on_a_target_brings_its_capture_and_no_times() {
-    let sandbox = sandbox().with_links();
-    sandbox.write(
-        "programs/p/program.toml",
-        "commands.main.executable = './arguments'",
-    );
-    fs::rename(
-        sandbox.path("arguments"),
-        sandbox.path("programs/p/arguments"),
-    )
-    .unwrap();
-    let run = sandbox.json("benchmark p --target ssh://a --capture scale", 0);
+    let sandbox = with_arguments().with_ssh_and_adb();
+    sandbox.manifest("commands.main.executable = './arguments'");
+    sandbox.rename("arguments", "programs/p/arguments");
+
+    let run = sandbox.json("benchmark p --target ssh://a --capture scale");
+
     assert_eq!(run["metrics"], json!([]));
-    moved(&sandbox, &run, "c");
-    sandbox.ok("cl c/replay.cltb").says("2 checks passed");
+    move_capture(&sandbox, &run, "moved");
+    sandbox.ok("cl moved/replay.cltb").says("2 checks passed");
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn a_dispatch_that_changes_nothing_is_warned_of() {
-    let sandbox = Sandbox::with_client();
-    let changing = sandbox.json("profile --capture group_size -- ./client two", 0);
-    assert_eq!(changing["capture"]["unchanged"], json!([]));
-    sandbox
-        .ok("profile --capture 'group_size#2' -- ./client two")
-        .says("a replay checks little of group_size");
+    let sandbox = Sandbox::new().with_client();
+
+    // The second dispatch writes again what the first wrote.
+    let first = sandbox.json("profile --capture group_size -- ./client two");
+    let second = sandbox.ok("profile --capture 'group_size#2' -- ./client two");
+
+    assert_eq!(first["capture"]["unchanged"], json!([]));
+    second.says("a replay checks little of group_size");
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn an_input_of_zeros_is_warned_of_at_capture_and_at_replay() {
-    let sandbox = sandbox();
-    assert_eq!(
-        sandbox.json("profile --capture scale -- ./arguments", 0)["capture"]["zero_inputs"],
-        json!([])
-    );
-    let doubt = "a replay checks little of scale, which has an input of zeros";
-    sandbox
-        .ok("profile --name blank --capture scale -- ./arguments zeros")
-        .says(doubt);
-    sandbox.ok("cl blank").says(doubt);
+    let sandbox = with_arguments();
+    let warning = "a replay checks little of scale, which has an input of zeros";
+
+    let with_data = sandbox.json("profile --capture scale -- ./arguments");
+    let with_zeros = sandbox.ok("profile --name blank --capture scale -- ./arguments zeros");
+
+    assert_eq!(with_data["capture"]["zero_inputs"], json!([]));
+    with_zeros.says(warning);
+    sandbox.ok("cl blank").says(warning);
 }
 
 #[test]
-fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
-    let sandbox = Sandbox::with_client();
-    let kernel =
-        sandbox.json("profile --name plain -- ./client", 0)["repetitions"][0]["profile"]["kernels"]
-            [0]["name"]
-            .clone();
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_name_that_leads_to_no_capture_is_refused() {
+    let sandbox = Sandbox::new().with_client();
+
+    let run = sandbox.json("profile --name plain -- ./client");
+
+    assert_eq!(
+        run["repetitions"][0]["profile"]["kernels"][0]["name"],
+        "add"
+    );
     sandbox.run("cl plain").exits(2).says("has no capture");
     sandbox
         .run("cl nothing")
         .exits(2)
         .says("cannot read nothing");
-    sandbox.ok(&format!(
-        "profile --name lifted --capture {kernel} -- ./client"
-    ));
+}
+
+#[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
+    let sandbox = Sandbox::new().with_client();
+    sandbox.ok("profile --name lifted --capture add -- ./client");
+
     let output = sandbox
         .ok("cl lifted --tune --json")
         .says("replay.cltb")
         .says("the kernel's source is");
+
+    assert_contains(&output.stdout, "add tuned");
+    // Whether a size wins depends on real times. The advice must only agree with the verdict.
+    let has_winner = output.stderr.contains("the best local size is");
+    assert_eq!(output.stderr.contains("--lws "), has_winner, "{output}");
     assert_eq!(
-        output.stderr.contains("--lws "),
-        output.stderr.contains("the best local size is")
+        output.stderr.contains("no size is clearly faster"),
+        !has_winner,
+        "{output}"
     );
-    assert!(
-        output.stderr.contains("--lws ") != output.stderr.contains("no size is clearly faster")
-    );
-    assert!(
-        output
-            .stdout
-            .contains(&format!("{} tuned", kernel.as_str().unwrap()))
-    );
+
+    // A file of that name comes before the run.
     sandbox.write("lifted", "help");
-    assert!(!sandbox.ok("cl lifted").stderr.contains("replaying"));
+    assert_lacks(&sandbox.ok("cl lifted").stderr, "replaying");
 }

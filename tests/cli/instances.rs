@@ -1,51 +1,52 @@
-use crate::builds::with_tree;
-use crate::support::*;
-use serde_json::json;
+//! Adding, showing and removing instances, and what `doctor` says of them.
 
-pub(crate) fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
-    let args = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        .map(String::from)
-        .into_iter()
-        .chain(shlex::split(line).unwrap());
-    duct::cmd("git", args)
-        .dir(sandbox.path(folder))
-        .stderr_null()
-        .read()
-        .unwrap()
-}
+use crate::support::{Json, Sandbox};
+use serde_json::json;
 
 #[test]
 fn names_are_made_unique_and_adding_twice_changes_nothing() {
-    let sandbox = with_tree();
-    for flags in ["", "", "--set debug=1"] {
-        sandbox.ok(&format!("instance add armcl --source acl {flags}"));
-    }
+    let sandbox = Sandbox::new().with_source_tree();
+
+    sandbox.ok("instance add armcl --source acl");
+    sandbox.ok("instance add armcl --source acl");
+    sandbox.ok("instance add armcl --source acl --set debug=1");
+
     assert_eq!(
-        each(&sandbox.json("instance list", 0), "name"),
+        sandbox.json("instance list").each("name"),
         json!(["armcl-24.11", "armcl-24.11-2"])
     );
-    sandbox
-        .run("instance add armcl --source acl --name armcl-24.11 --set debug=1")
-        .exits(2)
-        .says("--replace");
-    sandbox.ok("instance add armcl --source acl --name armcl-24.11 --set debug=1 --replace");
-    let shown = sandbox.json("instance show armcl-24.11", 0);
-    assert_eq!(
-        (
-            &shown["version"],
-            &shown["build_options"]["debug"],
-            &shown["build_options"]["opencl"]
-        ),
-        (&json!("v24.11"), &json!("1"), &json!("1"))
-    );
+}
+
+#[test]
+fn an_instance_is_replaced_only_on_request() {
+    let sandbox = Sandbox::new().with_source_tree();
+    sandbox.ok("instance add armcl --source acl");
+    let add_again = "instance add armcl --source acl --name armcl-24.11 --set debug=1";
+
+    sandbox.run(add_again).exits(2).says("--replace");
+    sandbox.ok(&format!("{add_again} --replace"));
+
+    let instance = sandbox.json("instance show armcl-24.11");
+    assert_eq!(instance["version"], "v24.11");
+    assert_eq!(instance["build_options"]["debug"], "1");
+    assert_eq!(instance["build_options"]["opencl"], "1");
+}
+
+#[test]
+fn removing_an_instance_leaves_the_users_source() {
+    let sandbox = Sandbox::new().with_source_tree();
+    sandbox.ok("instance add armcl --source acl");
+
     sandbox.ok("instance remove armcl-24.11");
-    assert!(sandbox.path("acl/SConstruct").exists());
+
+    sandbox.assert_exists("acl/SConstruct");
 }
 
 #[test]
 fn bad_instances_are_refused() {
-    let sandbox = with_tree();
-    let cases = [
+    let sandbox = Sandbox::new().with_source_tree();
+
+    for (arguments, message) in [
         ("armlc --source acl", "did you mean `armcl`?"),
         ("armcl --source nowhere", "nowhere"),
         ("armcl --source sys", "no SConstruct"),
@@ -53,76 +54,100 @@ fn bad_instances_are_refused() {
         ("armcl --source acl --set debgu=1", "did you mean `debug`?"),
         ("armcl --source acl --name ../up", "cannot name an instance"),
         ("armcl --source acl --opencl-library none.so", "none.so"),
-        ("armcl --git ./nowhere", "cannot clone"),
-    ];
-    for (line, words) in cases {
+    ] {
         sandbox
-            .run(&format!("instance add {line}"))
+            .run(&format!("instance add {arguments}"))
             .exits(2)
-            .says(words);
+            .says(message);
     }
-    assert_eq!(sandbox.json("instance list", 0), json!([]));
+
+    assert_eq!(sandbox.json("instance list"), json!([]));
     sandbox
         .run("compile")
         .exits(2)
         .says("armbench instance add armcl --source DIR");
 }
 
+/// Holds a repository whose first of two commits has the tag `v1`.
+fn with_tagged_repository() -> Sandbox {
+    let sandbox = Sandbox::new().with_repository();
+    sandbox.git("acl", "tag v1");
+    sandbox.git("acl", "commit --allow-empty -m second");
+    sandbox
+}
+
 #[test]
-fn a_clone_records_its_revision_and_keeps_the_users_edits() {
-    let sandbox = with_tree();
-    for line in [
-        "init",
-        "add .",
-        "commit -m first",
-        "tag v1",
-        "commit --allow-empty -m second",
-    ] {
-        git(&sandbox, "acl", line);
-    }
+#[ignore = "needs git"]
+fn a_clone_that_fails_adds_no_instance() {
+    let sandbox = with_tagged_repository();
+
+    sandbox
+        .run("instance add armcl --git ./nowhere")
+        .exits(2)
+        .says("cannot clone");
     sandbox
         .run("instance add armcl --git acl --ref v2")
         .exits(2)
         .says("`v1`");
-    let revision = |flags: &str| {
-        let instance = sandbox.json(
-            &format!("benchmark --cmd-key help-benchmark --repetitions 1 {flags}"),
-            0,
-        )["instance"]
-            .clone();
-        (
-            instance["revision"].as_str().unwrap().to_owned(),
-            instance["dirty"].clone(),
-        )
-    };
-    sandbox.ok("instance add armcl --git acl --ref v1 --name old");
-    assert_eq!(
-        revision(""),
-        (git(&sandbox, "acl", "rev-parse v1"), json!(false))
-    );
-    sandbox.write("home/sources/old/examples/graph_alexnet.cpp", "// mine");
-    assert_eq!(
-        (revision("--no-compile").1, revision("").1),
-        (json!(false), json!(true))
-    );
-    sandbox.ok("instance remove old").says("stays");
-    assert!(sandbox.path("home/sources/old").exists() && !sandbox.path("home/builds/old").exists());
-    sandbox.ok("instance add armcl --git acl --name new");
-    sandbox.ok("instance remove new");
-    assert!(!sandbox.path("home/sources/new").exists());
+
+    assert_eq!(sandbox.json("instance list"), json!([]));
 }
 
 #[test]
-fn doctor_says_what_is_missing_and_what_is_broken() {
-    let sandbox = with_tree();
+#[ignore = "needs git, SCons and g++"]
+fn a_clone_records_its_revision_and_keeps_the_users_edits() {
+    let sandbox = with_tagged_repository();
+    let benchmark = "benchmark --cmd-key help-benchmark --repetitions 1";
+    sandbox.ok("instance add armcl --git acl --ref v1 --name old");
+
+    let clean = sandbox.json(benchmark);
+    assert_eq!(
+        clean["instance"]["revision"],
+        sandbox.git("acl", "rev-parse v1")
+    );
+    assert_eq!(clean["instance"]["dirty"], false);
+
+    sandbox.write("home/sources/old/examples/graph_alexnet.cpp", "// mine");
+    let not_rebuilt = sandbox.json(&format!("{benchmark} --no-compile"));
+    assert_eq!(not_rebuilt["instance"]["dirty"], false);
+    assert_eq!(sandbox.json(benchmark)["instance"]["dirty"], true);
+
+    sandbox.ok("instance remove old").says("stays");
+    sandbox.assert_exists("home/sources/old");
+    sandbox.assert_absent("home/builds/old");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_clone_without_edits_is_removed_with_its_instance() {
+    let sandbox = with_tagged_repository();
+    sandbox.ok("instance add armcl --git acl --name new");
+
+    sandbox.ok("instance remove new");
+
+    sandbox.assert_absent("home/sources/new");
+}
+
+#[test]
+fn doctor_says_what_is_missing() {
+    let sandbox = Sandbox::new().with_source_tree();
+
     sandbox
         .ok("doctor")
         .says("instance add armcl")
         .says("NOPASSWD: /usr/local/libexec/armbench-guardian guardian");
+
     sandbox.ok("instance add armcl --source acl --name a");
     sandbox.ok("doctor").says("armbench compile --instance a");
-    std::fs::rename(sandbox.path("acl"), sandbox.path("moved")).unwrap();
+}
+
+#[test]
+fn doctor_says_what_is_broken_and_that_can_be_removed() {
+    let sandbox = Sandbox::new().with_source_tree();
+    sandbox.ok("instance add armcl --source acl --name a");
+    sandbox.rename("acl", "moved");
     sandbox.write("home/instances/b.toml", "schema = 99");
+
     sandbox
         .run("doctor")
         .exits(2)

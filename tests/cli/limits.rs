@@ -1,61 +1,33 @@
-//! Input past the limits of docs/limits.md, with 512 MiB of address space.
+//! Input past the limits of `docs/limits.md`, with 512 MiB of address space.
 
-use crate::support::*;
-use serde_json::{Value, json};
-use std::fs;
-use std::process::Command;
+use crate::support::sysfs::JOURNAL;
+use crate::support::{Output, Sandbox, assert_contains, numbered};
+use serde_json::Value;
 
-/// `line` is a shell's, in which `ab` is armbench.
-fn capped(sandbox: &Sandbox, line: &str) -> Output {
-    let (model, mut shell) = (sandbox.command(""), Command::new("sh"));
-    shell
-        .args([
-            "-c",
-            &format!("ulimit -v 524288; ab() {{ \"$0\" \"$@\"; }}; {line}"),
-            BINARY,
-        ])
-        .current_dir(&sandbox.root);
-    shell.envs(
-        model
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
+const GIB: u64 = 1 << 30;
+
+/// Runs shell code in which `armbench` has little memory.
+#[track_caller]
+fn run_capped(sandbox: &Sandbox, code: &str) -> Output {
+    let script = format!(
+        r#"ulimit -v 524288
+        armbench() {{ "$0" "$@"; }}
+        {code}"#
     );
-    let pipe = std::process::Stdio::piped;
-    finish(
-        shell
-            .stdin(std::process::Stdio::null())
-            .stdout(pipe())
-            .stderr(pipe())
-            .spawn()
-            .unwrap(),
-    )
+    sandbox.run_under(&["sh", "-c", &script], "")
 }
 
-fn with_file(name: &str, content: impl AsRef<[u8]>, line: &str) -> Output {
+/// The same, in a sandbox that holds one file.
+#[track_caller]
+fn run_capped_on(name: &str, content: impl AsRef<[u8]>, code: &str) -> Output {
     let sandbox = Sandbox::new();
     sandbox.write(name, content);
-    capped(&sandbox, line)
+    run_capped(&sandbox, code)
 }
 
-fn numbered(count: usize, one: impl Fn(usize) -> String) -> String {
-    (0..count).map(one).collect()
-}
-
-fn list(count: usize) -> String {
-    format!("[{}]", numbered(count, |index| format!("{index},")))
-}
-
-fn manifest(text: &str) -> Output {
-    with_file("programs/p/program.toml", text, "ab list p")
-}
-
-fn parse(format: &str, log: String) -> Value {
-    with_file(
-        "log",
-        log,
-        &format!("ab parse log --json --format {format}"),
-    )
-    .json()
+/// A TOML list of this many numbers.
+fn list_of(count: usize) -> String {
+    format!("[{}]", numbered(count, |number| format!("{number},")))
 }
 
 #[test]
@@ -68,13 +40,10 @@ fn an_endless_or_huge_file_is_refused() {
         "huge.cltb",
         "run/result.json",
     ] {
-        sandbox.write(name, "");
-        fs::File::create(sandbox.path(name))
-            .unwrap()
-            .set_len(8 << 30)
-            .unwrap();
+        sandbox.write_sparse(name, 8 * GIB);
     }
-    let cases = [
+
+    for (line, message) in [
         ("sweep /dev/zero", "/dev/zero is larger than 1 MiB"),
         ("list p", "program.toml is larger than 1 MiB"),
         ("import ck", "meta.json is larger than 1 MiB"),
@@ -90,274 +59,319 @@ fn an_endless_or_huge_file_is_refused() {
             "/dev/zero:1: this line is larger than 4 MiB",
         ),
         ("cl < /dev/zero", "stdin:1: this line is larger than 4 MiB"),
-    ];
-    for (line, message) in cases {
-        capped(&sandbox, &format!("ab {line}"))
+    ] {
+        run_capped(&sandbox, &format!("armbench {line}"))
             .exits(2)
             .says(message);
     }
 }
 
 #[test]
-fn a_pipe_is_read_and_a_silent_one_is_refused() {
-    let sandbox = Sandbox::new();
-    capped(&sandbox, "mkfifo p; ab sweep p")
+fn a_silent_pipe_is_refused() {
+    let output = run_capped(&Sandbox::new(), "mkfifo p; armbench sweep p");
+
+    output
         .exits(2)
         .says("p is a pipe, and nothing came through it");
-    capped(
-        &sandbox,
-        "{ echo 'print int(7)'; sleep 0.2; echo 'print int(8)'; } > p & ab cl p",
-    )
-    .exits(0)
-    .says("int(7)\nint(8)");
+}
+
+#[test]
+fn a_pipe_is_read_past_a_pause() {
+    let script = "mkfifo p
+        { echo 'print int(7)'; sleep 0.2; echo 'print int(8)'; } > p &
+        armbench cl p";
+
+    run_capped(&Sandbox::new(), script)
+        .exits(0)
+        .says("int(7)\nint(8)");
 }
 
 #[test]
 fn a_huge_journal_is_damaged_and_not_read() {
     let sandbox = Sandbox::new();
-    sandbox.write("home/stand-in-clocks/journal.json", "");
-    fs::File::create(sandbox.path("home/stand-in-clocks/journal.json"))
-        .unwrap()
-        .set_len(8 << 30)
-        .unwrap();
-    capped(&sandbox, "ab clocks restore")
-        .exits(4)
-        .says("the clock journal is damaged");
+    sandbox.write_sparse(JOURNAL, 8 * GIB);
+
+    let output = run_capped(&sandbox, "armbench clocks restore");
+
+    output.exits(4).says("the clock journal is damaged");
+}
+
+#[track_caller]
+fn list_manifest(text: &str) -> Output {
+    run_capped_on("programs/p/program.toml", text, "armbench list p")
+}
+
+#[track_caller]
+fn assert_manifest_is_refused(text: &str, message: &str) {
+    list_manifest(text)
+        .exits(2)
+        .says(message)
+        .says("program.toml:");
+}
+
+/// The start of a manifest, to which a test adds keys of the command `a`.
+const COMMAND_A: &str = "[commands.a]\nexecutable = 'true'\n";
+
+/// One table that gives `count` commands.
+fn family_of_commands(prefix: &str, count: usize) -> String {
+    format!(
+        "[commands.'{prefix}${{N}}']
+        executable = 'true'
+        for_each.N = {}
+        ",
+        list_of(count)
+    )
+}
+
+/// A command with `count` metrics, whose regexes end in `pattern`.
+fn command_with_regexes(count: usize, pattern: &str) -> String {
+    let metrics = numbered(count, |index| {
+        format!("[[commands.a.metrics]]\nname = 'm{index}'\nregex = '(?<value>1){pattern}'\n")
+    });
+    format!("{COMMAND_A}{metrics}")
 }
 
 #[test]
-fn a_manifest_cannot_multiply_without_bound() {
-    let (long, run) = ("x".repeat(400_000), "executable = 'true'");
-    let each = |name: &str, count: usize| {
-        format!(
-            "[commands.'{name}${{N}}']\n{run}\nfor_each.N = {}\n",
-            list(count)
-        )
-    };
-    let regexes = |count: usize, regex: &str| {
-        let rule = |index| {
-            format!("[[commands.a.metrics]]\nname = 'm{index}'\nregex = '(?<value>1){regex}'\n")
-        };
-        format!("[commands.a]\n{run}\n{}", numbered(count, rule))
-    };
-    let cases = [
-        (each("a", 10_001), "1 to 10000 commands"),
-        (
-            each("a", 6_000) + &each("b", 6_000),
-            "more than 10000 commands",
-        ),
-        (
-            each("a", 10_000) + &format!("args = ['{long}']"),
-            "take more than 64 MiB",
-        ),
-        (
-            format!(
-                "[commands]\na = {{ {run}, args = ['{long}'] }}\n{}",
-                numbered(9_000, |index| format!("b{index}.like = 'a'\n"))
-            ),
-            "take more than 64 MiB",
-        ),
-        (
-            format!(
-                "[commands.a]\n{run}\nfor_each.N = ['{long}']\ndescription = '{}'",
-                "${N}".repeat(50_000)
-            ),
-            "take more than 64 MiB",
-        ),
-        (
-            format!(
-                "env.A = '{long}'\n[commands.a]\n{run}\nargs = ['{}']",
-                "${A}".repeat(50_000)
-            ),
-            "expands to more than 2 MiB",
-        ),
-        (
-            format!(
-                "[env]\n{}",
-                numbered(1_001, |index| format!("V{index} = 1\n"))
-            ),
-            "more than 1000 variables",
-        ),
-        (
-            format!("env.{long}a = 1\n[commands.a]\nexecutable = '${{{long}b}}'"),
-            "unknown variable",
-        ),
-        (format!("a = {}", "[".repeat(500_000)), "recurs"),
-        (regexes(1, &r"\w".repeat(200_000)), "longer than 16 KiB"),
-        (regexes(1, r"(\w{1000}){1000}"), "exceeds size limit"),
-        (regexes(513, ""), "more than 128 MiB"),
-        (regexes(500, r"(?-u:a{1000}){100}"), "more than 128 MiB"),
-    ];
-    for (text, message) in cases {
-        manifest(&text).exits(2).says(message).says("program.toml:");
+fn a_manifest_has_at_most_10_000_commands() {
+    let two_families = family_of_commands("a", 6_000) + &family_of_commands("b", 6_000);
+
+    list_manifest(&family_of_commands("a", 10_000))
+        .exits(0)
+        .says("a9999");
+    assert_manifest_is_refused(&family_of_commands("a", 10_001), "1 to 10000 commands");
+    assert_manifest_is_refused(&two_families, "more than 10000 commands");
+}
+
+#[test]
+fn a_manifest_cannot_multiply_a_long_text() {
+    let long = "x".repeat(400_000);
+    let heirs = numbered(9_000, |index| format!("b{index}.like = 'a'\n"));
+    let many_uses = "${N}".repeat(50_000);
+    let by_for_each = format!("{}args = ['{long}']", family_of_commands("a", 10_000));
+    let by_like = format!("[commands]\na = {{ executable = 'true', args = ['{long}'] }}\n{heirs}");
+    let in_description = format!("{COMMAND_A}for_each.N = ['{long}']\ndescription = '{many_uses}'");
+    let in_argument = format!("env.N = '{long}'\n{COMMAND_A}args = ['{many_uses}']");
+
+    assert_manifest_is_refused(&by_for_each, "take more than 64 MiB");
+    assert_manifest_is_refused(&by_like, "take more than 64 MiB");
+    assert_manifest_is_refused(&in_description, "take more than 64 MiB");
+    assert_manifest_is_refused(&in_argument, "expands to more than 2 MiB");
+}
+
+#[test]
+fn a_value_of_for_each_is_not_expanded_again() {
+    let manifest = "description = '${A}'
+        [commands.a]
+        executable = 'true'
+        description = 'is ${A}.'
+        for_each = { A = ['${B}'], B = ['b'] }";
+
+    list_manifest(manifest).says("is ${B}.");
+}
+
+#[test]
+fn a_manifests_variables_and_nesting_are_limited() {
+    let variables = numbered(1_001, |index| format!("V{index} = 1\n"));
+    let long = "x".repeat(400_000);
+    let long_near_miss = format!("env.{long}a = 1\n[commands.a]\nexecutable = '${{{long}b}}'");
+
+    assert_manifest_is_refused(&format!("[env]\n{variables}"), "more than 1000 variables");
+    assert_manifest_is_refused(&long_near_miss, "unknown variable");
+    assert_manifest_is_refused(&format!("a = {}", "[".repeat(500_000)), "recurs");
+}
+
+#[test]
+fn a_manifests_regexes_are_limited() {
+    list_manifest(&command_with_regexes(512, "")).exits(0);
+
+    for (count, pattern, message) in [
+        (1, r"\w".repeat(200_000).as_str(), "longer than 16 KiB"),
+        (1, r"(\w{1000}){1000}", "exceeds size limit"),
+        (513, "", "more than 128 MiB"),
+        (500, "(?-u:a{1000}){100}", "more than 128 MiB"),
+    ] {
+        assert_manifest_is_refused(&command_with_regexes(count, pattern), message);
     }
-    manifest(&each("a", 10_000)).exits(0).says("a9999");
-    manifest(&regexes(512, "")).exits(0);
-    manifest("description = '${A}'\n[commands.a]\nexecutable = 'true'\ndescription = 'is ${A}.'\nfor_each = { A = ['${B}'], B = ['b'] }")
-        .says("is ${B}.");
 }
 
 #[test]
 fn a_chain_of_programs_ends() {
     let sandbox = Sandbox::new();
     sandbox.write("programs/p0/program.toml", "commands.a.executable = 'true'");
-    (1..=17).for_each(|index| {
+    for index in 1..=17 {
         sandbox.write(
             &format!("programs/p{index}/program.toml"),
             format!("extends = 'p{}'", index - 1),
         );
-    });
-    capped(&sandbox, "ab list p16").exits(0);
-    capped(&sandbox, "ab list p17")
+    }
+
+    run_capped(&sandbox, "armbench list p16").exits(0);
+    run_capped(&sandbox, "armbench list p17")
         .exits(2)
         .says("more than 16");
 }
 
 #[test]
 fn a_sweep_cannot_multiply_without_bound() {
-    let cases = [
+    let values = list_of(10_000);
+    let long = "x".repeat(500_000);
+    let exclusions = "{ env.A = 1 },".repeat(1_001);
+
+    for (keys, message) in [
         (
-            format!("env = {{ A = {0}, B = {0}, C = {0} }}", list(10_000)),
+            format!("env = {{ A = {values}, B = {values}, C = {values} }}"),
             "more than 10000 points",
         ),
         (
-            format!(
-                "env = {{ A = {}, B = '{}' }}",
-                list(10_000),
-                "x".repeat(500_000)
-            ),
+            format!("env = {{ A = {values}, B = '{long}' }}"),
             "more than 64 MiB of settings",
         ),
         (
-            format!(
-                "env.A = [1, 2]\nexclude = [{}]",
-                "{ env.A = 1 },".repeat(1_001)
-            ),
+            format!("env.A = [1, 2]\nexclude = [{exclusions}]"),
             "more than 1000 exclusions",
         ),
-    ];
-    for (text, message) in cases {
-        with_file(
-            "s.toml",
-            format!("program = 'cpu-baseline'\n{text}"),
-            "ab sweep s.toml",
-        )
-        .exits(2)
-        .says(message)
-        .says("s.toml:");
+    ] {
+        let sweep = format!("program = 'cpu-baseline'\n{keys}");
+
+        let output = run_capped_on("s.toml", sweep, "armbench sweep s.toml");
+
+        output.exits(2).says(message).says("s.toml:");
     }
 }
 
 #[test]
 fn wildcards_among_known_failures_are_limited() {
     let known = numbered(100_000, |index| format!("a{index}*\n"));
-    with_file("known", known, "ab parse known --known-failures known")
+
+    let output = run_capped_on(
+        "known",
+        known,
+        "armbench parse known --known-failures known",
+    );
+
+    output
         .exits(2)
         .says("lines with a `*` take more than 1 MiB");
 }
 
-#[test]
-fn a_log_that_is_not_read_whole_does_not_pass() {
-    let table = numbered(20_000, |index| format!("b{index} 1 ns 1 ns 1\n"));
-    let cases = [
-        (
-            "google-benchmark",
-            format!("Benchmark Time CPU Iterations\n{table}last ERROR OCCURRED: 'no'\n"),
-            "20,000 benchmarks",
-        ),
-        (
-            "clpeak",
-            "Transfer bandwidth (GBPS)\nf : 1.00\n".repeat(2_000)
-                + "Build Log: no\nKernel launch latency : 1.00 us\n",
-            "2,000 sections",
-        ),
-        (
-            "json",
-            format!("{{\"t\": 1,\n\"a\": [{}1]}}\n", "[1],".repeat(4_000_000)),
-            "million values",
-        ),
-    ];
-    for (format, log, warning) in cases {
-        let run = parse(format, log);
-        assert_eq!(run["status"], "incomplete", "{format}");
-        assert!(
-            run["warnings"].to_string().contains(warning),
-            "{}",
-            run["warnings"]
-        );
-    }
-    let deep = parse(
-        "armcl-json",
-        format!("{{\"tests\" : {{{}", "[".repeat(1_000_000)),
-    );
-    assert_eq!(deep["status"], "incomplete");
+#[track_caller]
+fn parse_capped(format: &str, log: &str) -> Value {
+    run_capped_on(
+        "log",
+        log,
+        &format!("armbench parse log --json --format {format}"),
+    )
+    .json()
 }
 
 #[test]
-fn measurements_past_their_room_are_left_out_and_verdicts_are_not() {
-    let name = format!("OpenCLTimer/{}", "k".repeat(4_000));
-    let log = format!(
-        "Running [0] 'a'\n{}Running [1] 'b'\nERROR: ERROR: no\n",
-        format!("{name}: AVG=1 ms\n").repeat(4_000)
+fn a_log_that_is_not_read_whole_does_not_pass() {
+    let rows = numbered(20_000, |index| format!("b{index} 1 ns 1 ns 1\n"));
+    let benchmarks = format!("Benchmark Time CPU Iterations\n{rows}last ERROR OCCURRED: 'no'\n");
+    let sections = "Transfer bandwidth (GBPS)\nf : 1.00\n".repeat(2_000);
+    let clpeak = format!("{sections}Build Log: no\nKernel launch latency : 1.00 us\n");
+    let values = format!("{{\"t\": 1,\n\"a\": [{}1]}}\n", "[1],".repeat(4_000_000));
+
+    for (format, log, warning) in [
+        ("google-benchmark", benchmarks, "20,000 benchmarks"),
+        ("clpeak", clpeak, "2,000 sections"),
+        ("json", values, "million values"),
+    ] {
+        let run = parse_capped(format, &log);
+
+        assert_eq!(run["status"], "incomplete", "{format}");
+        assert_contains(&run["warnings"].to_string(), warning);
+    }
+}
+
+#[test]
+fn json_that_nests_without_end_does_not_pass() {
+    let log = r#"{"tests" : {"#.to_owned() + &"[".repeat(1_000_000);
+
+    assert_eq!(parse_capped("armcl-json", &log)["status"], "incomplete");
+}
+
+#[test]
+fn measurements_past_their_limit_are_left_out_and_verdicts_are_not() {
+    let measurements = format!("OpenCLTimer/{}: AVG=1 ms\n", "k".repeat(4_000)).repeat(4_000);
+    let log = format!("Running [0] 'a'\n{measurements}Running [1] 'b'\nERROR: ERROR: no\n");
+
+    let run = parse_capped("armcl", &log);
+
+    assert_contains(
+        &run["warnings"].to_string(),
+        "only the first 64 MiB of measurements",
     );
-    let run = parse("armcl", log);
-    assert!(
-        run["warnings"]
-            .to_string()
-            .contains("only the first 64 MiB of measurements"),
-        "{}",
-        run["warnings"]
-    );
-    assert_eq!(
-        json!([run["counts"]["failed"], run["failures"][0]["test"]]),
-        json!([1, "b"])
-    );
+    assert_eq!(run["counts"]["failed"], 1);
+    assert_eq!(run["failures"][0]["test"], "b");
 }
 
 #[test]
 fn a_line_without_end_takes_no_memory() {
-    capped(
-        &Sandbox::new(),
-        "head -c 600000000 /dev/zero | ab parse - --format cts",
-    )
-    .exits(2)
-    .says("not in the format cts");
+    let script = "head -c 600000000 /dev/zero | armbench parse - --format cts";
+
+    run_capped(&Sandbox::new(), script)
+        .exits(2)
+        .says("not in the format cts");
+}
+
+#[track_caller]
+fn run_script_capped(text: &str) -> Output {
+    run_capped_on("s.cltb", text, "armbench cl s.cltb")
 }
 
 #[test]
-fn a_script_stays_within_its_limits() {
-    let script = |text: String| with_file("s.cltb", text, "ab cl s.cltb");
-    script(format!("list\na = int({})", "1,".repeat(3 << 20)))
+fn a_scripts_lines_are_limited() {
+    let too_long = format!("list\na = int({})", "1,".repeat(3 << 20));
+    let long = format!("print uchar({}) 1", "7,".repeat(1_000_000));
+
+    run_script_capped(&too_long)
         .exits(1)
         .says("s.cltb:2: this line is larger than 4 MiB");
-    script(format!("print uchar({}) 1", "7,".repeat(1_000_000)))
+    run_script_capped(&long)
         .exits(0)
         .says("uchar(7) and 999999 more");
-    script(numbered(1_000_001, |index| format!("a{index}=null\n")))
+}
+
+#[test]
+fn a_scripts_objects_are_limited() {
+    let script = numbered(1_000_001, |index| format!("a{index}=null\n"));
+
+    run_script_capped(&script)
         .exits(1)
         .says("1000000 objects")
         .says("s.cltb:1000001");
+}
 
+#[test]
+fn what_a_script_includes_is_limited() {
     let sandbox = Sandbox::new();
-    sandbox.write("many.cltb", "script empty.cltb\n".repeat(10_001));
-    sandbox.write("empty.cltb", "");
-    capped(&sandbox, "ab cl many.cltb")
+    sandbox.write("many.cltb", "script included.cltb\n".repeat(10_001));
+
+    sandbox.write("included.cltb", "");
+    run_capped(&sandbox, "armbench cl many.cltb")
         .exits(1)
         .says("include 10000 others");
-    sandbox.write("empty.cltb", format!("#{}\n", "x".repeat(4_000_000)));
-    capped(&sandbox, "ab cl many.cltb")
+
+    sandbox.write("included.cltb", format!("#{}\n", "x".repeat(4_000_000)));
+    run_capped(&sandbox, "armbench cl many.cltb")
         .exits(1)
         .says("all that was read is larger than 256 MiB");
-    fs::File::create(sandbox.path("data"))
-        .unwrap()
-        .set_len(3 << 30)
-        .unwrap();
-    capped(&sandbox, "echo 'a = file(data)' | ab cl")
-        .exits(1)
-        .says("larger than 2 GiB");
-    capped(&sandbox, "echo 'a = file(data, 0, 1000000000)' | ab cl")
-        .exits(1)
-        .says("out of memory");
+}
+
+#[test]
+fn the_data_that_a_script_reads_is_limited() {
+    let sandbox = Sandbox::new();
+    sandbox.write_sparse("data", 3 * GIB);
+
+    let whole = run_capped(&sandbox, "echo 'a = file(data)' | armbench cl");
+    let part = run_capped(
+        &sandbox,
+        "echo 'a = file(data, 0, 1000000000)' | armbench cl",
+    );
+
+    whole.exits(1).says("larger than 2 GiB");
+    part.exits(1).says("out of memory");
 }
 
 #[test]
@@ -366,26 +380,32 @@ fn a_picture_cannot_claim_more_than_it_holds() {
         (100_000, "more than 1 GiB"),
         (30_000, "too short for the size"),
     ] {
-        let mut file = Vec::new();
-        png::Encoder::new(&mut file, side, side)
-            .write_header()
-            .unwrap()
-            .write_chunk(png::chunk::IDAT, &[0x78, 0x9c])
-            .unwrap();
-        with_file("a.png", file, "echo 'a = file(a.png)' | ab cl")
-            .exits(1)
-            .says(message);
+        let picture = png_without_pixels(side);
+
+        let output = run_capped_on("a.png", picture, "echo 'a = file(a.png)' | armbench cl");
+
+        output.exits(1).says(message);
     }
+}
+
+fn png_without_pixels(side: u32) -> Vec<u8> {
+    const ZLIB_HEADER: [u8; 2] = [0x78, 0x9c];
+    let mut file = Vec::new();
+    png::Encoder::new(&mut file, side, side)
+        .write_header()
+        .unwrap()
+        .write_chunk(png::chunk::IDAT, &ZLIB_HEADER)
+        .unwrap();
+    file
 }
 
 #[test]
 fn a_file_of_flags_cannot_multiply_its_keys() {
-    let text = format!(
-        "{{\"{}\": {{{} \"last\": 1}}}}",
-        "k".repeat(500_000),
-        numbered(40_000, |key| format!("\"{key}\":1,"))
-    );
-    with_file("flags.json", text, "ab run @flags.json")
-        .exits(2)
-        .says("too long for a flag");
+    let outer_key = "k".repeat(500_000);
+    let inner_keys = numbered(40_000, |key| format!(r#""{key}":1,"#));
+    let flags = format!(r#"{{"{outer_key}": {{{inner_keys} "last": 1}}}}"#);
+
+    let output = run_capped_on("flags.json", flags, "armbench run @flags.json");
+
+    output.exits(2).says("too long for a flag");
 }

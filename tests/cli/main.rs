@@ -1,19 +1,23 @@
 //! Drives the binary as a user would. The slow tests on the real ArmCL are in `tests/real_armcl.rs`.
+//!
+//! A test that needs more than a C compiler and a base system (sh, bash, coreutils, sed, grep and
+//! awk), or more than an ordinary user's rights, is marked `#[ignore = "needs ..."]`.
+//! `scripts/test.sh` installs what those need and runs them too.
 
 #[path = "../support/mod.rs"]
 mod support;
-#[path = "../support/manual.rs"]
-mod support_manual;
 
 mod armcl;
-mod boards;
 mod builds;
 mod capture;
 mod clocks;
 mod comparing;
 mod discovery;
 mod exports;
+mod importing;
 mod instances;
+mod interleaving;
+mod intervals;
 mod layers;
 mod limits;
 mod logs;
@@ -27,7 +31,10 @@ mod reports;
 mod restoring;
 mod results;
 mod running;
+mod schemas;
+mod sensors;
 mod shells;
+mod stopping;
 mod stored;
 mod stress;
 mod suites;

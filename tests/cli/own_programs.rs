@@ -1,98 +1,88 @@
 //! Users' own programs and libraries, with the real build tools, GoogleTest and Google Benchmark.
 
-use crate::support::*;
-use serde_json::{Value, json};
-use std::fs;
-use std::path::Path;
-
-const MAIN: &str =
-    "#include <stdio.h>\nint main(void) { printf(\"took %d ms\\n\", TIME); return 0; }\n";
-
-fn built_with(sandbox: &Sandbox, source: &str, libraries: &str, keys: &str) {
-    sandbox.write(
-        "programs/p/main.cpp",
-        fs::read(fixture(&format!("own/{source}"))).unwrap(),
-    );
-    let build =
-        format!("build.commands = [['g++', 'main.cpp', '-o', '${{BUILD_DIR}}/main', {libraries}]]");
-    sandbox.write("programs/p/program.toml", format!("env.FILTER = ''\n{build}\n[commands.c]\nexecutable = '${{BUILD_DIR}}/main'\nfilter_variable = 'FILTER'\n{keys}"));
-}
-
-/// Checks a JSON or TOML file against a published schema, with Python's jsonschema.
-fn follows(schema: &str, file: &Path) -> bool {
-    let script = "import sys, json, tomllib, jsonschema\nload = tomllib.load if sys.argv[2].endswith('toml') else json.load\n\
-                  jsonschema.validate(load(open(sys.argv[2], 'rb')), json.load(open(sys.argv[1])))";
-    let schema = format!("{}/docs/schemas/{schema}.json", env!("CARGO_MANIFEST_DIR"));
-    let output = duct::cmd!("/usr/bin/python3", "-c", script, schema, file)
-        .stderr_capture()
-        .unchecked()
-        .run()
-        .unwrap();
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success() || complaint.contains("ValidationError"),
-        "{complaint}"
-    );
-    output.status.success()
-}
+use crate::support::programs::{LATENCY, PRINT_TIME_IN_C};
+use crate::support::{
+    Json, Sandbox, assert_contains, diagnosis_codes, primary, primary_metrics, read_fixture,
+};
+use serde_json::json;
 
 #[test]
 fn new_writes_an_example_that_works() {
     let sandbox = Sandbox::new();
+
     sandbox.ok("new mine").says("armbench benchmark mine");
-    assert_eq!(
-        primary(&sandbox.json("benchmark mine --env SIZE=1000 --repetitions 1", 0))["samples"][0]
-            .as_array()
-            .unwrap()
-            .len(),
-        5
-    );
+
+    let run = sandbox.json("benchmark mine --env SIZE=1000 --repetitions 1");
+    assert_eq!(primary(&run)["samples"][0].items().len(), 5);
     sandbox.run("new mine").exits(2).says("exists already");
     sandbox.run("new ../up").exits(2);
 }
 
+/// Checks that a library is built once with its option `TIME`. Its source is `main.c` and the
+/// `build_file`, and `build_keys` are its `[build]` table.
+#[track_caller]
+fn assert_library_builds(build_file: &str, content: &str, build_keys: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("lib/main.c", PRINT_TIME_IN_C);
+    sandbox.write(&format!("lib/{build_file}"), content);
+    sandbox.write(
+        "meta/libraries/mine.toml",
+        format!("markers = ['{build_file}']\n[build]\n{build_keys}"),
+    );
+    sandbox.manifest(&format!(
+        "library = 'mine'
+        [commands.c]
+        executable = '${{BUILD_DIR}}/main'
+        {LATENCY}"
+    ));
+    sandbox.ok("instance add mine --source lib --set TIME=42");
+
+    let run = sandbox.json("benchmark p --repetitions 1");
+
+    assert_eq!(primary(&run)["mean"], 42.0);
+    sandbox.ok("compile p").says("up to date");
+}
+
 #[test]
-fn a_library_builds_with_make_cmake_or_scons() {
-    let cases = [
-        (
-            "Makefile",
-            "$(OUT)/main: main.c\n\tcc -DTIME=$(TIME) -o $@ $<\n",
-            "commands = [['make', '-j${JOBS}', 'OUT=${BUILD_DIR}', '${OPTIONS}', '${TARGETS}']]",
-        ),
-        (
-            "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(main main.c)\nadd_compile_definitions(TIME=${TIME})\n",
-            "option = '-D${KEY}=${VALUE}'\ncommands = [['cmake', '-S', '.', '-B', '${BUILD_DIR}', '${OPTIONS}'], ['cmake', '--build', '${BUILD_DIR}', '--target', '${TARGET_NAMES}']]",
-        ),
-        (
-            "SConstruct",
-            "out = ARGUMENTS['out']\nSConsignFile(out + '/.scons')\nProgram(out + '/main', Object(out + '/main.o', 'main.c', CPPDEFINES={'TIME': ARGUMENTS['TIME']}))\n",
-            "commands = [['scons', 'out=${BUILD_DIR}', '${OPTIONS}', '${TARGETS}']]",
-        ),
-    ];
-    for (file, text, build) in cases {
-        let sandbox = Sandbox::new();
-        sandbox.write("lib/main.c", MAIN);
-        sandbox.write(&format!("lib/{file}"), text);
-        sandbox.write(
-            "meta/libraries/mine.toml",
-            format!("markers = ['{file}']\n[build]\n{build}"),
-        );
-        sandbox.write(
-            "programs/p/program.toml",
-            format!(
-                "library = 'mine'\n[commands.c]\nexecutable = '${{BUILD_DIR}}/main'\n{}",
-                crate::running::LATENCY
-            ),
-        );
-        sandbox.ok("instance add mine --source lib --set TIME=42");
-        assert_eq!(
-            primary(&sandbox.json("benchmark p --repetitions 1", 0))["mean"],
-            42.0,
-            "{file}"
-        );
-        sandbox.ok("compile p").says("up to date");
-    }
+#[ignore = "needs make"]
+fn a_library_builds_with_make() {
+    assert_library_builds(
+        "Makefile",
+        "$(OUT)/main: main.c\n\tcc -DTIME=$(TIME) -o $@ $<\n",
+        "commands = [['make', '-j${JOBS}', 'OUT=${BUILD_DIR}', '${OPTIONS}', '${TARGETS}']]",
+    );
+}
+
+#[test]
+#[ignore = "needs CMake and make"]
+fn a_library_builds_with_cmake() {
+    assert_library_builds(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.10)
+        project(p C)
+        add_executable(main main.c)
+        add_compile_definitions(TIME=${TIME})",
+        "option = '-D${KEY}=${VALUE}'
+        commands = [
+            ['cmake', '-S', '.', '-B', '${BUILD_DIR}', '${OPTIONS}'],
+            ['cmake', '--build', '${BUILD_DIR}', '--target', '${TARGET_NAMES}'],
+        ]",
+    );
+}
+
+#[test]
+#[ignore = "needs SCons"]
+fn a_library_builds_with_scons() {
+    const SCONSTRUCT: &str = "
+out = ARGUMENTS['out']
+SConsignFile(out + '/.scons')
+Program(out + '/main', Object(out + '/main.o', 'main.c', CPPDEFINES={'TIME': ARGUMENTS['TIME']}))
+";
+    assert_library_builds(
+        "SConstruct",
+        SCONSTRUCT,
+        "commands = [['scons', 'out=${BUILD_DIR}', '${OPTIONS}', '${TARGETS}']]",
+    );
 }
 
 #[test]
@@ -105,281 +95,185 @@ fn a_programs_own_build_can_link_to_its_library() {
     );
     sandbox.write(
         "programs/p/main.c",
-        format!("int answer(void);\n#define TIME answer()\n{MAIN}"),
+        format!("int answer(void);\n#define TIME answer()\n{PRINT_TIME_IN_C}"),
     );
-    let build = "build = { library_files = ['libmine.so'], commands = [['cc', 'main.c', '-o', '${BUILD_DIR}/main', '-L${LIBRARY_BUILD_DIR}', '-lmine']] }";
-    sandbox.write(
-        "programs/p/program.toml",
-        format!("library = 'mine'\n{build}\ncommands.c.executable = '${{BUILD_DIR}}/main'"),
+    sandbox.manifest(
+        "library = 'mine'
+        commands.c.executable = '${BUILD_DIR}/main'
+        [build]
+        library_files = ['libmine.so']
+        commands = [['cc', 'main.c', '-o', '${BUILD_DIR}/main', '-L${LIBRARY_BUILD_DIR}', '-lmine']]",
     );
     sandbox.ok("instance add mine --source lib");
+
     sandbox
         .ok("benchmark p --live --repetitions 1")
         .says("took 7 ms");
 }
 
+const CK_TIMER: &str =
+    r#"{"execution_time": 1.5, "execution_time_kernel_0": 0.5, "run_time_state": {"n": 3}}"#;
+
+const RATE_FROM_JSON: &str = "parser = 'json'
+metrics = [{ name = 'rate', json = 'run_time_state.n', unit = 'fps', better = 'higher' }]";
+
 #[test]
-fn metrics_come_from_json_on_stdout_or_in_a_file() {
+fn metrics_come_from_a_json_file_and_then_not_from_stdout() {
     let sandbox = Sandbox::new();
-    let timer =
-        r#"{"execution_time": 1.5, "execution_time_kernel_0": 0.5, "run_time_state": {"n": 3}}"#;
     sandbox.program(
-        &format!("echo '{{\"a\": 9}}'; echo '{timer}' > tmp-ck-timer.json"),
-        "parser = 'json'\nparse_file = 'tmp-ck-timer.json'",
+        &format!(r#"echo '{{"a": 9}}'; echo '{CK_TIMER}' > tmp-ck-timer.json"#),
+        "parser = 'json'
+        parse_file = 'tmp-ck-timer.json'",
     );
-    let run = sandbox.json("benchmark p --repetitions 2", 0);
-    assert_eq!(
-        (
-            each(&run["metrics"], "mean"),
-            each(&run["metrics"], "primary"),
-            &primary(&run)["unit"]
-        ),
-        (
-            json!([1.5, 0.5, 3.0]),
-            json!([true, false, false]),
-            &json!("s")
-        )
-    );
-    let picked = "parser = 'json'\nmetrics = [{ name = 'rate', json = 'run_time_state.n', unit = 'fps', better = 'higher' }]";
-    sandbox.program(&format!("echo starting; echo '{timer}'"), picked);
-    assert_eq!(
-        each(&sandbox.json("run p", 0)["metrics"], "name"),
-        json!(["rate"])
-    );
-    let failures = [
-        ("echo '{\"n\": 1}'", picked, "no-metrics"),
-        ("echo hello", "parser = 'json'", "no-metrics"),
-        ("true", "parser = 'json'\nparse_file = 'x'", "no-file"),
-        (
-            "kill -SEGV $$",
-            "parser = 'json'\nparse_file = 'x'",
-            "crashed",
-        ),
-    ];
-    for (body, keys, code) in failures {
-        sandbox.program(body, keys);
-        assert_eq!(
-            each(&sandbox.json("run p", 1)["diagnoses"], "code"),
-            json!([code])
-        );
-    }
+
+    let run = sandbox.json("benchmark p --repetitions 2");
+
+    assert_eq!(run["metrics"].each("mean"), json!([1.5, 0.5, 3.0]));
+    assert_eq!(run["metrics"].each("primary"), json!([true, false, false]));
+    assert_eq!(primary(&run)["unit"], "s");
 }
 
 #[test]
-fn the_real_googletest() {
+fn a_manifest_picks_its_metrics_from_json_on_stdout() {
     let sandbox = Sandbox::new();
-    built_with(
-        &sandbox,
+    sandbox.program(&format!("echo starting; echo '{CK_TIMER}'"), RATE_FROM_JSON);
+
+    let run = sandbox.json("run p");
+
+    assert_eq!(run["metrics"].each("name"), json!(["rate"]));
+}
+
+#[test]
+fn missing_json_gets_one_diagnosis() {
+    let sandbox = Sandbox::new();
+    let from_file = "parser = 'json'\nparse_file = 'x'";
+
+    for (script, keys, code) in [
+        (r#"echo '{"n": 1}'"#, RATE_FROM_JSON, "no-metrics"),
+        ("echo hello", "parser = 'json'", "no-metrics"),
+        ("true", from_file, "no-file"),
+        ("kill -SEGV $$", from_file, "crashed"),
+    ] {
+        sandbox.program(script, keys);
+
+        let run = sandbox.json_exiting(1, "run p");
+
+        assert_eq!(diagnosis_codes(&run), json!([code]), "{script}");
+    }
+}
+
+/// Holds the program `p`, which g++ builds from a file of `tests/fixtures/own`.
+fn with_cpp_program(source: &str, libraries: &str, keys: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "programs/p/main.cpp",
+        read_fixture(&format!("own/{source}")),
+    );
+    sandbox.manifest(&format!(
+        "env.FILTER = ''
+        build.commands = [['g++', 'main.cpp', '-o', '${{BUILD_DIR}}/main', {libraries}]]
+        [commands.c]
+        executable = '${{BUILD_DIR}}/main'
+        filter_variable = 'FILTER'
+        {keys}"
+    ));
+    sandbox
+}
+
+// The build takes most of the time, so one test does all the checks.
+#[test]
+#[ignore = "needs g++ and GoogleTest"]
+fn the_real_googletest_is_read_filtered_and_run_again() {
+    let sandbox = with_cpp_program(
         "gtest.cpp",
         "'-lgtest', '-lgtest_main'",
-        "args = ['--gtest_filter=${FILTER?}']\nparser = 'gtest'",
+        "args = ['--gtest_filter=${FILTER?}']
+        parser = 'gtest'",
     );
-    let run = sandbox.json("run p", 1);
-    assert_eq!(
-        run["counts"],
-        json!({ "passed": 4, "failed": 2, "crashed": 0, "skipped": 1, "expected_failures": 0, "disabled": 1 })
-    );
-    assert!(
-        run["failures"][0]["message"]
-            .as_str()
-            .unwrap()
-            .contains("Which is: 2")
-    );
-    let again = sandbox.json(
-        run["failure_groups"][1]["command"]
-            .as_str()
-            .unwrap()
-            .trim_start_matches("armbench"),
-        1,
-    );
-    assert_eq!(
-        (each(&again["failures"], "test"), &again["counts"]["passed"]),
-        (json!(["All/Sizes.AreSmall/1"]), &json!(0))
-    );
-    assert_eq!(
-        sandbox.json("run p -- --gtest_brief=1", 1)["counts"],
-        run["counts"]
-    );
-    assert_eq!(
-        sandbox.json("run p --env FILTER=Nothing", 1)["status"],
-        "no-tests"
-    );
-    assert_eq!(
-        sandbox.json("run p --env FILTER=*Crashes --env CRASH=1", 1)["failures"][0]["test"],
-        "Sum.Crashes"
-    );
-    sandbox.ok("run p --env FILTER=*Passes");
 
-    // A sanitizer's exit code is not excused by known failures.
-    sandbox.write("known", "Sum.Fails\nAll/*");
-    for (own, code) in [(1, 0), (23, 1)] {
-        sandbox.program(
-            &format!(
-                "cat '{}'; exit {own}",
-                fixture("suites/gtest.log").display()
-            ),
-            "parser = 'gtest'",
-        );
-        sandbox.run("run p --known-failures known").exits(code);
-    }
+    let run = sandbox.json_exiting(1, "run p");
+    let counts = json!({
+        "passed": 4, "failed": 2, "crashed": 0, "skipped": 1, "expected_failures": 0, "disabled": 1,
+    });
+    assert_eq!(run["counts"], counts);
+    assert_contains(run["failures"][0]["message"].text(), "Which is: 2");
+
+    let suggested = run["failure_groups"][1]["command"].text();
+    let again = sandbox.json_exiting(1, suggested.trim_start_matches("armbench"));
+    assert_eq!(
+        again["failures"].each("test"),
+        json!(["All/Sizes.AreSmall/1"])
+    );
+    assert_eq!(again["counts"]["passed"], 0);
+
+    let brief = sandbox.json_exiting(1, "run p -- --gtest_brief=1");
+    assert_eq!(brief["counts"], counts);
+    let unmatched = sandbox.json_exiting(1, "run p --env FILTER=Nothing");
+    assert_eq!(unmatched["status"], "no-tests");
+    let crashed = sandbox.json_exiting(1, "run p --env FILTER=*Crashes --env CRASH=1");
+    assert_eq!(crashed["failures"][0]["test"], "Sum.Crashes");
+    sandbox.ok("run p --env FILTER=*Passes");
 }
 
 #[test]
-fn the_real_google_benchmark() {
+fn known_failures_excuse_googletests_exit_code_and_not_a_sanitizers() {
     let sandbox = Sandbox::new();
-    built_with(
-        &sandbox,
+    sandbox.write("log", read_fixture("suites/gtest.log"));
+    sandbox.write("known", "Sum.Fails\nAll/*");
+
+    sandbox.program("cat $ROOT/log; exit 1", "parser = 'gtest'");
+    sandbox.ok("run p --known-failures known");
+
+    sandbox.program("cat $ROOT/log; exit 23", "parser = 'gtest'");
+    sandbox.run("run p --known-failures known").exits(1);
+}
+
+#[test]
+#[ignore = "needs g++ and Google Benchmark"]
+fn the_real_google_benchmark_is_read_in_both_formats() {
+    let sandbox = with_cpp_program(
         "benchmark.cpp",
         "'-lbenchmark'",
-        "args = ['--benchmark_filter=${FILTER?}', '--benchmark_min_time=0.01']\nparser = 'google-benchmark'",
+        "args = ['--benchmark_filter=${FILTER?}', '--benchmark_min_time=0.01']
+        parser = 'google-benchmark'",
     );
+
     for format in ["json", "console"] {
-        let run = sandbox.json(
-            &format!(
-                "run p --env FILTER=Count -- --benchmark_format={format} --benchmark_repetitions=3"
-            ),
-            0,
-        );
-        let timed: Vec<&Value> = run["metrics"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|metric| metric["primary"] == true)
-            .collect();
-        assert_eq!(
-            timed
-                .iter()
-                .map(|one| (
-                    one["test"].as_str().unwrap(),
-                    one["samples"][0].as_array().unwrap().len()
-                ))
-                .collect::<Vec<_>>(),
-            [("Count/8", 3), ("Count/8000", 3)]
-        );
-        assert!(timed[1]["unit"] == "us" && timed[1]["mean"].as_f64() > timed[0]["mean"].as_f64());
-        let run = sandbox.json(&format!("run p -- --benchmark_format={format}"), 1);
-        assert_eq!(
-            run["failures"],
-            json!([{ "test": "Broken", "status": "failed", "message": "no device" }])
-        );
-        let run = sandbox.json(&format!("run p --env FILTER=Count -- --benchmark_format={format} --benchmark_repetitions=2 --benchmark_report_aggregates_only"), 0);
-        assert!(primary(&run)["mean"].is_f64() && run["counts"]["passed"] == 2);
-        assert_eq!(
-            sandbox.json(
-                &format!("run p --env FILTER=Nothing -- --benchmark_format={format}"),
-                1
-            )["diagnoses"][0]["code"],
-            "no-tests"
-        );
+        let format_flag = format!("--benchmark_format={format}");
+        assert_repetitions_and_aggregates_are_read(&sandbox, &format_flag);
+        assert_errors_and_empty_filters_fail(&sandbox, &format_flag);
     }
 }
 
-#[test]
-fn the_published_schemas_are_current_and_tell_good_from_bad() {
-    let (sandbox, checkout) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    for name in ["program", "library", "result"] {
-        let published =
-            fs::read_to_string(checkout.join(format!("docs/schemas/{name}.json"))).unwrap();
-        assert!(
-            sandbox.ok(&format!("schema {name}")).stdout == published,
-            "run: armbench schema {name} > docs/schemas/{name}.json"
-        );
-    }
-    for (schema, glob) in [
-        ("program", "programs/*/program.toml"),
-        ("program", "meta/example/*.toml"),
-        ("library", "meta/libraries/*"),
-        ("result", "results/example/result.json"),
-    ] {
-        for file in glob::glob(&format!(
-            "{}/{glob}",
-            glob::Pattern::escape(checkout.to_str().unwrap())
-        ))
-        .unwrap()
-        .flatten()
-        {
-            assert!(follows(schema, &file), "{}", file.display());
-        }
-    }
-    let board = crate::boards::rk3399();
-    board.program("true", "");
-    let parsed = sandbox.json(
-        &format!("parse '{}'", fixture("suites/gtest.log").display()),
-        1,
-    );
-    for mut run in [board.json("benchmark p --repetitions 1", 0), parsed] {
-        sandbox.write("result.json", run.to_string());
-        assert!(follows("result", &sandbox.path("result.json")));
-        run["counts"]["passed"] = json!("many");
-        sandbox.write("result.json", run.to_string());
-        assert!(!follows("result", &sandbox.path("result.json")));
-    }
-    sandbox.write("bad.toml", "commands.c.exectuable = 'x'");
-    assert!(!follows("program", &sandbox.path("bad.toml")));
+fn assert_repetitions_and_aggregates_are_read(sandbox: &Sandbox, format_flag: &str) {
+    let counting = format!("run p --env FILTER=Count -- {format_flag}");
+
+    let run = sandbox.json(&format!("{counting} --benchmark_repetitions=3"));
+    let [short, long] = primary_metrics(&run)[..] else {
+        panic!("expected two primary metrics in {run:#}");
+    };
+    assert_eq!(short["test"], "Count/8");
+    assert_eq!(long["test"], "Count/8000");
+    assert_eq!(short["samples"][0].items().len(), 3);
+    assert_eq!(long["samples"][0].items().len(), 3);
+    assert_eq!(long["unit"], "us");
+    // It does a thousand times the work, which no load on the machine makes up for.
+    assert!(long["mean"].number() > short["mean"].number(), "{run:#}");
+
+    let aggregates = sandbox.json(&format!(
+        "{counting} --benchmark_repetitions=2 --benchmark_report_aggregates_only"
+    ));
+    assert!(primary(&aggregates)["mean"].is_f64(), "{aggregates:#}");
+    assert_eq!(aggregates["counts"]["passed"], 2);
 }
 
-#[test]
-fn an_imported_ck_program_builds_and_runs() {
-    let sandbox = Sandbox::new();
-    let meta = json!({
-        "compiler_env": "CK_CC", "source_files": ["main.c"], "target_file": "a", "build_compiler_vars": { "TIME": 3 }, "run_vars": { "WORDS": "a b", "N": 1 },
-        "run_deps": { "weights": {} }, "novelty": 1,
-        "run_cmds": {
-            "plain": { "ignore_return_code": "yes", "run_time": { "run_cmd_main": "$#BIN_FILE#$ $<<WORDS>>$" } },
-            "by script": { "run_time": { "run_cmd_main": "..$#dir_sep#$run$#script_ext#$ $<<N>>$ > tmp-ck-timer.json", "fine_grain_timer_file": "tmp-ck-timer.json" } },
-        },
-    });
-    sandbox.write("ck/old/.cm/meta.json", meta.to_string());
-    sandbox.write("ck/old/main.c", MAIN);
-    sandbox.script("ck/old/run.sh", "echo \"{\\\"execution_time\\\": $1}\"");
-    let left = sandbox.json("import ck/old", 0)["not_carried_over"].to_string();
-    assert!(
-        ["run_deps: install weights", "novelty", "ignore_return_code"]
-            .iter()
-            .all(|what| left.contains(what)),
-        "{left}"
-    );
-    let run = sandbox
-        .ok("run old --cmd-key plain --json")
-        .says("took 3 ms")
-        .json();
+fn assert_errors_and_empty_filters_fail(sandbox: &Sandbox, format_flag: &str) {
+    let all = sandbox.json_exiting(1, &format!("run p -- {format_flag}"));
+    let none = sandbox.json_exiting(1, &format!("run p --env FILTER=Nothing -- {format_flag}"));
+
     assert_eq!(
-        run["argv"].as_array().unwrap()[1..],
-        [json!("a"), json!("b")]
+        all["failures"],
+        json!([{ "test": "Broken", "status": "failed", "message": "no device" }])
     );
-    assert_eq!(
-        primary(&sandbox.json("run old --cmd-key by-script --env N=4", 0))["mean"],
-        4.0
-    );
-    sandbox.run("import ck/old").exits(2).says("exists already");
-    for bad in ["[]", "{", "{}", r#"{"run_cmds": {"a": 5}}"#] {
-        sandbox.write("bad.json", bad);
-        sandbox.run("import bad.json").exits(2).says("bad.json");
-    }
-    assert!(!sandbox.path("programs/bad").exists());
-}
-
-#[test]
-fn every_public_ck_program_imports() {
-    let Some(folder) = shared("ck") else { return };
-    let sandbox = Sandbox::new();
-    for path in fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().unwrap() == "json")
-    {
-        let meta: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        let name = sandbox.json(&format!("import '{}'", path.display()), 0)["name"]
-            .as_str()
-            .unwrap()
-            .to_owned();
-        assert_eq!(
-            sandbox.json(&format!("list {name}"), 0)["commands"]
-                .as_array()
-                .unwrap()
-                .len(),
-            meta["run_cmds"].as_object().unwrap().len(),
-            "{name}"
-        );
-    }
+    assert_eq!(none["diagnoses"][0]["code"], "no-tests");
 }

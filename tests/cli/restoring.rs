@@ -1,234 +1,263 @@
-use crate::boards::{self, CPUFREQ};
-use crate::support::*;
-use rustix::process::{Pid, Signal, kill_process_group};
+//! However a benchmark ends, the clocks come back as they were.
+
+use crate::support::sysfs::{CPUFREQ, JOURNAL, boot_id};
+use crate::support::{
+    Sandbox, assert_contains, boards, finish, guardian_of, is_alive, kill_with_guardian,
+    read_until, signal, signal_group, status_field, wait_for,
+};
+use rustix::process::Signal;
+use serde_json::{Value, json};
 use std::process::Child;
 
-const JOURNAL: &str = "home/stand-in-clocks/journal.json";
-
+/// An RK3399 with limits of its user's, and a program that prints until it is released.
 fn board() -> Sandbox {
-    let sandbox = boards::rk3399();
-    sandbox.files(
-        CPUFREQ,
+    let board = boards::rk3399();
+    board.write_values(
+        &format!("{CPUFREQ}/policy0"),
         &[
-            ("policy0/scaling_min_freq", "600000"),
-            ("policy0/scaling_max_freq", "1008000"),
+            ("scaling_min_freq", "600000"),
+            ("scaling_max_freq", "1008000"),
         ],
     );
-    sandbox.program(
-        "echo $$ > $ROOT/pid; until [ -e $ROOT/go ]; do echo tick; sleep 0.02; done",
+    board.program(
+        "echo $$ > $ROOT/pid
+        while [ -d $ROOT ] && [ ! -e $ROOT/released ]; do echo tick; sleep 0.02; done",
         "",
     );
-    sandbox
+    board
 }
 
-fn start(sandbox: &Sandbox, flags: &str) -> (Child, String) {
-    let _ = std::fs::remove_file(sandbox.path("pid"));
-    let child = sandbox.spawn(&format!("benchmark p --repetitions 1 {flags}"));
-    let program = sandbox.wait_for_file("pid");
-    assert_eq!(
-        sandbox.read(&format!("{CPUFREQ}/policy0/scaling_min_freq")),
-        "1416000"
-    );
-    (child, program)
+/// A benchmark that has pinned the clocks and started its program.
+struct Benchmark {
+    armbench: Child,
+    program: u32,
 }
 
-fn guardian_of(child: &Child) -> u32 {
-    children(child.id())
-        .into_iter()
-        .find(|(_, line)| line.contains("guardian"))
-        .unwrap()
-        .0
+fn start_benchmark(board: &Sandbox, flags: &str) -> Benchmark {
+    board.remove("pid");
+    let armbench = board.spawn(&format!("benchmark p --repetitions 1 {flags}"));
+    let program = board.wait_for_pid("pid");
+
+    let lower_limit = board.read(&format!("{CPUFREQ}/policy0/scaling_min_freq"));
+    assert_eq!(lower_limit, "1416000", "the benchmark did not pin");
+    Benchmark { armbench, program }
 }
 
-/// Kills armbench and its guardian so that neither can restore.
-fn leave_pinned(sandbox: &Sandbox) {
-    let (child, program) = start(sandbox, "");
-    let guardian = guardian_of(&child);
-    for (pid, sent) in [
-        (child.id(), Signal::STOP),
-        (guardian, Signal::KILL),
-        (child.id(), Signal::KILL),
-    ] {
-        signal(pid, sent);
-    }
-    finish(child);
-    wait_for("the program to end", || {
-        !is_alive(&program) && !is_alive(&guardian.to_string())
-    });
+fn leave_pinned(board: &Sandbox) {
+    let Benchmark { armbench, program } = start_benchmark(board, "");
+    kill_with_guardian(armbench);
+    wait_for("the program to end", || !is_alive(program));
+}
+
+#[track_caller]
+fn assert_signal_restores(sent: Signal, code: i32) {
+    let board = board();
+    let before = board.sysfs_state();
+    let Benchmark { armbench, program } = start_benchmark(&board, "");
+
+    signal_group(armbench.id(), sent);
+
+    finish(armbench).exits(code);
+    assert_eq!(board.sysfs_state(), before);
+    assert!(!is_alive(program), "the program still runs");
+    board.assert_absent(JOURNAL);
 }
 
 #[test]
-fn every_signal_restores() {
-    for (sent, code) in [
-        (Signal::INT, Some(130)),
-        (Signal::TERM, Some(143)),
-        (Signal::HUP, Some(129)),
-        (Signal::ABORT, None),
-        (Signal::KILL, None),
-    ] {
-        let sandbox = board();
-        let before = sandbox.snapshot();
-        let (child, program) = start(&sandbox, "");
-        if sent == Signal::HUP
-            && std::fs::read_to_string("/proc/self/status")
-                .unwrap()
-                .lines()
-                .any(|line| line.starts_with("SigIgn") && line.ends_with(['1', '3', '5', '7']))
-        {
-            // Under nohup, armbench ignores it as well.
-            sandbox.write("go", "");
-            finish(child).exits(0);
-            continue;
-        }
-        kill_process_group(Pid::from_raw(child.id() as i32).unwrap(), sent).unwrap();
-        assert_eq!(finish(child).code, code);
-        if code.is_none() {
-            wait_for("the restore", || {
-                !sandbox.path(JOURNAL).exists() && !is_alive(&program)
-            });
-        }
-        assert!(
-            sandbox.snapshot() == before && !is_alive(&program) && !sandbox.path(JOURNAL).exists(),
-            "{sent:?}"
-        );
+fn sigint_restores() {
+    assert_signal_restores(Signal::INT, 130);
+}
+
+#[test]
+fn sigterm_restores() {
+    assert_signal_restores(Signal::TERM, 143);
+}
+
+#[test]
+fn sighup_restores_unless_it_is_ignored() {
+    if !is_under_nohup() {
+        assert_signal_restores(Signal::HUP, 129);
+        return;
+    }
+    let board = board();
+    let Benchmark { armbench, .. } = start_benchmark(&board, "");
+
+    signal_group(armbench.id(), Signal::HUP);
+    board.release();
+
+    finish(armbench).exits(0);
+}
+
+/// Whether this process ignores SIGHUP, which armbench then inherits.
+fn is_under_nohup() -> bool {
+    const SIGHUP_BIT: u64 = 1;
+    let ignored = status_field(std::process::id(), "SigIgn:").unwrap();
+    u64::from_str_radix(&ignored, 16).unwrap() & SIGHUP_BIT != 0
+}
+
+#[test]
+fn the_guardian_restores_after_a_signal_that_armbench_does_not_catch() {
+    for sent in [Signal::ABORT, Signal::KILL] {
+        let board = board();
+        let before = board.sysfs_state();
+        let Benchmark { armbench, program } = start_benchmark(&board, "");
+
+        signal_group(armbench.id(), sent);
+
+        assert_eq!(finish(armbench).code, None, "{sent:?}");
+        wait_for("the restore", || !board.path(JOURNAL).exists());
+        wait_for("the program to end", || !is_alive(program));
+        assert_eq!(board.sysfs_state(), before, "{sent:?}");
     }
 }
 
 #[test]
 fn a_closed_pipe_restores() {
-    let sandbox = board();
-    let before = sandbox.snapshot();
-    let (mut child, _) = start(&sandbox, "--live");
-    drop((child.stdout.take(), child.stderr.take()));
-    finish(child).exits(141);
-    assert_eq!(sandbox.snapshot(), before);
+    let board = board();
+    let before = board.sysfs_state();
+    let Benchmark { mut armbench, .. } = start_benchmark(&board, "--live");
+
+    drop(armbench.stdout.take());
+    drop(armbench.stderr.take());
+
+    finish(armbench).exits(141);
+    assert_eq!(board.sysfs_state(), before);
 }
 
 #[test]
 fn a_killed_guardian_is_replaced() {
-    let sandbox = board();
-    let before = sandbox.snapshot();
-    let (child, _) = start(&sandbox, "");
-    signal(guardian_of(&child), Signal::KILL);
-    sandbox.write("go", "");
-    finish(child).exits(4).says("guardian was ended");
-    assert_eq!(sandbox.snapshot(), before);
+    let board = board();
+    let before = board.sysfs_state();
+    let Benchmark { armbench, .. } = start_benchmark(&board, "");
+
+    signal(guardian_of(&armbench), Signal::KILL);
+    board.release();
+
+    finish(armbench).exits(4).says("guardian was ended");
+    assert_eq!(board.sysfs_state(), before);
 }
 
 #[test]
 fn the_next_command_replays_the_journal() {
-    for next in [
+    for next_command in [
         "clocks restore",
         "benchmark p --repetitions 1",
         "benchmark p --repetitions 1 --cpu-freq keep --gpu-freq keep",
     ] {
-        let sandbox = board();
-        let before = sandbox.snapshot();
-        leave_pinned(&sandbox);
-        assert_ne!(sandbox.snapshot(), before);
-        sandbox.run("doctor").exits(4).says("clocks restore");
-        sandbox.write("go", "");
-        sandbox.ok(next).says("estored policy0");
-        assert_eq!(sandbox.snapshot(), before, "{next}");
+        let board = board();
+        let before = board.sysfs_state();
+        leave_pinned(&board);
+        assert_ne!(board.sysfs_state(), before);
+        board.run("doctor").exits(4).says("clocks restore");
+        board.release();
+
+        let output = board.ok(next_command);
+
+        // One command says "Restored", and the others "restored".
+        output.says("estored policy0");
+        assert_eq!(board.sysfs_state(), before, "{next_command}");
     }
 }
 
 #[test]
 fn a_journal_from_an_earlier_boot_is_dropped() {
-    let sandbox = board();
-    leave_pinned(&sandbox);
-    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
-    sandbox.write(
-        JOURNAL,
-        sandbox.read(JOURNAL).replace(boot.trim(), "earlier"),
-    );
-    let before = sandbox.snapshot();
-    sandbox.ok("clocks restore").says("Nothing to restore");
-    assert!(sandbox.snapshot() == before && !sandbox.path(JOURNAL).exists());
+    let board = board();
+    leave_pinned(&board);
+    board.edit(JOURNAL, &boot_id(), "earlier");
+    let before = board.sysfs_state();
+
+    board.ok("clocks restore").says("Nothing to restore");
+
+    assert_eq!(board.sysfs_state(), before);
+    board.assert_absent(JOURNAL);
 }
 
 #[test]
 fn a_journal_cannot_aim_writes_at_other_files() {
-    let sandbox = board();
-    leave_pinned(&sandbox);
-    sandbox.files(
-        "sys/other",
-        &[
-            ("scaling_min_freq", "1"),
-            ("scaling_max_freq", "1"),
-            ("file", "1"),
-        ],
-    );
-    let mut journal: serde_json::Value = serde_json::from_str(&sandbox.read(JOURNAL)).unwrap();
-    journal["active"][0]["folder"] = sandbox.path("sys/other").to_str().into();
-    journal["active"][1]["settings"] =
-        serde_json::json!({ sandbox.path("sys/other/file").to_str().unwrap(): "2" });
-    sandbox.write(JOURNAL, journal.to_string());
-    sandbox
-        .run("clocks restore")
+    let board = board();
+    leave_pinned(&board);
+    let others = [
+        ("scaling_min_freq", "1"),
+        ("scaling_max_freq", "1"),
+        ("file", "1"),
+    ];
+    board.write_values("sys/other", &others);
+    let other_file = format!("{}/sys/other/file", board.root_text());
+    let mut journal: Value = board.read(JOURNAL).parse().unwrap();
+    journal["active"][0]["folder"] = json!(board.path("sys/other"));
+    journal["active"][1]["settings"] = json!({ other_file: "2" });
+    board.write(JOURNAL, journal.to_string());
+
+    let output = board.run("clocks restore");
+
+    output
         .exits(4)
         .says("no profile describes")
         .says("no profile lets");
-    assert!(
-        sandbox
-            .snapshot()
-            .iter()
-            .all(|(file, text)| !file.starts_with("sys/other") || text == "1")
-    );
+    for (file, text) in board.sysfs_state() {
+        if file.starts_with("sys/other") {
+            assert_eq!(text, "1", "{file} was written");
+        }
+    }
+}
 
-    sandbox.write(JOURNAL, "{\"schema\"");
-    sandbox.run("clocks restore").exits(4).says("damaged");
-    assert!(sandbox.path(&format!("{JOURNAL}.damaged")).exists());
+#[test]
+fn a_damaged_journal_is_set_aside() {
+    let board = board();
+    board.write(JOURNAL, r#"{"schema""#);
+
+    board.run("clocks restore").exits(4).says("damaged");
+
+    board.assert_exists(&format!("{JOURNAL}.damaged"));
 }
 
 #[test]
 fn a_pin_by_hand_holds_until_it_is_released() {
-    let sandbox = board();
-    sandbox.write("go", "");
-    let before = sandbox.snapshot();
-    sandbox.ok("clocks pin --cpu-freq min");
-    sandbox.ok("clocks pin --cpu-freq 816MHz --gpu-freq 400MHz");
-    let held = sandbox.snapshot();
+    let board = board();
+    let before = board.sysfs_state();
+
+    board.ok("clocks pin --cpu-freq min");
+    board.ok("clocks pin --cpu-freq 816MHz --gpu-freq 400MHz");
+    let held = board.sysfs_state();
     assert_eq!(
         held[&format!("{CPUFREQ}/policy0/scaling_max_freq")],
         "816000"
     );
-    sandbox.ok("benchmark p --repetitions 1");
-    assert_eq!(sandbox.snapshot(), held);
-    std::fs::remove_file(sandbox.path("go")).unwrap();
-    leave_pinned(&sandbox);
-    sandbox.ok("clocks show").says("Held by");
-    sandbox.ok("clocks restore");
-    assert_eq!(sandbox.snapshot(), before);
+
+    board.release();
+    board.ok("benchmark p --repetitions 1");
+    assert_eq!(board.sysfs_state(), held, "a benchmark lost the pin");
+
+    board.remove("released");
+    leave_pinned(&board);
+    board.ok("clocks show").says("Held by");
+
+    board.ok("clocks restore");
+    assert_eq!(board.sysfs_state(), before);
 }
 
 #[test]
 fn a_second_benchmark_waits_and_says_for_whom() {
-    let sandbox = board();
-    let before = sandbox.snapshot();
-    let (first, _) = start(&sandbox, "");
+    let board = board();
+    let before = board.sysfs_state();
+    let first = start_benchmark(&board, "").armbench;
+    let holder = format!("pid {} of user", first.id());
+
     for line in [
         "benchmark p --no-wait",
         "run p --no-wait",
         "clocks restore --no-wait",
     ] {
-        sandbox
-            .run(line)
-            .exits(4)
-            .says(&format!("pid {} of user", first.id()))
-            .says("benchmark p");
+        board.run(line).exits(4).says(&holder).says("benchmark p");
     }
-    let mut second = sandbox.spawn("benchmark p --repetitions 1");
-    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(second.stderr.take().unwrap()));
-    assert!(
-        lines
-            .next()
-            .unwrap()
-            .unwrap()
-            .contains("waiting for the board")
+    let mut second = board.spawn("benchmark p --repetitions 1");
+    assert_contains(
+        &read_until(second.stderr.as_mut(), "\n"),
+        "waiting for the board",
     );
-    sandbox.write("go", "");
+
+    board.release();
     finish(first).exits(0);
     finish(second).exits(0);
-    assert_eq!(sandbox.snapshot(), before);
+    assert_eq!(board.sysfs_state(), before);
 }

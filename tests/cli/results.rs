@@ -1,136 +1,154 @@
-use crate::support::*;
-use serde_json::json;
+//! Finding, listing and removing stored runs.
+
+use crate::support::{Json, Sandbox, assert_lacks, checkout};
+use serde_json::{Value, json};
+
+fn with_program() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.program("true", "");
+    sandbox
+}
+
+/// Stores a run with the name `a` and the tag `x`, one with only the name, and one with only the tag.
+fn store_three_runs(sandbox: &Sandbox) -> [Value; 3] {
+    ["--name a --tag x", "--name a", "--tag x"].map(|flags| sandbox.json(&format!("run p {flags}")))
+}
+
+fn result_file(run: &Value) -> String {
+    format!("results/{}/result.json", run["id"].text())
+}
 
 #[test]
 fn runs_are_found_in_the_documented_order() {
-    let sandbox = Sandbox::new();
-    sandbox.program("true", "");
+    let sandbox = with_program();
     sandbox.run("results show latest").exits(2).says("no runs");
-    let runs = ["--name a --tag x", "--name a", "--tag x"]
-        .map(|flags| sandbox.json(&format!("run p {flags}"), 0));
-    let id = |index: usize| runs[index]["id"].as_str().unwrap();
-    let wanted = [
-        ("latest".into(), 2),
-        ("a".into(), 1),
-        (id(0).into(), 0),
-        (format!("results/{}/result.json", id(0)), 0),
-        (id(1)[..id(1).len() - 1].into(), 1),
-    ];
-    for (name, index) in wanted {
+    let [first, second, third] = store_three_runs(&sandbox);
+    let second_id = second["id"].text();
+    let prefix_of_second_id = &second_id[..second_id.len() - 1];
+
+    for (name, run) in [
+        ("latest", &third),
+        ("a", &second),
+        (first["id"].text(), &first),
+        (&result_file(&first), &first),
+        (prefix_of_second_id, &second),
+    ] {
         assert_eq!(
-            sandbox.json(&format!("results show {name}"), 0),
-            runs[index],
+            &sandbox.json(&format!("results show {name}")),
+            run,
             "{name}"
         );
     }
+    // Every id starts with its year.
     sandbox.run("results show 2").exits(2).says("ambiguous");
     sandbox.run("results show x").exits(2).says("no run `x`");
     assert_eq!(
-        each(&sandbox.json("results list --tag x", 0), "id"),
-        json!([id(0), id(2)])
-    );
-
-    sandbox
-        .run(&format!("results remove {} nothing", id(0)))
-        .exits(2);
-    sandbox.ok("results remove a");
-    sandbox.write(&format!("results/{}/result.json", id(0)), "{");
-    assert_eq!(
-        each(
-            &sandbox.ok("results list --json").says("damaged").json(),
-            "id"
-        ),
-        json!([id(2)])
+        sandbox.json("results list --tag x").each("id"),
+        json!([first["id"], third["id"]])
     );
 }
 
 #[test]
-fn later_fields_and_status_words_survive() {
-    let sandbox = Sandbox::new();
-    sandbox.program("true", "");
-    let mut run = sandbox.json("run p", 0);
-    (run["status"], run["novel"]) = (json!("undreamt"), json!(1));
+fn remove_takes_the_named_run_and_none_if_a_name_is_unknown() {
+    let sandbox = with_program();
+    let [first, _, third] = store_three_runs(&sandbox);
+
+    sandbox
+        .run(&format!("results remove {} nothing", first["id"].text()))
+        .exits(2);
+    sandbox.ok("results remove a");
+
+    assert_eq!(
+        sandbox.json("results list").each("id"),
+        json!([first["id"], third["id"]])
+    );
+}
+
+#[test]
+fn a_damaged_run_is_warned_of_and_left_out_of_the_list() {
+    let sandbox = with_program();
+    let [first, second, third] = store_three_runs(&sandbox);
+    sandbox.write(&result_file(&first), "{");
+
+    let listed = sandbox.ok("results list --json").says("damaged").json();
+
+    assert_eq!(listed.each("id"), json!([second["id"], third["id"]]));
+}
+
+#[test]
+fn fields_and_status_words_of_a_later_release_survive() {
+    let sandbox = with_program();
+    let mut run = sandbox.json("run p");
+    run["status"] = json!("undreamt");
+    run["novel"] = json!(1);
     sandbox.write("elsewhere/result.json", run.to_string());
-    assert_eq!(sandbox.json("results show elsewhere", 0), run);
+
+    assert_eq!(sandbox.json("results show elsewhere"), run);
     sandbox.ok("results show elsewhere").says("undreamt");
     sandbox.run("results remove elsewhere").exits(2);
 }
 
 #[test]
-fn names_stay_text_in_a_terminal() {
-    let sandbox = Sandbox::new();
-    sandbox.program("true", "");
+fn names_stay_text_in_a_list() {
+    let sandbox = with_program();
     sandbox.ok("run p --name '\x1b]0;owned\x07'");
-    assert!(
-        !sandbox
-            .ok("results list")
-            .says("owned")
-            .stdout
-            .contains(['\x1b', '\x07'])
-    );
+
+    let output = sandbox.ok("results list").says("owned");
+
+    assert_lacks(&output.stdout, "\x1b");
+    assert_lacks(&output.stdout, "\x07");
 }
 
 #[test]
 fn the_example_result_opens() {
-    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/results/example");
-    Sandbox::new()
-        .ok(&format!("results show '{example}'"))
-        .says("passed")
-        .says("Share");
+    let example = checkout("results/example");
+
+    let output = Sandbox::new().ok(&format!("results show '{}'", example.display()));
+
+    output.says("passed").says("Share");
 }
 
 #[test]
 fn lists_filter_and_damaged_runs_hide_no_other() {
     let sandbox = Sandbox::new();
-    sandbox.two_instances("echo took 4 ms");
+    sandbox.add_two_instances("echo took 4 ms");
     sandbox.write(
         "programs/q/program.toml",
         "commands.do-it.executable = 'true'",
     );
-    let ids = [
-        "benchmark p --instance old",
-        "benchmark p --instance new --tag t",
-        "run q",
-        "run q",
-    ]
-    .map(|line| sandbox.json(line, 0)["id"].clone());
-    let file = |index: usize| format!("results/{}/result.json", ids[index].as_str().unwrap());
-    let mut old: serde_json::Value = sandbox.read(&file(0)).parse().unwrap();
-    old["started"] = json!("2020-02-29T23:59:59.000000Z");
-    sandbox.write(&file(0), old.to_string());
-    sandbox.write(&file(3), &sandbox.read(&file(3))[..1000]);
-    let cases: [(&str, &[usize]); 9] = [
-        ("", &[0, 1, 2]),
-        ("--program p", &[0, 1]),
-        ("--command do_it", &[2]),
-        ("--instance new --tag t", &[1]),
-        ("--until 2020-02-29", &[0]),
-        ("--date 2020-02", &[0]),
-        ("--since 2020-03-01", &[1, 2]),
-        ("--since 1h", &[1, 2]),
-        ("--until 2020-02-29T23:58", &[]),
-    ];
-    for (flags, expected) in cases {
+    let mut ancient = sandbox.json("benchmark p --instance old");
+    let tagged = sandbox.json("benchmark p --instance new --tag t");
+    let other = sandbox.json("run q");
+    let damaged = result_file(&sandbox.json("run q"));
+    ancient["started"] = json!("2020-02-29T23:59:59.000000Z");
+    sandbox.write(&result_file(&ancient), ancient.to_string());
+    sandbox.write(&damaged, &sandbox.read(&damaged).as_bytes()[..1000]);
+
+    for (flags, runs) in [
+        ("", json!([ancient, tagged, other])),
+        ("--program p", json!([ancient, tagged])),
+        ("--command do_it", json!([other])),
+        ("--instance new --tag t", json!([tagged])),
+        ("--until 2020-02-29", json!([ancient])),
+        ("--date 2020-02", json!([ancient])),
+        ("--since 2020-03-01", json!([tagged, other])),
+        ("--since 1h", json!([tagged, other])),
+        ("--until 2020-02-29T23:58", json!([])),
+    ] {
         let listed = sandbox
             .ok(&format!("results list --json {flags}"))
             .says("damaged")
             .json();
-        assert_eq!(
-            each(&listed, "id"),
-            expected
-                .iter()
-                .map(|index| ids[*index].clone())
-                .collect::<serde_json::Value>(),
-            "{flags}"
-        );
+
+        assert_eq!(listed.each("id"), runs.each("id"), "{flags}");
     }
-    assert_eq!(
-        sandbox
-            .ok("results list")
-            .stdout
-            .matches("4.000 ms")
-            .count(),
-        2
-    );
-    sandbox.run("results list --since 2021-02-29").exits(2);
+    let table = sandbox.ok("results list").stdout;
+    assert_eq!(table.matches("4.000 ms").count(), 2, "{table}");
+}
+
+#[test]
+fn a_day_that_does_not_exist_is_refused() {
+    Sandbox::new()
+        .run("results list --since 2021-02-29")
+        .exits(2);
 }

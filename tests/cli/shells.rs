@@ -1,52 +1,82 @@
-//! Completions in the real shells, the manual page in `man`, and colour.
+//! Completions in the real shells, the manual page in `man`, and what a terminal and a pipe get.
 
-use crate::support::*;
+use crate::support::{Json, Sandbox, Terminal, assert_contains, boards, finish};
+use regex::Regex;
 
-#[test]
-fn bash_fish_and_zsh_complete_commands_flags_and_values() {
+/// What is typed after `armbench`, and the word that completes it.
+const COMPLETIONS: [(&str, &str); 3] = [
+    ("bench", "benchmark"),
+    ("benchmark --gpu", "--gpu-freq"),
+    ("results export --to ju", "junit"),
+];
+
+/// Holds the completions for a shell in `file`. Printing them must need no variable, not even `HOME`.
+fn with_completions(shell: &str, file: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    for (shell, file) in [
-        ("bash", "bash"),
-        ("fish", "fish"),
-        ("zsh", "functions/_armbench"),
-    ] {
-        let mut command = sandbox.command(&format!("completions {shell}"));
-        command.env_clear();
-        sandbox.write(file, finish(command.spawn().unwrap()).exits(0).stdout);
-    }
-    for (typed, expected) in [
-        ("bench", "benchmark"),
-        ("benchmark --gpu", "--gpu-freq"),
-        ("results export --to ju", "junit"),
-    ] {
-        let bash = format!(
-            "source ./bash; COMP_WORDS=(armbench {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-             _armbench armbench ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
-        );
-        assert_eq!(sandbox.tool("bash", &["-c", &bash]).trim(), expected);
-        let fish = format!("function armbench; end; source ./fish; complete -C 'armbench {typed}'");
-        assert_eq!(
-            sandbox
-                .tool("fish", &["-c", &fish])
-                .split_whitespace()
-                .next(),
-            Some(expected)
-        );
-    }
-    let zsh = "zsh -n functions/_armbench && fpath+=(functions) && autoload compinit && compinit -uD && echo $_comps[armbench]";
-    assert_eq!(sandbox.tool("zsh", &["-fc", zsh]), "_armbench\n");
-    assert!(
-        sandbox.json("completions bash", 0)["text"]
-            .as_str()
-            .unwrap()
-            .contains("complete -F")
-    );
+    let mut command = sandbox.command(&format!("completions {shell}"));
+    let output = finish(command.env_clear().spawn().unwrap()).exits(0);
+    sandbox.write(file, output.stdout);
+    sandbox
 }
 
 #[test]
+fn bash_completes_commands_flags_and_values() {
+    const COMPLETE: &str = "source ./completions
+        COMP_WORDS=(armbench $0)
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _armbench armbench ${COMP_WORDS[-1]} ${COMP_WORDS[-2]}
+        echo ${COMPREPLY[@]}";
+    let sandbox = with_completions("bash", "completions");
+
+    for (typed, completed) in COMPLETIONS {
+        let offered = sandbox.tool("bash", &["-c", COMPLETE, typed]);
+
+        assert_eq!(offered.trim(), completed);
+    }
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn fish_completes_commands_flags_and_values() {
+    let sandbox = with_completions("fish", "completions");
+
+    for (typed, completed) in COMPLETIONS {
+        let script =
+            format!("function armbench; end; source ./completions; complete -C 'armbench {typed}'");
+
+        let offered = sandbox.tool("fish", &["-c", &script]);
+
+        assert_eq!(offered.split_whitespace().next(), Some(completed));
+    }
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn zsh_loads_the_completions() {
+    const LOAD: &str = "zsh -n functions/_armbench &&
+        fpath+=(functions) &&
+        autoload compinit &&
+        compinit -uD &&
+        echo $_comps[armbench]";
+    let sandbox = with_completions("zsh", "functions/_armbench");
+
+    assert_eq!(sandbox.tool("zsh", &["-fc", LOAD]), "_armbench\n");
+}
+
+#[test]
+fn with_json_the_completions_come_as_a_string() {
+    let answer = Sandbox::new().json("completions bash");
+
+    assert_contains(answer["text"].text(), "complete -F");
+}
+
+#[test]
+#[ignore = "needs man"]
 fn the_manual_page_has_every_command_and_no_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("armbench.1", sandbox.ok("man").stdout);
+    let help = sandbox.ok("--help").stdout;
+
     let page = sandbox.tool(
         "sh",
         &[
@@ -54,65 +84,61 @@ fn the_manual_page_has_every_command_and_no_warning() {
             "MANWIDTH=200 LC_ALL=C man --warnings -l armbench.1 2> warnings",
         ],
     );
+
     assert_eq!(sandbox.read("warnings"), "");
-    let help = sandbox.ok("--help").stdout;
-    let commands = help
-        .split("Commands:\n")
-        .nth(1)
-        .unwrap()
+    for command in commands_in(&help).chain(["instance add", "target attach"]) {
+        assert_contains(&page, &format!("\narmbench {command}\n"));
+    }
+    assert_contains(&page, r"FILTER='CL/SoftmaxLayer/Float/FP\d\d/RunSmall'");
+    assert_contains(&page, "ARMBENCH_HOME");
+}
+
+fn commands_in(help: &str) -> impl Iterator<Item = &str> {
+    let (_, list) = help.split_once("Commands:\n").unwrap();
+    let first_words = list
         .lines()
         .filter_map(|line| line.split_whitespace().next());
-    for command in commands
-        .take_while(|command| *command != "help")
-        .chain(["instance add", "target attach"])
-    {
-        assert!(
-            page.contains(&format!("\narmbench {command}\n")),
-            "{command}"
-        );
+    first_words.take_while(|command| *command != "help")
+}
+
+/// Whether `armbench LINE` colours a terminal, with only these of the variables that decide it.
+fn colours_a_terminal(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> bool {
+    let mut command = sandbox.command(line);
+    for inherited in ["CI", "NO_COLOR", "CLICOLOR"] {
+        command.env_remove(inherited);
     }
-    assert!(
-        page.contains(r"FILTER='CL/SoftmaxLayer/Float/FP\d\d/RunSmall'")
-            && page.contains("ARMBENCH_HOME")
-    );
+    command.envs(variables.iter().copied());
+
+    let screen = Terminal::start(command).finish().stdout;
+    Regex::new(r"\x1b\[[0-9;]*m").unwrap().is_match(&screen)
 }
 
 #[test]
 fn colour_is_for_a_terminal_without_no_color() {
     let sandbox = Sandbox::new();
     sandbox.program("exit 3", "");
-    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+
     for line in ["--help", "run --nonsense", "benchmark p"] {
-        let screen = |setting: &str| {
-            let shell = format!(
-                "env -u CI -u NO_COLOR -u CLICOLOR {setting} TERM=xterm {BINARY} {line}; true"
-            );
-            let homes = format!("export ARMBENCH_HOME=home ARMBENCH_SYSFS=sys; {shell}");
-            sandbox.tool("script", &["-qec", &homes, "/dev/null"])
-        };
         assert!(
-            colour.is_match(&screen("")) && !colour.is_match(&screen("NO_COLOR=1")),
-            "{line}"
+            colours_a_terminal(&sandbox, line, &[]),
+            "{line} has no colour"
         );
-        let piped = sandbox.run(line);
         assert!(
-            !(piped.stdout + &piped.stderr).contains(['\x1b', '\r']),
-            "{line}"
+            !colours_a_terminal(&sandbox, line, &[("NO_COLOR", "1")]),
+            "{line} ignores NO_COLOR"
         );
+        sandbox.run(line).never_says("\x1b").never_says("\r");
     }
 }
 
 #[test]
 fn a_pipe_gets_no_line_for_each_of_many_repetitions_and_quiet_gets_none() {
-    let sandbox = crate::boards::rk3399();
-    sandbox.program("true", "");
-    assert!(
-        sandbox
-            .ok("benchmark p --repetitions 50")
-            .stderr
-            .lines()
-            .count()
-            < 5
-    );
-    assert_eq!(sandbox.ok("benchmark p --quiet").stderr, "");
+    let board = boards::rk3399();
+    board.program("true", "");
+
+    let many = board.ok("benchmark p --repetitions 50");
+    let quiet = board.ok("benchmark p --quiet");
+
+    assert!(many.stderr.lines().count() < 5, "{many}");
+    assert_eq!(quiet.stderr, "");
 }

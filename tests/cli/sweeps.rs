@@ -1,49 +1,55 @@
-use crate::boards::{self, GPU};
-use crate::running::LATENCY;
-use crate::support::*;
+//! Sweeps: their points, their failures, and resuming them.
+
+use crate::support::programs::LATENCY;
+use crate::support::{Json, Sandbox, armcl, boards, checkout, runs};
 use serde_json::{Value, json};
 
-const TWO: &str = "program = 'p'\ninstances = ['old', 'new']\nrepetitions = 2\n";
+/// The first three lines of a sweep over the instances `old` and `new`.
+const TWO_INSTANCES: &str = "program = 'p'
+instances = ['old', 'new']
+repetitions = 2
+";
+
+const SIX_POINTS: &str = "program = 'p'
+repetitions = 1
+env.N = [1, 2, 3, 4, 5, 6]
+";
 
 fn means(sweep: &Value) -> Value {
-    each(&each(&sweep["points"], "metric"), "mean")
+    sweep["points"].each("metric").each("mean")
 }
 
 #[test]
 fn axes_are_crossed_less_exclusions_and_each_instance_builds_once() {
     let sandbox = Sandbox::new();
-    sandbox.two_instances(
+    sandbox.add_two_instances(
         "[ $NAME = old ] && echo took $((SIZE * 10)) ms || echo took $((SIZE * 8)) ms",
     );
-    let exclusion = "[[exclude]]\ninstance = 'new'\nenv = { SIZE = 2, FILE = ['a', 'b'] }";
-    sandbox.write(
-        "s.toml",
-        format!("{TWO}[env]\nFILE = ['a', 'b']\nSIZE = [2, 1]\n{exclusion}"),
-    );
-    sandbox.ok("sweep s.toml --dry-run").says("6 points to run");
-    assert!(!sandbox.path("builds").exists() && !sandbox.path("results").exists());
+    let axes = "
+        [env]
+        FILE = ['a', 'b']
+        SIZE = [2, 1]
 
-    let sweep = sandbox.json("sweep s.toml", 0);
+        [[exclude]]
+        instance = 'new'
+        env = { SIZE = 2, FILE = ['a', 'b'] }";
+    sandbox.write("s.toml", format!("{TWO_INSTANCES}{axes}"));
+
+    sandbox.ok("sweep s.toml --dry-run").says("6 points to run");
+    sandbox.assert_absent("builds");
+    sandbox.assert_absent("results");
+
+    let sweep = sandbox.json("sweep s.toml");
+    assert_eq!(means(&sweep), json!([20.0, 10.0, 8.0, 20.0, 10.0, 8.0]));
+    assert_eq!(sweep["best"], 2);
     assert_eq!(
-        (means(&sweep), &sweep["best"]),
-        (json!([20.0, 10.0, 8.0, 20.0, 10.0, 8.0]), &json!(2))
-    );
-    assert_eq!(
-        each(&sweep["points"], "verdict"),
+        sweep["points"].each("verdict"),
         json!([null, null, "faster", null, null, "faster"])
     );
-    assert_eq!(sandbox.read("builds").lines().count(), 2);
-    assert_eq!(
-        sandbox
-            .json(
-                &format!("results list --tag sweep:{}", sweep["id"].as_str().unwrap()),
-                0
-            )
-            .as_array()
-            .unwrap()
-            .len(),
-        6
-    );
+    assert_eq!(sandbox.build_count(), 2);
+
+    let tagged = sandbox.json(&format!("results list --tag sweep:{}", sweep["id"].text()));
+    assert_eq!(tagged.items().len(), 6);
     sandbox
         .ok("sweep s.toml --resume")
         .says("Best: FILE=a SIZE=1 instance=new, with latency 8.000 ms")
@@ -53,16 +59,20 @@ fn axes_are_crossed_less_exclusions_and_each_instance_builds_once() {
 #[test]
 fn failed_points_and_a_failed_build_do_not_stop_the_rest() {
     let sandbox = Sandbox::new();
-    sandbox.two_instances("[ $SIZE != 2 ] && echo took $SIZE ms");
+    sandbox.add_two_instances("[ $SIZE != 2 ] && echo took $SIZE ms");
     sandbox.write("new/broken", "");
-    sandbox.write("s.toml", format!("{TWO}env.SIZE = [1, 2, 3]"));
-    let sweep = sandbox.json("sweep s.toml", 1);
+    sandbox.write("s.toml", format!("{TWO_INSTANCES}env.SIZE = [1, 2, 3]"));
+
+    let sweep = sandbox.json_exiting(1, "sweep s.toml");
+
     assert_eq!(
-        each(&sweep["points"], "status"),
+        sweep["points"].each("status"),
         json!(["passed", "error", "failed", "error", "passed", "error"])
     );
-    assert_eq!(sandbox.read("builds").lines().count(), 2);
-    std::fs::remove_file(sandbox.path("new/broken")).unwrap();
+    assert_eq!(sandbox.build_count(), 2);
+
+    // Once the build is mended, only its points run: two repetitions each, or one that fails.
+    sandbox.remove("new/broken");
     sandbox.write("order", "");
     sandbox
         .run("sweep s.toml --resume")
@@ -74,73 +84,65 @@ fn failed_points_and_a_failed_build_do_not_stop_the_rest() {
 
 #[test]
 fn after_a_kill_resume_runs_exactly_what_is_missing() {
-    for (signal, code) in [("KILL", None), ("INT", Some(130))] {
-        let sandbox = boards::rk3399();
-        let kill =
-            format!("if [ $N = 4 ] && mkdir $ROOT/killed; then kill -{signal} $PPID; sleep 60; fi");
-        sandbox.program(
-            &format!("{kill}; echo $N >> $ROOT/ran; echo took $N ms"),
-            LATENCY,
+    for (signal_name, code) in [("KILL", None), ("INT", Some(130))] {
+        let board = boards::rk3399();
+        let script = format!(
+            "if [ $N = 4 ] && mkdir $ROOT/killed; then kill -{signal_name} $PPID; sleep 300; fi
+            echo $N >> $ROOT/ran
+            echo took $N ms"
         );
-        sandbox.write(
-            "s.toml",
-            "program = 'p'\nrepetitions = 1\nenv.N = [1, 2, 3, 4, 5, 6]",
-        );
-        let before = sandbox.snapshot();
-        assert_eq!(
-            (sandbox.run("sweep s.toml").code, sandbox.read("ran")),
-            (code, "1\n2\n3".into())
-        );
-        sandbox
+        board.program(&script, LATENCY);
+        board.write("s.toml", SIX_POINTS);
+        let before = board.sysfs_state();
+
+        assert_eq!(board.run("sweep s.toml").code, code);
+        assert_eq!(board.read("ran"), "1\n2\n3");
+
+        board
             .ok("sweep s.toml --resume --dry-run")
             .says("3 points to run");
-        assert_eq!(
-            means(&sandbox.json("sweep s.toml --resume", 0)),
-            json!([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
-        );
-        assert!(sandbox.read("ran") == "1\n2\n3\n4\n5\n6" && sandbox.snapshot() == before);
-        sandbox.write("s.toml", sandbox.read("s.toml") + "\nmetric = 'latenyc'");
-        sandbox
-            .run("sweep s.toml --resume")
-            .exits(1)
-            .says("did you mean `latency`");
-        sandbox.write("s.toml", "program = 'p'\nrepetitions = 2\nenv.N = [1]");
-        sandbox
-            .run("sweep s.toml --resume")
-            .exits(2)
-            .says("another repetitions");
+        let sweep = board.json("sweep s.toml --resume");
+        assert_eq!(means(&sweep), json!([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+        assert_eq!(board.read("ran"), "1\n2\n3\n4\n5\n6");
+        assert_eq!(board.sysfs_state(), before);
     }
 }
 
-/// A sweep in which a higher clock is faster and draws more power.
-pub(crate) fn across_frequencies() -> (Sandbox, Value) {
-    let sandbox = boards::rk3399();
-    sandbox.files(
-        "sys/class/hwmon/hwmon0",
-        &[("name", "ina231"), ("power1_input", "1000000")],
-    );
-    sandbox.program(
-        &format!("echo took $((24000000000 / $(cat $ROOT/{GPU}/max_freq))) ms"),
-        LATENCY,
-    );
+#[test]
+fn a_file_that_has_changed_is_checked_on_resume() {
+    let sandbox = Sandbox::new();
+    sandbox.program("echo took $N ms", LATENCY);
+    sandbox.write("s.toml", SIX_POINTS);
+    sandbox.ok("sweep s.toml");
+
+    sandbox.write("s.toml", format!("{SIX_POINTS}metric = 'latenyc'"));
+    sandbox
+        .run("sweep s.toml --resume")
+        .exits(1)
+        .says("did you mean `latency`");
+
     sandbox.write(
         "s.toml",
-        "program = 'p'\nrepetitions = 2\ngpu_freq = 'all'\nexclude = [{ gpu_freq = ['0.297GHz', '500MHz'] }]",
+        SIX_POINTS.replace("repetitions = 1", "repetitions = 2"),
     );
-    let sweep = sandbox.json("sweep s.toml", 0);
-    (sandbox, sweep)
+    sandbox
+        .run("sweep s.toml --resume")
+        .exits(2)
+        .says("another repetitions");
 }
 
 #[test]
 fn each_point_runs_at_its_frequency_and_has_its_energy() {
-    let (sandbox, sweep) = across_frequencies();
-    assert_eq!(
-        each(&each(&sweep["points"], "settings"), "gpu_freq"),
-        json!(["200MHz", "400MHz", "600MHz", "800MHz"])
-    );
+    let board = runs::frequency_sweep();
+
+    let sweep = board.json("sweep s.toml");
+
+    let frequencies = sweep["points"].each("settings").each("gpu_freq");
+    assert_eq!(frequencies, json!(["200MHz", "400MHz", "600MHz", "800MHz"]));
     assert_eq!(means(&sweep), json!([120.0, 60.0, 40.0, 30.0]));
-    assert!(sweep["points"][0]["energy"][0]["mean"].as_f64().unwrap() > 0.0);
-    sandbox
+    let energy = &sweep["points"][0]["energy"][0];
+    assert!(energy["mean"].number() > 0.0, "{energy}");
+    board
         .ok("sweep s.toml --resume")
         .says("Best: gpu_freq=800MHz")
         .says("Least energy/");
@@ -149,71 +151,53 @@ fn each_point_runs_at_its_frequency_and_has_its_energy() {
 #[test]
 fn mistakes_in_the_file_have_their_line_and_start_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.two_instances("echo took 1 ms");
-    let many = format!("{:?}", Vec::from_iter(0..101));
-    let cases = [
-        ("comands = ['main']".into(), "did you mean `commands`"),
-        ("commands = ['mian']".into(), "did you mean `main`"),
-        ("gpu_freq = [600]".into(), "needs its unit"),
-        ("env.SIZE = []".into(), "an empty list"),
-        ("env.SIZE = 1.5".into(), "in quotes"),
-        (
-            "exclude = [{ instance = 'odl' }]".into(),
-            "did you mean `old`",
-        ),
-        ("exclude = [{ env.N = 1 }]".into(), "no axis `env.N`"),
-        ("exclude = [{}]".into(), "leaves no point"),
-        (
-            format!("env = {{ A = {many}, B = {many} }}"),
-            "more than 10000 points",
-        ),
-    ];
-    for (line, words) in cases {
-        sandbox.write("s.toml", format!("{TWO}{line}"));
+    sandbox.add_two_instances("echo took 1 ms");
+    let values: Vec<_> = (0..101).collect();
+    let too_many = format!("env = {{ A = {values:?}, B = {values:?} }}");
+
+    for (fourth_line, message) in [
+        ("comands = ['main']", "did you mean `commands`"),
+        ("commands = ['mian']", "did you mean `main`"),
+        ("gpu_freq = [600]", "needs its unit"),
+        ("env.SIZE = []", "an empty list"),
+        ("env.SIZE = 1.5", "in quotes"),
+        ("exclude = [{ instance = 'odl' }]", "did you mean `old`"),
+        ("exclude = [{ env.N = 1 }]", "no axis `env.N`"),
+        ("exclude = [{}]", "leaves no point"),
+        (&too_many, "more than 10000 points"),
+    ] {
+        sandbox.write("s.toml", format!("{TWO_INSTANCES}{fourth_line}"));
         sandbox
             .run("sweep s.toml")
             .exits(2)
             .says("s.toml:4")
-            .says(words);
+            .says(message);
     }
-    sandbox.write("s.toml", format!("{TWO}env.SIEZ = [1, 2]"));
+    sandbox.write("s.toml", format!("{TWO_INSTANCES}env.SIEZ = [1, 2]"));
     sandbox.run("sweep s.toml").exits(2).says("SIZE");
-    assert!(!sandbox.path("builds").exists());
+
+    sandbox.assert_absent("builds");
 }
 
 #[test]
 fn the_shipped_examples_list_their_points() {
-    let sandbox = boards::rk3399();
-    for file in [
-        "SConstruct",
-        "SConscript",
-        "utils/CommonGraphOptions.h",
-        "tests/benchmark_examples/RunExample.cpp",
-    ] {
-        sandbox.write(&format!("acl/{file}"), "");
+    let board = boards::rk3399();
+    board.write("acl/SConstruct", "");
+    board.write("acl/SConscript", "");
+    board.write("acl/utils/CommonGraphOptions.h", "");
+    board.write("acl/tests/benchmark_examples/RunExample.cpp", "");
+    for graph in armcl::GRAPHS {
+        board.write(&format!("acl/examples/graph_{graph}.cpp"), "");
     }
-    for graph in [
-        "alexnet",
-        "googlenet",
-        "mobilenet",
-        "squeezenet",
-        "vgg16",
-        "vgg19",
-    ] {
-        sandbox.write(&format!("acl/examples/graph_{graph}.cpp"), "");
-    }
-    for (instance, example, points) in [
-        ("old", "gpu-frequencies", "6 points"),
-        ("new", "six-graphs", "12 points"),
-    ] {
-        sandbox.ok(&format!(
-            "instance add armcl --source acl --name {instance}"
-        ));
-        sandbox
-            .ok(&format!(
-                "sweep '{}/sweeps/{example}.toml' --dry-run",
-                env!("CARGO_MANIFEST_DIR")
-            ))
-            .says(points);
-    }
+    board.link("sweeps", checkout("sweeps").to_str().unwrap());
+
+    board.ok("instance add armcl --source acl --name old");
+    board
+        .ok("sweep sweeps/gpu-frequencies.toml --dry-run")
+        .says("6 points");
+
+    board.ok("instance add armcl --source acl --name new");
+    board
+        .ok("sweep sweeps/six-graphs.toml --dry-run")
+        .says("12 points");
 }

@@ -1,164 +1,162 @@
-//! Long validation runs on a stand-in whose tests can be made to crash. `tests/real_armcl.rs` kills and stops the real one.
+//! Long validation runs, on a stand-in whose tests can be made to crash.
+//! `tests/real_armcl.rs` kills and stops the real one.
 
-use crate::armcl::prebuilt;
-use crate::support::*;
+use crate::support::programs::WAIT_FOR_RELEASE;
+use crate::support::{
+    Json, SHORT_LIMIT, Sandbox, Terminal, armcl, assert_contains, assert_lacks, finish, read_until,
+    signal,
+};
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use std::process::Child;
+use std::time::Duration;
 
-/// Twelve tests, with ids 10, 20, ... The file `at-ID` runs inside that test.
-pub(crate) const SUITE: &str = r#"#!/bin/sh
-root=${0%/acl/*}; ids=,...; total=0; failed=0
-for arg; do case $arg in --filter-id=*) ids=${arg#*=};; --list-tests) lists=yes;; esac; done
-chosen() { echo "$ids" | awk -F, -v id=$1 '{ for (i = 1; i <= NF; i++) if ($i == id || ($i == "..." && (i == NF || ($(i-1) < id && id < $(i+1))))) exit 0; exit 1 }'; }
-for id in $(seq 10 10 120); do
-  chosen $id || continue
-  [ -z "$lists" ] || { echo "[$id, ALL, ACTIVE] CL/T(x)@n=$id"; continue; }
-  echo $id >> $root/ran; total=$((total + 1))
-  [ ! -e $root/early ] || kill -SEGV $$
-  echo "Running [$id] 'CL/T(x)@n=$id'"
-  [ ! -e $root/at-$id ] || . $root/at-$id
-  echo "  Wall clock/Wall clock time:    AVG=1.0000 us"
-done
-[ -n "$lists" ] || echo "Executed $total test(s) ($((total - failed)) passed, 0 expected failures, $failed failed, 0 crashed, 0 disabled) in 1 second(s)"
-[ $failed = 0 ]
-"#;
-pub(crate) const FAIL: &str =
-    "echo \"ERROR: ERROR: $id values mismatched\"; failed=$((failed + 1))";
+const VALIDATE: &str = "run --cmd-key run-validation";
+const TWO_BOARDS: &str = "--target ssh://a --target adb://b";
+const HANG: &str = "sleep 300";
 
-fn suite(inside: &[(u32, &str)]) -> Sandbox {
-    let sandbox = prebuilt("v24.11");
-    sandbox.script("acl/stub", SUITE);
-    inside
-        .iter()
-        .for_each(|(id, text)| sandbox.write(&format!("at-{id}"), text));
-    sandbox
-}
-
-/// The ids that were started since the last call.
-fn ran(sandbox: &Sandbox) -> String {
-    let ids = sandbox.read("ran").replace('\n', " ");
-    sandbox.write("ran", "");
-    ids
-}
-
-fn counts(run: &Value) -> [u64; 3] {
-    ["passed", "failed", "crashed"].map(|count| run["counts"][count].as_u64().unwrap())
+fn counts(run: &Value) -> String {
+    let counts = &run["counts"];
+    format!(
+        "{} passed, {} failed, {} crashed",
+        counts["passed"], counts["failed"], counts["crashed"]
+    )
 }
 
 #[test]
 fn culprits_are_confirmed_and_the_suite_goes_on() {
-    let sandbox = suite(&[
-        (10, "kill -SEGV $$"),
-        (30, FAIL),
-        (40, "sleep 300"),
-        (50, "exit 9"),
-        (120, "kill -SEGV $$"),
-    ]);
-    let run = sandbox.json("run --cmd-key run-validation --idle-timeout 2s", 1);
+    let sandbox = armcl::with_validation_suite();
+    sandbox.inside_test(10, armcl::CRASH);
+    sandbox.inside_test(30, armcl::FAIL);
+    sandbox.inside_test(40, HANG);
+    sandbox.inside_test(50, "exit 9");
+    sandbox.inside_test(120, armcl::CRASH);
+
+    let run = sandbox.json_exiting(1, &format!("{VALIDATE} --idle-timeout {SHORT_LIMIT}"));
+
     assert_eq!(
-        ran(&sandbox),
+        sandbox.take_started_tests(),
         "10 10 20 30 40 40 50 50 60 70 80 90 100 110 120 120"
     );
-    assert_eq!(
-        (
-            counts(&run),
-            sandbox.of_run(&run, "tests.jsonl").lines().count()
-        ),
-        ([7, 1, 4], 12)
+    assert_eq!(counts(&run), "7 passed, 1 failed, 4 crashed");
+    assert_eq!(sandbox.read_in_run(&run, "tests.jsonl").lines().count(), 12);
+    assert_contains(
+        &run["failures"].to_string(),
+        &format!("no output for {SHORT_LIMIT}, also when run alone"),
     );
+
     let group = &run["failure_groups"][0];
-    assert_eq!(
-        (&group["message"], &group["tests"]),
-        (
-            &json!("killed by SIGSEGV, also when run alone"),
-            &json!(["CL/T(x)@n=10", "CL/T(x)@n=120"])
-        )
-    );
+    assert_eq!(group["message"], "killed by SIGSEGV, also when run alone");
+    assert_eq!(group["tests"], json!(["CL/T(x)@n=10", "CL/T(x)@n=120"]));
+    let command = group["command"].text();
     assert!(
-        group["command"]
-            .as_str()
-            .unwrap()
-            .ends_with(r"--env 'FILTER=^CL/T\(x\)@n=10$'"),
-        "{group}"
-    );
-    assert!(
-        run["failures"]
-            .to_string()
-            .contains("no output for 2s, also when run alone")
+        command.ends_with(r"--env 'FILTER=^CL/T\(x\)@n=10$'"),
+        "{command}"
     );
 }
 
 #[test]
-fn a_known_crash_is_green_and_a_crash_without_a_culprit_is_not() {
-    let sandbox = suite(&[(20, "kill -SEGV $$")]);
+fn a_known_crash_is_green() {
+    let sandbox = armcl::with_validation_suite();
+    sandbox.inside_test(20, armcl::CRASH);
     sandbox.write("known", "*n=20");
-    assert_eq!(
-        counts(&sandbox.json("run --cmd-key run-validation --known-failures known", 0)),
-        [11, 0, 0]
-    );
-    sandbox.write("at-20", "rm $root/at-20; kill -KILL $$");
-    let run = sandbox.json("run --cmd-key run-validation --known-failures known", 1);
-    assert_eq!(
-        (counts(&run), &run["status"], &run["diagnoses"][0]["code"]),
-        ([12, 0, 0], &json!("crashed"), &json!("unconfirmed-crash"))
-    );
+
+    let run = sandbox.json(&format!("{VALIDATE} --known-failures known"));
+
+    assert_eq!(counts(&run), "11 passed, 0 failed, 0 crashed");
+}
+
+#[test]
+fn a_crash_without_a_culprit_is_not_excused_by_a_known_failure() {
+    let sandbox = armcl::with_validation_suite();
+    sandbox.once_inside_test(20, "kill -KILL $$");
+    sandbox.write("known", "*n=20");
+
+    let run = sandbox.json_exiting(1, &format!("{VALIDATE} --known-failures known"));
+
+    assert_eq!(counts(&run), "12 passed, 0 failed, 0 crashed");
+    assert_eq!(run["status"], "crashed");
+    assert_eq!(run["diagnoses"][0]["code"], "unconfirmed-crash");
 }
 
 #[test]
 fn a_suite_that_cannot_start_any_test_is_given_up() {
-    let sandbox = suite(&[]);
-    sandbox.write("early", "");
-    assert_eq!(
-        sandbox.json("run --cmd-key run-validation", 1)["status"],
-        "crashed"
-    );
-    assert!(!ran(&sandbox).contains("50"));
+    let sandbox = armcl::with_validation_suite();
+    sandbox.write("crash-early", "");
+
+    let run = sandbox.json_exiting(1, VALIDATE);
+
+    assert_eq!(run["status"], "crashed");
+    assert_lacks(&sandbox.take_started_tests(), "50");
+}
+
+/// Starts the run `night`, and returns when it is in test 60 and has saved the earlier verdicts.
+fn start_and_reach_test_60(sandbox: &Sandbox) -> Child {
+    // armbench saves the verdicts when one comes at least 100 ms after it last did.
+    const UNTIL_A_SAVE_IS_DUE: Duration = Duration::from_millis(200);
+    sandbox.inside_test(50, WAIT_FOR_RELEASE);
+    sandbox.once_inside_test(60, &format!("echo > $ROOT/in-60; {HANG}"));
+
+    // It passes a line on only after it has dealt with it.
+    let mut armbench = sandbox.spawn(&format!("{VALIDATE} --env SEED=7 --name night"));
+    read_until(armbench.stdout.as_mut(), "Running [50] 'CL/T(x)@n=50'\n");
+    std::thread::sleep(UNTIL_A_SAVE_IS_DUE);
+    sandbox.release();
+    read_until(armbench.stdout.as_mut(), "Running [60] 'CL/T(x)@n=60'\n");
+    sandbox.wait_for_file("in-60");
+    armbench
 }
 
 #[test]
 fn an_interrupted_or_killed_run_is_resumed() {
     for sent in [Signal::INT, Signal::KILL] {
-        let sandbox = suite(&[
-            (20, FAIL),
-            (50, "sleep 0.3"),
-            (60, "rm $root/at-60; sleep 0.5; echo > $root/in; sleep 300"),
-        ]);
-        let child = sandbox.spawn("run --cmd-key run-validation --env SEED=7 --name night");
-        sandbox.wait_for_file("in");
-        signal(child.id(), sent);
-        finish(child);
-        ran(&sandbox);
+        let sandbox = armcl::with_validation_suite();
+        sandbox.inside_test(20, armcl::FAIL);
+        let armbench = start_and_reach_test_60(&sandbox);
+        signal(armbench.id(), sent);
+        finish(armbench);
+        sandbox.take_started_tests();
+
         sandbox
             .run("run --resume night --env SEED=8")
             .exits(2)
             .says("other settings");
-        let run = sandbox.json("run --resume night", 1);
+        let run = sandbox.json_exiting(1, "run --resume night");
+
         assert_eq!(
-            (ran(&sandbox).as_str(), counts(&run), &run["env"]["SEED"]),
-            ("60 70 80 90 100 110 120", [11, 1, 0], &json!("7"))
+            sandbox.take_started_tests(),
+            "60 70 80 90 100 110 120",
+            "{sent:?}"
         );
-        assert_eq!(
-            (&run["status"], &run["failures"][0]["test"]),
-            (&json!("failed"), &json!("CL/T(x)@n=20"))
-        );
+        assert_eq!(counts(&run), "11 passed, 1 failed, 0 crashed");
+        assert_eq!(run["env"]["SEED"], "7");
+        assert_eq!(run["status"], "failed");
+        assert_eq!(run["failures"][0]["test"], "CL/T(x)@n=20");
     }
 }
 
 #[test]
 fn failures_are_run_again_by_name() {
-    let sandbox = suite(&[(20, FAIL), (30, FAIL), (90, FAIL)]);
-    let run = sandbox.json("run --cmd-key run-validation", 1);
-    assert_eq!(each(&run["failure_groups"], "count"), json!([3]));
-    ran(&sandbox);
-    sandbox.write("at-30", "");
-    assert_eq!(
-        (
-            counts(&sandbox.json("run --rerun-failed latest", 1)),
-            ran(&sandbox).as_str()
-        ),
-        ([1, 2, 0], "20 30 90")
-    );
-    sandbox.ok("run --cmd-key run-validation --shard 1/12");
+    let sandbox = armcl::with_validation_suite();
+    for id in [20, 30, 90] {
+        sandbox.inside_test(id, armcl::FAIL);
+    }
+    let first = sandbox.json_exiting(1, VALIDATE);
+    assert_eq!(first["failure_groups"].each("count"), json!([3]));
+    sandbox.take_started_tests();
+    sandbox.inside_test(30, "");
+
+    let again = sandbox.json_exiting(1, "run --rerun-failed latest");
+
+    assert_eq!(sandbox.take_started_tests(), "20 30 90");
+    assert_eq!(counts(&again), "1 passed, 2 failed, 0 crashed");
+}
+
+#[test]
+fn a_run_that_passed_has_nothing_to_rerun_or_resume() {
+    let sandbox = armcl::with_validation_suite();
+    sandbox.ok(&format!("{VALIDATE} --shard 1/12"));
+
     sandbox
         .run("run --rerun-failed latest")
         .exits(2)
@@ -169,94 +167,111 @@ fn failures_are_run_again_by_name() {
         .says("nothing to resume");
 }
 
+/// Checks that what happens in test 20 still fails the run after a timeout in test 60 and a resume.
+#[track_caller]
+fn assert_resume_still_fails(inside_20: &str, code: &str) {
+    let sandbox = armcl::with_validation_suite();
+    sandbox.once_inside_test(20, inside_20);
+    sandbox.once_inside_test(60, HANG);
+    sandbox
+        .run(&format!("{VALIDATE} --timeout {SHORT_LIMIT} --name night"))
+        .exits(1);
+
+    sandbox
+        .run("run --rerun-failed night")
+        .exits(2)
+        .says("no failed test");
+    let resumed = sandbox.json_exiting(1, "run --resume night");
+
+    assert_eq!(resumed["diagnoses"][0]["code"], code);
+}
+
+#[test]
+fn a_crash_without_a_culprit_still_fails_after_a_resume() {
+    assert_resume_still_fails(armcl::CRASH, "unconfirmed-crash");
+}
+
+#[test]
+fn a_test_that_lacked_its_data_still_fails_after_a_resume() {
+    assert_resume_still_fails("echo 'INFO: Could not load PPM image: a'", "tests-not-run");
+}
+
 #[test]
 fn shards_share_the_tests_out() {
-    let sandbox = suite(&[]);
-    let shard = |part: u32| {
-        sandbox.ok(&format!("run --cmd-key run-validation --shard {part}/4"));
-        ran(&sandbox)
-    };
-    assert_eq!(
-        [1, 2, 3, 4].map(shard),
-        ["10 50 90", "20 60 100", "30 70 110", "40 80 120"]
-    );
-    sandbox
-        .run("run --cmd-key run-validation --shard 5/4")
-        .exits(2);
-    assert_eq!(
-        sandbox.json("run --cmd-key run-validation --shard 13/13", 1)["status"],
-        "no-tests"
-    );
-}
+    let sandbox = armcl::with_validation_suite();
 
-#[test]
-fn a_terminal_shows_counts_and_the_time_left() {
-    suite(&[(60, "sleep 3")])
-        .on_terminal("run --cmd-key run-validation", "")
-        .exits(0)
-        .says("5/12 tests, about")
-        .says("left; 5 passed")
-        .says("Running [120]");
-}
-
-#[test]
-fn what_failed_before_a_restart_or_a_resume_still_fails() {
-    for (inside, code) in [
-        ("rm $root/at-20; kill -SEGV $$", "unconfirmed-crash"),
-        ("echo 'INFO: Could not load PPM image: a'", "tests-not-run"),
+    for (shard, tests) in [
+        ("1/4", "10 50 90"),
+        ("2/4", "20 60 100"),
+        ("3/4", "30 70 110"),
+        ("4/4", "40 80 120"),
     ] {
-        let sandbox = suite(&[(20, inside), (60, "rm $root/at-60; sleep 300")]);
-        sandbox
-            .run("run --cmd-key run-validation --timeout 4s --name night")
-            .exits(1);
-        sandbox
-            .run("run --rerun-failed night")
-            .exits(2)
-            .says("no failed test");
-        assert_eq!(
-            sandbox.json("run --resume night", 1)["diagnoses"][0]["code"],
-            code
-        );
+        sandbox.ok(&format!("{VALIDATE} --shard {shard}"));
+
+        assert_eq!(sandbox.take_started_tests(), tests, "{shard}");
     }
 }
 
 #[test]
-fn shards_spread_over_boards_and_a_lost_one_is_resumed() {
-    let sandbox = prebuilt("v24.11").with_links();
-    sandbox.script(
-        "acl/stub",
-        &SUITE.replace("${0%/acl/*}", sandbox.root.to_str().unwrap()),
-    );
-    sandbox.write("at-30", FAIL);
-    let line = "run --cmd-key run-validation --target ssh://a --target adb://b";
-    let run = sandbox.json(&format!("{line} --name whole"), 1);
+fn a_shard_that_does_not_exist_or_holds_no_test_is_no_pass() {
+    let sandbox = armcl::with_validation_suite();
+
+    sandbox.run(&format!("{VALIDATE} --shard 5/4")).exits(2);
+    let empty = sandbox.json_exiting(1, &format!("{VALIDATE} --shard 13/13"));
+
+    assert_eq!(empty["status"], "no-tests");
+}
+
+#[test]
+fn a_terminal_shows_counts_and_the_time_left() {
+    let sandbox = armcl::with_validation_suite();
+    sandbox.inside_test(60, WAIT_FOR_RELEASE);
+
+    let terminal = Terminal::start(sandbox.command(VALIDATE));
+
+    terminal.wait_for_text("5/12 tests, about");
+    terminal.wait_for_text("left; 5 passed");
+    sandbox.release();
+    terminal.finish().exits(0).says("Running [120]");
+}
+
+#[test]
+fn shards_spread_over_boards_and_make_one_result() {
+    let sandbox = armcl::with_validation_suite().with_ssh_and_adb();
+    sandbox.inside_test(30, armcl::FAIL);
+
+    let run = sandbox.json_exiting(1, &format!("{VALIDATE} {TWO_BOARDS} --name whole"));
+
+    assert_eq!(counts(&run), "11 passed, 1 failed, 0 crashed");
+    assert_eq!(run["status"], "failed");
+    assert_eq!(run["failures"][0]["test"], "CL/T(x)@n=30");
+    assert_eq!(sandbox.json("results show whole"), run);
+    let ids = run["request"]["shards"].items().iter();
+    let shards: Value = ids
+        .map(|id| sandbox.json(&format!("results show {id}")))
+        .collect();
     assert_eq!(
-        (counts(&run), &run["status"], &run["failures"][0]["test"]),
-        ([11, 1, 0], &json!("failed"), &json!("CL/T(x)@n=30"))
-    );
-    let url = |id: &Value| sandbox.json(&format!("results show {id}"), 0)["target"]["url"].clone();
-    assert_eq!(
-        run["request"]["shards"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(url)
-            .collect::<Value>(),
+        shards.each("target").each("url"),
         json!(["ssh://a", "adb://b"])
     );
-    assert_eq!(sandbox.json("results show whole", 0), run);
+}
 
-    sandbox.write("at-30", "kill -KILL $PPID; sleep 60");
-    let run = sandbox.json(&format!("{line} --shards 3"), 4);
-    assert_eq!(
-        (counts(&run), &run["status"], &run["diagnoses"][0]["code"]),
-        ([8, 0, 0], &json!("incomplete"), &json!("shard-lost"))
-    );
-    sandbox.write("at-30", "");
-    ran(&sandbox);
-    let resumed = sandbox.json("run --resume latest", 0);
-    assert_eq!(
-        (counts(&resumed), ran(&sandbox), &resumed["target"]["url"]),
-        ([12, 0, 0], "30 60 90 120".into(), &json!("ssh://a"))
-    );
+#[test]
+fn a_lost_shard_is_resumed() {
+    let sandbox = armcl::with_validation_suite().with_ssh_and_adb();
+    sandbox.inside_test(30, &format!("kill -KILL $PPID; {HANG}"));
+
+    let run = sandbox.json_exiting(4, &format!("{VALIDATE} {TWO_BOARDS} --shards 3"));
+
+    assert_eq!(counts(&run), "8 passed, 0 failed, 0 crashed");
+    assert_eq!(run["status"], "incomplete");
+    assert_eq!(run["diagnoses"][0]["code"], "shard-lost");
+
+    sandbox.inside_test(30, "");
+    sandbox.take_started_tests();
+    let resumed = sandbox.json("run --resume latest");
+
+    assert_eq!(counts(&resumed), "12 passed, 0 failed, 0 crashed");
+    assert_eq!(sandbox.take_started_tests(), "30 60 90 120");
+    assert_eq!(resumed["target"]["url"], "ssh://a");
 }

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Stands for the sandbox's root in snapshots and fixtures.
-pub const ROOT: &str = "/desk";
+pub(crate) const ROOT: &str = "/desk";
 /// Every root has this length, so that a column of paths is as wide on one machine as on another.
 const ROOT_LENGTH: usize = 120;
-pub const CPU_CLOCK: &str = "sys/devices/system/cpu/cpufreq/policy0";
+pub(crate) const CPU_CLOCK: &str = "sys/devices/system/cpu/cpufreq/policy0";
 const GPU_CLOCK: &str = "sys/devices/platform/fb000000.gpu/devfreq/fb000000.gpu";
 
 /// An empty workspace, on a board that has no clocks.
-pub fn empty() -> Sandbox {
+pub(crate) fn empty() -> Sandbox {
     let temp = std::env::temp_dir().canonicalize().unwrap();
     let parent_length = temp.join(".tmpXXXXXX/").as_os_str().len();
     assert!(parent_length < ROOT_LENGTH, "TMPDIR is too long");
@@ -29,7 +29,7 @@ pub fn empty() -> Sandbox {
 }
 
 /// An empty workspace, on a board with a CPU cluster, a GPU and a thermometer.
-pub fn with_board() -> Sandbox {
+pub(crate) fn with_board() -> Sandbox {
     let sandbox = empty();
     add_cpu(&sandbox);
     add_gpu(&sandbox);
@@ -86,7 +86,7 @@ fn write_values(sandbox: &Sandbox, folder: &str, values: &[(&str, &str)]) {
 
 /// Adds the prebuilt instances `old` and `new`, whose executables print fixed figures.
 /// Neither has `opencl`, so this machine's driver is never asked about itself.
-pub fn add_instances(sandbox: &Sandbox) {
+pub(crate) fn add_instances(sandbox: &Sandbox) {
     for name in ["old", "new"] {
         let build = format!("{name}/build");
         sandbox.write(
@@ -107,7 +107,7 @@ pub fn add_instances(sandbox: &Sandbox) {
 }
 
 /// The sandbox's command, with none of the variables of whoever runs the tests.
-pub fn command(sandbox: &Sandbox, line: &str) -> Command {
+pub(crate) fn command(sandbox: &Sandbox, line: &str) -> Command {
     let mut command = sandbox.command(line);
     let own: Vec<(OsString, OsString)> = command
         .get_envs()
@@ -117,16 +117,16 @@ pub fn command(sandbox: &Sandbox, line: &str) -> Command {
     command
 }
 
-pub fn run(sandbox: &Sandbox, line: &str) -> Output {
+pub(crate) fn run(sandbox: &Sandbox, line: &str) -> Output {
     finish(command(sandbox, line).spawn().unwrap())
 }
 
-pub fn hide_root(sandbox: &Sandbox, text: &str) -> String {
+pub(crate) fn hide_root(sandbox: &Sandbox, text: &str) -> String {
     text.replace(sandbox.root.to_str().unwrap(), ROOT)
 }
 
 /// The files below `folder`, relative to it and in order.
-pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
     walkdir::WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()
@@ -136,7 +136,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-pub fn copy_in(sandbox: &Sandbox, source: &Path, destination: &str) {
+pub(crate) fn copy_in(sandbox: &Sandbox, source: &Path, destination: &str) {
     for file in files_in(source) {
         let content = fs::read(source.join(&file)).unwrap();
         sandbox.write(&format!("{destination}/{}", file.display()), content);
@@ -144,7 +144,7 @@ pub fn copy_in(sandbox: &Sandbox, source: &Path, destination: &str) {
 }
 
 /// Writes a fixture. What a release left is never changed, so the file must be new.
-pub fn record_fixture(path: &Path, text: &str) {
+pub(crate) fn record_fixture(path: &Path, text: &str) {
     assert!(!path.exists(), "{} is recorded already", path.display());
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();

@@ -4,7 +4,6 @@
 //! with `INSTA_UPDATE=always cargo test --test snapshots`, and read the difference.
 //! `SNAPSHOT_BINARY=/PATH` runs these tests on another build of armbench, such as a release.
 
-#[allow(clippy::pedantic, reason = "the `cli` tests own this module")]
 #[path = "../support/mod.rs"]
 mod support;
 

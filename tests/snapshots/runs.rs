@@ -4,8 +4,9 @@ use crate::desk;
 use crate::support::Sandbox;
 use crate::transcript::Transcript;
 
-pub const GRAPH: &str = "benchmark armcl-graph --cmd-key kernels --env BACKEND=neon";
-pub const SUITE: &str = "run test-armcl-opencl --cmd-key run-validation --env FILTER=Softmax";
+pub(crate) const GRAPH: &str = "benchmark armcl-graph --cmd-key kernels --env BACKEND=neon";
+pub(crate) const SUITE: &str =
+    "run test-armcl-opencl --cmd-key run-validation --env FILTER=Softmax";
 
 /// Five points. The one with three threads fails.
 const SWEEP: &str = r#"
@@ -38,7 +39,7 @@ metrics = [
 "#;
 
 /// A board, the instances `old` and `new`, the program `gemm` and the sweep `threads.toml`.
-pub fn laboratory() -> Sandbox {
+pub(crate) fn laboratory() -> Sandbox {
     let sandbox = desk::with_board();
     desk::add_instances(&sandbox);
     sandbox.write("threads.toml", SWEEP);

@@ -33,13 +33,13 @@ const TIME_FILTERS: [(&str, &str); 6] = [
 ];
 
 /// A series of commands in one sandbox, each with its exit code, stdout and stderr.
-pub struct Transcript<'a> {
+pub(crate) struct Transcript<'a> {
     sandbox: &'a Sandbox,
     text: String,
 }
 
 impl<'a> Transcript<'a> {
-    pub fn new(sandbox: &'a Sandbox) -> Self {
+    pub(crate) fn new(sandbox: &'a Sandbox) -> Self {
         Self {
             sandbox,
             text: String::new(),
@@ -47,7 +47,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// Runs `armbench LINE`, and adds what it printed.
-    pub fn run(&mut self, line: &str) -> Output {
+    pub(crate) fn run(&mut self, line: &str) -> Output {
         let output = desk::run(self.sandbox, line);
         let code = output.code.expect("a signal ended armbench");
         writeln!(self.text, "$ armbench {line}\n--- exit code {code}").unwrap();
@@ -58,18 +58,18 @@ impl<'a> Transcript<'a> {
     }
 
     /// Runs the command for its text, and again with `--json`.
-    pub fn run_as_text_and_json(&mut self, line: &str) {
+    pub(crate) fn run_as_text_and_json(&mut self, line: &str) {
         self.run(line);
         self.run(&format!("--json {line}"));
     }
 
     /// Adds a file of the sandbox.
-    pub fn show_file(&mut self, name: &str) {
+    pub(crate) fn show_file(&mut self, name: &str) {
         self.add_section(name, &(self.sandbox.read(name) + "\n"));
     }
 
     /// Runs `armbench report RUNS`, and adds the page, cut into lines that a diff can show.
-    pub fn report(&mut self, runs: &str) {
+    pub(crate) fn report(&mut self, runs: &str) {
         self.run(&format!("report {runs} -o report.html")).exits(0);
         let page = self.sandbox.read("report.html") + "\n";
         let block = "<(style|script|section|h1|h2|p|li|tr|figure|svg|g|path|circle|text)[ >]";
@@ -77,7 +77,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// Hides what `pattern` matches in the text so far.
-    pub fn hide(&mut self, pattern: &str, replacement: &str) {
+    pub(crate) fn hide(&mut self, pattern: &str, replacement: &str) {
         self.text = replace(&self.text, pattern, replacement);
     }
 
@@ -94,12 +94,12 @@ impl<'a> Transcript<'a> {
     }
 
     /// Compares with `expected/NAME.snap`, for commands that read only fixed input.
-    pub fn check(self, name: &str) {
+    pub(crate) fn check(self, name: &str) {
         self.compare(name, Vec::new());
     }
 
     /// The same for commands that make runs or builds: ids, times and the host's facts are hidden.
-    pub fn check_live(mut self, name: &str) {
+    pub(crate) fn check_live(mut self, name: &str) {
         self.text = number_ids(&replace_host_facts(&self.text));
         self.compare(name, TIME_FILTERS.into());
     }
@@ -122,7 +122,7 @@ fn replace(text: &str, pattern: &str, replacement: impl regex::Replacer) -> Stri
 }
 
 /// Puts `HOST_FACTS` into each `machine` object of some JSON.
-pub fn replace_host_facts(text: &str) -> String {
+pub(crate) fn replace_host_facts(text: &str) -> String {
     replace(text, r#""machine": \{[^{}]*"#, |machine: &Captures| {
         let mut fields = machine[0].to_owned();
         for (name, value) in HOST_FACTS {

@@ -1,41 +1,30 @@
 //! Follows a page of the manual as its reader would, with the sandbox for a home folder.
 
-use crate::support::{BINARY, Output, Sandbox, finish};
+use super::{BINARY, Output, Sandbox, checkout, finish};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 impl Sandbox {
-    pub(crate) fn page(&self, kind: &str, page: &Path) -> Command {
-        let mut command =
-            Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/manual.sh"));
-        let folders = [self.path("bin"), Path::new(BINARY).with_file_name("")]
-            .map(|path| path.display().to_string());
+    /// Runs the blocks of one kind on a page of the checkout. Each command must exit as it says.
+    #[track_caller]
+    pub(crate) fn follow(&self, kind: &str, page: &str) -> Output {
+        self.run_page(kind, &checkout(page)).exits(0)
+    }
+
+    /// `tests/manual.sh` describes the kinds.
+    #[track_caller]
+    pub(crate) fn run_page(&self, kind: &str, page: &Path) -> Output {
+        let binary_folder = Path::new(BINARY).parent().unwrap();
+        let search_path = format!("{}:{}", binary_folder.display(), self.search_path());
+        // In the reader's new home folder, PoCL would compile every kernel again.
+        let kernel_cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl");
+
+        let mut command = self.command_of(&checkout("tests/manual.sh"));
         command
             .arg(kind)
             .arg(page)
-            .current_dir(&self.root)
-            .env("HOME", &self.root);
-        command
-            .env("ARMBENCH_HOME", &self.home)
-            .env("ARMBENCH_SYSFS", self.path("sys"));
-        command.env(
-            "PATH",
-            format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap()),
-        );
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        command
-    }
-
-    #[track_caller]
-    pub(crate) fn follow(&self, kind: &str, page: &str) -> Output {
-        finish(
-            self.page(kind, &Path::new(env!("CARGO_MANIFEST_DIR")).join(page))
-                .spawn()
-                .unwrap(),
-        )
-        .exits(0)
+            .env("HOME", &self.root)
+            .env("POCL_CACHE_DIR", kernel_cache)
+            .env("PATH", search_path);
+        finish(command.spawn().unwrap())
     }
 }

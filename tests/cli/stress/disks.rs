@@ -1,381 +1,349 @@
-//! Full and read-only disks, in a mount namespace of the test's own.
+//! Full and read-only disks.
 
-use super::*;
-use serde_json::json;
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use super::{
+    assert_all_have_status, assert_is_empty, assert_nothing_is_half_written, equip, equipped_board,
+    results_in,
+};
+use crate::support::disk::Disk;
+use crate::support::programs::{COUNT_STARTS, LATENCY};
+use crate::support::{Json, Output, Sandbox, armcl, entries_below, primary};
+use serde_json::{Value, json};
+use std::fs;
 
 const PAGE: u64 = 4096;
+const PLENTY: u64 = 1 << 20;
 /// What a run sets aside for its result.
 const RESERVE: u64 = 256 << 10;
 
-/// A small file system over one folder. Only the commands that `run` starts see it.
-struct Disk<'a> {
-    sandbox: &'a Sandbox,
-    holder: Child,
-    /// The way to it from outside.
-    path: PathBuf,
+/// No free bytes, then `first`, and then more by `step_pages` each time.
+fn growing_from(first: u64, step_pages: u64) -> impl Iterator<Item = u64> {
+    const MOST_STEPS: u64 = 79;
+    let sizes = (0..MOST_STEPS).map(move |step| first + step * step_pages * PAGE);
+    std::iter::once(0).chain(sizes)
 }
 
-impl<'a> Disk<'a> {
-    fn mount(sandbox: &'a Sandbox, folder: &Path, script: &str) -> Self {
-        fs::create_dir_all(folder).unwrap();
-        let mut command = Command::new("unshare");
-        command.arg(if rustix::process::geteuid().is_root() {
-            "-m"
-        } else {
-            "-rm"
-        });
-        command
-            .args(["sh", "-c", &format!("{script} && echo mounted && read _")])
-            .arg(folder);
-        let mut holder = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let said = BufReader::new(holder.stdout.take().unwrap()).lines().next();
-        assert!(
-            said.is_some(),
-            "NOT RUN: this test needs root or user namespaces, to mount a file system"
-        );
-        Self {
-            sandbox,
-            path: format!("/proc/{}/root{}", holder.id(), folder.display()).into(),
-            holder,
+/// Runs `line` with more and more free bytes until it passes, so that each of its writes fails once.
+#[track_caller]
+fn run_until_it_fits(
+    disk: &Disk<'_>,
+    line: &str,
+    free_bytes: impl Iterator<Item = u64>,
+    check_failure: impl Fn(Output),
+) {
+    let clocks = disk.sandbox.sysfs_state();
+    for free in free_bytes {
+        // The test harness shows this only if the test fails.
+        println!("{line}, with {free} bytes free");
+        disk.leave_free(free);
+
+        let output = disk.run(line);
+
+        assert_nothing_is_half_written(&disk.path);
+        if output.code == Some(0) {
+            assert!(free > 0, "{line} needs no room");
+            return;
         }
+        assert_eq!(disk.sandbox.sysfs_state(), clocks);
+        check_failure(output.says(" space"));
     }
-
-    fn small(sandbox: &'a Sandbox, folder: &Path) -> Self {
-        Self::mount(sandbox, folder, r#"mount -t tmpfs -o size=2m small "$0""#)
-    }
-
-    fn read_only(sandbox: &'a Sandbox, folder: &Path) -> Self {
-        Self::mount(
-            sandbox,
-            folder,
-            r#"mount --bind "$0" "$0" && mount -o remount,bind,ro "$0""#,
-        )
-    }
-
-    fn leave(&self, bytes: u64) {
-        fs::write(self.path.join("filler"), "").unwrap();
-        let free = rustix::fs::statvfs(&self.path)
-            .map(|disk| disk.f_bavail * disk.f_frsize)
-            .unwrap();
-        fs::write(self.path.join("filler"), vec![0; (free - bytes) as usize]).unwrap();
-    }
-
-    fn run(&self, line: &str) -> Output {
-        let user = if rustix::process::geteuid().is_root() {
-            "-m"
-        } else {
-            "-U"
-        };
-        let (pid, root) = (
-            self.holder.id().to_string(),
-            self.sandbox.root.to_str().unwrap(),
-        );
-        self.sandbox.run_under(
-            &[
-                "nsenter",
-                "-t",
-                &pid,
-                user,
-                "-m",
-                "--preserve-credentials",
-                "env",
-                "-C",
-                root,
-            ],
-            line,
-        )
-    }
-
-    /// Runs `line` with more and more room until it passes, so that each of its writes fails once.
-    fn squeeze(
-        &self,
-        line: &str,
-        rooms: impl Iterator<Item = u64>,
-        check_failure: impl Fn(&Output),
-    ) {
-        let (clocks, mut failures) = (self.sandbox.snapshot(), 0);
-        for room in rooms.take(80) {
-            self.leave(room);
-            let output = self.run(line);
-            assert_eq!(
-                parts(&self.path),
-                [""; 0],
-                "{line} with {room} bytes: {output:#?}"
-            );
-            if output.code == Some(0) {
-                return assert!(failures > 0, "{line} needs no room");
-            }
-            assert_eq!(self.sandbox.snapshot(), clocks, "{line} with {room} bytes");
-            check_failure(&output.says(" space"));
-            failures += 1;
-        }
-        panic!("{line} never passes");
-    }
+    panic!("{line} never passes");
 }
 
-impl Drop for Disk<'_> {
-    fn drop(&mut self) {
-        let _ = self.holder.wait();
-    }
-}
-
-fn pages(from: u64, step: u64) -> impl Iterator<Item = u64> {
-    [0].into_iter()
-        .chain((from..).step_by((step * PAGE) as usize))
+#[track_caller]
+fn assert_exits_with_one_of(output: &Output, codes: &[i32]) {
+    let is_expected = output.code.is_some_and(|code| codes.contains(&code));
+    assert!(is_expected, "expected an exit code among {codes:?}{output}");
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn results_that_fill_up_at_any_write_are_whole_and_do_not_pass() {
-    let lines = [
+    for line in [
         "run p",
         "benchmark p --repetitions 3",
         "run p --target ssh://a",
         "parse saved.log --save",
-    ];
-    for line in lines {
-        let sandbox = board();
-        let disk = Disk::small(&sandbox, &sandbox.path("results"));
-        disk.squeeze(line, pages(RESERVE - PAGE, 1), |output| {
-            assert!(matches!(output.code, Some(1 | 2 | 4)), "{output:#?}");
-            assert!(
-                stored(&disk.path)
-                    .iter()
-                    .all(|run| run["status"] == "failed"),
-                "{line}: {output:#?}"
-            );
+    ] {
+        let board = equipped_board();
+        let disk = Disk::small(&board, &board.path("results"));
+
+        run_until_it_fits(&disk, line, growing_from(RESERVE - PAGE, 1), |output| {
+            assert_exits_with_one_of(&output, &[1, 2, 4]);
+            assert_all_have_status(results_in(&disk.path).items(), "failed");
         });
-        assert_eq!(stored(&disk.path).pop().unwrap()["status"], "passed");
-        sandbox.settle();
+
+        assert_eq!(
+            results_in(&disk.path).items().last().unwrap()["status"],
+            "passed"
+        );
+        board.wait_until_idle();
     }
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn a_program_that_fills_the_disk_does_not_cost_the_earlier_repetitions() {
-    let sandbox = board();
-    let fill = "[ $n != 3 ] || cat /dev/zero > $ROOT/results/filler 2> /dev/null";
-    sandbox.program(
-        &format!("{}; {fill}; echo took $n ms", crate::running::COUNT),
-        LATENCY,
+    let board = equipped_board();
+    let script = format!(
+        "{COUNT_STARTS}
+        [ $n != 3 ] || cat /dev/zero > $ROOT/results/filler 2> /dev/null
+        echo took $n ms"
     );
-    let (disk, clocks) = (
-        Disk::small(&sandbox, &sandbox.path("results")),
-        sandbox.snapshot(),
-    );
+    board.program(&script, LATENCY);
+    let disk = Disk::small(&board, &board.path("results"));
+    let clocks = board.sysfs_state();
+
     let run = disk
         .run("benchmark p --json")
         .exits(1)
         .says("No space left")
         .json();
-    assert_eq!(
-        json!([run["status"], primary(&run)["samples"]]),
-        json!(["failed", [[1.0], [2.0]]])
-    );
-    assert_eq!(
-        (stored(&disk.path), sandbox.snapshot()),
-        (vec![run], clocks)
-    );
+
+    assert_eq!(run["status"], "failed");
+    assert_eq!(primary(&run)["samples"], json!([[1.0], [2.0]]));
+    assert_eq!(results_in(&disk.path), json!([run]));
+    assert_eq!(board.sysfs_state(), clocks);
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn a_sweep_on_a_full_disk_resumes() {
-    let sandbox = board();
-    let disk = Disk::small(&sandbox, &sandbox.path("results"));
-    disk.squeeze("sweep s.toml --resume", pages(RESERVE, 2), |output| {
-        assert!(matches!(output.code, Some(1 | 2)));
-    });
-    assert_eq!(
-        stored(&disk.path)
-            .iter()
-            .filter(|run| run["status"] == "passed")
-            .count(),
-        2
-    );
-}
+    let board = equipped_board();
+    let disk = Disk::small(&board, &board.path("results"));
 
-#[test]
-fn a_profile_or_capture_that_does_not_fit_is_no_pass() {
-    let sandbox = Sandbox::with_client();
-    for flags in ["", "--capture add"] {
-        let disk = Disk::small(&sandbox, &sandbox.path("results"));
-        // The program's own output would not fit either, and be the first complaint.
-        let line = format!("profile {flags} -- sh -c './client > /dev/null'");
-        disk.leave(RESERVE + 4 * PAGE);
-        disk.run(&line).exits(1).says("the profile is incomplete");
-        let step = if flags.is_empty() { 8 } else { 2 };
-        disk.squeeze(&line, pages(RESERVE + 17 * PAGE, step), |output| {
-            assert!(matches!(output.code, Some(1 | 2)));
-        });
-        let mut runs = stored(&disk.path);
-        let last = runs.pop().unwrap();
-        assert!(
-            last["status"] == "passed" && runs.iter().all(|run| run["status"] == "failed"),
-            "{line}"
-        );
-        assert!(runs.iter().all(|run| run["headline"].is_null()));
-        if !flags.is_empty() {
-            disk.run(&format!(
-                "cl results/{}/capture/replay.cltb",
-                last["id"].as_str().unwrap()
-            ))
-            .exits(0)
-            .says("passed");
-        }
-    }
-}
-
-#[test]
-fn a_full_home_registers_builds_and_pins_wholly_or_not_at_all() {
-    let sandbox = board();
-    sandbox.repository();
-    sandbox.ok("new own");
-    let disk = Disk::small(&sandbox, &sandbox.home);
-    let is_empty =
-        |what: &str| assert_eq!(disk.run(&format!("{what} list --json")).json(), json!([]));
-    disk.squeeze("target add a ssh://a", pages(PAGE, 1), |_| {
-        is_empty("target");
-    });
-    disk.squeeze(
-        "instance add armcl --git acl --name a",
-        pages(PAGE, 4),
-        |_| {
-            is_empty("instance");
-            assert_eq!(tree(&disk.path.join("sources")), [""; 0]);
+    run_until_it_fits(
+        &disk,
+        "sweep s.toml --resume",
+        growing_from(RESERVE, 2),
+        |output| {
+            assert_exits_with_one_of(&output, &[1, 2]);
         },
     );
-    disk.squeeze("compile own", pages(PAGE, 2), |output| {
-        assert_eq!(output.code, Some(3));
-    });
-    disk.run("run own --env SIZE=9").exits(0);
-    disk.squeeze("benchmark p --require-pinned", pages(PAGE, 1), |output| {
-        assert_eq!(output.code, Some(4));
-    });
-    let clocks = sandbox.snapshot();
-    disk.squeeze("clocks pin", pages(PAGE, 1), |output| {
-        assert_eq!(output.code, Some(4));
-    });
-    disk.leave(0);
-    disk.run("clocks restore").exits(0);
-    assert_eq!(sandbox.snapshot(), clocks);
+
+    let statuses = results_in(&disk.path).each("status");
+    let passed = statuses.items().iter().filter(|status| *status == "passed");
+    assert_eq!(passed.count(), 2, "{statuses}");
+}
+
+/// Checks that `profile FLAGS` is no pass until it fits, and returns the run that did.
+#[track_caller]
+fn profile_until_it_fits(disk: &Disk<'_>, flags: &str, step_pages: u64) -> Value {
+    // The program's own output would not fit either, and be the first complaint.
+    let line = format!("profile {flags} -- sh -c './client > /dev/null'");
+    disk.leave_free(RESERVE + 4 * PAGE);
+    disk.run(&line).exits(1).says("the profile is incomplete");
+
+    run_until_it_fits(
+        disk,
+        &line,
+        growing_from(RESERVE + 17 * PAGE, step_pages),
+        |output| {
+            assert_exits_with_one_of(&output, &[1, 2]);
+        },
+    );
+
+    let results = results_in(&disk.path);
+    let (last, earlier) = results.items().split_last().unwrap();
+    assert_eq!(last["status"], "passed");
+    for run in earlier {
+        assert_eq!(run["status"], "failed");
+        assert_eq!(run["headline"], Value::Null);
+    }
+    last.clone()
 }
 
 #[test]
-fn a_full_temporary_folder_stops_only_a_remote_job_and_loses_none() {
-    let sandbox = board();
-    sandbox.program(
-        "[ -z \"$FILL\" ] || cat /dev/zero > $TMPDIR/filler 2> /dev/null; echo took 2 ms",
-        LATENCY,
+#[ignore = "needs root or user namespaces, PoCL and OpenCL's headers"]
+fn a_profile_that_does_not_fit_is_no_pass() {
+    let sandbox = Sandbox::new().with_client();
+    let disk = Disk::small(&sandbox, &sandbox.path("results"));
+
+    profile_until_it_fits(&disk, "", 8);
+}
+
+#[test]
+#[ignore = "needs root or user namespaces, PoCL and OpenCL's headers"]
+fn a_capture_is_no_pass_until_it_fits_and_replays() {
+    let sandbox = Sandbox::new().with_client();
+    let disk = Disk::small(&sandbox, &sandbox.path("results"));
+
+    let run = profile_until_it_fits(&disk, "--capture add", 2);
+
+    let replay = format!("cl results/{}/capture/replay.cltb", run["id"].text());
+    disk.run(&replay).exits(0).says("passed");
+}
+
+#[test]
+#[ignore = "needs root or user namespaces, and git"]
+fn a_full_home_adds_targets_and_instances_wholly_or_not_at_all() {
+    let board = equipped_board().with_repository();
+    let disk = Disk::small(&board, &board.home);
+
+    run_until_it_fits(&disk, "target add a ssh://a", growing_from(PAGE, 1), |_| {
+        assert_eq!(disk.run("target list --json").json(), json!([]));
+    });
+    run_until_it_fits(
+        &disk,
+        "instance add armcl --git acl --name a",
+        growing_from(PAGE, 4),
+        |_| {
+            assert_eq!(disk.run("instance list --json").json(), json!([]));
+            assert_is_empty(&disk.path.join("sources"));
+        },
     );
-    let disk = Disk::small(&sandbox, &sandbox.temp);
-    disk.leave(0);
+}
+
+#[test]
+#[ignore = "needs root or user namespaces"]
+fn a_full_home_fails_a_build_and_spoils_no_later_one() {
+    let board = equipped_board();
+    board.ok("new own");
+    let disk = Disk::small(&board, &board.home);
+
+    run_until_it_fits(&disk, "compile own", growing_from(PAGE, 2), |output| {
+        output.exits(3);
+    });
+
+    disk.run("run own --env SIZE=9").exits(0);
+}
+
+#[test]
+#[ignore = "needs root or user namespaces"]
+fn a_full_home_pins_wholly_or_not_at_all_and_still_restores() {
+    let board = equipped_board();
+    let disk = Disk::small(&board, &board.home);
+    let clocks = board.sysfs_state();
+
+    for line in ["benchmark p --require-pinned", "clocks pin"] {
+        run_until_it_fits(&disk, line, growing_from(PAGE, 1), |output| {
+            output.exits(4);
+        });
+    }
+    disk.leave_free(0);
+    disk.run("clocks restore").exits(0);
+
+    assert_eq!(board.sysfs_state(), clocks);
+}
+
+/// A board whose program fills the disk that holds `folder`, if `$FILL` is set.
+fn board_that_can_fill(folder: &str) -> Sandbox {
+    let board = equipped_board();
+    let script = format!(
+        r#"[ -z "$FILL" ] || cat /dev/zero > {folder}/filler 2> /dev/null
+        echo took 2 ms"#
+    );
+    board.program(&script, LATENCY);
+    board
+}
+
+#[test]
+#[ignore = "needs root or user namespaces"]
+fn a_full_temporary_folder_stops_only_a_remote_job_and_loses_none() {
+    let board = board_that_can_fill("$TMPDIR");
+    let disk = Disk::small(&board, &board.temp);
+
+    disk.leave_free(0);
     disk.run("benchmark p").exits(0);
     disk.run("run p --target ssh://a")
         .exits(2)
         .says("No space left");
-    disk.leave(1 << 20);
+
+    disk.leave_free(PLENTY);
     disk.run("run p --target ssh://a --env FILL=1")
         .exits(4)
         .says("No space left")
         .says("target attach");
-    disk.leave(1 << 20);
-    assert_eq!(
-        disk.run("target attach --json").exits(0).json()["status"],
-        "passed"
-    );
-    assert_eq!(tree(&disk.path), ["filler"]);
+
+    disk.leave_free(PLENTY);
+    let run = disk.run("target attach --json").exits(0).json();
+    assert_eq!(run["status"], "passed");
+    assert_eq!(entries_below(&disk.path), ["filler"]);
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn a_target_whose_disk_fills_says_so() {
-    let sandbox = board();
-    let fill = "[ -z \"$FILL\" ] || cat /dev/zero > $ROOT/on-a/agent/jobs/filler 2> /dev/null";
-    sandbox.program(&format!("{fill}; echo took 2 ms"), LATENCY);
-    let disk = Disk::small(&sandbox, &sandbox.path("on-a/agent/jobs"));
-    disk.leave(0);
-    disk.run("run p --target ssh://a")
-        .exits(4)
-        .says("the disk of ssh://a is full");
-    disk.leave(1 << 20);
+    let board = board_that_can_fill("$ROOT/on-a/agent/jobs");
+    let disk = Disk::small(&board, &board.path("on-a/agent/jobs"));
+    let message = "the disk of ssh://a is full";
+
+    disk.leave_free(0);
+    disk.run("run p --target ssh://a").exits(4).says(message);
+
+    disk.leave_free(PLENTY);
     let run = disk
         .run("run p --target ssh://a --env FILL=1 --json")
         .exits(1)
-        .says("the disk of ssh://a is full")
+        .says(message)
         .json();
-    assert_eq!(
-        (&run["status"], tree(&disk.path)),
-        (&json!("failed"), vec!["filler".into()])
-    );
+    assert_eq!(run["status"], "failed");
+    assert_eq!(entries_below(&disk.path), ["filler"]);
 }
 
 #[test]
+#[ignore = "needs root or user namespaces, and PoCL"]
 fn a_file_of_the_users_is_replaced_whole_or_not_at_all() {
-    let sandbox = equipped(crate::armcl::prebuilt("v24.11"));
-    sandbox.ok("benchmark p --name one");
-    sandbox.write("save.cltb", "a = buffer(8)\nsave a out/file");
-    sandbox.link("link", "out/file");
-    let disk = Disk::small(&sandbox, &sandbox.path("out"));
-    fs::write(disk.path.join("file"), "old").unwrap();
-    disk.leave(0);
-    let tuner =
-        "run --cmd-key benchmark-opencl-alexnet --env ARGS=2 --env TUNER_FILE=out/tuner.csv";
-    let exports = [
-        "results export one --to csv -o out/file",
-        "report one -o out/file",
-        "report one -o link",
-    ];
-    for (line, code) in exports
-        .map(|line| (line, 2))
-        .into_iter()
-        .chain([(tuner, 0), ("cl save.cltb", 1)])
-    {
+    let board = equip(armcl::prebuilt("v24.11"));
+    board.ok("benchmark p --name one");
+    board.write("save.cltb", "a = buffer(8)\nsave a out/file");
+    board.link("link", "out/file");
+    let disk = Disk::small(&board, &board.path("out"));
+    let file = disk.path.join("file");
+    fs::write(&file, "old").unwrap();
+    disk.leave_free(0);
+
+    for (line, code) in [
+        ("results export one --to csv -o out/file", 2),
+        ("report one -o out/file", 2),
+        ("report one -o link", 2),
+        (
+            "run --cmd-key benchmark-opencl-alexnet --env ARGS=2 --env TUNER_FILE=out/tuner.csv",
+            0,
+        ),
+        ("cl save.cltb", 1),
+    ] {
         disk.run(line).exits(code).says("No space left");
-        assert_eq!(
-            fs::read_to_string(disk.path.join("file")).unwrap(),
-            "old",
-            "{line}"
-        );
-        assert_eq!(tree(&disk.path), ["file", "filler"]);
+
+        assert_eq!(fs::read_to_string(&file).unwrap(), "old", "{line}");
+        assert_eq!(entries_below(&disk.path), ["file", "filler"], "{line}");
     }
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn a_new_program_is_whole_or_absent() {
-    let sandbox = board();
-    let disk = Disk::small(&sandbox, &sandbox.path("programs"));
+    let board = equipped_board();
+    let disk = Disk::small(&board, &board.path("programs"));
+
     for (line, name) in [("new own", "own"), ("import ck/old", "old")] {
-        disk.squeeze(line, pages(PAGE, 1), |output| {
-            assert!(output.code == Some(2) && !disk.path.join(name).exists());
+        run_until_it_fits(&disk, line, growing_from(PAGE, 1), |output| {
+            output.exits(2);
+            assert!(!disk.path.join(name).exists(), "a part of {name} is left");
         });
+
         disk.run(&format!("list {name}")).exits(0);
     }
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn read_only_results_are_read_and_nothing_is_started_for_them() {
-    let sandbox = board();
-    sandbox.program("echo >> $ROOT/starts; echo took 2 ms", LATENCY);
-    ["a", "b"]
-        .iter()
-        .for_each(|name| _ = sandbox.ok(&format!("benchmark p --repetitions 2 --name {name}")));
-    let (disk, before) = (
-        Disk::read_only(&sandbox, &sandbox.path("results")),
-        tree(&sandbox.path("results")),
-    );
-    let writers = [
+    let board = equipped_board();
+    board.program("echo > $ROOT/started; echo took 2 ms", LATENCY);
+    board.ok("benchmark p --repetitions 2 --name a");
+    board.ok("benchmark p --repetitions 2 --name b");
+    board.remove("started");
+    let before = entries_below(&board.path("results"));
+    let disk = Disk::read_only(&board, &board.path("results"));
+
+    for line in [
         "run p",
         "benchmark p",
         "run p --target ssh://a",
         "profile true",
         "sweep s.toml",
         "parse saved.log --save",
-    ];
-    for line in writers {
+    ] {
         disk.run(line)
             .exits(2)
             .says("Read-only")
@@ -391,35 +359,33 @@ fn read_only_results_are_read_and_nothing_is_started_for_them() {
     ] {
         disk.run(line).exits(0);
     }
-    assert_eq!(
-        (
-            tree(&disk.path),
-            fs::read(sandbox.path("starts")).unwrap().len()
-        ),
-        (before, 4)
-    );
+
+    assert_eq!(entries_below(&disk.path), before);
+    board.assert_absent("started");
 }
 
 #[test]
+#[ignore = "needs root or user namespaces"]
 fn a_read_only_home_is_named_and_changes_no_clock() {
-    let sandbox = board();
-    sandbox.repository();
-    sandbox.ok("run p");
-    let (disk, clocks) = (Disk::read_only(&sandbox, &sandbox.home), sandbox.snapshot());
-    let cases = [
+    let board = equipped_board().with_source_tree();
+    board.ok("run p");
+    let disk = Disk::read_only(&board, &board.home);
+    let clocks = board.sysfs_state();
+
+    for (line, code) in [
         ("instance add armcl --source acl", 2),
         ("target add a ssh://a", 2),
         ("compile cpu-baseline", 2),
         ("run p --target ssh://a", 2),
         ("clocks pin", 4),
         ("benchmark p --require-pinned", 4),
-    ];
-    for (line, code) in cases {
+    ] {
         disk.run(line)
             .exits(code)
             .says("Read-only")
-            .says(sandbox.home.to_str().unwrap());
+            .says(board.home.to_str().unwrap());
     }
     disk.run("run p").exits(0);
-    assert_eq!(sandbox.snapshot(), clocks);
+
+    assert_eq!(board.sysfs_state(), clocks);
 }

@@ -1,140 +1,176 @@
 //! `kill -9`. strace sends it at a chosen system call, so that every stage gets its turn.
 
-use super::*;
-use serde_json::json;
+use super::{SWEEP, assert_is_empty, assert_nothing_is_half_written, equipped_board, results_in};
+use crate::support::programs::{LATENCY, WAIT_FOR_RELEASE};
+use crate::support::{Json, Output, Sandbox, entries_below, finish, signal};
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use std::fs;
 
-/// Kills `line` at its first such call, then at its second, and so on until it ends by itself.
+/// Kills `line` at its first such system call, then at its second, and so on until it ends by
+/// itself. Calls `check` after each kill.
+#[track_caller]
 fn kill_at_each(sandbox: &Sandbox, call: &str, line: &str, check: impl Fn()) {
     for number in 1.. {
-        let (trace, inject) = (
-            format!("--trace={call}"),
-            format!("--inject={call}:signal=KILL:when={number}"),
-        );
-        let output = sandbox.run_under(&["strace", "-o", "/dev/null", &trace, &inject], line);
-        sandbox.settle();
-        if output.code.is_some() {
+        let output = kill_at(sandbox, call, number, line);
+        sandbox.wait_until_idle();
+
+        let has_ended_by_itself = output.code.is_some();
+        if has_ended_by_itself {
             output.exits(0);
-            return assert!(number > 1, "{line} makes no call of {call}");
+            assert!(number > 1, "{line} makes no call of {call}");
+            return;
         }
         check();
     }
 }
 
-fn kill(sandbox: &Sandbox, line: &str, when: &str) {
-    let mut child = sandbox.spawn(line);
-    sandbox.wait_for_file(when);
-    child.kill().and_then(|()| child.wait()).unwrap();
-    fs::remove_file(sandbox.path(when)).unwrap();
+#[track_caller]
+fn kill_at(sandbox: &Sandbox, call: &str, number: u32, line: &str) -> Output {
+    let trace = format!("--trace={call}");
+    let inject = format!("--inject={call}:signal=KILL:when={number}");
+    sandbox.run_under(&["strace", "-o", "/dev/null", &trace, &inject], line)
+}
+
+/// Kills `line` when something that it started has written the file `begun`.
+fn kill_once_begun(sandbox: &Sandbox, line: &str) {
+    let mut armbench = sandbox.spawn(line);
+    sandbox.wait_for_file("begun");
+    armbench.kill().unwrap();
+    armbench.wait().unwrap();
+    sandbox.remove("begun");
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
 fn a_benchmark_leaves_the_clocks_and_a_true_result() {
-    let sandbox = board();
-    let (clocks, results) = (sandbox.snapshot(), sandbox.path("results"));
+    let board = equipped_board();
+    let clocks = board.sysfs_state();
+    let results = board.path("results");
+
     // Its orders to the guardian and the watchdog are writes too.
     for call in ["write", "fdatasync"] {
-        kill_at_each(
-            &sandbox,
-            call,
-            "benchmark p --repetitions 2 --quiet",
-            || {
-                assert_eq!(
-                    (sandbox.snapshot(), parts(&sandbox.root)),
-                    (clocks.clone(), Vec::new())
-                );
-                for run in stored(&results) {
-                    let is_whole = run["repetitions"].as_array().unwrap().len() == 2
-                        && run["clocks"]["restored"] == true;
-                    assert!(
-                        run["status"] == "incomplete" || (run["status"] == "passed" && is_whole),
-                        "{run:#}"
-                    );
-                }
-            },
-        );
+        kill_at_each(&board, call, "benchmark p --repetitions 2 --quiet", || {
+            assert_eq!(board.sysfs_state(), clocks);
+            assert_nothing_is_half_written(&board.root);
+            for run in results_in(&results).items() {
+                assert_incomplete_or_whole(run);
+            }
+        });
     }
+
     assert_eq!(
-        each(&sandbox.json("results list", 0), "id"),
-        each(&stored(&results).into(), "id")
+        board.json("results list").each("id"),
+        results_in(&results).each("id")
     );
 }
 
-#[test]
-fn a_pin_by_hand_can_always_be_restored() {
-    let sandbox = board();
-    let clocks = sandbox.snapshot();
-    kill_at_each(&sandbox, "write", "clocks pin", || {
-        sandbox.ok("clocks restore");
-        assert_eq!(sandbox.snapshot(), clocks);
-    });
-    kill_at_each(&sandbox, "write", "clocks restore", || {
-        _ = sandbox.ok("clocks pin");
-    });
-    assert_eq!(sandbox.snapshot(), clocks);
+fn assert_incomplete_or_whole(run: &Value) {
+    if run["status"] != "incomplete" {
+        assert_eq!(run["status"], "passed", "{run:#}");
+        assert_eq!(run["repetitions"].items().len(), 2, "{run:#}");
+        assert_eq!(run["clocks"]["restored"], true, "{run:#}");
+    }
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
+fn a_pin_by_hand_can_always_be_restored() {
+    let board = equipped_board();
+    let clocks = board.sysfs_state();
+
+    kill_at_each(&board, "write", "clocks pin", || {
+        board.ok("clocks restore");
+        assert_eq!(board.sysfs_state(), clocks);
+    });
+    kill_at_each(&board, "write", "clocks restore", || {
+        board.ok("clocks pin");
+    });
+
+    assert_eq!(board.sysfs_state(), clocks);
+}
+
+#[test]
+#[ignore = "needs strace and ptrace"]
 fn a_sweep_resumes_from_any_stage() {
     let sandbox = Sandbox::new();
     sandbox.program("echo took 2 ms", LATENCY);
     sandbox.write("s.toml", SWEEP);
+
     kill_at_each(&sandbox, "fdatasync", "sweep s.toml", || {
-        assert_eq!(
-            each(
-                &sandbox.json("sweep s.toml --resume", 0)["points"],
-                "status"
-            ),
-            json!(["passed", "passed"])
-        );
-        assert_eq!(parts(&sandbox.root), [""; 0]);
+        let sweep = sandbox.json("sweep s.toml --resume");
+        assert_eq!(sweep["points"].each("status"), json!(["passed", "passed"]));
+        assert_nothing_is_half_written(&sandbox.root);
     });
 }
 
-#[test]
-fn a_build_is_ended_and_not_taken_for_whole() {
+/// Holds the program `p`, after a kill of its build, which had made the executable and then hung.
+fn with_killed_build() -> Sandbox {
     let sandbox = Sandbox::new();
-    let script = "cp /bin/true $$0/main; [ -e ../../go ] || { echo > ../../begun; sleep 100; }";
-    sandbox.write(
-        "programs/p/program.toml",
-        format!("build.commands = [['sh', '-c', '{script}', '${{BUILD_DIR}}']]\ncommands.a.executable = '${{BUILD_DIR}}/main'"),
+    sandbox.manifest(
+        "commands.a.executable = '${BUILD_DIR}/main'
+        build.commands = [[
+            'sh', '-c',
+            'cp /bin/true $$0/main; [ -e ../../released ] || { echo > ../../begun; sleep 1000; }',
+            '${BUILD_DIR}',
+        ]]",
     );
-    kill(&sandbox, "compile p", "begun");
-    sandbox.settle();
+    kill_once_begun(&sandbox, "compile p");
+    sandbox.wait_until_idle();
     sandbox
+}
+
+#[test]
+fn a_killed_build_is_ended_and_not_taken_for_whole() {
+    with_killed_build()
         .run("run p --no-compile")
         .exits(2)
         .says("last whole build");
-    sandbox.write("go", "");
+}
+
+#[test]
+#[ignore = "needs strace and ptrace"]
+fn a_build_counts_only_once_it_is_recorded() {
+    let sandbox = with_killed_build();
+    sandbox.release();
+
     kill_at_each(&sandbox, "fdatasync", "compile p", || {
-        _ = sandbox.run("run p --no-compile").exits(2);
+        sandbox.run("run p --no-compile").exits(2);
     });
+
     sandbox.ok("run p --no-compile");
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
 fn an_export_or_report_leaves_the_old_file_and_no_other() {
-    let sandbox = board();
-    sandbox.ok("benchmark p");
+    let board = equipped_board();
+    board.ok("benchmark p");
+
     for line in [
         "results export --to junit -o out/file",
         "report latest -o out/file",
     ] {
-        sandbox.write("out/file", "old");
-        kill_at_each(&sandbox, "fdatasync", line, || {
-            assert_eq!(
-                (tree(&sandbox.path("out")), sandbox.read("out/file")),
-                (vec!["file".into()], "old".into())
-            );
+        board.write("out/file", "old");
+
+        kill_at_each(&board, "fdatasync", line, || {
+            assert_eq!(entries_below(&board.path("out")), ["file"]);
+            assert_eq!(board.read("out/file"), "old");
         });
-        assert!(sandbox.read("out/file").ends_with('>'));
+
+        assert!(
+            board.read("out/file").ends_with('>'),
+            "{line} left it cut off"
+        );
     }
 }
 
 #[test]
+#[ignore = "needs strace, ptrace and git"]
 fn what_is_added_is_whole_or_can_be_added_again() {
-    let sandbox = board();
-    sandbox.repository();
-    let cases = [
+    let board = equipped_board().with_repository();
+
+    for (call, line, made) in [
         ("fdatasync", "target add a ssh://a", "home/targets/a.toml"),
         (
             "fdatasync",
@@ -148,126 +184,131 @@ fn what_is_added_is_whole_or_can_be_added_again() {
         ),
         ("write", "new own --quiet", "programs/own"),
         ("write", "import ck/old --quiet", "programs/old"),
-    ];
-    for (call, line, made) in cases {
-        kill_at_each(&sandbox, call, line, || {
-            // The last write is its answer.
-            if sandbox.path(made).exists() {
-                sandbox.ok(&format!("list {made}"));
-                fs::remove_dir_all(sandbox.path(made)).unwrap();
+    ] {
+        kill_at_each(&board, call, line, || {
+            // The last write is the command's answer, and by then the program is whole.
+            if board.path(made).exists() {
+                board.ok(&format!("list {made}"));
+                fs::remove_dir_all(board.path(made)).unwrap();
             }
         });
-        assert!(sandbox.path(made).exists());
+        board.assert_exists(made);
     }
-    assert_eq!(parts(&sandbox.root), [""; 0]);
+
+    assert_nothing_is_half_written(&board.root);
 }
 
 #[test]
 fn a_clone_is_ended_and_cleared_away() {
-    let sandbox = Sandbox::new();
-    sandbox.repository();
-    sandbox.script(
-        "bin/git",
-        "for last; do :; done; mkdir $last; echo > $last/half; echo > begun; exec sleep 100",
-    );
-    kill(&sandbox, "instance add armcl --git acl --name a", "begun");
-    sandbox.settle();
-    let child = sandbox.spawn("instance add armcl --git acl --name a");
+    const GIT_THAT_HANGS: &str = "for last_argument; do :; done
+        mkdir $last_argument
+        echo > $last_argument/half
+        echo > begun
+        exec sleep 1000";
+    let sandbox = Sandbox::new().with_source_tree();
+    sandbox.script("bin/git", GIT_THAT_HANGS);
+    let clone = "instance add armcl --git acl --name a";
+    kill_once_begun(&sandbox, clone);
+    sandbox.wait_until_idle();
+
+    let armbench = sandbox.spawn(clone);
     sandbox.wait_for_file("begun");
-    signal(child.id(), rustix::process::Signal::TERM);
-    finish(child).exits(143);
-    sandbox.settle();
-    assert_eq!(tree(&sandbox.path("home/sources")), [""; 0]);
+    signal(armbench.id(), Signal::TERM);
+
+    finish(armbench).exits(143);
+    sandbox.wait_until_idle();
+    assert_is_empty(&sandbox.path("home/sources"));
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
 fn a_run_is_removed_wholly_or_not_at_all() {
-    let sandbox = board();
-    let size = || {
-        tree(&sandbox.path("results"))
-            .iter()
-            .filter(|path| !path.starts_with('.'))
-            .count()
+    let board = equipped_board();
+    let count_visible = || {
+        let entries = entries_below(&board.path("results"));
+        entries.iter().filter(|name| !name.starts_with('.')).count()
     };
-    sandbox.ok("run p");
-    let whole = size();
-    kill_at_each(&sandbox, "unlinkat", "results remove latest", || {
-        assert!([0, whole].contains(&size()));
-        if size() == 0 {
-            fs::remove_dir_all(sandbox.path("results")).unwrap();
-            sandbox.ok("run p");
+    board.ok("run p");
+    let whole = count_visible();
+
+    kill_at_each(&board, "unlinkat", "results remove latest", || {
+        let left = count_visible();
+        assert!(
+            left == 0 || left == whole,
+            "{left} of {whole} files are left"
+        );
+        if left == 0 {
+            board.remove("results");
+            board.ok("run p");
         }
     });
-    assert_eq!(tree(&sandbox.path("results")), [""; 0]);
+
+    assert_is_empty(&board.path("results"));
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
 fn a_killed_host_leaves_nothing_that_the_next_does_not_clear() {
-    let sandbox = board();
-    sandbox.program(
-        "echo > $ROOT/begun; until [ -e $ROOT/go ]; do sleep 0.02; done; echo took 2 ms",
+    let board = equipped_board();
+    board.program(
+        &format!("echo > $ROOT/begun; {WAIT_FOR_RELEASE}; echo took 2 ms"),
         LATENCY,
     );
-    kill(&sandbox, "run p --target ssh://a", "begun");
-    sandbox.write("go", "");
-    // Once more as it moves the result into place.
-    let strace = [
-        "strace",
-        "-o",
-        "/dev/null",
-        "--trace=/^rename",
-        "--inject=/^rename:signal=KILL:when=1",
-    ];
-    assert_eq!(sandbox.run_under(&strace, "target attach").code, None);
-    assert_eq!(sandbox.json("target attach", 0)["status"], "passed");
-    sandbox.settle();
-    assert_eq!(sandbox.json("results list", 0).as_array().unwrap().len(), 1);
-    let left = [
-        parts(&sandbox.path("results")),
-        tree(&sandbox.temp),
-        tree(&sandbox.path("on-a/agent/jobs")),
-    ];
-    assert_eq!(left.concat(), [""; 0]);
+    kill_once_begun(&board, "run p --target ssh://a");
+    board.release();
+    // The next host is killed as it moves the result into place.
+    assert_eq!(kill_at(&board, "/^rename", 1, "target attach").code, None);
+
+    let run = board.json("target attach");
+
+    assert_eq!(run["status"], "passed");
+    board.wait_until_idle();
+    assert_eq!(board.json("results list").items().len(), 1);
+    assert_nothing_is_half_written(&board.path("results"));
+    assert_is_empty(&board.temp);
+    assert_is_empty(&board.path("on-a/agent/jobs"));
 }
 
 #[test]
+#[ignore = "needs strace and ptrace"]
 fn a_job_whose_host_dies_at_any_step_is_fetched_or_known_to_be_lost() {
-    let sandbox = board();
-    sandbox.ok("run p --target ssh://a");
-    sandbox.program("echo took 3 ms", LATENCY);
-    // At each command or thread that it starts.
+    const START_OF_A_PROCESS_OR_THREAD: &str = "/^(vfork|clone3?)$";
+    let board = equipped_board();
+    board.ok("run p --target ssh://a");
+    board.program("echo took 3 ms", LATENCY);
+
     kill_at_each(
-        &sandbox,
-        "/^(vfork|clone3?)$",
+        &board,
+        START_OF_A_PROCESS_OR_THREAD,
         "run p --target ssh://a",
         || {
-            let fetched = sandbox.run("target attach");
-            match fetched.code {
-                Some(0) => fetched.says("p main: passed"),
-                Some(2) => fetched.says("no job waits"),
-                _ => fetched.exits(4).says("was lost"),
+            let attached = board.run("target attach");
+            match attached.code {
+                Some(0) => attached.says("p main: passed"),
+                Some(2) => attached.says("no job waits"),
+                _ => attached.exits(4).says("was lost"),
             };
-            assert_eq!(tree(&sandbox.path("home/jobs")), [""; 0]);
+            assert_is_empty(&board.path("home/jobs"));
         },
     );
-    assert_eq!(
-        [tree(&sandbox.temp), tree(&sandbox.path("on-a/agent/jobs"))].concat(),
-        [""; 0]
-    );
+
+    assert_is_empty(&board.temp);
+    assert_is_empty(&board.path("on-a/agent/jobs"));
 }
 
 #[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
 fn a_profile_is_listed_as_incomplete_and_its_program_is_ended() {
-    let sandbox = Sandbox::with_client();
-    kill(
+    let sandbox = Sandbox::new().with_client();
+
+    kill_once_begun(
         &sandbox,
-        "profile --capture add -- sh -c './client; echo > begun; sleep 100'",
-        "begun",
+        "profile --capture add -- sh -c './client; echo > begun; sleep 1000'",
     );
-    sandbox.settle();
-    let run = sandbox.json("results show latest", 0);
-    assert_eq!(
-        json!([run["status"], run["capture"], run["metrics"]]),
-        json!(["incomplete", null, []])
-    );
+
+    sandbox.wait_until_idle();
+    let run = sandbox.json("results show latest");
+    assert_eq!(run["status"], "incomplete");
+    assert_eq!(run["capture"], Value::Null);
+    assert_eq!(run["metrics"], json!([]));
 }

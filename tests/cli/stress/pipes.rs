@@ -1,8 +1,11 @@
 //! Readers that have gone, are slow, or have no room.
 
-use super::*;
+use super::{assert_all_have_status, equipped_board, results_in};
+use crate::support::{Json, Sandbox, entries_below, finish, status_field, wait_for};
+use std::fs;
 
-const PRINTERS: [&str; 17] = [
+/// One of each command that prints on stdout.
+const PRINTING_COMMANDS: [&str; 17] = [
     "list",
     "list p --json",
     "find p",
@@ -22,106 +25,108 @@ const PRINTERS: [&str; 17] = [
     "cl show.cltb",
 ];
 
-fn sandbox() -> Sandbox {
-    let sandbox = board();
-    sandbox.write("show.cltb", "help");
-    sandbox.ok("benchmark p --repetitions 2 --name a");
-    sandbox
+fn board_with_things_to_print() -> Sandbox {
+    let board = equipped_board();
+    board.write("show.cltb", "help");
+    board.ok("benchmark p --repetitions 2 --name a");
+    board
 }
 
 #[test]
 fn a_reader_that_has_gone_is_no_error() {
-    let sandbox = sandbox();
-    for line in PRINTERS.into_iter().chain(["--help"]) {
-        let (_, closed) = std::io::pipe().unwrap();
-        let mut command = sandbox.command(line);
-        assert_eq!(
-            finish(
-                command
-                    .stdout(closed.try_clone().unwrap())
-                    .stderr(closed)
-                    .spawn()
-                    .unwrap()
-            )
-            .code,
-            Some(0),
-            "{line}"
-        );
+    let board = board_with_things_to_print();
+
+    for line in PRINTING_COMMANDS.into_iter().chain(["--help"]) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = board.command(line);
+        command.stdout(writer.try_clone().unwrap()).stderr(writer);
+
+        let output = finish(command.spawn().unwrap());
+
+        assert_eq!(output.code, Some(0), "{line}");
     }
-    assert!(
-        stored(&sandbox.path("results"))
-            .iter()
-            .all(|run| run["status"] == "passed")
-    );
+    assert_all_have_status(results_in(&board.path("results")).items(), "passed");
 }
 
 #[test]
 fn head_ends_a_run_that_would_print_for_ever() {
-    let sandbox = board();
-    sandbox.program("while echo tick; do sleep 0.01; done", "");
-    let clocks = sandbox.snapshot();
+    let board = equipped_board();
+    board.program("while echo tick; do sleep 0.01; done", "");
+    let clocks = board.sysfs_state();
+    let into_head = [
+        "bash",
+        "-c",
+        r#""$@" | head -1; exit ${PIPESTATUS[0]}"#,
+        "bash",
+    ];
+
     for line in [
         "run p",
         "benchmark p --live",
         "benchmark p --live --target ssh://a",
     ] {
-        let head = [
-            "bash",
-            "-c",
-            r#""$@" | head -1; exit ${PIPESTATUS[0]}"#,
-            "bash",
-        ];
-        assert_eq!(sandbox.run_under(&head, line).exits(141).stdout, "tick\n");
-        sandbox.settle();
+        let output = board.run_under(&into_head, line).exits(141);
+
+        assert_eq!(output.stdout, "tick\n");
+        board.wait_until_idle();
         assert_eq!(
-            sandbox.json("results show latest", 0)["status"],
-            "interrupted"
+            board.json("results show latest")["status"],
+            "interrupted",
+            "{line}"
         );
-        assert_eq!(sandbox.snapshot(), clocks);
+        assert_eq!(board.sysfs_state(), clocks, "{line}");
     }
 }
 
 #[test]
 fn output_that_is_lost_is_an_error_and_the_result_stays() {
-    let sandbox = sandbox();
-    for line in PRINTERS
+    let board = board_with_things_to_print();
+
+    for line in PRINTING_COMMANDS
         .into_iter()
         .chain(["run p", "run p --target ssh://a"])
     {
         let full = fs::File::create("/dev/full").unwrap();
-        let output = finish(sandbox.command(line).stdout(full).spawn().unwrap());
-        assert_eq!(output.code, Some(1), "{line}: {output:#?}");
+
+        let output = finish(board.command(line).stdout(full).spawn().unwrap());
+
+        assert_eq!(output.code, Some(1), "{line}{output}");
         assert_eq!(
             output.stderr.matches("No space left").count(),
             1,
-            "{line}: {output:#?}"
+            "{line}{output}"
         );
     }
-    assert_eq!(
-        each(&stored(&sandbox.path("results")).into(), "status"),
-        serde_json::json!(vec!["passed"; 7])
-    );
+    let results = results_in(&board.path("results"));
+    assert_eq!(results.items().len(), 7);
+    assert_all_have_status(results.items(), "passed");
 }
 
 #[test]
 fn a_slow_reader_of_a_target_costs_no_memory() {
-    let sandbox = board();
-    let held_kilobytes = |megabytes: usize| {
-        sandbox.program(&format!("head -c {megabytes}M /dev/zero"), "");
-        let _ = fs::remove_dir_all(sandbox.path("results"));
-        let child = sandbox.spawn("run p --target ssh://a");
-        let has_come = |path: &String| !path.starts_with('.') && path.ends_with("result.json");
-        wait_for("the result", || {
-            tree(&sandbox.path("results")).iter().any(has_come)
-        });
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        assert_eq!(finish(child).exits(0).stdout.len(), megabytes << 20);
-        let held = status
-            .lines()
-            .find_map(|line| line.strip_prefix("RssAnon:"))
-            .unwrap();
-        held.trim_end_matches("kB").trim().parse::<u64>().unwrap()
-    };
-    let (little, much) = (held_kilobytes(1), held_kilobytes(11));
+    let board = equipped_board();
+
+    let little = kilobytes_held_for_unread_output(&board, 1);
+    let much = kilobytes_held_for_unread_output(&board, 11);
+
     assert!(much < little + 6_000, "{little} kB, then {much} kB");
+}
+
+/// The host's memory when a target's result has come and nobody has read the program's output.
+fn kilobytes_held_for_unread_output(board: &Sandbox, mebibytes: usize) -> u64 {
+    board.program(&format!("head -c {mebibytes}M /dev/zero"), "");
+    board.remove("results");
+    let is_stored_result = |name: &String| !name.starts_with('.') && name.ends_with("result.json");
+
+    let host = board.spawn("run p --target ssh://a");
+    wait_for("the result", || {
+        entries_below(&board.path("results"))
+            .iter()
+            .any(is_stored_result)
+    });
+    let held = status_field(host.id(), "RssAnon:").unwrap();
+
+    assert_eq!(finish(host).exits(0).stdout.len(), mebibytes << 20);
+    held.trim_end_matches(" kB").parse().unwrap()
 }
