@@ -37,7 +37,7 @@ check_style() {
 # Every test target but real_armcl. Nothing is ignored, so a missing tool is a failure.
 run_light_tests() {
   say "tests"
-  cargo test --locked --bins --test cli --test snapshots -- \
+  cargo test --locked --bins --examples --test cli --test snapshots -- \
     --include-ignored --exact "${FIXTURE_RECORDERS[@]/#/--skip=}"
 }
 
