@@ -56,6 +56,8 @@ pub(crate) fn release(
     events: Events<'_>,
 ) -> Result<Vec<String>> {
     let _board_lock = board.acquire(Access::Exclusive, when_busy, events)?;
+    // A journal from before a reboot has nothing to restore, so the loop below would leave its file
+    // for ever. Only the user's own outlives a reboot: root's is in /run.
     Journal::remove_if_empty(&Rights::Own.journal_folder(board));
 
     let mut restored = IndexSet::new();

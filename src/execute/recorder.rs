@@ -162,6 +162,7 @@ impl Recorder {
         if let Some(device) = findings.device {
             self.set_device(device);
         }
+        // A repetition that does not pass is the last, so its diagnoses are the run's.
         self.run.diagnoses = judgement.diagnoses;
         record.status = judgement.status;
         self.run.repetitions.push(record);

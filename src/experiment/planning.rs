@@ -2,6 +2,7 @@
 
 use super::choose;
 use super::lab::Lab;
+use super::site::Site;
 use crate::build::Build;
 use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
 use crate::project::instance::{Instance, InstanceTree};
@@ -29,16 +30,21 @@ pub(super) fn intended_value(name: &str, value: &str) -> String {
     }
 }
 
-/// Plans one run of `command`, with the variables of `settings.request`.
+/// Plans one run of `command` on `site`, with the variables of `settings.request`.
 pub(super) fn plan(
     lab: &Lab<'_>,
+    site: &Site,
     program: &Program,
     command: &str,
     instance_name: Option<&str>,
-    build: BuildSettings,
+    build: &BuildSettings,
     settings: RunSettings,
 ) -> Result<Plan> {
     let instance = choose::instance(lab, program, instance_name)?;
+    let build = BuildSettings {
+        platform: site.platform(),
+        ..build.clone()
+    };
     let env = settings.request.env.clone();
     let mut plan = with_planner(lab, program, instance.as_ref(), &env, build, |planner| {
         planner.plan_run(command, settings, &mut lab.events())

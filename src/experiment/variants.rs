@@ -91,12 +91,16 @@ impl Experiment {
         settings.selection.shard = shard;
         settings.request.shard = shard.map(|shard| format!("{}/{}", shard.part, shard.parts));
 
-        let build = BuildSettings {
-            platform: site.platform(),
-            ..self.build.clone()
-        };
         let instance = variant.instance.as_deref();
-        planning::plan(lab, &self.program, &self.command, instance, build, settings)
+        planning::plan(
+            lab,
+            site,
+            &self.program,
+            &self.command,
+            instance,
+            &self.build,
+            settings,
+        )
     }
 }
 

@@ -12,6 +12,7 @@
 //! What only the process's exit can tell goes in `ChildEnding`, which an instrument gets as
 //! `Report::ending`. Collect it in `process/running.rs`, which waits for the exit, and copy it over
 //! in `ChildCommand::run`. A suite that runs in parts makes up its own, in `SuiteRunner::complete`.
+//! `ExitWaiter` gets only an exit status; for the process's resource usage it would need `wait4`.
 
 mod energy;
 mod instrument;

@@ -151,13 +151,17 @@ impl<'a> PointPlans<'a> {
             axes::set_clocks(&mut benchmark.clocks, &point.settings);
         }
 
-        let build = BuildSettings {
-            platform: site.platform(),
-            ..self.build.clone()
-        };
         let command = &point.settings[COMMAND_AXIS];
         let instance = point.settings.get(INSTANCE_AXIS).map(String::as_str);
-        planning::plan(self.lab, self.program, command, instance, build, settings)
+        planning::plan(
+            self.lab,
+            site,
+            self.program,
+            command,
+            instance,
+            &self.build,
+            settings,
+        )
     }
 }
 

@@ -201,6 +201,7 @@ impl<'a> MeasurementObject<'a> {
         if self.is_in_nanoseconds {
             self.convert_from_nanoseconds();
         }
+        // `with_samples`, below, is what leaves them out.
         if self.samples.iter().any(|sample| !sample.is_finite()) {
             let warning = format!("samples of {name} that are no finite number were left out");
             collector.warn(&warning);
