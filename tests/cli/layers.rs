@@ -196,7 +196,7 @@ fn the_core_does_not_name_armcl() {
 fn every_path_on_the_architecture_page_exists() {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
     let page = std::fs::read_to_string(checkout.join("docs/architecture.md")).unwrap();
-    let quoted_path = Regex::new(r"`([\w.-]+/[\w./-]*)`").unwrap();
+    let quoted_path = Regex::new(r"`(\w[\w.-]*/[\w./-]*)`").unwrap();
     let mut everything = Vec::new();
     for folder in ["src", "forwarder", "build", "tests", "scripts", "meta"] {
         let entries = walkdir::WalkDir::new(checkout.join(folder));

@@ -228,8 +228,12 @@ fn a_full_home_pins_wholly_or_not_at_all_and_still_restores() {
 /// A board whose program fills the disk that holds `folder`, if `$FILL` is set.
 fn board_that_can_fill(folder: &str) -> Sandbox {
     let board = equipped_board();
+    // The host deletes its copy of the job once that has started, which would free some room again.
     let script = format!(
-        r#"[ -z "$FILL" ] || cat /dev/zero > {folder}/filler 2> /dev/null
+        r#"if [ -n "$FILL" ]; then
+            while ls "$TMPDIR" | grep -q armbench-job; do sleep 0.05; done
+            cat /dev/zero > {folder}/filler 2> /dev/null
+        fi
         echo took 2 ms"#
     );
     board.program(&script, LATENCY);
