@@ -31,7 +31,9 @@ adb_is_offline() {
 
 start_board
 
-for link in ssh adb; do
+# adb goes first. Once loopback has been down, adb's server reconnects at times of its own choosing,
+# which must not get mixed up with the cut that is made here.
+for link in adb ssh; do
   # After a cut, armbench connects again, and no line of output is lost or shown twice.
   start_benchmark "$link"
   cut_link "$link"
