@@ -225,15 +225,13 @@ fn a_full_home_pins_wholly_or_not_at_all_and_still_restores() {
     assert_eq!(board.sysfs_state(), clocks);
 }
 
-/// A board whose program fills the disk that holds `folder`, if `$FILL` is set.
+/// A board whose program fills the disk that holds `folder`, if `$FILL` is set. Before that it
+/// prints `$NOISE` random bytes, which make its result that much larger.
 fn board_that_can_fill(folder: &str) -> Sandbox {
     let board = equipped_board();
-    // The host deletes its copy of the job once that has started, which would free some room again.
     let script = format!(
-        r#"if [ -n "$FILL" ]; then
-            while ls "$TMPDIR" | grep -q armbench-job; do sleep 0.05; done
-            cat /dev/zero > {folder}/filler 2> /dev/null
-        fi
+        r#"[ -z "$NOISE" ] || head -c "$NOISE" /dev/urandom | base64 >&2
+        [ -z "$FILL" ] || cat /dev/zero > {folder}/filler 2> /dev/null
         echo took 2 ms"#
     );
     board.program(&script, LATENCY);
@@ -252,8 +250,10 @@ fn a_full_temporary_folder_stops_only_a_remote_job_and_loses_none() {
         .exits(2)
         .says("No space left");
 
+    // The few pages of the job's description are freed at some moment after the disk was filled.
+    // The result must be too large to fit into them.
     disk.leave_free(PLENTY);
-    disk.run("run p --target ssh://a --env FILL=1")
+    disk.run("run p --target ssh://a --env FILL=1 --env NOISE=100000")
         .exits(4)
         .says("No space left")
         .says("target attach");
