@@ -1,13 +1,18 @@
-//! Files: writes that are whole or absent, scratch folders, hashes, and rules for paths.
+//! Files: writes that are whole or absent, scratch folders, hashes, owners, and rules for paths.
 
+mod access;
 mod atomic;
 mod encoding;
 mod hash;
+mod owner;
 mod paths;
+mod remove;
 mod scratch;
 
-pub(crate) use atomic::{copy, write_atomically, write_json, write_with};
+pub(crate) use atomic::{copy, write_atomically, write_json, write_public_json, write_with};
 pub(crate) use encoding::decoded;
 pub(crate) use hash::{hex, sha256, short_hash, signature};
+pub(crate) use owner::{foreign_owner, is_open_to_all};
 pub(crate) use paths::{entries_in, link_once, names_in, shown, stays_inside, utf8};
+pub(crate) use remove::{make_folders_writable, remove_tree};
 pub(crate) use scratch::Scratch;

@@ -3,19 +3,19 @@
 
 use super::hash::short_hash;
 use super::paths::entries_in;
+use super::remove::remove_tree;
 use crate::support::error::{At, Result};
 use std::fs::{self, DirEntry, File, Permissions, TryLockError};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
-use tempfile::TempDir;
+use std::path::{Path, PathBuf};
 
 const OWNER_ONLY: u32 = 0o700;
 
 /// A folder that only its user can enter, and that is removed when this is dropped.
 pub(crate) struct Scratch {
-    folder: TempDir,
-    /// Tells other processes that the folder is in use. Being last, it outlives the folder.
+    path: PathBuf,
+    /// Tells other processes that the folder is in use.
     _lock: File,
 }
 
@@ -59,13 +59,19 @@ impl Scratch {
             return Ok(None);
         }
         Ok(Some(Self {
-            folder,
+            path: folder.keep(),
             _lock: lock,
         }))
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.folder.path()
+        &self.path
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = remove_tree(&self.path);
     }
 }
 
@@ -76,7 +82,7 @@ fn remove_abandoned(prefix: &str, parent: &Path) {
         if let Ok(lock) = File::open(&path)
             && lock.try_lock().is_ok()
         {
-            let _ = fs::remove_dir_all(&path);
+            let _ = remove_tree(&path);
         }
     }
 }
