@@ -367,7 +367,11 @@ fn validation_goes_on_after_it_is_killed_or_stopped() {
     let sandbox = built();
 
     assert_first_test_is_blamed(&sandbox, Signal::KILL, "killed by SIGKILL");
-    assert_first_test_is_blamed(&sandbox, Signal::STOP, "no output for 15s");
+    assert_first_test_is_blamed(
+        &sandbox,
+        Signal::STOP,
+        "had a process that stayed stopped for 5s",
+    );
 
     let hurt = sandbox.json("results show hurt");
     let suggested = hurt["failure_groups"][0]["command"].text();

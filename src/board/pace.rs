@@ -1,6 +1,6 @@
 //! How often to sample without disturbing the benchmark.
 
-use rustix::time::{ClockId, clock_gettime};
+use crate::process::thread_cpu_time;
 use std::time::Duration;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
@@ -38,10 +38,6 @@ impl Pace {
         let [_, median, _] = sorted;
         (median * PAUSE_PER_COST).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
-}
-
-fn thread_cpu_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -9,11 +9,11 @@ use super::recorder::{JudgedRepetition, Recorder};
 use super::starter::{Blame, Execution, Starter};
 use super::tally::{Tally, TallySummary};
 use super::verdict_file::VerdictFile;
-use super::work_folder::WorkFolder;
+use super::work_folder::{self, WorkFolder};
 use super::{nearest, result_files, suite};
 use crate::event::{Events, Stream};
-use crate::process::{ChildEnding, Watchdog, signals};
-use crate::record::{Repetition, RunFolder, Status};
+use crate::process::{ChildEnding, Stall, Watchdog, signals};
+use crate::record::{Code, Repetition, RunFolder, Status};
 use crate::support::error::Result;
 use std::time::Instant;
 
@@ -32,7 +32,7 @@ struct Observed {
     start_instant: Instant,
     throttle_reasons: Vec<String>,
     warnings: Vec<String>,
-    /// Whether armbench itself was stopped for a time, as by Ctrl-Z.
+    /// Whether armbench or the program was stopped for a time.
     was_suspended: bool,
 }
 
@@ -52,6 +52,7 @@ impl RepetitionSetup<'_> {
         let logs = Logs::create(self.folder, self.number)?;
         let tally = Tally::for_plan(plan, verdicts, self.number);
         let mut starter = Starter::new(self.command, self.watchdog, work.path(), &env, logs, tally);
+        starter.lookout = instruments.lookout();
 
         let observed = self.observe(&mut starter, instruments, conditions, events)?;
         let ending = observed.execution.ending;
@@ -67,6 +68,9 @@ impl RepetitionSetup<'_> {
         );
         let warnings = instruments.report(report)?;
         recorder.warn_all(&warnings, events);
+        if let Err(error) = work.remove() {
+            recorder.warn(error.message, events);
+        }
         recorder.add(repetition, events);
         Ok(())
     }
@@ -90,21 +94,20 @@ impl RepetitionSetup<'_> {
             (start, instruments.watch(start, program))
         })?;
 
+        let execution = watched.execution?;
+        let was_armbench_suspended = signals::take_suspension() && signals::pending().is_none();
+        let disturbances = disturbances(&execution.ending, was_armbench_suspended);
         let mut observed = Observed {
-            execution: watched.execution?,
+            was_suspended: was_armbench_suspended || execution.ending.disturbances.was_stopped,
+            execution,
             start_instant: start.instant,
             throttle_reasons: [pin_departures, watched.throttle_reasons].concat(),
             warnings: watched.warnings,
-            was_suspended: signals::take_suspension() && signals::pending().is_none(),
         };
-        if observed.was_suspended {
-            let reason =
-                "armbench was suspended, so it saw neither the program's end nor the clocks";
-            if self.command.plan.benchmark.is_some() {
-                observed.throttle_reasons.push(reason.into());
-            } else {
-                observed.warnings.push(reason.into());
-            }
+        if self.command.plan.benchmark.is_some() {
+            observed.throttle_reasons.extend(disturbances);
+        } else {
+            observed.warnings.extend(disturbances);
         }
         Ok(observed)
     }
@@ -127,15 +130,16 @@ impl RepetitionSetup<'_> {
     ) -> Result<JudgedRepetition> {
         let launch = &self.command.plan.launch;
         let reading = &mut observed.execution.reading;
-        let result_files = result_files::read(launch, work, &mut starter.tally, reading)?;
+        let kept = work.keep_files(launch)?;
+        result_files::read(launch, &kept, &mut starter.tally, reading)?;
         let tests = starter.tally.finish(&mut reading.findings)?;
         let judgement = self.judge(&observed.execution, &tests, starter);
-        let outputs = work.keep_outputs(&launch.outputs, &judgement.status)?;
 
         recorder.warn_all(&observed.warnings, events);
-        recorder.warn_all(&outputs.warnings, events);
-        if observed.execution.ending.left_processes_running {
-            let warning = "the program left processes running, and they were ended";
+        if judgement.has_passed() {
+            recorder.warn_all(&work_folder::deliver_all(&launch.outputs, &kept), events);
+        }
+        if let Some(warning) = leftovers_warning(&observed.execution.ending) {
             recorder.warn(warning.into(), events);
         }
 
@@ -143,7 +147,7 @@ impl RepetitionSetup<'_> {
             record: Repetition {
                 start_s: Some(recorder.seconds_at(observed.start_instant)),
                 restarts: starter.restarts(),
-                outputs: [result_files, outputs.names].concat(),
+                outputs: kept.names(),
                 ..self.record_of(&observed)
             },
             findings: observed.execution.reading.findings,
@@ -176,6 +180,9 @@ impl RepetitionSetup<'_> {
         {
             judgement.diagnoses = vec![nearest::diagnose(listing, starter)];
         }
+        if let Some(stall) = execution.ending.stall {
+            explain_stall(stall, &mut judgement);
+        }
         if let Some(diagnosis) = &execution.unconfirmed_crashes {
             if judgement.has_passed() {
                 judgement.status = Status::Crashed;
@@ -196,6 +203,40 @@ impl RepetitionSetup<'_> {
             stdout: Some(Logs::file_name(self.number, Stream::Stdout)),
             stderr: Some(Logs::file_name(self.number, Stream::Stderr)),
             ..Repetition::default()
+        }
+    }
+}
+
+/// The reasons why a repetition that ended so is not clean, other than the board's.
+fn disturbances(ending: &ChildEnding, was_armbench_suspended: bool) -> Vec<String> {
+    let mut reasons = Vec::new();
+    if was_armbench_suspended {
+        reasons.push("armbench was suspended, so it saw neither the program's end nor the clocks");
+    } else if ending.disturbances.was_stopped {
+        reasons.push("a process of the program was stopped for a time");
+    }
+    if ending.disturbances.had_company {
+        reasons.push("a process of an earlier repetition was still running");
+    }
+    reasons.into_iter().map(String::from).collect()
+}
+
+fn leftovers_warning(ending: &ChildEnding) -> Option<&'static str> {
+    if ending.disturbances.left_company {
+        Some("the program left processes running that could not be ended")
+    } else if ending.left_processes_running {
+        Some("the program left processes running, and they were ended")
+    } else {
+        None
+    }
+}
+
+/// The judge knows only that the program was silent. No longer time limit would have helped.
+fn explain_stall(stall: Stall, judgement: &mut Judgement) {
+    for diagnosis in &mut judgement.diagnoses {
+        if matches!(diagnosis.code, Code::TimedOut | Code::HungAtExit) {
+            diagnosis.cause = format!("the program {}, and was ended", stall.cause());
+            diagnosis.cure = stall.cure().into();
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Keeps and reads the files in which a program writes its results.
+//! Reads the files in which a program writes its results.
 
 use super::saved_log;
 use super::starter;
 use super::tally::Tally;
-use super::work_folder::WorkFolder;
+use super::work_folder::KeptFiles;
 use crate::parse::{MetricRule, ReaderOptions, Reading};
 use crate::plan::{Launch, SamplesFile};
 use crate::record::{Code, Diagnosis, Measurement};
@@ -12,32 +12,28 @@ use std::collections::{HashMap, VecDeque};
 use std::mem;
 use std::path::Path;
 
-/// Adds what the files hold to `reading`. Returns their names in the run's folder.
+/// Adds what the files hold to `reading`.
 pub(super) fn read(
     launch: &Launch,
-    work: &WorkFolder<'_>,
+    kept: &KeptFiles,
     tally: &mut Tally<'_>,
     reading: &mut Reading,
-) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-
+) -> Result<()> {
     if let Some(name) = &launch.parse_file {
-        if let Some(file) = work.keep(name)? {
+        if let Some(file) = kept.get(name) {
             reading.absorb(parse_results(&file.path, launch, tally)?);
-            names.push(file.name);
         } else {
             reading.findings.faults.push(missing_file(name));
         }
     }
 
     if let Some(samples) = &launch.samples
-        && let Some(file) = work.keep(&samples.name)?
+        && let Some(file) = kept.get(&samples.name)
     {
         let raw = parse_samples(&file.path, samples)?;
         use_raw_samples(&mut reading.findings.measurements, raw);
-        names.push(file.name);
     }
-    Ok(names)
+    Ok(())
 }
 
 /// Parses the launch's `parse_file`. Only the metric rules with a JSON path apply to it: the others

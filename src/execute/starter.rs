@@ -7,7 +7,7 @@ use super::tally::Tally;
 use crate::event::{Event, Events, LogPosition, Stream};
 use crate::parse::{OutputEnd, ParsedVerdict, Reader, ReaderOptions, Reading};
 use crate::plan::Launch;
-use crate::process::{ChildCommand, ChildEnding, KillReason, Watchdog};
+use crate::process::{ChildCommand, ChildEnding, KillReason, Lookout, Watchdog};
 use crate::project::manifest::Expect;
 use crate::record::Diagnosis;
 use crate::support::error::{At, Error, Result};
@@ -16,6 +16,7 @@ use rustix::io::Errno;
 use std::cell::RefCell;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// A listing may be silent for at least this long, since a large suite is slow to set up.
@@ -52,13 +53,16 @@ pub(super) enum Blame {
 pub(super) struct Starter<'a> {
     pub command: &'a LocalCommand<'a>,
     pub tally: Tally<'a>,
+    /// An instrument's, which sees the processes of each start.
+    pub lookout: Option<Rc<dyn Lookout>>,
     watchdog: &'a Watchdog,
     working_folder: &'a Path,
     /// The command's environment, as the instruments have changed it.
     env: &'a Variables,
     logs: Logs,
     starts: usize,
-    elapsed: Duration,
+    /// How the last start ended, with the times and disturbances of all the starts so far.
+    last_ending: Option<ChildEnding>,
 }
 
 impl<'a> Starter<'a> {
@@ -75,12 +79,13 @@ impl<'a> Starter<'a> {
         Self {
             command,
             tally,
+            lookout: None,
             watchdog,
             working_folder: shell_start.map_or(clean_folder, |start| &start.folder),
             env,
             logs,
             starts: 0,
-            elapsed: Duration::ZERO,
+            last_ending: None,
         }
     }
 
@@ -89,11 +94,25 @@ impl<'a> Starter<'a> {
     }
 
     /// The wall time of all the starts so far.
-    pub(super) fn elapsed(&self) -> Duration {
-        self.elapsed
+    fn elapsed(&self) -> Duration {
+        self.last_ending
+            .map_or(Duration::ZERO, |ending| ending.wall)
     }
 
-    /// Runs the program to its end. The ending's times are those of the whole repetition.
+    /// All the starts so far, as if they had been one that exited with `exit_code`.
+    pub(super) fn ending_with(&self, exit_code: i32) -> ChildEnding {
+        let mut ending = ChildEnding {
+            exit_code: Some(exit_code),
+            ..ChildEnding::default()
+        };
+        if let Some(earlier) = &self.last_ending {
+            ending.include(earlier);
+        }
+        ending
+    }
+
+    /// Runs the program to its end. The ending's times and disturbances are those of the whole
+    /// repetition.
     pub(super) fn start(
         &mut self,
         extra_arg: Option<String>,
@@ -106,8 +125,10 @@ impl<'a> Starter<'a> {
 
         let ending = &mut execution.ending;
         self.starts += 1;
-        self.elapsed += ending.wall;
-        ending.wall = self.elapsed;
+        if let Some(earlier) = &self.last_ending {
+            ending.include(earlier);
+        }
+        self.last_ending = Some(*ending);
         // This start was given only what was left of the time limit. Messages should name the whole
         // limit, which is the one that the user set.
         if let Some(KillReason::Timeout(limit)) = &mut ending.stop
@@ -125,7 +146,11 @@ impl<'a> Starter<'a> {
         events: Events<'_>,
     ) -> Result<Execution> {
         let command = self.command;
-        let child = self.child(argv);
+        let lookout = self.lookout.clone();
+        let child = ChildCommand {
+            lookout: lookout.as_deref(),
+            ..self.child(argv)
+        };
         // The reader adds to the tally while it is fed, and progress is read from it in between.
         let tally = RefCell::new(&mut self.tally);
         let mut add_verdict = |verdict: &ParsedVerdict<'_>| tally.borrow_mut().add(verdict);
@@ -161,11 +186,12 @@ impl<'a> Starter<'a> {
         ChildCommand {
             timeout: launch
                 .timeout
-                .map(|limit| limit.0.saturating_sub(self.elapsed)),
+                .map(|limit| limit.0.saturating_sub(self.elapsed())),
             idle_timeout: launch.idle_timeout.map(|limit| limit.0),
             terminal: launch.terminal,
             cpus: self.command.cpus.as_deref(),
             reads_stdin: launch.start.as_ref().is_some_and(|start| start.reads_stdin),
+            ends_daemons: true,
             ..ChildCommand::new(argv, self.env, self.working_folder)
         }
     }
@@ -180,6 +206,7 @@ impl<'a> Starter<'a> {
         let idle_timeout = launch.idle_timeout.map_or(Duration::ZERO, |limit| limit.0);
         let child = ChildCommand {
             idle_timeout: Some(idle_timeout.max(LISTING_PATIENCE)),
+            ends_daemons: true,
             ..ChildCommand::new(argv, &self.command.env, self.working_folder)
         };
 
@@ -251,13 +278,21 @@ fn finish_reading(reader: Reader<'_>, ending: &ChildEnding, blame: Blame) -> Rea
         return reader.finish();
     }
     let death = match blame {
-        Blame::OpenTest => judge::death(ending),
+        Blame::OpenTest => death(ending),
         Blame::Undecided => None,
     };
     reader.finish_at(match &death {
         Some(death) => OutputEnd::BlamesOpenTest(death),
         None => OutputEnd::BlamesNoTest,
     })
+}
+
+/// How the process hung or crashed, as a test's message would say it.
+pub(super) fn death(ending: &ChildEnding) -> Option<String> {
+    match ending.stall {
+        Some(stall) => Some(stall.cause()),
+        None => judge::death(ending),
+    }
 }
 
 fn cannot_start(executable: &str, cause: &io::Error) -> Error {

@@ -1,8 +1,9 @@
 //! Runs one program to its end, passing on its output and enforcing its time limits.
 
+use super::patrol::{Lookout, Patrol, Stall};
 use super::running::{RunningChild, SHORT_WAIT, StdoutKind};
 use super::signals;
-use super::tree::{self, ProcessTree};
+use super::supervisor::{Orphans, Supervisor, Survivors};
 use super::watchdog::Watchdog;
 use crate::event::Stream;
 use crate::support::values::Variables;
@@ -38,6 +39,10 @@ pub(crate) struct ChildCommand<'a> {
     pub terminal: bool,
     pub cpus: Option<&'a [usize]>,
     pub reads_stdin: bool,
+    /// Whether its daemons end with it. If not, the watchdog ends or spares them later.
+    /// While such a program runs, no thread of armbench may start another.
+    pub ends_daemons: bool,
+    pub lookout: Option<&'a dyn Lookout>,
 }
 
 /// Why armbench ended a program.
@@ -45,7 +50,7 @@ pub(crate) struct ChildCommand<'a> {
 pub(crate) enum KillReason {
     /// It ran for longer than this.
     Timeout(Duration),
-    /// It printed nothing for longer than this.
+    /// It printed nothing for longer than this, or had stalled and would have.
     Silence(Duration),
     /// armbench itself got this signal.
     Signal(i32),
@@ -54,7 +59,7 @@ pub(crate) enum KillReason {
 }
 
 /// How a program ended.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct ChildEnding {
     pub exit_code: Option<i32>,
     /// The signal that killed it.
@@ -65,9 +70,32 @@ pub(crate) struct ChildEnding {
     pub stop: Option<KillReason>,
     /// Whether it left processes running, which were ended.
     pub left_processes_running: bool,
+    /// Why it was silent, if that is why it was ended and no time limit had passed.
+    pub stall: Option<Stall>,
+    pub disturbances: Disturbances,
+}
+
+/// What kept a program from having its time to itself.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Disturbances {
+    /// One of its processes was stopped for a time.
+    pub was_stopped: bool,
+    /// A process that an earlier program left was still running.
+    pub had_company: bool,
+    /// It left a process that could not be ended.
+    pub left_company: bool,
 }
 
 impl ChildEnding {
+    /// Takes over what happened around an `earlier` start that counts as a part of this one.
+    pub(crate) fn include(&mut self, earlier: &Self) {
+        self.wall += earlier.wall;
+        self.left_processes_running |= earlier.left_processes_running;
+        self.disturbances.was_stopped |= earlier.disturbances.was_stopped;
+        self.disturbances.had_company |= earlier.disturbances.had_company;
+        self.disturbances.left_company |= earlier.disturbances.left_company;
+    }
+
     pub(crate) fn succeeded(&self) -> bool {
         self.exit_code == Some(0) && self.stop.is_none()
     }
@@ -85,6 +113,8 @@ impl<'a> ChildCommand<'a> {
             terminal: false,
             cpus: None,
             reads_stdin: false,
+            ends_daemons: false,
+            lookout: None,
         }
     }
 
@@ -95,21 +125,38 @@ impl<'a> ChildCommand<'a> {
         watchdog: &Watchdog,
         mut on_output: impl FnMut(Stream, &[u8]) -> bool,
     ) -> io::Result<ChildEnding> {
+        let orphans = if self.ends_daemons {
+            Orphans::find_all()
+        } else {
+            Orphans::Ignored
+        };
         let mut child = self.start(watchdog)?;
         watchdog.watch_group(child.group);
-        let stop = self.follow(&mut child, &mut on_output);
-        let had_survivors = end_survivors(&mut child, watchdog, &mut on_output);
+        let patrol = Patrol::new(child.group, child.started, self.lookout);
+        let mut supervisor = Supervisor::new(child.group, orphans, patrol);
+        let had_company = supervisor.has_earlier_orphans();
+
+        let stop = self.follow(&mut child, &mut supervisor, &mut on_output);
+        let survivors = end_survivors(&mut child, &mut supervisor, watchdog, &mut on_output);
         watchdog.forget_group();
 
         let exit = child.wait_for_exit(GRACE);
         let status = exit.and_then(|exit| exit.status);
         let ended = exit.map_or_else(Instant::now, |exit| exit.time);
+        let is_silent = matches!(stop, Some(KillReason::Silence(_)));
+        let stall = supervisor.stall.filter(|_| is_silent);
         Ok(ChildEnding {
             exit_code: status.and_then(|status| status.code()),
             signal: status.and_then(|status| status.signal()),
             wall: ended - child.started,
             stop,
-            left_processes_running: had_survivors && stop.is_none(),
+            left_processes_running: survivors == Survivors::Ended && stop.is_none(),
+            stall,
+            disturbances: Disturbances {
+                was_stopped: supervisor.patrol.has_seen_stop && stall.is_none(),
+                had_company,
+                left_company: survivors == Survivors::Undying,
+            },
         })
     }
 
@@ -138,23 +185,27 @@ impl<'a> ChildCommand<'a> {
     fn follow(
         &self,
         child: &mut RunningChild,
+        supervisor: &mut Supervisor<'_>,
         on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
     ) -> Option<KillReason> {
         let mut last_output = child.started;
         while child.has_open_sources() {
-            let patience = self.patience(child, last_output);
+            let patience = self.patience(child, &supervisor.patrol, last_output);
             let mut goes_on = true;
-            let was_active = child.read_output(patience, |stream, bytes| {
-                goes_on &= on_output(stream, bytes);
-            });
+            let was_active =
+                child.read_output(patience, supervisor.wake_pipe(), |stream, bytes| {
+                    goes_on &= on_output(stream, bytes);
+                });
             if !goes_on {
                 return Some(KillReason::Abandoned);
             }
             if was_active {
                 last_output = Instant::now();
+                supervisor.patrol.note_output();
             }
+            supervisor.attend();
 
-            if let Some(reason) = self.reason_to_stop(child, last_output) {
+            if let Some(reason) = self.reason_to_stop(child, supervisor, last_output) {
                 return Some(reason);
             }
             if child.exit.is_some_and(|exit| exit.time.elapsed() > LINGER) {
@@ -165,7 +216,12 @@ impl<'a> ChildCommand<'a> {
     }
 
     /// How long to wait for output before looking at the time again.
-    fn patience(&self, child: &RunningChild, last_output: Instant) -> Duration {
+    fn patience(
+        &self,
+        child: &RunningChild,
+        patrol: &Patrol<'_>,
+        last_output: Instant,
+    ) -> Duration {
         if child.exit.is_some() {
             return SHORT_WAIT;
         }
@@ -176,15 +232,24 @@ impl<'a> ChildCommand<'a> {
         let until_silence = time_left(self.idle_timeout, last_output);
         until_timeout
             .min(until_silence)
+            .min(patrol.until_next_look())
             .clamp(SHORTEST_WAIT, LONGEST_WAIT)
     }
 
-    fn reason_to_stop(&self, child: &mut RunningChild, last_output: Instant) -> Option<KillReason> {
+    fn reason_to_stop(
+        &self,
+        child: &mut RunningChild,
+        supervisor: &Supervisor<'_>,
+        last_output: Instant,
+    ) -> Option<KillReason> {
         if child.has_exited() {
             return None;
         }
         if let Some(signal) = signals::pending() {
             return Some(KillReason::Signal(signal));
+        }
+        if supervisor.stall.is_some() {
+            return Some(KillReason::Silence(last_output.elapsed()));
         }
 
         let reason = self.passed_limit(child.started, last_output)?;
@@ -211,31 +276,27 @@ impl<'a> ChildCommand<'a> {
 }
 
 /// Ends what still runs of the program's tree, and passes on its last output.
-/// Returns whether there was any process to end.
 fn end_survivors(
     child: &mut RunningChild,
+    supervisor: &mut Supervisor<'_>,
     watchdog: &Watchdog,
     on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
-) -> bool {
-    if !tree::group_exists(child.group) && !child.has_open_sources() {
-        return false;
+) -> Survivors {
+    if !child.has_open_sources() && !supervisor.may_have_survivors() {
+        return Survivors::None;
     }
-    let tree = ProcessTree {
-        group: Some(child.group),
-        marker: &watchdog.marker,
-    };
-    let had_survivors = tree.end(GRACE);
+    let survivors = supervisor.end_survivors(&watchdog.marker, GRACE);
 
     for _ in 0..MAX_FINAL_READS {
         if !child.has_open_sources() {
             break;
         }
-        let was_active = child.read_output(SHORT_WAIT, |stream, bytes| {
+        let was_active = child.read_output(SHORT_WAIT, None, |stream, bytes| {
             on_output(stream, bytes);
         });
         if !was_active {
             break;
         }
     }
-    had_survivors
+    survivors
 }

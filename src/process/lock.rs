@@ -6,13 +6,15 @@ use crate::event::{Event, Events};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use serde::{Deserialize, Serialize};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+/// Every user can open a lock's file, whatever the umask of the one who made it.
+const FILE_MODE: u32 = 0o644;
 /// How much of the holder's command line a message shows.
 const COMMAND_BYTES: usize = 200;
 
@@ -87,6 +89,11 @@ fn open(path: &Path) -> io::Result<File> {
     }
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
+    }
+    if let Ok(new) = File::create_new(path) {
+        // A file system with no modes refuses.
+        let _ = new.set_permissions(Permissions::from_mode(FILE_MODE));
+        return Ok(new);
     }
     let created = File::options()
         .read(true)

@@ -1,15 +1,22 @@
 //! Starting programs, and making sure that nothing of them is left.
 
+mod adoption;
 pub(crate) mod affinity;
 mod child;
+mod family;
 mod identity;
 pub(crate) mod lock;
+mod patrol;
 mod running;
 pub(crate) mod signals;
+mod stat;
+mod supervisor;
 mod tree;
 pub(crate) mod watchdog;
 
 pub(crate) use child::{ChildCommand, ChildEnding, KillReason};
 pub(crate) use identity::{is_root, own_binary, user_name};
+pub(crate) use patrol::{Lookout, Stall, thread_cpu_time};
+pub(crate) use stat::ProcessStat;
 pub(crate) use tree::in_own_group;
 pub(crate) use watchdog::Watchdog;

@@ -8,7 +8,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -107,13 +107,15 @@ impl RunningChild {
     }
 
     /// Waits for output, and reads once from each source that has some. Returns whether the program
-    /// printed, closed a stream or exited within `patience`.
+    /// printed, closed a stream or exited within `patience`. The wait also ends when `wake_pipe` is
+    /// readable.
     pub(super) fn read_output(
         &mut self,
         patience: Duration,
+        wake_pipe: Option<BorrowedFd<'_>>,
         mut on_output: impl FnMut(Stream, &[u8]),
     ) -> bool {
-        let readiness = self.poll_sources(patience);
+        let readiness = self.poll_sources(patience, wake_pipe);
         for (source, &is_ready) in self.sources.iter_mut().zip(&readiness) {
             if is_ready {
                 source.read_once(&mut self.buffer, &mut on_output);
@@ -124,16 +126,17 @@ impl RunningChild {
     }
 
     /// For each source, whether it has data or has ended. A long wait ends at a request to stop.
-    fn poll_sources(&self, patience: Duration) -> Vec<bool> {
+    fn poll_sources(&self, patience: Duration, wake_pipe: Option<BorrowedFd<'_>>) -> Vec<bool> {
         let mut watched: Vec<PollFd<'_>> = self
             .sources
             .iter()
             .map(|source| PollFd::new(&source.reader, PollFlags::IN))
             .collect();
-        if let Some(wake_pipe) = signals::wake_pipe()
+        watched.extend(wake_pipe.map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN)));
+        if let Some(stop_pipe) = signals::wake_pipe()
             && patience > SHORT_WAIT
         {
-            watched.push(PollFd::new(wake_pipe, PollFlags::IN));
+            watched.push(PollFd::new(stop_pipe, PollFlags::IN));
         }
 
         let _ = poll(&mut watched, Timespec::try_from(patience).ok().as_ref());

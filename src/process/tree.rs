@@ -1,12 +1,11 @@
 //! Finds and ends every process that a program started.
 
-use crate::support::files;
+use super::family;
+use super::stat::ProcessStat;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process_group};
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,12 +14,14 @@ use std::time::{Duration, Instant};
 const KILL_PATIENCE: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// A process group, whatever carries the marker in its environment, and their descendants.
-/// So a daemon is found even after it has left the group and lost its parent.
+/// A process group, whatever carries the marker in its environment, the adopted orphans, and their
+/// descendants. So a daemon is found even after it has left the group and lost its parent.
 pub(super) struct ProcessTree<'a> {
     pub group: Option<i32>,
     /// The name of a variable that is set to 1.
     pub marker: &'a str,
+    /// Gives the orphans that are alive at the moment.
+    pub adopted: &'a dyn Fn() -> Vec<i32>,
 }
 
 /// The start times of the processes that were found to be members, by pid.
@@ -37,14 +38,18 @@ impl ProcessTree<'_> {
             for member in &members {
                 known.insert(member.pid, member.start_time);
             }
-            if members.is_empty() || start.elapsed() > grace + KILL_PATIENCE {
+            // A search misses a process that starts another and ends meanwhile. Adoption does not.
+            let has_ended = members.is_empty() && (self.adopted)().is_empty();
+            if has_ended || start.elapsed() > grace + KILL_PATIENCE {
                 return !known.is_empty();
             }
 
             if start.elapsed() >= grace {
                 signal_all(&members, Signal::KILL);
-            } else if !has_sent_term {
+            } else if !has_sent_term && !members.is_empty() {
                 signal_all(&members, Signal::TERM);
+                // A process that is stopped acts on no other signal but SIGKILL.
+                signal_all(&members, Signal::CONT);
                 has_sent_term = true;
             }
             thread::sleep(POLL_INTERVAL);
@@ -53,22 +58,13 @@ impl ProcessTree<'_> {
 
     /// The living members. One that is `known` stays a member after its parent has died.
     fn members(&self, known: &KnownMembers) -> Vec<ProcessStat> {
-        let is_member = |process: &ProcessStat| {
+        let adopted = (self.adopted)();
+        family::search_for_families(|process| {
             self.group == Some(process.group)
                 || known.get(&process.pid) == Some(&process.start_time)
+                || adopted.contains(&process.pid)
                 || self.has_marker(process.pid)
-        };
-        let (mut members, mut others): (Vec<_>, Vec<_>) =
-            younger_processes().into_iter().partition(is_member);
-
-        // The list grows while it is walked, and so takes in every generation.
-        let mut next = 0;
-        while let Some(member) = members.get(next) {
-            let parent = member.pid;
-            members.extend(others.extract_if(.., |process| process.parent == parent));
-            next += 1;
-        }
-        members
+        })
     }
 
     fn has_marker(&self, pid: i32) -> bool {
@@ -96,92 +92,5 @@ fn signal_all(processes: &[ProcessStat], signal: Signal) {
         if let Some(pid) = Pid::from_raw(process.pid) {
             let _ = kill_process(pid, signal);
         }
-    }
-}
-
-/// The living processes that were started after this one. An older one cannot be ours.
-fn younger_processes() -> Vec<ProcessStat> {
-    let own_pid = std::process::id().cast_signed();
-    let own_start = ProcessStat::read(own_pid).map_or(0, |own| own.start_time);
-    files::entries_in(Path::new("/proc"))
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .filter(|pid| *pid != own_pid)
-        .filter_map(ProcessStat::read)
-        .filter(|process| process.start_time >= own_start)
-        .collect()
-}
-
-/// What `/proc/PID/stat` says of a living process.
-#[derive(Debug, PartialEq, Eq)]
-struct ProcessStat {
-    pid: i32,
-    parent: i32,
-    group: i32,
-    /// With the pid, this identifies a process even if pids are reused.
-    start_time: u64,
-}
-
-impl ProcessStat {
-    /// Reads the process's `stat` file. `None` for a process that has ended.
-    fn read(pid: i32) -> Option<Self> {
-        // It takes a single read call, because every run ends by reading this file for each process
-        // of the machine.
-        let mut bytes = [0; 1024];
-        let mut file = File::open(format!("/proc/{pid}/stat")).ok()?;
-        let length = file.read(&mut bytes).ok()?;
-        Self::parse(pid, &String::from_utf8_lossy(&bytes[..length]))
-    }
-
-    /// Reads text such as `9 (name) S 7 8 ...`. `None` for a zombie with no thread left running.
-    fn parse(pid: i32, stat: &str) -> Option<Self> {
-        // The positions of the fields after the command's name, which may itself hold anything.
-        const STATE: usize = 0;
-        const PARENT: usize = 1;
-        const GROUP: usize = 2;
-        const THREADS: usize = 17;
-        const START_TIME: usize = 19;
-
-        let (_, after_name) = stat.rsplit_once(") ")?;
-        let fields: Vec<&str> = after_name.split(' ').collect();
-
-        // A main thread that has exited shows as a zombie while the other threads run on.
-        let is_zombie = matches!(*fields.get(STATE)?, "Z" | "X");
-        let has_other_threads = !matches!(*fields.get(THREADS)?, "0" | "1");
-        if is_zombie && !has_other_threads {
-            return None;
-        }
-        Some(Self {
-            pid,
-            parent: fields.get(PARENT)?.parse().ok()?,
-            group: fields.get(GROUP)?.parse().ok()?,
-            start_time: fields.get(START_TIME)?.parse().ok()?,
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(state: char, threads: u32) -> Option<ProcessStat> {
-        let stat = format!("9 (a) b) {state} 7 8 8 0 -1 0 0 0 0 0 0 0 0 0 20 0 {threads} 0 555 0");
-        ProcessStat::parse(9, &stat)
-    }
-
-    #[test]
-    fn a_name_may_hold_a_bracket() {
-        let expected = ProcessStat {
-            pid: 9,
-            parent: 7,
-            group: 8,
-            start_time: 555,
-        };
-        assert_eq!(parse('S', 1), Some(expected));
-    }
-
-    #[test]
-    fn a_zombie_lives_while_it_has_other_threads() {
-        assert!(parse('Z', 1).is_none());
-        assert!(parse('Z', 2).is_some());
     }
 }

@@ -93,5 +93,10 @@ pub(crate) fn serve(marker: &str) {
 
     // Groups 0 and 1 are the kernel's and init's.
     let group = last_line.parse().ok().filter(|group| *group > 1);
-    ProcessTree { group, marker }.end(Duration::ZERO);
+    let tree = ProcessTree {
+        group,
+        marker,
+        adopted: &Vec::new,
+    };
+    tree.end(Duration::ZERO);
 }

@@ -76,6 +76,7 @@ fn profile_unnoticed(sandbox: &Sandbox, profile: &str, scenario: &str) -> Value 
     // The limit only turns a deadlock into a failure.
     let run = sandbox.json(&format!("{profile} --timeout 5m -- ./client {scenario}"));
 
+    assert_lacks(&run["warnings"].to_string(), "past the profiler");
     for (stream, bytes) in [("stdout", alone.stdout), ("stderr", alone.stderr)] {
         let printed = sandbox.read_in_run(&run, &format!("repetition-1.{stream}"));
         let expected = String::from_utf8(bytes).unwrap();
@@ -195,6 +196,30 @@ fn a_program_that_passes_the_forwarder_by_gets_the_advice_that_works() {
             .says("saw no dispatch, and no OpenCL call")
             .says(advice);
         assert_eq!(Dispatches::of(&seen), Dispatches::all_timed(10), "{advice}");
+    }
+}
+
+#[test]
+#[ignore = "needs PoCL and OpenCL's headers"]
+fn a_child_that_escapes_the_profiler_is_named_beside_those_that_do_not() {
+    let sandbox = on_pocl();
+    sandbox.tool("cp", &["client", "escaper"]);
+    let preload = format!("LD_PRELOAD={}", system_loader());
+
+    for change in ["-i PATH=$PATH", "LD_LIBRARY_PATH=/absent", &preload] {
+        // So many dispatches keep the child alive for hundreds of looks.
+        let script = format!("./client; env {change} ./escaper plain 200000; env -i sleep 0.1");
+        sandbox.script("wrapper", &script);
+
+        let run = sandbox.json("profile -- ./wrapper");
+
+        assert_eq!(Dispatches::of(&run), Dispatches::all_timed(10), "{change}");
+        let warnings = run["warnings"].items().iter().map(Json::text);
+        let escapes: Vec<&str> = warnings
+            .filter(|text| text.contains("past the profiler"))
+            .collect();
+        assert_eq!(escapes.len(), 1, "{change}: {escapes:?}");
+        assert_contains(escapes[0], "`escaper`");
     }
 }
 

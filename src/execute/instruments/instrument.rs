@@ -1,11 +1,12 @@
-//! What an instrument is: the three moments at which it acts, and what it is given at each.
+//! What an instrument is: the moments at which it acts, and what it is given at each.
 
 use crate::execute::recorder::JudgedRepetition;
 use crate::execute::starter::Execution;
-use crate::process::ChildEnding;
+use crate::process::{ChildEnding, Lookout};
 use crate::record::{Measurement, Run};
 use crate::support::error::Result;
 use crate::support::values::Variables;
+use std::rc::Rc;
 use std::time::Instant;
 
 /// Measures each repetition of a run. The methods are called in this order, once a repetition.
@@ -15,7 +16,12 @@ pub(super) trait Instrument {
         Ok(())
     }
 
-    /// Starts measuring, calls `program`, and stops. Slow work belongs in the other two methods.
+    /// What is to see the program's processes while they run. Only one instrument may have one.
+    fn lookout(&self) -> Option<Rc<dyn Lookout>> {
+        None
+    }
+
+    /// Starts measuring, calls `program`, and stops. Slow work belongs in `prepare` and `report`.
     fn watch(&mut self, _start: RepetitionStart, program: StartProgram<'_>) -> Watched {
         program()
     }
@@ -57,7 +63,7 @@ pub(in crate::execute) struct Report<'a> {
     pub number: usize,
     /// How the process ended.
     pub ending: &'a ChildEnding,
-    /// Whether armbench itself was stopped for a time, so that it may have seen the end late.
+    /// Whether armbench or the program was stopped for a time, which makes the wall time wrong.
     pub was_suspended: bool,
     /// Its record, its measurements and its judgement, which an instrument may overturn.
     pub repetition: &'a mut JudgedRepetition,

@@ -11,7 +11,7 @@
 //!
 //! What only the process's exit can tell goes in `ChildEnding`, which an instrument gets as
 //! `Report::ending`. Collect it in `process/running.rs`, which waits for the exit, and copy it over
-//! in `ChildCommand::run`. A suite that runs in parts makes up its own, in `SuiteRunner::complete`.
+//! in `ChildCommand::run`. A suite that runs in parts sums them up with `ChildEnding::include`.
 //! `ExitWaiter` gets only an exit status; for the process's resource usage it would need `wait4`.
 
 mod energy;
@@ -24,6 +24,7 @@ pub(super) use instrument::{RepetitionStart, Report, Watched};
 
 use super::command::LocalCommand;
 use super::conditions::Conditions;
+use crate::process::Lookout;
 use crate::record::RunFolder;
 use crate::support::error::Result;
 use crate::support::values::Variables;
@@ -31,6 +32,7 @@ use energy::EnergyMeter;
 use instrument::{Instrument, StartProgram};
 use opencl_profiler::OpenClProfiler;
 use sensors::SensorLog;
+use std::rc::Rc;
 use wall_clock::WallClock;
 
 /// The instruments of one plan's run.
@@ -70,6 +72,11 @@ impl<'a> Instruments<'a> {
             instrument.prepare(&mut env)?;
         }
         Ok(env)
+    }
+
+    /// Valid from `prepare` until `report`.
+    pub(super) fn lookout(&self) -> Option<Rc<dyn Lookout>> {
+        self.list.iter().find_map(|instrument| instrument.lookout())
     }
 
     /// Runs the program inside all of them.

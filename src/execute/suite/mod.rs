@@ -6,8 +6,7 @@ mod unconfirmed;
 
 pub(crate) use unconfirmed::UNCONFIRMED_CRASHES_FILE;
 
-use super::judge;
-use super::starter::{Blame, Execution, Starter};
+use super::starter::{self, Blame, Execution, Starter};
 use crate::event::{Event, Events};
 use crate::parse::{ParsedVerdict, Reading};
 use crate::plan::Suite;
@@ -253,7 +252,7 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
         if self.failing_exit_code.is_none() && ending.exit_code != Some(0) {
             self.failing_exit_code = ending.exit_code;
         }
-        if is_part && let Some(death) = judge::death(&ending) {
+        if is_part && let Some(death) = starter::death(&ending) {
             self.unconfirmed.add(format!("{death} after its summary"));
         }
         Ok(StartEnd {
@@ -275,13 +274,8 @@ impl<'a, 'b> SuiteRunner<'a, 'b> {
                 .push(self.suite.why_skipped(findings.counts.skipped));
         }
 
-        ChildEnding {
-            exit_code: Some(self.failing_exit_code.unwrap_or(0)),
-            signal: None,
-            wall: self.starter.elapsed(),
-            stop: None,
-            left_processes_running: false,
-        }
+        self.starter
+            .ending_with(self.failing_exit_code.unwrap_or(0))
     }
 }
 
@@ -291,5 +285,5 @@ fn early_death(ending: &ChildEnding) -> Option<String> {
         let code = ending.exit_code.unwrap_or_default();
         return Some(format!("exited with code {code}"));
     }
-    judge::death(ending)
+    starter::death(ending)
 }

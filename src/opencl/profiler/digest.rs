@@ -6,6 +6,8 @@ use super::totals::Totals;
 use super::window::Window;
 use crate::record::Call;
 use crate::support::error::{At, Result};
+use crate::support::files;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -41,6 +43,13 @@ pub(crate) fn digest(logs: &Path, window: Window, calls_file: &Path) -> Result<T
     }
     digest.calls.flush().at("write", calls_file)?;
     Ok(digest.totals)
+}
+
+/// The processes that have a log in the folder `logs`.
+pub(crate) fn logged_pids(logs: &Path) -> HashSet<u32> {
+    files::entries_in(logs)
+        .filter_map(|entry| numbers_in_name(&entry.path()).first().copied())
+        .collect()
 }
 
 /// The two numbers in a log's name, `PID-N`. A process starts a new log, with the next `N`, after

@@ -17,7 +17,7 @@ mod window;
 pub(crate) mod wire;
 
 pub(crate) use captures::ScriptPart;
-pub(crate) use digest::digest;
+pub(crate) use digest::{digest, logged_pids};
 pub(crate) use forwarders::{EMBEDDED, Forwarders};
 pub(crate) use totals::Totals;
 pub(crate) use window::Window;

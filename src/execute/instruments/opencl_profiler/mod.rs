@@ -1,5 +1,6 @@
 //! The program's OpenCL calls and kernel times, logged by the forwarder.
 
+mod bypass;
 mod review;
 
 use super::instrument::{Instrument, Overhead, RepetitionStart, Report, StartProgram, Watched};
@@ -7,12 +8,15 @@ use crate::execute::capture;
 use crate::execute::command::LocalCommand;
 use crate::opencl::profiler::{self, Forwarders, Totals, Window};
 use crate::plan::{OpenCl, Profiling};
+use crate::process::Lookout;
 use crate::record::{Profile, Run, RunFolder};
 use crate::support::error::{At, Result};
 use crate::support::files;
 use crate::support::values::Variables;
+use bypass::BypassWatch;
 use review::RepetitionProfile;
 use std::fs;
+use std::rc::Rc;
 use tempfile::TempDir;
 
 /// Puts the forwarder between the program and its driver, and reads the forwarder's logs.
@@ -25,6 +29,8 @@ pub(super) struct OpenClProfiler<'a> {
     logs: Option<TempDir>,
     /// When the current repetition began, on the forwarder's clock.
     window: Option<Window>,
+    /// The watch on the current repetition's processes.
+    bypasses: Option<Rc<BypassWatch>>,
 }
 
 impl<'a> OpenClProfiler<'a> {
@@ -36,6 +42,7 @@ impl<'a> OpenClProfiler<'a> {
             run_folder: folder.clone(),
             logs: None,
             window: None,
+            bypasses: None,
         })
     }
 
@@ -95,8 +102,14 @@ impl Instrument for OpenClProfiler<'_> {
         *env = self
             .forwarders
             .environment(env, self.opencl, logs.path(), &captures);
+        let driver = self.opencl.and_then(|opencl| opencl.driver.as_deref());
+        self.bypasses = Some(Rc::new(BypassWatch::new(logs.path(), driver)));
         self.logs = Some(logs);
         Ok(())
+    }
+
+    fn lookout(&self) -> Option<Rc<dyn Lookout>> {
+        Some(self.bypasses.clone()?)
     }
 
     fn watch(&mut self, _start: RepetitionStart, program: StartProgram<'_>) -> Watched {
@@ -108,7 +121,13 @@ impl Instrument for OpenClProfiler<'_> {
         let Some((logs, window)) = self.logs.take().zip(self.window.take()) else {
             return Ok(());
         };
-        let profile = self.read_logs(logs, window.close(), report.number)?;
+        let window = window.close();
+        if let Some(bypasses) = self.bypasses.take() {
+            for warning in bypasses.warnings(&profiler::logged_pids(logs.path())) {
+                report.warn(warning);
+            }
+        }
+        let profile = self.read_logs(logs, window, report.number)?;
 
         profile.amend(&mut report.repetition.judgement);
         add_to_run(&profile, report.run);

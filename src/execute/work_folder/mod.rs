@@ -1,9 +1,14 @@
 //! The clean folder that each repetition starts in, and the files that go into it and come out.
 
-use crate::plan::{OutputFile, Plan};
-use crate::record::{HashedFile, RunFolder, Status};
+mod kept_files;
+
+pub(super) use kept_files::KeptFiles;
+
+use crate::plan::{Launch, OutputFile, Plan};
+use crate::record::{HashedFile, RunFolder};
 use crate::support::error::{At, Result};
 use crate::support::files;
+use kept_files::KeptFile;
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
@@ -13,21 +18,6 @@ pub(super) struct WorkFolder<'a> {
     path: PathBuf,
     run_folder: &'a RunFolder,
     repetition: usize,
-}
-
-/// A file or folder of the program's that has been moved into the run's folder.
-pub(super) struct KeptFile {
-    /// Relative to the run's folder, as the result records it.
-    pub name: String,
-    pub path: PathBuf,
-}
-
-/// What became of a repetition's declared outputs.
-#[derive(Default)]
-pub(super) struct KeptOutputs {
-    /// Relative to the run's folder.
-    pub names: Vec<String>,
-    pub warnings: Vec<String>,
 }
 
 impl<'a> WorkFolder<'a> {
@@ -65,56 +55,38 @@ impl<'a> WorkFolder<'a> {
         &self.path
     }
 
-    /// Keeps the outputs that exist. Only a repetition that passed must have them all,
-    /// and only its outputs are copied to the user's files.
-    pub(super) fn keep_outputs(
-        &self,
-        outputs: &[OutputFile],
-        status: &Status,
-    ) -> Result<KeptOutputs> {
-        let mut kept = KeptOutputs::default();
-        for output in outputs {
-            let file = self.keep(&output.name)?;
-            if *status == Status::Passed {
-                kept.warnings.extend(deliver(output, file.as_ref()));
-            }
-            if let Some(file) = file {
-                kept.names.push(file.name);
-            }
+    /// Moves the files that the launch names, and that the program made, into the run's folder.
+    pub(super) fn keep_files(&self, launch: &Launch) -> Result<KeptFiles> {
+        let mut names: Vec<&str> = Vec::new();
+        names.extend(launch.parse_file.as_deref());
+        names.extend(launch.samples.iter().map(|samples| samples.name.as_str()));
+        names.extend(launch.outputs.iter().map(|output| output.name.as_str()));
+
+        let subfolder = format!("repetition-{}", self.repetition);
+        KeptFiles::keep(&names, &self.path, self.run_folder.path(), &subfolder)
+    }
+
+    /// Removes all that was not kept. Dropping does that too, but cannot tell of a failure.
+    pub(super) fn remove(&self) -> Result<()> {
+        match files::remove_tree(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.at("remove", &self.path),
         }
-        Ok(kept)
-    }
-
-    /// Moves a file or folder that the program made into the run's folder. `None` if it made none.
-    pub(super) fn keep(&self, name: &str) -> Result<Option<KeptFile>> {
-        let Some(made) = self.find_inside(name) else {
-            return Ok(None);
-        };
-        let name = format!(
-            "repetition-{}/{}",
-            self.repetition,
-            name.trim_start_matches("./")
-        );
-        let path = self.run_folder.path().join(&name);
-        create_parent(&path)
-            .and_then(|()| fs::rename(made, &path))
-            .at("keep", &path)?;
-        Ok(Some(KeptFile { name, path }))
-    }
-
-    /// The real path of `name`. A link that leads out of the folder is not the program's output.
-    fn find_inside(&self, name: &str) -> Option<PathBuf> {
-        let file = fs::canonicalize(self.path.join(name)).ok()?;
-        let folder = fs::canonicalize(&self.path).ok()?;
-        let is_inside = file.starts_with(&folder) && file != folder;
-        is_inside.then_some(file)
     }
 }
 
 impl Drop for WorkFolder<'_> {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.path);
+        let _ = self.remove();
     }
+}
+
+/// Copies the outputs of a repetition that passed to the user's files. Returns warnings.
+pub(super) fn deliver_all(outputs: &[OutputFile], kept: &KeptFiles) -> Vec<String> {
+    outputs
+        .iter()
+        .filter_map(|output| deliver(output, kept.get(&output.name)))
+        .collect()
 }
 
 /// Copies an output to the user's file, if there is one. Returns a warning if the output is
