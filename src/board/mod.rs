@@ -36,6 +36,7 @@ pub(crate) use sysfs::Sysfs;
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::home::Home;
+use crate::project::workspace::TrustedFolders;
 use crate::support::error::{ErrorKind, Result};
 use profile::BoardProfile;
 use std::fs::File;
@@ -104,6 +105,8 @@ impl Board {
 /// The files of the workspace's board profiles, and then of the user's.
 pub(crate) fn own_profiles(home: &Home, workspace: &Path) -> Vec<PathBuf> {
     let mut files = profile::files_in(&workspace.join("meta/boards"));
+    // Opening the workspace refuses another user's, but one may have appeared since.
+    files.retain(|file| TrustedFolders::of(home).check(workspace, file).is_ok());
     files.extend(profile::files_in(&home.config.join("boards")));
     files
 }

@@ -33,6 +33,19 @@ impl Context {
         })
     }
 
+    /// For a command that stores runs or reads them.
+    pub(super) fn open_with_results(
+        results_dir: Option<PathBuf>,
+        terminal: Terminal,
+    ) -> Result<Self> {
+        let is_named = results_dir.is_some();
+        let context = Self::open(results_dir, terminal)?;
+        if !is_named {
+            context.workspace.check_results_folder()?;
+        }
+        Ok(context)
+    }
+
     pub(super) fn home(&self) -> &Home {
         &self.workspace.home
     }

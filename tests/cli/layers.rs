@@ -182,7 +182,7 @@ fn the_core_does_not_name_armcl() {
         "src/fuzz/",
         // The adapter's name in a library's file, and the default program.
         "src/project/manifest/library.rs",
-        "src/project/workspace.rs",
+        "src/project/workspace/mod.rs",
         // Advice to users: examples in the help, and a bundled program in place of CK's.
         "src/cli/args/",
         "src/project/import/",

@@ -165,6 +165,15 @@ pub(crate) enum CliCommand {
         #[command(subcommand)]
         action: Option<ResultsAction>,
     },
+    /// Allow the programs and profiles of other users in a workspace
+    #[command(after_help = "Example: armbench trust /srv/team-benchmarks")]
+    Trust {
+        /// The workspace; without it, the trusted ones are listed
+        folder: Option<PathBuf>,
+        /// Take the trust back
+        #[arg(long, requires = "folder")]
+        remove: bool,
+    },
     #[command(flatten)]
     Reference(Reference),
 }

@@ -21,6 +21,7 @@ mod results_list;
 mod run;
 mod sweep;
 mod target;
+mod trust;
 
 use super::args::{Cli, CliCommand};
 use super::context::Context;
@@ -30,26 +31,31 @@ use crate::support::error::Result;
 
 pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
     // Opened only on demand: packagers run the reference commands where there is no home folder.
-    let context = || Context::open(cli.results_dir, Terminal::new(cli.quiet, cli.json));
+    let terminal = || Terminal::new(cli.quiet, cli.json);
+    let context = || Context::open(cli.results_dir.clone(), terminal());
+    let with_results = || Context::open_with_results(cli.results_dir.clone(), terminal());
     match cli.command {
         CliCommand::Compile(args) => compile::compile(&context()?, args),
-        CliCommand::Run(args) => run::run(&context()?, args),
-        CliCommand::Benchmark(args) => benchmark::benchmark(&context()?, *args),
-        CliCommand::Profile(args) => profile::profile(&context()?, args),
-        CliCommand::Cl(args) => cl::cl(&context()?, args),
-        CliCommand::Compare { a, b, gate } => compare::compare(&context()?, &a, &b, gate),
-        CliCommand::Sweep(args) => sweep::sweep(&context()?, args),
-        CliCommand::Report(args) => report::report(&context()?, &args),
+        CliCommand::Run(args) => run::run(&with_results()?, args),
+        CliCommand::Benchmark(args) => benchmark::benchmark(&with_results()?, *args),
+        CliCommand::Profile(args) => profile::profile(&with_results()?, args),
+        CliCommand::Cl(args) => cl::cl(&with_results()?, args),
+        CliCommand::Compare { a, b, gate } => compare::compare(&with_results()?, &a, &b, gate),
+        CliCommand::Sweep(args) => sweep::sweep(&with_results()?, args),
+        CliCommand::Report(args) => report::report(&with_results()?, &args),
         CliCommand::List { program } => list::list(&context()?, program.as_deref()),
         CliCommand::Find { program } => list::find(&context()?, program.as_deref()),
         CliCommand::Instance { action } => instance::instance(&context()?, action),
         CliCommand::Clocks { action, target } => clocks::clocks(&context()?, action, target),
         CliCommand::Target { action } => target::target(&context()?, action),
         CliCommand::Doctor { target, as_target } => doctor::doctor(&context()?, target, as_target),
-        CliCommand::Parse(args) => parse::parse(&context()?, args),
+        CliCommand::Parse(args) => parse::parse(&with_results()?, args),
         CliCommand::New { name } => authoring::new(&context()?, &name),
         CliCommand::Import { path, name } => authoring::import(&context()?, &path, name),
-        CliCommand::Results { action } => results::results(&context()?, action),
+        CliCommand::Results { action } => results::results(&with_results()?, action),
+        CliCommand::Trust { folder, remove } => {
+            trust::trust(&terminal(), folder.as_deref(), remove)
+        }
         CliCommand::Reference(which) => reference::print(&which, cli.json),
     }
 }

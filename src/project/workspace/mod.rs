@@ -1,5 +1,9 @@
 //! The workspace, and how its programs and libraries add to and override the bundled ones.
 
+mod trust;
+
+pub(crate) use trust::TrustedFolders;
+
 use crate::project::bundle;
 use crate::project::home::Home;
 use crate::project::manifest::{Library, Program};
@@ -36,28 +40,54 @@ struct WorkspaceSettings {
 
 impl Workspace {
     /// The root is the nearest folder upward with `armbench.toml`, else the one above the
-    /// `programs/` that we stand in, else the current one.
+    /// `programs/` that we stand in, else the current one. Fails if it holds another user's files,
+    /// and is not trusted.
     pub(crate) fn find() -> Result<Self> {
         let current_folder = std::env::current_dir().at("read", "the current folder")?;
         let marked_root = current_folder
             .ancestors()
             .find(|folder| folder.join(SETTINGS_FILE).is_file());
-
-        let settings = match marked_root {
-            Some(root) => TomlFile::read(&root.join(SETTINGS_FILE))?.parse()?,
-            None => WorkspaceSettings::default(),
-        };
         let root = marked_root
             .or_else(|| folder_above_programs(&current_folder))
             .unwrap_or(&current_folder)
             .to_owned();
+        let is_marked = marked_root.is_some();
 
-        Ok(Self {
+        let mut workspace = Self {
             root,
             current_folder,
             home: Home::from_environment()?,
-            settings,
-        })
+            settings: WorkspaceSettings::default(),
+        };
+        if is_marked {
+            let file = workspace.root.join(SETTINGS_FILE);
+            workspace.check_owner(&file)?;
+            workspace.settings = TomlFile::read(&file)?.parse()?;
+        }
+        // Checked at once, so that no bundled file takes the place of one of them in silence.
+        for file in workspace.overriding_files() {
+            workspace.check_owner(&file)?;
+        }
+        Ok(workspace)
+    }
+
+    /// The workspace's own manifests, libraries and board profiles.
+    fn overriding_files(&self) -> Vec<PathBuf> {
+        let programs = self.root.join("programs");
+        let mut found: Vec<PathBuf> = programs_in(&programs)
+            .map(|name| programs.join(name).join(MANIFEST))
+            .collect();
+        for folder in ["meta/libraries", "meta/boards"] {
+            let paths = files::entries_in(&self.root.join(folder)).map(|entry| entry.path());
+            found.extend(paths.filter(|path| path.extension() == Some("toml".as_ref())));
+        }
+        found
+    }
+
+    /// Fails if `file`, which lies in the workspace, is another user's and is not trusted. It is
+    /// asked again whenever a file is used, since that may have appeared after the start.
+    fn check_owner(&self, file: &Path) -> Result<()> {
+        TrustedFolders::of(&self.home).check(&self.root, file)
     }
 
     pub(crate) fn results_folder(&self) -> PathBuf {
@@ -71,6 +101,15 @@ impl Workspace {
         } else {
             self.root.join(folder)
         }
+    }
+
+    /// Fails if another user was first to take the default name for results, in a folder such as
+    /// `/tmp`. Programs would start in a folder of theirs, and their results would pass for ours.
+    pub(crate) fn check_results_folder(&self) -> Result<()> {
+        if self.settings.results_dir.is_none() && files::is_open_to_all(&self.root) {
+            self.check_owner(&self.root.join(DEFAULT_RESULTS_FOLDER))?;
+        }
+        Ok(())
     }
 
     fn is_in_unpacked_bundle(&self) -> bool {
@@ -90,6 +129,7 @@ impl Workspace {
 
         let own = self.root.join(&relative);
         if text::is_plain_name(name) && own.is_file() {
+            self.check_owner(&own)?;
             return Library::parse(name, &TomlFile::read(&own)?);
         }
         if let Some(text) = bundle::file(&relative) {
@@ -136,6 +176,7 @@ impl Workspace {
             return self.locate_by_name_or_path(wanted);
         }
         if let Some(location) = self.locate_current() {
+            self.check_owner_of_current(&location)?;
             return Ok(location);
         }
         let default = self.settings.default_program.as_deref();
@@ -150,6 +191,15 @@ impl Workspace {
             return ProgramLocation::in_folder(self.current_folder.parent()?);
         }
         location
+    }
+
+    /// Trust in the workspace covers a program inside it. One elsewhere needs its own.
+    fn check_owner_of_current(&self, location: &ProgramLocation) -> Result<()> {
+        let manifest = location.folder.join(MANIFEST);
+        if manifest.starts_with(&self.root) {
+            return self.check_owner(&manifest);
+        }
+        TrustedFolders::of(&self.home).check(&location.folder, &manifest)
     }
 
     fn locate_by_name_or_path(&self, wanted: &str) -> Result<ProgramLocation> {
@@ -183,7 +233,9 @@ impl Workspace {
         if is_path {
             return None;
         }
-        let location = ProgramLocation::in_folder(&self.root.join("programs").join(name))?;
+        let folder = self.root.join("programs").join(name);
+        let location = ProgramLocation::in_folder(&folder)?;
+        self.check_owner(&folder.join(MANIFEST)).ok()?;
         // A link in `programs/` gives its own name to the folder that it leads to.
         Some(ProgramLocation {
             name: name.into(),
