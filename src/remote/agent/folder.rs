@@ -1,7 +1,8 @@
 //! The files of one job on a target.
 
 use crate::remote::protocol::{FinalReport, JOB_FILE, Job, LEASE_FILE};
-use crate::support::error::{At, Result};
+use crate::support::error::{At, Error, Result};
+use crate::support::files;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,19 @@ pub(super) struct JobFolder {
 impl JobFolder {
     pub(super) fn new(path: PathBuf) -> Self {
         Self { path }
+    }
+
+    /// Fails if the job's folder is another user's, in a place such as `/tmp`. A reboot may have
+    /// emptied that place since the host learnt the path, and freed the name for anyone.
+    pub(super) fn own(path: PathBuf) -> Result<Self> {
+        let folder = Self::new(path);
+        let place = folder.agent_folder().parent();
+        if place.is_some_and(files::is_open_to_all) && files::foreign_owner(&folder.path).is_some()
+        {
+            let message = format!("{} belongs to another user", folder.path.display());
+            return Err(Error::board(message).help("`armbench target attach --forget` gives it up"));
+        }
+        Ok(folder)
     }
 
     /// The folder that holds `jobs/`, two levels up.
@@ -68,6 +82,8 @@ impl JobFolder {
         // The report's space is taken in advance, so that a full disk can still be reported.
         create(self.report_file(), &" ".repeat(REPORT_BYTES))?;
         create(self.events_file(), "")?;
+        // An armbench that the job starts then takes nothing above this folder for its workspace.
+        create(self.path.join("armbench.toml"), "")?;
         create(self.lease_file(), "")
     }
 

@@ -51,9 +51,13 @@ pub(crate) fn serve(command: AgentCommand) -> Result<()> {
         // The worker is detached. Its errors go to stderr, which is the job's log.
         AgentCommand::Work { job } => return work::work(&JobFolder::new(job)),
         AgentCommand::Identify => link::send(&Message::Identity(AGENT_IDENTITY.into())),
-        AgentCommand::Submit { job } => control::submit(&JobFolder::new(job)),
-        AgentCommand::Follow { job, seen } => follow::follow(&JobFolder::new(job), seen),
-        AgentCommand::Stop { job, signal } => control::stop(&JobFolder::new(job), signal),
+        AgentCommand::Submit { job } => JobFolder::own(job).and_then(|job| control::submit(&job)),
+        AgentCommand::Follow { job, seen } => {
+            JobFolder::own(job).and_then(|job| follow::follow(&job, seen))
+        }
+        AgentCommand::Stop { job, signal } => {
+            JobFolder::own(job).and_then(|job| control::stop(&job, signal))
+        }
     };
     result.or_else(|error| link::send(&Message::Failed(error)))
 }

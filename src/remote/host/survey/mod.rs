@@ -1,5 +1,7 @@
 //! Asks a target's shell what the target is.
 
+mod private_folder;
+
 use super::architecture::{self, Architecture};
 use super::partition::Partition;
 use super::shell::Shell;
@@ -14,12 +16,12 @@ use crate::support::text::quote;
 ///
 /// It is terse because an old adb takes only about 1,000 characters, and it uses the shell's
 /// builtins where it can.
-const SCRIPT: &str = r#"h=; [ -n "$HOME" ] && [ "$HOME" != / ] && [ -w "$HOME" ] && h=$HOME/.cache/armbench-agent
+const SCRIPT: &str = r#"h=; [ -n "$HOME" ] && [ "$HOME" != / ] && [ -w "$HOME" ] && [ ! -k "$HOME" ] && h=$HOME/.cache/armbench-agent
 [ -z "$ARMBENCH_HOME" ] || h=$ARMBENCH_HOME/agent; [ -n "$h" ] || echo @homeless 1
 [ -n "$d" ] || d=$h; [ -n "$d" ] || { d=/tmp/armbench-agent; [ -d /data/local/tmp ] && d=/data/local/tmp/armbench; }
 case $d in /*) ;; *) d=$PWD/$d;; esac; echo "@dir $d"; echo @machine $(uname -m)
 for f in /lib*/ld-linux* /system/bin/linker*; do [ -e "$f" ] && echo "@loader $f"; done
-for f in "$d"/agents/*; do [ -e "$f" ] && echo "@agent ${f##*/}"; done
+for f in "$d"/agents/*; do [ -O "$f" ] && echo "@agent ${f##*/}"; done
 read b < /proc/sys/kernel/random/boot_id; echo @boot $b
 while read k v r; do case $k in MemAvailable:) echo @memory $v; break;; esac; done < /proc/meminfo
 for f in /sys/devices/system/cpu/cpu[0-9]*; do echo @core 1; done"#;
@@ -37,7 +39,7 @@ pub(crate) struct Survey {
     pub agent_folder: String,
     /// Whether the target has no home folder. The agent then keeps its state in `agent_folder`.
     pub is_homeless: bool,
-    /// The names of the agents that are there already.
+    /// The names of the user's own agents that are there already.
     pub agents: Vec<String>,
     pub boot_id: String,
     pub capacity: Capacity,
@@ -71,7 +73,31 @@ impl Survey {
             let partition = Partition::query(partition, node.as_deref())?;
             return Ok(survey.with_nodes_of(partition));
         }
+        if survey.is_homeless && target.dir.is_none() {
+            return survey.with_private_folder(shell);
+        }
         Ok(survey)
+    }
+
+    /// Puts a folder that is the user's alone in place of the one that the script fell back on.
+    fn with_private_folder(self, shell: &Shell) -> Result<Self> {
+        let script = private_folder::claiming_script(&self.agent_folder);
+        let lines = shell.run(&script, Prompts::Forbidden)?;
+        let answer = SurveyAnswer { lines: &lines };
+        let Some(folder) = answer.first("dir") else {
+            let error = Error::board(format!(
+                "you have no home folder, and neither {0} nor {0}-UID can be made yours alone",
+                self.agent_folder
+            ));
+            return Err(
+                shell.blame(error.help("name a folder of your own with `target add --dir`"))
+            );
+        };
+        Ok(Self {
+            agent_folder: folder.into(),
+            agents: answer.all("agent").map(Into::into).collect(),
+            ..self
+        })
     }
 
     /// Reads what [`SCRIPT`] printed. Other lines, such as a login's greeting, are passed over.
