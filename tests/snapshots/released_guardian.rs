@@ -28,7 +28,7 @@ fn doctor_gives_the_released_rule() {
 
     let expected = format!(
         r"sudo install -D -o root -g root -m 755 .+ {INSTALLED_COPY}
- +echo '\S+ ALL=\(root\) NOPASSWD: {INSTALLED_COPY} {ARGUMENT}' \| sudo tee /etc/sudoers\.d/armbench$"
+ +echo '\S+ ALL=\(root\) NOPASSWD: {INSTALLED_COPY} {ARGUMENT}' \| sudo tee -a /etc/sudoers\.d/armbench$"
     );
     let expected = regex::Regex::new(&expected).unwrap();
     assert!(expected.is_match(advice), "{advice}");

@@ -6,6 +6,8 @@ use super::rights::Rights;
 use crate::board::Board;
 use crate::process::in_own_group;
 use crate::support::error::{self, Error};
+use rustix::fs::Mode;
+use rustix::process::umask;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::time::Duration;
 
@@ -13,6 +15,9 @@ use std::time::Duration;
 const COMPLAINT_PATIENCE: Duration = Duration::from_secs(2);
 /// How long armbench waits for a guardian to restore and leave.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Lets everyone read, and only the owner write.
+const USUAL_UMASK: u32 = 0o022;
 
 /// Whether sudo may ask for a password, once.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,9 +109,13 @@ impl Guardian {
             // sudo's ticket, its memory of the password.
             expression = in_own_group(&expression);
         }
+        let process = match rights {
+            Rights::Raised => start_with_usual_umask(&expression)?,
+            Rights::Own => expression.start()?,
+        };
 
         Ok(Self {
-            process: expression.start()?,
+            process,
             requests: Some(requests),
             replies: BufReader::new(replies),
         })
@@ -152,6 +161,15 @@ impl Drop for Guardian {
         self.requests = None;
         let _ = self.process.wait_timeout(EXIT_PATIENCE);
     }
+}
+
+/// sudo passes the user's umask on, and an installed guardian of an earlier release would then hide
+/// its journal from the board's other users. No other thread of armbench makes files at this time.
+fn start_with_usual_umask(command: &duct::Expression) -> io::Result<duct::Handle> {
+    let users_umask = umask(Mode::from_raw_mode(USUAL_UMASK));
+    let started = command.start();
+    umask(users_umask);
+    started
 }
 
 /// Returns whether sudo took the password. Its ticket then lets `sudo -n` through.

@@ -135,7 +135,8 @@ impl Journal {
         self.active.append(&mut self.held);
     }
 
-    /// Replaces the file in one step. An empty journal has no file.
+    /// Replaces the file in one step. An empty journal has no file. Whoever uses the board next
+    /// must be able to read it.
     pub(super) fn write(&self, folder: &Path) -> Result<(), String> {
         let file = Self::file(folder);
         let written = if self.is_empty() {
@@ -146,7 +147,7 @@ impl Journal {
                 boot_id: boot_id(),
                 ..self.clone()
             };
-            files::write_json(&file, &stamped)
+            files::write_public_json(&file, &stamped)
         };
         written
             .map_err(|cause| format!("cannot write the clock journal {}: {cause}", file.display()))

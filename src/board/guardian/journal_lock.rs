@@ -12,8 +12,11 @@ use std::time::Duration;
 
 /// Everyone may read the journal, whatever the umask.
 const FOLDER_MODE: u32 = 0o755;
-/// Only its owner may open the lock's file, because whoever can open it can hold the lock.
+/// Only those who may change the journal may open the lock's file, because whoever can open it can
+/// hold the lock.
 const LOCK_MODE: u32 = 0o600;
+const WRITABLE_BY_GROUP_OR_OTHERS: u32 = 0o022;
+const STICKY: u32 = 0o1000;
 /// How long to wait for the lock: the guardian of a run that was just killed may still be
 /// restoring.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -28,19 +31,13 @@ impl JournalLock {
     /// Makes the journal's folder if needed, checks it, and locks it unless this holds it already.
     pub(super) fn acquire(&mut self, sysfs: &Sysfs, folder: &Path) -> io::Result<()> {
         if !folder.is_dir() {
-            fs::create_dir_all(folder)?;
-            fs::set_permissions(folder, Permissions::from_mode(FOLDER_MODE))?;
+            create_folder(folder)?;
         }
         if !may_trust(sysfs, folder) {
             return Err(io::Error::other("others than root can change it"));
         }
 
-        let file = File::options()
-            .append(true)
-            .create(true)
-            .mode(LOCK_MODE)
-            .custom_flags(OFlags::NOFOLLOW.bits().cast_signed())
-            .open(folder.join("guardian.lock"))?;
+        let file = open_lock_file(folder)?;
         if self.is_held() {
             return Ok(());
         }
@@ -58,4 +55,33 @@ impl JournalLock {
     pub(super) fn release(&mut self) {
         self.locked_file = None;
     }
+}
+
+/// In a home that several users share, each must be able to restore what another left. So those who
+/// could replace the folder may also write in it.
+fn create_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mode = FOLDER_MODE | co_writers(&folder.join(".."))?;
+    fs::set_permissions(folder, Permissions::from_mode(mode))
+}
+
+fn open_lock_file(folder: &Path) -> io::Result<File> {
+    let file = File::options()
+        .append(true)
+        .create(true)
+        .mode(LOCK_MODE)
+        .custom_flags(OFlags::NOFOLLOW.bits().cast_signed())
+        .open(folder.join("guardian.lock"))?;
+    // This fails for a file that another user made, and has set already.
+    let _ = file.set_permissions(Permissions::from_mode(LOCK_MODE | co_writers(folder)?));
+    Ok(file)
+}
+
+/// The write bits of those who, besides its owner, can replace anything in `folder`.
+fn co_writers(folder: &Path) -> io::Result<u32> {
+    let mode = folder.metadata()?.permissions().mode();
+    if mode & STICKY != 0 {
+        return Ok(0);
+    }
+    Ok(mode & WRITABLE_BY_GROUP_OR_OTHERS)
 }

@@ -113,7 +113,8 @@ fn grant_commands(user: &str, binary: &Path) -> Vec<String> {
     let rule = format!("{user} ALL=(root) NOPASSWD: {INSTALLED_COPY} {RAISED_ENTRY}");
     vec![
         format!("sudo install -D -o root -g root -m 755 {binary} {INSTALLED_COPY}"),
-        format!("echo '{rule}' | sudo tee /etc/sudoers.d/armbench"),
+        // It is appended, so that the rules of the board's other users stay.
+        format!("echo '{rule}' | sudo tee -a /etc/sudoers.d/armbench"),
     ]
 }
 
@@ -128,7 +129,7 @@ fn sudoers_name(uid: u32, name: Option<String>) -> String {
     }
 }
 
-/// The expected texts are those of the release 2a1acdf.
+/// The expected rule and command lines are those of the release 2a1acdf.
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,7 +147,7 @@ mod tests {
             grant_commands("ada", Path::new(BINARY)),
             [
                 "sudo install -D -o root -g root -m 755 '/my tools/armbench' /usr/local/libexec/armbench-guardian",
-                "echo 'ada ALL=(root) NOPASSWD: /usr/local/libexec/armbench-guardian guardian' | sudo tee /etc/sudoers.d/armbench",
+                "echo 'ada ALL=(root) NOPASSWD: /usr/local/libexec/armbench-guardian guardian' | sudo tee -a /etc/sudoers.d/armbench",
             ]
         );
     }

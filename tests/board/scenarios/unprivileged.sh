@@ -98,6 +98,16 @@ said '^bench$'
 said '^1800000$'
 same "$(find results ! -user bench)" "" "results that are not the user's"
 
+# A second user's grant leaves the first one's.
+expect 0 armbench doctor
+sed -n 's/.*echo .USER \(.*\)/echo '"'"'second \1/p' /tmp/out | sed 's/sudo //' | sh > /dev/null
+same "$(cut -d ' ' -f 1 /etc/sudoers.d/armbench | xargs)" "bench second" "users with a grant"
+
+# Whatever the user's umask, the next user can read the journal.
+expect 0 su bench -c 'umask 077; ARMBENCH_HOME=/home/bench/a armbench clocks pin'
+same "$(stat -c %a /run/armbench /run/armbench/journal.json | xargs)" "755 644" "modes"
+expect 0 as_bench armbench clocks restore
+
 # The grant covers no other command line.
 expect 1 as_bench sudo -n /usr/local/libexec/armbench-guardian own-guardian /tmp/x
 same "$(clocks)" "$before"
@@ -127,6 +137,9 @@ fixed = { file = "load" }
 END
 chown -R bench meta
 load=$(cat "$RIG/load")
+expect 2 armbench benchmark p --results-dir /tmp/scenario/results
+said 'belongs to bench'
+expect 0 armbench trust .
 for runner in as_bench env; do
   expect 0 "$runner" armbench benchmark p --repetitions 1 --live \
     --results-dir /tmp/scenario/results --env DO=true
