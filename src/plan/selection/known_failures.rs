@@ -1,11 +1,13 @@
 //! The file that lists the tests whose failures are no news.
 
+mod wildcards;
+
 use crate::support::error::{Error, Result};
 use crate::support::limits;
-use crate::support::values::Pattern;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
+use wildcards::{Wildcard, Wildcards};
 
 /// The entries of `--known-failures`, each with the index of its line.
 ///
@@ -14,13 +16,15 @@ use std::path::Path;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct KnownFailures {
     exact: HashMap<String, usize>,
-    patterns: Vec<(Pattern, usize)>,
+    #[serde(default)]
+    wildcards: Wildcards,
 }
 
 impl KnownFailures {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let text = limits::KNOWN_FAILURES.read(path)?;
-        let mut known = Self::default();
+        let mut exact = HashMap::new();
+        let mut wildcards = Vec::new();
         let mut wildcard_bytes = 0;
 
         for (index, line) in text.lines().enumerate() {
@@ -28,7 +32,7 @@ impl KnownFailures {
                 continue;
             };
             if !entry.contains('*') {
-                known.exact.insert(entry.into(), index);
+                exact.insert(entry.into(), index);
                 continue;
             }
 
@@ -36,22 +40,21 @@ impl KnownFailures {
             if wildcard_bytes > limits::WILDCARD_BYTES {
                 return Err(too_many_wildcards_error(path, index));
             }
-            let pattern = wildcard_regex(entry)
-                .parse()
-                .map_err(|cause: String| error_at_line(path, index, &cause))?;
-            known.patterns.push((pattern, index));
+            wildcards.push(Wildcard {
+                entry: entry.into(),
+                line: index,
+            });
         }
-        Ok(known)
+        Ok(Self {
+            exact,
+            wildcards: wildcards.into(),
+        })
     }
 
     /// The index of the line that covers `test`. A whole name wins over a pattern.
     pub(crate) fn line_covering(&self, test: &str) -> Option<usize> {
-        if let Some(line) = self.exact.get(test) {
-            return Some(*line);
-        }
-        let mut patterns = self.patterns.iter();
-        let (_, line) = patterns.find(|(pattern, _)| pattern.is_match(test))?;
-        Some(*line)
+        let exact = self.exact.get(test).copied();
+        exact.or_else(|| self.wildcards.line_matching(test))
     }
 
     /// For a test that failed in several parts: the first part's line, if every part is covered.
@@ -72,12 +75,6 @@ fn entry_in(line: &str) -> Option<&str> {
         return None;
     }
     Some(entry)
-}
-
-/// The regex for a whole name in which each `*` is any text.
-fn wildcard_regex(entry: &str) -> String {
-    let literals: Vec<String> = entry.split('*').map(regex::escape).collect();
-    format!("^{}$", literals.join(".*"))
 }
 
 fn too_many_wildcards_error(path: &Path, index: usize) -> Error {
