@@ -1,7 +1,9 @@
 //! `armbench import`, which turns a CK program into a manifest.
 
 use crate::support::programs::PRINT_TIME_IN_C;
-use crate::support::{Json, Sandbox, assert_contains, files_of_type, primary, shared_samples};
+use crate::support::{
+    Json, Sandbox, assert_contains, assert_lacks, files_of_type, primary, shared_samples,
+};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -63,6 +65,49 @@ fn what_is_not_carried_over_is_listed() {
     assert_contains(&left_out, "run_deps: install weights");
     assert_contains(&left_out, "novelty");
     assert_contains(&left_out, "ignore_return_code");
+}
+
+#[test]
+fn a_value_that_cannot_be_carried_over_as_it_is_is_named() {
+    let sandbox = Sandbox::new();
+    let meta = json!({
+        "source_files": ["main.c", null],
+        "no_compile": true,
+        "target_file": "../up",
+        "compiler_env": "CK_FC",
+        "extra_ld_vars": "$<<CK_EXTRA_LIB_M>>$ $<<CK_EXTRA_LIB_Z>>$",
+        "build_compiler_vars": { "MACRO": null, "KEY": "YQ==" },
+        "run_vars": { "NOTHING": null, "LIST": [1], "FLAG": true, "HUGE": 1e30, "N": 2 },
+        "run_cmds": {
+            "a": {
+                "run_vars": "N=3",
+                "run_time": { "run_cmd_main": "true", "fine_grain_timer_file": "/t.json" },
+            },
+        },
+    });
+    sandbox.write("p/meta.json", meta.to_string());
+
+    let left_out = sandbox.json("import p")["not_carried_over"].to_string();
+
+    for omission in [
+        "`null` in source_files",
+        "`true` in no_compile",
+        "in target_file",
+        "in compiler_env",
+        "CK_EXTRA_LIB_Z in extra_ld_vars",
+        "`null` of MACRO",
+        "`null` of NOTHING",
+        "`[1]` of LIST",
+        "spelling of FLAG",
+        "spelling of HUGE",
+        "in run_vars: that must be an object (in a)",
+        "/t.json",
+    ] {
+        assert_contains(&left_out, omission);
+    }
+    let manifest: toml::Table = sandbox.read("programs/p/program.toml").parse().unwrap();
+    assert_lacks(&manifest.to_string(), "null");
+    assert_contains(&manifest.to_string(), "-DKEY=YQ==");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::omissions::{MetaPart, Omissions};
 use super::shell_line::LineConverter;
 use super::values::{entries, set, strings};
-use super::variables;
+use super::{shapes, variables};
 use crate::project::manifest::{BUILD_DIR, template};
 use crate::support::files::stays_inside;
 use crate::support::text;
@@ -54,8 +54,10 @@ impl CommandConverter<'_> {
         let words = self.argv(run_time)?;
         let (executable, args) = words.split_first()?;
 
-        self.omissions.add_unhandled_keys(ck_command, part);
-        self.omissions.add_unhandled_keys(run_time, part);
+        for keys in [ck_command, run_time] {
+            self.omissions.add_unhandled_keys(keys, part);
+            shapes::check(keys, part, self.omissions);
+        }
         let mut env = variables::convert(&ck_command["run_vars"], part, self.omissions);
         let more_env = variables::convert(&run_time["run_set_env2"], part, self.omissions);
         env.extend(more_env);
@@ -106,11 +108,14 @@ impl CommandConverter<'_> {
     /// Reads the metrics from CK's JSON file of timers, if the program itself writes that.
     fn set_parser(&mut self, command: &mut Table, run_time: &Value, part: MetaPart<'_>) {
         let timer_file = run_time["fine_grain_timer_file"].as_str();
-        let Some(timer_file) = timer_file.filter(|file| is_local(file)) else {
+        let Some(timer_file) = timer_file.filter(|file| !file.is_empty()) else {
             return;
         };
 
-        if has_post_process_hook(run_time) {
+        if !is_local(timer_file) {
+            let omission = format!("{timer_file}: the timers must be in the working folder");
+            self.omissions.add(omission, part);
+        } else if has_post_process_hook(run_time) {
             let omission = format!(
                 "{timer_file}: a hook may be what writes it; \
                  if the program does, add parser = \"json\" and parse_file"

@@ -3,9 +3,9 @@
 use super::command::CommandConverter;
 use super::omissions::{MetaPart, Omissions};
 use super::shell_line::LineConverter;
-use super::values::{entries, set};
+use super::values::{entries, set, shown};
 use super::variables::{self, VariablesRead};
-use super::{CkProgram, ConvertedProgram, recipe};
+use super::{CkProgram, ConvertedProgram, recipe, shapes};
 use crate::support::error::{At, Error, Result};
 use crate::support::text;
 use serde_json::Value;
@@ -16,10 +16,11 @@ const DEFAULT_TARGET_FILE: &str = "a";
 
 /// Writes the manifest's text, which starts with a comment for each thing that was left out.
 pub(super) fn convert(program: &CkProgram) -> Result<ConvertedProgram> {
-    let mut lines = LineConverter::new(target_file(&program.meta));
     let mut omissions = Omissions::default();
+    let mut lines = LineConverter::new(target_file(&program.meta, &mut omissions));
 
     omissions.add_unhandled_keys(&program.meta, MetaPart::Program);
+    shapes::check(&program.meta, MetaPart::Program, &mut omissions);
     let tables = convert_tables(program, &mut lines, &mut omissions)?;
     add_general_omissions(program, &lines, &mut omissions);
 
@@ -37,11 +38,18 @@ pub(super) fn convert(program: &CkProgram) -> Result<ConvertedProgram> {
     })
 }
 
-fn target_file(meta: &Value) -> &str {
-    meta["target_file"]
-        .as_str()
-        .filter(|name| text::is_plain_name(name))
-        .unwrap_or(DEFAULT_TARGET_FILE)
+fn target_file<'a>(meta: &'a Value, omissions: &mut Omissions) -> &'a str {
+    let declared = &meta["target_file"];
+    match declared.as_str() {
+        Some(name) if text::is_plain_name(name) => name,
+        None | Some("") => DEFAULT_TARGET_FILE,
+        Some(_) => {
+            let name = shown(declared);
+            let omission = format!("{name} in target_file: it is now `{DEFAULT_TARGET_FILE}`");
+            omissions.add(omission, MetaPart::Program);
+            DEFAULT_TARGET_FILE
+        }
+    }
 }
 
 fn convert_tables(

@@ -5,6 +5,7 @@ mod command;
 mod convert;
 mod omissions;
 mod recipe;
+mod shapes;
 mod shell_line;
 mod values;
 mod variables;

@@ -2,8 +2,8 @@
 
 use super::omissions::{MetaPart, Omissions};
 use super::shell_line::LineConverter;
-use super::values::{entries, set, strings, text_of};
-use super::variables::can_be_declared;
+use super::values::{entries, set, shown, strings};
+use super::variables::{can_be_declared, has_text, text_of};
 use crate::project::manifest::template;
 use crate::support::text::pattern;
 use serde_json::Value;
@@ -18,6 +18,13 @@ const SCRIPT_WRAPPER: [&str; 4] = [
     "${BUILD_DIR}",
 ];
 
+/// CK's variables for the maths and C++ libraries, which the recipe links in any case.
+const STANDARD_LIBRARIES: [&str; 3] = [
+    "CK_EXTRA_LIB_M",
+    "CK_ENV_LIB_STDCPP_DYNAMIC",
+    "CK_ENV_LIB_STDCPP_STATIC",
+];
+
 /// The `[build]` table for CK's compile script, or else for its source files. `None` for a program
 /// that has nothing to compile.
 pub(super) fn convert(
@@ -28,9 +35,7 @@ pub(super) fn convert(
     if meta["no_compile"] == "yes" {
         return None;
     }
-    if meta["use_compile_script"] == "yes"
-        && let Some(line) = meta["compile_cmds"]["default"]["cmd"].as_str()
-    {
+    if let Some(line) = compile_script(meta, omissions) {
         omissions.add(
             "the compile script's paths: it runs in the build folder, \
              where ../ is not the program's; use $CK_SRC_PATH in it",
@@ -45,14 +50,37 @@ pub(super) fn convert(
     if sources.is_empty() {
         return None;
     }
-    Some(compiler_recipe(meta, sources, lines.target_file()))
+    Some(compiler_recipe(
+        meta,
+        sources,
+        lines.target_file(),
+        omissions,
+    ))
+}
+
+/// The command line of the program's own compile script, if it uses one.
+fn compile_script<'a>(meta: &'a Value, omissions: &mut Omissions) -> Option<&'a str> {
+    if meta["use_compile_script"] != "yes" {
+        return None;
+    }
+    let scripts = &meta["compile_cmds"];
+    let line = scripts["default"]["cmd"].as_str();
+    if line.is_none() {
+        let omission = "the compile script: compile_cmds has no `default` with a `cmd`";
+        omissions.add(omission, MetaPart::Program);
+    }
+    for (system, _) in entries(scripts).filter(|(system, _)| *system != "default") {
+        let omission = format!("the compile script for {system}: only `default` is used");
+        omissions.add(omission, MetaPart::Program);
+    }
+    line
 }
 
 /// A recipe that runs the program's own script, with its `compile_vars` exported.
 fn script_recipe(meta: &Value, script: Vec<String>) -> Table {
     let mut command = Vec::from(SCRIPT_WRAPPER.map(String::from));
-    for (name, _) in entries(&meta["compile_vars"]) {
-        if can_be_declared(name) {
+    for (name, value) in entries(&meta["compile_vars"]) {
+        if can_be_declared(name) && has_text(value) {
             command.push(format!("{name}=${{{name}}}"));
         }
     }
@@ -64,12 +92,13 @@ fn script_recipe(meta: &Value, script: Vec<String>) -> Table {
 }
 
 /// A recipe that compiles and links `sources` in one call of the compiler.
-fn compiler_recipe(meta: &Value, sources: Vec<String>, target_file: &str) -> Table {
-    let (compiler_variable, default_compiler) = if meta["compiler_env"] == "CK_CXX" {
-        ("CXX", "c++")
-    } else {
-        ("CC", "cc")
-    };
+fn compiler_recipe(
+    meta: &Value,
+    sources: Vec<String>,
+    target_file: &str,
+    omissions: &mut Omissions,
+) -> Table {
+    let (compiler_variable, default_compiler) = compiler(meta, omissions);
 
     let mut command = vec![
         format!("${{{compiler_variable}}}"),
@@ -78,7 +107,9 @@ fn compiler_recipe(meta: &Value, sources: Vec<String>, target_file: &str) -> Tab
         format!("${{BUILD_DIR}}/{target_file}"),
     ];
     for (name, value) in entries(&meta["build_compiler_vars"]) {
-        command.push(define_flag(name, value));
+        if let Some(value) = text_of(name, value, MetaPart::Program, omissions) {
+            command.push(define_flag(name, &value));
+        }
     }
     command.extend(sources);
     command.push("${LDFLAGS...}".into());
@@ -86,7 +117,7 @@ fn compiler_recipe(meta: &Value, sources: Vec<String>, target_file: &str) -> Tab
     let mut environment = Table::new();
     set(&mut environment, compiler_variable, default_compiler);
     set(&mut environment, "CFLAGS", "-O2");
-    set(&mut environment, "LDFLAGS", linker_flags(meta));
+    set(&mut environment, "LDFLAGS", linker_flags(meta, omissions));
 
     let mut recipe = Table::new();
     set(&mut recipe, "commands", vec![command]);
@@ -94,15 +125,37 @@ fn compiler_recipe(meta: &Value, sources: Vec<String>, target_file: &str) -> Tab
     recipe
 }
 
-/// `-DNAME=VALUE`, or `-DNAME` for an empty value.
-fn define_flag(name: &str, value: &Value) -> String {
-    let flag = format!("-D{name}={}", text_of(value));
-    template::escape(flag.trim_end_matches('='))
+/// The variable that names the compiler, and its default.
+fn compiler(meta: &Value, omissions: &mut Omissions) -> (&'static str, &'static str) {
+    let declared = &meta["compiler_env"];
+    match declared.as_str() {
+        Some("CK_CXX") => return ("CXX", "c++"),
+        Some("CK_CC" | "") | None => {}
+        Some(_) => {
+            let omission = format!("{} in compiler_env: set CC to it", shown(declared));
+            omissions.add(omission, MetaPart::Program);
+        }
+    }
+    ("CC", "cc")
 }
 
-fn linker_flags(meta: &Value) -> String {
+/// `-DNAME=VALUE`, or `-DNAME` for an empty value.
+fn define_flag(name: &str, value: &str) -> String {
+    let separator = if value.is_empty() { "" } else { "=" };
+    template::escape(&format!("-D{name}{separator}{value}"))
+}
+
+fn linker_flags(meta: &Value, omissions: &mut Omissions) -> String {
     let declared = meta["extra_ld_vars"].as_str().unwrap_or_default();
-    // CK's own variables here stand for the maths and C++ libraries.
-    let other_flags = pattern!(r"\$<<\w+>>\$").replace_all(declared, "");
+    let ck_variable = pattern!(r"\$<<(\w+)>>\$");
+    for found in ck_variable.captures_iter(declared) {
+        let name = &found[1];
+        if !STANDARD_LIBRARIES.contains(&name) {
+            let omission = format!("{name} in extra_ld_vars: add what it stands for to LDFLAGS");
+            omissions.add(omission, MetaPart::Program);
+        }
+    }
+
+    let other_flags = ck_variable.replace_all(declared, "");
     format!("-lm {}", other_flags.trim()).trim_end().into()
 }

@@ -1,7 +1,10 @@
 //! Reading CK's JSON, where any key may be missing or of another type, and writing TOML.
 
+use crate::support::text;
 use serde_json::Value;
 use toml::Table;
+
+const SHOWN_BYTES: usize = 60;
 
 /// An object's keys and values. Anything else has none.
 pub(super) fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -14,12 +17,9 @@ pub(super) fn strings(value: &Value) -> impl Iterator<Item = &str> {
     items.filter_map(Value::as_str)
 }
 
-/// A string without its quotes, and anything else as JSON.
-pub(super) fn text_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+/// A value as a message quotes it.
+pub(super) fn shown(value: &Value) -> String {
+    format!("`{}`", text::head(&value.to_string(), SHOWN_BYTES))
 }
 
 /// Sets `key`, unless the value is an empty array or table, which a manifest may leave out.

@@ -2,7 +2,7 @@
 
 use super::omissions::{MetaPart, Omissions};
 use super::shell_line::{CK_BUILD_PATH, CK_SRC_PATH};
-use super::values::{entries, set, text_of};
+use super::values::{entries, set, shown};
 use crate::project::manifest::{ROOTS, is_variable_name};
 use crate::support::text::pattern;
 use indexmap::IndexSet;
@@ -24,7 +24,9 @@ pub(super) fn convert(object: &Value, part: MetaPart<'_>, omissions: &mut Omissi
 
     let mut env = Table::new();
     for (name, value) in entries(object).filter(|(name, _)| can_be_declared(name)) {
-        let value = text_of(value);
+        let Some(value) = text_of(name, value, part, omissions) else {
+            continue;
+        };
         if names_a_variable(&value) {
             let omission =
                 format!("the value of {name}: it names another variable, and is now plain text");
@@ -33,6 +35,42 @@ pub(super) fn convert(object: &Value, part: MetaPart<'_>, omissions: &mut Omissi
         set(&mut env, name, value);
     }
     env
+}
+
+/// The value of the variable or macro `name` as text. Adds an omission if it has none, or if CK
+/// may spell it otherwise.
+pub(super) fn text_of(
+    name: &str,
+    value: &Value,
+    part: MetaPart<'_>,
+    omissions: &mut Omissions,
+) -> Option<String> {
+    let shown = shown(value);
+    if !has_text(value) {
+        let omission = format!("the value {shown} of {name}: it must be a text or a number");
+        omissions.add(omission, part);
+        return None;
+    }
+
+    if value.is_boolean() || may_have_lost_digits(value) {
+        let omission = format!("the spelling of {name}: it is now the text {shown}");
+        omissions.add(omission, part);
+    }
+    Some(
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), String::from),
+    )
+}
+
+pub(super) fn has_text(value: &Value) -> bool {
+    value.is_string() || value.is_number() || value.is_boolean()
+}
+
+/// An integer that does not fit 64 bits has been read as a float.
+fn may_have_lost_digits(value: &Value) -> bool {
+    let is_huge = |number: f64| number.abs() >= i64::MAX as f64;
+    value.is_f64() && value.as_f64().is_some_and(is_huge)
 }
 
 /// Whether a manifest may have a variable of this name.
