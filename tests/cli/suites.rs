@@ -161,6 +161,33 @@ fn an_ocltst_failure_counts_although_it_exits_with_0() {
 }
 
 #[test]
+fn each_series_of_clpeak_gets_its_own_options() {
+    let sandbox = Sandbox::new();
+    let root = sandbox.root_text();
+    sandbox.script(
+        "bin/clpeak",
+        &format!(
+            r#"[ "$1" = --help ] && exec cat {root}/help; echo "$*" > {root}/args; cat {root}/log"#
+        ),
+    );
+    sandbox.write("log", read_fixture("suites/clpeak-h100.log"));
+
+    for (help, arguments) in [
+        ("-p, --platform num", "--platform 1 --device 0 --x -i 2"),
+        (
+            "--cl-platform list",
+            "--opencl --cl-platform 1 --cl-device 0 --x -i 2",
+        ),
+    ] {
+        sandbox.write("help", help);
+
+        sandbox.ok("run clpeak --env PLATFORM=1 --env FILTER=x -- -i 2");
+
+        assert_eq!(sandbox.read("args"), arguments);
+    }
+}
+
+#[test]
 #[ignore = "needs clpeak and PoCL"]
 fn clpeak_runs_on_a_real_driver() {
     let sandbox = Sandbox::new();
