@@ -28,6 +28,7 @@ use crate::parse::findings::OpenTest;
 use crate::record::{Code, Counts, Diagnosis, TestStatus};
 use grammar::ImageFormatLine;
 use open_test::CtsTest;
+use std::mem;
 use total::Total;
 
 pub(super) const SPEC: FormatSpec = FormatSpec {
@@ -47,6 +48,8 @@ struct CtsParser {
     /// The errors printed outside any test, which explain an image format's failure.
     loose_errors: String,
     counts_before_suite: Counts,
+    /// Verdicts that the harness overruled with a failure. Its total holds both.
+    counted_twice: Counts,
     /// The suite's total of sub-tests, if it says that some failed.
     failed_sub_tests: Option<String>,
     /// Whether the lines are the names of tests, as `--help` prints them.
@@ -63,20 +66,25 @@ impl Parser for CtsParser {
             self.start_suite(collector);
         }
 
-        let open_test = self.open_test.as_ref();
-        if let Some(status) = open_test.and_then(|test| test.verdict_in(line)) {
-            self.end_test(status, collector);
-        } else if let Some(image_format) = ImageFormatLine::parse(line) {
+        if self.read_verdict(line) {
+            return true;
+        }
+
+        if let Some(image_format) = ImageFormatLine::parse(line) {
             self.read_image_format(image_format, collector);
         } else if let Some(total) = Total::parse(line) {
             self.read_total(&total, collector);
         } else if let Some(mut measurement) = grammar::performance_number(line) {
-            measurement.test = open_test.map(|test| test.name.clone());
+            measurement.test = self.open_test.as_ref().map(|test| test.name.clone());
             collector.measure(measurement);
+        } else if let Some(name) = self.starting_test(line) {
+            self.end_test(collector);
+            self.open_test = Some(CtsTest::new(name));
+            collector.findings.complete = false;
         } else if let Some(test) = &mut self.open_test {
             test.keep_output(line);
-            if grammar::fails_test_without_verdict(line) {
-                self.end_test(TestStatus::Failed, collector);
+            if test.verdict().is_none() && grammar::fails_test_without_verdict(line) {
+                self.end_test(collector);
             }
             return false;
         } else {
@@ -86,14 +94,10 @@ impl Parser for CtsParser {
     }
 
     fn finish(&mut self, collector: &mut Collector<'_>) {
-        if let Some(test) = self.open_test.take_if(|test| test.has_failed_formats()) {
-            test.report(TestStatus::Failed, collector);
-        }
-
-        let test_name = self.open_test.take().map(|test| test.name);
-        if let Some(name) = test_name.or(self.open_image_format.take()) {
+        if let Some(name) = self.open_image_format.take() {
             collector.findings.open_test = Some(OpenTest::named(name));
         }
+        self.abandon_test(collector);
         collector.findings.complete &= !self.lost_a_suite;
     }
 }
@@ -102,9 +106,8 @@ impl CtsParser {
     fn start_suite(&mut self, collector: &mut Collector<'_>) {
         self.lost_a_suite |= self.is_in_suite;
         self.is_in_suite = true;
-        if let Some(unended) = self.open_test.take() {
-            collector.findings.open_test = Some(OpenTest::named(unended.name));
-        }
+        self.abandon_test(collector);
+        self.counted_twice = Counts::default();
         collector.findings.complete = false;
     }
 
@@ -113,9 +116,43 @@ impl CtsParser {
         collector.findings.complete = true;
     }
 
-    fn end_test(&mut self, status: TestStatus, collector: &mut Collector<'_>) {
+    /// Returns whether `line` gives the open test a verdict, or takes one back.
+    fn read_verdict(&mut self, line: &str) -> bool {
+        let Some(test) = &mut self.open_test else {
+            return false;
+        };
+        if let Some(overruled) = test.read_late_failure(line) {
+            *self.counted_twice.count_mut(overruled) += 1;
+            return true;
+        }
+        test.read_verdict(line)
+    }
+
+    /// The test that `line` starts. Until the open test has a verdict, such a line is its own.
+    fn starting_test<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let open_test = self.open_test.as_ref();
+        if open_test.is_some_and(|test| test.verdict().is_none()) {
+            return None;
+        }
+        grammar::starting_test(line)
+    }
+
+    /// The harness has moved on. A test that never said that it passed has failed.
+    fn end_test(&mut self, collector: &mut Collector<'_>) {
         if let Some(test) = self.open_test.take() {
+            let status = test.verdict().unwrap_or(TestStatus::Failed);
             test.report(status, collector);
+        }
+    }
+
+    /// The suite's output stops in a test, or just after it.
+    fn abandon_test(&mut self, collector: &mut Collector<'_>) {
+        let Some(test) = self.open_test.take() else {
+            return;
+        };
+        match test.verdict_without_sequel() {
+            Some(status) => test.report(status, collector),
+            None => collector.findings.open_test = Some(OpenTest::named(test.name)),
         }
     }
 
@@ -147,8 +184,7 @@ impl CtsParser {
     }
 
     fn read_total(&mut self, total: &Total<'_>, collector: &mut Collector<'_>) {
-        // A test that is still open never said that it passed.
-        self.end_test(TestStatus::Failed, collector);
+        self.end_test(collector);
         self.pass_open_image_format(collector);
         if total.is_of_sub_tests {
             self.failed_sub_tests = total.says_failed().then(|| total.text.into());
@@ -156,7 +192,8 @@ impl CtsParser {
         }
 
         let before = self.counts_before_suite;
-        total.raise_counts(&mut collector.findings.counts, &before);
+        let counted_twice = mem::take(&mut self.counted_twice);
+        total.raise_counts(&mut collector.findings.counts, &before, &counted_twice);
         if let Some(sub_total) = self.failed_sub_tests.take()
             && collector.findings.counts.failed == before.failed
         {
@@ -173,10 +210,7 @@ impl CtsParser {
 
     /// Takes a line that comes while no test is open. Returns whether it belongs to the format.
     fn read_outside_test(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
-        if let Some(name) = grammar::starting_test(line) {
-            self.open_test = Some(CtsTest::new(name));
-            collector.findings.complete = false;
-        } else if let Some(facts) = grammar::device_facts(line) {
+        if let Some(facts) = grammar::device_facts(line) {
             for (name, value) in facts {
                 collector.fact(name, value);
             }

@@ -20,6 +20,11 @@ pub(super) struct CtsTest {
     tried_formats: Vec<String>,
     /// A line for each image format that failed.
     failed_formats: String,
+    /// The last verdict that was printed. A test may print one for each of its parts, and the
+    /// harness may fail it after its own, so none is final until the harness moves on.
+    verdict: Option<TestStatus>,
+    /// Whether that verdict's name is the end of a longer word, as in `get_NAME passed`.
+    is_verdict_doubtful: bool,
 }
 
 impl CtsTest {
@@ -30,8 +35,46 @@ impl CtsTest {
         }
     }
 
+    pub(super) fn verdict(&self) -> Option<TestStatus> {
+        self.verdict
+    }
+
+    /// The verdict that stands if the output stops here.
+    pub(super) fn verdict_without_sequel(&self) -> Option<TestStatus> {
+        if self.has_failed_formats() || self.verdict == Some(TestStatus::Failed) {
+            return Some(TestStatus::Failed);
+        }
+        self.verdict.filter(|_| !self.is_verdict_doubtful)
+    }
+
+    /// Notes the verdict in `line`. Returns whether there is one.
+    pub(super) fn read_verdict(&mut self, line: &str) -> bool {
+        let Some(status) = self.verdict_in(line) else {
+            return false;
+        };
+        let before_pass = line.strip_suffix(&format!("{} passed", self.name));
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        self.is_verdict_doubtful = before_pass.is_some_and(|text| text.ends_with(is_in_word));
+        if self.verdict != Some(TestStatus::Failed) {
+            self.verdict = Some(status);
+        }
+        true
+    }
+
+    /// Fails the test if `line` says that its queue could not be finished after its verdict.
+    /// Returns that verdict, which the harness has counted besides the failure.
+    pub(super) fn read_late_failure(&mut self, line: &str) -> Option<TestStatus> {
+        let overruled = self.verdict?;
+        if !line.starts_with("clFinish failed: ") {
+            return None;
+        }
+        append_line(&mut self.errors, line);
+        self.verdict = Some(TestStatus::Failed);
+        Some(overruled)
+    }
+
     /// This test's verdict, which may be glued to the end of other text.
-    pub(super) fn verdict_in(&self, line: &str) -> Option<TestStatus> {
+    fn verdict_in(&self, line: &str) -> Option<TestStatus> {
         let name = &self.name;
         let ends_with_name_and = |ending: &str| {
             let before_ending = line.strip_suffix(ending);
@@ -74,7 +117,7 @@ impl CtsTest {
         }
     }
 
-    pub(super) fn has_failed_formats(&self) -> bool {
+    fn has_failed_formats(&self) -> bool {
         !self.failed_formats.is_empty()
     }
 

@@ -1,6 +1,6 @@
 //! The traps of the conformance harness that our recorded logs do not show.
 
-use crate::parse::tests::{counts, is_sound, read};
+use crate::parse::tests::{counts, failed_tests, is_sound, read};
 use crate::parse::{Findings, Format};
 use crate::record::Better;
 
@@ -111,4 +111,38 @@ fn a_performance_number_is_a_measurement() {
     let findings = read_lines(&["a...", figure, "a passed"]);
     assert_eq!(findings.measurements[0].mean, Some(2.5));
     assert_eq!(findings.measurements[0].better, Some(Better::Higher));
+}
+
+#[test]
+fn a_pass_of_a_part_is_not_the_tests_verdict() {
+    let log = "id...\nget_id passed\nid FAILED\n\
+               size...\nget_size passed\nget_size passed\nsize passed\n\
+               FAILED 1 of 2 tests.\n";
+
+    assert_eq!(counts(&read(Format::Cts, log)), "1 passed, 1 failed");
+    assert_eq!(failed_tests(Format::Cts, log), ["id"]);
+}
+
+#[test]
+fn a_log_that_stops_after_the_pass_of_a_part_has_no_pass() {
+    let findings = read_lines(&["id...", "get_id passed"]);
+
+    assert_eq!(counts(&findings), "");
+    assert_eq!(findings.open_test.unwrap().name, "id");
+}
+
+/// The harness counts such a test once for its verdict, and once more as a failure.
+#[test]
+fn a_queue_that_cannot_be_finished_fails_its_test_once() {
+    for (verdict, total) in [
+        ("a passed", "FAILED 1 of 3 tests."),
+        ("a FAILED", "FAILED 2 of 3 tests."),
+        ("a test not supported", "FAILED 1 of 2 tests."),
+    ] {
+        let late_failure = "clFinish failed: CL_OUT_OF_RESOURCES";
+        let findings = read_lines(&["a...", verdict, late_failure, "b...", "b passed", total]);
+
+        assert_eq!(counts(&findings), "1 passed, 1 failed", "{verdict}");
+        assert_eq!(findings.failure_messages, [late_failure]);
+    }
 }

@@ -42,7 +42,12 @@ impl<'a> Total<'a> {
 
     /// Adds the tests that the total knows of and whose lines are missing. No count falls, and a
     /// test that was seen to fail is not taken for a pass.
-    pub(super) fn raise_counts(&self, counts: &mut Counts, before_suite: &Counts) {
+    pub(super) fn raise_counts(
+        &self,
+        counts: &mut Counts,
+        before_suite: &Counts,
+        counted_twice: &Counts,
+    ) {
         if self.status == TestStatus::Skipped {
             let skipped = self.count.unwrap_or(1);
             counts.skipped = counts.skipped.max(before_suite.skipped + skipped);
@@ -50,9 +55,9 @@ impl<'a> Total<'a> {
         }
 
         let ran = if self.says_failed() {
-            let failed = self.count.unwrap_or(1);
+            let failed = self.count.unwrap_or(1).saturating_sub(counted_twice.failed);
             counts.failed = counts.failed.max(before_suite.failed + failed);
-            self.out_of.unwrap_or(1)
+            self.out_of.unwrap_or(1).saturating_sub(counted_twice.ran())
         } else {
             // A bare `PASSED test.` adds no pass: it is also printed after a skipped test.
             self.count.unwrap_or(0)
