@@ -1,7 +1,7 @@
 //! Gathers repetitions into a run's record.
 
 use super::command::LocalCommand;
-use super::judge::Judgement;
+use super::judge::{Judgement, Zeros};
 use super::tally::TallySummary;
 use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
@@ -33,6 +33,7 @@ pub(super) struct JudgedRepetition {
 pub(super) struct Recorder {
     pub run: Run,
     measurements: MetricTable,
+    zeros: Zeros,
     started: Instant,
     next_save: Instant,
     test_filter: Option<TestFilter>,
@@ -59,6 +60,7 @@ impl Recorder {
         Self {
             run,
             measurements: MetricTable::default(),
+            zeros: Zeros::default(),
             started: Instant::now(),
             next_save: Instant::now(),
             test_filter: None,
@@ -148,6 +150,7 @@ impl Recorder {
         } else {
             judgement.trust
         };
+        self.zeros.find_in(&findings.measurements, trust);
         self.measurements
             .add_repetition(findings.measurements, trust);
 
@@ -231,6 +234,7 @@ impl Recorder {
 
     fn update_metrics(&mut self) {
         self.run.metrics = self.measurements.metrics();
+        self.zeros.withhold_figures(&mut self.run.metrics);
         self.run.headline = self.run.find_headline();
     }
 
@@ -258,6 +262,7 @@ impl Recorder {
             run.status = Status::Throttled;
             run.diagnoses.push(diagnosis);
         }
+        self.zeros.judge(&mut run);
 
         if let Some(error) = restore_error {
             run.diagnoses

@@ -14,7 +14,12 @@ const LARGEST_SMALL_CHUNK: usize = 61;
 
 static SYMPTOMS: LazyLock<Vec<Symptom>> = LazyLock::new(|| Symptom::common().unwrap());
 static METRIC_RULES: LazyLock<Vec<MetricRule>> = LazyLock::new(|| {
-    serde_json::from_str(r#"[{"name": "t", "regex": "(?<value>\\S+) ms"}]"#).unwrap()
+    let rules = r#"[
+        {"name": "word", "regex": "(?<value>\\S+) ms"},
+        {"name": "digits", "regex": "(?<value>[0-9 ]*)[,)]"},
+        {"name": "number", "regex": "(?<test>[a-z]*)=${NUMBER}"}
+    ]"#;
+    serde_json::from_str(rules).unwrap()
 });
 
 /// Reads the log in each of ArmCL's formats. Returns whether one of them recognised it.

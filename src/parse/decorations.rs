@@ -8,6 +8,10 @@ use std::borrow::Cow;
 const ESCAPE: char = '\x1b';
 /// Ends the escape codes that set a window's title or make a link.
 const BELL: char = '\x07';
+/// Switch between character sets. `tput sgr0` ends with the second on a console, and in tmux.
+const SHIFTS: [char; 2] = ['\x0e', '\x0f'];
+/// How a pasted log shows what `tput sgr0` prints beside its colour code, and what is left of that.
+const PASTED_RESETS: [(&str, &str); 3] = [("^[(B", ""), ("^[[m^O", "^[[m"), ("^[[0m^O", "^[[0m")];
 /// How a colour code starts in a pasted log, which shows the escape character as `^[`.
 const PASTED_CODE_START: &str = "^[[";
 /// Logs copied from a web page have these for spaces.
@@ -18,7 +22,7 @@ const LAST_BYTE_OF_NO_BREAK_SPACE: u8 = 0xa0;
 pub(super) fn plain_text(mut line: Cow<'_, str>) -> Cow<'_, str> {
     if memchr::memchr2(ESCAPE as u8, b'^', line.as_bytes()).is_some() {
         if line.contains(ESCAPE) {
-            line = without_escape_codes(&line).into();
+            line = without_escape_codes(&line).replace(SHIFTS, "").into();
         }
         if line.contains(PASTED_CODE_START) {
             line = without_pasted_codes(&line).into();
@@ -51,8 +55,13 @@ fn without_escape_codes(line: &str) -> String {
 fn without_pasted_codes(line: &str) -> String {
     let is_parameter = |c: char| c.is_ascii_digit() || c == ';' || c == '?';
 
+    let mut line = line.to_owned();
+    for (reset, colour_code) in PASTED_RESETS {
+        line = line.replace(reset, colour_code);
+    }
+
     let mut plain = String::with_capacity(line.len());
-    let mut rest = line;
+    let mut rest = line.as_str();
     while let Some((before, after_start)) = rest.split_once(PASTED_CODE_START) {
         plain.push_str(before);
         let after_parameters = after_start.trim_start_matches(is_parameter);
@@ -123,6 +132,25 @@ mod tests {
     #[test]
     fn a_code_that_never_ends_stops_at_a_carriage_return() {
         assert_eq!(plain("\x1b]0;title\rFAILED"), "\rFAILED");
+    }
+
+    #[test]
+    fn every_kind_of_escape_sequence_goes() {
+        for code in [
+            "\x1b(B\x1b[m",
+            "\x1b[m\x0f",
+            "\x1b[0;10m",
+            "\x1b[38:5:196m",
+            "\x1b[?25l",
+            "\x1b7",
+            "\x1b]0;title\x07",
+            "\x1b]8;;file:///a\x1b\\",
+            "\x1bP1$r\x1b\\",
+            "^[(B^[[m",
+            "^[[m^O",
+        ] {
+            assert_eq!(plain(&format!("12.5{code} ms")), "12.5 ms", "{code:?}");
+        }
     }
 
     #[test]

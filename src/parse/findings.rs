@@ -156,6 +156,13 @@ impl<'a> Collector<'a> {
         }
         measurement.name = clipped(&measurement.name).into();
         measurement.unit = clipped(&measurement.unit).into();
+        measurement.may_be_zero |= self.drops_timings;
+        if measurement.has_lost_samples || measurement.mean.is_none() {
+            let title = measurement.title();
+            self.warn(&format!(
+                "{title} has a value that is no finite number, which was left out"
+            ));
+        }
 
         self.measurement_bytes = self
             .measurement_bytes

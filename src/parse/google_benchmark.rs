@@ -143,7 +143,7 @@ impl GoogleBenchmarkParser {
         for (name, value) in row.quantities() {
             let quantity = benchmark.quantities.entry(name.into()).or_default();
             if row.is_mean {
-                quantity.mean = Some(value);
+                quantity.mean = value.is_finite().then_some(value);
             } else {
                 quantity.samples.push(value);
             }
@@ -252,12 +252,13 @@ impl<'a> ReportRow<'a> {
         self.json["time_unit"].as_str().unwrap_or_default()
     }
 
-    /// The times and counters, by name.
+    /// The times and counters, by name. `JsonText` has put `null` for those that are not finite.
     fn quantities(&self) -> impl Iterator<Item = (&'a str, f64)> {
         let fields = self.json.as_object().into_iter().flatten();
         fields
             .filter(|(key, _)| !BOOKKEEPING_KEYS.contains(&key.as_str()))
-            .filter_map(|(key, value)| Some((key.as_str(), value.as_f64()?)))
+            .filter(|(_, value)| value.is_number() || value.is_null())
+            .map(|(key, value)| (key.as_str(), value.as_f64().unwrap_or(f64::NAN)))
     }
 }
 
@@ -282,7 +283,10 @@ impl<'a> AggregateName<'a> {
 /// Turns a row of the console table into the item that the JSON would have for it. The table's
 /// counters are scaled by 1000 or 1024 without saying which, so only its times are read.
 fn table_row_as_json(line: &str) -> Option<Value> {
-    let timed_row = pattern!(r"^(\S.*?) +([0-9.e+]+) (ns|us|ms|s) +([0-9.e+]+) (?:ns|us|ms|s) +\d");
+    let timed_row = pattern!(concat!(
+        r"^(\S.*?) +([-+0-9.e]+|-?nan|-?inf) (ns|us|ms|s)",
+        r" +([-+0-9.e]+|-?nan|-?inf) (?:ns|us|ms|s) +\d",
+    ));
     if let Some(groups) = timed_row.captures(line) {
         let (_, [name, real_time, unit, cpu_time]) = groups.extract();
         return Some(json!({

@@ -10,8 +10,8 @@ use super::json_text::JsonText;
 use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports};
 use crate::record::{Better, Measurement};
 use crate::support::limits;
-use crate::support::text::pattern;
-use indexmap::IndexMap;
+use crate::support::text::{self, pattern};
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 pub(super) const SPEC: FormatSpec = FormatSpec {
@@ -29,8 +29,9 @@ const CK_KERNEL_TIME_PREFIX: &str = "execution_time_kernel_";
 
 /// Numbers with a longer path are left out.
 const PATH_BYTES: usize = 1_000;
-
-type SamplesByPath = IndexMap<String, Vec<f64>>;
+/// How many paths the warning about values that were left out names, and how much of each.
+const NAMED_PATHS: usize = 10;
+const NAMED_PATH_BYTES: usize = 200;
 
 /// Keeps the text, and reads it at the end.
 #[derive(Debug, Default)]
@@ -61,23 +62,24 @@ impl Parser for JsonParser {
     }
 
     fn finish(&mut self, collector: &mut Collector<'_>) {
-        let mut numbers = SamplesByPath::new();
+        let mut numbers = JsonNumbers::default();
         let mut has_only_numbers = true;
         self.text.warn_if_too_large(collector);
         collector.findings.complete = self.text.read_documents(|document| {
             has_only_numbers &= holds_only_numbers(document);
-            gather_numbers("", document, &mut numbers);
+            numbers.gather("", document);
         });
 
-        let is_from_ck = numbers.contains_key(CK_TIME);
+        let is_from_ck = numbers.by_path.contains_key(CK_TIME);
         if self.is_guessing && !is_from_ck {
-            let may_report_failures = numbers.keys().any(|path| hints_at_failure(path));
+            let may_report_failures = numbers.by_path.keys().any(|path| hints_at_failure(path));
             if may_report_failures || !has_only_numbers {
                 return;
             }
         }
 
-        for (path, samples) in numbers {
+        numbers.warn_of_left_out(collector);
+        for (path, samples) in numbers.by_path {
             let mut measurement = measurement_for(path).with_samples(samples);
             measurement.primary = !is_from_ck || measurement.name == CK_TIME;
             collector.measure(measurement);
@@ -85,36 +87,83 @@ impl Parser for JsonParser {
     }
 }
 
-/// Adds each number in `value`, which lies at `path`, to the samples of the number's own path. A
-/// list of numbers, or a key that comes again in a later document, gives several samples.
-fn gather_numbers(path: &str, value: &Value, numbers: &mut SamplesByPath) {
-    if path.len() > PATH_BYTES {
-        return;
-    }
+/// The numbers in the documents so far.
+#[derive(Default)]
+struct JsonNumbers {
+    by_path: IndexMap<String, Vec<f64>>,
+    /// The first few paths whose values look like figures, and could not be taken.
+    left_out: IndexSet<String>,
+    has_left_out_more: bool,
+}
 
-    match value {
-        Value::Number(number) => {
-            // This takes one path more than a result holds, so that the collector warns.
-            if numbers.len() <= limits::MEASUREMENTS || numbers.contains_key(path) {
-                let samples = numbers.entry(path.into()).or_default();
-                samples.extend(number.as_f64());
-            }
+impl JsonNumbers {
+    /// Adds each number in `value`, which lies at `path`, to the samples of the number's own path.
+    /// A list of numbers, or a key that comes again in a later document, gives several samples.
+    fn gather(&mut self, path: &str, value: &Value) {
+        if path.len() > PATH_BYTES {
+            self.leave_out(path);
+            return;
         }
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                gather_numbers(&child_path(path, key), field, numbers);
-            }
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                if item.is_number() {
-                    gather_numbers(path, item, numbers);
-                } else {
-                    gather_numbers(&child_path(path, &index.to_string()), item, numbers);
+
+        match value {
+            Value::Number(number) => self.add(path, number.as_f64()),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    self.gather(&child_path(path, key), field);
                 }
             }
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    if item.is_object() || item.is_array() {
+                        self.gather(&child_path(path, &index.to_string()), item);
+                    } else {
+                        self.gather(path, item);
+                    }
+                }
+            }
+            // CK's timer stays the headline, so that no other number takes its place.
+            _ if path == CK_TIME => self.add(path, Some(f64::NAN)),
+            Value::Null => self.leave_out(path),
+            Value::String(text) if text.trim().parse::<f64>().is_ok() => self.leave_out(path),
+            Value::Bool(_) | Value::String(_) => {}
         }
-        Value::Null | Value::Bool(_) | Value::String(_) => {}
+    }
+
+    fn add(&mut self, path: &str, sample: Option<f64>) {
+        // This takes one path more than a result holds, so that the collector warns.
+        if self.by_path.len() <= limits::MEASUREMENTS || self.by_path.contains_key(path) {
+            self.by_path.entry(path.into()).or_default().extend(sample);
+        }
+    }
+
+    fn leave_out(&mut self, path: &str) {
+        let path = text::head(path, NAMED_PATH_BYTES);
+        if self.left_out.len() < NAMED_PATHS {
+            self.left_out.insert(path.into());
+        } else {
+            self.has_left_out_more |= !self.left_out.contains(path);
+        }
+    }
+
+    fn warn_of_left_out(&self, collector: &mut Collector<'_>) {
+        if self.left_out.is_empty() {
+            return;
+        }
+        let paths: Vec<String> = self
+            .left_out
+            .iter()
+            .map(|path| format!("`{path}`"))
+            .collect();
+        let more = if self.has_left_out_more {
+            " and more"
+        } else {
+            ""
+        };
+        collector.warn(&format!(
+            "values that are null, NaN, infinite, in quotes or too deep were left out of the \
+             JSON's figures: {}{more}",
+            paths.join(", ")
+        ));
     }
 }
 
@@ -170,6 +219,24 @@ mod tests {
         assert_eq!(findings.measurements.len(), 1);
         assert_eq!(findings.measurements[0].name, "a.t");
         assert_eq!(findings.measurements[0].samples, [1.0, 2.0, 3.0]);
+    }
+
+    #[test]
+    fn what_is_no_finite_number_is_named() {
+        for value in [
+            "NaN",
+            "-nan",
+            "+Inf",
+            "-Infinity",
+            "null",
+            r#""NaN""#,
+            r#""2""#,
+        ] {
+            let findings = read(Format::Json, &format!(r#"{{"t": [1, {value}, 3]}}"#));
+
+            assert_eq!(findings.measurements[0].samples, [1.0, 3.0], "{value}");
+            assert!(findings.warnings[0].ends_with(": `t`"), "{value}");
+        }
     }
 
     #[test]

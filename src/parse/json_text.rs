@@ -110,7 +110,7 @@ fn starts_document(line: &str) -> bool {
 fn with_null_for_non_finite(text: &str) -> Cow<'_, str> {
     // Strings are matched too, so that the words inside them are passed over.
     let string_or_non_finite =
-        pattern!(r#"(?<string>"(?:[^"\\\n]|\\.)*")|-?\b(?:NaN|nan|Infinity|inf)\b"#);
+        pattern!(r#"(?<string>"(?:[^"\\\n]|\\.)*")|[-+]?\b(?i-u:nan|infinity|inf)\b"#);
     string_or_non_finite.replace_all(text, |groups: &regex::Captures<'_>| {
         let string = groups.name("string");
         string.map_or("null", |string| string.as_str()).to_owned()

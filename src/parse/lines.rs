@@ -25,6 +25,14 @@ pub(crate) struct LineSplitter {
     strips_timestamps: bool,
 }
 
+impl<'a> LinePiece<'a> {
+    pub(super) fn text(self) -> &'a str {
+        match self {
+            Self::Start(text) | Self::Overflow(text) => text,
+        }
+    }
+}
+
 impl LineSplitter {
     /// Also takes off a CI system's timestamps. A running program's timestamps are its own text.
     pub(super) fn for_saved_log() -> Self {

@@ -24,14 +24,18 @@ mod ocltst;
 mod workbench;
 
 // What they share, and what drives them.
+mod deaths;
 mod decorations;
 mod detection;
 mod findings;
 mod json_text;
 mod lines;
+mod metric_pattern;
 mod metric_rules;
+mod numbers;
 mod reader;
 mod reading;
+mod regex_metric;
 mod router;
 mod symptoms;
 #[cfg(test)]

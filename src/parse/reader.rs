@@ -79,14 +79,17 @@ impl<'a> Reader<'a> {
     /// Returns all that was found in output that ended as `end` says.
     pub(crate) fn finish_at(mut self, end: OutputEnd<'_>) -> Reading {
         let mut router = self.router;
-        self.stderr.flush(|piece| router.read_stderr(piece));
-
         let is_natural = end == OutputEnd::Natural;
         let is_mid_line = self.stdout.is_mid_line();
         router.collector.ended_by_itself &= is_natural;
         router.collector.ends_with_line_break = is_natural && !is_mid_line;
 
-        // A line that the program's death cut short is dropped: half a number is a wrong number.
+        // A line that the program's death cut short gives no number: half a number is a wrong one.
+        if is_natural || !self.stderr.is_mid_line() {
+            self.stderr.flush(|piece| router.read_stderr(piece));
+        } else {
+            self.stderr.flush(|piece| router.read_stderr_message(piece));
+        }
         if is_natural || !is_mid_line {
             self.stdout.flush(|piece| router.read_stdout(piece));
         }

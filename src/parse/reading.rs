@@ -14,6 +14,8 @@ pub(crate) struct Reading {
     pub recognised: bool,
     pub findings: Findings,
     pub seen_symptoms: Vec<SeenSymptom>,
+    /// The line of the parsed output in which a shell or a launcher tells of the program's death.
+    pub death: Option<String>,
     /// The last few lines of stderr.
     pub last_errors: Vec<String>,
 }
@@ -23,6 +25,7 @@ impl Reading {
     pub(crate) fn absorb(&mut self, later: Self) {
         self.format = later.format;
         self.recognised |= later.recognised;
+        self.death = self.death.take().or(later.death);
         absorb_findings(&mut self.findings, later.findings);
 
         for symptom in later.seen_symptoms {

@@ -1,8 +1,11 @@
-//! Sends each line to those who want it: the parser, the metric rules and the symptom search.
+//! Sends each line to those who want it: the parser, the metric rules, and the searches for
+//! symptoms and for a death.
 
+use super::deaths::{self, DeathWatch};
 use super::detection::{self, Detector};
 use super::findings::OpenTest;
-use super::metric_rules::{self, RegexMetric};
+use super::metric_rules;
+use super::regex_metric::RegexMetric;
 use super::symptoms::SymptomSearch;
 use super::{Collector, Format, LinePiece, MetricRule, ParsedVerdict, Parser, Reading, Symptom};
 use crate::record::TestStatus;
@@ -27,15 +30,28 @@ pub(super) struct ActiveParser {
     format: Format,
     parser: Box<dyn Parser>,
     was_detected: bool,
+    has_taken_a_line: bool,
+}
+
+impl ActiveParser {
+    fn new(format: Format, was_detected: bool) -> Self {
+        Self {
+            format,
+            parser: (format.spec().new_parser)(),
+            was_detected,
+            has_taken_a_line: false,
+        }
+    }
+
+    /// Whether a suite has begun and not ended, so that a line may be a test's own.
+    fn is_amid_tests(&self, collector: &Collector<'_>) -> bool {
+        self.has_taken_a_line && !self.format.measures() && !collector.findings.complete
+    }
 }
 
 impl Parsing {
     pub(super) fn given(format: Format) -> Self {
-        Self::Active(ActiveParser {
-            format,
-            parser: (format.spec().new_parser)(),
-            was_detected: false,
-        })
+        Self::Active(ActiveParser::new(format, false))
     }
 
     pub(super) fn detecting() -> Self {
@@ -43,11 +59,7 @@ impl Parsing {
     }
 
     fn detected(format: Format) -> Self {
-        Self::Active(ActiveParser {
-            format,
-            parser: (format.spec().new_parser)(),
-            was_detected: true,
-        })
+        Self::Active(ActiveParser::new(format, true))
     }
 }
 
@@ -59,7 +71,10 @@ pub(super) struct LineRouter<'a> {
     recognised: bool,
     metric_rules: &'a [MetricRule],
     regex_metrics: Vec<RegexMetric<'a>>,
+    /// Sees every line, also those that the parser takes.
+    fatal_symptoms: SymptomSearch<'a>,
     symptoms: SymptomSearch<'a>,
+    deaths: DeathWatch,
     stderr_tail: VecDeque<String>,
 }
 
@@ -76,17 +91,22 @@ impl<'a> LineRouter<'a> {
             recognised: false,
             metric_rules,
             regex_metrics: metric_rules.iter().filter_map(RegexMetric::new).collect(),
-            symptoms: SymptomSearch::new(symptoms),
+            fatal_symptoms: SymptomSearch::for_fatal(symptoms),
+            symptoms: SymptomSearch::for_explanations(symptoms),
+            deaths: DeathWatch::default(),
             stderr_tail: VecDeque::new(),
         }
     }
 
-    /// Whether a parser or a metric's regex reads stdout. If not, it need not be cut into lines.
+    /// Whether anything in stdout can change the result. If not, it need not be cut into lines.
     pub(super) fn wants_stdout(&self) -> bool {
-        !matches!(self.parsing, Parsing::Off) || !self.regex_metrics.is_empty()
+        !matches!(self.parsing, Parsing::Off)
+            || !self.regex_metrics.is_empty()
+            || self.fatal_symptoms.is_looking()
     }
 
     pub(super) fn read_stdout(&mut self, piece: LinePiece<'_>) {
+        self.fatal_symptoms.read_line(piece.text());
         match piece {
             LinePiece::Start(line) => self.read_stdout_line(line),
             LinePiece::Overflow(text) => self.read_overflow(text),
@@ -118,13 +138,18 @@ impl<'a> LineRouter<'a> {
 
     fn parse_line(&mut self, line: &str) {
         let Parsing::Active(active) = &mut self.parsing else {
+            self.symptoms.read_line(line);
             return;
         };
         if active.parser.read_line(line, &mut self.collector) {
             self.recognised = true;
+            active.has_taken_a_line = true;
+            self.deaths.note_sign_of_life();
             return;
         }
 
+        let is_amid_tests = active.is_amid_tests(&self.collector);
+        self.deaths.read_line(line, is_amid_tests);
         self.symptoms.read_line(line);
         if active.was_detected
             && let Some(fault) = detection::second_format_in(line, active.format)
@@ -146,11 +171,19 @@ impl<'a> LineRouter<'a> {
     }
 
     pub(super) fn read_stderr(&mut self, piece: LinePiece<'_>) {
+        if let LinePiece::Start(line) = piece {
+            self.match_metrics(line);
+        }
+        self.read_stderr_message(piece);
+    }
+
+    /// Takes a line of stderr, and no number from it.
+    pub(super) fn read_stderr_message(&mut self, piece: LinePiece<'_>) {
+        self.fatal_symptoms.read_line(piece.text());
         let LinePiece::Start(line) = piece else {
             return;
         };
 
-        self.match_metrics(line);
         self.symptoms.read_line(line);
         if let Parsing::Active(active) = &mut self.parsing {
             active.parser.read_stderr_line(line);
@@ -175,6 +208,7 @@ impl<'a> LineRouter<'a> {
     /// reported as crashed, with that message.
     pub(super) fn finish(mut self, crash_message: Option<&str>) -> Reading {
         let format = self.finish_parsing();
+        self.warn_of_death_on_stderr();
         if let Some(message) = crash_message {
             self.crash_open_test(message);
         }
@@ -190,12 +224,28 @@ impl<'a> LineRouter<'a> {
             }
         }
 
+        let mut seen_symptoms = self.fatal_symptoms.finish();
+        seen_symptoms.extend(self.symptoms.finish());
         Reading {
             format,
             recognised: self.recognised,
             findings,
-            seen_symptoms: self.symptoms.finish(),
+            seen_symptoms,
+            death: self.deaths.finish(),
             last_errors: self.stderr_tail.into(),
+        }
+    }
+
+    /// A script may hide its program's death. This is only a warning, since nothing shows when the
+    /// line was printed, or whether the process that died was the one that matters.
+    fn warn_of_death_on_stderr(&mut self) {
+        if self.collector.ended_by_itself
+            && let Some(last_line) = self.stderr_tail.back()
+            && let Some(death) = deaths::death_in(last_line)
+        {
+            self.collector.warn(&format!(
+                "a process that the program started has died: stderr ends with `{death}`"
+            ));
         }
     }
 
@@ -203,7 +253,10 @@ impl<'a> LineRouter<'a> {
     fn finish_parsing(&mut self) -> Option<Format> {
         let format = match mem::replace(&mut self.parsing, Parsing::Off) {
             Parsing::Off => return None,
-            Parsing::Detecting(detector) => {
+            Parsing::Detecting(mut detector) => {
+                for line in detector.take_backlog() {
+                    self.deaths.read_line(&line, false);
+                }
                 detector.finish_as_plain_json(&mut self.collector);
                 None
             }

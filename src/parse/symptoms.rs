@@ -8,7 +8,7 @@ use regex::RegexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// How much of a line is searched.
+/// How much of a line is searched for a symptom that is not fatal.
 const SEARCHED_BYTES: usize = 2_000;
 /// Only a flood of output repays the time that it takes to compile all the regexes into one.
 const LINES_IN_A_FLOOD: u64 = 10_000;
@@ -70,6 +70,7 @@ impl Symptom {
 /// Looks for each symptom until it has been seen once.
 pub(super) struct SymptomSearch<'a> {
     unseen: Vec<&'a Symptom>,
+    searched_bytes: usize,
     seen: Vec<SeenSymptom>,
     lines_read: u64,
     /// Rules a line out in one pass. It is made when the output turns out to be a flood.
@@ -77,23 +78,44 @@ pub(super) struct SymptomSearch<'a> {
 }
 
 impl<'a> SymptomSearch<'a> {
-    pub(super) fn new(symptoms: &'a [Symptom]) -> Self {
+    /// For the symptoms that fail a run. None may be missed, so whole lines are searched.
+    pub(super) fn for_fatal(symptoms: &'a [Symptom]) -> Self {
+        let fatal = symptoms.iter().filter(|symptom| symptom.fatal);
+        Self::new(fatal.collect(), usize::MAX)
+    }
+
+    /// For the symptoms that only explain a failure.
+    pub(super) fn for_explanations(symptoms: &'a [Symptom]) -> Self {
+        let explanations = symptoms.iter().filter(|symptom| !symptom.fatal);
+        Self::new(explanations.collect(), SEARCHED_BYTES)
+    }
+
+    fn new(unseen: Vec<&'a Symptom>, searched_bytes: usize) -> Self {
         Self {
-            unseen: symptoms.iter().collect(),
+            unseen,
+            searched_bytes,
             seen: Vec::new(),
             lines_read: 0,
             prefilter: None,
         }
     }
 
+    pub(super) fn is_looking(&self) -> bool {
+        !self.unseen.is_empty()
+    }
+
     pub(super) fn read_line(&mut self, line: &str) {
+        if !self.is_looking() {
+            return;
+        }
+
         self.lines_read += 1;
         if self.lines_read == LINES_IN_A_FLOOD {
             let regexes = self.unseen.iter().map(|symptom| symptom.regex.as_str());
             self.prefilter = RegexSet::new(regexes).ok();
         }
 
-        let line = text::head(line, SEARCHED_BYTES);
+        let line = text::head(line, self.searched_bytes);
         if let Some(prefilter) = &self.prefilter
             && !prefilter.is_match(line)
         {

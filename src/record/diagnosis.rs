@@ -32,6 +32,10 @@ pub(crate) enum Code {
     NoSummary,
     /// A measurement was expected, and none came.
     NoMetrics,
+    /// A metric's regex matched only a part of a number, or one whose value depends on a locale.
+    CutNumber,
+    /// A primary time or rate was zero or negative.
+    ZeroFigure,
     /// The program did not write a file that its manifest promises.
     NoFile,
     /// A saved log also holds a second format, which was not read.

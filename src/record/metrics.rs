@@ -1,6 +1,7 @@
 //! The numbers of a run: a measurement for each repetition, and a metric for them all.
 
-use crate::support::stats;
+use crate::support::text::pattern;
+use crate::support::{stats, units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +45,10 @@ pub(crate) struct Measurement {
     pub max: Option<f64>,
     /// Empty when the program gave only statistics.
     pub samples: Vec<f64>,
+    /// Whether samples were left out because they are no finite numbers.
+    pub has_lost_samples: bool,
+    /// Whether zero or less is a true reading, although this may be a time or a rate.
+    pub may_be_zero: bool,
 }
 
 impl Measurement {
@@ -60,8 +65,10 @@ impl Measurement {
 
     /// Takes its statistics from `samples`, less any that JSON cannot hold.
     pub(crate) fn with_samples(self, mut samples: Vec<f64>) -> Self {
+        let given = samples.len();
         samples.retain(|sample| sample.is_finite());
         Self {
+            has_lost_samples: samples.len() < given,
             mean: stats::mean(&samples),
             median: stats::median(&samples),
             min: stats::min(&samples),
@@ -69,6 +76,25 @@ impl Measurement {
             samples,
             ..self
         }
+    }
+
+    /// What a message calls it.
+    pub(crate) fn title(&self) -> String {
+        match &self.test {
+            Some(test) => format!("`{}` of {test}", self.name),
+            None => format!("`{}`", self.name),
+        }
+    }
+
+    /// For a primary time or rate: a value that no real work gives. That is a negative sample, or a
+    /// mean of zero. Zeros among other samples only show a coarse timer.
+    pub(crate) fn impossible_value(&self) -> Option<f64> {
+        if !self.primary || self.may_be_zero {
+            return None;
+        }
+        let negative_sample = self.min.filter(|min| *min < 0.0);
+        let value = negative_sample.or(self.mean.filter(|mean| *mean <= 0.0))?;
+        Metric::is_time_or_rate(&self.unit).then_some(value)
     }
 }
 
@@ -104,4 +130,54 @@ pub(crate) struct Metric {
     pub counted: Vec<usize>,
     pub means: Vec<Option<f64>>,
     pub samples: Vec<Vec<f64>>,
+}
+
+impl Metric {
+    /// Whether `unit` is one of a quantity that real work always gives more than zero of.
+    pub(crate) fn is_time_or_rate(unit: &str) -> bool {
+        let unit = unit.trim().to_lowercase();
+        let is_time = |word: &str| {
+            let singular = word.strip_suffix('s').unwrap_or(word);
+            let has_seconds = |spelling| units::factor(spelling, "s").is_some();
+            has_seconds(word) || has_seconds(singular) || singular == "cycle"
+        };
+        let rate = pattern!("^[kmgtp]?i?(?:(?:fl|i)?ops|[bfiq]ps|hz|texels)$");
+        // A time may stand on either side of a slash: `ms/frame`, `tokens/s`.
+        unit.split('/').any(is_time) || rate.is_match(&unit)
+    }
+
+    /// Leaves the metric without statistics, and keeps what each repetition gave.
+    pub(crate) fn count_no_repetition(&mut self) {
+        for statistic in [
+            &mut self.mean,
+            &mut self.median,
+            &mut self.min,
+            &mut self.max,
+            &mut self.stddev,
+            &mut self.ci_low,
+            &mut self.ci_high,
+            &mut self.drift,
+        ] {
+            *statistic = None;
+        }
+        self.outliers.clear();
+        self.counted.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_and_rates_are_known_by_their_units() {
+        for unit in [
+            "ms", "µs", "US", "seconds", "us/disp", "GB/s", "tokens/s", "GFLOPS", "GBPS", "fps",
+        ] {
+            assert!(Metric::is_time_or_rate(unit), "{unit}");
+        }
+        for unit in ["", "bytes", "errors", "dB", "%", "J", "loops", "drops"] {
+            assert!(!Metric::is_time_or_rate(unit), "{unit}");
+        }
+    }
 }

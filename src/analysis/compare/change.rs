@@ -5,7 +5,7 @@
 use super::judge::{Verdict, judge, repetitions_needed};
 use super::pairing::SeriesPair;
 use crate::analysis::series::Series;
-use crate::record::Better;
+use crate::record::{Better, Metric};
 use crate::support::stats::RISK;
 use serde::Serialize;
 
@@ -54,6 +54,9 @@ pub(crate) struct MetricChange {
     /// For an inconclusive primary metric: about how many more repetitions of each run would
     /// give a verdict.
     pub more_repetitions: Option<usize>,
+    /// Whether it would be `Faster`, but for a time or a rate of zero or less.
+    #[serde(skip)]
+    pub is_doubtful_gain: bool,
 }
 
 /// What a metric came to in one of the two runs.
@@ -87,10 +90,18 @@ impl MetricChange {
         let newest = pair.b.as_ref().or(pair.a.as_ref())?;
         let values_a = values(pair.a.as_ref());
         let values_b = values(pair.b.as_ref());
-        let judgement = judge(values_a, values_b, newest.better, threshold, risk);
+        let mut judgement = judge(values_a, values_b, newest.better, threshold, risk);
+        let rests_on_zero = kind == MetricKind::Primary && pair.sides().any(has_impossible_value);
+        let is_doubtful_gain = rests_on_zero && judgement.verdict == Verdict::Faster;
+        if is_doubtful_gain {
+            judgement.verdict = Verdict::Inconclusive;
+        }
 
         let mut more_repetitions = None;
-        if kind == MetricKind::Primary && judgement.verdict == Verdict::Inconclusive {
+        if kind == MetricKind::Primary
+            && judgement.verdict == Verdict::Inconclusive
+            && !is_doubtful_gain
+        {
             let made = values_a.len().min(values_b.len());
             let needed = repetitions_needed(values_a, values_b, threshold, risk);
             more_repetitions = needed.map(|needed| needed - made);
@@ -112,6 +123,7 @@ impl MetricChange {
             verdict: judgement.verdict,
             explains: None,
             more_repetitions,
+            is_doubtful_gain,
         })
     }
 
@@ -134,8 +146,14 @@ impl MetricChange {
             Better::Higher => self.ratio_low.is_some_and(|low| low * max_ratio >= 1.0),
         };
         // Only between positive figures does a larger ratio mean a larger value.
-        is_within && self.a.as_ref().is_some_and(|a| a.mean > 0.0)
+        is_within && !self.is_doubtful_gain && self.a.as_ref().is_some_and(|a| a.mean > 0.0)
     }
+}
+
+/// Whether a time or a rate was zero or less in some repetition. A run can hold such a figure if
+/// its manifest allows it, its harness rounds, or an earlier release stored it.
+fn has_impossible_value(series: &Series<'_>) -> bool {
+    series.values.iter().any(|value| *value <= 0.0) && Metric::is_time_or_rate(series.unit)
 }
 
 fn values<'a>(series: Option<&'a Series<'_>>) -> &'a [f64] {

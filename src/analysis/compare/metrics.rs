@@ -29,6 +29,7 @@ pub(super) fn changes(
     let primary = pair_up(primary_series(a), primary_series(b), matching);
     let mut changes = judge_all(&primary, MetricKind::Primary, threshold);
     warnings.extend(missing_primary_warnings(&changes));
+    warnings.extend(doubtful_gain_warning(&changes));
 
     changes.extend(kernels::changes(a, b, matching, threshold, warnings));
 
@@ -52,6 +53,14 @@ fn other_series(run: &Run) -> Vec<Series<'_>> {
         .filter(|metric| metric.kernel.is_none() && !metric.primary)
         .filter_map(Series::of_metric)
         .collect()
+}
+
+fn doubtful_gain_warning(primary: &[MetricChange]) -> Option<String> {
+    let change = primary.iter().find(|change| change.is_doubtful_gain)?;
+    Some(format!(
+        "`{}` was zero or less in a repetition, which is no measurement, so it is not called faster",
+        change.name
+    ))
 }
 
 fn missing_primary_warnings(primary: &[MetricChange]) -> Vec<String> {

@@ -4,9 +4,11 @@
 mod abnormal_end;
 mod fault;
 mod shortcoming;
+mod zeros;
 
 pub(super) use abnormal_end::death;
 pub(super) use shortcoming::Expected;
+pub(super) use zeros::Zeros;
 
 use crate::parse::{Format, Reading};
 use crate::process::ChildEnding;

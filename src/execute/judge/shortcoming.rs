@@ -41,10 +41,12 @@ pub(super) fn find(
     };
     evidence
         .unfinished_output()
+        .or_else(|| evidence.reported_death())
         .or_else(|| evidence.failed_tests())
         .or_else(|| evidence.failing_exit())
         .or_else(|| evidence.no_tests())
         .or_else(|| evidence.missing_metrics())
+        .or_else(|| evidence.no_finite_figure())
 }
 
 /// What there is to judge by.
@@ -84,8 +86,12 @@ impl Evidence<'_> {
             return None;
         }
 
+        let last_words = match &reading.death {
+            Some(death) => format!(", with `{death}`"),
+            None => String::new(),
+        };
         let cause = format!(
-            "the output stops{} before its summary{}",
+            "the output stops{} before its summary{last_words}{}",
             in_open_test(reading),
             stderr_tail(reading)
         );
@@ -99,6 +105,22 @@ impl Evidence<'_> {
             Code::NoSummary,
             cause,
             cure,
+        ))
+    }
+
+    /// A death that no exit status shows: that of a saved log, or one behind a script or `adb`.
+    fn reported_death(&self) -> Option<RunFault> {
+        self.deciding_format()?;
+        let death = self.reading.death.as_ref()?;
+        if self.reading.findings.aborts_to_fail {
+            return None;
+        }
+        Some(RunFault::new(
+            Status::Crashed,
+            Code::Crashed,
+            format!("the output tells of a death: `{death}`"),
+            "the results before it are kept; after the last one, a driver that crashes at exit is \
+             the usual cause",
         ))
     }
 
@@ -208,6 +230,28 @@ impl Evidence<'_> {
             Code::NoMetrics,
             "the tests passed, but printed no measurement",
             "check the instruments and the log level",
+        ))
+    }
+
+    /// Output that is there for its figures has some, and each is NaN or the like.
+    fn no_finite_figure(&self) -> Option<RunFault> {
+        let is_for_figures = match self.ending {
+            Some(_) => self.expected.expect == Expect::Metrics,
+            None => self.reading.format.is_some_and(Format::measures),
+        };
+        let measurements = self.reading.findings.measurements.iter();
+        let mut primary = measurements.filter(|measurement| measurement.primary);
+        let first = primary.clone().next()?;
+        if !is_for_figures || primary.any(|measurement| measurement.mean.is_some()) {
+            return None;
+        }
+
+        let cause = format!("{} is no finite number", first.title());
+        Some(RunFault::new(
+            Status::Failed,
+            Code::NoMetrics,
+            cause,
+            "check that the work is done, and is long enough for the timer",
         ))
     }
 }

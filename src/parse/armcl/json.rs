@@ -166,6 +166,7 @@ impl<'a> MeasurementObject<'a> {
         match (path, token) {
             (["raw", ..], _) if is_full => collector.refuse_measurements(),
             (["raw", _], JsonToken::Number(sample)) => self.samples.push(sample),
+            (["raw", _], JsonToken::Text(_)) => self.samples.push(f64::NAN),
             (["raw", _, _], JsonToken::Text(text)) => self.add_timestamp_string(text),
             (["raw", _], JsonToken::End) => self.end_timestamps(),
             (["unit"], JsonToken::Text(unit)) => self.unit = unit,
@@ -181,12 +182,11 @@ impl<'a> MeasurementObject<'a> {
 
     /// Makes a sample of one list of labels and times: the time from its `start` to its `end`.
     fn end_timestamps(&mut self) {
-        if let Some(start) = self.timestamp("start")
-            && let Some(end) = self.timestamp("end")
-            && let Some(nanoseconds) = end.checked_sub(start)
-        {
-            self.samples.push(nanoseconds as f64);
-        }
+        let times = self.timestamp("start").zip(self.timestamp("end"));
+        let nanoseconds = times.and_then(|(start, end)| end.checked_sub(start));
+        // A NaN is left out later, with a warning.
+        let sample = nanoseconds.map_or(f64::NAN, |nanoseconds| nanoseconds as f64);
+        self.samples.push(sample);
         self.timestamps.clear();
         self.is_in_nanoseconds = true;
     }
@@ -201,12 +201,6 @@ impl<'a> MeasurementObject<'a> {
         if self.is_in_nanoseconds {
             self.convert_from_nanoseconds();
         }
-        // `with_samples`, below, is what leaves them out.
-        if self.samples.iter().any(|sample| !sample.is_finite()) {
-            let warning = format!("samples of {name} that are no finite number were left out");
-            collector.warn(&warning);
-        }
-
         if !collector.drops_timings && collector.accepts_measurements() {
             let measurement = measurement::named(Some(test), name, self.unit);
             collector.measure(measurement.with_samples(self.samples));

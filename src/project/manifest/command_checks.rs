@@ -80,10 +80,11 @@ impl Command {
             return Err(file.error(declared.span(), message));
         }
         if let Some(regex) = &rule.regex
-            && !regex.capture_names().any(|group| group == Some("value"))
+            && !regex.has_value()
         {
             let message = format!("the regex of `{name}` has no group named `value`");
-            let help = "mark the number like this: 'took (?<value>[0-9.]+) ms'";
+            let help = "write the number as in 'took ${NUMBER} ms'; \
+                        of several, mark one as (?<value>${NUMBER})";
             return Err(file.error(declared.span(), message).help(help));
         }
         Ok(())
