@@ -1,18 +1,12 @@
 //! Small questions about the circumstances of a run.
 
-use crate::record::{Interleaving, Provenance, Run, SensorSample};
+use crate::record::{Interleaving, Run, SensorSample};
 use crate::support::units::frequency;
 
 /// The name of the instance that the run used, if it used one.
 pub(crate) fn instance_name(run: &Run) -> Option<&str> {
     let instance = run.instance.known.as_ref()?;
     Some(&instance.name)
-}
-
-/// The builds that the run used: the instance's first, then the program's own.
-pub(crate) fn builds(run: &Run) -> impl Iterator<Item = &Provenance> {
-    let of_instance = run.instance.known.iter().map(|known| &known.provenance);
-    of_instance.chain(&run.build)
 }
 
 /// The name and frequency of each clock that was pinned.

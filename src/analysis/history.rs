@@ -2,6 +2,7 @@
 
 use super::likeness::{Aspect, Likeness};
 use crate::record::{Metric, Run, RunEntry, Status, Store, StoredRun};
+use crate::support::error::Error;
 use crate::support::units;
 
 /// How many stored runs a history adds to the given ones.
@@ -24,7 +25,7 @@ const ASPECTS: [Aspect<'static>; 7] = [
 /// The runs of the history around `given`, with only their primary metrics.
 ///
 /// Three or more runs are a history as they are. One or two are joined by the stored runs that are
-/// like the last, in the order of time; if there are none, there is no history.
+/// like the last, in the order they were made; if there are none, there is no history.
 pub(crate) fn runs(given: &[StoredRun], store: &Store) -> Vec<Run> {
     let given: Vec<&Run> = given.iter().map(|stored| &stored.run).collect();
     let mut runs: Vec<Run> = given
@@ -45,8 +46,17 @@ pub(crate) fn runs(given: &[StoredRun], store: &Store) -> Vec<Run> {
         return Vec::new();
     }
     runs.extend(added);
-    runs.sort_by(|a, b| a.started.cmp(&b.started));
+    runs.sort_by(|a, b| a.id.cmp(&b.id));
     runs
+}
+
+/// Why each of the recent runs cannot be read that a history of `given` would look at.
+pub(crate) fn unreadable(given: &[StoredRun], store: &Store) -> Vec<Error> {
+    if given.len() > 2 {
+        return Vec::new();
+    }
+    let recent = store.entries().rev().take(MAX_LOADED);
+    recent.filter_map(Result::err).collect()
 }
 
 /// The newest runs that passed and are like `model`, other than the `given` ones.

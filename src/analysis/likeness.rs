@@ -3,7 +3,7 @@
 //! What counts as the same depends on who asks: a comparison, a history and a sweep each name the
 //! aspects that they care about.
 
-use super::circumstances::{builds, instance_name, pinned_clocks};
+use super::circumstances::{instance_name, pinned_clocks};
 use crate::record::{Machine, OpenClDevice, Provenance, Request, Run, Sweep};
 use crate::support::text;
 use indexmap::IndexSet;
@@ -50,8 +50,16 @@ pub(crate) enum Aspect<'a> {
     LocalSizes,
 
     Instance,
-    /// All the options that the instance was built with.
-    InstanceOptions,
+    /// All the options and variables that the instance and the program were built with.
+    BuildSettings,
+    /// The content of the instance's source, whatever it was built with.
+    InstanceSource,
+    /// The content of the program's own folder, if it is built.
+    ProgramSource,
+    /// Equal only for builds of a program from the same files and settings.
+    ProgramFingerprint,
+    /// The content of the executables and shared libraries that the builds made.
+    BuiltExecutables,
     /// Equal only for builds of an instance from the same files and settings.
     InstanceFingerprint,
     /// The file name of the executable, if the instance is prebuilt.
@@ -139,7 +147,7 @@ pub(crate) fn changed_sweep_setting<'a>(sweep: &'a Sweep, earlier: &'a Sweep) ->
 
 impl Aspect<'_> {
     /// What `run` says about this aspect. Warnings quote these values.
-    fn value_in(self, run: &Run) -> Option<String> {
+    pub(super) fn value_in(self, run: &Run) -> Option<String> {
         match self {
             Self::Command => command(run),
             Self::RequestedProgram => Some(request(run)?.program.clone()),
@@ -165,10 +173,14 @@ impl Aspect<'_> {
             Self::LocalSizes => local_sizes(run).or_else(|| usual(run, "the program's own")),
 
             Self::Instance => instance_name(run).map(String::from),
-            Self::InstanceOptions => Some(spell_pairs(&instance_build(run)?.options)),
+            Self::BuildSettings => Some(build_settings(run)),
+            Self::InstanceSource => instance_build(run)?.source_digest.clone(),
+            Self::ProgramSource => run.build.as_ref()?.source_digest.clone(),
+            Self::ProgramFingerprint => run.build.as_ref()?.fingerprint.clone(),
+            Self::BuiltExecutables => built_executables(run),
             Self::InstanceFingerprint => instance_build(run)?.fingerprint.clone(),
             Self::PrebuiltExecutable => prebuilt_executable(run),
-            Self::Compilers => listed(builds(run).filter_map(|build| build.compiler.clone())),
+            Self::Compilers => listed(run.builds().filter_map(|build| build.compiler.clone())),
             Self::BuildOption(name) => build_option(run, name),
 
             Self::Setting(_) => None,
@@ -230,9 +242,19 @@ fn prebuilt_executable(run: &Run) -> Option<String> {
     path.rsplit('/').next().map(String::from)
 }
 
+fn build_settings(run: &Run) -> String {
+    let builds = run.builds();
+    spell_pairs(builds.flat_map(|build| build.options.iter().chain(&build.environment)))
+}
+
+fn built_executables(run: &Run) -> Option<String> {
+    let digests = run.builds().map(|build| build.executables_digest.clone());
+    listed(digests.flatten())
+}
+
 /// The value of the build option `name`: that in the program's build, or else in the instance's.
 fn build_option(run: &Run, name: &str) -> Option<String> {
-    let values = builds(run).filter_map(|build| build.options.get(name));
+    let values = run.builds().filter_map(|build| build.options.get(name));
     values.last().cloned()
 }
 

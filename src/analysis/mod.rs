@@ -5,5 +5,6 @@ pub(crate) mod circumstances;
 pub(crate) mod compare;
 pub(crate) mod history;
 pub(crate) mod likeness;
+mod mixed_builds;
 pub(crate) mod ranking;
 pub(crate) mod series;

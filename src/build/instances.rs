@@ -1,13 +1,16 @@
-//! An instance together with its builds: how it stands, and how to remove both.
+//! An instance together with its builds: how it stands, and how to replace or remove both.
 
 use crate::event::{Event, Events};
-use crate::process::lock::{Access, WhenBusy};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::project::home::Home;
-use crate::project::instance::{Instance, InstanceTree, Instances};
+use crate::project::instance::{Instance, InstanceTree, Instances, NewInstance, git};
+use crate::project::manifest::Library;
 use crate::project::workspace::Workspace;
-use crate::support::error::Result;
+use crate::support::error::{At, Result};
 use crate::support::values::Variables;
+use crate::support::{files, text};
 use serde::Serialize;
+use std::fs;
 use std::path::PathBuf;
 
 /// An instance as it stands now, as `instance show --json` prints it.
@@ -20,6 +23,8 @@ pub(crate) struct InstanceStatus {
     /// Whether commands use it when they name no instance.
     pub chosen: bool,
     pub version: Option<String>,
+    /// The commit that its source is at, or that a prebuilt library says it was built from.
+    pub revision: Option<String>,
     /// Its own options, over the library's defaults.
     pub build_options: Variables,
     pub build_dir: Option<PathBuf>,
@@ -37,6 +42,7 @@ impl InstanceStatus {
             chosen: is_in_use(&workspace.home, &instance),
             instance,
             version: None,
+            revision: None,
             build_options: Variables::new(),
             build_dir: None,
             built: Vec::new(),
@@ -59,6 +65,11 @@ impl InstanceStatus {
             self.built = build.targets;
         }
         self.version.clone_from(&tree.version);
+        self.revision = if self.instance.is_prebuilt() {
+            tree.built_revision.clone()
+        } else {
+            git::head(&self.instance.path)
+        };
         self.build_options = tree.options(None);
         self.build_dir = Some(folder);
         Ok(())
@@ -84,22 +95,42 @@ fn is_in_use(home: &Home, instance: &Instance) -> bool {
     of_same_library.count() == 1
 }
 
-/// Forgets an instance and deletes its builds, once nothing uses them.
-pub(crate) fn remove(workspace: &Workspace, name: &str, events: Events<'_>) -> Result<()> {
-    // An instance that is too damaged to find its builds can be removed too.
-    let folders = own_build_folders(workspace, name).unwrap_or_default();
-    let mut locks = Vec::new();
-    for folder in &folders {
-        locks.push(super::lock_folder(
-            folder,
-            name,
-            Access::Exclusive,
-            WhenBusy::Wait,
-            events,
-        )?);
-    }
+/// Registers an instance. If it takes the place of one in another tree, the builds that lie in that
+/// tree are deleted, since nothing could find them again.
+pub(crate) fn add(
+    home: &Home,
+    library: &Library,
+    new: NewInstance,
+    events: Events<'_>,
+) -> Result<Instance> {
+    let name = new.name.as_deref();
+    let replaced = name.and_then(|name| Instances::of(home).get(name).ok());
+    let instance = new.add(home, library, events)?;
 
-    if let Some(kept_clone) = Instances::of(&workspace.home).remove(name, folders)? {
+    if let Some(replaced) = replaced.filter(|replaced| replaced.path != instance.path) {
+        let folders = replaced.builds_in_tree(home);
+        let _locks = lock_all(&folders, &replaced.name, events)?;
+        delete_all(&folders)?;
+    }
+    Ok(instance)
+}
+
+/// Forgets an instance and deletes all its builds, once nothing uses them.
+pub(crate) fn remove(home: &Home, name: &str, events: Events<'_>) -> Result<()> {
+    let store = Instances::of(home);
+    // An instance that is too damaged to find its tree can be removed too.
+    let in_tree = store.get(name).map(|found| found.builds_in_tree(home));
+    let in_tree = in_tree.unwrap_or_default();
+    let in_home = if text::is_plain_name(name) {
+        home.build_folders_of(name)
+    } else {
+        Vec::new()
+    };
+    let _locks = lock_all(&[in_tree.clone(), in_home].concat(), name, events)?;
+
+    // These go first, because a clone that holds them would seem to have changes of the user's.
+    delete_all(&in_tree)?;
+    if let Some(kept_clone) = store.remove(name)? {
         events(Event::Warning(&format!(
             "the clone {} stays: it has changes of yours, or another instance uses it",
             kept_clone.display()
@@ -108,8 +139,20 @@ pub(crate) fn remove(workspace: &Workspace, name: &str, events: Events<'_>) -> R
     Ok(())
 }
 
-fn own_build_folders(workspace: &Workspace, name: &str) -> Result<Vec<PathBuf>> {
-    let instance = Instances::of(&workspace.home).get(name)?;
-    let library = workspace.library(&instance.library)?;
-    Ok(InstanceTree::open(&instance, &library)?.own_builds(&workspace.home))
+fn lock_all(folders: &[PathBuf], name: &str, events: Events<'_>) -> Result<Vec<Lock>> {
+    let lock = |folder: &PathBuf| {
+        super::lock_folder(folder, name, Access::Exclusive, WhenBusy::Wait, events)
+    };
+    folders.iter().map(lock).collect()
+}
+
+/// Deletes build folders, and the files that lie beside each.
+fn delete_all(folders: &[PathBuf]) -> Result<()> {
+    for folder in folders {
+        for extension in super::SIDE_FILES {
+            let _ = fs::remove_file(folder.with_added_extension(extension));
+        }
+        files::remove_tree(folder).at("remove", folder)?;
+    }
+    Ok(())
 }

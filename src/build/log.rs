@@ -1,6 +1,7 @@
 //! Reads a build's output as it comes: steps, the compiler, and the first real error.
 
 use super::Build;
+use crate::support::limits;
 use crate::support::text::{self, pattern};
 use std::collections::VecDeque;
 
@@ -10,6 +11,8 @@ const QUOTED_LINES: usize = 5;
 /// A quoted line is cut after this many bytes.
 const QUOTED_LINE_BYTES: usize = 400;
 
+const UNUSED_OPTIONS_NOTICE: &str = "Manually-specified variables were not used";
+
 /// What a build's log has shown so far. It stays small, however long the log gets.
 #[derive(Debug, Default)]
 pub(super) struct LogSummary {
@@ -17,6 +20,9 @@ pub(super) struct LogSummary {
     pub steps: u64,
     /// The first compiler's command.
     pub compiler: Option<String>,
+    /// The variables that CMake says it was given in vain.
+    pub unused_options: Vec<String>,
+    is_in_unused_options: bool,
     /// The first error of a compiler or linker, with the indented lines that explain it.
     first_error: Vec<String>,
     /// Whether the last message was part of `first_error`.
@@ -30,11 +36,25 @@ impl LogSummary {
             self.compiler = compiler_in(line, build).map(String::from);
         }
 
+        self.note_unused_option(line);
+
         let looks_like_step = build.step.as_ref().is_some_and(|step| step.is_match(line));
         if looks_like_step && !is_error(line) {
             self.steps += 1;
         } else {
             self.add_message(line);
+        }
+    }
+
+    /// CMake lists the names below its notice, each indented on a line of its own.
+    fn note_unused_option(&mut self, line: &str) {
+        if line.contains(UNUSED_OPTIONS_NOTICE) {
+            self.is_in_unused_options = true;
+        } else if self.is_in_unused_options
+            && self.unused_options.len() < limits::VARIABLES
+            && let Some(found) = pattern!(r"^ {4}(\S+)$").captures(line)
+        {
+            self.unused_options.push(found[1].into());
         }
     }
 

@@ -1,36 +1,46 @@
 //! Runs a native build when, and only when, it is stale.
 //!
-//! Beside a build folder `F` lie its stamp `F.json`, its log `F.log` and its lock `F.lock`.
+//! Beside a build folder `F` lie its stamp `F.json`, the record of its last attempt `F.attempt`, its
+//! log `F.log` and its lock `F.lock`.
 
-mod fingerprint;
+mod attempt;
+mod by_products;
+mod doubts;
 mod identity;
 pub(crate) mod instances;
 mod jobs;
 mod log;
+mod needs;
+mod outputs;
 mod reason;
+mod rebuild;
+mod reuse;
+mod sources;
 mod spec;
 mod stamp;
 mod steps;
-mod tools;
+mod surroundings;
+mod tool;
 
-pub(crate) use fingerprint::{is_never_source, non_sources};
 pub(crate) use identity::identity;
 pub(crate) use jobs::{free_memory, jobs_for, jobs_for_this_machine};
+pub(crate) use sources::{is_never_source, non_sources};
 pub(crate) use spec::Build;
 
-use crate::event::{Event, Events};
+use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
-use crate::project::instance::git::{self, Revision};
 use crate::project::manifest::Roots;
 use crate::record::Provenance;
-use crate::support::error::{At, Error, ErrorKind, Result};
-use crate::support::files;
+use crate::support::error::{Error, ErrorKind, Result};
 use reason::BuildReason;
+use rebuild::Rebuild;
 use serde::{Deserialize, Serialize};
+use sources::Sources;
 use stamp::Stamp;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+
+/// The extensions of the files that lie beside a build folder.
+const SIDE_FILES: [&str; 4] = ["json", "attempt", "log", "lock"];
 
 /// What `compile` tells of a build that has just been made, or was up to date.
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,22 +77,23 @@ pub(crate) fn ensure(
     events: Events<'_>,
 ) -> Result<BuildReport> {
     let folder = build.folder.path(roots);
-    let source_fingerprint = fingerprint::of_sources(build, roots);
-    if let FolderState::UpToDate(stamp) = inspect_folder(build, &folder, &source_fingerprint) {
+    if let FolderState::UpToDate(stamp) = inspect_folder(build, roots, &Sources::of(build, roots)) {
         return Ok(BuildReport::up_to_date(build, &folder, *stamp));
     }
 
-    tools::check(build, roots)?;
+    needs::check(build, roots)?;
     let _board_lock = lock_board(events)?;
     let _folder_lock = lock_folder(&folder, &build.name, Access::Exclusive, when_busy, events)?;
 
     // Look again, since another process may have built it while we waited for the locks.
-    // The fingerprint is taken before the build, so that an edit made meanwhile leaves it stale.
-    let source_fingerprint = fingerprint::of_sources(build, roots);
-    match inspect_folder(build, &folder, &source_fingerprint) {
+    let sources = Sources::of(build, roots);
+    match inspect_folder(build, roots, &sources) {
         FolderState::UpToDate(stamp) => Ok(BuildReport::up_to_date(build, &folder, *stamp)),
         FolderState::Stale(reason) => {
-            let stamp = rebuild(build, roots, source_fingerprint, &reason, events)?;
+            let rebuild = Rebuild::new(build, roots, sources, &reason);
+            let stamp = rebuild
+                .run(events)
+                .map_err(|error| error.with_kind(ErrorKind::Build))?;
             Ok(BuildReport {
                 reason: Some(reason.to_string()),
                 ..BuildReport::up_to_date(build, &folder, stamp)
@@ -97,102 +108,19 @@ enum FolderState {
     Stale(BuildReason),
 }
 
-fn inspect_folder(build: &Build, folder: &Path, source_fingerprint: &str) -> FolderState {
+fn inspect_folder(build: &Build, roots: &Roots, sources: &Sources) -> FolderState {
     if build.clean {
         return FolderState::Stale(BuildReason::Clean);
     }
-    match Stamp::read(folder) {
-        Some(stamp) => match stamp.reason_to_rebuild(build, source_fingerprint, folder) {
+    let folder = build.folder.path(roots);
+    match Stamp::read(&folder) {
+        Some(stamp) => match stamp.reason_to_rebuild(build, roots, sources) {
             Some(reason) => FolderState::Stale(reason),
             None => FolderState::UpToDate(Box::new(stamp)),
         },
         None if folder.exists() => FolderState::Stale(BuildReason::Unfinished),
         None => FolderState::Stale(BuildReason::First),
     }
-}
-
-/// Runs the build and stamps its folder, whose lock the caller holds.
-fn rebuild(
-    build: &Build,
-    roots: &Roots,
-    source_fingerprint: String,
-    reason: &BuildReason,
-    events: Events<'_>,
-) -> Result<Stamp> {
-    let folder = build.folder.path(roots);
-    let previous_stamp = if build.clean {
-        None
-    } else {
-        Stamp::read(&folder)
-    };
-    let revision = git::revision(&build.working_folder(roots));
-    prepare_folder(build, &folder)?;
-
-    let compiler = run_steps(build, roots, reason, events)?;
-
-    let provenance = provenance_of(build, revision, &source_fingerprint);
-    let stamp = Stamp::new(
-        build,
-        source_fingerprint,
-        &folder,
-        provenance,
-        compiler,
-        previous_stamp,
-    );
-    stamp.write(&folder).map_err(as_build_error)?;
-    Ok(stamp)
-}
-
-/// Makes the folder, empty for a clean build. Its stamp is removed first, so that a build that is
-/// cut short is never taken for a whole one.
-fn prepare_folder(build: &Build, folder: &Path) -> Result<()> {
-    Stamp::remove(folder)?;
-    if build.clean && folder.exists() {
-        fs::remove_dir_all(folder).at("remove", folder)?;
-    }
-    fs::create_dir_all(folder).at("create", folder)
-}
-
-/// Runs the build's commands, and announces their start and end. Returns the compiler's command, if
-/// the log or the environment names it.
-fn run_steps(
-    build: &Build,
-    roots: &Roots,
-    reason: &BuildReason,
-    events: Events<'_>,
-) -> Result<Option<String>> {
-    let log = log_file(&build.folder.path(roots));
-    events(Event::BuildStarted {
-        name: &build.name,
-        reason: &reason.to_string(),
-        jobs: build.jobs,
-        log: &log,
-    });
-
-    let started = Instant::now();
-    let compiler = steps::run(build, roots, &log, events);
-    events(Event::BuildEnded {
-        seconds: started.elapsed().as_secs_f64(),
-        succeeded: compiler.is_ok(),
-    });
-    compiler.map_err(as_build_error)
-}
-
-/// What the build was made from. The compiler is left for [`Stamp::new`] to fill in.
-fn provenance_of(build: &Build, revision: Revision, source_fingerprint: &str) -> Provenance {
-    let fingerprint = files::short_hash(format!("{source_fingerprint}{}", build.identity));
-    Provenance {
-        version: build.version.clone(),
-        revision: revision.commit,
-        dirty: revision.is_dirty,
-        options: build.options.clone(),
-        compiler: None,
-        fingerprint: Some(fingerprint),
-    }
-}
-
-fn as_build_error(error: Error) -> Error {
-    error.with_kind(ErrorKind::Build)
 }
 
 fn log_file(folder: &Path) -> PathBuf {
@@ -207,8 +135,7 @@ pub(crate) fn adopt_last_build(build: &mut Build, roots: &Roots) -> Result<Optio
         return Err(not_built_error(build, &folder));
     };
 
-    let source_fingerprint = fingerprint::of_sources(build, roots);
-    let staleness = stamp.reason_to_rebuild(build, &source_fingerprint, &folder);
+    let staleness = stamp.reason_to_rebuild(build, roots, &Sources::of(build, roots));
     build.identity = stamp.identity;
     build.options = stamp.provenance.options;
 
@@ -245,6 +172,13 @@ pub(crate) fn hold(
     let lock = lock_folder(&folder, &build.name, Access::Shared, when_busy, events)?;
 
     match Stamp::read_if_complete(build, &folder) {
+        // With no target, what runs is in the source, where every build of it writes.
+        Some(stamp) if build.targets.is_empty() && stamp.has_lost_a_by_product() => {
+            let name = &build.name;
+            let message =
+                format!("the files that the build of `{name}` left in its source changed");
+            Err(Error::build(message).help("have the recipe build in ${BUILD_DIR}"))
+        }
         Some(stamp) if stamp.identity == build.identity => Ok((lock, stamp.provenance)),
         _ => {
             let message = format!("another build of `{}` came in between", build.name);

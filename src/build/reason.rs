@@ -18,6 +18,8 @@ pub(super) enum BuildReason {
     SettingsChanged,
     SourceChanged,
     CompilerChanged,
+    /// Holds the name of a program that the build starts, or of a library that it links to.
+    OutsideFileChanged(String),
     /// Holds the name of the file.
     FileMissing(String),
 }
@@ -55,6 +57,7 @@ impl Display for BuildReason {
             Self::SettingsChanged => f.write_str("the build's settings changed"),
             Self::SourceChanged => f.write_str("the source changed"),
             Self::CompilerChanged => f.write_str("the compiler changed"),
+            Self::OutsideFileChanged(name) => write!(f, "{name} changed"),
             Self::FileMissing(name) => write!(f, "{name} is not built yet"),
         }
     }

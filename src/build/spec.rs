@@ -1,6 +1,6 @@
 //! A build, as a plan spells it out.
 
-use crate::project::manifest::{Rooted, Roots};
+use crate::project::manifest::{Notices, Rooted, Roots};
 use crate::support::values::{Pattern, Span, Variables};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,10 @@ use std::path::PathBuf;
 
 /// All that it takes to run one native build, and to tell whether it is stale.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent facts, not states"
+)]
 pub(crate) struct Build {
     /// For messages: the instance's or program's name.
     pub name: String,
@@ -34,6 +38,14 @@ pub(crate) struct Build {
     /// A hash of everything but the source that shapes the build's output.
     pub identity: String,
     pub options: Variables,
+    /// Whether the commands have a place for `options`.
+    #[serde(default)]
+    pub is_given_options: bool,
+    /// Which changes the commands notice by themselves, if the recipe says.
+    pub notices: Option<Notices>,
+    /// The files of the library's build that it links to.
+    #[serde(default)]
+    pub links: Vec<Rooted>,
     /// The library's version.
     pub version: Option<String>,
     pub jobs: usize,

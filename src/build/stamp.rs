@@ -1,7 +1,11 @@
 //! What a build folder holds. A stamp exists only while the folder's last build is whole.
 
+use super::Build;
+use super::by_products::is_compiler_output;
 use super::reason::BuildReason;
-use super::{Build, fingerprint};
+use super::sources::{FileStates, Sources};
+use super::surroundings::{self, Surroundings};
+use crate::project::manifest::Roots;
 use crate::record::Provenance;
 use crate::support::error::{At, Result};
 use crate::support::files;
@@ -22,30 +26,64 @@ pub(super) struct Stamp {
     libraries: Vec<String>,
     compiler: Option<CompilerStamp>,
     pub provenance: Provenance,
+    /// `None` in the stamp of a release that did not look at them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    surroundings: Option<Surroundings>,
+    /// The files that the build wrote into its source, as it left them.
+    #[serde(default, skip_serializing_if = "FileStates::is_empty")]
+    by_products: FileStates,
+}
+
+/// What a build that has just ended saw of the world.
+pub(super) struct MadeFrom {
+    pub source_fingerprint: String,
+    /// Of the contents of each source folder.
+    pub source_digests: Vec<String>,
+    pub surroundings: Surroundings,
+    /// The compiler's command, if the log or the environment names it.
+    pub compiler: Option<String>,
+    pub by_products: FileStates,
 }
 
 impl Stamp {
-    /// The stamp of a build that has just ended. `compiler` is the command that its log showed.
+    /// The stamp of a build that has just ended. `previous` is that of the files which it found in
+    /// the folder.
     pub(super) fn new(
         build: &Build,
-        source_fingerprint: String,
         folder: &Path,
+        made_from: MadeFrom,
         mut provenance: Provenance,
-        mut compiler: Option<String>,
         previous: Option<Self>,
     ) -> Self {
+        let MadeFrom {
+            source_fingerprint,
+            source_digests,
+            surroundings,
+            mut compiler,
+            by_products,
+        } = made_from;
         let mut targets: BTreeSet<String> = build.targets.iter().cloned().collect();
 
-        // Earlier targets stay valid only if nothing that they were built from has changed.
-        if let Some(previous) = previous
-            && previous.changed_input(build, &source_fingerprint).is_none()
-        {
-            targets.extend(previous.targets);
+        if let Some(previous) = previous {
+            let change = previous.changed_input(build, &source_fingerprint, &surroundings);
             // A build with nothing to compile does not show its compiler.
-            compiler = compiler.or(previous.compiler.map(|compiler| compiler.command));
+            if previous.identity == build.identity {
+                compiler = compiler.or(previous.compiler.map(|compiler| compiler.command));
+            }
+            // Earlier targets stay valid only if nothing that they were built from has changed.
+            if change.is_none() {
+                targets.extend(previous.targets);
+            }
         }
 
         provenance.compiler = compiler.as_deref().map(compiler_version);
+        let ingredients = [
+            source_digests.concat(),
+            build.identity.clone(),
+            provenance.compiler.clone().unwrap_or_default(),
+            surroundings.digest(),
+        ];
+        provenance.fingerprint = Some(files::short_hash(ingredients.join("\0")));
         Self {
             identity: build.identity.clone(),
             source_fingerprint,
@@ -53,6 +91,8 @@ impl Stamp {
             libraries: shared_libraries_in(folder),
             compiler: compiler.and_then(CompilerStamp::of),
             provenance,
+            surroundings: Some(surroundings),
+            by_products,
         }
     }
 
@@ -84,18 +124,31 @@ impl Stamp {
     pub(super) fn reason_to_rebuild(
         &self,
         build: &Build,
-        source_fingerprint: &str,
-        folder: &Path,
+        roots: &Roots,
+        sources: &Sources,
     ) -> Option<BuildReason> {
-        if let Some(change) = self.changed_input(build, source_fingerprint) {
+        let surroundings = Surroundings::of(build, roots);
+        if let Some(change) = self.changed_input(build, &sources.fingerprint, &surroundings) {
             return Some(change);
         }
-        let missing = self.missing_file(build, folder)?;
+        let missing = self.missing_file(build, &build.folder.path(roots))?;
         Some(BuildReason::FileMissing(missing.clone()))
     }
 
+    /// Whether something else has replaced a program or an object that the build left in its source.
+    pub(super) fn has_lost_a_by_product(&self) -> bool {
+        self.by_products.iter().any(|(path, signature)| {
+            is_compiler_output(path) && surroundings::signature_of(path).as_ref() != Some(signature)
+        })
+    }
+
     /// Which of the settings, the source and the compiler is no longer what this was built with.
-    fn changed_input(&self, build: &Build, source_fingerprint: &str) -> Option<BuildReason> {
+    fn changed_input(
+        &self,
+        build: &Build,
+        source_fingerprint: &str,
+        surroundings: &Surroundings,
+    ) -> Option<BuildReason> {
         if self.identity != build.identity {
             let old_options = &self.provenance.options;
             return Some(BuildReason::of_new_identity(old_options, &build.options));
@@ -110,7 +163,7 @@ impl Stamp {
         {
             return Some(BuildReason::CompilerChanged);
         }
-        None
+        surroundings.change_since(self.surroundings.as_ref()?)
     }
 
     /// A file that `build` needs, and that was never built or has been deleted.
@@ -136,7 +189,7 @@ struct CompilerStamp {
 impl CompilerStamp {
     /// The compiler as it is installed now, if `command` can be found.
     fn of(command: String) -> Option<Self> {
-        let fingerprint = fingerprint::of_tool(&command)?;
+        let fingerprint = surroundings::signature_of(&command)?;
         Some(Self {
             command,
             fingerprint,
@@ -145,7 +198,7 @@ impl CompilerStamp {
 
     /// Whether the compiler's file has been replaced. One that has gone is no reason to rebuild.
     fn has_changed(&self) -> bool {
-        fingerprint::of_tool(&self.command).is_some_and(|current| current != self.fingerprint)
+        surroundings::signature_of(&self.command).is_some_and(|current| current != self.fingerprint)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Runs a build's commands, keeping the log and reporting progress.
 
 use super::Build;
+use super::attempt::BuildEnding;
 use super::log::LogSummary;
+use super::tool::BuildTool;
 use crate::event::{Event, Events, Stream};
 use crate::parse::{LinePiece, LineSplitter};
 use crate::process::{ChildCommand, ChildEnding, KillReason, Watchdog, signals};
@@ -13,7 +15,7 @@ use signal_hook::consts::SIGKILL;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// Set for every command of a build.
 const FIXED_ENVIRONMENT: [(&str, &str); 3] = [
@@ -25,17 +27,48 @@ const FIXED_ENVIRONMENT: [(&str, &str); 3] = [
     ("LANGUAGE", "en"),
 ];
 
-/// Runs the commands in order. Returns the compiler's command, if the log or the environment names
-/// it.
+/// How much Make is told to make.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Remake {
+    WhatIsStale,
+    Everything,
+}
+
+/// What a build's commands showed, whether or not they succeeded.
+pub(super) struct StepsReport {
+    /// By the clock of the folder's file system.
+    pub started: Option<SystemTime>,
+    pub ending: BuildEnding,
+    /// The compiler's command, if the log names it.
+    pub compiler: Option<String>,
+    /// The options that the tool said it did not use.
+    pub unused_options: Vec<String>,
+}
+
+impl StepsReport {
+    pub(super) fn new(started: Option<SystemTime>) -> Self {
+        Self {
+            started,
+            ending: BuildEnding::CutOff,
+            compiler: None,
+            unused_options: Vec::new(),
+        }
+    }
+}
+
+/// Runs the commands in order, and fills in `report`.
 pub(super) fn run(
     build: &Build,
     roots: &Roots,
+    remake: Remake,
     log_path: &Path,
+    report: &mut StepsReport,
     events: Events<'_>,
-) -> Result<Option<String>> {
+) -> Result<()> {
     let runner = BuildRunner {
         build,
         roots,
+        remake,
         watchdog: Watchdog::start()?,
         started: Instant::now(),
     };
@@ -46,7 +79,13 @@ pub(super) fn run(
     let mut report_progress = |done| events(Event::BuildProgress { done, total });
     report_progress(0);
     for command in &build.commands {
+        signals::check()?;
+        report.ending = BuildEnding::CutOff;
         let ending = runner.run_command(command, &mut summary, &mut log, &mut report_progress)?;
+        report.ending = build_ending(&ending);
+        report.unused_options.clone_from(&summary.unused_options);
+
+        signals::check()?;
         if !ending.succeeded() {
             return Err(failure_error(build, &ending, &summary, log_path));
         }
@@ -54,13 +93,25 @@ pub(super) fn run(
     check_targets_exist(build, roots, log_path)?;
 
     runner.watchdog.spare_daemons();
-    Ok(summary.compiler.or_else(|| compiler_in_env(build, roots)))
+    report.ending = BuildEnding::Whole;
+    report.compiler = summary.compiler;
+    Ok(())
+}
+
+/// How the build has ended if no further command follows the one that ended so.
+fn build_ending(ending: &ChildEnding) -> BuildEnding {
+    match (ending.signal, ending.stop) {
+        (Some(SIGKILL), _) | (Some(_), None) => BuildEnding::CutOff,
+        (None, None) if !ending.succeeded() => BuildEnding::Failed,
+        _ => BuildEnding::Stopped,
+    }
 }
 
 /// Starts the commands of one build, under one watchdog and one time limit.
 struct BuildRunner<'a> {
     build: &'a Build,
     roots: &'a Roots,
+    remake: Remake,
     watchdog: Watchdog,
     started: Instant,
 }
@@ -86,7 +137,7 @@ impl BuildRunner<'_> {
         log: &mut dyn Write,
         mut on_step: impl FnMut(u64),
     ) -> Result<ChildEnding> {
-        let argv: Vec<String> = command.iter().map(|word| word.text(self.roots)).collect();
+        let argv = self.argv(command);
         let env = self.environment();
         let folder = self.build.working_folder(self.roots);
         let child = ChildCommand {
@@ -111,9 +162,19 @@ impl BuildRunner<'_> {
         });
         let written = output.finish(&mut on_line);
 
-        signals::check()?;
         written.at("write", "the build log")?;
         ending.at("start", argv.first().map_or("", String::as_str))
+    }
+
+    fn argv(&self, command: &[Rooted]) -> Vec<String> {
+        let mut argv: Vec<String> = command.iter().map(|word| word.text(self.roots)).collect();
+        let is_make = BuildTool::started_by(command) == Some(BuildTool::Make);
+        if is_make && self.remake == Remake::Everything {
+            // The folder exists, so a rule that makes it with a plain `mkdir` must not run.
+            let spare_folder = format!("--old-file={}", self.build.folder.text(self.roots));
+            argv.splice(1..1, ["--always-make".into(), spare_folder]);
+        }
+        argv
     }
 
     fn environment(&self) -> Variables {
@@ -191,11 +252,6 @@ fn check_targets_exist(build: &Build, roots: &Roots, log_path: &Path) -> Result<
     Err(Error::build(message).help(help))
 }
 
-fn compiler_in_env(build: &Build, roots: &Roots) -> Option<String> {
-    let compiler = build.env.get("CXX").or_else(|| build.env.get("CC"))?;
-    Some(compiler.text(roots))
-}
-
 fn failure_error(
     build: &Build,
     ending: &ChildEnding,
@@ -219,6 +275,9 @@ fn failure_error(
 }
 
 fn describe_failure(build: &Build, ending: &ChildEnding, summary: &LogSummary) -> String {
+    if let Some(stall) = ending.stall {
+        return format!("{}, and was ended; {}", stall.cause(), stall.cure());
+    }
     if let Some(KillReason::Timeout(_)) = ending.stop
         && let Some(limit) = build.timeout
     {

@@ -1,6 +1,14 @@
 //! The exit codes, and the one place where kinds of trouble become them.
 
 use crate::support::error::ErrorKind;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static HAS_STARTED_WORK: AtomicBool = AtomicBool::new(false);
+
+/// Notes that a program of the user's has been started, here or on a target.
+pub(super) fn note_start_of_work() {
+    HAS_STARTED_WORK.store(true, Ordering::Relaxed);
+}
 
 /// How a command ends. Users' scripts depend on the codes; `docs/results.md` lists them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +34,14 @@ impl Exit {
             Self::Regression => 5,
             Self::Error(ErrorKind::Signal(number)) => u8::try_from(128 + number).unwrap_or(u8::MAX),
         }
+    }
+
+    /// Exit code 2 promises that nothing was started, so after a start the same trouble is a failure.
+    pub(crate) fn in_view_of_work(self) -> Self {
+        if self == Self::USAGE && HAS_STARTED_WORK.load(Ordering::Relaxed) {
+            return Self::FAILED;
+        }
+        self
     }
 
     /// How a command ended that a target ran for us. Any code that says neither that the work

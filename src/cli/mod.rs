@@ -7,6 +7,7 @@ mod commands;
 mod context;
 mod exit;
 mod helpers;
+mod runs;
 mod terminal;
 
 use crate::support::error::{Error, Result};

@@ -90,7 +90,7 @@ impl<'a> LocalCommand<'a> {
         Ok(())
     }
 
-    fn locate_executable(&self) -> Result<PathBuf> {
+    pub(super) fn locate_executable(&self) -> Result<PathBuf> {
         let name = self.executable();
         if name.contains('/') {
             return Ok(name.into());

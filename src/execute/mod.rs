@@ -22,6 +22,7 @@ mod schedule;
 mod shards;
 mod starter;
 mod stopping;
+mod subject;
 mod suite;
 mod tally;
 mod variant;

@@ -7,8 +7,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
-    Clocks, Code, Diagnosis, FailureGroup, MetricTable, OpenClDevice, Profile, Repetition, Request,
-    Run, RunFolder, Status, Trust,
+    Clocks, Code, Diagnosis, FailureGroup, MetricTable, OpenClDevice, Profile, RareMeasurement,
+    Repetition, Request, Run, RunFolder, Status, Trust,
 };
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -94,26 +94,6 @@ impl Recorder {
             Some(instance) if build.is_library => instance.provenance = build.provenance,
             _ => self.run.build = Some(build.provenance),
         }
-    }
-
-    /// Fails if the plan resumes a run that used another build of the library. Verdicts from two
-    /// builds must not end up in one result.
-    pub(super) fn check_resumable(&self, plan: &Plan) -> Result<()> {
-        let Some(earlier) = &plan.selection.earlier else {
-            return Ok(());
-        };
-        let Some(earlier_build) = &earlier.resumes_build else {
-            return Ok(());
-        };
-        let instance = self.run.instance.known.as_ref();
-        if instance.is_some_and(|instance| instance.provenance == *earlier_build) {
-            return Ok(());
-        }
-        let error = Error::usage(format!(
-            "the library has been built anew since {}, so that run cannot be resumed",
-            earlier.id
-        ));
-        Err(error.help("run it again from the start, or use --rerun-failed"))
     }
 
     pub(super) fn set_clocks(&mut self, clocks: &Clocks, warnings: &[String], events: Events<'_>) {
@@ -235,6 +215,7 @@ impl Recorder {
     fn update_metrics(&mut self) {
         self.run.metrics = self.measurements.metrics();
         self.zeros.withhold_figures(&mut self.run.metrics);
+        self.run.rare_measurements = self.measurements.rare_measurements();
         self.run.headline = self.run.find_headline();
     }
 
@@ -250,6 +231,9 @@ impl Recorder {
             self.warn(warning, events);
         }
         self.update_metrics();
+        if let Some(warning) = changing_names(&self.run.rare_measurements) {
+            self.warn(warning, events);
+        }
 
         let mut run = self.run;
         let last = run.repetitions.last();
@@ -324,6 +308,16 @@ fn record_error(error: &Error, run: &mut Run) {
         run.diagnoses
             .push(Diagnosis::of_error(Code::CannotRun, error));
     }
+}
+
+/// A warning if some measurements have found no place among the metrics.
+fn changing_names(rare: &[RareMeasurement]) -> Option<String> {
+    let example = &rare.first()?.name;
+    let count = text::count(rare.len(), "measurement");
+    Some(format!(
+        "names such as `{example}` change from one repetition to the next, so they have no \
+         statistics; the result's `rare_measurements` has {count}"
+    ))
 }
 
 /// A warning if some repetitions were throttled and some were not.

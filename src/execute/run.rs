@@ -5,8 +5,8 @@ use super::command::LocalCommand;
 use super::conditions::Conditions;
 use super::recorder::Recorder;
 use super::schedule;
+use super::subject;
 use super::variant::{EndedVariant, VariantRun};
-use super::work_folder;
 use crate::board::guardian::PasswordPrompt;
 use crate::board::{self, Board, Sensors};
 use crate::build;
@@ -63,8 +63,9 @@ pub(crate) fn run(
     let mut variants = Vec::new();
     for (command, mut recorder) in commands.iter().zip(recorders) {
         recorder.set_clocks(conditions.clocks(), &pin_warnings, events);
-        let variant = VariantRun::new(command, &watchdog, &conditions, recorder, store)?;
-        variants.push(variant);
+        let variant = VariantRun::new(command, &watchdog, &conditions, recorder, store);
+        // By now there may have been a build, and the clocks are pinned.
+        variants.push(variant.map_err(|error| error.with_kind(ErrorKind::Failed))?);
     }
     let ended = take_turns(variants, benchmark, &mut conditions, events);
 
@@ -118,9 +119,12 @@ fn begin_record(
         recorder.add_build(FinishedBuild::new(build, provenance));
     }
     command.check_executable()?;
-    recorder.check_resumable(plan)?;
+    subject::record(command, &mut recorder.run)?;
+    subject::check_resumable(plan, &recorder.run)?;
 
-    recorder.run.inputs = work_folder::hash_inputs(plan)?;
+    let builds = recorder.run.builds();
+    let doubts: Vec<String> = builds.flat_map(|build| build.warnings.clone()).collect();
+    recorder.warn_all(&doubts, events);
     if let Some(warning) = command.named_driver_warning(watchdog) {
         recorder.warn(warning, events);
     }
@@ -148,7 +152,7 @@ fn take_turns(
     let interruption = schedule::repeat(&mut variants, benchmark, conditions, events).err();
     variants
         .into_iter()
-        .map(|variant| variant.end(interruption.as_ref()))
+        .map(|variant| variant.end(interruption.as_ref(), events))
         .collect()
 }
 
@@ -192,9 +196,9 @@ fn save(
     let warnings = restored.as_deref().unwrap_or_default();
     recorder.set_clocks(clocks, warnings, events);
 
-    let run = recorder.finish(error.as_ref(), restored.as_ref().err(), events);
-    folder
-        .save(&run)
+    let mut run = recorder.finish(error.as_ref(), restored.as_ref().err(), events);
+    let folder = folder
+        .finish(&mut run)
         .map_err(|error| error.with_kind(ErrorKind::Failed))?;
 
     // Clocks that stay changed matter more than anything else that went wrong.

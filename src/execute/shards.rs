@@ -31,11 +31,12 @@ pub(crate) fn merge_shards(
     // The folder settles the run's id, which a diagnosis may name.
     let folder = store.create(&mut whole)?;
     judge(shards, &mut whole);
+    check_one_build(&runs, &mut whole);
     join_files(shards, &folder, RunFolder::verdicts_file)?;
     join_files(shards, &folder, |folder| {
         folder.path().join(UNCONFIRMED_CRASHES_FILE)
     })?;
-    folder.save(&whole)?;
+    let folder = folder.finish(&mut whole)?;
     Ok(Some(StoredRun { run: whole, folder }))
 }
 
@@ -65,6 +66,8 @@ fn describe_whole(first: &Run, runs: &[&Run], name: Option<String>) -> Run {
         build: first.build.clone(),
         reported: first.reported.clone(),
         inputs: first.inputs.clone(),
+        files: first.files.clone(),
+        fingerprint: first.fingerprint.clone(),
         ..Run::new("run")
     }
 }
@@ -119,6 +122,36 @@ fn judge(shards: &[ShardResult], whole: &mut Run) {
     }];
 }
 
+/// Fails the whole if the build or an input changed between two shards.
+fn check_one_build(runs: &[&Run], whole: &mut Run) {
+    let Some(odd) = runs.iter().find(|run| subject_of(run) != subject_of(whole)) else {
+        return;
+    };
+    let cause = format!(
+        "the shard {} ran another build or other inputs than the first",
+        odd.id
+    );
+    let cure = "run the suite again, and change nothing until it ends";
+    whole
+        .diagnoses
+        .push(Diagnosis::new(Code::MixedBuilds, cause, cure));
+    if whole.status == Status::Passed {
+        whole.status = Status::Failed;
+        whole.repetitions[0].status = Status::Failed;
+    }
+}
+
+/// What the shards of a suite must have in common. Boards that build for themselves may have other
+/// compilers, so a build counts by its source, where that is known.
+fn subject_of(run: &Run) -> Vec<Option<&String>> {
+    let builds = run.builds();
+    let sources = builds.map(|build| build.source_digest.as_ref().or(build.fingerprint.as_ref()));
+    let inputs = run.inputs.iter().filter(|input| input.source.is_some());
+    sources
+        .chain(inputs.map(|input| Some(&input.sha256)))
+        .collect()
+}
+
 fn lost_shard(why: &str, run_id: &str) -> Diagnosis {
     let cure = format!("run the tests that have no verdict with: armbench run --resume {run_id}");
     Diagnosis::new(Code::ShardLost, why, cure)
@@ -137,7 +170,7 @@ fn add_judgement(shard: usize, status: &Status, diagnoses: &[Diagnosis], whole: 
         whole.status,
         Status::Passed | Status::NoTests | Status::Failed
     );
-    if has_ended_normally && *status != Status::Passed {
+    if has_ended_normally && !matches!(status, Status::Passed | Status::NoTests) {
         whole.status = status.clone();
     }
 }

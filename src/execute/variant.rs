@@ -6,17 +6,19 @@ use super::instruments::Instruments;
 use super::recorder::Recorder;
 use super::repetition::RepetitionSetup;
 use super::stopping::{Completion, VariantProgress};
+use super::subject::SubjectWatch;
 use super::verdict_file::VerdictFile;
 use crate::event::{Event, Events};
 use crate::process::Watchdog;
-use crate::record::{RunFolder, Status, Store};
+use crate::record::{RunInProgress, Status, Store};
 use crate::support::error::{Error, Result};
 
 /// One plan's run while it goes on. Plans that take turns are the variants of a comparison.
 pub(super) struct VariantRun<'a> {
     command: &'a LocalCommand<'a>,
     watchdog: &'a Watchdog,
-    folder: RunFolder,
+    folder: RunInProgress,
+    subject: SubjectWatch,
     verdicts: VerdictFile,
     instruments: Instruments<'a>,
     progress: VariantProgress,
@@ -35,7 +37,7 @@ pub(super) enum VariantState {
 /// A variant whose repetitions are over, and whose result is still to be saved.
 pub(super) struct EndedVariant {
     pub recorder: Recorder,
-    pub folder: RunFolder,
+    pub folder: RunInProgress,
     /// What cut the repetitions short.
     pub error: Option<Error>,
 }
@@ -56,6 +58,7 @@ impl<'a> VariantRun<'a> {
             instruments: Instruments::for_run(command, conditions, &folder)?,
             verdicts: VerdictFile::new(&folder),
             folder,
+            subject: SubjectWatch::start(command),
             progress: VariantProgress::default(),
             recorder,
             state: VariantState::Running,
@@ -82,6 +85,7 @@ impl<'a> VariantRun<'a> {
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
     ) -> Result<()> {
+        self.subject.check()?;
         let setup = RepetitionSetup {
             command: self.command,
             watchdog: self.watchdog,
@@ -117,7 +121,12 @@ impl<'a> VariantRun<'a> {
 
     /// Closes the run's open files. `interruption` is the error that ended the schedule, if one
     /// did.
-    pub(super) fn end(self, interruption: Option<&Error>) -> EndedVariant {
+    pub(super) fn end(mut self, interruption: Option<&Error>, events: Events<'_>) -> EndedVariant {
+        // The last repetition may have read the file before its change, or after.
+        if let (VariantState::Complete(_), Err(change)) = (&self.state, self.subject.check()) {
+            let warning = format!("{change}, so the last repetition may be of either version");
+            self.recorder.warn(warning, events);
+        }
         let error = match self.state {
             VariantState::Running => interruption.cloned(),
             VariantState::Complete(_) => None,

@@ -4,23 +4,32 @@ use super::lab::Lab;
 use super::planning;
 use super::spec::{Continuation, RunSpec};
 use crate::plan::EarlierRun;
-use crate::record::{Request, Run, Status, StoredRun};
+use crate::record::{Code, Diagnosis, Request, Run, RunFinder, Status, StoredRun};
 use crate::support::error::{Error, Result};
 
 /// Fills in `spec` from the run that it continues, if any, and returns what a plan needs of it.
 pub(super) fn inherit(lab: &Lab<'_>, spec: &mut RunSpec) -> Result<Option<EarlierRun>> {
     match spec.continuation.clone() {
-        Some(Continuation::Resume(name)) => resume(&lab.store.open(&name)?, spec).map(Some),
+        Some(Continuation::Resume(name)) => resume(lab, &open(lab, &name)?, spec).map(Some),
         Some(Continuation::RerunFailed(name)) => {
-            rerun_failed(lab, &lab.store.open(&name)?, spec).map(Some)
+            rerun_failed(lab, &open(lab, &name)?, spec).map(Some)
         }
         None => Ok(None),
     }
 }
 
+fn open(lab: &Lab<'_>, name: &str) -> Result<StoredRun> {
+    let found = RunFinder::new(lab.store).find(name)?;
+    if let Some(doubt) = found.doubt {
+        return Err(doubt);
+    }
+    found.folder.check_has_ended()?;
+    found.folder.open()
+}
+
 /// Fills in `spec` to go on with `earlier`. A resumed run is the same run, so it keeps every
 /// setting and label.
-fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
+fn resume(lab: &Lab<'_>, earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
     let run = &earlier.run;
     let request = request_of(run)?;
     check_resumable(run, request, spec)?;
@@ -35,11 +44,76 @@ fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
 
     let instance = run.instance.known.as_ref();
     let build = instance.map(|instance| instance.provenance.clone());
+    let chain = resumed_chain(lab, earlier);
     Ok(EarlierRun {
         id: run.id.clone(),
-        verdicts: earlier.folder.verdicts_file(),
+        verdicts: furthest(&chain).unwrap_or(earlier).folder.verdicts_file(),
         resumes_build: Some(build.unwrap_or_default()),
+        fingerprint: run.fingerprint.clone(),
+        faults: lasting_faults(&chain),
     })
+}
+
+/// `last` and the runs that it resumed, one after another, as far as they are stored. Oldest first.
+fn resumed_chain(lab: &Lab<'_>, last: &StoredRun) -> Vec<StoredRun> {
+    let finder = RunFinder::new(lab.store);
+    let open_resumed = |later: &StoredRun| {
+        let id = later.run.request.as_ref()?.resumes.as_ref()?;
+        finder.find(id).ok()?.folder.open().ok()
+    };
+
+    let mut chain = vec![last.clone()];
+    while let Some(resumed) = open_resumed(&chain[0])
+        && chain.iter().all(|known| known.run.id != resumed.run.id)
+    {
+        chain.insert(0, resumed);
+    }
+    chain
+}
+
+/// The run with the most verdicts. One that was killed early has not yet copied those before it.
+fn furthest(chain: &[StoredRun]) -> Option<&StoredRun> {
+    if let [only] = chain {
+        return Some(only);
+    }
+    chain
+        .iter()
+        .max_by_key(|stored| stored.folder.verdict_count())
+}
+
+/// The faults that running the other tests cannot make good.
+fn lasting_faults(chain: &[StoredRun]) -> Vec<Diagnosis> {
+    let mut faults = Vec::new();
+    // A run in which no test ran leaves nothing behind.
+    for StoredRun { run, .. } in chain.iter().filter(|stored| stored.run.counts.total() > 0) {
+        for diagnosis in &run.diagnoses {
+            if is_lasting(diagnosis, run) && !faults.contains(diagnosis) {
+                faults.push(diagnosis.clone());
+            }
+        }
+    }
+    faults
+}
+
+fn is_lasting(diagnosis: &Diagnosis, run: &Run) -> bool {
+    match diagnosis.code {
+        Code::Crashed | Code::Killed | Code::HungAtExit | Code::ExitCode | Code::MixedBuilds => {
+            true
+        }
+        // A resumed run finds the first three again in what it takes over. The others say why the
+        // run was cut short, or what became of the board afterwards.
+        Code::TestsFailed
+        | Code::TestsNotRun
+        | Code::UnconfirmedCrash
+        | Code::Interrupted
+        | Code::TimedOut
+        | Code::CannotRun
+        | Code::ShardLost
+        | Code::NoSummary
+        | Code::ClocksNotRestored => false,
+        // Any other lasts if it is what failed the run.
+        _ => matches!(run.status, Status::Failed | Status::Crashed),
+    }
 }
 
 /// Fills in `spec` to run the failed tests of `earlier` again. What the user gave wins over that
@@ -47,6 +121,7 @@ fn resume(earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
 fn rerun_failed(lab: &Lab<'_>, earlier: &StoredRun, spec: &mut RunSpec) -> Result<EarlierRun> {
     let run = &earlier.run;
     let request = request_of(run)?;
+    earlier.check_verdicts()?;
     if !earlier.folder.has_failures() {
         return Err(refusal(run, "has no failed test").help("there is nothing to run again"));
     }
@@ -68,6 +143,8 @@ fn rerun_failed(lab: &Lab<'_>, earlier: &StoredRun, spec: &mut RunSpec) -> Resul
         id: run.id.clone(),
         verdicts: earlier.folder.verdicts_file(),
         resumes_build: None,
+        fingerprint: None,
+        faults: Vec::new(),
     })
 }
 

@@ -82,6 +82,13 @@ pub(super) fn submit_plans<'a>(
     } else {
         cross_compile(lab, &mut plans)?
     };
+    for plan in &mut plans {
+        if let Some(fingerprint) = plan.prebuilt_fingerprint()
+            && let Some(instance) = &mut plan.instance
+        {
+            instance.provenance.fingerprint = Some(fingerprint);
+        }
+    }
     submit(lab, remote, |payload| payload.pack_plans(plans))
 }
 

@@ -31,6 +31,8 @@ pub(crate) enum ExperimentEvent<'a> {
     ShardLost(&'a Error),
     PointStarted {
         sweep: &'a Sweep,
+        /// The settings on which its points differ.
+        axes: &'a [String],
         index: usize,
         /// `None` for this machine.
         target: Option<&'a str>,
@@ -38,6 +40,18 @@ pub(crate) enum ExperimentEvent<'a> {
     PointEnded(&'a Run),
     /// A point could not be planned, built or started.
     PointFailed(&'a Error),
+}
+
+impl ExperimentEvent<'_> {
+    /// Whether this shows that a program of the user's has been started.
+    pub(crate) fn tells_of_started_work(&self) -> bool {
+        matches!(
+            self,
+            Self::Execution(Event::RepetitionStarted { .. })
+                | Self::ShardEnded { .. }
+                | Self::PointEnded(_)
+        )
+    }
 }
 
 /// A choice that only the user can make.

@@ -104,12 +104,13 @@ fn store(
     let parsed = read_log(blank, Some(&folder));
     drop(reserved_space);
 
-    let saved = parsed.and_then(|run| folder.save(&run).map(|()| run));
+    let path = folder.path().to_owned();
+    let saved = parsed.and_then(|mut run| {
+        let folder = Some(folder.finish(&mut run)?);
+        Ok(ParsedLog { run, folder })
+    });
     if saved.is_err() {
-        let _ = fs::remove_dir_all(folder.path());
+        let _ = fs::remove_dir_all(path);
     }
-    Ok(ParsedLog {
-        run: saved?,
-        folder: Some(folder),
-    })
+    saved
 }

@@ -10,6 +10,7 @@ mod flags;
 mod launch;
 mod overrides;
 mod planner;
+mod prebuilt;
 mod profiling;
 mod selection;
 

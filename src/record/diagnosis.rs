@@ -44,6 +44,8 @@ pub(crate) enum Code {
     UnconfirmedCrash,
     /// One shard of a suite gave no result.
     ShardLost,
+    /// The shards of a suite did not all run the same build.
+    MixedBuilds,
     /// The board did not hold its clocks.
     Throttled,
     ClocksNotRestored,

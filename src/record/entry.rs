@@ -5,7 +5,6 @@
 
 use super::{Headline, OrEmpty, Run, RunFolder, SCHEMA, Status};
 use crate::support::error::Result;
-use crate::support::limits;
 use serde::Deserialize;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -14,6 +13,8 @@ use std::os::unix::fs::FileExt;
 const START_BYTES: usize = 4096;
 /// The comma after the last field that an entry needs, and the key that follows it.
 const END_OF_ENTRY: &[u8] = b",\n  \"argv\":";
+/// How a result begins that armbench wrote.
+const START_OF_RESULT: &[u8] = b"{\n  \"schema\": ";
 /// How a result ends that armbench wrote in full.
 const END_OF_RESULT: [u8; 3] = *b"\n}\n";
 
@@ -75,14 +76,26 @@ impl RunFolder {
         }
     }
 
+    /// Whether the result begins and ends as those do that armbench writes.
+    pub(super) fn is_laid_out_as_ours(&self) -> bool {
+        let Some(file) = self.open_if_whole() else {
+            return false;
+        };
+        let mut start = [0; START_OF_RESULT.len()];
+        file.read_exact_at(&mut start, 0).is_ok() && start == START_OF_RESULT
+    }
+
+    fn open_if_whole(&self) -> Option<File> {
+        let path = self.result_file();
+        // Opening a pipe would wait for a writer.
+        let file = path.is_file().then(|| File::open(&path))?.ok()?;
+        (last_bytes(&file)? == END_OF_RESULT).then_some(file)
+    }
+
     /// Reads the entry from the first bytes of `result.json`. Returns `None` for a file that is cut
     /// short, or that is not laid out as armbench writes it.
     fn entry_from_start(&self) -> Option<RunEntry> {
-        let file = limits::RESULT.open(&self.result_file()).ok()?;
-        if last_bytes(&file)? != END_OF_RESULT {
-            return None;
-        }
-
+        let file = self.open_if_whole()?;
         let mut start = [0; START_BYTES];
         let length = file.read_at(&mut start, 0).ok()?;
         let comma = memchr::memmem::find(&start[..length], END_OF_ENTRY)?;

@@ -1,14 +1,18 @@
 //! The folder of one run, and the files in it.
 
-use super::{Run, SCHEMA, SensorSample, Status, TestStatus, TestVerdict};
+use super::{Run, SCHEMA, SensorSample, dating};
 use crate::support::error::{At, Error, Result};
-use crate::support::{files, limits};
+use crate::support::{files, json_layout, limits};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::fs::File;
+use std::fs::{File, TryLockError};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 pub(super) const RESULT_FILE: &str = "result.json";
+
+/// A larger result is parsed as it is read. That is slower, but does not hold its text in memory.
+const STREAMED_BYTES: u64 = 64 << 20;
 
 /// Where one run's result, verdicts and raw output are.
 #[derive(Debug, Clone)]
@@ -68,13 +72,21 @@ impl RunFolder {
         Ok(self.path().join(name))
     }
 
-    pub(super) fn has_result(&self) -> bool {
-        self.result_file().exists()
+    /// Whether there is a result, or a folder that we may not look into.
+    pub(crate) fn may_have_result(&self) -> bool {
+        match self.result_file().metadata() {
+            Ok(_) => true,
+            Err(cause) => cause.kind() == io::ErrorKind::PermissionDenied && self.has_id_as_name(),
+        }
+    }
+
+    fn has_id_as_name(&self) -> bool {
+        dating::time_of(self.folder_name()).is_some()
     }
 
     pub(crate) fn save(&self, run: &Run) -> Result<()> {
         let path = self.result_file();
-        files::write_json(&path, run).at("write", &path)
+        files::write_with(&path, |out| json_layout::write(out, run).at("write", &path))
     }
 
     pub(crate) fn open(self) -> Result<StoredRun> {
@@ -98,48 +110,47 @@ impl RunFolder {
         field.is_ok_and(|field| field.schema > SCHEMA)
     }
 
-    /// The result as any type. With `serde_json::Value`, this keeps the fields of later releases.
-    pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T> {
+    fn read<T: DeserializeOwned>(&self) -> Result<T> {
         let path = self.result_file();
-        let json = limits::RESULT.read(&path)?;
-        serde_json::from_str(&json).map_err(|cause| {
+        let parsed = if self.is_large_and_ours() {
+            let file = File::open(&path).at("read", &path)?;
+            serde_json::from_reader(BufReader::new(file))
+        } else {
+            serde_json::from_str(&limits::RESULT.read(&path)?)
+        };
+        parsed.map_err(|cause| {
             let path = path.display();
             Error::usage(format!("{path} is damaged, or not a result: {cause}"))
         })
     }
 
+    /// Whatever armbench wrote, it reads. So the limit on a result's size is only for files that do
+    /// not begin and end as ours do.
+    fn is_large_and_ours(&self) -> bool {
+        let size = self.result_file().metadata().map_or(0, |found| found.len());
+        size > STREAMED_BYTES && self.is_laid_out_as_ours()
+    }
+
+    /// Copies the result as it is stored, with any fields of a later release.
+    pub(crate) fn copy_result(&self, out: &mut dyn Write) -> Result<()> {
+        let path = self.result_file();
+        let file = File::open(&path).at("read", &path)?;
+        io::copy(&mut files::decoded(file), out).at("copy", &path)?;
+        Ok(())
+    }
+
+    /// Fails if another armbench is still making this run.
+    pub(crate) fn check_has_ended(&self) -> Result<()> {
+        let lock = File::open(self.path()).map(|folder| folder.try_lock());
+        if matches!(lock, Ok(Err(TryLockError::WouldBlock))) {
+            let message = format!("the run {} is still in progress", self.folder_name());
+            return Err(Error::usage(message).help("wait for it to end, or stop it first"));
+        }
+        Ok(())
+    }
+
     pub(crate) fn sensor_samples(&self) -> impl Iterator<Item = SensorSample> + use<> {
         read_json_lines(self.sensors_file())
-    }
-
-    /// Whether any test failed or crashed. This reads the verdicts, because a killed run's result
-    /// has no counts.
-    pub(crate) fn has_failures(&self) -> bool {
-        let mut verdicts = read_json_lines::<TestVerdict>(self.verdicts_file());
-        verdicts.any(|verdict| verdict.status >= TestStatus::Failed)
-    }
-
-    /// The verdicts of the repetition that `run`'s counts come from. If `tests.jsonl` is gone, the
-    /// failures that the result lists stand in for them.
-    pub(crate) fn verdicts<'a>(&self, run: &'a Run) -> impl Iterator<Item = TestVerdict> + use<'a> {
-        let repetition = counted_repetition(run);
-        let path = self.verdicts_file();
-        let stand_ins = if path.exists() {
-            &[]
-        } else {
-            run.failures.as_slice()
-        };
-        let stand_ins = stand_ins.iter().map(move |failure| TestVerdict {
-            repetition,
-            test: failure.test.clone(),
-            id: None,
-            status: failure.status,
-            message: failure.message.clone(),
-        });
-
-        read_json_lines::<TestVerdict>(path)
-            .filter(move |verdict| verdict.repetition == repetition)
-            .chain(stand_ins)
     }
 }
 
@@ -147,20 +158,9 @@ pub(super) fn written_by_newer(path: &Path) -> Error {
     Error::usage(format!("a newer armbench wrote {}", path.display())).help("upgrade armbench")
 }
 
-/// The number, from 1, of the repetition that the run's counts come from: the last one, or the one
-/// before it if the last was interrupted.
-fn counted_repetition(run: &Run) -> usize {
-    let count = run.repetitions.len();
-    match run.repetitions.as_slice() {
-        [] | [_] => 1,
-        [.., last] if last.status == Status::Interrupted => count - 1,
-        _ => count,
-    }
-}
-
 /// The value on each line of a file, or nothing if there is no such file. A line that does not
 /// parse, such as the last line of a killed run, is left out.
-fn read_json_lines<T: DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
+pub(super) fn read_json_lines<T: DeserializeOwned>(path: PathBuf) -> impl Iterator<Item = T> {
     let lines = File::open(path).into_iter().flat_map(limits::lines);
     lines
         .map_while(std::result::Result::ok)

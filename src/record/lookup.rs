@@ -1,79 +1,160 @@
 //! Finds the run that a user means by a word on the command line.
 
 use super::folder::RESULT_FILE;
-use super::{RunFolder, Store, StoredRun};
+use super::{RunFolder, Store};
 use crate::support::error::{Error, Result};
 use crate::support::text;
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 /// How many ids the error for an ambiguous prefix shows.
 const IDS_SUGGESTED: usize = 5;
 
-impl Store {
-    pub(crate) fn open(&self, wanted: &str) -> Result<StoredRun> {
-        self.find(wanted)?.open()
-    }
+/// Looks up any number of runs, for the cost of reading the results folder once.
+pub(crate) struct RunFinder<'a> {
+    store: &'a Store,
+    /// Oldest first.
+    folders: Vec<RunFolder>,
+    /// The index of each of those, by its name.
+    by_id: HashMap<String, usize>,
+    names: OnceCell<RunNames>,
+}
 
-    /// The folder of the run that `wanted` means. The word is tried, in this order, as `latest`, an
-    /// id, a name, the path of a folder or of a `result.json`, and the start of an id.
-    pub(crate) fn find(&self, wanted: &str) -> Result<RunFolder> {
-        let folders = self.possible_runs();
-        let exact_match = find_by_id(&folders, wanted)
-            .or_else(|| self.find_by_name(wanted))
-            .or_else(|| find_by_path(wanted));
-        match exact_match {
-            Some(folder) => Ok(folder),
-            None => self.find_by_prefix(&folders, wanted),
+/// The run that a word means.
+pub(crate) struct FoundRun {
+    pub folder: RunFolder,
+    /// For a name: why a newer run, which may have that name too, cannot be read.
+    pub doubt: Option<Error>,
+}
+
+/// What the runs' results say of their names.
+#[derive(Default)]
+struct RunNames {
+    /// By name: the id and the folder of the newest run.
+    newest: HashMap<String, (String, RunFolder)>,
+    /// The folder's name of the newest run that cannot be read, and why.
+    unreadable: Option<(String, Error)>,
+}
+
+impl<'a> RunFinder<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        let folders = store.possible_runs();
+        let names = folders.iter().map(|folder| folder.folder_name().to_owned());
+        Self {
+            store,
+            by_id: names.zip(0..).collect(),
+            folders,
+            names: OnceCell::new(),
         }
     }
 
-    /// The newest run with this name.
-    fn find_by_name(&self, name: &str) -> Option<RunFolder> {
-        let (_, folder) = self
-            .entries()
-            .flatten()
-            .filter(|(entry, _)| entry.name.as_deref() == Some(name))
-            .max_by(|(a, _), (b, _)| a.started.cmp(&b.started))?;
-        Some(folder)
+    /// `wanted` is tried, in this order, as `latest`, an id, a name, the path of a folder or of a
+    /// `result.json`, and the start of an id.
+    pub(crate) fn find(&self, wanted: &str) -> Result<FoundRun> {
+        let certain = |folder| FoundRun {
+            folder,
+            doubt: None,
+        };
+        let exact_match = (self.find_by_id(wanted).map(certain))
+            .or_else(|| self.find_by_name(wanted))
+            .or_else(|| find_by_path(wanted).map(certain));
+        match exact_match {
+            Some(found) => Ok(found),
+            None => self.find_by_prefix(wanted).map(certain),
+        }
     }
 
-    fn find_by_prefix(&self, folders: &[RunFolder], prefix: &str) -> Result<RunFolder> {
-        let is_match = |folder: &&RunFolder| {
-            !prefix.is_empty() && folder.folder_name().starts_with(prefix) && folder.has_result()
+    /// The run with this id, or the newest run for `latest`.
+    fn find_by_id(&self, id: &str) -> Option<RunFolder> {
+        let found = if id == "latest" {
+            self.folders.iter().rfind(|folder| folder.may_have_result())
+        } else {
+            Some(&self.folders[*self.by_id.get(id)?]).filter(|folder| folder.may_have_result())
         };
-        let matches: Vec<&RunFolder> = folders.iter().filter(is_match).collect();
+        found.cloned()
+    }
+
+    /// The newest run with this name.
+    fn find_by_name(&self, name: &str) -> Option<FoundRun> {
+        let names = self.names();
+        let (id, folder) = names.newest.get(name)?;
+        let doubt = match &names.unreadable {
+            Some((other, why)) if other > id => Some(may_be_newer(name, id, why)),
+            _ => None,
+        };
+        Some(FoundRun {
+            folder: folder.clone(),
+            doubt,
+        })
+    }
+
+    fn names(&self) -> &RunNames {
+        self.names.get_or_init(|| RunNames::read(&self.folders))
+    }
+
+    fn find_by_prefix(&self, prefix: &str) -> Result<RunFolder> {
+        let is_match = |folder: &&RunFolder| {
+            !prefix.is_empty()
+                && folder.folder_name().starts_with(prefix)
+                && folder.may_have_result()
+        };
+        let matches: Vec<&RunFolder> = self.folders.iter().filter(is_match).collect();
 
         match matches[..] {
             [only] => Ok(only.clone()),
-            [] if folders.iter().any(RunFolder::has_result) => Err(self.no_such_run(prefix)),
+            [] if self.folders.iter().any(RunFolder::may_have_result) => {
+                Err(self.no_such_run(prefix))
+            }
             [] => Err(self.no_runs()),
             _ => Err(ambiguous(prefix, &matches)),
         }
     }
 
     fn no_such_run(&self, wanted: &str) -> Error {
-        let folder = self.folder.display();
-        Error::usage(format!("there is no run `{wanted}` in {folder}"))
-            .help("`armbench results list` shows them")
+        let folder = self.store.folder.display();
+        let mut message = format!("there is no run `{wanted}` in {folder}");
+        if let Some((_, why)) = &self.names().unreadable {
+            message += &format!(", unless it is one that cannot be read: {why}");
+        }
+        Error::usage(message).help("`armbench results list` shows them")
     }
 
     fn no_runs(&self) -> Error {
-        let folder = self.folder.display();
+        if let Err(error) = self.store.check_readable() {
+            return error;
+        }
+        let folder = self.store.folder.display();
         Error::usage(format!("there are no runs in {folder}")).help(
             "make one with `armbench benchmark cpu-baseline`, or name the folder with --results-dir",
         )
     }
 }
 
-/// The run with this id, or the newest run for `latest`. `folders` are oldest first.
-fn find_by_id(folders: &[RunFolder], id: &str) -> Option<RunFolder> {
-    let mut folders = folders.iter();
-    let found = if id == "latest" {
-        folders.rfind(|folder| folder.has_result())
-    } else {
-        folders.find(|folder| folder.folder_name() == id && folder.has_result())
-    };
-    found.cloned()
+impl RunNames {
+    /// `folders` are oldest first.
+    fn read(folders: &[RunFolder]) -> Self {
+        let mut names = Self::default();
+        for folder in folders {
+            match folder.entry() {
+                Ok(entry) => names.add(entry.name, entry.id, folder),
+                Err(why) if folder.may_have_result() => {
+                    names.unreadable = Some((folder.folder_name().into(), why));
+                }
+                Err(_) => {}
+            }
+        }
+        names
+    }
+
+    /// Ids tell which run is the newer. Dates do not, since a clock may go back.
+    fn add(&mut self, name: Option<String>, id: String, folder: &RunFolder) {
+        if let Some(name) = name
+            && self.newest.get(&name).is_none_or(|(known, _)| *known <= id)
+        {
+            self.newest.insert(name, (id, folder.clone()));
+        }
+    }
 }
 
 /// A run's folder or its `result.json`, which may be anywhere.
@@ -87,7 +168,12 @@ fn find_by_path(wanted: &str) -> Option<RunFolder> {
         path = path.parent()?;
     }
     let folder = RunFolder::new(path.into());
-    folder.result_file().is_file().then_some(folder)
+    folder.may_have_result().then_some(folder)
+}
+
+fn may_be_newer(name: &str, id: &str, why: &Error) -> Error {
+    let message = format!("a newer run than {id} may be named `{name}` too: {why}");
+    Error::usage(message).help("make that run readable or remove it, or give the id that you mean")
 }
 
 fn ambiguous(prefix: &str, matches: &[&RunFolder]) -> Error {

@@ -1,9 +1,13 @@
 //! From each repetition's measurements to a run's metrics.
 
+use super::metrics::Samples;
 use super::{Measurement, Metric};
 use crate::support::stats;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+use std::mem;
 
 /// How far a repetition's numbers can be used, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +26,23 @@ pub(crate) struct MetricTable {
     rows: IndexMap<RowKey, Vec<TableCell>>,
     /// By repetition.
     trust: Vec<Trust>,
+    /// The most measurements that one repetition had.
+    widest_repetition: usize,
+}
+
+/// A metric is rare if fewer than one in this many repetitions measured it.
+const RARITY: usize = 10;
+
+// What one repetition measured under a name that few others have.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct RareMeasurement {
+    /// The index of the repetition.
+    pub repetition: usize,
+    pub test: Option<String>,
+    pub name: String,
+    pub unit: String,
+    pub mean: Option<f64>,
+    pub samples: Samples,
 }
 
 /// What makes measurements of different repetitions the same metric.
@@ -46,16 +67,19 @@ struct MetricLabel {
 struct TableCell {
     /// From 0.
     repetition: usize,
+    /// Without its samples.
     measurement: Measurement,
+    samples: Samples,
 }
 
 impl MetricTable {
     pub(crate) fn add_repetition(&mut self, measurements: Vec<Measurement>, trust: Trust) {
         let repetition = self.trust.len();
         self.trust.push(trust);
+        self.widest_repetition = self.widest_repetition.max(measurements.len());
 
         let mut times_seen: HashMap<MetricLabel, usize> = HashMap::new();
-        for measurement in measurements {
+        for mut measurement in measurements {
             let label = MetricLabel {
                 test: measurement.test.clone(),
                 name: measurement.name.clone(),
@@ -68,6 +92,7 @@ impl MetricTable {
             let row = self.rows.entry(RowKey { label, occurrence }).or_default();
             row.push(TableCell {
                 repetition,
+                samples: mem::take(&mut measurement.samples).into(),
                 measurement,
             });
         }
@@ -86,15 +111,44 @@ impl MetricTable {
         stats::max(&precisions)
     }
 
-    /// A metric for each row, in the order in which they were first measured.
+    /// The rows that become metrics, and those that do not.
+    ///
+    /// A metric has a place for every repetition. If a program puts a number or a time in its names,
+    /// each repetition adds rows, and those places would grow with the square of the repetitions.
+    fn split_rows(&self) -> (Vec<&[TableCell]>, Vec<&[TableCell]>) {
+        let mut rare_rows_left = self.widest_repetition.max(RARITY);
+        let rows = self.rows.values().map(Vec::as_slice);
+        rows.partition(|row| {
+            let is_rare = row.len() * RARITY < self.trust.len();
+            let has_room = !is_rare || rare_rows_left > 0;
+            rare_rows_left = rare_rows_left.saturating_sub(is_rare.into());
+            has_room
+        })
+    }
+
+    /// The measurements that [`MetricTable::metrics`] has no room for.
+    pub(crate) fn rare_measurements(&self) -> Vec<RareMeasurement> {
+        let (_, rare_rows) = self.split_rows();
+        let describe = |cell: &TableCell| RareMeasurement {
+            repetition: cell.repetition,
+            test: cell.measurement.test.clone(),
+            name: cell.measurement.name.clone(),
+            unit: cell.measurement.unit.clone(),
+            mean: cell.measurement.mean,
+            samples: cell.samples.clone(),
+        };
+        rare_rows.into_iter().flatten().map(describe).collect()
+    }
+
+    /// The metrics, in the order in which they were first measured.
     pub(crate) fn metrics(&self) -> Vec<Metric> {
         let counted_trust = if self.trust.contains(&Trust::Clean) {
             Trust::Clean
         } else {
             Trust::Salvaged
         };
-        self.rows
-            .values()
+        let (rows, _) = self.split_rows();
+        rows.into_iter()
             .map(|row| self.metric(row, counted_trust))
             .collect()
     }
@@ -104,10 +158,10 @@ impl MetricTable {
         let mut metric = summarise(&row[0].measurement, &counted);
 
         metric.means = vec![None; self.trust.len()];
-        metric.samples = vec![Vec::new(); self.trust.len()];
+        metric.samples = vec![Samples::default(); self.trust.len()];
         for cell in row {
             metric.means[cell.repetition] = cell.measurement.mean;
-            metric.samples[cell.repetition].clone_from(&cell.measurement.samples);
+            metric.samples[cell.repetition].clone_from(&cell.samples);
         }
 
         metric.note = row.iter().find_map(|cell| cell.measurement.note.clone());
@@ -181,14 +235,11 @@ fn pooled_median(cells: &[&TableCell]) -> Option<f64> {
         return only.measurement.median;
     }
 
-    let mut pooled = Vec::new();
-    for cell in cells {
-        if cell.measurement.samples.is_empty() {
-            return None;
-        }
-        pooled.extend_from_slice(&cell.measurement.samples);
+    let samples: Vec<&[f64]> = cells.iter().map(|cell| &*cell.samples).collect();
+    if samples.iter().any(|samples| samples.is_empty()) {
+        return None;
     }
-    stats::median(&pooled)
+    stats::median_in_place(&mut samples.concat())
 }
 
 #[cfg(test)]
@@ -219,7 +270,7 @@ mod tests {
         assert_eq!(metric.min, Some(1.0));
         assert_eq!(metric.max, Some(10.0));
         assert_eq!(metric.counted, [0, 2]);
-        assert_eq!(metric.samples[1], [90.0]);
+        assert_eq!(*metric.samples[1], [90.0]);
     }
 
     #[test]
@@ -242,6 +293,7 @@ mod tests {
 
         let metrics = table.metrics();
         assert_eq!(metrics.len(), 2);
-        assert_eq!(metrics[1].samples, [vec![], vec![1.0]]);
+        assert!(metrics[1].samples[0].is_empty());
+        assert_eq!(*metrics[1].samples[1], [1.0]);
     }
 }

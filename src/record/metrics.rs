@@ -4,6 +4,10 @@ use crate::support::text::pattern;
 use crate::support::{stats, units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// One repetition's samples. A run may have millions, so each copy of its metrics shares them.
+pub(crate) type Samples = Arc<[f64]>;
 
 // Which way a metric improves.
 #[derive(
@@ -129,7 +133,8 @@ pub(crate) struct Metric {
     /// The indexes of the repetitions that the statistics come from.
     pub counted: Vec<usize>,
     pub means: Vec<Option<f64>>,
-    pub samples: Vec<Vec<f64>>,
+    #[schemars(with = "Vec<Vec<f64>>")]
+    pub samples: Vec<Samples>,
 }
 
 impl Metric {

@@ -6,6 +6,7 @@
 mod calls;
 mod clocks;
 mod command_line;
+mod dating;
 mod diagnosis;
 mod entry;
 mod folder;
@@ -18,6 +19,7 @@ mod request;
 mod run;
 mod status;
 mod store;
+mod stored_verdicts;
 mod sweep;
 mod verdicts;
 
@@ -25,16 +27,18 @@ pub(crate) use calls::{Call, CallKind, DeviceTimes};
 pub(crate) use clocks::{
     ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature,
 };
+pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};
 pub(crate) use entry::RunEntry;
 pub(crate) use folder::{RunFolder, StoredRun};
-pub(crate) use metric_table::{MetricTable, Trust};
+pub(crate) use lookup::RunFinder;
+pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
 pub(crate) use metrics::{Better, Kernel, Measurement, Metric};
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
-pub(crate) use run::{HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA, id_for_now};
+pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};
 pub(crate) use status::Status;
-pub(crate) use store::Store;
+pub(crate) use store::{RunInProgress, Store};
 pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};
 pub(crate) use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};

@@ -20,6 +20,18 @@ pub(crate) struct Provenance {
     /// Equal for two builds only if they came from the same files and settings.
     #[serde(default)]
     pub fingerprint: Option<String>,
+    /// The compilers and flags that the build took from its environment.
+    #[serde(default, skip_serializing_if = "Variables::is_empty")]
+    pub environment: Variables,
+    /// Equal for two builds of the same source files, whatever their settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_digest: Option<String>,
+    /// Equal for two builds that made the same executables and shared libraries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub executables_digest: Option<String>,
+    /// Reasons to doubt that the build is what its settings say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 // The instance of a library that the run used.

@@ -1,10 +1,12 @@
 //! A run and its repetitions: the top of `result.json`.
 
+use super::dating::Dating;
 use super::{
     Activity, Captured, Clocks, Counts, Diagnosis, Energy, Failure, FailureGroup, InstanceRecord,
-    Interleaving, Machine, Metric, Profile, Provenance, Request, Status, Stopping, TargetRecord,
-    Temperature,
+    Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request, Status, Stopping,
+    TargetRecord, Temperature,
 };
+use crate::support::files;
 use crate::support::values::Variables;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,7 +48,13 @@ pub(crate) struct Run {
     /// Tests in the known-failures file that passed.
     #[serde(default)]
     pub unexpected_passes: Vec<String>,
+    /// The size of `tests.jsonl` when the run ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict_bytes: Option<u64>,
     pub metrics: Vec<Metric>,
+    /// Measurements under names that few repetitions share, when they are too many for `metrics`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rare_measurements: Vec<RareMeasurement>,
     pub repetitions: Vec<Repetition>,
     #[serde(default)]
     pub profile: Option<Profile>,
@@ -65,6 +73,12 @@ pub(crate) struct Run {
     /// What the program printed about itself and its settings.
     pub reported: Variables,
     pub inputs: Vec<HashedFile>,
+    /// The executable and the scripts, unless a build made them, and a chosen OpenCL driver.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileDigest>,
+    /// Equal for two runs only if their builds, inputs and files are.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
     pub warnings: Vec<String>,
     pub armbench: String,
 }
@@ -99,6 +113,24 @@ impl Run {
         })
     }
 
+    pub(crate) fn find_fingerprint(&self) -> String {
+        let mut parts = Vec::new();
+        for build in self.builds() {
+            parts.push(build.fingerprint.as_deref().unwrap_or_default());
+        }
+        for input in &self.inputs {
+            parts.extend([input.name.as_str(), &input.sha256]);
+        }
+        parts.extend(self.files.iter().map(|file| file.digest.as_str()));
+        files::short_hash(parts.join("\0"))
+    }
+
+    /// The builds that the run used: the instance's first, then the program's own.
+    pub(crate) fn builds(&self) -> impl Iterator<Item = &Provenance> {
+        let of_instance = self.instance.known.iter().map(|known| &known.provenance);
+        of_instance.chain(&self.build)
+    }
+
     /// What the user calls the machine that this run was made on: Slurm's node, the target's name,
     /// or else the hostname. Empty if none of them is known.
     pub(crate) fn board_label(&self) -> &str {
@@ -109,33 +141,6 @@ impl Run {
             Some(machine) => &machine.hostname,
             None => "",
         }
-    }
-}
-
-/// The id that a run begun now would get.
-pub(crate) fn id_for_now() -> String {
-    Dating::of(SystemTime::now()).id
-}
-
-/// When a run or a sweep started, and the id that it gets from that.
-pub(super) struct Dating {
-    /// Such as `20260102-030405-678901`, so that ids sort by time.
-    pub id: String,
-    /// RFC 3339, in UTC.
-    pub started: String,
-}
-
-impl Dating {
-    pub(super) fn of(time: SystemTime) -> Self {
-        // A board's clock may be set to any time, and one before 1970 cannot be formatted.
-        let time = time.max(SystemTime::UNIX_EPOCH);
-        let started = humantime::format_rfc3339_micros(time).to_string();
-
-        let digits: String = started.chars().filter(char::is_ascii_digit).collect();
-        let (date, rest) = digits.split_at("YYYYMMDD".len());
-        let (time_of_day, microseconds) = rest.split_at("hhmmss".len());
-        let id = format!("{date}-{time_of_day}-{microseconds}");
-        Self { id, started }
     }
 }
 
@@ -178,6 +183,17 @@ pub(crate) struct Repetition {
 pub(crate) struct HashedFile {
     pub name: String,
     pub sha256: String,
+    /// Where it was copied from, as the manifest spells it, unless a build made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+// A file that took part in the run.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FileDigest {
+    pub name: String,
+    /// Its SHA-256 or, above 16 MiB, its size and date.
+    pub digest: String,
 }
 
 /// An object, which is `{}` when there is nothing to say.
@@ -191,19 +207,5 @@ pub(crate) struct OrEmpty<T> {
 impl<T> Default for OrEmpty<T> {
     fn default() -> Self {
         Self { known: None }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_id_is_the_digits_of_the_start() {
-        let started = "2026-01-02T03:04:05.678901Z";
-        let dating = Dating::of(humantime::parse_rfc3339(started).unwrap());
-
-        assert_eq!(dating.started, started);
-        assert_eq!(dating.id, "20260102-030405-678901");
     }
 }

@@ -1,14 +1,16 @@
 //! The results folder, which has a folder for each run: adding, listing and removing them.
 
-use super::run::Dating;
+use super::dating::{self, Dating};
 use super::{Run, RunEntry, RunFolder};
 use crate::support::error::{At, Error, Result};
-use crate::support::files::Scratch;
+use crate::support::files::{self, Scratch};
 use indexmap::IndexSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 /// How much disk space is set aside for a result.
@@ -19,7 +21,37 @@ const RESERVED_BYTES: usize = 256 << 10;
 pub(crate) struct Store {
     pub folder: PathBuf,
     /// On a target: how far its host's clock is ahead. Runs are dated by that clock.
-    pub clock_error_s: Option<f64>,
+    clock_error_s: Option<f64>,
+    /// The time in the newest id, once it is known. A sweep must not list the folder for each point.
+    newest: Arc<Mutex<Option<SystemTime>>>,
+}
+
+/// The folder of a run that is being made. Until this is dropped, no process removes or resumes it.
+#[derive(Debug)]
+pub(crate) struct RunInProgress {
+    folder: RunFolder,
+    _lock: File,
+}
+
+impl Deref for RunInProgress {
+    type Target = RunFolder;
+
+    fn deref(&self) -> &RunFolder {
+        &self.folder
+    }
+}
+
+impl RunInProgress {
+    /// Saves the result for the last time, once the verdicts that it counts are on the disk.
+    pub(crate) fn finish(self, run: &mut Run) -> Result<RunFolder> {
+        if let Ok(verdicts) = File::open(self.verdicts_file()) {
+            // If they did not get there, readers will find the file shorter than this.
+            let _ = verdicts.sync_data();
+            run.verdict_bytes = verdicts.metadata().ok().map(|metadata| metadata.len());
+        }
+        self.save(run)?;
+        Ok(self.folder)
+    }
 }
 
 impl Store {
@@ -27,6 +59,31 @@ impl Store {
         Self {
             folder,
             clock_error_s: None,
+            newest: Arc::default(),
+        }
+    }
+
+    /// The folder in which a target keeps a job's runs, which will join those of its host.
+    /// `hosts_newest` is what [`Store::newest_id_time`] gave there.
+    pub(crate) fn on_target(
+        folder: PathBuf,
+        clock_error_s: Option<f64>,
+        hosts_newest: Option<SystemTime>,
+    ) -> Self {
+        Self {
+            folder,
+            clock_error_s,
+            newest: Arc::new(Mutex::new(hosts_newest)),
+        }
+    }
+
+    /// Fails if the folder is there, but may not be listed.
+    pub(crate) fn check_readable(&self) -> Result<()> {
+        match fs::read_dir(&self.folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+                Err(cause).at("read", &self.folder)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -43,29 +100,36 @@ impl Store {
             .map_err(|error| error.help("name another folder with --results-dir DIR"))
     }
 
-    /// Stores `run` in a new folder. Its id changes if another run took that one.
-    pub(crate) fn create(&self, run: &mut Run) -> Result<RunFolder> {
+    /// Stores `run` in a new folder, with an id that sorts after all those that are there.
+    pub(crate) fn create(&self, run: &mut Run) -> Result<RunInProgress> {
         // On a target, the run was dated by the board's clock, and must be dated by the host's.
         if self.clock_error_s.is_some() {
-            self.date_anew(run);
+            run.started = Dating::of(self.now_on_host()).started;
         }
 
         let folder = self.claim_folder(run)?;
+        let lock = File::open(folder.path()).at("open", folder.path())?;
+        // A file system without locks only loses the protection.
+        let _ = lock.lock_shared();
         if let Err(error) = folder.save(run) {
             // The failure to save is the one to report.
             let _ = fs::remove_dir(folder.path());
             return Err(error);
         }
-        Ok(folder)
+        Ok(RunInProgress {
+            folder,
+            _lock: lock,
+        })
     }
 
-    /// Makes the folder for `run`, and gives the run a new id for as long as its id is taken. Only
-    /// one process can succeed in making a folder, so no two runs get the same one.
+    /// Makes a folder, and gives `run` its id. Only one process can succeed in making a folder, so
+    /// no two runs get the same one.
     fn claim_folder(&self, run: &mut Run) -> Result<RunFolder> {
         loop {
+            run.id = self.next_id();
             let path = self.folder.join(&run.id);
             match fs::create_dir(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => self.date_anew(run),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 outcome => {
                     outcome.at("create", &path)?;
                     return Ok(RunFolder::new(path));
@@ -74,10 +138,18 @@ impl Store {
         }
     }
 
-    fn date_anew(&self, run: &mut Run) {
-        let dating = Dating::of(self.now_on_host());
-        run.id = dating.id;
-        run.started = dating.started;
+    fn next_id(&self) -> String {
+        let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = newest.or_else(|| self.newest_id_time());
+        let time = dating::time_for_id(self.now_on_host(), known);
+        *newest = Some(time);
+        Dating::of(time).id
+    }
+
+    /// The time in the newest id in the folder.
+    pub(crate) fn newest_id_time(&self) -> Option<SystemTime> {
+        let names = names_in(&self.folder);
+        dating::newest(names.iter().filter_map(|name| name.to_str()))
     }
 
     fn now_on_host(&self) -> SystemTime {
@@ -93,11 +165,12 @@ impl Store {
     }
 
     /// Removes `runs`, and returns the names of their folders. If one is not in this results
-    /// folder, none is removed.
+    /// folder, or is still being made, none is removed.
     pub(crate) fn remove(&self, runs: &[RunFolder]) -> Result<Vec<String>> {
         let mut paths = IndexSet::new();
         for run in runs {
             paths.insert(self.real_path_of(run)?);
+            run.check_has_ended()?;
         }
 
         let mut names = Vec::new();
@@ -126,10 +199,15 @@ impl Store {
         if let Ok(scratch) = Scratch::within(&self.folder) {
             let moved = scratch.path().join(name);
             if fs::rename(path, &moved).is_ok() {
-                return fs::remove_dir_all(moved).at("remove", path);
+                return files::remove_tree(&moved)
+                    .at("remove", path)
+                    .inspect_err(|_| {
+                        // What is left must not take room where nobody sees it.
+                        let _ = fs::rename(&moved, path);
+                    });
             }
         }
-        fs::remove_dir_all(path).at("remove", path)
+        files::remove_tree(path).at("remove", path)
     }
 
     /// Each run's entry and folder, oldest first. A damaged run is an error among them.
@@ -139,13 +217,13 @@ impl Store {
         let folders = self.possible_runs().into_iter();
         folders.filter_map(|folder| match folder.entry() {
             Ok(entry) => Some(Ok((entry, folder))),
-            Err(damage) if folder.has_result() => Some(Err(damage)),
+            Err(damage) if folder.may_have_result() => Some(Err(damage)),
             // What has no result is no run, such as the folder of sweeps.
             Err(_) => None,
         })
     }
 
-    /// Everything in the results folder, unread. Oldest first, since ids begin with the time.
+    /// Everything in the results folder, unread. Oldest first, since ids sort so.
     pub(super) fn possible_runs(&self) -> Vec<RunFolder> {
         let mut names = names_in(&self.folder);
         names.sort_unstable();

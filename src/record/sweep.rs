@@ -1,8 +1,11 @@
 //! A sweep's progress, as `results/sweeps/ID.json` stores it. Its numbers are in its runs.
+//!
+//! While it runs, each change of a point is added to `ID.jsonl`, since rewriting the whole list after
+//! each would cost the square of the points.
 
 use super::Store;
-use super::folder::written_by_newer;
-use super::run::Dating;
+use super::dating::{self, Dating};
+use super::folder::{read_json_lines, written_by_newer};
 use super::store::names_in;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::Variables;
@@ -10,7 +13,7 @@ use crate::support::{files, text};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -56,6 +59,13 @@ pub(crate) struct Point {
     pub error: Option<String>,
     /// The job on a target that it was last part of, until that is fetched.
     pub job: Option<String>,
+}
+
+/// A line of a sweep's list of changes.
+#[derive(Serialize, Deserialize)]
+struct PointChange {
+    index: usize,
+    point: Point,
 }
 
 impl Sweep {
@@ -108,11 +118,42 @@ impl Store {
         self.folder.join("sweeps")
     }
 
+    /// An id for a new sweep, which sorts after those of all stored ones.
+    pub(crate) fn next_sweep_id(&self) -> String {
+        let ids = files::names_in(&self.sweeps_folder(), ".json");
+        let newest = dating::newest(ids.iter().map(String::as_str));
+        Dating::of(dating::time_for_id(SystemTime::now(), newest)).id
+    }
+
+    fn sweep_file(&self, sweep: &Sweep) -> PathBuf {
+        self.sweeps_folder().join(format!("{}.json", sweep.id))
+    }
+
+    /// Writes the whole sweep, which makes its list of changes needless.
     pub(crate) fn save_sweep(&self, sweep: &Sweep) -> Result<()> {
-        let folder = self.sweeps_folder();
-        let path = folder.join(format!("{}.json", sweep.id));
-        fs::create_dir_all(folder).at("write", &path)?;
-        files::write_json(&path, sweep).at("write", &path)
+        let path = self.sweep_file(sweep);
+        fs::create_dir_all(self.sweeps_folder()).at("write", &path)?;
+        files::write_json(&path, sweep).at("write", &path)?;
+        // Changes that stay are applied again, which does no harm.
+        let _ = fs::remove_file(changes_file(&path));
+        Ok(())
+    }
+
+    /// Stores how the points with these indexes stand now. The sweep must have been saved before.
+    pub(crate) fn save_points(&self, sweep: &Sweep, indexes: &[usize]) -> Result<()> {
+        let path = changes_file(&self.sweep_file(sweep));
+        // The line break comes first, since a full disk may have left half a line.
+        let mut lines = String::new();
+        for &index in indexes {
+            let point = sweep.points[index].clone();
+            lines += "\n";
+            lines += &serde_json::to_string(&PointChange { index, point }).at("write", &path)?;
+        }
+
+        let opened = File::options().append(true).create(true).open(&path);
+        let mut file = opened.at("write", &path)?;
+        file.write_all(lines.as_bytes()).at("write", &path)?;
+        file.sync_data().at("write", &path)
     }
 
     /// All stored sweeps, newest first. A damaged one is an error among them.
@@ -139,7 +180,7 @@ impl Store {
 
 fn read_sweep(path: &Path) -> Result<Sweep> {
     let file = BufReader::new(File::open(path).at("read", path)?);
-    let sweep: Sweep = serde_json::from_reader(file).map_err(|cause| damaged(path, cause))?;
+    let mut sweep: Sweep = serde_json::from_reader(file).map_err(|cause| damaged(path, cause))?;
 
     if sweep.schema > SWEEP_SCHEMA {
         return Err(written_by_newer(path));
@@ -148,7 +189,19 @@ fn read_sweep(path: &Path) -> Result<Sweep> {
     if sweep.schema < SWEEP_SCHEMA || !text::is_plain_name(&sweep.id) {
         return Err(damaged(path, "its id or version is wrong"));
     }
+
+    for change in read_json_lines::<PointChange>(changes_file(path)) {
+        if let Some(point) = sweep.points.get_mut(change.index)
+            && point.settings == change.point.settings
+        {
+            *point = change.point;
+        }
+    }
     Ok(sweep)
+}
+
+fn changes_file(sweep_file: &Path) -> PathBuf {
+    sweep_file.with_extension("jsonl")
 }
 
 fn damaged(path: &Path, cause: impl Display) -> Error {

@@ -267,3 +267,51 @@ fn the_common_ck_line_works_whole() {
     assert_eq!(run["env"]["A"], "x");
     assert_eq!(run["env"]["B"], "7");
 }
+
+#[test]
+fn a_key_that_is_written_wins_over_like_whatever_its_value() {
+    let sandbox = Sandbox::new();
+    sandbox.write("programs/p/data", "");
+    sandbox.manifest(
+        r#"[commands.first]
+        executable = "sh"
+        args = ["-c", "exit 1"]
+        inputs = ["data"]
+        outputs = ["never"]
+        terminal = true
+        metrics = [{ name = "t", regex = '(?<value>1)' }]
+        [commands.bare]
+        like = "first"
+        args = []
+        inputs = []
+        outputs = []
+        metrics = []
+        [commands.piped]
+        like = "bare"
+        args = ["-c", "test ! -t 1"]
+        terminal = false"#,
+    );
+
+    let bare = sandbox.json("run p --cmd-key bare");
+    assert_eq!(bare["argv"], json!(["sh"]));
+    assert_eq!(bare["inputs"], json!([]));
+    assert_eq!(bare["warnings"], json!([]));
+    sandbox.ok("run p --cmd-key piped");
+}
+
+#[test]
+fn a_quote_that_stays_open_in_a_list_of_words_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest(
+        "env = { ARGS = '', FLAGS = '' }
+        build.commands = [['true', '${FLAGS...}']]
+        commands.main = { executable = 'echo', args = ['${ARGS...}'] }",
+    );
+    for name in ["ARGS", "FLAGS"] {
+        let line = format!(r#"run p --env "{name}=it's""#);
+        sandbox
+            .run(&line)
+            .exits(2)
+            .says(&format!("{name} is split"));
+    }
+}

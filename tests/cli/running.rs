@@ -173,7 +173,7 @@ fn each_repetition_starts_clean_and_outputs_are_kept() {
     assert_eq!(sandbox.read("programs/p/data/in"), "abc");
     assert_eq!(
         run["inputs"],
-        json!([{ "name": "data/in", "sha256": SHA256_OF_ABC }])
+        json!([{ "name": "data/in", "sha256": SHA256_OF_ABC, "source": "${PROGRAM_DIR}/data/in" }])
     );
 }
 

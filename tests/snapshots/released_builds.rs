@@ -306,8 +306,9 @@ fn a_released_build_is_found_and_is_up_to_date() {
     }
 }
 
+/// SCons notices every edit. The programs' own build commands are not known to, and start anew.
 #[test]
-fn an_edit_continues_a_released_build_in_its_folder() {
+fn an_edit_continues_a_released_build_of_the_library_in_its_folder() {
     for case in CASES {
         let sandbox = workshop();
         case.lay_out(&sandbox);
@@ -315,7 +316,11 @@ fn an_edit_continues_a_released_build_in_its_folder() {
         for answer in case.compile(&sandbox) {
             assert_eq!(answer["reason"], "the source changed", "{}", case.name);
         }
-        case.assert_objects_are_kept(&sandbox);
+        for build in case.builds {
+            let is_library = !build.folder.contains("program-builds");
+            let object = released_folder(&sandbox, build).join("object.o");
+            assert_eq!(object.exists(), is_library, "{}", case.name);
+        }
     }
 }
 

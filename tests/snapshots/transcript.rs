@@ -23,8 +23,8 @@ const TIME_FILTERS: [(&str, &str); 6] = [
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z", "[time]"),
     (r#""(start_s|wall_s)": \d[\d.e-]*"#, r#""$1": [seconds]"#),
     (
-        r#""fingerprint": "[0-9a-f]{8}""#,
-        r#""fingerprint": [hash]"#,
+        r#""(fingerprint|\w*digest)": "[0-9a-f]+""#,
+        r#""$1": [hash]"#,
     ),
     (r"(program-builds/[\w-]+)-[0-9a-f]{8}", "$1-[ hash ]"),
     (r"(?m)^(Repetition .*|Built) in \d.*$", "$1 in [duration]"),

@@ -2,9 +2,9 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
-use crate::analysis::anomalies;
-use crate::analysis::circumstances::{builds, shared_interleaving};
+use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::likeness::{Aspect, Difference, Likeness};
+use crate::analysis::{anomalies, mixed_builds};
 use crate::record::{ClockState, Run, Status};
 use crate::support::text;
 use indexmap::IndexSet;
@@ -45,6 +45,7 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
     // A parsed log has no request, and does not say how its program was built or started.
     if a.request.is_some() && b.request.is_some() {
         warnings.extend(request_warnings(a, b));
+        warnings.extend(mixed_builds::between(a, b));
     }
     if may_have_drifted(a, b) {
         warnings.push(DRIFT_WARNING.into());
@@ -88,7 +89,7 @@ fn request_warnings(a: &Run, b: &Run) -> Vec<String> {
 
 /// Each option of any build in either run.
 fn build_options<'a>(a: &'a Run, b: &'a Run) -> Vec<Aspect<'a>> {
-    let builds = builds(a).chain(builds(b));
+    let builds = a.builds().chain(b.builds());
     let names: IndexSet<&String> = builds.flat_map(|build| build.options.keys()).collect();
     names
         .into_iter()

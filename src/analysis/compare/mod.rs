@@ -78,6 +78,9 @@ impl Comparison {
 
         let mut warnings = conditions::warnings(a, b, [label_a, label_b]);
         let changes = metrics::changes(a, b, threshold.0, &mut warnings);
+        for stored in [stored_a, stored_b] {
+            warnings.extend(stored.lost_verdicts()?);
+        }
         let tests = TestChanges::between(stored_a, stored_b);
 
         let verdict = overall_verdict(&changes);

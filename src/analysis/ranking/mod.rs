@@ -25,6 +25,8 @@ pub(crate) struct Ranking {
     pub points: Vec<RankedPoint>,
     /// The index of the best point, among those that have the first point's metric.
     pub best: Option<usize>,
+    /// What makes points less comparable than they look.
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub sweep: Sweep,
 }
@@ -49,7 +51,11 @@ impl Ranking {
         convert_to_first_unit(&mut points);
         compare_instances(&mut points, baseline_instance(&sweep));
 
+        let stored = points.iter().filter_map(|point| point.stored.as_ref());
+        let runs: Vec<_> = stored.map(|stored| &stored.run).collect();
+
         let mut ranking = Self {
+            warnings: warnings::about(&runs),
             id: sweep.id.clone(),
             name: sweep.name.clone(),
             started: sweep.started.clone(),
@@ -84,13 +90,6 @@ impl Ranking {
     /// The instance that the others are compared with.
     pub(crate) fn baseline(&self) -> Option<&str> {
         baseline_instance(&self.sweep)
-    }
-
-    /// What makes points less comparable than they look.
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let stored = self.points.iter().filter_map(|point| point.stored.as_ref());
-        let runs: Vec<_> = stored.map(|stored| &stored.run).collect();
-        warnings::about(&runs)
     }
 
     /// The points that have a figure, best first. A point is left out if its figure cannot be

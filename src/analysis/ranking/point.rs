@@ -3,7 +3,8 @@
 use crate::analysis::compare::{Verdict, judge};
 use crate::analysis::series::{ENERGY_PREFIX, Series};
 use crate::plan::adapter::naming::short_metric_name;
-use crate::record::{Better, Metric, Point, RunFolder, Status, Store, StoredRun};
+use crate::record::{Better, Code, Diagnosis, Metric, Point, RunFolder, Status, Store, StoredRun};
+use crate::support::error::Result;
 use crate::support::{text, units};
 use serde::Serialize;
 
@@ -49,8 +50,12 @@ impl RankedPoint {
     /// Reads the point's run. The point is ranked by the metric `wanted` or, if none is named, by
     /// its first primary metric.
     pub(super) fn load(point: &Point, wanted: Option<&str>, store: &Store) -> Self {
-        let mut stored = open_run(point, store);
-        let status = status_of(point, stored.as_ref());
+        let mut point = point.clone();
+        let mut stored = open_run(&point, store).unwrap_or_else(|error| {
+            point.error = Some(error.message);
+            None
+        });
+        let status = status_of(&point, stored.as_ref());
 
         let metrics = match &stored {
             Some(stored) if status == Status::Passed => stored.run.metrics.as_slice(),
@@ -68,7 +73,7 @@ impl RankedPoint {
             stored.run.metrics.retain(|metric| metric.primary);
         }
         Self {
-            point: point.clone(),
+            point,
             status,
             metric,
             energy,
@@ -84,7 +89,9 @@ impl RankedPoint {
         let Some(StoredRun { run, .. }) = &self.stored else {
             return false;
         };
-        if run.repetitions.is_empty() {
+        // Such a run was ended by armbench's own trouble, as by a full disk.
+        let was_cut_short = |diagnosis: &Diagnosis| diagnosis.code == Code::CannotRun;
+        if run.repetitions.is_empty() || run.diagnoses.iter().any(was_cut_short) {
             return false;
         }
 
@@ -119,10 +126,13 @@ impl RankedPoint {
     }
 }
 
-fn open_run(point: &Point, store: &Store) -> Option<StoredRun> {
+/// `None` if the point has no run, or that has been removed.
+fn open_run(point: &Point, store: &Store) -> Result<Option<StoredRun>> {
     // A sweep's file from elsewhere must not lead out of the results folder.
-    let id = point.run.as_ref().filter(|id| text::is_plain_name(id))?;
-    RunFolder::new(store.folder.join(id)).open().ok()
+    let id = point.run.as_ref().filter(|id| text::is_plain_name(id));
+    let folder = id.map(|id| RunFolder::new(store.folder.join(id)));
+    let stored = folder.filter(RunFolder::may_have_result);
+    stored.map(RunFolder::open).transpose()
 }
 
 fn status_of(point: &Point, stored: Option<&StoredRun>) -> Status {

@@ -1,19 +1,10 @@
 //! What makes a sweep's points less comparable than they look.
 
-use crate::analysis::circumstances::instance_name;
 use crate::analysis::likeness::{Aspect, Likeness};
+use crate::analysis::mixed_builds;
 use crate::record::{ClockState, Run};
 use crate::support::text;
-use indexmap::IndexSet;
-use std::collections::{HashMap, HashSet};
-
-/// Runs that agree in these should have one fingerprint. The executable is among them because the
-/// fingerprint of a prebuilt instance covers only the executable that ran.
-const SAME_BUILD: [Aspect<'static>; 3] = [
-    Aspect::Instance,
-    Aspect::InstanceOptions,
-    Aspect::PrebuiltExecutable,
-];
+use std::collections::HashSet;
 
 /// The boards of a farm are of one kind if they agree in these.
 const SAME_KIND_OF_BOARD: [Aspect<'static>; 4] = [
@@ -25,10 +16,7 @@ const SAME_KIND_OF_BOARD: [Aspect<'static>; 4] = [
 
 /// The warnings about a sweep that made these runs.
 pub(super) fn about(runs: &[&Run]) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for name in changed_instances(runs) {
-        warnings.push(format!("the instance {name} changed between its points"));
-    }
+    let mut warnings = mixed_builds::across_points(runs);
 
     let kinds = kinds_of_board(runs);
     if kinds > 1 {
@@ -43,25 +31,6 @@ pub(super) fn about(runs: &[&Run]) -> Vec<String> {
         warnings.push(format!("{points} ran with unpinned clocks"));
     }
     warnings
-}
-
-/// The names of the instances whose fingerprint differs between runs that should share a build.
-fn changed_instances<'a>(runs: &[&'a Run]) -> IndexSet<&'a str> {
-    let mut first_fingerprints = HashMap::new();
-    let mut changed = IndexSet::new();
-    for run in runs {
-        let Some(name) = instance_name(run) else {
-            continue;
-        };
-        let fingerprint = Likeness::of_run(run, &[Aspect::InstanceFingerprint]);
-        let first = first_fingerprints
-            .entry(Likeness::of_run(run, &SAME_BUILD))
-            .or_insert_with(|| fingerprint.clone());
-        if *first != fingerprint {
-            changed.insert(name);
-        }
-    }
-    changed
 }
 
 fn kinds_of_board(runs: &[&Run]) -> usize {

@@ -48,7 +48,7 @@ pub(crate) struct AddArgs {
     /// A repository to clone
     #[arg(long, value_name = "URL")]
     pub git: Option<String>,
-    /// The tag, branch or commit to check out
+    /// The branch, tag, commit or other ref to check out, such as refs/pull/7/head
     #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt"])]
     pub git_ref: Option<String>,
     /// A folder that holds build/; it is used as it is and never rebuilt
@@ -63,7 +63,7 @@ pub(crate) struct AddArgs {
     /// An OpenCL driver that is not found by itself
     #[arg(long, value_name = "PATH")]
     pub opencl_library: Option<PathBuf>,
-    /// Replace the instance of that name
+    /// Replace the instance of that name; a clone moves to where --ref now is
     #[arg(long, requires = "name")]
     pub replace: bool,
 }

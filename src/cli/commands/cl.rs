@@ -3,10 +3,12 @@
 use crate::cli::args::WorkbenchArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::{self, output, prompt};
 use crate::event::Event;
 use crate::opencl::workbench::{self, Flow, Workbench};
 use crate::parse::WorkbenchFinding;
+use crate::record::RunFinder;
 use crate::record::{StoredRun, TestStatus};
 use crate::support::error::{At, Error, Result};
 use crate::support::{files, text};
@@ -112,7 +114,7 @@ fn find_script(context: &Context, named: &Path) -> Result<PathBuf> {
     let is_file = named == Path::new(STDIN) || named.metadata().is_ok_and(|found| !found.is_dir());
     if !is_file
         && let Some(name) = named.to_str()
-        && let Ok(folder) = context.store.find(name)
+        && let Ok(folder) = runs::find(&RunFinder::new(&context.store), name, InDoubt::Warn)
     {
         return captured_script(context, folder.open()?);
     }

@@ -4,16 +4,24 @@ use crate::analysis::compare::{Comparison, MetricKind, Verdict};
 use crate::cli::args::Gate;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::{layout, output};
 use crate::present::view;
+use crate::record::RunFinder;
 use crate::support::error::Result;
 
 /// How many rows of each table are shown.
 pub(super) const ROWS_SHOWN: usize = 15;
 
 pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate) -> Result<Exit> {
-    let earlier = context.store.open(earlier)?;
-    let later = context.store.open(later)?;
+    let finder = RunFinder::new(&context.store);
+    let in_doubt = if gate.fail_on_regression {
+        InDoubt::Fail
+    } else {
+        InDoubt::Warn
+    };
+    let earlier = runs::find(&finder, earlier, in_doubt)?.open()?;
+    let later = runs::find(&finder, later, in_doubt)?.open()?;
     let comparison = Comparison::of(&earlier, &later, gate.threshold())?;
     context.answer(&comparison, || describe(&comparison))?;
     Ok(apply_gate(&comparison, gate))

@@ -4,6 +4,7 @@ use crate::build::BuildReport;
 use crate::cli::args::CompileArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::terminal::output;
 use crate::experiment::compile::{self, Compiled};
 use crate::project::instance::InstanceKind;
 use crate::support::error::Result;
@@ -12,6 +13,11 @@ use serde_json::json;
 
 pub(super) fn compile(context: &Context, args: CompileArgs) -> Result<Exit> {
     let compiled = compile::compile(&context.lab(), args.into_spec()?)?;
+    for built in &compiled.builds {
+        for warning in &built.provenance.warnings {
+            output::warning(warning);
+        }
+    }
     let document = json!({
         "program": compiled.program,
         "instance": compiled.instance.as_ref().map(|instance| &instance.name),

@@ -7,7 +7,7 @@ use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::doctor;
 use crate::present::view::Column;
-use crate::project::instance::{Instance, InstanceKind, InstanceListing, Instances};
+use crate::project::instance::{Instance, InstanceKind, InstanceListing, Instances, git};
 use crate::project::manifest::Adapter;
 use crate::project::workspace::Workspace;
 use crate::support::error::{Error, Result};
@@ -30,7 +30,12 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
     let workspace = &context.workspace;
     let library = workspace.library(&args.library)?;
     let new_instance = args.into_new_instance();
-    let instance = new_instance.add(context.home(), &library, &mut context.events())?;
+    let instance = instances::add(
+        context.home(),
+        &library,
+        new_instance,
+        &mut context.events(),
+    )?;
     if let Some(problem) = doctor::driver_problem(context.home(), &instance, &library) {
         output::warning(&problem);
     }
@@ -41,11 +46,22 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
             "Instance {}: {} {} in {}\nNext: {}",
             status.name,
             library.name,
-            status.version.as_deref().unwrap_or("of unknown version"),
+            version_and_commit(&status).unwrap_or_else(|| "of unknown version".into()),
             status.instance.path.display(),
             first_command(workspace, &library.name, &status)
         )
     })
+}
+
+/// Such as `v24.08 at 1a2b3c4d5e`, as far as it is known.
+fn version_and_commit(status: &InstanceStatus) -> Option<String> {
+    let commit = status.revision.as_deref().map(git::abbreviate);
+    let parts = [
+        status.version.clone(),
+        commit.map(|hash| format!("at {hash}")),
+    ];
+    let known: Vec<String> = parts.into_iter().flatten().collect();
+    (!known.is_empty()).then(|| known.join(" "))
 }
 
 /// A command line that benchmarks a new instance of `library`.
@@ -106,7 +122,7 @@ fn row(status: &InstanceStatus) -> Vec<String> {
     let mark = if status.chosen { " *" } else { "" };
     let version = match status.problem {
         Some(_) => "broken".into(),
-        None => status.version.clone().unwrap_or_default(),
+        None => version_and_commit(status).unwrap_or_default(),
     };
     vec![
         format!("{}{mark}", instance.name),
@@ -139,6 +155,7 @@ fn describe(workspace: &Workspace, status: &InstanceStatus) -> String {
         ("Library", describe_library(workspace, status)),
         ("Folder", folder),
         ("Cloned from", describe_clone(instance)),
+        ("Commit", status.revision.clone().unwrap_or_default()),
         ("OpenCL", path_or_empty(instance.opencl_library.as_deref())),
         ("Options", spell_options(&status.build_options)),
         ("Build", path_or_empty(status.build_dir.as_deref())),
@@ -191,7 +208,7 @@ fn choose(context: &Context, name: &str) -> Result<Exit> {
 }
 
 fn remove(context: &Context, name: &str) -> Result<Exit> {
-    instances::remove(&context.workspace, name, &mut context.events())?;
+    instances::remove(context.home(), name, &mut context.events())?;
     context.answer(&json!({ "removed": name }), || {
         format!("Removed {name} and its builds")
     })

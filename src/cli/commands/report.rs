@@ -1,13 +1,15 @@
 //! `report`.
 
 use super::results_export::write_to_file;
-use crate::analysis::compare;
 use crate::analysis::ranking::Ranking;
+use crate::analysis::{compare, history};
 use crate::cli::args::ReportArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::runs::{self, InDoubt};
+use crate::cli::terminal::output;
 use crate::present::report;
-use crate::record::{Store, StoredRun, Sweep};
+use crate::record::{RunFinder, Store, StoredRun, Sweep};
 use crate::support::error::{At, Result};
 
 /// What the names on the command line stand for.
@@ -20,7 +22,12 @@ pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
     let store = &context.store;
     let threshold = args.threshold.unwrap_or(compare::DEFAULT_THRESHOLD);
     let page = match find_subject(store, &args.runs)? {
-        Subject::Runs(runs) => report::of_runs(&runs, threshold, store)?,
+        Subject::Runs(runs) => {
+            for error in history::unreadable(&runs, store) {
+                output::warning(&format!("the history may lack a run: {error}"));
+            }
+            report::of_runs(&runs, threshold, store)?
+        }
         Subject::Sweep(sweep) => report::of_sweep(&Ranking::of(*sweep, store)),
     };
     write_to_file(context, &args.output, |out| {
@@ -32,7 +39,9 @@ pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
 /// A sweep is meant by its own name, if no run has that, or by three or more of its runs. Two
 /// runs are a comparison, wherever they come from.
 fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
-    let runs: Result<Vec<StoredRun>> = names.iter().map(|name| store.open(name)).collect();
+    let finder = RunFinder::new(store);
+    let open = |name: &String| runs::find(&finder, name, InDoubt::Warn)?.open();
+    let runs: Result<Vec<StoredRun>> = names.iter().map(open).collect();
     let sweep = match (&runs, names) {
         (Err(_), [only]) => store.find_sweep(only),
         (Ok(runs), _) if runs.len() > 2 => sweep_of_all(store, runs),

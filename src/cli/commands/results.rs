@@ -4,11 +4,12 @@ use super::{results_export, results_list};
 use crate::cli::args::{Filters, ResultsAction};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::terminal::summary;
-use crate::record::{Run, RunFolder};
+use crate::cli::runs::{self, InDoubt};
+use crate::cli::terminal::{output, summary};
+use crate::record::{Run, RunFinder, RunFolder, StoredRun};
 use crate::support::error::Result;
 use crate::support::text;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub(super) fn results(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
     match action.unwrap_or_else(|| ResultsAction::List(Filters::default())) {
@@ -20,11 +21,13 @@ pub(super) fn results(context: &Context, action: Option<ResultsAction>) -> Resul
 }
 
 fn show(context: &Context, name: &str) -> Result<Exit> {
-    let folder = context.store.find(name)?;
-    let run = folder.load()?;
-    // As it is stored, so that the fields of a later release are shown too.
-    let document: Value = folder.read()?;
-    context.answer(&document, || describe(&run, &folder))
+    let StoredRun { run, folder } = runs::open(&context.store, name)?;
+    if context.json {
+        output::stream(|out| folder.copy_result(out))?;
+    } else {
+        output::text(&describe(&run, &folder));
+    }
+    Ok(Exit::Passed)
 }
 
 /// The summary with every metric, then what was printed on stderr when it ran.
@@ -51,9 +54,10 @@ fn describe(run: &Run, folder: &RunFolder) -> String {
 
 /// Nothing is deleted unless every name is found.
 fn remove(context: &Context, names: &[String]) -> Result<Exit> {
+    let finder = RunFinder::new(&context.store);
     let mut folders = Vec::new();
     for name in names {
-        folders.push(context.store.find(name)?);
+        folders.push(runs::find(&finder, name, InDoubt::Fail)?);
     }
     let removed = context.store.remove(&folders)?;
     context.answer(&json!({ "removed": removed }), || {

@@ -4,6 +4,7 @@ use crate::analysis::compare::{self, Comparison};
 use crate::cli::args::ExportArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::runs;
 use crate::cli::terminal::output;
 use crate::present::export::{Baseline, ExportFormat, RunExport};
 use crate::record::Status;
@@ -17,13 +18,13 @@ pub(super) fn export(context: &Context, args: &ExportArgs) -> Result<Exit> {
     if args.better.is_some() && args.to != ExportFormat::GithubBenchmark {
         return Err(Error::usage("only github-benchmark takes --better"));
     }
-    let stored = context.store.open(&args.run)?;
+    let stored = runs::open(&context.store, &args.run)?;
     let earlier;
     let comparison;
     let mut baseline = None;
     if let Some(name) = &args.baseline {
         let threshold = args.threshold.unwrap_or(compare::DEFAULT_THRESHOLD);
-        earlier = context.store.open(name)?;
+        earlier = runs::open(&context.store, name)?;
         comparison = Comparison::of(&earlier, &stored, threshold)?;
         baseline = Some(Baseline {
             run: &earlier.run,
@@ -35,6 +36,9 @@ pub(super) fn export(context: &Context, args: &ExportArgs) -> Result<Exit> {
     if run.status != Status::Passed {
         let status = run.status.word();
         output::warning(&format!("{} did not pass: its status is {status}", run.id));
+    }
+    if let Some(loss) = stored.lost_verdicts()? {
+        output::warning(&loss);
     }
     let export = RunExport {
         stored: &stored,

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 /// Prints the stored runs that pass `filters`. A damaged run gets a warning, and hides no other.
 pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
+    context.store.check_readable()?;
     let mut has_any_run = false;
     let mut listed = Vec::new();
     for found in context.store.entries() {

@@ -56,8 +56,8 @@ fn print_ranking(context: &Context, ranking: &Ranking) -> Result<()> {
             ),
         ])
     })?;
-    for warning in ranking.warnings() {
-        output::warning(&warning);
+    for warning in &ranking.warnings {
+        output::warning(warning);
     }
     for failed in view::sweep::failed_points(ranking) {
         let first_line = failed.cause.lines().next().unwrap_or_default();

@@ -8,7 +8,7 @@ mod progress;
 pub(super) mod prompt;
 pub(super) mod summary;
 
-use super::exit::Exit;
+use super::exit::{self, Exit};
 use crate::experiment::{ExperimentEvent, Frontend, Menu};
 use crate::plan::Shard;
 use crate::present::view;
@@ -31,6 +31,9 @@ pub(super) struct Terminal {
 
 impl Frontend for Terminal {
     fn show(&self, event: ExperimentEvent<'_>) {
+        if event.tells_of_started_work() {
+            exit::note_start_of_work();
+        }
         match event {
             ExperimentEvent::Execution(event) => self.progress.show(event),
             ExperimentEvent::OutputIsLive => self.progress.make_output_live(),
@@ -46,9 +49,10 @@ impl Frontend for Terminal {
             ExperimentEvent::ShardLost(error) => output::problem(&error.message, None),
             ExperimentEvent::PointStarted {
                 sweep,
+                axes,
                 index,
                 target,
-            } => self.progress.say(&point_line(sweep, index, target)),
+            } => self.progress.say(&point_line(sweep, axes, index, target)),
             ExperimentEvent::PointEnded(run) => summary::print_diagnoses(run),
             ExperimentEvent::PointFailed(error) => output::error(error),
         }
@@ -109,9 +113,8 @@ fn shard_line(shard: Shard, run: &Run) -> String {
     )
 }
 
-fn point_line(sweep: &Sweep, index: usize, target: Option<&str>) -> String {
-    let axes: Vec<String> = sweep.axes().into_iter().map(String::from).collect();
-    let label = view::sweep::label(&sweep.points[index], &axes);
+fn point_line(sweep: &Sweep, axes: &[String], index: usize, target: Option<&str>) -> String {
+    let label = view::sweep::label(&sweep.points[index], axes);
     let point = format!("Point {} of {}", index + 1, sweep.points.len());
     match target {
         Some(target) => format!("{point} on {target}: {label}"),

@@ -5,6 +5,7 @@
 
 use crate::cli::exit::Exit;
 use crate::support::error::{At, Error, Result};
+use crate::support::json_layout;
 use crate::support::text::printable;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -50,7 +51,7 @@ fn remember_failure(error: &io::Error) {
 /// Ends the command: shows its error, if any, and fails it if some of its output was lost.
 pub(crate) fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
     let mut exit = match outcome {
-        Ok(exit) => exit,
+        Ok(exit) => exit.in_view_of_work(),
         Err(failure) => show_final_error(&failure, as_json),
     };
     if let Some(failure) = STDOUT_FAILURE.get()
@@ -65,7 +66,7 @@ pub(crate) fn conclude(outcome: Result<Exit>, as_json: bool) -> ExitCode {
 }
 
 fn show_final_error(failure: &Error, as_json: bool) -> Exit {
-    let exit = Exit::from(failure.kind);
+    let exit = Exit::from(failure.kind).in_view_of_work();
     error(failure);
     if as_json {
         let document = json!({
@@ -103,10 +104,7 @@ pub(crate) fn text(text: &str) {
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Result<()> {
-    let mut document = serde_json::to_string_pretty(value).at("write JSON to", "stdout")?;
-    document.push('\n');
-    raw(document.as_bytes());
-    Ok(())
+    stream(|out| json_layout::write(out, value).at("write JSON to", "stdout"))
 }
 
 /// Prints lines on stderr.

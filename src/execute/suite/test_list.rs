@@ -123,19 +123,24 @@ impl TestList {
         Ok(failed.len().saturating_sub(self.len()))
     }
 
-    /// Takes over the verdicts of `earlier`, and keeps the tests that have none.
+    /// Takes over the verdicts and the faults of `earlier`, and keeps the tests that have no verdict.
     fn resume(
         &mut self,
         earlier: &EarlierRun,
         tally: &mut Tally<'_>,
         findings: &mut Findings,
     ) -> Result<()> {
+        findings.faults.extend_from_slice(&earlier.faults);
         let mut done = HashSet::new();
         for stored in stored_verdicts(earlier)?.filter(|stored| stored.repetition == 1) {
             let test = self
                 .find(&stored)
                 .ok_or_else(|| tests_have_changed(earlier))?;
-            if done.insert(test.id) {
+            // How the suite ends is part of a pass, so it must be started at least once more.
+            let is_last = done.len() + 1 == self.len();
+            let is_run_again =
+                is_last && earlier.faults.is_empty() && stored.status < TestStatus::Failed;
+            if !is_run_again && done.insert(test.id) {
                 let verdict = ParsedVerdict {
                     test: &stored.test,
                     id: stored.id,

@@ -5,7 +5,7 @@ mod kept_files;
 pub(super) use kept_files::KeptFiles;
 
 use crate::plan::{Launch, OutputFile, Plan};
-use crate::record::{HashedFile, RunFolder};
+use crate::record::RunFolder;
 use crate::support::error::{At, Result};
 use crate::support::files;
 use kept_files::KeptFile;
@@ -105,17 +105,4 @@ fn deliver(output: &OutputFile, kept: Option<&KeptFile>) -> Option<String> {
 
 fn create_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-/// The plan's input files, as the result records them.
-pub(super) fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
-    let mut hashed = Vec::new();
-    for input in &plan.launch.inputs {
-        let source = input.source.path(&plan.roots);
-        hashed.push(HashedFile {
-            name: input.name.clone(),
-            sha256: files::sha256(&source).at("read the input", &source)?,
-        });
-    }
-    Ok(hashed)
 }

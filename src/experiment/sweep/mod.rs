@@ -63,6 +63,7 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let mut sweep = Sweep::new(file.name.clone(), path, common, file.metric(), Vec::new());
 
     let _sweep_lock = lock_unless_dry(lab, &sweep, spec)?;
+    sweep.id = lab.store.next_sweep_id();
     let earlier = if spec.resumes {
         resume::latest(lab, &sweep)?
     } else {
@@ -90,6 +91,8 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let unfetched = resume::match_tickets(&sweep, tickets, &mut groups);
     let mut tasks = PointTasks::new(lab, &mut sweep, plans);
     let stopped_by = farm::spread(lab, &sites, &mut tasks, groups, unfetched).err();
+    // Each point is stored already, so it is no loss if the disk has no room to join them.
+    let _ = lab.store.save_sweep(&sweep);
     Ok(SweepResult::Ran {
         ranking: Box::new(Ranking::of(sweep, lab.store)),
         stopped_by,

@@ -95,7 +95,7 @@ impl<'a> PointPlans<'a> {
         points
     }
 
-    /// The missing points in groups, in the order to run them. An axis may be a build option, so
+    /// The missing points in groups, in the order to run them. An axis may be a setting of a build, so
     /// all groups of one build run before that build is replaced.
     pub(super) fn groups(&mut self, site: &Site) -> Vec<Group> {
         let mut by_settings: IndexMap<_, Group> = IndexMap::new();
@@ -107,8 +107,8 @@ impl<'a> PointPlans<'a> {
         let plans = self.for_site(site);
         let mut builds_seen = IndexSet::new();
         groups.sort_by_cached_key(|group| {
-            let options = build_options(&plans[&group[0]]);
-            let (order_of_first_use, _) = builds_seen.insert_full(options);
+            let identities = build_identities(&plans[&group[0]]);
+            let (order_of_first_use, _) = builds_seen.insert_full(identities);
             order_of_first_use
         });
         groups
@@ -165,9 +165,9 @@ impl<'a> PointPlans<'a> {
     }
 }
 
-fn build_options(plan: &Result<Plan>) -> Vec<(&String, &String)> {
+fn build_identities(plan: &Result<Plan>) -> Vec<&String> {
     let builds = plan.iter().flat_map(|plan| &plan.builds);
-    builds.flat_map(|build| &build.options).collect()
+    builds.map(|build| &build.identity).collect()
 }
 
 fn executables_by_build(plans: &Plans) -> HashMap<BuildKey, Vec<Rooted>> {

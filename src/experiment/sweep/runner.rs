@@ -11,10 +11,12 @@ use crate::record::{Run, Sweep};
 use crate::support::error::{Error, Result};
 use std::collections::HashMap;
 
-/// A sweep's groups of points, as tasks for the farm. The sweep is saved after each step.
+/// A sweep's groups of points, as tasks for the farm. Each point is saved when it changes.
 pub(super) struct PointTasks<'a> {
     lab: &'a Lab<'a>,
     sweep: &'a mut Sweep,
+    /// Finding them takes a look at every point.
+    axes: Vec<String>,
     plans: PointPlans<'a>,
     /// A build that failed is not tried again for the next point.
     failed_builds: HashMap<BuildKey, Error>,
@@ -29,6 +31,7 @@ impl Tasks for PointTasks<'_> {
         for index in std::mem::take(group) {
             self.lab.emit(ExperimentEvent::PointStarted {
                 sweep: self.sweep,
+                axes: &self.axes,
                 index,
                 target: site.remote().map(|remote| remote.target.name.as_str()),
             });
@@ -37,7 +40,10 @@ impl Tasks for PointTasks<'_> {
                     group.push(index);
                     plans.push(plan);
                 }
-                Err(error) => self.record_error(index, &error),
+                Err(error) => {
+                    self.record_error(index, &error);
+                    self.lab.store.save_points(self.sweep, &[index])?;
+                }
             }
         }
         Ok(plans)
@@ -47,7 +53,7 @@ impl Tasks for PointTasks<'_> {
         for index in group {
             self.sweep.points[*index].job = Some(job_id.into());
         }
-        self.lab.store.save_sweep(self.sweep)
+        self.lab.store.save_points(self.sweep, group)
     }
 
     fn ended(&mut self, group: Group, outcomes: Result<Vec<RunOutcome>>) -> Result<Vec<Group>> {
@@ -68,7 +74,7 @@ impl Tasks for PointTasks<'_> {
                 }
             }
         }
-        self.lab.store.save_sweep(self.sweep)?;
+        self.lab.store.save_points(self.sweep, &group)?;
 
         if outcomes.iter().flatten().any(left_clocks_changed) {
             return Err(Error::board(
@@ -83,6 +89,7 @@ impl<'a> PointTasks<'a> {
     pub(super) fn new(lab: &'a Lab<'a>, sweep: &'a mut Sweep, plans: PointPlans<'a>) -> Self {
         Self {
             lab,
+            axes: sweep.axes().into_iter().map(String::from).collect(),
             sweep,
             plans,
             failed_builds: HashMap::new(),

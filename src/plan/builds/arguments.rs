@@ -4,6 +4,7 @@ use crate::project::manifest::recipe_variable::{
     BUILD_DIR_OPTION, JOBS, KEY, OPTIONS, TARGET_NAMES, TARGETS,
 };
 use crate::project::manifest::{Recipe, Rooted};
+use crate::support::error::Result;
 use crate::support::values::Variables;
 use indexmap::IndexMap;
 use toml::Spanned;
@@ -24,18 +25,18 @@ pub(super) struct RecipeValues<'a> {
 }
 
 impl RecipeValues<'_> {
-    pub(super) fn commands(&self) -> Vec<Vec<Rooted>> {
+    pub(super) fn commands(&self) -> Result<Vec<Vec<Rooted>>> {
         let commands = self.recipe.commands.get_ref();
         commands.iter().map(|words| self.arguments(words)).collect()
     }
 
-    pub(super) fn dry_run(&self) -> Vec<Rooted> {
+    pub(super) fn dry_run(&self) -> Result<Vec<Rooted>> {
         self.arguments(&self.recipe.dry_run)
     }
 
     /// The commands as the build's identity sees them: with one job and no targets, since neither
     /// changes the contents of a built file.
-    pub(super) fn commands_for_identity(&self) -> Vec<Vec<Rooted>> {
+    pub(super) fn commands_for_identity(&self) -> Result<Vec<Vec<Rooted>>> {
         let neutral = Self {
             jobs: 1,
             targets: &[],
@@ -44,20 +45,21 @@ impl RecipeValues<'_> {
         neutral.commands()
     }
 
-    fn arguments(&self, words: &[Spanned<String>]) -> Vec<Rooted> {
-        words
-            .iter()
-            .flat_map(|word| self.expand(word.get_ref()))
-            .collect()
+    fn arguments(&self, words: &[Spanned<String>]) -> Result<Vec<Rooted>> {
+        let mut arguments = Vec::new();
+        for word in words {
+            arguments.extend(self.expand(word.get_ref())?);
+        }
+        Ok(arguments)
     }
 
     /// A word that is exactly one of the list variables becomes one argument for each item.
-    fn expand(&self, word: &str) -> Vec<Rooted> {
+    fn expand(&self, word: &str) -> Result<Vec<Rooted>> {
         if let Some(rest) = word.strip_prefix("${")
             && let Some(name) = rest.strip_suffix('}')
             && let Some(items) = self.list(name)
         {
-            return items;
+            return Ok(items);
         }
         Rooted::fill_argument(word, |name| self.value_of(name))
     }
@@ -132,9 +134,12 @@ mod tests {
             "${BUILD_DIR}/a",
             "${BUILD_DIR}/b",
         ];
-        assert_eq!(values.commands(), [expected.map(rooted)]);
+        assert_eq!(values.commands().unwrap(), [expected.map(rooted)]);
 
         let for_identity = ["-j1", "flags=-O1 -g", "only "];
-        assert_eq!(values.commands_for_identity(), [for_identity.map(rooted)]);
+        assert_eq!(
+            values.commands_for_identity().unwrap(),
+            [for_identity.map(rooted)]
+        );
     }
 }

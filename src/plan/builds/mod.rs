@@ -5,11 +5,12 @@ mod environment;
 
 use super::Planner;
 use crate::build::{self, Build};
-use crate::project::instance::InstanceTree;
-use crate::project::manifest::recipe_variable::BUILD_DIR_OPTION;
+use crate::project::instance::{InstanceTree, prebuilt_libraries};
+use crate::project::manifest::recipe_variable::{BUILD_DIR_OPTION, OPTIONS};
 use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, Rooted, SOURCE_DIR, template,
 };
+use crate::support::error::Result;
 use crate::support::text;
 use crate::support::values::Variables;
 use arguments::RecipeValues;
@@ -33,20 +34,29 @@ struct BuildSubject<'a> {
 impl Planner<'_> {
     /// The builds that `executables` need, in the order to run them: the library's, then the
     /// program's own. `command` is the command that they are for, unless it is the whole program.
-    pub(super) fn builds(&self, executables: &[Rooted], command: Option<&str>) -> Vec<Build> {
-        let library = self.library_build(executables, command);
-        let program = self.program_build(executables, command, library.as_ref());
-        library.into_iter().chain(program).collect()
+    pub(super) fn builds(
+        &self,
+        executables: &[Rooted],
+        command: Option<&str>,
+    ) -> Result<Vec<Build>> {
+        let library = self.library_build(executables, command)?;
+        let program = self.program_build(executables, command, library.as_ref())?;
+        Ok(library.into_iter().chain(program).collect())
     }
 
     /// The build of the instance. `None` if there is no library that armbench builds, or nothing of
     /// it is needed.
-    fn library_build(&self, executables: &[Rooted], command: Option<&str>) -> Option<Build> {
-        let tree = self.tree?;
-        let recipe = tree.library.build.as_ref()?;
+    fn library_build(
+        &self,
+        executables: &[Rooted],
+        command: Option<&str>,
+    ) -> Result<Option<Build>> {
+        let Some((tree, recipe)) = self.tree.zip(self.library_recipe()) else {
+            return Ok(None);
+        };
         let targets = self.library_targets(executables);
         if tree.instance.is_prebuilt() || targets.is_empty() {
-            return None;
+            return Ok(None);
         }
 
         let mut options = tree.options(self.program.word_size);
@@ -60,10 +70,14 @@ impl Planner<'_> {
             variables: self.library_variables(tree),
         };
 
-        let mut build = self.apply_recipe(recipe, subject, command);
+        let mut build = self.apply_recipe(recipe, subject, command)?;
         build.is_library = true;
         build.version.clone_from(&tree.version);
-        Some(build)
+        Ok(Some(build))
+    }
+
+    fn library_recipe(&self) -> Option<&Recipe> {
+        self.tree?.library.build.as_ref()
     }
 
     /// The library's files that are run, and those that the program's own build links to.
@@ -95,8 +109,10 @@ impl Planner<'_> {
         executables: &[Rooted],
         command: Option<&str>,
         library_build: Option<&Build>,
-    ) -> Option<Build> {
-        let recipe = self.program.build.as_ref()?;
+    ) -> Result<Option<Build>> {
+        let Some(recipe) = &self.program.build else {
+            return Ok(None);
+        };
         let source_roots = match self.tree {
             Some(_) => vec![PROGRAM_DIR, SOURCE_DIR],
             None => vec![PROGRAM_DIR],
@@ -113,17 +129,36 @@ impl Planner<'_> {
             options: Variables::new(),
             variables: self.program_variables(),
         };
-        let mut build = self.apply_recipe(recipe, subject, command);
+        let mut build = self.apply_recipe(recipe, subject, command)?;
+        build.links = self.linked_files(recipe);
 
         // The library's tree is one of its sources, so what the library ignores, it ignores too.
-        if let Some(library_recipe) = self.tree.and_then(|tree| tree.library.build.as_ref()) {
+        if let Some(library_recipe) = self.library_recipe() {
             build.ignore.extend(library_recipe.ignore_globs());
         }
         // A library that is built differently makes the program stale.
         if let Some(library_build) = library_build {
             build.identity += &library_build.identity;
         }
-        Some(build)
+        Ok(Some(build))
+    }
+
+    /// The library's files that a program's recipe links to. A recipe need not list those of a
+    /// prebuilt instance, since nothing has to make them.
+    fn linked_files(&self, recipe: &Recipe) -> Vec<Rooted> {
+        let folder = Rooted::root(LIBRARY_BUILD_DIR);
+        let listed = recipe.library_files.iter();
+        let mut files: Vec<Rooted> = listed.map(|name| folder.join(name)).collect();
+
+        if let Some(tree) = self.tree
+            && tree.instance.is_prebuilt()
+            && recipe.uses(LIBRARY_BUILD_DIR)
+        {
+            let libraries = prebuilt_libraries(&tree.instance.path, &folder.path(&self.roots));
+            let paths = libraries.iter().filter_map(|path| path.to_str());
+            files.extend(paths.map(Rooted::literal));
+        }
+        files
     }
 
     /// The program's `env`, with `--env` over it. A command's own `env` does not reach the build.
@@ -143,24 +178,26 @@ impl Planner<'_> {
         recipe: &Recipe,
         subject: BuildSubject<'_>,
         command: Option<&str>,
-    ) -> Build {
+    ) -> Result<Build> {
         let platform = self.settings.platform.as_ref();
         let environment = BuildEnvironment::resolve(recipe, &self.overrides.variables, platform);
         let env = environment.exported();
 
         let mut variables = subject.variables;
         variables.extend(environment.values);
+        let mut options = self.recipe_options(recipe, &variables);
+        options.extend(subject.options);
         let targets: Vec<String> = subject.targets.into_iter().collect();
         let values = RecipeValues {
             recipe,
             folder_root: subject.folder_root,
             variables: &variables,
-            options: &subject.options,
+            options: &options,
             targets: &targets,
             jobs: self.jobs(recipe),
         };
 
-        Build {
+        Ok(Build {
             name: subject.name.into(),
             is_library: false,
             may_start: true,
@@ -168,20 +205,36 @@ impl Planner<'_> {
             sources: subject.source_roots.into_iter().map(Rooted::root).collect(),
             ignore: recipe.ignore_globs().collect(),
             folder: Rooted::root(subject.folder_root),
-            commands: values.commands(),
-            dry_run: values.dry_run(),
-            identity: build::identity(&values.commands_for_identity(), &env, &subject.options),
+            commands: values.commands()?,
+            dry_run: values.dry_run()?,
+            identity: build::identity(&values.commands_for_identity()?, &env, &options),
             jobs: values.jobs,
             targets,
             env,
-            options: subject.options,
+            options,
+            is_given_options: recipe.uses(OPTIONS),
+            notices: recipe.notices,
+            links: Vec::new(),
             version: None,
             timeout: self.settings.timeout,
             needs: environment.needs,
             step: recipe.step.clone(),
             compiler: recipe.compiler.clone(),
             compile_command: self.compile_command(command),
+        })
+    }
+
+    /// The recipe's own options. One with an empty `${NAME?}` is left out.
+    fn recipe_options(&self, recipe: &Recipe, variables: &IndexMap<String, Rooted>) -> Variables {
+        let mut options = Variables::new();
+        for (key, value) in &recipe.options {
+            if let Some(value) =
+                Rooted::fill(&value.get_ref().0, |name| variables.get(name).cloned())
+            {
+                options.insert(key.clone(), value.text(&self.roots));
+            }
         }
+        options
     }
 
     /// `-j`, else `--env J`, else as many as the machine that builds can take.

@@ -34,7 +34,7 @@ impl Planner<'_> {
             outputs: templates.outputs()?,
             parse_file: templates.parse_file()?,
             only: templates.only()?,
-            args: templates.args(&settings.request.args),
+            args: templates.args(&settings.request.args)?,
             executable,
             env: variables,
             library_path: self.launch_library_path(),
@@ -130,15 +130,14 @@ struct CommandTemplates<'a> {
 
 impl CommandTemplates<'_> {
     /// The manifest's arguments, then the user's.
-    fn args(&self, user_args: &[String]) -> Vec<Rooted> {
+    fn args(&self, user_args: &[String]) -> Result<Vec<Rooted>> {
         let mut args = Vec::new();
         for template in &self.command.args {
-            args.extend(Rooted::fill_argument(template.get_ref(), |name| {
-                self.value_of(name)
-            }));
+            let value_of = |name: &str| self.value_of(name);
+            args.extend(Rooted::fill_argument(template.get_ref(), value_of)?);
         }
         args.extend(user_args.iter().map(|arg| Rooted::literal(arg)));
-        args
+        Ok(args)
     }
 
     fn inputs(&self) -> Result<Vec<InputFile>> {

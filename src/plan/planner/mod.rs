@@ -124,7 +124,7 @@ impl<'a> Planner<'a> {
             let warning = format!("not building for {}: {error}", skipped_names.join(", "));
             events(Event::Warning(&warning));
         }
-        Ok(self.builds(&executables, only))
+        self.builds(&executables, only)
     }
 
     /// The plan for the command called `name`, which must be one of the program's.
@@ -140,7 +140,7 @@ impl<'a> Planner<'a> {
 
         let variables = self.variables(command);
         let executable = self.executable(command, &variables)?;
-        let mut builds = self.builds_for_run(name, &executable, &settings);
+        let mut builds = self.builds_for_run(name, &executable, &settings)?;
         warnings.extend(self.adopt_last_builds(&mut builds)?);
 
         let library_build = builds.iter().find(|build| build.is_library);
@@ -152,10 +152,9 @@ impl<'a> Planner<'a> {
             Some(path) => Some(KnownFailures::read(path)?),
             None => None,
         };
-        let instance = self.tree.map(|tree| {
-            let executable = launch.executable.path(&self.roots);
-            instance_record(tree, library_build, options, &executable)
-        });
+        let instance = self
+            .tree
+            .map(|tree| instance_record(tree, library_build, options));
         settings.request.program = self.workspace.program_argument(self.program);
 
         Ok(Plan {
@@ -216,15 +215,15 @@ impl<'a> Planner<'a> {
         name: &str,
         executable: &Rooted,
         settings: &RunSettings,
-    ) -> Vec<Build> {
+    ) -> Result<Vec<Build>> {
         let mut executables = vec![executable.clone()];
         executables.extend_from_slice(&settings.also_built);
 
-        let mut builds = self.builds(&executables, Some(name));
+        let mut builds = self.builds(&executables, Some(name))?;
         for build in &mut builds {
             build.may_start = settings.may_start(build);
         }
-        builds
+        Ok(builds)
     }
 
     /// Makes each build that may not start stand for what was built last.

@@ -4,7 +4,7 @@ mod known_failures;
 
 pub(crate) use known_failures::KnownFailures;
 
-use crate::record::Provenance;
+use crate::record::{Diagnosis, Provenance};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -33,6 +33,12 @@ pub(crate) struct EarlierRun {
     pub verdicts: PathBuf,
     /// To resume: the build that the run used. Without it, its failures are run again.
     pub resumes_build: Option<Provenance>,
+    /// To resume: the run's fingerprint, if its release recorded one.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
+    /// To resume: what went wrong in it that is no test's verdict, and that going on does not undo.
+    #[serde(default)]
+    pub faults: Vec<Diagnosis>,
 }
 
 /// One of several parts of a suite that together have each test once: `2/4` is the second of four.

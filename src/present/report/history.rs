@@ -3,7 +3,7 @@
 use super::chart::{Captions, Chart, ChartAxis, LineStyle, Position, in_colour};
 use super::page::legend;
 use super::tables::table;
-use crate::analysis::circumstances::{builds, instance_name};
+use crate::analysis::circumstances::instance_name;
 use crate::analysis::history::{self, Counterpart};
 use crate::present::view::facts::short_revision;
 use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
@@ -63,7 +63,7 @@ fn list_of_runs(runs: &[Run], model: &Metric, name: &str) -> Table {
     columns.push(Column::number(name));
 
     let rows = runs.iter().map(|run| {
-        let revision = builds(run).next().and_then(short_revision);
+        let revision = run.builds().next().and_then(short_revision);
         let mean = Counterpart::find(run, model).map(|counterpart| counterpart.mean());
         vec![
             run.id.as_str().into(),

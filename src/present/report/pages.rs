@@ -132,7 +132,7 @@ pub(crate) fn of_sweep(ranking: &Ranking) -> String {
     page(
         &subject,
         &view::sweep::lead(ranking),
-        &ranking.warnings(),
+        &ranking.warnings,
         &body,
     )
 }

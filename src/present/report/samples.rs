@@ -188,7 +188,7 @@ impl Strip<'_> {
     /// All that is plotted, in the chart's unit.
     fn values(&self) -> impl Iterator<Item = f64> {
         let metric = self.metric;
-        let samples = metric.samples.iter().flatten();
+        let samples = metric.samples.iter().flat_map(|samples| samples.iter());
         let means = metric.means.iter().flatten();
         let interval = metric.ci_low.iter().chain(&metric.ci_high);
         samples

@@ -1,5 +1,6 @@
 //! Registering an instance.
 
+use super::clone::{self, GitClone};
 use super::{Instance, InstanceKind, InstanceTree, Instances, SCHEMA, git};
 use crate::event::{Event, Events};
 use crate::project::home::Home;
@@ -34,9 +35,9 @@ pub(crate) struct NewInstance {
 
 impl NewInstance {
     /// Checks the instance, clones it if need be, and stores it. Adding the same thing twice gives
-    /// the instance that is already there.
+    /// the instance that is already there; with `replace`, a clone moves to where its ref now is.
     pub(crate) fn add(
-        self,
+        mut self,
         home: &Home,
         library: &Library,
         events: Events<'_>,
@@ -47,17 +48,26 @@ impl NewInstance {
         let store = Instances::of(home);
         let _registry_lock = store.registry().lock(events)?;
         if let Some(existing) = self.find_duplicate(&instance, &store) {
-            return Ok(existing);
+            if !self.replace {
+                warn_if_ref_has_moved(&existing, events)?;
+                return Ok(existing);
+            }
+            self.name = Some(existing.name);
         }
         let taken_names = store.registry().names();
         self.check_name_is_free(&taken_names)?;
 
-        let new_clone = self.clone_if_needed(&mut instance, home, events)?;
-        let tree = InstanceTree::open(&instance, library)?;
-        for option in instance.options.keys() {
-            tree.check_option(option)?;
+        if let Some(name) = &self.name
+            && instance.kind == InstanceKind::Git
+            && is_clone_of_instance(name, home)
+        {
+            instance.name.clone_from(name);
+            instance.path = home.clone_of(name);
+            return replace_in_clone(instance, home, library, events);
         }
 
+        let new_clone = clone_if_needed(&mut instance, home, events)?;
+        let tree = open_checked(&instance, library)?;
         instance.name = match self.name {
             Some(name) => name,
             None => first_free_name(&default_name(&tree), &taken_names, home),
@@ -101,7 +111,7 @@ impl NewInstance {
                 instance.path = resolve_folder(path)?;
             }
             InstanceOrigin::Git { url, git_ref } => {
-                instance.url = Some(url.clone());
+                instance.url = Some(clone::absolute_url(url));
                 instance.git_ref.clone_from(git_ref);
             }
         }
@@ -129,36 +139,98 @@ impl NewInstance {
         }
         Ok(())
     }
+}
 
-    /// Gives a git instance its path. A new clone lies in the scratch folder that is returned,
-    /// since the name of its real folder may depend on the version inside it.
-    fn clone_if_needed(
-        &self,
-        draft: &mut Instance,
-        home: &Home,
-        events: Events<'_>,
-    ) -> Result<Option<Scratch>> {
-        let InstanceOrigin::Git { url, git_ref } = &self.origin else {
-            return Ok(None);
-        };
-        if let Some(clone) = self.reusable_clone(draft, home) {
-            draft.path = clone;
-            return Ok(None);
-        }
-
-        let scratch = Scratch::within(&home.clones())?;
-        draft.path = scratch.path().join("clone");
-        events(Event::Note(&format!("cloning {url}")));
-        git::clone(url, git_ref.as_deref(), &draft.path)?;
-        Ok(Some(scratch))
+/// Fails unless the instance's folder is a tree of the library, and has each of its options.
+fn open_checked<'a>(instance: &'a Instance, library: &'a Library) -> Result<InstanceTree<'a>> {
+    let tree = InstanceTree::open(instance, library)?;
+    for option in instance.options.keys() {
+        tree.check_option(option)?;
     }
+    Ok(tree)
+}
 
-    /// The clone of the instance that is being replaced, if it has the same URL and ref.
-    fn reusable_clone(&self, draft: &Instance, home: &Home) -> Option<PathBuf> {
-        let replaced = Instances::of(home).get(self.name.as_ref()?).ok()?;
-        let has_same_origin = replaced.url == draft.url && replaced.git_ref == draft.git_ref;
-        (has_same_origin && replaced.path.is_dir()).then_some(replaced.path)
+fn clone_of(instance: &Instance) -> Option<GitClone<'_>> {
+    Some(GitClone {
+        url: instance.url.as_ref()?,
+        folder: &instance.path,
+    })
+}
+
+/// Gives a git instance its path. Its clone lies in the scratch folder that is returned, since the
+/// name of its real folder may depend on the version inside it.
+fn clone_if_needed(
+    draft: &mut Instance,
+    home: &Home,
+    events: Events<'_>,
+) -> Result<Option<Scratch>> {
+    let Some(url) = &draft.url else {
+        return Ok(None);
+    };
+    let scratch = Scratch::within(&home.clones())?;
+    draft.path = scratch.path().join("clone");
+    events(Event::Note(&format!("cloning {url}")));
+
+    let folder = &draft.path;
+    GitClone { url, folder }.create(draft.git_ref.as_deref())?;
+    Ok(Some(scratch))
+}
+
+/// Whether there is an instance `name` that has a clone of its own.
+fn is_clone_of_instance(name: &str, home: &Home) -> bool {
+    let stored = Instances::of(home).get(name);
+    stored
+        .is_ok_and(|stored| stored.path == home.clone_of(name) && git::head(&stored.path).is_some())
+}
+
+/// Moves the clone of the instance that is replaced, so that the next build has little to do.
+/// If the new instance is refused, the clone goes back.
+fn replace_in_clone(
+    instance: Instance,
+    home: &Home,
+    library: &Library,
+    events: Events<'_>,
+) -> Result<Instance> {
+    let (Some(clone), Some(before)) = (clone_of(&instance), git::head(&instance.path)) else {
+        return Err(Error::usage(format!(
+            "{} is no clone",
+            instance.path.display()
+        )));
+    };
+    events(Event::Note(&format!("fetching from {}", clone.url)));
+    let commit = clone.current_commit(instance.git_ref.as_deref())?;
+
+    let registry = Instances::of(home).registry();
+    let replaced = clone
+        .move_to(&commit)
+        .and_then(|()| open_checked(&instance, library))
+        .and_then(|_| registry.write(&instance.name, &instance));
+    if replaced.is_err() && git::head(&instance.path).as_ref() != Some(&before) {
+        clone.check_out(&before)?;
     }
+    replaced?;
+    clone.set_origin();
+    Ok(instance)
+}
+
+/// Adding an instance again changes nothing, which someone who wants its ref's newest commit must
+/// hear of. A repository that cannot be reached is no obstacle.
+fn warn_if_ref_has_moved(existing: &Instance, events: Events<'_>) -> Result<()> {
+    let (Some(clone), Some(head)) = (clone_of(existing), git::head(&existing.path)) else {
+        return Ok(());
+    };
+    match clone.current_commit(existing.git_ref.as_deref()) {
+        Ok(commit) if commit != head => events(Event::Warning(&format!(
+            "the instance `{}` stays at {}, while {} is now at {}; --replace moves it",
+            existing.name,
+            git::abbreviate(&head),
+            existing.git_ref.as_deref().unwrap_or("HEAD"),
+            git::abbreviate(&commit)
+        ))),
+        Err(error) if error.is_signal() => return Err(error),
+        _ => {}
+    }
+    Ok(())
 }
 
 impl InstanceOrigin {
@@ -177,6 +249,7 @@ fn matches_draft(stored: &Instance, draft: &Instance) -> bool {
     comparable.name.clear();
     if comparable.kind == InstanceKind::Git {
         comparable.path.clear();
+        comparable.url = comparable.url.as_deref().map(clone::absolute_url);
     }
     comparable == *draft
 }

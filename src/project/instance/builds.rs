@@ -2,16 +2,17 @@
 //!
 //! A `word_size` is a program's demand for a 32-bit or a 64-bit build; `None` makes no demand.
 
-use super::{InstanceTree, prebuilt};
+use super::{Instance, InstanceTree, Instances, prebuilt};
 use crate::project::home::Home;
 use crate::project::manifest::OptionRule;
 use crate::project::platform::{Platform, System};
+use crate::support::files;
+use crate::support::text::pattern;
 use crate::support::values::Variables;
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// What may follow a native build folder's name: nothing, or a target's architecture.
-const ARCH_SUFFIXES: [&str; 4] = ["", "-aarch64", "-arm", "-x86_64"];
+/// What stands before an instance's name in a build folder that lies in its tree.
+const IN_TREE_PREFIX: &str = "armbench-";
 
 impl InstanceTree<'_> {
     /// The options to build with. Each of these overrides those before it: the library's defaults
@@ -71,7 +72,7 @@ impl InstanceTree<'_> {
 
         let suffix = self.folder_suffix(word_size);
         if self.builds_in_tree() {
-            let name = format!("armbench-{}{suffix}", instance.name);
+            let name = format!("{IN_TREE_PREFIX}{}{suffix}", instance.name);
             instance.path.join("build").join(name)
         } else {
             let name = format!("build{suffix}");
@@ -94,23 +95,6 @@ impl InstanceTree<'_> {
         suffix
     }
 
-    /// The build folders that armbench has made for the instance, sorted.
-    pub(crate) fn own_builds(&self, home: &Home) -> Vec<PathBuf> {
-        if self.instance.is_prebuilt() {
-            return Vec::new();
-        }
-
-        let mut folders = BTreeSet::new();
-        for word_size in [None, Some(32)] {
-            let native = self.build_folder(home, word_size);
-            for suffix in ARCH_SUFFIXES {
-                folders.insert(PathBuf::from(format!("{}{suffix}", native.display())));
-            }
-        }
-        folders.retain(|folder| folder.exists());
-        folders.into_iter().collect()
-    }
-
     /// Whether this version of the library can only build under its tree's own `build/`.
     pub(crate) fn builds_in_tree(&self) -> bool {
         let feature = self.library.builds_in_tree_if.as_ref();
@@ -127,4 +111,55 @@ impl InstanceTree<'_> {
             .as_ref()
             .filter(|platform| platform.is_cross())
     }
+}
+
+impl Instance {
+    /// The build folders that armbench has made inside the instance's tree, for any platform.
+    pub(crate) fn builds_in_tree(&self, home: &Home) -> Vec<PathBuf> {
+        if self.is_prebuilt() {
+            return Vec::new();
+        }
+        // `armbench-a-32` is the folder of the instance `a-32`, if there is one, and not of `a`.
+        let mut rivals = Instances::of(home).readable();
+        rivals.retain(|other| other.path == self.path && other.name.len() > self.name.len());
+
+        let mut folders = folders_in(&self.path.join("build"));
+        folders.retain(|folder| {
+            self.may_own(folder) && !rivals.iter().any(|rival| rival.may_own(folder))
+        });
+        folders
+    }
+
+    /// Whether a folder in the tree has the instance's name, and then a platform and a word size.
+    fn may_own(&self, folder: &Path) -> bool {
+        let any_suffix = pattern!(concat!(
+            r"^(?:-(?:aarch64|arm|x86_64|x86|riscv64)(?:-android)?(?:-[0-9a-f]{8})?)?",
+            r"(?:-32|-64)?$",
+        ));
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let suffix = name.strip_prefix(&format!("{IN_TREE_PREFIX}{}", self.name));
+        suffix.is_some_and(|suffix| any_suffix.is_match(suffix))
+    }
+}
+
+impl Home {
+    /// The build folders that the home holds for an instance, and for the programs built on it.
+    pub(crate) fn build_folders_of(&self, instance: &str) -> Vec<PathBuf> {
+        let top = self.instance_builds(instance);
+        let of_programs = top.join("program-builds");
+        let mut folders = folders_in(&top);
+        folders.retain(|folder| *folder != of_programs);
+        folders.extend(folders_in(&of_programs));
+        folders
+    }
+}
+
+/// Sorted, so that all processes lock them in one order.
+fn folders_in(parent: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = files::entries_in(parent)
+        .map(|entry| entry.path())
+        .collect();
+    paths.retain(|path| path.is_dir());
+    paths.sort();
+    paths
 }

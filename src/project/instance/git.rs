@@ -1,7 +1,7 @@
 //! What armbench asks of git.
 
 use crate::process::{Watchdog, signals};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 use crate::support::text;
 use std::ffi::OsStr;
 use std::io;
@@ -9,14 +9,16 @@ use std::path::Path;
 use std::process::Output;
 use std::time::Duration;
 
-/// How often a running clone checks whether armbench was told to stop.
+/// How often a running download checks whether armbench was told to stop.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// How many of the newest tags are considered as suggestions for an unknown ref.
-const SUGGESTED_TAGS: usize = 40;
+const SHOWN_HASH_DIGITS: usize = 10;
+
+/// In a git hook, these name the repository that the hook belongs to.
+const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 /// What git printed, or else what it complained of.
-type GitResult = std::result::Result<String, String>;
+pub(super) type GitResult = std::result::Result<String, String>;
 
 /// The state of a work tree, as far as git could tell.
 #[derive(Debug, Default)]
@@ -34,56 +36,72 @@ pub(crate) fn revision(tree: &Path) -> Revision {
     }
     let changes = git(tree, &["status", "--porcelain", "--untracked-files=no"]);
     Revision {
-        commit: git(tree, &["rev-parse", "HEAD"]).ok(),
+        commit: head(tree),
         is_dirty: changes.ok().map(|changes| !changes.is_empty()),
     }
 }
 
+/// The commit that `tree` is at, if it is the top of a repository.
+pub(crate) fn head(tree: &Path) -> Option<String> {
+    is_repository(tree).then(|| commit_of(tree, "HEAD"))?
+}
+
+/// The start of a commit's hash, for a message.
+pub(crate) fn abbreviate(commit: &str) -> &str {
+    text::head(commit, SHOWN_HASH_DIGITS)
+}
+
+/// The commit that git means by `name` in `repository`.
+pub(super) fn commit_of(repository: &Path, name: &str) -> Option<String> {
+    let resolve = |name: &str| {
+        let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", name];
+        git(repository, &args).ok()
+    };
+    // In two steps, because a name such as `:/fix` takes in all that follows it.
+    let object = resolve(name)?;
+    resolve(&format!("{object}^{{commit}}"))
+}
+
 /// Whether deleting the clone would lose an edit, a new file, a stash or a commit. In doubt, yes.
 pub(super) fn holds_own_work(clone: &Path) -> bool {
-    let finds_nothing = |args: &[&str]| git(clone, args).is_ok_and(|found| found.is_empty());
-    let local_commits = [
-        "rev-list",
-        "-1",
-        "HEAD",
-        "--branches",
-        "--not",
-        "--remotes",
-        "--tags",
-    ];
-
     let is_pristine = is_repository(clone)
-        && finds_nothing(&["status", "--porcelain"])
-        && finds_nothing(&["stash", "list"])
-        && finds_nothing(&local_commits);
+        && finds_nothing(clone, &["status", "--porcelain"])
+        && finds_nothing(clone, &["stash", "list"])
+        && !has_own_commits(clone, "HEAD")
+        && !has_own_commits(clone, "--branches");
     !is_pristine
 }
 
-/// Clones into the new `folder`. `git_ref` is a tag, a branch or a commit.
-pub(super) fn clone(url: &str, git_ref: Option<&str>, folder: &Path) -> Result<()> {
-    download(url, folder)?;
-    let Some(git_ref) = git_ref else {
-        return Ok(());
-    };
-
-    let Some(commit) = resolve_ref(folder, git_ref) else {
-        return Err(unknown_ref_error(url, git_ref, folder));
-    };
-    git(folder, &["checkout", "--quiet", "--detach", &commit])
-        .map_err(|cause| Error::usage(format!("cannot check out {git_ref}: {cause}")))?;
-    Ok(())
+/// Whether `tips` lead to a commit that was not downloaded. In doubt, yes.
+pub(super) fn has_own_commits(clone: &Path, tips: &str) -> bool {
+    !finds_nothing(
+        clone,
+        &["rev-list", "-1", tips, "--not", "--remotes", "--tags"],
+    )
 }
 
-/// Runs `git clone`, which a signal to armbench ends.
-fn download(url: &str, folder: &Path) -> Result<()> {
+fn finds_nothing(repository: &Path, args: &[&str]) -> bool {
+    git(repository, args).is_ok_and(|found| found.is_empty())
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// Runs git in `folder`, without letting a mere question write to the user's repository.
+pub(super) fn git(folder: &Path, args: &[&str]) -> GitResult {
+    let mut all_args = vec![OsStr::new("--no-optional-locks")];
+    all_args.extend(args.iter().map(OsStr::new));
+    read_output(git_command(&all_args).dir(folder).run())
+}
+
+/// Runs a command that may take long, and that a signal to armbench ends. The error is that signal.
+pub(super) fn download(args: &[&OsStr]) -> Result<GitResult> {
     signals::catch()?;
     let watchdog = Watchdog::start()?;
 
     // Unlike a build, git stays in armbench's process group, where it can ask for a password.
-    let mut args = Vec::from(["clone", "--quiet", "--", url].map(OsStr::new));
-    args.push(folder.as_os_str());
-    let started = git_command(&args).env(&watchdog.marker, "1").start();
-
+    let started = git_command(args).env(&watchdog.marker, "1").start();
     if let Ok(git) = &started {
         while let Ok(None) = git.wait_timeout(SIGNAL_CHECK_INTERVAL) {
             signals::check()?;
@@ -92,57 +110,15 @@ fn download(url: &str, folder: &Path) -> Result<()> {
     signals::check()?;
     watchdog.spare_daemons();
 
-    let output = started.and_then(duct::Handle::into_output);
-    if let Err(cause) = read_output(output) {
-        let help =
-            "check the address and the free space, or clone it yourself and use --source DIR";
-        return Err(Error::usage(format!("cannot clone {url}: {cause}")).help(help));
-    }
-    Ok(())
-}
-
-/// The commit of `git_ref`. A fresh clone has most branches only as `origin/NAME`.
-fn resolve_ref(clone: &Path, git_ref: &str) -> Option<String> {
-    commit_of(clone, git_ref).or_else(|| commit_of(clone, &format!("origin/{git_ref}")))
-}
-
-fn commit_of(clone: &Path, name: &str) -> Option<String> {
-    let as_commit = format!("{name}^{{commit}}");
-    let args = [
-        "rev-parse",
-        "--verify",
-        "--quiet",
-        "--end-of-options",
-        &as_commit,
-    ];
-    git(clone, &args).ok()
-}
-
-fn unknown_ref_error(url: &str, git_ref: &str, clone: &Path) -> Error {
-    let newest_tags = git(clone, &["tag", "--sort=-creatordate"]).unwrap_or_default();
-    let hint = text::suggest(git_ref, newest_tags.lines().take(SUGGESTED_TAGS));
-    Error::usage(format!("{url} has no tag, branch or commit `{git_ref}`"))
-        .help(format!("among its tags, {hint}"))
-}
-
-fn is_repository(folder: &Path) -> bool {
-    folder.join(".git").exists()
-}
-
-/// Runs git in `folder`, without letting a mere question write to the user's repository.
-fn git(folder: &Path, args: &[&str]) -> GitResult {
-    let mut all_args = vec![OsStr::new("--no-optional-locks")];
-    all_args.extend(args.iter().map(OsStr::new));
-    read_output(git_command(&all_args).dir(folder).run())
+    Ok(read_output(started.and_then(duct::Handle::into_output)))
 }
 
 fn git_command(args: &[&OsStr]) -> duct::Expression {
-    // An inherited `GIT_DIR`, as in a git hook, would name some other repository.
-    duct::cmd("git", args)
-        .env_remove("GIT_DIR")
-        .stdout_capture()
-        .stderr_capture()
-        .unchecked()
+    let mut command = duct::cmd("git", args);
+    for name in HOOK_VARIABLES {
+        command = command.env_remove(name);
+    }
+    command.stdout_capture().stderr_capture().unchecked()
 }
 
 fn read_output(output: io::Result<Output>) -> GitResult {

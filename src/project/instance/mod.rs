@@ -2,12 +2,14 @@
 
 mod add;
 mod builds;
+mod clone;
 pub(crate) mod git;
 mod prebuilt;
 mod store;
 mod tree;
 
 pub(crate) use add::{InstanceOrigin, NewInstance};
+pub(crate) use prebuilt::libraries as prebuilt_libraries;
 pub(crate) use store::{InstanceListing, Instances};
 pub(crate) use tree::InstanceTree;
 

@@ -6,16 +6,20 @@ use crate::support::error::{Error, Result};
 use crate::support::text::{self, pattern};
 use crate::support::values::Variables;
 use regex::bytes::{Captures, Regex};
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Where a prebuilt tree keeps its files, unless its library says otherwise.
 const DEFAULT_BUILD_FOLDER: &str = "build";
 
 /// How many folders deep an executable is searched for.
 const SEARCH_DEPTH: usize = 6;
+
+/// How many folders deep a library is searched for.
+const LIBRARY_DEPTH: usize = 4;
 
 /// How many executables are considered as suggestions for an unknown one.
 const SUGGESTED_EXECUTABLES: usize = 100;
@@ -37,6 +41,25 @@ pub(super) fn build_folder(instance: &Instance, library: &Library) -> Option<Pat
         .into_iter()
         .map(|name| without_dots(&instance.path.join(name)))
         .find(|folder| folder.is_dir())
+}
+
+/// The shared and static libraries of the prebuilt tree at `top`, in a fixed order.
+pub(crate) fn libraries(top: &Path, build_folder: &Path) -> Vec<PathBuf> {
+    let is_library = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        pattern!(r"\.(?:a|so(?:\.\d+)*)$").is_match(&name)
+    };
+    let mut found = BTreeSet::new();
+    for folder in [build_folder, &top.join("lib"), &top.join("lib64")] {
+        let entries = WalkDir::new(folder).max_depth(LIBRARY_DEPTH).into_iter();
+        found.extend(
+            entries
+                .flatten()
+                .map(DirEntry::into_path)
+                .filter(is_library),
+        );
+    }
+    found.into_iter().collect()
 }
 
 /// Turns `tree/.` into `tree`.
@@ -107,7 +130,7 @@ impl EmbeddedBuildInfo {
     pub(super) fn read(instance: &Instance, library: &Library) -> Option<Self> {
         let search = library.built.as_ref()?;
         let regex = Regex::new(search.regex.as_str()).ok()?;
-        let folder = instance.path.join(DEFAULT_BUILD_FOLDER);
+        let folder = build_folder(instance, library)?;
 
         search.files.iter().find_map(|file| {
             let bytes = fs::read(folder.join(file)).ok()?;

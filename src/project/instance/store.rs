@@ -72,18 +72,13 @@ impl<'a> Instances<'a> {
         files::write_atomically(&path, line.as_bytes()).at("write", &path)
     }
 
-    /// Removes the instance, its `build_folders`, and all that it has in the home. Returns the path
+    /// Removes the instance, and all that it has in the home. Returns the path
     /// of its clone if that is kept, because another instance uses it or it holds the user's work.
-    pub(crate) fn remove(
-        &self,
-        name: &str,
-        build_folders: Vec<PathBuf>,
-    ) -> Result<Option<PathBuf>> {
+    pub(crate) fn remove(&self, name: &str) -> Result<Option<PathBuf>> {
         self.forget_choice_of(name)?;
         self.registry().remove(name)?;
 
-        let mut to_delete = build_folders;
-        to_delete.push(self.home().instance_builds(name));
+        let mut to_delete = vec![self.home().instance_builds(name)];
 
         let clone = self.home().clone_of(name);
         let mut kept_clone = None;
@@ -97,7 +92,7 @@ impl<'a> Instances<'a> {
 
         for folder in to_delete {
             if folder.exists() {
-                fs::remove_dir_all(&folder).at("remove", &folder)?;
+                files::remove_tree(&folder).at("remove", &folder)?;
             }
         }
         Ok(kept_clone)

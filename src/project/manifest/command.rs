@@ -8,6 +8,7 @@ use crate::support::limits;
 use crate::support::values::{Span, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
@@ -16,6 +17,9 @@ const WORKBENCH_RECORD: &str = "workbench.jsonl";
 
 /// About the memory that a metric's rule takes besides its texts.
 const METRIC_RULE_BYTES: usize = 1024;
+
+/// The keys that a command's table has in the file.
+pub(super) type WrittenKeys = IndexMap<String, IgnoredAny>;
 
 // One way to start a program: an executable, its arguments, and how to read what it prints.
 // The doc comments of this type and its fields are published in the JSON Schema.
@@ -157,7 +161,7 @@ impl Command {
 
     /// For `like`: takes from `base` the keys that this command leaves out. The variables of both
     /// are merged. `description`, `for_each` and `lists` are not inherited.
-    pub(super) fn inherit(&mut self, base: &Self) {
+    pub(super) fn inherit(&mut self, base: &Self, written: &WrittenKeys) {
         if !self.has_executable() {
             self.executable.clone_from(&base.executable);
         }
@@ -167,10 +171,22 @@ impl Command {
         env.extend(self.env.drain(..));
         self.env = env;
 
-        inherit_list(&mut self.args, &base.args);
-        inherit_list(&mut self.inputs, &base.inputs);
-        inherit_list(&mut self.outputs, &base.outputs);
-        inherit_list(&mut self.metrics, &base.metrics);
+        // An empty list and `false` are values too, so the value cannot tell what was left out.
+        let is_left_out = |key: &str| !written.contains_key(key);
+        if is_left_out("args") && is_left_out("script") {
+            self.args.clone_from(&base.args);
+        }
+        if is_left_out("inputs") {
+            self.inputs.clone_from(&base.inputs);
+        }
+        if is_left_out("outputs") {
+            self.outputs.clone_from(&base.outputs);
+        }
+        if is_left_out("metrics") {
+            self.metrics.clone_from(&base.metrics);
+        }
+        self.opencl |= base.opencl && is_left_out("opencl");
+        self.terminal |= base.terminal && is_left_out("terminal");
 
         inherit_key(&mut self.parse_file, base.parse_file.as_ref());
         inherit_key(&mut self.only, base.only.as_ref());
@@ -179,9 +195,6 @@ impl Command {
         inherit_key(&mut self.parser, base.parser.as_ref());
         inherit_key(&mut self.timeout, base.timeout.as_ref());
         inherit_key(&mut self.idle_timeout, base.idle_timeout.as_ref());
-
-        self.opencl |= base.opencl;
-        self.terminal |= base.terminal;
     }
 
     /// About the memory that a copy of the command takes, in bytes.
@@ -207,12 +220,6 @@ fn script_path(script: &str) -> String {
         script.into()
     } else {
         format!("${{PROGRAM_DIR}}/{script}")
-    }
-}
-
-fn inherit_list<T: Clone>(own: &mut Vec<T>, base: &[T]) {
-    if own.is_empty() {
-        *own = base.to_vec();
     }
 }
 

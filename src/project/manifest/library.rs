@@ -59,9 +59,9 @@ impl Library {
         let mut library: Self = file.parse()?;
         library.name = name.into();
 
-        if let Some(recipe) = &library.build {
+        if let Some(recipe) = &mut library.build {
             let scope = TemplateScope::default().with_built_ins(&[SOURCE_DIR, BUILD_DIR]);
-            recipe.check(file, &scope)?;
+            recipe.complete(file, &scope)?;
         }
         Ok(library)
     }

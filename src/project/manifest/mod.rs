@@ -16,7 +16,7 @@ pub(crate) use command::{Command, Expect};
 pub(crate) use library::{Adapter, Feature, Library, OptionRule};
 pub(crate) use names::{VariableName, by_name, is_variable_name};
 pub(crate) use program::{Program, ProgramFile};
-pub(crate) use recipe::{Recipe, recipe_variable};
+pub(crate) use recipe::{Notices, Recipe, recipe_variable};
 pub(crate) use rooted::{Rooted, Roots};
 
 /// The program's own files.

@@ -1,5 +1,6 @@
 //! `programs/NAME/program.toml`, read on top of the program that it extends.
 
+use super::command::WrittenKeys;
 use super::names::{self, VariableName};
 use super::scope::TemplateScope;
 use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, for_each};
@@ -105,8 +106,8 @@ impl Program {
         }
 
         let roots = self.available_roots(declared.build.as_ref());
-        if let Some(recipe) = declared.build {
-            recipe.check(file, &program_scope(&self.env, roots))?;
+        if let Some(mut recipe) = declared.build {
+            recipe.complete(file, &program_scope(&self.env, roots))?;
             self.build = Some(recipe);
         }
         self.add_commands(file, declared.commands, roots)?;
@@ -122,8 +123,14 @@ impl Program {
         tables: IndexMap<Spanned<String>, Command>,
         roots: &[&str],
     ) -> Result<()> {
+        let has_like = tables.values().any(|command| command.like.is_some());
         let mut loader = CommandLoader {
             file,
+            written: if has_like {
+                file.parse()?
+            } else {
+                WrittenTables::default()
+            },
             scope: program_scope(&self.env, roots),
             weight: self.commands.values().map(Command::weight).sum(),
             commands: &mut self.commands,
@@ -205,9 +212,17 @@ fn check_word_size(file: &TomlFile, declared: &Spanned<u8>) -> Result<()> {
     Err(file.error(declared.span(), "the word size is 32 or 64"))
 }
 
+/// The keys of each of a file's `[commands.NAME]` tables.
+#[derive(Default, Deserialize)]
+struct WrittenTables {
+    commands: IndexMap<String, WrittenKeys>,
+}
+
 /// Adds one file's `[commands.NAME]` tables to the commands that a program has inherited.
 struct CommandLoader<'a> {
     file: &'a TomlFile,
+    /// Empty unless a command is `like` another.
+    written: WrittenTables,
     scope: TemplateScope<'a>,
     commands: &'a mut BTreeMap<String, Command>,
     /// The commands that this file has declared so far. It may override an inherited command, but
@@ -222,7 +237,8 @@ impl CommandLoader<'_> {
         let file = self.file;
         command.expand_script(file)?;
         if let Some(like) = command.like.take() {
-            command.inherit(self.command_above(&like)?);
+            let written = &self.written.commands[key.get_ref()];
+            command.inherit(self.command_above(&like)?, written);
         }
         if !command.has_executable() {
             return Err(file.error(key.span(), "this command has no `executable`"));

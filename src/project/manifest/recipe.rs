@@ -2,11 +2,12 @@
 
 use super::names::{self, VariableName};
 use super::scope::TemplateScope;
+use super::template;
 use crate::support::error::Result;
 use crate::support::values::{Pattern, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 /// The variables that armbench sets for a recipe's templates.
@@ -38,8 +39,12 @@ pub(crate) mod recipe_variable {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Recipe {
+    /// A bundled recipe that gives the keys which this one leaves out.
+    #[serde(rename = "recipe")]
+    base: Option<BundledRecipe>,
     /// Argument lists, run in order in the source folder.
-    #[schemars(with = "Vec<Vec<String>>")]
+    #[serde(default = "no_commands")]
+    #[schemars(with = "Vec<Vec<String>>", default = "Vec::<String>::new")]
     pub commands: Spanned<Vec<Vec<Spanned<String>>>>,
     /// Prints the steps that a build would take; counting them gives the progress bar its length.
     #[serde(default)]
@@ -50,6 +55,12 @@ pub(crate) struct Recipe {
     /// How one option is spelled, from `${KEY}` and `${VALUE}`.
     #[schemars(with = "Option<String>")]
     pub option: Option<Spanned<String>>,
+    /// Build options, which may use variables. A library's `[[options]]` and an instance's own win over them.
+    #[serde(default)]
+    #[schemars(with = "IndexMap<String, Word>")]
+    pub options: IndexMap<String, Spanned<Word>>,
+    /// Which changes the commands notice by themselves. After any other, the build folder is emptied.
+    pub notices: Option<Notices>,
     /// Finds the compiler's command in the build log.
     pub compiler: Option<Pattern>,
     /// Variables of the user's environment that change the build, with their defaults.
@@ -73,23 +84,93 @@ pub(crate) struct Recipe {
     pub megabytes_per_job: Option<u64>,
 }
 
+// A recipe in `meta/recipes/`.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum BundledRecipe {
+    #[serde(alias = "CMake")]
+    Cmake,
+    #[serde(alias = "Make")]
+    Make,
+    #[serde(alias = "Meson")]
+    Meson,
+}
+
+impl BundledRecipe {
+    fn load(self) -> Recipe {
+        let text = match self {
+            Self::Cmake => include_str!("../../../meta/recipes/cmake.toml"),
+            Self::Make => include_str!("../../../meta/recipes/make.toml"),
+            Self::Meson => include_str!("../../../meta/recipes/meson.toml"),
+        };
+        toml::from_str(text).expect("the tests build with each bundled recipe")
+    }
+}
+
+/// Which changes a build tool notices by itself, from the fewest to the most.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Notices {
+    Nothing,
+    /// An edit of a file that is compiled on its own, and is included by no other.
+    CompiledFiles,
+    /// An edit of any source file, headers too.
+    Edits,
+    /// Edits, options, flags and the compiler.
+    Everything,
+}
+
+/// The default for `commands`. The key may be left out, since `recipe` can give it.
+fn no_commands() -> Spanned<Vec<Vec<Spanned<String>>>> {
+    Spanned::new(0..0, Vec::new())
+}
+
 impl Recipe {
     pub(crate) fn ignore_globs(&self) -> impl Iterator<Item = String> {
         self.ignore.iter().map(|glob| glob.get_ref().clone())
     }
 
-    /// `outer_scope` has the variables of the program or library that the recipe belongs to.
-    pub(super) fn check(&self, file: &TomlFile, outer_scope: &TemplateScope<'_>) -> Result<()> {
+    /// Whether `${variable}` occurs in any of the commands.
+    pub(crate) fn uses(&self, variable: &str) -> bool {
+        let mut words = self.commands.get_ref().iter().flatten();
+        words.any(|word| template::uses(word.get_ref(), variable))
+    }
+
+    /// Fills in what the bundled recipe gives, and checks the whole. `outer_scope` has the
+    /// variables of the program or library that the recipe belongs to.
+    pub(super) fn complete(
+        &mut self,
+        file: &TomlFile,
+        outer_scope: &TemplateScope<'_>,
+    ) -> Result<()> {
+        if let Some(bundled) = self.base {
+            self.inherit(bundled.load());
+        }
         self.check_has_commands(file)?;
         self.check_templates(file, outer_scope)?;
         self.check_globs(file)
+    }
+
+    fn inherit(&mut self, mut base: Self) {
+        if self.commands.get_ref().is_empty() {
+            self.commands = base.commands;
+        }
+        self.option = self.option.take().or(base.option);
+        self.step = self.step.take().or(base.step);
+
+        base.environment.append(&mut self.environment);
+        self.environment = base.environment;
+        base.needs.append(&mut self.needs);
+        self.needs = base.needs;
     }
 
     fn check_has_commands(&self, file: &TomlFile) -> Result<()> {
         let commands = self.commands.get_ref();
         if commands.is_empty() || commands.iter().any(Vec::is_empty) {
             let message = "a build needs commands, and each needs a program";
-            let help = r#"for example: commands = [["make", "-j${JOBS}"]]"#;
+            let help = r#"for example: recipe = "cmake", or commands = [["make", "-j${JOBS}"]]"#;
             return Err(file.error(self.commands.span(), message).help(help));
         }
         Ok(())
@@ -104,6 +185,12 @@ impl Recipe {
             .with_built_ins(&[JOBS, BUILD_DIR_OPTION, OPTIONS, TARGETS, TARGET_NAMES]);
         let words = self.commands.get_ref().iter().flatten();
         command_scope.check(file, words.chain(&self.dry_run))?;
+
+        let value_scope = outer_scope.clone().with_variables(&self.environment);
+        for value in self.options.values() {
+            let text = Spanned::new(value.span(), value.get_ref().0.clone());
+            value_scope.check(file, [&text])?;
+        }
 
         let option_scope = TemplateScope::default().with_built_ins(&[KEY, VALUE]);
         option_scope.check(file, &self.option)

@@ -1,6 +1,7 @@
 //! Text in which only the names of folders are still open.
 
 use super::{ROOTS, template};
+use crate::support::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -45,22 +46,29 @@ impl Rooted {
     }
 
     /// Fills in one of a manifest's arguments: `${NAME?}` may give none, and `${NAME...}` several.
-    pub(crate) fn fill_argument(text: &str, value_of: impl Fn(&str) -> Option<Self>) -> Vec<Self> {
+    pub(crate) fn fill_argument(
+        text: &str,
+        value_of: impl Fn(&str) -> Option<Self>,
+    ) -> Result<Vec<Self>> {
         let Some(filled) = Self::fill(text, value_of) else {
-            return Vec::new();
+            return Ok(Vec::new());
         };
-        if template::is_word_list(text) {
-            filled.split_words()
-        } else {
-            vec![filled]
+        if !template::is_word_list(text) {
+            return Ok(vec![filled]);
         }
+        filled.split_words().ok_or_else(|| {
+            let name = template::names(text).next().unwrap_or_default();
+            let message = format!("{name} is split into words, and leaves a quote or a `\\` open");
+            Error::usage(message).help(r"close the quote, or write \' for one that is text")
+        })
     }
 
-    /// Splits as a shell would or, if a quote is left open, at white space.
-    fn split_words(&self) -> Vec<Self> {
-        let words = shlex::split(&self.0)
-            .unwrap_or_else(|| self.0.split_whitespace().map(String::from).collect());
-        words.into_iter().map(Self).collect()
+    /// Splits as a shell would, except that `#` begins no comment. `None` if a quote is left open.
+    fn split_words(&self) -> Option<Vec<Self>> {
+        // No argument can hold a NUL, so it is free to stand for another character.
+        let words = shlex::split(&self.0.replace('#', "\0"))?;
+        let restore = |word: &String| Self(word.replace('\0', "#"));
+        Some(words.iter().map(restore).collect())
     }
 
     /// This path, a slash, and the literal text `relative`.
@@ -118,8 +126,9 @@ mod tests {
     #[test]
     fn a_word_list_is_split_as_a_shell_would() {
         let split = |value| Rooted::fill_argument("${A...}", |_| Some(Rooted::literal(value)));
-        assert_eq!(split("-O2 'a b'"), ["-O2", "a b"].map(Rooted::literal));
-        assert_eq!(split("it's open"), ["it's", "open"].map(Rooted::literal));
-        assert!(split("").is_empty());
+        let words = ["-O2", "a b", "#fff"].map(Rooted::literal);
+        assert_eq!(split("-O2 'a b' #fff").unwrap(), words);
+        assert!(split("it's open").unwrap_err().message.starts_with("A is"));
+        assert!(split("").unwrap().is_empty());
     }
 }

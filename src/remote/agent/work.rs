@@ -162,10 +162,7 @@ fn run_plans(
     plans: &[Plan],
     events: Events<'_>,
 ) -> Result<FinalReport> {
-    let store = Store {
-        folder: folder.results_folder(),
-        clock_error_s: clock_error_s(job),
-    };
+    let store = Store::on_target(folder.results_folder(), clock_error_s(job), job.newest_run);
     let plans = plans
         .iter()
         .map(|plan| complete(plan.clone(), job))

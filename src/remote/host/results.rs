@@ -23,9 +23,11 @@ pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<StoredRun>> 
     let mut runs = Vec::new();
     for id in files::names_in(scratch.path(), "") {
         let received = RunFolder::new(scratch.path().join(&id));
-        if let Ok(run) = received.load()
-            && run.id == id
-        {
+        if !received.may_have_result() {
+            continue;
+        }
+        let run = received.load()?;
+        if run.id == id {
             let folder = RunFolder::new(store.folder.join(&id));
             move_into_place(&received, &folder)?;
             runs.push(StoredRun { run, folder });

@@ -38,7 +38,10 @@ impl Remote {
         options: SubmitOptions,
         events: Events<'_>,
     ) -> Result<RemoteJob<'_>> {
-        let job = self.describe_job(payload, work, options);
+        let job = Job {
+            newest_run: store.newest_id_time(),
+            ..self.describe_job(payload, work, options)
+        };
         let mut ticket = self.issue_ticket(payload, store)?;
         if options.may_ask {
             self.shell.reopen_if_idle()?;
@@ -76,6 +79,7 @@ impl Remote {
             },
             slurm,
             sent_at: SystemTime::now(),
+            newest_run: None,
             is_live: options.is_live,
             unattended_limit: self.target.unattended_limit(),
             link_timeout: self.target.link_timeout(),

@@ -53,6 +53,9 @@ pub(crate) struct Job {
     /// The host's time. Many boards do not know the date, so runs are dated by this.
     #[serde(rename = "sent")]
     pub sent_at: SystemTime,
+    /// The time in the id of the host's newest run. Those of this job sort after it.
+    #[serde(default)]
+    pub newest_run: Option<SystemTime>,
     /// Whether the program's output is passed on to the host.
     pub is_live: bool,
     /// The job is ended when its host has not renewed the lease for this long.

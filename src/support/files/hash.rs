@@ -8,6 +8,8 @@ use std::path::Path;
 
 const SHORT_HASH_DIGITS: usize = 8;
 const READ_BYTES: usize = 64 << 10;
+/// The largest file that [`quick_digest`] reads.
+const QUICK_DIGEST_BYTES: u64 = 16 << 20;
 
 /// A short, stable folder name for `key`.
 pub(crate) fn short_hash(key: impl AsRef<[u8]>) -> String {
@@ -27,6 +29,22 @@ pub(crate) fn sha256(path: &Path) -> io::Result<String> {
             length => hasher.update(&buffer[..length]),
         }
     }
+}
+
+/// Tells one content of a file from another: by its hash or, if reading would take long, by its size
+/// and date.
+pub(crate) fn quick_digest(path: &Path) -> io::Result<String> {
+    let metadata = path.metadata()?;
+    if metadata.is_file() && metadata.len() <= QUICK_DIGEST_BYTES {
+        return sha256(path);
+    }
+    Ok(size_and_date(&metadata))
+}
+
+/// Like [`signature`], but the same after a file gets another mode or a further hard link.
+pub(crate) fn size_and_date(metadata: &Metadata) -> String {
+    let size = metadata.len();
+    format!("{size} {}.{}", metadata.mtime(), metadata.mtime_nsec())
 }
 
 /// Ends a hash, and gives it in lower-case hexadecimal.

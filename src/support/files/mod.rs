@@ -11,7 +11,7 @@ mod scratch;
 
 pub(crate) use atomic::{copy, write_atomically, write_json, write_public_json, write_with};
 pub(crate) use encoding::decoded;
-pub(crate) use hash::{hex, sha256, short_hash, signature};
+pub(crate) use hash::{hex, quick_digest, sha256, short_hash, signature, size_and_date};
 pub(crate) use owner::{foreign_owner, is_open_to_all};
 pub(crate) use paths::{entries_in, link_once, names_in, shown, stays_inside, utf8};
 pub(crate) use remove::{make_folders_writable, remove_tree};

@@ -8,15 +8,17 @@ pub(crate) fn mean(values: &[f64]) -> Option<f64> {
 }
 
 pub(crate) fn median(values: &[f64]) -> Option<f64> {
-    if values.is_empty() {
-        return None;
-    }
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    median_in_place(&mut values.to_vec())
+}
+
+/// The median, for the price of the order of `values`.
+pub(crate) fn median_in_place(values: &mut [f64]) -> Option<f64> {
+    let last = values.len().checked_sub(1)?;
+    let mut ranked = |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
 
     // With an odd count, these are the same value.
-    let lower = sorted[(sorted.len() - 1) / 2];
-    let upper = sorted[sorted.len() / 2];
+    let lower = ranked(last / 2);
+    let upper = ranked(last.div_ceil(2));
     Some(f64::midpoint(lower, upper))
 }
 

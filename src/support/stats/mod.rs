@@ -5,5 +5,5 @@ mod descriptive;
 mod inference;
 
 pub(crate) use anomalies::{drift, outliers};
-pub(crate) use descriptive::{deviation, max, mean, median, min};
+pub(crate) use descriptive::{deviation, max, mean, median, median_in_place, min};
 pub(crate) use inference::{RISK, Spread, half_width, log_ratio_uncertainty, precision};

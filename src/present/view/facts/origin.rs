@@ -1,7 +1,6 @@
 //! Where a run was made and from what, for a reader who was not there.
 
 use super::{Fact, Topic, known};
-use crate::analysis::circumstances::builds;
 use crate::record::{InstanceRecord, Machine, Provenance, Run};
 use crate::support::text;
 use crate::support::values::Variables;
@@ -12,7 +11,7 @@ const REVISION_DIGITS: usize = 12;
 /// The run's id, machine and build.
 pub(crate) fn origin(run: &Run) -> Vec<Fact> {
     let machine = run.machine.known.as_ref();
-    let build = builds(run).next();
+    let build = run.builds().next();
     let request = run.request.as_ref();
 
     known([

@@ -1,0 +1,28 @@
+//! Opens the stored runs that the command line names.
+
+use super::terminal::output;
+use crate::record::{RunFinder, RunFolder, Store, StoredRun};
+use crate::support::error::Result;
+
+/// What to do when a name may mean a newer run, which cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum InDoubt {
+    Warn,
+    /// For a gate or a removal, which must not act on the wrong run.
+    Fail,
+}
+
+pub(super) fn find(finder: &RunFinder<'_>, name: &str, in_doubt: InDoubt) -> Result<RunFolder> {
+    let found = finder.find(name)?;
+    match found.doubt {
+        Some(doubt) if in_doubt == InDoubt::Fail => return Err(doubt),
+        Some(doubt) => output::warning(&doubt.message),
+        None => {}
+    }
+    Ok(found.folder)
+}
+
+/// Opens one run to show it.
+pub(super) fn open(store: &Store, name: &str) -> Result<StoredRun> {
+    find(&RunFinder::new(store), name, InDoubt::Warn)?.open()
+}
