@@ -54,7 +54,10 @@ impl DeathWatch {
 /// The start of `line`, if it tells of a death.
 pub(super) fn death_in(line: &str) -> Option<&str> {
     let line = text::head(line.trim_ascii(), LINE_BYTES);
-    let tells_of_death = is_from_shell(line) || is_from_launcher(line) || ends_other_text(line);
+    let tells_of_death = is_from_shell(line)
+        || is_from_launcher(line)
+        || follows_a_prefix(line)
+        || ends_other_text(line);
     tells_of_death.then_some(line)
 }
 
@@ -64,9 +67,6 @@ fn is_from_shell(line: &str) -> bool {
         // dash, busybox, mksh and bash at a prompt. A recent bash adds the command.
         signal_name!(),
         r"(?:: [0-9]+)?(?:$| *\(core ?dump| {3,}[A-Za-z./~$])",
-        // bash and ksh in a script: `run.sh: line 7: 2841 Killed ./a`.
-        r"|[^:]+(?:: line [0-9]+|\[[0-9]+\]): +[0-9]+:? ",
-        signal_name!(),
         // A later member of a pipeline.
         "|[0-9]+ ",
         signal_name!(),
@@ -88,6 +88,7 @@ fn is_from_launcher(line: &str) -> bool {
         // GNU time.
         "|Command terminated by signal [0-9]",
         "|qemu: uncaught target signal [0-9]",
+        r"|Fatal signal [0-9]+ \(SIG",
         "|srun: error: .*tasks? [-,0-9]+: (?:Out Of Memory|",
         signal_name!(),
         ")",
@@ -95,11 +96,22 @@ fn is_from_launcher(line: &str) -> bool {
         r"|g?make(?:\[[0-9]+\])?: \*\*\* \[.*\] (?:Error 13[2-9]|",
         signal_name!(),
         ")",
-        // Android's C library, as logcat shows it.
-        r"|(?:.*libc *(?:\( *[0-9]+\))?: )?Fatal signal [0-9]+ \(SIG",
         ")",
     ));
     notice.is_match(line)
+}
+
+/// The notices that start with any text, and then a colon. Their regex reads far into each line, so
+/// it is spared those without one.
+fn follows_a_prefix(line: &str) -> bool {
+    let notice = pattern!(concat!(
+        // bash and ksh in a script: `run.sh: line 7: 2841 Killed ./a`.
+        r"^[^:]+(?:: line [0-9]+|\[[0-9]+\]): +[0-9]+:? ",
+        signal_name!(),
+        // Android's C library, as logcat shows it.
+        r"|^.*libc *(?:\( *[0-9]+\))?: Fatal signal [0-9]+ \(SIG",
+    ));
+    memchr::memchr(b':', line.as_bytes()).is_some() && notice.is_match(line)
 }
 
 /// A program that dies may leave its last line open, and the shell's words then continue that line.
