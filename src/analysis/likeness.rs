@@ -4,7 +4,7 @@
 //! aspects that they care about.
 
 use super::circumstances::{instance_name, pinned_clocks};
-use crate::record::{Machine, OpenClDevice, Provenance, Request, Run, Sweep};
+use crate::record::{Machine, OpenClDevice, PowerMode, Provenance, Request, Run, Sweep};
 use crate::support::text;
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
@@ -42,6 +42,8 @@ pub(crate) enum Aspect<'a> {
     PinnedClocks,
     /// The exact step of every clock, in the board's order.
     ClockSteps,
+    /// The board's power mode, with its limits.
+    PowerMode,
     /// The CPUs that the program was kept on.
     Affinity,
     /// How the first primary metric was measured, as its note says.
@@ -168,6 +170,7 @@ impl Aspect<'_> {
 
             Self::PinnedClocks => listed(pinned_clocks(run)).or_else(|| usual(run, "unpinned")),
             Self::ClockSteps => Some(clock_steps(run)),
+            Self::PowerMode => run.clocks.power_mode.as_ref().map(PowerMode::describe),
             Self::Affinity => affinity(run).or_else(|| usual(run, "any")),
             Self::Measuring => measuring(run),
             Self::LocalSizes => local_sizes(run).or_else(|| usual(run, "the program's own")),

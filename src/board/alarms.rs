@@ -1,15 +1,19 @@
 //! Firmware's own throttle flags.
 
-use super::profile::{AlarmRule, BoardProfile, Source};
+use super::profile::{AlarmRule, BoardProfile};
 use super::sysfs::{self, Sysfs};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// A command that asks firmware may hang with it.
+const COMMAND_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A word of flags that this board's firmware keeps.
 #[derive(Debug, Clone)]
 pub(super) struct Alarm {
     rule: AlarmRule,
     /// Without a file, the rule's command is asked.
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
 }
 
 /// The alarms that the profiles describe and that this board has.
@@ -25,18 +29,21 @@ impl Alarm {
     /// The alarm that `rule` describes, if this board has its file or its command.
     fn find(sysfs: &Sysfs, rule: &AlarmRule) -> Option<Self> {
         let is_meant = |file: &PathBuf| match &rule.beside {
-            Some(neighbour) => has_neighbour(file, neighbour),
+            Some(neighbour) => neighbour.matches_beside(file),
             None => true,
         };
         let mut candidates = rule.files.iter().flat_map(|glob| sysfs.glob(glob));
         let file = candidates.find(is_meant);
-        if file.is_none() && !can_ask_command(sysfs, rule) {
-            return None;
-        }
-        Some(Self {
+        let file = if command_answers(sysfs, rule) {
+            None
+        } else {
+            Some(file?)
+        };
+        let alarm = Self {
             rule: rule.clone(),
             file,
-        })
+        };
+        (!alarm.is_cheap() || alarm.read().is_some()).then_some(alarm)
     }
 
     /// Whether it can be read while a benchmark runs. Starting a command would disturb it.
@@ -44,30 +51,24 @@ impl Alarm {
         self.file.is_some()
     }
 
-    /// The firmware's flags at this moment. Flags that cannot be read count as all clear.
-    pub(super) fn read(&self) -> u64 {
+    /// The firmware's flags at this moment.
+    pub(super) fn read(&self) -> Option<u64> {
         let text = match &self.file {
             Some(file) => sysfs::read(file),
-            None => self.ask_command(),
+            None => ask_command(&self.rule),
         };
-        text.as_deref().and_then(parse_flags).unwrap_or_default()
-    }
-
-    fn ask_command(&self) -> Option<String> {
-        let (program, arguments) = self.rule.command.split_first()?;
-        let command = duct::cmd(program, arguments).stdin_null().stderr_null();
-        command.read().ok()
+        text.as_deref().and_then(parse_flags)
     }
 
     /// The meanings of what is flagged now.
     pub(super) fn raised_now(&self) -> impl Iterator<Item = &str> {
-        self.meanings(self.read())
+        self.meanings(self.read().unwrap_or_default())
     }
 
     /// The meanings of what is flagged now, or was flagged for the first time since the flags
-    /// read `before`.
-    pub(super) fn raised_since(&self, before: u64) -> impl Iterator<Item = &str> {
-        let flags = self.read();
+    /// read `before`. `None` if they cannot be read.
+    pub(super) fn raised_since(&self, before: u64) -> Option<impl Iterator<Item = &str>> {
+        let flags = self.read()?;
         let newly_set = flags & !before;
         // A sticky bit stays set after its trouble has passed. Shifting it down gives it the
         // meaning of the bit that it repeats.
@@ -75,7 +76,7 @@ impl Alarm {
             Some(shift) => newly_set.unbounded_shr(shift.into()),
             None => 0,
         };
-        self.meanings(flags | has_happened)
+        Some(self.meanings(flags | has_happened))
     }
 
     fn meanings(&self, flags: u64) -> impl Iterator<Item = &str> {
@@ -86,19 +87,26 @@ impl Alarm {
     }
 }
 
-/// Whether the folder of `file` holds the file that `neighbour` describes.
-fn has_neighbour(file: &Path, neighbour: &Source) -> bool {
-    let Some(regex) = &neighbour.regex else {
-        return false;
-    };
-    sysfs::read(file.with_file_name(&neighbour.file)).is_some_and(|text| regex.is_match(&text))
+/// Whether the rule's command gives flags to this user. With a stand-in for `/sys` it is not asked,
+/// because it would tell of the real machine.
+fn command_answers(sysfs: &Sysfs, rule: &AlarmRule) -> bool {
+    sysfs.stand_in().is_none() && ask_command(rule).as_deref().and_then(parse_flags).is_some()
 }
 
-/// Whether the rule's command is installed and may be used. With a stand-in for `/sys` it may not,
-/// because it would tell of the real machine.
-fn can_ask_command(sysfs: &Sysfs, rule: &AlarmRule) -> bool {
-    let program = rule.command.first();
-    sysfs.stand_in().is_none() && program.is_some_and(|program| which::which(program).is_ok())
+fn ask_command(rule: &AlarmRule) -> Option<String> {
+    let (program, arguments) = rule.command.split_first()?;
+    let command = duct::cmd(which::which(program).ok()?, arguments);
+    let process = command
+        .stdin_null()
+        .stdout_capture()
+        .stderr_null()
+        .start()
+        .ok()?;
+    let Some(output) = process.wait_timeout(COMMAND_PATIENCE).ok()? else {
+        let _ = process.kill();
+        return None;
+    };
+    Some(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// Reads hexadecimal flags: `50005`, or `throttled=0x50005`.

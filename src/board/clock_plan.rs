@@ -6,8 +6,9 @@ use super::planned_domain::{Counting, PinStatus, PlannedDomain, Refusal, keep_fl
 use super::request::{ClockRequest, REQUIRE_FLAG};
 use super::steps;
 use super::sysfs::Sysfs;
-use crate::record::{ClockKind, ClockState, Clocks};
+use crate::record::{ClockKind, ClockState, Clocks, PowerMode};
 use crate::support::error::{Error, Result};
+use crate::support::units::frequency;
 use indexmap::IndexMap;
 
 const NO_RIGHTS_HELP: &str = "run it on a terminal to give sudo a password, \
@@ -19,6 +20,8 @@ pub(super) struct ClockPlan<'a> {
     domains: Vec<PlannedDomain>,
     /// Whether the program uses a GPU, so that a board without a GPU clock falls short.
     uses_gpu: bool,
+    /// Looked up just before the pin.
+    pub power_mode: Option<PowerMode>,
 }
 
 /// Clocks of one kind that were meant to be pinned and are not, for one reason.
@@ -36,6 +39,7 @@ impl<'a> ClockPlan<'a> {
             request,
             domains: Vec::new(),
             uses_gpu,
+            power_mode: None,
         }
     }
 
@@ -101,6 +105,26 @@ impl<'a> ClockPlan<'a> {
                 planned.status = PinStatus::Pinned { hz };
             }
         }
+    }
+
+    /// Notes in the power mode whether a pin lies above it, and returns a warning if one does.
+    pub(super) fn judge_power_mode(&mut self) -> Option<String> {
+        let mode = self.power_mode.as_mut()?;
+        let mut excesses = Vec::new();
+        for planned in &self.domains {
+            if let PinStatus::Pinned { hz } | PinStatus::Overridden { hz, .. } = planned.status
+                && let Some(&limit) = mode.limits_hz.get(&planned.domain.name)
+                && hz > limit
+            {
+                let limit = frequency::show(limit);
+                excesses.push(format!("{} above {limit}", planned.domain.name));
+            }
+        }
+        mode.exceeded = !excesses.is_empty();
+        mode.exceeded.then(|| {
+            let excesses = excesses.join(", ");
+            format!("as asked, this leaves the board's power mode, with {excesses}; its supply and cooling may not cope")
+        })
     }
 
     /// Fails if a clock that a flag insists on is known not to be pinned.
@@ -193,6 +217,7 @@ impl<'a> ClockPlan<'a> {
             reason,
             domains,
             restored: None,
+            power_mode: self.power_mode.clone(),
             sysfs: sysfs.stand_in().map(Into::into),
         }
     }

@@ -4,6 +4,7 @@ use super::domain::Domain;
 use super::sysfs::{self, Sysfs};
 use rustix::thread::CpuSet;
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 /// The CPUs in a list such as `0,4-7` or `0 1 2`, rising.
@@ -37,14 +38,36 @@ pub(super) fn is_online(sysfs: &Sysfs, cpu: usize) -> bool {
     sysfs::read_number(cpu_file(sysfs, cpu, "online")) != Some(0)
 }
 
+/// A number that changes whenever `cpu` goes offline, however briefly: the kernel then removes its
+/// folder `topology`, and later makes a new one.
+pub(super) fn hotplug_mark(sysfs: &Sysfs, cpu: usize) -> Option<u64> {
+    let folder = cpu_file(sysfs, cpu, "topology").metadata().ok()?;
+    Some(folder.ino())
+}
+
+/// The files that [`is_domain_online`] usually reads.
+pub(super) fn online_files(sysfs: &Sysfs, domain: &Domain) -> Vec<PathBuf> {
+    let Some(&first) = domain.cpus.first() else {
+        return Vec::new();
+    };
+    vec![
+        domain.folder.join("affected_cpus"),
+        cpu_file(sysfs, first, "online"),
+    ]
+}
+
 /// Whether any CPU of `domain` is online now. A domain without CPUs always is.
 pub(super) fn is_domain_online(sysfs: &Sysfs, domain: &Domain) -> bool {
+    if domain.cpus.is_empty() {
+        return true;
+    }
     // While a cluster is offline, this file is empty or cannot be read.
     let members = domain.folder.join("affected_cpus");
-    if members.exists() && sysfs::read(members).is_none_or(|cpus| cpus.is_empty()) {
-        return false;
-    }
-    domain.cpus.is_empty() || domain.cpus.iter().any(|cpu| is_online(sysfs, *cpu))
+    let has_no_members = match sysfs::read(&members) {
+        Some(cpus) => cpus.is_empty(),
+        None => members.exists() && !sysfs::stuck_files().contains(&members),
+    };
+    !has_no_members && domain.cpus.iter().any(|cpu| is_online(sysfs, *cpu))
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 //! A raw value is a number as the domain's files have it: in their own unit, or a position in the
 //! driver's table.
 
-use super::profile::{DomainRule, Source};
-use super::sysfs;
+use super::profile::{BoardProfile, DomainRule, EstimateRule, Source};
+use super::sysfs::{self, Sysfs};
 use crate::record::ClockKind;
 use crate::support::text::pattern;
 use crate::support::units::frequency::{self, Unit};
@@ -13,9 +13,6 @@ use std::path::{Path, PathBuf};
 
 /// devfreq keeps requests in kHz, so it reads back up to this much off.
 const READ_BACK_ERROR_HZ: u64 = 1_000;
-/// A reading within one part in this many of a step may be that step. A measured clock is a little
-/// off, and a driver may round 300 MHz to 297.
-const NEAR_STEP_PARTS: u64 = 25;
 
 /// Hardware that shares one clock, as it was when it was discovered.
 #[derive(Debug, Clone)]
@@ -33,6 +30,8 @@ pub(crate) struct Domain {
     pub locked_boost_steps: Vec<u64>,
     /// Why it cannot be pinned.
     pub obstacle: Option<String>,
+    /// The highest frequency that the board's power mode allows, once that has been looked up.
+    pub(super) mode_limit: Option<u64>,
     pub(super) rule: DomainRule,
     pub(super) unit: Unit,
     /// The steps in the order of the driver's file.
@@ -47,6 +46,20 @@ impl Domain {
 
     pub(super) fn highest(&self) -> u64 {
         self.steps.last().copied().unwrap_or_default()
+    }
+
+    /// The highest frequency within the power mode.
+    pub(super) fn highest_in_mode(&self) -> u64 {
+        let Some(limit) = self.mode_limit else {
+            return self.highest();
+        };
+        if self.can_run_at(limit) {
+            return limit;
+        }
+        let mut steps = self.steps.iter().copied();
+        steps
+            .rfind(|step| *step <= limit + READ_BACK_ERROR_HZ)
+            .unwrap_or(self.lowest())
     }
 
     pub(super) fn can_run_at(&self, hz: u64) -> bool {
@@ -156,7 +169,7 @@ impl Domain {
         (range.min == range.max).then_some(range.min)
     }
 
-    fn read_clock(&self, source: &Source) -> Option<u64> {
+    pub(super) fn read_clock(&self, source: &Source) -> Option<u64> {
         self.scale_to_hz(source.first_number(&self.folder)?)
     }
 
@@ -165,66 +178,44 @@ impl Domain {
         sysfs::read(self.folder.join(file))
     }
 
+    /// The file that [`Self::current`] reads, if it has one of its own.
+    pub(super) fn current_file(&self) -> Option<PathBuf> {
+        Some(self.folder.join(&self.rule.current.first()?.file))
+    }
+
     /// A file of the device's runtime power management.
-    pub(super) fn read_sleep_file(&self, name: &str) -> Option<String> {
-        let sleep_folder = self.rule.sleep.as_ref()?;
-        sysfs::read(self.folder.join(sleep_folder).join(name))
+    pub(super) fn sleep_file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.folder.join(self.rule.sleep.as_ref()?).join(name))
     }
 
-    /// How its limits differ from a pin at `hz`, if they can be read and do.
-    pub(super) fn limits_mismatch(&self, hz: u64) -> Option<String> {
-        let range = self.allowed_range()?;
-        if range.is_same_as(HzRange::only(hz)) {
-            return None;
-        }
-        let min = frequency::megahertz(range.min);
-        let max = frequency::show(range.max);
-        Some(format!("its limits read {min} to {max}"))
+    /// The first rule by which its direct readings are only estimates.
+    pub(super) fn estimate_rule<'a>(
+        &self,
+        sysfs: &Sysfs,
+        profiles: &'a [BoardProfile],
+    ) -> Option<&'a EstimateRule> {
+        let mut rules = profiles.iter().flat_map(|profile| &profile.estimates);
+        rules.find(|rule| rule.when.holds(sysfs, &self.folder))
     }
 
-    /// How the clock itself differs from `hz`, if it does.
-    pub(super) fn clock_mismatch(&self, hz: u64) -> Option<String> {
-        if let Some(cap) = self.thermal_cap()
-            && cap < hz
-        {
-            return Some(format!("heat caps it at {}", frequency::show(cap)));
-        }
-
-        // A sleeping device's clock means nothing, and it may wake or fall asleep during the read.
-        let was_asleep = self.is_asleep();
-        let readings = self.clock_readings();
-        let stray = readings.iter().find(|read| !self.is_near(**read, hz))?;
-        if was_asleep || self.is_asleep() {
-            return None;
-        }
-        Some(format!("it ran at {}", frequency::show(*stray)))
+    pub(super) fn cap_file(&self) -> Option<PathBuf> {
+        Some(self.folder.join(self.rule.cap.as_ref()?))
     }
 
-    fn thermal_cap(&self) -> Option<u64> {
-        let file = self.rule.cap.as_ref()?;
-        self.to_hz(sysfs::read_number(self.folder.join(file))?)
+    /// The highest frequency that heat allows, for a driver that has a file for that.
+    pub(super) fn thermal_cap(&self) -> Option<u64> {
+        self.to_hz(sysfs::read_number(self.cap_file()?)?)
     }
 
-    fn is_asleep(&self) -> bool {
-        let status = self.read_sleep_file("runtime_status");
+    pub(super) fn is_asleep(&self) -> bool {
+        let status = self.sleep_file("runtime_status").and_then(sysfs::read);
         status.is_some_and(|status| status != "active" && status != "unsupported")
     }
 
-    /// Every reading of the clock that is available, the most direct last.
-    fn clock_readings(&self) -> Vec<u64> {
-        self.rule
-            .current
-            .iter()
-            .filter_map(|source| self.read_clock(source))
-            .collect()
-    }
-
-    /// Whether `reading` is close to the step `hz`, and closer to no other.
-    fn is_near(&self, reading: u64, hz: u64) -> bool {
-        let distance = reading.abs_diff(hz);
-        let is_nearer = |step: &u64| reading.abs_diff(*step) < distance;
-        let has_nearer_step = !self.is_continuous && self.steps.iter().any(is_nearer);
-        distance <= hz / NEAR_STEP_PARTS && !has_nearer_step
+    /// Whether one of its files has stopped answering.
+    pub(super) fn has_stuck_file(&self) -> bool {
+        let stuck = sysfs::stuck_files();
+        stuck.iter().any(|file| file.starts_with(&self.folder))
     }
 }
 
@@ -247,6 +238,16 @@ impl HzRange {
 
     pub(super) fn is_same_as(self, other: Self) -> bool {
         is_same_frequency(self.min, other.min) && is_same_frequency(self.max, other.max)
+    }
+
+    /// How these limits differ from a pin at `hz`, if they do.
+    pub(super) fn mismatch(self, hz: u64) -> Option<String> {
+        if self.is_same_as(Self::only(hz)) {
+            return None;
+        }
+        let min = frequency::megahertz(self.min);
+        let max = frequency::show(self.max);
+        Some(format!("its limits read {min} to {max}"))
     }
 }
 

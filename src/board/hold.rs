@@ -1,7 +1,7 @@
 //! Pins that outlast the command that made them: `clocks pin` and `clocks restore`.
 
 use super::guardian::{self, Guardian, GuardianRequest, Journal, PasswordPrompt, Rights};
-use super::{Board, ClockRequest, ClockSession, SessionOptions};
+use super::{Board, ClockRequest, ClockSession, FrequencyChoice, SessionOptions};
 use crate::event::{Event, Events};
 use crate::process::lock::{Access, WhenBusy};
 use crate::process::signals;
@@ -26,6 +26,7 @@ pub(crate) fn pin(
     let options = SessionOptions {
         uses_gpu: false,
         prompt,
+        tolerates_refusals: false,
     };
     let mut session = ClockSession::open(board, &request, options)?;
     let mut warnings = session.recover(events)?;
@@ -46,6 +47,24 @@ pub(crate) fn pin(
     signals::check()?;
     session.hold()?;
     Ok(session.record(None))
+}
+
+/// Undoes what a killed run left, and no more. The board's lock must be held.
+pub(crate) fn recover(board: &Board, prompt: PasswordPrompt, events: Events<'_>) -> Result<()> {
+    let request = ClockRequest {
+        cpu: Some(FrequencyChoice::keep()),
+        gpu: Some(FrequencyChoice::keep()),
+        ..ClockRequest::default()
+    };
+    let options = SessionOptions {
+        uses_gpu: false,
+        prompt,
+        tolerates_refusals: true,
+    };
+    for warning in ClockSession::open(board, &request, options)?.recover(events)? {
+        events(Event::Warning(&warning));
+    }
+    Ok(())
 }
 
 /// Undoes [`pin`], and whatever a killed run left. Returns the names of the restored clocks.

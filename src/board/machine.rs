@@ -36,10 +36,10 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
     }
 }
 
-fn board_model(sysfs: &Sysfs) -> Option<String> {
+pub(super) fn board_model(sysfs: &Sysfs) -> Option<String> {
     MODEL_FILES
         .iter()
-        .find_map(|file| sysfs::read(sysfs.path(file)))
+        .find_map(|file| sysfs::read_constant(sysfs.path(file)))
 }
 
 /// Each kind of core once: `Cortex-A55, Cortex-A76`.
@@ -57,5 +57,5 @@ fn cpu_brands(cpus: &[Cpu]) -> Option<String> {
 
 /// A word that changes with each boot.
 pub(crate) fn boot_id() -> String {
-    sysfs::read("/proc/sys/kernel/random/boot_id").unwrap_or_else(|| "unknown".into())
+    sysfs::read_constant("/proc/sys/kernel/random/boot_id").unwrap_or_else(|| "unknown".into())
 }

@@ -10,32 +10,38 @@ mod cpu_choice;
 mod cpus;
 mod discover;
 mod domain;
+mod event_counter;
 pub(crate) mod guardian;
 pub(crate) mod hold;
 pub(crate) mod machine;
 mod pace;
 mod planned_domain;
 mod power;
+pub(crate) mod power_mode;
 pub(crate) mod profile;
 mod request;
 mod sensors;
 mod session;
+pub(crate) mod snapshot;
 mod state;
 mod steps;
 mod sysfs;
-pub(crate) mod thermal;
+mod thermal;
+pub(crate) mod trial;
+pub(crate) mod zone;
 
 pub(crate) use cpu_choice::CpuChoice;
 pub(crate) use domain::Domain;
+pub(crate) use event_counter::CountedEvents;
 pub(crate) use request::{ClockRequest, FrequencyChoice};
-pub(crate) use sensors::Sensors;
-pub(crate) use session::{ClockSession, SessionOptions};
+pub(crate) use sensors::{Observation, Sensors};
+pub(crate) use session::{ClockSession, PinReport, SessionOptions};
 pub(crate) use state::{BoardState, DomainState};
-pub(crate) use sysfs::Sysfs;
+pub(crate) use sysfs::{Sysfs, serve_as_proxy, stuck_files, stuck_warnings};
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
-use crate::project::home::Home;
+use crate::project::home::{Home, path_variable};
 use crate::project::workspace::TrustedFolders;
 use crate::support::error::{ErrorKind, Result};
 use profile::BoardProfile;
@@ -58,7 +64,11 @@ pub(crate) struct Board {
 
 impl Board {
     pub(crate) fn open(home: &Home, workspace: &Path) -> Result<Self> {
-        let sysfs = Sysfs::from_environment()?;
+        let stand_in = match path_variable("ARMBENCH_SYSFS") {
+            Some(file) if file.is_file() => Some(snapshot::unpack(&file, home)?),
+            folder => folder,
+        };
+        let sysfs = Sysfs::at(stand_in)?;
         let mut profile_files = own_profiles(home, workspace);
         profile_files.extend(profile::files_in(Path::new(profile::SYSTEM_FOLDER)));
         let profiles = profile::load(&profile_files)?;

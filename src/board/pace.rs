@@ -1,5 +1,6 @@
 //! How often to sample without disturbing the benchmark.
 
+use super::sysfs::proxy_cpu_time;
 use crate::process::thread_cpu_time;
 use std::time::Duration;
 
@@ -14,16 +15,16 @@ const PAUSE_PER_COST: u32 = 700;
 pub(super) struct Pace {
     /// The CPU time of the last three samples, each with its waking up.
     costs: [Duration; 3],
-    /// The thread's CPU time at the end of the last sample.
+    /// The CPU time at the end of the last sample.
     last_cpu_time: Option<Duration>,
 }
 
 impl Pace {
     /// Calls `take_sample`, and notes what it cost.
     pub(super) fn sample(&mut self, take_sample: impl FnOnce()) {
-        let before = self.last_cpu_time.unwrap_or_else(thread_cpu_time);
+        let before = self.last_cpu_time.unwrap_or_else(cpu_time);
         take_sample();
-        let after = thread_cpu_time();
+        let after = cpu_time();
 
         let [_oldest, older, newer] = self.costs;
         self.costs = [older, newer, after.saturating_sub(before)];
@@ -38,6 +39,11 @@ impl Pace {
         let [_, median, _] = sorted;
         (median * PAUSE_PER_COST).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
+}
+
+/// What this thread has used, with the proxy that reads for it.
+fn cpu_time() -> Duration {
+    thread_cpu_time() + proxy_cpu_time()
 }
 
 #[cfg(test)]

@@ -46,6 +46,16 @@ pub(super) fn rails(sysfs: &Sysfs) -> Vec<Rail> {
 }
 
 impl Rail {
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        match &self.sensor {
+            RailSensor::Microjoules(file) | RailSensor::Microwatts(file) => vec![file.clone()],
+            RailSensor::CurrentAndVoltage {
+                milliamperes,
+                millivolts,
+            } => vec![milliamperes.clone(), millivolts.clone()],
+        }
+    }
+
     fn find(chip: &Path, channel: u32) -> Option<Self> {
         let sensor = RailSensor::find(chip, channel)?;
         let chip_name = sysfs::read(chip.join("name")).unwrap_or_else(|| sysfs::file_name(chip));
@@ -70,7 +80,7 @@ impl RailSensor {
     fn find(chip: &Path, channel: u32) -> Option<Self> {
         let readable_input = |prefix: &str| {
             let file = chip.join(format!("{prefix}{channel}_input"));
-            sysfs::read_number(&file).is_some().then_some(file)
+            (file.exists() && sysfs::read_number(&file).is_some()).then_some(file)
         };
         if let Some(file) = readable_input("energy") {
             return Some(Self::Microjoules(file));
@@ -114,6 +124,8 @@ pub(super) struct RailMeter<'a> {
     last: Option<RailReading>,
     joules: f64,
     has_wrapped: bool,
+    /// Whether the latest sample got no reading.
+    is_silent: bool,
 }
 
 /// What a rail's sensor gave, and when.
@@ -131,12 +143,15 @@ impl<'a> RailMeter<'a> {
             last: None,
             joules: 0.0,
             has_wrapped: false,
+            is_silent: false,
         }
     }
 
     /// Reads the rail, `seconds` into the repetition.
     pub(super) fn sample(&mut self, seconds: f64) {
-        if let Some(value) = self.rail.sensor.read() {
+        let reading = self.rail.sensor.read();
+        self.is_silent = reading.is_none();
+        if let Some(value) = reading {
             self.add(RailReading { seconds, value });
         }
     }
@@ -156,10 +171,11 @@ impl<'a> RailMeter<'a> {
     }
 
     /// The energy and the mean power from the first reading to the last. `None` without two
-    /// readings, or when a counter wrapped, since its width is not known.
+    /// readings, if the sensor has stopped answering, or when a counter wrapped, since its width is
+    /// not known.
     pub(super) fn total(&self) -> Option<Energy> {
         let seconds = self.last?.seconds - self.first?.seconds;
-        if seconds <= 0.0 || self.has_wrapped {
+        if seconds <= 0.0 || self.has_wrapped || self.is_silent {
             return None;
         }
         Some(Energy {

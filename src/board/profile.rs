@@ -2,7 +2,7 @@
 //!
 //! Users write these files, so the names of the fields and of the tables' types show in messages.
 
-use super::sysfs;
+use super::sysfs::{self, Sysfs};
 use crate::project::bundle;
 use crate::record::ClockKind;
 use crate::support::error::Result;
@@ -30,6 +30,11 @@ pub(crate) struct BoardProfile {
     pub(super) settings: Vec<SettingRule>,
     #[serde(default)]
     pub(super) alarms: Vec<AlarmRule>,
+    #[serde(default)]
+    pub(super) counters: Vec<CounterRule>,
+    #[serde(default)]
+    pub(super) estimates: Vec<EstimateRule>,
+    pub(super) power_mode: Option<PowerModeRule>,
     /// Matches the names of thermal zones that are not to be read.
     pub(super) ignored_zones: Option<Pattern>,
 }
@@ -133,7 +138,7 @@ pub(super) struct AlarmRule {
     pub files: Vec<String>,
     /// A file in the same folder that must match.
     pub beside: Option<Source>,
-    /// Asked before and after each repetition when no file exists.
+    /// Asked before and after each repetition, in place of the file, where it answers.
     #[serde(default)]
     pub command: Vec<String>,
     /// What each bit means, from bit 0.
@@ -142,7 +147,96 @@ pub(super) struct AlarmRule {
     pub sticky_shift: Option<u8>,
 }
 
+/// Where hardware counts events that slow it down for a moment each.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CounterRule {
+    /// Globs. The decimal numbers in all their files are added up.
+    pub files: Vec<String>,
+    /// A file in the same folder that must match.
+    pub beside: Option<Source>,
+    /// What is counted, in the plural.
+    pub events: String,
+    /// More events a second than this spoil a repetition.
+    pub harmless_per_second: u32,
+}
+
+/// A driver whose direct reading of a clock is an estimate, which may be off for good.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EstimateRule {
+    pub when: Condition,
+    /// The estimate is less than this much too low. By default there is no bound.
+    pub error_mhz: Option<u32>,
+    /// Whether a reading takes time from the program, and so is made rarely.
+    #[serde(default)]
+    pub costly: bool,
+}
+
+/// A board whose upper limits belong to a power mode.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PowerModeRule {
+    /// The board has power modes if any of these holds.
+    pub when: Vec<Condition>,
+    /// Gives the present mode's number.
+    pub number: Option<Source>,
+    /// Its regex has two groups: a mode's number, and its name.
+    pub names: Option<Condition>,
+    /// Files that give the mode's limit on the memory's clock, in Hz.
+    #[serde(default)]
+    pub memory_limits: Vec<String>,
+}
+
+impl PowerModeRule {
+    /// The rule that describes this board, if it has power modes.
+    pub(super) fn of<'a>(sysfs: &Sysfs, profiles: &'a [BoardProfile]) -> Option<&'a Self> {
+        let applies = |rule: &&Self| {
+            let mut conditions = rule.when.iter();
+            conditions.any(|condition| condition.holds(sysfs, Path::new("/")))
+        };
+        profiles
+            .iter()
+            .filter_map(|profile| profile.power_mode.as_ref())
+            .find(applies)
+    }
+
+    /// The number of the mode that this board is in, if it has modes and tells it.
+    pub(super) fn present_number(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Option<i64> {
+        let source = Self::of(sysfs, profiles)?.number.as_ref()?;
+        let numbers = sysfs::read_numbers(&sysfs.path(&source.file), source.regex.as_ref());
+        numbers.first().copied()
+    }
+}
+
+/// A file that must match. Its path is absolute, or starts at a domain's folder.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Condition {
+    pub file: String,
+    pub regex: Pattern,
+}
+
+impl Condition {
+    pub(super) fn holds(&self, sysfs: &Sysfs, domain_folder: &Path) -> bool {
+        let file = if self.file.starts_with('/') {
+            sysfs.path(&self.file)
+        } else {
+            domain_folder.join(&self.file)
+        };
+        sysfs::read(file).is_some_and(|text| self.regex.is_match(&text))
+    }
+}
+
 impl Source {
+    /// Whether this file lies beside `file`, and matches its regex.
+    pub(super) fn matches_beside(&self, file: &Path) -> bool {
+        let Some(regex) = &self.regex else {
+            return false;
+        };
+        sysfs::read(file.with_file_name(&self.file)).is_some_and(|text| regex.is_match(&text))
+    }
+
     /// The numbers in this file of the domain at `folder`.
     pub(super) fn numbers(&self, folder: &Path) -> Vec<i64> {
         sysfs::read_numbers(&folder.join(&self.file), self.regex.as_ref())

@@ -62,9 +62,13 @@ pub(crate) struct FrequencyChoice(Vec<ChoicePart>);
 
 impl FrequencyChoice {
     pub(crate) fn keep() -> Self {
+        Self::for_all(ClockLevel::Keep)
+    }
+
+    pub(super) fn for_all(level: ClockLevel) -> Self {
         Self(vec![ChoicePart {
             selector: None,
-            level: ClockLevel::Keep,
+            level,
         }])
     }
 
@@ -152,7 +156,10 @@ impl Display for ChoicePart {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum ClockLevel {
+    /// The highest step within the board's power mode.
     Max,
+    /// The highest step, whatever the power mode.
+    Uncapped,
     Min,
     Keep,
     Hz(u64),
@@ -174,6 +181,7 @@ impl FromStr for ClockLevel {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "max" => Ok(Self::Max),
+            "uncapped" => Ok(Self::Uncapped),
             "min" => Ok(Self::Min),
             "keep" => Ok(Self::Keep),
             _ => frequency::parse(text).map(Self::Hz),
@@ -185,6 +193,7 @@ impl Display for ClockLevel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Max => f.write_str("max"),
+            Self::Uncapped => f.write_str("uncapped"),
             Self::Min => f.write_str("min"),
             Self::Keep => f.write_str("keep"),
             Self::Hz(hz) => f.write_str(&frequency::spell(*hz)),

@@ -3,15 +3,23 @@
 use super::Board;
 use super::alarms::{self, Alarm};
 use super::domain::Domain;
+use super::event_counter::{self, CountedEvents, EventCounter};
 use super::pace::Pace;
 use super::power::{self, Rail, RailMeter};
-use super::thermal::{self, Cooler, Zone};
+use super::sysfs;
+use super::thermal::{self, Cooler};
+use super::zone::{self, Zone};
 use crate::record::{Energy, SensorSample, Temperature};
 use indexmap::{IndexMap, IndexSet};
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Energy is counted from the first sample to the last. If they and the wait for them take longer
+/// than this beside the work, as with a file that blocks, it would not be the work's.
+const LONGEST_WAIT_FOR_ENERGY: Duration = Duration::from_millis(500);
 
 /// All that can be read of a board's state.
 #[derive(Debug)]
@@ -21,6 +29,7 @@ pub(crate) struct Sensors {
     coolers: Vec<Cooler>,
     rails: Vec<Rail>,
     alarms: Vec<Alarm>,
+    counters: Vec<EventCounter>,
 }
 
 /// What the sensors saw during one repetition.
@@ -32,16 +41,23 @@ pub(crate) struct Observation {
     pub alarms: IndexSet<String>,
     /// The cooling devices that were at work.
     pub cooling: IndexSet<String>,
+    /// For each of the hardware's counters.
+    pub events: Vec<CountedEvents>,
+    /// The flags and counters that could have shown throttling, and no longer answer.
+    pub unreadable: IndexSet<String>,
+    /// Whether the rails' energy is left out, because the sensors were slow.
+    pub is_energy_lost: bool,
 }
 
 impl Sensors {
     pub(crate) fn of(board: &Board) -> Self {
         Self {
             domains: board.domains.clone(),
-            zones: thermal::zones(&board.sysfs, &board.profiles),
+            zones: zone::zones(&board.sysfs, &board.profiles),
             coolers: thermal::coolers(&board.sysfs),
             rails: power::rails(&board.sysfs),
             alarms: alarms::alarms(&board.sysfs, &board.profiles),
+            counters: event_counter::counters(&board.sysfs, &board.profiles),
         }
     }
 
@@ -51,6 +67,22 @@ impl Sensors {
             && self.zones.is_empty()
             && self.rails.is_empty()
             && self.alarms.is_empty()
+            && self.counters.is_empty()
+    }
+
+    /// Whether firmware or hardware has a way to tell of throttling that the clocks do not show.
+    pub(crate) fn has_alarms(&self) -> bool {
+        !self.alarms.is_empty() || !self.counters.is_empty()
+    }
+
+    /// The files that a sample reads.
+    fn sampled_files(&self) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> = self.rails.iter().flat_map(Rail::files).collect();
+        files.extend(self.zones.iter().map(Zone::temperature_file));
+        files.extend(self.alarms.iter().filter_map(|alarm| alarm.file.clone()));
+        files.extend(self.coolers.iter().map(Cooler::state_file));
+        files.extend(self.domains.iter().filter_map(Domain::current_file));
+        files
     }
 
     pub(crate) fn rail_names(&self) -> Vec<&str> {
@@ -80,14 +112,26 @@ impl Sensors {
             start,
             timeline,
             meters: self.rails.iter().map(RailMeter::new).collect(),
-            flags_before: self.alarms.iter().map(Alarm::read).collect(),
+            flags_before: self
+                .alarms
+                .iter()
+                .map(|alarm| alarm.read().unwrap_or_default())
+                .collect(),
             observation: Observation::default(),
         };
 
+        let sampling_start = Instant::now();
         sampler.sample(WorkState::Idle);
-        let outcome = sampler.sample_during(work);
+        let counts_before: Vec<_> = self.counters.iter().map(EventCounter::read).collect();
+        let (outcome, period) = sampler.sample_during(|| {
+            let work_start = Instant::now();
+            (work(), work_start.elapsed())
+        });
+        sampler.count_events(&counts_before, period);
         sampler.sample(WorkState::Idle);
-        (outcome, sampler.finish())
+
+        let wait = sampling_start.elapsed().saturating_sub(period);
+        (outcome, sampler.finish(wait))
     }
 }
 
@@ -132,6 +176,12 @@ impl SensorSampler<'_> {
 
     fn sample(&mut self, work: WorkState) {
         let seconds = self.start.elapsed().as_secs_f64();
+        sysfs::read_together(self.sensors.sampled_files(), || {
+            self.sample_at(seconds, work);
+        });
+    }
+
+    fn sample_at(&mut self, seconds: f64, work: WorkState) {
         for meter in &mut self.meters {
             meter.sample(seconds);
         }
@@ -151,7 +201,7 @@ impl SensorSampler<'_> {
     }
 
     fn sample_temperature(&mut self) -> Option<f64> {
-        let celsius = thermal::hottest(&self.sensors.zones)?;
+        let (_, celsius) = zone::hottest(&self.sensors.zones)?;
         let temperature = self.observation.temperature.get_or_insert(Temperature {
             start_c: celsius,
             max_c: celsius,
@@ -164,9 +214,15 @@ impl SensorSampler<'_> {
 
     fn sample_alarms(&mut self, work: WorkState) {
         for (alarm, &before) in self.sensors.alarms.iter().zip(&self.flags_before) {
-            if work == WorkState::Idle || alarm.is_cheap() {
-                let raised = alarm.raised_since(before).map(String::from);
-                self.observation.alarms.extend(raised);
+            if work == WorkState::Running && !alarm.is_cheap() {
+                continue;
+            }
+            if let Some(raised) = alarm.raised_since(before) {
+                self.observation.alarms.extend(raised.map(String::from));
+            } else if work == WorkState::Idle {
+                self.observation
+                    .unreadable
+                    .insert("the firmware's flags".into());
             }
         }
     }
@@ -192,10 +248,25 @@ impl SensorSampler<'_> {
             .collect()
     }
 
-    fn finish(self) -> Observation {
-        Observation {
-            energy: self.meters.iter().filter_map(RailMeter::total).collect(),
-            ..self.observation
+    /// `counts_before` has what each counter read before the work, which took this `period`.
+    fn count_events(&mut self, counts_before: &[Vec<Option<i64>>], period: Duration) {
+        for (counter, before) in self.sensors.counters.iter().zip(counts_before) {
+            if let Some(events) = counter.since(before, period) {
+                self.observation.events.push(events);
+            } else {
+                let what = format!("the count of {}", counter.name());
+                self.observation.unreadable.insert(what);
+            }
         }
+    }
+
+    /// `wait` is how much longer the sampling took than the work.
+    fn finish(mut self, wait: Duration) -> Observation {
+        if wait <= LONGEST_WAIT_FOR_ENERGY {
+            self.observation.energy = self.meters.iter().filter_map(RailMeter::total).collect();
+        } else {
+            self.observation.is_energy_lost = !self.meters.is_empty();
+        }
+        self.observation
     }
 }

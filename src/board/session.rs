@@ -1,10 +1,11 @@
 //! One use of the board's clocks, from the first check to the restore.
 
-use super::Board;
 use super::clock_plan::ClockPlan;
 use super::guardian::{Guardian, GuardianRequest, Journal, PasswordPrompt, Reply, Rights};
 use super::planned_domain::{Counting, Refusal};
+use super::profile::PowerModeRule;
 use super::request::ClockRequest;
+use super::{Board, power_mode};
 use crate::event::{Event, Events};
 use crate::record::Clocks;
 use crate::support::error::{Error, Result};
@@ -14,6 +15,17 @@ use crate::support::error::{Error, Result};
 pub(crate) struct SessionOptions {
     pub uses_gpu: bool,
     pub prompt: PasswordPrompt,
+    /// Whether a clock that cannot be pinned is only recorded, even if a flag asks for it.
+    pub tolerates_refusals: bool,
+}
+
+/// What the guardian saw while it watched the pins.
+#[derive(Debug, Default)]
+pub(crate) struct PinReport {
+    /// How clocks left their pins.
+    pub departures: Vec<String>,
+    /// What may have disturbed the work.
+    pub warnings: Vec<String>,
 }
 
 /// Pins clocks through a guardian: `open`, `recover`, `pin`, any number of `watch`es, and then
@@ -25,6 +37,7 @@ pub(crate) struct ClockSession<'a> {
     guardian: GuardianState,
     /// Whether the guardian has written any pin.
     is_pinning: bool,
+    tolerates_refusals: bool,
 }
 
 /// Whether a session has a guardian. One is started only when there is work for it.
@@ -45,20 +58,28 @@ impl<'a> ClockSession<'a> {
         let mut plan = ClockPlan::new(request, options.uses_gpu);
         plan.apply_to(&board.sysfs, board.domains.clone())?;
         let rights = Rights::needed(board, plan.domains_to_pin());
-        // Nobody is asked for a password if the run would fail anyway.
-        plan.check()?;
-
         let mut session = Self {
             board,
             plan,
             rights,
             guardian: GuardianState::NotStarted,
             is_pinning: false,
+            tolerates_refusals: options.tolerates_refusals,
         };
+        // Nobody is asked for a password if the run would fail anyway.
+        session.check()?;
+
         session.start_guardian_if_needed(options.prompt);
         // Checked again, because a guardian that did not start leaves every pin refused.
-        session.plan.check()?;
+        session.check()?;
         Ok(session)
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.tolerates_refusals {
+            return Ok(());
+        }
+        self.plan.check()
     }
 
     /// Undoes what a killed run left, and returns warnings. The board's lock must be held.
@@ -77,7 +98,10 @@ impl<'a> ClockSession<'a> {
             return Ok(vec![warning.into()]);
         };
 
-        let reply = guardian.ask(&GuardianRequest::Recover)?;
+        let mut reply = guardian.ask(&GuardianRequest::Recover)?;
+        reply
+            .warnings
+            .extend(guardian.outdated_warning().map(String::from));
         if !reply.restored.is_empty() {
             let names = reply.restored.join(", ");
             let note = format!("restored {names}, which a killed run had left pinned");
@@ -116,6 +140,7 @@ impl<'a> ClockSession<'a> {
     /// Has the guardian pin the planned clocks, and returns its warnings. After an error, dropping
     /// the session restores them.
     pub(crate) fn pin(&mut self) -> Result<Vec<String>> {
+        self.plan_for_power_mode()?;
         let mut warnings = Vec::new();
         let targets = self.plan.targets();
         if let GuardianState::Running(guardian) = &mut self.guardian
@@ -127,8 +152,21 @@ impl<'a> ClockSession<'a> {
             warnings = reply.warnings;
         }
 
-        self.plan.check()?;
+        self.check()?;
+        warnings.extend(self.plan.judge_power_mode());
         Ok(warnings)
+    }
+
+    /// The mode's limits are read last of all, when no killed run's pin and no heat should hide them.
+    fn plan_for_power_mode(&mut self) -> Result<()> {
+        if PowerModeRule::of(&self.board.sysfs, &self.board.profiles).is_none() {
+            return Ok(());
+        }
+        let mut domains = self.board.current_domains();
+        self.plan.power_mode = power_mode::apply(self.board, &mut domains);
+        self.plan.apply_to(&self.board.sysfs, domains)?;
+        self.start_guardian_if_needed(PasswordPrompt::Forbidden);
+        Ok(())
     }
 
     pub(crate) fn is_pinning(&self) -> bool {
@@ -147,24 +185,30 @@ impl<'a> ClockSession<'a> {
     }
 
     /// Runs `work`, and says how clocks left their pins meanwhile.
-    pub(crate) fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
+    pub(crate) fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, PinReport)> {
         let guardian = match &mut self.guardian {
             GuardianState::Running(guardian) if self.is_pinning => guardian,
-            _ => return Ok((work(), Vec::new())),
+            _ => return Ok((work(), PinReport::default())),
         };
 
         guardian.ask(&GuardianRequest::StartWatch)?;
         let outcome = work();
-        let departures = match guardian.ask(&GuardianRequest::EndWatch) {
-            Ok(reply) => reply.departures,
-            Err(error) => vec![format!("{error}, so the clocks were not watched")],
+        let report = match guardian.ask(&GuardianRequest::EndWatch) {
+            Ok(reply) => PinReport {
+                departures: reply.departures,
+                warnings: reply.warnings,
+            },
+            Err(error) => PinReport {
+                departures: vec![format!("{error}, so the clocks were not watched")],
+                warnings: Vec::new(),
+            },
         };
 
-        if departures.is_empty() {
+        if report.departures.is_empty() {
             // Any cap that was there at the start has lifted.
             self.plan.clear_overrides();
         }
-        Ok((outcome, departures))
+        Ok((outcome, report))
     }
 
     /// Keeps the pins after this session, until `clocks restore`.

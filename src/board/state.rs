@@ -1,8 +1,9 @@
 //! The board's clocks, heat and power as they are now. `clocks show --json` prints these types.
 
 use super::guardian::{self, Journal};
-use super::{Board, Domain, Sensors, thermal};
-use crate::record::ClockKind;
+use super::zone::Zone;
+use super::{Board, Domain, Sensors, power_mode, sysfs, thermal};
+use crate::record::{ClockKind, PowerMode};
 use serde::{Deserialize, Serialize};
 
 /// One look at the whole board.
@@ -14,6 +15,11 @@ pub(crate) struct BoardState {
     /// The firmware's flags that are raised.
     pub alarms: Vec<String>,
     pub power_rails: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power_mode: Option<PowerMode>,
+    /// The files whose drivers do not answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stuck_files: Vec<String>,
     /// The folder that stands in for `/sys`, if one does.
     pub sysfs: Option<String>,
 }
@@ -78,6 +84,11 @@ impl BoardState {
                 .map(Into::into)
                 .collect(),
             power_rails: sensors.rail_names().into_iter().map(Into::into).collect(),
+            power_mode: power_mode::of(board),
+            stuck_files: sysfs::stuck_files()
+                .iter()
+                .map(|file| file.display().to_string())
+                .collect(),
             sysfs: board
                 .sysfs
                 .stand_in()
@@ -114,7 +125,7 @@ impl DomainState {
 
 impl ZoneState {
     /// The zone's temperature now, if it can be read.
-    fn of(zone: &thermal::Zone) -> Option<Self> {
+    fn of(zone: &Zone) -> Option<Self> {
         Some(Self {
             name: zone.name.clone(),
             celsius: zone.celsius()?,

@@ -102,8 +102,9 @@ fn step_for(domain: &Domain, level: ClockLevel) -> Result<Option<u64>> {
         ClockLevel::Keep => return Ok(None),
         ClockLevel::Min => domain.lowest(),
         ClockLevel::Hz(wanted) if can_be_pinned => step_at(domain, wanted)?,
+        ClockLevel::Max => domain.highest_in_mode(),
         // For a domain that cannot be pinned any step will do, as none is written.
-        ClockLevel::Max | ClockLevel::Hz(_) => domain.highest(),
+        ClockLevel::Uncapped | ClockLevel::Hz(_) => domain.highest(),
     };
     Ok(Some(step))
 }

@@ -5,13 +5,14 @@ use super::args::ProbeArgs;
 use super::commands;
 use super::exit::Exit;
 use super::terminal::output;
-use crate::board::guardian;
+use crate::board::{self, guardian};
 use crate::opencl::driver::{Device, OpenClLibrary};
-use crate::opencl::profiler;
+use crate::opencl::{profiler, spin};
 use crate::process::watchdog;
 use crate::remote::agent;
 use crate::support::error::Result;
 use clap::{Parser, Subcommand};
+use serde::Serialize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -33,6 +34,8 @@ enum Helper {
         #[arg(long)]
         profile: Vec<PathBuf>,
     },
+    // Reads and writes the kernel's files, where a driver that hangs does no harm.
+    SysfsProxy,
     // Ends the program's processes if armbench dies.
     Watchdog {
         marker: String,
@@ -40,6 +43,13 @@ enum Helper {
     // Asks an OpenCL driver what it is, where the driver's crash does no harm.
     OpenclDevice {
         names: Vec<String>,
+    },
+    // Times a fixed kernel, for the self-test.
+    OpenclSpin {
+        #[arg(long)]
+        library: Option<String>,
+        #[arg(long)]
+        rounds: Option<u32>,
     },
     // The executable of the program `opencl-probe`.
     OpenclProbe(ProbeArgs),
@@ -68,18 +78,23 @@ fn serve(helper: Helper) -> Result<()> {
             sysfs,
             profile,
         } => guardian::serve_with_own_rights(sysfs, journal_folder, profile)?,
+        Helper::SysfsProxy => board::serve_as_proxy(),
         Helper::Watchdog { marker } => watchdog::serve(&marker),
-        Helper::OpenclDevice { names } => describe_first_device(&names),
+        Helper::OpenclDevice { names } => {
+            let device = OpenClLibrary::load(&names).and_then(|library| library.device(None, None));
+            answer_for_driver(device.map(Device::describe));
+        }
+        Helper::OpenclSpin { library, rounds } => {
+            answer_for_driver(spin::measure(library.as_deref(), rounds));
+        }
         Helper::OpenclProbe(args) => commands::probe::probe(args)?,
         Helper::OpenclForwarder => output::raw(profiler::EMBEDDED),
     }
     Ok(())
 }
 
-/// Prints the device, or why there is none, as JSON on a line of its own: a driver may have
-/// printed half a line before it.
-fn describe_first_device(library_names: &[String]) {
-    let device = OpenClLibrary::load(library_names).and_then(|library| library.device(None, None));
-    let answer = device.map(Device::describe).map_err(|error| error.message);
+/// Prints the outcome as JSON on a line of its own: a driver may have printed half a line before it.
+fn answer_for_driver(outcome: Result<impl Serialize>) {
+    let answer = outcome.map_err(|error| error.message);
     output::raw(format!("\n{}\n", serde_json::json!(answer)).as_bytes());
 }

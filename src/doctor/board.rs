@@ -71,6 +71,11 @@ fn rights_check(board: &Board) -> Check {
     }
 
     match Guardian::launch(board, Rights::Raised, PasswordPrompt::Forbidden) {
+        Ok(guardian) if guardian.outdated_warning().is_some() => Check::missing(
+            NAME,
+            "the installed guardian is of an earlier release",
+            how_to_grant,
+        ),
         Ok(_) => Check::ok(NAME, "the guardian starts as root without a password"),
         Err(cause) => {
             let detail = format!("{cause}; on a terminal, sudo asks for a password");

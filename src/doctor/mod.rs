@@ -4,11 +4,13 @@ mod board;
 mod check;
 mod driver;
 mod instances;
+mod self_test;
 mod target;
 
 pub(crate) use check::{Check, Examination};
 pub(crate) use driver::driver_problem;
-pub(crate) use target::examine_target;
+pub(crate) use self_test::{Finding, self_test};
+pub(crate) use target::{examine_target, self_test_of_target, snapshot_of_target};
 
 use crate::experiment::Lab;
 use crate::project::manifest::Adapter;

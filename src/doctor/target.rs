@@ -1,6 +1,8 @@
-//! The checks of a target: the link and the cross compiler here, and its own `doctor` there.
+//! `doctor` for a target: the link and the cross compiler are checked here, and the rest there.
 
 use super::check::{Check, Examination, Health};
+use super::self_test::SelfTest;
+use crate::board::snapshot::Snapshot;
 use crate::experiment::{Lab, relay};
 use crate::remote::host::{Remote, Target};
 use crate::support::error::{ErrorKind, Result};
@@ -11,6 +13,26 @@ pub(crate) fn examine_target(lab: &Lab<'_>, target: Target) -> Examination {
         Err(error) => vec![Check::broken("target", error)],
     };
     Examination { checks }
+}
+
+pub(crate) fn self_test_of_target(lab: &Lab<'_>, target: Target) -> Result<SelfTest> {
+    let remote = relay::connect(lab, target)?;
+    relay::ask(
+        lab,
+        &remote,
+        &["doctor", "--self-test", &driver_flag(&remote)],
+    )
+}
+
+pub(crate) fn snapshot_of_target(lab: &Lab<'_>, target: Target) -> Result<Snapshot> {
+    let remote = relay::connect(lab, target)?;
+    relay::ask(lab, &remote, &["doctor", "--send-snapshot"])
+}
+
+/// Tells the target's `doctor` that a host asks, and which OpenCL driver that host has set for it.
+fn driver_flag(remote: &Remote) -> String {
+    let driver = remote.target.opencl_library.clone().unwrap_or_default();
+    format!("--as-target={}", driver.display())
 }
 
 fn checks(lab: &Lab<'_>, target: Target) -> Result<Vec<Check>> {
@@ -51,9 +73,7 @@ fn cross_compiler_checks(remote: &Remote) -> Vec<Check> {
 /// The checks of the target's own `doctor`. Whatever is broken there is, to this machine, trouble
 /// with the board.
 fn checks_made_there(lab: &Lab<'_>, remote: &Remote) -> Result<Vec<Check>> {
-    let driver = remote.target.opencl_library.clone().unwrap_or_default();
-    let flag = format!("--as-target={}", driver.display());
-    let mut examination: Examination = relay::ask(lab, remote, &["doctor", &flag])?;
+    let mut examination: Examination = relay::ask(lab, remote, &["doctor", &driver_flag(remote)])?;
     for check in &mut examination.checks {
         if check.status == Health::Broken {
             check.failure = Some(ErrorKind::Board);

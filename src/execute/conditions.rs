@@ -1,18 +1,16 @@
 //! Sets the board's conditions around the repetitions: pins its clocks, lets it cool, and restores
 //! it.
 
+use super::cooldown;
 use crate::board::guardian::PasswordPrompt;
-use crate::board::{Board, ClockSession, Domain, Sensors, SessionOptions, thermal};
-use crate::event::{Event, Events};
-use crate::plan::{Benchmark, Cooldown, Plan};
+use crate::board::{Board, ClockSession, Domain, PinReport, Sensors, SessionOptions, power_mode};
+use crate::event::Events;
+use crate::plan::{Benchmark, Plan};
 use crate::process::signals;
 use crate::record::{Clocks, DomainRecord};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 use std::mem;
-use std::time::{Duration, Instant};
-
-/// How often the temperature is read while the board cools.
-const COOLING_INTERVAL: Duration = Duration::from_millis(200);
+use std::time::Duration;
 
 /// The clocks and heat that all the variants of a run share. Dropping it restores the clocks.
 pub(super) struct Conditions<'a> {
@@ -42,14 +40,20 @@ impl<'a> Conditions<'a> {
     ) -> Result<Self> {
         let mut control = None;
         if let Some(benchmark) = benchmark {
-            check_cooldown(benchmark, sensors)?;
+            if benchmark.cooldown.is_some() {
+                cooldown::check_possible(sensors)?;
+            }
             let uses_gpu = plans.iter().any(|plan| plan.launch.uses_opencl());
             control = Some(Control {
                 benchmark,
                 session: ClockSession::open(
                     board,
                     &benchmark.clocks,
-                    SessionOptions { uses_gpu, prompt },
+                    SessionOptions {
+                        uses_gpu,
+                        prompt,
+                        tolerates_refusals: false,
+                    },
                 )?,
                 has_just_cooled: false,
             });
@@ -89,7 +93,7 @@ impl<'a> Conditions<'a> {
 
         // A hot board may have lowered its top frequencies, so it cools before they are pinned.
         if let Some(cooldown) = control.benchmark.cooldown {
-            warnings.extend(cool_down(self.sensors, cooldown, events)?);
+            warnings.extend(cooldown::wait(self.sensors, cooldown, events)?);
             control.has_just_cooled = true;
         }
 
@@ -99,11 +103,10 @@ impl<'a> Conditions<'a> {
         Ok(warnings)
     }
 
-    /// Waits before a repetition, as `--sleep` and `--cooldown` ask. Returns a warning if the board
-    /// stays warm.
-    pub(super) fn rest(&mut self, events: Events<'_>) -> Result<Option<String>> {
+    /// Waits before a repetition, as `--sleep` and `--cooldown` ask. Returns warnings.
+    pub(super) fn rest(&mut self, events: Events<'_>) -> Result<Vec<String>> {
         let Some(control) = &mut self.control else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
         let pause = control
             .benchmark
@@ -113,16 +116,16 @@ impl<'a> Conditions<'a> {
 
         let has_just_cooled = mem::take(&mut control.has_just_cooled);
         match control.benchmark.cooldown {
-            Some(cooldown) if !has_just_cooled => cool_down(self.sensors, cooldown, events),
-            _ => Ok(None),
+            Some(cooldown) if !has_just_cooled => cooldown::wait(self.sensors, cooldown, events),
+            _ => Ok(Vec::new()),
         }
     }
 
     /// Does `work`, and also returns each way in which a clock left its pin meanwhile.
-    pub(super) fn watch_pin<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, Vec<String>)> {
+    pub(super) fn watch_pin<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, PinReport)> {
         match &mut self.control {
             Some(control) => control.session.watch(work),
-            None => Ok((work(), Vec::new())),
+            None => Ok((work(), PinReport::default())),
         }
     }
 
@@ -140,15 +143,6 @@ impl<'a> Conditions<'a> {
     }
 }
 
-fn check_cooldown(benchmark: &Benchmark, sensors: &Sensors) -> Result<()> {
-    if benchmark.cooldown.is_some() && thermal::hottest(&sensors.zones).is_none() {
-        let error =
-            Error::board("--cooldown needs a temperature sensor, and this board shows none");
-        return Err(error.help("use --sleep for a fixed pause"));
-    }
-    Ok(())
-}
-
 fn unpinned_warning(session: &ClockSession<'_>) -> Option<String> {
     let reason = session.why_pins_are_missing()?;
     let extent = if session.is_pinning() {
@@ -164,6 +158,7 @@ fn untouched_clocks(board: &Board) -> Clocks {
         reason: Some("`run` leaves the clocks alone".into()),
         sysfs: board.sysfs.stand_in().map(Into::into),
         domains: board.domains.iter().map(untouched_domain).collect(),
+        power_mode: power_mode::of(board),
         ..Clocks::default()
     }
 }
@@ -179,29 +174,4 @@ fn untouched_domain(domain: &Domain) -> DomainRecord {
         read_hz: domain.current(),
         reason: Some("left alone".into()),
     }
-}
-
-/// Waits until the board is cool. Returns a warning if the time limit ends the wait.
-fn cool_down(sensors: &Sensors, cooldown: Cooldown, events: Events<'_>) -> Result<Option<String>> {
-    let started = Instant::now();
-    let mut is_announced = false;
-    while let Some(celsius) = thermal::hottest(&sensors.zones)
-        && celsius > cooldown.celsius
-    {
-        if started.elapsed() > cooldown.limit.0 {
-            return Ok(Some(format!(
-                "the board did not cool to {} C within {}; going on warm",
-                cooldown.celsius, cooldown.limit
-            )));
-        }
-        if !is_announced {
-            events(Event::Note(&format!(
-                "waiting for the board to cool from {celsius:.1} C to {} C",
-                cooldown.celsius
-            )));
-            is_announced = true;
-        }
-        signals::sleep(COOLING_INTERVAL)?;
-    }
-    Ok(None)
 }

@@ -8,6 +8,7 @@ mod builds;
 mod capture;
 mod command;
 mod conditions;
+mod cooldown;
 mod failure_groups;
 mod instruments;
 mod judge;

@@ -341,13 +341,14 @@ fn wholly_throttled(repetitions: &[Repetition]) -> Option<Diagnosis> {
     if !repetitions.iter().all(|repetition| repetition.throttled) {
         return None;
     }
-    let all = repetitions.len();
+    let all = match repetitions.len() {
+        1 => "the only one was".into(),
+        count => format!("all {count} were"),
+    };
     let reasons = repetitions.last()?.throttle_reasons.join("; ");
     Some(Diagnosis::new(
         Code::Throttled,
-        format!(
-            "no repetition was clean, so there is no figure: all {all} were throttled ({reasons})"
-        ),
-        "pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply",
+        format!("no repetition was clean, so there is no figure: {all} throttled ({reasons})"),
+        "if heat or power did it, pin a lower step with --cpu-freq or --gpu-freq, add --cooldown 50C, or cool the board and check its power supply",
     ))
 }

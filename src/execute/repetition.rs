@@ -85,7 +85,7 @@ impl RepetitionSetup<'_> {
     ) -> Result<Observed> {
         // Forget any suspension before the start, which does not concern this repetition.
         signals::take_suspension();
-        let ((start, watched), pin_departures) = conditions.watch_pin(|| {
+        let ((start, watched), pins) = conditions.watch_pin(|| {
             let start = RepetitionStart {
                 number: self.number,
                 instant: Instant::now(),
@@ -101,8 +101,8 @@ impl RepetitionSetup<'_> {
             was_suspended: was_armbench_suspended || execution.ending.disturbances.was_stopped,
             execution,
             start_instant: start.instant,
-            throttle_reasons: [pin_departures, watched.throttle_reasons].concat(),
-            warnings: watched.warnings,
+            throttle_reasons: [pins.departures, watched.throttle_reasons].concat(),
+            warnings: [pins.warnings, watched.warnings].concat(),
         };
         if self.command.plan.benchmark.is_some() {
             observed.throttle_reasons.extend(disturbances);

@@ -72,9 +72,8 @@ impl Turns {
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
     ) -> Result<()> {
-        if let Some(warning) = conditions.rest(events)? {
-            variant.recorder.warn(warning, events);
-        }
+        let warnings = conditions.rest(events)?;
+        variant.recorder.warn_all(&warnings, events);
         signals::check()?;
 
         self.announce(variant, number, events);

@@ -3,4 +3,5 @@
 pub(crate) mod driver;
 pub(crate) mod probe;
 pub(crate) mod profiler;
+pub(crate) mod spin;
 pub(crate) mod workbench;

@@ -14,12 +14,19 @@ pub(crate) fn allowed_cpus() -> Vec<usize> {
 /// Those of `cpus` that a program would really get. The kernel drops a CPU that cannot be used
 /// without a word, so a spare thread tries them.
 pub(crate) fn granted_cpus(cpus: &[usize]) -> Vec<usize> {
-    let wanted = cpu_set(cpus);
-    let trial = thread::spawn(move || match sched_setaffinity(None, &wanted) {
-        Ok(()) => allowed_cpus(),
-        Err(_) => Vec::new(),
-    });
-    trial.join().unwrap_or_default()
+    run_on(cpus, allowed_cpus).unwrap_or_default()
+}
+
+/// Calls `work` on a new thread that may use only `cpus`. `None` if it may use none of them.
+pub(crate) fn run_on<T: Send>(cpus: &[usize], work: impl FnOnce() -> T + Send) -> Option<T> {
+    let confined = || {
+        sched_setaffinity(None, &cpu_set(cpus)).ok()?;
+        Some(work())
+    };
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().spawn_scoped(scope, confined).ok()?;
+        worker.join().ok()?
+    })
 }
 
 /// Calls `start` with this thread confined to `cpus`, because a child inherits the affinity of the

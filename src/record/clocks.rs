@@ -1,5 +1,6 @@
 //! What a result says about clocks, heat and power.
 
+use crate::support::units::frequency;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,39 @@ pub(crate) struct Clocks {
     pub domains: Vec<DomainRecord>,
     /// Whether the prior settings came back; unknown while nothing was changed or the run goes on.
     pub restored: Option<bool>,
+    /// Only for a board that has power modes, as a Jetson does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power_mode: Option<PowerMode>,
     /// The folder that stood in for `/sys`.
     pub sysfs: Option<PathBuf>,
+}
+
+// The vendor's setting that caps a board's clocks.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct PowerMode {
+    /// Its name, or else its number, if the board shows either.
+    pub name: Option<String>,
+    /// The highest step that it allows, for each clock that it caps.
+    pub limits_hz: IndexMap<String, u64>,
+    /// Whether a clock was pinned above its limit.
+    pub exceeded: bool,
+}
+
+impl PowerMode {
+    /// Such as `15W (policy0 up to 1497.6 MHz)`.
+    pub(crate) fn describe(&self) -> String {
+        let limits: Vec<String> = self
+            .limits_hz
+            .iter()
+            .map(|(clock, hz)| format!("{clock} up to {}", frequency::show(*hz)))
+            .collect();
+        let limits = if limits.is_empty() {
+            "no limits".into()
+        } else {
+            limits.join(", ")
+        };
+        format!("{} ({limits})", self.name.as_deref().unwrap_or("unnamed"))
+    }
 }
 
 // Whether all, some or none of the clocks were held at a fixed step.
@@ -30,7 +62,7 @@ pub(crate) enum ClockState {
 
 // What a clock drives.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ClockKind {

@@ -25,7 +25,7 @@ mod verdicts;
 
 pub(crate) use calls::{Call, CallKind, DeviceTimes};
 pub(crate) use clocks::{
-    ClockKind, ClockState, Clocks, DomainRecord, Energy, SensorSample, Temperature,
+    ClockKind, ClockState, Clocks, DomainRecord, Energy, PowerMode, SensorSample, Temperature,
 };
 pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};

@@ -77,6 +77,10 @@ pub(crate) struct OpenClDevice {
 }
 
 impl OpenClDevice {
+    pub(crate) fn is_gpu(&self) -> bool {
+        self.kind == Self::kind_of(CL_DEVICE_TYPE_GPU)
+    }
+
     /// The word for a value of `CL_DEVICE_TYPE`.
     pub(crate) fn kind_of(device_type: u64) -> String {
         let word = if device_type & CL_DEVICE_TYPE_GPU != 0 {

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::support::files;
 use crate::support::values::Variables;
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::SystemTime;
@@ -170,6 +171,9 @@ pub(crate) struct Repetition {
     pub throttle_reasons: Vec<String>,
     pub temperature: Option<Temperature>,
     pub energy: Vec<Energy>,
+    /// How often the hardware slowed itself for a moment, by cause, where it counts that.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub hardware_events: IndexMap<String, u64>,
     /// Relative to the run's folder.
     pub stdout: Option<String>,
     pub stderr: Option<String>,

@@ -8,6 +8,7 @@
 mod support;
 
 mod armcl;
+mod board_snapshots;
 mod builds;
 mod capture;
 mod clocks;
@@ -29,6 +30,7 @@ mod own_programs;
 mod probe;
 mod profile_exports;
 mod profiler;
+mod quirks;
 mod rebuilds;
 mod refs;
 mod repetitions;
@@ -37,6 +39,7 @@ mod restoring;
 mod results;
 mod running;
 mod schemas;
+mod self_test;
 mod sensors;
 mod sharing;
 mod shells;

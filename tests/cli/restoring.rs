@@ -154,7 +154,7 @@ fn the_next_command_replays_the_journal() {
         let output = board.ok(next_command);
 
         // One command says "Restored", and the others "restored".
-        output.says("estored policy0");
+        output.says("estored ").says("policy0");
         assert_eq!(board.sysfs_state(), before, "{next_command}");
     }
 }

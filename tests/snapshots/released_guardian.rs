@@ -74,7 +74,11 @@ fn the_guardian_talks_as_the_released_one_does() {
     let requests: Vec<&str> = recorded.lines().skip(1).step_by(2).collect();
     let lines = converse(&desk::with_board(), &requests);
     for (line, recorded) in lines.iter().zip(recorded.lines()) {
-        let line: Value = line.parse().unwrap();
+        let mut line: Value = line.parse().unwrap();
+        // The released armbench ignores this later field of the greeting.
+        if let Some(fields) = line.as_object_mut() {
+            fields.remove("revision");
+        }
         assert_eq!(line, recorded.parse::<Value>().unwrap());
     }
 }

@@ -10,12 +10,13 @@ use crate::support::text;
 use indexmap::IndexSet;
 
 /// The aspects that could explain a change, each with the words that a warning calls it by.
-const CONDITIONS: [(Aspect<'static>, &str); 11] = [
+const CONDITIONS: [(Aspect<'static>, &str); 12] = [
     (Aspect::Command, "the commands"),
     (Aspect::Board, "the boards"),
     (Aspect::Target, "the targets"),
     (Aspect::LinuxKernel, "the Linux kernels"),
     (Aspect::PinnedClocks, "the clocks"),
+    (Aspect::PowerMode, "the power modes"),
     (Aspect::Affinity, "the CPUs"),
     (Aspect::OpenClDevice, "the OpenCL devices"),
     (Aspect::OpenClDriver, "the OpenCL drivers"),

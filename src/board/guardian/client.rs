@@ -1,7 +1,7 @@
 //! armbench's end of the line to the guardian.
 
 use super::launch::{self, GuardianCommand};
-use super::protocol::{GuardianRequest, PROTOCOL, Reply};
+use super::protocol::{GuardianRequest, PROTOCOL, REVISION, Reply};
 use super::rights::Rights;
 use crate::board::Board;
 use crate::process::in_own_group;
@@ -42,6 +42,7 @@ pub(crate) struct Guardian {
     requests: Option<PipeWriter>,
     replies: BufReader<PipeReader>,
     process: duct::Handle,
+    is_outdated: bool,
 }
 
 impl Guardian {
@@ -90,7 +91,16 @@ impl Guardian {
         if greeting.protocol != PROTOCOL {
             return Err("the installed guardian is of another release; install it again".into());
         }
+        guardian.is_outdated = greeting.revision.unwrap_or_default() < REVISION;
         Ok(guardian)
+    }
+
+    /// What to tell a user whose installed copy of the guardian is of an earlier release.
+    pub(crate) fn outdated_warning(&self) -> Option<&'static str> {
+        self.is_outdated.then_some(
+            "the installed clock guardian is of an earlier release, which restores and watches \
+             less well; `armbench doctor` shows how to install this one",
+        )
     }
 
     /// Starts `command` with pipes to its stdin and from its stdout. Our copies of the guardian's
@@ -116,6 +126,7 @@ impl Guardian {
 
         Ok(Self {
             process,
+            is_outdated: false,
             requests: Some(requests),
             replies: BufReader::new(replies),
         })

@@ -1,7 +1,7 @@
 //! The writes that move one domain's clock and put it back.
 
 use super::journal::{Entry, Prior};
-use crate::board::{Domain, Sysfs};
+use crate::board::{Domain, Sysfs, sysfs};
 use std::path::Path;
 use std::time::Duration;
 
@@ -60,6 +60,9 @@ fn restore_setting(sysfs: &Sysfs, domain: &Domain, file: &Path, value: &str) -> 
     let known = domain.settings.iter().find(|setting| setting.file == file);
     let setting = match known {
         Some(setting) if is_word(value) => setting,
+        _ if sysfs::stuck_files().iter().any(|stuck| stuck == file) => {
+            return Err(format!("{} does not answer", file.display()));
+        }
         _ => return Err(format!("no profile lets armbench write {}", file.display())),
     };
 
@@ -82,6 +85,10 @@ pub(super) fn write_clock(sysfs: &Sysfs, domain: &Domain, values: Prior) -> Resu
             // refuse that, and kgsl clamps. All three writes are tried, since one that fails must
             // not keep the others from putting things back.
             let opened = sysfs.write(min_file, domain.to_raw(domain.lowest()));
+            // A hung driver would hold up each of the other writes for as long.
+            if sysfs::stuck_files().contains(min_file) {
+                return opened;
+            }
             let max_written = sysfs.write(max_file, max);
             let min_written = sysfs.write(min_file, min);
             opened.and(max_written).and(min_written)

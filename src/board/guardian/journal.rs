@@ -41,6 +41,26 @@ pub(crate) struct Entry {
     pub(super) prior: Prior,
     /// The earlier value of each setting that the pin changes, by its file.
     pub(super) settings: BTreeMap<PathBuf, String>,
+    /// A CPU that was offline, and is brought online so that its cluster can be restored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) woken_cpu: Option<usize>,
+    /// The number of the board's power mode when `prior` was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) power_mode: Option<i64>,
+}
+
+impl Entry {
+    pub(crate) fn is_from_another_mode(&self, present_mode: i64) -> bool {
+        self.power_mode.is_some_and(|mode| mode != present_mode)
+    }
+
+    /// The upper limit that the domain goes back to, in its files' unit.
+    pub(crate) fn prior_max(&self) -> Option<i64> {
+        match self.prior {
+            Prior::Limits { max, .. } => Some(max),
+            Prior::Fixed(_) => None,
+        }
+    }
 }
 
 /// The values to write back to a domain's control files, in the files' own units.
@@ -107,6 +127,12 @@ impl Journal {
     pub(super) fn active_entry(&self, domain_folder: &Path) -> Option<&Entry> {
         self.active
             .iter()
+            .find(|entry| entry.folder == domain_folder)
+    }
+
+    pub(super) fn active_entry_mut(&mut self, domain_folder: &Path) -> Option<&mut Entry> {
+        self.active
+            .iter_mut()
             .find(|entry| entry.folder == domain_folder)
     }
 
@@ -182,6 +208,8 @@ mod tests {
             pinned_hz,
             prior,
             settings: BTreeMap::new(),
+            woken_cpu: None,
+            power_mode: None,
         }
     }
 

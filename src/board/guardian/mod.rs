@@ -14,22 +14,27 @@
 
 mod client;
 mod control;
+mod counters;
+mod doubt;
+mod gauge;
 mod journal;
 mod journal_lock;
 mod keeper;
 mod launch;
 mod ownership;
+mod pin;
 mod pinning;
 mod polling;
+mod priors;
 mod protocol;
 mod restoring;
 mod rights;
 mod server;
-mod snapshot;
 mod watch;
 
 pub(crate) use client::{Guardian, PasswordPrompt};
-pub(crate) use journal::Journal;
+pub(super) use counters::KernelCounters;
+pub(crate) use journal::{Entry, Journal};
 pub(crate) use launch::grant_instructions;
 pub(crate) use protocol::{GuardianRequest, PinOutcome, PinTarget, Reply};
 pub(crate) use rights::{Rights, pending_journals};

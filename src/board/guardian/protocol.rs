@@ -10,6 +10,10 @@ use std::path::PathBuf;
 /// The version of these messages. armbench refuses a guardian that has another.
 pub(super) const PROTOCOL: u32 = 1;
 
+/// Raised when a guardian has learnt something that users of an installed copy should get. Any
+/// revision will work.
+pub(super) const REVISION: u32 = 1;
+
 /// What armbench asks of the guardian.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,6 +45,9 @@ pub(crate) struct PinTarget {
 #[serde(default)]
 pub(crate) struct Reply {
     pub protocol: u32,
+    /// Only in the greeting, and not in that of the first release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
     pub error: Option<String>,
     pub warnings: Vec<String>,
     /// For `Pin`: one for each target.

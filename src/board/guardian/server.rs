@@ -2,7 +2,7 @@
 
 use super::keeper::Keeper;
 use super::ownership::may_trust;
-use super::protocol::{GuardianRequest, PROTOCOL, Reply};
+use super::protocol::{GuardianRequest, PROTOCOL, REVISION, Reply};
 use super::rights::system_journal_folder;
 use super::watch::PinWatch;
 use crate::board::pace::Pace;
@@ -64,7 +64,10 @@ struct Server {
 impl Server {
     /// Serves until the input ends. The keeper is then dropped, which undoes its pins.
     fn run(mut self) {
-        let greeting = Reply::default();
+        let greeting = Reply {
+            revision: Some(REVISION),
+            ..Reply::default()
+        };
         answer(greeting);
 
         while let ServerInput::Request(request) = self.next_input() {
@@ -98,7 +101,7 @@ impl Server {
             }
             GuardianRequest::EndWatch => {
                 let watch = self.watch.take().ok_or("nothing was being watched")?;
-                reply.departures = watch.end();
+                watch.end(reply);
                 Ok(())
             }
             GuardianRequest::Hold => self.keeper.hold(),

@@ -1,28 +1,53 @@
 //! Sees whether a clock leaves its pin. Samples catch a firmware cap; the kernel's counters catch
 //! a dip between two samples. Nothing here changes the board.
 
-use crate::board::domain::is_same_frequency;
+use super::counters::{KernelCounters, Testimony};
+use super::gauge::{Deviation, Gauge};
+use super::pin::Pin;
+use super::polling::{POLL_INTERVAL, wait_until};
+use super::protocol::Reply;
 use crate::board::thermal::Cooler;
 use crate::board::{Domain, Sysfs, cpus, sysfs};
-use crate::support::text;
 use crate::support::units::frequency;
 use indexmap::IndexMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How many readings in a row, a poll's interval apart, must deviate alike. Noise strays past a
+/// baseline about once in eight readings, so it does that less than once in 100,000 samples.
+const LASTING_READINGS: u32 = 10;
+/// How long limits may be unreadable, as they are while the kernel works on them.
+const UNREADABLE_PATIENCE: Duration = Duration::from_millis(100);
+/// The least time between two readings of a gauge that takes time from the program.
+const COSTLY_INTERVAL: Duration = Duration::from_secs(2);
 
 /// The watch over the pins during one repetition.
 pub(super) struct PinWatch {
     sysfs: Sysfs,
-    pinned: Vec<PinnedDomain>,
-    unpinned: Vec<Domain>,
+    pins: Vec<Pin>,
+    /// For each pin.
+    counters_at_start: Vec<KernelCounters>,
+    unpinned: Vec<Rc<Domain>>,
     coolers: Vec<Cooler>,
+    last_costly_sample: Instant,
     /// The first departure of each domain, by its name.
     departures: IndexMap<String, String>,
 }
 
-/// A domain with its pin, and its counters at the start of the watch.
-pub(super) struct PinnedDomain {
-    domain: Domain,
-    hz: u64,
-    counters_at_start: KernelCounters,
+/// Which gauges a sample reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gauges {
+    All,
+    Cheap,
+}
+
+/// A gauge that has deviated at every reading of this sample so far.
+struct Suspect<'a> {
+    pin: &'a Pin,
+    gauge: &'a Gauge,
+    deviation: Deviation,
 }
 
 /// A cooling device that is lowering a clock.
@@ -34,50 +59,121 @@ struct WorkingCooler<'a> {
 impl PinWatch {
     pub(super) fn start(
         sysfs: Sysfs,
-        pinned: Vec<PinnedDomain>,
-        mut unpinned: Vec<Domain>,
+        pins: Vec<Pin>,
+        mut unpinned: Vec<Rc<Domain>>,
         coolers: Vec<Cooler>,
     ) -> Self {
         // An offline domain may wake, which matters only if others of its kind are pinned.
         unpinned.retain(|domain| {
-            domain.online || pinned.iter().any(|pin| pin.domain.kind == domain.kind)
+            domain.online || pins.iter().any(|pin| pin.domain.kind == domain.kind)
         });
         let mut watch = Self {
+            counters_at_start: read_counters(&pins, &sysfs),
             sysfs,
-            pinned,
+            pins,
             unpinned,
             coolers,
+            last_costly_sample: Instant::now(),
             departures: IndexMap::new(),
         };
-        watch.sample();
+        watch.take_sample(Gauges::All);
         watch
     }
 
-    /// Looks once at each pinned domain, and notes the first sign that it has left its pin.
+    /// Looks at each pinned domain while the program runs.
     pub(super) fn sample(&mut self) {
-        let working = working_coolers(&self.coolers);
-        for pin in &self.pinned {
-            if self.departures.contains_key(&pin.domain.name) {
+        if self.last_costly_sample.elapsed() < COSTLY_INTERVAL {
+            self.take_sample(Gauges::Cheap);
+        } else {
+            self.last_costly_sample = Instant::now();
+            self.take_sample(Gauges::All);
+        }
+    }
+
+    /// Adds to `reply` how clocks left their pins since the start, and what is in doubt.
+    pub(super) fn end(mut self, reply: &mut Reply) {
+        self.take_sample(Gauges::All);
+        let counters = read_counters(&self.pins, &self.sysfs);
+        for ((pin, now), before) in self.pins.iter().zip(counters).zip(&self.counters_at_start) {
+            let name = &pin.domain.name;
+            if pin.is_clock_ignored || self.departures.contains_key(name) {
                 continue;
             }
-            if let Some(evidence) = self.evidence_against(pin, &working) {
-                let name = pin.domain.name.clone();
-                self.departures.insert(name, pin.departure(&evidence));
+            match now.since(before) {
+                Testimony::Held => {}
+                Testimony::Left(evidence) => {
+                    self.departures
+                        .insert(name.clone(), departure(pin, &evidence));
+                }
+                Testimony::Doubt(doubt) => {
+                    reply
+                        .warnings
+                        .push(format!("{name}, during a repetition: {doubt}"));
+                }
+            }
+        }
+
+        reply.departures = self.departures.into_values().collect();
+        reply.warnings.extend(sysfs::stuck_warnings());
+    }
+
+    fn note_wakings(&mut self) {
+        for domain in self.unpinned.iter().filter(|domain| !domain.online) {
+            if cpus::is_domain_online(&self.sysfs, domain) {
+                let waking = format!("{} came online, unpinned", domain.name);
+                self.departures.insert(domain.name.clone(), waking);
             }
         }
     }
 
-    /// What shows at this moment that a clock is off its pin.
-    fn evidence_against(
-        &self,
-        pin: &PinnedDomain,
-        working: &[WorkingCooler<'_>],
-    ) -> Option<String> {
-        if let Some(mismatch) = pin.domain.clock_mismatch(pin.hz) {
-            return Some(mismatch);
+    /// Notes the first sign that each domain has left its pin.
+    fn take_sample(&mut self, wanted: Gauges) {
+        let mut holding: Vec<&Pin> = self.pins.iter().collect();
+        holding.retain(|pin| !self.departures.contains_key(&pin.domain.name));
+
+        let mut evidence: Vec<(&Pin, String)> = Vec::new();
+        let mut suspects = Vec::new();
+        sysfs::read_together(self.files_to_sample(&holding, wanted), || {
+            let working = working_coolers(&self.coolers);
+            for &pin in &holding {
+                match self.evidence_against(pin, &working) {
+                    Some(found) => evidence.push((pin, found)),
+                    None => suspects.extend(Suspect::among(pin, wanted)),
+                }
+            }
+        });
+        for suspect in confirm(suspects) {
+            evidence.push((suspect.pin, suspect.deviation.describe()));
         }
-        if let Some(mismatch) = pin.domain.limits_mismatch(pin.hz) {
-            return Some(mismatch);
+
+        for (pin, found) in evidence {
+            self.departures
+                .entry(pin.domain.name.clone())
+                .or_insert_with(|| departure(pin, &found));
+        }
+        self.note_wakings();
+    }
+
+    fn files_to_sample(&self, pins: &[&Pin], wanted: Gauges) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> = self.coolers.iter().map(Cooler::state_file).collect();
+        for pin in pins {
+            let domain = &pin.domain;
+            files.extend(cpus::online_files(&self.sysfs, domain));
+            files.extend(domain.cap_file());
+            files.extend(domain.control_files());
+            files.extend(domain.sleep_file("runtime_status"));
+            files.extend(wanted.of(pin).map(|gauge| gauge.file(domain)));
+        }
+        files
+    }
+
+    /// What shows at this moment, apart from its gauges, that a clock is off its pin.
+    fn evidence_against(&self, pin: &Pin, working: &[WorkingCooler<'_>]) -> Option<String> {
+        if !cpus::is_domain_online(&self.sysfs, &pin.domain) {
+            return Some("it went offline".into());
+        }
+        if let Some(evidence) = pin.thermal_cap().or_else(|| limits_mismatch(pin)) {
+            return Some(evidence);
         }
 
         let WorkingCooler { cooler, state } = working.iter().find(|working| {
@@ -90,35 +186,84 @@ impl PinWatch {
     /// A pin below the cap is not touched by it.
     fn must_break_a_pin(&self, working: &WorkingCooler<'_>) -> bool {
         let may_be_cooled = |domain: &Domain| working.cooler.may_cool(domain);
-        if self.unpinned.iter().any(may_be_cooled) {
+        if self.unpinned.iter().any(|domain| may_be_cooled(domain)) {
             return false;
         }
-        self.pinned
-            .iter()
-            .filter(|pin| may_be_cooled(&pin.domain))
-            .all(|pin| pin.is_above_cap(working.state))
+        let is_above_cap = |pin: &Pin| {
+            let cap = pin.domain.cap_at(working.state);
+            cap.is_some_and(|cap| cap < pin.hz)
+        };
+        let mut cooled = self.pins.iter().filter(|pin| may_be_cooled(&pin.domain));
+        cooled.all(is_above_cap)
+    }
+}
+
+impl Gauges {
+    fn of(self, pin: &Pin) -> impl Iterator<Item = &Gauge> {
+        let gauges = pin.gauges.iter();
+        gauges.filter(move |gauge| self == Self::All || !gauge.is_costly)
+    }
+}
+
+impl<'a> Suspect<'a> {
+    /// Those of the pin's gauges that deviate at this moment.
+    fn among(pin: &'a Pin, wanted: Gauges) -> impl Iterator<Item = Self> {
+        wanted.of(pin).filter_map(move |gauge| {
+            let deviation = gauge.deviation(&pin.domain)?;
+            Some(Self {
+                pin,
+                gauge,
+                deviation,
+            })
+        })
     }
 
-    /// Says how clocks left their pins since the start.
-    pub(super) fn end(mut self) -> Vec<String> {
-        self.sample();
-        for pin in &self.pinned {
-            let counters = KernelCounters::read(&pin.domain, pin.hz);
-            if let Some(evidence) = counters.evidence_since(&pin.counters_at_start) {
-                self.departures
-                    .entry(pin.domain.name.clone())
-                    .or_insert_with(|| pin.departure(&evidence));
-            }
-        }
-
-        let mut departures: Vec<String> = self.departures.into_values().collect();
-        for domain in &self.unpinned {
-            if !domain.online && cpus::is_domain_online(&self.sysfs, domain) {
-                departures.push(format!("{} came online, unpinned", domain.name));
-            }
-        }
-        departures
+    fn is_proven(&self) -> bool {
+        self.gauge.is_proof(self.deviation, &self.pin.domain)
     }
+
+    fn still_deviates(&self) -> bool {
+        let now = self.gauge.deviation(&self.pin.domain);
+        now.is_some_and(|now| now.is_like(self.deviation))
+    }
+}
+
+/// The suspects whose deviation is no noise.
+fn confirm(suspects: Vec<Suspect<'_>>) -> Vec<Suspect<'_>> {
+    let (mut confirmed, mut doubtful): (Vec<_>, Vec<_>) =
+        suspects.into_iter().partition(Suspect::is_proven);
+    for _ in 1..LASTING_READINGS {
+        if doubtful.is_empty() {
+            break;
+        }
+        thread::sleep(POLL_INTERVAL);
+        doubtful.retain(Suspect::still_deviates);
+    }
+    confirmed.append(&mut doubtful);
+    confirmed
+}
+
+fn limits_mismatch(pin: &Pin) -> Option<String> {
+    let mut range = None;
+    wait_until(UNREADABLE_PATIENCE, || {
+        range = pin.domain.allowed_range();
+        range.is_some()
+    });
+    match range {
+        Some(range) => range.mismatch(pin.hz),
+        None => Some("its limits can no longer be read".into()),
+    }
+}
+
+fn read_counters(pins: &[Pin], sysfs: &Sysfs) -> Vec<KernelCounters> {
+    let files = pins
+        .iter()
+        .flat_map(|pin| KernelCounters::files(&pin.domain));
+    sysfs::read_together(files.collect(), || {
+        pins.iter()
+            .map(|pin| KernelCounters::read(pin, sysfs))
+            .collect()
+    })
 }
 
 fn working_coolers(coolers: &[Cooler]) -> Vec<WorkingCooler<'_>> {
@@ -132,136 +277,7 @@ fn working_coolers(coolers: &[Cooler]) -> Vec<WorkingCooler<'_>> {
     working
 }
 
-impl PinnedDomain {
-    /// Reads the counters that the end of the watch compares with.
-    pub(super) fn new(domain: Domain, hz: u64) -> Self {
-        Self {
-            counters_at_start: KernelCounters::read(&domain, hz),
-            domain,
-            hz,
-        }
-    }
-
-    fn is_above_cap(&self, cooling_state: u64) -> bool {
-        let cap = self.domain.cap_at(cooling_state);
-        cap.is_some_and(|cap| cap < self.hz)
-    }
-
-    fn departure(&self, evidence: &str) -> String {
-        let step = frequency::show(self.hz);
-        format!("{} left its pin at {step}: {evidence}", self.domain.name)
-    }
-}
-
-/// The kernel's statistics of one pinned domain.
-struct KernelCounters {
-    /// How often its clock has changed.
-    transitions: Option<i64>,
-    /// The time spent at each step other than the pinned one.
-    residencies: Vec<Residency>,
-    time_asleep: Option<String>,
-}
-
-/// How long a domain has run at one step, in the kernel's ticks.
-struct Residency {
-    step_hz: u64,
-    time: u64,
-}
-
-impl KernelCounters {
-    fn read(domain: &Domain, pinned_hz: u64) -> Self {
-        let mut residencies = Residency::all_of(domain);
-        residencies.retain(|residency| !is_same_frequency(residency.step_hz, pinned_hz));
-
-        let source = domain.rule.transitions.as_ref();
-        Self {
-            transitions: source.and_then(|source| source.first_number(&domain.folder)),
-            residencies,
-            time_asleep: domain.read_sleep_file("runtime_suspended_time"),
-        }
-    }
-
-    /// What shows that the clock has left its pin since `before`.
-    fn evidence_since(&self, before: &Self) -> Option<String> {
-        // A device changes its clock to fall asleep, which slows nothing.
-        if self.time_asleep != before.time_asleep {
-            return None;
-        }
-        for residency in &self.residencies {
-            if residency.has_grown_since(&before.residencies) {
-                let step = frequency::show(residency.step_hz);
-                return Some(format!("it spent time at {step}"));
-            }
-        }
-
-        let changes = self.transitions?.saturating_sub(before.transitions?);
-        if changes <= 0 {
-            return None;
-        }
-        let changes = text::count(changes, "change");
-        Some(format!("the kernel counted {changes} of its clock"))
-    }
-}
-
-impl Residency {
-    fn all_of(domain: &Domain) -> Vec<Self> {
-        let Some(file) = &domain.rule.time_in_state else {
-            return Vec::new();
-        };
-        let table = sysfs::read(domain.folder.join(file)).unwrap_or_default();
-        table
-            .lines()
-            .filter_map(|line| Self::parse(line, domain.unit))
-            .collect()
-    }
-
-    /// Reads a line of `time_in_state`, such as `600000 1234`: a step, and the ticks spent at it.
-    fn parse(line: &str, unit: frequency::Unit) -> Option<Self> {
-        let mut columns = line.split_whitespace();
-        let step: u64 = columns.next()?.parse().ok()?;
-        let time = columns.next()?.parse().ok()?;
-        Some(Self {
-            step_hz: step.saturating_mul(unit.in_hz()),
-            time,
-        })
-    }
-
-    fn has_grown_since(&self, before: &[Self]) -> bool {
-        before
-            .iter()
-            .any(|earlier| earlier.step_hz == self.step_hz && earlier.time < self.time)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn counters(transitions: i64, time_at_600_mhz: u64, time_asleep: &str) -> KernelCounters {
-        KernelCounters {
-            transitions: Some(transitions),
-            residencies: vec![Residency {
-                step_hz: 600_000_000,
-                time: time_at_600_mhz,
-            }],
-            time_asleep: Some(time_asleep.into()),
-        }
-    }
-
-    #[test]
-    fn counters_show_a_dip_unless_the_device_slept() {
-        let before = counters(4, 10, "0");
-        let evidence = |after: KernelCounters| after.evidence_since(&before);
-
-        assert_eq!(evidence(counters(4, 10, "0")), None);
-        assert_eq!(
-            evidence(counters(6, 11, "0")).unwrap(),
-            "it spent time at 600 MHz"
-        );
-        assert_eq!(
-            evidence(counters(6, 10, "0")).unwrap(),
-            "the kernel counted 2 changes of its clock"
-        );
-        assert_eq!(evidence(counters(6, 11, "250")), None);
-    }
+fn departure(pin: &Pin, evidence: &str) -> String {
+    let step = frequency::show(pin.hz);
+    format!("{} left its pin at {step}: {evidence}", pin.domain.name)
 }

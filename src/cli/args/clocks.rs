@@ -51,10 +51,10 @@ impl ClocksAction {
 #[command(next_help_heading = "Clocks")]
 #[expect(clippy::struct_field_names, reason = "the fields are the flags")]
 pub(crate) struct Frequencies {
-    /// max, min, keep or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
+    /// max, min, keep, uncapped (above the power mode) or a step such as 1.8GHz; per cluster: big=max,policy0=600MHz [default: max]
     #[arg(long, value_name = "F")]
     pub cpu_freq: Option<FrequencyChoice>,
-    /// max, min, keep or a step such as 600MHz [default: max]
+    /// max, min, keep, uncapped or a step such as 600MHz [default: max]
     #[arg(long, value_name = "F")]
     pub gpu_freq: Option<FrequencyChoice>,
     /// The same for the memory controller [default: keep]

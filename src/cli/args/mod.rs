@@ -5,6 +5,7 @@
 mod benchmark;
 mod clocks;
 mod common;
+mod doctor;
 mod instance;
 mod launch;
 mod opencl;
@@ -16,6 +17,7 @@ mod target;
 pub(crate) use benchmark::BenchmarkArgs;
 pub(crate) use clocks::ClocksAction;
 pub(crate) use common::when_busy;
+pub(crate) use doctor::DoctorArgs;
 pub(crate) use instance::{AddArgs, InstanceAction};
 pub(crate) use launch::{CompileArgs, LaunchArgs};
 pub(crate) use opencl::{ProbeArgs, WorkbenchArgs};
@@ -131,14 +133,8 @@ pub(crate) enum CliCommand {
         action: Option<TargetAction>,
     },
     /// Say what this machine or a target lacks, and how to fix it
-    #[command(after_help = "Example: armbench doctor --target rock")]
-    Doctor {
-        #[command(flatten)]
-        target: TargetArgs,
-        /// Only what a host needs of this machine, with this OpenCL driver if it is not empty
-        #[arg(long, hide = true)]
-        as_target: Option<String>,
-    },
+    #[command(after_help = "Example: armbench doctor --target rock --self-test")]
+    Doctor(DoctorArgs),
     /// Turn a saved log into a result
     #[command(after_help = "Example: armbench parse validation.log --json")]
     Parse(ParseArgs),

@@ -3,6 +3,7 @@
 use crate::board::{BoardState, DomainState};
 use crate::cli::terminal::layout;
 use crate::present::view::Column;
+use crate::record::PowerMode;
 use crate::support::text;
 use crate::support::units::frequency::megahertz;
 
@@ -80,12 +81,15 @@ fn facts(board: &BoardState, restore_command: &str) -> String {
     if !pinned.is_empty() {
         pinned += &format!(" (if it was killed: `{restore_command}`)");
     }
+    let power_mode = board.power_mode.as_ref().map(PowerMode::describe);
     layout::facts([
+        ("Power mode", power_mode.unwrap_or_default()),
         ("Temperatures", temperatures(board)),
         ("Cooling", active_coolers(board)),
         ("Firmware flags", board.alarms.join(", ")),
         ("Power rails", board.power_rails.join(", ")),
         ("Cannot be pinned", obstacles(board)),
+        ("Not answering", board.stuck_files.join("\n")),
         ("Held by `clocks pin`", held),
         ("Pinned by a run", pinned),
         ("ARMBENCH_SYSFS", board.sysfs.clone().unwrap_or_default()),

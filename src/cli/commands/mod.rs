@@ -48,7 +48,7 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         CliCommand::Instance { action } => instance::instance(&context()?, action),
         CliCommand::Clocks { action, target } => clocks::clocks(&context()?, action, target),
         CliCommand::Target { action } => target::target(&context()?, action),
-        CliCommand::Doctor { target, as_target } => doctor::doctor(&context()?, target, as_target),
+        CliCommand::Doctor(args) => doctor::doctor(&context()?, args),
         CliCommand::Parse(args) => parse::parse(&with_results()?, args),
         CliCommand::New { name } => authoring::new(&context()?, &name),
         CliCommand::Import { path, name } => authoring::import(&context()?, &path, name),

@@ -22,7 +22,7 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ),
     (
         "ARMBENCH_SYSFS",
-        "A folder that stands in for /sys. With it, no rights are raised.",
+        "A folder, or a file of `doctor --snapshot`, that stands in for /sys. With it, no rights are raised.",
     ),
     (
         "XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME",

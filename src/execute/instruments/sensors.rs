@@ -1,7 +1,7 @@
 //! The board's clocks, heat, power and throttle flags, sampled while the program runs.
 
 use super::instrument::{Instrument, RepetitionStart, Report, StartProgram, Watched};
-use crate::board::Sensors;
+use crate::board::{self, CountedEvents, Sensors};
 use crate::execute::conditions::Conditions;
 use crate::record::{Energy, RunFolder, Temperature};
 use crate::support::error::{At, Result};
@@ -14,9 +14,10 @@ pub(super) struct SensorLog<'a> {
     sensors: &'a Sensors,
     timeline: BufWriter<File>,
     is_pinned: bool,
-    /// This and `energy` hold the latest repetition's figures, from `watch` until `report`.
+    /// This, `energy` and `events` hold the latest repetition's figures, from `watch` until `report`.
     temperature: Option<Temperature>,
     energy: Vec<Energy>,
+    events: Vec<CountedEvents>,
 }
 
 impl<'a> SensorLog<'a> {
@@ -36,7 +37,30 @@ impl<'a> SensorLog<'a> {
             is_pinned: conditions.is_pinned(),
             temperature: None,
             energy: Vec::new(),
+            events: Vec::new(),
         }))
+    }
+
+    /// A burst spoils a pinned repetition. A few events are only told of, since some boards count a
+    /// few every second.
+    fn judge_events(&self, watched: &mut Watched) {
+        for CountedEvents {
+            name,
+            count,
+            is_burst,
+        } in &self.events
+        {
+            if *is_burst && self.is_pinned {
+                watched
+                    .throttle_reasons
+                    .push(format!("the board counted {count} {name}"));
+            } else if *count > 0 {
+                watched.warnings.push(format!(
+                    "the board counted {name}, each of which slows it for a moment; \
+                     the result has each repetition's `hardware_events`"
+                ));
+            }
+        }
     }
 }
 
@@ -47,11 +71,21 @@ impl Instrument for SensorLog<'_> {
                 .observe(start.number, start.instant, &mut self.timeline, program);
         self.temperature = observation.temperature;
         self.energy = observation.energy;
+        self.events = observation.events;
+        self.judge_events(&mut watched);
+        watched.warnings.extend(board::stuck_warnings());
+        if observation.is_energy_lost {
+            let warning = "a sensor was slow to answer, so a repetition has no energy";
+            watched.warnings.push(warning.into());
+        }
 
-        let alarms = observation
-            .alarms
-            .iter()
-            .map(|alarm| format!("the firmware reported {alarm}"));
+        let mut alarms = Vec::new();
+        for alarm in &observation.alarms {
+            alarms.push(format!("the firmware reported {alarm}"));
+        }
+        for source in &observation.unreadable {
+            alarms.push(format!("{source} can no longer be read"));
+        }
         if self.is_pinned {
             // Cooling that moves a pinned clock is caught by the watch on the pin.
             watched.throttle_reasons.extend(alarms);
@@ -71,6 +105,11 @@ impl Instrument for SensorLog<'_> {
         let record = &mut report.repetition.record;
         record.temperature = self.temperature.take();
         record.energy = mem::take(&mut self.energy);
+        let counts = self
+            .events
+            .drain(..)
+            .map(|events| (events.name, events.count));
+        record.hardware_events = counts.collect();
         Ok(())
     }
 }

@@ -28,9 +28,9 @@ mod session;
 mod status;
 mod transfer;
 
-pub(crate) use device::Device;
+pub(crate) use device::{Device, OpenClPlatform};
 pub(crate) use dispatch::NdRange;
-pub(crate) use helper::query_device;
+pub(crate) use helper::{ask_helper, query_device};
 pub(crate) use kernel::{Argument, Kernel};
 pub(crate) use library::{CAN_LOAD, OpenClLibrary};
 pub(crate) use memory::{Image, Memory};

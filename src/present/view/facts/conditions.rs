@@ -147,6 +147,10 @@ pub(crate) fn clocks(run: &Run) -> String {
         ClockState::Partial => format!("partial: {pinned}\nnot pinned: {reason}"),
         ClockState::Unpinned => format!("unpinned: {reason}"),
     };
+    if let Some(mode) = &clocks.power_mode {
+        let relation = if mode.exceeded { "above" } else { "within" };
+        text += &format!("\n{relation} the power mode {}", mode.describe());
+    }
     if clocks.restored == Some(false) {
         text += "\nNOT restored";
     }

@@ -1,42 +1,57 @@
 //! Reading and writing the kernel's files, or those of a folder that stands in for them.
+//!
+//! Every read and write has a time limit: `proxy_link` hands it to the `proxy` process, which does
+//! the `access`.
 
-use crate::project::home::path_variable;
+mod access;
+mod proxy;
+mod proxy_link;
+mod reading;
+mod trace;
+
+pub(crate) use proxy::serve as serve_as_proxy;
+pub(super) use proxy_link::proxy_cpu_time;
+pub(crate) use proxy_link::{stuck_files, stuck_warnings};
+pub(super) use reading::{read, read_constant, read_number, read_numbers, read_together};
+pub(super) use trace::paths_used_by;
+
 use crate::support::error::{self, At};
-use crate::support::text::pattern;
-use crate::support::values::Pattern;
-use rustix::fs::{Mode, OFlags};
+use access::Writing;
+use proxy::Task;
+use proxy_link::Lease;
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
 
-/// Most files are one number, and sampling them should take as few calls as it can.
-const FIRST_READ_BYTES: usize = 256;
-/// How much more is read of a file that fills the first read.
-const FURTHER_BYTES: u64 = 64 << 10;
+/// A file that marks a stand-in as a snapshot of a real board.
+pub(super) const SNAPSHOT_MARK: &str = "armbench-snapshot";
 
 /// The kernel's files under `/sys` and `/proc`. Every write to them goes through here.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(crate) struct Sysfs {
     /// A folder that holds what is under `/sys`, and `/proc` as its folder `proc`.
     stand_in: Option<PathBuf>,
+    _proxy: Arc<Lease>,
 }
 
 impl Sysfs {
-    pub(super) fn from_environment() -> error::Result<Self> {
-        Self::at(path_variable("ARMBENCH_SYSFS"))
+    pub(super) fn at(stand_in: Option<PathBuf>) -> error::Result<Self> {
+        let real_folder = |folder: PathBuf| {
+            let action = "open ARMBENCH_SYSFS,";
+            fs::read_dir(&folder).at(action, &folder)?;
+            fs::canonicalize(&folder).at(action, &folder)
+        };
+        Ok(Self {
+            stand_in: stand_in.map(real_folder).transpose()?,
+            _proxy: Arc::new(Lease::take()),
+        })
     }
 
-    pub(super) fn at(stand_in: Option<PathBuf>) -> error::Result<Self> {
-        let Some(folder) = stand_in else {
-            return Ok(Self::default());
-        };
-        let action = "open ARMBENCH_SYSFS,";
-        fs::read_dir(&folder).at(action, &folder)?;
-        let real_folder = fs::canonicalize(&folder).at(action, &folder)?;
-        Ok(Self {
-            stand_in: Some(real_folder),
-        })
+    /// Whether the files were saved from a board, so that no clock in them follows a pin.
+    pub(super) fn is_snapshot(&self) -> bool {
+        self.stand_in()
+            .is_some_and(|root| root.join(SNAPSHOT_MARK).exists())
     }
 
     pub(crate) fn stand_in(&self) -> Option<&Path> {
@@ -72,11 +87,15 @@ impl Sysfs {
         };
         let mut paths: Vec<PathBuf> = matches.flatten().collect();
         paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+        for path in &paths {
+            trace::note(path);
+        }
         paths
     }
 
     /// The path without links, unless they lead out of the kernel's files.
     pub(super) fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        trace::note(path);
         let real = fs::canonicalize(path).ok()?;
         let is_inside = match &self.stand_in {
             Some(root) => real.starts_with(root),
@@ -86,27 +105,31 @@ impl Sysfs {
     }
 
     pub(super) fn check_writable(&self, path: &Path) -> io::Result<()> {
-        self.open_to_write(path)?;
+        access::open_to_write(&self.writable_file(path)?)?;
         Ok(())
     }
 
     pub(super) fn write(&self, path: &Path, value: impl Display) -> Result<(), String> {
-        self.write_text(path, &format!("{value}\n"))
+        self.write_text(path, format!("{value}\n"))
             .map_err(|cause| format!("cannot write {value} to {}: {cause}", path.display()))
     }
 
-    fn write_text(&self, path: &Path, text: &str) -> io::Result<()> {
-        let mut file = self.open_to_write(path)?;
-        file.write_all(text.as_bytes())?;
-        // A plain file would keep the end of a longer value.
-        if self.stand_in.is_some() {
-            file.set_len(text.len() as u64)?;
-        }
-        Ok(())
+    fn write_text(&self, path: &Path, text: String) -> io::Result<()> {
+        let writing = Writing {
+            file: self.writable_file(path)?,
+            text,
+            is_plain_file: self.stand_in.is_some(),
+        };
+        let Some(answer) = proxy_link::perform(Task::Write(writing)) else {
+            return Err(io::Error::other("its driver does not answer"));
+        };
+        answer
+            .error
+            .map_or(Ok(()), |cause| Err(io::Error::other(cause)))
     }
 
-    /// Opens only a file that exists among the kernel's, and never makes one.
-    fn open_to_write(&self, path: &Path) -> io::Result<File> {
+    /// The real path of `path`, if that is one of the kernel's files and takes writes.
+    fn writable_file(&self, path: &Path) -> io::Result<PathBuf> {
         let Some(real) = self.resolve(path) else {
             return Err(io::Error::other("it is missing, or leads out of sysfs"));
         };
@@ -115,14 +138,12 @@ impl Sysfs {
         if !metadata.is_file() || metadata.permissions().readonly() {
             return Err(io::Error::other("it is read-only"));
         }
-
-        let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(rustix::fs::open(&real, flags, Mode::empty())?.into())
+        Ok(real)
     }
 }
 
 /// Where a stand-in keeps a kernel's path: `/sys/class` at `class`, and `/proc/a` at `proc/a`.
-fn path_in_stand_in(absolute: &str) -> &str {
+pub(super) fn path_in_stand_in(absolute: &str) -> &str {
     let path = absolute.strip_prefix("/sys/").unwrap_or(absolute);
     path.trim_start_matches('/')
 }
@@ -132,43 +153,6 @@ fn fixed_folder(pattern: &str) -> Option<&str> {
     let before_wildcards = pattern.split(['*', '?', '[']).next()?;
     let (folder, _) = before_wildcards.rsplit_once('/')?;
     (!folder.is_empty()).then_some(folder)
-}
-
-/// A file's text, without the white space and NULs around it.
-pub(super) fn read(path: impl AsRef<Path>) -> Option<String> {
-    let mut file = File::open(path).ok()?;
-    let mut bytes = vec![0; FIRST_READ_BYTES];
-    let length = file.read(&mut bytes).ok()?;
-    bytes.truncate(length);
-    if length == FIRST_READ_BYTES {
-        file.take(FURTHER_BYTES).read_to_end(&mut bytes).ok()?;
-    }
-
-    let text = String::from_utf8_lossy(&bytes);
-    let trimmed = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
-    Some(trimmed.into())
-}
-
-/// The number in a file that holds nothing else.
-pub(super) fn read_number(path: impl AsRef<Path>) -> Option<i64> {
-    read(path)?.parse().ok()
-}
-
-/// The whole numbers in a file, or those that `regex` picks.
-pub(super) fn read_numbers(path: &Path, regex: Option<&Pattern>) -> Vec<i64> {
-    let text = read(path).unwrap_or_default();
-    if let Some(regex) = regex {
-        let values = regex.values(&text);
-        return values.filter_map(|value| value.parse().ok()).collect();
-    }
-    // The usual file, which is sampled often, needs no search.
-    if let Ok(only) = text.parse() {
-        return vec![only];
-    }
-    pattern!(r"-?[0-9]+")
-        .find_iter(&text)
-        .filter_map(|found| found.as_str().parse().ok())
-        .collect()
 }
 
 /// The last part of `path`, as text.
