@@ -3,6 +3,8 @@
 # Needs Debian 12 and root.
 #   scripts/board-test.sh [SCENARIO...]     names from tests/board/scenarios; all by default
 #   scripts/board-test.sh --kills N [SEED]  kills armbench N times at random moments
+#   scripts/board-test.sh --quirky-kills N [SEED]
+#                                           the same with a floor, noise, fast switching and hotplug
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/lib/common.sh
@@ -16,14 +18,14 @@ SCENARIOS=$root/tests/board/scenarios
 SECONDS_TO_START=120
 SECONDS_FOR_EACH_KILL=15
 
-# run_kills N [SEED]
+# run_kills yes|no N [SEED]: the first word says whether the board has its quirks.
 run_kills() {
-  local kills=${1:-} seed=${2:-1}
+  local quirks=$1 kills=${2:-} seed=${3:-1}
   if ! [[ $kills =~ ^[1-9][0-9]*$ && $seed =~ ^[0-9]+$ ]]; then
     die "usage: board-test.sh --kills N [SEED]"
   fi
 
-  echo "KILLS=$kills SEED=$seed" > "$work/settings"
+  echo "KILLS=$kills SEED=$seed QUIRKS=$quirks" > "$work/settings"
   LIMIT=$((SECONDS_TO_START + SECONDS_FOR_EACH_KILL * kills)) \
     on_board "$root" "$root/tests/board/kills.sh" "$work/settings"
 }
@@ -52,9 +54,8 @@ board_setup "$root"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-if [ "${1:-}" = --kills ]; then
-  shift
-  run_kills "$@"
-else
-  run_scenarios "$@"
-fi
+case ${1:-} in
+  --kills) run_kills no "${@:2}" ;;
+  --quirky-kills) run_kills yes "${@:2}" ;;
+  *) run_scenarios "$@" ;;
+esac

@@ -63,7 +63,8 @@ run_slow_tests() {
 
   say "the emulated board"
   scripts/board-test.sh
-  scripts/board-test.sh --kills 20
+  scripts/board-test.sh --kills 10
+  scripts/board-test.sh --quirky-kills 10
 
   say "targets: ssh, adb and Slurm"
   scripts/remote-test.sh

@@ -31,6 +31,7 @@ bench_watch() {
 # Restoring the clocks after kills. The lines of the rig and of the board's kernel are left out.
 bench_kills() {
   scripts/board-test.sh --kills 200 | grep -v '^RIG-\|^\['
+  scripts/board-test.sh --quirky-kills 1000 | grep -v '^RIG-\|^\['
 }
 
 # Parsing a huge validation log, beside grep reading it.

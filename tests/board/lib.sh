@@ -79,6 +79,13 @@ said() {
   has_said "$1" || fail "it did not say: $1"
 }
 
+# never_said REGEX: no line of /tmp/out may match.
+never_said() {
+  if has_said "$1"; then
+    fail "it said: $1"
+  fi
+}
+
 # same GOT WANTED [MESSAGE]
 same() {
   if [ "$1" != "$2" ]; then
@@ -108,7 +115,39 @@ clocks() {
     "$GPU/min_freq" "$GPU/max_freq" \
     "$DMC/min_freq" "$DMC/max_freq" \
     "$POLICY0/scaling_governor" "$POLICY2/scaling_governor" "$GPU/governor" "$DMC/governor" \
-    "$CPU/cpufreq/boost" "$CPU/online" /sys/class/thermal/thermal_zone0/mode 2>&1 | xargs
+    "$GPU/device/power/control" "$CPU/cpufreq/boost" "$CPU/online" /sys/class/thermal/thermal_zone0/mode 2>&1 | xargs
+}
+
+# requests: prints what has been written to the limits, which their files do not show. Both clusters
+# must be online.
+requests() {
+  cat "$RIG/requests"
+}
+
+# request_widest_limits: a limit that was never written comes back as the lowest or highest step.
+# That means the same, but `requests` prints it otherwise.
+request_widest_limits() {
+  local file
+  for file in "$POLICY0"/scaling_m??_freq "$POLICY2"/scaling_m??_freq "$GPU"/m??_freq "$DMC"/m??_freq; do
+    case $file in
+      *min_freq) steps_of "${file%/*}" | head -n 1 ;;
+      *max_freq) steps_of "${file%/*}" | tail -n 1 ;;
+    esac > /tmp/step
+    cat /tmp/step > "$file"
+  done
+}
+
+# steps_of FOLDER: prints a clock's steps, one a line.
+steps_of() {
+  cat "$1"/*available_frequencies | xargs -n 1
+}
+
+# use_fast_switching: replaces the cpufreq driver by one that the scheduler drives directly.
+use_fast_switching() {
+  rmmod cpufreq_dt
+  echo 1 > "$RIG/fast_switch"
+  echo schedutil | tee "$POLICY0/scaling_governor" "$POLICY2/scaling_governor" > /dev/null
+  same "$(cat "$POLICY2/scaling_driver")" rig-fast
 }
 
 # clocks_are LINE: succeeds if `clocks` prints LINE.

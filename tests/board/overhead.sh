@@ -8,10 +8,12 @@ armbench=${1:-/payload/armbench}
 SECONDS_TO_SETTLE=6
 SECONDS_MEASURED=20
 
-# family_of PID: prints the folders in /proc of that process and of its children.
+# family_of PID: prints the folders in /proc of that process and of all that descend from it.
 family_of() {
   echo "/proc/$1"
-  grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | sed 's|/status$||'
+  grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | cut -d/ -f3 | while read -r child; do
+    family_of "$child"
+  done
 }
 
 # sample PID: prints the seconds for which the threads of its family have run, and the uptime.

@@ -5,11 +5,14 @@
 
 start_board
 
-# A disk of 14 MiB on the board, and a program whose input does not fit on it.
-ssh board 'mkdir /small && mount -t tmpfs -o size=14m small /small'
+# A disk on the board that holds the agent and little more, and a program whose input does not fit.
+agent_bytes=$(stat -c %s "$AGENTS/armbench-aarch64-unknown-linux-gnu")
+disk_bytes=$((agent_bytes + 2 * 1024 * 1024))
+# shellcheck disable=SC2029 # the size is known here
+ssh board "mkdir /small && mount -t tmpfs -o size=$disk_bytes small /small"
 mkdir programs/big
 echo 'commands.main = { executable = "true", inputs = ["data"] }' > programs/big/program.toml
-head -c 15M /dev/zero > programs/big/data
+head -c "$disk_bytes" /dev/zero > programs/big/data
 
 for url in ssh://board "adb://$ADB_SERIAL"; do
   expect 0 armbench target add small "$url" --dir /small --replace
@@ -20,7 +23,7 @@ for url in ssh://board "adb://$ADB_SERIAL"; do
 
   # The program's output fills it. Space is held back for the result, so this is a failed run that
   # is fetched like any other.
-  expect 1 armbench benchmark p --target small --env 'DO=head -c 20000000 /dev/zero' --json
+  expect 1 armbench benchmark p --target small --env "DO=head -c $disk_bytes /dev/zero" --json
   said 'the disk of small is full'
   field .status failed
   is_restored || fail "not restored on a full disk"

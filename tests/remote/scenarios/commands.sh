@@ -26,6 +26,13 @@ for link in ssh adb; do
   expect 0 armbench doctor --target "$link"
   said 'CPU clocks.*policy0, policy2'
 
+  # So do its snapshot and its self-test. The emulated board's speed does not follow its clocks.
+  expect 0 armbench doctor --target "$link" --snapshot board.tar.gz
+  expect 0 env ARMBENCH_SYSFS=board.tar.gz armbench clocks show
+  said '^policy2 .* 1608 1800'
+  expect 4 armbench doctor --target "$link" --self-test
+  said '^restoring  *yes'
+
   # Awkward arguments arrive whole, stdout stays apart from stderr, and the exit code comes back.
   expect 1 armbench run p --target "$link" --env 'DO=printf "[%s]" "$@"; echo live >&2; exit 3' \
     -- "a b'\$c" '"' '' '*'
