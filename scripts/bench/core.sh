@@ -30,7 +30,6 @@ bench_watch() {
 
 # Restoring the clocks after kills. The lines of the rig and of the board's kernel are left out.
 bench_kills() {
-  scripts/board-test.sh --kills 200 | grep -v '^RIG-\|^\['
   scripts/board-test.sh --quirky-kills 1000 | grep -v '^RIG-\|^\['
 }
 

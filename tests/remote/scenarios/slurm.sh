@@ -36,9 +36,10 @@ jobs_queued() {
 }
 
 # runs_with_a_job COUNT: succeeds if the newest sweep has recorded a job for that many runs.
+# Until it ends, its points' progress is in a file of JSON lines.
 runs_with_a_job() {
   local sweeps=(results/sweeps/*.json)
-  [ "$(grep -c '"job": "' "${sweeps[-1]}")" = "$1" ]
+  [ "$(jq -s 'map(select(.point.job).index) | unique | length' "${sweeps[-1]}l")" = "$1" ]
 }
 
 start_slurm
