@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-/// About 5 ms at 2 GHz.
-const CPU_ROUNDS: u32 = 2_000_000;
+/// About 1 ms at 2 GHz, so that even at a low step some tries fall between two interruptions.
+const CPU_ROUNDS: u32 = 400_000;
 /// 64 MiB, which is past any board's caches.
 const MEMORY_WORDS: usize = 8 << 20;
 const FEWEST_TRIES: u32 = 3;
