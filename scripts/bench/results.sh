@@ -3,7 +3,7 @@
 
 # The rates of right and wrong verdicts on seeded noise.
 bench_trials() {
-  cargo test --quiet --locked --bin armbench compare::trials \
+  cargo test --quiet --locked --bin armbench trials:: \
     -- --nocapture --test-threads=1 2> /dev/null | grep -o 'trials: .*'
 }
 

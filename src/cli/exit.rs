@@ -17,6 +17,8 @@ pub(crate) enum Exit {
     Error(ErrorKind),
     /// `--fail-on-regression` found one.
     Regression,
+    /// `--require-verdict` got none.
+    NoVerdict,
 }
 
 impl Exit {
@@ -32,6 +34,7 @@ impl Exit {
             Self::Error(ErrorKind::Build) => 3,
             Self::Error(ErrorKind::Board) => 4,
             Self::Regression => 5,
+            Self::NoVerdict => 6,
             Self::Error(ErrorKind::Signal(number)) => u8::try_from(128 + number).unwrap_or(u8::MAX),
         }
     }

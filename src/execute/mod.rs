@@ -10,6 +10,7 @@ mod command;
 mod conditions;
 mod cooldown;
 mod failure_groups;
+mod goal;
 mod instruments;
 mod judge;
 mod logs;

@@ -212,7 +212,7 @@ impl Recorder {
         Ok(())
     }
 
-    fn update_metrics(&mut self) {
+    pub(super) fn update_metrics(&mut self) {
         self.run.metrics = self.measurements.metrics();
         self.zeros.withhold_figures(&mut self.run.metrics);
         self.run.rare_measurements = self.measurements.rare_measurements();

@@ -2,15 +2,14 @@
 //! A block holds one repetition of each variant that is still running.
 
 use super::conditions::Conditions;
-use super::stopping::{Completion, Looks, StoppingRule};
+use super::goal::Goal;
+use super::stopping::StoppingRule;
 use super::variant::{VariantRun, VariantState};
 use crate::event::{Event, Events};
-use crate::plan::{Benchmark, Repetitions};
+use crate::plan::Benchmark;
 use crate::process::signals;
-use crate::record::{StopReason, Stopping};
 use crate::support::error::{ErrorKind, Result};
 use std::iter;
-use std::time::{Duration, Instant};
 
 /// Makes all the repetitions. A variant stops at its first failure, and the others go on.
 /// An error, such as a signal or the loss of the board, ends them all.
@@ -24,7 +23,7 @@ pub(super) fn repeat(
         rule: StoppingRule::of(benchmark),
         is_interleaved: variants.len() > 1,
     };
-    let mut goal = benchmark.and_then(PrecisionGoal::of);
+    let mut goal = benchmark.and_then(Goal::of);
     // Only a benchmark has a seed. For plain runs any fixed order will do.
     let seed = benchmark.map_or(0, |benchmark| benchmark.seed);
 
@@ -104,76 +103,6 @@ impl Turns {
             number,
             wanted: self.rule.expected_total(variant.progress()),
             instance,
-        });
-    }
-}
-
-/// `--repetitions auto`: the variants go on together until all are precise or the budget is spent.
-struct PrecisionGoal {
-    /// Half the width of the wanted interval, as a fraction of the mean.
-    precision: f64,
-    budget: Duration,
-    started: Instant,
-    looks: Looks,
-}
-
-impl PrecisionGoal {
-    fn of(benchmark: &Benchmark) -> Option<Self> {
-        let Repetitions::Auto { precision, budget } = benchmark.repetitions else {
-            return None;
-        };
-        Some(Self {
-            precision: precision.0,
-            budget: budget.0,
-            started: Instant::now(),
-            looks: Looks::new(),
-        })
-    }
-
-    /// Stops all the variants if it is time, and records why each stopped that did not fail.
-    fn end_block(&mut self, block: usize, variants: &mut [VariantRun<'_>]) {
-        let is_over = self.is_over(block, variants);
-        for variant in variants {
-            if is_over && variant.is_running() {
-                let reason = if self.is_met_by(variant) {
-                    StopReason::Precision
-                } else {
-                    StopReason::Budget
-                };
-                variant.state = VariantState::Complete(Completion::Enough);
-                self.record(reason, variant);
-            } else if matches!(variant.state, VariantState::Complete(Completion::Throttled))
-                && variant.recorder.run.stopping.is_none()
-            {
-                self.record(StopReason::Throttling, variant);
-            }
-        }
-    }
-
-    /// Whether the time or the repetitions are used up, or a look at the precision is due and finds
-    /// every running variant precise enough.
-    fn is_over(&mut self, block: usize, variants: &[VariantRun<'_>]) -> bool {
-        if self.started.elapsed() >= self.budget || block == Repetitions::MAX {
-            return true;
-        }
-        let mut running = variants.iter().filter(|variant| variant.is_running());
-        self.looks.take_if_due(block) && running.all(|variant| self.is_met_by(variant))
-    }
-
-    fn is_met_by(&self, variant: &VariantRun<'_>) -> bool {
-        variant.progress().can_show_precision()
-            && variant
-                .recorder
-                .precision()
-                .is_some_and(|reached| reached <= self.precision)
-    }
-
-    fn record(&self, reason: StopReason, variant: &mut VariantRun<'_>) {
-        variant.recorder.run.stopping = Some(Stopping {
-            reason,
-            precision: self.precision,
-            reached: variant.recorder.precision(),
-            budget_s: self.budget.as_secs_f64(),
         });
     }
 }

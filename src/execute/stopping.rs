@@ -5,7 +5,7 @@ use crate::plan::{Benchmark, Repetitions};
 /// Fewer clean repetitions give an interval that is itself too uncertain to stop on.
 const MIN_CLEAN_FOR_PRECISION: usize = 5;
 
-/// A look at the precision costs more as repetitions add up, so one more block is skipped
+/// A look costs more as repetitions add up, so one more block is skipped
 /// between looks for every so many that have passed.
 const BLOCKS_PER_SKIP: usize = 50;
 
@@ -95,7 +95,7 @@ impl StoppingRule {
     }
 }
 
-/// The blocks after which `--repetitions auto` looks at the precision.
+/// The blocks after which `--repetitions auto` looks whether it has reached its goal.
 #[derive(Debug)]
 pub(super) struct Looks {
     next_block: usize,

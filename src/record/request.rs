@@ -43,13 +43,18 @@ pub(crate) struct Stopping {
     /// The widest among the primary metrics.
     pub reached: Option<f64>,
     pub budget_s: f64,
+    /// If a verdict was wanted in place of that precision: the smallest change that counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
 }
 
-// The interval was narrow enough, the time ran out, or the board kept throttling.
+// The interval was narrow enough, the time ran out, the board kept throttling, or the comparison
+// was settled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum StopReason {
     Precision,
     Budget,
     Throttling,
+    Verdict,
 }

@@ -2,11 +2,13 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
-use super::judge::{Verdict, judge, repetitions_needed};
+use super::judge::{ChangeJudgement, Verdict, judge, repetitions_needed};
+use super::method::{Criteria, Method};
+use super::paired::{self, Blocks};
 use super::pairing::SeriesPair;
 use crate::analysis::series::Series;
 use crate::record::{Better, Metric};
-use crate::support::stats::RISK;
+use crate::support::stats::{RISK, Sampling};
 use serde::Serialize;
 
 /// The part that a metric plays in a comparison.
@@ -43,7 +45,7 @@ pub(crate) struct MetricChange {
     pub better: Better,
     pub a: Option<RunFigure>,
     pub b: Option<RunFigure>,
-    /// B's mean divided by A's.
+    /// B's value over A's: that of their means, or for paired runs that of a typical block.
     pub ratio: Option<f64>,
     pub ratio_low: Option<f64>,
     pub ratio_high: Option<f64>,
@@ -57,6 +59,9 @@ pub(crate) struct MetricChange {
     /// Whether it would be `Faster`, but for a time or a rate of zero or less.
     #[serde(skip)]
     pub is_doubtful_gain: bool,
+    /// Whether an experiment may end with this verdict.
+    #[serde(skip)]
+    pub is_final: bool,
 }
 
 /// What a metric came to in one of the two runs.
@@ -75,22 +80,21 @@ pub(crate) struct RunFigure {
 pub(super) fn judge_all(
     pairs: &[SeriesPair<'_>],
     kind: MetricKind,
-    threshold: f64,
+    criteria: Criteria,
 ) -> Vec<MetricChange> {
     let complete_pairs = pairs.iter().filter(|pair| pair.is_complete()).count();
     let risk = RISK / complete_pairs.max(1) as f64;
     pairs
         .iter()
-        .filter_map(|pair| MetricChange::of(pair, kind, threshold, risk))
+        .filter_map(|pair| MetricChange::of(pair, kind, criteria, risk))
         .collect()
 }
 
 impl MetricChange {
-    fn of(pair: &SeriesPair<'_>, kind: MetricKind, threshold: f64, risk: f64) -> Option<Self> {
+    fn of(pair: &SeriesPair<'_>, kind: MetricKind, criteria: Criteria, risk: f64) -> Option<Self> {
         let newest = pair.b.as_ref().or(pair.a.as_ref())?;
-        let values_a = values(pair.a.as_ref());
-        let values_b = values(pair.b.as_ref());
-        let mut judgement = judge(values_a, values_b, newest.better, threshold, risk);
+        let evidence = Evidence::of(pair, criteria.method);
+        let mut judgement = evidence.judge(newest.better, criteria, risk);
         let rests_on_zero = kind == MetricKind::Primary && pair.sides().any(has_impossible_value);
         let is_doubtful_gain = rests_on_zero && judgement.verdict == Verdict::Faster;
         if is_doubtful_gain {
@@ -102,9 +106,8 @@ impl MetricChange {
             && judgement.verdict == Verdict::Inconclusive
             && !is_doubtful_gain
         {
-            let made = values_a.len().min(values_b.len());
-            let needed = repetitions_needed(values_a, values_b, threshold, risk);
-            more_repetitions = needed.map(|needed| needed - made);
+            let needed = evidence.count_needed(criteria.threshold, risk);
+            more_repetitions = needed.map(|needed| needed - evidence.count());
         }
 
         Some(Self {
@@ -124,6 +127,7 @@ impl MetricChange {
             explains: None,
             more_repetitions,
             is_doubtful_gain,
+            is_final: paired::is_final(judgement.verdict, evidence.count()),
         })
     }
 
@@ -147,6 +151,53 @@ impl MetricChange {
         };
         // Only between positive figures does a larger ratio mean a larger value.
         is_within && !self.is_doubtful_gain && self.a.as_ref().is_some_and(|a| a.mean > 0.0)
+    }
+}
+
+/// What a verdict on one metric rests on.
+enum Evidence<'a> {
+    Blocks(Blocks, Sampling),
+    /// A's values, and B's.
+    Samples(&'a [f64], &'a [f64]),
+}
+
+impl<'a> Evidence<'a> {
+    fn of(pair: &'a SeriesPair<'_>, method: Method) -> Self {
+        if let (Method::Paired(sampling), Some(a), Some(b)) = (method, &pair.a, &pair.b)
+            && let Some(blocks) = Blocks::of(a, b)
+        {
+            return Self::Blocks(blocks, sampling);
+        }
+        Self::Samples(values(pair.a.as_ref()), values(pair.b.as_ref()))
+    }
+
+    /// How many values of each run it has.
+    fn count(&self) -> usize {
+        match self {
+            Self::Blocks(blocks, _) => blocks.count(),
+            Self::Samples(a, b) => a.len().min(b.len()),
+        }
+    }
+
+    fn judge(&self, better: Better, criteria: Criteria, risk: f64) -> ChangeJudgement {
+        let Criteria { method, threshold } = criteria;
+        match self {
+            Self::Blocks(blocks, sampling) => blocks.judge(better, threshold, *sampling, risk),
+            Self::Samples(a, b) => judge(
+                a,
+                b,
+                better,
+                threshold,
+                method.unpaired_risk(risk, self.count()),
+            ),
+        }
+    }
+
+    fn count_needed(&self, threshold: f64, risk: f64) -> Option<usize> {
+        match self {
+            Self::Blocks(blocks, _) => blocks.needed(threshold, risk),
+            Self::Samples(a, b) => repetitions_needed(a, b, threshold, risk),
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 //! is one minus the interval's confidence.
 
 use crate::record::Better;
-use crate::support::stats::{self, Spread};
+use crate::support::stats::{self, Spread, Uncertainty};
 use serde::Serialize;
 
 /// The relative deviation that advice on repetitions assumes when neither run has two repetitions.
@@ -56,7 +56,7 @@ impl Verdict {
 /// A verdict, with the figures that it rests on.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ChangeJudgement {
-    /// B's mean divided by A's.
+    /// B's value over A's.
     pub ratio: Option<f64>,
     pub interval: Option<RatioInterval>,
     pub verdict: Verdict,
@@ -69,7 +69,32 @@ pub(crate) struct RatioInterval {
     pub high: f64,
 }
 
-/// Compares `b` with `a`. A verdict needs the whole interval beyond the threshold, or within it.
+impl RatioInterval {
+    /// It is symmetric on a logarithmic scale, on which `half_width` is given.
+    pub(super) fn around(ratio: f64, half_width: f64) -> Option<Self> {
+        let low = ratio / half_width.exp();
+        let high = ratio * half_width.exp();
+        high.is_finite().then_some(Self { low, high })
+    }
+
+    /// For positive values. A verdict needs the whole interval beyond the threshold, or within it.
+    pub(super) fn verdict(self, better: Better, threshold: f64) -> Verdict {
+        let [on_rise, on_fall] = Verdict::of_rise_and_fall(better);
+        let max_ratio = 1.0 + threshold;
+        let min_ratio = 1.0 / max_ratio;
+        if self.low > max_ratio {
+            on_rise
+        } else if self.high < min_ratio {
+            on_fall
+        } else if self.low >= min_ratio && self.high <= max_ratio {
+            Verdict::Same
+        } else {
+            Verdict::Inconclusive
+        }
+    }
+}
+
+/// Compares `b` with `a`, as samples that have nothing to do with each other.
 pub(crate) fn judge(
     a: &[f64],
     b: &[f64],
@@ -111,17 +136,14 @@ fn ratio_of_means(a: &[f64], b: &[f64]) -> Option<f64> {
     (ratio.is_finite() && ratio > 0.0).then_some(ratio)
 }
 
-/// The confidence interval of `ratio`, which is symmetric on a logarithmic scale.
+/// The confidence interval of `ratio`.
 fn ratio_interval(a: &[f64], b: &[f64], ratio: f64, risk: f64) -> Option<RatioInterval> {
     let half_width = if is_one_constant(a, b) {
         0.0
     } else {
         stats::log_ratio_uncertainty(Spread::of(a)?, Spread::of(b)?, risk)?.half_width
     };
-
-    let low = ratio / half_width.exp();
-    let high = ratio * half_width.exp();
-    high.is_finite().then_some(RatioInterval { low, high })
+    RatioInterval::around(ratio, half_width)
 }
 
 /// Whether both were repeated, and always gave the same value. That may be zero, which has no
@@ -132,26 +154,14 @@ fn is_one_constant(a: &[f64], b: &[f64]) -> bool {
 }
 
 fn verdict_by_ratio(interval: RatioInterval, a: &[f64], better: Better, threshold: f64) -> Verdict {
-    let [on_rise, on_fall] = Verdict::of_rise_and_fall(better);
     // Among negative numbers, the larger ratio is the lower value.
     let is_negative = stats::mean(a).is_some_and(|mean| mean < 0.0);
-    let [on_larger, on_smaller] = if is_negative {
-        [on_fall, on_rise]
-    } else {
-        [on_rise, on_fall]
+    let better_ratio = match better {
+        Better::Lower if is_negative => Better::Higher,
+        Better::Higher if is_negative => Better::Lower,
+        _ => better,
     };
-
-    let max_ratio = 1.0 + threshold;
-    let min_ratio = 1.0 / max_ratio;
-    if interval.low > max_ratio {
-        on_larger
-    } else if interval.high < min_ratio {
-        on_smaller
-    } else if interval.low >= min_ratio && interval.high <= max_ratio {
-        Verdict::Same
-    } else {
-        Verdict::Inconclusive
-    }
+    interval.verdict(better_ratio, threshold)
 }
 
 /// The verdict on means that have no ratio, such as a change from zero. Such a change is beyond
@@ -176,13 +186,33 @@ fn absolute_spread(values: &[f64]) -> Option<Spread> {
 
 /// How many repetitions of each run would likely give a verdict, if ratio and noise stay the same.
 pub(super) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64) -> Option<usize> {
-    let log_change = ratio_of_means(a, b)?.ln().abs();
-    let distance_to_threshold = (log_change - threshold.ln_1p()).abs();
+    let log_ratio = ratio_of_means(a, b)?.ln();
     let deviations = [expected_deviation(a, b), expected_deviation(b, a)];
+    count_needed(log_ratio, threshold, a.len().min(b.len()), |count| {
+        let [a, b] = deviations.map(|deviation| Spread {
+            deviation,
+            count: count as f64,
+        });
+        stats::log_ratio_uncertainty(a, b, risk)
+    })
+}
 
-    let mut count = (a.len().min(b.len()) + 1).max(MIN_REPETITIONS);
+/// The first count above the one that was `made` whose uncertainty likely leaves `log_ratio` clear
+/// of the threshold.
+pub(super) fn count_needed(
+    log_ratio: f64,
+    threshold: f64,
+    made: usize,
+    uncertainty_at: impl Fn(usize) -> Option<Uncertainty>,
+) -> Option<usize> {
+    let distance_to_threshold = (log_ratio.abs() - threshold.ln_1p()).abs();
+    let is_clear = |uncertainty: Uncertainty| {
+        uncertainty.half_width + POWER_QUANTILE * uncertainty.standard_error < distance_to_threshold
+    };
+
+    let mut count = (made + 1).max(MIN_REPETITIONS);
     while count <= MAX_REPETITIONS {
-        if resolution(deviations, count, risk).is_some_and(|least| least < distance_to_threshold) {
+        if uncertainty_at(count).is_some_and(is_clear) {
             return Some(count);
         }
         // Steps of a tenth are fine enough for advice.
@@ -196,17 +226,6 @@ pub(super) fn repetitions_needed(a: &[f64], b: &[f64], threshold: f64, risk: f64
 fn expected_deviation(own: &[f64], other: &[f64]) -> f64 {
     let spread = Spread::of(own).or(Spread::of(other));
     spread.map_or(ASSUMED_NOISE, |spread| spread.deviation)
-}
-
-/// How far the logarithm of the ratio must lie from that of the threshold for `count` repetitions
-/// of each run to likely give a verdict.
-fn resolution(deviations: [f64; 2], count: usize, risk: f64) -> Option<f64> {
-    let [a, b] = deviations.map(|deviation| Spread {
-        deviation,
-        count: count as f64,
-    });
-    let uncertainty = stats::log_ratio_uncertainty(a, b, risk)?;
-    Some(uncertainty.half_width + POWER_QUANTILE * uncertainty.standard_error)
 }
 
 #[cfg(test)]

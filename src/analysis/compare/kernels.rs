@@ -4,6 +4,7 @@
 
 use super::change::{MetricChange, MetricKind, judge_all};
 use super::judge::judge;
+use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
 use crate::analysis::series::{Series, kernels};
 use crate::plan::adapter::naming::TestMatching;
@@ -16,7 +17,7 @@ pub(super) fn changes(
     a: &Run,
     b: &Run,
     matching: TestMatching<'_>,
-    threshold: f64,
+    criteria: Criteria,
     warnings: &mut Vec<String>,
 ) -> Vec<MetricChange> {
     let Some(instrument) = shared_instrument(a, b, warnings) else {
@@ -31,7 +32,7 @@ pub(super) fn changes(
     pairs.retain(|pair| pair.sides().all(|kernel| !untimed.contains(kernel.name)));
     convert_to_first_unit(&mut pairs);
 
-    let mut changes = judge_all(&pairs, MetricKind::Kernel, threshold);
+    let mut changes = judge_all(&pairs, MetricKind::Kernel, criteria);
     // With kernels left out, the whole change is unknown, and so is anyone's part in it.
     if !untimed.is_empty() {
         let names = Vec::from_iter(untimed).join(", ");

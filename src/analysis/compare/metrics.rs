@@ -4,6 +4,7 @@
 
 use super::change::{MetricChange, MetricKind, Presence, judge_all};
 use super::kernels;
+use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
 use crate::analysis::series::Series;
 use crate::plan::adapter::naming::TestMatching;
@@ -16,7 +17,7 @@ use crate::support::text;
 pub(super) fn changes(
     a: &Run,
     b: &Run,
-    threshold: f64,
+    criteria: Criteria,
     warnings: &mut Vec<String>,
 ) -> Vec<MetricChange> {
     let matching = TestMatching::between(a, b);
@@ -26,17 +27,22 @@ pub(super) fn changes(
         warnings.push(format!("the tests differ: {of_a}, then {of_b}"));
     }
 
-    let primary = pair_up(primary_series(a), primary_series(b), matching);
-    let mut changes = judge_all(&primary, MetricKind::Primary, threshold);
+    let mut changes = primary_changes(a, b, criteria);
     warnings.extend(missing_primary_warnings(&changes));
     warnings.extend(doubtful_gain_warning(&changes));
 
-    changes.extend(kernels::changes(a, b, matching, threshold, warnings));
+    changes.extend(kernels::changes(a, b, matching, criteria, warnings));
 
     let mut others = pair_up(other_series(a), other_series(b), matching);
     others.retain(SeriesPair::is_complete);
-    changes.extend(judge_all(&others, MetricKind::Other, threshold));
+    changes.extend(judge_all(&others, MetricKind::Other, criteria));
     changes
+}
+
+pub(super) fn primary_changes(a: &Run, b: &Run, criteria: Criteria) -> Vec<MetricChange> {
+    let matching = TestMatching::between(a, b);
+    let pairs = pair_up(primary_series(a), primary_series(b), matching);
+    judge_all(&pairs, MetricKind::Primary, criteria)
 }
 
 fn primary_series(run: &Run) -> Vec<Series<'_>> {

@@ -4,7 +4,11 @@ mod change;
 mod conditions;
 mod judge;
 mod kernels;
+mod method;
 mod metrics;
+mod paired;
+#[cfg(test)]
+mod paired_trials;
 mod pairing;
 mod test_changes;
 #[cfg(test)]
@@ -17,7 +21,9 @@ pub(crate) use test_changes::{ChangedTests, TestChanges};
 use crate::analysis::circumstances::instance_name;
 use crate::record::{Code, Run, Status, StoredRun};
 use crate::support::error::{Error, Result};
+use crate::support::stats::Sampling;
 use crate::support::units::Percent;
+use method::{Criteria, Method};
 use serde::Serialize;
 
 /// The smallest change that counts, unless the user chooses another.
@@ -34,6 +40,9 @@ pub(crate) struct Comparison {
     pub b: ComparedRun,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
+    method: Method,
+    /// For paired runs: how many blocks count.
+    blocks: Option<usize>,
     /// From the primary metrics alone.
     pub verdict: Verdict,
     /// Whether B is slower, has new failures, or broke off.
@@ -77,7 +86,12 @@ impl Comparison {
         let [label_a, label_b] = labels(a, b);
 
         let mut warnings = conditions::warnings(a, b, [label_a, label_b]);
-        let changes = metrics::changes(a, b, threshold.0, &mut warnings);
+        let method = Method::for_runs(a, b);
+        let criteria = Criteria {
+            method,
+            threshold: threshold.0,
+        };
+        let changes = metrics::changes(a, b, criteria, &mut warnings);
         for stored in [stored_a, stored_b] {
             warnings.extend(stored.lost_verdicts()?);
         }
@@ -100,6 +114,8 @@ impl Comparison {
             a: ComparedRun::new(a, label_a),
             b: ComparedRun::new(b, label_b),
             threshold: threshold.0,
+            method,
+            blocks: method.blocks(a, b),
             verdict,
             regression,
             has_broken_off,
@@ -122,6 +138,20 @@ impl Comparison {
         let mut primary = self.changes(MetricKind::Primary).peekable();
         primary.peek().is_some() && primary.all(|change| change.rules_out_slowdown(self.threshold))
     }
+}
+
+/// Whether two runs that are taking turns may stop: each primary metric has its verdict, or is one
+/// that more blocks cannot settle.
+pub(crate) fn is_settled(a: &Run, b: &Run, threshold: Percent) -> bool {
+    let criteria = Criteria {
+        method: Method::Paired(Sampling::Sequential),
+        threshold: threshold.0,
+    };
+    let changes = metrics::primary_changes(a, b, criteria);
+    let mut shared = changes
+        .iter()
+        .filter(|change| change.presence == Presence::Both);
+    shared.all(|change| change.is_final || change.is_doubtful_gain)
 }
 
 impl ComparedRun {

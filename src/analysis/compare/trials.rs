@@ -1,7 +1,8 @@
 //! Seeded trials of the whole path from iterations to a verdict.
 //!
-//! `scripts/bench.sh alarms` prints their rates.
+//! `scripts/bench.sh trials` prints their rates.
 
+use super::method::{Criteria, Method};
 use super::{DEFAULT_THRESHOLD, MetricKind, Verdict, metrics, overall_verdict};
 use crate::record::{Better, Kernel, Measurement, MetricTable, Run, Trust};
 use fastrand::Rng;
@@ -9,6 +10,10 @@ use fastrand::Rng;
 const TRIALS: u32 = 1_000;
 const REPETITIONS: usize = 5;
 const ITERATIONS: usize = 10;
+const CRITERIA: Criteria = Criteria {
+    method: Method::Unpaired,
+    threshold: DEFAULT_THRESHOLD.0,
+};
 
 /// A simulated program. Each of its metrics takes 1 ms, apart from noise and the slowdown.
 #[derive(Clone, Copy)]
@@ -67,7 +72,7 @@ fn alarm_rates(candidate: Simulation) -> AlarmRates {
     for _ in 0..TRIALS {
         let a = baseline.run(&mut random);
         let b = candidate.run(&mut random);
-        let changes = metrics::changes(&a, &b, DEFAULT_THRESHOLD.0, &mut Vec::new());
+        let changes = metrics::changes(&a, &b, CRITERIA, &mut Vec::new());
         let verdict = overall_verdict(&changes);
         let mut kernels = changes
             .iter()
@@ -143,7 +148,7 @@ fn kernel(number: usize) -> Kernel {
 }
 
 /// By the Box-Muller transform.
-fn standard_normal(random: &mut Rng) -> f64 {
+pub(super) fn standard_normal(random: &mut Rng) -> f64 {
     let radius = (-2.0 * (1.0 - random.f64()).ln()).sqrt();
     let angle = std::f64::consts::TAU * random.f64();
     radius * angle.cos()

@@ -54,6 +54,7 @@ pub(crate) fn by_instrument<'a>(run: &'a Run, instrument: &str) -> Vec<Series<'a
             unit: sum.unit,
             better: Better::Lower,
             values: sum.times_in(repetitions),
+            repetitions: repetitions.iter().copied().collect(),
             dispatches: Some(sum.dispatches as f64 / repetitions.len() as f64),
             is_partial: untimed.contains(kernel.name),
         });

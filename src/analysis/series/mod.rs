@@ -19,6 +19,8 @@ pub(crate) struct Series<'a> {
     pub better: Better,
     /// One for each counted repetition.
     pub values: Vec<f64>,
+    /// The index of each value's repetition, rising. Among runs that took turns, that is its block.
+    pub repetitions: Vec<usize>,
     /// For a kernel: how many dispatches a value covers, on average.
     pub dispatches: Option<f64>,
     /// Whether some dispatches were not timed, so that the values are too low.
@@ -29,7 +31,7 @@ impl<'a> Series<'a> {
     /// The metric's mean in each counted repetition. `None` if it has no such mean, or does not say
     /// whether lower or higher is better.
     pub(crate) fn of_metric(metric: &'a Metric) -> Option<Self> {
-        let values: Vec<f64> = counted_means(metric).map(|(_, mean)| mean).collect();
+        let (repetitions, values): (Vec<usize>, Vec<f64>) = counted_means(metric).unzip();
         if values.is_empty() {
             return None;
         }
@@ -40,6 +42,7 @@ impl<'a> Series<'a> {
             unit: &metric.unit,
             better: metric.better?,
             values,
+            repetitions,
             dispatches: None,
             is_partial: false,
         })

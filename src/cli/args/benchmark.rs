@@ -16,7 +16,7 @@ use clap::Args;
 // Those of `run`, and how to repeat, pin and compare.
 #[derive(Debug, Args)]
 pub(crate) struct BenchmarkArgs {
-    /// How often to start the program; auto goes on until the mean is precise
+    /// How often to start the program; auto goes on until the mean is precise, or two instances have a verdict
     #[arg(long, value_name = "N|auto", default_value = "5")]
     pub repetitions: Repetitions,
     /// For auto: how near the 95% interval must be to the mean [default: 1%]
@@ -89,10 +89,10 @@ impl BenchmarkArgs {
     fn check_variants(&self) -> Result<()> {
         let captures = self.launch.profiler.capture.is_some();
         let has_comparison_flag =
-            self.gate.fail_on_regression || self.gate.threshold.is_some() || self.seed.is_some();
+            self.gate.can_fail() || self.gate.threshold.is_some() || self.seed.is_some();
         let (cause, cure) = match self.launch.selection.instance.len() {
             0 | 1 if has_comparison_flag => (
-                "--fail-on-regression, --threshold and --seed need something to compare",
+                "--fail-on-regression, --require-verdict, --threshold and --seed need something to compare",
                 "give --instance twice, or use `armbench compare`",
             ),
             2 if captures => (
@@ -124,6 +124,9 @@ impl BenchmarkArgs {
             celsius,
             limit: self.cooldown_timeout,
         });
+        if self.launch.selection.instance.len() > 1 && self.precision.is_none() {
+            benchmark.verdict_threshold = Some(self.gate.threshold());
+        }
         if let Some(seed) = self.seed {
             benchmark.seed = seed;
         }

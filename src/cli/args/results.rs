@@ -128,12 +128,20 @@ pub(crate) struct Gate {
     /// Exit with 5 if the second is slower, has new failures, or broke off
     #[arg(long)]
     pub fail_on_regression: bool,
+    /// Exit with 6 if the verdict is inconclusive
+    #[arg(long)]
+    pub require_verdict: bool,
     /// The smallest change that counts [default: 2%]
     #[arg(long, value_name = "PERCENT")]
     pub threshold: Option<Percent>,
 }
 
 impl Gate {
+    /// Whether the comparison decides the exit code.
+    pub(crate) fn can_fail(self) -> bool {
+        self.fail_on_regression || self.require_verdict
+    }
+
     pub(crate) fn threshold(self) -> Percent {
         self.threshold.unwrap_or(compare::DEFAULT_THRESHOLD)
     }

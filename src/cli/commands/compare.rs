@@ -15,7 +15,7 @@ pub(super) const ROWS_SHOWN: usize = 15;
 
 pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate) -> Result<Exit> {
     let finder = RunFinder::new(&context.store);
-    let in_doubt = if gate.fail_on_regression {
+    let in_doubt = if gate.can_fail() {
         InDoubt::Fail
     } else {
         InDoubt::Warn
@@ -48,13 +48,17 @@ pub(super) fn apply_gate(comparison: &Comparison, gate: Gate) -> Exit {
     for warning in &comparison.warnings {
         output::warning(warning);
     }
-    if !gate.fail_on_regression {
-        return Exit::Passed;
-    }
-    if comparison.regression {
+    if gate.fail_on_regression && comparison.regression {
         return Exit::Regression;
     }
-    if may_hide_slowdown(comparison) {
+    // Two suites are judged by their tests, so their times need no verdict.
+    if gate.require_verdict
+        && comparison.verdict == Verdict::Inconclusive
+        && !comparison.is_of_suites
+    {
+        return Exit::NoVerdict;
+    }
+    if gate.fail_on_regression && may_hide_slowdown(comparison) {
         output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
     }
     Exit::Passed

@@ -23,6 +23,10 @@ pub(crate) struct Benchmark {
     pub sleep: Option<Span>,
     /// Decides the order of interleaved plans.
     pub seed: u64,
+    /// With it, `--repetitions auto` aims at a verdict on the first plan against each other, and not
+    /// at precision.
+    #[serde(default)]
+    pub verdict_threshold: Option<Percent>,
 }
 
 impl Benchmark {
@@ -37,6 +41,7 @@ impl Benchmark {
             cooldown: None,
             sleep: None,
             seed: fastrand::u64(..SEED_LIMIT),
+            verdict_threshold: None,
         }
     }
 }

@@ -115,9 +115,13 @@ fn relative_deviation(metric: &Metric) -> Option<f64> {
 
 fn why_stopped(stopping: &Stopping) -> String {
     let wanted = Percent(stopping.precision);
-    let too_early = format!("before the precision of {wanted} was certain");
+    let too_early = match stopping.threshold {
+        Some(_) => "before there was a verdict".into(),
+        None => format!("before the precision of {wanted} was certain"),
+    };
     let cause = match stopping.reason {
         StopReason::Precision => format!("at the precision of {wanted}"),
+        StopReason::Verdict => "as soon as the comparison was settled".into(),
         StopReason::Budget => {
             let budget = Duration::try_from_secs_f64(stopping.budget_s).unwrap_or_default();
             format!("at the time budget of {}, {too_early}", Span(budget))
@@ -126,6 +130,7 @@ fn why_stopped(stopping: &Stopping) -> String {
     };
 
     match stopping.reached {
+        _ if stopping.threshold.is_some() => cause,
         Some(reached) => format!("{cause}, with an interval of ±{:.2}%", 100.0 * reached),
         None => format!("{cause}, with no interval yet"),
     }
