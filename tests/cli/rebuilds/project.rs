@@ -103,7 +103,9 @@ impl Project {
         ))
     }
 
+    /// Files' dates move in ticks, and an edit in the tick of a build's end would cost a clean build.
     pub(super) fn write(&self, name: &str, text: &str) {
+        std::thread::sleep(Duration::from_millis(20));
         self.sandbox.write(&format!("{}/{name}", self.source), text);
     }
 
