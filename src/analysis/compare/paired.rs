@@ -16,6 +16,8 @@ const BLOCKS_PER_CUT: usize = 12;
 
 /// The blocks in which both runs have a value.
 pub(super) struct Blocks {
+    first_ratio: f64,
+    /// The logarithm of each block's ratio over the first, so that a constant ratio comes out exact.
     log_ratios: Vec<f64>,
 }
 
@@ -34,9 +36,18 @@ impl Blocks {
 
     /// `blocks` has A's value and B's for each.
     pub(super) fn of_values(blocks: &[[f64; 2]]) -> Option<Self> {
-        let log_ratios: Vec<f64> = blocks.iter().map(|[a, b]| b.ln() - a.ln()).collect();
-        let is_usable = log_ratios.len() > 1 && log_ratios.iter().all(|log| log.is_finite());
-        is_usable.then_some(Self { log_ratios })
+        let [[first_a, first_b], _, ..] = blocks else {
+            return None;
+        };
+        let first_ratio = first_b / first_a;
+        let log_ratio = |[a, b]: &[f64; 2]| {
+            let log = (b / a / first_ratio).ln();
+            (*a > 0.0 && *b > 0.0 && log.is_finite()).then_some(log)
+        };
+        Some(Self {
+            first_ratio,
+            log_ratios: blocks.iter().map(log_ratio).collect::<Option<_>>()?,
+        })
     }
 
     pub(super) fn count(&self) -> usize {
@@ -53,10 +64,10 @@ impl Blocks {
         let estimate = self.estimate(sampling, risk);
         let interval = estimate.and_then(|estimate| {
             let uncertainty = estimate.uncertainty(sampling, risk)?;
-            RatioInterval::around(estimate.centre.exp(), uncertainty.half_width)
+            RatioInterval::around(self.ratio(estimate), uncertainty.half_width)
         });
         ChangeJudgement {
-            ratio: estimate.map(|estimate| estimate.centre.exp()),
+            ratio: estimate.map(|estimate| self.ratio(estimate)),
             interval,
             verdict: interval.map_or(Verdict::Inconclusive, |interval| {
                 interval.verdict(better, threshold)
@@ -67,9 +78,16 @@ impl Blocks {
     /// How many blocks, fixed beforehand, would likely give a verdict if ratio and noise stay.
     pub(super) fn needed(&self, threshold: f64, risk: f64) -> Option<usize> {
         let estimate = self.estimate(Sampling::Fixed, risk)?;
-        judge::count_needed(estimate.centre, threshold, self.count(), |count| {
-            MeanEstimate { count, ..estimate }.uncertainty(Sampling::Fixed, risk)
-        })
+        judge::count_needed(
+            self.ratio(estimate).ln(),
+            threshold,
+            self.count(),
+            |count| MeanEstimate { count, ..estimate }.uncertainty(Sampling::Fixed, risk),
+        )
+    }
+
+    fn ratio(&self, estimate: MeanEstimate) -> f64 {
+        self.first_ratio * estimate.centre.exp()
     }
 
     /// The mean without the most extreme blocks. The machine's spikes hit both runs alike, so that
