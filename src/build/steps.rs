@@ -27,6 +27,10 @@ const FIXED_ENVIRONMENT: [(&str, &str); 3] = [
     ("LANGUAGE", "en"),
 ];
 
+/// How long a tool that is stopped may take to end. SCons notes what it has built only then, and
+/// without that begins again. armbench itself exits 8 s after a signal.
+const TIME_TO_SAVE: Duration = Duration::from_secs(6);
+
 /// How much Make is told to make.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Remake {
@@ -142,6 +146,7 @@ impl BuildRunner<'_> {
         let folder = self.build.working_folder(self.roots);
         let child = ChildCommand {
             timeout: self.time_left(),
+            grace: TIME_TO_SAVE,
             ..ChildCommand::new(&argv, &env, &folder)
         };
 

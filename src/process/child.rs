@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 /// The bounds of one wait for output while the program runs.
 const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-/// From SIGTERM to SIGKILL.
+/// The usual time from SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long a program's background processes, such as a `tee`, may outlive it.
 const LINGER: Duration = Duration::from_millis(500);
@@ -35,6 +35,8 @@ pub(crate) struct ChildCommand<'a> {
     pub timeout: Option<Duration>,
     /// How long it may print nothing.
     pub idle_timeout: Option<Duration>,
+    /// From SIGTERM to SIGKILL, when armbench cuts it short.
+    pub grace: Duration,
     /// Makes stdout a terminal, so that C's buffering holds back no line.
     pub terminal: bool,
     pub cpus: Option<&'a [usize]>,
@@ -110,6 +112,7 @@ impl<'a> ChildCommand<'a> {
             folder,
             timeout: None,
             idle_timeout: None,
+            grace: GRACE,
             terminal: false,
             cpus: None,
             reads_stdin: false,
@@ -137,7 +140,8 @@ impl<'a> ChildCommand<'a> {
         let had_company = supervisor.has_earlier_orphans();
 
         let stop = self.follow(&mut child, &mut supervisor, &mut on_output);
-        let survivors = end_survivors(&mut child, &mut supervisor, watchdog, &mut on_output);
+        let grace = if stop.is_some() { self.grace } else { GRACE };
+        let survivors = end_survivors(&mut child, &mut supervisor, watchdog, grace, &mut on_output);
         watchdog.forget_group();
 
         let exit = child.wait_for_exit(GRACE);
@@ -280,12 +284,13 @@ fn end_survivors(
     child: &mut RunningChild,
     supervisor: &mut Supervisor<'_>,
     watchdog: &Watchdog,
+    grace: Duration,
     on_output: &mut impl FnMut(Stream, &[u8]) -> bool,
 ) -> Survivors {
     if !child.has_open_sources() && !supervisor.may_have_survivors() {
         return Survivors::None;
     }
-    let survivors = supervisor.end_survivors(&watchdog.marker, GRACE);
+    let survivors = supervisor.end_survivors(&watchdog.marker, grace);
 
     for _ in 0..MAX_FINAL_READS {
         if !child.has_open_sources() {

@@ -43,6 +43,7 @@ mod self_test;
 mod sensors;
 mod sharing;
 mod shells;
+mod stopped_builds;
 mod stopping;
 mod stored;
 mod stress;
