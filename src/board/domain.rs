@@ -224,6 +224,11 @@ pub(super) fn is_same_frequency(a: u64, b: u64) -> bool {
     a.abs_diff(b) <= READ_BACK_ERROR_HZ
 }
 
+/// Whether `hz` lies below `other` by more than a reading back explains.
+pub(super) fn is_below(hz: u64, other: u64) -> bool {
+    hz < other && !is_same_frequency(hz, other)
+}
+
 /// The lowest and the highest frequency that a domain may use.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct HzRange {

@@ -1,6 +1,6 @@
 //! A board's power mode, which caps its clocks through the same files that a pin writes.
 
-use super::domain::{Domain, is_same_frequency};
+use super::domain::{Domain, is_below};
 use super::guardian::{self, Entry};
 use super::profile::PowerModeRule;
 use super::thermal::{self, Cooler};
@@ -67,10 +67,6 @@ fn shown_limit(domain: &mut Domain, coolers: &[Cooler]) -> Option<u64> {
         return None;
     }
     Some(shown)
-}
-
-fn is_below(hz: u64, other: u64) -> bool {
-    hz < other && !is_same_frequency(hz, other)
 }
 
 fn memory_limit(board: &Board, rule: &PowerModeRule) -> Option<u64> {

@@ -3,7 +3,7 @@
 use super::control;
 use super::journal::Prior;
 use super::polling::wait_until;
-use crate::board::domain::{HzRange, is_same_frequency};
+use crate::board::domain::{HzRange, is_below, is_same_frequency};
 use crate::board::thermal::{Cooler, cooling_state};
 use crate::board::{Domain, Sysfs};
 use crate::support::units::frequency;
@@ -164,7 +164,7 @@ impl Doubt {
         }
         let max = self.range(domain).max;
         match domain.cap_at(self.cooling_state) {
-            Some(cap) => max >= cap || is_same_frequency(max, cap),
+            Some(cap) => !is_below(max, cap),
             None => true,
         }
     }
@@ -204,13 +204,11 @@ pub(super) fn is_lowered(domain: &Domain, raw_max: i64) -> bool {
     let highest = domain.highest();
     domain
         .to_hz(raw_max)
-        .is_some_and(|hz| hz < highest && !is_same_frequency(hz, highest))
+        .is_some_and(|hz| is_below(hz, highest))
 }
 
 /// Whether a lower limit lies above the domain's lowest step.
 pub(super) fn is_raised(domain: &Domain, raw_min: i64) -> bool {
     let lowest = domain.lowest();
-    domain
-        .to_hz(raw_min)
-        .is_some_and(|hz| hz > lowest && !is_same_frequency(hz, lowest))
+    domain.to_hz(raw_min).is_some_and(|hz| is_below(lowest, hz))
 }
