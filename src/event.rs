@@ -1,6 +1,6 @@
 //! What the executor reports while it works. Only `cli` turns these into output.
 
-use crate::record::{Counts, Repetition};
+use crate::record::{Better, Counts, Repetition};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::path::Path;
@@ -34,8 +34,8 @@ pub(crate) enum Event<'a> {
         number: usize,
         /// How many there will be, which is unknown with `--repetitions auto`.
         wanted: Option<usize>,
-        /// Whose turn it is, when several instances take turns.
-        instance: Option<&'a str>,
+        /// Whose turn it is, when several variants take turns.
+        variant: Option<&'a str>,
     },
     /// A piece of the program's output.
     Output {
@@ -58,6 +58,18 @@ pub(crate) enum Event<'a> {
         number: usize,
         repetition: &'a Repetition,
     },
+    /// A block has ended, and a variant still has no verdict.
+    Undecided(&'a Standing),
+}
+
+/// What the blocks so far say of a variant against the baseline.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub variant: String,
+    pub blocks: usize,
+    /// The interval of the ratio of the variant's figure to the baseline's.
+    pub interval: [f64; 2],
+    pub better: Better,
 }
 
 /// One of a program's two output streams.

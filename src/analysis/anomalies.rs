@@ -4,6 +4,8 @@ use crate::plan::adapter::naming::short_metric_name;
 use crate::record::Run;
 use std::collections::BTreeSet;
 
+const OUTLIERS_NAMED: usize = 10;
+
 /// At most one sentence about outliers, and one about drift.
 pub(crate) fn describe(run: &Run) -> Vec<String> {
     [outliers(run), largest_drift(run)]
@@ -23,6 +25,10 @@ fn outliers(run: &Run) -> Option<String> {
     match numbers.as_slice() {
         [] => None,
         [only] => Some(format!("repetition {only} is an outlier, and is counted")),
+        many if many.len() > OUTLIERS_NAMED => Some(format!(
+            "{} repetitions are outliers, and are counted",
+            many.len()
+        )),
         several => Some(format!(
             "repetitions {} are outliers, and are counted",
             several.join(", ")

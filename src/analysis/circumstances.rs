@@ -9,6 +9,25 @@ pub(crate) fn instance_name(run: &Run) -> Option<&str> {
     Some(&instance.name)
 }
 
+/// What told the run from those that it took turns with.
+pub(crate) fn variant_title(run: &Run) -> Option<String> {
+    let title = run.variant.as_ref()?.title();
+    (!title.is_empty()).then_some(title)
+}
+
+/// The mean time from the start of one of its repetitions to that of the next, which takes in the
+/// other variants' turns.
+pub(crate) fn seconds_per_block(run: &Run) -> Option<f64> {
+    match &run.repetitions[..] {
+        [first, .., last] => {
+            let between = last.start_s? - first.start_s?;
+            Some(between / (run.repetitions.len() - 1) as f64)
+        }
+        [only] => Some(only.wall_s? * run.interleaving.as_ref()?.runs.len() as f64),
+        [] => None,
+    }
+}
+
 /// The name and frequency of each clock that was pinned.
 pub(crate) fn pinned_clocks(run: &Run) -> impl Iterator<Item = String> {
     run.clocks.domains.iter().filter_map(|domain| {

@@ -19,7 +19,7 @@ pub(super) struct ClockPlan<'a> {
     request: &'a ClockRequest,
     domains: Vec<PlannedDomain>,
     /// Whether the program uses a GPU, so that a board without a GPU clock falls short.
-    uses_gpu: bool,
+    pub uses_gpu: bool,
     /// Looked up just before the pin.
     pub power_mode: Option<PowerMode>,
 }

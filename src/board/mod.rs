@@ -6,6 +6,7 @@
 
 mod alarms;
 mod clock_plan;
+pub(crate) mod counters;
 mod cpu_choice;
 mod cpus;
 mod discover;

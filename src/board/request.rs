@@ -9,7 +9,7 @@ use std::str::FromStr;
 pub(super) const REQUIRE_FLAG: &str = "--require-pinned";
 
 /// The clock flags of one command.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ClockRequest {
     /// `None` when no flag was given: then a clock that cannot be pinned is only a warning.
     pub cpu: Option<FrequencyChoice>,
@@ -34,7 +34,16 @@ impl ClockRequest {
         flags.into_iter()
     }
 
-    pub(super) fn choice(&self, kind: ClockKind) -> Option<&FrequencyChoice> {
+    pub(crate) fn set(&mut self, kind: ClockKind, choice: FrequencyChoice) {
+        let place = match kind {
+            ClockKind::Cpu => &mut self.cpu,
+            ClockKind::Gpu => &mut self.gpu,
+            ClockKind::Memory => &mut self.memory,
+        };
+        *place = Some(choice);
+    }
+
+    pub(crate) fn choice(&self, kind: ClockKind) -> Option<&FrequencyChoice> {
         match kind {
             ClockKind::Cpu => self.cpu.as_ref(),
             ClockKind::Gpu => self.gpu.as_ref(),

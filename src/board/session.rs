@@ -55,24 +55,57 @@ impl<'a> ClockSession<'a> {
         request: &'a ClockRequest,
         options: SessionOptions,
     ) -> Result<Self> {
-        let mut plan = ClockPlan::new(request, options.uses_gpu);
-        plan.apply_to(&board.sysfs, board.domains.clone())?;
-        let rights = Rights::needed(board, plan.domains_to_pin());
+        Self::open_with_alternatives(board, request, &[], options)
+    }
+
+    /// As [`Self::open`], for a session that will also [`Self::switch_to`] the `alternatives`.
+    pub(crate) fn open_with_alternatives(
+        board: &'a Board,
+        request: &'a ClockRequest,
+        alternatives: &[&'a ClockRequest],
+        options: SessionOptions,
+    ) -> Result<Self> {
+        let mut plans = Vec::new();
+        // `request` comes last, to be the plan that stays.
+        for request in alternatives.iter().copied().chain([request]) {
+            let mut plan = ClockPlan::new(request, options.uses_gpu);
+            plan.apply_to(&board.sysfs, board.domains.clone())?;
+            // Nobody is asked for a password if the run would fail anyway.
+            if !options.tolerates_refusals {
+                plan.check()?;
+            }
+            plans.push(plan);
+        }
+
         let mut session = Self {
             board,
-            plan,
-            rights,
+            plan: ClockPlan::new(request, options.uses_gpu),
+            rights: Rights::needed(board, plans.iter().flat_map(ClockPlan::domains_to_pin)),
             guardian: GuardianState::NotStarted,
             is_pinning: false,
             tolerates_refusals: options.tolerates_refusals,
         };
-        // Nobody is asked for a password if the run would fail anyway.
-        session.check()?;
-
-        session.start_guardian_if_needed(options.prompt);
-        // Checked again, because a guardian that did not start leaves every pin refused.
-        session.check()?;
+        for plan in plans {
+            session.plan = plan;
+            session.start_guardian_if_needed(options.prompt);
+            // Checked again, because a guardian that did not start leaves every pin refused.
+            session.check()?;
+        }
         Ok(session)
+    }
+
+    /// After `restore`, readies the session to `pin` what another request asks for.
+    pub(crate) fn switch_to(&mut self, request: &'a ClockRequest) -> Result<()> {
+        self.is_pinning = false;
+        self.plan = ClockPlan::new(request, self.plan.uses_gpu);
+        let domains = self.board.current_domains();
+        self.plan.apply_to(&self.board.sysfs, domains)?;
+        // A new guardian could pin nothing, since it has not taken over the journal.
+        if matches!(self.guardian, GuardianState::NotStarted) && self.has_work_for_guardian() {
+            return Err(Error::board("the clock guardian has gone"));
+        }
+        self.start_guardian_if_needed(PasswordPrompt::Forbidden);
+        Ok(())
     }
 
     fn check(&self) -> Result<()> {

@@ -1,5 +1,6 @@
 //! A plan's launch with this machine's folders filled in, and whether it can start here.
 
+use super::counting::Counters;
 use crate::board::Board;
 use crate::opencl::driver::{self, LIBRARY_PATH};
 use crate::opencl::profiler::Forwarders;
@@ -32,6 +33,7 @@ pub(super) struct LocalCommand<'a> {
     pub cpus: Option<Vec<usize>>,
     /// Installed if the plan asks for a profile.
     pub forwarders: Option<Forwarders<'a>>,
+    pub counters: Counters,
     /// Asking starts a process, so it is done once, and as late as possible.
     driver_answer: OnceCell<DriverAnswer>,
 }
@@ -63,6 +65,7 @@ impl<'a> LocalCommand<'a> {
             env,
             cpus,
             forwarders,
+            counters: Counters::for_plan(plan, board)?,
             driver_answer: OnceCell::new(),
         })
     }

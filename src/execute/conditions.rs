@@ -3,12 +3,14 @@
 
 use super::cooldown;
 use crate::board::guardian::PasswordPrompt;
-use crate::board::{Board, ClockSession, Domain, PinReport, Sensors, SessionOptions, power_mode};
+use crate::board::{
+    Board, ClockRequest, ClockSession, Domain, PinReport, Sensors, SessionOptions, power_mode,
+};
 use crate::event::Events;
 use crate::plan::{Benchmark, Plan};
 use crate::process::signals;
 use crate::record::{Clocks, DomainRecord};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use std::mem;
 use std::time::Duration;
 
@@ -27,13 +29,19 @@ struct Control<'a> {
     session: ClockSession<'a>,
     /// Whether the board cooled before pinning, so that the first repetition need not wait again.
     has_just_cooled: bool,
+    /// What the session has pinned, or is about to.
+    request: &'a ClockRequest,
+    /// The other requests that have had a turn, each with the record of its last.
+    earlier_turns: Vec<(&'a ClockRequest, Clocks)>,
+    /// Why the clocks did not come back between two turns.
+    failed_restore: Option<Error>,
 }
 
 impl<'a> Conditions<'a> {
     /// Checks what the benchmark asks for and gets the rights, without changing anything.
     pub(super) fn prepare(
         benchmark: Option<&'a Benchmark>,
-        plans: &[Plan],
+        plans: &'a [Plan],
         board: &'a Board,
         sensors: &'a Sensors,
         prompt: PasswordPrompt,
@@ -44,18 +52,21 @@ impl<'a> Conditions<'a> {
                 cooldown::check_possible(sensors)?;
             }
             let uses_gpu = plans.iter().any(|plan| plan.launch.uses_opencl());
+            let options = SessionOptions {
+                uses_gpu,
+                prompt,
+                tolerates_refusals: false,
+            };
+            let request = &benchmark.clocks;
+            let mut others: Vec<&ClockRequest> = plans.iter().filter_map(request_of).collect();
+            others.retain(|other| *other != request);
             control = Some(Control {
                 benchmark,
-                session: ClockSession::open(
-                    board,
-                    &benchmark.clocks,
-                    SessionOptions {
-                        uses_gpu,
-                        prompt,
-                        tolerates_refusals: false,
-                    },
-                )?,
+                session: ClockSession::open_with_alternatives(board, request, &others, options)?,
                 has_just_cooled: false,
+                request,
+                earlier_turns: Vec::new(),
+                failed_restore: None,
             });
         }
         Ok(Self {
@@ -70,9 +81,11 @@ impl<'a> Conditions<'a> {
         self.sensors
     }
 
-    /// What the result says of the clocks, as of the last `pin` or `restore`.
-    pub(super) fn clocks(&self) -> &Clocks {
-        &self.clocks
+    /// What the plan's result says of the clocks, as of their last change.
+    pub(super) fn clocks_of(&self, plan: &Plan) -> &Clocks {
+        let mut turns = self.control.iter().flat_map(|held| &held.earlier_turns);
+        let earlier = turns.find(|(request, _)| Some(*request) == request_of(plan));
+        earlier.map_or(&self.clocks, |(_, clocks)| clocks)
     }
 
     /// Whether any clock is held.
@@ -97,9 +110,35 @@ impl<'a> Conditions<'a> {
             control.has_just_cooled = true;
         }
 
-        warnings.extend(session.pin()?);
-        warnings.extend(unpinned_warning(session));
-        self.clocks = session.record(None);
+        warnings.extend(control.pin(&mut self.clocks)?);
+        Ok(warnings)
+    }
+
+    /// Whether the clocks are as `plan` wants them.
+    pub(super) fn suit(&self, plan: &Plan) -> bool {
+        self.control.as_ref().map(|control| control.request) == request_of(plan)
+    }
+
+    /// Pins the clocks as `plan` wants them, unless they are so. Returns warnings.
+    ///
+    /// They are restored in between, so each pin starts from the board as the user left it.
+    pub(super) fn switch_to(&mut self, plan: &'a Plan) -> Result<Vec<String>> {
+        let (Some(control), Some(wanted)) = (&mut self.control, request_of(plan)) else {
+            return Ok(Vec::new());
+        };
+        if control.request == wanted {
+            return Ok(Vec::new());
+        }
+        let mut warnings = control.restore(&mut self.clocks)?;
+
+        let ended = mem::replace(&mut control.request, wanted);
+        let turns = &mut control.earlier_turns;
+        turns.push((ended, mem::take(&mut self.clocks)));
+        if let Some(place) = turns.iter().position(|(request, _)| *request == wanted) {
+            (_, self.clocks) = turns.swap_remove(place);
+        }
+        control.session.switch_to(wanted)?;
+        warnings.extend(control.pin(&mut self.clocks)?);
         Ok(warnings)
     }
 
@@ -131,16 +170,38 @@ impl<'a> Conditions<'a> {
 
     /// Puts the clocks back as they were. Returns warnings.
     pub(super) fn restore(&mut self) -> Result<Vec<String>> {
-        let Some(Control { session, .. }) = &mut self.control else {
-            return Ok(Vec::new());
+        match &mut self.control {
+            Some(control) => control.restore(&mut self.clocks),
+            None => Ok(Vec::new()),
+        }
+    }
+}
+
+impl Control<'_> {
+    fn pin(&mut self, record: &mut Clocks) -> Result<Vec<String>> {
+        let mut warnings = self.session.pin()?;
+        warnings.extend(unpinned_warning(&self.session));
+        *record = self.session.record(None);
+        Ok(warnings)
+    }
+
+    fn restore(&mut self, record: &mut Clocks) -> Result<Vec<String>> {
+        // The guardian tries once, and would find nothing left to do.
+        if let Some(error) = &self.failed_restore {
+            return Err(error.clone());
+        }
+        let restored = self.session.restore();
+        *record = Clocks {
+            restored: self.session.is_pinning().then_some(restored.is_ok()),
+            ..self.session.record(Some(record))
         };
-        let restored = session.restore();
-        self.clocks = Clocks {
-            restored: session.is_pinning().then_some(restored.is_ok()),
-            ..session.record(Some(&self.clocks))
-        };
+        self.failed_restore = restored.as_ref().err().cloned();
         restored
     }
+}
+
+fn request_of(plan: &Plan) -> Option<&ClockRequest> {
+    Some(&plan.benchmark.as_ref()?.clocks)
 }
 
 fn unpinned_warning(session: &ClockSession<'_>) -> Option<String> {

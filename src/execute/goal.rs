@@ -1,8 +1,9 @@
-//! `--repetitions auto`: the variants go on together until they reach their goal or spend the budget.
+//! `--repetitions auto`: the variants go on until they reach their goal or spend the budget.
 
 use super::stopping::{Completion, Looks};
 use super::variant::{VariantRun, VariantState};
-use crate::analysis::compare;
+use crate::analysis::compare::{self, MetricChange};
+use crate::event::{Event, Events, Standing};
 use crate::plan::{Benchmark, Repetitions};
 use crate::record::{StopReason, Stopping};
 use crate::support::units::Percent;
@@ -12,9 +13,10 @@ use std::time::{Duration, Instant};
 pub(super) struct Goal {
     /// Half the width of the wanted interval, as a fraction of the mean.
     precision: f64,
-    /// Set while the goal is a verdict.
+    /// Set if the goal is a verdict.
     threshold: Option<Percent>,
     budget: Duration,
+    min_blocks: usize,
     started: Instant,
     looks: Looks,
 }
@@ -28,13 +30,19 @@ impl Goal {
             precision: precision.0,
             threshold: benchmark.verdict_threshold,
             budget: budget.0,
+            min_blocks: benchmark.min_blocks,
             started: Instant::now(),
             looks: Looks::new(),
         })
     }
 
-    /// Stops all the variants if it is time, and records why each stopped that did not fail.
-    pub(super) fn end_block(&mut self, block: usize, variants: &mut [VariantRun<'_>]) {
+    /// Stops the variants whose time has come, and records why each stopped that did not fail.
+    pub(super) fn end_block(
+        &mut self,
+        block: usize,
+        variants: &mut [VariantRun<'_>],
+        events: Events<'_>,
+    ) {
         for variant in &mut *variants {
             let is_throttled =
                 matches!(variant.state, VariantState::Complete(Completion::Throttled));
@@ -42,44 +50,89 @@ impl Goal {
                 self.record(StopReason::Throttling, variant);
             }
         }
-        // A variant that has dropped out gives no more blocks, so the others can only get precise.
-        if !variants.iter().all(VariantRun::is_running) {
-            self.threshold = None;
-        }
 
-        let is_spent = self.started.elapsed() >= self.budget || block == Repetitions::MAX;
+        let is_over_budget = self.started.elapsed() >= self.budget && block >= self.min_blocks;
+        let is_spent = is_over_budget || block == Repetitions::MAX;
         if !is_spent && !self.looks.take_if_due(block) {
             return;
         }
-        let successes = self.successes(variants);
-        let mut standings = variants.iter().zip(&successes);
-        let is_reached =
-            standings.all(|(variant, success)| success.is_some() || !variant.is_running());
-        if !is_spent && !is_reached {
-            return;
+        match self.threshold {
+            Some(threshold) => self.look_for_verdicts(block, threshold, variants, events),
+            None => self.look_for_precision(is_spent, variants),
         }
-
-        for (variant, success) in variants.iter_mut().zip(successes) {
-            if variant.is_running() {
-                variant.state = VariantState::Complete(Completion::Enough);
-                self.record(success.unwrap_or(StopReason::Budget), variant);
+        if is_spent {
+            for variant in running(variants) {
+                self.stop(StopReason::Budget, variant);
             }
         }
     }
 
-    /// For each variant, how it has reached the goal, if it has.
-    fn successes(&self, variants: &mut [VariantRun<'_>]) -> Vec<Option<StopReason>> {
-        let Some(threshold) = self.threshold else {
-            let success = |variant| self.is_precise(variant).then_some(StopReason::Precision);
-            return variants.iter().map(success).collect();
-        };
-        vec![are_settled(variants, threshold).then_some(StopReason::Verdict); variants.len()]
+    /// They stop together, so that all take turns to the end.
+    fn look_for_precision(&self, is_spent: bool, variants: &mut [VariantRun<'_>]) {
+        if !is_spent && !running(variants).all(|variant| self.is_precise(variant)) {
+            return;
+        }
+        for variant in running(variants) {
+            if self.is_precise(variant) {
+                self.stop(StopReason::Precision, variant);
+            }
+        }
     }
 
-    fn is_precise(&self, variant: &VariantRun<'_>) -> bool {
+    fn is_precise(&self, variant: &mut VariantRun<'_>) -> bool {
         let reached = variant.recorder.precision();
         variant.progress().can_show_precision()
             && reached.is_some_and(|reached| reached <= self.precision)
+    }
+
+    /// Each variant stops at its own verdict, and the baseline with the last of them.
+    fn look_for_verdicts(
+        &self,
+        block: usize,
+        threshold: Percent,
+        variants: &mut [VariantRun<'_>],
+        events: Events<'_>,
+    ) {
+        let [baseline, candidates @ ..] = variants else {
+            return;
+        };
+        if !baseline.is_running() || running(candidates).next().is_none() {
+            return self.stop_unmatched(variants);
+        }
+
+        baseline.recorder.update_metrics();
+        let mut standing = None;
+        for candidate in running(candidates) {
+            candidate.recorder.update_metrics();
+            let open =
+                compare::unsettled(&baseline.recorder.run, &candidate.recorder.run, threshold);
+            if open.is_empty() && candidate.progress().can_show_precision() {
+                self.stop(StopReason::Verdict, candidate);
+            } else if standing.is_none() {
+                standing = standing_of(candidate, block, &open);
+            }
+        }
+
+        if let Some(standing) = &standing {
+            events(Event::Undecided(standing));
+        }
+        if running(candidates).next().is_none() {
+            self.stop(StopReason::Verdict, baseline);
+        }
+    }
+
+    /// With nothing left to compare them with, the variants end as plain benchmarks do.
+    fn stop_unmatched(&self, variants: &mut [VariantRun<'_>]) {
+        for variant in running(variants) {
+            if variant.progress().clean() >= Repetitions::DEFAULT_COUNT {
+                self.stop(StopReason::Unmatched, variant);
+            }
+        }
+    }
+
+    fn stop(&self, reason: StopReason, variant: &mut VariantRun<'_>) {
+        variant.state = VariantState::Complete(Completion::Enough);
+        self.record(reason, variant);
     }
 
     fn record(&self, reason: StopReason, variant: &mut VariantRun<'_>) {
@@ -93,16 +146,20 @@ impl Goal {
     }
 }
 
-/// Whether each variant has its verdict against the first.
-fn are_settled(variants: &mut [VariantRun<'_>], threshold: Percent) -> bool {
-    for variant in &mut *variants {
-        variant.recorder.update_metrics();
-    }
-    let [baseline, candidates @ ..] = &*variants else {
-        return false;
-    };
-    candidates.iter().all(|candidate| {
-        candidate.progress().can_show_precision()
-            && compare::is_settled(&baseline.recorder.run, &candidate.recorder.run, threshold)
+fn running<'a, 'run>(
+    variants: &'a mut [VariantRun<'run>],
+) -> impl Iterator<Item = &'a mut VariantRun<'run>> {
+    variants.iter_mut().filter(|variant| variant.is_running())
+}
+
+/// The standing in the first of the `open` metrics that has an interval.
+fn standing_of(variant: &VariantRun<'_>, blocks: usize, open: &[MetricChange]) -> Option<Standing> {
+    open.iter().find_map(|change| {
+        Some(Standing {
+            variant: variant.title()?,
+            blocks,
+            interval: change.interval()?,
+            better: change.better,
+        })
     })
 }

@@ -3,6 +3,7 @@
 use super::command::LocalCommand;
 use super::judge::{Judgement, Zeros};
 use super::tally::TallySummary;
+use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
@@ -11,7 +12,7 @@ use crate::record::{
     Repetition, Request, Run, RunFolder, Status, Trust,
 };
 use crate::support::error::{Error, Result};
-use crate::support::text;
+use crate::support::{stats, text};
 use std::time::{Duration, Instant};
 
 const MAX_WARNINGS: usize = 200;
@@ -76,6 +77,7 @@ impl Recorder {
             recorder.add_build(build.clone());
         }
         recorder.warn_all(&plan.warnings, events);
+        recorder.warn_all(&command.counters.warnings, events);
         recorder
     }
 
@@ -84,9 +86,15 @@ impl Recorder {
         (moment - self.started).as_secs_f64()
     }
 
-    /// The widest interval among the primary metrics, as a fraction of its mean.
-    pub(super) fn precision(&self) -> Option<f64> {
-        self.measurements.precision()
+    /// The widest interval among the metrics that decide, as a fraction of its mean.
+    pub(super) fn precision(&mut self) -> Option<f64> {
+        if self.run.chosen_metric().is_none() {
+            return self.measurements.precision();
+        }
+        self.update_metrics();
+        let chosen = deciding::series(&self.run, self.run.chosen_metric());
+        let precisions = chosen.iter().map(|series| stats::precision(&series.values));
+        stats::max(&precisions.collect::<Option<Vec<_>>>()?)
     }
 
     pub(super) fn add_build(&mut self, build: FinishedBuild) {
@@ -268,6 +276,7 @@ fn describe(command: &LocalCommand<'_>) -> Run {
         env: command.variables.clone(),
         tags: plan.tags.clone(),
         target: plan.target.clone(),
+        variant: plan.variant.clone(),
         format: plan.launch.parser.map(Format::word),
         request: Some(Request {
             flags: plan.flags(),
@@ -281,7 +290,7 @@ fn describe(command: &LocalCommand<'_>) -> Run {
 
 /// The subcommand that makes such a plan.
 fn mode(plan: &Plan) -> &'static str {
-    if !plan.has_manifest() {
+    if plan.is_of_profile() {
         "profile"
     } else if plan.benchmark.is_some() {
         "benchmark"

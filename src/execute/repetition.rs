@@ -1,7 +1,8 @@
-//! One repetition: starts the program under the instruments, judges it, and records it.
+//! One repetition: starts the program under the instruments, and judges it.
 
 use super::command::LocalCommand;
 use super::conditions::Conditions;
+use super::hooks::HookRunner;
 use super::instruments::{Instruments, RepetitionStart, Report, Watched};
 use super::judge::{self, Expected, Judgement};
 use super::logs::Logs;
@@ -37,7 +38,7 @@ struct Observed {
 }
 
 impl RepetitionSetup<'_> {
-    /// Makes the repetition, and adds it to `recorder`.
+    /// Makes the repetition. `recorder` gets its warnings, and is still to be given the rest.
     pub(super) fn run(
         &self,
         instruments: &mut Instruments<'_>,
@@ -45,9 +46,15 @@ impl RepetitionSetup<'_> {
         recorder: &mut Recorder,
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
-    ) -> Result<()> {
+    ) -> Result<JudgedRepetition> {
         let plan = self.command.plan;
         let work = WorkFolder::create(plan, self.folder, self.number)?;
+        let hooks = HookRunner {
+            command: self.command,
+            watchdog: self.watchdog,
+            clean_folder: work.path(),
+        };
+        hooks.prepare()?;
         let env = instruments.prepare(&self.command.env)?;
         let logs = Logs::create(self.folder, self.number)?;
         let tally = Tally::for_plan(plan, verdicts, self.number);
@@ -71,8 +78,7 @@ impl RepetitionSetup<'_> {
         if let Err(error) = work.remove() {
             recorder.warn(error.message, events);
         }
-        recorder.add(repetition, events);
-        Ok(())
+        Ok(repetition)
     }
 
     /// Executes the program inside the instruments, and those inside the watch on the pin.

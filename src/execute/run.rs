@@ -6,12 +6,12 @@ use super::conditions::Conditions;
 use super::recorder::Recorder;
 use super::schedule;
 use super::subject;
-use super::variant::{EndedVariant, VariantRun};
+use super::variant::{EndedVariant, VariantCommands, VariantRun};
 use crate::board::guardian::PasswordPrompt;
 use crate::board::{self, Board, Sensors};
 use crate::build;
 use crate::event::Events;
-use crate::plan::{Benchmark, FinishedBuild, Plan};
+use crate::plan::{FinishedBuild, Plan};
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
 use crate::record::{Clocks, Interleaving, Machine, Status, Store, StoredRun};
@@ -24,7 +24,7 @@ pub(crate) struct RunOutcome {
     pub failure: Option<ErrorKind>,
 }
 
-/// Runs the plans under one pin, taking turns. The first plan's conditions hold for all.
+/// Runs the plans, taking turns. The first plan's conditions hold for all, but each has its clocks.
 ///
 /// An error means that no program was started, or that a result could not be saved.
 pub(crate) fn run(
@@ -38,7 +38,8 @@ pub(crate) fn run(
         return Ok(Vec::new());
     };
     let reserved_space = store.reserve()?;
-    let commands = resolve(plans, board)?;
+    let timing_plans: Vec<Option<Plan>> = plans.iter().map(Plan::for_kernel_timing).collect();
+    let commands = resolve(plans, &timing_plans, board)?;
 
     // Declared before the conditions, so that on any way out the clocks are restored before the
     // board is free.
@@ -48,45 +49,60 @@ pub(crate) fn run(
     let mut conditions = Conditions::prepare(benchmark, plans, board, &sensors, prompt)?;
     let watchdog = Watchdog::start()?;
     for command in &commands {
-        builds::build_for(command, board, &watchdog, first.when_busy, events)?;
+        builds::build_for(&command.main, board, &watchdog, first.when_busy, events)?;
     }
 
     _board_lock = board.acquire(board_access(first), first.when_busy, events)?;
     let mut build_locks = Vec::new();
     let recorders = commands
         .iter()
-        .map(|command| begin_record(command, board, &watchdog, &mut build_locks, events))
+        .map(|command| begin_record(&command.main, board, &watchdog, &mut build_locks, events))
         .collect::<Result<Vec<_>>>()?;
-    let pin_warnings = conditions.pin(events)?;
+    let mut pin_warnings = conditions.pin(events)?;
     signals::check()?;
 
     let mut variants = Vec::new();
-    for (command, mut recorder) in commands.iter().zip(recorders) {
-        recorder.set_clocks(conditions.clocks(), &pin_warnings, events);
+    for ((plan, command), mut recorder) in plans.iter().zip(&commands).zip(recorders) {
+        if !conditions.suit(plan) {
+            pin_warnings = conditions.switch_to(plan)?;
+        }
+        recorder.set_clocks(conditions.clocks_of(plan), &pin_warnings, events);
         let variant = VariantRun::new(command, &watchdog, &conditions, recorder, store);
         // By now there may have been a build, and the clocks are pinned.
         variants.push(variant.map_err(|error| error.with_kind(ErrorKind::Failed))?);
     }
-    let ended = take_turns(variants, benchmark, &mut conditions, events);
+    let ended = take_turns(variants, plans, &mut conditions, events);
 
     drop(watchdog);
     // Giving up the reserve makes room to save the results, even on a disk that has filled up.
     drop(reserved_space);
     let restored = conditions.restore();
-    save_all(ended, conditions.clocks(), &restored, events)
+    let mut outcomes = Vec::new();
+    // Every result is tried, before the first that could not be saved is reported.
+    for (plan, variant) in plans.iter().zip(ended) {
+        outcomes.push(save(variant, conditions.clocks_of(plan), &restored, events));
+    }
+    outcomes.into_iter().collect()
 }
 
 /// Makes a command of each plan. Executables that need no build are checked at once, before any
 /// time is spent.
-fn resolve<'a>(plans: &'a [Plan], board: &Board) -> Result<Vec<LocalCommand<'a>>> {
-    let commands = plans
-        .iter()
-        .map(|plan| LocalCommand::resolve(plan, board))
-        .collect::<Result<Vec<_>>>()?;
-    for command in &commands {
-        if command.plan.builds.is_empty() {
-            command.check_executable()?;
+fn resolve<'a>(
+    plans: &'a [Plan],
+    timing_plans: &'a [Option<Plan>],
+    board: &Board,
+) -> Result<Vec<VariantCommands<'a>>> {
+    let mut commands = Vec::new();
+    for (plan, timing_plan) in plans.iter().zip(timing_plans) {
+        let resolve = |plan| LocalCommand::resolve(plan, board);
+        let main = resolve(plan)?;
+        if plan.builds.is_empty() {
+            main.check_executable()?;
         }
+        commands.push(VariantCommands {
+            main,
+            kernel_timing: timing_plan.as_ref().map(resolve).transpose()?,
+        });
     }
     Ok(commands)
 }
@@ -137,19 +153,19 @@ fn begin_record(
 }
 
 /// Makes all the repetitions. An error is kept in the variants that it cut short.
-fn take_turns(
+fn take_turns<'plan>(
     mut variants: Vec<VariantRun<'_>>,
-    benchmark: Option<&Benchmark>,
-    conditions: &mut Conditions<'_>,
+    plans: &'plan [Plan],
+    conditions: &mut Conditions<'plan>,
     events: Events<'_>,
 ) -> Vec<EndedVariant> {
-    if let Some(benchmark) = benchmark
+    if let Some(benchmark) = &plans[0].benchmark
         && variants.len() > 1
     {
         record_interleaving(&mut variants, benchmark.seed);
     }
 
-    let interruption = schedule::repeat(&mut variants, benchmark, conditions, events).err();
+    let interruption = schedule::repeat(&mut variants, plans, conditions, events).err();
     variants
         .into_iter()
         .map(|variant| variant.end(interruption.as_ref(), events))
@@ -167,21 +183,7 @@ fn record_interleaving(variants: &mut [VariantRun<'_>], seed: u64) {
     }
 }
 
-/// Tries to save every result before it reports the first that could not be saved.
 /// `restored` has the warnings from restoring the clocks, or why that failed.
-fn save_all(
-    variants: Vec<EndedVariant>,
-    clocks: &Clocks,
-    restored: &Result<Vec<String>>,
-    events: Events<'_>,
-) -> Result<Vec<RunOutcome>> {
-    let mut outcomes = Vec::new();
-    for variant in variants {
-        outcomes.push(save(variant, clocks, restored, events));
-    }
-    outcomes.into_iter().collect()
-}
-
 fn save(
     variant: EndedVariant,
     clocks: &Clocks,

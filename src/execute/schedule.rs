@@ -6,41 +6,61 @@ use super::goal::Goal;
 use super::stopping::StoppingRule;
 use super::variant::{VariantRun, VariantState};
 use crate::event::{Event, Events};
-use crate::plan::Benchmark;
-use crate::process::signals;
+use crate::plan::Plan;
+use crate::process::{NeighbourWatch, affinity, signals};
 use crate::support::error::{ErrorKind, Result};
+use std::collections::BTreeSet;
 use std::iter;
 
-/// Makes all the repetitions. A variant stops at its first failure, and the others go on.
-/// An error, such as a signal or the loss of the board, ends them all.
-pub(super) fn repeat(
+/// Makes all the repetitions of the variants, which have a plan each. A variant stops at its first
+/// failure, and the others go on. An error, such as a signal or the loss of the board, ends them all.
+pub(super) fn repeat<'plan>(
     variants: &mut [VariantRun<'_>],
-    benchmark: Option<&Benchmark>,
-    conditions: &mut Conditions<'_>,
+    plans: &'plan [Plan],
+    conditions: &mut Conditions<'plan>,
     events: Events<'_>,
 ) -> Result<()> {
-    let turns = Turns {
+    let benchmark = plans[0].benchmark.as_ref();
+    let mut turns = Turns {
         rule: StoppingRule::of(benchmark),
         is_interleaved: variants.len() > 1,
+        neighbours: benchmark.map(|_| NeighbourWatch::new(cpus_of(variants))),
+        conditions,
     };
+    for (variant, plan) in variants.iter_mut().zip(plans) {
+        if benchmark.is_some() && plan.launch.hooks.warmup > 0 {
+            turns.warm_up(variant, plan, events)?;
+        }
+    }
+
     let mut goal = benchmark.and_then(Goal::of);
     // Only a benchmark has a seed. For plain runs any fixed order will do.
     let seed = benchmark.map_or(0, |benchmark| benchmark.seed);
-
     for (block, order) in (1..).zip(block_orders(variants.len(), seed)) {
         for index in order {
             if variants[index].is_running() {
-                turns.take(&mut variants[index], block, conditions, events)?;
+                turns.take(&mut variants[index], &plans[index], block, events)?;
+                turns.warn_of_neighbour(variants, events);
             }
         }
         if let Some(goal) = &mut goal {
-            goal.end_block(block, variants);
+            goal.end_block(block, variants, events);
         }
         if !variants.iter().any(VariantRun::is_running) {
             break;
         }
     }
     Ok(())
+}
+
+/// The CPUs that any of the variants may use.
+fn cpus_of(variants: &[VariantRun<'_>]) -> Vec<usize> {
+    let allowed = affinity::allowed_cpus();
+    let lists = variants
+        .iter()
+        .map(|variant| variant.cpus().unwrap_or(&allowed));
+    let distinct: BTreeSet<usize> = lists.flatten().copied().collect();
+    distinct.into_iter().collect()
 }
 
 /// The order of the variants in each block, without end. Each seeded order is followed by its
@@ -56,34 +76,49 @@ fn block_orders(variants: usize, seed: u64) -> impl Iterator<Item = Vec<usize>> 
     iter::repeat_with(next_pair).flatten()
 }
 
-/// What is the same for every turn.
-struct Turns {
+/// What all the turns share.
+struct Turns<'a, 'plan> {
     rule: StoppingRule,
     is_interleaved: bool,
+    /// `None` for a plain run, which does not claim the cores.
+    neighbours: Option<NeighbourWatch>,
+    conditions: &'a mut Conditions<'plan>,
 }
 
-impl Turns {
-    /// Makes the variant's repetition `number`, and decides whether it gets another.
-    fn take(
-        &self,
+impl<'plan> Turns<'_, 'plan> {
+    fn warm_up(
+        &mut self,
         variant: &mut VariantRun<'_>,
-        number: usize,
-        conditions: &mut Conditions<'_>,
+        plan: &'plan Plan,
         events: Events<'_>,
     ) -> Result<()> {
-        let warnings = conditions.rest(events)?;
+        let warnings = self.conditions.switch_to(plan)?;
+        variant.recorder.warn_all(&warnings, events);
+        let outcome = variant.warm_up(self.conditions, events);
+        keep_own_trouble(outcome, variant)
+    }
+
+    /// Makes the variant's repetition `number`, and decides whether it gets another.
+    fn take(
+        &mut self,
+        variant: &mut VariantRun<'_>,
+        plan: &'plan Plan,
+        number: usize,
+        events: Events<'_>,
+    ) -> Result<()> {
+        let mut warnings = self.conditions.switch_to(plan)?;
+        warnings.extend(self.conditions.rest(events)?);
         variant.recorder.warn_all(&warnings, events);
         signals::check()?;
 
         self.announce(variant, number, events);
-        match variant.repeat(number, conditions, events) {
-            Ok(()) => {}
-            // Such trouble is this variant's own: its executable, its files.
-            Err(error) if error.kind == ErrorKind::Usage => {
-                variant.state = VariantState::Aborted(error);
-                return Ok(());
-            }
-            Err(error) => return Err(error),
+        if let Some(neighbours) = &mut self.neighbours {
+            neighbours.start_repetition();
+        }
+        let outcome = variant.repeat(number, self.conditions, events);
+        keep_own_trouble(outcome, variant)?;
+        if !variant.is_running() {
+            return Ok(());
         }
 
         match self.rule.reason_to_stop(variant.progress()) {
@@ -93,17 +128,34 @@ impl Turns {
         Ok(())
     }
 
+    /// The watch looks at several short turns at once, so its warning is for every variant.
+    fn warn_of_neighbour(&mut self, variants: &mut [VariantRun<'_>], events: Events<'_>) {
+        let watch = self.neighbours.as_mut();
+        if let Some(warning) = watch.and_then(NeighbourWatch::end_repetition) {
+            for variant in variants {
+                variant.recorder.warn(warning.clone(), events);
+            }
+        }
+    }
+
     fn announce(&self, variant: &VariantRun<'_>, number: usize, events: Events<'_>) {
-        let instance = if self.is_interleaved {
-            variant.instance_name()
-        } else {
-            None
-        };
+        let title = variant.title().filter(|_| self.is_interleaved);
         events(Event::RepetitionStarted {
             number,
             wanted: self.rule.expected_total(variant.progress()),
-            instance,
+            variant: title.as_deref(),
         });
+    }
+}
+
+/// Ends the variant alone if the trouble is its own: its executable, its files, its hooks.
+fn keep_own_trouble(outcome: Result<()>, variant: &mut VariantRun<'_>) -> Result<()> {
+    match outcome {
+        Err(error) if error.kind == ErrorKind::Usage => {
+            variant.state = VariantState::Aborted(error);
+            Ok(())
+        }
+        other => other,
     }
 }
 

@@ -66,7 +66,6 @@ pub(super) struct Starter<'a> {
 }
 
 impl<'a> Starter<'a> {
-    /// The program starts in `clean_folder`, unless it is a command line from the user's shell.
     pub(super) fn new(
         command: &'a LocalCommand<'a>,
         watchdog: &'a Watchdog,
@@ -75,13 +74,12 @@ impl<'a> Starter<'a> {
         logs: Logs,
         tally: Tally<'a>,
     ) -> Self {
-        let shell_start = command.plan.launch.start.as_ref();
         Self {
             command,
             tally,
             lookout: None,
             watchdog,
-            working_folder: shell_start.map_or(clean_folder, |start| &start.folder),
+            working_folder: command.plan.launch.working_folder(clean_folder),
             env,
             logs,
             starts: 0,
@@ -192,6 +190,7 @@ impl<'a> Starter<'a> {
             cpus: self.command.cpus.as_deref(),
             reads_stdin: launch.start.as_ref().is_some_and(|start| start.reads_stdin),
             ends_daemons: true,
+            is_measured: true,
             ..ChildCommand::new(argv, self.env, self.working_folder)
         }
     }

@@ -19,7 +19,7 @@ pub(super) struct VariantProgress {
 }
 
 impl VariantProgress {
-    fn clean(self) -> usize {
+    pub(super) fn clean(self) -> usize {
         self.repetitions - self.throttled
     }
 
@@ -47,6 +47,8 @@ pub(super) struct StoppingRule {
     wanted: Option<usize>,
     /// How many throttled repetitions are made up for.
     retries: usize,
+    /// Whether each clean repetition earns another retry, since a verdict may take hundreds.
+    earns_retries: bool,
 }
 
 impl StoppingRule {
@@ -56,6 +58,7 @@ impl StoppingRule {
             return Self {
                 wanted: Some(1),
                 retries: 0,
+                earns_retries: false,
             };
         };
         let wanted = match benchmark.repetitions {
@@ -65,6 +68,7 @@ impl StoppingRule {
         Self {
             wanted,
             retries: benchmark.retries,
+            earns_retries: wanted.is_none() && benchmark.verdict_threshold.is_some(),
         }
     }
 
@@ -83,7 +87,12 @@ impl StoppingRule {
     /// Whether too many repetitions were throttled to go on. With a fixed number of repetitions,
     /// that number and all the retries are tried first, since later ones may be clean.
     fn is_out_of_retries(self, progress: VariantProgress) -> bool {
-        progress.throttled > self.retries
+        let earned = if self.earns_retries {
+            progress.clean()
+        } else {
+            0
+        };
+        progress.throttled > self.retries.saturating_add(earned)
             && self
                 .wanted
                 .is_none_or(|wanted| progress.repetitions >= wanted + self.retries)
@@ -125,10 +134,11 @@ mod tests {
     const FIVE: StoppingRule = StoppingRule {
         wanted: Some(5),
         retries: 3,
+        earns_retries: false,
     };
     const AUTO: StoppingRule = StoppingRule {
         wanted: None,
-        retries: 3,
+        ..FIVE
     };
 
     fn passed(repetitions: usize, throttled: usize) -> VariantProgress {
@@ -181,6 +191,19 @@ mod tests {
         assert_eq!(AUTO.reason_to_stop(passed(1_000, 3)), None);
         assert_eq!(
             AUTO.reason_to_stop(passed(4, 4)),
+            Some(Completion::Throttled)
+        );
+    }
+
+    #[test]
+    fn the_way_to_a_verdict_ends_only_if_most_repetitions_are_throttled() {
+        let rule = StoppingRule {
+            earns_retries: true,
+            ..AUTO
+        };
+        assert_eq!(rule.reason_to_stop(passed(100, 50)), None);
+        assert_eq!(
+            rule.reason_to_stop(passed(100, 52)),
             Some(Completion::Throttled)
         );
     }

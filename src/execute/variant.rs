@@ -2,16 +2,32 @@
 
 use super::command::LocalCommand;
 use super::conditions::Conditions;
+use super::hooks::HookRunner;
 use super::instruments::Instruments;
-use super::recorder::Recorder;
+use super::recorder::{JudgedRepetition, Recorder};
 use super::repetition::RepetitionSetup;
+use super::side_starts::SideStarts;
 use super::stopping::{Completion, VariantProgress};
 use super::subject::SubjectWatch;
 use super::verdict_file::VerdictFile;
+use super::work_folder::WorkFolder;
+use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
-use crate::process::Watchdog;
-use crate::record::{RunInProgress, Status, Store};
+use crate::process::{Watchdog, signals};
+use crate::record::{RunInProgress, Status, Store, Variant};
 use crate::support::error::{Error, Result};
+use crate::support::{files, text};
+
+/// The folders, inside the run's, of the starts that are no repetitions.
+const WARMUP_FOLDER: &str = "warmup";
+const KERNELS_FOLDER: &str = "kernels";
+
+/// The commands that one plan starts.
+pub(super) struct VariantCommands<'a> {
+    pub main: LocalCommand<'a>,
+    /// Given if the kernels are timed in starts of their own.
+    pub kernel_timing: Option<LocalCommand<'a>>,
+}
 
 /// One plan's run while it goes on. Plans that take turns are the variants of a comparison.
 pub(super) struct VariantRun<'a> {
@@ -21,7 +37,10 @@ pub(super) struct VariantRun<'a> {
     subject: SubjectWatch,
     verdicts: VerdictFile,
     instruments: Instruments<'a>,
+    kernel_timing: Option<SideStarts<'a>>,
     progress: VariantProgress,
+    /// Whether anything of it was started, so that there may be something to clean up.
+    has_begun: bool,
     pub recorder: Recorder,
     pub state: VariantState,
 }
@@ -45,29 +64,43 @@ pub(super) struct EndedVariant {
 impl<'a> VariantRun<'a> {
     /// Makes the run's folder in `store`.
     pub(super) fn new<'board: 'a>(
-        command: &'a LocalCommand<'a>,
+        commands: &'a VariantCommands<'a>,
         watchdog: &'a Watchdog,
         conditions: &Conditions<'board>,
         mut recorder: Recorder,
         store: &Store,
     ) -> Result<Self> {
+        let command = &commands.main;
         let folder = store.create(&mut recorder.run)?;
+        let kernel_timing = commands
+            .kernel_timing
+            .as_ref()
+            .map(|timing| SideStarts::new(KERNELS_FOLDER, timing, watchdog, conditions, &folder));
         Ok(Self {
             command,
             watchdog,
-            instruments: Instruments::for_run(command, conditions, &folder)?,
+            instruments: Instruments::for_run(command, watchdog, conditions, &folder)?,
+            kernel_timing: kernel_timing.transpose()?,
             verdicts: VerdictFile::new(&folder),
             folder,
             subject: SubjectWatch::start(command),
             progress: VariantProgress::default(),
+            has_begun: false,
             recorder,
             state: VariantState::Running,
         })
     }
 
-    pub(super) fn instance_name(&self) -> Option<&str> {
-        let instance = self.command.plan.instance.as_ref()?;
-        Some(&instance.name)
+    /// What tells it from the others that take turns.
+    pub(super) fn title(&self) -> Option<String> {
+        let plan = self.command.plan;
+        let instance = || Some(plan.instance.as_ref()?.name.clone());
+        plan.variant.as_ref().map(Variant::title).or_else(instance)
+    }
+
+    /// The CPUs that it is kept on.
+    pub(super) fn cpus(&self) -> Option<&[usize]> {
+        self.command.cpus.as_deref()
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -78,6 +111,32 @@ impl<'a> VariantRun<'a> {
         self.progress
     }
 
+    /// Makes the starts that only fill caches. Fails if one does not pass.
+    pub(super) fn warm_up(
+        &mut self,
+        conditions: &mut Conditions<'_>,
+        events: Events<'_>,
+    ) -> Result<()> {
+        let count = self.command.plan.launch.hooks.warmup;
+        let note = format!("warming up with {}", text::count(count, "start"));
+        events(Event::Note(&note));
+        self.has_begun = true;
+
+        let (command, watchdog) = (self.command, self.watchdog);
+        let mut starts =
+            SideStarts::new(WARMUP_FOLDER, command, watchdog, conditions, &self.folder)?;
+        for number in 1..=count {
+            let start = starts.start(number, conditions)?;
+            signals::check()?;
+            if let Some(diagnosis) = start.judgement.diagnoses.first() {
+                let message = format!("warm-up {number} did not pass: {}", diagnosis.cause);
+                let folder = files::shown(starts.folder.path());
+                return Err(Error::usage(message).help(format!("its output is in {folder}")));
+            }
+        }
+        Ok(())
+    }
+
     /// Makes and records the repetition `number`. After an error there must be no other.
     pub(super) fn repeat(
         &mut self,
@@ -86,6 +145,7 @@ impl<'a> VariantRun<'a> {
         events: Events<'_>,
     ) -> Result<()> {
         self.subject.check()?;
+        self.has_begun = true;
         let setup = RepetitionSetup {
             command: self.command,
             watchdog: self.watchdog,
@@ -99,43 +159,110 @@ impl<'a> VariantRun<'a> {
             conditions,
             events,
         );
-        if let Err(error) = made {
-            // Dropping the instruments removes their scratch files at once, since the other
-            // variants may need the disk.
-            self.instruments = Instruments::default();
-            return Err(error);
-        }
+        // Dropping the instruments removes their scratch files at once, since the other variants
+        // may need the disk.
+        let mut repetition = made.inspect_err(|_| self.instruments = Instruments::default())?;
 
+        let timed = self.time_kernels(number, &mut repetition, conditions);
+        self.recorder.add(repetition, events);
+        self.note_repetition(number, events);
+        timed?;
+        self.check_deciding_metric()
+    }
+
+    /// Adds the kernels' times from a second start to a repetition that counts.
+    fn time_kernels(
+        &mut self,
+        number: usize,
+        repetition: &mut JudgedRepetition,
+        conditions: &mut Conditions<'_>,
+    ) -> Result<()> {
+        let counts = repetition.judgement.has_passed() && !repetition.record.throttled;
+        let Some(starts) = self.kernel_timing.as_mut().filter(|_| counts) else {
+            return Ok(());
+        };
+        let timed = starts.start(number, conditions)?;
+        signals::check()?;
+
+        if !timed.judgement.has_passed() {
+            repetition.judgement = timed.judgement;
+            for diagnosis in &mut repetition.judgement.diagnoses {
+                diagnosis.cause = format!("with its kernels timed, {}", diagnosis.cause);
+            }
+        } else if !timed.record.throttled {
+            let measurements = &mut repetition.findings.measurements;
+            let mut kernels = timed.findings.measurements;
+            // The profiler times the kernels of both starts.
+            kernels.retain(|kernel| kernel.kernel.is_some() && !kernel.is_from_profiler());
+            measurements.extend(kernels);
+        }
+        Ok(())
+    }
+
+    fn note_repetition(&mut self, number: usize, events: Events<'_>) {
         if let Some(repetition) = self.recorder.run.repetitions.last() {
             self.progress.repetitions += 1;
             self.progress.throttled += usize::from(repetition.throttled);
             self.progress.has_failed = repetition.status != Status::Passed;
             events(Event::RepetitionEnded { number, repetition });
         }
-        Ok(())
+    }
+
+    /// Fails if the first clean repetition lacks the metric that `--metric` names.
+    fn check_deciding_metric(&mut self) -> Result<()> {
+        let is_first_clean = self.progress.clean() == 1 && !self.progress.has_failed;
+        if !is_first_clean || self.recorder.run.chosen_metric().is_none() {
+            return Ok(());
+        }
+        self.recorder.update_metrics();
+        let run = &self.recorder.run;
+        deciding::check(run, run.chosen_metric())
     }
 
     pub(super) fn save_now_and_then(&mut self) -> Result<()> {
         self.recorder.save_now_and_then(&self.folder)
     }
 
-    /// Closes the run's open files. `interruption` is the error that ended the schedule, if one
-    /// did.
+    /// Cleans up, and closes the run's open files. `interruption` is the error that ended the
+    /// schedule, if one did.
     pub(super) fn end(mut self, interruption: Option<&Error>, events: Events<'_>) -> EndedVariant {
         // The last repetition may have read the file before its change, or after.
         if let (VariantState::Complete(_), Err(change)) = (&self.state, self.subject.check()) {
             let warning = format!("{change}, so the last repetition may be of either version");
             self.recorder.warn(warning, events);
         }
-        let error = match self.state {
+        let cleaned = self.clean_up();
+        let mut error = match self.state {
             VariantState::Running => interruption.cloned(),
             VariantState::Complete(_) => None,
             VariantState::Aborted(error) => Some(error),
         };
+        match cleaned {
+            Err(failure) if error.is_some() || self.progress.has_failed => {
+                self.recorder.warn(failure.message, events);
+            }
+            Err(failure) => error = Some(failure),
+            Ok(()) => {}
+        }
         EndedVariant {
             recorder: self.recorder,
             folder: self.folder,
             error,
         }
+    }
+
+    fn clean_up(&self) -> Result<()> {
+        let plan = self.command.plan;
+        if !self.has_begun || plan.launch.hooks.cleanup.is_empty() {
+            return Ok(());
+        }
+        let no_repetition = 0;
+        let work = WorkFolder::create(plan, &self.folder, no_repetition)?;
+        let hooks = HookRunner {
+            command: self.command,
+            watchdog: self.watchdog,
+            clean_folder: work.path(),
+        };
+        hooks.clean_up()
     }
 }

@@ -1,10 +1,46 @@
 //! Settles which command and which instance, and asks the user what is still open.
 
 use super::lab::{Lab, Menu, MenuItem};
+use super::spec::RunSpec;
 use crate::project::instance::{Instance, InstanceListing, Instances};
 use crate::project::manifest::Program;
 use crate::support::error::{Error, Result};
 use crate::support::text;
+
+/// Whether the words after `benchmark --` are a command line of their own. They are further
+/// arguments wherever a program is named, or is clear without a question.
+pub(super) fn means_command_line(lab: &Lab<'_>, spec: &RunSpec) -> bool {
+    let names_nothing = spec.program.is_none()
+        && spec.command.is_none()
+        && spec.instances.is_empty()
+        && spec.command_lines.is_empty();
+    let Some(first) = spec.args.first().filter(|first| !first.starts_with('-')) else {
+        return false;
+    };
+    if spec.settings.benchmark.is_none() || !names_nothing {
+        return false;
+    }
+
+    // For the user's own program, its error says more than that some word is not on PATH.
+    let is_executable = first.contains('/') || which::which(first).is_ok();
+    match lab.workspace.program(None) {
+        Ok(program) if needs_no_question(lab, &program) => false,
+        Ok(program) => program.is_bundled || is_executable,
+        Err(_) => is_executable,
+    }
+}
+
+/// Whether the program has one command and one instance to go with, when none is named.
+fn needs_no_question(lab: &Lab<'_>, program: &Program) -> bool {
+    let has_command = program.default_command.is_some() || program.commands.len() == 1;
+    let has_instance = |library: &String| {
+        let registry = Instances::of(lab.home());
+        let mut instances = registry.readable();
+        instances.retain(|instance| instance.library == *library);
+        instances.len() == 1 || registry.chosen(library).is_some()
+    };
+    has_command && program.library.as_ref().is_none_or(has_instance)
+}
 
 /// The command that `key` names, else the program's default, else the user's choice.
 pub(super) fn command(lab: &Lab<'_>, program: &Program, key: Option<&str>) -> Result<String> {

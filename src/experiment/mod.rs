@@ -32,3 +32,4 @@ pub(crate) use lab::{ExperimentEvent, Frontend, Lab, Menu, MenuItem};
 pub(crate) use profiler_options::ProfilerOptions;
 pub(crate) use spec::{Continuation, RunSpec};
 pub(crate) use targets::{TargetChoice, TargetOverrides};
+pub(crate) use variants::{Axis, Effect, Setting};

@@ -1,8 +1,6 @@
-//! From a program, an instance's name and variables to a plan.
+//! From a program, an instance and variables to a plan.
 
-use super::choose;
 use super::lab::Lab;
-use super::site::Site;
 use crate::build::Build;
 use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
 use crate::project::instance::{Instance, InstanceTree};
@@ -30,27 +28,41 @@ pub(super) fn intended_value(name: &str, value: &str) -> String {
     }
 }
 
-/// Plans one run of `command` on `site`, with the variables of `settings.request`.
-pub(super) fn plan(
-    lab: &Lab<'_>,
-    site: &Site,
-    program: &Program,
-    command: &str,
-    instance_name: Option<&str>,
-    build: &BuildSettings,
-    settings: RunSettings,
-) -> Result<Plan> {
-    let instance = choose::instance(lab, program, instance_name)?;
-    let build = BuildSettings {
-        platform: site.platform(),
-        ..build.clone()
-    };
-    let env = settings.request.env.clone();
-    let mut plan = with_planner(lab, program, instance.as_ref(), &env, build, |planner| {
-        planner.plan_run(command, settings, &mut lab.events())
-    })?;
-    skip_needless_counting(lab, &mut plan.builds);
-    Ok(plan)
+/// One of a program's commands, on an instance if the program has a library.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub program: &'a Program,
+    pub command: &'a str,
+    pub instance: Option<&'a Instance>,
+}
+
+impl Subject<'_> {
+    /// Plans one run, with the variables of `settings.request`.
+    pub(super) fn plan(
+        self,
+        lab: &Lab<'_>,
+        build: BuildSettings,
+        settings: RunSettings,
+    ) -> Result<Plan> {
+        let env = settings.request.env.clone();
+        let mut plan = with_planner(lab, self.program, self.instance, &env, build, |planner| {
+            planner.plan_run(self.command, settings, &mut lab.events())
+        })?;
+        skip_needless_counting(lab, &mut plan.builds);
+        Ok(plan)
+    }
+
+    /// The builds that a run with the variables `env` would need.
+    pub(super) fn builds(
+        self,
+        lab: &Lab<'_>,
+        env: &Variables,
+        build: BuildSettings,
+    ) -> Result<Vec<Build>> {
+        with_planner(lab, self.program, self.instance, env, build, |planner| {
+            planner.plan_builds(Some(self.command), &mut |_| {})
+        })
+    }
 }
 
 /// Lends `work` a planner, which cannot outlive the source tree that is opened for it here.

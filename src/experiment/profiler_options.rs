@@ -27,28 +27,28 @@ impl ProfilerOptions {
         env: &mut Variables,
         current_folder: &Path,
     ) -> Result<Option<Profiling>> {
-        let mut local_sizes = self.dvdt_local_sizes(env)?;
-        for size in self.local_sizes {
-            local_sizes.retain(|earlier| earlier.kernel != size.kernel);
-            local_sizes.push(size);
-        }
-
+        let local_sizes = self.dvdt_local_sizes(env)?;
         let is_on = self.is_requested
             || self.capture.is_some()
             || self.acts_as_dvdt_prof
             || self.intercept.is_some()
             || self.forwarder.is_some()
+            || !self.local_sizes.is_empty()
             || !local_sizes.is_empty();
         if !is_on {
             return Ok(None);
         }
-        Ok(Some(Profiling {
+        let mut profiling = Profiling {
             intercept: self.intercept.unwrap_or_default(),
             local_sizes,
             details: self.acts_as_dvdt_prof,
             capture: self.capture,
             forwarder: self.forwarder.map(|path| current_folder.join(path)),
-        }))
+        };
+        for size in self.local_sizes {
+            profiling.set_local_size(size);
+        }
+        Ok(Some(profiling))
     }
 
     /// The local sizes that dvdt-prof's variables ask for, such as `DVDT_PROF_LWS=gemm_mm:4,16`.

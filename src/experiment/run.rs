@@ -1,11 +1,11 @@
-//! The experiments behind `run` and `benchmark`: one run, or two variants that take turns.
+//! The experiments behind `run` and `benchmark`: one run, or variants that take turns.
 
 use super::lab::Lab;
 use super::shards::{self, ShardedRun};
 use super::site::Site;
 use super::spec::{Continuation, RunSpec};
 use super::variants::Experiment;
-use crate::analysis::compare::Comparison;
+use crate::analysis::compare::{Comparison, Question};
 use crate::execute::RunOutcome;
 use crate::support::error::Result;
 use crate::support::units::Percent;
@@ -21,7 +21,8 @@ pub(crate) enum RunResult {
 pub(crate) struct CompletedRuns {
     /// One for each variant, the baseline's first.
     pub outcomes: Vec<RunOutcome>,
-    pub program_folder: PathBuf,
+    /// `None` for command lines.
+    pub program_folder: Option<PathBuf>,
     /// Whether the runs hold all that CK's dvdt-prof recorded.
     pub has_dvdt_details: bool,
 }
@@ -29,8 +30,8 @@ pub(crate) struct CompletedRuns {
 /// What came of `benchmark`.
 pub(crate) struct BenchmarkResult {
     pub runs: CompletedRuns,
-    /// With two variants: the second against the first, or why they cannot be compared.
-    pub comparison: Option<Result<Comparison>>,
+    /// Each variant but the first against the first, or why they cannot be compared.
+    pub comparisons: Vec<Result<Comparison>>,
 }
 
 /// How `benchmark` shows and judges its runs.
@@ -59,7 +60,7 @@ pub(crate) fn run(lab: &Lab<'_>, spec: RunSpec, shard_count: Option<usize>) -> R
     run_on_one_site(lab, experiment).map(RunResult::Whole)
 }
 
-/// Repeats the command at pinned clocks. Two variants take turns, and are then compared.
+/// Repeats the command at pinned clocks. Variants take turns, and are then compared.
 pub(crate) fn benchmark(
     lab: &Lab<'_>,
     spec: RunSpec,
@@ -70,15 +71,11 @@ pub(crate) fn benchmark(
     }
     let experiment = Experiment::resolve(lab, spec)?;
     let runs = run_on_one_site(lab, experiment)?;
-    let comparison = match &runs.outcomes[..] {
-        [baseline, candidate] => Some(Comparison::of(
-            &baseline.stored,
-            &candidate.stored,
-            options.threshold,
-        )),
-        _ => None,
-    };
-    Ok(BenchmarkResult { runs, comparison })
+    let baseline = &runs.outcomes[0].stored;
+    let question = Question::at(options.threshold);
+    let compare = |candidate: &RunOutcome| Comparison::of(baseline, &candidate.stored, question);
+    let comparisons = runs.outcomes[1..].iter().map(compare).collect();
+    Ok(BenchmarkResult { runs, comparisons })
 }
 
 fn run_on_one_site(lab: &Lab<'_>, experiment: Experiment) -> Result<CompletedRuns> {
@@ -89,7 +86,7 @@ fn run_on_one_site(lab: &Lab<'_>, experiment: Experiment) -> Result<CompletedRun
     let profiling = experiment.settings.profiling;
     Ok(CompletedRuns {
         outcomes,
-        program_folder: experiment.program.folder,
+        program_folder: experiment.manifest.map(|manifest| manifest.program.folder),
         has_dvdt_details: profiling.is_some_and(|profiling| profiling.details),
     })
 }

@@ -2,7 +2,9 @@
 
 use super::profiler_options::ProfilerOptions;
 use super::targets::TargetChoice;
+use super::variants::{Axis, Effect, Setting};
 use crate::plan::{BuildSettings, RunSettings};
+use crate::support::text;
 use std::path::PathBuf;
 
 /// A command of a program and how to run it, as typed: no name is looked up yet.
@@ -11,6 +13,10 @@ pub(crate) struct RunSpec {
     pub program: Option<String>,
     pub command: Option<String>,
     pub instances: Vec<String>,
+    /// In place of a program. Empty if there is one.
+    pub command_lines: Axis,
+    /// The other settings that make variants, or that only a variant can have.
+    pub axes: Vec<Axis>,
     /// In the order given, since the later of two wins.
     pub env: Vec<(String, String)>,
     /// Further arguments for the executable.
@@ -22,6 +28,19 @@ pub(crate) struct RunSpec {
     pub build: BuildSettings,
     /// The settings that need no looking up: limits, labels, the shard, and how to benchmark.
     pub settings: RunSettings,
+}
+
+impl RunSpec {
+    /// Makes a `--command` of the words after `--`.
+    pub(super) fn take_args_as_command(&mut self) {
+        let hooks = &self.settings.hooks;
+        let effect = Effect::Command {
+            prepare: hooks.prepare.clone(),
+            cleanup: hooks.cleanup.clone(),
+        };
+        let line = text::command_line(std::mem::take(&mut self.args));
+        self.command_lines = vec![Setting::new(effect, &line)];
+    }
 }
 
 /// How a run builds on the stored run with this name or id.

@@ -1,7 +1,7 @@
 //! What a run leaves on disk.
 
 use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
-use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD, Verdict};
+use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD, Question, Verdict};
 use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
 use crate::opencl::profiler::{self, Window};
 use crate::present::export::{ExportFormat, RunExport};
@@ -71,7 +71,7 @@ pub(super) fn result(bytes: &[u8]) -> bool {
 }
 
 fn assert_is_as_fast_as_itself(stored: &StoredRun) {
-    if let Ok(comparison) = Comparison::of(stored, stored, DEFAULT_THRESHOLD) {
+    if let Ok(comparison) = Comparison::of(stored, stored, Question::at(DEFAULT_THRESHOLD)) {
         let differs = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
         assert!(!differs);
     }

@@ -1,11 +1,12 @@
 //! A plan for a command line that has no manifest.
 
 use super::launch::ShellStart;
-use super::{Launch, OpenCl, Plan, RunSettings};
+use super::{InputFile, Launch, OpenCl, Plan, RunSettings};
 use crate::parse::Symptom;
-use crate::project::manifest::{Expect, Rooted};
+use crate::project::manifest::{Expect, Rooted, Roots};
 use crate::support::error::{At, Result};
 use crate::support::files;
+use indexmap::IndexSet;
 use std::path::{self, Path, PathBuf};
 
 /// Plans the command line in `settings.request.args`. It starts in `folder`, as it would from the
@@ -30,7 +31,10 @@ pub(crate) fn bare(
             .map(|(name, value)| (name.clone(), Rooted::literal(value)))
             .collect(),
         user_files: user_files(typed_executable, &executable),
-        opencl: Some(OpenCl::generic(driver.map(|driver| folder.join(driver)))),
+        opencl: Some(OpenCl {
+            is_used: settings.profiling.is_some(),
+            ..OpenCl::generic(driver.map(|driver| folder.join(driver)))
+        }),
         start: Some(ShellStart {
             folder: folder.into(),
             reads_stdin,
@@ -56,6 +60,27 @@ fn user_files(typed_executable: &str, located: &str) -> Vec<PathBuf> {
     } else {
         Vec::new()
     }
+}
+
+/// The files in `folder` that the launch's arguments or hooks name by a relative path. On a target,
+/// where the command starts in a clean folder, they must be put there.
+pub(crate) fn files_named_by(launch: &Launch, folder: &Path) -> Vec<InputFile> {
+    const MARKS_AROUND_A_PATH: &str = " =,;&|<>()'\"";
+    let mut names = IndexSet::new();
+    for word in launch.args.iter().chain(launch.hooks.words()) {
+        let text = word.text(&Roots::new());
+        let parts = text.split(|mark| MARKS_AROUND_A_PATH.contains(mark));
+        for part in parts.chain([text.as_str()]) {
+            names.insert(part.trim_start_matches("./").to_owned());
+        }
+    }
+    names.retain(|name| files::stays_inside(name) && folder.join(name).is_file());
+
+    let as_input = |name: String| InputFile {
+        source: Rooted::literal(&folder.join(&name).to_string_lossy()),
+        name,
+    };
+    names.into_iter().map(as_input).collect()
 }
 
 fn program_name(executable: &str) -> &str {

@@ -5,9 +5,6 @@ use super::{Benchmark, Intercept, Plan, Profiling, Repetitions};
 impl Plan {
     /// The flags that would ask for this plan's conditions again.
     pub(crate) fn flags(&self) -> Vec<String> {
-        // A bare command line is run by `armbench profile`, which needs no `--profile`,
-        // and has no instance to name its driver.
-        let has_manifest = self.command.is_some();
         let mut flags = Vec::new();
 
         if let Some(benchmark) = &self.benchmark {
@@ -20,12 +17,20 @@ impl Plan {
             flags.push(format!("--cpus={cpus}"));
         }
         if let Some(profiling) = &self.profiling {
-            if has_manifest {
+            if !self.is_of_profile() {
                 flags.push("--profile".into());
             }
             flags.extend(profiling_flags(profiling));
         }
-        if !has_manifest
+        if self.counts_events {
+            flags.push("--counters".into());
+        }
+        if let Some(metric) = &self.request.metric {
+            flags.push(format!("--metric={metric}"));
+        }
+        flags.extend_from_slice(&self.request.flags);
+        // `armbench profile` has no instance to name its driver.
+        if self.is_of_profile()
             && let Some(opencl) = &self.launch.opencl
             && let Some(driver) = &opencl.driver
         {
@@ -38,6 +43,9 @@ impl Plan {
 fn benchmark_flags(benchmark: &Benchmark) -> Vec<String> {
     let mut flags = match benchmark.repetitions {
         Repetitions::Exactly(count) => vec![format!("--repetitions={count}")],
+        Repetitions::Auto { budget, .. } if benchmark.verdict_threshold.is_some() => {
+            vec!["--repetitions=auto".into(), format!("--budget={budget}")]
+        }
         Repetitions::Auto { precision, budget } => vec![
             "--repetitions=auto".into(),
             format!("--precision={precision}"),

@@ -8,6 +8,7 @@ mod builds;
 mod finished_builds;
 mod flags;
 mod launch;
+pub(crate) mod metric_choice;
 mod overrides;
 mod planner;
 mod prebuilt;
@@ -15,11 +16,13 @@ mod profiling;
 mod selection;
 
 pub(crate) use adapter::{Checks, Listing, Suite};
-pub(crate) use bare::bare;
+pub(crate) use bare::{bare, files_named_by};
 pub(crate) use benchmark::{Benchmark, Cooldown, Repetitions};
 pub(crate) use finished_builds::{FinishedBuild, FinishedBuilds};
-pub(crate) use launch::{InputFile, Launch, OpenCl, OutputFile, SamplesFile};
-pub(crate) use planner::{BuildSettings, Planner, RunSettings};
+pub(crate) use launch::{
+    HookSettings, Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, SamplesFile,
+};
+pub(crate) use planner::{BuildSettings, FolderMarks, Planner, RevisionSource, RunSettings};
 pub(crate) use profiling::{Capture, Intercept, Profiling};
 pub(crate) use selection::{EarlierRun, KnownFailures, Shard, TestSelection};
 
@@ -27,7 +30,7 @@ use crate::board::CpuChoice;
 use crate::build::Build;
 use crate::process::lock::WhenBusy;
 use crate::project::manifest::Roots;
-use crate::record::{InstanceRecord, Request, TargetRecord};
+use crate::record::{InstanceRecord, Request, TargetRecord, Variant};
 use serde::{Deserialize, Serialize};
 
 /// One program to run, and how. Its paths start from named roots, so it can move to another
@@ -60,13 +63,22 @@ pub(crate) struct Plan {
     /// `None` for a single start with the clocks left alone.
     pub benchmark: Option<Benchmark>,
     pub profiling: Option<Profiling>,
+    /// Whether to read all the counters.
+    #[serde(default)]
+    pub counts_events: bool,
+    #[serde(default)]
+    pub variant: Option<Variant>,
     /// What came up while planning, to be shown when the run begins.
     pub warnings: Vec<String>,
 }
 
 impl Plan {
     /// A plan with no program's name, and nothing to build.
-    fn new(launch: Launch, settings: RunSettings) -> Self {
+    fn new(mut launch: Launch, mut settings: RunSettings) -> Self {
+        let request = &mut settings.request;
+        launch.hooks.override_with(&settings.hooks, &request.env);
+        request.flags = settings.hooks.flags();
+
         let mut benchmark = settings.benchmark;
         // A capture keeps no times, so one start is all that it needs.
         let profiling = settings.profiling;
@@ -77,6 +89,7 @@ impl Plan {
         {
             benchmark.repetitions = Repetitions::Exactly(1);
             benchmark.retries = 0;
+            launch.hooks.warmup = 0;
         }
 
         Self {
@@ -97,6 +110,8 @@ impl Plan {
             when_busy: settings.when_busy,
             benchmark,
             profiling,
+            counts_events: settings.counts_events,
+            variant: settings.variant,
             warnings: Vec::new(),
         }
     }
@@ -104,5 +119,26 @@ impl Plan {
     /// Whether it runs a manifest's command, and not a bare command line.
     pub(crate) fn has_manifest(&self) -> bool {
         self.command.is_some()
+    }
+
+    /// Whether `armbench profile` made it. A `--command` has no manifest either, but is a variant.
+    pub(crate) fn is_of_profile(&self) -> bool {
+        !self.has_manifest() && self.variant.is_none()
+    }
+
+    /// Moves timers that slow the program down to a second start of each repetition, so that the
+    /// headline is free of them.
+    pub(crate) fn time_kernels_apart(&mut self) {
+        if let Some(checks) = &self.launch.checks {
+            checks.adapter().time_kernels_apart(&mut self.launch);
+        }
+    }
+
+    /// The plan of that second start, if there is one.
+    pub(crate) fn for_kernel_timing(&self) -> Option<Self> {
+        Some(Self {
+            launch: self.launch.for_kernel_timing()?,
+            ..self.clone()
+        })
     }
 }

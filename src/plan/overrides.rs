@@ -20,6 +20,8 @@ pub(super) struct Overrides {
     pub variables: Variables,
     /// The library's build options, by their own names.
     pub options: Variables,
+    /// The options of the program's own build.
+    pub program_options: Variables,
     pub jobs: Option<usize>,
 }
 
@@ -57,6 +59,36 @@ impl Overrides {
             }
         }
         Ok(overrides)
+    }
+
+    /// Takes the options of `--set`. They are the library's if armbench builds one, and else the
+    /// program's own.
+    pub(super) fn set_options(
+        &mut self,
+        given: &Variables,
+        program: &Program,
+        tree: Option<&InstanceTree<'_>>,
+    ) -> Result<()> {
+        let built_tree = tree.filter(|tree| !tree.instance.is_prebuilt());
+        for (option, value) in given {
+            let options = match (built_tree, &program.build) {
+                (Some(tree), _) => {
+                    tree.check_option(option)?;
+                    &mut self.options
+                }
+                (None, Some(_)) => &mut self.program_options,
+                (None, None) => {
+                    let name = &program.name;
+                    let message =
+                        format!("nothing is built for {name}, so `{option}` cannot be set");
+                    return Err(Error::usage(message).help(
+                        "a build option needs an instance with --source, or a [build] in the manifest",
+                    ));
+                }
+            };
+            options.insert(option.clone(), value.clone());
+        }
+        Ok(())
     }
 
     /// Sets the build option that the variable `name` stands for, or warns that it has no effect.

@@ -133,6 +133,15 @@ impl Display for Capture {
 }
 
 /// `KERNEL:X,Y,Z`, as dvdt-prof spells it.
+impl Profiling {
+    /// Adds `size`, in the place of any earlier one for its kernel.
+    pub(crate) fn set_local_size(&mut self, size: LocalSize) {
+        self.local_sizes
+            .retain(|earlier| earlier.kernel != size.kernel);
+        self.local_sizes.push(size);
+    }
+}
+
 impl FromStr for LocalSize {
     type Err = String;
 

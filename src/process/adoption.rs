@@ -4,10 +4,12 @@
 //! it. So the program has left nothing running exactly when armbench has no new child.
 
 use super::family::OwnChildren;
-use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpid};
+use super::usage::{self, Usage};
+use rustix::process::{getpid, set_child_subreaper};
 use signal_hook::consts::SIGCHLD;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use std::cell::Cell;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -41,6 +43,8 @@ pub(super) struct Adoption {
     parent: MutexGuard<'static, Parent>,
     /// The children that are no orphans of the program: armbench's helpers, and the program itself.
     spared: Vec<i32>,
+    /// What the orphans that have ended cost.
+    usage: Cell<Usage>,
 }
 
 /// What has happened to armbench's children.
@@ -56,10 +60,14 @@ impl Adoption {
     pub(super) fn begin() -> Option<Self> {
         let mut parent = PARENT.as_ref()?.lock().ok()?;
         set_child_subreaper(Some(getpid())).ok()?;
-        parent.undying.retain(|pid| !reap(*pid));
+        parent.undying.retain(|pid| usage::reap(*pid).is_none());
 
         let spared = parent.children.pids();
-        let mut adoption = Self { parent, spared };
+        let mut adoption = Self {
+            parent,
+            spared,
+            usage: Cell::default(),
+        };
         // What happened before the program's start does not concern it.
         adoption.take_news();
         Some(adoption)
@@ -95,12 +103,26 @@ impl Adoption {
             let mut orphans = self.parent.children.pids();
             orphans.retain(|pid| !self.spared.contains(pid));
             let listed = orphans.len();
-            orphans.retain(|pid| !reap(*pid));
+            orphans.retain(|pid| !self.reap(*pid));
             // One that ended may have left orphans of its own since the list was read.
             if orphans.len() == listed {
                 return orphans;
             }
         }
+    }
+
+    /// Removes the orphan `pid` if it has ended. Returns whether it is gone.
+    fn reap(&self, pid: i32) -> bool {
+        let Some(mut usage) = usage::reap(pid) else {
+            return false;
+        };
+        usage.include(self.usage.get());
+        self.usage.set(usage);
+        true
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        self.usage.get()
     }
 
     /// Remembers the orphans that still run after all was tried. Returns whether there is one.
@@ -116,12 +138,4 @@ impl Drop for Adoption {
     fn drop(&mut self) {
         let _ = set_child_subreaper(None);
     }
-}
-
-/// Removes the child `pid` if it has ended. Returns whether it is gone.
-fn reap(pid: i32) -> bool {
-    let Some(pid) = Pid::from_raw(pid) else {
-        return true;
-    };
-    !matches!(waitpid(Some(pid), WaitOptions::NOHANG), Ok(None))
 }

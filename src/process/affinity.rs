@@ -20,7 +20,7 @@ pub(crate) fn granted_cpus(cpus: &[usize]) -> Vec<usize> {
 /// Calls `work` on a new thread that may use only `cpus`. `None` if it may use none of them.
 pub(crate) fn run_on<T: Send>(cpus: &[usize], work: impl FnOnce() -> T + Send) -> Option<T> {
     let confined = || {
-        sched_setaffinity(None, &cpu_set(cpus)).ok()?;
+        confine(cpus).ok()?;
         Some(work())
     };
     thread::scope(|scope| {
@@ -29,11 +29,16 @@ pub(crate) fn run_on<T: Send>(cpus: &[usize], work: impl FnOnce() -> T + Send) -
     })
 }
 
+/// Keeps this thread, and all that it starts, on `cpus`.
+pub(super) fn confine(cpus: &[usize]) -> io::Result<()> {
+    Ok(sched_setaffinity(None, &cpu_set(cpus))?)
+}
+
 /// Calls `start` with this thread confined to `cpus`, because a child inherits the affinity of the
 /// thread that starts it.
 pub(super) fn on_cpus<T>(cpus: &[usize], start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let before = sched_getaffinity(None)?;
-    sched_setaffinity(None, &cpu_set(cpus))?;
+    confine(cpus)?;
     let started = start();
     let _ = sched_setaffinity(None, &before);
     started

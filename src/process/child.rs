@@ -1,9 +1,11 @@
 //! Runs one program to its end, passing on its output and enforcing its time limits.
 
+use super::invocation::Invocation;
 use super::patrol::{Lookout, Patrol, Stall};
 use super::running::{RunningChild, SHORT_WAIT, StdoutKind};
 use super::signals;
 use super::supervisor::{Orphans, Supervisor, Survivors};
+use super::usage::Usage;
 use super::watchdog::Watchdog;
 use crate::event::Stream;
 use crate::support::values::Variables;
@@ -27,6 +29,10 @@ const MAX_FINAL_READS: usize = 1_000;
 
 /// A program to run, and how.
 #[derive(Debug, Clone, Copy)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent choices, not states"
+)]
 pub(crate) struct ChildCommand<'a> {
     pub argv: &'a [String],
     /// Added to armbench's own environment.
@@ -44,6 +50,10 @@ pub(crate) struct ChildCommand<'a> {
     /// Whether its daemons end with it. If not, the watchdog ends or spares them later.
     /// While such a program runs, no thread of armbench may start another.
     pub ends_daemons: bool,
+    /// Whether its ending is to tell its CPU time and memory.
+    pub is_measured: bool,
+    /// Whether it may finish although armbench was asked to stop.
+    pub outlasts_signals: bool,
     pub lookout: Option<&'a dyn Lookout>,
 }
 
@@ -68,6 +78,8 @@ pub(crate) struct ChildEnding {
     pub signal: Option<i32>,
     /// From its start to its exit.
     pub wall: Duration,
+    /// Of all its processes. `None` if it was not measured, or the system does not allow that.
+    pub usage: Option<Usage>,
     /// `None` when it ended by itself.
     pub stop: Option<KillReason>,
     /// Whether it left processes running, which were ended.
@@ -92,6 +104,9 @@ impl ChildEnding {
     /// Takes over what happened around an `earlier` start that counts as a part of this one.
     pub(crate) fn include(&mut self, earlier: &Self) {
         self.wall += earlier.wall;
+        if let Some(usage) = earlier.usage {
+            self.usage.get_or_insert_default().include(usage);
+        }
         self.left_processes_running |= earlier.left_processes_running;
         self.disturbances.was_stopped |= earlier.disturbances.was_stopped;
         self.disturbances.had_company |= earlier.disturbances.had_company;
@@ -117,6 +132,8 @@ impl<'a> ChildCommand<'a> {
             cpus: None,
             reads_stdin: false,
             ends_daemons: false,
+            is_measured: false,
+            outlasts_signals: false,
             lookout: None,
         }
     }
@@ -134,7 +151,6 @@ impl<'a> ChildCommand<'a> {
             Orphans::Ignored
         };
         let mut child = self.start(watchdog)?;
-        watchdog.watch_group(child.group);
         let patrol = Patrol::new(child.group, child.started, self.lookout);
         let mut supervisor = Supervisor::new(child.group, orphans, patrol);
         let had_company = supervisor.has_earlier_orphans();
@@ -149,10 +165,15 @@ impl<'a> ChildCommand<'a> {
         let ended = exit.map_or_else(Instant::now, |exit| exit.time);
         let is_silent = matches!(stop, Some(KillReason::Silence(_)));
         let stall = supervisor.stall.filter(|_| is_silent);
+        let mut usage = exit.and_then(|exit| exit.usage);
+        if let Some(usage) = &mut usage {
+            usage.include(supervisor.usage_of_orphans());
+        }
         Ok(ChildEnding {
             exit_code: status.and_then(|status| status.code()),
             signal: status.and_then(|status| status.signal()),
             wall: ended - child.started,
+            usage,
             stop,
             left_processes_running: survivors == Survivors::Ended && stop.is_none(),
             stall,
@@ -165,24 +186,26 @@ impl<'a> ChildCommand<'a> {
     }
 
     fn start(&self, watchdog: &Watchdog) -> io::Result<RunningChild> {
-        let Some((program, arguments)) = self.argv.split_first() else {
+        if self.argv.is_empty() {
             return Err(io::Error::other("the command is empty"));
+        }
+        let mut env = self.env.clone();
+        env.insert(watchdog.marker.clone(), "1".into());
+        let invocation = Invocation {
+            argv: self.argv,
+            env,
+            folder: self.folder,
+            cpus: self.cpus,
+            reads_stdin: self.reads_stdin,
+            is_measured: self.is_measured,
         };
-        let mut command = duct::cmd(program, arguments);
-        for (name, value) in self.env {
-            command = command.env(name, value);
-        }
-        command = command.env(&watchdog.marker, "1").dir(self.folder);
-        if !self.reads_stdin {
-            command = command.stdin_null();
-        }
 
         let stdout = if self.terminal {
             StdoutKind::Terminal
         } else {
             StdoutKind::Pipe
         };
-        RunningChild::start(&command, stdout, self.cpus)
+        RunningChild::start(&invocation, watchdog, stdout)
     }
 
     /// Passes on output until the program has ended, or there is a reason to end it.
@@ -226,7 +249,7 @@ impl<'a> ChildCommand<'a> {
         patrol: &Patrol<'_>,
         last_output: Instant,
     ) -> Duration {
-        if child.exit.is_some() {
+        if child.exit.is_some() || self.outlasts_signals {
             return SHORT_WAIT;
         }
         let time_left = |limit: Option<Duration>, since: Instant| {
@@ -249,7 +272,9 @@ impl<'a> ChildCommand<'a> {
         if child.has_exited() {
             return None;
         }
-        if let Some(signal) = signals::pending() {
+        if let Some(signal) = signals::pending()
+            && !self.outlasts_signals
+        {
             return Some(KillReason::Signal(signal));
         }
         if supervisor.stall.is_some() {

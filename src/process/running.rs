@@ -1,7 +1,9 @@
 //! A program that has started: the pipes from it, and the news of its exit.
 
-use super::tree::in_own_group;
-use super::{affinity, signals};
+use super::invocation::{Invocation, Origin};
+use super::signals;
+use super::usage::{self, Usage};
+use super::watchdog::Watchdog;
 use crate::event::Stream;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
@@ -43,13 +45,15 @@ pub(super) struct RunningChild {
 pub(super) struct ChildExit {
     pub status: Option<ExitStatus>,
     pub time: Instant,
+    /// Known if the watchdog started it.
+    pub usage: Option<Usage>,
 }
 
 impl RunningChild {
     pub(super) fn start(
-        command: &duct::Expression,
+        invocation: &Invocation<'_>,
+        watchdog: &Watchdog,
         stdout_kind: StdoutKind,
-        cpus: Option<&[usize]>,
     ) -> io::Result<Self> {
         let stdout = match stdout_kind {
             StdoutKind::Pipe => StreamEnds::pipe()?,
@@ -57,25 +61,25 @@ impl RunningChild {
         };
         let stderr = StreamEnds::pipe()?;
         let exit_pipe = StreamEnds::pipe()?;
-        // The command owns the writing ends, and closes our copies when this function returns.
-        let command = in_own_group(command)
-            .stdout_file(stdout.writer)
-            .stderr_file(stderr.writer)
-            .unchecked();
 
         let waiter = ExitWaiter::spawn(exit_pipe.writer)?;
-        let start = || Ok((Instant::now(), command.start()?));
-        let (started, handle) = match cpus {
-            Some(cpus) => affinity::on_cpus(cpus, start)?,
-            None => start()?,
-        };
-        // A process group has the number of its first process.
-        let group = handle.pids().first().map_or(0, |pid| pid.cast_signed());
-        let _ = waiter.handle.send(handle);
+        let birth = invocation.start(watchdog, [stdout.writer, stderr.writer])?;
+        match birth.origin {
+            Origin::Armbench(handle) => waiter.wait_for(Awaited::Handle(handle)),
+            Origin::Watchdog(news) => {
+                waiter.wait_for(Awaited::Pid(birth.pid));
+                if let Err(error) = news.exec_outcome() {
+                    let _ = waiter.news.recv();
+                    watchdog.forget_group();
+                    return Err(error);
+                }
+            }
+        }
 
         Ok(Self {
-            group,
-            started,
+            // A process group has the number of its first process.
+            group: birth.pid,
+            started: birth.time,
             exit: None,
             sources: vec![
                 OutputSource::new(stdout.reader, Some(Stream::Stdout)),
@@ -181,27 +185,49 @@ impl OutputSource {
 /// A thread that notes the time of a program's exit at once, however busy the reader is.
 struct ExitWaiter {
     /// Tells the thread what to wait for. The thread starts first, so that its start is not timed.
-    handle: Sender<duct::Handle>,
+    child: Sender<Awaited>,
     news: Receiver<ChildExit>,
 }
 
 impl ExitWaiter {
     /// The thread closes `exit_pipe` when it has sent the news.
     fn spawn(exit_pipe: OwnedFd) -> io::Result<Self> {
-        let (handle_sender, handle_receiver) = mpsc::channel::<duct::Handle>();
+        let (child_sender, child_receiver) = mpsc::channel::<Awaited>();
         let (news_sender, news_receiver) = mpsc::channel();
         thread::Builder::new().spawn(move || {
-            if let Ok(handle) = handle_receiver.recv() {
-                let status = handle.wait().ok().map(|output| output.status);
-                let time = Instant::now();
-                let _ = news_sender.send(ChildExit { status, time });
+            if let Ok(child) = child_receiver.recv() {
+                let _ = news_sender.send(child.wait());
             }
             drop(exit_pipe);
         })?;
         Ok(Self {
-            handle: handle_sender,
+            child: child_sender,
             news: news_receiver,
         })
+    }
+
+    fn wait_for(&self, child: Awaited) {
+        let _ = self.child.send(child);
+    }
+}
+
+/// A child, in the form in which it can be waited for.
+enum Awaited {
+    Handle(Box<duct::Handle>),
+    Pid(i32),
+}
+
+impl Awaited {
+    fn wait(&self) -> ChildExit {
+        let (status, usage) = match self {
+            Self::Handle(handle) => (handle.wait().ok().map(|output| output.status), None),
+            Self::Pid(pid) => usage::wait(*pid).unzip(),
+        };
+        ChildExit {
+            status,
+            time: Instant::now(),
+            usage,
+        }
     }
 }
 

@@ -54,7 +54,7 @@ fn stop_at_first(mut signals: Signals) {
 }
 
 /// Whether this process ignores `signal`, according to the kernel's mask of ignored signals.
-fn is_ignored(signal: i32) -> bool {
+pub(super) fn is_ignored(signal: i32) -> bool {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
         return false;

@@ -18,7 +18,10 @@ pub(crate) struct ProcessStat {
     pub is_stopped: bool,
     /// Whether it is still a copy of its parent, and has started no program of its own.
     pub is_copy: bool,
+    pub is_kernel_thread: bool,
     pub cpu_ticks: u64,
+    /// The CPU time of the children that it has waited for.
+    pub children_ticks: u64,
     pub mapped_bytes: u64,
 }
 
@@ -42,11 +45,15 @@ impl ProcessStat {
         const FLAGS: usize = 6;
         const USER_TICKS: usize = 11;
         const SYSTEM_TICKS: usize = 12;
+        const CHILDREN_USER_TICKS: usize = 13;
+        const CHILDREN_SYSTEM_TICKS: usize = 14;
         const THREADS: usize = 17;
         const START_TIME: usize = 19;
         const MAPPED_BYTES: usize = 20;
         /// The kernel's `PF_FORKNOEXEC`.
         const FORKED_WITHOUT_EXEC: u64 = 0x40;
+        /// Its `PF_KTHREAD`.
+        const KERNEL_THREAD: u64 = 0x20_0000;
 
         let (up_to_name, after_name) = stat.rsplit_once(") ")?;
         let (_, name) = up_to_name.split_once('(')?;
@@ -67,7 +74,9 @@ impl ProcessStat {
             start_time: number(START_TIME)?,
             is_stopped: state == "T",
             is_copy: number(FLAGS)? & FORKED_WITHOUT_EXEC != 0,
+            is_kernel_thread: number(FLAGS)? & KERNEL_THREAD != 0,
             cpu_ticks: number(USER_TICKS)? + number(SYSTEM_TICKS)?,
+            children_ticks: number(CHILDREN_USER_TICKS)? + number(CHILDREN_SYSTEM_TICKS)?,
             mapped_bytes: number(MAPPED_BYTES)?,
         })
     }
@@ -100,7 +109,7 @@ mod tests {
 
     fn parse(state: char, threads: u32) -> Option<ProcessStat> {
         let stat = format!(
-            "9 (a) (b) {state} 7 8 8 0 -1 4194368 0 0 0 0 3 4 0 0 20 0 {threads} 0 555 64 0"
+            "9 (a) (b) {state} 7 8 8 0 -1 4194368 0 0 0 0 3 4 1 1 20 0 {threads} 0 555 64 0"
         );
         ProcessStat::parse(9, &stat)
     }
@@ -115,7 +124,9 @@ mod tests {
             start_time: 555,
             is_stopped: false,
             is_copy: true,
+            is_kernel_thread: false,
             cpu_ticks: 7,
+            children_ticks: 2,
             mapped_bytes: 64,
         };
         assert_eq!(parse('S', 1), Some(expected));

@@ -3,6 +3,7 @@
 use super::adoption::Adoption;
 use super::patrol::{Patrol, Stall};
 use super::tree::{self, ProcessTree};
+use super::usage::Usage;
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
@@ -94,6 +95,12 @@ impl<'a> Supervisor<'a> {
         if self.patrol.until_next_look().is_zero() {
             self.stall = self.patrol.look(self.orphans.living());
         }
+    }
+
+    /// What the orphans that have ended cost. The program's own account lacks them.
+    pub(super) fn usage_of_orphans(&self) -> Usage {
+        let adoption = self.orphans.adoption();
+        adoption.map(Adoption::usage).unwrap_or_default()
     }
 
     /// Whether anything of the program may still run. This looks at no other process.

@@ -1,27 +1,47 @@
-//! An unprivileged helper that ends a program's processes when armbench is gone, even after
-//! `kill -9`.
+//! An unprivileged helper that starts the programs that are measured, and ends a program's
+//! processes when armbench is gone, even after `kill -9`.
 //!
-//! armbench sends it lines: the number of the process group that runs, an empty line when none
-//! does, or [`SPARE`]. When its input ends, it acts on the last line.
+//! armbench sends it an [`Order`] a line, over a socket. When that ends, it acts on the last one.
 
 use super::identity::own_binary;
+use super::sibling::{self, StartFiles, StartOrder};
+use super::signals;
 use super::tree::{ProcessTree, in_own_group};
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-use std::io::{self, BufRead, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Read, Write};
+use std::mem::{self, MaybeUninit};
+use std::net::Shutdown;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-/// The line that tells the watchdog to end nothing.
-const SPARE: &str = "spare";
+/// The room that the files of one order take in a message.
+const FILES_SPACE: usize = rustix::cmsg_space!(ScmRights(StartFiles::COUNT));
+
+/// What armbench tells the watchdog.
+#[derive(Serialize, Deserialize)]
+enum Order {
+    /// Start this program, and watch its group.
+    Start(StartOrder),
+    /// This process group runs now, or none does.
+    Watch(Option<i32>),
+    /// End nothing.
+    Spare,
+}
 
 /// armbench's end of a watchdog. Dropping it ends the watched processes, and waits for that.
 pub(crate) struct Watchdog {
     /// The name of a variable that every watched process inherits.
     pub marker: String,
-    /// `None` only while this is dropped.
-    input: Option<PipeWriter>,
+    socket: UnixStream,
     process: duct::Handle,
 }
 
@@ -36,45 +56,62 @@ impl Watchdog {
     }
 
     fn spawn(marker: String) -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
+        let (socket, its_end) = UnixStream::pair()?;
         let command = duct::cmd!(own_binary(), "watchdog", &marker)
-            .stdin_file(reader)
+            .stdin_file(its_end)
             .stdout_null()
             .stderr_null()
             .unchecked();
         let process = in_own_group(&command).start()?;
         Ok(Self {
             marker,
-            input: Some(writer),
+            socket,
             process,
         })
     }
 
+    /// The process from which measured programs are forked.
+    pub(crate) fn pid(&self) -> i32 {
+        let pids = self.process.pids();
+        pids.first().map_or(0, |pid| pid.cast_signed())
+    }
+
+    /// Has it start a program as armbench's child. The files' `news` tells what came of that.
+    pub(super) fn start_program(&self, order: StartOrder, files: &StartFiles) {
+        let _ = self.send(&Order::Start(order), &files.as_list());
+    }
+
     pub(super) fn watch_group(&self, group: i32) {
-        self.send(&group.to_string());
+        let _ = self.send(&Order::Watch(Some(group)), &[]);
     }
 
     /// Tells the watchdog that the group has ended, since its number may now go to someone else's.
     pub(super) fn forget_group(&self) {
-        self.send("");
+        let _ = self.send(&Order::Watch(None), &[]);
     }
 
     /// Ends the watch and leaves daemons alive, such as a compiler cache's server.
     pub(crate) fn spare_daemons(self) {
-        self.send(SPARE);
+        let _ = self.send(&Order::Spare, &[]);
     }
 
-    fn send(&self, line: &str) {
-        if let Some(mut input) = self.input.as_ref() {
-            let _ = input.write_all(format!("{line}\n").as_bytes());
-        }
+    fn send(&self, order: &Order, files: &[BorrowedFd<'_>]) -> io::Result<()> {
+        let mut line = serde_json::to_vec(order)?;
+        line.push(b'\n');
+        let mut space = [MaybeUninit::uninit(); FILES_SPACE];
+        let mut attachment = SendAncillaryBuffer::new(&mut space);
+        attachment.push(SendAncillaryMessage::ScmRights(files));
+
+        let parts = [IoSlice::new(&line)];
+        let sent = sendmsg(&self.socket, &parts, &mut attachment, SendFlags::NOSIGNAL)?;
+        (&self.socket).write_all(&line[sent..])
     }
 }
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        // Closing the pipe makes the watchdog act on its last line and exit.
-        self.input = None;
+        // The end of its input makes the watchdog act on its last order and exit.
+        let _ = self.socket.shutdown(Shutdown::Write);
         let _ = self.process.wait();
     }
 }
@@ -83,20 +120,59 @@ impl Drop for Watchdog {
 pub(crate) fn serve(marker: &str) {
     // It must outlive armbench, so it takes a name that `pkill -9 armbench` does not match.
     let _ = rustix::thread::set_name(c"tree-watchdog");
-    let _ignored_signals = Signals::new([SIGHUP, SIGINT, SIGTERM]);
-
-    let lines = io::stdin().lock().lines().map_while(io::Result::ok);
-    let last_line = lines.last().unwrap_or_default();
-    if last_line == SPARE {
-        return;
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        // One that is ignored, as under `nohup`, stays so for the programs too.
+        if !signals::is_ignored(signal) {
+            let _ = signal_hook::flag::register(signal, Arc::default());
+        }
     }
 
-    // Groups 0 and 1 are the kernel's and init's.
-    let group = last_line.parse().ok().filter(|group| *group > 1);
+    let mut input = BufReader::new(OrderSocket::default());
+    let mut group = None;
+    while let Some(order) = read_order(&mut input) {
+        group = match order {
+            Order::Start(order) => {
+                let files = StartFiles::from_list(mem::take(&mut input.get_mut().files));
+                files.and_then(|files| sibling::start(order, &files))
+            }
+            Order::Watch(group) => group,
+            Order::Spare => return,
+        };
+    }
+
     let tree = ProcessTree {
-        group,
+        // Groups 0 and 1 are the kernel's and init's.
+        group: group.filter(|group| *group > 1),
         marker,
         adopted: &Vec::new,
     };
     tree.end(Duration::ZERO);
+}
+
+fn read_order(input: &mut impl BufRead) -> Option<Order> {
+    let mut line = String::new();
+    input.read_line(&mut line).ok()?;
+    serde_json::from_str(&line).ok()
+}
+
+/// The watchdog's stdin, with the files that have come over it.
+#[derive(Default)]
+struct OrderSocket {
+    files: Vec<OwnedFd>,
+}
+
+impl Read for OrderSocket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut space = [MaybeUninit::uninit(); FILES_SPACE];
+        let mut attachment = RecvAncillaryBuffer::new(&mut space);
+        let parts = &mut [IoSliceMut::new(buffer)];
+        let received = recvmsg(io::stdin(), parts, &mut attachment, RecvFlags::CMSG_CLOEXEC)?;
+
+        for message in attachment.drain() {
+            if let RecvAncillaryMessage::ScmRights(files) = message {
+                self.files.extend(files);
+            }
+        }
+        Ok(received.bytes)
+    }
 }

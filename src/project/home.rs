@@ -1,8 +1,9 @@
 //! Where the user's configuration, builds and state live.
 
 use crate::support::error::{At, Error, Result};
+use crate::support::files;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// armbench's folders for this user: XDG's three, or `ARMBENCH_HOME` for them all.
 #[derive(Debug, Clone)]
@@ -36,6 +37,17 @@ impl Home {
     /// Holds the instance's build folders, and those of the programs that are built on it.
     pub(crate) fn instance_builds(&self, instance: &str) -> PathBuf {
         self.data.join("builds").join(instance)
+    }
+
+    /// Holds the checkouts of revisions of the instance's source.
+    pub(crate) fn checkouts_of(&self, instance: &str) -> PathBuf {
+        self.instance_builds(instance).join("revisions")
+    }
+
+    /// Holds the checkouts of revisions of a folder that is no instance's.
+    pub(crate) fn checkouts_of_folder(&self, folder: &Path) -> PathBuf {
+        let name = files::short_hash(folder.as_os_str().as_encoded_bytes());
+        self.data.join("revisions").join(name)
     }
 
     /// Holds the clones that `instance add --git` makes.

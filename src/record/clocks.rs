@@ -83,6 +83,11 @@ impl ClockKind {
         }
     }
 
+    /// Its flag without the dashes, as `--vary` and a variant's settings have it.
+    pub(crate) fn setting_name(self) -> &'static str {
+        self.flag().trim_start_matches('-')
+    }
+
     /// The flag that chooses its frequency.
     pub(crate) fn flag(self) -> &'static str {
         match self {

@@ -1,8 +1,12 @@
 //! The command line that makes a run again.
 
-use super::Run;
+use super::setting_name::{COMMAND, INSTANCE, OPTION_PREFIX, REVISION, VARIABLE_PREFIX};
+use super::{Run, Variant};
 use crate::support::text;
 use crate::support::values::Variables;
+
+/// The flags that may be given once for each `--command`.
+const HOOK_FLAGS: [&str; 2] = ["--prepare=", "--cleanup="];
 
 impl Run {
     /// The command line that repeats this run as it was, and gives the new run `name`. `None` for a
@@ -10,7 +14,7 @@ impl Run {
     pub(crate) fn command_line(&self, name: Option<&str>) -> Option<String> {
         let request = self.request.as_ref()?;
 
-        let mut flags = request.flags.clone();
+        let mut flags = self.measuring_flags();
         if let Some(shard) = &request.shard {
             flags.push(format!("--shard={shard}"));
         }
@@ -21,6 +25,41 @@ impl Run {
             flags.push(format!("--name={name}"));
         }
         self.command_line_with(&self.mode, &request.env, flags)
+    }
+
+    /// The command line that has this run take turns with `other` again.
+    pub(crate) fn command_line_against(&self, other: &Self) -> Option<String> {
+        let mut env = self.request.as_ref()?.env.clone();
+        let mut flags = self.measuring_flags();
+
+        let [own, others] = [self, other].map(Self::repeatable_settings);
+        let mut varied = own.clone();
+        varied.retain(|name, value| others.get(name) != Some(value));
+        // A run may be compared with its like, to see the noise.
+        if varied.is_empty() {
+            varied.extend(own.into_iter().take(1));
+        }
+
+        for (name, value) in &varied {
+            let other_value = others.get(name)?;
+            if [COMMAND, INSTANCE, REVISION].contains(&name.as_str()) {
+                flags.push(plain_flag(name, other_value));
+                continue;
+            }
+            let variable = name.strip_prefix(VARIABLE_PREFIX);
+            env.retain(|given, _| Some(given.as_str()) != variable);
+            flags.retain(|flag| *flag != plain_flag(name, value));
+            let name = variable.unwrap_or(name);
+            flags.extend([value, other_value].map(|value| format!("--vary={name}={value}")));
+        }
+
+        for flag in other.measuring_flags() {
+            if HOOK_FLAGS.iter().any(|hook| flag.starts_with(hook)) && !flags.contains(&flag) {
+                flags.push(flag);
+            }
+        }
+        flags.push(format!("--seed={}", self.interleaving.as_ref()?.seed));
+        self.command_line_with(&self.mode, &env, flags)
     }
 
     /// An `armbench VERB` command line with this run's command, instance and arguments, but with
@@ -46,10 +85,47 @@ impl Run {
             words.push(format!("{name}={value}"));
         }
         words.extend(flags);
-        if !request.args.is_empty() {
+        // The line of a `--command` has the arguments in it.
+        if !request.args.is_empty() && self.setting(COMMAND).is_none() {
             words.push("--".into());
             words.extend_from_slice(&request.args);
         }
         Some(text::command_line(words))
+    }
+
+    /// The request's flags, after those of the settings that it has no place for.
+    fn measuring_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for (name, value) in self.repeatable_settings() {
+            if name == COMMAND || name == REVISION || name.starts_with(OPTION_PREFIX) {
+                flags.push(plain_flag(&name, &value));
+            }
+        }
+        flags.extend(self.request.iter().flat_map(|asked| asked.flags.clone()));
+        flags
+    }
+
+    /// Its variant's settings, with the commit in place of a name that may have moved since.
+    fn repeatable_settings(&self) -> Variables {
+        let Variant {
+            mut settings,
+            revision,
+            ..
+        } = self.variant.clone().unwrap_or_default();
+        if let Some(commit) = revision {
+            settings.insert(REVISION.into(), commit);
+        }
+        if let Some(instance) = &self.instance.known {
+            settings.insert(INSTANCE.into(), instance.name.clone());
+        }
+        settings
+    }
+}
+
+/// The flag that gives a setting one value.
+fn plain_flag(name: &str, value: &str) -> String {
+    match name.strip_prefix(OPTION_PREFIX) {
+        Some(option) => format!("--set={option}={value}"),
+        None => format!("--{name}={value}"),
     }
 }

@@ -1,10 +1,16 @@
 //! The numbers of a run: a measurement for each repetition, and a metric for them all.
 
+use super::profile::PROFILER;
 use crate::support::text::pattern;
 use crate::support::{stats, units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+
+/// The metrics that armbench takes of any process.
+pub(crate) const WALL_TIME: &str = "wall time";
+pub(crate) const CPU_TIME: &str = "cpu time";
+pub(crate) const PEAK_MEMORY: &str = "peak memory";
 
 /// One repetition's samples. A run may have millions, so each copy of its metrics shares them.
 pub(crate) type Samples = Arc<[f64]>;
@@ -80,6 +86,10 @@ impl Measurement {
             samples,
             ..self
         }
+    }
+
+    pub(crate) fn is_from_profiler(&self) -> bool {
+        self.name.split('/').next() == Some(PROFILER)
     }
 
     /// What a message calls it.

@@ -21,6 +21,7 @@ mod status;
 mod store;
 mod stored_verdicts;
 mod sweep;
+mod variant;
 mod verdicts;
 
 pub(crate) use calls::{Call, CallKind, DeviceTimes};
@@ -33,7 +34,7 @@ pub(crate) use entry::RunEntry;
 pub(crate) use folder::{RunFolder, StoredRun};
 pub(crate) use lookup::RunFinder;
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
-pub(crate) use metrics::{Better, Kernel, Measurement, Metric};
+pub(crate) use metrics::{Better, CPU_TIME, Kernel, Measurement, Metric, PEAK_MEMORY, WALL_TIME};
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
@@ -41,4 +42,5 @@ pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run,
 pub(crate) use status::Status;
 pub(crate) use store::{RunInProgress, Store};
 pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};
+pub(crate) use variant::{Variant, setting_name};
 pub(crate) use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};

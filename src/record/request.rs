@@ -15,6 +15,9 @@ pub(crate) struct Request {
     /// The other flags that shape the numbers, such as the clocks and the repetitions.
     #[serde(default)]
     pub flags: Vec<String>,
+    /// The metric that decides in place of the primary ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metric: Option<String>,
     pub shard: Option<String>,
     /// The ids of the shards that this run gathers.
     #[serde(default)]
@@ -30,7 +33,7 @@ pub(crate) struct Request {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Interleaving {
     pub seed: u64,
-    /// The ids of them all, in the order of their instances.
+    /// The ids of them all, the baseline's first.
     pub runs: Vec<String>,
 }
 
@@ -48,8 +51,8 @@ pub(crate) struct Stopping {
     pub threshold: Option<f64>,
 }
 
-// The interval was narrow enough, the time ran out, the board kept throttling, or the comparison
-// was settled.
+// The interval was narrow enough, the time ran out, the board kept throttling, the comparison was
+// settled, or the runs to compare it with had dropped out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum StopReason {
@@ -57,4 +60,5 @@ pub(crate) enum StopReason {
     Budget,
     Throttling,
     Verdict,
+    Unmatched,
 }

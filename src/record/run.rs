@@ -4,7 +4,7 @@ use super::dating::Dating;
 use super::{
     Activity, Captured, Clocks, Counts, Diagnosis, Energy, Failure, FailureGroup, InstanceRecord,
     Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request, Status, Stopping,
-    TargetRecord, Temperature,
+    TargetRecord, Temperature, Variant,
 };
 use crate::support::files;
 use crate::support::values::Variables;
@@ -65,6 +65,8 @@ pub(crate) struct Run {
     pub stopping: Option<Stopping>,
     #[serde(default)]
     pub interleaving: Option<Interleaving>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
     pub clocks: Clocks,
     /// The program's own build, when it has one.
     pub build: Option<Provenance>,
@@ -103,6 +105,16 @@ impl Run {
         self.metrics
             .iter()
             .filter(|metric| metric.primary && metric.mean.is_some())
+    }
+
+    /// The metric that `--metric` chose to decide, in place of the primary ones.
+    pub(crate) fn chosen_metric(&self) -> Option<&str> {
+        self.request.as_ref()?.metric.as_deref()
+    }
+
+    /// The value of one of its variant's settings.
+    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
+        Some(self.variant.as_ref()?.settings.get(name)?)
     }
 
     pub(crate) fn find_headline(&self) -> Option<Headline> {
@@ -163,6 +175,14 @@ pub(crate) struct Repetition {
     pub start_s: Option<f64>,
     /// Unknown for a parsed log.
     pub wall_s: Option<f64>,
+    /// The CPU time of all the program's processes, in its own code and in the kernel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_s: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system_s: Option<f64>,
+    /// The most resident memory that one of its processes had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_memory_bytes: Option<u64>,
     pub status: Status,
     /// How often a suite was started again after it died.
     #[serde(default)]

@@ -137,6 +137,33 @@ pub(crate) fn ranges(numbers: &[usize]) -> String {
     ranges.join(",")
 }
 
+/// Splits as a shell would, except that `#` begins no comment. `None` if a quote is left open.
+pub(crate) fn split_words(line: &str) -> Option<Vec<String>> {
+    // No argument can hold a NUL, so it is free to stand for another character.
+    let words = shlex::split(&line.replace('#', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "#")).collect())
+}
+
+/// The first thing outside quotes with which a shell would join, redirect or substitute commands.
+pub(crate) fn shell_operator_in(line: &str) -> Option<&str> {
+    let quoted_or_operator = pattern!(r#"(?s)'[^']*'|"(?:[^"\\]|\\.)*"|\\.|([|&;<>`]+|\$\()"#);
+    let mut found = quoted_or_operator.captures_iter(line);
+    found.find_map(|found| Some(found.get(1)?.as_str()))
+}
+
+/// Replaces each `{NAME}` and `${NAME}` for which `value_of` has a text. It is given the placeholder
+/// and the name in it.
+pub(crate) fn fill_placeholders(
+    text: &str,
+    value_of: impl Fn(&str, &str) -> Option<String>,
+) -> String {
+    let replacement = |found: &regex::Captures<'_>| {
+        value_of(&found[0], &found[1]).unwrap_or_else(|| found[0].into())
+    };
+    let placeholder = pattern!(r"\$?\{([A-Za-z0-9_]+)\}");
+    placeholder.replace_all(text, replacement).into_owned()
+}
+
 /// What [`is_plain_name`] asks for, as help for the user.
 pub(crate) const PLAIN_NAME_RULE: &str =
     "use up to 100 letters, digits and -_.+ and start with a letter or digit";

@@ -62,6 +62,14 @@ pub(crate) fn primary_metrics(run: &Value) -> Vec<&Value> {
     metrics.filter(|metric| metric["primary"] == true).collect()
 }
 
+/// A run's first metric of this name.
+#[track_caller]
+pub(crate) fn metric<'a>(run: &'a Value, name: &str) -> &'a Value {
+    let mut metrics = run["metrics"].items().iter();
+    let found = metrics.find(|metric| metric["name"] == name);
+    found.unwrap_or_else(|| panic!("no metric `{name}` in {run:#}"))
+}
+
 #[track_caller]
 pub(crate) fn diagnosis_codes(run: &Value) -> Value {
     run["diagnoses"].each("code")

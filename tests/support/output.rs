@@ -12,18 +12,28 @@ pub(crate) struct Output {
     /// `None` if a signal ended the command.
     pub code: Option<i32>,
     pub stdout: String,
+    /// Without the warnings of [`NEIGHBOUR`]s.
     pub stderr: String,
+    /// Those warnings.
+    pub neighbours: String,
 }
+
+/// Tests run side by side, so any benchmark may warn of another test's processes.
+const NEIGHBOUR: &str = "another process used the cores";
 
 /// Waits for a command to end. A panic in it fails the test.
 #[track_caller]
 pub(crate) fn finish(child: Child) -> Output {
     let finished = child.wait_with_output().unwrap();
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    let lines = stderr.split_inclusive('\n');
+    let (neighbours, stderr) = lines.partition(|line| line.contains(NEIGHBOUR));
     let output = Output {
         line: None,
         code: finished.status.code(),
         stdout: String::from_utf8_lossy(&finished.stdout).into_owned(),
-        stderr: String::from_utf8_lossy(&finished.stderr).into_owned(),
+        stderr,
+        neighbours,
     };
     assert!(!output.stderr.contains("panicked"), "it panicked{output}");
     output
@@ -57,10 +67,33 @@ impl Output {
     #[track_caller]
     pub(crate) fn json(&self) -> Value {
         match serde_json::from_str(&self.stdout) {
-            Ok(value) => value,
+            Ok(value) => without_neighbours(value),
             Err(error) => panic!("stdout is not JSON: {error}{self}"),
         }
     }
+}
+
+/// `document` without the warnings of [`NEIGHBOUR`]s.
+pub(crate) fn without_neighbours(mut document: Value) -> Value {
+    match &mut document {
+        Value::Array(items) => {
+            items.retain(|item| {
+                !item
+                    .as_str()
+                    .is_some_and(|text| text.starts_with(NEIGHBOUR))
+            });
+            for item in items {
+                *item = without_neighbours(item.take());
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                *field = without_neighbours(field.take());
+            }
+        }
+        _ => {}
+    }
+    document
 }
 
 /// The tail of a failed assertion's message.

@@ -197,7 +197,7 @@ impl Sandbox {
     }
 
     /// Any program, with the surroundings that armbench gets and a process group of its own.
-    pub(super) fn command_of(&self, program: &Path) -> Command {
+    pub(crate) fn command_of(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command
             .current_dir(&self.root)

@@ -79,6 +79,7 @@ impl Terminal {
             code: status.code(),
             stdout: text_of(&self.screen),
             stderr: String::new(),
+            neighbours: String::new(),
         }
     }
 }

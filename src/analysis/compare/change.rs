@@ -2,20 +2,20 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
-use super::judge::{ChangeJudgement, Verdict, judge, repetitions_needed};
-use super::method::{Criteria, Method};
-use super::paired::{self, Blocks};
+use super::evidence::Evidence;
+use super::judge::Verdict;
+use super::method::Criteria;
+use super::paired;
 use super::pairing::SeriesPair;
 use crate::analysis::series::Series;
 use crate::record::{Better, Metric};
-use crate::support::stats::{RISK, Sampling};
 use serde::Serialize;
 
 /// The part that a metric plays in a comparison.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum MetricKind {
-    /// It decides the verdict.
+    /// It decides the verdict: a primary metric of the runs, or the one that `--metric` names.
     Primary,
     /// A kernel's time, which may explain the verdict.
     Kernel,
@@ -80,10 +80,10 @@ pub(crate) struct RunFigure {
 pub(super) fn judge_all(
     pairs: &[SeriesPair<'_>],
     kind: MetricKind,
-    criteria: Criteria,
+    criteria: Criteria<'_>,
 ) -> Vec<MetricChange> {
     let complete_pairs = pairs.iter().filter(|pair| pair.is_complete()).count();
-    let risk = RISK / complete_pairs.max(1) as f64;
+    let risk = criteria.risk / complete_pairs.max(1) as f64;
     pairs
         .iter()
         .filter_map(|pair| MetricChange::of(pair, kind, criteria, risk))
@@ -91,10 +91,17 @@ pub(super) fn judge_all(
 }
 
 impl MetricChange {
-    fn of(pair: &SeriesPair<'_>, kind: MetricKind, criteria: Criteria, risk: f64) -> Option<Self> {
+    fn of(
+        pair: &SeriesPair<'_>,
+        kind: MetricKind,
+        criteria: Criteria<'_>,
+        risk: f64,
+    ) -> Option<Self> {
         let newest = pair.b.as_ref().or(pair.a.as_ref())?;
-        let evidence = Evidence::of(pair, criteria.method);
-        let mut judgement = evidence.judge(newest.better, criteria, risk);
+        let [a, b] = [&pair.a, &pair.b].map(|side| side.as_ref().map(Series::observations));
+        let method = criteria.method_for(kind == MetricKind::Primary);
+        let evidence = Evidence::of(a.unwrap_or_default(), b.unwrap_or_default(), method);
+        let mut judgement = evidence.judge(newest.better, criteria.threshold, risk);
         let rests_on_zero = kind == MetricKind::Primary && pair.sides().any(has_impossible_value);
         let is_doubtful_gain = rests_on_zero && judgement.verdict == Verdict::Faster;
         if is_doubtful_gain {
@@ -131,6 +138,11 @@ impl MetricChange {
         })
     }
 
+    /// The low and the high end of the ratio's interval.
+    pub(crate) fn interval(&self) -> Option<[f64; 2]> {
+        Some([self.ratio_low?, self.ratio_high?])
+    }
+
     /// The means in A and in B.
     pub(crate) fn means(&self) -> [Option<f64>; 2] {
         [&self.a, &self.b].map(|figure| figure.as_ref().map(|figure| figure.mean))
@@ -154,61 +166,10 @@ impl MetricChange {
     }
 }
 
-/// What a verdict on one metric rests on.
-enum Evidence<'a> {
-    Blocks(Blocks, Sampling),
-    /// A's values, and B's.
-    Samples(&'a [f64], &'a [f64]),
-}
-
-impl<'a> Evidence<'a> {
-    fn of(pair: &'a SeriesPair<'_>, method: Method) -> Self {
-        if let (Method::Paired(sampling), Some(a), Some(b)) = (method, &pair.a, &pair.b)
-            && let Some(blocks) = Blocks::of(a, b)
-        {
-            return Self::Blocks(blocks, sampling);
-        }
-        Self::Samples(values(pair.a.as_ref()), values(pair.b.as_ref()))
-    }
-
-    /// How many values of each run it has.
-    fn count(&self) -> usize {
-        match self {
-            Self::Blocks(blocks, _) => blocks.count(),
-            Self::Samples(a, b) => a.len().min(b.len()),
-        }
-    }
-
-    fn judge(&self, better: Better, criteria: Criteria, risk: f64) -> ChangeJudgement {
-        let Criteria { method, threshold } = criteria;
-        match self {
-            Self::Blocks(blocks, sampling) => blocks.judge(better, threshold, *sampling, risk),
-            Self::Samples(a, b) => judge(
-                a,
-                b,
-                better,
-                threshold,
-                method.unpaired_risk(risk, self.count()),
-            ),
-        }
-    }
-
-    fn count_needed(&self, threshold: f64, risk: f64) -> Option<usize> {
-        match self {
-            Self::Blocks(blocks, _) => blocks.needed(threshold, risk),
-            Self::Samples(a, b) => repetitions_needed(a, b, threshold, risk),
-        }
-    }
-}
-
 /// Whether a time or a rate was zero or less in some repetition. A run can hold such a figure if
 /// its manifest allows it, its harness rounds, or an earlier release stored it.
 fn has_impossible_value(series: &Series<'_>) -> bool {
     series.values.iter().any(|value| *value <= 0.0) && Metric::is_time_or_rate(series.unit)
-}
-
-fn values<'a>(series: Option<&'a Series<'_>>) -> &'a [f64] {
-    series.map_or(&[], |series| &series.values)
 }
 
 impl Presence {

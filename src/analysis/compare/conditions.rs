@@ -5,7 +5,10 @@
 use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::likeness::{Aspect, Difference, Likeness};
 use crate::analysis::{anomalies, mixed_builds};
-use crate::record::{ClockState, Run, Status};
+use crate::record::setting_name::{
+    COMMAND, CPUS, LOCAL_SIZE, OPTION_PREFIX, REVISION, VARIABLE_PREFIX,
+};
+use crate::record::{ClockKind, ClockState, Run, Status};
 use crate::support::text;
 use indexmap::IndexSet;
 
@@ -46,7 +49,9 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
     // A parsed log has no request, and does not say how its program was built or started.
     if a.request.is_some() && b.request.is_some() {
         warnings.extend(request_warnings(a, b));
-        warnings.extend(mixed_builds::between(a, b));
+        if !varied_settings(a, b).any(|name| name == REVISION) {
+            warnings.extend(mixed_builds::between(a, b));
+        }
     }
     if may_have_drifted(a, b) {
         warnings.push(DRIFT_WARNING.into());
@@ -59,8 +64,15 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
         ));
     }
 
-    warnings.extend(doubts_about(a, label_a));
-    warnings.extend(doubts_about(b, label_b));
+    let are_paired = a.id != b.id && shared_interleaving(a, b).is_some();
+    for (run, label) in [(a, label_a), (b, label_b)] {
+        warnings.extend(status_warning(run, label));
+        // Drift drops out of pairs, and an outlier costs them one block.
+        if !are_paired {
+            let anomalies = anomalies::describe(run).into_iter();
+            warnings.extend(anomalies.map(|anomaly| format!("in {label}, {anomaly}")));
+        }
+    }
     warnings
 }
 
@@ -141,18 +153,41 @@ fn known_difference(a: &Run, b: &Run, aspect: Aspect<'_>) -> Option<[String; 2]>
     Some([difference.a?, difference.b?])
 }
 
+/// The differences that are news, since the user did not ask for them.
 fn differences<'a>(a: &Run, b: &Run, aspects: &[Aspect<'a>]) -> Vec<Difference<'a>> {
-    Likeness::of_run(a, aspects).differences(&Likeness::of_run(b, aspects))
+    let mut found = Likeness::of_run(a, aspects).differences(&Likeness::of_run(b, aspects));
+    found.retain(|found| !varied_settings(a, b).any(|name| follows_from(found.aspect, name)));
+    found
 }
 
-fn doubts_about(run: &Run, label: &str) -> Vec<String> {
-    let mut doubts = Vec::new();
-    if run.status != Status::Passed {
-        let status = run.status.word();
-        doubts.push(format!("{label} did not pass: its status is {status}"));
+/// The settings that an experiment varied between these two of its runs.
+fn varied_settings<'a>(a: &'a Run, b: &'a Run) -> impl Iterator<Item = &'a str> {
+    let variant = shared_interleaving(a, b).and(a.variant.as_ref());
+    let names = variant.into_iter().flat_map(|own| own.settings.keys());
+    names
+        .map(String::as_str)
+        .filter(|name| a.setting(name) != b.setting(name))
+}
+
+/// Whether varying the `setting` of this name is meant to change `aspect`.
+fn follows_from(aspect: Aspect<'_>, setting: &str) -> bool {
+    let variable = setting.strip_prefix(VARIABLE_PREFIX);
+    match aspect {
+        Aspect::Command | Aspect::Arguments => setting == COMMAND || variable.is_some(),
+        Aspect::PinnedClocks => ClockKind::ALL
+            .map(ClockKind::setting_name)
+            .contains(&setting),
+        Aspect::Affinity => setting == CPUS,
+        Aspect::LocalSizes | Aspect::Measuring => setting == LOCAL_SIZE,
+        Aspect::Variable(name) => variable == Some(name),
+        Aspect::BuildOption(name) => {
+            setting.strip_prefix(OPTION_PREFIX) == Some(name) || variable.is_some()
+        }
+        _ => false,
     }
-    for anomaly in anomalies::describe(run) {
-        doubts.push(format!("in {label}, {anomaly}"));
-    }
-    doubts
+}
+
+fn status_warning(run: &Run, label: &str) -> Option<String> {
+    let status = run.status.word();
+    (run.status != Status::Passed).then(|| format!("{label} did not pass: its status is {status}"))
 }

@@ -3,21 +3,22 @@
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
 use super::change::{MetricChange, MetricKind, judge_all};
-use super::judge::judge;
+use super::evidence::Evidence;
 use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
-use crate::analysis::series::{Series, kernels};
+use crate::analysis::series::{Observations, Series, kernels};
 use crate::plan::adapter::naming::TestMatching;
 use crate::record::{Better, Run};
 use crate::support::stats::{self, RISK};
 use indexmap::IndexMap;
+use std::collections::BTreeMap;
 
 /// The changes of the kernels, largest first. What could not be compared is added to `warnings`.
 pub(super) fn changes(
     a: &Run,
     b: &Run,
     matching: TestMatching<'_>,
-    criteria: Criteria,
+    criteria: Criteria<'_>,
     warnings: &mut Vec<String>,
 ) -> Vec<MetricChange> {
     let Some(instrument) = shared_instrument(a, b, warnings) else {
@@ -28,7 +29,7 @@ pub(super) fn changes(
 
     let of_a = kernels::by_instrument(a, instrument);
     let of_b = kernels::by_instrument(b, instrument);
-    let mut pairs = pair_up(of_a, of_b, matching);
+    let mut pairs = pair_up(of_a, of_b, matching, criteria);
     pairs.retain(|pair| pair.sides().all(|kernel| !untimed.contains(kernel.name)));
     convert_to_first_unit(&mut pairs);
 
@@ -39,7 +40,7 @@ pub(super) fn changes(
         warnings.push(format!(
             "not compared, because some of their dispatches were not timed: {names}"
         ));
-    } else if has_total_changed(&pairs) {
+    } else if has_total_changed(&pairs, criteria) {
         share_out_total(&mut changes);
     }
 
@@ -78,41 +79,53 @@ fn convert_to_first_unit(pairs: &mut [SeriesPair<'_>]) {
 }
 
 /// Whether the time of all kernels together changed by more than noise, as far as can be told.
-fn has_total_changed(pairs: &[SeriesPair<'_>]) -> bool {
-    let total_a = total_by_repetition(pairs.iter().filter_map(|pair| pair.a.as_ref()));
-    let total_b = total_by_repetition(pairs.iter().filter_map(|pair| pair.b.as_ref()));
+fn has_total_changed(pairs: &[SeriesPair<'_>], criteria: Criteria<'_>) -> bool {
+    let total_a = KernelTotal::of(pairs.iter().filter_map(|pair| pair.a.as_ref()));
+    let total_b = KernelTotal::of(pairs.iter().filter_map(|pair| pair.b.as_ref()));
 
-    let no_threshold = 0.0;
-    match judge(&total_a, &total_b, Better::Lower, no_threshold, RISK).interval {
+    let (decides, no_threshold) = (false, 0.0);
+    let method = criteria.method_for(decides);
+    let evidence = Evidence::of(total_a.observations(), total_b.observations(), method);
+    match evidence.judge(Better::Lower, no_threshold, RISK).interval {
         // The interval is that of the ratio, where 1 means no change.
         Some(interval) => interval.low > 1.0 || interval.high < 1.0,
-        None => stats::mean(&total_a) != stats::mean(&total_b),
+        None => stats::mean(&total_a.times) != stats::mean(&total_b.times),
     }
 }
 
-/// The time of all `kernels` in each repetition. Tests may differ in how many repetitions they
-/// have; the result is as long as the test with the fewest.
-fn total_by_repetition<'a>(kernels: impl Iterator<Item = &'a Series<'a>>) -> Vec<f64> {
-    let mut by_test: IndexMap<Option<&str>, Vec<f64>> = IndexMap::new();
-    for kernel in kernels {
-        let totals = by_test
-            .entry(kernel.test)
-            .or_insert_with(|| vec![0.0; kernel.values.len()]);
-        add_each(totals, &kernel.values);
-    }
-
-    let mut tests = by_test.into_values();
-    let mut totals = tests.next().unwrap_or_default();
-    for of_test in tests {
-        totals.truncate(of_test.len());
-        add_each(&mut totals, &of_test);
-    }
-    totals
+/// The time of all of a run's kernels, in each repetition that has times for all of its tests.
+struct KernelTotal {
+    repetitions: Vec<usize>,
+    times: Vec<f64>,
 }
 
-fn add_each(totals: &mut [f64], values: &[f64]) {
-    for (total, value) in totals.iter_mut().zip(values) {
-        *total += value;
+impl KernelTotal {
+    fn of<'a>(kernels: impl Iterator<Item = &'a Series<'a>>) -> Self {
+        let mut by_test: IndexMap<Option<&str>, BTreeMap<usize, f64>> = IndexMap::new();
+        for kernel in kernels {
+            let totals = by_test.entry(kernel.test).or_default();
+            for (repetition, time) in kernel.repetitions.iter().zip(&kernel.values) {
+                *totals.entry(*repetition).or_default() += time;
+            }
+        }
+
+        let mut tests = by_test.into_values();
+        let mut totals = tests.next().unwrap_or_default();
+        for of_test in tests {
+            totals.retain(|repetition, _| of_test.contains_key(repetition));
+            for (repetition, total) in &mut totals {
+                *total += of_test[repetition];
+            }
+        }
+        let (repetitions, times) = totals.into_iter().unzip();
+        Self { repetitions, times }
+    }
+
+    fn observations(&self) -> Observations<'_> {
+        Observations {
+            repetitions: &self.repetitions,
+            values: &self.times,
+        }
     }
 }
 

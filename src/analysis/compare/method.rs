@@ -1,8 +1,9 @@
 //! How two runs are judged, which follows from how they were made.
 
 use crate::analysis::circumstances::shared_interleaving;
-use crate::record::Run;
-use crate::support::stats::Sampling;
+use crate::record::{Run, StopReason};
+use crate::support::stats::{RISK, Sampling};
+use crate::support::units::Percent;
 use serde::{Serialize, Serializer};
 
 /// Whether each repetition is compared with the other run's in its block.
@@ -13,10 +14,10 @@ pub(crate) enum Method {
 }
 
 impl Method {
-    pub(super) fn for_runs(a: &Run, b: &Run) -> Self {
+    pub(crate) fn for_runs(a: &Run, b: &Run) -> Self {
         if a.id == b.id || shared_interleaving(a, b).is_none() {
             Self::Unpaired
-        } else if a.stopping.is_some() || b.stopping.is_some() {
+        } else if is_open_ended(a) || is_open_ended(b) {
             Self::Paired(Sampling::Sequential)
         } else {
             Self::Paired(Sampling::Fixed)
@@ -41,6 +42,13 @@ impl Method {
     }
 }
 
+/// Whether its figures decided how many repetitions it got. One that was interrupted has only its
+/// flags to tell.
+fn is_open_ended(run: &Run) -> bool {
+    let mut flags = run.request.iter().flat_map(|request| &request.flags);
+    run.stopping.is_some() || flags.any(|flag| flag == "--repetitions=auto")
+}
+
 impl Serialize for Method {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(match self {
@@ -50,10 +58,66 @@ impl Serialize for Method {
     }
 }
 
+/// What the user asks of a comparison.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Question<'a> {
+    /// The smallest change that counts.
+    pub threshold: Percent,
+    /// The metric that decides. Without it, that is the one that both runs were made for, or else
+    /// the primary ones.
+    pub metric: Option<&'a str>,
+}
+
+impl Question<'_> {
+    pub(crate) fn at(threshold: Percent) -> Self {
+        Self {
+            threshold,
+            metric: None,
+        }
+    }
+}
+
 /// What is the same for every metric of a comparison.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Criteria {
+pub(super) struct Criteria<'a> {
     pub method: Method,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
+    pub metric: Option<&'a str>,
+    /// This comparison's part of the risk of a false alarm.
+    pub risk: f64,
+    /// If one run stopped at its verdict while the other went on: how many blocks they share.
+    pub shared_blocks: Option<usize>,
+}
+
+impl<'a> Criteria<'a> {
+    pub(super) fn for_runs(a: &'a Run, b: &'a Run, question: Question<'a>) -> Self {
+        let method = Method::for_runs(a, b);
+        let common_metric = a
+            .chosen_metric()
+            .filter(|_| a.chosen_metric() == b.chosen_metric());
+        let variants = shared_interleaving(a, b).map_or(0, |turns| turns.runs.len());
+        let candidates = variants.saturating_sub(1).max(1);
+
+        let has_stopped_at_verdict = |run: &&Run| {
+            let reason = run.stopping.as_ref().map(|stopping| stopping.reason);
+            method != Method::Unpaired && reason == Some(StopReason::Verdict)
+        };
+        let stopped = [a, b].into_iter().filter(has_stopped_at_verdict);
+        Self {
+            method,
+            threshold: question.threshold.0,
+            metric: question.metric.or(common_metric),
+            risk: RISK / candidates as f64,
+            shared_blocks: stopped.map(|run| run.repetitions.len()).min(),
+        }
+    }
+
+    /// Only the metrics that decide had a say in when to stop, so only they pay for the looks.
+    pub(super) fn method_for(self, decides: bool) -> Method {
+        match self.method {
+            Method::Paired(_) if !decides => Method::Paired(Sampling::Fixed),
+            method => method,
+        }
+    }
 }

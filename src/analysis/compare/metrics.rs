@@ -6,10 +6,11 @@ use super::change::{MetricChange, MetricKind, Presence, judge_all};
 use super::kernels;
 use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
-use crate::analysis::series::Series;
+use crate::analysis::series::{Series, deciding};
 use crate::plan::adapter::naming::TestMatching;
 use crate::record::Run;
 use crate::support::text;
+use std::collections::HashSet;
 
 /// The changes of the primary metrics, the kernels and the other metrics, in that order.
 ///
@@ -17,7 +18,7 @@ use crate::support::text;
 pub(super) fn changes(
     a: &Run,
     b: &Run,
-    criteria: Criteria,
+    criteria: Criteria<'_>,
     warnings: &mut Vec<String>,
 ) -> Vec<MetricChange> {
     let matching = TestMatching::between(a, b);
@@ -33,32 +34,28 @@ pub(super) fn changes(
 
     changes.extend(kernels::changes(a, b, matching, criteria, warnings));
 
-    let mut others = pair_up(other_series(a), other_series(b), matching);
+    let [of_a, of_b] = [a, b].map(|run| other_series(run, criteria.metric));
+    let mut others = pair_up(of_a, of_b, matching, criteria);
     others.retain(SeriesPair::is_complete);
     changes.extend(judge_all(&others, MetricKind::Other, criteria));
     changes
 }
 
-pub(super) fn primary_changes(a: &Run, b: &Run, criteria: Criteria) -> Vec<MetricChange> {
-    let matching = TestMatching::between(a, b);
-    let pairs = pair_up(primary_series(a), primary_series(b), matching);
+/// The changes of the metrics that decide.
+pub(super) fn primary_changes(a: &Run, b: &Run, criteria: Criteria<'_>) -> Vec<MetricChange> {
+    let [of_a, of_b] = [a, b].map(|run| deciding::series(run, criteria.metric));
+    let pairs = pair_up(of_a, of_b, TestMatching::between(a, b), criteria);
     judge_all(&pairs, MetricKind::Primary, criteria)
 }
 
-fn primary_series(run: &Run) -> Vec<Series<'_>> {
-    run.metrics
-        .iter()
-        .filter(|metric| metric.kernel.is_none() && metric.primary)
-        .filter_map(Series::of_metric)
-        .collect()
-}
-
-fn other_series(run: &Run) -> Vec<Series<'_>> {
-    run.metrics
-        .iter()
-        .filter(|metric| metric.kernel.is_none() && !metric.primary)
-        .filter_map(Series::of_metric)
-        .collect()
+/// The metrics that neither decide nor are a kernel's.
+fn other_series<'a>(run: &'a Run, chosen: Option<&str>) -> Vec<Series<'a>> {
+    if chosen.is_none() {
+        return deciding::plain_series(run, |metric| !metric.primary);
+    }
+    let deciding = deciding::series(run, chosen);
+    let names: HashSet<&str> = deciding.iter().map(|series| series.name).collect();
+    deciding::plain_series(run, |metric| !names.contains(metric.name.as_str()))
 }
 
 fn doubtful_gain_warning(primary: &[MetricChange]) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod change;
 mod conditions;
+mod evidence;
 mod judge;
 mod kernels;
 mod method;
@@ -15,15 +16,18 @@ mod test_changes;
 mod trials;
 
 pub(crate) use change::{MetricChange, MetricKind, Presence};
+pub(crate) use evidence::Evidence;
 pub(crate) use judge::{Verdict, judge};
+pub(crate) use method::{Method, Question};
 pub(crate) use test_changes::{ChangedTests, TestChanges};
 
-use crate::analysis::circumstances::instance_name;
-use crate::record::{Code, Run, Status, StoredRun};
+use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_title};
+use crate::analysis::series::deciding;
+use crate::record::{CPU_TIME, Code, PEAK_MEMORY, Run, Status, StoredRun};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
 use crate::support::units::Percent;
-use method::{Criteria, Method};
+use method::Criteria;
 use serde::Serialize;
 
 /// The smallest change that counts, unless the user chooses another.
@@ -40,11 +44,16 @@ pub(crate) struct Comparison {
     pub b: ComparedRun,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
-    method: Method,
+    pub method: Method,
     /// For paired runs: how many blocks count.
-    blocks: Option<usize>,
+    pub blocks: Option<usize>,
     /// From the primary metrics alone.
     pub verdict: Verdict,
+    /// For paired runs without a verdict: about how much longer they would have had to go on.
+    pub more_seconds: Option<f64>,
+    /// How long paired runs took turns.
+    #[serde(skip)]
+    pub spent_seconds: Option<f64>,
     /// Whether B is slower, has new failures, or broke off.
     pub regression: bool,
     /// Whether B did not pass, for a reason other than failing tests.
@@ -79,18 +88,19 @@ impl Comparison {
     pub(crate) fn of(
         stored_a: &StoredRun,
         stored_b: &StoredRun,
-        threshold: Percent,
+        question: Question<'_>,
     ) -> Result<Self> {
         let a = &stored_a.run;
         let b = &stored_b.run;
         let [label_a, label_b] = labels(a, b);
 
-        let mut warnings = conditions::warnings(a, b, [label_a, label_b]);
-        let method = Method::for_runs(a, b);
-        let criteria = Criteria {
-            method,
-            threshold: threshold.0,
-        };
+        let criteria = Criteria::for_runs(a, b, question);
+        let method = criteria.method;
+        for run in [a, b] {
+            deciding::check(run, question.metric)?;
+        }
+
+        let mut warnings = conditions::warnings(a, b, [&label_a, &label_b]);
         let changes = metrics::changes(a, b, criteria, &mut warnings);
         for stored in [stored_a, stored_b] {
             warnings.extend(stored.lost_verdicts()?);
@@ -104,16 +114,24 @@ impl Comparison {
 
         let share_a_metric = changes
             .iter()
-            .any(|change| change.presence == Presence::Both);
+            .any(|change| change.presence == Presence::Both && !is_incidental(change));
         let both_ran_tests = a.counts.ran() > 0 && b.counts.ran() > 0;
         if !(share_a_metric || both_ran_tests || regression) {
             return Err(nothing_to_compare(a, b));
         }
 
+        let block_seconds = seconds_per_block(b).filter(|_| method != Method::Unpaired);
+        let in_seconds = |blocks: usize| Some(blocks as f64 * block_seconds?);
+        let more_blocks = changes.iter().filter_map(|change| change.more_repetitions);
+        let more_blocks = more_blocks
+            .max()
+            .filter(|_| verdict == Verdict::Inconclusive);
         Ok(Self {
             a: ComparedRun::new(a, label_a),
             b: ComparedRun::new(b, label_b),
-            threshold: threshold.0,
+            threshold: criteria.threshold,
+            more_seconds: more_blocks.and_then(in_seconds),
+            spent_seconds: in_seconds(b.repetitions.len()),
             method,
             blocks: method.blocks(a, b),
             verdict,
@@ -140,35 +158,41 @@ impl Comparison {
     }
 }
 
-/// Whether two runs that are taking turns may stop: each primary metric has its verdict, or is one
-/// that more blocks cannot settle.
-pub(crate) fn is_settled(a: &Run, b: &Run, threshold: Percent) -> bool {
+/// For two runs that are taking turns: the deciding metrics that more blocks could give a verdict.
+pub(crate) fn unsettled(a: &Run, b: &Run, threshold: Percent) -> Vec<MetricChange> {
     let criteria = Criteria {
         method: Method::Paired(Sampling::Sequential),
-        threshold: threshold.0,
+        ..Criteria::for_runs(a, b, Question::at(threshold))
     };
-    let changes = metrics::primary_changes(a, b, criteria);
-    let mut shared = changes
-        .iter()
-        .filter(|change| change.presence == Presence::Both);
-    shared.all(|change| change.is_final || change.is_doubtful_gain)
+    let mut changes = metrics::primary_changes(a, b, criteria);
+    changes.retain(|change| {
+        change.presence == Presence::Both && !change.is_final && !change.is_doubtful_gain
+    });
+    changes
+}
+
+/// Whether every run has this metric, so that it does not show two runs to be of one kind.
+fn is_incidental(change: &MetricChange) -> bool {
+    change.kind == MetricKind::Other && [CPU_TIME, PEAK_MEMORY].contains(&change.name.as_str())
 }
 
 impl ComparedRun {
-    fn new(run: &Run, label: &str) -> Self {
+    fn new(run: &Run, label: String) -> Self {
         Self {
             id: run.id.clone(),
-            label: label.into(),
+            label,
             status: run.status.clone(),
         }
     }
 }
 
-/// What tells the runs apart: their names, else their instances, else a name or an id for each.
-fn labels<'a>(a: &'a Run, b: &'a Run) -> [&'a str; 2] {
-    let names = [a.name.as_deref(), b.name.as_deref()];
-    let instances = [instance_name(a), instance_name(b)];
-    for candidates in [names, instances] {
+/// What tells the runs apart: their names, else their variants, else their instances, else a name or
+/// an id for each.
+fn labels(a: &Run, b: &Run) -> [String; 2] {
+    let names = [a, b].map(|run| run.name.clone());
+    let variants = [a, b].map(variant_title);
+    let instances = [a, b].map(|run| instance_name(run).map(String::from));
+    for candidates in [names, variants, instances] {
         if let [Some(of_a), Some(of_b)] = candidates
             && of_a != of_b
         {
@@ -177,9 +201,9 @@ fn labels<'a>(a: &'a Run, b: &'a Run) -> [&'a str; 2] {
     }
 
     if a.name == b.name {
-        return [&a.id, &b.id];
+        return [a, b].map(|run| run.id.clone());
     }
-    [a, b].map(|run| run.name.as_deref().unwrap_or(&run.id))
+    [a, b].map(|run| run.name.as_ref().unwrap_or(&run.id).clone())
 }
 
 /// The greatest verdict on A's primary metrics, in the order of [`Verdict`], where `Slower` is

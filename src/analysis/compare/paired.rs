@@ -3,7 +3,7 @@
 //! Whatever slows a whole block, such as a machine that drifts, drops out of that ratio.
 
 use super::judge::{self, ChangeJudgement, RatioInterval, Verdict};
-use crate::analysis::series::Series;
+use crate::analysis::series::Observations;
 use crate::record::Better;
 use crate::support::stats::{MeanEstimate, Sampling};
 
@@ -24,9 +24,9 @@ pub(super) struct Blocks {
 impl Blocks {
     /// `None` if the series share under two blocks, or if a value is not positive and so has no
     /// logarithm.
-    pub(super) fn of(a: &Series<'_>, b: &Series<'_>) -> Option<Self> {
+    pub(super) fn of(a: Observations<'_>, b: Observations<'_>) -> Option<Self> {
         let mut shared = Vec::new();
-        for (repetition, of_a) in a.repetitions.iter().zip(&a.values) {
+        for (repetition, of_a) in a.repetitions.iter().zip(a.values) {
             if let Ok(at) = b.repetitions.binary_search(repetition) {
                 shared.push([*of_a, b.values[at]]);
             }
@@ -75,15 +75,23 @@ impl Blocks {
         }
     }
 
-    /// How many blocks, fixed beforehand, would likely give a verdict if ratio and noise stay.
-    pub(super) fn needed(&self, threshold: f64, risk: f64) -> Option<usize> {
-        let estimate = self.estimate(Sampling::Fixed, risk)?;
-        judge::count_needed(
-            self.ratio(estimate).ln(),
-            threshold,
-            self.count(),
-            |count| MeanEstimate { count, ..estimate }.uncertainty(Sampling::Fixed, risk),
-        )
+    /// How many blocks would likely give a verdict, if ratio and noise stay.
+    pub(super) fn needed(&self, threshold: f64, sampling: Sampling, risk: f64) -> Option<usize> {
+        let estimate = self.estimate(sampling, risk)?;
+        let kept_of = |blocks: usize| blocks * estimate.count / self.count();
+        let uncertainty_at = |blocks| {
+            let count = kept_of(blocks);
+            MeanEstimate { count, ..estimate }.uncertainty(sampling, risk)
+        };
+        let log_ratio = self.ratio(estimate).ln();
+        let needed = judge::count_needed(log_ratio, threshold, self.count(), uncertainty_at)?;
+
+        let ends_as_same = sampling == Sampling::Sequential && log_ratio.abs() < threshold.ln_1p();
+        Some(if ends_as_same {
+            needed.max(BLOCKS_TO_SEE_A_FIFTH)
+        } else {
+            needed
+        })
     }
 
     fn ratio(&self, estimate: MeanEstimate) -> f64 {

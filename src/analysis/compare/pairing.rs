@@ -2,6 +2,7 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
+use super::method::Criteria;
 use crate::analysis::series::Series;
 use crate::plan::adapter::naming::{MetricIdentity, TestMatching};
 use crate::support::units;
@@ -46,9 +47,15 @@ impl<'a> SeriesPair<'a> {
 /// If a run has several series with one identity (test and name), they pair up in their order.
 pub(super) fn pair_up<'a>(
     mut of_a: Vec<Series<'a>>,
-    of_b: Vec<Series<'a>>,
+    mut of_b: Vec<Series<'a>>,
     matching: TestMatching<'_>,
+    criteria: Criteria<'_>,
 ) -> Vec<SeriesPair<'a>> {
+    if let Some(blocks) = criteria.shared_blocks {
+        for series in of_a.iter_mut().chain(&mut of_b) {
+            series.keep_first(blocks);
+        }
+    }
     if matching != TestMatching::ByName {
         adopt_test_name(&mut of_a, &of_b);
     }

@@ -5,14 +5,18 @@
 use super::method::{Criteria, Method};
 use super::{DEFAULT_THRESHOLD, MetricKind, Verdict, metrics, overall_verdict};
 use crate::record::{Better, Kernel, Measurement, MetricTable, Run, Trust};
+use crate::support::stats::RISK;
 use fastrand::Rng;
 
 const TRIALS: u32 = 1_000;
 const REPETITIONS: usize = 5;
 const ITERATIONS: usize = 10;
-const CRITERIA: Criteria = Criteria {
+const CRITERIA: Criteria<'_> = Criteria {
     method: Method::Unpaired,
     threshold: DEFAULT_THRESHOLD.0,
+    metric: None,
+    risk: RISK,
+    shared_blocks: None,
 };
 
 /// A simulated program. Each of its metrics takes 1 ms, apart from noise and the slowdown.

@@ -5,7 +5,7 @@ mod warnings;
 
 pub(crate) use point::{PointFigure, RankedPoint};
 
-use crate::analysis::compare::{DEFAULT_THRESHOLD, Verdict, judge};
+use crate::analysis::compare::{DEFAULT_THRESHOLD, Verdict};
 use crate::analysis::likeness::Likeness;
 use crate::record::{ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Store, Sweep};
 use crate::support::stats::RISK;
@@ -92,6 +92,22 @@ impl Ranking {
         baseline_instance(&self.sweep)
     }
 
+    /// Whether `next` is certainly worse than `best`, which is the best of `contenders` points.
+    pub(crate) fn is_clearly_behind(
+        &self,
+        best: Placing<'_>,
+        next: Placing<'_>,
+        contenders: usize,
+    ) -> bool {
+        // The best of many is partly luck, so its lead must hold against that many comparisons.
+        let risk = RISK / contenders.saturating_sub(1) as f64;
+        let no_threshold = 0.0;
+        let method = self.points[best.index].method_with(&self.points[next.index]);
+        let evidence = best.figure.against(next.figure, method);
+        let judgement = evidence.judge(best.figure.better, no_threshold, risk);
+        judgement.verdict == Verdict::Slower
+    }
+
     /// The points that have a figure, best first. A point is left out if its figure cannot be
     /// compared with that of the first point in the sweep that has one.
     fn ordered_by<'a>(
@@ -117,14 +133,6 @@ impl Ranking {
         placings.sort_by(|a, b| a.figure.cost().total_cmp(&b.figure.cost()));
         placings
     }
-}
-
-/// Whether `next` is certainly worse than `best`, which is the best of `contenders` points.
-pub(crate) fn is_clearly_behind(best: &PointFigure, next: &PointFigure, contenders: usize) -> bool {
-    // The best of many is partly luck, so its lead must hold against that many comparisons.
-    let risk = RISK / contenders.saturating_sub(1) as f64;
-    let no_threshold = 0.0;
-    judge(&best.means, &next.means, best.better, no_threshold, risk).verdict == Verdict::Slower
 }
 
 fn baseline_instance(sweep: &Sweep) -> Option<&str> {
@@ -160,10 +168,9 @@ fn compare_instances(points: &mut [RankedPoint], baseline: Option<&str>) {
     for group in points.chunk_by_mut(share_a_group) {
         if let [first, others @ ..] = group
             && instance_of(&first.point) == baseline
-            && let Some(baseline_figure) = &first.metric
         {
             for point in others {
-                point.judge_against(baseline_figure, DEFAULT_THRESHOLD.0, risk);
+                point.judge_against(first, DEFAULT_THRESHOLD.0, risk);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! One point of a sweep, with the figures of its run.
 
-use crate::analysis::compare::{Verdict, judge};
-use crate::analysis::series::{ENERGY_PREFIX, Series};
+use crate::analysis::compare::{Evidence, Method, Verdict};
+use crate::analysis::series::{ENERGY_PREFIX, Observations, Series};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::record::{Better, Code, Diagnosis, Metric, Point, RunFolder, Status, Store, StoredRun};
 use crate::support::error::Result;
@@ -44,6 +44,9 @@ pub(crate) struct PointFigure {
     pub ci_high: Option<f64>,
     /// Each counted repetition's mean.
     pub means: Vec<f64>,
+    /// The indexes of those repetitions.
+    #[serde(skip)]
+    repetitions: Vec<usize>,
 }
 
 impl RankedPoint {
@@ -108,18 +111,21 @@ impl RankedPoint {
         self.energy.iter().find(|figure| figure.name == rail)
     }
 
+    /// Points of one group took turns, and are judged in pairs.
+    pub(super) fn method_with(&self, other: &Self) -> Method {
+        match (&self.stored, &other.stored) {
+            (Some(own), Some(others)) => Method::for_runs(&own.run, &others.run),
+            _ => Method::Unpaired,
+        }
+    }
+
     /// Sets the ratio and the verdict, if the point's figure can be compared with `baseline`.
-    pub(super) fn judge_against(&mut self, baseline: &PointFigure, threshold: f64, risk: f64) {
-        if let Some(figure) = &self.metric
-            && figure.is_like(baseline)
+    pub(super) fn judge_against(&mut self, baseline: &Self, threshold: f64, risk: f64) {
+        if let (Some(figure), Some(first)) = (&self.metric, &baseline.metric)
+            && figure.is_like(first)
         {
-            let judgement = judge(
-                &baseline.means,
-                &figure.means,
-                baseline.better,
-                threshold,
-                risk,
-            );
+            let evidence = first.against(figure, baseline.method_with(self));
+            let judgement = evidence.judge(first.better, threshold, risk);
             self.ratio = judgement.ratio;
             self.verdict = Some(judgement.verdict);
         }
@@ -179,7 +185,17 @@ impl PointFigure {
             ci_low: metric.ci_low,
             ci_high: metric.ci_high,
             means: series.values,
+            repetitions: series.repetitions,
         })
+    }
+
+    /// What a verdict on `candidate` against this figure rests on.
+    pub(super) fn against<'a>(&'a self, candidate: &'a Self, method: Method) -> Evidence<'a> {
+        let [a, b] = [self, candidate].map(|figure| Observations {
+            repetitions: &figure.repetitions,
+            values: &figure.means,
+        });
+        Evidence::of(a, b, method)
     }
 
     /// Takes the unit of `model`, if that is the same metric.

@@ -1,5 +1,6 @@
 //! A run's quantities, each as one value for each counted repetition.
 
+pub(crate) mod deciding;
 pub(crate) mod kernels;
 
 use crate::record::{Better, Metric, Run};
@@ -25,6 +26,13 @@ pub(crate) struct Series<'a> {
     pub dispatches: Option<f64>,
     /// Whether some dispatches were not timed, so that the values are too low.
     pub is_partial: bool,
+}
+
+/// Some values, and the rising indexes of the repetitions that gave them.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Observations<'a> {
+    pub repetitions: &'a [usize],
+    pub values: &'a [f64],
 }
 
 impl<'a> Series<'a> {
@@ -54,6 +62,20 @@ impl<'a> Series<'a> {
 
     pub(crate) fn is_kernel(&self) -> bool {
         self.dispatches.is_some()
+    }
+
+    /// Leaves out what came after the first `count` repetitions.
+    pub(super) fn keep_first(&mut self, count: usize) {
+        let kept = self.repetitions.partition_point(|index| *index < count);
+        self.repetitions.truncate(kept);
+        self.values.truncate(kept);
+    }
+
+    pub(super) fn observations(&self) -> Observations<'_> {
+        Observations {
+            repetitions: &self.repetitions,
+            values: &self.values,
+        }
     }
 
     /// Converts the values to `unit`, unless that measures another quantity.

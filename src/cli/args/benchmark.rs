@@ -4,6 +4,7 @@ use super::clocks::Frequencies;
 use super::common::BuildArgs;
 use super::launch::LaunchArgs;
 use super::results::Gate;
+use super::variants::{HookArgs, VariantArgs};
 use crate::board::ClockRequest;
 use crate::experiment::RunSpec;
 use crate::plan::{Benchmark, Cooldown, Repetitions};
@@ -16,9 +17,9 @@ use clap::Args;
 // Those of `run`, and how to repeat, pin and compare.
 #[derive(Debug, Args)]
 pub(crate) struct BenchmarkArgs {
-    /// How often to start the program; auto goes on until the mean is precise, or two instances have a verdict
-    #[arg(long, value_name = "N|auto", default_value = "5")]
-    pub repetitions: Repetitions,
+    /// How often to start the program; auto goes on until the mean is precise, or each variant has a verdict [default: 5; with variants, auto]
+    #[arg(long, alias = "runs", value_name = "N|auto")]
+    pub repetitions: Option<Repetitions>,
     /// For auto: how near the 95% interval must be to the mean [default: 1%]
     #[arg(long, value_name = "PERCENT")]
     pub precision: Option<Percent>,
@@ -50,8 +51,12 @@ pub(crate) struct BenchmarkArgs {
     #[arg(long, value_name = "TIME")]
     pub sleep: Option<Span>,
     #[command(flatten)]
+    pub variants: VariantArgs,
+    #[command(flatten)]
+    pub hooks: HookArgs,
+    #[command(flatten)]
     pub gate: Gate,
-    /// Decides the order in which two instances take turns [default: random]
+    /// Decides the order in which variants take turns [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }
@@ -70,6 +75,8 @@ impl BenchmarkArgs {
         let mut spec = self.launch.into_spec();
         spec.build = self.build.settings();
         spec.settings.benchmark = Some(benchmark);
+        spec.settings.request.metric = self.gate.metric;
+        self.variants.add_to(&mut spec, &self.hooks)?;
         Ok(spec)
     }
 
@@ -85,34 +92,39 @@ impl BenchmarkArgs {
         Ok(clocks)
     }
 
-    /// Each `--instance` is a variant, and some flags suit only one number of them.
+    fn has_variants(&self) -> bool {
+        let variants = &self.variants;
+        !variants.vary.is_empty()
+            || variants.command_lines.len() > 1
+            || variants.revisions.len() > 1
+            || self.launch.selection.instance.len() > 1
+    }
+
+    /// Some flags need variants, and one cannot have them.
     fn check_variants(&self) -> Result<()> {
-        let captures = self.launch.profiler.capture.is_some();
         let has_comparison_flag =
             self.gate.can_fail() || self.gate.threshold.is_some() || self.seed.is_some();
-        let (cause, cure) = match self.launch.selection.instance.len() {
-            0 | 1 if has_comparison_flag => (
-                "--fail-on-regression, --require-verdict, --threshold and --seed need something to compare",
-                "give --instance twice, or use `armbench compare`",
-            ),
-            2 if captures => (
-                "a capture has no times, so there is nothing to compare",
-                "give one --instance",
-            ),
-            3.. => (
-                "`benchmark` compares two instances",
-                "`armbench sweep` takes any number",
-            ),
-            _ => return Ok(()),
-        };
-        Err(Error::usage(cause).help(cure))
+        if has_comparison_flag && !self.has_variants() {
+            let cause = "--fail-on-regression, --require-verdict, --threshold and --seed need something to compare";
+            let cure =
+                "give --vary, or --instance, --rev or --command twice, or use `armbench compare`";
+            return Err(Error::usage(cause).help(cure));
+        }
+        if self.launch.profiler.capture.is_some() && self.has_variants() {
+            let cause = "a capture has no times, so there is nothing to compare";
+            return Err(Error::usage(cause).help("capture one variant at a time"));
+        }
+        Ok(())
     }
 
     fn benchmark(&self, clocks: ClockRequest) -> Result<Benchmark> {
-        let Some(repetitions) = self
-            .repetitions
-            .with_auto_settings(self.precision, self.budget)
-        else {
+        let usual = if self.has_variants() {
+            Repetitions::DEFAULT_AUTO
+        } else {
+            Repetitions::default()
+        };
+        let repetitions = self.repetitions.unwrap_or(usual);
+        let Some(repetitions) = repetitions.with_auto_settings(self.precision, self.budget) else {
             return Err(Error::usage(
                 "--precision and --budget need --repetitions auto",
             ));
@@ -124,7 +136,11 @@ impl BenchmarkArgs {
             celsius,
             limit: self.cooldown_timeout,
         });
-        if self.launch.selection.instance.len() > 1 && self.precision.is_none() {
+        // A budget that nobody chose must not leave a slow program with too few blocks to judge.
+        if self.has_variants() && self.budget.is_none() {
+            benchmark.min_blocks = Repetitions::DEFAULT_COUNT;
+        }
+        if self.has_variants() && self.precision.is_none() {
             benchmark.verdict_threshold = Some(self.gate.threshold());
         }
         if let Some(seed) = self.seed {

@@ -19,7 +19,7 @@ pub(crate) struct SelectionArgs {
     /// Which of the program's commands
     #[arg(long, value_name = "KEY")]
     pub cmd_key: Option<String>,
-    /// Which instance of the program's library; `benchmark` takes two, and compares them
+    /// Which instance of the program's library; `benchmark` takes several, and compares them
     #[arg(long, value_name = "NAME")]
     pub instance: Vec<String>,
     /// Set a variable of the program, or an upper-case build option
@@ -38,7 +38,7 @@ impl SelectionArgs {
         let first = self.instance.first();
         if self.instance.iter().any(|name| Some(name) != first) {
             return Err(Error::usage("this command takes one --instance")
-                .help("`armbench benchmark` takes two, and compares them"));
+                .help("`armbench benchmark` takes several, and compares them"));
         }
         Ok(first)
     }
@@ -104,6 +104,9 @@ pub(crate) struct LaunchArgs {
     /// Time every OpenCL kernel of the program
     #[arg(long, help_heading = "OpenCL profile")]
     pub profile: bool,
+    /// Count instructions, cycles, branches and cache misses
+    #[arg(long)]
+    pub counters: bool,
     /// Use the last build as it is
     #[arg(long)]
     pub no_compile: bool,
@@ -125,6 +128,7 @@ impl LaunchArgs {
         } = self;
         let mut settings = run_settings(self.limits, self.labels, selection.no_wait);
         settings.no_compile = self.no_compile;
+        settings.counts_events = self.counters;
         settings.selection.shard = suite.shard;
 
         let resume = suite.resume.map(Continuation::Resume);
@@ -133,6 +137,8 @@ impl LaunchArgs {
             program: selection.program,
             command: selection.cmd_key,
             instances: selection.instance,
+            command_lines: Vec::new(),
+            axes: Vec::new(),
             env: selection.env,
             args: self.extra_args,
             known_failures: suite.known_failures,

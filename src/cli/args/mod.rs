@@ -13,6 +13,7 @@ mod profile;
 mod results;
 mod sweep;
 mod target;
+mod variants;
 
 pub(crate) use benchmark::BenchmarkArgs;
 pub(crate) use clocks::ClocksAction;
@@ -66,9 +67,11 @@ pub(crate) enum CliCommand {
         after_help = r"Example: armbench run --cmd-key=run-validation --env FILTER='CL/SoftmaxLayer/Float/FP\d\d/RunSmall'"
     )]
     Run(LaunchArgs),
-    /// Build if stale, pin the clocks, repeat a command, restore the clocks
+    /// Build if stale, pin the clocks, repeat a command or compare variants, restore the clocks
     #[command(
-        after_help = "Example: armbench benchmark armcl-graph --cmd-key=kernels --env GRAPH=vgg16 --gpu-freq 600MHz"
+        after_help = "Example: armbench benchmark armcl-graph --cmd-key=kernels --env GRAPH=vgg16 --gpu-freq 600MHz\n\
+                      Example: armbench benchmark --command './old 512' --command './new 512'\n\
+                      Example: armbench benchmark gemm --rev main --rev . --fail-on-regression"
     )]
     Benchmark(Box<BenchmarkArgs>),
     /// Time the OpenCL kernels of any command, with no manifest

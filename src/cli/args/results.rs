@@ -122,10 +122,10 @@ pub(crate) struct ExportArgs {
 }
 
 // What counts as a regression, and whether one fails the command.
-#[derive(Debug, Clone, Copy, Default, Args)]
+#[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Comparison")]
 pub(crate) struct Gate {
-    /// Exit with 5 if the second is slower, has new failures, or broke off
+    /// Exit with 5 if a later run or variant is slower, has new failures, or broke off
     #[arg(long)]
     pub fail_on_regression: bool,
     /// Exit with 6 if the verdict is inconclusive
@@ -134,15 +134,18 @@ pub(crate) struct Gate {
     /// The smallest change that counts [default: 2%]
     #[arg(long, value_name = "PERCENT")]
     pub threshold: Option<Percent>,
+    /// The metric or kernel that decides, such as instructions or 'peak memory' [default: the primary ones]
+    #[arg(long, value_name = "NAME")]
+    pub metric: Option<String>,
 }
 
 impl Gate {
     /// Whether the comparison decides the exit code.
-    pub(crate) fn can_fail(self) -> bool {
+    pub(crate) fn can_fail(&self) -> bool {
         self.fail_on_regression || self.require_verdict
     }
 
-    pub(crate) fn threshold(self) -> Percent {
+    pub(crate) fn threshold(&self) -> Percent {
         self.threshold.unwrap_or(compare::DEFAULT_THRESHOLD)
     }
 }

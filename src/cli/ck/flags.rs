@@ -7,7 +7,7 @@ use std::ffi::OsString;
 
 /// Flags whose value may be the next word. CK has no such form, but a user who mixes the
 /// spellings does.
-const WITH_VALUE: [&str; 16] = [
+const WITH_VALUE: [&str; 22] = [
     "repetitions",
     "cpu-freq",
     "gpu-freq",
@@ -24,6 +24,13 @@ const WITH_VALUE: [&str; 16] = [
     "name",
     "tag",
     "env",
+    // The value of one of these is the user's text, and may look like a flag or `@file`.
+    "command",
+    "prepare",
+    "cleanup",
+    "rev",
+    "vary",
+    "metric",
 ];
 
 /// The words that are still to be read.

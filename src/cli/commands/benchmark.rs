@@ -2,7 +2,8 @@
 
 use super::compare::{self, ROWS_SHOWN};
 use super::run::{leave_ck_files, print_outcome};
-use crate::analysis::compare::Comparison;
+use crate::analysis::circumstances::variant_title;
+use crate::analysis::compare::{Comparison, Verdict};
 use crate::cli::args::{BenchmarkArgs, Gate};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
@@ -14,13 +15,20 @@ use crate::present::view::{self, facts::Topic};
 use crate::record::Run;
 use crate::support::error::Result;
 use crate::support::files;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-/// The facts that hold for both variants alike.
-const SHARED_TOPICS: [Topic; 4] = [Topic::Stopped, Topic::Order, Topic::Clocks, Topic::OpenCl];
+/// The facts that are given for the variants together.
+const SHARED_TOPICS: [Topic; 5] = [
+    Topic::Target,
+    Topic::Stopped,
+    Topic::Order,
+    Topic::Clocks,
+    Topic::OpenCl,
+];
 
 pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
-    let gate = args.gate;
+    let gate = args.gate.clone();
     let options = BenchmarkOptions {
         is_output_live: args.live,
         threshold: gate.threshold(),
@@ -29,70 +37,98 @@ pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> 
 
     leave_ck_files(context, &result.runs);
     let outcomes = &result.runs.outcomes;
-    match &result.comparison {
-        None => print_outcome(context, &outcomes[0], SummaryForm::Text),
-        Some(comparison) => print_comparison(context, outcomes, comparison, gate),
+    let comparisons = &result.comparisons;
+    if comparisons.is_empty() {
+        return print_outcome(context, &outcomes[0], SummaryForm::Text);
     }
-}
 
-/// A run that did not pass decides the exit code, whatever the comparison says.
-fn print_comparison(
-    context: &Context,
-    outcomes: &[RunOutcome],
-    comparison: &Result<Comparison>,
-    gate: Gate,
-) -> Result<Exit> {
-    context.answer(&as_json(outcomes, comparison), || match comparison {
-        Ok(comparison) => layout::paragraphs([compare::describe(comparison), facts(outcomes)]),
-        Err(_) => layout::paragraphs(outcomes.iter().map(describe_alone)),
+    context.answer(&as_json(outcomes, comparisons), || {
+        describe(outcomes, comparisons)
     })?;
-    for outcome in outcomes {
-        print_diagnoses(&outcome.stored.run);
-    }
-
-    let exit_of_runs = Exit::worst(outcomes.iter().map(|outcome| outcome.failure.into()));
-    let have_passed = exit_of_runs == Exit::Passed;
-    let exit_of_comparison = match comparison {
-        Ok(comparison) => compare::apply_gate(comparison, gate),
-        Err(error) => {
-            // If a run failed, its diagnosis has said why there is nothing to compare.
-            if have_passed {
-                output::problem(&error.message, None);
-            }
-            Exit::FAILED
-        }
-    };
-    Ok(if have_passed {
-        exit_of_comparison
-    } else {
-        exit_of_runs
-    })
+    print_problems(outcomes, comparisons);
+    Ok(exit(outcomes, comparisons, &gate))
 }
 
-/// The fields of `compare`, and the runs.
-fn as_json(outcomes: &[RunOutcome], comparison: &Result<Comparison>) -> Value {
-    let mut document = match comparison {
-        Ok(comparison) => json!(comparison),
-        Err(_) => json!({ "comparisons": [] }),
+/// A run that did not pass decides the exit code, whatever the comparisons say. A regression is
+/// worse than a missing verdict.
+fn exit(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>], gate: &Gate) -> Exit {
+    let exit_of_runs = Exit::worst(outcomes.iter().map(|outcome| outcome.failure.into()));
+    if exit_of_runs != Exit::Passed {
+        return exit_of_runs;
+    }
+    let exit_of = |comparison: &Result<Comparison>| match comparison {
+        Ok(comparison) => compare::apply_gate(comparison, gate),
+        Err(_) => Exit::FAILED,
     };
+    let exits: Vec<Exit> = comparisons.iter().map(exit_of).collect();
+    let gravest_first = [Exit::FAILED, Exit::Regression, Exit::NoVerdict];
+    let gravest = gravest_first.into_iter().find(|exit| exits.contains(exit));
+    gravest.unwrap_or(Exit::Passed)
+}
+
+/// The experiment's verdict, its runs and its variants. With two, also the fields of `compare`.
+fn as_json(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) -> Value {
     let runs: Vec<&Run> = outcomes.iter().map(|outcome| &outcome.stored.run).collect();
+    let mut variants = Vec::new();
+    for (run, comparison) in runs[1..].iter().zip(comparisons) {
+        let mut variant = fields_of(comparison);
+        variant["label"] = json!(run.variant.as_ref().map(|variant| &variant.label));
+        variant["run"] = json!(run.id);
+        variants.push(variant);
+    }
+
+    let mut document = match comparisons {
+        [only] => fields_of(only),
+        _ => json!({}),
+    };
+    let made = || comparisons.iter().flatten();
+    document["verdict"] = json!(comparisons.iter().map(verdict_of).max());
+    document["regression"] = json!(made().any(|comparison| comparison.regression));
+    document["method"] = json!("paired");
+    document["blocks"] = json!(made().filter_map(|one| one.blocks).max().unwrap_or(0));
     document["runs"] = json!(runs);
+    document["variants"] = Value::Array(variants);
     document
 }
 
+fn fields_of(comparison: &Result<Comparison>) -> Value {
+    match comparison {
+        Ok(comparison) => json!(comparison),
+        Err(_) => json!({ "verdict": verdict_of(comparison), "comparisons": [] }),
+    }
+}
+
+fn verdict_of(comparison: &Result<Comparison>) -> Verdict {
+    let made = comparison.as_ref();
+    made.map_or(Verdict::Inconclusive, |made| made.verdict)
+}
+
+fn describe(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) -> String {
+    let made: Vec<&Comparison> = comparisons.iter().flatten().collect();
+    let answer = match made[..] {
+        [] => return layout::paragraphs(outcomes.iter().map(describe_alone)),
+        [only] => compare::describe(only),
+        _ => layout::paragraphs([
+            layout::lead(view::variants::lead(&made)),
+            layout::all_rows(&view::variants::table(&made)),
+        ]),
+    };
+    layout::paragraphs([answer, facts(outcomes)])
+}
+
 fn facts(outcomes: &[RunOutcome]) -> String {
+    let runs = outcomes.iter().map(|outcome| &outcome.stored.run);
+    let all_facts: Vec<_> = runs.flat_map(view::facts::conditions).collect();
     let mut rows = Vec::new();
-    if let Some(last) = outcomes.last() {
-        for fact in view::facts::conditions(&last.stored.run) {
-            if SHARED_TOPICS.contains(&fact.topic) {
-                rows.push(vec![fact.topic.label().into(), fact.text]);
-            }
-        }
+    for topic in SHARED_TOPICS {
+        let on_topic = all_facts.iter().filter(|fact| fact.topic == topic);
+        let lines: IndexSet<&str> = on_topic.flat_map(|fact| fact.text.lines()).collect();
+        rows.push((topic.label(), Vec::from_iter(lines).join("\n")));
     }
     let result_file = |outcome: &RunOutcome| files::shown(&outcome.stored.folder.result_file());
     let result_files: Vec<String> = outcomes.iter().map(result_file).collect();
-    rows.push(vec!["Results".into(), result_files.join("\n")]);
-    layout::columns(rows)
+    rows.push(("Results", result_files.join("\n")));
+    layout::facts(rows)
 }
 
 fn describe_alone(outcome: &RunOutcome) -> String {
@@ -100,13 +136,25 @@ fn describe_alone(outcome: &RunOutcome) -> String {
     summary::describe(&stored.run, Some(&stored.folder), ROWS_SHOWN)
 }
 
-/// Prints why the run did not pass. Each cause begins with the instance, to tell the variants
-/// apart.
-fn print_diagnoses(run: &Run) {
-    let instance = run.instance.known.as_ref();
-    let name = instance.map_or("", |instance| &instance.name);
-    for diagnosis in &run.diagnoses {
-        let cause = format!("{name}: {}", diagnosis.cause);
-        output::problem(&cause, Some(&diagnosis.cure));
+/// Prints why runs did not pass, and then what stands against the comparisons.
+fn print_problems(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) {
+    for run in outcomes.iter().map(|outcome| &outcome.stored.run) {
+        let variant = variant_title(run).unwrap_or_default();
+        for diagnosis in &run.diagnoses {
+            let cause = format!("{variant}: {}", diagnosis.cause);
+            output::problem(&cause, Some(&diagnosis.cure));
+        }
+    }
+
+    let made = comparisons.iter().flatten();
+    let warnings: IndexSet<&String> = made.flat_map(|made| &made.warnings).collect();
+    for warning in warnings {
+        output::warning(warning);
+    }
+    // If a run failed, its diagnosis has said why there is nothing to compare.
+    if outcomes.iter().all(|outcome| outcome.failure.is_none()) {
+        for error in comparisons.iter().filter_map(|made| made.as_ref().err()) {
+            output::problem(&error.message, None);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! `compare`.
 
-use crate::analysis::compare::{Comparison, MetricKind, Verdict};
+use crate::analysis::compare::{Comparison, MetricKind, Question, Verdict};
 use crate::cli::args::Gate;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
@@ -13,7 +13,7 @@ use crate::support::error::Result;
 /// How many rows of each table are shown.
 pub(super) const ROWS_SHOWN: usize = 15;
 
-pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate) -> Result<Exit> {
+pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: &Gate) -> Result<Exit> {
     let finder = RunFinder::new(&context.store);
     let in_doubt = if gate.can_fail() {
         InDoubt::Fail
@@ -22,8 +22,15 @@ pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: Gate)
     };
     let earlier = runs::find(&finder, earlier, in_doubt)?.open()?;
     let later = runs::find(&finder, later, in_doubt)?.open()?;
-    let comparison = Comparison::of(&earlier, &later, gate.threshold())?;
+    let question = Question {
+        threshold: gate.threshold(),
+        metric: gate.metric.as_deref(),
+    };
+    let comparison = Comparison::of(&earlier, &later, question)?;
     context.answer(&comparison, || describe(&comparison))?;
+    for warning in &comparison.warnings {
+        output::warning(warning);
+    }
     Ok(apply_gate(&comparison, gate))
 }
 
@@ -43,11 +50,8 @@ pub(super) fn describe(comparison: &Comparison) -> String {
     layout::paragraphs(parts)
 }
 
-/// Prints the comparison's warnings, and says whether it passes the gate.
-pub(super) fn apply_gate(comparison: &Comparison, gate: Gate) -> Exit {
-    for warning in &comparison.warnings {
-        output::warning(warning);
-    }
+/// Whether the comparison passes the gate.
+pub(super) fn apply_gate(comparison: &Comparison, gate: &Gate) -> Exit {
     if gate.fail_on_regression && comparison.regression {
         return Exit::Regression;
     }

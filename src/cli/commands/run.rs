@@ -11,6 +11,7 @@ use crate::execute::RunOutcome;
 use crate::experiment::run::{self, CompletedRuns, RunResult};
 use crate::record::StoredRun;
 use crate::support::error::Result;
+use std::path::Path;
 
 pub(super) fn run(context: &Context, args: LaunchArgs) -> Result<Exit> {
     // Called only to refuse two different instances.
@@ -46,8 +47,9 @@ pub(super) fn print_outcome(
 /// its `tmp/`. The run is stored anyway, so failing to write them is only a warning.
 pub(super) fn leave_ck_files(context: &Context, runs: &CompletedRuns) {
     let current_folder = &context.workspace.current_folder;
-    if current_folder.starts_with(&runs.program_folder) {
-        if let Err(error) = write_ck_files(runs) {
+    let program_folder = runs.program_folder.as_deref();
+    if let Some(folder) = program_folder.filter(|folder| current_folder.starts_with(folder)) {
+        if let Err(error) = write_ck_files(runs, folder) {
             output::warning(&error.message);
         }
     } else if runs.has_dvdt_details {
@@ -58,13 +60,13 @@ pub(super) fn leave_ck_files(context: &Context, runs: &CompletedRuns) {
     }
 }
 
-fn write_ck_files(runs: &CompletedRuns) -> Result<()> {
+fn write_ck_files(runs: &CompletedRuns, program_folder: &Path) -> Result<()> {
     let Some(last) = runs.outcomes.last() else {
         return Ok(());
     };
-    ck::files::write_output(&last.stored, &runs.program_folder)?;
+    ck::files::write_output(&last.stored, program_folder)?;
     if runs.has_dvdt_details {
-        ck::files::write_dvdt_profiles(&last.stored, &runs.program_folder)?;
+        ck::files::write_dvdt_profiles(&last.stored, program_folder)?;
     }
     Ok(())
 }

@@ -2,11 +2,12 @@
 
 use super::live::LiveOutput;
 use super::{layout, output};
-use crate::event::{Event, LogPosition, Stream};
+use crate::event::{Event, LogPosition, Standing, Stream};
+use crate::plan::Repetitions;
 use crate::present::view;
 use crate::record::{Counts, Repetition};
 use crate::support::files;
-use crate::support::text::count;
+use crate::support::text::{count, printable};
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -28,6 +29,7 @@ const PLANNING_BAR: &str = "{spinner} {elapsed} working out what to build";
 const UNCOUNTED_BUILD_BAR: &str = "{spinner} {elapsed} building";
 const BUILD_BAR: &str = "{elapsed:>4} [{bar:30}] {pos}/{len} steps, {msg}";
 const REPETITION_BAR: &str = "{elapsed:>4} repetition {prefix} {msg}";
+const STANDING_BAR: &str = "{elapsed:>4} {wide_msg}";
 const TESTS_BAR: &str = "{elapsed:>4} [{bar:12}] {pos}/{len} tests, {wide_msg}";
 
 /// What has been shown of the work so far.
@@ -41,6 +43,8 @@ pub(crate) struct Progress {
     /// With a bar of tests: how many had a verdict before this run.
     tests_done_earlier: Cell<Option<u64>>,
     last_line_at: Cell<Instant>,
+    /// Without bars, a comparison gets a line whenever its blocks have doubled.
+    blocks_at_last_line: Cell<usize>,
     repetition: RefCell<CurrentRepetition>,
     /// The notes and warnings so far, since several runs may give the same one.
     remarks: RefCell<HashSet<String>>,
@@ -57,16 +61,18 @@ struct CurrentRepetition {
 
 impl CurrentRepetition {
     /// `wanted` is `None` while the number of repetitions is open.
-    fn new(number: usize, wanted: Option<usize>, instance: Option<&str>) -> Self {
+    fn new(number: usize, wanted: Option<usize>, variant: Option<&str>) -> Self {
         let mut label = number.to_string();
         if let Some(wanted) = wanted {
             label += &format!(" of {wanted}");
         }
-        if let Some(instance) = instance {
-            label += &format!(" on {instance}");
+        if let Some(variant) = variant {
+            label += &format!(" on {}", printable(variant));
         }
         let is_one_of_few = match wanted {
             Some(wanted) => (2..=MAX_LISTED_REPETITIONS).contains(&wanted),
+            // From the first look on, a comparison has lines of its own.
+            None if variant.is_some() => number <= Repetitions::DEFAULT_COUNT,
             None => number <= MAX_LISTED_REPETITIONS,
         };
         Self {
@@ -86,6 +92,7 @@ impl Progress {
             bar: RefCell::default(),
             tests_done_earlier: Cell::new(None),
             last_line_at: Cell::new(Instant::now()),
+            blocks_at_last_line: Cell::new(0),
             repetition: RefCell::default(),
             remarks: RefCell::default(),
         }
@@ -156,8 +163,9 @@ impl Progress {
             Event::RepetitionStarted {
                 number,
                 wanted,
-                instance,
-            } => self.repetition_started(CurrentRepetition::new(number, wanted, instance)),
+                variant,
+            } => self.repetition_started(CurrentRepetition::new(number, wanted, variant)),
+            Event::Undecided(standing) => self.block_ended(standing),
             Event::TestsPlanned { done, left } => {
                 self.start_bar(TESTS_BAR, Some(done + left));
                 self.tests_done_earlier.set(Some(done));
@@ -262,6 +270,22 @@ impl Progress {
                 repetition.status.word(),
                 layout::duration(repetition.wall_s.unwrap_or_default())
             ));
+        }
+    }
+
+    /// From here on the bar shows the interval, which matters more than whose turn it is.
+    fn block_ended(&self, standing: &Standing) {
+        let interval = view::comparison::interval_in_words(standing.interval, standing.better);
+        let variant = printable(&standing.variant);
+        let blocks = standing.blocks;
+        if let Some(bar) = &*self.bar.borrow() {
+            if let Ok(style) = ProgressStyle::with_template(STANDING_BAR) {
+                bar.set_style(style);
+            }
+            bar.set_message(format!("{blocks} blocks: {interval} for {variant}"));
+        } else if blocks >= 2 * self.blocks_at_last_line.get() || self.is_line_due() {
+            self.blocks_at_last_line.set(blocks);
+            self.say(&format!("After {blocks} blocks, {variant} is {interval}"));
         }
     }
 

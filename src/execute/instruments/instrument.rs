@@ -110,6 +110,21 @@ impl<'a> Report<'a> {
         &mut self.repetition.findings.measurements
     }
 
+    /// Whether the repetition did all of the command's work. A resumed run does only a part of its
+    /// suite.
+    pub(super) fn is_whole(&self) -> bool {
+        let request = self.run.request.as_ref();
+        self.has_passed() && request.is_none_or(|request| request.resumes.is_none())
+    }
+
+    /// Adds a figure of the whole process, unless the program has one of that name itself.
+    pub(super) fn add_total(&mut self, total: Measurement) {
+        let is_namesake = |own: &Measurement| own.test.is_none() && own.name == total.name;
+        if self.is_whole() && !self.measurements().iter().any(is_namesake) {
+            self.measurements().push(total);
+        }
+    }
+
     pub(super) fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
     }
@@ -146,6 +161,9 @@ fn note_primaries(repetition: &mut JudgedRepetition, note: &str) {
 fn discard_figures(repetition: &mut JudgedRepetition) {
     repetition.findings.measurements.clear();
     repetition.record.wall_s = None;
+    repetition.record.user_s = None;
+    repetition.record.system_s = None;
+    repetition.record.peak_memory_bytes = None;
     repetition.record.energy.clear();
     repetition.record.profile = None;
 }

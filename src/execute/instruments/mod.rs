@@ -12,11 +12,12 @@
 //! What only the process's exit can tell goes in `ChildEnding`, which an instrument gets as
 //! `Report::ending`. Collect it in `process/running.rs`, which waits for the exit, and copy it over
 //! in `ChildCommand::run`. A suite that runs in parts sums them up with `ChildEnding::include`.
-//! `ExitWaiter` gets only an exit status; for the process's resource usage it would need `wait4`.
 
+mod counters;
 mod energy;
 mod instrument;
 mod opencl_profiler;
+mod resources;
 mod sensors;
 mod wall_clock;
 
@@ -24,13 +25,15 @@ pub(super) use instrument::{RepetitionStart, Report, Watched};
 
 use super::command::LocalCommand;
 use super::conditions::Conditions;
-use crate::process::Lookout;
+use crate::process::{Lookout, Watchdog};
 use crate::record::RunFolder;
 use crate::support::error::Result;
 use crate::support::values::Variables;
+use counters::EventMeter;
 use energy::EnergyMeter;
 use instrument::{Instrument, StartProgram};
 use opencl_profiler::OpenClProfiler;
+use resources::ResourceMeter;
 use sensors::SensorLog;
 use std::rc::Rc;
 use wall_clock::WallClock;
@@ -48,6 +51,7 @@ impl<'a> Instruments<'a> {
     /// reports later, so it sees what the earlier ones have reported.
     pub(super) fn for_run<'board: 'a>(
         command: &'a LocalCommand<'a>,
+        watchdog: &'a Watchdog,
         conditions: &Conditions<'board>,
         folder: &RunFolder,
     ) -> Result<Self> {
@@ -56,6 +60,8 @@ impl<'a> Instruments<'a> {
         instruments.add(SensorLog::if_board_has_sensors(conditions, folder)?);
         instruments.add(Some(WallClock::new(command.plan)));
         instruments.add(Some(EnergyMeter));
+        instruments.add(Some(ResourceMeter));
+        instruments.add(EventMeter::if_asked_for(command, watchdog));
         Ok(instruments)
     }
 

@@ -2,19 +2,19 @@
 
 use super::instrument::{Instrument, Report};
 use crate::plan::Plan;
-use crate::record::{Better, Measurement};
+use crate::record::{Better, Measurement, WALL_TIME};
 use crate::support::error::Result;
 
 /// Records the wall time, and makes it the headline of a program that has no other.
 pub(super) struct WallClock {
-    /// A resumed run does only a part of its suite, and the time of a part is not the suite's.
-    is_resumed: bool,
+    /// Whether it is to be a metric even beside the program's own.
+    decides: bool,
 }
 
 impl WallClock {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
-            is_resumed: plan.request.resumes.is_some(),
+            decides: plan.is_decided_by_total(WALL_TIME),
         }
     }
 }
@@ -27,16 +27,16 @@ impl Instrument for WallClock {
         let seconds = report.ending.wall.as_secs_f64();
         report.repetition.record.wall_s = Some(seconds);
 
+        let mut time = Measurement::single(WALL_TIME, seconds, "s", Better::Lower);
         let has_headline = report
             .measurements()
             .iter()
             .any(|measurement| measurement.primary);
-        if report.has_passed() && !has_headline && !self.is_resumed {
-            let headline = Measurement {
-                primary: true,
-                ..Measurement::single("wall time", seconds, "s", Better::Lower)
-            };
-            report.measurements().insert(0, headline);
+        if report.is_whole() && !has_headline {
+            time.primary = true;
+            report.measurements().insert(0, time);
+        } else if self.decides {
+            report.add_total(time);
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! The plans of a sweep's missing points (those with no run yet), and the order to run them in.
 
 use super::axes;
+use crate::experiment::choose;
 use crate::experiment::lab::Lab;
-use crate::experiment::planning;
+use crate::experiment::planning::{self, Subject};
 use crate::experiment::site::Site;
 use crate::plan::{BuildSettings, Plan, RunSettings};
 use crate::project::manifest::{Program, Rooted};
@@ -151,17 +152,18 @@ impl<'a> PointPlans<'a> {
             axes::set_clocks(&mut benchmark.clocks, &point.settings);
         }
 
-        let command = &point.settings[COMMAND_AXIS];
-        let instance = point.settings.get(INSTANCE_AXIS).map(String::as_str);
-        planning::plan(
-            self.lab,
-            site,
-            self.program,
-            command,
-            instance,
-            &self.build,
-            settings,
-        )
+        let instance_name = point.settings.get(INSTANCE_AXIS).map(String::as_str);
+        let instance = choose::instance(self.lab, self.program, instance_name)?;
+        let subject = Subject {
+            program: self.program,
+            command: &point.settings[COMMAND_AXIS],
+            instance: instance.as_ref(),
+        };
+        let build = BuildSettings {
+            platform: site.platform(),
+            ..self.build.clone()
+        };
+        subject.plan(self.lab, build, settings)
     }
 }
 

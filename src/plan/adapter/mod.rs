@@ -42,6 +42,14 @@ impl Adapter {
         }
     }
 
+    /// Takes the kernel timers out of a launch that also has a headline, and notes in it how to
+    /// start with them.
+    pub(super) fn time_kernels_apart(self, launch: &mut Launch) {
+        match self {
+            Self::Armcl => armcl::time_kernels_apart(launch),
+        }
+    }
+
     /// The OpenCL libraries that the library tries, in order.
     pub(crate) fn opencl_names(self) -> Vec<String> {
         match self {

@@ -27,6 +27,9 @@ pub(crate) struct Benchmark {
     /// at precision.
     #[serde(default)]
     pub verdict_threshold: Option<Percent>,
+    /// How many blocks `--repetitions auto` makes even if they take longer than its budget.
+    #[serde(default)]
+    pub min_blocks: usize,
 }
 
 impl Benchmark {
@@ -42,6 +45,7 @@ impl Benchmark {
             sleep: None,
             seed: fastrand::u64(..SEED_LIMIT),
             verdict_threshold: None,
+            min_blocks: 0,
         }
     }
 }
@@ -61,9 +65,9 @@ pub(crate) enum Repetitions {
 impl Repetitions {
     pub(crate) const MAX: usize = 1_000_000;
 
-    const DEFAULT_COUNT: usize = 5;
+    pub(crate) const DEFAULT_COUNT: usize = 5;
 
-    const DEFAULT_AUTO: Self = Self::Auto {
+    pub(crate) const DEFAULT_AUTO: Self = Self::Auto {
         precision: Percent(0.01),
         budget: Span(Duration::from_mins(10)),
     };

@@ -126,7 +126,7 @@ impl Planner<'_> {
             source_roots,
             folder_root: BUILD_DIR,
             targets,
-            options: Variables::new(),
+            options: self.overrides.program_options.clone(),
             variables: self.program_variables(),
         };
         let mut build = self.apply_recipe(recipe, subject, command)?;
@@ -197,6 +197,11 @@ impl Planner<'_> {
             jobs: self.jobs(recipe),
         };
 
+        let mut identity = build::identity(&values.commands_for_identity()?, &env, &options);
+        if let Some(revision) = &self.settings.revision {
+            identity.extend(revision.surrounding_commit.clone());
+        }
+
         Ok(Build {
             name: subject.name.into(),
             is_library: false,
@@ -207,7 +212,7 @@ impl Planner<'_> {
             folder: Rooted::root(subject.folder_root),
             commands: values.commands()?,
             dry_run: values.dry_run()?,
-            identity: build::identity(&values.commands_for_identity()?, &env, &options),
+            identity,
             jobs: values.jobs,
             targets,
             env,
@@ -252,6 +257,9 @@ impl Planner<'_> {
 
     /// The `armbench compile` command line that makes the same builds.
     fn compile_command(&self, command: Option<&str>) -> String {
+        if self.settings.is_for_variant() {
+            return "the same command without --no-compile".into();
+        }
         let program = self.workspace.program_argument(self.program);
         let mut words = vec!["armbench".into(), "compile".into(), program];
 

@@ -1,7 +1,7 @@
 //! Finds the executable that a manifest's command means.
 
 use crate::plan::Planner;
-use crate::project::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted};
+use crate::project::manifest::{BUILD_DIR, Command, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted, Roots};
 use crate::support::error::{Error, Result};
 use indexmap::IndexMap;
 use std::path::Path;
@@ -18,11 +18,7 @@ impl Planner<'_> {
             .filter(|path| !path.0.is_empty())
             .ok_or_else(|| Error::usage(format!("the executable `{template}` is empty")))?;
 
-        // A relative path starts from the manifest's folder.
-        let text = executable.text(&self.roots);
-        if text.contains('/') && Path::new(&text).is_relative() {
-            return Ok(Rooted::root(PROGRAM_DIR).join(text.trim_start_matches("./")));
-        }
+        let executable = from_program_folder(&executable, &self.roots);
         Ok(self.find_in_library(&executable)?.unwrap_or(executable))
     }
 
@@ -50,4 +46,13 @@ impl Planner<'_> {
         }
         target
     }
+}
+
+/// A relative path starts from the manifest's folder. A plain name is left for `PATH`.
+pub(super) fn from_program_folder(executable: &Rooted, roots: &Roots) -> Rooted {
+    let text = executable.text(roots);
+    if text.contains('/') && Path::new(&text).is_relative() {
+        return Rooted::root(PROGRAM_DIR).join(text.trim_start_matches("./"));
+    }
+    executable.clone()
 }

@@ -1,10 +1,11 @@
 //! From a manifest's command to a launch.
 
+use super::executable::from_program_folder;
 use super::inputs;
 use crate::event::Events;
 use crate::parse::Symptom;
 use crate::plan::adapter::LaunchContext;
-use crate::plan::{InputFile, Launch, OpenCl, OutputFile, Planner, RunSettings};
+use crate::plan::{Hooks, InputFile, Launch, OpenCl, OutputFile, Planner, RunSettings};
 use crate::project::manifest::{Command, LIBRARY_BUILD_DIR, Rooted, Roots};
 use crate::support::error::{Error, Result};
 use crate::support::files::stays_inside;
@@ -29,8 +30,9 @@ impl Planner<'_> {
             variables: &variables,
             roots: &self.roots,
         };
+        let hooks = templates.hooks()?;
         let mut launch = Launch {
-            inputs: templates.inputs()?,
+            inputs: templates.inputs(&self.settings.working_tree_roots())?,
             outputs: templates.outputs()?,
             parse_file: templates.parse_file()?,
             only: templates.only()?,
@@ -53,6 +55,7 @@ impl Planner<'_> {
                 .map(|rule| rule.get_ref().clone())
                 .collect(),
             symptoms: self.launch_symptoms()?,
+            hooks,
             ..Launch::default()
         };
         self.adapt_launch(&mut launch, options, events)?;
@@ -131,20 +134,41 @@ struct CommandTemplates<'a> {
 impl CommandTemplates<'_> {
     /// The manifest's arguments, then the user's.
     fn args(&self, user_args: &[String]) -> Result<Vec<Rooted>> {
-        let mut args = Vec::new();
-        for template in &self.command.args {
-            let value_of = |name: &str| self.value_of(name);
-            args.extend(Rooted::fill_argument(template.get_ref(), value_of)?);
-        }
+        let mut args = self.words(&self.command.args)?;
         args.extend(user_args.iter().map(|arg| Rooted::literal(arg)));
         Ok(args)
     }
 
-    fn inputs(&self) -> Result<Vec<InputFile>> {
+    fn hooks(&self) -> Result<Hooks> {
+        Ok(Hooks {
+            warmup: self.command.warmup.map_or(0, usize::from),
+            prepare: self.command_line(&self.command.prepare)?,
+            cleanup: self.command_line(&self.command.cleanup)?,
+        })
+    }
+
+    fn command_line(&self, templates: &[Spanned<String>]) -> Result<Vec<Rooted>> {
+        let mut words = self.words(templates)?;
+        if let Some(executable) = words.first_mut() {
+            *executable = from_program_folder(executable, self.roots);
+        }
+        Ok(words)
+    }
+
+    fn words(&self, templates: &[Spanned<String>]) -> Result<Vec<Rooted>> {
+        let mut words = Vec::new();
+        for template in templates {
+            let value_of = |name: &str| self.value_of(name);
+            words.extend(Rooted::fill_argument(template.get_ref(), value_of)?);
+        }
+        Ok(words)
+    }
+
+    fn inputs(&self, working_tree: &Roots) -> Result<Vec<InputFile>> {
         let mut files = Vec::new();
         for template in &self.command.inputs {
             if let Some(input) = self.fill(template) {
-                files.extend(inputs::files_of(&input, self.roots)?);
+                files.extend(inputs::files_of(&input, self.roots, working_tree)?);
             }
         }
         Ok(files)

@@ -9,15 +9,19 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 /// The files to copy for one of a manifest's inputs. A relative input starts from the manifest's
-/// folder.
-pub(super) fn files_of(input: &Rooted, roots: &Roots) -> Result<Vec<InputFile>> {
+/// folder. One that a revision lacks, as it does any untracked file, comes from the `working_tree`.
+pub(super) fn files_of(
+    input: &Rooted,
+    roots: &Roots,
+    working_tree: &Roots,
+) -> Result<Vec<InputFile>> {
     let path = input.text(roots);
     let source = if Path::new(&path).is_relative() {
         Rooted::root(PROGRAM_DIR).join(&path)
     } else {
         input.clone()
     };
-    let input = InputFile {
+    let mut input = InputFile {
         source,
         name: name_in_working_folder(&path)?,
     };
@@ -27,6 +31,12 @@ pub(super) fn files_of(input: &Rooted, roots: &Roots) -> Result<Vec<InputFile>> 
         || input.source.relative_to(LIBRARY_BUILD_DIR).is_some();
     if is_built {
         return Ok(vec![input]);
+    }
+    let mut in_working_tree = working_tree.keys();
+    if in_working_tree.any(|root| input.source.relative_to(root).is_some())
+        && !input.source.path(roots).exists()
+    {
+        input.source = Rooted::literal(&input.source.text(working_tree));
     }
     walk(&input, roots)
 }

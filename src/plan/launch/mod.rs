@@ -2,7 +2,10 @@
 
 mod executable;
 mod from_command;
+mod hooks;
 mod inputs;
+
+pub(crate) use hooks::{HookSettings, Hooks};
 
 use super::adapter::{Checks, Listing, Suite};
 use crate::parse::{Format, MetricRule, Symptom};
@@ -10,7 +13,7 @@ use crate::project::manifest::{Expect, Rooted};
 use crate::support::values::{Pattern, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How to start the program and read what it leaves.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -56,9 +59,43 @@ pub(crate) struct Launch {
     pub listing: Option<Listing>,
     pub symptoms: Vec<Symptom>,
     pub checks: Option<Checks>,
+    #[serde(default)]
+    pub hooks: Hooks,
+    /// Given if each repetition has a second start, which times its kernels.
+    #[serde(default)]
+    pub kernel_timing: Option<KernelTiming>,
+}
+
+/// How the start that times the kernels differs from the one that gives the headline.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct KernelTiming {
+    /// The launch's argument that `timing_arg` takes the place of.
+    pub plain_arg: Rooted,
+    pub timing_arg: Rooted,
+    pub checks: Checks,
 }
 
 impl Launch {
+    /// The launch of the start that times the kernels, if there is one.
+    pub(super) fn for_kernel_timing(&self) -> Option<Self> {
+        let mut launch = self.clone();
+        let timing = launch.kernel_timing.take()?;
+        for arg in &mut launch.args {
+            if *arg == timing.plain_arg {
+                arg.clone_from(&timing.timing_arg);
+            }
+        }
+        launch.checks = Some(timing.checks);
+        launch.outputs.clear();
+        Some(launch)
+    }
+
+    /// Where it starts: in `clean_folder`, unless it is a command line from the user's shell.
+    pub(crate) fn working_folder<'a>(&'a self, clean_folder: &'a Path) -> &'a Path {
+        let shell_start = self.start.as_ref();
+        shell_start.map_or(clean_folder, |start| &start.folder)
+    }
+
     /// Whether the measured work runs on OpenCL.
     pub(crate) fn uses_opencl(&self) -> bool {
         self.opencl.as_ref().is_some_and(|opencl| opencl.is_used)

@@ -1,11 +1,14 @@
 //! From a program, an instance and flags to a plan.
 
+mod build_settings;
 mod instance_record;
 mod roots;
 
+pub(crate) use build_settings::{BuildSettings, FolderMarks, RevisionSource};
+
 use super::overrides::Overrides;
 use super::selection::TestSelection;
-use super::{Benchmark, KnownFailures, Launch, Plan, Profiling};
+use super::{Benchmark, HookSettings, KnownFailures, Launch, Plan, Profiling};
 use crate::board::CpuChoice;
 use crate::build::{self, Build};
 use crate::event::{Event, Events};
@@ -15,22 +18,11 @@ use crate::project::instance::InstanceTree;
 use crate::project::manifest::{Adapter, Command, Program, Rooted, Roots};
 use crate::project::platform::Platform;
 use crate::project::workspace::Workspace;
-use crate::record::Request;
+use crate::record::{Request, Variant};
 use crate::support::error::{Error, Result};
 use crate::support::values::{Span, Variables};
 use indexmap::IndexMap;
 use instance_record::instance_record;
-
-/// What the user's flags say about building.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct BuildSettings {
-    /// `None` for this machine.
-    pub platform: Option<Platform>,
-    pub jobs: Option<usize>,
-    /// Whether to delete the build folders first.
-    pub clean: bool,
-    pub timeout: Option<Span>,
-}
 
 /// What the user's flags say about running.
 #[derive(Debug, Clone, Default)]
@@ -54,6 +46,10 @@ pub(crate) struct RunSettings {
     /// `None` for a single start with the clocks left alone.
     pub benchmark: Option<Benchmark>,
     pub profiling: Option<Profiling>,
+    pub hooks: HookSettings,
+    /// Whether to read all the counters.
+    pub counts_events: bool,
+    pub variant: Option<Variant>,
 }
 
 impl RunSettings {
@@ -85,9 +81,10 @@ impl<'a> Planner<'a> {
         settings: BuildSettings,
         events: Events<'_>,
     ) -> Result<Self> {
-        let overrides = Overrides::sort(env, program, tree, events)?;
+        let mut overrides = Overrides::sort(env, program, tree, events)?;
+        overrides.set_options(&settings.options, program, tree)?;
         roots::unpack_if_needed(program, &workspace.home)?;
-        let roots = roots::resolve(program, tree, settings.platform.as_ref(), &workspace.home)?;
+        let roots = roots::resolve(program, tree, &settings, &workspace.home)?;
         Ok(Self {
             workspace,
             program,

@@ -1,5 +1,6 @@
 //! Where the folders that a manifest names are on this machine.
 
+use super::BuildSettings;
 use crate::project::bundle;
 use crate::project::home::Home;
 use crate::project::instance::InstanceTree;
@@ -15,25 +16,36 @@ use std::path::{Path, PathBuf};
 pub(super) fn resolve(
     program: &Program,
     tree: Option<&InstanceTree<'_>>,
-    platform: Option<&Platform>,
+    settings: &BuildSettings,
     home: &Home,
 ) -> Result<Roots> {
     let mut roots = Roots::new();
     set_root(&mut roots, PROGRAM_DIR, &program.files)?;
 
     if let Some(tree) = tree {
-        let library_build = tree.build_folder(home, program.word_size);
+        let usual = tree.build_folder(home, program.word_size);
+        let library_build = marked(usual, settings.marks.library.as_deref());
         set_root(&mut roots, SOURCE_DIR, &tree.instance.path)?;
         set_root(&mut roots, LIBRARY_BUILD_DIR, &library_build)?;
         set_root(&mut roots, BUILD_DIR, &library_build)?;
     }
     if program.build.is_some() {
-        let own_build = program_build_folder(program, tree, platform, home);
+        let usual = program_build_folder(program, tree, settings.platform.as_ref(), home);
+        let own_build = marked(usual, settings.marks.program.as_deref());
         // This replaces the library's folder, which `BUILD_DIR` names only for a program that has
         // no build of its own.
         set_root(&mut roots, BUILD_DIR, &own_build)?;
     }
     Ok(roots)
+}
+
+/// The folder beside the `usual` one that has a variant's `mark`.
+fn marked(usual: PathBuf, mark: Option<&str>) -> PathBuf {
+    let mut path = usual.into_os_string();
+    if let Some(mark) = mark {
+        path.push(format!("-v{mark}"));
+    }
+    path.into()
 }
 
 fn set_root(roots: &mut Roots, name: &str, folder: &Path) -> Result<()> {

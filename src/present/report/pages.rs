@@ -3,8 +3,8 @@
 use super::page::{commands, legend, page, section};
 use super::tables::{conditions, table, table_with_bars};
 use super::{LabelledRun, curves, history, samples, sensors};
-use crate::analysis::circumstances::{instance_name, shared_interleaving};
-use crate::analysis::compare::{Comparison, MetricKind};
+use crate::analysis::circumstances::shared_interleaving;
+use crate::analysis::compare::{Comparison, MetricKind, Question};
 use crate::analysis::ranking::Ranking;
 use crate::present::view::facts::moment;
 use crate::present::view::kernels::KernelBreakdown;
@@ -22,7 +22,7 @@ pub(crate) fn of_runs(runs: &[StoredRun], threshold: Percent, store: &Store) -> 
         [] => Ok(String::new()),
         [only] => Ok(of_run(only, &history)),
         [first, .., last] => {
-            let comparison = Comparison::of(first, last, threshold)?;
+            let comparison = Comparison::of(first, last, Question::at(threshold))?;
             Ok(of_comparison(&comparison, first, last, &history))
         }
     }
@@ -195,7 +195,9 @@ fn kernel_changes(comparison: &Comparison) -> Markup {
 
 /// The commands that make both runs again and compare them, as far as the runs say how.
 fn comparison_commands(a: &Run, b: &Run) -> Vec<String> {
-    if let Some(command) = interleaved_command(a, b) {
+    if shared_interleaving(a, b).is_some()
+        && let Some(command) = a.command_line_against(b)
+    {
         return vec![command];
     }
     match (
@@ -205,19 +207,6 @@ fn comparison_commands(a: &Run, b: &Run) -> Vec<String> {
         (Some(before), Some(after)) => vec![before, after, "armbench compare before after".into()],
         _ => vec![text::command_line(["armbench", "compare", &a.id, &b.id])],
     }
-}
-
-/// The one command that made both runs, if they took turns.
-fn interleaved_command(a: &Run, b: &Run) -> Option<String> {
-    let interleaving = shared_interleaving(a, b)?;
-    let request = a.request.as_ref()?;
-
-    let mut flags = vec![
-        format!("--instance={}", instance_name(b)?),
-        format!("--seed={}", interleaving.seed),
-    ];
-    flags.extend_from_slice(&request.flags);
-    a.command_line_with(&a.mode, &request.env, flags)
 }
 
 fn best_run(ranking: &Ranking) -> Option<LabelledRun<'_>> {

@@ -7,6 +7,7 @@ mod labels;
 pub(crate) mod run;
 pub(crate) mod sweep;
 mod table;
+pub(crate) mod variants;
 
 pub(super) use labels::MetricLabels;
 pub(super) use table::quantity_or_dash;

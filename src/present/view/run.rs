@@ -3,6 +3,7 @@
 use super::{Cell, Column, Lead, MetricLabels, Table, Tone, quantity_or_dash};
 use crate::analysis::anomalies;
 use crate::plan::adapter::naming::short_metric_name;
+use crate::record::setting_name::COMMAND;
 use crate::record::{Counts, Metric, Run, Status};
 use crate::support::text;
 use crate::support::units::display::percent;
@@ -13,11 +14,11 @@ const MAX_METRICS_IN_LEAD: usize = 3;
 /// How many bytes of a failure's message are shown.
 const LONGEST_MESSAGE: usize = 500;
 
-/// What ran: a program's command, or a parsed log.
+/// What ran: a program's command, a command line, or a parsed log.
 pub(crate) fn subject(run: &Run) -> String {
     match (&run.program, &run.command) {
         (Some(program), Some(command)) => format!("{program} {command}"),
-        (Some(program), None) => program.clone(),
+        (Some(program), None) => run.setting(COMMAND).unwrap_or(program).into(),
         (None, _) => format!("{} log", run.format.as_deref().unwrap_or_default()),
     }
 }

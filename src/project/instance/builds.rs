@@ -130,11 +130,12 @@ impl Instance {
         folders
     }
 
-    /// Whether a folder in the tree has the instance's name, and then a platform and a word size.
+    /// Whether a folder in the tree has the instance's name, and then a platform, a word size and a
+    /// variant's mark.
     fn may_own(&self, folder: &Path) -> bool {
         let any_suffix = pattern!(concat!(
             r"^(?:-(?:aarch64|arm|x86_64|x86|riscv64)(?:-android)?(?:-[0-9a-f]{8})?)?",
-            r"(?:-32|-64)?$",
+            r"(?:-32|-64)?(?:-v[0-9a-f]{8})?$",
         ));
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let suffix = name.strip_prefix(&format!("{IN_TREE_PREFIX}{}", self.name));
@@ -148,7 +149,7 @@ impl Home {
         let top = self.instance_builds(instance);
         let of_programs = top.join("program-builds");
         let mut folders = folders_in(&top);
-        folders.retain(|folder| *folder != of_programs);
+        folders.retain(|folder| *folder != of_programs && *folder != self.checkouts_of(instance));
         folders.extend(folders_in(&of_programs));
         folders
     }

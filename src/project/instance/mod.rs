@@ -2,14 +2,18 @@
 
 mod add;
 mod builds;
+mod checkout;
 mod clone;
 pub(crate) mod git;
 mod prebuilt;
+mod repository;
 mod store;
 mod tree;
 
 pub(crate) use add::{InstanceOrigin, NewInstance};
+pub(crate) use checkout::Checkout;
 pub(crate) use prebuilt::libraries as prebuilt_libraries;
+pub(crate) use repository::UsersRepository;
 pub(crate) use store::{InstanceListing, Instances};
 pub(crate) use tree::InstanceTree;
 

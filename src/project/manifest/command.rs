@@ -1,5 +1,6 @@
 //! A program's `[commands.NAME]` table.
 
+use super::command_line::{self, CommandLine};
 use super::names::{self, VariableName};
 use super::template;
 use crate::parse::{Format, MetricRule};
@@ -72,6 +73,16 @@ pub(crate) struct Command {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub outputs: Vec<Spanned<String>>,
+    /// How often `benchmark` starts the command before its first repetition.
+    pub warmup: Option<u16>,
+    /// A command line that runs before each start, in its working folder, and is not timed.
+    #[serde(default, deserialize_with = "command_line::words")]
+    #[schemars(with = "CommandLine")]
+    pub prepare: Vec<Spanned<String>>,
+    /// A command line that runs once, after the last start.
+    #[serde(default, deserialize_with = "command_line::words")]
+    #[schemars(with = "CommandLine")]
+    pub cleanup: Vec<Spanned<String>>,
     pub timeout: Option<Span>,
     pub idle_timeout: Option<Span>,
     #[serde(default)]
@@ -122,6 +133,8 @@ impl Command {
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
         std::iter::once(&self.executable)
             .chain(&self.args)
+            .chain(&self.prepare)
+            .chain(&self.cleanup)
             .chain(&self.inputs)
             .chain(&self.outputs)
             .chain(&self.parse_file)
@@ -176,6 +189,12 @@ impl Command {
         if is_left_out("args") && is_left_out("script") {
             self.args.clone_from(&base.args);
         }
+        if is_left_out("prepare") {
+            self.prepare.clone_from(&base.prepare);
+        }
+        if is_left_out("cleanup") {
+            self.cleanup.clone_from(&base.cleanup);
+        }
         if is_left_out("inputs") {
             self.inputs.clone_from(&base.inputs);
         }
@@ -193,6 +212,7 @@ impl Command {
         inherit_key(&mut self.filter_variable, base.filter_variable.as_ref());
         inherit_key(&mut self.expect, base.expect.as_ref());
         inherit_key(&mut self.parser, base.parser.as_ref());
+        inherit_key(&mut self.warmup, base.warmup.as_ref());
         inherit_key(&mut self.timeout, base.timeout.as_ref());
         inherit_key(&mut self.idle_timeout, base.idle_timeout.as_ref());
     }

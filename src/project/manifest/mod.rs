@@ -3,6 +3,7 @@
 pub(crate) mod combinations;
 mod command;
 mod command_checks;
+mod command_line;
 mod for_each;
 mod library;
 mod names;

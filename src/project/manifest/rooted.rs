@@ -2,6 +2,7 @@
 
 use super::{ROOTS, template};
 use crate::support::error::{Error, Result};
+use crate::support::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -63,12 +64,9 @@ impl Rooted {
         })
     }
 
-    /// Splits as a shell would, except that `#` begins no comment. `None` if a quote is left open.
+    /// `None` if a quote is left open.
     fn split_words(&self) -> Option<Vec<Self>> {
-        // No argument can hold a NUL, so it is free to stand for another character.
-        let words = shlex::split(&self.0.replace('#', "\0"))?;
-        let restore = |word: &String| Self(word.replace('\0', "#"));
-        Some(words.iter().map(restore).collect())
+        Some(text::split_words(&self.0)?.into_iter().map(Self).collect())
     }
 
     /// This path, a slash, and the literal text `relative`.

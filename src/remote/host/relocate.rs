@@ -209,6 +209,7 @@ fn starts_in_a_root(word: &Rooted) -> bool {
 fn references_to(root: &str, launch: &Launch) -> Vec<String> {
     std::iter::once(&launch.executable)
         .chain(&launch.args)
+        .chain(launch.hooks.words())
         .chain(launch.env.values())
         .chain(launch.links.values())
         .chain(launch.inputs.iter().map(|input| &input.source))

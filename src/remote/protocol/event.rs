@@ -1,7 +1,7 @@
 //! The executor's events, in a form that can be stored and sent.
 
 use super::{decode, encode};
-use crate::event::{Event, Events, Stream};
+use crate::event::{Event, Events, Standing, Stream};
 use crate::record::{Counts, Repetition};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -29,6 +29,7 @@ pub(crate) enum SentEvent {
     TestsPlanned(u64, u64),
     Tested(Counts),
     RepetitionEnded(usize, Box<Repetition>),
+    Undecided(Standing),
 }
 
 impl SentEvent {
@@ -56,11 +57,11 @@ impl SentEvent {
             Event::RepetitionStarted {
                 number,
                 wanted,
-                instance,
+                variant,
             } => Self::RepetitionStarted {
                 number,
                 wanted,
-                instance: instance.map(Into::into),
+                instance: variant.map(Into::into),
             },
             Event::Output { stream, bytes, .. } => Self::Output(stream, encode(bytes)),
             Event::TestsPlanned { done, left } => Self::TestsPlanned(done, left),
@@ -68,6 +69,7 @@ impl SentEvent {
             Event::RepetitionEnded { number, repetition } => {
                 Self::RepetitionEnded(number, without_profile(repetition))
             }
+            Event::Undecided(standing) => Self::Undecided(standing.clone()),
         }
     }
 
@@ -97,7 +99,7 @@ impl SentEvent {
             } => Event::RepetitionStarted {
                 number,
                 wanted,
-                instance: instance.as_deref(),
+                variant: instance.as_deref(),
             },
             Self::Output(stream, ref encoded) => {
                 output = decode(encoded).unwrap_or_default();
@@ -112,6 +114,7 @@ impl SentEvent {
             Self::RepetitionEnded(number, ref repetition) => {
                 Event::RepetitionEnded { number, repetition }
             }
+            Self::Undecided(ref standing) => Event::Undecided(standing),
         };
         events(event);
     }

@@ -35,6 +35,8 @@ pub(crate) const COMBINATIONS_BYTES: usize = 64 * MIB;
 pub(crate) const EXPANSION_BYTES: usize = 2 * MIB;
 /// The entries in a sweep's `exclude`.
 pub(crate) const EXCLUSIONS: usize = 1_000;
+/// The variants of one benchmark, each of which keeps files open.
+pub(crate) const VARIANTS: usize = 64;
 pub(crate) const REGEX_TEXT_BYTES: usize = 16 * KIB;
 /// A compiled regex counts as the first of these sizes that holds it.
 pub(crate) const REGEX_BYTES: [usize; 3] = [256 * KIB, 2 * MIB, 10 * MIB];

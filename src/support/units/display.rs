@@ -30,6 +30,10 @@ pub(crate) fn number(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+pub(crate) fn mebibytes(bytes: f64) -> String {
+    quantity(bytes / f64::from(1 << 20), "MiB")
+}
+
 pub(crate) fn percent(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
 }

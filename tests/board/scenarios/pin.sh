@@ -49,3 +49,11 @@ before=$(clocks)
 expect 0 armbench benchmark p --require-pinned --repetitions 1 --live --env "DO=$REPORT"
 said 'at 1416000 2016000'
 same "$(clocks)" "$before" "not restored with boost on"
+
+# Variants take turns at their own clocks, and one that keeps them finds the user's limits.
+LIMITS='cat $POLICY2/scaling_min_freq $POLICY2/scaling_max_freq | xargs echo limits'
+expect 0 armbench benchmark p --vary cpu-freq=min --vary cpu-freq=keep --vary cpu-freq=big=1608MHz \
+  --repetitions 2 --live --env "DO=$LIMITS"
+same "$(grep '^limits' /tmp/out | sort | uniq -c | xargs)" \
+  "2 limits 1200000 1200000 2 limits 1608000 1608000 2 limits 408000 408000"
+same "$(clocks)" "$before" "not restored after variants"

@@ -86,6 +86,12 @@ as_bench_on_terminal armbench benchmark p --repetitions 2 --require-pinned
 said '^END 0'
 same "$(grep -c Password /tmp/out)" 1 "password prompts"
 same "$(clocks)" "$before"
+
+# It asks once for variants too, although the first needs no rights.
+as_bench_on_terminal armbench benchmark p --repetitions 2 --gpu-freq keep --vary cpu-freq=keep,max
+said '^END 0'
+said 'policy2 1800 MHz'
+same "$(clocks)" "$before"
 rm /etc/sudoers.d/password
 
 # Doctor's commands grant the right for good. The program and its results stay the user's.

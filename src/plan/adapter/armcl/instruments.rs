@@ -4,8 +4,8 @@
 use super::checks::{ArmclChecks, Backend};
 use super::{args, options};
 use crate::event::{Event, Events};
-use crate::plan::Launch;
 use crate::plan::adapter::LaunchContext;
+use crate::plan::{Checks, KernelTiming, Launch};
 use crate::project::manifest::{Expect, Rooted};
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -13,6 +13,9 @@ use crate::support::text;
 const FLAG: &str = "--instruments";
 /// armbench's own name for the kernel timer of whichever backend runs.
 const KERNEL_TIMER_ALIAS: &str = "KERNEL_TIMER";
+const WALL_CLOCK: &str = "WALL_CLOCK_TIMER";
+/// The instruments that time each kernel, and so slow the whole down.
+const KERNEL_TIMERS: [&str; 2] = ["OPENCL_TIMER", "SCHEDULER_TIMER"];
 
 /// One of ArmCL's instruments, in all its scales.
 struct InstrumentFamily {
@@ -40,7 +43,7 @@ const COUNTS: &[&str] = &["", "_K", "_M"];
 
 const FAMILIES: [InstrumentFamily; 9] = [
     InstrumentFamily {
-        name: "WALL_CLOCK_TIMER",
+        name: WALL_CLOCK,
         scales: TIMES,
         measurement_prefix: "Wall clock/",
         needs: BuildNeed::Nothing,
@@ -124,6 +127,38 @@ pub(super) fn adapt(
     Ok(())
 }
 
+/// Leaves the launch its wall clock and its other instruments, and moves the kernel timers to a
+/// second start.
+pub(in crate::plan::adapter) fn time_kernels_apart(launch: &mut Launch) {
+    let Some(Checks::Armcl(checks)) = &mut launch.checks else {
+        return;
+    };
+    let mut timing_checks = checks.clone();
+    let times_kernels = |name: &str| KERNEL_TIMERS.iter().any(|timer| name.starts_with(timer));
+    let timers = &mut timing_checks.instruments;
+    timers.retain(|name, _| times_kernels(name));
+    let mut names = checks.instruments.keys();
+    if timers.is_empty() || !names.any(|name| name.starts_with(WALL_CLOCK)) {
+        return;
+    }
+    checks.instruments.retain(|name, _| !times_kernels(name));
+
+    let plain_arg = argument(checks.instruments.keys());
+    for arg in launch.args.iter_mut().filter(|arg| arg.0.starts_with(FLAG)) {
+        arg.clone_from(&plain_arg);
+    }
+    launch.kernel_timing = Some(KernelTiming {
+        plain_arg,
+        timing_arg: argument(timers.keys()),
+        checks: Checks::Armcl(timing_checks),
+    });
+}
+
+fn argument<'a>(names: impl Iterator<Item = &'a String>) -> Rooted {
+    let names: Vec<&str> = names.map(String::as_str).collect();
+    Rooted(format!("{FLAG}={}", names.join(",")))
+}
+
 /// The instruments of `list` that will measure something, each once.
 fn choose(
     list: &str,
@@ -181,12 +216,8 @@ fn rewrite_args(chosen: &[ScaledInstrument], args: &mut Vec<Rooted>) {
         args.retain(|arg| !arg.0.starts_with(FLAG));
         return;
     }
-    let names: Vec<&str> = chosen
-        .iter()
-        .map(|instrument| instrument.name.as_str())
-        .collect();
     for arg in args.iter_mut().filter(|arg| arg.0.starts_with(FLAG)) {
-        *arg = Rooted(format!("{FLAG}={}", names.join(",")));
+        *arg = argument(chosen.iter().map(|instrument| &instrument.name));
     }
 }
 

@@ -15,6 +15,7 @@ mod targets;
 
 pub(super) use checks::ArmclChecks;
 pub(super) use framework::SAMPLES_FILE;
+pub(super) use instruments::time_kernels_apart;
 pub(super) use suite::{FullListing, ValidationSuite, is_disabled, remark_on, why_skipped};
 pub(super) use targets::resolve_target;
 

@@ -2,15 +2,19 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
-use super::interval_ends;
+use super::{figure_in_words, interval_ends};
 use crate::analysis::compare::{
-    Comparison, MetricChange, MetricKind, Presence, TestChanges, Verdict,
+    Comparison, Method, MetricChange, MetricKind, Presence, TestChanges, Verdict,
 };
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::{Lead, Tone};
+use crate::record::Better;
+use crate::support::stats::Sampling;
 use crate::support::text;
 use crate::support::units::Percent;
-use crate::support::units::display::{percent, quantity};
+use crate::support::units::display::percent;
+use crate::support::values::Span;
+use std::time::Duration;
 
 /// A kernel's part of the net change exceeds 1 if other kernels moved the opposite way. Up to this
 /// part it is shown as 100%, and beyond it as "more than all".
@@ -39,6 +43,16 @@ pub(crate) fn lead(comparison: &Comparison) -> Lead {
     lead.details.extend(general_details(comparison));
     lead.details.extend(speed_details(comparison));
     lead
+}
+
+/// The title, and the kernel to blame or the way to a verdict, on one line.
+pub(in crate::present::view) fn in_brief(comparison: &Comparison) -> String {
+    let mut sentences = vec![format!("{}.", lead(comparison).title)];
+    sentences.extend(culprit_sentence(comparison));
+    if comparison.verdict == Verdict::Inconclusive {
+        sentences.extend(how_to_settle(comparison));
+    }
+    sentences.join(" ")
 }
 
 /// A lead whose title is about the tests or B's status. `None` if the speed is the bigger news.
@@ -95,7 +109,32 @@ fn speed_sentence(comparison: &Comparison) -> String {
                  in one, {size} {verdict}"
             )
         }
-        _ => format!("Inconclusive: the change from {a} to {b} is not certain"),
+        (_, largest) => match largest.and_then(what_is_known) {
+            Some(known) => format!("Inconclusive: {b} is {known} than {a}"),
+            None => format!("Inconclusive: the change from {a} to {b} is not certain"),
+        },
+    }
+}
+
+/// The bounds of an inconclusive change, unless its figures are no sizes.
+fn what_is_known(change: &MetricChange) -> Option<String> {
+    let is_positive = change.means().iter().flatten().all(|mean| *mean > 0.0);
+    let interval = change.interval()?;
+    (is_positive && !change.is_doubtful_gain).then(|| interval_in_words(interval, change.better))
+}
+
+/// An interval of ratios, such as `between 1.0% faster and 3.0% slower`.
+pub(crate) fn interval_in_words([low, high]: [f64; 2], better: Better) -> String {
+    let (best, worst) = match better {
+        Better::Lower => (low, high),
+        Better::Higher => (high, low),
+    };
+    let is_slower = |ratio: f64| (ratio > 1.0) == (better == Better::Lower);
+    let [of_best, of_worst] = [best, worst].map(|ratio| size_in_words(Some(ratio)));
+    match (is_slower(best), is_slower(worst)) {
+        (true, _) => format!("between {of_best} and {of_worst} slower"),
+        (false, true) => format!("between {of_best} faster and {of_worst} slower"),
+        (false, false) => format!("between {of_worst} and {of_best} faster"),
     }
 }
 
@@ -170,7 +209,7 @@ fn change_sentence(comparison: &Comparison, change: &MetricChange) -> String {
         sentence += &format!(" of {test}");
     }
 
-    let show = |mean: Option<f64>| mean.map(|mean| quantity(mean, &change.unit));
+    let show = |mean: Option<f64>| mean.map(|mean| figure_in_words(mean, change));
     let [from, to] = change.means().map(|mean| show(mean).unwrap_or_default());
     sentence += &format!(" went from {from} to {to}");
 
@@ -246,16 +285,49 @@ fn how_to_settle(comparison: &Comparison) -> Option<String> {
     } else {
         "About"
     };
+    let repetitions = text::count(more, "more repetition");
+    let total = fewest_made + more;
+    let (Some(more_seconds), Some(spent)) = (comparison.more_seconds, comparison.spent_seconds)
+    else {
+        return Some(format!(
+            "{opening} {repetitions} of each would settle it: --repetitions {total}."
+        ));
+    };
+
+    let time = rounded_up(more_seconds);
+    if comparison.method == Method::Paired(Sampling::Sequential) {
+        let budget = text::quote(&rounded_up(spent + more_seconds).to_string());
+        return Some(format!(
+            "{opening} {time} more would settle it: --budget {budget}."
+        ));
+    }
     Some(format!(
-        "{opening} {} of each would settle it: --repetitions {}.",
-        text::count(more, "more repetition"),
-        fewest_made + more
+        "{opening} {repetitions} of each, or {time}, would settle it: --repetitions {total}."
     ))
+}
+
+/// In whole seconds, and from two minutes on in whole minutes.
+fn rounded_up(seconds: f64) -> Span {
+    let step = if seconds < 120.0 { 1.0 } else { 60.0 };
+    let rounded = (seconds / step).ceil().max(1.0) * step;
+    Span(Duration::try_from_secs_f64(rounded).unwrap_or_default())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_interval_says_on_which_side_each_end_lies() {
+        let of_time = |interval| interval_in_words(interval, Better::Lower);
+        assert_eq!(of_time([0.99, 1.03]), "between 1.0% faster and 3.0% slower");
+        assert_eq!(of_time([1.01, 1.03]), "between 1.0% and 3.0% slower");
+        assert_eq!(of_time([0.97, 0.99]), "between 1.0% and 3.0% faster");
+        assert_eq!(
+            interval_in_words([0.99, 1.03], Better::Higher),
+            "between 3.0% faster and 1.0% slower"
+        );
+    }
 
     #[test]
     fn a_size_has_no_direction() {

@@ -2,12 +2,15 @@
 
 mod lead;
 
-pub(crate) use lead::lead;
+pub(super) use lead::in_brief;
+pub(crate) use lead::{interval_in_words, lead};
 
 use super::table::NO_FIGURE;
 use super::{Cell, Column, MetricLabels, Table, Tone};
 use crate::analysis::compare::{ChangedTests, Comparison, MetricChange, MetricKind, Presence};
+use crate::record::PEAK_MEMORY;
 use crate::support::text;
+use crate::support::units::display::{mebibytes, quantity};
 
 /// From this ratio on, a change reads better as a multiple than as a percentage.
 const SMALLEST_MULTIPLE: f64 = 10.0;
@@ -41,7 +44,34 @@ pub(crate) fn table(comparison: &Comparison, kind: MetricKind) -> Table {
 }
 
 fn row(change: &MetricChange, label: String) -> Vec<Cell> {
-    let [mean_a, mean_b] = change.means();
+    let [mean_a, mean_b] = change.means().map(|mean| figure_cell(mean, change));
+    let [ratio, interval, verdict] = change_cells(change);
+    let explains = Cell::figure(change.explains, whole_percent);
+    vec![
+        label.into(),
+        mean_a,
+        mean_b,
+        ratio,
+        interval,
+        explains,
+        verdict,
+    ]
+}
+
+/// One run's figure for the metric of `change`.
+pub(super) fn figure_cell(mean: Option<f64>, change: &MetricChange) -> Cell {
+    Cell::figure(mean, |mean| figure_in_words(mean, change))
+}
+
+fn figure_in_words(mean: f64, change: &MetricChange) -> String {
+    if change.name == PEAK_MEMORY && change.unit == "bytes" {
+        return mebibytes(mean);
+    }
+    quantity(mean, &change.unit)
+}
+
+/// The change, its interval and its verdict.
+pub(super) fn change_cells(change: &MetricChange) -> [Cell; 3] {
     let interval = match interval_ends(change) {
         Some([low, high]) => format!("{low} to {high}"),
         None => NO_FIGURE.into(),
@@ -51,17 +81,12 @@ fn row(change: &MetricChange, label: String) -> Vec<Cell> {
         Presence::Appeared => Cell::from("appeared").toned(Tone::Unsure),
         Presence::Vanished => Cell::from("vanished").toned(Tone::Unsure),
     };
-
-    vec![
-        label.into(),
-        Cell::quantity(mean_a, &change.unit),
-        Cell::quantity(mean_b, &change.unit),
+    [
         Cell::figure(change.ratio, ratio_as_change),
         Cell {
             order: change.ratio_low,
             ..interval.into()
         },
-        Cell::figure(change.explains, whole_percent),
         verdict,
     ]
 }
@@ -105,7 +130,7 @@ pub(super) fn ratio_as_change(ratio: f64) -> String {
 
 /// The low and the high end of the change's interval, in words.
 fn interval_ends(change: &MetricChange) -> Option<[String; 2]> {
-    Some([change.ratio_low?, change.ratio_high?].map(ratio_as_change))
+    Some(change.interval()?.map(ratio_as_change))
 }
 
 fn whole_percent(fraction: f64) -> String {

@@ -1,7 +1,7 @@
 //! How a run went: its tests, repetitions, clocks, heat and energy.
 
-use super::{Fact, Topic, known, profile};
-use crate::analysis::circumstances::pinned_clocks;
+use super::{Fact, Topic, known, profile, resources};
+use crate::analysis::circumstances::{pinned_clocks, variant_title};
 use crate::analysis::series::{ENERGY_PREFIX, POWER_PREFIX};
 use crate::present::view;
 use crate::record::{ClockState, Metric, Request, Run, Status, StopReason, Stopping};
@@ -24,6 +24,8 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
 
     let mut facts = profile::facts(run);
     facts.extend(known([
+        (Topic::Variant, variant_title(run)),
+        (Topic::Revision, revision(run)),
         (Topic::Target, target(run)),
         (
             Topic::Shards,
@@ -36,6 +38,11 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
             request.and_then(|request| request.resumes.clone()),
         ),
         (Topic::Repetitions, is_benchmark.then(|| repetitions(run))),
+        (
+            Topic::Resources,
+            resources::time_and_memory(run).filter(|_| is_benchmark),
+        ),
+        (Topic::Counters, Some(resources::counters(run))),
         (Topic::Stopped, run.stopping.as_ref().map(why_stopped)),
         (Topic::Order, order(run)),
         (Topic::Clocks, is_benchmark.then(|| clocks(run))),
@@ -50,6 +57,11 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
 /// another mode but repeated or pinned.
 fn is_benchmark(run: &Run) -> bool {
     run.mode == "benchmark" || run.repetitions.len() > 1 || run.clocks.state != ClockState::Unpinned
+}
+
+/// The commit that `--rev` named.
+fn revision(run: &Run) -> Option<String> {
+    run.variant.as_ref()?.revision.clone()
 }
 
 /// The board that the run was sent to. `None` for a local run, and for one that gathers shards,
@@ -122,6 +134,7 @@ fn why_stopped(stopping: &Stopping) -> String {
     let cause = match stopping.reason {
         StopReason::Precision => format!("at the precision of {wanted}"),
         StopReason::Verdict => "as soon as the comparison was settled".into(),
+        StopReason::Unmatched => "because nothing was left to compare it with".into(),
         StopReason::Budget => {
             let budget = Duration::try_from_secs_f64(stopping.budget_s).unwrap_or_default();
             format!("at the time budget of {}, {too_early}", Span(budget))

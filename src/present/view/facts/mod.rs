@@ -3,6 +3,7 @@
 mod conditions;
 mod origin;
 mod profile;
+mod resources;
 
 pub(crate) use conditions::{clocks, conditions};
 pub(crate) use origin::{moment, origin, short_revision};
@@ -37,12 +38,16 @@ pub(crate) enum Topic {
     LocalSizes,
 
     // How the run went.
+    Variant,
+    Revision,
     Target,
     Shards,
     Tests,
     Part,
     Continues,
     Repetitions,
+    Resources,
+    Counters,
     Stopped,
     Order,
     Clocks,
@@ -68,12 +73,16 @@ impl Topic {
             Self::Maps => "Maps",
             Self::Allocations => "Allocations",
             Self::LocalSizes => "Local sizes",
+            Self::Variant => "Variant",
+            Self::Revision => "Revision",
             Self::Target => "Target",
             Self::Shards => "Shards",
             Self::Tests => "Tests",
             Self::Part => "Part",
             Self::Continues => "Continues",
             Self::Repetitions => "Repetitions",
+            Self::Resources => "Resources",
+            Self::Counters => "Counters",
             Self::Stopped => "Stopped",
             Self::Order => "Order",
             Self::Clocks => "Clocks",

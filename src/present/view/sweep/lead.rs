@@ -2,7 +2,7 @@
 
 use super::label;
 use crate::analysis::compare::Verdict;
-use crate::analysis::ranking::{Placing, Ranking, is_clearly_behind};
+use crate::analysis::ranking::{Placing, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::{Lead, Tone};
 use crate::record::Status;
@@ -59,7 +59,7 @@ fn runner_up(ranking: &Ranking, placings: &[Placing<'_>]) -> Option<String> {
     let [best, next, ..] = placings else {
         return None;
     };
-    let distance = if is_clearly_behind(best.figure, next.figure, placings.len()) {
+    let distance = if ranking.is_clearly_behind(*best, *next, placings.len()) {
         "clearly behind"
     } else {
         "too near to tell apart"

@@ -160,7 +160,7 @@ fn a_throttled_repetition_costs_only_its_block() {
         echo took $((100 * block)) ms"
     ));
 
-    let comparison = board.json(BENCHMARK_BOTH);
+    let comparison = board.json(&format!("{BENCHMARK_BOTH} --repetitions 5"));
 
     assert_eq!(comparison["blocks"], 4);
     assert_eq!(comparison["verdict"], "same");

@@ -1,0 +1,284 @@
+//! What an experiment runs, and the variants of it.
+
+mod command_line;
+mod own_builds;
+mod revisions;
+mod setting;
+mod side;
+
+pub(crate) use setting::{Axis, Effect, Setting};
+
+use super::lab::Lab;
+use super::planning::{self, Subject};
+use super::site::Site;
+use super::spec::RunSpec;
+use super::targets::TargetChoice;
+use super::{choose, earlier};
+use crate::plan::{BuildSettings, FolderMarks, Plan, RunSettings, Shard};
+use crate::project::instance::{Checkout, Instance};
+use crate::project::manifest::Program;
+use crate::support::error::Result;
+use crate::support::text;
+use revisions::{RevisionFolder, Versioned};
+use side::Side;
+use std::collections::HashMap;
+
+/// What to run, with every name looked up, before it is known where.
+pub(super) struct Experiment {
+    /// `None` for command lines.
+    pub manifest: Option<ManifestCommand>,
+    /// At least one. The first is the baseline.
+    variants: Vec<ResolvedSide>,
+    pub targets: TargetChoice,
+    build: BuildSettings,
+    /// What all variants share.
+    pub settings: RunSettings,
+    _checkouts: Vec<Checkout>,
+}
+
+/// One of a program's commands.
+pub(super) struct ManifestCommand {
+    pub program: Program,
+    key: String,
+}
+
+/// A side, with what its names stand for.
+struct ResolvedSide {
+    side: Side,
+    instance: Option<Instance>,
+    revision: Option<RevisionFolder>,
+}
+
+impl Experiment {
+    pub(super) fn resolve(lab: &Lab<'_>, mut spec: RunSpec) -> Result<Self> {
+        let earlier = earlier::inherit(lab, &mut spec)?;
+        if choose::means_command_line(lab, &spec) {
+            spec.take_args_as_command();
+        }
+        let sides = Side::all_of(&axes_of(&spec))?;
+        let manifest = match sides[0].command_line() {
+            Some(_) => None,
+            None => Some(ManifestCommand::choose(lab, &spec)?),
+        };
+        let program = manifest.as_ref().map(|manifest| &manifest.program);
+        let mut variants = with_instances(lab, sides, program)?;
+        let checkouts = check_out_revisions(lab, &mut variants, program)?;
+
+        let current_folder = &lab.workspace.current_folder;
+        let mut env = planning::variables(spec.env);
+        let mut settings = spec.settings;
+        settings.profiling = spec.profiler.resolve(&mut env, current_folder)?;
+        settings.request.env = env;
+        settings.request.args = spec.args;
+        settings.request.known_failures = spec.known_failures.map(|path| current_folder.join(path));
+        settings.selection.earlier = earlier;
+        settings.selection.wants_total = lab.frontend.draws_bars();
+
+        Ok(Self {
+            manifest,
+            variants,
+            targets: spec.targets,
+            build: spec.build,
+            settings,
+            _checkouts: checkouts,
+        })
+    }
+
+    /// A plan for each variant.
+    pub(super) fn plans(&self, lab: &Lab<'_>, site: &Site) -> Result<Vec<Plan>> {
+        let shard = self.settings.selection.shard;
+        self.variants
+            .iter()
+            .map(|variant| self.plan(lab, site, variant, shard))
+            .collect()
+    }
+
+    /// The plan for one shard of the baseline's tests.
+    pub(super) fn shard_plan(&self, lab: &Lab<'_>, site: &Site, shard: Shard) -> Result<Plan> {
+        self.plan(lab, site, &self.variants[0], Some(shard))
+    }
+
+    fn plan(
+        &self,
+        lab: &Lab<'_>,
+        site: &Site,
+        variant: &ResolvedSide,
+        shard: Option<Shard>,
+    ) -> Result<Plan> {
+        let mut settings = self.settings.clone();
+        let mut build = self.build.clone();
+        variant.side.apply(&mut settings, &mut build);
+        settings.selection.shard = shard;
+        settings.request.shard = shard.map(|shard| format!("{}/{}", shard.part, shard.parts));
+        if let (Some(record), Some(revision)) = (&mut settings.variant, &variant.revision) {
+            record.revision = Some(revision.commit.clone());
+            build.revision = Some(revision.source.clone());
+        }
+
+        let mut plan = if let Some(manifest) = &self.manifest {
+            self.plan_command(lab, site, manifest, variant, build, settings)?
+        } else {
+            let line = variant.side.command_line().unwrap_or_default();
+            let revision = variant.revision.as_ref();
+            let folder = revision.map_or(&lab.workspace.current_folder, |its| &its.folder);
+            command_line::plan(lab, site, line, folder, settings)?
+        };
+        plan.check_chosen_metric()?;
+        if self.variants.len() > 1 {
+            plan.time_kernels_apart();
+        }
+        Ok(plan)
+    }
+
+    fn plan_command(
+        &self,
+        lab: &Lab<'_>,
+        site: &Site,
+        manifest: &ManifestCommand,
+        variant: &ResolvedSide,
+        mut build: BuildSettings,
+        settings: RunSettings,
+    ) -> Result<Plan> {
+        let (program, instance) = variant.sources(lab, manifest);
+        let subject = Subject {
+            program: &program,
+            command: &manifest.key,
+            instance: instance.as_ref(),
+        };
+        build.platform = site.platform();
+        build.marks = self.folder_marks(lab, subject, variant, &build, &settings)?;
+
+        let mut plan = subject.plan(lab, build, settings)?;
+        // A checkout's folder would be no way to name the program again.
+        plan.request.program = lab.workspace.program_argument(&manifest.program);
+        Ok(plan)
+    }
+
+    fn folder_marks(
+        &self,
+        lab: &Lab<'_>,
+        subject: Subject<'_>,
+        variant: &ResolvedSide,
+        build: &BuildSettings,
+        settings: &RunSettings,
+    ) -> Result<FolderMarks> {
+        if variant.revision.is_none() && !variant.side.may_change_builds() {
+            return Ok(FolderMarks::default());
+        }
+        // Without the revision, whose commit must not choose the folder.
+        let own_build = BuildSettings {
+            revision: None,
+            ..build.clone()
+        };
+        let usual_build = BuildSettings {
+            options: self.build.options.clone(),
+            ..own_build.clone()
+        };
+        let builds = subject.builds(lab, &settings.request.env, own_build)?;
+        // The program may need a variable that only the variants give.
+        let usual = subject.builds(lab, &self.settings.request.env, usual_build);
+        let revision = variant.revision.as_ref();
+        Ok(own_builds::marks(
+            &builds,
+            &usual.unwrap_or_default(),
+            revision,
+        ))
+    }
+}
+
+impl ManifestCommand {
+    fn choose(lab: &Lab<'_>, spec: &RunSpec) -> Result<Self> {
+        let program = lab.workspace.program(spec.program.as_deref())?;
+        let key = choose::command(lab, &program, spec.command.as_deref())?;
+        Ok(Self { program, key })
+    }
+}
+
+impl ResolvedSide {
+    /// The program and the instance, with the revision's folder in the place of the user's.
+    fn sources(&self, lab: &Lab<'_>, manifest: &ManifestCommand) -> (Program, Option<Instance>) {
+        let ManifestCommand { program, key } = manifest;
+        let mut instance = self.instance.clone();
+        match (&self.revision, &mut instance) {
+            (Some(revision), Some(instance)) => instance.path.clone_from(&revision.folder),
+            (Some(revision), None) => return (revision.program(lab, program, key), None),
+            (None, _) => {}
+        }
+        (program.clone(), instance)
+    }
+}
+
+/// The command lines, the instances and then the other axes. Only a benchmark compares instances.
+fn axes_of(spec: &RunSpec) -> Vec<Axis> {
+    let command = |setting: &Setting| {
+        let line = format!("{} {}", setting.value, text::command_line(&spec.args));
+        let has_args = !spec.args.is_empty();
+        Setting::new(
+            setting.effect.clone(),
+            if has_args { &line } else { &setting.value },
+        )
+    };
+    let instance = |name: &String| Setting::new(Effect::Instance, name);
+    let mut instances: Axis = spec.instances.iter().map(instance).collect();
+    if spec.settings.benchmark.is_none() {
+        instances.truncate(1);
+    }
+
+    let mut axes = vec![spec.command_lines.iter().map(command).collect(), instances];
+    axes.extend_from_slice(&spec.axes);
+    axes.retain(|axis| !axis.is_empty());
+    axes
+}
+
+/// Looks up each side's instance. The user is asked for one at most once.
+fn with_instances(
+    lab: &Lab<'_>,
+    sides: Vec<Side>,
+    program: Option<&Program>,
+) -> Result<Vec<ResolvedSide>> {
+    let mut by_name: HashMap<Option<String>, Option<Instance>> = HashMap::new();
+    let mut variants = Vec::new();
+    for side in sides {
+        let name = side.instance().map(String::from);
+        if let Some(program) = program.filter(|_| !by_name.contains_key(&name)) {
+            by_name.insert(
+                name.clone(),
+                choose::instance(lab, program, side.instance())?,
+            );
+        }
+        variants.push(ResolvedSide {
+            instance: by_name.get(&name).cloned().flatten(),
+            revision: None,
+            side,
+        });
+    }
+    Ok(variants)
+}
+
+/// Gives each variant that has a revision its folder. Returns the checkouts, which must be kept.
+fn check_out_revisions(
+    lab: &Lab<'_>,
+    variants: &mut [ResolvedSide],
+    program: Option<&Program>,
+) -> Result<Vec<Checkout>> {
+    let mut checkouts = Vec::new();
+    for group in variants.chunk_by_mut(|a, b| a.instance == b.instance) {
+        let sides = group.iter().map(|variant| &variant.side);
+        let revisions: Vec<&str> = sides.filter_map(Side::revision).collect();
+        if revisions.is_empty() {
+            continue;
+        }
+        let versioned = match (&group[0].instance, program) {
+            (Some(instance), _) => Versioned::Instance(instance),
+            (None, Some(program)) => Versioned::Program(program),
+            (None, None) => Versioned::Folder(&lab.workspace.current_folder),
+        };
+        let folders = versioned.check_out(lab, &revisions, &mut checkouts)?;
+
+        let with_revision = group.iter_mut().filter(|one| one.side.revision().is_some());
+        for (variant, folder) in with_revision.zip(folders) {
+            variant.revision = Some(folder);
+        }
+    }
+    Ok(checkouts)
+}

@@ -1,0 +1,140 @@
+//! `--rev`: the checkouts that stand in for the user's source.
+
+use crate::experiment::lab::Lab;
+use crate::plan::RevisionSource;
+use crate::project::instance::{Checkout, Instance, InstanceKind, UsersRepository, git};
+use crate::project::manifest::{PROGRAM_DIR, Program, Roots, SOURCE_DIR};
+use crate::support::error::{Error, Result};
+use crate::support::files;
+use indexmap::IndexSet;
+use std::path::{Path, PathBuf};
+
+/// What has revisions.
+#[derive(Clone, Copy)]
+pub(super) enum Versioned<'a> {
+    Instance(&'a Instance),
+    Program(&'a Program),
+    /// The folder that a `--command` starts in.
+    Folder(&'a Path),
+}
+
+/// One revision of a folder of the user's.
+#[derive(Debug, Clone)]
+pub(super) struct RevisionFolder {
+    pub commit: String,
+    pub folder: PathBuf,
+    pub source: RevisionSource,
+}
+
+impl Versioned<'_> {
+    /// A folder for each of `revisions`. They stay as they are while the checkouts live that are
+    /// added to `held`.
+    pub(super) fn check_out(
+        self,
+        lab: &Lab<'_>,
+        revisions: &[&str],
+        held: &mut Vec<Checkout>,
+    ) -> Result<Vec<RevisionFolder>> {
+        let repository = self.repository()?;
+        let commit_of = |revision: &&str| match self {
+            Self::Instance(instance) if instance.kind == InstanceKind::Git => {
+                repository.commit_at_origin(revision)
+            }
+            _ => repository.commit(revision),
+        };
+        let commits: Vec<String> = revisions.iter().map(commit_of).collect::<Result<_>>()?;
+        let distinct: IndexSet<&str> = commits.iter().map(String::as_str).collect();
+
+        let pool = match self {
+            Self::Instance(instance) => lab.home().checkouts_of(&instance.name),
+            _ => lab.home().checkouts_of_folder(self.folder()),
+        };
+        let wanted = Vec::from_iter(distinct);
+        let checkouts = Checkout::of_each(&repository.top, &wanted, &pool, &mut lab.events())?;
+
+        let mut folders = Vec::new();
+        for commit in &commits {
+            for checkout in checkouts.iter().filter(|one| one.commit == *commit) {
+                folders.push(self.folder_in(checkout, &repository)?);
+            }
+        }
+        held.extend(checkouts);
+        Ok(folders)
+    }
+
+    fn folder(&self) -> &Path {
+        match self {
+            Self::Instance(instance) => &instance.path,
+            Self::Program(program) => &program.folder,
+            Self::Folder(folder) => folder,
+        }
+    }
+
+    fn repository(self) -> Result<UsersRepository> {
+        let subject = match self {
+            Self::Instance(instance) if instance.is_prebuilt() => {
+                let message = format!("`{}` is prebuilt, so --rev cannot build it", instance.name);
+                return Err(Error::usage(message).help("add its repository with --source"));
+            }
+            Self::Instance(instance) => format!("the source of `{}`", instance.name),
+            Self::Program(program) => format!("the folder of {}", program.name),
+            Self::Folder(_) => "the current folder".into(),
+        };
+        UsersRepository::around(self.folder(), &subject)
+    }
+
+    fn folder_in(
+        self,
+        checkout: &Checkout,
+        repository: &UsersRepository,
+    ) -> Result<RevisionFolder> {
+        let subfolder = &repository.subfolder;
+        // Joining an empty path would leave a slash at the end.
+        let folder: PathBuf = checkout.top.join(subfolder).components().collect();
+        if !folder.is_dir() {
+            let commit = git::abbreviate(&checkout.commit);
+            let message = format!("the commit {commit} has no {}", subfolder.display());
+            return Err(Error::usage(message).help("choose a revision that has it"));
+        }
+
+        let root = match self {
+            Self::Instance(_) => SOURCE_DIR,
+            Self::Program(_) | Self::Folder(_) => PROGRAM_DIR,
+        };
+        let is_top = subfolder.as_os_str().is_empty();
+        let source = RevisionSource {
+            working_tree: Roots::from([(root.into(), files::utf8(self.folder())?.into())]),
+            surrounding_commit: (!is_top).then(|| checkout.commit.clone()),
+        };
+        Ok(RevisionFolder {
+            commit: checkout.commit.clone(),
+            folder,
+            source,
+        })
+    }
+}
+
+impl RevisionFolder {
+    /// `program` as this revision has it. How it is built may be what changed, so the revision's own
+    /// manifest counts. If that lacks `command`, today's is used on the revision's files.
+    pub(super) fn program(&self, lab: &Lab<'_>, program: &Program, command: &str) -> Program {
+        let its_own = lab.workspace.program(self.folder.to_str());
+        if let Ok(mut its_own) = its_own
+            && its_own.commands.contains_key(command)
+        {
+            its_own.name.clone_from(&program.name);
+            return its_own;
+        }
+
+        let commit = git::abbreviate(&self.commit);
+        lab.note(&format!(
+            "{commit} has no manifest with `{command}`, so the working tree's is used"
+        ));
+        let mut moved = program.clone();
+        if moved.files == moved.folder {
+            moved.files.clone_from(&self.folder);
+        }
+        moved.folder.clone_from(&self.folder);
+        moved
+    }
+}

@@ -1,0 +1,91 @@
+//! Several variants, each against the same baseline.
+
+use super::comparison::{self, change_cells, figure_cell};
+use super::{Cell, Column, Lead, MetricLabels, Table, Tone};
+use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
+
+/// With more deciding metrics than this, a variant's rows are those of its gravest verdicts.
+const METRICS_SHOWN: usize = 4;
+
+/// How many variants got each verdict, and then a sentence on each. There must be a comparison.
+pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
+    let gravest_first = [
+        Verdict::Slower,
+        Verdict::Inconclusive,
+        Verdict::Faster,
+        Verdict::Same,
+    ];
+    let mut counts = Vec::new();
+    for verdict in gravest_first {
+        let count = comparisons
+            .iter()
+            .filter(|one| one.verdict == verdict)
+            .count();
+        if count > 0 {
+            counts.push(format!("{count} {}", verdict.word()));
+        }
+    }
+
+    let baseline = &comparisons[0].a.label;
+    let worst = comparisons.iter().map(|one| one.verdict).max();
+    let title = format!("Against {baseline}: {}", counts.join(", "));
+    let mut lead = Lead::new(title, worst.map(Tone::of_verdict).unwrap_or_default());
+    lead.details = comparisons
+        .iter()
+        .copied()
+        .map(comparison::in_brief)
+        .collect();
+    lead
+}
+
+/// The baseline's deciding metrics, and then each variant's.
+pub(crate) fn table(comparisons: &[&Comparison]) -> Table {
+    let first = comparisons[0];
+    let mut lines: Vec<(Option<&Comparison>, &MetricChange)> = Vec::new();
+    lines.extend(shown_changes(first).map(|change| (None, change)));
+    for &comparison in comparisons {
+        lines.extend(shown_changes(comparison).map(|change| (Some(comparison), change)));
+    }
+    let names = lines
+        .iter()
+        .map(|(_, change)| (change.test.as_deref(), change.name.as_str()));
+    let labels = MetricLabels::new(names);
+
+    let columns = [
+        Column::text("Variant"),
+        Column::text(labels.heading_or("Metric")),
+        Column::number("Mean"),
+        Column::number("Change"),
+        Column::number("Interval"),
+        Column::text("Verdict"),
+        Column::number("Blocks"),
+    ];
+    let width = columns.len();
+    let rows = lines
+        .iter()
+        .zip(labels.labels)
+        .map(|(&(comparison, change), metric)| {
+            let [of_baseline, own] = change.means();
+            let (side, mean) = comparison.map_or((&first.a, of_baseline), |its| (&its.b, own));
+            let mut row = vec![
+                side.label.as_str().into(),
+                metric.into(),
+                figure_cell(mean, change),
+            ];
+            if let Some(comparison) = comparison {
+                row.extend(change_cells(change));
+                row.push(comparison.blocks.unwrap_or_default().to_string().into());
+            }
+            row.resize(width, Cell::default());
+            row
+        });
+    Table::new(columns, rows)
+}
+
+fn shown_changes(comparison: &Comparison) -> impl Iterator<Item = &MetricChange> {
+    let mut changes: Vec<&MetricChange> = comparison.changes(MetricKind::Primary).collect();
+    if changes.len() > METRICS_SHOWN {
+        changes.sort_by_key(|change| std::cmp::Reverse(change.verdict));
+    }
+    changes.into_iter().take(METRICS_SHOWN)
+}

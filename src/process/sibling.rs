@@ -1,0 +1,205 @@
+//! Starts a program from the watchdog's process, as a child of armbench's.
+//!
+//! The kernel counts a process's peak memory from its fork, and not from its exec. So a program that
+//! armbench forked would seem at least as large as armbench. The watchdog is small, and stays so.
+
+use super::affinity;
+use crate::support::values::Variables;
+use rustix::fs::{Mode, OFlags};
+use rustix::time::{ClockId, clock_gettime};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsString, c_char};
+use std::fs::File;
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+use std::{env, ptr};
+
+/// The exit code of a process that could not become the program.
+const EXEC_FAILED: i32 = 127;
+
+/// The program that the watchdog is to start.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StartOrder {
+    pub executable: OsString,
+    pub argv: Vec<String>,
+    /// Added to the watchdog's environment, which is armbench's.
+    pub env: Variables,
+    pub cpus: Option<Vec<usize>>,
+}
+
+/// The open files that go with a [`StartOrder`].
+pub(super) struct StartFiles {
+    folder: OwnedFd,
+    stdin: OwnedFd,
+    stdout: OwnedFd,
+    stderr: OwnedFd,
+    /// The new process writes its pid and the time here, and then why its exec failed, if it did.
+    news: OwnedFd,
+}
+
+impl StartFiles {
+    pub(super) const COUNT: usize = 5;
+
+    /// `outputs` are the program's stdout and stderr.
+    pub(super) fn open(
+        folder: &Path,
+        reads_stdin: bool,
+        outputs: [&OwnedFd; 2],
+    ) -> io::Result<(Self, StartNews)> {
+        let stdin = if reads_stdin {
+            io::stdin().as_fd().try_clone_to_owned()?
+        } else {
+            File::open("/dev/null")?.into()
+        };
+        let only_to_enter = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let (news_reader, news_writer) = io::pipe()?;
+        let files = Self {
+            folder: rustix::fs::open(folder, only_to_enter, Mode::empty())?,
+            stdin,
+            stdout: outputs[0].try_clone()?,
+            stderr: outputs[1].try_clone()?,
+            news: news_writer.into(),
+        };
+        Ok((files, StartNews(news_reader)))
+    }
+
+    pub(super) fn as_list(&self) -> [BorrowedFd<'_>; Self::COUNT] {
+        [
+            &self.folder,
+            &self.stdin,
+            &self.stdout,
+            &self.stderr,
+            &self.news,
+        ]
+        .map(AsFd::as_fd)
+    }
+
+    pub(super) fn from_list(list: Vec<OwnedFd>) -> Option<Self> {
+        let [folder, stdin, stdout, stderr, news] = list.try_into().ok()?;
+        Some(Self {
+            folder,
+            stdin,
+            stdout,
+            stderr,
+            news,
+        })
+    }
+}
+
+/// armbench's end of the pipe on which the new process tells of its start.
+pub(super) struct StartNews(PipeReader);
+
+impl StartNews {
+    /// The new process's pid, and the moment just before its exec. `None` if none was made: the
+    /// watchdog has gone, or runs under an emulator that cannot give a child to another parent.
+    pub(super) fn birth(&mut self) -> Option<(i32, Instant)> {
+        let pid = i32::try_from(self.read_number()?).ok()?;
+        let moment = Duration::from_nanos(self.read_number()?);
+        let (now, age) = (Instant::now(), monotonic_time().saturating_sub(moment));
+        Some((pid, now.checked_sub(age).unwrap_or(now)))
+    }
+
+    /// Waits for the exec, which closes the pipe.
+    pub(super) fn exec_outcome(mut self) -> io::Result<()> {
+        match self.read_number().map(i32::try_from) {
+            Some(Ok(errno)) => Err(io::Error::from_raw_os_error(errno)),
+            _ => Ok(()),
+        }
+    }
+
+    fn read_number(&mut self) -> Option<u64> {
+        let mut bytes = [0; size_of::<u64>()];
+        self.0.read_exact(&mut bytes).ok()?;
+        Some(u64::from_ne_bytes(bytes))
+    }
+}
+
+/// Starts the program as a child of this process's parent, and returns its pid once it has made its
+/// exec. This process must have a single thread.
+#[expect(unsafe_code, reason = "std can neither fork nor choose the parent")]
+pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
+    let executable = CString::new(order.executable.into_vec()).ok()?;
+    let argv = CStrings::of(order.argv.into_iter().map(OsString::from))?;
+    let env = CStrings::of(environment(order.env))?;
+
+    // Without CLONE_VM, CLONE_VFORK only makes this process wait for the exec.
+    let flags = libc::CLONE_PARENT | libc::CLONE_VFORK | libc::SIGCHLD;
+    let unused = ptr::null_mut::<u8>();
+    // SAFETY: as after a fork, the child has a copy of all memory, and no other thread held a lock.
+    let pid = unsafe { libc::syscall(libc::SYS_clone, flags, unused, unused, unused, unused) };
+    if pid != 0 {
+        return i32::try_from(pid).ok().filter(|pid| *pid > 0);
+    }
+
+    let prepared = take_place(files, order.cpus.as_deref());
+    // SAFETY: this restores the default, which Rust's runtime has changed.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let nanoseconds = u64::try_from(monotonic_time().as_nanos()).unwrap_or_default();
+    tell(files, [std::process::id().into(), nanoseconds]);
+
+    let error = prepared.err().unwrap_or_else(|| {
+        // SAFETY: the strings outlive the call, and both lists end with a null pointer.
+        unsafe { libc::execve(executable.as_ptr(), argv.as_ptr(), env.as_ptr()) };
+        io::Error::last_os_error()
+    });
+    let errno = error.raw_os_error().unwrap_or(libc::EINVAL);
+    tell(files, [errno.unsigned_abs().into()]);
+    signal_hook::low_level::exit(EXEC_FAILED)
+}
+
+/// Gives the new process its group, its folder, its streams and its CPUs.
+fn take_place(files: &StartFiles, cpus: Option<&[usize]>) -> io::Result<()> {
+    rustix::process::setpgid(None, None)?;
+    rustix::process::fchdir(&files.folder)?;
+    rustix::stdio::dup2_stdin(&files.stdin)?;
+    rustix::stdio::dup2_stdout(&files.stdout)?;
+    rustix::stdio::dup2_stderr(&files.stderr)?;
+    cpus.map_or(Ok(()), affinity::confine)
+}
+
+fn tell<const N: usize>(files: &StartFiles, numbers: [u64; N]) {
+    let _ = rustix::io::write(&files.news, numbers.map(u64::to_ne_bytes).as_flattened());
+}
+
+/// The time on the clock of `Instant`, in a form that another process can read.
+fn monotonic_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap_or_default()
+}
+
+/// This process's environment with the `added` variables, each as `NAME=VALUE`.
+fn environment(added: Variables) -> impl Iterator<Item = OsString> {
+    let mut variables: BTreeMap<OsString, OsString> = env::vars_os().collect();
+    for (name, value) in added {
+        variables.insert(name.into(), value.into());
+    }
+    variables
+        .into_iter()
+        .map(|(name, value)| [name, value].join("=".as_ref()))
+}
+
+/// A list of strings as `execve` takes it.
+struct CStrings {
+    _strings: Vec<CString>,
+    pointers: Vec<*const c_char>,
+}
+
+impl CStrings {
+    /// `None` if a text holds a NUL.
+    fn of(texts: impl Iterator<Item = OsString>) -> Option<Self> {
+        let strings = texts.map(|text| CString::new(text.into_vec()).ok());
+        let strings: Vec<CString> = strings.collect::<Option<_>>()?;
+        let pointers = strings.iter().map(|string| string.as_ptr());
+        Some(Self {
+            pointers: pointers.chain([ptr::null()]).collect(),
+            _strings: strings,
+        })
+    }
+
+    fn as_ptr(&self) -> *const *const c_char {
+        self.pointers.as_ptr()
+    }
+}

@@ -1,0 +1,72 @@
+//! The user's git repository around a folder. It is only ever read.
+
+use super::git::{commit_of, git};
+use crate::support::error::{At, Error, Result};
+use crate::support::{files, text};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// How many of the newest refs are considered as suggestions for an unknown one.
+const SUGGESTED_REFS: usize = 40;
+
+/// A repository, and the folder in it that is measured.
+#[derive(Debug)]
+pub(crate) struct UsersRepository {
+    pub top: PathBuf,
+    /// From `top`. Empty if the folder is the top.
+    pub subfolder: PathBuf,
+}
+
+impl UsersRepository {
+    /// Fails unless git tracks some file in `folder`. Messages call the folder `subject`.
+    pub(crate) fn around(folder: &Path, subject: &str) -> Result<Self> {
+        let refusal = |cause: &str| {
+            let folder = files::shown(folder);
+            let message = format!("--rev needs {subject} in git, and {folder} is not: {cause}");
+            Error::usage(message).help("commit its files, or leave out --rev")
+        };
+        if !folder.is_dir() {
+            return Err(refusal("it comes with armbench"));
+        }
+        let top =
+            git(folder, &["rev-parse", "--show-toplevel"]).map_err(|cause| refusal(&cause))?;
+        if git(folder, &["ls-files"]).is_ok_and(|listed| listed.is_empty()) {
+            return Err(refusal(&format!("{top} tracks no file of it")));
+        }
+
+        let real_folder = fs::canonicalize(folder).at("find", folder)?;
+        let subfolder = real_folder.strip_prefix(&top).at("place", folder)?;
+        Ok(Self {
+            subfolder: subfolder.into(),
+            top: top.into(),
+        })
+    }
+
+    /// The commit that `revision` names now.
+    pub(crate) fn commit(&self, revision: &str) -> Result<String> {
+        commit_of(&self.top, revision).ok_or_else(|| self.unknown(revision))
+    }
+
+    /// As [`Self::commit`], in a clone of armbench's, whose own branches stay where they once were.
+    pub(crate) fn commit_at_origin(&self, revision: &str) -> Result<String> {
+        let is_head = revision.starts_with("HEAD") || revision.starts_with('@');
+        let at_origin = commit_of(&self.top, &format!("refs/remotes/origin/{revision}"));
+        match at_origin.filter(|_| !is_head) {
+            Some(commit) => Ok(commit),
+            None => self.commit(revision),
+        }
+    }
+
+    fn unknown(&self, revision: &str) -> Error {
+        let args = [
+            "for-each-ref",
+            "--sort=-creatordate",
+            "--format=%(refname:short)",
+        ];
+        let listing = git(&self.top, &args).unwrap_or_default();
+        let names = listing.lines().take(SUGGESTED_REFS).chain(["HEAD"]);
+        let top = self.top.display();
+        Error::usage(format!("{top} has no tag, branch or commit `{revision}`"))
+            .help(text::suggest(revision, names))
+    }
+}
