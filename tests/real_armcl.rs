@@ -14,7 +14,7 @@ use std::path::Path;
 use std::process::Child;
 use support::{
     Json, Output, Sandbox, assert_contains, children, diagnosis_codes, finish, is_alive, primary,
-    read_until, signal, system_loader,
+    read_until, signal, system_loader, without_costs,
 };
 
 const SOFTMAX: &str = r"'--env.FILTER=CL/SoftmaxLayer/Float/FP\\d\\d/RunSmall'";
@@ -88,7 +88,7 @@ fn assert_command_did_its_work(sandbox: &Sandbox, command: &str, run: &Value) {
         "list-tests-validation" => assert_eq!(counts["listed"], 32),
         "run-benchmark" => {
             assert_eq!(counts["passed"], 48);
-            assert_eq!(run["metrics"].items().len(), 48);
+            assert_eq!(without_costs(&run["metrics"]).items().len(), 48);
         }
         "list-tests-benchmark" => assert_eq!(counts["listed"], 48),
         "help-benchmark" | "help-validation" => {
@@ -133,7 +133,7 @@ fn any_graph_is_built_on_demand_and_takes_its_settings() {
     assert_eq!(run["reported"]["Data layout"], "NCHW");
     assert_eq!(run["reported"]["Fast math enabled?"], "true");
     assert_eq!(run["reported"]["Threads"], "2");
-    assert_eq!(run["metrics"].items().len(), 1);
+    assert_eq!(without_costs(&run["metrics"]).items().len(), 1);
     assert_eq!(primary(&run)["note"], Value::Null);
 
     sandbox

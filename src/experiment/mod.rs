@@ -23,6 +23,7 @@ mod jobs;
 mod lab;
 mod planning;
 mod profiler_options;
+mod setting;
 mod site;
 mod spec;
 mod targets;
@@ -30,6 +31,6 @@ mod variants;
 
 pub(crate) use lab::{ExperimentEvent, Frontend, Lab, Menu, MenuItem};
 pub(crate) use profiler_options::ProfilerOptions;
+pub(crate) use setting::{Axis, Effect, Setting};
 pub(crate) use spec::{Continuation, RunSpec};
 pub(crate) use targets::{TargetChoice, TargetOverrides};
-pub(crate) use variants::{Axis, Effect, Setting};

@@ -1,8 +1,8 @@
 //! What the user asked of `run` or `benchmark`.
 
 use super::profiler_options::ProfilerOptions;
+use super::setting::{Axis, Effect, Setting};
 use super::targets::TargetChoice;
-use super::variants::{Axis, Effect, Setting};
 use crate::plan::{BuildSettings, RunSettings};
 use crate::support::text;
 use std::path::PathBuf;

@@ -127,7 +127,7 @@ struct Neighbour {
     description: String,
 }
 
-/// Every process that is not armbench's, by its pid and its start time.
+/// Every process but armbench and its descendants, by its pid and its start time.
 struct Census {
     processes: HashMap<(i32, u64), ProcessStat>,
     time: Instant,
@@ -137,10 +137,15 @@ struct Census {
 impl Census {
     fn take() -> Self {
         let time = Instant::now();
-        let own_pid = stat::own_pid();
-        let processes = stat::all_pids()
-            .filter_map(ProcessStat::read)
-            .filter(|process| process.pid != own_pid && process.parent != own_pid)
+        let mut all: Vec<ProcessStat> = stat::all_pids().filter_map(ProcessStat::read).collect();
+        let mut own = vec![stat::own_pid()];
+        while !own.is_empty() {
+            all.retain(|process| !own.contains(&process.pid));
+            let children = all.iter().filter(|process| own.contains(&process.parent));
+            own = children.map(|child| child.pid).collect();
+        }
+        let processes = all
+            .into_iter()
             .map(|process| ((process.pid, process.start_time), process));
         Self {
             processes: processes.collect(),

@@ -4,6 +4,7 @@
 use crate::support::armcl::{EXECUTABLE, GRAPHS, prebuilt};
 use crate::support::{
     Json, SHORT_LIMIT, Sandbox, assert_contains, diagnosis_codes, primary, read_fixture,
+    without_costs,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -384,7 +385,10 @@ fn validation_counts_its_tests_and_takes_no_metrics_from_them() {
     let run = replaying("armcl/validation-softmax.log").json("run --cmd-key run-validation");
 
     assert_eq!(run["counts"]["passed"], 32);
-    assert_eq!(run["metrics"].each("name"), json!(["wall time"]));
+    assert_eq!(
+        without_costs(&run["metrics"]).each("name"),
+        json!(["wall time"])
+    );
 }
 
 #[test]

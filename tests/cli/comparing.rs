@@ -3,7 +3,7 @@
 use crate::support::programs::LATENCY;
 use crate::support::runs::HOSTILE_NAMES;
 use crate::support::runs::SuiteTest::{Fails, Passes};
-use crate::support::{Json, Sandbox, assert_lacks, boards, rounded, runs};
+use crate::support::{Json, Sandbox, assert_lacks, boards, rounded, runs, without_costs};
 use serde_json::{Value, json};
 
 /// Holds the run `base`, of 2.5 ms.
@@ -134,7 +134,7 @@ fn a_run_that_broke_is_a_regression() {
 fn kernels_match_by_name_and_are_ranked_by_the_change_they_explain() {
     let sandbox = runs::two_graphs();
 
-    let rows = &sandbox.json("compare old new")["comparisons"];
+    let rows = without_costs(&sandbox.json("compare old new")["comparisons"]);
 
     assert_eq!(
         rows.each("name"),
@@ -177,7 +177,7 @@ fn a_slower_kernel_alone_does_not_close_the_gate() {
 
     assert_eq!(comparison["verdict"], "same");
     assert_eq!(
-        comparison["comparisons"].each("explains"),
+        without_costs(&comparison["comparisons"]).each("explains"),
         json!([null, null, null])
     );
 }

@@ -1,7 +1,7 @@
 //! Each export is read back by a real consumer of its format, where Debian has one.
 
 use crate::support::runs::HOSTILE_NAMES;
-use crate::support::{Json, Sandbox, assert_contains, assert_lacks, runs};
+use crate::support::{Json, Sandbox, assert_contains, assert_lacks, runs, without_costs};
 use regex::Regex;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -48,7 +48,7 @@ print(json.dumps(list(csv.DictReader(open(sys.argv[1])))))";
     assert_eq!(metric["repetitions"], "2");
     assert_eq!(metric["run_status"], "passed");
     let samples = sandbox.python(READ_ROWS, &["samples.csv"]);
-    assert_eq!(samples.each("value"), json!(["1.5", "2.5"]));
+    assert_eq!(without_costs(&samples).each("value"), json!(["1.5", "2.5"]));
 }
 
 /// Exports Markdown, and returns the HTML that GitHub's renderer makes of it.

@@ -1,7 +1,7 @@
 //! A figure is the number that the program printed, or the run says why there is none.
 
 use crate::support::programs::{COUNT_STARTS, LATENCY};
-use crate::support::{Json, Sandbox, assert_contains, diagnosis_codes, primary};
+use crate::support::{Json, Sandbox, assert_contains, diagnosis_codes, primary, without_costs};
 use serde_json::json;
 
 /// Holds the program `p`, which runs `script` and has one metric in ms.
@@ -66,7 +66,10 @@ fn each_test_that_a_regex_names_is_compared_by_itself() {
     let before = sandbox.json("benchmark p --repetitions 2 --name a -- 4");
     sandbox.ok("benchmark p --repetitions 2 --name b -- 5");
 
-    assert_eq!(before["metrics"].each("test"), json!(["small", "large"]));
+    assert_eq!(
+        without_costs(&before["metrics"]).each("test"),
+        json!(["small", "large"])
+    );
     assert_eq!(before["metrics"][0]["samples"][0], json!([4.0, 4.0]));
     assert_eq!(sandbox.json("compare a b")["verdict"], "slower");
 }
@@ -107,7 +110,10 @@ fn zero_passes_as_a_count_or_among_other_samples() {
 
     let run = sandbox.json("run p");
 
-    assert_eq!(run["metrics"].each("mean"), json!([0.0, 0.5]));
+    assert_eq!(
+        without_costs(&run["metrics"]).each("mean"),
+        json!([0.0, 0.5])
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Runs the commands of the README and the docs, on stand-ins for a board, ssh and ArmCL.
 //! `tests/manual.sh` reads the blocks.
 
+use crate::support::programs::LATENCY;
 use crate::support::{Json, Sandbox, armcl, checkout, files_of_type, fixture, read_fixture};
 use serde_json::json;
 use std::fs;
@@ -95,6 +96,24 @@ fn the_commands_on_coming_from_ck_work() {
         "ck"
     );
     sandbox.ok("run my-program");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_commands_on_experiments_work() {
+    let sandbox = readers_machine();
+    sandbox.script("gemm", "sleep 0.0$(($1 / 128)); echo took 7 ms");
+    sandbox.link("programs/gemm/gemm", "gemm");
+    sandbox.write(
+        "programs/gemm/program.toml",
+        format!("[commands.gemm]\nexecutable = './gemm'\nargs = ['128']\n{LATENCY}"),
+    );
+    sandbox.commit_all("programs/gemm");
+    sandbox.git("programs/gemm", "branch -M main");
+
+    let output = sandbox.follow("quick", "docs/experiments.md");
+
+    output.says("working tree is the same as main");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use crate::support::programs::{LATENCY, PRINT_TIME_IN_C};
 use crate::support::{
     Json, Sandbox, assert_contains, diagnosis_codes, primary, primary_metrics, read_fixture,
+    without_costs,
 };
 use serde_json::json;
 
@@ -128,8 +129,14 @@ fn metrics_come_from_a_json_file_and_then_not_from_stdout() {
 
     let run = sandbox.json("benchmark p --repetitions 2");
 
-    assert_eq!(run["metrics"].each("mean"), json!([1.5, 0.5, 3.0]));
-    assert_eq!(run["metrics"].each("primary"), json!([true, false, false]));
+    assert_eq!(
+        without_costs(&run["metrics"]).each("mean"),
+        json!([1.5, 0.5, 3.0])
+    );
+    assert_eq!(
+        without_costs(&run["metrics"]).each("primary"),
+        json!([true, false, false])
+    );
     assert_eq!(primary(&run)["unit"], "s");
 }
 
@@ -140,7 +147,7 @@ fn a_manifest_picks_its_metrics_from_json_on_stdout() {
 
     let run = sandbox.json("run p");
 
-    assert_eq!(run["metrics"].each("name"), json!(["rate"]));
+    assert_eq!(without_costs(&run["metrics"]).each("name"), json!(["rate"]));
 }
 
 #[test]

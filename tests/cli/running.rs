@@ -1,7 +1,7 @@
 //! Running and benchmarking a program that ends by itself.
 
 use crate::support::programs::{COUNT_STARTS, LATENCY};
-use crate::support::{Json, Sandbox, assert_contains, primary};
+use crate::support::{Json, Sandbox, assert_contains, primary, without_costs};
 use serde_json::{Value, json};
 
 #[test]
@@ -224,8 +224,14 @@ fn cpu_baseline_runs_with_only_a_c_compiler() {
 
     let run = sandbox.json("benchmark cpu-baseline --env SECONDS_EACH=0.01 --env TRIAD_MB=4");
 
-    assert_eq!(run["metrics"].each("name"), json!(["triad", "sgemm"]));
-    assert_eq!(run["metrics"].each("better"), json!(["higher", "higher"]));
+    assert_eq!(
+        without_costs(&run["metrics"]).each("name"),
+        json!(["triad", "sgemm"])
+    );
+    assert_eq!(
+        without_costs(&run["metrics"]).each("better"),
+        json!(["higher", "higher"])
+    );
     assert!(run["metrics"][1]["mean"].number() > 0.0, "{run:#}");
     assert!(run["build"]["compiler"].is_string(), "{run:#}");
     sandbox.ok("results show").says("they differ by");

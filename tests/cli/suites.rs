@@ -1,7 +1,7 @@
 //! The bundled suites, and known failures.
 //! CTS and ocltst are stand-ins that replay our recordings; clpeak is real.
 
-use crate::support::{Json, Sandbox, primary, read_fixture};
+use crate::support::{Json, Sandbox, primary, read_fixture, without_costs};
 use serde_json::json;
 
 const CTS_FAILURE: &str = "2D...
@@ -123,7 +123,7 @@ fn a_cts_suite_that_supports_nothing_is_no_pass() {
 fn ocltst_gives_eleven_metrics() {
     let run = with_ocltst().json("benchmark ocltst --cmd-key mem-combine --repetitions 2");
 
-    assert_eq!(run["metrics"].items().len(), 11);
+    assert_eq!(without_costs(&run["metrics"]).items().len(), 11);
     let metric = &run["metrics"][5];
     assert_eq!(metric["test"], "OCLPerfMemCombine[5]");
     assert_eq!(metric["name"], "4 uchar16");

@@ -19,15 +19,27 @@ const HOST_FACTS: [(&str, &str); 8] = [
 ];
 
 /// What differs each time that a command runs, and the text that replaces it.
-const TIME_FILTERS: [(&str, &str); 6] = [
+const TIME_FILTERS: [(&str, &str); 11] = [
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z", "[time]"),
-    (r#""(start_s|wall_s)": \d[\d.e-]*"#, r#""$1": [seconds]"#),
+    (
+        r#""(start_s|wall_s|user_s|system_s|peak_memory_bytes|more_seconds)": \d[\d.e-]*"#,
+        r#""$1": [seconds]"#,
+    ),
     (
         r#""(fingerprint|\w*digest)": "[0-9a-f]+""#,
         r#""$1": [hash]"#,
     ),
     (r"(program-builds/[\w-]+)-[0-9a-f]{8}", "$1-[ hash ]"),
     (r"(?m)^(Repetition .*|Built) in \d.*$", "$1 in [duration]"),
+    // What a start costs: in JSON, in a summary, in a comparison and in its report.
+    (r#"(?m)^.*"name": "(cpu time|peak memory)".*$"#, "    [$1]"),
+    (r"(?m)^(Resources +)CPU .*$", "$1[costs]"),
+    (
+        r"(?m)^Other metric .*\n(cpu time|peak memory) .*\n.*$",
+        "[table of costs]",
+    ),
+    (r"(?m)^<tr>.*(cpu time|peak memory).*$", "[row of $1]"),
+    (r"of each, or \w+, would", "of each, or [duration], would"),
     // A line of progress, which only comes after 30 seconds of silence.
     (r"(?m)^  \d+ (passed|failed|steps? done).*\n", ""),
 ];

@@ -62,6 +62,14 @@ pub(crate) fn primary_metrics(run: &Value) -> Vec<&Value> {
     metrics.filter(|metric| metric["primary"] == true).collect()
 }
 
+/// A list of metrics or of their comparisons, less the two that every run has.
+#[track_caller]
+pub(crate) fn without_costs(list: &Value) -> Value {
+    let is_cost = |item: &&Value| item["name"] == "cpu time" || item["name"] == "peak memory";
+    let items = list.items().iter();
+    items.filter(|item| !is_cost(item)).cloned().collect()
+}
+
 /// A run's first metric of this name.
 #[track_caller]
 pub(crate) fn metric<'a>(run: &'a Value, name: &str) -> &'a Value {

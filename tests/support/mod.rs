@@ -23,7 +23,9 @@ mod terminal;
 pub(crate) use files::{
     checkout, entries_below, files_of_type, fixture, numbered, read_fixture, shared_samples,
 };
-pub(crate) use json::{Json, diagnosis_codes, metric, primary, primary_metrics, rounded};
+pub(crate) use json::{
+    Json, diagnosis_codes, metric, primary, primary_metrics, rounded, without_costs,
+};
 pub(crate) use opencl::{LINKED_TO_LOADER, system_loader};
 pub(crate) use output::{Output, assert_contains, assert_lacks, finish, without_neighbours};
 pub(crate) use processes::{

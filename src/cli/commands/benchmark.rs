@@ -11,21 +11,12 @@ use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::cli::terminal::{layout, output};
 use crate::execute::RunOutcome;
 use crate::experiment::run::{self, BenchmarkOptions};
-use crate::present::view::{self, facts::Topic};
+use crate::present::view;
 use crate::record::Run;
 use crate::support::error::Result;
 use crate::support::files;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
-
-/// The facts that are given for the variants together.
-const SHARED_TOPICS: [Topic; 5] = [
-    Topic::Target,
-    Topic::Stopped,
-    Topic::Order,
-    Topic::Clocks,
-    Topic::OpenCl,
-];
 
 pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
     let gate = args.gate.clone();
@@ -117,14 +108,8 @@ fn describe(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) -> Stri
 }
 
 fn facts(outcomes: &[RunOutcome]) -> String {
-    let runs = outcomes.iter().map(|outcome| &outcome.stored.run);
-    let all_facts: Vec<_> = runs.flat_map(view::facts::conditions).collect();
-    let mut rows = Vec::new();
-    for topic in SHARED_TOPICS {
-        let on_topic = all_facts.iter().filter(|fact| fact.topic == topic);
-        let lines: IndexSet<&str> = on_topic.flat_map(|fact| fact.text.lines()).collect();
-        rows.push((topic.label(), Vec::from_iter(lines).join("\n")));
-    }
+    let runs: Vec<&Run> = outcomes.iter().map(|outcome| &outcome.stored.run).collect();
+    let mut rows = view::variants::facts(&runs);
     let result_file = |outcome: &RunOutcome| files::shown(&outcome.stored.folder.result_file());
     let result_files: Vec<String> = outcomes.iter().map(result_file).collect();
     rows.push(("Results", result_files.join("\n")));

@@ -3,13 +3,11 @@
 mod command_line;
 mod own_builds;
 mod revisions;
-mod setting;
 mod side;
-
-pub(crate) use setting::{Axis, Effect, Setting};
 
 use super::lab::Lab;
 use super::planning::{self, Subject};
+use super::setting::{Axis, Effect, Setting};
 use super::site::Site;
 use super::spec::RunSpec;
 use super::targets::TargetChoice;

@@ -1,7 +1,7 @@
 //! The sides of an experiment: one for each combination of the axes' values.
 
-use super::setting::{Axis, Effect, Setting};
 use crate::experiment::planning;
+use crate::experiment::setting::{Axis, Effect, Setting};
 use crate::plan::{BuildSettings, RunSettings};
 use crate::record::Variant;
 use crate::support::error::{Error, Result};

@@ -55,5 +55,6 @@ LIMITS='cat $POLICY2/scaling_min_freq $POLICY2/scaling_max_freq | xargs echo lim
 expect 0 armbench benchmark p --vary cpu-freq=min --vary cpu-freq=keep --vary cpu-freq=big=1608MHz \
   --repetitions 2 --live --env "DO=$LIMITS"
 same "$(grep '^limits' /tmp/out | sort | uniq -c | xargs)" \
-  "2 limits 1200000 1200000 2 limits 1608000 1608000 2 limits 408000 408000"
+  "2 $(sh -c "$LIMITS") 2 limits 1608000 1608000 2 limits 408000 408000"
+never_said 'another process'
 same "$(clocks)" "$before" "not restored after variants"

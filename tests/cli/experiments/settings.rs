@@ -133,8 +133,7 @@ fn a_clock_that_one_variant_cannot_have_stops_them_all_before_a_pin() {
 fn each_variant_is_kept_on_its_own_cpus() {
     let sandbox = Sandbox::new();
     sandbox.program("echo took $(nproc) ms", LATENCY);
-    let allowed = crate::support::status_field(std::process::id(), "Cpus_allowed_list").unwrap();
-    let allowed = allowed.trim();
+    let allowed = crate::support::status_field(std::process::id(), "Cpus_allowed_list:").unwrap();
     let first = allowed.split([',', '-']).next().unwrap();
 
     let experiment = sandbox.json(&format!(

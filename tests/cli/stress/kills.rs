@@ -48,7 +48,7 @@ fn a_benchmark_leaves_the_clocks_and_a_true_result() {
     let clocks = board.sysfs_state();
     let results = board.path("results");
 
-    // Its orders to the guardian and the watchdog are writes too.
+    // Its orders to the guardian are writes too.
     for call in ["write", "fdatasync"] {
         kill_at_each(&board, call, "benchmark p --repetitions 2 --quiet", || {
             assert_eq!(board.sysfs_state(), clocks);

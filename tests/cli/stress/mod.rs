@@ -8,7 +8,7 @@ mod pipes;
 mod surroundings;
 
 use crate::support::programs::LATENCY;
-use crate::support::{Sandbox, entries_below, read_fixture};
+use crate::support::{Sandbox, entries_below, read_fixture, without_neighbours};
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
@@ -40,7 +40,8 @@ fn results_in(folder: &Path) -> Value {
     for name in entries_below(folder) {
         if name.ends_with("/result.json") {
             let text = fs::read_to_string(folder.join(name)).unwrap();
-            results.push(text.parse().expect("a result is not whole"));
+            let result = text.parse().expect("a result is not whole");
+            results.push(without_neighbours(result));
         }
     }
     Value::Array(results)

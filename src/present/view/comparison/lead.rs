@@ -20,6 +20,9 @@ use std::time::Duration;
 /// part it is shown as 100%, and beyond it as "more than all".
 const MAX_PART_SHOWN_AS_ALL: f64 = 1.05;
 
+/// As the ratio of its ends.
+const WIDEST_TELLING_INTERVAL: f64 = 10.0;
+
 const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
     to rule that out, pin the clocks or interleave the runs.";
 const REPEAT_ADVICE: &str =
@@ -116,10 +119,11 @@ fn speed_sentence(comparison: &Comparison) -> String {
     }
 }
 
-/// The bounds of an inconclusive change, unless its figures are no sizes.
+/// The bounds of an inconclusive change, unless its figures are no sizes or the bounds say nothing.
 fn what_is_known(change: &MetricChange) -> Option<String> {
     let is_positive = change.means().iter().flatten().all(|mean| *mean > 0.0);
-    let interval = change.interval()?;
+    let is_telling = |[low, high]: &[f64; 2]| high / low < WIDEST_TELLING_INTERVAL;
+    let interval = change.interval().filter(is_telling)?;
     (is_positive && !change.is_doubtful_gain).then(|| interval_in_words(interval, change.better))
 }
 
