@@ -127,8 +127,12 @@ impl<'a> LocalCommand<'a> {
             ))
         } else if self.plan.has_manifest() {
             error.help("build it first, or correct `executable` in the manifest")
-        } else {
+        } else if self.plan.is_of_profile() {
             error
+        } else {
+            error.help(
+                "--setup builds it first, as in --setup make; a revision has only the files in git",
+            )
         }
     }
 

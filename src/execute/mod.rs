@@ -35,6 +35,7 @@ mod verdict_file;
 mod work_folder;
 
 pub(crate) use builds::compile;
+pub(crate) use hooks::set_up;
 pub(crate) use run::{RunOutcome, run};
 pub(crate) use saved_log::parse_log;
 pub(crate) use shards::merge_shards;

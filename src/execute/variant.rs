@@ -14,7 +14,7 @@ use super::work_folder::WorkFolder;
 use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
 use crate::process::{Watchdog, signals};
-use crate::record::{RunInProgress, Status, Store, Variant};
+use crate::record::{Measurement, RunInProgress, Status, Store, Variant};
 use crate::support::error::{Error, Result};
 use crate::support::{files, text};
 
@@ -178,7 +178,12 @@ impl<'a> VariantRun<'a> {
         conditions: &mut Conditions<'_>,
     ) -> Result<()> {
         let counts = repetition.judgement.has_passed() && !repetition.record.throttled;
-        let Some(starts) = self.kernel_timing.as_mut().filter(|_| counts) else {
+        let is_timed = repetition
+            .findings
+            .measurements
+            .iter()
+            .any(is_own_kernel_time);
+        let Some(starts) = self.kernel_timing.as_mut().filter(|_| counts && !is_timed) else {
             return Ok(());
         };
         let timed = starts.start(number, conditions)?;
@@ -192,8 +197,7 @@ impl<'a> VariantRun<'a> {
         } else if !timed.record.throttled {
             let measurements = &mut repetition.findings.measurements;
             let mut kernels = timed.findings.measurements;
-            // The profiler times the kernels of both starts.
-            kernels.retain(|kernel| kernel.kernel.is_some() && !kernel.is_from_profiler());
+            kernels.retain(is_own_kernel_time);
             measurements.extend(kernels);
         }
         Ok(())
@@ -265,4 +269,9 @@ impl<'a> VariantRun<'a> {
         };
         hooks.clean_up()
     }
+}
+
+/// Whether the program itself timed a kernel. The profiler times those of every start.
+fn is_own_kernel_time(measurement: &Measurement) -> bool {
+    measurement.kernel.is_some() && !measurement.is_from_profiler()
 }

@@ -6,6 +6,21 @@ use crate::project::instance::{Instance, InstanceListing, Instances};
 use crate::project::manifest::Program;
 use crate::support::error::{Error, Result};
 use crate::support::text;
+use std::path::Path;
+
+/// The program that `spec` names. hyperfine's users name a command line there.
+pub(super) fn program(lab: &Lab<'_>, spec: &RunSpec) -> Result<Program> {
+    let name = spec.program.as_deref();
+    let is_benchmark = spec.settings.benchmark.is_some();
+    lab.workspace.program(name).map_err(|error| match name {
+        Some(line) if is_benchmark && line.contains(' ') && !Path::new(line).exists() => error
+            .help(format!(
+                "to time a command line: --command {}",
+                text::quote(line)
+            )),
+        _ => error,
+    })
+}
 
 /// Whether the words after `benchmark --` are a command line of their own. They are further
 /// arguments wherever a program is named, or is clear without a question.

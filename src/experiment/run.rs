@@ -21,7 +21,7 @@ pub(crate) enum RunResult {
 pub(crate) struct CompletedRuns {
     /// One for each variant, the baseline's first.
     pub outcomes: Vec<RunOutcome>,
-    /// `None` for command lines.
+    /// `None` for command lines and revisions, which leave nothing there.
     pub program_folder: Option<PathBuf>,
     /// Whether the runs hold all that CK's dvdt-prof recorded.
     pub has_dvdt_details: bool,
@@ -57,7 +57,7 @@ pub(crate) fn run(lab: &Lab<'_>, spec: RunSpec, shard_count: Option<usize>) -> R
         return Ok(RunResult::Sharded(Box::new(sharded)));
     }
     lab.make_output_live();
-    run_on_one_site(lab, experiment).map(RunResult::Whole)
+    run_on_one_site(lab, &experiment).map(RunResult::Whole)
 }
 
 /// Repeats the command at pinned clocks. Variants take turns, and are then compared.
@@ -70,7 +70,7 @@ pub(crate) fn benchmark(
         lab.make_output_live();
     }
     let experiment = Experiment::resolve(lab, spec)?;
-    let runs = run_on_one_site(lab, experiment)?;
+    let runs = run_on_one_site(lab, &experiment)?;
     let baseline = &runs.outcomes[0].stored;
     let question = Question::at(options.threshold);
     let compare = |candidate: &RunOutcome| Comparison::of(baseline, &candidate.stored, question);
@@ -78,15 +78,16 @@ pub(crate) fn benchmark(
     Ok(BenchmarkResult { runs, comparisons })
 }
 
-fn run_on_one_site(lab: &Lab<'_>, experiment: Experiment) -> Result<CompletedRuns> {
+fn run_on_one_site(lab: &Lab<'_>, experiment: &Experiment) -> Result<CompletedRuns> {
     let site = Site::open(lab, experiment.targets.only(lab)?)?;
+    experiment.set_up(lab)?;
     let plans = experiment.plans(lab, &site)?;
     let outcomes = site.execute(lab, &plans)?;
 
-    let profiling = experiment.settings.profiling;
+    let profiling = experiment.settings.profiling.as_ref();
     Ok(CompletedRuns {
         outcomes,
-        program_folder: experiment.manifest.map(|manifest| manifest.program.folder),
+        program_folder: experiment.program_folder(),
         has_dvdt_details: profiling.is_some_and(|profiling| profiling.details),
     })
 }

@@ -35,7 +35,10 @@ pub(super) struct Birth {
 pub(super) enum Origin {
     Armbench(Box<duct::Handle>),
     /// Its exec may still fail.
-    Watchdog(StartNews),
+    Watchdog {
+        news: StartNews,
+        inherited_bytes: u64,
+    },
 }
 
 impl Invocation<'_> {
@@ -66,10 +69,13 @@ impl Invocation<'_> {
         watchdog.start_program(order, &files);
         drop(files);
 
-        Ok(news.birth().map(|(pid, time)| Birth {
-            pid,
-            time,
-            origin: Origin::Watchdog(news),
+        Ok(news.birth().map(|process| Birth {
+            pid: process.pid,
+            time: process.time,
+            origin: Origin::Watchdog {
+                news,
+                inherited_bytes: process.resident_bytes,
+            },
         }))
     }
 

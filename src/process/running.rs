@@ -66,8 +66,14 @@ impl RunningChild {
         let birth = invocation.start(watchdog, [stdout.writer, stderr.writer])?;
         match birth.origin {
             Origin::Armbench(handle) => waiter.wait_for(Awaited::Handle(handle)),
-            Origin::Watchdog(news) => {
-                waiter.wait_for(Awaited::Pid(birth.pid));
+            Origin::Watchdog {
+                news,
+                inherited_bytes,
+            } => {
+                waiter.wait_for(Awaited::Process {
+                    pid: birth.pid,
+                    inherited_bytes,
+                });
                 if let Err(error) = news.exec_outcome() {
                     let _ = waiter.news.recv();
                     watchdog.forget_group();
@@ -214,14 +220,26 @@ impl ExitWaiter {
 /// A child, in the form in which it can be waited for.
 enum Awaited {
     Handle(Box<duct::Handle>),
-    Pid(i32),
+    Process { pid: i32, inherited_bytes: u64 },
 }
 
 impl Awaited {
     fn wait(&self) -> ChildExit {
         let (status, usage) = match self {
             Self::Handle(handle) => (handle.wait().ok().map(|output| output.status), None),
-            Self::Pid(pid) => usage::wait(*pid).unzip(),
+            &Self::Process {
+                pid,
+                inherited_bytes,
+            } => {
+                let (status, usage) = usage::wait(pid).unzip();
+                (
+                    status,
+                    usage.map(|usage| Usage {
+                        inherited_bytes,
+                        ..usage
+                    }),
+                )
+            }
         };
         ChildExit {
             status,

@@ -4,6 +4,7 @@
 //! armbench forked would seem at least as large as armbench. The watchdog is small, and stays so.
 
 use super::affinity;
+use super::usage::Usage;
 use crate::support::values::Variables;
 use rustix::fs::{Mode, OFlags};
 use rustix::time::{ClockId, clock_gettime};
@@ -37,7 +38,7 @@ pub(super) struct StartFiles {
     stdin: OwnedFd,
     stdout: OwnedFd,
     stderr: OwnedFd,
-    /// The new process writes its pid and the time here, and then why its exec failed, if it did.
+    /// The new process writes its pid, the time and its size here, and then why its exec failed, if it did.
     news: OwnedFd,
 }
 
@@ -90,17 +91,28 @@ impl StartFiles {
     }
 }
 
+/// A new process, just before its exec.
+pub(super) struct BeforeExec {
+    pub pid: i32,
+    pub time: Instant,
+    pub resident_bytes: u64,
+}
+
 /// armbench's end of the pipe on which the new process tells of its start.
 pub(super) struct StartNews(PipeReader);
 
 impl StartNews {
-    /// The new process's pid, and the moment just before its exec. `None` if none was made: the
-    /// watchdog has gone, or runs under an emulator that cannot give a child to another parent.
-    pub(super) fn birth(&mut self) -> Option<(i32, Instant)> {
+    /// `None` if no process was made: the watchdog has gone, or runs under an emulator that cannot
+    /// give a child to another parent.
+    pub(super) fn birth(&mut self) -> Option<BeforeExec> {
         let pid = i32::try_from(self.read_number()?).ok()?;
         let moment = Duration::from_nanos(self.read_number()?);
         let (now, age) = (Instant::now(), monotonic_time().saturating_sub(moment));
-        Some((pid, now.checked_sub(age).unwrap_or(now)))
+        Some(BeforeExec {
+            pid,
+            time: now.checked_sub(age).unwrap_or(now),
+            resident_bytes: self.read_number()?,
+        })
     }
 
     /// Waits for the exec, which closes the pipe.
@@ -138,8 +150,12 @@ pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
     let prepared = take_place(files, order.cpus.as_deref());
     // SAFETY: this restores the default, which Rust's runtime has changed.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let pid = std::process::id().into();
+    // The first call brings in the clock's code, so that it is in the size and not in the time.
+    monotonic_time();
+    let resident_bytes = Usage::own().peak_bytes;
     let nanoseconds = u64::try_from(monotonic_time().as_nanos()).unwrap_or_default();
-    tell(files, [std::process::id().into(), nanoseconds]);
+    tell(files, [pid, nanoseconds, resident_bytes]);
 
     let error = prepared.err().unwrap_or_else(|| {
         // SAFETY: the strings outlive the call, and both lists end with a null pointer.

@@ -5,6 +5,9 @@ use std::process::ExitStatus;
 use std::time::Duration;
 use std::{io, mem};
 
+/// About what a process's last steps before its exec add to its memory.
+const EXEC_BYTES: u64 = 512 << 10;
+
 /// The resources of a process, and of the descendants that it waited for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Usage {
@@ -12,6 +15,8 @@ pub(crate) struct Usage {
     pub system: Duration,
     /// The most resident memory that any one of the processes had.
     pub peak_bytes: u64,
+    /// What the first of them had before its exec, which the kernel counts too.
+    pub inherited_bytes: u64,
 }
 
 impl Usage {
@@ -19,6 +24,22 @@ impl Usage {
         self.user += other.user;
         self.system += other.system;
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        self.inherited_bytes = self.inherited_bytes.max(other.inherited_bytes);
+    }
+
+    /// Whether the program itself may have had less than `peak_bytes`.
+    pub(crate) fn is_peak_inherited(self) -> bool {
+        self.peak_bytes <= self.inherited_bytes + EXEC_BYTES
+    }
+
+    /// This process's own, so far.
+    #[expect(unsafe_code, reason = "neither std nor rustix has getrusage")]
+    pub(super) fn own() -> Self {
+        // SAFETY: the structure holds only integers.
+        let mut usage: libc::rusage = unsafe { mem::zeroed() };
+        // SAFETY: the pointer leads to a variable of the type that the call fills.
+        unsafe { libc::getrusage(libc::RUSAGE_SELF, &raw mut usage) };
+        Self::of(&usage)
     }
 
     fn of(usage: &libc::rusage) -> Self {
@@ -27,6 +48,7 @@ impl Usage {
             user: duration(usage.ru_utime),
             system: duration(usage.ru_stime),
             peak_bytes: kibibytes << 10,
+            inherited_bytes: 0,
         }
     }
 }

@@ -44,10 +44,10 @@ impl Home {
         self.instance_builds(instance).join("revisions")
     }
 
-    /// Holds the checkouts of revisions of a folder that is no instance's.
-    pub(crate) fn checkouts_of_folder(&self, folder: &Path) -> PathBuf {
-        let name = files::short_hash(folder.as_os_str().as_encoded_bytes());
-        self.data.join("revisions").join(name)
+    /// Holds the checkouts of revisions of a folder that is no instance's, for one `purpose`.
+    pub(crate) fn checkouts_of_folder(&self, purpose: &str, folder: &Path) -> PathBuf {
+        let hash = files::short_hash(folder.as_os_str().as_encoded_bytes());
+        self.data.join(format!("revisions/{purpose}-{hash}"))
     }
 
     /// Holds the clones that `instance add --git` makes.

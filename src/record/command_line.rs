@@ -3,6 +3,7 @@
 use super::setting_name::{COMMAND, INSTANCE, OPTION_PREFIX, REVISION, VARIABLE_PREFIX};
 use super::{Run, Variant};
 use crate::support::text;
+use crate::support::units::Percent;
 use crate::support::values::Variables;
 
 /// The flags that may be given once for each `--command`.
@@ -27,8 +28,10 @@ impl Run {
         self.command_line_with(&self.mode, &request.env, flags)
     }
 
-    /// The command line that has this run take turns with `other` again.
+    /// The command line that has this run take turns with `other` again. `None` if it never did.
     pub(crate) fn command_line_against(&self, other: &Self) -> Option<String> {
+        let turns = self.interleaving.as_ref();
+        let turns = turns.filter(|turns| turns.runs.contains(&other.id))?;
         let mut env = self.request.as_ref()?.env.clone();
         let mut flags = self.measuring_flags();
 
@@ -49,7 +52,10 @@ impl Run {
             let variable = name.strip_prefix(VARIABLE_PREFIX);
             env.retain(|given, _| Some(given.as_str()) != variable);
             flags.retain(|flag| *flag != plain_flag(name, value));
-            let name = variable.unwrap_or(name);
+            // A name in lower case could be taken for another setting's.
+            let name = variable
+                .filter(|name| *name == name.to_uppercase())
+                .unwrap_or(name);
             flags.extend([value, other_value].map(|value| format!("--vary={name}={value}")));
         }
 
@@ -58,7 +64,10 @@ impl Run {
                 flags.push(flag);
             }
         }
-        flags.push(format!("--seed={}", self.interleaving.as_ref()?.seed));
+        if let Some(threshold) = self.stopping.as_ref().and_then(|goal| goal.threshold) {
+            flags.push(format!("--threshold={}", Percent(threshold)));
+        }
+        flags.push(format!("--seed={}", turns.seed));
         self.command_line_with(&self.mode, &env, flags)
     }
 

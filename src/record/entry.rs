@@ -3,7 +3,7 @@
 //! A result can take megabytes, and a list may show thousands. So the fields that a list needs come
 //! first in [`Run`], and only the start of each `result.json` is read. The tests hold that order.
 
-use super::{Headline, OrEmpty, Run, RunFolder, SCHEMA, Status};
+use super::{Headline, OrEmpty, Run, RunFolder, SCHEMA, Status, Variant};
 use crate::support::error::Result;
 use serde::Deserialize;
 use std::fs::File;
@@ -32,6 +32,7 @@ pub(crate) struct RunEntry {
     pub format: Option<String>,
     pub headline: Option<Headline>,
     instance: OrEmpty<InstanceName>,
+    pub variant: Option<Variant>,
 }
 
 /// All that a list needs of an instance.
@@ -63,6 +64,7 @@ impl RunEntry {
             format: run.format,
             headline,
             instance: OrEmpty { known: instance },
+            variant: run.variant,
         }
     }
 }
@@ -146,6 +148,7 @@ mod tests {
             instance: OrEmpty {
                 known: Some(instance),
             },
+            variant: Some(Variant::default()),
             metrics: table.metrics(),
             ..Run::new("run")
         };

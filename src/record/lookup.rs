@@ -117,7 +117,20 @@ impl<'a> RunFinder<'a> {
         if let Some((_, why)) = &self.names().unreadable {
             message += &format!(", unless it is one that cannot be read: {why}");
         }
-        Error::usage(message).help("`armbench results list` shows them")
+        Error::usage(message).help(self.help_for_unknown(wanted))
+    }
+
+    /// An experiment's name leads to no run, since each variant has its label after it.
+    fn help_for_unknown(&self, wanted: &str) -> String {
+        let experiment = format!("{}@", wanted.split('@').next().unwrap_or_default());
+        let names = self.names().newest.keys();
+        let of_variants = names.filter(|name| name.starts_with(&experiment));
+        let mut quoted: Vec<String> = of_variants.map(|name| text::quote(name)).collect();
+        if quoted.is_empty() {
+            return "`armbench results list` shows them".into();
+        }
+        quoted.sort();
+        format!("its variants are {}", quoted.join(" "))
     }
 
     fn no_runs(&self) -> Error {

@@ -34,6 +34,8 @@ pub(crate) struct Run {
     #[serde(default)]
     pub headline: Option<Headline>,
     pub instance: OrEmpty<InstanceRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
     // A list reads only the fields above `argv`, so their order matters: see `entry.rs`.
     pub argv: Vec<String>,
     pub env: Variables,
@@ -65,8 +67,6 @@ pub(crate) struct Run {
     pub stopping: Option<Stopping>,
     #[serde(default)]
     pub interleaving: Option<Interleaving>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub variant: Option<Variant>,
     pub clocks: Clocks,
     /// The program's own build, when it has one.
     pub build: Option<Provenance>,

@@ -16,7 +16,7 @@ pub(crate) mod setting_name {
 }
 
 // The settings that the flags for variants gave to a run.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Variant {
     /// What tells it from the runs that it took turns with. Empty if there were none.
     pub label: String,

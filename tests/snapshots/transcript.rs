@@ -19,10 +19,10 @@ const HOST_FACTS: [(&str, &str); 8] = [
 ];
 
 /// What differs each time that a command runs, and the text that replaces it.
-const TIME_FILTERS: [(&str, &str); 11] = [
+const TIME_FILTERS: [(&str, &str); 12] = [
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z", "[time]"),
     (
-        r#""(start_s|wall_s|user_s|system_s|peak_memory_bytes|more_seconds)": \d[\d.e-]*"#,
+        r#""(start_s|wall_s|user_s|system_s|more_seconds)": \d[\d.e-]*"#,
         r#""$1": [seconds]"#,
     ),
     (
@@ -32,7 +32,14 @@ const TIME_FILTERS: [(&str, &str); 11] = [
     (r"(program-builds/[\w-]+)-[0-9a-f]{8}", "$1-[ hash ]"),
     (r"(?m)^(Repetition .*|Built) in \d.*$", "$1 in [duration]"),
     // What a start costs: in JSON, in a summary, in a comparison and in its report.
-    (r#"(?m)^.*"name": "(cpu time|peak memory)".*$"#, "    [$1]"),
+    (
+        r#""peak_memory_bytes": \d+"#,
+        r#""peak_memory_bytes": [bytes]"#,
+    ),
+    (
+        r#"\{ "test": null, "name": "(cpu time|peak memory)",(?:[^{}]|\{[^{}]*\})*\}"#,
+        "[$1]",
+    ),
     (r"(?m)^(Resources +)CPU .*$", "$1[costs]"),
     (
         r"(?m)^Other metric .*\n(cpu time|peak memory) .*\n.*$",

@@ -8,7 +8,7 @@ use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
 use crate::analysis::series::{Series, deciding};
 use crate::plan::adapter::naming::TestMatching;
-use crate::record::Run;
+use crate::record::{Run, Status};
 use crate::support::text;
 use std::collections::HashSet;
 
@@ -29,7 +29,10 @@ pub(super) fn changes(
     }
 
     let mut changes = primary_changes(a, b, criteria);
-    warnings.extend(missing_primary_warnings(&changes));
+    // A run that did not pass has a warning of its own.
+    if a.status == Status::Passed && b.status == Status::Passed {
+        warnings.extend(missing_primary_warnings(&changes));
+    }
     warnings.extend(doubtful_gain_warning(&changes));
 
     changes.extend(kernels::changes(a, b, matching, criteria, warnings));

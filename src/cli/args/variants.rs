@@ -32,6 +32,9 @@ pub(crate) struct HookArgs {
     /// Start the program so often before its first repetition
     #[arg(short, long, value_name = "N")]
     pub warmup: Option<u16>,
+    /// For --command: a shell line such as make, to run once in the current folder or in each revision's
+    #[arg(long, value_name = "LINE", conflicts_with_all = ["program", "cmd_key", "instance"])]
+    pub setup: Option<String>,
     /// A shell line to run before each start; once for all, or once for each --command
     #[arg(long, value_name = "LINE")]
     pub prepare: Vec<String>,
@@ -107,6 +110,10 @@ fn check_is_open(varied: &Setting, spec: &RunSpec) -> Result<()> {
         benchmark.is_some_and(|benchmark| benchmark.clocks.choice(kind).is_some())
     };
     let is_fixed = match &varied.effect {
+        Effect::Variable(variable) if is_in_setup(variable, spec) => {
+            let error = Error::usage(format!("--setup runs once, so it cannot follow {variable}"));
+            return Err(error.help("use --prepare, or a manifest with a [build]"));
+        }
         Effect::Variable(variable) => spec.env.iter().any(|(given, _)| given == variable),
         Effect::Clock(kind, _) => has_clock_flag(*kind),
         Effect::Cpus(_) => spec.settings.cpus.is_some(),
@@ -121,6 +128,11 @@ fn check_is_open(varied: &Setting, spec: &RunSpec) -> Result<()> {
         return Err(error.help("leave out one of them"));
     }
     Ok(())
+}
+
+fn is_in_setup(variable: &str, spec: &RunSpec) -> bool {
+    let line = spec.settings.hooks.setup.as_deref().unwrap_or_default();
+    line.contains(&format!("{{{variable}}}")) || line.contains(&format!("${variable}"))
 }
 
 impl HookArgs {
@@ -139,6 +151,7 @@ impl HookArgs {
         let pick = |lines: &[String]| lines.get(command).or(lines.first()).cloned();
         HookSettings {
             warmup: self.warmup.map(usize::from),
+            setup: self.setup.clone(),
             prepare: pick(&self.prepare),
             cleanup: pick(&self.cleanup),
         }

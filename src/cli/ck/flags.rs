@@ -7,7 +7,7 @@ use std::ffi::OsString;
 
 /// Flags whose value may be the next word. CK has no such form, but a user who mixes the
 /// spellings does.
-const WITH_VALUE: [&str; 22] = [
+const WITH_VALUE: [&str; 23] = [
     "repetitions",
     "cpu-freq",
     "gpu-freq",
@@ -26,6 +26,7 @@ const WITH_VALUE: [&str; 22] = [
     "env",
     // The value of one of these is the user's text, and may look like a flag or `@file`.
     "command",
+    "setup",
     "prepare",
     "cleanup",
     "rev",

@@ -15,7 +15,6 @@ use crate::present::view;
 use crate::record::Run;
 use crate::support::error::Result;
 use crate::support::files;
-use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
@@ -131,10 +130,9 @@ fn print_problems(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) {
         }
     }
 
-    let made = comparisons.iter().flatten();
-    let warnings: IndexSet<&String> = made.flat_map(|made| &made.warnings).collect();
-    for warning in warnings {
-        output::warning(warning);
+    let made: Vec<&Comparison> = comparisons.iter().flatten().collect();
+    for warning in view::variants::warnings(&made) {
+        output::warning(&warning);
     }
     // If a run failed, its diagnosis has said why there is nothing to compare.
     if outcomes.iter().all(|outcome| outcome.failure.is_none()) {

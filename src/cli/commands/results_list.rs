@@ -5,6 +5,7 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::present::view::Column;
+use crate::record::setting_name::COMMAND;
 use crate::record::{RunEntry, RunFolder};
 use crate::support::error::Result;
 use crate::support::units::display::quantity;
@@ -73,6 +74,7 @@ fn as_json(entry: &RunEntry, folder: &RunFolder) -> Value {
         "program": entry.program,
         "command": entry.command,
         "instance": entry.instance(),
+        "variant": entry.variant,
         "tags": entry.tags,
         "status": entry.status,
         "headline": entry.headline,
@@ -101,14 +103,19 @@ fn row(entry: RunEntry) -> Vec<String> {
     let mean = entry
         .headline
         .map(|headline| quantity(headline.mean, &headline.unit));
+    let variant = entry.variant.unwrap_or_default();
+    let command = entry.command.or(variant.settings.get(COMMAND).cloned());
+    // A name that the user gave has the variant's label in it.
+    let is_news = ![command.as_ref(), Some(&instance)].contains(&Some(&variant.label));
+    let label = (is_news && !variant.label.is_empty()).then(|| format!("({})", variant.title()));
     vec![
         entry.id,
         program.unwrap_or_default(),
-        entry.command.unwrap_or_default(),
+        command.unwrap_or_default(),
         instance,
         entry.status.word().into(),
         mean.unwrap_or_default(),
-        entry.name.unwrap_or_default(),
+        entry.name.or(label).unwrap_or_default(),
         entry.tags.join(","),
     ]
 }

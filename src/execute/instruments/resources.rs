@@ -1,8 +1,12 @@
 //! The CPU time and the peak memory of the program's processes.
 
 use super::instrument::{Instrument, Report};
+use crate::plan::metric_choice::may_mean;
 use crate::record::{Better, CPU_TIME, Measurement, PEAK_MEMORY};
 use crate::support::error::Result;
+
+const UPPER_BOUND_NOTE: &str =
+    "only an upper bound: the program is no larger than the helper that starts it";
 
 /// Records what the kernel has counted by the time that the processes end.
 pub(super) struct ResourceMeter;
@@ -20,12 +24,18 @@ impl Instrument for ResourceMeter {
         let seconds = (usage.user + usage.system).as_secs_f64();
         let bytes = usage.peak_bytes as f64;
         report.add_total(Measurement::single(CPU_TIME, seconds, "s", Better::Lower));
-        report.add_total(Measurement::single(
-            PEAK_MEMORY,
-            bytes,
-            "bytes",
-            Better::Lower,
-        ));
+
+        let mut memory = Measurement::single(PEAK_MEMORY, bytes, "bytes", Better::Lower);
+        if usage.is_peak_inherited() {
+            memory.note = Some(UPPER_BOUND_NOTE.into());
+            let chosen = report.run.chosen_metric();
+            if chosen.is_some_and(|chosen| may_mean(chosen, PEAK_MEMORY)) {
+                report.warn(format!(
+                    "`{PEAK_MEMORY}` is {UPPER_BOUND_NOTE}, so a change may not show"
+                ));
+            }
+        }
+        report.add_total(memory);
         Ok(())
     }
 }

@@ -3,32 +3,42 @@
 use crate::experiment::lab::Lab;
 use crate::experiment::site::Site;
 use crate::plan::{self, Plan, RunSettings};
+use crate::project::manifest::Rooted;
 use crate::support::error::{Error, Result};
 use crate::support::text;
+use crate::support::values::Variables;
 use std::path::Path;
 
+/// Executables that hand `$NAME` to a shell.
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "env"];
+
 /// Plans `line`, to start in `folder`. `{NAME}` and `${NAME}` stand for the user's variables.
+/// `in_revision` makes the paths in a text lead to the variant's revision.
 pub(super) fn plan(
     lab: &Lab<'_>,
     site: &Site,
     line: &str,
     folder: &Path,
+    in_revision: impl Fn(&str) -> String,
     mut settings: RunSettings,
 ) -> Result<Plan> {
-    let request = &mut settings.request;
-    let fill =
-        |word: &String| text::fill_placeholders(word, |_, name| request.env.get(name).cloned());
-    request.args = words(line)?.iter().map(fill).collect();
-
-    let warning = shell_warning(line);
+    let given = &settings.request.env;
+    let words = words(line)?;
+    let warning = shell_warning(line).or_else(|| placeholder_warning(&words, given));
     // Said at once, since it may explain why the line cannot start.
     if let Some(warning) = &warning {
         lab.warn(warning);
     }
+    let fill = |word: &String| text::fill_placeholders(word, |_, name| given.get(name).cloned());
+    settings.request.args = words.iter().map(|word| in_revision(&fill(word))).collect();
 
     let (driver, reads_stdin) = (None, false);
     let mut plan = plan::bare(settings, driver, folder, reads_stdin)?;
     plan.warnings.extend(warning);
+    let hooks = &mut plan.launch.hooks;
+    for word in hooks.prepare.iter_mut().chain(&mut hooks.cleanup) {
+        *word = Rooted::literal(&in_revision(&word.text(&plan.roots)));
+    }
     if site.remote().is_some() {
         plan.launch.inputs = plan::files_named_by(&plan.launch, folder);
     }
@@ -56,5 +66,27 @@ fn shell_warning(line: &str) -> Option<String> {
     let operator = text::shell_operator_in(line)?;
     Some(format!(
         "no shell reads `{line}`, so `{operator}` is only text in its arguments; for a shell, write sh -c '...'"
+    ))
+}
+
+/// A warning if a word seems meant for a variable, and stays as it is.
+fn placeholder_warning(words: &[String], given: &Variables) -> Option<String> {
+    let executable = words.first()?.rsplit('/').next()?;
+    let example = given
+        .keys()
+        .next()
+        .filter(|_| !SHELLS.contains(&executable))?;
+
+    let placeholder = text::pattern!(r"\{([A-Z][A-Z0-9_]*)\}|\$(\w+)");
+    let mut all = words
+        .iter()
+        .flat_map(|word| placeholder.captures_iter(word));
+    let unfilled = all.find(|found| match found.get(1) {
+        Some(in_braces) => !given.contains_key(in_braces.as_str()),
+        None => given.contains_key(&found[2]),
+    })?;
+    Some(format!(
+        "`{}` stays as it is in --command; a variable of --vary or --env is written as {{{example}}}",
+        &unfilled[0]
     ))
 }

@@ -12,19 +12,21 @@ use super::site::Site;
 use super::spec::RunSpec;
 use super::targets::TargetChoice;
 use super::{choose, earlier};
+use crate::execute;
 use crate::plan::{BuildSettings, FolderMarks, Plan, RunSettings, Shard};
 use crate::project::instance::{Checkout, Instance};
 use crate::project::manifest::Program;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use revisions::{RevisionFolder, Versioned};
 use side::Side;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 /// What to run, with every name looked up, before it is known where.
 pub(super) struct Experiment {
     /// `None` for command lines.
-    pub manifest: Option<ManifestCommand>,
+    manifest: Option<ManifestCommand>,
     /// At least one. The first is the baseline.
     variants: Vec<ResolvedSide>,
     pub targets: TargetChoice,
@@ -35,8 +37,8 @@ pub(super) struct Experiment {
 }
 
 /// One of a program's commands.
-pub(super) struct ManifestCommand {
-    pub program: Program,
+struct ManifestCommand {
+    program: Program,
     key: String,
 }
 
@@ -82,6 +84,36 @@ impl Experiment {
         })
     }
 
+    /// Runs `--setup` in each folder that command lines start in.
+    pub(super) fn set_up(&self, lab: &Lab<'_>) -> Result<()> {
+        let env = &self.settings.request.env;
+        let Some(line) = self.settings.hooks.setup_line(env) else {
+            return Ok(());
+        };
+        if self.manifest.is_some() {
+            let error = Error::usage("--setup is for --command");
+            return Err(error.help("a manifest's [build] makes a program"));
+        }
+
+        let board = lab.board()?;
+        let mut done = HashSet::new();
+        for variant in &self.variants {
+            let folder = variant.starting_folder(lab);
+            if done.insert(folder) {
+                let (line, when_busy) = (variant.in_own_revision(&line), self.settings.when_busy);
+                execute::set_up(&line, folder, env, &board, when_busy, &mut lab.events())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The folder of the program, unless its revisions are measured.
+    pub(super) fn program_folder(&self) -> Option<PathBuf> {
+        let has_revision = self.variants.iter().any(|one| one.revision.is_some());
+        let manifest = self.manifest.as_ref().filter(|_| !has_revision)?;
+        Some(manifest.program.folder.clone())
+    }
+
     /// A plan for each variant.
     pub(super) fn plans(&self, lab: &Lab<'_>, site: &Site) -> Result<Vec<Plan>> {
         let shard = self.settings.selection.shard;
@@ -117,9 +149,9 @@ impl Experiment {
             self.plan_command(lab, site, manifest, variant, build, settings)?
         } else {
             let line = variant.side.command_line().unwrap_or_default();
-            let revision = variant.revision.as_ref();
-            let folder = revision.map_or(&lab.workspace.current_folder, |its| &its.folder);
-            command_line::plan(lab, site, line, folder, settings)?
+            let folder = variant.starting_folder(lab);
+            let in_revision = |text: &str| variant.in_own_revision(text);
+            command_line::plan(lab, site, line, folder, in_revision, settings)?
         };
         plan.check_chosen_metric()?;
         if self.variants.len() > 1 {
@@ -186,13 +218,24 @@ impl Experiment {
 
 impl ManifestCommand {
     fn choose(lab: &Lab<'_>, spec: &RunSpec) -> Result<Self> {
-        let program = lab.workspace.program(spec.program.as_deref())?;
+        let program = choose::program(lab, spec)?;
         let key = choose::command(lab, &program, spec.command.as_deref())?;
         Ok(Self { program, key })
     }
 }
 
 impl ResolvedSide {
+    /// Where its command line starts.
+    fn starting_folder<'a>(&'a self, lab: &Lab<'a>) -> &'a Path {
+        let revision = self.revision.as_ref();
+        revision.map_or(&lab.workspace.current_folder, |its| &its.folder)
+    }
+
+    fn in_own_revision(&self, text: &str) -> String {
+        let revision = self.revision.as_ref();
+        revision.map_or_else(|| text.into(), |revision| revision.redirect_paths(text))
+    }
+
     /// The program and the instance, with the revision's folder in the place of the user's.
     fn sources(&self, lab: &Lab<'_>, manifest: &ManifestCommand) -> (Program, Option<Instance>) {
         let ManifestCommand { program, key } = manifest;

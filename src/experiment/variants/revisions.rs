@@ -2,11 +2,14 @@
 
 use crate::experiment::lab::Lab;
 use crate::plan::RevisionSource;
-use crate::project::instance::{Checkout, Instance, InstanceKind, UsersRepository, git};
+use crate::project::instance::{Checkout, Instance, InstanceKind, Leftovers, UsersRepository, git};
 use crate::project::manifest::{PROGRAM_DIR, Program, Roots, SOURCE_DIR};
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use crate::support::text::pattern;
 use indexmap::IndexSet;
+use regex::Captures;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// What has revisions.
@@ -24,6 +27,8 @@ pub(super) struct RevisionFolder {
     pub commit: String,
     pub folder: PathBuf,
     pub source: RevisionSource,
+    /// The top of the user's repository, and that of the checkout.
+    tops: [PathBuf; 2],
 }
 
 impl Versioned<'_> {
@@ -47,10 +52,22 @@ impl Versioned<'_> {
 
         let pool = match self {
             Self::Instance(instance) => lab.home().checkouts_of(&instance.name),
-            _ => lab.home().checkouts_of_folder(self.folder()),
+            Self::Program(program) => lab.home().checkouts_of_folder("program", &program.folder),
+            Self::Folder(_) => lab.home().checkouts_of_folder("commands", &repository.top),
+        };
+        // A build's stamp accounts for what it leaves in its source, and nothing does for a shell line.
+        let leftovers = match self {
+            Self::Folder(_) => Leftovers::Remove,
+            _ => Leftovers::KeepForSameCommit,
         };
         let wanted = Vec::from_iter(distinct);
-        let checkouts = Checkout::of_each(&repository.top, &wanted, &pool, &mut lab.events())?;
+        let checkouts = Checkout::of_each(
+            &repository.top,
+            &wanted,
+            &pool,
+            leftovers,
+            &mut lab.events(),
+        )?;
 
         let mut folders = Vec::new();
         for commit in &commits {
@@ -110,11 +127,41 @@ impl Versioned<'_> {
             commit: checkout.commit.clone(),
             folder,
             source,
+            tops: [repository.top.clone(), checkout.top.clone()],
         })
     }
 }
 
 impl RevisionFolder {
+    /// `text`, with each absolute path into the user's repository led to this revision's file of
+    /// that name. Without that, every revision would time the working tree.
+    pub(super) fn redirect_paths(&self, text: &str) -> String {
+        if let Some(whole) = self.redirect(text) {
+            return whole;
+        }
+        let path_in_text = pattern!(r#"(^|[\s'"=,:;&|<>(])(/[^\s'",:;&|<>()]*)"#);
+        let replacement = |found: &Captures<'_>| match self.redirect(&found[2]) {
+            Some(path) => format!("{}{path}", &found[1]),
+            None => found[0].into(),
+        };
+        path_in_text.replace_all(text, replacement).into_owned()
+    }
+
+    /// `None` for a path elsewhere, and for data that the revision lacks. An executable that it lacks
+    /// must be missed, since it was built from other sources.
+    fn redirect(&self, path: &str) -> Option<String> {
+        let [users_top, own_top] = &self.tops;
+        let real = fs::canonicalize(path)
+            .ok()
+            .filter(|_| path.starts_with('/'))?;
+        let own: PathBuf = own_top
+            .join(real.strip_prefix(users_top).ok()?)
+            .components()
+            .collect();
+        let is_executable = which::which(&real).is_ok();
+        (own.exists() || is_executable).then(|| own.to_string_lossy().into_owned())
+    }
+
     /// `program` as this revision has it. How it is built may be what changed, so the revision's own
     /// manifest counts. If that lacks `command`, today's is used on the revision's files.
     pub(super) fn program(&self, lab: &Lab<'_>, program: &Program, command: &str) -> Program {

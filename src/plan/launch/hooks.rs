@@ -20,7 +20,8 @@ pub(crate) struct Hooks {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct HookSettings {
     pub warmup: Option<usize>,
-    /// Lines for a shell.
+    /// Lines for a shell. `setup` is no part of a plan: like a build for a target, it runs here.
+    pub setup: Option<String>,
     pub prepare: Option<String>,
     pub cleanup: Option<String>,
 }
@@ -57,9 +58,15 @@ fn fill_line(line: &str, given: &Variables) -> String {
 }
 
 impl HookSettings {
+    /// The line of `--setup`, with the `given` variables in it.
+    pub(crate) fn setup_line(&self, given: &Variables) -> Option<String> {
+        Some(fill_line(self.setup.as_ref()?, given))
+    }
+
     pub(in crate::plan) fn flags(&self) -> Vec<String> {
         let mut flags = Vec::new();
         flags.extend(self.warmup.map(|count| format!("--warmup={count}")));
+        flags.extend(self.setup.iter().map(|line| format!("--setup={line}")));
         flags.extend(self.prepare.iter().map(|line| format!("--prepare={line}")));
         flags.extend(self.cleanup.iter().map(|line| format!("--cleanup={line}")));
         flags

@@ -34,7 +34,7 @@ pub(super) fn of_run(run: &Run) -> String {
         table(&view::kernels::table(run, MAX_KERNELS)),
         table(&view::run::failures(run)),
         list(items),
-        commands(&[run]),
+        commands(run.command_line(None)),
     ])
 }
 
@@ -53,7 +53,10 @@ pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String
         table(&view::comparison::table(comparison, MetricKind::Primary)),
         table(&view::comparison::table(comparison, MetricKind::Kernel)),
         list(warnings),
-        commands(&[a, b]),
+        match a.command_line_against(b) {
+            Some(in_turns) => commands([in_turns]),
+            None => commands([a, b].iter().filter_map(|run| run.command_line(None))),
+        },
     ])
 }
 
@@ -112,10 +115,10 @@ fn cell(cell: &Cell) -> String {
     }
 }
 
-/// A block of code with the commands that make `runs` again.
-fn commands(runs: &[&Run]) -> String {
+/// A block of code with the commands that make runs again.
+fn commands(commands: impl IntoIterator<Item = String>) -> String {
     let mut lines = String::new();
-    for command in runs.iter().filter_map(|run| run.command_line(None)) {
+    for command in commands {
         lines += &format!("{}\n", text::printable(&command));
     }
     if lines.is_empty() {

@@ -15,8 +15,17 @@ use crate::support::text::{self, printable};
 use crate::support::units::Percent;
 use maud::{Markup, html};
 
-/// The page of a single run or, for several runs, of the last compared with the first.
+/// The page of a single run, of an experiment's variants, or else of the last run compared with the
+/// first.
 pub(crate) fn of_runs(runs: &[StoredRun], threshold: Percent, store: &Store) -> Result<String> {
+    if let [baseline, candidates @ ..] = runs
+        && candidates.len() > 1
+        && candidates
+            .iter()
+            .all(|other| shared_interleaving(&baseline.run, &other.run).is_some())
+    {
+        return of_variants(baseline, candidates, threshold);
+    }
     let history = history::charts(runs, store);
     match runs {
         [] => Ok(String::new()),
@@ -99,6 +108,52 @@ fn of_comparison(
         &comparison.warnings,
         &body,
     )
+}
+
+/// The page on which each of several variants is compared with the `baseline`.
+fn of_variants(
+    baseline: &StoredRun,
+    candidates: &[StoredRun],
+    threshold: Percent,
+) -> Result<String> {
+    let compare = |candidate| Comparison::of(baseline, candidate, Question::at(threshold));
+    let comparisons: Vec<Comparison> = candidates.iter().map(compare).collect::<Result<_>>()?;
+    let comparisons: Vec<&Comparison> = comparisons.iter().collect();
+
+    let mut labelled = vec![LabelledRun {
+        label: &comparisons[0].a.label,
+        stored: baseline,
+    }];
+    let mut repeats = Vec::new();
+    for (comparison, stored) in comparisons.iter().zip(candidates) {
+        let label = &comparison.b.label;
+        labelled.push(LabelledRun { label, stored });
+        repeats.extend(baseline.run.command_line_against(&stored.run));
+    }
+
+    let body = html! {
+        (section("Results", &table(&view::variants::table(&comparisons))))
+        (section("Every sample", &samples::folded_charts(&labelled)))
+        @for comparison in &comparisons {
+            (section(&format!("Kernels of {}", comparison.b.label), &kernel_changes(comparison)))
+        }
+        (section("Clocks and temperature", &sensors::charts(&labelled)))
+        @for side in &labelled {
+            (section(&format!("Failures in {}", side.label), &failures(&side.stored.run)))
+        }
+        (section("Conditions", &conditions(&labelled)))
+        (section("To repeat it", &commands(&repeats)))
+    };
+
+    let run = &baseline.run;
+    let subject = format!("{} · {}", view::run::subject(run), moment(&run.started));
+    let warnings = view::variants::warnings(&comparisons);
+    Ok(page(
+        &subject,
+        &view::variants::lead(&comparisons),
+        &warnings,
+        &body,
+    ))
 }
 
 /// The page of a sweep.
@@ -195,9 +250,7 @@ fn kernel_changes(comparison: &Comparison) -> Markup {
 
 /// The commands that make both runs again and compare them, as far as the runs say how.
 fn comparison_commands(a: &Run, b: &Run) -> Vec<String> {
-    if shared_interleaving(a, b).is_some()
-        && let Some(command) = a.command_line_against(b)
-    {
+    if let Some(command) = a.command_line_against(b) {
         return vec![command];
     }
     match (

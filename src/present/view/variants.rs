@@ -6,7 +6,7 @@ use super::{Cell, Column, Lead, MetricLabels, Table, Tone};
 use crate::analysis::circumstances::variant_title;
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
 use crate::record::Run;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 /// The facts that an experiment's summary gives.
 const TOPICS: [Topic; 5] = [
@@ -28,12 +28,14 @@ pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
         Verdict::Faster,
         Verdict::Same,
     ];
+    let (broken, whole): (Vec<&Comparison>, Vec<_>) =
+        comparisons.iter().partition(|one| one.has_broken_off);
     let mut counts = Vec::new();
+    if !broken.is_empty() {
+        counts.push(format!("{} did not pass", broken.len()));
+    }
     for verdict in gravest_first {
-        let count = comparisons
-            .iter()
-            .filter(|one| one.verdict == verdict)
-            .count();
+        let count = whole.iter().filter(|one| one.verdict == verdict).count();
         if count > 0 {
             counts.push(format!("{count} {}", verdict.word()));
         }
@@ -43,6 +45,9 @@ pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
     let worst = comparisons.iter().map(|one| one.verdict).max();
     let title = format!("Against {baseline}: {}", counts.join(", "));
     let mut lead = Lead::new(title, worst.map(Tone::of_verdict).unwrap_or_default());
+    if comparisons.iter().any(|one| one.regression) {
+        lead.tone = Tone::Bad;
+    }
     lead.details = comparisons
         .iter()
         .copied()
@@ -86,7 +91,11 @@ pub(crate) fn table(comparisons: &[&Comparison]) -> Table {
                 figure_cell(mean, change),
             ];
             if let Some(comparison) = comparison {
-                row.extend(change_cells(change));
+                let [ratio, interval, mut verdict] = change_cells(change);
+                if comparison.has_broken_off {
+                    verdict = Cell::status(&comparison.b.status);
+                }
+                row.extend([ratio, interval, verdict]);
                 row.push(comparison.blocks.unwrap_or_default().to_string().into());
             }
             row.resize(width, Cell::default());
@@ -101,6 +110,12 @@ fn shown_changes(comparison: &Comparison) -> impl Iterator<Item = &MetricChange>
         changes.sort_by_key(|change| std::cmp::Reverse(change.verdict));
     }
     changes.into_iter().take(METRICS_SHOWN)
+}
+
+/// The comparisons' warnings, each once.
+pub(crate) fn warnings(comparisons: &[&Comparison]) -> Vec<String> {
+    let distinct: IndexSet<&String> = comparisons.iter().flat_map(|one| &one.warnings).collect();
+    distinct.into_iter().cloned().collect()
 }
 
 /// Each topic's label and text. Where the runs differ, a text follows the variants that it is of.

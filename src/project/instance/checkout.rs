@@ -26,12 +26,20 @@ pub(crate) struct Checkout {
     _lock: Lock,
 }
 
+/// What becomes of the files that earlier experiments have left among a checkout's sources.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Leftovers {
+    Remove,
+    KeepForSameCommit,
+}
+
 impl Checkout {
     /// A checkout in `pool` for each of `commits`, which must differ.
     pub(crate) fn of_each(
         repository: &Path,
         commits: &[&str],
         pool: &Path,
+        leftovers: Leftovers,
         events: Events<'_>,
     ) -> Result<Vec<Self>> {
         let mut free = free_slots(pool, commits.len())?;
@@ -49,18 +57,18 @@ impl Checkout {
                 let top = files::shown(&checkout.top);
                 events(Event::Note(&format!("checking out {short} in {top}")));
             }
-            checkout.move_to(repository, commit)?;
+            checkout.move_to(repository, commit, leftovers)?;
             checkouts.push(checkout);
         }
         Ok(checkouts)
     }
 
-    fn move_to(&mut self, repository: &Path, commit: &str) -> Result<()> {
+    fn move_to(&mut self, repository: &Path, commit: &str, leftovers: Leftovers) -> Result<()> {
         let note = note_of_commit(&self.top);
         let mirror = Mirror {
             source: repository,
             top: &self.top,
-            sweeps: self.commit != commit,
+            sweeps: leftovers == Leftovers::Remove || self.commit != commit,
         };
         // Until the move is whole, the slot holds no commit.
         let _ = fs::remove_file(&note);

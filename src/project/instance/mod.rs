@@ -11,7 +11,7 @@ mod store;
 mod tree;
 
 pub(crate) use add::{InstanceOrigin, NewInstance};
-pub(crate) use checkout::Checkout;
+pub(crate) use checkout::{Checkout, Leftovers};
 pub(crate) use prebuilt::libraries as prebuilt_libraries;
 pub(crate) use repository::UsersRepository;
 pub(crate) use store::{InstanceListing, Instances};

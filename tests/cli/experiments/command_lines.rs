@@ -128,3 +128,21 @@ fn a_target_gets_the_executable_and_the_files_that_are_named() {
     let printed = |run| sandbox.read_in_run(run, "repetition-2.stdout");
     assert_eq!([printed(&runs[0]), printed(&runs[1])], ["small", "large"]);
 }
+
+#[test]
+fn a_placeholder_that_stays_unfilled_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let with_n = |line: &str| sandbox.ok(&format!("benchmark --env N=1 --command '{line}'"));
+
+    with_n("echo $N").says("`$N` stays as it is");
+    with_n("echo {M}").says("written as {N}");
+    with_n("sh -c \"echo $N\"").never_says("stays as it is");
+}
+
+#[test]
+fn a_command_line_in_the_place_of_a_program_gets_its_flag_as_help() {
+    Sandbox::new()
+        .run("benchmark 'sleep 1'")
+        .exits(2)
+        .says("--command 'sleep 1'");
+}

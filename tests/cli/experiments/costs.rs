@@ -78,7 +78,7 @@ fn a_small_program_does_not_inherit_armbenchs_memory() {
     let armbench_kib: f64 = printed.split_whitespace().nth(1).unwrap().parse().unwrap();
     let peak = metric(&run, "peak memory")["max"].number();
     assert!(
-        armbench_kib > 20_000.0 && peak < 6.0 * MIB,
+        armbench_kib > 20_000.0 && peak < 512.0 * armbench_kib,
         "{armbench_kib} KiB, {peak}"
     );
 }
@@ -135,7 +135,10 @@ fn the_pmus_of_both_clusters_are_added_up() {
 
     let run = sandbox.json("benchmark --counters --command './consume 1'");
 
-    assert_eq!(mean(&run, "instructions"), 2.0 * mean(&run, "page-faults"));
+    assert_eq!(
+        metric(&run, "instructions")["mean"],
+        2.0 * mean(&run, "page-faults")
+    );
 }
 
 #[test]
@@ -202,4 +205,20 @@ fn the_programs_own_processes_are_no_neighbours() {
         "{}",
         output.neighbours
     );
+}
+
+#[test]
+fn a_peak_that_may_be_the_helpers_is_only_a_bound() {
+    let sandbox = with_consumer();
+    sandbox.write("tiny.c", "int main(void) { return 0; }");
+    sandbox.tool("cc", &["tiny.c", "-o", "tiny"]);
+    let line = "benchmark --metric 'peak memory' --command";
+
+    sandbox
+        .ok(&format!("{line} ./tiny"))
+        .says("only an upper bound")
+        .says("peak memory up to");
+    sandbox
+        .ok(&format!("{line} './consume 32'"))
+        .never_says("up to");
 }

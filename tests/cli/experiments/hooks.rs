@@ -111,6 +111,10 @@ fn a_step_that_fails_fails_the_run_and_cleanup_still_runs() {
             "--command true --prepare 'echo no room; exit 3'",
             "exited with code 3\nno room",
         ),
+        (
+            "--command true --prepare 'sleep 60' --timeout 2s",
+            "took over 2s",
+        ),
         ("--command false --warmup 2", "warm-up 1 did not pass"),
     ] {
         sandbox.remove("cleaned");

@@ -246,3 +246,54 @@ fn what_has_no_such_revision_is_refused_with_the_cause() {
         .exits(2)
         .says("tracks no file of it");
 }
+
+/// The repository `r`, whose `show` prints `old` at `HEAD` and `new` in the working tree.
+fn with_edited_script() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.script("r/show", "echo old $(cat \"$@\" < /dev/null)");
+    sandbox.commit_all("r");
+    sandbox.script("r/show", "echo new");
+    sandbox
+}
+
+#[test]
+#[ignore = "needs git"]
+fn an_absolute_path_leads_to_the_revision_unless_it_is_of_untracked_data() {
+    let sandbox = with_edited_script();
+    sandbox.write("r/data", "untracked");
+    sandbox.script("r/built", "echo built from the working tree");
+    let top = format!("{}/r", sandbox.root_text());
+    let at_head = |line: String| {
+        sandbox.run_in(
+            "r",
+            &format!("benchmark --live --rev HEAD --command \"{line}\""),
+        )
+    };
+
+    at_head(format!("{top}/show {top}/data"))
+        .exits(0)
+        .says("old untracked");
+    at_head(format!("sh -c 'cd /; {top}/show'"))
+        .exits(0)
+        .says("old");
+    at_head(format!("{top}/built")).exits(2).says("--setup");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn setup_builds_each_revision_and_no_later_experiment_finds_its_files() {
+    let sandbox = with_edited_script();
+    let line = "benchmark --live --command ./built --rev HEAD --repetitions 1";
+
+    let output = sandbox.run_in("r", &format!("{line} --rev . --setup 'cp show built'"));
+
+    output.exits(0).says("old\n").says("new\n");
+    sandbox.run_in("r", line).exits(2);
+    sandbox
+        .run_in("r", &format!("{line} --setup false"))
+        .exits(3);
+    sandbox
+        .run_in("r", &format!("{line} --setup 'make K={{K}}' --vary K=1,2"))
+        .exits(2)
+        .says("runs once");
+}

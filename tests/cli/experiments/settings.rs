@@ -209,7 +209,7 @@ fn a_report_has_the_line_that_repeats_the_experiment() {
     assert_contains(
         &sandbox.read("report.html"),
         "armbench benchmark p --cmd-key=main --repetitions=auto --budget=1m --warmup=1 \
-         --vary=N=1 --vary=N=2 --seed=3",
+         --vary=N=1 --vary=N=2 --threshold=2% --seed=3",
     );
 }
 
@@ -222,4 +222,29 @@ fn variants_take_turns_on_a_target_too() {
     let experiment = output.says("After 5 blocks, N=10 #2 is between").json();
     assert_eq!(experiment["verdict"], "same");
     assert_eq!(experiment["runs"][1]["target"]["url"], "ssh://a");
+}
+
+#[test]
+fn stored_variants_are_listed_suggested_and_reported_together() {
+    let sandbox = timing_n();
+    sandbox.ok("benchmark p --vary N=3,4");
+    sandbox.ok("benchmark p --vary N=10,20,5 --name e");
+
+    sandbox.ok("results list").says("(N=4)");
+    sandbox.run("report e").exits(2).says("e@N=20");
+    sandbox.ok("report e@N=10 e@N=20 e@N=5");
+    assert_contains(
+        &sandbox.read("report.html"),
+        "Against e@N=10: 1 slower, 1 faster",
+    );
+}
+
+#[test]
+fn a_variant_that_fails_is_called_so_and_the_others_get_their_verdicts() {
+    let output = timing_n().run("benchmark p --vary N=10,none,20");
+
+    output
+        .exits(1)
+        .says("Against N=10: 1 did not pass, 1 slower")
+        .never_says("vanished");
 }

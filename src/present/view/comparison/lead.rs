@@ -286,6 +286,8 @@ fn how_to_settle(comparison: &Comparison) -> Option<String> {
         "A single repetition has no interval. If repetitions differ by 1%, about"
     } else if fewest_made == 1 {
         "A single repetition has no interval. About"
+    } else if first.interval().is_none() {
+        "So few blocks give no interval. About"
     } else {
         "About"
     };

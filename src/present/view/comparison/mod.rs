@@ -14,6 +14,8 @@ use crate::support::units::display::{mebibytes, quantity};
 
 /// From this ratio on, a change reads better as a multiple than as a percentage.
 const SMALLEST_MULTIPLE: f64 = 10.0;
+/// A run's id fits, and many a command line does not.
+const LONGEST_COLUMN_TITLE: usize = 24;
 /// How many bytes of a test's name are shown.
 const LONGEST_TEST_NAME: usize = 300;
 
@@ -28,10 +30,17 @@ pub(crate) fn table(comparison: &Comparison, kind: MetricKind) -> Table {
         MetricKind::Other => labels.heading_or("Other metric"),
     };
 
+    let mut titles = [comparison.a.label.as_str(), &comparison.b.label];
+    if titles
+        .iter()
+        .any(|title| title.chars().count() > LONGEST_COLUMN_TITLE)
+    {
+        titles = ["Baseline", "Candidate"];
+    }
     let columns = [
         Column::text(heading),
-        Column::number(&comparison.a.label),
-        Column::number(&comparison.b.label),
+        Column::number(titles[0]),
+        Column::number(titles[1]),
         Column::number("Change"),
         Column::number("Interval"),
         Column::number("Explains"),

@@ -14,8 +14,9 @@ pub(super) fn time_and_memory(run: &Run) -> Option<String> {
         let repetitions = counted.filter_map(|index| run.repetitions.get(*index));
         stats::mean(&repetitions.filter_map(seconds_in).collect::<Vec<_>>())
     };
+    let bound = if memory.note.is_some() { "up to " } else { "" };
     Some(format!(
-        "CPU {} s user and {} s system, peak memory {}",
+        "CPU {} s user and {} s system, peak memory {bound}{}",
         number(mean_of(|repetition| repetition.user_s)?),
         number(mean_of(|repetition| repetition.system_s)?),
         mebibytes(memory.mean?)
