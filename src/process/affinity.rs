@@ -30,7 +30,7 @@ pub(crate) fn run_on<T: Send>(cpus: &[usize], work: impl FnOnce() -> T + Send) -
 }
 
 /// Keeps this thread, and all that it starts, on `cpus`.
-pub(super) fn confine(cpus: &[usize]) -> io::Result<()> {
+fn confine(cpus: &[usize]) -> io::Result<()> {
     Ok(sched_setaffinity(None, &cpu_set(cpus))?)
 }
 

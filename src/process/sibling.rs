@@ -3,8 +3,6 @@
 //! The kernel counts a process's peak memory from its fork, and not from its exec. So a program that
 //! armbench forked would seem at least as large as armbench. The watchdog is small, and stays so.
 
-use super::affinity;
-use super::usage::Usage;
 use crate::support::values::Variables;
 use rustix::fs::{Mode, OFlags};
 use rustix::time::{ClockId, clock_gettime};
@@ -13,14 +11,19 @@ use std::collections::BTreeMap;
 use std::ffi::{CString, OsString, c_char};
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{env, ptr};
+use std::{env, mem, ptr};
 
 /// The exit code of a process that could not become the program.
 const EXEC_FAILED: i32 = 127;
+
+/// A new process's pid, its size in KiB, and the seconds and nanoseconds of the monotonic clock.
+type BirthNews = [i64; 4];
+const BIRTH_NEWS_BYTES: usize = size_of::<BirthNews>();
+const CPU_SET_BYTES: usize = size_of::<libc::cpu_set_t>();
 
 /// The program that the watchdog is to start.
 #[derive(Debug, Serialize, Deserialize)]
@@ -38,7 +41,7 @@ pub(super) struct StartFiles {
     stdin: OwnedFd,
     stdout: OwnedFd,
     stderr: OwnedFd,
-    /// The new process writes its pid, the time and its size here, and then why its exec failed, if it did.
+    /// The new process writes its [`BirthNews`] here, and then why its exec failed, if it did.
     news: OwnedFd,
 }
 
@@ -106,12 +109,14 @@ impl StartNews {
     /// give a child to another parent.
     pub(super) fn birth(&mut self) -> Option<BeforeExec> {
         let pid = i32::try_from(self.read_number()?).ok()?;
-        let moment = Duration::from_nanos(self.read_number()?);
+        let resident_bytes = self.read_number()? << 10;
+        let moment =
+            Duration::from_secs(self.read_number()?) + Duration::from_nanos(self.read_number()?);
         let (now, age) = (Instant::now(), monotonic_time().saturating_sub(moment));
         Some(BeforeExec {
             pid,
             time: now.checked_sub(age).unwrap_or(now),
-            resident_bytes: self.read_number()?,
+            resident_bytes,
         })
     }
 
@@ -137,6 +142,16 @@ pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
     let executable = CString::new(order.executable.into_vec()).ok()?;
     let argv = CStrings::of(order.argv.into_iter().map(OsString::from))?;
     let env = CStrings::of(environment(order.env))?;
+    let mut handover = Handover {
+        executable: executable.as_ptr(),
+        argv: argv.as_ptr(),
+        env: env.as_ptr(),
+        files: files.as_list().map(|file| file.as_raw_fd()),
+        cpus: order.cpus.as_deref().map(cpu_set),
+        // SAFETY: both structures hold only integers.
+        usage: unsafe { mem::zeroed() },
+        time: unsafe { mem::zeroed() },
+    };
 
     // Without CLONE_VM, CLONE_VFORK only makes this process wait for the exec.
     let flags = libc::CLONE_PARENT | libc::CLONE_VFORK | libc::SIGCHLD;
@@ -147,38 +162,77 @@ pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
         return i32::try_from(pid).ok().filter(|pid| *pid > 0);
     }
 
-    let prepared = take_place(files, order.cpus.as_deref());
-    // SAFETY: this restores the default, which Rust's runtime has changed.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    let pid = std::process::id().into();
-    // The first call brings in the clock's code, so that it is in the size and not in the time.
-    monotonic_time();
-    let resident_bytes = Usage::own().peak_bytes;
-    let nanoseconds = u64::try_from(monotonic_time().as_nanos()).unwrap_or_default();
-    tell(files, [pid, nanoseconds, resident_bytes]);
-
-    let error = prepared.err().unwrap_or_else(|| {
-        // SAFETY: the strings outlive the call, and both lists end with a null pointer.
-        unsafe { libc::execve(executable.as_ptr(), argv.as_ptr(), env.as_ptr()) };
-        io::Error::last_os_error()
-    });
-    let errno = error.raw_os_error().unwrap_or(libc::EINVAL);
-    tell(files, [errno.unsigned_abs().into()]);
+    // SAFETY: the strings outlive the call, and both lists end with a null pointer.
+    unsafe { handover.become_program() };
+    let errno = io::Error::last_os_error().raw_os_error();
+    let errno = i64::from(errno.unwrap_or(libc::EINVAL));
+    let _ = rustix::io::write(&files.news, &errno.to_ne_bytes());
     signal_hook::low_level::exit(EXEC_FAILED)
 }
 
-/// Gives the new process its group, its folder, its streams and its CPUs.
-fn take_place(files: &StartFiles, cpus: Option<&[usize]>) -> io::Result<()> {
-    rustix::process::setpgid(None, None)?;
-    rustix::process::fchdir(&files.folder)?;
-    rustix::stdio::dup2_stdin(&files.stdin)?;
-    rustix::stdio::dup2_stdout(&files.stdout)?;
-    rustix::stdio::dup2_stderr(&files.stderr)?;
-    cpus.map_or(Ok(()), affinity::confine)
+/// All that the new process needs, in the C library's terms. Each page of Rust's own code that it
+/// ran would add to the program's peak memory.
+struct Handover {
+    executable: *const c_char,
+    argv: *const *const c_char,
+    env: *const *const c_char,
+    files: [RawFd; StartFiles::COUNT],
+    cpus: Option<libc::cpu_set_t>,
+    /// Room for the answers to its questions.
+    usage: libc::rusage,
+    time: libc::timespec,
 }
 
-fn tell<const N: usize>(files: &StartFiles, numbers: [u64; N]) {
-    let _ = rustix::io::write(&files.news, numbers.map(u64::to_ne_bytes).as_flattened());
+impl Handover {
+    /// Takes the program's group, folder, streams and CPUs, tells of its start, and makes the exec.
+    /// It returns only if one of these fails.
+    #[expect(unsafe_code, reason = "it calls nothing but the C library")]
+    #[allow(
+        clippy::useless_conversion,
+        reason = "the types depend on the word size"
+    )]
+    unsafe fn become_program(&mut self) {
+        let [folder, stdin, stdout, stderr, news] = self.files;
+        // SAFETY: the caller vouches for the strings, and all other pointers lead to fields of the
+        // types and sizes that the calls want.
+        unsafe {
+            // Rust's runtime has changed this from the default.
+            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+            let is_placed = libc::setpgid(0, 0) == 0
+                && libc::fchdir(folder) == 0
+                && libc::dup2(stdin, libc::STDIN_FILENO) >= 0
+                && libc::dup2(stdout, libc::STDOUT_FILENO) >= 0
+                && libc::dup2(stderr, libc::STDERR_FILENO) >= 0
+                && match &self.cpus {
+                    Some(cpus) => libc::sched_setaffinity(0, CPU_SET_BYTES, cpus) == 0,
+                    None => true,
+                };
+
+            libc::getrusage(libc::RUSAGE_SELF, &raw mut self.usage);
+            libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut self.time);
+            let birth: BirthNews = [
+                i64::from(libc::getpid()),
+                i64::from(self.usage.ru_maxrss),
+                i64::from(self.time.tv_sec),
+                i64::from(self.time.tv_nsec),
+            ];
+            libc::write(news, (&raw const birth).cast(), BIRTH_NEWS_BYTES);
+            if is_placed {
+                libc::execve(self.executable, self.argv, self.env);
+            }
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "the C library's set has no safe constructor")]
+fn cpu_set(cpus: &[usize]) -> libc::cpu_set_t {
+    // SAFETY: the set holds only bits.
+    let mut set = unsafe { mem::zeroed() };
+    for &cpu in cpus.iter().filter(|cpu| **cpu / 8 < CPU_SET_BYTES) {
+        // SAFETY: the set has a bit for it.
+        unsafe { libc::CPU_SET(cpu, &mut set) };
+    }
+    set
 }
 
 /// The time on the clock of `Instant`, in a form that another process can read.

@@ -32,16 +32,6 @@ impl Usage {
         self.peak_bytes <= self.inherited_bytes + EXEC_BYTES
     }
 
-    /// This process's own, so far.
-    #[expect(unsafe_code, reason = "neither std nor rustix has getrusage")]
-    pub(super) fn own() -> Self {
-        // SAFETY: the structure holds only integers.
-        let mut usage: libc::rusage = unsafe { mem::zeroed() };
-        // SAFETY: the pointer leads to a variable of the type that the call fills.
-        unsafe { libc::getrusage(libc::RUSAGE_SELF, &raw mut usage) };
-        Self::of(&usage)
-    }
-
     fn of(usage: &libc::rusage) -> Self {
         let kibibytes = u64::try_from(usage.ru_maxrss).unwrap_or_default();
         Self {

@@ -78,7 +78,7 @@ fn a_small_program_does_not_inherit_armbenchs_memory() {
     let armbench_kib: f64 = printed.split_whitespace().nth(1).unwrap().parse().unwrap();
     let peak = metric(&run, "peak memory")["max"].number();
     assert!(
-        armbench_kib > 20_000.0 && peak < 512.0 * armbench_kib,
+        armbench_kib > 20_000.0 && peak < 6.0 * MIB,
         "{armbench_kib} KiB, {peak}"
     );
 }
