@@ -81,12 +81,11 @@ bench_culprit() (
   instance=$("$armbench" instance show armcl-here --json)
   export ARMBENCH_HOME=$work/home
 
-  local trial_steps=20 steps
+  local trial_steps=400 steps
   add_copy_of "$instance" old
   add_copy_of "$instance" new $trial_steps
-  steps=$(compare_graphs --repetitions 3 | jq --argjson steps $trial_steps '.comparisons
-    | (map(select(.name == "dwc_native_fp_nhwc"))[0] | .b.mean - .a.mean) as $rise
-    | $steps * 0.1 * .[0].a.mean / $rise | round')
+  steps=$(compare_graphs --repetitions 4 |
+    jq --argjson steps $trial_steps '$steps * 0.1 / (.comparisons[0].ratio - 1) | round')
   add_copy_of "$instance" new "$steps"
 
   for _ in $(seq "${TRIALS:-10}"); do
@@ -114,6 +113,6 @@ add_copy_of() {
 }
 
 compare_graphs() {
-  "$armbench" benchmark armcl-graph --cmd-key kernels --instance old --instance new --json \
+  "$armbench" benchmark armcl-graph --profile --instance old --instance new --json \
     --results-dir "$work/runs" "$@" 2> /dev/null
 }
