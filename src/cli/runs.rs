@@ -1,7 +1,7 @@
 //! Opens the stored runs that the command line names.
 
 use super::terminal::output;
-use crate::record::{RunFinder, RunFolder, Store, StoredRun};
+use crate::record::{FoundRun, RunFinder, RunFolder, Store, StoredRun};
 use crate::support::error::Result;
 
 /// What to do when a name may mean a newer run, which cannot be read.
@@ -13,7 +13,21 @@ pub(super) enum InDoubt {
 }
 
 pub(super) fn find(finder: &RunFinder<'_>, name: &str, in_doubt: InDoubt) -> Result<RunFolder> {
-    let found = finder.find(name)?;
+    accept(finder.find(name)?, in_doubt)
+}
+
+/// Opens the variants of the experiment that `name` means, if it means one.
+pub(super) fn open_experiment(
+    finder: &RunFinder<'_>,
+    name: &str,
+    in_doubt: InDoubt,
+) -> Option<Result<Vec<StoredRun>>> {
+    let open = |found| accept(found, in_doubt)?.open();
+    let variants = finder.find_experiment(name)?;
+    Some(variants.and_then(|variants| variants.into_iter().map(open).collect()))
+}
+
+fn accept(found: FoundRun, in_doubt: InDoubt) -> Result<RunFolder> {
     match found.doubt {
         Some(doubt) if in_doubt == InDoubt::Fail => return Err(doubt),
         Some(doubt) => output::warning(&doubt.message),

@@ -148,8 +148,9 @@ pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
         env: env.as_ptr(),
         files: files.as_list().map(|file| file.as_raw_fd()),
         cpus: order.cpus.as_deref().map(cpu_set),
-        // SAFETY: both structures hold only integers.
+        // SAFETY: the structure holds only integers.
         usage: unsafe { mem::zeroed() },
+        // SAFETY: so does this one.
         time: unsafe { mem::zeroed() },
     };
 

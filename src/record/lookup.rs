@@ -5,7 +5,7 @@ use super::{RunFolder, Store};
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 /// How many ids the error for an ambiguous prefix shows.
@@ -65,6 +65,26 @@ impl<'a> RunFinder<'a> {
         }
     }
 
+    /// The runs of the newest experiment that was given this name, the baseline's first. `None` if
+    /// there is none, or if `name` means a single run.
+    pub(crate) fn find_experiment(&self, name: &str) -> Option<Result<Vec<FoundRun>>> {
+        if self.find(name).is_ok() {
+            return None;
+        }
+        let named = self.names().of_variants(name);
+        let (newest, _) = named.max_by_key(|(_, id)| *id)?;
+        let newest = self.find_by_name(newest)?;
+        let ids = newest.folder.load().ok()?.interleaving?.runs;
+
+        let with_doubt = |id: &String| {
+            Ok(FoundRun {
+                doubt: newest.doubt.clone(),
+                ..self.find(id)?
+            })
+        };
+        Some(ids.iter().map(with_doubt).collect())
+    }
+
     /// The run with this id, or the newest run for `latest`.
     fn find_by_id(&self, id: &str) -> Option<RunFolder> {
         let found = if id == "latest" {
@@ -120,17 +140,24 @@ impl<'a> RunFinder<'a> {
         Error::usage(message).help(self.help_for_unknown(wanted))
     }
 
-    /// An experiment's name leads to no run, since each variant has its label after it.
+    /// The variants of the experiment that `wanted` begins with, or else a name that is near it.
     fn help_for_unknown(&self, wanted: &str) -> String {
-        let experiment = format!("{}@", wanted.split('@').next().unwrap_or_default());
-        let names = self.names().newest.keys();
-        let of_variants = names.filter(|name| name.starts_with(&experiment));
-        let mut quoted: Vec<String> = of_variants.map(|name| text::quote(name)).collect();
-        if quoted.is_empty() {
-            return "`armbench results list` shows them".into();
-        }
+        let names = self.names();
+        let of_variants = names.of_variants(wanted.split('@').next().unwrap_or_default());
+        let mut quoted: Vec<String> = of_variants.map(|(name, _)| text::quote(name)).collect();
         quoted.sort();
-        format!("its variants are {}", quoted.join(" "))
+        if !quoted.is_empty() {
+            return format!("its variants are {}", quoted.join(" "));
+        }
+
+        let experiments = names
+            .newest
+            .keys()
+            .filter_map(|name| name.split('@').next());
+        match text::nearest(wanted, experiments.collect::<BTreeSet<_>>()) {
+            Some(near) => format!("did you mean `{near}`? `armbench results list` shows them"),
+            None => "`armbench results list` shows them".into(),
+        }
     }
 
     fn no_runs(&self) -> Error {
@@ -145,6 +172,13 @@ impl<'a> RunFinder<'a> {
 }
 
 impl RunNames {
+    /// The name and the id of each run that is named as a variant of `experiment`.
+    fn of_variants(&self, experiment: &str) -> impl Iterator<Item = (&String, &String)> {
+        let prefix = format!("{experiment}@");
+        let all = self.newest.iter().map(|(name, (id, _))| (name, id));
+        all.filter(move |(name, _)| name.starts_with(&prefix))
+    }
+
     /// `folders` are oldest first.
     fn read(folders: &[RunFolder]) -> Self {
         let mut names = Self::default();

@@ -32,7 +32,7 @@ pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};
 pub(crate) use entry::RunEntry;
 pub(crate) use folder::{RunFolder, StoredRun};
-pub(crate) use lookup::RunFinder;
+pub(crate) use lookup::{FoundRun, RunFinder};
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
 pub(crate) use metrics::{Better, CPU_TIME, Kernel, Measurement, Metric, PEAK_MEMORY, WALL_TIME};
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};

@@ -144,6 +144,23 @@ impl Run {
         of_instance.chain(&self.build)
     }
 
+    /// The commit that was measured: that of `--rev`, else the instance's, else the program's.
+    pub(crate) fn commit(&self) -> Option<Commit<'_>> {
+        let named = self
+            .variant
+            .as_ref()
+            .and_then(|variant| variant.revision.as_deref());
+        let built = || self.builds().find_map(|build| build.revision.as_deref());
+        let hash = named.or_else(built)?;
+        let mut of_commit = self
+            .builds()
+            .filter(|build| build.revision.as_deref() == Some(hash));
+        Some(Commit {
+            hash,
+            is_edited: of_commit.any(|build| build.dirty == Some(true)),
+        })
+    }
+
     /// What the user calls the machine that this run was made on: Slurm's node, the target's name,
     /// or else the hostname. Empty if none of them is known.
     pub(crate) fn board_label(&self) -> &str {
@@ -155,6 +172,14 @@ impl Run {
             None => "",
         }
     }
+}
+
+/// A state of a run's source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Commit<'a> {
+    pub hash: &'a str,
+    /// Whether tracked files differed from it.
+    pub is_edited: bool,
 }
 
 /// The first primary metric's figure.

@@ -137,6 +137,19 @@ pub(crate) fn ranges(numbers: &[usize]) -> String {
     ranges.join(",")
 }
 
+/// A message on one line: its first, and the next too if the first only leads up to it.
+pub(crate) fn gist(message: &str) -> String {
+    let mut lines = message
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    let first = lines.next().unwrap_or_default();
+    match lines.next().filter(|_| first.ends_with(':')) {
+        Some(next) => format!("{first} {next}"),
+        None => first.into(),
+    }
+}
+
 /// Splits as a shell would, except that `#` begins no comment. `None` if a quote is left open.
 pub(crate) fn split_words(line: &str) -> Option<Vec<String>> {
     // No argument can hold a NUL, so it is free to stand for another character.

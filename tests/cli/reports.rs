@@ -218,3 +218,18 @@ fn a_sweep_has_its_curves_whether_its_file_or_its_runs_are_named() {
         assert_eq!(page["points"], json!([4, 4]), "{named}");
     }
 }
+
+#[test]
+fn a_historys_axis_holds_every_interval() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b", "c"] {
+        sandbox.store_latencies(name, &[10.0, 14.0]);
+    }
+
+    sandbox.ok("report a b c");
+
+    // The interval of each mean reaches from -13 to 37.
+    let page = sandbox.read("report.html");
+    let history = &page[page.find("<h2>History").unwrap()..];
+    assert!(history.contains(">-20</text>") && history.contains(">40</text>"));
+}

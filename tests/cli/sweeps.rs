@@ -201,3 +201,19 @@ fn the_shipped_examples_list_their_points() {
         .ok("sweep sweeps/six-graphs.toml --dry-run")
         .says("12 points");
 }
+
+#[test]
+fn the_last_line_on_a_failed_build_has_its_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest(
+        "build.commands = [['sh', '-c', 'echo error: no such header; exit 1']]
+        [commands.main]
+        executable = '${BUILD_DIR}/main'",
+    );
+    sandbox.write("s.toml", "program = 'p'\nenv.N = [1, 2]");
+
+    let output = sandbox.run("sweep s.toml").exits(1);
+
+    let last_line = output.stderr.lines().last().unwrap();
+    assert!(last_line.contains("no such header"), "{output}");
+}

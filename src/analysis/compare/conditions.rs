@@ -5,6 +5,7 @@
 use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::likeness::{Aspect, Difference, Likeness};
 use crate::analysis::{anomalies, mixed_builds};
+use crate::project::instance::git;
 use crate::record::setting_name::{
     COMMAND, CPUS, LOCAL_SIZE, OPTION_PREFIX, REVISION, VARIABLE_PREFIX,
 };
@@ -26,6 +27,22 @@ const CONDITIONS: [(Aspect<'static>, &str); 12] = [
     (Aspect::Compilers, "the compilers"),
     (Aspect::Measuring, "the ways of measuring"),
     (Aspect::LocalSizes, "the local sizes"),
+];
+
+/// Two runs of one commit that agree in these have nothing to tell them apart.
+const SAME_SETTINGS: [Aspect<'static>; 12] = [
+    Aspect::Command,
+    Aspect::Arguments,
+    Aspect::RequestedVariables,
+    Aspect::BuildSettings,
+    Aspect::ProgramSource,
+    Aspect::Compilers,
+    Aspect::Board,
+    Aspect::LinuxKernel,
+    Aspect::OpenClDriver,
+    Aspect::ClockSteps,
+    Aspect::Affinity,
+    Aspect::LocalSizes,
 ];
 
 /// How many bytes of the value of a variable or an option a warning shows.
@@ -53,6 +70,7 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
             warnings.extend(mixed_builds::between(a, b));
         }
     }
+    warnings.extend(same_commit_warning(a, b));
     if may_have_drifted(a, b) {
         warnings.push(DRIFT_WARNING.into());
     }
@@ -74,6 +92,16 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
         }
     }
     warnings
+}
+
+/// A gate whose sides are one commit can never close, and most often was set up wrongly.
+fn same_commit_warning(a: &Run, b: &Run) -> Option<String> {
+    let commit = a.commit().filter(|commit| !commit.is_edited)?;
+    let are_alike = Likeness::of_run(a, &SAME_SETTINGS) == Likeness::of_run(b, &SAME_SETTINGS);
+    (a.id != b.id && b.commit() == Some(commit) && are_alike).then(|| {
+        let hash = git::abbreviate(commit.hash);
+        format!("both sides are the commit {hash} with the same options, so only noise can show")
+    })
 }
 
 /// Whether nothing kept a change of the machine's own speed out of the comparison.

@@ -85,11 +85,10 @@ pub(crate) enum CliCommand {
         after_help = "Example: armbench compare before after --fail-on-regression --threshold 3%"
     )]
     Compare {
-        /// The earlier run: latest, an id or its start, a name, or a run's folder
+        /// The earlier run: latest, an id or its start, a name, or a run's folder; or alone, the name of two variants
         a: String,
-        /// The later run
-        #[arg(default_value = "latest")]
-        b: String,
+        /// The later run [default: latest]
+        b: Option<String>,
         #[command(flatten)]
         gate: Gate,
     },

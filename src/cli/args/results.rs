@@ -153,7 +153,7 @@ impl Gate {
 // The flags of `report`.
 #[derive(Debug, Args)]
 pub(crate) struct ReportArgs {
-    /// One run, two to compare, more for a history, or a sweep's id, name or file
+    /// One run, two to compare, more for a history, an experiment's name, or a sweep's id, name or file
     #[arg(default_value = "latest", value_name = "RUN")]
     pub runs: Vec<String>,
     /// The HTML file to write

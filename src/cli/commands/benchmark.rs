@@ -11,11 +11,21 @@ use crate::cli::terminal::summary::{self, SummaryForm};
 use crate::cli::terminal::{layout, output};
 use crate::execute::RunOutcome;
 use crate::experiment::run::{self, BenchmarkOptions};
-use crate::present::view;
+use crate::present::view::{self, facts::Topic};
 use crate::record::Run;
 use crate::support::error::Result;
 use crate::support::files;
 use serde_json::{Value, json};
+
+/// The facts that an experiment's summary gives.
+const SUMMARY_TOPICS: [Topic; 6] = [
+    Topic::Commit,
+    Topic::Target,
+    Topic::Stopped,
+    Topic::Order,
+    Topic::Clocks,
+    Topic::OpenCl,
+];
 
 pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> {
     let gate = args.gate.clone();
@@ -107,8 +117,8 @@ fn describe(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>]) -> Stri
 }
 
 fn facts(outcomes: &[RunOutcome]) -> String {
-    let runs: Vec<&Run> = outcomes.iter().map(|outcome| &outcome.stored.run).collect();
-    let mut rows = view::variants::facts(&runs);
+    let sides = view::sides::of_variants(outcomes.iter().map(|outcome| &outcome.stored.run));
+    let mut rows = view::sides::facts(&sides, &SUMMARY_TOPICS);
     let result_file = |outcome: &RunOutcome| files::shown(&outcome.stored.folder.result_file());
     let result_files: Vec<String> = outcomes.iter().map(result_file).collect();
     rows.push(("Results", result_files.join("\n")));

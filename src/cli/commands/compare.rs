@@ -6,32 +6,61 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::{layout, output};
-use crate::present::view;
-use crate::record::RunFinder;
-use crate::support::error::Result;
+use crate::present::view::{self, facts::Topic};
+use crate::record::{RunFinder, StoredRun};
+use crate::support::error::{Error, Result};
+use crate::support::text;
 
 /// How many rows of each table are shown.
 pub(super) const ROWS_SHOWN: usize = 15;
 
-pub(super) fn compare(context: &Context, earlier: &str, later: &str, gate: &Gate) -> Result<Exit> {
+pub(super) fn compare(
+    context: &Context,
+    earlier: &str,
+    later: Option<&str>,
+    gate: &Gate,
+) -> Result<Exit> {
     let finder = RunFinder::new(&context.store);
     let in_doubt = if gate.can_fail() {
         InDoubt::Fail
     } else {
         InDoubt::Warn
     };
-    let earlier = runs::find(&finder, earlier, in_doubt)?.open()?;
-    let later = runs::find(&finder, later, in_doubt)?.open()?;
+    let [earlier, later] = open_pair(&finder, earlier, later, in_doubt)?;
     let question = Question {
         threshold: gate.threshold(),
         metric: gate.metric.as_deref(),
     };
     let comparison = Comparison::of(&earlier, &later, question)?;
-    context.answer(&comparison, || describe(&comparison))?;
+    context.answer(&comparison, || {
+        let sides = view::sides::of_comparison(&comparison, [&earlier.run, &later.run]);
+        let commits = view::sides::facts(&sides, &[Topic::Commit]);
+        layout::paragraphs([describe(&comparison), layout::facts(commits)])
+    })?;
     for warning in &comparison.warnings {
         output::warning(warning);
     }
     Ok(apply_gate(&comparison, gate))
+}
+
+/// The two runs that are named, or the two variants of an experiment that is named alone.
+fn open_pair(
+    finder: &RunFinder<'_>,
+    earlier: &str,
+    later: Option<&str>,
+    in_doubt: InDoubt,
+) -> Result<[StoredRun; 2]> {
+    if later.is_none()
+        && let Some(variants) = runs::open_experiment(finder, earlier, in_doubt)
+    {
+        return variants?.try_into().map_err(|all: Vec<StoredRun>| {
+            let names = all.iter().filter_map(|stored| stored.run.name.as_ref());
+            Error::usage(format!("`{earlier}` has {} variants", all.len()))
+                .help(format!("name two of them: {}", text::command_line(names)))
+        });
+    }
+    let open = |name| runs::find(finder, name, in_doubt)?.open();
+    Ok([open(earlier)?, open(later.unwrap_or("latest"))?])
 }
 
 /// The verdict in words, then the tests, the primary metrics, the kernels and the other metrics.

@@ -40,7 +40,9 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         CliCommand::Benchmark(args) => benchmark::benchmark(&with_results()?, *args),
         CliCommand::Profile(args) => profile::profile(&with_results()?, args),
         CliCommand::Cl(args) => cl::cl(&with_results()?, args),
-        CliCommand::Compare { a, b, gate } => compare::compare(&with_results()?, &a, &b, &gate),
+        CliCommand::Compare { a, b, gate } => {
+            compare::compare(&with_results()?, &a, b.as_deref(), &gate)
+        }
         CliCommand::Sweep(args) => sweep::sweep(&with_results()?, args),
         CliCommand::Report(args) => report::report(&with_results()?, &args),
         CliCommand::List { program } => list::list(&context()?, program.as_deref()),

@@ -37,7 +37,7 @@ pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
 }
 
 /// A sweep is meant by its own name, if no run has that, or by three or more of its runs. Two
-/// runs are a comparison, wherever they come from.
+/// runs are a comparison, wherever they come from. Last, a name may be an experiment's.
 fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
     let finder = RunFinder::new(store);
     let open = |name: &String| runs::find(&finder, name, InDoubt::Warn)?.open();
@@ -47,9 +47,13 @@ fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
         (Ok(runs), _) if runs.len() > 2 => sweep_of_all(store, runs),
         _ => None,
     };
+    let experiment = || match names {
+        [only] => runs::open_experiment(&finder, only, InDoubt::Warn),
+        _ => None,
+    };
     match sweep {
         Some(sweep) => Ok(Subject::Sweep(Box::new(sweep))),
-        None => runs.map(Subject::Runs),
+        None => experiment().unwrap_or(runs).map(Subject::Runs),
     }
 }
 

@@ -60,8 +60,8 @@ fn print_ranking(context: &Context, ranking: &Ranking) -> Result<()> {
         output::warning(warning);
     }
     for failed in view::sweep::failed_points(ranking) {
-        let first_line = failed.cause.lines().next().unwrap_or_default();
-        output::problem(&format!("{}: {first_line}", failed.point), None);
+        let cause = text::gist(&failed.cause);
+        output::problem(&format!("{}: {cause}", failed.point), None);
     }
     Ok(())
 }

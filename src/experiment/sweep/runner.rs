@@ -9,6 +9,7 @@ use crate::plan::Plan;
 use crate::process::signals;
 use crate::record::{Run, Sweep};
 use crate::support::error::{Error, Result};
+use crate::support::text;
 use std::collections::HashMap;
 
 /// A sweep's groups of points, as tasks for the farm. Each point is saved when it changes.
@@ -108,8 +109,7 @@ impl<'a> PointTasks<'a> {
         let key = BuildKey::of(&plan);
         if let Some(error) = self.failed_builds.get(&key) {
             // The rest of the message is the compiler's output, which the user has already seen.
-            let first_line = error.message.lines().next().unwrap_or_default();
-            return Err(Error::new(error.kind, first_line));
+            return Err(Error::new(error.kind, text::gist(&error.message)));
         }
         if let Err(error) = site.compile(self.lab, &plan.builds, &plan.roots, plan.when_busy) {
             self.failed_builds.insert(key, error.clone());

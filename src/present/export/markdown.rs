@@ -3,6 +3,7 @@
 //! Each block of a page ends with a line break, and an empty block is left out.
 
 use crate::analysis::compare::{Comparison, MetricKind};
+use crate::present::view::facts::Topic;
 use crate::present::view::{self, Alignment, Cell, Table, Tone};
 use crate::record::Run;
 use crate::support::text::{self, pattern};
@@ -12,6 +13,13 @@ const MAX_ROWS: usize = 30;
 const MAX_KERNELS: usize = 10;
 /// How many bytes of a cell, or of a word in a sentence, are kept.
 const LONGEST_TEXT: usize = 400;
+
+const COMPARISON_TOPICS: [Topic; 4] = [
+    Topic::Commit,
+    Topic::Board,
+    Topic::Clocks,
+    Topic::Repetitions,
+];
 
 /// The signs that are never markup.
 const PLAIN_SIGNS: &str = " .,:;%+-±/()'";
@@ -45,6 +53,10 @@ pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String
         .warnings
         .iter()
         .map(|warning| format!("Warning: {warning}"));
+    let sides = view::sides::of_comparison(comparison, [a, b]);
+    let facts = view::sides::facts(&sides, &COMPARISON_TOPICS).into_iter();
+    let known = facts.filter(|(_, text)| !text.is_empty());
+    let conditions = known.map(|(topic, text)| format!("{topic}: {}", text.replace('\n', "; ")));
 
     page([
         heading(&lead.title),
@@ -52,7 +64,7 @@ pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String
         table(&view::comparison::tests(comparison)),
         table(&view::comparison::table(comparison, MetricKind::Primary)),
         table(&view::comparison::table(comparison, MetricKind::Kernel)),
-        list(warnings),
+        list(conditions.chain(warnings)),
         match a.command_line_against(b) {
             Some(in_turns) => commands([in_turns]),
             None => commands([a, b].iter().filter_map(|run| run.command_line(None))),

@@ -132,9 +132,10 @@ impl<'a> SweptAxis<'a> {
             return html! {};
         };
         let heights = figures().flat_map(|figure| [figure.mean, figure.mean * HEADROOM]);
+        let interval_ends = figures().flat_map(|figure| [figure.ci_low, figure.ci_high]);
         let chart = Chart {
             x: self.chart_axis(),
-            y: ChartAxis::around(heights.chain([0.0])),
+            y: ChartAxis::around(heights.chain(interval_ends.flatten()).chain([0.0])),
         };
 
         let marks = html! {

@@ -81,9 +81,11 @@ fn list_of_runs(runs: &[Run], model: &Metric, name: &str) -> Table {
 fn chart(runs: &[Run], model: &Metric, name: &str) -> Markup {
     let points = points(runs, model);
     let means = points.iter().map(|point| point.position.y);
+    let near_means = means.flat_map(|mean| HEADROOM.map(|factor| factor * mean));
+    let intervals = points.iter().filter_map(HistoryPoint::interval);
     let chart = Chart {
         x: ChartAxis::of_slots(runs.iter().map(slot_label).collect()),
-        y: ChartAxis::around(means.flat_map(|mean| HEADROOM.map(|factor| factor * mean))),
+        y: ChartAxis::around(near_means.chain(intervals.flatten())),
     };
 
     let instances: IndexSet<&str> = runs.iter().map(instance).collect();
@@ -131,16 +133,22 @@ fn curve(chart: &Chart, points: &[HistoryPoint<'_>], instance_name: &str) -> Mar
 }
 
 impl HistoryPoint<'_> {
-    fn marks(&self, chart: &Chart) -> Markup {
+    /// In the chart's unit.
+    fn interval(&self) -> Option<[f64; 2]> {
         let Counterpart { metric, factor } = self.counterpart;
+        Some([metric.ci_low? * factor, metric.ci_high? * factor])
+    }
+
+    fn marks(&self, chart: &Chart) -> Markup {
+        let metric = self.counterpart.metric;
         let tip = format!(
             "{}: {}",
             self.run.id,
             quantity_or_dash(metric.mean, &metric.unit)
         );
         html! {
-            @if let Some((low, high)) = metric.ci_low.zip(metric.ci_high) {
-                (chart.whisker(LineStyle::Faint, self.position.x, low * factor..high * factor))
+            @if let Some([low, high]) = self.interval() {
+                (chart.whisker(LineStyle::Faint, self.position.x, low..high))
             }
             (chart.dot(self.position, &tip))
         }

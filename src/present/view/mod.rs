@@ -5,6 +5,7 @@ pub(crate) mod facts;
 pub(crate) mod kernels;
 mod labels;
 pub(crate) mod run;
+pub(crate) mod sides;
 pub(crate) mod sweep;
 mod table;
 pub(crate) mod variants;

@@ -1,21 +1,9 @@
 //! Several variants, each against the same baseline.
 
 use super::comparison::{self, change_cells, figure_cell};
-use super::facts::{self, Topic};
 use super::{Cell, Column, Lead, MetricLabels, Table, Tone};
-use crate::analysis::circumstances::variant_title;
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
-use crate::record::Run;
-use indexmap::{IndexMap, IndexSet};
-
-/// The facts that an experiment's summary gives.
-const TOPICS: [Topic; 5] = [
-    Topic::Target,
-    Topic::Stopped,
-    Topic::Order,
-    Topic::Clocks,
-    Topic::OpenCl,
-];
+use indexmap::IndexSet;
 
 /// With more deciding metrics than this, a variant's rows are those of its gravest verdicts.
 const METRICS_SHOWN: usize = 4;
@@ -116,32 +104,4 @@ fn shown_changes(comparison: &Comparison) -> impl Iterator<Item = &MetricChange>
 pub(crate) fn warnings(comparisons: &[&Comparison]) -> Vec<String> {
     let distinct: IndexSet<&String> = comparisons.iter().flat_map(|one| &one.warnings).collect();
     distinct.into_iter().cloned().collect()
-}
-
-/// Each topic's label and text. Where the runs differ, a text follows the variants that it is of.
-pub(crate) fn facts(runs: &[&Run]) -> Vec<(&'static str, String)> {
-    let of_runs: Vec<_> = runs.iter().map(|run| facts::conditions(run)).collect();
-    let text_on = |topic: Topic| {
-        let mut variants_by_text: IndexMap<&str, Vec<String>> = IndexMap::new();
-        for (run, facts) in runs.iter().zip(&of_runs) {
-            for fact in facts.iter().filter(|fact| fact.topic == topic) {
-                let variants = variants_by_text.entry(&fact.text).or_default();
-                variants.extend(variant_title(run));
-            }
-        }
-        let do_agree = variants_by_text.len() == 1;
-        let line = |(text, variants): (&str, Vec<String>)| {
-            if do_agree {
-                text.into()
-            } else {
-                format!("{}: {}", variants.join(" and "), text.replace('\n', "; "))
-            }
-        };
-        variants_by_text
-            .into_iter()
-            .map(line)
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    TOPICS.map(|topic| (topic.label(), text_on(topic))).into()
 }

@@ -297,3 +297,43 @@ fn setup_builds_each_revision_and_no_later_experiment_finds_its_files() {
         .exits(2)
         .says("runs once");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_comparison_names_both_commits_and_its_markdown_the_conditions_too() {
+    let sandbox = with_history("programs/p");
+    let [old, new] = ["main~1", "main"]
+        .map(|name| sandbox.git("programs/p", &format!("rev-parse --short=12 {name}")));
+
+    for line in [
+        "benchmark p --rev v1 --rev main --name x",
+        "compare x",
+        "results export x@main --baseline x@v1 --to markdown",
+    ] {
+        sandbox
+            .ok(line)
+            .says(&old)
+            .says(&new)
+            .never_says("both sides");
+    }
+    sandbox
+        .ok("results export x@main --baseline x@v1 --to markdown")
+        .says("- Board: ")
+        .says("- Clocks: unpinned")
+        .says("- Repetitions: 5 clean");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn one_commit_on_both_sides_is_warned_of_unless_something_else_differs() {
+    let sandbox = with_history("programs/p");
+    let warning = "both sides are the commit";
+
+    sandbox.ok("benchmark p --rev main --rev .").says(warning);
+    sandbox.ok("benchmark p --vary X=1,2").never_says(warning);
+    sandbox.write("programs/p/time.h", "#define TIME 21\n");
+    sandbox
+        .ok("benchmark p --rev main --rev .")
+        .says(", edited")
+        .never_says(warning);
+}

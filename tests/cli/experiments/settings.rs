@@ -231,8 +231,9 @@ fn stored_variants_are_listed_suggested_and_reported_together() {
     sandbox.ok("benchmark p --vary N=10,20,5 --name e");
 
     sandbox.ok("results list").says("(N=4)");
-    sandbox.run("report e").exits(2).says("e@N=20");
-    sandbox.ok("report e@N=10 e@N=20 e@N=5");
+    sandbox.run("results show e").exits(2).says("e@N=20");
+    sandbox.run("compare e").exits(2).says("has 3 variants");
+    sandbox.ok("report e");
     assert_contains(
         &sandbox.read("report.html"),
         "Against e@N=10: 1 slower, 1 faster",
@@ -247,4 +248,20 @@ fn a_variant_that_fails_is_called_so_and_the_others_get_their_verdicts() {
         .exits(1)
         .says("Against N=10: 1 did not pass, 1 slower")
         .never_says("vanished");
+}
+
+#[test]
+fn an_experiments_name_means_its_newest_pair() {
+    let sandbox = timing_n();
+    sandbox.ok("benchmark p --vary N=10,30 --name pair");
+    sandbox.ok("benchmark p --vary N=20,10 --name pair");
+    sandbox.ok("benchmark p --env N=1");
+
+    sandbox
+        .ok("compare pair")
+        .says("pair@N=10 is 50.0% faster than pair@N=20");
+    sandbox
+        .run("compare piar")
+        .exits(2)
+        .says("did you mean `pair`");
 }

@@ -1,5 +1,6 @@
 //! How a run went: its tests, repetitions, clocks, heat and energy.
 
+use super::origin::commit;
 use super::{Fact, Topic, known, profile, resources};
 use crate::analysis::circumstances::{pinned_clocks, variant_title};
 use crate::analysis::series::{ENERGY_PREFIX, POWER_PREFIX};
@@ -25,7 +26,7 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
     let mut facts = profile::facts(run);
     facts.extend(known([
         (Topic::Variant, variant_title(run)),
-        (Topic::Revision, revision(run)),
+        (Topic::Commit, commit(run)),
         (Topic::Target, target(run)),
         (
             Topic::Shards,
@@ -57,11 +58,6 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
 /// another mode but repeated or pinned.
 fn is_benchmark(run: &Run) -> bool {
     run.mode == "benchmark" || run.repetitions.len() > 1 || run.clocks.state != ClockState::Unpinned
-}
-
-/// The commit that `--rev` named.
-fn revision(run: &Run) -> Option<String> {
-    run.variant.as_ref()?.revision.clone()
 }
 
 /// The board that the run was sent to. `None` for a local run, and for one that gathers shards,

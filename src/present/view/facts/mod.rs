@@ -39,7 +39,7 @@ pub(crate) enum Topic {
 
     // How the run went.
     Variant,
-    Revision,
+    Commit,
     Target,
     Shards,
     Tests,
@@ -74,7 +74,7 @@ impl Topic {
             Self::Allocations => "Allocations",
             Self::LocalSizes => "Local sizes",
             Self::Variant => "Variant",
-            Self::Revision => "Revision",
+            Self::Commit => "Commit",
             Self::Target => "Target",
             Self::Shards => "Shards",
             Self::Tests => "Tests",

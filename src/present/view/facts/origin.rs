@@ -49,6 +49,13 @@ pub(crate) fn short_revision(build: &Provenance) -> Option<&str> {
     Some(text::head(build.revision.as_ref()?, REVISION_DIGITS))
 }
 
+/// Such as `1a2b3c4d5e6f, edited`.
+pub(super) fn commit(run: &Run) -> Option<String> {
+    let commit = run.commit()?;
+    let hash = text::head(commit.hash, REVISION_DIGITS);
+    Some(list(&[Some(hash), commit.is_edited.then_some("edited")]))
+}
+
 fn board(machine: &Machine) -> String {
     list(&[
         Some(&machine.hostname),
@@ -68,13 +75,7 @@ fn system(machine: &Machine) -> String {
 
 fn library(instance: &InstanceRecord) -> String {
     let build = &instance.provenance;
-    let is_edited = build.dirty == Some(true);
-    list(&[
-        Some(&instance.name),
-        build.version.as_deref(),
-        short_revision(build),
-        is_edited.then_some("edited"),
-    ])
+    list(&[Some(&instance.name), build.version.as_deref()])
 }
 
 /// The parts that are known, with commas between.
