@@ -1,8 +1,10 @@
 //! The cores' event counters, read through `perf_event_open`.
 
 use super::sysfs::{Sysfs, read_constant};
-use perf_event::events::Software;
-use perf_event::{Builder, CountAndTime, Counter};
+use perf_event_open::config::{Cpu, Inherit, OnExecve, Opts, Proc};
+use perf_event_open::count::Counter;
+use perf_event_open::event::dp::DynamicPmu;
+use perf_event_open::event::sw::Software;
 use rustix::io::Errno;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -35,6 +37,18 @@ pub(crate) struct CounterKind {
 struct EventCode {
     source: u32,
     config: u64,
+}
+
+impl EventCode {
+    fn event(self) -> DynamicPmu {
+        DynamicPmu {
+            ty: self.source,
+            config: self.config,
+            config1: 0,
+            config2: 0,
+            config3: 0,
+        }
+    }
 }
 
 /// All that `--counters` counts.
@@ -136,15 +150,19 @@ impl BoardCounter {
     /// Counts in each process that `parent` makes from now on, and in all their threads and
     /// children: from its exec, and outside the kernel.
     pub(crate) fn open(&self, parent: i32) -> Result<OpenCounter, CounterRefusal> {
-        let open_event = |code: &EventCode| {
-            let mut event = Builder::new(Software::DUMMY);
-            event.attrs_mut().type_ = code.source;
-            event.attrs_mut().config = code.config;
-            event.observe_pid(parent).inherit(true).enable_on_exec(true);
-            event.build()
-        };
+        let target = (Proc(parent.cast_unsigned()), Cpu::ALL);
+        let mut of_parent = Opts::default();
+        of_parent.exclude.kernel = true;
+        of_parent.exclude.hv = true;
+        let mut of_children = of_parent.clone();
+        of_children.inherit = Some(Inherit::NewChild);
+        of_children.on_execve = Some(OnExecve::Enable);
+        of_children.stat_format.time_enabled = true;
+        of_children.stat_format.time_running = true;
+
+        let open_event = |code: &EventCode| Counter::new(code.event(), target, &of_children);
         Ok(OpenCounter {
-            _anchor: Builder::new(Software::DUMMY).observe_pid(parent).build()?,
+            _anchor: Counter::new(Software::Dummy, target, of_parent)?,
             events: self
                 .codes
                 .iter()
@@ -172,14 +190,32 @@ pub(crate) struct EventCount {
 
 impl OpenCounter {
     /// `None` if it never got the hardware.
-    pub(crate) fn read(mut self) -> Option<EventCount> {
-        let readings = self.events.iter_mut().map(Counter::read_count_and_time);
-        add_up(&readings.collect::<io::Result<Vec<_>>>().ok()?)
+    pub(crate) fn read(self) -> Option<EventCount> {
+        let readings = self.events.iter().map(PmuReading::of);
+        add_up(&readings.collect::<Option<Vec<_>>>()?)
+    }
+}
+
+/// What one PMU has counted. The times are in nanoseconds.
+struct PmuReading {
+    count: u64,
+    time_enabled: u64,
+    time_running: u64,
+}
+
+impl PmuReading {
+    fn of(event: &Counter) -> Option<Self> {
+        let stat = event.stat().ok()?;
+        Some(Self {
+            count: stat.count,
+            time_enabled: stat.time_enabled?,
+            time_running: stat.time_running?,
+        })
     }
 }
 
 /// Each PMU's event is enabled for all the time, and runs while the program is on that PMU's cores.
-fn add_up(readings: &[CountAndTime]) -> Option<EventCount> {
+fn add_up(readings: &[PmuReading]) -> Option<EventCount> {
     let events: u64 = readings.iter().map(|reading| reading.count).sum();
     let running: u64 = readings.iter().map(|reading| reading.time_running).sum();
     let enabled = readings.iter().map(|reading| reading.time_enabled).max()?;
@@ -245,7 +281,7 @@ mod tests {
 
     /// Each PMU's count, and for how much of 100 ns it ran.
     fn total(readings: &[(u64, u64)]) -> Option<(f64, Option<f64>)> {
-        let reading = |&(count, time_running): &(u64, u64)| CountAndTime {
+        let reading = |&(count, time_running): &(u64, u64)| PmuReading {
             count,
             time_enabled: 100,
             time_running,

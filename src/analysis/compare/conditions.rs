@@ -30,11 +30,12 @@ const CONDITIONS: [(Aspect<'static>, &str); 12] = [
 ];
 
 /// Two runs of one commit that agree in these have nothing to tell them apart.
-const SAME_SETTINGS: [Aspect<'static>; 12] = [
+const SAME_SETTINGS: [Aspect<'static>; 13] = [
     Aspect::Command,
     Aspect::Arguments,
     Aspect::RequestedVariables,
     Aspect::BuildSettings,
+    Aspect::InstanceSource,
     Aspect::ProgramSource,
     Aspect::Compilers,
     Aspect::Board,
@@ -96,11 +97,15 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
 
 /// A gate whose sides are one commit can never close, and most often was set up wrongly.
 fn same_commit_warning(a: &Run, b: &Run) -> Option<String> {
-    let commit = a.commit().filter(|commit| !commit.is_edited)?;
+    // A prebuilt library names its commit, and says nothing of edits.
+    let is_prebuilt = Aspect::PrebuiltExecutable.value_in(a).is_some();
+    let commit = a
+        .commit()
+        .filter(|commit| !commit.is_edited && !is_prebuilt)?;
     let are_alike = Likeness::of_run(a, &SAME_SETTINGS) == Likeness::of_run(b, &SAME_SETTINGS);
     (a.id != b.id && b.commit() == Some(commit) && are_alike).then(|| {
         let hash = git::abbreviate(commit.hash);
-        format!("both sides are the commit {hash} with the same options, so only noise can show")
+        format!("both sides are the commit {hash}, with the same options")
     })
 }
 
