@@ -119,7 +119,7 @@ impl<'a> Transcript<'a> {
 
     /// The same for commands that make runs or builds: ids, times and the host's facts are hidden.
     pub(crate) fn check_live(mut self, name: &str) {
-        self.text = number_ids(&replace_host_facts(&self.text));
+        self.text = number_ids(&replace_host_facts(&without_neighbours(&self.text)));
         self.compare(name, TIME_FILTERS.into());
     }
 
@@ -138,6 +138,14 @@ impl<'a> Transcript<'a> {
 fn replace(text: &str, pattern: &str, replacement: impl regex::Replacer) -> String {
     let pattern = Regex::new(pattern).unwrap();
     pattern.replace_all(text, replacement).into_owned()
+}
+
+/// Takes the warnings of other tests' processes out of the lists in some JSON.
+fn without_neighbours(text: &str) -> String {
+    let warning = r#""another process used the cores.*""#;
+    let after_others = replace(text, &format!(r",\s*{warning}"), "");
+    let before_others = replace(&after_others, &format!(r"{warning},\s*"), "");
+    replace(&before_others, &format!(r"\[\s*{warning}\s*\]"), "[]")
 }
 
 /// Puts `HOST_FACTS` into each `machine` object of some JSON.
