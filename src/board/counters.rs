@@ -1,10 +1,7 @@
 //! The cores' event counters, read through `perf_event_open`.
 
+use super::perf_event::{EventCode, PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE, PerfEvent, PmuReading};
 use super::sysfs::{Sysfs, read_constant};
-use perf_event_open::config::{Cpu, Inherit, OnExecve, Opts, Proc};
-use perf_event_open::count::Counter;
-use perf_event_open::event::dp::DynamicPmu;
-use perf_event_open::event::sw::Software;
 use rustix::io::Errno;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,8 +10,6 @@ const PARANOID_FILE: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// The highest level at which a user may count the events of their own programs.
 const PARANOID_LIMIT: i32 = 2;
 
-const PERF_TYPE_HARDWARE: u32 = 0;
-const PERF_TYPE_SOFTWARE: u32 = 1;
 /// Where the `config` of a generic event names the PMU that is to count it.
 const PMU_TYPE_SHIFT: u32 = 32;
 
@@ -30,25 +25,6 @@ pub(crate) struct CounterKind {
     generic: EventCode,
     /// The events of an Arm PMU that stand for it, the best first.
     arm_events: &'static [&'static str],
-}
-
-/// What `perf_event_open` calls an event.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct EventCode {
-    source: u32,
-    config: u64,
-}
-
-impl EventCode {
-    fn event(self) -> DynamicPmu {
-        DynamicPmu {
-            ty: self.source,
-            config: self.config,
-            config1: 0,
-            config2: 0,
-            config3: 0,
-        }
-    }
 }
 
 /// All that `--counters` counts.
@@ -150,19 +126,9 @@ impl BoardCounter {
     /// Counts in each process that `parent` makes from now on, and in all their threads and
     /// children: from its exec, and outside the kernel.
     pub(crate) fn open(&self, parent: i32) -> Result<OpenCounter, CounterRefusal> {
-        let target = (Proc(parent.cast_unsigned()), Cpu::ALL);
-        let mut of_parent = Opts::default();
-        of_parent.exclude.kernel = true;
-        of_parent.exclude.hv = true;
-        let mut of_children = of_parent.clone();
-        of_children.inherit = Some(Inherit::NewChild);
-        of_children.on_execve = Some(OnExecve::Enable);
-        of_children.stat_format.time_enabled = true;
-        of_children.stat_format.time_running = true;
-
-        let open_event = |code: &EventCode| Counter::new(code.event(), target, &of_children);
+        let open_event = |code: &EventCode| PerfEvent::of_children(*code, parent);
         Ok(OpenCounter {
-            _anchor: Counter::new(Software::Dummy, target, of_parent)?,
+            _anchor: PerfEvent::dummy(parent)?,
             events: self
                 .codes
                 .iter()
@@ -174,10 +140,10 @@ impl BoardCounter {
 
 /// A kind of event that is being counted, on each PMU.
 pub(crate) struct OpenCounter {
-    events: Vec<Counter>,
+    events: Vec<PerfEvent>,
     /// No child inherits this one. If a child had all of its parent's events, the kernel could swap
     /// the two sets, and the first exec would end the counting of later children.
-    _anchor: Counter,
+    _anchor: PerfEvent,
 }
 
 /// How often an event happened.
@@ -191,26 +157,8 @@ pub(crate) struct EventCount {
 impl OpenCounter {
     /// `None` if it never got the hardware.
     pub(crate) fn read(self) -> Option<EventCount> {
-        let readings = self.events.iter().map(PmuReading::of);
+        let readings = self.events.iter().map(PerfEvent::read);
         add_up(&readings.collect::<Option<Vec<_>>>()?)
-    }
-}
-
-/// What one PMU has counted. The times are in nanoseconds.
-struct PmuReading {
-    count: u64,
-    time_enabled: u64,
-    time_running: u64,
-}
-
-impl PmuReading {
-    fn of(event: &Counter) -> Option<Self> {
-        let stat = event.stat().ok()?;
-        Some(Self {
-            count: stat.count,
-            time_enabled: stat.time_enabled?,
-            time_running: stat.time_running?,
-        })
     }
 }
 

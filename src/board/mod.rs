@@ -16,6 +16,7 @@ pub(crate) mod guardian;
 pub(crate) mod hold;
 pub(crate) mod machine;
 mod pace;
+mod perf_event;
 mod planned_domain;
 mod power;
 pub(crate) mod power_mode;
