@@ -1,6 +1,7 @@
 //! What stored runs say: their series, verdicts and rankings. Nothing here starts a process.
 
 pub(crate) mod anomalies;
+pub(crate) mod bisection;
 pub(crate) mod circumstances;
 pub(crate) mod compare;
 pub(crate) mod history;

@@ -2,6 +2,7 @@
 
 use super::sysfs::{self, Sysfs};
 use crate::record::Machine;
+use crate::support::files;
 use indexmap::IndexSet;
 use sysinfo::{Cpu, CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
@@ -10,6 +11,9 @@ const MODEL_FILES: [&str; 2] = [
     "/sys/firmware/devicetree/base/model",
     "/sys/class/dmi/id/product_name",
 ];
+
+const SERIAL_FILE: &str = "/sys/firmware/devicetree/base/serial-number";
+const MACHINE_ID_FILE: &str = "/etc/machine-id";
 
 /// This machine, as a result records it. The caller adds what depends on the run: the OpenCL device
 /// and the affinity.
@@ -23,6 +27,7 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
 
     Machine {
         hostname: uname.nodename().to_string_lossy().into(),
+        id: id(sysfs),
         board: board_model(sysfs),
         arch: uname.machine().to_string_lossy().into(),
         word_size: usize::BITS,
@@ -34,6 +39,15 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
         opencl: None,
         affinity: None,
     }
+}
+
+/// The serial number comes first, since boards that were flashed from one image share a machine id.
+/// Either is hashed, because results get published.
+fn id(sysfs: &Sysfs) -> Option<String> {
+    let serial = sysfs::read_constant(sysfs.path(SERIAL_FILE));
+    let serial = serial.filter(|serial| serial.contains(|digit| digit != '0'));
+    let secret = serial.or_else(|| sysfs::read_constant(MACHINE_ID_FILE))?;
+    Some(files::short_hash(format!("armbench {secret}")))
 }
 
 pub(super) fn board_model(sysfs: &Sysfs) -> Option<String> {

@@ -2,19 +2,19 @@
 
 use super::stopping::{Completion, Looks};
 use super::variant::{VariantRun, VariantState};
-use crate::analysis::compare::{self, MetricChange};
+use crate::analysis::bisection::Placing;
+use crate::analysis::compare::{self, MetricChange, Question};
 use crate::event::{Event, Events, Standing};
-use crate::plan::{Benchmark, Repetitions};
+use crate::plan::{Aim, Benchmark, Repetitions, VerdictAim};
+use crate::record::bisection::SoughtChange;
 use crate::record::{StopReason, Stopping};
-use crate::support::units::Percent;
 use std::time::{Duration, Instant};
 
 /// A verdict on each variant against the first, or else a precise mean for each.
 pub(super) struct Goal {
     /// Half the width of the wanted interval, as a fraction of the mean.
     precision: f64,
-    /// Set if the goal is a verdict.
-    threshold: Option<Percent>,
+    aim: Aim,
     budget: Duration,
     min_blocks: usize,
     started: Instant,
@@ -28,7 +28,7 @@ impl Goal {
         };
         Some(Self {
             precision: precision.0,
-            threshold: benchmark.verdict_threshold,
+            aim: benchmark.aim.clone(),
             budget: budget.0,
             min_blocks: benchmark.min_blocks,
             started: Instant::now(),
@@ -56,9 +56,10 @@ impl Goal {
         if !is_spent && !self.looks.take_if_due(block) {
             return;
         }
-        match self.threshold {
-            Some(threshold) => self.look_for_verdicts(block, threshold, variants, events),
-            None => self.look_for_precision(is_spent, variants),
+        match &self.aim {
+            Aim::Precision => self.look_for_precision(is_spent, variants),
+            Aim::Verdict(aim) => self.look_for_verdicts(block, aim, variants, events),
+            Aim::Side(sought) => self.look_for_side(sought, variants),
         }
         if is_spent {
             for variant in running(variants) {
@@ -89,7 +90,7 @@ impl Goal {
     fn look_for_verdicts(
         &self,
         block: usize,
-        threshold: Percent,
+        aim: &VerdictAim,
         variants: &mut [VariantRun<'_>],
         events: Events<'_>,
     ) {
@@ -101,11 +102,18 @@ impl Goal {
         }
 
         baseline.recorder.update_metrics();
+        let question = Question {
+            comparisons: aim.comparisons,
+            ..Question::at(aim.threshold)
+        };
         let mut standing = None;
         for candidate in running(candidates) {
             candidate.recorder.update_metrics();
-            let open =
-                compare::unsettled(&baseline.recorder.run, &candidate.recorder.run, threshold);
+            let mut open =
+                compare::unsettled(&baseline.recorder.run, &candidate.recorder.run, question);
+            if let Some(only) = &aim.only {
+                open.retain(|change| change.metric_name() == *only);
+            }
             if open.is_empty() && candidate.progress().can_show_precision() {
                 self.stop(StopReason::Verdict, candidate);
             } else if standing.is_none() {
@@ -118,6 +126,31 @@ impl Goal {
         }
         if running(candidates).next().is_none() {
             self.stop(StopReason::Verdict, baseline);
+        }
+    }
+
+    /// The three stop together, as soon as the middle one's side is known or cannot be.
+    fn look_for_side(&self, sought: &SoughtChange, variants: &mut [VariantRun<'_>]) {
+        for variant in &mut *variants {
+            variant.recorder.update_metrics();
+        }
+        let [good, middle, bad] = &*variants else {
+            return;
+        };
+        let placing = Placing::of_runs([good, middle, bad].map(|one| &one.recorder.run), sought);
+        let reason = match placing {
+            _ if !variants.iter().all(VariantRun::is_running) => StopReason::Unmatched,
+            Some(placing) if placing.is_settled => StopReason::Verdict,
+            None if variants
+                .iter()
+                .all(|one| one.progress().can_show_precision()) =>
+            {
+                StopReason::Unmatched
+            }
+            _ => return,
+        };
+        for variant in running(variants) {
+            self.stop(reason, variant);
         }
     }
 
@@ -136,12 +169,16 @@ impl Goal {
     }
 
     fn record(&self, reason: StopReason, variant: &mut VariantRun<'_>) {
+        let threshold = match &self.aim {
+            Aim::Verdict(aim) => aim.threshold,
+            _ => None,
+        };
         variant.recorder.run.stopping = Some(Stopping {
             reason,
             precision: self.precision,
             reached: variant.recorder.precision(),
             budget_s: self.budget.as_secs_f64(),
-            threshold: self.threshold.map(|threshold| threshold.0),
+            threshold: threshold.map(|threshold| threshold.0),
         });
     }
 }

@@ -10,6 +10,7 @@ mod command;
 mod conditions;
 mod cooldown;
 mod counting;
+mod failed_build;
 mod failure_groups;
 mod goal;
 mod hooks;
@@ -35,6 +36,7 @@ mod verdict_file;
 mod work_folder;
 
 pub(crate) use builds::compile;
+pub(crate) use failed_build::record_failed_build;
 pub(crate) use hooks::set_up;
 pub(crate) use run::{RunOutcome, run};
 pub(crate) use saved_log::parse_log;

@@ -8,8 +8,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
-    Clocks, Code, Diagnosis, FailureGroup, MetricTable, OpenClDevice, Profile, RareMeasurement,
-    Repetition, Request, Run, RunFolder, Status, Trust,
+    Clocks, Code, Diagnosis, FailureGroup, KeptFile, MetricTable, OpenClDevice, Profile,
+    RareMeasurement, Repetition, Request, Run, RunFolder, Status, Trust,
 };
 use crate::support::error::{Error, Result};
 use crate::support::{stats, text};
@@ -33,6 +33,8 @@ pub(super) struct JudgedRepetition {
 /// A run's record while it grows.
 pub(super) struct Recorder {
     pub run: Run,
+    /// What goes into the run's `origin/`.
+    pub kept_files: Vec<KeptFile>,
     measurements: MetricTable,
     zeros: Zeros,
     started: Instant,
@@ -60,6 +62,7 @@ impl Recorder {
     pub(super) fn new(run: Run) -> Self {
         Self {
             run,
+            kept_files: Vec::new(),
             measurements: MetricTable::default(),
             zeros: Zeros::default(),
             started: Instant::now(),
@@ -71,7 +74,11 @@ impl Recorder {
     /// Starts with what the plan says, and passes on the plan's warnings.
     pub(super) fn for_command(command: &LocalCommand<'_>, events: Events<'_>) -> Self {
         let plan = command.plan;
-        let mut recorder = Self::new(describe(command));
+        let mut recorder = Self::new(Run {
+            argv: command.argv.clone(),
+            env: command.variables.clone(),
+            ..describe(plan)
+        });
         recorder.test_filter = TestFilter::of(plan);
         for build in plan.built.iter() {
             recorder.add_build(build.clone());
@@ -242,6 +249,7 @@ impl Recorder {
         if let Some(warning) = changing_names(&self.run.rare_measurements) {
             self.warn(warning, events);
         }
+        self.warn_all(&deciding::idle_thresholds(&self.run), events);
 
         let mut run = self.run;
         let last = run.repetitions.last();
@@ -265,15 +273,14 @@ impl Recorder {
 }
 
 /// A run that has no repetition yet.
-fn describe(command: &LocalCommand<'_>) -> Run {
-    let plan = command.plan;
+pub(super) fn describe(plan: &Plan) -> Run {
     let mut run = Run {
         name: plan.name.clone(),
         program: Some(plan.program.clone()),
         command: plan.command.clone(),
         profile: plan.profiling.as_ref().map(empty_profile),
-        argv: command.argv.clone(),
-        env: command.variables.clone(),
+        build_commands: plan.origin.build_commands.clone(),
+        thresholds: plan.launch.thresholds.clone(),
         tags: plan.tags.clone(),
         target: plan.target.clone(),
         variant: plan.variant.clone(),

@@ -3,6 +3,7 @@
 use super::builds;
 use super::command::LocalCommand;
 use super::conditions::Conditions;
+use super::failed_build::record_failed_build;
 use super::recorder::Recorder;
 use super::schedule;
 use super::subject;
@@ -49,7 +50,11 @@ pub(crate) fn run(
     let mut conditions = Conditions::prepare(benchmark, plans, board, &sensors, prompt)?;
     let watchdog = Watchdog::start()?;
     for command in &commands {
-        builds::build_for(&command.main, board, &watchdog, first.when_busy, events)?;
+        let built = builds::build_for(&command.main, board, &watchdog, first.when_busy, events);
+        built.inspect_err(|error| {
+            let machine = board::machine::describe(&board.sysfs);
+            record_failed_build(command.main.plan, error, Some(machine), store, events);
+        })?;
     }
 
     _board_lock = board.acquire(board_access(first), first.when_busy, events)?;
@@ -137,6 +142,9 @@ fn begin_record(
     command.check_executable()?;
     subject::record(command, &mut recorder.run)?;
     subject::check_resumable(plan, &recorder.run)?;
+    let origin = plan.read_origin();
+    recorder.run.sources = origin.sources;
+    recorder.kept_files = origin.files;
 
     let builds = recorder.run.builds();
     let doubts: Vec<String> = builds.flat_map(|build| build.warnings.clone()).collect();

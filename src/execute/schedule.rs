@@ -6,11 +6,12 @@ use super::goal::Goal;
 use super::stopping::StoppingRule;
 use super::variant::{VariantRun, VariantState};
 use crate::event::{Event, Events};
-use crate::plan::Plan;
+use crate::plan::{Plan, StandIn};
 use crate::process::{NeighbourWatch, affinity, signals};
-use crate::support::error::{ErrorKind, Result};
+use crate::support::error::{At, ErrorKind, Result};
 use std::collections::BTreeSet;
-use std::iter;
+use std::os::unix::fs::symlink;
+use std::{fs, iter};
 
 /// Makes all the repetitions of the variants, which have a plan each. A variant stops at its first
 /// failure, and the others go on. An error, such as a signal or the loss of the board, ends them all.
@@ -93,6 +94,7 @@ impl<'plan> Turns<'_, 'plan> {
         events: Events<'_>,
     ) -> Result<()> {
         let warnings = self.conditions.switch_to(plan)?;
+        put_in_place(plan)?;
         variant.recorder.warn_all(&warnings, events);
         let outcome = variant.warm_up(self.conditions, events);
         keep_own_trouble(outcome, variant)
@@ -109,6 +111,7 @@ impl<'plan> Turns<'_, 'plan> {
         let mut warnings = self.conditions.switch_to(plan)?;
         warnings.extend(self.conditions.rest(events)?);
         variant.recorder.warn_all(&warnings, events);
+        put_in_place(plan)?;
         signals::check()?;
 
         self.announce(variant, number, events);
@@ -146,6 +149,15 @@ impl<'plan> Turns<'_, 'plan> {
             variant: title.as_deref(),
         });
     }
+}
+
+/// Makes the path at which the plan's files were built lead to them.
+fn put_in_place(plan: &Plan) -> Result<()> {
+    let Some(StandIn { built_in, copy }) = &plan.stand_in else {
+        return Ok(());
+    };
+    let _ = fs::remove_file(built_in);
+    symlink(copy, built_in).at("create", built_in)
 }
 
 /// Ends the variant alone if the trouble is its own: its executable, its files, its hooks.

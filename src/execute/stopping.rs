@@ -68,7 +68,7 @@ impl StoppingRule {
         Self {
             wanted,
             retries: benchmark.retries,
-            earns_retries: wanted.is_none() && benchmark.verdict_threshold.is_some(),
+            earns_retries: wanted.is_none() && !benchmark.aim.is_precision(),
         }
     }
 

@@ -72,6 +72,7 @@ impl<'a> VariantRun<'a> {
     ) -> Result<Self> {
         let command = &commands.main;
         let folder = store.create(&mut recorder.run)?;
+        folder.keep(&recorder.kept_files)?;
         let kernel_timing = commands
             .kernel_timing
             .as_ref()

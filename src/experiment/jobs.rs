@@ -8,7 +8,7 @@ use crate::plan::{FinishedBuild, Plan};
 use crate::process::lock::{Lock, WhenBusy};
 use crate::process::signals;
 use crate::project::manifest::Roots;
-use crate::record::StoredRun;
+use crate::record::{StoredRun, TargetRecord};
 use crate::remote::host::{
     FinishedJob, JobPayload, Remote, RemoteJob, SubmitOptions, Target, Ticket,
 };
@@ -80,9 +80,10 @@ pub(super) fn submit_plans<'a>(
     let _build_locks = if remote.target.builds {
         Vec::new()
     } else {
-        cross_compile(lab, &mut plans)?
+        cross_compile(lab, remote, &mut plans)?
     };
     for plan in &mut plans {
+        plan.origin = plan.read_origin();
         if let Some(fingerprint) = plan.prebuilt_fingerprint()
             && let Some(instance) = &mut plan.instance
         {
@@ -94,7 +95,7 @@ pub(super) fn submit_plans<'a>(
 
 /// Makes the plans' builds on this machine, which leaves the target nothing to build. Returns
 /// the locks of the build folders.
-fn cross_compile(lab: &Lab<'_>, plans: &mut [Plan]) -> Result<Vec<Lock>> {
+fn cross_compile(lab: &Lab<'_>, remote: &Remote, plans: &mut [Plan]) -> Result<Vec<Lock>> {
     let events = &mut lab.events();
     for plan in plans.iter() {
         execute::compile(
@@ -103,7 +104,8 @@ fn cross_compile(lab: &Lab<'_>, plans: &mut [Plan]) -> Result<Vec<Lock>> {
             &|| lab.board(),
             plan.when_busy,
             events,
-        )?;
+        )
+        .inspect_err(|error| record_failed_build(lab, remote, plan, error))?;
     }
 
     let mut locks = Vec::new();
@@ -115,6 +117,17 @@ fn cross_compile(lab: &Lab<'_>, plans: &mut [Plan]) -> Result<Vec<Lock>> {
         }
     }
     Ok(locks)
+}
+
+/// Stores the run of a plan whose build for the target failed.
+pub(super) fn record_failed_build(lab: &Lab<'_>, remote: &Remote, plan: &Plan, error: &Error) {
+    let mut plan = plan.clone();
+    plan.target = Some(TargetRecord {
+        name: remote.target.name.clone(),
+        url: remote.target.url.to_string(),
+        node: None,
+    });
+    execute::record_failed_build(&plan, error, None, lab.store, &mut lab.events());
 }
 
 /// Starts the work that `pack` describes as a job on the target, and returns while it runs.

@@ -5,6 +5,7 @@ use crate::event::Event;
 use crate::plan::Shard;
 use crate::project::home::Home;
 use crate::project::workspace::Workspace;
+use crate::record::bisection::{Bisection, Probe, Trial};
 use crate::record::{Run, Store, Sweep};
 use crate::support::error::{Error, Result};
 use std::cell::Cell;
@@ -40,6 +41,13 @@ pub(crate) enum ExperimentEvent<'a> {
     PointEnded(&'a Run),
     /// A point could not be planned, built or started.
     PointFailed(&'a Error),
+    TrialStarted {
+        bisection: &'a Bisection,
+        probe: &'a Probe,
+        /// How many commits can still be the first bad one.
+        suspects: usize,
+    },
+    TrialEnded(&'a Trial),
 }
 
 impl ExperimentEvent<'_> {

@@ -7,6 +7,7 @@
 
 // The kinds of experiment, and the other work that a site does.
 pub(crate) mod attach;
+pub(crate) mod bisect;
 pub(crate) mod compile;
 pub(crate) mod profile;
 pub(crate) mod relay;
@@ -23,6 +24,7 @@ mod jobs;
 mod lab;
 mod planning;
 mod profiler_options;
+mod range;
 mod setting;
 mod site;
 mod spec;
@@ -31,6 +33,7 @@ mod variants;
 
 pub(crate) use lab::{ExperimentEvent, Frontend, Lab, Menu, MenuItem};
 pub(crate) use profiler_options::ProfilerOptions;
+pub(crate) use range::RangeSpec;
 pub(crate) use setting::{Axis, Effect, Setting};
 pub(crate) use spec::{Continuation, RunSpec};
 pub(crate) use targets::{TargetChoice, TargetOverrides};

@@ -38,8 +38,7 @@ pub(crate) struct BenchmarkResult {
 #[derive(Clone, Copy)]
 pub(crate) struct BenchmarkOptions {
     pub is_output_live: bool,
-    /// The smallest change that counts.
-    pub threshold: Percent,
+    pub threshold: Option<Percent>,
 }
 
 /// Starts the command once. A suite is split into shards if `shard_count` is given, or if there

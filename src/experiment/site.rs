@@ -3,6 +3,7 @@
 use super::jobs;
 use super::lab::{ExperimentEvent, Lab};
 use crate::board::guardian::PasswordPrompt;
+use crate::board::machine;
 use crate::build::{Build, BuildReport};
 use crate::execute::{self, RunOutcome};
 use crate::plan::Plan;
@@ -11,7 +12,7 @@ use crate::process::{self, signals};
 use crate::project::manifest::Roots;
 use crate::project::platform::Platform;
 use crate::remote::host::{Remote, Target};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 /// A machine that builds and runs for an experiment.
 pub(super) enum Site {
@@ -102,6 +103,23 @@ impl Site {
             Some(remote) if has_work => jobs::compile(lab, remote, builds, roots, when_busy),
             _ => execute::compile(builds, roots, &|| lab.board(), when_busy, &mut lab.events()),
         }
+    }
+
+    /// Brings the plan's builds up to date. If that fails, the plan gets a failed run.
+    pub(super) fn compile_for_run(&self, lab: &Lab<'_>, plan: &Plan) -> Result<()> {
+        let Err(error) = self.compile(lab, &plan.builds, &plan.roots, plan.when_busy) else {
+            return Ok(());
+        };
+        self.record_failed_build(lab, plan, &error);
+        Err(error)
+    }
+
+    pub(super) fn record_failed_build(&self, lab: &Lab<'_>, plan: &Plan, error: &Error) {
+        if let Self::Remote(remote) = self {
+            return jobs::record_failed_build(lab, remote, plan, error);
+        }
+        let machine = lab.board().map(|board| machine::describe(&board.sysfs));
+        execute::record_failed_build(plan, error, machine.ok(), lab.store, &mut lab.events());
     }
 
     /// Runs the plans under one pin, taking turns. There is an outcome for each.

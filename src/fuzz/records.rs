@@ -1,7 +1,7 @@
 //! What a run leaves on disk.
 
 use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
-use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD, Question, Verdict};
+use crate::analysis::compare::{Comparison, Question, Verdict};
 use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
 use crate::opencl::profiler::{self, Window};
 use crate::present::export::{ExportFormat, RunExport};
@@ -66,12 +66,12 @@ pub(super) fn result(bytes: &[u8]) -> bool {
     let empty_store = Store::new(scratch_path("none"));
     let twice = [stored.clone(), stored];
     // The report of a comparison may be refused, but must not panic.
-    let _ = report::of_runs(&twice, DEFAULT_THRESHOLD, &empty_store);
-    report::of_runs(&twice[..1], DEFAULT_THRESHOLD, &empty_store).is_ok()
+    let _ = report::of_runs(&twice, None, &empty_store);
+    report::of_runs(&twice[..1], None, &empty_store).is_ok()
 }
 
 fn assert_is_as_fast_as_itself(stored: &StoredRun) {
-    if let Ok(comparison) = Comparison::of(stored, stored, Question::at(DEFAULT_THRESHOLD)) {
+    if let Ok(comparison) = Comparison::of(stored, stored, Question::at(None)) {
         let differs = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
         assert!(!differs);
     }

@@ -2,6 +2,7 @@
 
 use super::metric_pattern::MetricPattern;
 use crate::record::{Better, Measurement};
+use crate::support::units::Threshold;
 use crate::support::values::Pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,7 @@ pub(crate) struct MetricRule {
     /// Allows a time or a rate of zero or less, which otherwise fails the run.
     #[serde(default)]
     pub allow_zero: bool,
+    pub threshold: Option<Threshold>,
 }
 
 impl MetricRule {

@@ -43,7 +43,7 @@ impl Plan {
 fn benchmark_flags(benchmark: &Benchmark) -> Vec<String> {
     let mut flags = match benchmark.repetitions {
         Repetitions::Exactly(count) => vec![format!("--repetitions={count}")],
-        Repetitions::Auto { budget, .. } if benchmark.verdict_threshold.is_some() => {
+        Repetitions::Auto { budget, .. } if !benchmark.aim.is_precision() => {
             vec!["--repetitions=auto".into(), format!("--budget={budget}")]
         }
         Repetitions::Auto { precision, budget } => vec![

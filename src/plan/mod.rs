@@ -9,6 +9,7 @@ mod finished_builds;
 mod flags;
 mod launch;
 pub(crate) mod metric_choice;
+mod origin;
 mod overrides;
 mod planner;
 mod prebuilt;
@@ -17,11 +18,12 @@ mod selection;
 
 pub(crate) use adapter::{Checks, Listing, Suite};
 pub(crate) use bare::{bare, files_named_by};
-pub(crate) use benchmark::{Benchmark, Cooldown, Repetitions};
+pub(crate) use benchmark::{Aim, Benchmark, Cooldown, Repetitions, VerdictAim};
 pub(crate) use finished_builds::{FinishedBuild, FinishedBuilds};
 pub(crate) use launch::{
     HookSettings, Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, SamplesFile,
 };
+pub(crate) use origin::Origin;
 pub(crate) use planner::{BuildSettings, FolderMarks, Planner, RevisionSource, RunSettings};
 pub(crate) use profiling::{Capture, Intercept, Profiling};
 pub(crate) use selection::{EarlierRun, KnownFailures, Shard, TestSelection};
@@ -32,6 +34,7 @@ use crate::process::lock::WhenBusy;
 use crate::project::manifest::Roots;
 use crate::record::{InstanceRecord, Request, TargetRecord, Variant};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 /// One program to run, and how. Its paths start from named roots, so it can move to another
 /// machine.
@@ -68,8 +71,21 @@ pub(crate) struct Plan {
     pub counts_events: bool,
     #[serde(default)]
     pub variant: Option<Variant>,
+    #[serde(default)]
+    pub origin: Origin,
+    /// Given if the plan runs a copy of files that were built in another place.
+    #[serde(skip)]
+    pub stand_in: Option<StandIn>,
     /// What came up while planning, to be shown when the run begins.
     pub warnings: Vec<String>,
+}
+
+/// A build may have its own folder's path compiled in. So for the plan's turn, that path becomes a
+/// link to the copy.
+#[derive(Debug, Clone)]
+pub(crate) struct StandIn {
+    pub built_in: PathBuf,
+    pub copy: PathBuf,
 }
 
 impl Plan {
@@ -112,6 +128,8 @@ impl Plan {
             profiling,
             counts_events: settings.counts_events,
             variant: settings.variant,
+            origin: Origin::default(),
+            stand_in: None,
             warnings: Vec::new(),
         }
     }

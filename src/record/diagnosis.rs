@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) enum Code {
     /// armbench could not start the program, or keep its output.
     CannotRun,
+    BuildFailed,
     /// armbench was told to stop.
     Interrupted,
     /// Something else killed the program, most often for want of memory.

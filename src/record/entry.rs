@@ -3,14 +3,17 @@
 //! A result can take megabytes, and a list may show thousands. So the fields that a list needs come
 //! first in [`Run`], and only the start of each `result.json` is read. The tests hold that order.
 
-use super::{Headline, OrEmpty, Run, RunFolder, SCHEMA, Status, Variant};
+use super::{
+    Commit, Headline, InstanceRecord, Machine, OrEmpty, Provenance, Run, RunFolder, SCHEMA, Source,
+    Status, TargetRecord, Variant, origin,
+};
 use crate::support::error::Result;
 use serde::Deserialize;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 /// How much of a result is read in the hope that it holds the whole entry.
-const START_BYTES: usize = 4096;
+const START_BYTES: usize = 8192;
 /// The comma after the last field that an entry needs, and the key that follows it.
 const END_OF_ENTRY: &[u8] = b",\n  \"argv\":";
 /// How a result begins that armbench wrote.
@@ -31,14 +34,16 @@ pub(crate) struct RunEntry {
     pub status: Status,
     pub format: Option<String>,
     pub headline: Option<Headline>,
-    instance: OrEmpty<InstanceName>,
+    instance: OrEmpty<InstanceRecord>,
     pub variant: Option<Variant>,
-}
-
-/// All that a list needs of an instance.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-struct InstanceName {
-    name: String,
+    #[serde(default)]
+    sources: Vec<Source>,
+    build: Option<Provenance>,
+    #[serde(default)]
+    pub build_failed: bool,
+    /// The first release has this further down, so its results are read whole.
+    pub machine: OrEmpty<Machine>,
+    pub target: Option<TargetRecord>,
 }
 
 impl RunEntry {
@@ -47,11 +52,18 @@ impl RunEntry {
         Some(&instance.name)
     }
 
+    pub(crate) fn commit(&self) -> Option<Commit<'_>> {
+        let of_instance = self.instance.known.as_ref().map(|known| &known.provenance);
+        let builds = [of_instance, self.build.as_ref()];
+        Commit::measured(self.variant.as_ref(), &self.sources, builds)
+    }
+
+    pub(crate) fn board_title(&self) -> String {
+        origin::board_title(self.target.as_ref(), self.machine.known.as_ref())
+    }
+
     fn of(run: Run) -> Self {
         let headline = run.find_headline();
-        let instance = run.instance.known.map(|instance| InstanceName {
-            name: instance.name,
-        });
         Self {
             schema: run.schema,
             id: run.id,
@@ -63,8 +75,13 @@ impl RunEntry {
             status: run.status,
             format: run.format,
             headline,
-            instance: OrEmpty { known: instance },
+            instance: run.instance,
             variant: run.variant,
+            sources: run.sources,
+            build: run.build,
+            build_failed: run.build_failed,
+            machine: run.machine,
+            target: run.target,
         }
     }
 }
@@ -118,7 +135,7 @@ fn last_bytes<const COUNT: usize>(file: &File) -> Option<[u8; COUNT]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::{Better, InstanceRecord, Measurement, MetricTable, Provenance, Trust};
+    use crate::record::{Better, Measurement, MetricTable, Trust};
     use std::fs;
 
     /// No field of its entry has the value that a missing field would get.
@@ -175,7 +192,7 @@ mod tests {
 
         assert_eq!(
             first_keys.join(" "),
-            "schema id name started mode program command tags status format headline instance"
+            "schema id name started mode program command tags status format headline instance build machine target"
         );
     }
 

@@ -3,6 +3,7 @@
 use super::profile::PROFILER;
 use crate::support::text::pattern;
 use crate::support::{stats, units};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -11,6 +12,9 @@ use std::sync::Arc;
 pub(crate) const WALL_TIME: &str = "wall time";
 pub(crate) const CPU_TIME: &str = "cpu time";
 pub(crate) const PEAK_MEMORY: &str = "peak memory";
+
+/// By the name of a metric or a kernel: the smallest change that counts, as a fraction.
+pub(crate) type Thresholds = IndexMap<String, f64>;
 
 /// One repetition's samples. A run may have millions, so each copy of its metrics shares them.
 pub(crate) type Samples = Arc<[f64]>;
@@ -34,6 +38,13 @@ pub(crate) struct Kernel {
     pub gws: Option<Vec<u64>>,
     pub lws: Option<Vec<u64>>,
     pub dispatch: Option<u64>,
+}
+
+/// What tells one of a run's metrics or kernels from the others.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct MetricName {
+    pub test: Option<String>,
+    pub name: String,
 }
 
 /// One quantity in one repetition.

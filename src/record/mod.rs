@@ -3,6 +3,7 @@
 //! Stored fields may be added, never changed or removed. On a type that derives `JsonSchema`, the
 //! `///` comments are the published schema, so notes for readers of the code start with `//`.
 
+pub(crate) mod bisection;
 mod calls;
 mod clocks;
 mod command_line;
@@ -10,6 +11,7 @@ mod dating;
 mod diagnosis;
 mod entry;
 mod folder;
+mod kept_file;
 mod lookup;
 mod metric_table;
 mod metrics;
@@ -17,6 +19,7 @@ mod origin;
 mod profile;
 mod request;
 mod run;
+mod source;
 mod status;
 mod store;
 mod stored_verdicts;
@@ -32,13 +35,17 @@ pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};
 pub(crate) use entry::RunEntry;
 pub(crate) use folder::{RunFolder, StoredRun};
+pub(crate) use kept_file::KeptFile;
 pub(crate) use lookup::{FoundRun, RunFinder};
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
-pub(crate) use metrics::{Better, CPU_TIME, Kernel, Measurement, Metric, PEAK_MEMORY, WALL_TIME};
+pub(crate) use metrics::{
+    Better, CPU_TIME, Kernel, Measurement, Metric, MetricName, PEAK_MEMORY, Thresholds, WALL_TIME,
+};
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
 pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};
+pub(crate) use source::{Commit, CommitFacts, Source, SourceKind, abbreviate};
 pub(crate) use status::Status;
 pub(crate) use store::{RunInProgress, Store};
 pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};

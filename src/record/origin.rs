@@ -35,7 +35,7 @@ pub(crate) struct Provenance {
 }
 
 // The instance of a library that the run used.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct InstanceRecord {
     pub name: String,
     pub library: String,
@@ -47,9 +47,12 @@ pub(crate) struct InstanceRecord {
 }
 
 // The machine that the program ran on.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Machine {
     pub hostname: String,
+    /// A hash of the board's serial number, or else of the system's machine id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     pub board: Option<String>,
     pub arch: String,
     pub word_size: u32,
@@ -101,10 +104,47 @@ impl OpenClDevice {
 }
 
 /// Where a host sent the run.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct TargetRecord {
     pub name: String,
     pub url: String,
     /// Slurm's name for the board.
     pub node: Option<String>,
+}
+
+/// What the user calls the machine that a run was made on: Slurm's node, the target's name, or else
+/// the hostname. Empty if none of them is known.
+pub(super) fn board_label<'a>(
+    target: Option<&'a TargetRecord>,
+    machine: Option<&'a Machine>,
+) -> &'a str {
+    match (target, machine) {
+        (Some(target), _) => target.node.as_ref().unwrap_or(&target.name),
+        (None, Some(machine)) => &machine.hostname,
+        (None, None) => "",
+    }
+}
+
+/// That label, with the machine's model and id where the label is one that any board may have.
+pub(super) fn board_title(target: Option<&TargetRecord>, machine: Option<&Machine>) -> String {
+    let label = board_label(target, machine);
+    match machine {
+        Some(machine) if label.starts_with("localhost") => machine.told_apart(label),
+        _ => label.into(),
+    }
+}
+
+impl Machine {
+    /// Such as `localhost (Pixel 8, 3fa9c2d1)`.
+    pub(crate) fn told_apart(&self, label: &str) -> String {
+        let model = self
+            .board
+            .as_ref()
+            .or(self.cpu.as_ref())
+            .unwrap_or(&self.arch);
+        match &self.id {
+            Some(id) => format!("{label} ({model}, {id})"),
+            None => format!("{label} ({model})"),
+        }
+    }
 }

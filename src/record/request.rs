@@ -27,6 +27,9 @@ pub(crate) struct Request {
     pub resumes: Option<String>,
     /// The id of the run whose failures this one repeats.
     pub reruns: Option<String>,
+    /// The id of the run that `armbench rerun` made this one from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<String>,
 }
 
 /// How a run took turns with others under one pin.
@@ -46,7 +49,7 @@ pub(crate) struct Stopping {
     /// The widest among the primary metrics.
     pub reached: Option<f64>,
     pub budget_s: f64,
-    /// If a verdict was wanted in place of that precision: the smallest change that counted.
+    /// If a verdict was wanted in place of that precision: the `--threshold` that was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
 }

@@ -2,9 +2,9 @@
 
 use super::dating::Dating;
 use super::{
-    Activity, Captured, Clocks, Counts, Diagnosis, Energy, Failure, FailureGroup, InstanceRecord,
-    Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request, Status, Stopping,
-    TargetRecord, Temperature, Variant,
+    Activity, Captured, Clocks, Commit, Counts, Diagnosis, Energy, Failure, FailureGroup,
+    InstanceRecord, Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request,
+    Source, Status, Stopping, TargetRecord, Temperature, Thresholds, Variant, origin,
 };
 use crate::support::files;
 use crate::support::values::Variables;
@@ -36,6 +36,17 @@ pub(crate) struct Run {
     pub instance: OrEmpty<InstanceRecord>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variant: Option<Variant>,
+    /// The git work trees of the instance and of the program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
+    /// The program's own build, when it has one.
+    pub build: Option<Provenance>,
+    /// Whether a build failed, so that nothing was started.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub build_failed: bool,
+    pub machine: OrEmpty<Machine>,
+    #[serde(default)]
+    pub target: Option<TargetRecord>,
     // A list reads only the fields above `argv`, so their order matters: see `entry.rs`.
     pub argv: Vec<String>,
     pub env: Variables,
@@ -68,11 +79,12 @@ pub(crate) struct Run {
     #[serde(default)]
     pub interleaving: Option<Interleaving>,
     pub clocks: Clocks,
-    /// The program's own build, when it has one.
-    pub build: Option<Provenance>,
-    pub machine: OrEmpty<Machine>,
-    #[serde(default)]
-    pub target: Option<TargetRecord>,
+    /// The command lines of its builds, the library's first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub build_commands: Vec<String>,
+    /// The manifest's, as fractions, by the name of a metric or kernel.
+    #[serde(default, skip_serializing_if = "Thresholds::is_empty")]
+    pub thresholds: Thresholds,
     /// What the program printed about itself and its settings.
     pub reported: Variables,
     pub inputs: Vec<HashedFile>,
@@ -144,42 +156,27 @@ impl Run {
         of_instance.chain(&self.build)
     }
 
-    /// The commit that was measured: that of `--rev`, else the instance's, else the program's.
     pub(crate) fn commit(&self) -> Option<Commit<'_>> {
-        let named = self
-            .variant
-            .as_ref()
-            .and_then(|variant| variant.revision.as_deref());
-        let built = || self.builds().find_map(|build| build.revision.as_deref());
-        let hash = named.or_else(built)?;
-        let mut of_commit = self
-            .builds()
-            .filter(|build| build.revision.as_deref() == Some(hash));
-        Some(Commit {
-            hash,
-            is_edited: of_commit.any(|build| build.dirty == Some(true)),
-        })
+        let of_instance = self.instance.known.as_ref().map(|known| &known.provenance);
+        let builds = [of_instance, self.build.as_ref()];
+        Commit::measured(self.variant.as_ref(), &self.sources, builds)
     }
 
-    /// What the user calls the machine that this run was made on: Slurm's node, the target's name,
-    /// or else the hostname. Empty if none of them is known.
+    /// The work tree that [`Self::commit`] is of.
+    pub(crate) fn source(&self) -> Option<&Source> {
+        let hash = self.commit()?.hash;
+        self.sources
+            .iter()
+            .find(|source| source.commit.revision == hash)
+    }
+
     pub(crate) fn board_label(&self) -> &str {
-        if let Some(target) = &self.target {
-            return target.node.as_ref().unwrap_or(&target.name);
-        }
-        match &self.machine.known {
-            Some(machine) => &machine.hostname,
-            None => "",
-        }
+        origin::board_label(self.target.as_ref(), self.machine.known.as_ref())
     }
-}
 
-/// A state of a run's source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Commit<'a> {
-    pub hash: &'a str,
-    /// Whether tracked files differed from it.
-    pub is_edited: bool,
+    pub(crate) fn board_title(&self) -> String {
+        origin::board_title(self.target.as_ref(), self.machine.known.as_ref())
+    }
 }
 
 /// The first primary metric's figure.

@@ -1,9 +1,10 @@
 //! The results folder, which has a folder for each run: adding, listing and removing them.
 
 use super::dating::{self, Dating};
-use super::{Run, RunEntry, RunFolder};
+use super::{Run, RunEntry, RunFolder, StoredRun};
 use crate::support::error::{At, Error, Result};
 use crate::support::files::{self, Scratch};
+use crate::support::text;
 use indexmap::IndexSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -208,6 +209,13 @@ impl Store {
             }
         }
         files::remove_tree(path).at("remove", path)
+    }
+
+    /// The run with this id, if it can be read. An id from someone else's file must not lead out of
+    /// the results folder.
+    pub(crate) fn open(&self, id: &str) -> Option<StoredRun> {
+        let folder = text::is_plain_name(id).then(|| RunFolder::new(self.folder.join(id)))?;
+        folder.open().ok()
     }
 
     /// Each run's entry and folder, oldest first. A damaged run is an error among them.

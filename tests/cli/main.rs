@@ -50,6 +50,7 @@ mod stress;
 mod suites;
 mod sweeps;
 mod targets;
+mod team;
 mod true_results;
 mod validation;
 mod workbench;

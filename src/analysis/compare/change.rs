@@ -8,7 +8,7 @@ use super::method::Criteria;
 use super::paired;
 use super::pairing::SeriesPair;
 use crate::analysis::series::Series;
-use crate::record::{Better, Metric};
+use crate::record::{Better, Metric, MetricName};
 use serde::Serialize;
 
 /// The part that a metric plays in a comparison.
@@ -50,6 +50,8 @@ pub(crate) struct MetricChange {
     pub ratio_low: Option<f64>,
     pub ratio_high: Option<f64>,
     pub confidence: f64,
+    /// The smallest change that counts, as a fraction.
+    pub threshold: f64,
     pub verdict: Verdict,
     /// For a kernel: its part of the change in all kernels' time, unless that change may be noise.
     pub explains: Option<f64>,
@@ -101,7 +103,8 @@ impl MetricChange {
         let [a, b] = [&pair.a, &pair.b].map(|side| side.as_ref().map(Series::observations));
         let method = criteria.method_for(kind == MetricKind::Primary);
         let evidence = Evidence::of(a.unwrap_or_default(), b.unwrap_or_default(), method);
-        let mut judgement = evidence.judge(newest.better, criteria.threshold, risk);
+        let threshold = criteria.threshold_for(newest.name);
+        let mut judgement = evidence.judge(newest.better, threshold, risk);
         let rests_on_zero = kind == MetricKind::Primary && pair.sides().any(has_impossible_value);
         let is_doubtful_gain = rests_on_zero && judgement.verdict == Verdict::Faster;
         if is_doubtful_gain {
@@ -113,7 +116,7 @@ impl MetricChange {
             && judgement.verdict == Verdict::Inconclusive
             && !is_doubtful_gain
         {
-            let needed = evidence.count_needed(criteria.threshold, risk);
+            let needed = evidence.count_needed(threshold, risk);
             more_repetitions = needed.map(|needed| needed - evidence.count());
         }
 
@@ -130,12 +133,20 @@ impl MetricChange {
             ratio_low: judgement.interval.map(|interval| interval.low),
             ratio_high: judgement.interval.map(|interval| interval.high),
             confidence: 1.0 - risk,
+            threshold,
             verdict: judgement.verdict,
             explains: None,
             more_repetitions,
             is_doubtful_gain,
             is_final: paired::is_final(judgement.verdict, evidence.count()),
         })
+    }
+
+    pub(crate) fn metric_name(&self) -> MetricName {
+        MetricName {
+            test: self.test.clone(),
+            name: self.name.clone(),
+        }
     }
 
     /// The low and the high end of the ratio's interval.
@@ -154,9 +165,9 @@ impl MetricChange {
         b.unwrap_or(0.0) - a.unwrap_or(0.0)
     }
 
-    /// Whether even the worse end of the ratio's interval is within `threshold`.
-    pub(super) fn rules_out_slowdown(&self, threshold: f64) -> bool {
-        let max_ratio = 1.0 + threshold;
+    /// Whether even the worse end of the ratio's interval is within the threshold.
+    pub(super) fn rules_out_slowdown(&self) -> bool {
+        let max_ratio = 1.0 + self.threshold;
         let is_within = match self.better {
             Better::Lower => self.ratio_high.is_some_and(|high| high <= max_ratio),
             Better::Higher => self.ratio_low.is_some_and(|low| low * max_ratio >= 1.0),

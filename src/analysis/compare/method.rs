@@ -1,10 +1,21 @@
 //! How two runs are judged, which follows from how they were made.
 
 use crate::analysis::circumstances::shared_interleaving;
-use crate::record::{Run, StopReason};
+use crate::plan::metric_choice::may_mean;
+use crate::record::{Run, StopReason, Thresholds};
 use crate::support::stats::{RISK, Sampling};
 use crate::support::units::Percent;
 use serde::{Serialize, Serializer};
+
+/// The smallest change that counts, unless the user or a manifest chooses another.
+pub(crate) const DEFAULT_THRESHOLD: Percent = Percent(0.02);
+
+/// The one of a manifest's `thresholds` that is for the metric or kernel `name`.
+pub(crate) fn own_threshold(thresholds: &Thresholds, name: &str) -> Option<f64> {
+    let loosely = || thresholds.iter().find(|(typed, _)| may_mean(typed, name));
+    let (_, threshold) = thresholds.get_key_value(name).or_else(loosely)?;
+    Some(*threshold)
+}
 
 /// Whether each repetition is compared with the other run's in its block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,18 +72,21 @@ impl Serialize for Method {
 /// What the user asks of a comparison.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Question<'a> {
-    /// The smallest change that counts.
-    pub threshold: Percent,
+    /// The smallest change that counts, in place of the manifest's and of the default.
+    pub threshold: Option<Percent>,
     /// The metric that decides. Without it, that is the one that both runs were made for, or else
     /// the primary ones.
     pub metric: Option<&'a str>,
+    /// How many comparisons share the risk of a false alarm, if more do than its experiment has.
+    pub comparisons: usize,
 }
 
 impl Question<'_> {
-    pub(crate) fn at(threshold: Percent) -> Self {
+    pub(crate) fn at(threshold: Option<Percent>) -> Self {
         Self {
             threshold,
             metric: None,
+            comparisons: 1,
         }
     }
 }
@@ -83,6 +97,10 @@ pub(super) struct Criteria<'a> {
     pub method: Method,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
+    /// Whether that holds for the metrics with a threshold of their own too.
+    pub is_threshold_forced: bool,
+    /// The candidate's, or the baseline's if that has none.
+    pub own_thresholds: Option<&'a Thresholds>,
     pub metric: Option<&'a str>,
     /// This comparison's part of the risk of a false alarm.
     pub risk: f64,
@@ -97,7 +115,7 @@ impl<'a> Criteria<'a> {
             .chosen_metric()
             .filter(|_| a.chosen_metric() == b.chosen_metric());
         let variants = shared_interleaving(a, b).map_or(0, |turns| turns.runs.len());
-        let candidates = variants.saturating_sub(1).max(1);
+        let candidates = variants.saturating_sub(1).max(question.comparisons).max(1);
 
         let has_stopped_at_verdict = |run: &&Run| {
             let reason = run.stopping.as_ref().map(|stopping| stopping.reason);
@@ -106,11 +124,30 @@ impl<'a> Criteria<'a> {
         let stopped = [a, b].into_iter().filter(has_stopped_at_verdict);
         Self {
             method,
-            threshold: question.threshold.0,
+            threshold: question.threshold.unwrap_or(DEFAULT_THRESHOLD).0,
+            is_threshold_forced: question.threshold.is_some(),
+            own_thresholds: [&b.thresholds, &a.thresholds]
+                .into_iter()
+                .find(|own| !own.is_empty()),
             metric: question.metric.or(common_metric),
             risk: RISK / candidates as f64,
             shared_blocks: stopped.map(|run| run.repetitions.len()).min(),
         }
+    }
+
+    /// The smallest change that counts in the metric or kernel of this name.
+    pub(super) fn threshold_for(self, name: &str) -> f64 {
+        let own = self.own_thresholds.filter(|_| !self.is_threshold_forced);
+        own.and_then(|own| own_threshold(own, name))
+            .unwrap_or(self.threshold)
+    }
+
+    /// The names that have a threshold of their own, and so decide too.
+    pub(super) fn also_deciding(self) -> impl Iterator<Item = &'a str> {
+        let own = self.own_thresholds.filter(|_| self.metric.is_none());
+        own.into_iter()
+            .flat_map(Thresholds::keys)
+            .map(String::as_str)
     }
 
     /// Only the metrics that decide had a say in when to stop, so only they pay for the looks.

@@ -37,7 +37,7 @@ pub(super) fn changes(
 
     changes.extend(kernels::changes(a, b, matching, criteria, warnings));
 
-    let [of_a, of_b] = [a, b].map(|run| other_series(run, criteria.metric));
+    let [of_a, of_b] = [a, b].map(|run| other_series(run, criteria));
     let mut others = pair_up(of_a, of_b, matching, criteria);
     others.retain(SeriesPair::is_complete);
     changes.extend(judge_all(&others, MetricKind::Other, criteria));
@@ -46,17 +46,21 @@ pub(super) fn changes(
 
 /// The changes of the metrics that decide.
 pub(super) fn primary_changes(a: &Run, b: &Run, criteria: Criteria<'_>) -> Vec<MetricChange> {
-    let [of_a, of_b] = [a, b].map(|run| deciding::series(run, criteria.metric));
+    let [of_a, of_b] = [a, b].map(|run| deciding_series(run, criteria));
     let pairs = pair_up(of_a, of_b, TestMatching::between(a, b), criteria);
     judge_all(&pairs, MetricKind::Primary, criteria)
 }
 
+fn deciding_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
+    deciding::series_with(run, criteria.metric, criteria.also_deciding())
+}
+
 /// The metrics that neither decide nor are a kernel's.
-fn other_series<'a>(run: &'a Run, chosen: Option<&str>) -> Vec<Series<'a>> {
-    if chosen.is_none() {
+fn other_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
+    if criteria.metric.is_none() && criteria.own_thresholds.is_none() {
         return deciding::plain_series(run, |metric| !metric.primary);
     }
-    let deciding = deciding::series(run, chosen);
+    let deciding = deciding_series(run, criteria);
     let names: HashSet<&str> = deciding.iter().map(|series| series.name).collect();
     deciding::plain_series(run, |metric| !names.contains(metric.name.as_str()))
 }

@@ -18,7 +18,10 @@ mod trials;
 pub(crate) use change::{MetricChange, MetricKind, Presence};
 pub(crate) use evidence::Evidence;
 pub(crate) use judge::{Verdict, judge};
-pub(crate) use method::{Method, Question};
+pub(crate) use method::{DEFAULT_THRESHOLD, Method, Question, own_threshold};
+pub(crate) use paired::Blocks;
+#[cfg(test)]
+pub(crate) use paired::is_final;
 pub(crate) use test_changes::{ChangedTests, TestChanges};
 
 use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_title};
@@ -26,12 +29,8 @@ use crate::analysis::series::deciding;
 use crate::record::{CPU_TIME, Code, PEAK_MEMORY, Run, Status, StoredRun};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
-use crate::support::units::Percent;
 use method::Criteria;
 use serde::Serialize;
-
-/// The smallest change that counts, unless the user chooses another.
-pub(crate) const DEFAULT_THRESHOLD: Percent = Percent(0.02);
 
 /// All that changed from run A to run B, as `compare --json` prints it.
 #[derive(Debug, Serialize)]
@@ -151,18 +150,28 @@ impl Comparison {
             .filter(move |change| change.kind == kind)
     }
 
+    /// The threshold of the deciding metrics, unless they have different ones.
+    pub(crate) fn common_threshold(&self) -> Option<f64> {
+        let mut all = self
+            .changes(MetricKind::Primary)
+            .map(|change| change.threshold);
+        let first = all.next().unwrap_or(self.threshold);
+        all.all(|other| other.total_cmp(&first).is_eq())
+            .then_some(first)
+    }
+
     /// Whether there are primary metrics, and none can have worsened by more than the threshold.
     pub(crate) fn rules_out_slowdown(&self) -> bool {
         let mut primary = self.changes(MetricKind::Primary).peekable();
-        primary.peek().is_some() && primary.all(|change| change.rules_out_slowdown(self.threshold))
+        primary.peek().is_some() && primary.all(MetricChange::rules_out_slowdown)
     }
 }
 
 /// For two runs that are taking turns: the deciding metrics that more blocks could give a verdict.
-pub(crate) fn unsettled(a: &Run, b: &Run, threshold: Percent) -> Vec<MetricChange> {
+pub(crate) fn unsettled(a: &Run, b: &Run, question: Question<'_>) -> Vec<MetricChange> {
     let criteria = Criteria {
         method: Method::Paired(Sampling::Sequential),
-        ..Criteria::for_runs(a, b, Question::at(threshold))
+        ..Criteria::for_runs(a, b, question)
     };
     let mut changes = metrics::primary_changes(a, b, criteria);
     changes.retain(|change| {

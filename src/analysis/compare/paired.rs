@@ -15,7 +15,7 @@ const BLOCKS_TO_SEE_A_FIFTH: usize = 14;
 const BLOCKS_PER_CUT: usize = 12;
 
 /// The blocks in which both runs have a value.
-pub(super) struct Blocks {
+pub(crate) struct Blocks {
     first_ratio: f64,
     /// The logarithm of each block's ratio over the first, so that a constant ratio comes out exact.
     log_ratios: Vec<f64>,
@@ -24,7 +24,7 @@ pub(super) struct Blocks {
 impl Blocks {
     /// `None` if the series share under two blocks, or if a value is not positive and so has no
     /// logarithm.
-    pub(super) fn of(a: Observations<'_>, b: Observations<'_>) -> Option<Self> {
+    pub(crate) fn of(a: Observations<'_>, b: Observations<'_>) -> Option<Self> {
         let mut shared = Vec::new();
         for (repetition, of_a) in a.repetitions.iter().zip(a.values) {
             if let Ok(at) = b.repetitions.binary_search(repetition) {
@@ -35,7 +35,7 @@ impl Blocks {
     }
 
     /// `blocks` has A's value and B's for each.
-    pub(super) fn of_values(blocks: &[[f64; 2]]) -> Option<Self> {
+    pub(crate) fn of_values(blocks: &[[f64; 2]]) -> Option<Self> {
         let [[first_a, first_b], _, ..] = blocks else {
             return None;
         };
@@ -50,11 +50,11 @@ impl Blocks {
         })
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.log_ratios.len()
     }
 
-    pub(super) fn judge(
+    pub(crate) fn judge(
         &self,
         better: Better,
         threshold: f64,
@@ -76,7 +76,7 @@ impl Blocks {
     }
 
     /// How many blocks would likely give a verdict, if ratio and noise stay.
-    pub(super) fn needed(&self, threshold: f64, sampling: Sampling, risk: f64) -> Option<usize> {
+    pub(crate) fn needed(&self, threshold: f64, sampling: Sampling, risk: f64) -> Option<usize> {
         let estimate = self.estimate(sampling, risk)?;
         let kept_of = |blocks: usize| blocks * estimate.count / self.count();
         let uncertainty_at = |blocks| {
@@ -113,7 +113,7 @@ impl Blocks {
 }
 
 /// Whether an experiment may end with this verdict after so many blocks.
-pub(super) fn is_final(verdict: Verdict, blocks: usize) -> bool {
+pub(crate) fn is_final(verdict: Verdict, blocks: usize) -> bool {
     match verdict {
         Verdict::Slower | Verdict::Faster => true,
         Verdict::Same => blocks >= BLOCKS_TO_SEE_A_FIFTH,

@@ -3,9 +3,9 @@
 //! `scripts/bench.sh trials` prints their rates.
 
 use super::paired::{self, Blocks};
-use super::trials::standard_normal;
 use super::{DEFAULT_THRESHOLD, Verdict};
 use crate::record::Better;
+use crate::support::seeded::standard_normal;
 use crate::support::stats::{RISK, Sampling};
 use fastrand::Rng;
 use std::f64::consts::TAU;

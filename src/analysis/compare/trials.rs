@@ -5,6 +5,7 @@
 use super::method::{Criteria, Method};
 use super::{DEFAULT_THRESHOLD, MetricKind, Verdict, metrics, overall_verdict};
 use crate::record::{Better, Kernel, Measurement, MetricTable, Run, Trust};
+use crate::support::seeded::standard_normal;
 use crate::support::stats::RISK;
 use fastrand::Rng;
 
@@ -14,6 +15,8 @@ const ITERATIONS: usize = 10;
 const CRITERIA: Criteria<'_> = Criteria {
     method: Method::Unpaired,
     threshold: DEFAULT_THRESHOLD.0,
+    is_threshold_forced: false,
+    own_thresholds: None,
     metric: None,
     risk: RISK,
     shared_blocks: None,
@@ -149,11 +152,4 @@ fn kernel(number: usize) -> Kernel {
         lws: None,
         dispatch: None,
     }
-}
-
-/// By the Box-Muller transform.
-pub(super) fn standard_normal(random: &mut Rng) -> f64 {
-    let radius = (-2.0 * (1.0 - random.f64()).ln()).sqrt();
-    let angle = std::f64::consts::TAU * random.f64();
-    radius * angle.cos()
 }

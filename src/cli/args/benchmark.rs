@@ -7,7 +7,7 @@ use super::results::Gate;
 use super::variants::{HookArgs, VariantArgs};
 use crate::board::ClockRequest;
 use crate::experiment::RunSpec;
-use crate::plan::{Benchmark, Cooldown, Repetitions};
+use crate::plan::{Aim, Benchmark, Cooldown, Repetitions, VerdictAim};
 use crate::record::ClockKind;
 use crate::support::error::{Error, Result};
 use crate::support::units::Percent;
@@ -141,7 +141,10 @@ impl BenchmarkArgs {
             benchmark.min_blocks = Repetitions::DEFAULT_COUNT;
         }
         if self.has_variants() && self.precision.is_none() {
-            benchmark.verdict_threshold = Some(self.gate.threshold());
+            benchmark.aim = Aim::Verdict(VerdictAim {
+                threshold: self.gate.threshold,
+                ..VerdictAim::default()
+            });
         }
         if let Some(seed) = self.seed {
             benchmark.seed = seed;

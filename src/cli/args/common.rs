@@ -41,7 +41,7 @@ pub(crate) struct Labels {
 }
 
 // The time and the CPUs that a repetition may have.
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 pub(crate) struct LimitArgs {
     /// End a repetition that takes longer, such as 90s or 2h
     #[arg(long, value_name = "TIME", value_parser = Span::parse_limit)]

@@ -3,11 +3,13 @@
 //! clap prints the `///` comments of this folder as `--help`, so its types are described with `//`.
 
 mod benchmark;
+mod bisect;
 mod clocks;
 mod common;
 mod doctor;
 mod instance;
 mod launch;
+mod measuring;
 mod opencl;
 mod profile;
 mod results;
@@ -16,6 +18,7 @@ mod target;
 mod variants;
 
 pub(crate) use benchmark::BenchmarkArgs;
+pub(crate) use bisect::BisectArgs;
 pub(crate) use clocks::ClocksAction;
 pub(crate) use common::when_busy;
 pub(crate) use doctor::DoctorArgs;
@@ -36,7 +39,7 @@ const AFTER_HELP: &str = "Start here:
   armbench instance add armcl --source ~/ComputeLibrary
   armbench benchmark armcl-graph --env GRAPH=mobilenet
 
-Exit codes: 0 passed, 1 the program failed, 2 bad usage, 3 the build failed, 4 the board, 5 a regression, 128+n signal n.
+Exit codes: 0 passed, 1 the program failed, 2 bad usage, 3 the build failed, 4 the board, 5 a regression, 6 no verdict, 128+n signal n.
 CK's spellings work too: program:NAME, --cmd_key=run_validation, --env.FILTER=...";
 
 /// Build, run and benchmark compute libraries on Arm boards, at pinned clocks
@@ -92,6 +95,10 @@ pub(crate) enum CliCommand {
         #[command(flatten)]
         gate: Gate,
     },
+    /// Find the commit that made it slower or faster, or broke a test
+    #[command(after_help = "Example: armbench bisect gemm --good v1.2 --bad HEAD\n\
+                      Example: armbench bisect armcl-graph --good v24.08 --kernel gemm_mm_native -- src/gpu")]
+    Bisect(Box<BisectArgs>),
     /// Benchmark every combination of commands, instances, variables and clocks in a file
     #[command(after_help = "Example: armbench sweep sweeps/gpu-frequencies.toml --dry-run")]
     Sweep(SweepArgs),

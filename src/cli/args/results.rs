@@ -1,7 +1,6 @@
 //! The flags of the commands that work with stored runs.
 
 use super::common::Labels;
-use crate::analysis::compare;
 use crate::present::export::ExportFormat;
 use crate::record::Better;
 use crate::support::units::Percent;
@@ -113,7 +112,7 @@ pub(crate) struct ExportArgs {
     /// For markdown and junit: compare with this earlier run
     #[arg(long, value_name = "RUN")]
     pub baseline: Option<String>,
-    /// The smallest change that counts [default: 2%]
+    /// The smallest change that counts [default: the manifest's, else 2%]
     #[arg(long, value_name = "PERCENT", requires = "baseline")]
     pub threshold: Option<Percent>,
     /// For github-benchmark: the direction of the metrics to export [default: the first one's]
@@ -131,7 +130,7 @@ pub(crate) struct Gate {
     /// Exit with 6 if the verdict is inconclusive
     #[arg(long)]
     pub require_verdict: bool,
-    /// The smallest change that counts [default: 2%]
+    /// The smallest change that counts [default: the manifest's, else 2%]
     #[arg(long, value_name = "PERCENT")]
     pub threshold: Option<Percent>,
     /// The metric or kernel that decides, such as instructions or 'peak memory' [default: the primary ones]
@@ -144,10 +143,6 @@ impl Gate {
     pub(crate) fn can_fail(&self) -> bool {
         self.fail_on_regression || self.require_verdict
     }
-
-    pub(crate) fn threshold(&self) -> Percent {
-        self.threshold.unwrap_or(compare::DEFAULT_THRESHOLD)
-    }
 }
 
 // The flags of `report`.
@@ -159,7 +154,7 @@ pub(crate) struct ReportArgs {
     /// The HTML file to write
     #[arg(short, long, value_name = "FILE", default_value = "report.html")]
     pub output: PathBuf,
-    /// The smallest change that counts [default: 2%]
+    /// The smallest change that counts [default: the manifest's, else 2%]
     #[arg(long, value_name = "PERCENT")]
     pub threshold: Option<Percent>,
 }

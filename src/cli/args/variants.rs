@@ -43,7 +43,15 @@ pub(crate) struct HookArgs {
     pub cleanup: Vec<String>,
 }
 
-fn name_and_value(text: &str) -> std::result::Result<(String, String), String> {
+/// An axis of one value for each `--set`. Of two values for one option, the later wins.
+pub(super) fn option_axes(given: &[(String, String)]) -> Vec<Axis> {
+    let options: IndexMap<_, _> = given.iter().cloned().collect();
+    let axis =
+        |(option, value): (String, String)| vec![Setting::new(Effect::BuildOption(option), &value)];
+    options.into_iter().map(axis).collect()
+}
+
+pub(super) fn name_and_value(text: &str) -> std::result::Result<(String, String), String> {
     match text.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
         _ => Err("write a name, `=`, and a value".into()),
@@ -66,12 +74,7 @@ impl VariantArgs {
         let revision = |name: &String| Setting::new(Effect::Revision, name);
         spec.axes
             .push(self.revisions.iter().map(revision).collect());
-        // Of two values for one option, the later wins.
-        let options: IndexMap<_, _> = self.set.iter().cloned().collect();
-        for (option, value) in options {
-            let setting = Setting::new(Effect::BuildOption(option), &value);
-            spec.axes.push(vec![setting]);
-        }
+        spec.axes.extend(option_axes(&self.set));
         for axis in self.varied_axes()? {
             check_is_open(&axis[0], spec)?;
             // Each side is profiled, so that they differ in nothing else.

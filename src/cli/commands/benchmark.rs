@@ -31,7 +31,7 @@ pub(super) fn benchmark(context: &Context, args: BenchmarkArgs) -> Result<Exit> 
     let gate = args.gate.clone();
     let options = BenchmarkOptions {
         is_output_live: args.live,
-        threshold: gate.threshold(),
+        threshold: gate.threshold,
     };
     let result = run::benchmark(&context.lab(), args.into_spec()?, options)?;
 

@@ -28,8 +28,8 @@ pub(super) fn compare(
     };
     let [earlier, later] = open_pair(&finder, earlier, later, in_doubt)?;
     let question = Question {
-        threshold: gate.threshold(),
         metric: gate.metric.as_deref(),
+        ..Question::at(gate.threshold)
     };
     let comparison = Comparison::of(&earlier, &later, question)?;
     context.answer(&comparison, || {

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod benchmark;
+mod bisect;
 mod cl;
 mod clocks;
 mod clocks_show;
@@ -43,6 +44,7 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         CliCommand::Compare { a, b, gate } => {
             compare::compare(&with_results()?, &a, b.as_deref(), &gate)
         }
+        CliCommand::Bisect(args) => bisect::bisect(with_results()?, *args),
         CliCommand::Sweep(args) => sweep::sweep(&with_results()?, args),
         CliCommand::Report(args) => report::report(&with_results()?, &args),
         CliCommand::List { program } => list::list(&context()?, program.as_deref()),

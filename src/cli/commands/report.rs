@@ -1,14 +1,16 @@
 //! `report`.
 
 use super::results_export::write_to_file;
+use crate::analysis::bisection::Conclusion;
+use crate::analysis::history;
 use crate::analysis::ranking::Ranking;
-use crate::analysis::{compare, history};
 use crate::cli::args::ReportArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::output;
 use crate::present::report;
+use crate::record::bisection::Bisection;
 use crate::record::{RunFinder, Store, StoredRun, Sweep};
 use crate::support::error::{At, Result};
 
@@ -16,17 +18,21 @@ use crate::support::error::{At, Result};
 enum Subject {
     Runs(Vec<StoredRun>),
     Sweep(Box<Sweep>),
+    Bisection(Box<Bisection>),
 }
 
 pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
     let store = &context.store;
-    let threshold = args.threshold.unwrap_or(compare::DEFAULT_THRESHOLD);
+    let threshold = args.threshold;
     let page = match find_subject(store, &args.runs)? {
         Subject::Runs(runs) => {
             for error in history::unreadable(&runs, store) {
                 output::warning(&format!("the history may lack a run: {error}"));
             }
             report::of_runs(&runs, threshold, store)?
+        }
+        Subject::Bisection(bisection) => {
+            report::of_bisection(&Conclusion::of(*bisection, threshold, store))
         }
         Subject::Sweep(sweep) => report::of_sweep(&Ranking::of(*sweep, store)),
     };
@@ -42,6 +48,11 @@ fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
     let finder = RunFinder::new(store);
     let open = |name: &String| runs::find(&finder, name, InDoubt::Warn)?.open();
     let runs: Result<Vec<StoredRun>> = names.iter().map(open).collect();
+    if let (Err(_), [only]) = (&runs, names)
+        && let Some(bisection) = store.find_bisection(only)
+    {
+        return Ok(Subject::Bisection(Box::new(bisection)));
+    }
     let sweep = match (&runs, names) {
         (Err(_), [only]) => store.find_sweep(only),
         (Ok(runs), _) if runs.len() > 2 => sweep_of_all(store, runs),

@@ -1,6 +1,6 @@
 //! `results export`.
 
-use crate::analysis::compare::{self, Comparison, Question};
+use crate::analysis::compare::{Comparison, Question};
 use crate::cli::args::ExportArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
@@ -23,9 +23,8 @@ pub(super) fn export(context: &Context, args: &ExportArgs) -> Result<Exit> {
     let comparison;
     let mut baseline = None;
     if let Some(name) = &args.baseline {
-        let threshold = args.threshold.unwrap_or(compare::DEFAULT_THRESHOLD);
         earlier = runs::open(&context.store, name)?;
-        comparison = Comparison::of(&earlier, &stored, Question::at(threshold))?;
+        comparison = Comparison::of(&earlier, &stored, Question::at(args.threshold))?;
         baseline = Some(Baseline {
             run: &earlier.run,
             comparison: &comparison,

@@ -6,7 +6,7 @@ use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::present::view::Column;
 use crate::record::setting_name::COMMAND;
-use crate::record::{RunEntry, RunFolder};
+use crate::record::{Commit, RunEntry, RunFolder};
 use crate::support::error::Result;
 use crate::support::units::display::quantity;
 use crate::support::{files, text};
@@ -75,6 +75,11 @@ fn as_json(entry: &RunEntry, folder: &RunFolder) -> Value {
         "command": entry.command,
         "instance": entry.instance(),
         "variant": entry.variant,
+        "commit": entry.commit().map(|commit| commit.hash),
+        "dirty": entry.commit().map(|commit| commit.is_edited),
+        "board": entry.board_title(),
+        "target": entry.target.as_ref().map(|target| &target.name),
+        "build_failed": entry.build_failed,
         "tags": entry.tags,
         "status": entry.status,
         "headline": entry.headline,
@@ -88,6 +93,8 @@ fn table(entries: impl Iterator<Item = RunEntry>) -> String {
         Column::text("Program"),
         Column::text("Command"),
         Column::text("Instance"),
+        Column::text("Commit"),
+        Column::text("Board"),
         Column::text("Status"),
         Column::number("Mean"),
         Column::text("Name"),
@@ -98,6 +105,13 @@ fn table(entries: impl Iterator<Item = RunEntry>) -> String {
 
 fn row(entry: RunEntry) -> Vec<String> {
     let instance = entry.instance().unwrap_or_default().to_owned();
+    let commit = entry.commit().map(Commit::label).unwrap_or_default();
+    let board = entry.board_title();
+    let status = if entry.build_failed {
+        "failed to build"
+    } else {
+        entry.status.word()
+    };
     // A parsed log has a format, and no program.
     let program = entry.program.or(entry.format.map(|format| format + " log"));
     let mean = entry
@@ -106,14 +120,17 @@ fn row(entry: RunEntry) -> Vec<String> {
     let variant = entry.variant.unwrap_or_default();
     let command = entry.command.or(variant.settings.get(COMMAND).cloned());
     // A name that the user gave has the variant's label in it.
-    let is_news = ![command.as_ref(), Some(&instance)].contains(&Some(&variant.label));
+    let is_news =
+        ![command.as_ref(), Some(&instance), Some(&commit)].contains(&Some(&variant.label));
     let label = (is_news && !variant.label.is_empty()).then(|| format!("({})", variant.title()));
     vec![
         entry.id,
         program.unwrap_or_default(),
         command.unwrap_or_default(),
         instance,
-        entry.status.word().into(),
+        commit,
+        board,
+        status.into(),
         mean.unwrap_or_default(),
         entry.name.or(label).unwrap_or_default(),
         entry.tags.join(","),

@@ -13,8 +13,11 @@ use crate::experiment::{ExperimentEvent, Frontend, Menu};
 use crate::plan::Shard;
 use crate::present::view;
 use crate::process::signals;
+use crate::record::bisection::{Bisection, Probe, Purpose};
 use crate::record::{Run, Sweep};
 use crate::support::error::Result;
+use crate::support::text;
+use indicatif::HumanDuration;
 use progress::Progress;
 use std::io::{self, IsTerminal};
 
@@ -55,6 +58,18 @@ impl Frontend for Terminal {
             } => self.progress.say(&point_line(sweep, axes, index, target)),
             ExperimentEvent::PointEnded(run) => summary::print_diagnoses(run),
             ExperimentEvent::PointFailed(error) => output::error(error),
+            ExperimentEvent::TrialStarted {
+                bisection,
+                probe,
+                suspects,
+            } => {
+                self.progress
+                    .begin_part(&trial_line(bisection, probe, suspects));
+            }
+            ExperimentEvent::TrialEnded(trial) => {
+                self.progress
+                    .say(&format!("  {}", view::bisection::trial_outcome(trial)));
+            }
         }
     }
 
@@ -111,6 +126,22 @@ fn shard_line(shard: Shard, run: &Run) -> String {
         run.status.word(),
         view::run::counts(&run.counts)
     )
+}
+
+fn trial_line(bisection: &Bisection, probe: &Probe, suspects: usize) -> String {
+    let title = view::bisection::trial_title(bisection, probe);
+    if !matches!(probe.purpose, Purpose::Ends | Purpose::Step) {
+        return title;
+    }
+    let commits = text::count(suspects, "commit");
+    let steps = text::count(view::bisection::steps_left(suspects), "step");
+    match view::bisection::time_left(bisection, suspects) {
+        Some(time) => format!(
+            "{title} ({commits} left: about {steps}, {})",
+            HumanDuration(time)
+        ),
+        None => format!("{title} ({commits} left: about {steps})"),
+    }
 }
 
 fn point_line(sweep: &Sweep, axes: &[String], index: usize, target: Option<&str>) -> String {

@@ -38,6 +38,7 @@ pub(crate) struct Progress {
     is_json: bool,
     /// Whether the program's output is passed on.
     is_output_live: Cell<bool>,
+    is_in_parts: Cell<bool>,
     live_output: RefCell<Option<LiveOutput>>,
     bar: RefCell<Option<ProgressBar>>,
     /// With a bar of tests: how many had a verdict before this run.
@@ -88,6 +89,7 @@ impl Progress {
             is_quiet,
             is_json,
             is_output_live: Cell::new(false),
+            is_in_parts: Cell::new(false),
             live_output: RefCell::default(),
             bar: RefCell::default(),
             tests_done_earlier: Cell::new(None),
@@ -123,6 +125,12 @@ impl Progress {
             self.clear();
         }
         is_all_taken
+    }
+
+    /// Announces one of many experiments, whose repetitions are too many to get a line each.
+    pub(super) fn begin_part(&self, line: &str) {
+        self.is_in_parts.set(true);
+        self.say(line);
     }
 
     /// A line of progress, which `--quiet` leaves out.
@@ -262,7 +270,8 @@ impl Progress {
             self.say(&format!("Repetition {number} was throttled: {reasons}"));
             return;
         }
-        let deserves_line = current.is_one_of_few || (number > 1 && self.is_line_due());
+        let is_listed = current.is_one_of_few && !self.is_in_parts.get();
+        let deserves_line = is_listed || (number > 1 && self.is_line_due());
         if deserves_line && !self.draws_bars() {
             self.say(&format!(
                 "Repetition {}: {} in {}",
@@ -278,12 +287,13 @@ impl Progress {
         let interval = view::comparison::interval_in_words(standing.interval, standing.better);
         let variant = printable(&standing.variant);
         let blocks = standing.blocks;
+        let has_doubled = blocks >= 2 * self.blocks_at_last_line.get();
         if let Some(bar) = &*self.bar.borrow() {
             if let Ok(style) = ProgressStyle::with_template(STANDING_BAR) {
                 bar.set_style(style);
             }
             bar.set_message(format!("{blocks} blocks: {interval} for {variant}"));
-        } else if blocks >= 2 * self.blocks_at_last_line.get() || self.is_line_due() {
+        } else if (has_doubled && !self.is_in_parts.get()) || self.is_line_due() {
             self.blocks_at_last_line.set(blocks);
             self.say(&format!("After {blocks} blocks, {variant} is {interval}"));
         }

@@ -108,10 +108,11 @@ impl<'a> PointTasks<'a> {
 
         let key = BuildKey::of(&plan);
         if let Some(error) = self.failed_builds.get(&key) {
+            site.record_failed_build(self.lab, &plan, error);
             // The rest of the message is the compiler's output, which the user has already seen.
             return Err(Error::new(error.kind, text::gist(&error.message)));
         }
-        if let Err(error) = site.compile(self.lab, &plan.builds, &plan.roots, plan.when_busy) {
+        if let Err(error) = site.compile_for_run(self.lab, &plan) {
             self.failed_builds.insert(key, error.clone());
             return Err(error);
         }

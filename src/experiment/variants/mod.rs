@@ -5,6 +5,8 @@ mod own_builds;
 mod revisions;
 mod side;
 
+pub(super) use revisions::{RevisionFolder, Versioned};
+
 use super::lab::Lab;
 use super::planning::{self, Subject};
 use super::setting::{Axis, Effect, Setting};
@@ -18,7 +20,6 @@ use crate::project::instance::{Checkout, Instance};
 use crate::project::manifest::Program;
 use crate::support::error::{Error, Result};
 use crate::support::text;
-use revisions::{RevisionFolder, Versioned};
 use side::Side;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -47,6 +48,14 @@ struct ResolvedSide {
     side: Side,
     instance: Option<Instance>,
     revision: Option<RevisionFolder>,
+    builds_in: Option<PathBuf>,
+}
+
+/// A revision's files, and the folder of its builds if that is not among the usual ones.
+#[derive(Clone)]
+pub(super) struct PlacedRevision {
+    pub revision: RevisionFolder,
+    pub builds_in: Option<PathBuf>,
 }
 
 impl Experiment {
@@ -119,13 +128,57 @@ impl Experiment {
         let shard = self.settings.selection.shard;
         self.variants
             .iter()
-            .map(|variant| self.plan(lab, site, variant, shard))
+            .map(|variant| self.plan(lab, site, variant, &self.settings_for(shard)))
             .collect()
     }
 
     /// The plan for one shard of the baseline's tests.
     pub(super) fn shard_plan(&self, lab: &Lab<'_>, site: &Site, shard: Shard) -> Result<Plan> {
-        self.plan(lab, site, &self.variants[0], Some(shard))
+        self.plan(
+            lab,
+            site,
+            &self.variants[0],
+            &self.settings_for(Some(shard)),
+        )
+    }
+
+    /// What the baseline's revisions are of.
+    pub(super) fn versioned<'a>(&'a self, lab: &Lab<'a>) -> Versioned<'a> {
+        match &self.manifest {
+            Some(manifest) => Versioned::of(&manifest.program, self.variants[0].instance.as_ref()),
+            None => Versioned::Folder(&lab.workspace.current_folder),
+        }
+    }
+
+    /// The program, and the name of its command. `None` for command lines.
+    pub(super) fn command(&self) -> Option<(&Program, &str)> {
+        let manifest = self.manifest.as_ref()?;
+        Some((&manifest.program, &manifest.key))
+    }
+
+    /// The baseline's plan at a revision, with `settings` in place of the experiment's.
+    pub(super) fn plan_at(
+        &self,
+        lab: &Lab<'_>,
+        site: &Site,
+        placed: PlacedRevision,
+        settings: &RunSettings,
+    ) -> Result<Plan> {
+        let baseline = &self.variants[0];
+        let variant = ResolvedSide {
+            side: baseline.side.at_commit(&placed.revision.commit),
+            instance: baseline.instance.clone(),
+            revision: Some(placed.revision),
+            builds_in: placed.builds_in,
+        };
+        self.plan(lab, site, &variant, settings)
+    }
+
+    fn settings_for(&self, shard: Option<Shard>) -> RunSettings {
+        let mut settings = self.settings.clone();
+        settings.selection.shard = shard;
+        settings.request.shard = shard.map(|shard| format!("{}/{}", shard.part, shard.parts));
+        settings
     }
 
     fn plan(
@@ -133,13 +186,12 @@ impl Experiment {
         lab: &Lab<'_>,
         site: &Site,
         variant: &ResolvedSide,
-        shard: Option<Shard>,
+        settings: &RunSettings,
     ) -> Result<Plan> {
-        let mut settings = self.settings.clone();
+        let mut settings = settings.clone();
         let mut build = self.build.clone();
         variant.side.apply(&mut settings, &mut build);
-        settings.selection.shard = shard;
-        settings.request.shard = shard.map(|shard| format!("{}/{}", shard.part, shard.parts));
+        build.parent_folder = build.parent_folder.or(variant.builds_in.clone());
         if let (Some(record), Some(revision)) = (&mut settings.variant, &variant.revision) {
             record.revision = Some(revision.commit.clone());
             build.revision = Some(revision.source.clone());
@@ -192,7 +244,8 @@ impl Experiment {
         build: &BuildSettings,
         settings: &RunSettings,
     ) -> Result<FolderMarks> {
-        if variant.revision.is_none() && !variant.side.may_change_builds() {
+        let is_usual = variant.revision.is_none() && !variant.side.may_change_builds();
+        if is_usual || build.parent_folder.is_some() {
             return Ok(FolderMarks::default());
         }
         // Without the revision, whose commit must not choose the folder.
@@ -290,6 +343,7 @@ fn with_instances(
         variants.push(ResolvedSide {
             instance: by_name.get(&name).cloned().flatten(),
             revision: None,
+            builds_in: None,
             side,
         });
     }
@@ -309,10 +363,9 @@ fn check_out_revisions(
         if revisions.is_empty() {
             continue;
         }
-        let versioned = match (&group[0].instance, program) {
-            (Some(instance), _) => Versioned::Instance(instance),
-            (None, Some(program)) => Versioned::Program(program),
-            (None, None) => Versioned::Folder(&lab.workspace.current_folder),
+        let versioned = match program {
+            Some(program) => Versioned::of(program, group[0].instance.as_ref()),
+            None => Versioned::Folder(&lab.workspace.current_folder),
         };
         let folders = versioned.check_out(lab, &revisions, &mut checkouts)?;
 

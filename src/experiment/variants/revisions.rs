@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 /// What has revisions.
 #[derive(Clone, Copy)]
-pub(super) enum Versioned<'a> {
+pub(in crate::experiment) enum Versioned<'a> {
     Instance(&'a Instance),
     Program(&'a Program),
     /// The folder that a `--command` starts in.
@@ -23,7 +23,7 @@ pub(super) enum Versioned<'a> {
 
 /// One revision of a folder of the user's.
 #[derive(Debug, Clone)]
-pub(super) struct RevisionFolder {
+pub(in crate::experiment) struct RevisionFolder {
     pub commit: String,
     pub folder: PathBuf,
     pub source: RevisionSource,
@@ -31,22 +31,22 @@ pub(super) struct RevisionFolder {
     tops: [PathBuf; 2],
 }
 
-impl Versioned<'_> {
+impl<'a> Versioned<'a> {
+    /// The instance's source, else the program's own folder.
+    pub(in crate::experiment) fn of(program: &'a Program, instance: Option<&'a Instance>) -> Self {
+        instance.map_or(Self::Program(program), Self::Instance)
+    }
+
     /// A folder for each of `revisions`. They stay as they are while the checkouts live that are
     /// added to `held`.
-    pub(super) fn check_out(
+    pub(in crate::experiment) fn check_out(
         self,
         lab: &Lab<'_>,
         revisions: &[&str],
         held: &mut Vec<Checkout>,
     ) -> Result<Vec<RevisionFolder>> {
         let repository = self.repository()?;
-        let commit_of = |revision: &&str| match self {
-            Self::Instance(instance) if instance.kind == InstanceKind::Git => {
-                repository.commit_at_origin(revision)
-            }
-            _ => repository.commit(revision),
-        };
+        let commit_of = |revision: &&str| self.commit(&repository, revision);
         let commits: Vec<String> = revisions.iter().map(commit_of).collect::<Result<_>>()?;
         let distinct: IndexSet<&str> = commits.iter().map(String::as_str).collect();
 
@@ -72,14 +72,28 @@ impl Versioned<'_> {
         let mut folders = Vec::new();
         for commit in &commits {
             for checkout in checkouts.iter().filter(|one| one.commit == *commit) {
-                folders.push(self.folder_in(checkout, &repository)?);
+                folders.push(self.folder_in(&checkout.top, commit, &repository)?);
             }
         }
         held.extend(checkouts);
         Ok(folders)
     }
 
-    fn folder(&self) -> &Path {
+    /// The commit that `revision` names now.
+    pub(in crate::experiment) fn commit(
+        self,
+        repository: &UsersRepository,
+        revision: &str,
+    ) -> Result<String> {
+        match self {
+            Self::Instance(instance) if instance.kind == InstanceKind::Git => {
+                repository.commit_at_origin(revision)
+            }
+            _ => repository.commit(revision),
+        }
+    }
+
+    pub(in crate::experiment) fn folder(&self) -> &Path {
         match self {
             Self::Instance(instance) => &instance.path,
             Self::Program(program) => &program.folder,
@@ -87,10 +101,13 @@ impl Versioned<'_> {
         }
     }
 
-    fn repository(self) -> Result<UsersRepository> {
+    pub(in crate::experiment) fn repository(self) -> Result<UsersRepository> {
         let subject = match self {
             Self::Instance(instance) if instance.is_prebuilt() => {
-                let message = format!("`{}` is prebuilt, so --rev cannot build it", instance.name);
+                let message = format!(
+                    "`{}` is prebuilt, so no revision of it can be built",
+                    instance.name
+                );
                 return Err(Error::usage(message).help("add its repository with --source"));
             }
             Self::Instance(instance) => format!("the source of `{}`", instance.name),
@@ -100,16 +117,18 @@ impl Versioned<'_> {
         UsersRepository::around(self.folder(), &subject)
     }
 
-    fn folder_in(
+    /// Its counterpart among the files of `commit`, which are at `top`.
+    pub(in crate::experiment) fn folder_in(
         self,
-        checkout: &Checkout,
+        top: &Path,
+        commit: &str,
         repository: &UsersRepository,
     ) -> Result<RevisionFolder> {
         let subfolder = &repository.subfolder;
         // Joining an empty path would leave a slash at the end.
-        let folder: PathBuf = checkout.top.join(subfolder).components().collect();
+        let folder: PathBuf = top.join(subfolder).components().collect();
         if !folder.is_dir() {
-            let commit = git::abbreviate(&checkout.commit);
+            let commit = git::abbreviate(commit);
             let message = format!("the commit {commit} has no {}", subfolder.display());
             return Err(Error::usage(message).help("choose a revision that has it"));
         }
@@ -121,13 +140,13 @@ impl Versioned<'_> {
         let is_top = subfolder.as_os_str().is_empty();
         let source = RevisionSource {
             working_tree: Roots::from([(root.into(), files::utf8(self.folder())?.into())]),
-            surrounding_commit: (!is_top).then(|| checkout.commit.clone()),
+            surrounding_commit: (!is_top).then(|| commit.into()),
         };
         Ok(RevisionFolder {
-            commit: checkout.commit.clone(),
+            commit: commit.into(),
             folder,
             source,
-            tops: [repository.top.clone(), checkout.top.clone()],
+            tops: [repository.top.clone(), top.into()],
         })
     }
 }
@@ -135,7 +154,7 @@ impl Versioned<'_> {
 impl RevisionFolder {
     /// `text`, with each absolute path into the user's repository led to this revision's file of
     /// that name. Without that, every revision would time the working tree.
-    pub(super) fn redirect_paths(&self, text: &str) -> String {
+    pub(in crate::experiment) fn redirect_paths(&self, text: &str) -> String {
         if let Some(whole) = self.redirect(text) {
             return whole;
         }
@@ -164,7 +183,12 @@ impl RevisionFolder {
 
     /// `program` as this revision has it. How it is built may be what changed, so the revision's own
     /// manifest counts. If that lacks `command`, today's is used on the revision's files.
-    pub(super) fn program(&self, lab: &Lab<'_>, program: &Program, command: &str) -> Program {
+    pub(in crate::experiment) fn program(
+        &self,
+        lab: &Lab<'_>,
+        program: &Program,
+        command: &str,
+    ) -> Program {
         let its_own = lab.workspace.program(self.folder.to_str());
         if let Ok(mut its_own) = its_own
             && its_own.commands.contains_key(command)

@@ -3,7 +3,7 @@
 use crate::experiment::planning;
 use crate::experiment::setting::{Axis, Effect, Setting};
 use crate::plan::{BuildSettings, RunSettings};
-use crate::record::Variant;
+use crate::record::{Variant, abbreviate};
 use crate::support::error::{Error, Result};
 use crate::support::limits;
 use std::collections::HashMap;
@@ -49,6 +49,15 @@ impl Side {
         }
         side.settings.push(setting.clone());
         side
+    }
+
+    /// The same side at a commit, which labels it.
+    pub(super) fn at_commit(&self, commit: &str) -> Self {
+        let is_varied = true;
+        self.with(
+            &Setting::new(Effect::Revision, abbreviate(commit)),
+            is_varied,
+        )
     }
 
     pub(super) fn command_line(&self) -> Option<&str> {

@@ -1,6 +1,8 @@
 //! How often to start a program, and under which conditions.
 
 use crate::board::ClockRequest;
+use crate::record::MetricName;
+use crate::record::bisection::SoughtChange;
 use crate::support::units::Percent;
 use crate::support::values::Span;
 use serde::{Deserialize, Serialize};
@@ -23,13 +25,40 @@ pub(crate) struct Benchmark {
     pub sleep: Option<Span>,
     /// Decides the order of interleaved plans.
     pub seed: u64,
-    /// With it, `--repetitions auto` aims at a verdict on the first plan against each other, and not
-    /// at precision.
     #[serde(default)]
-    pub verdict_threshold: Option<Percent>,
+    pub aim: Aim,
     /// How many blocks `--repetitions auto` makes even if they take longer than its budget.
     #[serde(default)]
     pub min_blocks: usize,
+}
+
+/// What `--repetitions auto` goes on for.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) enum Aim {
+    /// A precise mean for each plan.
+    #[default]
+    Precision,
+    /// A verdict on each plan against the first.
+    Verdict(VerdictAim),
+    /// For three plans: whether the second is like the first or like the last.
+    Side(SoughtChange),
+}
+
+/// The terms on which the verdicts will be given.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct VerdictAim {
+    /// Given if it takes the place of the default and of the manifest's.
+    pub threshold: Option<Percent>,
+    /// How many comparisons share the risk of a false alarm, if other experiments' do too.
+    pub comparisons: usize,
+    /// Given if the other deciding metrics need no verdict.
+    pub only: Option<MetricName>,
+}
+
+impl Aim {
+    pub(crate) fn is_precision(&self) -> bool {
+        matches!(self, Self::Precision)
+    }
 }
 
 impl Benchmark {
@@ -44,7 +73,7 @@ impl Benchmark {
             cooldown: None,
             sleep: None,
             seed: fastrand::u64(..SEED_LIMIT),
-            verdict_threshold: None,
+            aim: Aim::Precision,
             min_blocks: 0,
         }
     }

@@ -54,6 +54,7 @@ impl Planner<'_> {
                 .iter()
                 .map(|rule| rule.get_ref().clone())
                 .collect(),
+            thresholds: command.thresholds(),
             symptoms: self.launch_symptoms()?,
             hooks,
             ..Launch::default()

@@ -10,6 +10,7 @@ pub(crate) use hooks::{HookSettings, Hooks};
 use super::adapter::{Checks, Listing, Suite};
 use crate::parse::{Format, MetricRule, Symptom};
 use crate::project::manifest::{Expect, Rooted};
+use crate::record::Thresholds;
 use crate::support::values::{Pattern, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,8 @@ pub(crate) struct Launch {
     pub suite: Option<Suite>,
     pub expect: Expect,
     pub metrics: Vec<MetricRule>,
+    #[serde(default)]
+    pub thresholds: Thresholds,
     pub samples: Option<SamplesFile>,
     /// How to find the tests nearest to a filter that matched nothing.
     pub listing: Option<Listing>,

@@ -3,6 +3,7 @@
 use crate::project::manifest::Roots;
 use crate::project::platform::Platform;
 use crate::support::values::{Span, Variables};
+use std::path::PathBuf;
 
 /// How to build, for whom, and in which folders.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +17,8 @@ pub(crate) struct BuildSettings {
     /// Of the instance's build, or else of the program's own.
     pub options: Variables,
     pub marks: FolderMarks,
+    /// Holds the build folders, in place of the home.
+    pub parent_folder: Option<PathBuf>,
     /// Given if the source is armbench's checkout of a commit.
     pub revision: Option<RevisionSource>,
 }

@@ -138,7 +138,11 @@ impl<'a> Planner<'a> {
         let variables = self.variables(command);
         let executable = self.executable(command, &variables)?;
         let mut builds = self.builds_for_run(name, &executable, &settings)?;
-        warnings.extend(self.adopt_last_builds(&mut builds)?);
+        let staleness = self.adopt_last_builds(&mut builds)?;
+        let is_left_to_target =
+            self.builds_on_target() && builds.iter().any(|build| !build.may_start);
+        let origin = self.origin(&builds, !staleness.is_empty() || is_left_to_target);
+        warnings.extend(staleness);
 
         let library_build = builds.iter().find(|build| build.is_library);
         let options = self.library_options(library_build);
@@ -161,6 +165,7 @@ impl<'a> Planner<'a> {
             builds,
             instance,
             known_failures,
+            origin,
             warnings,
             ..Plan::new(launch, settings)
         })
@@ -227,8 +232,7 @@ impl<'a> Planner<'a> {
     /// Returns a warning for each of those that is stale.
     fn adopt_last_builds(&self, builds: &mut [Build]) -> Result<Vec<String>> {
         // A target that builds for itself knows what it built last, and does this there.
-        let platform = self.settings.platform.as_ref();
-        if platform.is_some_and(Platform::builds_on_target) {
+        if self.builds_on_target() {
             return Ok(Vec::new());
         }
 
@@ -239,6 +243,11 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(warnings)
+    }
+
+    fn builds_on_target(&self) -> bool {
+        let platform = self.settings.platform.as_ref();
+        platform.is_some_and(Platform::builds_on_target)
     }
 
     /// The options of the library that will run, as far as they are known.

@@ -23,14 +23,22 @@ pub(super) fn resolve(
     set_root(&mut roots, PROGRAM_DIR, &program.files)?;
 
     if let Some(tree) = tree {
-        let usual = tree.build_folder(home, program.word_size);
+        let usual = match &settings.parent_folder {
+            Some(parent) if !tree.builds_in_tree() && !tree.instance.is_prebuilt() => {
+                parent.join("library")
+            }
+            _ => tree.build_folder(home, program.word_size),
+        };
         let library_build = marked(usual, settings.marks.library.as_deref());
         set_root(&mut roots, SOURCE_DIR, &tree.instance.path)?;
         set_root(&mut roots, LIBRARY_BUILD_DIR, &library_build)?;
         set_root(&mut roots, BUILD_DIR, &library_build)?;
     }
     if program.build.is_some() {
-        let usual = program_build_folder(program, tree, settings.platform.as_ref(), home);
+        let usual = match &settings.parent_folder {
+            Some(parent) => parent.join("program"),
+            None => program_build_folder(program, tree, settings.platform.as_ref(), home),
+        };
         let own_build = marked(usual, settings.marks.program.as_deref());
         // This replaces the library's folder, which `BUILD_DIR` names only for a program that has
         // no build of its own.

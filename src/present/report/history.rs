@@ -5,9 +5,8 @@ use super::page::legend;
 use super::tables::table;
 use crate::analysis::circumstances::instance_name;
 use crate::analysis::history::{self, Counterpart};
-use crate::present::view::facts::short_revision;
 use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
-use crate::record::{Metric, Run, Store, StoredRun};
+use crate::record::{Commit, Metric, Run, Store, StoredRun};
 use indexmap::IndexSet;
 use maud::{Markup, html};
 use std::ops::Range;
@@ -59,17 +58,18 @@ fn metrics_to_follow(given: &[StoredRun]) -> Vec<&Metric> {
 /// A row for each run, with its figure for `model`, which is called `name`.
 fn list_of_runs(runs: &[Run], model: &Metric, name: &str) -> Table {
     let mut columns =
-        Vec::from(["Run", "Name", "Instance", "Revision", "Status"].map(Column::text));
+        Vec::from(["Run", "Name", "Instance", "Commit", "Board", "Status"].map(Column::text));
     columns.push(Column::number(name));
 
     let rows = runs.iter().map(|run| {
-        let revision = run.builds().next().and_then(short_revision);
+        let revision = run.commit().map(Commit::label);
         let mean = Counterpart::find(run, model).map(|counterpart| counterpart.mean());
         vec![
             run.id.as_str().into(),
             run.name.as_deref().unwrap_or_default().into(),
             instance(run).into(),
             revision.unwrap_or_default().into(),
+            run.board_title().into(),
             Cell::status(&run.status),
             Cell::quantity(mean, &model.unit),
         ]
@@ -95,10 +95,20 @@ fn chart(runs: &[Run], model: &Metric, name: &str) -> Markup {
         }
     };
 
+    let boards: IndexSet<String> = runs
+        .iter()
+        .map(Run::board_title)
+        .filter(|title| !title.is_empty())
+        .collect();
+    let x_title = if boards.is_empty() {
+        "runs".into()
+    } else {
+        format!("runs on {}", Vec::from_iter(boards).join(", "))
+    };
     let captions = Captions {
         title: &format!("{name}, in {}, with its 95% interval", model.unit),
         legend: (instances.len() > 1).then(|| legend(&instances)),
-        x_title: "runs",
+        x_title: &x_title,
     };
     chart.draw(&captions, &marks)
 }
@@ -155,8 +165,11 @@ impl HistoryPoint<'_> {
     }
 }
 
-/// The run's name, or else when it started.
+/// The run's commit, else its name, else when it started.
 fn slot_label(run: &Run) -> String {
+    if let Some(commit) = run.commit() {
+        return commit.label();
+    }
     if let Some(name) = &run.name {
         return name.clone();
     }

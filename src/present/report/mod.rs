@@ -2,6 +2,7 @@
 //!
 //! Every text goes through `html!`, which escapes it.
 
+mod bisection;
 mod chart;
 mod curves;
 mod history;
@@ -11,6 +12,7 @@ mod samples;
 mod sensors;
 mod tables;
 
+pub(crate) use bisection::of_bisection;
 pub(crate) use pages::{of_runs, of_sweep};
 
 use crate::record::StoredRun;

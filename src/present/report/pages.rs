@@ -17,7 +17,11 @@ use maud::{Markup, html};
 
 /// The page of a single run, of an experiment's variants, or else of the last run compared with the
 /// first.
-pub(crate) fn of_runs(runs: &[StoredRun], threshold: Percent, store: &Store) -> Result<String> {
+pub(crate) fn of_runs(
+    runs: &[StoredRun],
+    threshold: Option<Percent>,
+    store: &Store,
+) -> Result<String> {
     if let [baseline, candidates @ ..] = runs
         && candidates.len() > 1
         && candidates
@@ -114,7 +118,7 @@ fn of_comparison(
 fn of_variants(
     baseline: &StoredRun,
     candidates: &[StoredRun],
-    threshold: Percent,
+    threshold: Option<Percent>,
 ) -> Result<String> {
     let compare = |candidate| Comparison::of(baseline, candidate, Question::at(threshold));
     let comparisons: Vec<Comparison> = candidates.iter().map(compare).collect::<Result<_>>()?;
@@ -230,12 +234,12 @@ fn primary_changes(comparison: &Comparison) -> Markup {
         p.note {
             "Each start of the program counts as one sample. "
             "A verdict needs the whole 95% interval of the change to lie beyond, or within, "
-            (Percent(comparison.threshold)) "."
+            (view::comparison::threshold_in_words(comparison)) "."
         }
     }
 }
 
-fn kernel_changes(comparison: &Comparison) -> Markup {
+pub(super) fn kernel_changes(comparison: &Comparison) -> Markup {
     let bars: Vec<Vec<f64>> = comparison
         .changes(MetricKind::Kernel)
         .map(|kernel| kernel.means().map(|time| time.unwrap_or(0.0)).into())

@@ -1,5 +1,6 @@
 //! Results in words and tables, for the terminal, Markdown and HTML to lay out.
 
+pub(crate) mod bisection;
 pub(crate) mod comparison;
 pub(crate) mod facts;
 pub(crate) mod kernels;

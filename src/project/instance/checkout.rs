@@ -31,6 +31,8 @@ pub(crate) struct Checkout {
 pub(crate) enum Leftovers {
     Remove,
     KeepForSameCommit,
+    /// As when the user moves their own tree to another commit.
+    Keep,
 }
 
 impl Checkout {
@@ -68,7 +70,11 @@ impl Checkout {
         let mirror = Mirror {
             source: repository,
             top: &self.top,
-            sweeps: leftovers == Leftovers::Remove || self.commit != commit,
+            sweeps: match leftovers {
+                Leftovers::Remove => true,
+                Leftovers::KeepForSameCommit => self.commit != commit,
+                Leftovers::Keep => false,
+            },
         };
         // Until the move is whole, the slot holds no commit.
         let _ = fs::remove_file(&note);

@@ -1,18 +1,17 @@
 //! What armbench asks of git.
 
+pub(crate) use crate::record::abbreviate;
+
 use crate::process::{Watchdog, signals};
 use crate::support::error::Result;
-use crate::support::text;
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::Output;
 use std::time::Duration;
 
 /// How often a running download checks whether armbench was told to stop.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
-
-const SHOWN_HASH_DIGITS: usize = 10;
 
 /// In a git hook, these name the repository that the hook belongs to.
 const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
@@ -44,11 +43,6 @@ pub(crate) fn revision(tree: &Path) -> Revision {
 /// The commit that `tree` is at, if it is the top of a repository.
 pub(crate) fn head(tree: &Path) -> Option<String> {
     is_repository(tree).then(|| commit_of(tree, "HEAD"))?
-}
-
-/// The start of a commit's hash, for a message.
-pub(crate) fn abbreviate(commit: &str) -> &str {
-    text::head(commit, SHOWN_HASH_DIGITS)
 }
 
 /// The commit that git means by `name` in `repository`.
@@ -95,6 +89,23 @@ pub(super) fn git(folder: &Path, args: &[&str]) -> GitResult {
     read_output(git_command(&all_args).dir(folder).run())
 }
 
+/// As [`git`], for a list that may be too long for a command line. It has an item on each line.
+pub(super) fn git_reading(folder: &Path, args: &[&str], input: String) -> GitResult {
+    let args: Vec<&OsStr> = args.iter().map(OsStr::new).collect();
+    read_output(git_command(&args).dir(folder).stdin_bytes(input).run())
+}
+
+/// The first `limit` bytes that git prints, as they are. `None` if it fails before that.
+pub(super) fn git_bytes(folder: &Path, args: &[&str], limit: usize) -> Option<Vec<u8>> {
+    let all_args = [&["--no-optional-locks"], args].concat();
+    let command = outside_hooks(duct::cmd("git", all_args));
+    let reader = command.dir(folder).stderr_null().reader().ok()?;
+    let mut bytes = Vec::new();
+    let read = (&reader).take(limit as u64).read_to_end(&mut bytes);
+    let _ = reader.kill();
+    read.ok().map(|_| bytes)
+}
+
 /// Runs a command that may take long, and that a signal to armbench ends. The error is that signal.
 pub(super) fn download(args: &[&OsStr]) -> Result<GitResult> {
     signals::catch()?;
@@ -114,11 +125,15 @@ pub(super) fn download(args: &[&OsStr]) -> Result<GitResult> {
 }
 
 fn git_command(args: &[&OsStr]) -> duct::Expression {
-    let mut command = duct::cmd("git", args);
+    let command = outside_hooks(duct::cmd("git", args));
+    command.stdout_capture().stderr_capture().unchecked()
+}
+
+fn outside_hooks(mut command: duct::Expression) -> duct::Expression {
     for name in HOOK_VARIABLES {
         command = command.env_remove(name);
     }
-    command.stdout_capture().stderr_capture().unchecked()
+    command
 }
 
 fn read_output(output: io::Result<Output>) -> GitResult {

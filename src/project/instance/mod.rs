@@ -1,6 +1,7 @@
 //! An instance is one source tree, or prebuilt folder, with one set of build options.
 
 mod add;
+mod ancestry;
 mod builds;
 mod checkout;
 mod clone;
@@ -9,13 +10,16 @@ mod prebuilt;
 mod repository;
 mod store;
 mod tree;
+mod work_tree;
 
 pub(crate) use add::{InstanceOrigin, NewInstance};
+pub(crate) use ancestry::CommitRange;
 pub(crate) use checkout::{Checkout, Leftovers};
 pub(crate) use prebuilt::libraries as prebuilt_libraries;
 pub(crate) use repository::UsersRepository;
 pub(crate) use store::{InstanceListing, Instances};
 pub(crate) use tree::InstanceTree;
+pub(crate) use work_tree::WorkTree;
 
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};

@@ -4,8 +4,10 @@ use super::command_line::{self, CommandLine};
 use super::names::{self, VariableName};
 use super::template;
 use crate::parse::{Format, MetricRule};
+use crate::record::Thresholds;
 use crate::support::error::Result;
 use crate::support::limits;
+use crate::support::units::Threshold;
 use crate::support::values::{Span, TomlFile, Variables, Word};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -90,6 +92,9 @@ pub(crate) struct Command {
     #[serde(default)]
     #[schemars(with = "Vec<MetricRule>")]
     pub metrics: Vec<Spanned<MetricRule>>,
+    /// By the name of a metric or a kernel. Each of them decides a comparison, beside the primary metrics.
+    #[serde(default)]
+    thresholds: IndexMap<String, Threshold>,
 }
 
 /// What a command must produce to pass, beyond exiting with 0.
@@ -121,6 +126,15 @@ impl Command {
             Some(_) => Expect::Tests,
             None => Expect::ExitCode,
         }
+    }
+
+    /// Those of its metrics' rules, and then those of its `thresholds`.
+    pub(crate) fn thresholds(&self) -> Thresholds {
+        let rules = self.metrics.iter().map(Spanned::get_ref);
+        let of_rules = rules.filter_map(|rule| Some((&rule.name, rule.threshold.as_ref()?)));
+        let all = of_rules.chain(&self.thresholds);
+        all.map(|(name, Threshold(percent))| (name.clone(), percent.0))
+            .collect()
     }
 
     /// Whether `${variable}` occurs in any of the command's templates.
@@ -204,6 +218,9 @@ impl Command {
         if is_left_out("metrics") {
             self.metrics.clone_from(&base.metrics);
         }
+        if is_left_out("thresholds") {
+            self.thresholds.clone_from(&base.thresholds);
+        }
         self.opencl |= base.opencl && is_left_out("opencl");
         self.terminal |= base.terminal && is_left_out("terminal");
 
@@ -222,6 +239,7 @@ impl Command {
         let texts = self.templates().chain(&self.filter_variable);
         let mut weight = limits::weight(texts.map(Spanned::get_ref));
         weight += limits::weight([&self.description]);
+        weight += limits::weight(self.thresholds.keys());
 
         for (name, value) in self.env.iter().chain(&self.fixed) {
             weight += limits::weight([name, value]);

@@ -7,6 +7,7 @@ use super::scope::TemplateScope;
 use super::{BUILD_DIR, Recipe, SOURCE_DIR};
 use crate::parse::Symptom;
 use crate::project::platform::System;
+use crate::record::KeptFile;
 use crate::support::error::Result;
 use crate::support::values::{Pattern, TomlFile, Variables, Word};
 use indexmap::IndexMap;
@@ -19,6 +20,9 @@ use serde::Deserialize;
 pub(crate) struct Library {
     #[serde(skip)]
     pub name: String,
+    // `None` if it is bundled.
+    #[serde(skip)]
+    pub manifest: Option<KeptFile>,
     #[serde(default)]
     pub description: String,
     /// Built-in knowledge of the library's arguments and output.

@@ -4,6 +4,7 @@ use super::command::WrittenKeys;
 use super::names::{self, VariableName};
 use super::scope::TemplateScope;
 use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, for_each};
+use crate::record::KeptFile;
 use crate::support::error::{Error, Result};
 use crate::support::values::{TomlFile, Variables, Word};
 use crate::support::{limits, text};
@@ -25,6 +26,10 @@ pub(crate) struct Program {
     /// `${PROGRAM_DIR}`. It is `folder`, unless the manifest declares neither a build nor commands:
     /// then it is that of the program which it extends.
     pub files: PathBuf,
+    /// The name of the program that `files` is the folder of, unless that is bundled.
+    pub files_of: Option<String>,
+    /// Its manifest and those that it extends, unless they are bundled.
+    pub manifests: Vec<KeptFile>,
     pub is_bundled: bool,
     pub description: String,
     pub library: Option<String>,
@@ -80,7 +85,12 @@ impl Program {
         program.folder = folder.into();
         if declared.build.is_some() || !declared.commands.is_empty() {
             program.files = folder.into();
+            program.files_of = Some(name.into());
         }
+        let path = format!("programs/{name}/program.toml");
+        program
+            .manifests
+            .push(KeptFile::plain(path, file.text().as_bytes()));
         program.override_with(declared, file, libraries)?;
         Ok(program)
     }

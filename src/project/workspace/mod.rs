@@ -7,6 +7,7 @@ pub(crate) use trust::TrustedFolders;
 use crate::project::bundle;
 use crate::project::home::Home;
 use crate::project::manifest::{Library, Program};
+use crate::record::KeptFile;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::TomlFile;
 use crate::support::{files, limits, text};
@@ -130,7 +131,11 @@ impl Workspace {
         let own = self.root.join(&relative);
         if text::is_plain_name(name) && own.is_file() {
             self.check_owner(&own)?;
-            return Library::parse(name, &TomlFile::read(&own)?);
+            let file = TomlFile::read(&own)?;
+            return Ok(Library {
+                manifest: Some(KeptFile::plain(relative, file.text().as_bytes())),
+                ..Library::parse(name, &file)?
+            });
         }
         if let Some(text) = bundle::file(&relative) {
             return Library::parse(name, &TomlFile::bundled(&relative, text));
@@ -263,6 +268,10 @@ impl Workspace {
             &self.library_names(),
         )?;
         program.is_bundled = location.is_bundled();
+        if program.is_bundled {
+            program.files_of = None;
+            program.manifests.clear();
+        }
         Ok(program)
     }
 

@@ -44,6 +44,14 @@ pub(crate) const REGEX_BYTES_IN_A_FILE: usize = 128 * MIB;
 /// The known failures that have a `*`, as [`weight`] counts them.
 pub(crate) const WILDCARD_BYTES: usize = MIB;
 
+// What a result keeps of its origin.
+
+/// The edits of a work tree.
+pub(crate) const KEPT_DIFF_BYTES: usize = 2 * MIB;
+/// The files of a program that no remote has, in all.
+pub(crate) const KEPT_PROGRAM_BYTES: u64 = 128 * KIB as u64;
+pub(crate) const KEPT_PROGRAM_FILES: usize = 50;
+
 // What is kept of a program's output.
 
 pub(crate) const LOG_LINE_BYTES: usize = 256 * KIB;

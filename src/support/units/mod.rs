@@ -4,6 +4,8 @@ mod conversion;
 pub(crate) mod display;
 pub(crate) mod frequency;
 mod percent;
+mod threshold;
 
 pub(crate) use conversion::{factor, parse_size};
 pub(crate) use percent::Percent;
+pub(crate) use threshold::Threshold;

@@ -52,6 +52,10 @@ impl TomlFile {
         }
     }
 
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Parses a file that armbench wrote, unless its `schema` is above `newest`.
     /// The message then calls the file `description`.
     pub(crate) fn parse_versioned<T: DeserializeOwned>(

@@ -97,7 +97,7 @@ fn speed_sentence(comparison: &Comparison) -> String {
         (Verdict::Same, _) => {
             format!(
                 "{b} is the same as {a}, within {}",
-                Percent(comparison.threshold)
+                threshold_in_words(comparison)
             )
         }
         (Verdict::Slower | Verdict::Faster, Some(largest)) => {
@@ -116,6 +116,13 @@ fn speed_sentence(comparison: &Comparison) -> String {
             Some(known) => format!("Inconclusive: {b} is {known} than {a}"),
             None => format!("Inconclusive: the change from {a} to {b} is not certain"),
         },
+    }
+}
+
+pub(crate) fn threshold_in_words(comparison: &Comparison) -> String {
+    match comparison.common_threshold() {
+        Some(threshold) => Percent(threshold).to_string(),
+        None => "each metric's threshold".into(),
     }
 }
 
@@ -144,7 +151,7 @@ pub(crate) fn interval_in_words([low, high]: [f64; 2], better: Better) -> String
 
 /// The size of a change without its direction, such as `5.0%` or `4.0 times`. A time that rose by
 /// 5% and a rate that fell by 5% are both 5% slower.
-fn size_in_words(ratio: Option<f64>) -> String {
+pub(in crate::present::view) fn size_in_words(ratio: Option<f64>) -> String {
     match ratio {
         Some(within_a_factor_of_two @ 0.5..2.0) => percent((within_a_factor_of_two - 1.0).abs()),
         Some(ratio) => format!("{:.1} times", ratio.max(1.0 / ratio)),
@@ -198,7 +205,7 @@ fn speed_details(comparison: &Comparison) -> Vec<String> {
 
     if comparison.verdict == Verdict::Inconclusive {
         if comparison.rules_out_slowdown() {
-            let threshold = Percent(comparison.threshold);
+            let threshold = threshold_in_words(comparison);
             details.push(format!("A slowdown of more than {threshold} is ruled out."));
         }
         details.extend(how_to_settle(comparison));
@@ -206,7 +213,10 @@ fn speed_details(comparison: &Comparison) -> Vec<String> {
     details
 }
 
-fn change_sentence(comparison: &Comparison, change: &MetricChange) -> String {
+pub(in crate::present::view) fn change_sentence(
+    comparison: &Comparison,
+    change: &MetricChange,
+) -> String {
     let mut sentence = short_metric_name(&change.name).to_owned();
     let has_other_metrics = comparison.changes(MetricKind::Primary).count() > 1;
     if has_other_metrics && let Some(test) = &change.test {
@@ -223,7 +233,7 @@ fn change_sentence(comparison: &Comparison, change: &MetricChange) -> String {
     sentence + "."
 }
 
-fn culprit_sentence(comparison: &Comparison) -> Option<String> {
+pub(in crate::present::view) fn culprit_sentence(comparison: &Comparison) -> Option<String> {
     let kernel = culprit(comparison)?;
     let part = kernel.explains.filter(|part| *part > 0.0)?;
 
@@ -259,7 +269,7 @@ fn culprit(comparison: &Comparison) -> Option<&MetricChange> {
 }
 
 /// Advice on how to get a verdict on the inconclusive primary metrics.
-fn how_to_settle(comparison: &Comparison) -> Option<String> {
+pub(in crate::present::view) fn how_to_settle(comparison: &Comparison) -> Option<String> {
     let unsettled: Vec<&MetricChange> = comparison
         .changes(MetricKind::Primary)
         .filter(|change| change.verdict == Verdict::Inconclusive && change.ratio.is_some())

@@ -2,8 +2,8 @@
 
 mod lead;
 
-pub(super) use lead::in_brief;
-pub(crate) use lead::{interval_in_words, lead};
+pub(super) use lead::{change_sentence, culprit_sentence, how_to_settle, in_brief, size_in_words};
+pub(crate) use lead::{interval_in_words, lead, threshold_in_words};
 
 use super::table::NO_FIGURE;
 use super::{Cell, Column, MetricLabels, Table, Tone};
@@ -129,7 +129,7 @@ fn test_rows(group: &ChangedTests, label: &str, tone: Tone) -> impl Iterator<Ite
 }
 
 /// The change that a ratio stands for, such as `+4.5%` for 1.045 or `12 times` for 12.
-pub(super) fn ratio_as_change(ratio: f64) -> String {
+pub(crate) fn ratio_as_change(ratio: f64) -> String {
     if ratio >= SMALLEST_MULTIPLE {
         format!("{ratio:.0} times")
     } else {

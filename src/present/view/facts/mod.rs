@@ -6,7 +6,7 @@ mod profile;
 mod resources;
 
 pub(crate) use conditions::{clocks, conditions};
-pub(crate) use origin::{moment, origin, short_revision};
+pub(crate) use origin::{moment, origin};
 
 /// What a run says on one topic.
 #[derive(Debug)]

@@ -1,12 +1,9 @@
 //! Where a run was made and from what, for a reader who was not there.
 
 use super::{Fact, Topic, known};
-use crate::record::{InstanceRecord, Machine, Provenance, Run};
+use crate::record::{InstanceRecord, Machine, Run, abbreviate};
 use crate::support::text;
 use crate::support::values::Variables;
-
-/// How many digits of a commit's hash are shown.
-const REVISION_DIGITS: usize = 12;
 
 /// The run's id, machine and build.
 pub(crate) fn origin(run: &Run) -> Vec<Fact> {
@@ -44,15 +41,10 @@ pub(crate) fn moment(time: &str) -> String {
     format!("{} UTC", to_the_minute.replace('T', " "))
 }
 
-/// The start of the hash of the commit that was built.
-pub(crate) fn short_revision(build: &Provenance) -> Option<&str> {
-    Some(text::head(build.revision.as_ref()?, REVISION_DIGITS))
-}
-
-/// Such as `1a2b3c4d5e6f, edited`.
+/// Such as `1a2b3c4d5e, edited`.
 pub(super) fn commit(run: &Run) -> Option<String> {
     let commit = run.commit()?;
-    let hash = text::head(commit.hash, REVISION_DIGITS);
+    let hash = abbreviate(commit.hash);
     Some(list(&[Some(hash), commit.is_edited.then_some("edited")]))
 }
 

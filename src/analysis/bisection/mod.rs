@@ -1,0 +1,13 @@
+//! The reasoning of a bisection. What it builds and runs is up to `experiment::bisect`.
+
+mod conclusion;
+mod judging;
+mod placing;
+mod search;
+#[cfg(test)]
+mod trials;
+
+pub(crate) use conclusion::{Conclusion, TriedCommit};
+pub(crate) use judging::{Judgement, judge_ends, judge_failure, judge_pair};
+pub(crate) use placing::Placing;
+pub(crate) use search::{Prober, search};
