@@ -28,7 +28,8 @@ pub(crate) enum Aspect<'a> {
 
     /// The machine's name together with its model.
     Board,
-    Hostname,
+    /// All that tells one board from another, even if both are called `localhost`.
+    BoardIdentity,
     BoardModel,
     CpuModel,
     CoreCount,
@@ -127,7 +128,7 @@ impl<'a> Likeness<'a> {
         differences
     }
 
-    fn value(&self, wanted: Aspect<'a>) -> Option<&str> {
+    pub(crate) fn value(&self, wanted: Aspect<'a>) -> Option<&str> {
         let (_, value) = self.values.iter().find(|(aspect, _)| *aspect == wanted)?;
         value.as_deref()
     }
@@ -159,7 +160,7 @@ impl Aspect<'_> {
             Self::Shard => request(run)?.shard.clone(),
 
             Self::Board => board(run),
-            Self::Hostname => Some(machine(run)?.hostname.clone()),
+            Self::BoardIdentity => board_identity(run),
             Self::BoardModel => machine(run)?.board.clone(),
             Self::CpuModel => machine(run)?.cpu.clone(),
             Self::CoreCount => Some(machine(run)?.cores.to_string()),
@@ -208,6 +209,15 @@ fn board(run: &Run) -> Option<String> {
     let name = slurm_node.unwrap_or(&machine.hostname);
     let model = machine.board.as_ref().or(machine.cpu.as_ref());
     Some(format!("{name} ({})", model.unwrap_or(&machine.arch)))
+}
+
+fn board_identity(run: &Run) -> Option<String> {
+    let machine = machine(run)?;
+    let name = machine.told_apart(&machine.hostname);
+    Some(match &run.target {
+        Some(target) => format!("{name} at {}", target.node.as_ref().unwrap_or(&target.url)),
+        None => name,
+    })
 }
 
 fn target(run: &Run) -> Option<String> {

@@ -16,13 +16,20 @@ use crate::plan::{FinishedBuild, Plan};
 use crate::process::lock::{Access, Lock};
 use crate::process::{Watchdog, signals};
 use crate::record::{Clocks, Interleaving, Machine, Status, Store, StoredRun};
-use crate::support::error::{ErrorKind, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 /// A plan's stored result, and how the run went.
 pub(crate) struct RunOutcome {
     pub stored: StoredRun,
     /// `None` if the run passed and the board is as it was.
     pub failure: Option<ErrorKind>,
+}
+
+impl RunOutcome {
+    /// Its failure, with the cause.
+    pub(crate) fn error(&self) -> Option<Error> {
+        Some(self.stored.run.error(self.failure?))
+    }
 }
 
 /// Runs the plans, taking turns. The first plan's conditions hold for all, but each has its clocks.

@@ -6,7 +6,7 @@ use crate::plan::Shard;
 use crate::project::home::Home;
 use crate::project::workspace::Workspace;
 use crate::record::bisection::{Bisection, Probe, Trial};
-use crate::record::{Run, Store, Sweep};
+use crate::record::{CommitFacts, Run, Store, Sweep};
 use crate::support::error::{Error, Result};
 use std::cell::Cell;
 
@@ -48,6 +48,12 @@ pub(crate) enum ExperimentEvent<'a> {
         suspects: usize,
     },
     TrialEnded(&'a Trial),
+    /// One of the commits that a history lacks is about to be measured.
+    CommitStarted {
+        facts: &'a CommitFacts,
+        number: usize,
+        count: usize,
+    },
 }
 
 impl ExperimentEvent<'_> {

@@ -9,6 +9,7 @@
 pub(crate) mod attach;
 pub(crate) mod bisect;
 pub(crate) mod compile;
+pub(crate) mod history;
 pub(crate) mod profile;
 pub(crate) mod relay;
 pub(crate) mod run;

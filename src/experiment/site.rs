@@ -11,6 +11,7 @@ use crate::process::lock::WhenBusy;
 use crate::process::{self, signals};
 use crate::project::manifest::Roots;
 use crate::project::platform::Platform;
+use crate::record::Machine;
 use crate::remote::host::{Remote, Target};
 use crate::support::error::{Error, Result};
 
@@ -77,6 +78,14 @@ impl Site {
     /// What builds are made for. `None` for this machine.
     pub(super) fn platform(&self) -> Option<Platform> {
         self.remote().map(Remote::platform)
+    }
+
+    /// `None` for a target.
+    pub(super) fn local_machine(&self, lab: &Lab<'_>) -> Result<Option<Machine>> {
+        match self {
+            Self::Local => Ok(Some(machine::describe(&lab.board()?.sysfs))),
+            Self::Remote(_) => Ok(None),
+        }
     }
 
     /// How many boards the site has: one, or for a Slurm partition one for each node.

@@ -3,6 +3,7 @@
 use super::helpers::write_scratch_file;
 use crate::board;
 use crate::experiment::sweep::{ClockSteps, SweepFile};
+use crate::plan::Repetitions;
 use crate::project::bundle;
 use crate::project::import::CkProgram;
 use crate::project::instance::Instance;
@@ -95,7 +96,9 @@ fn check_sweep(path: &Path) -> Result<()> {
         .collect();
     assert!(!points.is_empty());
     assert_eq!(distinct.len(), points.len());
-    sweep.settings()?;
+    sweep.settings(Repetitions::default())?;
+    sweep.threshold()?;
+    sweep.workload()?;
     Ok(())
 }
 

@@ -191,6 +191,10 @@ impl Bisection {
         format!("{TAG_PREFIX}{}", self.id)
     }
 
+    pub(crate) fn is_tag(tag: &str) -> bool {
+        tag.starts_with(TAG_PREFIX)
+    }
+
     pub(crate) fn facts_of(&self, commit: &str) -> Option<&CommitFacts> {
         self.commits.iter().find(|facts| facts.revision == commit)
     }

@@ -9,6 +9,20 @@ use crate::support::values::Variables;
 /// The flags that may be given once for each `--command`.
 const HOOK_FLAGS: [&str; 2] = ["--prepare=", "--cleanup="];
 
+/// The flags of a run that `bisect` has too, and that decide what it measures.
+const BISECT_FLAGS: [&str; 10] = [
+    "--set",
+    "--target",
+    "--cpus",
+    "--cpu-freq",
+    "--gpu-freq",
+    "--mem-freq",
+    "--cooldown",
+    "--warmup",
+    "--profile",
+    "--counters",
+];
+
 impl Run {
     /// The command line that repeats this run as it was, and gives the new run `name`. `None` for a
     /// run with no request, such as a parsed log.
@@ -71,6 +85,24 @@ impl Run {
         self.command_line_with(&self.mode, &env, flags)
     }
 
+    /// The command line that searches two commits for a change in what this run measured. `None`
+    /// unless that is a manifest's command with no further arguments, since `bisect` takes no other.
+    pub(crate) fn bisect_line(
+        &self,
+        [good, bad]: [&str; 2],
+        metric: Option<&str>,
+    ) -> Option<String> {
+        let request = self.request.as_ref()?;
+        if self.command.is_none() || !request.args.is_empty() {
+            return None;
+        }
+        let mut flags = self.measuring_flags();
+        flags.retain(|flag| BISECT_FLAGS.contains(&flag_name(flag)));
+        flags.extend(metric.map(|name| format!("--metric={name}")));
+        flags.extend(["--good", good, "--bad", bad].map(String::from));
+        self.command_line_with("bisect", &request.env, flags)
+    }
+
     /// An `armbench VERB` command line with this run's command, instance and arguments, but with
     /// other variables and flags. `None` for a run with no request.
     pub(crate) fn command_line_with(
@@ -129,6 +161,11 @@ impl Run {
         }
         settings
     }
+}
+
+/// A stored flag without its value.
+pub(crate) fn flag_name(flag: &str) -> &str {
+    flag.split('=').next().unwrap_or_default()
 }
 
 /// The flag that gives a setting one value.

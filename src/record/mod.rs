@@ -3,6 +3,7 @@
 //! Stored fields may be added, never changed or removed. On a type that derives `JsonSchema`, the
 //! `///` comments are the published schema, so notes for readers of the code start with `//`.
 
+mod alarm;
 pub(crate) mod bisection;
 mod calls;
 mod clocks;
@@ -10,6 +11,7 @@ mod command_line;
 mod dating;
 mod diagnosis;
 mod entry;
+mod filter;
 mod folder;
 mod kept_file;
 mod lookup;
@@ -27,13 +29,16 @@ mod sweep;
 mod variant;
 mod verdicts;
 
+pub(crate) use alarm::Alarm;
 pub(crate) use calls::{Call, CallKind, DeviceTimes};
 pub(crate) use clocks::{
     ClockKind, ClockState, Clocks, DomainRecord, Energy, PowerMode, SensorSample, Temperature,
 };
+pub(crate) use command_line::flag_name;
 pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};
 pub(crate) use entry::RunEntry;
+pub(crate) use filter::RunFilter;
 pub(crate) use folder::{RunFolder, StoredRun};
 pub(crate) use kept_file::KeptFile;
 pub(crate) use lookup::{FoundRun, RunFinder};
@@ -48,6 +53,8 @@ pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run,
 pub(crate) use source::{Commit, CommitFacts, Source, SourceKind, abbreviate};
 pub(crate) use status::Status;
 pub(crate) use store::{RunInProgress, Store};
-pub(crate) use sweep::{COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Sweep};
+pub(crate) use sweep::{
+    COMMAND_AXIS, ENV_AXIS_PREFIX, INSTANCE_AXIS, PROGRAM_AXIS, Point, REVISION_AXIS, Sweep,
+};
 pub(crate) use variant::{Variant, setting_name};
 pub(crate) use verdicts::{Counts, Failure, FailureGroup, TestStatus, TestVerdict};

@@ -135,6 +135,10 @@ pub(super) fn board_title(target: Option<&TargetRecord>, machine: Option<&Machin
 }
 
 impl Machine {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.told_apart(&self.hostname) == other.told_apart(&other.hostname)
+    }
+
     /// Such as `localhost (Pixel 8, 3fa9c2d1)`.
     pub(crate) fn told_apart(&self, label: &str) -> String {
         let model = self

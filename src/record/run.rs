@@ -6,6 +6,7 @@ use super::{
     InstanceRecord, Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request,
     Source, Status, Stopping, TargetRecord, Temperature, Thresholds, Variant, origin,
 };
+use crate::support::error::{Error, ErrorKind};
 use crate::support::files;
 use crate::support::values::Variables;
 use indexmap::IndexMap;
@@ -168,6 +169,19 @@ impl Run {
         self.sources
             .iter()
             .find(|source| source.commit.revision == hash)
+    }
+
+    /// Why it did not pass.
+    pub(crate) fn error(&self, kind: ErrorKind) -> Error {
+        let mut error = match self.diagnoses.last() {
+            Some(diagnosis) => Error::new(kind, &diagnosis.cause).help(&diagnosis.cure),
+            None => Error::new(kind, format!("its run is {}", self.status.word())),
+        };
+        error.is_disk_full = self
+            .diagnoses
+            .iter()
+            .any(|diagnosis| diagnosis.is_disk_full);
+        error
     }
 
     pub(crate) fn board_label(&self) -> &str {

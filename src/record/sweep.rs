@@ -8,8 +8,10 @@ use super::dating::{self, Dating};
 use super::folder::{read_json_lines, written_by_newer};
 use super::store::names_in;
 use crate::support::error::{At, Error, Result};
+use crate::support::units::Percent;
 use crate::support::values::Variables;
 use crate::support::{files, text};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -17,6 +19,10 @@ use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+/// The axis of the programs. Points have it only if there are several.
+pub(crate) const PROGRAM_AXIS: &str = "program";
+/// The axis of the revisions, which take turns.
+pub(crate) const REVISION_AXIS: &str = "rev";
 /// The axis of the program's commands.
 pub(crate) const COMMAND_AXIS: &str = "command";
 /// The axis of the instances, which take turns.
@@ -43,6 +49,12 @@ pub(crate) struct Sweep {
     pub common: Variables,
     /// The metric that ranks the points; else each one's first primary metric.
     pub metric: Option<String>,
+    /// The smallest change that counts, in place of the manifests' and of the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<Percent>,
+    /// The variables that choose what work is done, and not how.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workload: Vec<String>,
     /// Empty for this machine.
     pub targets: Vec<String>,
     pub points: Vec<Point>,
@@ -51,7 +63,7 @@ pub(crate) struct Sweep {
 /// One combination of a sweep's settings.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Point {
-    /// By axis: `command`, `instance`, `cpu_freq`, `gpu_freq`, `mem_freq` and `env.NAME`.
+    /// By axis: `program`, `command`, `instance`, `rev`, `cpu_freq`, `gpu_freq`, `mem_freq` and `env.NAME`.
     pub settings: Variables,
     /// The id of its run.
     pub run: Option<String>,
@@ -86,6 +98,8 @@ impl Sweep {
             file,
             common,
             metric,
+            threshold: None,
+            workload: Vec::new(),
             targets: Vec::new(),
             points,
         }
@@ -98,18 +112,35 @@ impl Sweep {
 
     /// The axes on which points differ.
     pub(crate) fn axes(&self) -> Vec<&str> {
-        let Some(first) = self.points.first() else {
-            return Vec::new();
-        };
-
-        let mut axes = Vec::new();
-        for (axis, first_value) in &first.settings {
-            let differs = |point: &Point| point.settings.get(axis) != Some(first_value);
-            if self.points.iter().any(differs) {
-                axes.push(axis.as_str());
-            }
-        }
+        let mut axes = Point::axes_of(&self.points);
+        axes.retain(|axis| {
+            let mut values = self
+                .points
+                .iter()
+                .filter_map(|point| point.settings.get(*axis));
+            let first = values.next();
+            values.any(|value| Some(value) != first)
+        });
         axes
+    }
+}
+
+impl Point {
+    /// Every axis that any of `points` has. Those that take turns come last.
+    pub(crate) fn axes_of(points: &[Self]) -> Vec<&str> {
+        let axes: IndexSet<&str> = points
+            .iter()
+            .flat_map(|point| point.settings.keys())
+            .map(String::as_str)
+            .collect();
+        let mut axes = Vec::from_iter(axes);
+        axes.sort_by_key(|axis| Self::takes_turns_on(axis));
+        axes
+    }
+
+    /// Whether points that differ only on `axis` are the sides of a comparison.
+    pub(crate) fn takes_turns_on(axis: &str) -> bool {
+        [INSTANCE_AXIS, REVISION_AXIS].contains(&axis)
     }
 }
 

@@ -33,6 +33,13 @@ impl Variant {
     /// What stands between the settings in a label.
     pub(crate) const LABEL_SEPARATOR: &str = ", ";
 
+    /// The settings that `--set` gave.
+    pub(crate) fn build_options(mut self) -> Variables {
+        self.settings
+            .retain(|name, _| name.starts_with(setting_name::OPTION_PREFIX));
+        self.settings
+    }
+
     /// The label for a sentence, in which a lone dot would not read as a name.
     pub(crate) fn title(&self) -> String {
         let parts = self.label.split(Self::LABEL_SEPARATOR);

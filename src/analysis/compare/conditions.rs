@@ -96,7 +96,7 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
 }
 
 /// A gate whose sides are one commit can never close, and most often was set up wrongly.
-fn same_commit_warning(a: &Run, b: &Run) -> Option<String> {
+pub(super) fn same_commit_warning(a: &Run, b: &Run) -> Option<String> {
     // A prebuilt library names its commit, and says nothing of edits.
     let is_prebuilt = Aspect::PrebuiltExecutable.value_in(a).is_some();
     let commit = a

@@ -64,6 +64,9 @@ pub(crate) struct Comparison {
     #[serde(flatten)]
     pub tests: TestChanges,
     pub warnings: Vec<String>,
+    /// The one of those that says that both sides are one commit.
+    #[serde(skip)]
+    pub same_commit_warning: Option<String>,
     /// Whether both runs are test suites: each ran several tests, of which none has a metric.
     #[serde(skip)]
     pub is_of_suites: bool,
@@ -139,6 +142,7 @@ impl Comparison {
             changes,
             tests,
             warnings,
+            same_commit_warning: conditions::same_commit_warning(a, b),
             is_of_suites: is_unmeasured_suite(a) && is_unmeasured_suite(b),
             may_have_drifted: conditions::may_have_drifted(a, b),
         })

@@ -5,13 +5,14 @@ mod warnings;
 
 pub(crate) use point::{PointFigure, RankedPoint};
 
-use crate::analysis::compare::{DEFAULT_THRESHOLD, Verdict};
+use crate::analysis::compare::{Comparison, Question, Verdict};
 use crate::analysis::likeness::Likeness;
-use crate::record::{ENV_AXIS_PREFIX, INSTANCE_AXIS, Point, Store, Sweep};
+use crate::record::{COMMAND_AXIS, ENV_AXIS_PREFIX, PROGRAM_AXIS, Point, Store, Sweep};
 use crate::support::stats::RISK;
 use crate::support::values::Variables;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
+use std::collections::HashMap;
 
 /// The outcome of a sweep, as `sweep --json` prints it.
 #[derive(Debug, Serialize)]
@@ -23,8 +24,13 @@ pub(crate) struct Ranking {
     pub axes: Vec<String>,
     /// In the sweep's order.
     pub points: Vec<RankedPoint>,
-    /// The index of the best point, among those that have the first point's metric.
+    /// The index of the best point, among those that have the first point's metric. `None` if they
+    /// are of several workloads.
     pub best: Option<usize>,
+    /// The gravest of its comparisons' verdicts.
+    pub verdict: Option<Verdict>,
+    /// Whether a point is slower than its baseline, has new failures, or broke off.
+    pub regression: bool,
     /// What makes points less comparable than they look.
     pub warnings: Vec<String>,
     #[serde(skip)]
@@ -43,39 +49,89 @@ pub(crate) struct Placing<'a> {
 impl Ranking {
     /// Reads the runs of `sweep` from `store`.
     pub(crate) fn of(sweep: Sweep, store: &Store) -> Self {
-        let mut points: Vec<RankedPoint> = sweep
-            .points
-            .iter()
-            .map(|point| RankedPoint::load(point, sweep.metric.as_deref(), store))
-            .collect();
+        let question = Question {
+            threshold: sweep.threshold,
+            metric: sweep.metric.as_deref(),
+            comparisons: sweep.comparisons(),
+        };
+        let mut points = Vec::new();
+        for (group, has_baseline) in sweep.groups() {
+            points.extend(RankedPoint::load_group(
+                group,
+                has_baseline,
+                question,
+                store,
+            ));
+        }
         convert_to_first_unit(&mut points);
-        compare_instances(&mut points, baseline_instance(&sweep));
 
         let stored = points.iter().filter_map(|point| point.stored.as_ref());
         let runs: Vec<_> = stored.map(|stored| &stored.run).collect();
+        let comparisons = || points.iter().filter_map(|point| point.comparison.as_ref());
 
         let mut ranking = Self {
-            warnings: warnings::about(&runs),
+            warnings: warnings::about(&runs, comparisons()),
             id: sweep.id.clone(),
             name: sweep.name.clone(),
             started: sweep.started.clone(),
             axes: sweep.axes().into_iter().map(String::from).collect(),
+            verdict: comparisons().map(|comparison| comparison.verdict).max(),
+            regression: comparisons().any(|comparison| comparison.regression),
             points,
             best: None,
             sweep,
         };
-        ranking.best = ranking.by_metric().first().map(|best| best.index);
+        if let [only] = &ranking.by_workload(|point| point.metric.as_ref())[..] {
+            ranking.best = only.first().map(|best| best.index);
+        }
         ranking
     }
 
-    /// The points by the metric that ranks the sweep, best first.
-    pub(crate) fn by_metric(&self) -> Vec<Placing<'_>> {
-        self.ordered_by(|point| point.metric.as_ref())
+    /// Each point that was compared with a baseline.
+    pub(crate) fn comparisons(&self) -> impl Iterator<Item = (&Point, &Comparison)> {
+        self.points
+            .iter()
+            .filter_map(|ranked| Some((&ranked.point, ranked.comparison.as_ref()?)))
     }
 
-    /// The points by the energy that they took from `rail`, least first.
-    pub(crate) fn by_energy(&self, rail: &str) -> Vec<Placing<'_>> {
-        self.ordered_by(|point| point.energy_of(rail))
+    /// For each workload: its points that have a figure, best first.
+    pub(crate) fn by_workload<'a>(
+        &'a self,
+        figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
+    ) -> Vec<Vec<Placing<'a>>> {
+        let mut workloads: IndexMap<_, Vec<Placing<'a>>> = IndexMap::new();
+        let is_comparing = self.sweep.comparisons() > 0;
+        for placing in self.placings(figure_of) {
+            let mut settings = placing.point.settings.clone();
+            settings.retain(|axis, _| self.sweep.chooses_work(axis, is_comparing));
+            let test = self.points[placing.index]
+                .test
+                .as_ref()
+                .filter(|_| !is_comparing);
+            workloads
+                .entry((Vec::from_iter(settings), test))
+                .or_default()
+                .push(placing);
+        }
+
+        let in_order = |placings: Vec<Placing<'a>>| {
+            let mut placings = like_the_first(placings);
+            placings.sort_by(|a, b| a.figure.cost().total_cmp(&b.figure.cost()));
+            placings
+        };
+        workloads.into_values().map(in_order).collect()
+    }
+
+    /// The points that one chart can show, in the sweep's order.
+    pub(crate) fn to_plot<'a>(
+        &'a self,
+        figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
+    ) -> Vec<Vec<Placing<'a>>> {
+        let placings: Vec<Placing<'a>> = self.placings(figure_of).collect();
+        let programs = placings.chunk_by(|a, b| a.point.program() == b.point.program());
+        programs
+            .map(|of_program| like_the_first(of_program.into()))
+            .collect()
     }
 
     /// The names of the energy metrics, one for each power rail that any point measured.
@@ -85,11 +141,6 @@ impl Ranking {
             .flat_map(|point| &point.energy)
             .map(|figure| figure.name.as_str())
             .collect()
-    }
-
-    /// The instance that the others are compared with.
-    pub(crate) fn baseline(&self) -> Option<&str> {
-        baseline_instance(&self.sweep)
     }
 
     /// Whether `next` is certainly worse than `best`, which is the best of `contenders` points.
@@ -108,79 +159,97 @@ impl Ranking {
         judgement.verdict == Verdict::Slower
     }
 
-    /// The points that have a figure, best first. A point is left out if its figure cannot be
-    /// compared with that of the first point in the sweep that has one.
-    fn ordered_by<'a>(
+    fn placings<'a>(
         &'a self,
         figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
-    ) -> Vec<Placing<'a>> {
-        let mut placings: Vec<Placing<'a>> = Vec::new();
-        for (index, ranked) in self.points.iter().enumerate() {
-            let Some(figure) = figure_of(ranked) else {
-                continue;
-            };
-            if placings
-                .first()
-                .is_none_or(|first| figure.is_like(first.figure))
-            {
-                placings.push(Placing {
+    ) -> impl Iterator<Item = Placing<'a>> {
+        self.points
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, ranked)| {
+                Some(Placing {
                     index,
                     point: &ranked.point,
-                    figure,
-                });
-            }
-        }
-        placings.sort_by(|a, b| a.figure.cost().total_cmp(&b.figure.cost()));
-        placings
+                    figure: figure_of(ranked)?,
+                })
+            })
     }
 }
 
-fn baseline_instance(sweep: &Sweep) -> Option<&str> {
-    instance_of(sweep.points.first()?)
-}
-
-fn instance_of(point: &Point) -> Option<&str> {
-    point.settings.get(INSTANCE_AXIS).map(String::as_str)
+/// Leaves out the figures that cannot be compared with the first.
+fn like_the_first(mut placings: Vec<Placing<'_>>) -> Vec<Placing<'_>> {
+    if let Some(first) = placings.first().copied() {
+        placings.retain(|placing| placing.figure.is_like(first.figure));
+    }
+    placings
 }
 
 /// Converts the points' figures to the unit of the first. A program may choose its unit by the size
 /// of its figure, so points need not share one.
 fn convert_to_first_unit(points: &mut [RankedPoint]) {
-    let mut figures = points.iter_mut().filter_map(|point| point.metric.as_mut());
-    let Some(first) = figures.next() else {
-        return;
-    };
-    for figure in figures {
-        figure.convert_like(first);
+    for of_program in points.chunk_by_mut(|a, b| a.point.program() == b.point.program()) {
+        let mut figures = of_program
+            .iter_mut()
+            .filter_map(|point| point.metric.as_mut());
+        if let Some(first) = figures.next() {
+            figures.for_each(|figure| figure.convert_like(first));
+        }
     }
 }
 
-/// Judges each point against the `baseline` instance at the same settings.
-fn compare_instances(points: &mut [RankedPoint], baseline: Option<&str>) {
-    let share_a_group = |a: &RankedPoint, b: &RankedPoint| a.point.group() == b.point.group();
-    let comparisons: usize = points
-        .chunk_by(share_a_group)
-        .map(|group| group.len() - 1)
-        .sum();
-    // All the comparisons share the risk of a false alarm.
-    let risk = RISK / comparisons as f64;
+impl Sweep {
+    /// How many points are compared with a baseline. They share the risk of a false alarm.
+    pub(crate) fn comparisons(&self) -> usize {
+        let compared = self.groups().filter(|(_, has_baseline)| *has_baseline);
+        compared.map(|(group, _)| group.len() - 1).sum()
+    }
 
-    for group in points.chunk_by_mut(share_a_group) {
-        if let [first, others @ ..] = group
-            && instance_of(&first.point) == baseline
-        {
-            for point in others {
-                point.judge_against(first, DEFAULT_THRESHOLD.0, risk);
-            }
+    /// The points that take turns, and whether the first of them is a baseline: whether it has the
+    /// instance and the revision of its program's first point. An exclusion may have taken that away.
+    fn groups(&self) -> impl Iterator<Item = (&[Point], bool)> {
+        let mut baselines = HashMap::new();
+        self.points
+            .chunk_by(|a, b| a.group() == b.group())
+            .map(move |group| {
+                let first = &group[0];
+                let baseline = baselines
+                    .entry(first.program())
+                    .or_insert_with(|| first.side());
+                (group, *baseline == first.side())
+            })
+    }
+
+    /// Whether points that differ on `axis` do other work. Where sides are compared, a variable is
+    /// taken to choose the benchmarks that they are compared on.
+    pub(crate) fn chooses_work(&self, axis: &str, is_comparing: bool) -> bool {
+        match axis.strip_prefix(ENV_AXIS_PREFIX) {
+            Some(variable) => is_comparing || self.workload.iter().any(|name| name == variable),
+            None => [PROGRAM_AXIS, COMMAND_AXIS].contains(&axis),
         }
     }
 }
 
 impl Point {
-    /// Its settings other than the instance. Points with equal groups differ only in that.
+    /// Its settings other than the instance and the revision.
     pub(crate) fn group(&self) -> Likeness<'_> {
-        let settings = self.settings.iter();
-        Likeness::of_settings(settings.filter(|(axis, _)| *axis != INSTANCE_AXIS))
+        Likeness::of_settings(
+            self.settings
+                .iter()
+                .filter(|(axis, _)| !Point::takes_turns_on(axis)),
+        )
+    }
+
+    fn side(&self) -> Likeness<'_> {
+        Likeness::of_settings(
+            self.settings
+                .iter()
+                .filter(|(axis, _)| Point::takes_turns_on(axis)),
+        )
+    }
+
+    /// `None` in a sweep of one program.
+    fn program(&self) -> Option<&String> {
+        self.settings.get(PROGRAM_AXIS)
     }
 
     /// Those of its settings that are variables, by the variables' own names.

@@ -1,10 +1,14 @@
 //! One point of a sweep, with the figures of its run.
 
-use crate::analysis::compare::{Evidence, Method, Verdict};
+use crate::analysis::compare::{
+    Comparison, Evidence, Method, MetricChange, MetricKind, Question, Verdict,
+};
 use crate::analysis::series::{ENERGY_PREFIX, Observations, Series};
-use crate::plan::adapter::naming::short_metric_name;
-use crate::record::{Better, Code, Diagnosis, Metric, Point, RunFolder, Status, Store, StoredRun};
-use crate::support::error::Result;
+use crate::plan::adapter::naming::{TestMatching, short_metric_name};
+use crate::record::{
+    Better, Code, Diagnosis, Metric, Point, RunFolder, Status, Store, StoredRun, Variant,
+};
+use crate::support::error::{Error, Result};
 use crate::support::{text, units};
 use serde::Serialize;
 
@@ -22,9 +26,19 @@ pub(crate) struct RankedPoint {
     pub metric: Option<PointFigure>,
     /// The energy of a repetition, with a figure for each power rail.
     pub energy: Vec<PointFigure>,
-    /// Its mean divided by that of the first instance at the same settings.
+    /// Its figure over that of its baseline: the first instance and revision at the same settings.
     pub ratio: Option<f64>,
+    /// The gravest verdict on its deciding metrics.
     pub verdict: Option<Verdict>,
+    /// All that `compare` says of it and its baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    /// Why there is none, although both have a run.
+    #[serde(skip)]
+    pub comparison_error: Option<Error>,
+    /// The test whose metric ranks it, as the work's name.
+    #[serde(skip)]
+    pub(super) test: Option<String>,
     /// The run, with only its primary metrics.
     #[serde(skip)]
     pub stored: Option<StoredRun>,
@@ -47,14 +61,39 @@ pub(crate) struct PointFigure {
     /// The indexes of those repetitions.
     #[serde(skip)]
     repetitions: Vec<usize>,
+    #[serde(skip)]
+    test: Option<String>,
 }
 
 impl RankedPoint {
+    /// Reads the runs of points that took turns, and compares them with the first if that is a baseline.
+    pub(super) fn load_group(
+        group: &[Point],
+        has_baseline: bool,
+        question: Question<'_>,
+        store: &Store,
+    ) -> Vec<Self> {
+        let load = |point| Self::load(point, question.metric, store);
+        let mut points: Vec<Self> = group.iter().map(load).collect();
+        if let [baseline, candidates @ ..] = &mut points[..]
+            && has_baseline
+        {
+            for candidate in candidates {
+                candidate.compare_with(baseline, question);
+            }
+        }
+        // Thousands of points, each with its kernels' samples, would not fit a board's memory.
+        for stored in points.iter_mut().filter_map(|point| point.stored.as_mut()) {
+            stored.run.metrics.retain(|metric| metric.primary);
+        }
+        points
+    }
+
     /// Reads the point's run. The point is ranked by the metric `wanted` or, if none is named, by
     /// its first primary metric.
-    pub(super) fn load(point: &Point, wanted: Option<&str>, store: &Store) -> Self {
+    fn load(point: &Point, wanted: Option<&str>, store: &Store) -> Self {
         let mut point = point.clone();
-        let mut stored = open_run(&point, store).unwrap_or_else(|error| {
+        let stored = open_run(&point, store).unwrap_or_else(|error| {
             point.error = Some(error.message);
             None
         });
@@ -71,10 +110,13 @@ impl RankedPoint {
             None => metric_names(metrics),
         };
 
-        // Thousands of points, each with its kernels' samples, would not fit a board's memory.
-        if let Some(stored) = &mut stored {
-            stored.run.metrics.retain(|metric| metric.primary);
-        }
+        let test = match stored
+            .as_ref()
+            .map(|stored| TestMatching::between(&stored.run, &stored.run))
+        {
+            Some(TestMatching::SoleTests { a, .. }) => Some(a.into()),
+            _ => metric.as_ref().and_then(|figure| figure.test.clone()),
+        };
         Self {
             point,
             status,
@@ -82,6 +124,9 @@ impl RankedPoint {
             energy,
             ratio: None,
             verdict: None,
+            comparison: None,
+            comparison_error: None,
+            test,
             stored,
             choices,
         }
@@ -119,17 +164,51 @@ impl RankedPoint {
         }
     }
 
-    /// Sets the ratio and the verdict, if the point's figure can be compared with `baseline`.
-    pub(super) fn judge_against(&mut self, baseline: &Self, threshold: f64, risk: f64) {
-        if let (Some(figure), Some(first)) = (&self.metric, &baseline.metric)
-            && figure.is_like(first)
-        {
-            let evidence = first.against(figure, baseline.method_with(self));
-            let judgement = evidence.judge(first.better, threshold, risk);
-            self.ratio = judgement.ratio;
-            self.verdict = Some(judgement.verdict);
+    fn compare_with(&mut self, baseline: &Self, question: Question<'_>) {
+        let (Some(own), Some(baselines)) = (&self.stored, &baseline.stored) else {
+            return;
+        };
+        match Comparison::of(baselines, own, question) {
+            Ok(mut comparison) => {
+                let axes = self.point.settings.keys().filter(|axis| {
+                    self.point.settings.get(*axis) != baseline.point.settings.get(*axis)
+                });
+                let axes: Vec<&String> = axes.collect();
+                [comparison.a.label, comparison.b.label] =
+                    [&baseline.point, &self.point].map(|point| side_label(point, &axes));
+                self.comparison = Some(comparison);
+            }
+            Err(error) => self.comparison_error = Some(error),
+        }
+        if self.metric.is_some() && baseline.metric.is_some() {
+            self.ratio = self.own_change().and_then(|change| change.ratio);
+            self.verdict = self
+                .comparison
+                .as_ref()
+                .map(|comparison| comparison.verdict);
         }
     }
+
+    /// The change of the metric that ranks it.
+    pub(crate) fn own_change(&self) -> Option<&MetricChange> {
+        let figure = self.metric.as_ref()?;
+        let mut changes = self.comparison.as_ref()?.changes(MetricKind::Primary);
+        changes.find(|change| change.name == figure.name && change.test == figure.test)
+    }
+}
+
+/// A point's values on the `axes` that tell it from the other side.
+fn side_label(point: &Point, axes: &[&String]) -> String {
+    let values: Vec<&str> = axes
+        .iter()
+        .filter_map(|axis| point.settings.get(*axis))
+        .map(String::as_str)
+        .collect();
+    let variant = Variant {
+        label: values.join(Variant::LABEL_SEPARATOR),
+        ..Variant::default()
+    };
+    variant.title()
 }
 
 /// `None` if the point has no run, or that has been removed.
@@ -186,6 +265,7 @@ impl PointFigure {
             ci_high: metric.ci_high,
             means: series.values,
             repetitions: series.repetitions,
+            test: metric.test.clone(),
         })
     }
 

@@ -7,6 +7,8 @@ mod bisect;
 mod clocks;
 mod common;
 mod doctor;
+mod filters;
+mod history;
 mod instance;
 mod launch;
 mod measuring;
@@ -22,11 +24,13 @@ pub(crate) use bisect::BisectArgs;
 pub(crate) use clocks::ClocksAction;
 pub(crate) use common::when_busy;
 pub(crate) use doctor::DoctorArgs;
+pub(crate) use filters::Filters;
+pub(crate) use history::HistoryArgs;
 pub(crate) use instance::{AddArgs, InstanceAction};
 pub(crate) use launch::{CompileArgs, LaunchArgs};
 pub(crate) use opencl::{ProbeArgs, WorkbenchArgs};
 pub(crate) use profile::ProfileArgs;
-pub(crate) use results::{ExportArgs, Filters, Gate, ParseArgs, ReportArgs, ResultsAction};
+pub(crate) use results::{ExportArgs, Gate, ParseArgs, ReportArgs, ResultsAction};
 pub(crate) use sweep::SweepArgs;
 pub(crate) use target::{AddTargetArgs, TargetAction, TargetArgs};
 
@@ -99,11 +103,18 @@ pub(crate) enum CliCommand {
     #[command(after_help = "Example: armbench bisect gemm --good v1.2 --bad HEAD\n\
                       Example: armbench bisect armcl-graph --good v24.08 --kernel gemm_mm_native -- src/gpu")]
     Bisect(Box<BisectArgs>),
+    /// Find the steps in the stored runs, from commit to commit
+    #[command(
+        after_help = "Example: armbench history gemm --tag nightly --fail-on-regression\n\
+                      Example: armbench history gemm --revs v1.2..main --every 10"
+    )]
+    History(Box<HistoryArgs>),
     /// Benchmark every combination of commands, instances, variables and clocks in a file
     #[command(after_help = "Example: armbench sweep sweeps/gpu-frequencies.toml --dry-run")]
     Sweep(SweepArgs),
-    /// Write one HTML file about runs, or about a sweep
-    #[command(after_help = "Example: armbench report before after -o report.html")]
+    /// Write one HTML file about runs, a sweep, a bisection, or all of a team's results
+    #[command(after_help = "Example: armbench report before after -o report.html\n\
+                      Example: armbench report --tag nightly -o public/")]
     Report(ReportArgs),
     /// List the programs, or one program's commands
     #[command(after_help = "Example: armbench list test-armcl-opencl")]

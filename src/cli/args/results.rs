@@ -1,13 +1,12 @@
 //! The flags of the commands that work with stored runs.
 
 use super::common::Labels;
+use super::filters::Filters;
 use crate::present::export::ExportFormat;
 use crate::record::Better;
 use crate::support::units::Percent;
-use crate::support::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 // The subcommands of `results`.
 #[derive(Debug, Subcommand)]
@@ -22,7 +21,7 @@ pub(crate) enum ResultsAction {
         #[arg(default_value = "latest")]
         run: String,
     },
-    /// Write a run in another tool's format
+    /// Write runs in another tool's format
     #[command(
         after_help = "Example: armbench results export after --baseline before --to markdown"
     )]
@@ -36,73 +35,11 @@ pub(crate) enum ResultsAction {
     },
 }
 
-// Which runs `results list` shows.
-#[derive(Debug, Args, Default)]
-pub(crate) struct Filters {
-    /// Only the runs of this program
-    #[arg(long, value_name = "NAME")]
-    pub program: Option<String>,
-    /// Only those of this command
-    #[arg(long, visible_alias = "command", value_name = "KEY")]
-    pub cmd_key: Option<String>,
-    /// Only those on this instance
-    #[arg(long, value_name = "NAME")]
-    pub instance: Option<String>,
-    /// Only those that have this tag
-    #[arg(long = "tag", value_name = "TAG")]
-    pub tags: Vec<String>,
-    /// Only those from this day or time on, in UTC: 2026-12-01, 2026-12-01T08:00, or an age such as 7d
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
-    pub since: Option<String>,
-    /// Only those up to and including this day or time
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
-    pub until: Option<String>,
-    /// Only those of this day
-    #[arg(long, value_name = "DAY", value_parser = moment, conflicts_with_all = ["since", "until"])]
-    pub date: Option<String>,
-}
-
-/// Parses a date, a time or an age into the start of an RFC 3339 time, which compares as text.
-fn moment(text: &str) -> Result<String, String> {
-    start_of_time(text)
-        .or_else(|| time_ago(text))
-        .ok_or_else(|| "write it like 2026-12-01, 2026-12-01T08:00 or 7d".into())
-}
-
-/// A time that is spelt out as far as its month, day, hour, minute or second.
-fn start_of_time(text: &str) -> Option<String> {
-    const EARLIEST: &str = "0000-01-01T00:00:00";
-    // The lengths of `2026-12`, `2026-12-01`, and so on up to the second.
-    const ENDS_OF_FIELDS: [usize; 5] = [7, 10, 13, 16, 19];
-
-    let start = text.trim_end_matches('Z').replace(' ', "T");
-    if !ENDS_OF_FIELDS.contains(&start.len().min(EARLIEST.len())) {
-        return None;
-    }
-    // The missing fields are filled in only to check that the time is a valid one.
-    let rest = EARLIEST.get(start.len()..).unwrap_or_default();
-    humantime::parse_rfc3339_weak(&format!("{start}{rest}")).ok()?;
-    Some(start)
-}
-
-/// An age needs its unit: a bare `2026` is more likely a year than so many seconds.
-fn time_ago(text: &str) -> Option<String> {
-    if !text.ends_with(char::is_alphabetic) {
-        return None;
-    }
-    let age: Span = text.parse().ok()?;
-    let time = SystemTime::now()
-        .checked_sub(age.0)?
-        .max(SystemTime::UNIX_EPOCH);
-    Some(humantime::format_rfc3339_micros(time).to_string())
-}
-
 // The flags of `results export`.
 #[derive(Debug, Args)]
 pub(crate) struct ExportArgs {
-    /// latest, an id or its start, a name, or a run's folder
-    #[arg(default_value = "latest")]
-    pub run: String,
+    /// latest, an id or its start, a name, a run's folder, or a sweep [default: latest, or all that are selected]
+    pub run: Option<String>,
     /// The format to write
     #[arg(long, value_name = "FORMAT")]
     pub to: ExportFormat,
@@ -118,6 +55,8 @@ pub(crate) struct ExportArgs {
     /// For github-benchmark: the direction of the metrics to export [default: the first one's]
     #[arg(long)]
     pub better: Option<Better>,
+    #[command(flatten)]
+    pub filters: Filters,
 }
 
 // What counts as a regression, and whether one fails the command.
@@ -148,15 +87,20 @@ impl Gate {
 // The flags of `report`.
 #[derive(Debug, Args)]
 pub(crate) struct ReportArgs {
-    /// One run, two to compare, more for a history, an experiment's name, or a sweep's id, name or file
-    #[arg(default_value = "latest", value_name = "RUN")]
+    /// One run, two to compare, more for a history, an experiment, a sweep or a bisection [default: latest]
+    #[arg(value_name = "RUN")]
     pub runs: Vec<String>,
-    /// The HTML file to write
+    /// The team's page: the steps and series of all runs. A selection, or a folder for -o, means it too
+    #[arg(long, conflicts_with = "runs")]
+    pub all: bool,
+    /// The HTML file to write, or a folder for its index.html
     #[arg(short, long, value_name = "FILE", default_value = "report.html")]
     pub output: PathBuf,
     /// The smallest change that counts [default: the manifest's, else 2%]
     #[arg(long, value_name = "PERCENT")]
     pub threshold: Option<Percent>,
+    #[command(flatten)]
+    pub filters: Filters,
 }
 
 // The flags of `parse`.

@@ -56,14 +56,10 @@ fn exit(outcomes: &[RunOutcome], comparisons: &[Result<Comparison>], gate: &Gate
     if exit_of_runs != Exit::Passed {
         return exit_of_runs;
     }
-    let exit_of = |comparison: &Result<Comparison>| match comparison {
-        Ok(comparison) => compare::apply_gate(comparison, gate),
-        Err(_) => Exit::FAILED,
-    };
-    let exits: Vec<Exit> = comparisons.iter().map(exit_of).collect();
-    let gravest_first = [Exit::FAILED, Exit::Regression, Exit::NoVerdict];
-    let gravest = gravest_first.into_iter().find(|exit| exits.contains(exit));
-    gravest.unwrap_or(Exit::Passed)
+    if comparisons.iter().any(Result::is_err) {
+        return Exit::FAILED;
+    }
+    compare::apply_gate(comparisons.iter().flatten(), gate)
 }
 
 /// The experiment's verdict, its runs and its variants. With two, also the fields of `compare`.

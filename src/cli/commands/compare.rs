@@ -40,7 +40,7 @@ pub(super) fn compare(
     for warning in &comparison.warnings {
         output::warning(warning);
     }
-    Ok(apply_gate(&comparison, gate))
+    Ok(apply_gate([&comparison], gate))
 }
 
 /// The two runs that are named, or the two variants of an experiment that is named alone.
@@ -79,19 +79,22 @@ pub(super) fn describe(comparison: &Comparison) -> String {
     layout::paragraphs(parts)
 }
 
-/// Whether the comparison passes the gate.
-pub(super) fn apply_gate(comparison: &Comparison, gate: &Gate) -> Exit {
-    if gate.fail_on_regression && comparison.regression {
+/// Whether the comparisons all pass the gate.
+pub(super) fn apply_gate<'a>(
+    comparisons: impl IntoIterator<Item = &'a Comparison>,
+    gate: &Gate,
+) -> Exit {
+    let all = Vec::from_iter(comparisons);
+    if gate.fail_on_regression && all.iter().any(|one| one.regression) {
         return Exit::Regression;
     }
     // Two suites are judged by their tests, so their times need no verdict.
-    if gate.require_verdict
-        && comparison.verdict == Verdict::Inconclusive
-        && !comparison.is_of_suites
-    {
+    let lacks_verdict =
+        |one: &&Comparison| one.verdict == Verdict::Inconclusive && !one.is_of_suites;
+    if gate.require_verdict && all.iter().any(lacks_verdict) {
         return Exit::NoVerdict;
     }
-    if gate.fail_on_regression && may_hide_slowdown(comparison) {
+    if gate.fail_on_regression && all.into_iter().any(may_hide_slowdown) {
         output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
     }
     Exit::Passed

@@ -9,6 +9,7 @@ mod clocks_show;
 mod compare;
 mod compile;
 mod doctor;
+mod history;
 mod instance;
 mod list;
 mod parse;
@@ -45,6 +46,7 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
             compare::compare(&with_results()?, &a, b.as_deref(), &gate)
         }
         CliCommand::Bisect(args) => bisect::bisect(with_results()?, *args),
+        CliCommand::History(args) => history::history(&with_results()?, *args),
         CliCommand::Sweep(args) => sweep::sweep(&with_results()?, args),
         CliCommand::Report(args) => report::report(&with_results()?, &args),
         CliCommand::List { program } => list::list(&context()?, program.as_deref()),

@@ -2,31 +2,41 @@
 
 use super::results_export::write_to_file;
 use crate::analysis::bisection::Conclusion;
-use crate::analysis::history;
+use crate::analysis::history::around;
 use crate::analysis::ranking::Ranking;
 use crate::cli::args::ReportArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::output;
+use crate::experiment::history::{self, HistorySpec};
 use crate::present::report;
 use crate::record::bisection::Bisection;
-use crate::record::{RunFinder, Store, StoredRun, Sweep};
+use crate::record::{RunFilter, RunFinder, Store, StoredRun, Sweep};
 use crate::support::error::{At, Result};
+use std::fs;
+use std::path::Path;
 
 /// What the names on the command line stand for.
 enum Subject {
     Runs(Vec<StoredRun>),
     Sweep(Box<Sweep>),
     Bisection(Box<Bisection>),
+    /// All the runs that the filter admits.
+    Team,
 }
 
 pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
     let store = &context.store;
     let threshold = args.threshold;
-    let page = match find_subject(store, &args.runs)? {
+    let filter = args.filters.filter();
+    let page = match subject(store, args, &filter)? {
+        Subject::Team => {
+            let spec = HistorySpec::of_all(filter, threshold);
+            report::of_history(&history::read(&context.lab(), &spec)?)
+        }
         Subject::Runs(runs) => {
-            for error in history::unreadable(&runs, store) {
+            for error in around::unreadable(&runs, store) {
                 output::warning(&format!("the history may lack a run: {error}"));
             }
             report::of_runs(&runs, threshold, store)?
@@ -34,12 +44,39 @@ pub(super) fn report(context: &Context, args: &ReportArgs) -> Result<Exit> {
         Subject::Bisection(bisection) => {
             report::of_bisection(&Conclusion::of(*bisection, threshold, store))
         }
-        Subject::Sweep(sweep) => report::of_sweep(&Ranking::of(*sweep, store)),
+        Subject::Sweep(mut sweep) => {
+            sweep.threshold = threshold.or(sweep.threshold);
+            report::of_sweep(&Ranking::of(*sweep, store))
+        }
     };
-    write_to_file(context, &args.output, |out| {
-        out.write_all(page.as_bytes()).at("write", &args.output)
+
+    let mut file = args.output.clone();
+    if is_folder(&file) {
+        fs::create_dir_all(&file).at("create", &file)?;
+        file.push("index.html");
+    }
+    write_to_file(context, &file, |out| {
+        out.write_all(page.as_bytes()).at("write", &file)
     })?;
     Ok(Exit::Passed)
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with('/')
+}
+
+fn subject(store: &Store, args: &ReportArgs, filter: &RunFilter) -> Result<Subject> {
+    match &args.runs[..] {
+        [] if args.all || !filter.admits_all() || is_folder(&args.output) => Ok(Subject::Team),
+        [] => find_subject(store, &["latest".into()]),
+        names if filter.admits_all() => find_subject(store, names),
+        names => {
+            let runs = names
+                .iter()
+                .map(|name| runs::open_selected(store, name, filter));
+            runs.collect::<Result<_>>().map(Subject::Runs)
+        }
+    }
 }
 
 /// A sweep is meant by its own name, if no run has that, or by three or more of its runs. Two

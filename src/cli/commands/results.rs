@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub(super) fn results(context: &Context, action: Option<ResultsAction>) -> Result<Exit> {
     match action.unwrap_or_else(|| ResultsAction::List(Filters::default())) {
-        ResultsAction::List(filters) => results_list::list(context, &filters),
+        ResultsAction::List(filters) => results_list::list(context, &filters.filter()),
         ResultsAction::Show { run } => show(context, &run),
         ResultsAction::Export(args) => results_export::export(context, &args),
         ResultsAction::Remove { runs } => remove(context, &runs),

@@ -1,19 +1,18 @@
 //! `results list`.
 
-use crate::cli::args::Filters;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::present::view::Column;
 use crate::record::setting_name::COMMAND;
-use crate::record::{Commit, RunEntry, RunFolder};
+use crate::record::{Commit, RunEntry, RunFilter, RunFolder};
 use crate::support::error::Result;
+use crate::support::files;
 use crate::support::units::display::quantity;
-use crate::support::{files, text};
 use serde_json::{Value, json};
 
-/// Prints the stored runs that pass `filters`. A damaged run gets a warning, and hides no other.
-pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
+/// Prints the stored runs that `filter` admits. A damaged run gets a warning, and hides no other.
+pub(super) fn list(context: &Context, filter: &RunFilter) -> Result<Exit> {
     context.store.check_readable()?;
     let mut has_any_run = false;
     let mut listed = Vec::new();
@@ -21,7 +20,7 @@ pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
         match found {
             Ok((entry, folder)) => {
                 has_any_run = true;
-                if passes(&entry, filters) {
+                if filter.admits(&entry) {
                     listed.push((entry, folder));
                 }
             }
@@ -40,30 +39,6 @@ pub(super) fn list(context: &Context, filters: &Filters) -> Result<Exit> {
         output::text(&table(listed.into_iter().map(|(entry, _)| entry)));
     }
     Ok(Exit::Passed)
-}
-
-fn passes(entry: &RunEntry, filters: &Filters) -> bool {
-    has_name(entry.program.as_deref(), filters.program.as_deref())
-        && has_name(entry.command.as_deref(), filters.cmd_key.as_deref())
-        && has_name(entry.instance(), filters.instance.as_deref())
-        && filters.tags.iter().all(|tag| entry.tags.contains(tag))
-        && is_in_period(&entry.started, filters)
-}
-
-/// Whether `actual` is the wanted name, if one is wanted. CK's spelling of a name, with `program:`
-/// or underscores, is the same name.
-fn has_name(actual: Option<&str>, wanted: Option<&str>) -> bool {
-    let normalised = |name: &str| name.trim_start_matches("program:").replace('_', "-");
-    wanted.is_none_or(|wanted| actual.map(normalised) == Some(normalised(wanted)))
-}
-
-/// Times are RFC 3339, which compares as text. A limit counts only as far as it is spelt out, so
-/// a day includes all its hours.
-fn is_in_period(started: &str, filters: &Filters) -> bool {
-    let first = filters.since.as_deref().or(filters.date.as_deref());
-    let last = filters.until.as_deref().or(filters.date.as_deref());
-    first.is_none_or(|first| text::head(started, first.len()) >= first)
-        && last.is_none_or(|last| text::head(started, last.len()) <= last)
 }
 
 fn as_json(entry: &RunEntry, folder: &RunFolder) -> Value {

@@ -1,7 +1,8 @@
 //! `sweep`.
 
+use super::compare::apply_gate;
 use crate::analysis::ranking::Ranking;
-use crate::cli::args::SweepArgs;
+use crate::cli::args::{Gate, SweepArgs};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
@@ -14,6 +15,7 @@ use serde_json::json;
 use std::path::Path;
 
 pub(super) fn sweep(context: &Context, args: SweepArgs) -> Result<Exit> {
+    let gate = args.gate();
     let spec = args.into_spec();
     match sweep::sweep(&context.lab(), &spec)? {
         SweepResult::Listed(points) => print_points(context, &points),
@@ -23,8 +25,8 @@ pub(super) fn sweep(context: &Context, args: SweepArgs) -> Result<Exit> {
         } => {
             print_ranking(context, &ranking)?;
             Ok(match stopped_by {
-                Some(error) => offer_to_resume(&error, &spec.file),
-                None => judge(&ranking),
+                Some(error) => offer_to_resume(&error, &spec.file, &gate),
+                None => judge(&ranking, &gate),
             })
         }
     }
@@ -47,14 +49,18 @@ fn print_points(context: &Context, points: &[Point]) -> Result<Exit> {
 
 fn print_ranking(context: &Context, ranking: &Ranking) -> Result<()> {
     context.answer(ranking, || {
-        layout::paragraphs([
+        let mut parts = vec![
             layout::all_rows(&view::sweep::table(ranking)),
             layout::lead(view::sweep::lead(ranking)),
-            format!(
-                "For a report: armbench report {} -o report.html",
-                ranking.id
-            ),
-        ])
+        ];
+        if ranking.verdict.is_some() {
+            parts.reverse();
+        }
+        parts.push(format!(
+            "For a report: armbench report {} -o report.html",
+            ranking.id
+        ));
+        layout::paragraphs(parts)
     })?;
     for warning in &ranking.warnings {
         output::warning(warning);
@@ -66,14 +72,26 @@ fn print_ranking(context: &Context, ranking: &Ranking) -> Result<()> {
     Ok(())
 }
 
-fn offer_to_resume(stopped_by: &Error, file: &Path) -> Exit {
-    let resume = text::command_line(["armbench", "sweep", &file.to_string_lossy(), "--resume"]);
+fn offer_to_resume(stopped_by: &Error, file: &Path, gate: &Gate) -> Exit {
+    let mut words =
+        Vec::from(["armbench", "sweep", &file.to_string_lossy(), "--resume"].map(String::from));
+    words.extend(
+        gate.fail_on_regression
+            .then(|| "--fail-on-regression".into()),
+    );
+    words.extend(gate.require_verdict.then(|| "--require-verdict".into()));
+    words.extend(
+        gate.threshold
+            .map(|threshold| format!("--threshold={threshold}")),
+    );
+    let resume = text::command_line(words);
     output::problem(&stopped_by.message, Some(&format!("go on with: {resume}")));
     stopped_by.kind.into()
 }
 
-/// A sweep that ran to its end passes if every point did, and they could be ranked.
-fn judge(ranking: &Ranking) -> Exit {
+/// A sweep that ran to its end passes if every point did, and they could be ranked. Then its
+/// comparisons must pass the gate.
+fn judge(ranking: &Ranking, gate: &Gate) -> Exit {
     if let Some(error) = unknown_metric(ranking) {
         output::error(&error);
         return Exit::FAILED;
@@ -82,16 +100,36 @@ fn judge(ranking: &Ranking) -> Exit {
         .points
         .iter()
         .all(|point| point.status == Status::Passed);
-    if all_passed {
-        Exit::Passed
-    } else {
-        Exit::FAILED
+    if !all_passed {
+        return Exit::FAILED;
     }
+    if !gate.can_fail() {
+        return Exit::Passed;
+    }
+
+    for ranked in &ranking.points {
+        if let Some(error) = &ranked.comparison_error {
+            let point = view::sweep::label(&ranked.point, &ranking.axes);
+            output::problem(
+                &format!("{point}: {}", error.message),
+                error.help.as_deref(),
+            );
+            return Exit::FAILED;
+        }
+    }
+    apply_gate(
+        ranking.comparisons().map(|(_, comparison)| comparison),
+        gate,
+    )
 }
 
 /// The error, if points have metrics but none has the one that is to rank them.
 fn unknown_metric(ranking: &Ranking) -> Option<Error> {
-    if ranking.best.is_some() {
+    if ranking
+        .points
+        .iter()
+        .any(|point| point.metric.is_some() || point.comparison.is_some())
+    {
         return None;
     }
     let metric = ranking.sweep.metric.as_ref()?;

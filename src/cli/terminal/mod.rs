@@ -4,6 +4,7 @@ pub(super) mod layout;
 mod live;
 mod menu;
 pub(super) mod output;
+pub(super) mod plot;
 mod progress;
 pub(super) mod prompt;
 pub(super) mod summary;
@@ -14,7 +15,7 @@ use crate::plan::Shard;
 use crate::present::view;
 use crate::process::signals;
 use crate::record::bisection::{Bisection, Probe, Purpose};
-use crate::record::{Run, Sweep};
+use crate::record::{Run, Sweep, abbreviate};
 use crate::support::error::Result;
 use crate::support::text;
 use indicatif::HumanDuration;
@@ -65,6 +66,15 @@ impl Frontend for Terminal {
             } => {
                 self.progress
                     .begin_part(&trial_line(bisection, probe, suspects));
+            }
+            ExperimentEvent::CommitStarted {
+                facts,
+                number,
+                count,
+            } => {
+                let commit = abbreviate(&facts.revision);
+                self.progress
+                    .begin_part(&format!("[{number}/{count}] {commit} {}", facts.subject));
             }
             ExperimentEvent::TrialEnded(trial) => {
                 self.progress

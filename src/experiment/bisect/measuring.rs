@@ -5,7 +5,7 @@ use crate::analysis::bisection::{Judgement, Placing, judge_ends, judge_failure, 
 use crate::analysis::compare::{Comparison, Question};
 use crate::plan::{Aim, Plan, Profiling, Repetitions, RunSettings, VerdictAim};
 use crate::record::bisection::{Outcome, Probe, Purpose, Sought, SoughtChange, Trial};
-use crate::record::{Run, Status, StoredRun, abbreviate};
+use crate::record::{Status, StoredRun, abbreviate};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use crate::support::units::Percent;
@@ -95,11 +95,9 @@ impl Measurer<'_> {
 
         let mut runs = Vec::new();
         for outcome in site.execute(lab, plans).map_err(obstacle)? {
-            let run = &outcome.stored.run;
-            let is_disk_full = run.diagnoses.iter().any(|diagnosis| diagnosis.is_disk_full);
-            match outcome.failure {
-                Some(kind) if kind != ErrorKind::Failed || is_disk_full => {
-                    return Err(obstacle(error_of(run, kind)));
+            match outcome.error() {
+                Some(error) if error.kind != ErrorKind::Failed || error.is_disk_full => {
+                    return Err(obstacle(error));
                 }
                 _ => runs.push(outcome.stored),
             }
@@ -120,7 +118,7 @@ impl Measurer<'_> {
                 if good.run.status != Status::Passed && !has_only_failing_tests {
                     return Err(about_commit(
                         &probe.older,
-                        error_of(&good.run, ErrorKind::Failed),
+                        good.run.error(ErrorKind::Failed),
                     ));
                 }
                 let (judgement, found) =
@@ -145,7 +143,7 @@ impl Measurer<'_> {
 fn judge_change(probe: &Probe, runs: &[StoredRun], sought: &SoughtChange) -> Result<Judgement> {
     for (commit, StoredRun { run, .. }) in probe.commits().into_iter().zip(runs) {
         if run.status != Status::Passed {
-            let error = error_of(run, ErrorKind::Usage);
+            let error = run.error(ErrorKind::Usage);
             let commit = commit.into();
             return skip(probe, Obstacle { commit, error });
         }
@@ -197,12 +195,4 @@ fn about_commit(commit: &str, mut error: Error) -> Error {
         error.message = format!("at {}: {}", abbreviate(commit), error.message);
     }
     error
-}
-
-/// Why a run did not pass.
-fn error_of(run: &Run, kind: ErrorKind) -> Error {
-    match run.diagnoses.last() {
-        Some(diagnosis) => Error::new(kind, &diagnosis.cause).help(&diagnosis.cure),
-        None => Error::new(kind, format!("its run is {}", run.status.word())),
-    }
 }

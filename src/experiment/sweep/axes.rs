@@ -2,7 +2,9 @@
 
 use super::keys::{AxisKeys, WordList};
 use crate::board::{ClockRequest, FrequencyChoice};
-use crate::record::{COMMAND_AXIS, ClockKind, ENV_AXIS_PREFIX, INSTANCE_AXIS};
+use crate::record::{
+    COMMAND_AXIS, ClockKind, ENV_AXIS_PREFIX, INSTANCE_AXIS, PROGRAM_AXIS, REVISION_AXIS,
+};
 use crate::support::error::{Error, Result};
 use crate::support::units::frequency;
 use crate::support::values::{TomlFile, Variables};
@@ -36,10 +38,13 @@ pub(crate) struct ClockSteps {
 /// Finds the board's clocks of a kind.
 pub(super) type FindClocks<'a> = &'a dyn Fn(ClockKind) -> Result<Vec<ClockSteps>>;
 
-/// An axis for each of `keys` that the file has. Instances come last, so that the points that
-/// compare them lie together.
+/// An axis for each of `keys` that the file has. Instances and revisions come last, so that the
+/// points that compare them lie together.
 pub(super) fn read(file: &TomlFile, keys: AxisKeys<'_>, clocks: FindClocks<'_>) -> Result<Axes> {
     let mut axes = Axes::new();
+    if let Some(programs) = keys.programs {
+        axes.insert(PROGRAM_AXIS.into(), plain_axis(programs));
+    }
     if let Some(commands) = keys.commands {
         axes.insert(COMMAND_AXIS.into(), plain_axis(commands));
     }
@@ -57,6 +62,9 @@ pub(super) fn read(file: &TomlFile, keys: AxisKeys<'_>, clocks: FindClocks<'_>) 
     }
     if let Some(instances) = keys.instances {
         axes.insert(INSTANCE_AXIS.into(), plain_axis(instances));
+    }
+    if let Some(revs) = keys.revs {
+        axes.insert(REVISION_AXIS.into(), plain_axis(revs));
     }
     Ok(axes)
 }

@@ -1,14 +1,16 @@
 //! A sweep's file: the settings that its points share, and the points.
 
 use super::axes::{self, Axes, FindClocks};
-use super::keys::{Keys, WordKey};
+use super::keys::{Keys, ListKey, WordKey};
 use crate::board::ClockRequest;
 use crate::plan::{Benchmark, Cooldown, Profiling, Repetitions, RunSettings};
 use crate::project::manifest::combinations;
-use crate::record::{COMMAND_AXIS, INSTANCE_AXIS, Request};
+use crate::record::{COMMAND_AXIS, INSTANCE_AXIS, PROGRAM_AXIS, REVISION_AXIS, Request};
 use crate::support::error::{Error, Result};
+use crate::support::units::Percent;
 use crate::support::values::{TomlFile, Variables};
 use crate::support::{limits, text};
+use indexmap::IndexMap;
 use std::path::Path;
 use toml::Spanned;
 
@@ -18,8 +20,8 @@ pub(crate) struct SweepFile {
     file: TomlFile,
     keys: Keys,
     pub name: String,
-    /// A name, or a folder as seen from the current one.
-    pub program: Option<String>,
+    /// By how the file spells each: its name, or its folder as seen from the current one.
+    pub programs: IndexMap<String, String>,
 }
 
 impl SweepFile {
@@ -27,22 +29,48 @@ impl SweepFile {
         let file = TomlFile::read(path)?;
         let keys: Keys = file.parse()?;
         let file_stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let programs = words_of(&keys.programs).into_iter();
+        let with_place = |spelt: String| (spelt.clone(), program_seen_from_here(&spelt, path));
         Ok(Self {
             name: keys.name.clone().unwrap_or_else(|| file_stem.into()),
-            program: keys
-                .program
-                .as_ref()
-                .map(|name| program_seen_from_here(name, path)),
+            programs: programs.map(with_place).collect(),
             file,
             keys,
         })
     }
 
     pub(crate) fn targets(&self) -> Vec<String> {
-        match &self.keys.targets {
-            Some(list) => list.get_ref().words().map(String::from).collect(),
-            None => Vec::new(),
+        words_of(&self.keys.targets)
+    }
+
+    pub(crate) fn revisions(&self) -> Vec<String> {
+        words_of(&self.keys.revs)
+    }
+
+    pub(crate) fn threshold(&self) -> Result<Option<Percent>> {
+        self.parse_key(&self.keys.threshold, str::parse)
+    }
+
+    /// The variables that choose what work is done.
+    pub(crate) fn workload(&self) -> Result<Vec<String>> {
+        let names = words_of(&self.keys.workload);
+        let swept = || self.keys.axis_keys().env.keys().map(|name| name.0.as_str());
+        if let Some(list) = &self.keys.workload
+            && let Some(stray) = names
+                .iter()
+                .find(|name| swept().all(|known| known != *name))
+        {
+            let error = self
+                .file
+                .error(list.span(), format!("[env] has no `{stray}`"));
+            return Err(error.help(text::suggest(stray, swept())));
         }
+        Ok(names)
+    }
+
+    /// Whether it asks for precise means, in place of verdicts.
+    pub(crate) fn wants_precision(&self) -> bool {
+        self.keys.precision.is_some()
     }
 
     /// The metric that ranks the points.
@@ -50,11 +78,11 @@ impl SweepFile {
         self.keys.metric.clone()
     }
 
-    /// What all points share.
-    pub(crate) fn settings(&self) -> Result<RunSettings> {
+    /// What all points share. `usual` holds if the file names no repetitions.
+    pub(crate) fn settings(&self, usual: Repetitions) -> Result<RunSettings> {
         let keys = &self.keys;
         Ok(RunSettings {
-            benchmark: Some(self.benchmark()?),
+            benchmark: Some(self.benchmark(usual)?),
             cpus: self.parse_key(&keys.cpus, str::parse)?,
             timeout: keys.timeout,
             tags: keys.tags.clone(),
@@ -67,12 +95,12 @@ impl SweepFile {
         })
     }
 
-    fn benchmark(&self) -> Result<Benchmark> {
+    fn benchmark(&self, usual: Repetitions) -> Result<Benchmark> {
         let clocks = ClockRequest {
             required: self.keys.require_pinned,
             ..ClockRequest::default()
         };
-        let mut benchmark = Benchmark::new(self.repetitions()?, clocks);
+        let mut benchmark = Benchmark::new(self.repetitions(usual)?, clocks);
         benchmark.sleep = self.keys.sleep;
         if let Some(celsius) = self.parse_key(&self.keys.cooldown, Cooldown::parse_celsius)? {
             benchmark.cooldown = Some(Cooldown {
@@ -83,12 +111,12 @@ impl SweepFile {
         Ok(benchmark)
     }
 
-    fn repetitions(&self) -> Result<Repetitions> {
+    fn repetitions(&self, usual: Repetitions) -> Result<Repetitions> {
         let keys = &self.keys;
         let repetitions: Option<Repetitions> = self.parse_key(&keys.repetitions, str::parse)?;
         let precision = self.parse_key(&keys.precision, str::parse)?;
         let tuned = repetitions
-            .unwrap_or_default()
+            .unwrap_or(usual)
             .with_auto_settings(precision, keys.budget);
         tuned.ok_or_else(|| {
             let span = keys.repetitions.as_ref().map_or(0..0, Spanned::span);
@@ -179,12 +207,14 @@ impl SweepFile {
         Ok(())
     }
 
-    /// Points `error` at the line that lists the commands or the instances, if there is one.
+    /// Points `error` at the line that lists the values of `axis`, if there is one.
     pub(crate) fn locate(&self, axis: &str, error: Error) -> Error {
         let keys = self.keys.axis_keys();
         let list = match axis {
             COMMAND_AXIS => keys.commands.as_ref(),
             INSTANCE_AXIS => keys.instances.as_ref(),
+            PROGRAM_AXIS => keys.programs.as_ref(),
+            REVISION_AXIS => keys.revs.as_ref(),
             _ => None,
         };
         let Some(list) = list else { return error };
@@ -193,6 +223,11 @@ impl SweepFile {
             ..self.file.error(list.span(), error.message)
         }
     }
+}
+
+fn words_of(key: &ListKey) -> Vec<String> {
+    let words = key.iter().flat_map(|list| list.get_ref().words());
+    words.map(String::from).collect()
 }
 
 /// A sweep's file gives a program's folder relative to its own. Returns the folder relative to the

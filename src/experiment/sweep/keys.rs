@@ -20,11 +20,14 @@ pub(super) type WordKey = Option<Spanned<Word>>;
 #[serde(deny_unknown_fields)]
 pub(super) struct Keys {
     pub name: Option<String>,
-    pub program: Option<String>,
+    #[serde(alias = "program")]
+    pub programs: ListKey,
     #[serde(alias = "command")]
     commands: ListKey,
     #[serde(alias = "instance")]
     instances: ListKey,
+    #[serde(alias = "rev")]
+    pub revs: ListKey,
     cpu_freq: ListKey,
     gpu_freq: ListKey,
     mem_freq: ListKey,
@@ -33,6 +36,8 @@ pub(super) struct Keys {
     #[serde(default)]
     pub exclude: Vec<Spanned<Exclusion>>,
     pub metric: Option<String>,
+    pub threshold: WordKey,
+    pub workload: ListKey,
     pub repetitions: WordKey,
     pub precision: WordKey,
     pub budget: Option<Span>,
@@ -56,6 +61,10 @@ pub(super) struct Keys {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Exclusion {
+    #[serde(alias = "programs")]
+    program: ListKey,
+    #[serde(alias = "revs")]
+    rev: ListKey,
     #[serde(alias = "commands")]
     command: ListKey,
     #[serde(alias = "instances")]
@@ -70,6 +79,8 @@ pub(super) struct Exclusion {
 /// The keys that are axes, which the file and its exclusions have alike.
 #[derive(Clone, Copy)]
 pub(super) struct AxisKeys<'a> {
+    pub programs: &'a ListKey,
+    pub revs: &'a ListKey,
     pub commands: &'a ListKey,
     pub instances: &'a ListKey,
     pub cpu_freq: &'a ListKey,
@@ -81,6 +92,8 @@ pub(super) struct AxisKeys<'a> {
 impl Keys {
     pub(super) fn axis_keys(&self) -> AxisKeys<'_> {
         AxisKeys {
+            programs: &self.programs,
+            revs: &self.revs,
             commands: &self.commands,
             instances: &self.instances,
             cpu_freq: &self.cpu_freq,
@@ -94,6 +107,8 @@ impl Keys {
 impl Exclusion {
     pub(super) fn axis_keys(&self) -> AxisKeys<'_> {
         AxisKeys {
+            programs: &self.program,
+            revs: &self.rev,
             commands: &self.command,
             instances: &self.instance,
             cpu_freq: &self.cpu_freq,

@@ -6,7 +6,9 @@ mod file;
 mod keys;
 mod plans;
 mod points;
+mod programs;
 mod resume;
+mod revisions;
 mod runner;
 
 #[cfg(any(test, fuzzing))]
@@ -18,12 +20,15 @@ use super::lab::Lab;
 use super::site::Site;
 use super::targets::TargetChoice;
 use crate::analysis::ranking::Ranking;
-use crate::plan::{BuildSettings, RunSettings};
+use crate::plan::{Aim, BuildSettings, Repetitions, RunSettings, VerdictAim};
 use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::record::{Point, Sweep};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
+use crate::support::units::Percent;
 use plans::PointPlans;
+use programs::Programs;
+use revisions::Revisions;
 use runner::PointTasks;
 use std::path::PathBuf;
 
@@ -34,6 +39,9 @@ pub(crate) struct SweepSpec {
     pub is_dry_run: bool,
     /// Whether to go on with the file's latest sweep.
     pub resumes: bool,
+    /// Whether its comparisons decide the exit code.
+    pub is_gate: bool,
+    pub threshold: Option<Percent>,
     pub tags: Vec<String>,
     /// What to do if the board is in use.
     pub when_busy: WhenBusy,
@@ -56,11 +64,19 @@ pub(crate) enum SweepResult {
 pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let file = SweepFile::read(&spec.file)?;
     let path = std::fs::canonicalize(&spec.file).at("find", &spec.file)?;
-    let program = lab.workspace.program(file.program.as_deref())?;
-    let settings = file.settings()?;
-    let common = resume::common_settings(&program, &settings);
+    let programs = Programs::of(lab, &file)?;
+    let seeks_verdicts = spec.is_gate || file.revisions().len() > 1;
+    let usual = if seeks_verdicts {
+        Repetitions::DEFAULT_AUTO
+    } else {
+        Repetitions::default()
+    };
+    let settings = file.settings(usual)?;
+    let common = resume::common_settings(&programs, &settings);
     // The points are filled in below, since they may depend on the clocks of a site.
     let mut sweep = Sweep::new(file.name.clone(), path, common, file.metric(), Vec::new());
+    sweep.threshold = spec.threshold.or(file.threshold()?);
+    sweep.workload = file.workload()?;
 
     let _sweep_lock = lock_unless_dry(lab, &sweep, spec)?;
     sweep.id = lab.store.next_sweep_id();
@@ -75,12 +91,29 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let sites = open_sites(lab, &sweep, spec)?;
     let first_site = &sites[0];
 
-    sweep.points = points::settle(lab, &file, &program, first_site)?;
-    if let Some(earlier) = earlier {
-        resume::take_over(lab, &mut sweep, earlier);
+    sweep.points = points::settle(lab, &file, &programs, first_site)?;
+    if spec.is_gate && sweep.comparisons() == 0 {
+        let error = Error::usage("a gate needs something to compare, and each point stands alone");
+        return Err(error.help("list two `revs` or two `instances` in the file"));
     }
-    let settings = settings_of_every_run(settings, spec, &sweep);
-    let mut plans = PointPlans::new(lab, &program, settings, spec.build.clone(), &sweep);
+    let revisions = Revisions::check_out(lab, &file, &programs, &sweep.points)?;
+    sweep.common.extend(revisions.commits());
+    if let Some(earlier) = earlier {
+        resume::check_same_settings(&sweep, &earlier)?;
+        resume::take_over(lab, &mut sweep, earlier, seeks_verdicts);
+    }
+    let mut settings = settings_of_every_run(settings, spec, &sweep);
+    if seeks_verdicts && !file.wants_precision() {
+        aim_at_verdicts(&mut settings, &sweep);
+    }
+    let mut plans = PointPlans::new(
+        lab,
+        &programs,
+        &revisions,
+        settings,
+        spec.build.clone(),
+        &sweep,
+    );
     plans.check_any_can_run(first_site)?;
     if spec.is_dry_run {
         return Ok(SweepResult::Listed(plans.listing(first_site)));
@@ -153,4 +186,17 @@ fn settings_of_every_run(
     settings.tags.extend_from_slice(&spec.tags);
     settings.tags.push(sweep.tag());
     settings
+}
+
+/// Each group then stops on the terms on which the ranking will judge it.
+fn aim_at_verdicts(settings: &mut RunSettings, sweep: &Sweep) {
+    settings.request.metric.clone_from(&sweep.metric);
+    if let Some(benchmark) = &mut settings.benchmark {
+        benchmark.min_blocks = Repetitions::DEFAULT_COUNT;
+        benchmark.aim = Aim::Verdict(VerdictAim {
+            threshold: sweep.threshold,
+            comparisons: sweep.comparisons(),
+            only: None,
+        });
+    }
 }

@@ -1,20 +1,23 @@
 //! The plans of a sweep's missing points (those with no run yet), and the order to run them in.
 
 use super::axes;
+use super::programs::Programs;
+use super::revisions::Revisions;
 use crate::experiment::choose;
 use crate::experiment::lab::Lab;
 use crate::experiment::planning::{self, Subject};
 use crate::experiment::site::Site;
+use crate::experiment::variants::folder_marks;
 use crate::plan::{BuildSettings, Plan, RunSettings};
-use crate::project::manifest::{Program, Rooted};
-use crate::record::{COMMAND_AXIS, INSTANCE_AXIS, Point, Sweep};
+use crate::project::manifest::Rooted;
+use crate::record::{COMMAND_AXIS, INSTANCE_AXIS, Point, REVISION_AXIS, Sweep, Variant};
 use crate::support::error::Result;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-/// The indexes of points that differ only in their instance. They take turns on one board, under
-/// one pin.
+/// The indexes of points that differ only in their instance and revision. They take turns on one
+/// board, under one pin.
 pub(super) type Group = Vec<usize>;
 
 /// By the index of each missing point: its plan, or why it has none.
@@ -35,7 +38,8 @@ impl BuildKey {
 /// Plans the missing points for a site when it first asks, and keeps the plans.
 pub(super) struct PointPlans<'a> {
     lab: &'a Lab<'a>,
-    program: &'a Program,
+    programs: &'a Programs,
+    revisions: &'a Revisions,
     /// What all points share.
     settings: RunSettings,
     build: BuildSettings,
@@ -50,7 +54,8 @@ pub(super) struct PointPlans<'a> {
 impl<'a> PointPlans<'a> {
     pub(super) fn new(
         lab: &'a Lab<'a>,
-        program: &'a Program,
+        programs: &'a Programs,
+        revisions: &'a Revisions,
         settings: RunSettings,
         build: BuildSettings,
         sweep: &Sweep,
@@ -59,7 +64,8 @@ impl<'a> PointPlans<'a> {
         let missing: IndexMap<_, _> = points.filter(|(_, point)| point.run.is_none()).collect();
         Self {
             lab,
-            program,
+            programs,
+            revisions,
             settings,
             build,
             is_new_sweep: missing.len() == sweep.points.len(),
@@ -152,19 +158,55 @@ impl<'a> PointPlans<'a> {
             axes::set_clocks(&mut benchmark.clocks, &point.settings);
         }
 
+        let seeks_verdict = settings
+            .benchmark
+            .as_ref()
+            .is_some_and(|benchmark| !benchmark.aim.is_precision());
+
+        let users_program = self.programs.at(&point.settings);
+        let revision = self.revisions.at(users_program, point);
+        settings.variant = variant_of(point, revision.map(|folder| folder.commit.clone()));
+        let command = &point.settings[COMMAND_AXIS];
         let instance_name = point.settings.get(INSTANCE_AXIS).map(String::as_str);
-        let instance = choose::instance(self.lab, self.program, instance_name)?;
+        let instance = choose::instance(self.lab, users_program, instance_name)?;
+        let (program, instance) = match revision {
+            Some(revision) => revision.sources(self.lab, users_program, command, instance),
+            None => (users_program.clone(), instance),
+        };
         let subject = Subject {
-            program: self.program,
-            command: &point.settings[COMMAND_AXIS],
+            program: &program,
+            command,
             instance: instance.as_ref(),
         };
-        let build = BuildSettings {
+
+        let mut build = BuildSettings {
             platform: site.platform(),
             ..self.build.clone()
         };
-        subject.plan(self.lab, build, settings)
+        if let Some(revision) = revision {
+            let builds = subject.builds(self.lab, &settings.request.env, build.clone())?;
+            build.marks = folder_marks(&builds, &builds, Some(revision));
+            build.revision = Some(revision.source.clone());
+        }
+        let mut plan = subject.plan(self.lab, build, settings)?;
+        plan.request.program = self.lab.workspace.program_argument(users_program);
+        if seeks_verdict {
+            plan.check_chosen_metric()?;
+            plan.time_kernels_apart();
+        }
+        Ok(plan)
     }
+}
+
+/// What `--rev` would record. `None` for a sweep without revisions.
+fn variant_of(point: &Point, revision: Option<String>) -> Option<Variant> {
+    let mut settings = point.settings.clone();
+    settings.retain(|axis, _| Point::takes_turns_on(axis));
+    Some(Variant {
+        label: settings.get(REVISION_AXIS)?.clone(),
+        settings,
+        revision,
+    })
 }
 
 fn build_identities(plan: &Result<Plan>) -> Vec<&String> {

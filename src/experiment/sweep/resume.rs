@@ -1,12 +1,12 @@
 //! `sweep --resume`: what a sweep keeps of the file's latest one.
 
 use super::plans::Group;
+use super::programs::Programs;
 use crate::analysis::likeness;
 use crate::analysis::ranking::{RankedPoint, Ranking};
 use crate::experiment::farm::Unfetched;
 use crate::experiment::lab::Lab;
 use crate::plan::RunSettings;
-use crate::project::manifest::Program;
 use crate::record::{Point, Sweep};
 use crate::remote::host::Ticket;
 use crate::support::error::{Error, Result};
@@ -16,13 +16,13 @@ use std::collections::{BTreeMap, HashMap};
 
 /// The settings that are no axis and still change the numbers, so that a resumed sweep must keep
 /// them. They are stored with the sweep, and each key also names its setting in a message.
-pub(super) fn common_settings(program: &Program, settings: &RunSettings) -> Variables {
+pub(super) fn common_settings(programs: &Programs, settings: &RunSettings) -> Variables {
     let pace = settings
         .benchmark
         .as_ref()
         .map(|benchmark| (benchmark.repetitions, benchmark.cooldown, benchmark.sleep));
     let values = [
-        ("program", json!(program.name)),
+        ("program", json!(programs.sole_name())),
         ("repetitions, cooldown or sleep", json!(pace)),
         ("args", json!(settings.request.args)),
         ("cpus", json!(settings.cpus)),
@@ -50,7 +50,7 @@ pub(super) fn latest(lab: &Lab<'_>, sweep: &Sweep) -> Result<Option<Sweep>> {
     Ok(None)
 }
 
-fn check_same_settings(sweep: &Sweep, earlier: &Sweep) -> Result<()> {
+pub(super) fn check_same_settings(sweep: &Sweep, earlier: &Sweep) -> Result<()> {
     let Some(setting) = likeness::changed_sweep_setting(sweep, earlier) else {
         return Ok(());
     };
@@ -96,7 +96,7 @@ pub(super) fn match_tickets(
 }
 
 /// Makes `sweep` the continuation of `earlier`, with its finished points and its pending jobs.
-pub(super) fn take_over(lab: &Lab<'_>, sweep: &mut Sweep, earlier: Sweep) {
+pub(super) fn take_over(lab: &Lab<'_>, sweep: &mut Sweep, earlier: Sweep, needs_turns: bool) {
     let has_one_target = earlier.targets == sweep.targets && sweep.targets.len() <= 1;
     sweep.id.clone_from(&earlier.id);
     sweep.started.clone_from(&earlier.started);
@@ -112,7 +112,7 @@ pub(super) fn take_over(lab: &Lab<'_>, sweep: &mut Sweep, earlier: Sweep) {
             .iter()
             .map(|point| by_settings.get(&sorted_settings(point)).copied())
             .collect();
-        take_over_group(group, &counterparts, has_one_target);
+        take_over_group(group, &counterparts, has_one_target, needs_turns);
     }
 }
 
@@ -124,11 +124,12 @@ fn sorted_settings(point: &Point) -> BTreeMap<String, String> {
 /// Copies the earlier sweep's jobs and finished runs to the points of `group`. `counterparts` has
 /// each of these points as that sweep left it. The variants of a comparison must come from one
 /// board, so where the next board may be another, a group that is not wholly finished runs again as
-/// a whole.
+/// a whole. So does one that `needs_turns` for its verdict.
 fn take_over_group(
     group: &mut [Point],
     counterparts: &[Option<&RankedPoint>],
     has_one_target: bool,
+    needs_turns: bool,
 ) {
     let finished: Vec<&RankedPoint> = counterparts
         .iter()
@@ -137,7 +138,7 @@ fn take_over_group(
         .filter(|ranked| ranked.is_finished())
         .collect();
     let is_same_board = has_one_target && !finished.iter().copied().any(ran_on_slurm);
-    let keeps_runs = finished.len() == group.len() || is_same_board;
+    let keeps_runs = finished.len() == group.len() || is_same_board && !needs_turns;
 
     for (point, counterpart) in group.iter_mut().zip(counterparts) {
         let Some(earlier) = counterpart else { continue };

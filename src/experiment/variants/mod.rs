@@ -5,6 +5,7 @@ mod own_builds;
 mod revisions;
 mod side;
 
+pub(super) use own_builds::marks as folder_marks;
 pub(super) use revisions::{RevisionFolder, Versioned};
 
 use super::lab::Lab;
@@ -156,6 +157,11 @@ impl Experiment {
         Some((&manifest.program, &manifest.key))
     }
 
+    /// The baseline's.
+    pub(super) fn instance_name(&self) -> Option<&str> {
+        Some(&self.variants[0].instance.as_ref()?.name)
+    }
+
     /// The baseline's plan at a revision, with `settings` in place of the experiment's.
     pub(super) fn plan_at(
         &self,
@@ -292,13 +298,10 @@ impl ResolvedSide {
     /// The program and the instance, with the revision's folder in the place of the user's.
     fn sources(&self, lab: &Lab<'_>, manifest: &ManifestCommand) -> (Program, Option<Instance>) {
         let ManifestCommand { program, key } = manifest;
-        let mut instance = self.instance.clone();
-        match (&self.revision, &mut instance) {
-            (Some(revision), Some(instance)) => instance.path.clone_from(&revision.folder),
-            (Some(revision), None) => return (revision.program(lab, program, key), None),
-            (None, _) => {}
+        match &self.revision {
+            Some(revision) => revision.sources(lab, program, key, self.instance.clone()),
+            None => (program.clone(), self.instance.clone()),
         }
-        (program.clone(), instance)
     }
 }
 

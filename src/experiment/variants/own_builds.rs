@@ -9,7 +9,7 @@ use crate::plan::FolderMarks;
 use crate::support::files;
 
 /// The marks for a variant that needs `builds`. `usual` are those without its settings.
-pub(super) fn marks(
+pub(in crate::experiment) fn marks(
     builds: &[Build],
     usual: &[Build],
     revision: Option<&RevisionFolder>,

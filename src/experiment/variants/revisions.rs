@@ -181,14 +181,24 @@ impl RevisionFolder {
         (own.exists() || is_executable).then(|| own.to_string_lossy().into_owned())
     }
 
-    /// `program` as this revision has it. How it is built may be what changed, so the revision's own
-    /// manifest counts. If that lacks `command`, today's is used on the revision's files.
-    pub(in crate::experiment) fn program(
+    /// The program and the instance, with this revision's folder in the place of the user's.
+    pub(in crate::experiment) fn sources(
         &self,
         lab: &Lab<'_>,
         program: &Program,
         command: &str,
-    ) -> Program {
+        instance: Option<Instance>,
+    ) -> (Program, Option<Instance>) {
+        let Some(mut instance) = instance else {
+            return (self.program(lab, program, command), None);
+        };
+        instance.path.clone_from(&self.folder);
+        (program.clone(), Some(instance))
+    }
+
+    /// `program` as this revision has it. How it is built may be what changed, so the revision's own
+    /// manifest counts. If that lacks `command`, today's is used on the revision's files.
+    fn program(&self, lab: &Lab<'_>, program: &Program, command: &str) -> Program {
         let its_own = lab.workspace.program(self.folder.to_str());
         if let Ok(mut its_own) = its_own
             && its_own.commands.contains_key(command)

@@ -8,6 +8,8 @@ use std::io::Write;
 
 /// Every row of both tables starts with these, so that the files of several runs can be joined.
 const RUN_COLUMNS: [&str; 5] = ["run", "program", "command", "instance", "run_status"];
+/// And it ends with these, which came later.
+const ORIGIN_COLUMNS: [&str; 5] = ["commit", "dirty", "board", "started", "variant"];
 const METRIC_COLUMNS: [&str; 16] = [
     "test",
     "status",
@@ -36,11 +38,25 @@ const SAMPLE_COLUMNS: [&str; 7] = [
     "value",
 ];
 
-/// A row for each metric, and one for each test that has none.
-pub(super) fn write_metrics(stored: &StoredRun, out: &mut dyn Write) -> csv::Result<()> {
+/// Whether a table begins here, or goes on after another run's rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Header {
+    Written,
+    LeftOut,
+}
+
+/// A row for each metric, and one for each test that has none. A run with neither gets one too.
+pub(super) fn write_metrics(
+    stored: &StoredRun,
+    header: Header,
+    out: &mut dyn Write,
+) -> csv::Result<()> {
     let StoredRun { run, folder } = stored;
     let measured_tests = statuses_of_measured_tests(stored);
-    let mut table = RunTable::start(run, &METRIC_COLUMNS, out)?;
+    let mut table = RunTable::start(run, &METRIC_COLUMNS, header, out)?;
+    if run.metrics.is_empty() && run.counts.total() == 0 {
+        table.write_row(&[const { String::new() }; METRIC_COLUMNS.len()])?;
+    }
 
     for metric in &run.metrics {
         let status = metric.test.as_deref().and_then(|test| measured_tests[test]);
@@ -55,8 +71,8 @@ pub(super) fn write_metrics(stored: &StoredRun, out: &mut dyn Write) -> csv::Res
 }
 
 /// A row for each iteration.
-pub(super) fn write_samples(run: &Run, out: &mut dyn Write) -> csv::Result<()> {
-    let mut table = RunTable::start(run, &SAMPLE_COLUMNS, out)?;
+pub(super) fn write_samples(run: &Run, header: Header, out: &mut dyn Write) -> csv::Result<()> {
+    let mut table = RunTable::start(run, &SAMPLE_COLUMNS, header, out)?;
     for metric in &run.metrics {
         for (repetition, samples) in metric.samples.iter().enumerate() {
             for (iteration, value) in samples.iter().enumerate() {
@@ -165,13 +181,21 @@ fn number_cell(value: Option<f64>) -> String {
 struct RunTable<'a> {
     writer: csv::Writer<&'a mut dyn Write>,
     run_cells: [String; RUN_COLUMNS.len()],
+    origin_cells: [String; ORIGIN_COLUMNS.len()],
 }
 
 impl<'a> RunTable<'a> {
-    /// Writes the header, with `columns` after those of the run.
-    fn start(run: &Run, columns: &[&str], out: &'a mut dyn Write) -> csv::Result<Self> {
+    /// `columns` stand between those of the run.
+    fn start(
+        run: &Run,
+        columns: &[&str],
+        header: Header,
+        out: &'a mut dyn Write,
+    ) -> csv::Result<Self> {
         let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(RUN_COLUMNS.iter().chain(columns))?;
+        if header == Header::Written {
+            writer.write_record(RUN_COLUMNS.iter().chain(columns).chain(&ORIGIN_COLUMNS))?;
+        }
 
         let run_cells = [
             text_cell(&run.id),
@@ -180,11 +204,26 @@ impl<'a> RunTable<'a> {
             optional_text_cell(instance_name(run)),
             text_cell(run.status.word()),
         ];
-        Ok(Self { writer, run_cells })
+        let commit = run.commit();
+        let origin_cells = [
+            optional_text_cell(commit.map(|commit| commit.hash)),
+            commit
+                .map(|commit| commit.is_edited.to_string())
+                .unwrap_or_default(),
+            text_cell(&run.board_title()),
+            text_cell(&run.started),
+            optional_text_cell(run.variant.as_ref().map(|variant| variant.label.as_str())),
+        ];
+        Ok(Self {
+            writer,
+            run_cells,
+            origin_cells,
+        })
     }
 
     fn write_row(&mut self, cells: &[String]) -> csv::Result<()> {
-        self.writer.write_record(self.run_cells.iter().chain(cells))
+        self.writer
+            .write_record(self.run_cells.iter().chain(cells).chain(&self.origin_cells))
     }
 
     fn finish(mut self) -> csv::Result<()> {

@@ -3,14 +3,17 @@
 //! Each block of a page ends with a line break, and an empty block is left out.
 
 use crate::analysis::compare::{Comparison, MetricKind};
+use crate::analysis::ranking::Ranking;
 use crate::present::view::facts::Topic;
 use crate::present::view::{self, Alignment, Cell, Table, Tone};
-use crate::record::Run;
+use crate::record::{Run, StoredRun};
 use crate::support::text::{self, pattern};
+use indexmap::IndexSet;
 
 // These limits keep a page short, because a comment on GitHub holds only 65,536 characters.
 const MAX_ROWS: usize = 30;
 const MAX_KERNELS: usize = 10;
+const MAX_REGRESSIONS: usize = 5;
 /// How many bytes of a cell, or of a word in a sentence, are kept.
 const LONGEST_TEXT: usize = 400;
 
@@ -29,7 +32,10 @@ pub(super) fn of_run(run: &Run) -> String {
     for diagnosis in &run.diagnoses {
         items.push(format!("Error: {}", diagnosis.cause));
     }
-    for fact in view::facts::conditions(run) {
+    let commit = view::facts::origin(run)
+        .into_iter()
+        .filter(|fact| fact.topic == Topic::Commit);
+    for fact in commit.chain(view::facts::conditions(run)) {
         items.push(format!("{}: {}", fact.topic.label(), fact.text));
     }
     for note in view::run::caveats(run).iter().chain(&run.warnings) {
@@ -72,6 +78,54 @@ pub(super) fn of_comparison(comparison: &Comparison, a: &Run, b: &Run) -> String
     ])
 }
 
+/// What got slower first, with its tables, and then every point.
+pub(super) fn of_sweep(ranking: &Ranking) -> String {
+    let lead = view::sweep::lead(ranking);
+    let mut blocks = vec![heading(&lead.title), list(lead.details)];
+    let regressions = view::sweep::news(ranking)
+        .into_iter()
+        .filter(|(_, comparison)| comparison.regression);
+    for (point, comparison) in regressions.take(MAX_REGRESSIONS) {
+        let title = view::sweep::benchmark_label(ranking, point);
+        blocks.extend(title.map(|title| format!("#{}", heading(&title))));
+        let tables = [
+            view::comparison::tests(comparison),
+            view::comparison::table(comparison, MetricKind::Primary),
+            view::comparison::table(comparison, MetricKind::Kernel),
+        ];
+        blocks.extend(tables.iter().map(|one| first_rows(one, MAX_KERNELS)));
+    }
+
+    let failures = view::sweep::failed_points(ranking)
+        .into_iter()
+        .take(MAX_ROWS);
+    let errors =
+        failures.map(|failed| format!("Error: {}: {}", failed.point, text::gist(&failed.cause)));
+    let runs = ranking
+        .points
+        .iter()
+        .filter_map(|point| point.stored.as_ref());
+    let boards: IndexSet<String> = runs
+        .map(|stored| format!("Board: {}", stored.run.board_title()))
+        .collect();
+    let warnings = ranking
+        .warnings
+        .iter()
+        .map(|warning| format!("Warning: {warning}"));
+    blocks.push(table(&view::sweep::table(ranking)));
+    blocks.push(list(errors.chain(boards).chain(warnings)));
+    page(blocks)
+}
+
+/// A row for each run, the newest first.
+pub(super) fn of_runs(runs: &[StoredRun]) -> String {
+    let newest_first = runs.iter().rev().map(|stored| &stored.run);
+    page([
+        heading(&text::count(runs.len(), "run")),
+        table(&view::run::list(newest_first)),
+    ])
+}
+
 fn page(blocks: impl IntoIterator<Item = String>) -> String {
     let blocks: Vec<String> = blocks
         .into_iter()
@@ -93,6 +147,10 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn table(table: &Table) -> String {
+    first_rows(table, MAX_ROWS)
+}
+
+fn first_rows(table: &Table, max_rows: usize) -> String {
     if table.rows.is_empty() {
         return String::new();
     }
@@ -103,11 +161,11 @@ fn table(table: &Table) -> String {
         Alignment::Left => "---".into(),
         Alignment::Right => "--:".into(),
     }));
-    for row in table.rows.iter().take(MAX_ROWS) {
+    for row in table.rows.iter().take(max_rows) {
         block += &table_line(row.iter().map(cell));
     }
-    if table.rows.len() > MAX_ROWS {
-        block += &format!("\nAnd {} more.\n", table.rows.len() - MAX_ROWS);
+    if table.rows.len() > max_rows {
+        block += &format!("\nAnd {} more.\n", table.rows.len() - max_rows);
     }
     block
 }

@@ -1,4 +1,4 @@
-//! A stored run in other tools' formats.
+//! Stored runs in other tools' formats.
 
 mod csv;
 mod dvdt;
@@ -6,14 +6,18 @@ mod junit;
 mod lava;
 mod markdown;
 mod output;
+mod several;
 mod trace;
 mod trackers;
 
 pub(crate) use dvdt::write as write_dvdt;
+pub(crate) use several::{write_runs, write_sweep};
 
 use crate::analysis::compare::Comparison;
 use crate::record::{Better, Run, StoredRun};
 use crate::support::error::{Error, Result};
+use csv::Header;
+use junit::JunitSuite;
 use output::cannot_write;
 use std::io::Write;
 
@@ -83,12 +87,17 @@ impl RunExport<'_> {
 
         let StoredRun { run, folder } = self.stored;
         match format {
-            ExportFormat::Csv => csv::write_metrics(self.stored, out).map_err(cannot_write)?,
-            ExportFormat::CsvSamples => csv::write_samples(run, out).map_err(cannot_write)?,
+            ExportFormat::Csv => {
+                csv::write_metrics(self.stored, Header::Written, out).map_err(cannot_write)?
+            }
+            ExportFormat::CsvSamples => {
+                csv::write_samples(run, Header::Written, out).map_err(cannot_write)?
+            }
             ExportFormat::Markdown => write!(out, "{}", self.markdown()).map_err(cannot_write)?,
             ExportFormat::Junit => {
                 let comparison = self.baseline.map(|baseline| baseline.comparison);
-                junit::write(self.stored, comparison, out).map_err(cannot_write)?;
+                let suite = JunitSuite::of(self.stored, comparison);
+                junit::write(&suite.name.clone(), &[suite], out).map_err(cannot_write)?;
             }
             ExportFormat::Bencher => trackers::write_bencher(run, out)?,
             ExportFormat::GithubBenchmark => return trackers::write_github(run, self.better, out),

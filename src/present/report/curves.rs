@@ -5,7 +5,7 @@ use super::page::{COLOURS, legend};
 use crate::analysis::ranking::{Placing, PointFigure, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::sweep::{axis_title, label, magnitude};
-use crate::record::INSTANCE_AXIS;
+use crate::record::{PROGRAM_AXIS, Point};
 use crate::support::units::display::quantity;
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
@@ -50,21 +50,29 @@ pub(super) fn charts(ranking: &Ranking) -> Markup {
         return html! {};
     };
     html! {
-        (axis.charts(ranking, ranking.by_metric()))
+        @for placings in ranking.to_plot(|point| point.metric.as_ref()) {
+            (axis.charts(ranking, placings))
+        }
         @for rail in ranking.rails() {
-            (axis.charts(ranking, ranking.by_energy(rail)))
+            @for placings in ranking.to_plot(|point| point.energy_of(rail)) {
+                (axis.charts(ranking, placings))
+            }
         }
     }
 }
 
 impl<'a> SweptAxis<'a> {
-    /// The axis to plot along. It prefers any axis to that of the instance, then an axis of
+    /// The axis to plot along. It prefers any axis to those that take turns, then an axis of
     /// numbers, then the one with most settings.
     fn most_telling(ranking: &'a Ranking) -> Option<Self> {
-        let axes = ranking.axes.iter().map(|name| Self::new(ranking, name));
+        let axes = ranking
+            .axes
+            .iter()
+            .filter(|name| *name != PROGRAM_AXIS)
+            .map(|name| Self::new(ranking, name));
         axes.max_by_key(|axis| {
             (
-                axis.name != INSTANCE_AXIS,
+                !Point::takes_turns_on(axis.name),
                 axis.is_numeric,
                 axis.settings.len(),
             )
@@ -95,13 +103,12 @@ impl<'a> SweptAxis<'a> {
     }
 
     /// A curve for each combination of settings on the other axes, in the sweep's order.
-    fn curves<'p>(&self, ranking: &Ranking, mut placings: Vec<Placing<'p>>) -> Vec<Curve<'p>> {
+    fn curves<'p>(&self, ranking: &Ranking, placings: Vec<Placing<'p>>) -> Vec<Curve<'p>> {
         let other_axes: Vec<&String> = ranking
             .axes
             .iter()
             .filter(|axis| *axis != self.name)
             .collect();
-        placings.sort_by_key(|placing| placing.index);
 
         let mut points_by_name: IndexMap<String, Vec<CurvePoint<'p>>> = IndexMap::new();
         for Placing { point, figure, .. } in placings {

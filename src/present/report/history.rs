@@ -4,7 +4,7 @@ use super::chart::{Captions, Chart, ChartAxis, LineStyle, Position, in_colour};
 use super::page::legend;
 use super::tables::table;
 use crate::analysis::circumstances::instance_name;
-use crate::analysis::history::{self, Counterpart};
+use crate::analysis::history::around::{self, Counterpart};
 use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
 use crate::record::{Commit, Metric, Run, Store, StoredRun};
 use indexmap::IndexSet;
@@ -27,7 +27,7 @@ struct HistoryPoint<'a> {
 
 /// A chart for each metric, and a list of the runs. Nothing if `given` has no history.
 pub(super) fn charts(given: &[StoredRun], store: &Store) -> Markup {
-    let runs = history::runs(given, store);
+    let runs = around::runs(given, store);
     let models = metrics_to_follow(given);
     if runs.len() < 2 || models.is_empty() {
         return html! {};

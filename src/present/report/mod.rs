@@ -11,9 +11,11 @@ mod pages;
 mod samples;
 mod sensors;
 mod tables;
+mod team;
 
 pub(crate) use bisection::of_bisection;
 pub(crate) use pages::{of_runs, of_sweep};
+pub(crate) use team::of_history;
 
 use crate::record::StoredRun;
 

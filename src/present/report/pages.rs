@@ -15,6 +15,9 @@ use crate::support::text::{self, printable};
 use crate::support::units::Percent;
 use maud::{Markup, html};
 
+/// How many of a sweep's comparisons get tables of their own.
+const COMPARISONS_SHOWN: usize = 20;
+
 /// The page of a single run, of an experiment's variants, or else of the last run compared with the
 /// first.
 pub(crate) fn of_runs(
@@ -178,12 +181,20 @@ pub(crate) fn of_sweep(ranking: &Ranking) -> String {
     let best = best_run(ranking);
 
     let body = html! {
+        @for (point, comparison) in view::sweep::news(ranking).into_iter().take(COMPARISONS_SHOWN) {
+            @let title = view::sweep::benchmark_label(ranking, point).unwrap_or_else(|| comparison.b.label.clone());
+            (section(&title, &html! {
+                (table(&view::comparison::tests(comparison)))
+                (table(&view::comparison::table(comparison, MetricKind::Primary)))
+                (kernel_changes(comparison))
+            }))
+        }
         (section("Curves", &curves::charts(ranking)))
         (section("Points", &table(&view::sweep::table(ranking))))
         (section("Failures", &failed_points(ranking)))
         (section("Every sample", &samples::folded_charts(&runs)))
         (section("Clocks and temperature", &sensors::charts(&runs)))
-        (section("Conditions", &conditions(best.as_slice())))
+        (section("Conditions", &conditions(best.or(runs.first().copied()).as_slice())))
         (section("To repeat it", &commands(&sweep_commands(ranking))))
     };
 

@@ -3,6 +3,7 @@
 pub(crate) mod bisection;
 pub(crate) mod comparison;
 pub(crate) mod facts;
+pub(crate) mod history;
 pub(crate) mod kernels;
 mod labels;
 pub(crate) mod run;

@@ -4,7 +4,7 @@ use super::{Cell, Column, Lead, MetricLabels, Table, Tone, quantity_or_dash};
 use crate::analysis::anomalies;
 use crate::plan::adapter::naming::short_metric_name;
 use crate::record::setting_name::COMMAND;
-use crate::record::{Counts, Metric, Run, Status};
+use crate::record::{Commit, Counts, Metric, Run, Status};
 use crate::support::text;
 use crate::support::units::display::percent;
 use indexmap::IndexSet;
@@ -21,6 +21,30 @@ pub(crate) fn subject(run: &Run) -> String {
         (Some(program), None) => run.setting(COMMAND).unwrap_or(program).into(),
         (None, _) => format!("{} log", run.format.as_deref().unwrap_or_default()),
     }
+}
+
+/// A row for each run, with its first figure.
+pub(crate) fn list<'a>(runs: impl Iterator<Item = &'a Run>) -> Table {
+    let mut columns =
+        Vec::from(["Run", "Of", "Commit", "Board", "Status", "Metric"].map(Column::text));
+    columns.push(Column::number("Mean"));
+    let row = |run: &Run| {
+        let metric = run.primary_metrics().next();
+        vec![
+            run.id.as_str().into(),
+            subject(run).into(),
+            run.commit().map(Commit::label).unwrap_or_default().into(),
+            run.board_title().into(),
+            Cell::status(&run.status),
+            metric
+                .map_or("", |metric| short_metric_name(&metric.name))
+                .into(),
+            metric
+                .map(|metric| Cell::quantity(metric.mean, &metric.unit))
+                .unwrap_or_default(),
+        ]
+    };
+    Table::new(columns, runs.map(row)).trimmed()
 }
 
 /// What ran, on which instance, and how it ended.

@@ -10,6 +10,15 @@ const METRICS_SHOWN: usize = 4;
 
 /// How many variants got each verdict, and then a sentence on each. There must be a comparison.
 pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
+    let sentences = comparisons.iter().copied().map(comparison::in_brief);
+    Lead {
+        details: sentences.collect(),
+        ..tally(comparisons)
+    }
+}
+
+/// How many got each verdict.
+pub(super) fn tally(comparisons: &[&Comparison]) -> Lead {
     let gravest_first = [
         Verdict::Slower,
         Verdict::Inconclusive,
@@ -29,18 +38,15 @@ pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
         }
     }
 
-    let baseline = &comparisons[0].a.label;
+    let first = &comparisons[0].a.label;
+    let share_one = comparisons.iter().all(|one| one.a.label == *first);
+    let baseline = if share_one { first } else { "their baselines" };
     let worst = comparisons.iter().map(|one| one.verdict).max();
     let title = format!("Against {baseline}: {}", counts.join(", "));
     let mut lead = Lead::new(title, worst.map(Tone::of_verdict).unwrap_or_default());
     if comparisons.iter().any(|one| one.regression) {
         lead.tone = Tone::Bad;
     }
-    lead.details = comparisons
-        .iter()
-        .copied()
-        .map(comparison::in_brief)
-        .collect();
     lead
 }
 

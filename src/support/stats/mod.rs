@@ -3,6 +3,7 @@
 mod anomalies;
 mod descriptive;
 mod inference;
+pub(crate) mod levels;
 mod sequence;
 
 pub(crate) use anomalies::{drift, outliers};

@@ -52,7 +52,7 @@ fn the_first_and_the_last_commit_and_a_speed_up_are_found() {
     with_times(&[10.0, 5.0, 5.0])
         .ok(BISECT)
         .says("is the first fast commit")
-        .says("2.0 times faster")
+        .says("50.0% faster")
         .says("given back");
 }
 

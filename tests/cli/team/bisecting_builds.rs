@@ -66,7 +66,7 @@ fn a_stopped_search_goes_on_without_repeating_a_step_or_a_build() {
         let sandbox = with_times(&doubled_from(9, 5));
         sandbox.script(
             "src/main.sh",
-            &format!("touch $ROOT/waiting; {WAIT_FOR_RELEASE}; echo took 20 ms"),
+            &format!("echo > $ROOT/waiting; {WAIT_FOR_RELEASE}; echo took 20 ms"),
         );
         commit(&sandbox, "c6");
         sandbox.script("src/main.sh", "echo took 20 ms");

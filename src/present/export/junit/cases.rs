@@ -110,11 +110,16 @@ fn of_whole_run(run: &Run) -> Option<JunitCase> {
             .iter()
             .map(|diagnosis| diagnosis.cause.as_str()),
     );
-    Some(JunitCase {
+    Some(of_missing_run(&parts.join(": ")))
+}
+
+/// An error case for a run that was never made, or never got to its end.
+pub(super) fn of_missing_run(cause: &str) -> JunitCase {
+    JunitCase {
         name: "the run as a whole".into(),
         result: JunitResult::Error,
-        text: parts.join(": "),
-    })
+        text: cause.into(),
+    }
 }
 
 fn failed_tests_tell_all(run: &Run) -> bool {

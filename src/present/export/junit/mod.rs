@@ -23,47 +23,81 @@ struct JunitTotals {
     failures: u64,
     errors: u64,
     skipped: u64,
+    seconds: f64,
 }
 
-/// One `<testsuites>` with one `<testsuite>`.
-pub(super) fn write(
-    stored: &StoredRun,
-    comparison: Option<&Comparison>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let run = &stored.run;
-    let suite_name = xml_safe(&view::run::subject(run));
-    let totals = JunitTotals::of(cases(stored, comparison));
+/// One `<testsuite>`.
+pub(super) struct JunitSuite<'a> {
+    pub name: String,
+    /// The run, or why there is none.
+    pub stored: Result<&'a StoredRun, &'a str>,
+    pub comparison: Option<&'a Comparison>,
+}
 
-    let shared_attributes = [
-        ("name", suite_name.as_str()),
-        ("time", &format!("{:.3}", wall_seconds(run))),
-        ("tests", &totals.tests.to_string()),
-        ("failures", &totals.failures.to_string()),
-        ("errors", &totals.errors.to_string()),
-    ];
-    let to_the_second = text::head(&run.started, "YYYY-MM-DDThh:mm:ss".len());
-    let suite_attributes: [(&str, &str); 2] = [
-        ("skipped", &totals.skipped.to_string()),
-        ("timestamp", &xml_safe(to_the_second)),
-    ];
+impl<'a> JunitSuite<'a> {
+    pub(super) fn of(stored: &'a StoredRun, comparison: Option<&'a Comparison>) -> Self {
+        Self {
+            name: view::run::subject(&stored.run),
+            stored: Ok(stored),
+            comparison,
+        }
+    }
+
+    fn cases(&self) -> impl Iterator<Item = JunitCase> {
+        let of_run = self
+            .stored
+            .into_iter()
+            .flat_map(|stored| cases(stored, self.comparison));
+        of_run.chain(self.stored.err().map(cases::of_missing_run))
+    }
+}
+
+/// One `<testsuites>`, which is called `name`.
+pub(super) fn write(name: &str, suites: &[JunitSuite<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let totals: Vec<JunitTotals> = suites.iter().map(JunitTotals::of).collect();
+    let whole = totals
+        .iter()
+        .fold(JunitTotals::default(), JunitTotals::plus);
 
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     let mut writer = Writer::new_with_indent(&mut *out, ' ', 2);
+    let attributes = whole.attributes(name);
     let root = writer
         .create_element("testsuites")
-        .with_attributes(shared_attributes);
+        .with_attributes(borrowed(&attributes));
     root.write_inner_content(|writer| {
-        let suite = writer.create_element("testsuite");
-        let suite = suite
-            .with_attributes(shared_attributes)
-            .with_attributes(suite_attributes);
-        suite.write_inner_content(|writer| {
-            write_cases(writer, &suite_name, cases(stored, comparison))
-        })?;
+        let mut names = UniqueNames::default();
+        for (suite, totals) in suites.iter().zip(&totals) {
+            write_suite(writer, &names.make_unique(&suite.name), suite, totals)?;
+        }
         Ok(())
     })?;
     writeln!(out)
+}
+
+fn write_suite(
+    writer: &mut Writer<impl Write>,
+    name: &str,
+    suite: &JunitSuite<'_>,
+    totals: &JunitTotals,
+) -> io::Result<()> {
+    let mut attributes = totals.attributes(name);
+    attributes.push(("skipped", totals.skipped.to_string()));
+    if let Ok(stored) = suite.stored {
+        let to_the_second = text::head(&stored.run.started, "YYYY-MM-DDThh:mm:ss".len());
+        attributes.push(("timestamp", xml_safe(to_the_second)));
+    }
+    let element = writer
+        .create_element("testsuite")
+        .with_attributes(borrowed(&attributes));
+    element.write_inner_content(|writer| write_cases(writer, name, suite.cases()))?;
+    Ok(())
+}
+
+fn borrowed<'a>(attributes: &'a [(&'a str, String)]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    attributes
+        .iter()
+        .map(|(name, value)| (*name, value.as_str()))
 }
 
 fn write_cases(
@@ -119,9 +153,12 @@ fn xml_safe(text: &str) -> String {
 }
 
 impl JunitTotals {
-    fn of(cases: impl Iterator<Item = JunitCase>) -> Self {
-        let mut totals = Self::default();
-        for case in cases {
+    fn of(suite: &JunitSuite<'_>) -> Self {
+        let mut totals = Self {
+            seconds: suite.stored.map_or(0.0, |stored| wall_seconds(&stored.run)),
+            ..Self::default()
+        };
+        for case in suite.cases() {
             totals.tests += 1;
             match case.result {
                 JunitResult::Pass => {}
@@ -131,6 +168,27 @@ impl JunitTotals {
             }
         }
         totals
+    }
+
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            tests: self.tests + other.tests,
+            failures: self.failures + other.failures,
+            errors: self.errors + other.errors,
+            skipped: self.skipped + other.skipped,
+            seconds: self.seconds + other.seconds,
+        }
+    }
+
+    /// Those that a suite and the root both have.
+    fn attributes(&self, name: &str) -> Vec<(&'static str, String)> {
+        vec![
+            ("name", xml_safe(name)),
+            ("time", format!("{:.3}", self.seconds)),
+            ("tests", self.tests.to_string()),
+            ("failures", self.failures.to_string()),
+            ("errors", self.errors.to_string()),
+        ]
     }
 }
 

@@ -1,34 +1,31 @@
 //! The answer to a sweep, in sentences.
 
-use super::label;
-use crate::analysis::compare::Verdict;
+use super::{is_contest, label};
+use crate::analysis::compare::{Comparison, Verdict};
 use crate::analysis::ranking::{Placing, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
-use crate::present::view::{Lead, Tone};
-use crate::record::Status;
+use crate::present::view::{Lead, Tone, comparison, variants};
+use crate::record::{Point, Status};
 use crate::support::text;
 use crate::support::units::display::quantity;
+use std::cmp::Reverse;
 
-/// The order in which the verdicts against the baseline are counted.
-const VERDICTS: [Verdict; 4] = [
-    Verdict::Slower,
-    Verdict::Faster,
-    Verdict::Same,
-    Verdict::Inconclusive,
-];
+/// How many comparisons, or best points of workloads, get a sentence.
+const SENTENCES: usize = 10;
 
-/// The best point, how clear its lead is, and which points could not take part.
+/// What got slower, if points were compared, and else the best point. Then which could not take part.
 pub(crate) fn lead(ranking: &Ranking) -> Lead {
-    let placings = ranking.by_metric();
-    let mut lead = match placings.first() {
-        Some(best) => Lead::new(best_point(ranking, best), Tone::Good),
-        None => Lead::new("No point has a figure".into(), Tone::Bad),
+    let workloads = ranking.by_workload(|point| point.metric.as_ref());
+    let mut lead = match (against_baselines(ranking), &workloads[..]) {
+        (Some(lead), _) => lead,
+        (None, []) => Lead::new("No point has a figure".into(), Tone::Bad),
+        (None, [only]) => Lead::new(format!("Best: {}", placed(ranking, &only[0])), Tone::Good),
+        (None, several) => Lead::new(
+            format!("{} workloads, each ranked by itself", several.len()),
+            Tone::Plain,
+        ),
     };
-    lead.details.extend(runner_up(ranking, &placings));
-    for rail in ranking.rails() {
-        lead.details.extend(least_energy(ranking, rail));
-    }
-    lead.details.extend(against_baseline(ranking));
+    lead.details.extend(about_best(ranking, &workloads));
 
     let total = ranking.points.len();
     let passed = ranking
@@ -36,12 +33,17 @@ pub(crate) fn lead(ranking: &Ranking) -> Lead {
         .iter()
         .filter(|point| point.status == Status::Passed)
         .count();
-    if passed > placings.len() {
+    let ranked: usize = workloads.iter().map(Vec::len).sum();
+    if passed > ranked {
         lead.details
-            .push(not_ranked(ranking, &placings, passed - placings.len()));
+            .push(not_ranked(ranking, &workloads, passed - ranked));
     }
     if passed < total {
-        lead.tone = if passed == 0 { Tone::Bad } else { Tone::Unsure };
+        lead.tone = if passed == 0 || ranking.regression {
+            Tone::Bad
+        } else {
+            Tone::Unsure
+        };
         let points = text::count(total, "point");
         lead.details
             .push(format!("{} of {points} did not pass.", total - passed));
@@ -49,10 +51,87 @@ pub(crate) fn lead(ranking: &Ranking) -> Lead {
     lead
 }
 
-fn best_point(ranking: &Ranking, best: &Placing<'_>) -> String {
-    let point = label(best.point, &ranking.axes);
-    let metric = short_metric_name(&best.figure.name);
-    format!("Best: {point}, with {metric} {}", mean(best))
+/// The comparisons that are not `same`, the gravest first.
+pub(crate) fn news(ranking: &Ranking) -> Vec<(&Point, &Comparison)> {
+    let mut news: Vec<_> = ranking.comparisons().collect();
+    news.retain(|(_, comparison)| {
+        comparison.regression || comparison.verdict != Verdict::Same && !comparison.is_of_suites
+    });
+    news.sort_by_key(|(_, comparison)| Reverse((comparison.regression, comparison.verdict)));
+    news
+}
+
+/// What a comparison is of: the settings that both of its sides have.
+pub(crate) fn benchmark_label(ranking: &Ranking, point: &Point) -> Option<String> {
+    let is_shared =
+        |axis: &&String| !Point::takes_turns_on(axis) && point.settings.contains_key(*axis);
+    let axes: Vec<&String> = ranking.axes.iter().filter(is_shared).collect();
+    (!axes.is_empty()).then(|| label(point, &axes))
+}
+
+fn against_baselines(ranking: &Ranking) -> Option<Lead> {
+    let comparisons: Vec<&Comparison> = ranking
+        .comparisons()
+        .map(|(_, comparison)| comparison)
+        .collect();
+    if comparisons.is_empty() {
+        return None;
+    }
+    let mut lead = variants::tally(&comparisons);
+    let news = news(ranking);
+    for (point, comparison) in news.iter().take(SENTENCES) {
+        let subject = benchmark_label(ranking, point).map(|label| label + ": ");
+        lead.details
+            .push(subject.unwrap_or_default() + &comparison::in_brief(comparison));
+    }
+    if news.len() > SENTENCES {
+        lead.details
+            .push(format!("The table has {} more.", news.len() - SENTENCES));
+    }
+    Some(lead)
+}
+
+/// The sentences on the best points, as far as the title has not said it.
+fn about_best(ranking: &Ranking, workloads: &[Vec<Placing<'_>>]) -> Vec<String> {
+    let is_in_title = workloads.len() == 1 && ranking.verdict.is_none();
+    let mut sentences = Vec::new();
+    for placings in workloads
+        .iter()
+        .filter(|placings| is_in_title || is_contest(placings))
+        .take(SENTENCES)
+    {
+        if !is_in_title {
+            let best = if workloads.len() == 1 {
+                "Best"
+            } else {
+                "Best of its workload"
+            };
+            sentences.push(format!("{best}: {}.", placed(ranking, &placings[0])));
+        }
+        sentences.extend(runner_up(ranking, placings));
+    }
+
+    for rail in ranking.rails() {
+        let by_energy = ranking.by_workload(|point| point.energy_of(rail));
+        for placings in by_energy
+            .iter()
+            .filter(|placings| by_energy.len() == 1 || is_contest(placings))
+            .take(SENTENCES)
+        {
+            let point = label(placings[0].point, &ranking.axes);
+            sentences.push(format!(
+                "Least {rail}: {point}, with {}.",
+                mean(&placings[0])
+            ));
+        }
+    }
+    sentences
+}
+
+fn placed(ranking: &Ranking, placing: &Placing<'_>) -> String {
+    let point = label(placing.point, &ranking.axes);
+    let metric = short_metric_name(&placing.figure.name);
+    format!("{point}, with {metric} {}", mean(placing))
 }
 
 fn runner_up(ranking: &Ranking, placings: &[Placing<'_>]) -> Option<String> {
@@ -68,37 +147,13 @@ fn runner_up(ranking: &Ranking, placings: &[Placing<'_>]) -> Option<String> {
     Some(format!("Next is {point}, with {}: {distance}.", mean(next)))
 }
 
-fn least_energy(ranking: &Ranking, rail: &str) -> Option<String> {
-    let placings = ranking.by_energy(rail);
-    let least = placings.first()?;
-    let point = label(least.point, &ranking.axes);
-    Some(format!("Least {rail}: {point}, with {}.", mean(least)))
-}
-
-/// How many points got each verdict against the first instance.
-fn against_baseline(ranking: &Ranking) -> Option<String> {
-    let baseline = ranking.baseline()?;
-    let mut tallies = Vec::new();
-    for verdict in VERDICTS {
-        let count = ranking
-            .points
-            .iter()
-            .filter(|point| point.verdict == Some(verdict))
-            .count();
-        if count > 0 {
-            tallies.push(format!("{count} {}", verdict.word()));
-        }
-    }
-
-    if tallies.is_empty() {
-        return None;
-    }
-    Some(format!("Compared with {baseline}: {}.", tallies.join(", ")))
-}
-
 /// The sentence about the `count` points that passed, but lack the metric that ranks the others.
-fn not_ranked(ranking: &Ranking, placings: &[Placing<'_>], count: usize) -> String {
-    let of_best = placings.first().map_or("", |best| &best.figure.name);
+fn not_ranked(ranking: &Ranking, workloads: &[Vec<Placing<'_>>], count: usize) -> String {
+    let of_best = workloads
+        .iter()
+        .flatten()
+        .next()
+        .map_or("", |best| &best.figure.name);
     let metric = ranking.sweep.metric.as_deref().unwrap_or(of_best);
     let points = text::count(count, "point");
     format!("Not ranked, for lack of the metric `{metric}`: {points}.")

@@ -3,10 +3,10 @@
 mod lead;
 mod tables;
 
-pub(crate) use lead::lead;
+pub(crate) use lead::{benchmark_label, lead, news};
 pub(crate) use tables::{points, table};
 
-use crate::analysis::ranking::{RankedPoint, Ranking};
+use crate::analysis::ranking::{Placing, RankedPoint, Ranking};
 use crate::record::{ENV_AXIS_PREFIX, Point};
 use crate::support::text;
 
@@ -31,6 +31,14 @@ pub(crate) fn label<S: AsRef<str>>(point: &Point, axes: &[S]) -> String {
         return "the only point".into();
     }
     assignments.join(" ")
+}
+
+/// Whether the points of a workload differ in more than the sides of a comparison, whose verdict says
+/// all there is to say.
+fn is_contest(placings: &[Placing<'_>]) -> bool {
+    placings
+        .windows(2)
+        .any(|two| two[0].point.group() != two[1].point.group())
 }
 
 /// The name that a reader is shown for `axis`. That of a variable loses its prefix.

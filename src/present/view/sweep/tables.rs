@@ -1,19 +1,20 @@
 //! A sweep's points as tables: before they run, and with their figures.
 
-use super::{axis_title, magnitude};
+use super::{axis_title, is_contest, magnitude};
 use crate::analysis::ranking::{PointFigure, RankedPoint, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::comparison::ratio_as_change;
 use crate::present::view::{Cell, Column, Table, Tone};
-use crate::record::Point;
+use crate::record::{Commit, Point};
 use indexmap::IndexSet;
+use std::collections::HashSet;
 
 /// The points of a dry run, with all their settings and what would keep them from running.
 pub(crate) fn points(points: &[Point]) -> Table {
-    let axes: Vec<String> = match points.first() {
-        Some(first) => first.settings.keys().cloned().collect(),
-        None => Vec::new(),
-    };
+    let axes: Vec<String> = Point::axes_of(points)
+        .into_iter()
+        .map(String::from)
+        .collect();
     let mut columns = leading_columns(&axes);
     columns.push(Column::text("Cannot run"));
 
@@ -41,6 +42,8 @@ struct RankingLayout<'a> {
     rails: IndexSet<&'a str>,
     /// The short name of the metric, if all points have the same. Otherwise each row names its own.
     shared_metric: Option<&'a str>,
+    /// The index of each workload's best point, if it has rivals other than its baseline.
+    best: HashSet<usize>,
 }
 
 impl<'a> RankingLayout<'a> {
@@ -52,7 +55,10 @@ impl<'a> RankingLayout<'a> {
         let names: IndexSet<&str> = figures
             .map(|figure| short_metric_name(&figure.name))
             .collect();
+        let workloads = ranking.by_workload(|point| point.metric.as_ref());
+        let contests = workloads.iter().filter(|placings| is_contest(placings));
         Self {
+            best: contests.map(|placings| placings[0].index).collect(),
             ranking,
             rails: ranking.rails(),
             shared_metric: (names.len() == 1).then(|| names[0]),
@@ -62,6 +68,7 @@ impl<'a> RankingLayout<'a> {
     fn columns(&self) -> Vec<Column> {
         let mut columns = leading_columns(&self.ranking.axes);
         columns.extend([
+            Column::text("Commit"),
             Column::text("Board"),
             Column::text("Status"),
             Column::text("Metric"),
@@ -81,6 +88,11 @@ impl<'a> RankingLayout<'a> {
 
     fn row(&self, index: usize, ranked: &RankedPoint) -> Vec<Cell> {
         let mut cells = leading_cells(index, &ranked.point, &self.ranking.axes);
+        let commit = ranked
+            .stored
+            .as_ref()
+            .and_then(|stored| stored.run.commit());
+        cells.push(commit.map(Commit::label).unwrap_or_default().into());
         cells.push(remote_board(ranked).into());
         cells.push(Cell::status(&ranked.status));
         cells.extend(self.figure_cells(ranked.metric.as_ref()));
@@ -90,14 +102,14 @@ impl<'a> RankingLayout<'a> {
             cells.push(Cell::quantity(joules, "J"));
         }
 
-        let mark = if self.ranking.best == Some(index) {
+        let mark = if self.best.contains(&index) {
             "best"
         } else {
             ""
         };
         cells.extend([
             Cell::figure(ranked.ratio, ratio_as_change),
-            ranked.verdict.map(Cell::verdict).unwrap_or_default(),
+            verdict_cell(ranked),
             Cell::from(mark).toned(Tone::Good),
             ranked.point.run.as_deref().unwrap_or_default().into(),
         ]);
@@ -143,6 +155,18 @@ fn leading_cells(index: usize, point: &Point, axes: &[String]) -> Vec<Cell> {
         });
     }
     cells
+}
+
+/// It says so if the verdict is not that of the figure in its row.
+fn verdict_cell(ranked: &RankedPoint) -> Cell {
+    let mut cell = ranked.verdict.map(Cell::verdict).unwrap_or_default();
+    if ranked
+        .own_change()
+        .is_some_and(|own| ranked.verdict.is_some_and(|verdict| verdict != own.verdict))
+    {
+        cell.text += " in another metric";
+    }
+    cell
 }
 
 /// The board that the point was sent to. Empty if it ran on this machine, or not at all.

@@ -1,6 +1,6 @@
-//! Which runs form a history, and how a metric is followed through them.
+//! The runs like one or two given ones, for the small history on their page.
 
-use super::likeness::{Aspect, Likeness};
+use crate::analysis::likeness::{Aspect, Likeness};
 use crate::record::{Metric, Run, RunEntry, Status, Store, StoredRun};
 use crate::support::error::Error;
 use crate::support::units;
@@ -17,7 +17,7 @@ const ASPECTS: [Aspect<'static>; 7] = [
     Aspect::RequestedVariables,
     Aspect::Arguments,
     Aspect::Shard,
-    Aspect::Hostname,
+    Aspect::BoardIdentity,
     Aspect::ClockSteps,
     Aspect::Measuring,
 ];

@@ -1,0 +1,85 @@
+//! What else, besides the code, a history's figures depend on.
+
+use crate::analysis::likeness::{Aspect, Likeness};
+use crate::record::Run;
+use serde::Serialize;
+
+/// A step where one of these changed is put down to that, and not to the code.
+const SURROUNDINGS: [(Aspect<'static>, &str); 10] = [
+    (Aspect::BoardIdentity, "board"),
+    (Aspect::OpenClDevice, "OpenCL device"),
+    (Aspect::OpenClDriver, "driver"),
+    (Aspect::Compilers, "compiler"),
+    (Aspect::PinnedClocks, "clocks"),
+    (Aspect::PowerMode, "power mode"),
+    (Aspect::Affinity, "CPUs"),
+    (Aspect::LinuxKernel, "Linux kernel"),
+    (Aspect::Measuring, "way of measuring"),
+    (Aspect::LocalSizes, "local sizes"),
+];
+
+/// These keep runs apart that are made side by side. Where one takes over from another, the code
+/// has changed.
+const BUILDS: [(Aspect<'static>, &str); 2] = [
+    (Aspect::Instance, "instance"),
+    (Aspect::BuildSettings, "build settings"),
+];
+
+/// The conditions of a run.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Conditions {
+    surroundings: Likeness<'static>,
+    builds: Likeness<'static>,
+    /// As lists show it.
+    pub board: String,
+}
+
+/// One condition that differs between two runs.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ConditionChange {
+    pub what: &'static str,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+impl Conditions {
+    pub(super) fn of(run: &Run) -> Self {
+        Self {
+            surroundings: Likeness::of_run(run, &SURROUNDINGS.map(|(aspect, _)| aspect)),
+            builds: Likeness::of_run(run, &BUILDS.map(|(aspect, _)| aspect)),
+            board: run.board_title(),
+        }
+    }
+
+    pub(crate) fn changed_surroundings(&self, later: &Self) -> Vec<ConditionChange> {
+        changes(&SURROUNDINGS, [&self.surroundings, &later.surroundings])
+    }
+
+    pub(crate) fn changed_builds(&self, later: &Self) -> Vec<ConditionChange> {
+        changes(&BUILDS, [&self.builds, &later.builds])
+    }
+
+    /// All that differs, the board first.
+    pub(crate) fn changes(&self, later: &Self) -> Vec<ConditionChange> {
+        [self.changed_surroundings(later), self.changed_builds(later)].concat()
+    }
+
+    pub(super) fn board_identity(&self) -> Option<&str> {
+        self.surroundings.value(Aspect::BoardIdentity)
+    }
+}
+
+fn changes(
+    aspects: &[(Aspect<'static>, &'static str)],
+    both: [&Likeness<'static>; 2],
+) -> Vec<ConditionChange> {
+    let change = |&(aspect, what): &(Aspect<'static>, &'static str)| {
+        let [from, to] = both.map(|likeness| likeness.value(aspect));
+        (from != to).then(|| ConditionChange {
+            what,
+            from: from.map(String::from),
+            to: to.map(String::from),
+        })
+    };
+    aspects.iter().filter_map(change).collect()
+}
