@@ -4,6 +4,7 @@ pub(crate) mod anomalies;
 pub(crate) mod bisection;
 pub(crate) mod circumstances;
 pub(crate) mod compare;
+pub(crate) mod differences;
 pub(crate) mod history;
 pub(crate) mod likeness;
 mod mixed_builds;

@@ -178,6 +178,7 @@ impl Goal {
             precision: self.precision,
             reached: variant.recorder.precision(),
             budget_s: self.budget.as_secs_f64(),
+            sought_verdict: !self.aim.is_precision(),
             threshold: threshold.map(|threshold| threshold.0),
         });
     }

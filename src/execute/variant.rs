@@ -72,7 +72,14 @@ impl<'a> VariantRun<'a> {
     ) -> Result<Self> {
         let command = &commands.main;
         let folder = store.create(&mut recorder.run)?;
-        folder.keep(&recorder.kept_files)?;
+        if let Err(error) = folder.keep(&recorder.kept_files) {
+            // A part of them would be rerun as if it were the whole.
+            let _ = files::remove_tree(&folder.origin_folder());
+            recorder
+                .run
+                .warnings
+                .push(format!("the run keeps no manifests or edits: {error}"));
+        }
         let kernel_timing = commands
             .kernel_timing
             .as_ref()

@@ -12,6 +12,7 @@ pub(crate) mod compile;
 pub(crate) mod history;
 pub(crate) mod profile;
 pub(crate) mod relay;
+pub(crate) mod rerun;
 pub(crate) mod run;
 pub(crate) mod saved_log;
 pub(crate) mod shards;

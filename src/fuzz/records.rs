@@ -2,6 +2,7 @@
 
 use super::helpers::{assert_reads_back, decode_checked, scratch_path, write_scratch_file};
 use crate::analysis::compare::{Comparison, Question, Verdict};
+use crate::analysis::history::{History, Memory, Workloads};
 use crate::opencl::profiler::wire::{HEADER, MAGIC, TAIL};
 use crate::opencl::profiler::{self, Window};
 use crate::present::export::{ExportFormat, RunExport};
@@ -47,8 +48,8 @@ fn log_holding(records: &[u8]) -> Vec<u8> {
     log
 }
 
-/// Checks that a `result.json` which loads can be listed, compared, exported and reported. Returns
-/// whether it was accepted: it loads, and a report can be made of it.
+/// Checks that a `result.json` which loads can be listed, compared, exported, followed and reported.
+/// Returns whether it was accepted: it loads, and a report can be made of it.
 pub(super) fn result(bytes: &[u8]) -> bool {
     write_scratch_file("run/result.json", bytes);
     let folder = RunFolder::new(scratch_path("run"));
@@ -63,6 +64,8 @@ pub(super) fn result(bytes: &[u8]) -> bool {
     assert_is_as_fast_as_itself(&stored);
     assert_json_exports_are_json(&stored);
 
+    assert_has_a_history(&stored);
+
     let empty_store = Store::new(scratch_path("none"));
     let twice = [stored.clone(), stored];
     // The report of a comparison may be refused, but must not panic.
@@ -75,6 +78,20 @@ fn assert_is_as_fast_as_itself(stored: &StoredRun) {
         let differs = matches!(comparison.verdict, Verdict::Slower | Verdict::Faster);
         assert!(!differs);
     }
+}
+
+fn assert_has_a_history(stored: &StoredRun) {
+    let mut workloads = Workloads::default();
+    for _ in 0..3 {
+        workloads.add(stored.clone(), Question::at(None));
+    }
+    let memory = Memory {
+        alarms: &[],
+        recent_runs: 1,
+    };
+    let history = History::of(workloads, &[], &memory);
+    assert_eq!(history.findings().count(), 0);
+    report::of_history(&history);
 }
 
 /// Writes every export, since none may panic.

@@ -56,19 +56,15 @@ pub(crate) fn import(
 
 /// Makes the program's folder whole or not at all, and never over one that exists: `fill` writes
 /// a draft, which is then moved into place.
-fn create(
+pub(super) fn create(
     workspace: &Workspace,
     name: &str,
     events: Events<'_>,
     fill: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<PathBuf> {
-    if !text::is_plain_name(name) {
-        let error = Error::usage(format!("`{name}` cannot name a program"));
-        return Err(error.help(text::PLAIN_NAME_RULE));
-    }
+    check_name(workspace, name)?;
     let programs = workspace.root.join("programs");
     let folder = programs.join(name);
-    check_is_free(&folder)?;
 
     let scratch = Scratch::within(&programs)?;
     let draft = scratch.path().join(name);
@@ -91,6 +87,15 @@ fn create(
         )));
     }
     Ok(folder)
+}
+
+/// Fails unless a new program can have this name.
+pub(super) fn check_name(workspace: &Workspace, name: &str) -> Result<()> {
+    if !text::is_plain_name(name) {
+        let error = Error::usage(format!("`{name}` cannot name a program"));
+        return Err(error.help(text::PLAIN_NAME_RULE));
+    }
+    check_is_free(&workspace.root.join("programs").join(name))
 }
 
 fn check_is_free(folder: &Path) -> Result<()> {

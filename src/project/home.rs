@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 /// armbench's folders for this user: XDG's three, or `ARMBENCH_HOME` for them all.
 #[derive(Debug, Clone)]
 pub(crate) struct Home {
-    /// Instances, targets, and the user's board profiles.
+    /// Targets, and the user's board profiles.
     pub config: PathBuf,
+    /// Holds the registry of instances. It is `config`, except in a rerun.
+    pub instances_in: PathBuf,
     /// Builds, clones and the unpacked bundled programs.
     pub data: PathBuf,
     /// The clock journal, when no raised rights are needed.
@@ -22,13 +24,16 @@ impl Home {
             let root = std::path::absolute(&root).at("resolve", &root)?;
             return Ok(Self {
                 config: root.clone(),
+                instances_in: root.clone(),
                 data: root.clone(),
                 state: root,
             });
         }
 
+        let config = xdg_folder("XDG_CONFIG_HOME", ".config")?;
         Ok(Self {
-            config: xdg_folder("XDG_CONFIG_HOME", ".config")?,
+            instances_in: config.clone(),
+            config,
             data: xdg_folder("XDG_DATA_HOME", ".local/share")?,
             state: xdg_folder("XDG_STATE_HOME", ".local/state")?,
         })

@@ -6,6 +6,8 @@ pub(crate) mod home;
 pub(crate) mod import;
 pub(crate) mod instance;
 pub(crate) mod manifest;
+mod native;
+pub(crate) mod own_library;
 pub(crate) mod platform;
 pub(crate) mod registry;
 pub(crate) mod workspace;

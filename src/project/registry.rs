@@ -2,14 +2,13 @@
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
-use crate::project::home::Home;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::TomlFile;
 use crate::support::{files, text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The user's named things of one kind: the instances, or the targets.
 pub(crate) struct Registry {
@@ -19,9 +18,9 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
-    pub(crate) fn of(noun: &'static str, home: &Home) -> Self {
+    pub(crate) fn of(noun: &'static str, parent: &Path) -> Self {
         Self {
-            folder: home.config.join(format!("{noun}s")),
+            folder: parent.join(format!("{noun}s")),
             noun,
         }
     }

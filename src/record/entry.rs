@@ -152,6 +152,7 @@ mod tests {
             kind: "source".into(),
             path: "/armcl".into(),
             opencl_library: None,
+            set: [("debug".into(), "1".into())].into(),
             provenance: Provenance::default(),
         };
 

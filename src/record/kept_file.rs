@@ -1,15 +1,17 @@
 //! The files in a run's `origin/`, from which another machine can make the run again.
 
 use super::RunFolder;
-use crate::support::error::{At, Result};
+use crate::support::error::{At, Error, Result};
+use crate::support::limits;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use walkdir::WalkDir;
 
 /// A manifest, a small file of the program's, or the edits of a work tree.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,6 +52,40 @@ impl KeptFile {
 impl RunFolder {
     pub(crate) fn origin_folder(&self) -> PathBuf {
         self.path().join("origin")
+    }
+
+    /// The plain files in `origin/`. A link is none, since the folder may be someone else's.
+    pub(crate) fn kept_files(&self) -> Result<Vec<KeptFile>> {
+        let folder = self.origin_folder();
+        let mut files = Vec::new();
+        let mut bytes = 0;
+        let entries = WalkDir::new(&folder)
+            .follow_root_links(false)
+            .sort_by_file_name();
+        for entry in entries
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+        {
+            let metadata = entry.metadata().at("read", entry.path())?;
+            bytes += metadata.len();
+            if bytes > limits::ORIGIN_BYTES || files.len() == limits::ORIGIN_FILES {
+                return Err(Error::usage(format!(
+                    "{} holds more than armbench keeps with a run",
+                    folder.display()
+                )));
+            }
+            let path = entry
+                .path()
+                .strip_prefix(&folder)
+                .at("place", entry.path())?;
+            files.push(KeptFile {
+                path: path.to_string_lossy().into(),
+                content: fs::read(entry.path()).at("read", entry.path())?.into(),
+                is_executable: metadata.permissions().mode() & 0o100 != 0,
+            });
+        }
+        Ok(files)
     }
 
     pub(crate) fn keep(&self, files: &[KeptFile]) -> Result<()> {

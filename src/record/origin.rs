@@ -42,6 +42,9 @@ pub(crate) struct InstanceRecord {
     pub kind: String,
     pub path: PathBuf,
     pub opencl_library: Option<PathBuf>,
+    /// Those of its options that `instance add --set` gave.
+    #[serde(default, skip_serializing_if = "Variables::is_empty")]
+    pub set: Variables,
     #[serde(flatten)]
     pub provenance: Provenance,
 }

@@ -49,7 +49,10 @@ pub(crate) struct Stopping {
     /// The widest among the primary metrics.
     pub reached: Option<f64>,
     pub budget_s: f64,
-    /// If a verdict was wanted in place of that precision: the `--threshold` that was given.
+    /// Whether a verdict was wanted in place of that precision.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sought_verdict: bool,
+    /// The `--threshold` that was given for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
 }

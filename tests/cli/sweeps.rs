@@ -52,8 +52,8 @@ fn axes_are_crossed_less_exclusions_and_each_instance_builds_once() {
     assert_eq!(tagged.items().len(), 6);
     sandbox
         .ok("sweep s.toml --resume")
-        .says("Best: FILE=a SIZE=1 instance=new, with latency 8.000 ms")
-        .says("too near to tell");
+        .says("Against old: 2 faster")
+        .never_says("Best");
 }
 
 #[test]

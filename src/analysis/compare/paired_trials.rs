@@ -76,13 +76,39 @@ fn a_change_at_the_threshold_rarely_gets_a_verdict() {
     assert!(outcomes.percent(Verdict::Same) <= 5.0);
 }
 
+#[test]
+fn a_gate_over_a_hundred_unchanged_benchmarks_rarely_closes() {
+    const GATES: usize = 100;
+    const BENCHMARKS: usize = 100;
+    let machines = [
+        Machine::Steady,
+        Machine::Drifting,
+        Machine::Spiking,
+        Machine::Autocorrelated,
+    ];
+    let risk = RISK / BENCHMARKS as f64;
+    let mut random = Rng::with_seed(2);
+    let closes = |machine: &&Machine| {
+        let mut verdicts = (0..BENCHMARKS)
+            .map(|_| experiment(**machine, Candidate::Times(1.0), risk, random.fork()).0);
+        verdicts.any(|verdict| verdict == Verdict::Slower)
+    };
+
+    let false_alarms = machines.iter().cycle().take(GATES).filter(closes).count();
+
+    println!(
+        "trials: {false_alarms} of {GATES} gates over {BENCHMARKS} unchanged benchmarks closed"
+    );
+    assert!(false_alarms <= GATES / 20);
+}
+
 /// The verdict of each trial, and after how many blocks it ended.
 struct Outcomes(Vec<(Verdict, usize)>);
 
 impl Outcomes {
     fn of(machine: Machine, candidate: Candidate) -> Self {
         let mut random = Rng::with_seed(1);
-        let trials = (0..TRIALS).map(|_| experiment(machine, candidate, random.fork()));
+        let trials = (0..TRIALS).map(|_| experiment(machine, candidate, RISK, random.fork()));
         let outcomes = Self(trials.collect());
         println!(
             "trials: {machine:?}, {candidate:?}: {}% same, {}% slower, {}% faster, {} blocks in the median",
@@ -107,7 +133,12 @@ impl Outcomes {
 }
 
 /// Looks after every block, until the verdict is final or the budget is spent.
-fn experiment(machine: Machine, candidate: Candidate, mut random: Rng) -> (Verdict, usize) {
+fn experiment(
+    machine: Machine,
+    candidate: Candidate,
+    risk: f64,
+    mut random: Rng,
+) -> (Verdict, usize) {
     let mut timer = Timer {
         machine,
         phase: TAU * random.f64(),
@@ -132,7 +163,7 @@ fn experiment(machine: Machine, candidate: Candidate, mut random: Rng) -> (Verdi
                 Better::Lower,
                 DEFAULT_THRESHOLD.0,
                 Sampling::Sequential,
-                RISK,
+                risk,
             );
             if paired::is_final(judgement.verdict, count) {
                 return (judgement.verdict, count);

@@ -37,13 +37,24 @@ pub(crate) struct Conditions {
 /// One condition that differs between two runs.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ConditionChange {
-    pub what: &'static str,
+    pub what: String,
     pub from: Option<String>,
     pub to: Option<String>,
 }
 
+impl ConditionChange {
+    /// `None` if the values are equal.
+    pub(crate) fn between(what: &str, [from, to]: [Option<String>; 2]) -> Option<Self> {
+        (from != to).then(|| Self {
+            what: what.into(),
+            from,
+            to,
+        })
+    }
+}
+
 impl Conditions {
-    pub(super) fn of(run: &Run) -> Self {
+    pub(crate) fn of(run: &Run) -> Self {
         Self {
             surroundings: Likeness::of_run(run, &SURROUNDINGS.map(|(aspect, _)| aspect)),
             builds: Likeness::of_run(run, &BUILDS.map(|(aspect, _)| aspect)),
@@ -74,12 +85,10 @@ fn changes(
     both: [&Likeness<'static>; 2],
 ) -> Vec<ConditionChange> {
     let change = |&(aspect, what): &(Aspect<'static>, &'static str)| {
-        let [from, to] = both.map(|likeness| likeness.value(aspect));
-        (from != to).then(|| ConditionChange {
+        ConditionChange::between(
             what,
-            from: from.map(String::from),
-            to: to.map(String::from),
-        })
+            both.map(|likeness| likeness.value(aspect).map(String::from)),
+        )
     };
     aspects.iter().filter_map(change).collect()
 }

@@ -5,11 +5,12 @@ mod conditions;
 mod finding;
 mod lanes;
 mod order;
+mod sides;
 mod steps;
 mod timeline;
 mod workload;
 
-pub(crate) use conditions::ConditionChange;
+pub(crate) use conditions::{ConditionChange, Conditions};
 pub(crate) use finding::{Explanation, Finding};
 pub(crate) use order::CommitPlaces;
 pub(crate) use timeline::{Memory, Timeline, Track};

@@ -1,11 +1,13 @@
 //! One workload's runs in a row, with the course of each metric through them.
 
 use super::conditions::ConditionChange;
+use super::sides::Sides;
 use super::steps::{self, Level, Reading};
 use super::workload::{FollowedMetric, HistoryRun, WorkloadName};
 use crate::analysis::compare::Verdict;
 use crate::record::Alarm;
-use std::collections::{BTreeMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Runs of one workload that passed, in order.
 pub(crate) struct Timeline {
@@ -15,6 +17,8 @@ pub(crate) struct Timeline {
     /// By the first slot after each: the changes of the surroundings.
     pub breaks: BTreeMap<usize, Vec<ConditionChange>>,
     pub tracks: Vec<Track>,
+    /// By their slots: the runs around steps, as far as they have been asked for.
+    pub(super) sides: RefCell<HashMap<[usize; 2], Option<Sides>>>,
     newest: usize,
 }
 
@@ -75,6 +79,7 @@ impl Timeline {
             runs,
             breaks,
             tracks: Vec::new(),
+            sides: RefCell::default(),
         };
         for (metric, readings) in readings {
             let mut track = timeline.track(&metrics[metric], readings);

@@ -7,7 +7,9 @@ pub(crate) use point::{PointFigure, RankedPoint};
 
 use crate::analysis::compare::{Comparison, Question, Verdict};
 use crate::analysis::likeness::Likeness;
-use crate::record::{COMMAND_AXIS, ENV_AXIS_PREFIX, PROGRAM_AXIS, Point, Store, Sweep};
+use crate::record::{
+    COMMAND_AXIS, ENV_AXIS_PREFIX, PROGRAM_AXIS, Point, REVISION_AXIS, Store, Sweep,
+};
 use crate::support::stats::RISK;
 use crate::support::values::Variables;
 use indexmap::{IndexMap, IndexSet};
@@ -81,7 +83,9 @@ impl Ranking {
             best: None,
             sweep,
         };
-        if let [only] = &ranking.by_workload(|point| point.metric.as_ref())[..] {
+        // Scripts from before there were revisions ask for the best of instances and variables alike.
+        let has_revisions = ranking.axes.iter().any(|axis| axis == REVISION_AXIS);
+        if let [only] = &ranking.rank(|point| point.metric.as_ref(), has_revisions)[..] {
             ranking.best = only.first().map(|best| best.index);
         }
         ranking
@@ -99,8 +103,15 @@ impl Ranking {
         &'a self,
         figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
     ) -> Vec<Vec<Placing<'a>>> {
+        self.rank(figure_of, self.sweep.comparisons() > 0)
+    }
+
+    fn rank<'a>(
+        &'a self,
+        figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
+        is_comparing: bool,
+    ) -> Vec<Vec<Placing<'a>>> {
         let mut workloads: IndexMap<_, Vec<Placing<'a>>> = IndexMap::new();
-        let is_comparing = self.sweep.comparisons() > 0;
         for placing in self.placings(figure_of) {
             let mut settings = placing.point.settings.clone();
             settings.retain(|axis, _| self.sweep.chooses_work(axis, is_comparing));
@@ -221,7 +232,7 @@ impl Sweep {
 
     /// Whether points that differ on `axis` do other work. Where sides are compared, a variable is
     /// taken to choose the benchmarks that they are compared on.
-    pub(crate) fn chooses_work(&self, axis: &str, is_comparing: bool) -> bool {
+    fn chooses_work(&self, axis: &str, is_comparing: bool) -> bool {
         match axis.strip_prefix(ENV_AXIS_PREFIX) {
             Some(variable) => is_comparing || self.workload.iter().any(|name| name == variable),
             None => [PROGRAM_AXIS, COMMAND_AXIS].contains(&axis),

@@ -14,6 +14,7 @@ mod launch;
 mod measuring;
 mod opencl;
 mod profile;
+mod rerun;
 mod results;
 mod sweep;
 mod target;
@@ -30,6 +31,7 @@ pub(crate) use instance::{AddArgs, InstanceAction};
 pub(crate) use launch::{CompileArgs, LaunchArgs};
 pub(crate) use opencl::{ProbeArgs, WorkbenchArgs};
 pub(crate) use profile::ProfileArgs;
+pub(crate) use rerun::RerunArgs;
 pub(crate) use results::{ExportArgs, Gate, ParseArgs, ReportArgs, ResultsAction};
 pub(crate) use sweep::SweepArgs;
 pub(crate) use target::{AddTargetArgs, TargetAction, TargetArgs};
@@ -109,6 +111,11 @@ pub(crate) enum CliCommand {
                       Example: armbench history gemm --revs v1.2..main --every 10"
     )]
     History(Box<HistoryArgs>),
+    /// Repeat someone's run here from its folder, and say what differs
+    #[command(
+        after_help = "Example: armbench rerun ~/Downloads/20261201-080000-123456 --target rock"
+    )]
+    Rerun(Box<RerunArgs>),
     /// Benchmark every combination of commands, instances, variables and clocks in a file
     #[command(after_help = "Example: armbench sweep sweeps/gpu-frequencies.toml --dry-run")]
     Sweep(SweepArgs),
@@ -158,11 +165,18 @@ pub(crate) enum CliCommand {
     /// Turn a saved log into a result
     #[command(after_help = "Example: armbench parse validation.log --json")]
     Parse(ParseArgs),
-    /// Write a working example of a program of your own
-    #[command(after_help = "Example: armbench new my-kernel && armbench benchmark my-kernel")]
+    /// Write a working example of a program of your own, or the manifests for your library
+    #[command(
+        after_help = "Example: armbench new my-kernel && armbench benchmark my-kernel\n\
+                      Example: armbench new --library ~/src/fastmath"
+    )]
     New {
-        /// The program's name; it goes into programs/NAME
-        name: String,
+        /// The program's name; it goes into programs/NAME [default with --library: the folder's]
+        #[arg(required_unless_present = "library")]
+        name: Option<String>,
+        /// A CMake, Meson or Make project, to get a library, an instance and a program
+        #[arg(long, value_name = "DIR")]
+        library: Option<PathBuf>,
     },
     /// Turn a CK program's meta.json into a manifest
     #[command(

@@ -17,6 +17,7 @@ pub(super) mod probe;
 mod profile;
 mod reference;
 mod report;
+mod rerun;
 mod results;
 mod results_export;
 mod results_list;
@@ -47,6 +48,7 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         }
         CliCommand::Bisect(args) => bisect::bisect(with_results()?, *args),
         CliCommand::History(args) => history::history(&with_results()?, *args),
+        CliCommand::Rerun(args) => rerun::rerun(&with_results()?, &args),
         CliCommand::Sweep(args) => sweep::sweep(&with_results()?, args),
         CliCommand::Report(args) => report::report(&with_results()?, &args),
         CliCommand::List { program } => list::list(&context()?, program.as_deref()),
@@ -56,7 +58,10 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         CliCommand::Target { action } => target::target(&context()?, action),
         CliCommand::Doctor(args) => doctor::doctor(&context()?, args),
         CliCommand::Parse(args) => parse::parse(&with_results()?, args),
-        CliCommand::New { name } => authoring::new(&context()?, &name),
+        CliCommand::New { name, library } => match library {
+            Some(folder) => authoring::new_library(&context()?, &folder, name),
+            None => authoring::new(&context()?, &name.unwrap_or_default()),
+        },
         CliCommand::Import { path, name } => authoring::import(&context()?, &path, name),
         CliCommand::Results { action } => results::results(&with_results()?, action),
         CliCommand::Trust { folder, remove } => {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 /// Asks until the user picks an item or ends the input, and returns the item's name.
 pub(super) fn ask(menu: &Menu) -> Result<String> {
     output::message(&format!("{}\n{}", menu.question, listing(menu)));
-    while let Some(answer) = read_answer() {
+    while let Some(answer) = read_answer("Number or name: ") {
         if let Some(item) = find(menu, answer.trim()) {
             return Ok(item.name.clone());
         }
@@ -44,8 +44,8 @@ fn listing(menu: &Menu) -> String {
 }
 
 /// Prompts for a line, and reads it. `None` at the end of the input, or if it cannot be read.
-fn read_answer() -> Option<String> {
-    let _ = write!(io::stderr(), "Number or name: ");
+pub(super) fn read_answer(prompt: &str) -> Option<String> {
+    let _ = write!(io::stderr(), "{prompt}");
     let mut answer = String::new();
     match io::stdin().read_line(&mut answer) {
         Ok(0) | Err(_) => None,

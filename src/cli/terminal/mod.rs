@@ -16,7 +16,7 @@ use crate::present::view;
 use crate::process::signals;
 use crate::record::bisection::{Bisection, Probe, Purpose};
 use crate::record::{Run, Sweep, abbreviate};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::text;
 use indicatif::HumanDuration;
 use progress::Progress;
@@ -25,6 +25,19 @@ use std::io::{self, IsTerminal};
 /// Whether there is someone to ask.
 pub(super) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Fails unless the user says yes. `flag` says it beforehand.
+pub(super) fn confirm(question: &str, flag: &str) -> Result<()> {
+    if !is_interactive() {
+        let error = Error::usage(format!("{question} There is no terminal to ask on."));
+        return Err(error.help(format!("if it is safe, add {flag}")));
+    }
+    let answer = menu::read_answer(&format!("{question} [y/N] ")).unwrap_or_default();
+    if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        return Err(Error::usage("nothing was done"));
+    }
+    Ok(())
 }
 
 /// Shows an experiment to the user, and asks its questions.

@@ -37,7 +37,7 @@ pub(crate) fn print(run: &Run, folder: Option<&RunFolder>, form: SummaryForm) ->
     Ok(())
 }
 
-pub(super) fn print_diagnoses(run: &Run) {
+pub(crate) fn print_diagnoses(run: &Run) {
     for diagnosis in &run.diagnoses {
         output::problem(&diagnosis.cause, Some(&diagnosis.cure));
     }

@@ -14,8 +14,8 @@ use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use std::collections::HashSet;
 
-/// A stored run will do whatever it had for these.
-const FLAGS_OF_EFFORT: [&str; 3] = ["--repetitions", "--precision", "--budget"];
+/// A stored run will do whatever it had for these. Its target is looked at by itself.
+const FREE_FLAGS: [&str; 4] = ["--repetitions", "--precision", "--budget", "--target"];
 
 /// What to benchmark, and at which commits.
 pub(crate) struct FillingSpec {
@@ -132,6 +132,7 @@ fn measured_commits(
         command: experiment.command().map(|(_, key)| key.into()),
         instance: experiment.instance_name().map(String::from),
         tags: experiment.settings.tags.clone(),
+        targets: Vec::from_iter(site.remote().map(|remote| remote.target.name.clone())),
         ..RunFilter::default()
     };
     let machine = site.local_machine(lab)?;
@@ -160,16 +161,16 @@ fn measured_commits(
 }
 
 fn was_asked_as(run: &Run, model: &Plan) -> bool {
-    let without_effort = |flags: &[String]| -> Vec<String> {
+    let shaping_flags = |flags: &[String]| -> Vec<String> {
         let shaping = flags
             .iter()
-            .filter(|flag| !FLAGS_OF_EFFORT.contains(&flag_name(flag)));
+            .filter(|flag| !FREE_FLAGS.contains(&flag_name(flag)));
         shaping.cloned().collect()
     };
     run.request.as_ref().is_some_and(|request| {
         request.env == model.request.env
             && request.args.is_empty()
-            && without_effort(&request.flags) == without_effort(&model.flags())
+            && shaping_flags(&request.flags) == shaping_flags(&model.flags())
             && run.variant.clone().unwrap_or_default().build_options()
                 == model.variant.clone().unwrap_or_default().build_options()
     })

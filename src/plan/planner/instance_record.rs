@@ -34,6 +34,7 @@ pub(super) fn instance_record(
         kind: instance.kind.word().into(),
         path: instance.path.clone(),
         opencl_library: instance.opencl_library.clone(),
+        set: instance.options.clone(),
         provenance,
     }
 }

@@ -56,7 +56,9 @@ impl RunSettings {
     /// Whether this run may start `build`. A library's build can take hours, so only `benchmark`
     /// and `compile` start one.
     fn may_start(&self, build: &Build) -> bool {
-        !self.no_compile && (self.benchmark.is_some() || !build.is_library)
+        // A rerun's instance is new, and nobody else could build it.
+        let builds_libraries = self.benchmark.is_some() || self.request.repeats.is_some();
+        !self.no_compile && (builds_libraries || !build.is_library)
     }
 }
 

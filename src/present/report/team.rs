@@ -144,7 +144,7 @@ fn shading(chart: &Chart, timeline: &Timeline, track: &Track) -> Markup {
         @for (slot, changes) in timeline.breaks.iter().rev().take(MAX_NAMED_DOTS) {
             @let edge = *slot as f64;
             (in_colour(3, &chart.whisker(LineStyle::Faint, edge, chart.whole_height())))
-            @if timeline.breaks.len() <= STEPS_DESCRIBED { (chart.flag(edge, changes[0].what)) }
+            @if timeline.breaks.len() <= STEPS_DESCRIBED { (chart.flag(edge, &changes[0].what)) }
         }
     }
 }

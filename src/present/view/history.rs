@@ -82,7 +82,7 @@ pub(crate) fn warnings(history: &History) -> Vec<String> {
         let is_all_breaks =
             timeline.runs.len() > 2 && timeline.breaks.len() + 1 == timeline.runs.len();
         if let Some(changes) = timeline.breaks.values().next().filter(|_| is_all_breaks) {
-            let (title, what) = (&timeline.workload.title, changes[0].what);
+            let (title, what) = (&timeline.workload.title, &changes[0].what);
             warnings.push(format!("no two runs of {title} in a row had the same conditions, such as the {what}, so none can show a step of the code"));
         }
     }
@@ -239,6 +239,22 @@ pub(crate) fn change_in_words(change: &ConditionChange) -> String {
     format!("the {} changed from {from} to {to}", change.what)
 }
 
+/// A row for each change, under the titles of its two sides.
+pub(crate) fn changes_table(changes: &[ConditionChange], [before, after]: [&str; 2]) -> Table {
+    let row = |change: &ConditionChange| {
+        let texts = [
+            change.what.as_str(),
+            shown(change.from.as_deref()),
+            shown(change.to.as_deref()),
+        ];
+        texts.map(Cell::from).into()
+    };
+    Table::new(
+        ["What differs", before, after].map(Column::text),
+        changes.iter().map(row),
+    )
+}
+
 fn shown(value: Option<&str>) -> &str {
     text::head(
         value.filter(|value| !value.is_empty()).unwrap_or("none"),
@@ -269,7 +285,11 @@ pub(crate) fn steps_table(history: &History, findings: &[Finding<'_>]) -> Table 
     ]);
     let row = |finding: &Finding<'_>| {
         let [_, after] = finding.runs();
-        let causes: IndexSet<&str> = finding.causes().iter().map(|cause| cause.what).collect();
+        let causes: IndexSet<&str> = finding
+            .causes()
+            .iter()
+            .map(|cause| cause.what.as_str())
+            .collect();
         let verdict = match (causes.is_empty(), finding.step.is_new) {
             (true, true) => Cell::from("slower, new").toned(Tone::Bad),
             (true, false) => Cell::verdict(finding.step.verdict),

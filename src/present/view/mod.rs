@@ -6,6 +6,7 @@ pub(crate) mod facts;
 pub(crate) mod history;
 pub(crate) mod kernels;
 mod labels;
+pub(crate) mod rerun;
 pub(crate) mod run;
 pub(crate) mod sides;
 pub(crate) mod sweep;

@@ -30,7 +30,10 @@ impl UsersRepository {
             Error::usage(message).help("commit its files")
         };
         if !folder.is_dir() {
-            return Err(refusal("it comes with armbench"));
+            let error = Error::usage(format!(
+                "{subject} comes with armbench, so it has no revisions"
+            ));
+            return Err(error.help("`armbench new` writes a program of your own"));
         }
         let top =
             git(folder, &["rev-parse", "--show-toplevel"]).map_err(|cause| refusal(&cause))?;

@@ -126,7 +126,7 @@ impl<'a> Instances<'a> {
     }
 
     pub(super) fn registry(&self) -> Registry {
-        Registry::of("instance", self.home())
+        Registry::of("instance", &self.home.instances_in)
     }
 
     fn home(&self) -> &Home {

@@ -72,6 +72,16 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// One in a folder of armbench's own. The user still stands where they stood.
+    pub(crate) fn moved_to(&self, root: PathBuf, home: Home) -> Self {
+        Self {
+            root,
+            current_folder: self.current_folder.clone(),
+            home,
+            settings: WorkspaceSettings::default(),
+        }
+    }
+
     /// The workspace's own manifests, libraries and board profiles.
     fn overriding_files(&self) -> Vec<PathBuf> {
         let programs = self.root.join("programs");

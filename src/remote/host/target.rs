@@ -125,6 +125,6 @@ impl<'a> Targets<'a> {
     }
 
     fn registry(&self) -> Registry {
-        Registry::of("target", self.home)
+        Registry::of("target", &self.home.config)
     }
 }

@@ -51,6 +51,9 @@ pub(crate) const KEPT_DIFF_BYTES: usize = 2 * MIB;
 /// The files of a program that no remote has, in all.
 pub(crate) const KEPT_PROGRAM_BYTES: u64 = 128 * KIB as u64;
 pub(crate) const KEPT_PROGRAM_FILES: usize = 50;
+/// All that `rerun` reads of a run's `origin/`.
+pub(crate) const ORIGIN_BYTES: u64 = 32 * MIB as u64;
+pub(crate) const ORIGIN_FILES: usize = 500;
 
 // What is kept of a program's output.
 

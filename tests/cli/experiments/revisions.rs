@@ -233,13 +233,13 @@ fn what_has_no_such_revision_is_refused_with_the_cause() {
     sandbox
         .run("benchmark cpu-baseline --rev main")
         .exits(2)
-        .says("--rev needs");
+        .says("comes with armbench");
 
     sandbox.remove("programs/p/.git");
     sandbox
         .run("benchmark p --rev main")
         .exits(2)
-        .says("--rev needs the folder of p in git");
+        .says("revisions need the folder of p in git");
     sandbox.git(".", "init");
     sandbox
         .run("benchmark p --rev main")
@@ -303,7 +303,7 @@ fn setup_builds_each_revision_and_no_later_experiment_finds_its_files() {
 fn a_comparison_names_both_commits_and_its_markdown_the_conditions_too() {
     let sandbox = with_history("programs/p");
     let [old, new] = ["main~1", "main"]
-        .map(|name| sandbox.git("programs/p", &format!("rev-parse --short=12 {name}")));
+        .map(|name| sandbox.git("programs/p", &format!("rev-parse --short=10 {name}")));
 
     for line in [
         "benchmark p --rev v1 --rev main --name x",

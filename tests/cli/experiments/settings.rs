@@ -209,7 +209,7 @@ fn a_report_has_the_line_that_repeats_the_experiment() {
     assert_contains(
         &sandbox.read("report.html"),
         "armbench benchmark p --cmd-key=main --repetitions=auto --budget=1m --warmup=1 \
-         --vary=N=1 --vary=N=2 '--threshold=2%' --seed=3",
+         --vary=N=1 --vary=N=2 --seed=3",
     );
 }
 

@@ -164,5 +164,5 @@ fn a_sweeps_instances_are_judged_in_pairs() {
 
     let output = sandbox.ok("sweep s.toml");
 
-    output.says("slower").says("clearly behind");
+    output.says("new is 5.0% slower than old");
 }

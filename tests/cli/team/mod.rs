@@ -2,4 +2,12 @@
 
 mod bisecting;
 mod bisecting_builds;
+mod gates;
+mod histories;
+mod history_commits;
+mod new_libraries;
+mod origins;
 mod repository;
+mod reruns;
+mod selections;
+mod thresholds;

@@ -123,9 +123,10 @@ fn relative_deviation(metric: &Metric) -> Option<f64> {
 
 fn why_stopped(stopping: &Stopping) -> String {
     let wanted = Percent(stopping.precision);
-    let too_early = match stopping.threshold {
-        Some(_) => "before there was a verdict".into(),
-        None => format!("before the precision of {wanted} was certain"),
+    let too_early = if stopping.sought_verdict {
+        "before there was a verdict".into()
+    } else {
+        format!("before the precision of {wanted} was certain")
     };
     let cause = match stopping.reason {
         StopReason::Precision => format!("at the precision of {wanted}"),
@@ -139,7 +140,7 @@ fn why_stopped(stopping: &Stopping) -> String {
     };
 
     match stopping.reached {
-        _ if stopping.threshold.is_some() => cause,
+        _ if stopping.sought_verdict => cause,
         Some(reached) => format!("{cause}, with an interval of ±{:.2}%", 100.0 * reached),
         None => format!("{cause}, with no interval yet"),
     }
