@@ -62,7 +62,11 @@ pub(crate) fn write(
 
     let parent = library_file.parent().unwrap_or(&workspace.root);
     fs::create_dir_all(parent).at("create", parent)?;
-    fs::write(&library_file, library_manifest(marker, system)).at("write", &library_file)?;
+    fs::write(
+        &library_file,
+        library_manifest(marker, system, commands[0].is_in_source),
+    )
+    .at("write", &library_file)?;
     let manifest = program_manifest(&name, &commands, default_command.as_deref());
     let program_folder = add_program_and_instance(workspace, &name, &source, &manifest, events)
         .inspect_err(|_| {
@@ -134,6 +138,10 @@ fn commands_for(
     }
 
     executables.sort_by_key(|executable| !is_benchmark(executable));
+    // A recipe finds them all in the source, or all in the build folder.
+    let is_in_source = executables[0].is_in_source;
+    executables.retain(|executable| executable.is_in_source == is_in_source);
+
     let mut commands = IndexMap::new();
     for executable in executables.into_iter().take(MAX_COMMANDS) {
         let mut name = plain_name(&executable.path);
@@ -156,11 +164,15 @@ fn default_of(commands: &IndexMap<String, Executable>) -> Option<String> {
     (commands.len() == 1 || is_benchmark(first)).then(|| name.clone())
 }
 
-fn library_manifest(marker: &str, system: BuildSystem) -> String {
-    let recipe = system.name();
-    format!(
-        "markers = [\"{marker}\"]\n\n[build]\nrecipe = \"{recipe}\"\n# options = {{ NAME = \"VALUE\" }}\n"
-    )
+fn library_manifest(marker: &str, system: BuildSystem, is_in_source: bool) -> String {
+    let mut manifest = format!(
+        "markers = [\"{marker}\"]\n\n[build]\nrecipe = \"{}\"\n",
+        system.name()
+    );
+    if is_in_source {
+        manifest += "in_source = true\n";
+    }
+    manifest + "# options = { NAME = \"VALUE\" }\n"
 }
 
 fn program_manifest(
@@ -180,15 +192,10 @@ fn program_manifest(
         } else {
             quoted(name)
         };
-        let root = if executable.is_in_source {
-            "${SOURCE_DIR}"
-        } else {
-            "${BUILD_DIR}"
-        };
         let path = executable.path.to_string_lossy().replace('$', "$$");
         manifest += &format!(
             "\n[commands.{key}]\nexecutable = {}\n",
-            quoted(&format!("{root}/{path}"))
+            quoted(&format!("${{BUILD_DIR}}/{path}"))
         );
         manifest += match executable.parser {
             Some("google-benchmark") => "args = [\"--benchmark_format=json\"]\n",

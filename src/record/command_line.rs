@@ -60,7 +60,13 @@ impl Run {
         for (name, value) in &varied {
             let other_value = others.get(name)?;
             if [COMMAND, INSTANCE, REVISION].contains(&name.as_str()) {
-                flags.push(plain_flag(name, other_value));
+                let own_place = flags
+                    .iter()
+                    .position(|flag| *flag == plain_flag(name, value));
+                flags.insert(
+                    own_place.map_or(0, |place| place + 1),
+                    plain_flag(name, other_value),
+                );
                 continue;
             }
             let variable = name.strip_prefix(VARIABLE_PREFIX);

@@ -208,6 +208,80 @@ fn the_commands_on_suites_work() {
         .says("the failures of");
 }
 
+/// A project in git whose executable sleeps ten times as long from its fifth commit on.
+fn with_fastmath(folder: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let makefile = "$(OUT)/bench: bench.c\n\t$(CC) -o $@ bench.c\n";
+    sandbox.write(&format!("{folder}/Makefile"), makefile);
+    sandbox.git(folder, "init -b main");
+    for number in 0..9 {
+        let microseconds = if number < 4 { 10_000 } else { 100_000 };
+        let code = format!(
+            "#include <unistd.h>\nint main(void) {{ return usleep({microseconds}); }} // {number}"
+        );
+        sandbox.write(&format!("{folder}/bench.c"), code);
+        sandbox.git(folder, "add Makefile bench.c");
+        sandbox.git(folder, &format!("commit -m commit-{number}"));
+    }
+    sandbox.git(folder, "tag v1.0 HEAD~8");
+    sandbox
+}
+
+#[test]
+#[ignore = "needs git and Make"]
+fn the_commands_on_commits_and_reruns_work() {
+    let sandbox = with_fastmath("fastmath");
+
+    sandbox
+        .follow("quick", "docs/bisect.md")
+        .says("UTC: commit-4");
+    sandbox
+        .follow("quick", "docs/history.md")
+        .says("fastmath bench on");
+
+    let newest = sandbox.json("results show")["id"].text().to_owned();
+    sandbox.write("Downloads/.keep", "");
+    sandbox.rename(&format!("results/{newest}"), "Downloads/theirs");
+    sandbox.follow("quick", "docs/rerun.md").says("the rerun");
+}
+
+#[test]
+#[ignore = "needs git and Make"]
+fn the_commands_on_continuous_integration_work() {
+    let sandbox = with_fastmath("checkout");
+    sandbox.git("checkout", "update-ref refs/remotes/origin/main v1.0");
+    sandbox
+        .run_in("checkout", "new fastmath --library .")
+        .exits(0);
+    let page =
+        "```sh\ncd checkout\nRESULTS=~/kept\n```\n".to_owned() + &read_checkout("docs/ci.md");
+    sandbox.write("page.md", page);
+
+    sandbox.run_page("quick", &sandbox.path("page.md")).exits(0);
+
+    assert!(
+        sandbox
+            .read("checkout/gate.md")
+            .starts_with("### Against base: 1 slower")
+    );
+    sandbox.assert_exists("checkout/public/index.html");
+}
+
+#[test]
+fn the_workflows_have_only_commands_that_are_run() {
+    let page = read_checkout("docs/ci.md");
+    let (tested, workflows) = page.split_once("```yaml").unwrap();
+    let lines = workflows
+        .lines()
+        .map(|line| line.trim_start_matches([' ', '-']));
+    let commands: Vec<&str> = lines.filter(|line| line.starts_with("armbench ")).collect();
+
+    assert!(commands.len() > 10);
+    for command in commands {
+        assert!(tested.contains(command), "nothing runs `{command}`");
+    }
+}
+
 #[test]
 fn a_command_that_fails_fails_its_page() {
     let sandbox = Sandbox::new();
@@ -256,6 +330,7 @@ fn every_block_of_commands_has_a_test() {
 fn is_accounted_for(page: &str, kind: &str, commands: &str) -> bool {
     let holds = |file: &str, text: &str| read_checkout(file).contains(text);
     match kind {
+        "" if page == "docs/ci.md" => holds("tests/cli/manual.rs", "fn the_commands_on_continuous"),
         "" => holds(
             "tests/cli/manual.rs",
             &format!(r#"follow("quick", "{page}")"#),

@@ -151,7 +151,8 @@ fn without_neighbours(text: &str) -> String {
 /// Puts `HOST_FACTS` into each `machine` object of some JSON.
 pub(crate) fn replace_host_facts(text: &str) -> String {
     replace(text, r#""machine": \{[^{}]*"#, |machine: &Captures| {
-        let mut fields = machine[0].to_owned();
+        // Not every machine has an id.
+        let mut fields = replace(&machine[0], r#"\s*"id": "\w+","#, "");
         for (name, value) in HOST_FACTS {
             let field = format!(r#""{name}": .*,"#);
             fields = replace(&fields, &field, format!(r#""{name}": {value},"#));

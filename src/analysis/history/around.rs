@@ -1,5 +1,6 @@
 //! The runs like one or two given ones, for the small history on their page.
 
+use super::conditions::Conditions;
 use crate::analysis::likeness::{Aspect, Likeness};
 use crate::record::{Metric, Run, RunEntry, Status, Store, StoredRun};
 use crate::support::error::Error;
@@ -10,14 +11,13 @@ const MAX_ADDED: usize = 60;
 /// How many results are loaded in the search for them.
 const MAX_LOADED: usize = 10 * MAX_ADDED;
 
-/// The runs of a history agree in these. The library and its build may differ, because a history
+/// The runs of a history agree in these and in their board. The library and its build may differ, because a history
 /// shows how the figures change with them.
-const ASPECTS: [Aspect<'static>; 7] = [
+const ASPECTS: [Aspect<'static>; 6] = [
     Aspect::RequestedProgram,
     Aspect::RequestedVariables,
     Aspect::Arguments,
     Aspect::Shard,
-    Aspect::BoardIdentity,
     Aspect::ClockSteps,
     Aspect::Measuring,
 ];
@@ -76,6 +76,7 @@ fn stored_runs_like(model: &Run, given: &[&Run], store: &Store) -> Vec<Run> {
         .take(MAX_LOADED)
         .filter_map(|(_, folder)| folder.load().ok())
         .filter(|run| Likeness::of_run(run, &ASPECTS) == wanted)
+        .filter(|run| Conditions::of(run).has_same_board(&Conditions::of(model)))
         .take(MAX_ADDED)
         .map(with_only_primary_metrics)
         .collect()

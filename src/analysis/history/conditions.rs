@@ -4,9 +4,11 @@ use crate::analysis::likeness::{Aspect, Likeness};
 use crate::record::Run;
 use serde::Serialize;
 
+const BOARD: &str = "board";
+
 /// A step where one of these changed is put down to that, and not to the code.
 const SURROUNDINGS: [(Aspect<'static>, &str); 10] = [
-    (Aspect::BoardIdentity, "board"),
+    (Aspect::BoardIdentity, BOARD),
     (Aspect::OpenClDevice, "OpenCL device"),
     (Aspect::OpenClDriver, "driver"),
     (Aspect::Compilers, "compiler"),
@@ -30,6 +32,9 @@ const BUILDS: [(Aspect<'static>, &str); 2] = [
 pub(crate) struct Conditions {
     surroundings: Likeness<'static>,
     builds: Likeness<'static>,
+    /// What tells its board from others, less the id that the first release did not record.
+    board_without_id: [Option<String>; 2],
+    has_board_id: bool,
     /// As lists show it.
     pub board: String,
 }
@@ -58,12 +63,20 @@ impl Conditions {
         Self {
             surroundings: Likeness::of_run(run, &SURROUNDINGS.map(|(aspect, _)| aspect)),
             builds: Likeness::of_run(run, &BUILDS.map(|(aspect, _)| aspect)),
+            board_without_id: [Aspect::Board, Aspect::Target].map(|aspect| aspect.value_in(run)),
+            has_board_id: run
+                .machine
+                .known
+                .as_ref()
+                .is_some_and(|machine| machine.id.is_some()),
             board: run.board_title(),
         }
     }
 
     pub(crate) fn changed_surroundings(&self, later: &Self) -> Vec<ConditionChange> {
-        changes(&SURROUNDINGS, [&self.surroundings, &later.surroundings])
+        let mut found = changes(&SURROUNDINGS, [&self.surroundings, &later.surroundings]);
+        found.retain(|change| change.what != BOARD || !self.has_same_board(later));
+        found
     }
 
     pub(crate) fn changed_builds(&self, later: &Self) -> Vec<ConditionChange> {
@@ -75,8 +88,12 @@ impl Conditions {
         [self.changed_surroundings(later), self.changed_builds(later)].concat()
     }
 
-    pub(super) fn board_identity(&self) -> Option<&str> {
-        self.surroundings.value(Aspect::BoardIdentity)
+    pub(super) fn has_same_board(&self, other: &Self) -> bool {
+        if self.has_board_id != other.has_board_id {
+            return self.board_without_id == other.board_without_id;
+        }
+        let [own, others] = [self, other].map(|one| one.surroundings.value(Aspect::BoardIdentity));
+        own == others
     }
 }
 

@@ -42,7 +42,7 @@ fn distance(earlier: &Lane, later: &Lane) -> Option<(bool, usize)> {
     if end > start || last.baseline.is_some() && last.baseline == first.baseline {
         return None;
     }
-    let is_other_board = last.conditions.board_identity() != first.conditions.board_identity();
+    let is_other_board = !last.conditions.has_same_board(&first.conditions);
     Some((
         is_other_board,
         last.conditions.changes(&first.conditions).len(),

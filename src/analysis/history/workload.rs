@@ -154,12 +154,14 @@ impl Workload {
     }
 
     fn figures_of(&mut self, run: &Run, question: Question<'_>) -> Vec<(usize, Figure)> {
-        let chosen = question.metric.or(run.chosen_metric());
-        let with_thresholds = run.thresholds.keys().filter(|_| chosen.is_none());
+        let with_thresholds = run.thresholds.keys().map(String::as_str);
+        let also_followed = with_thresholds
+            .chain(run.chosen_metric())
+            .filter(|_| question.metric.is_none());
         let has_sole_test = TestMatching::between(run, run) != TestMatching::ByName;
 
         let mut figures = IndexMap::new();
-        for series in deciding::series_with(run, chosen, with_thresholds.map(String::as_str)) {
+        for series in deciding::series_with(run, question.metric, also_followed) {
             let identity = MetricName {
                 test: series.test.filter(|_| !has_sole_test).map(String::from),
                 name: series.name.into(),

@@ -74,10 +74,12 @@ impl HistoryArgs {
             name: None,
             tags: self.tags,
         };
+        let mut run = self
+            .measuring
+            .into_spec(self.selection, labels, Repetitions::default())?;
+        run.settings.request.metric = self.metric;
         Ok(Some(FillingSpec {
-            run: self
-                .measuring
-                .into_spec(self.selection, labels, Repetitions::default())?,
+            run,
             range: RangeSpec {
                 older,
                 newer,

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 // What the sweep's file does not say.
 #[derive(Debug, Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct SweepArgs {
     /// The sweep's TOML file
     pub file: PathBuf,

@@ -88,10 +88,10 @@ impl RunExport<'_> {
         let StoredRun { run, folder } = self.stored;
         match format {
             ExportFormat::Csv => {
-                csv::write_metrics(self.stored, Header::Written, out).map_err(cannot_write)?
+                csv::write_metrics(self.stored, Header::Written, out).map_err(cannot_write)?;
             }
             ExportFormat::CsvSamples => {
-                csv::write_samples(run, Header::Written, out).map_err(cannot_write)?
+                csv::write_samples(run, Header::Written, out).map_err(cannot_write)?;
             }
             ExportFormat::Markdown => write!(out, "{}", self.markdown()).map_err(cannot_write)?,
             ExportFormat::Junit => {

@@ -46,6 +46,9 @@ pub(crate) struct Recipe {
     #[serde(default = "no_commands")]
     #[schemars(with = "Vec<Vec<String>>", default = "Vec::<String>::new")]
     pub commands: Spanned<Vec<Vec<Spanned<String>>>>,
+    /// Whether the commands leave the executables among the sources. They are then copied to the build folder.
+    #[serde(default)]
+    in_source: bool,
     /// Prints the steps that a build would take; counting them gives the progress bar its length.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
@@ -149,6 +152,11 @@ impl Recipe {
             self.inherit(bundled.load());
         }
         self.check_has_commands(file)?;
+        if self.in_source {
+            let copy = ["cp", "--parents", "--", "${TARGET_NAMES}", "${BUILD_DIR}"];
+            let words = copy.map(|word| Spanned::new(0..0, word.into()));
+            self.commands.get_mut().push(words.into());
+        }
         self.check_templates(file, outer_scope)?;
         self.check_globs(file)
     }

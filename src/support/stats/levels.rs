@@ -12,10 +12,9 @@ use std::ops::{Range, RangeInclusive};
 const PRICE_OF_CUT: f64 = 24.0;
 /// The expected noise counts as much as this many values. It keeps short series from fitting exactly.
 const WEIGHT_OF_EXPECTED_NOISE: f64 = 4.0;
-/// Beyond this autocorrelation, even a clean step would pass for wandering.
-const MAX_AUTOCORRELATION: f64 = 0.9;
-/// A series of this length may have half of that, since a short one cannot show its autocorrelation.
-const LENGTH_FOR_HALF_AUTOCORRELATION: f64 = 20.0;
+/// A series is taken to forget its past within this part of its length. A longer memory cannot be told
+/// from a step.
+const LONGEST_MEMORY: f64 = 0.25;
 /// How far a cut may move at a time. It keeps the work in proportion to the length.
 const REACH: usize = 32;
 /// A cut may lie wherever it gains this much less than at its best place, in units of the variance.
@@ -258,7 +257,7 @@ impl<'a> Division<'a> {
 
     fn autocorrelation(&self) -> f64 {
         let length = self.sums.len() as f64;
-        let most = MAX_AUTOCORRELATION * length / (length + LENGTH_FOR_HALF_AUTOCORRELATION);
+        let most = 1.0 - 1.0 / (1.0 + LONGEST_MEMORY * length);
         let measured = self.residue.products / self.residue.squares.max(f64::MIN_POSITIVE);
         measured.clamp(0.0, most)
     }
@@ -270,11 +269,26 @@ impl<'a> Division<'a> {
         variance * (1.0 + correlation) / (1.0 - correlation)
     }
 
+    /// Of the residues of the first value and the last.
+    fn squares_at_ends(&self) -> f64 {
+        let length = self.sums.len();
+        let ([_, Some(first_cut)], [Some(last_cut), _]) =
+            (self.neighbours(0), self.neighbours(length))
+        else {
+            return 0.0;
+        };
+        let first = self.sums.mean(0..1) - self.sums.mean(0..first_cut);
+        let last = self.sums.mean(length - 1..length) - self.sums.mean(last_cut..length);
+        first * first + last * last
+    }
+
     /// Twice the negative log of the likelihood, up to a constant, and the price of the cuts.
     fn cost(&self, expected_noise: f64) -> f64 {
         let Residue { squares, products } = self.residue;
         let correlation = self.autocorrelation();
-        let surprise = squares * (1.0 + correlation.powi(2)) - 2.0 * correlation * products;
+        // The sum of the squares of what each residue adds to the part of the last that it keeps.
+        let inner_squares = squares - self.squares_at_ends();
+        let surprise = squares + correlation.powi(2) * inner_squares - 2.0 * correlation * products;
         let expected = WEIGHT_OF_EXPECTED_NOISE * expected_noise.powi(2);
         let count = self.sums.len() as f64 + WEIGHT_OF_EXPECTED_NOISE;
         count * (surprise.max(0.0) + expected).ln() + PRICE_OF_CUT * self.cut_count() as f64
@@ -326,10 +340,10 @@ mod tests {
     #[test]
     fn noise_has_no_cuts_even_if_it_wanders() {
         let mut random = fastrand::Rng::with_seed(2);
-        for correlation in [0.0, 0.5, 0.8] {
+        for correlation in [0.0, 0.5, 0.8, 0.95] {
             let is_cut = |_: &usize| !places(&noise(&mut random, correlation)).is_empty();
             let false_alarms = (0..TRIALS).filter(is_cut).count();
-            assert!(false_alarms <= 2, "{false_alarms} at {correlation}");
+            assert!(false_alarms <= 1, "{false_alarms} at {correlation}");
         }
     }
 

@@ -82,7 +82,7 @@ fn noise_a_spike_and_a_change_within_the_threshold_are_no_steps() {
 fn a_figure_that_is_better_when_higher_or_was_zero_steps_too() {
     let sandbox = Sandbox::new();
     store(&sandbox, &[10.0, 10.0, 10.0, 5.0, 5.0], |run| {
-        run["metrics"][0]["better"] = json!("higher")
+        run["metrics"][0]["better"] = json!("higher");
     });
     assert_eq!(sandbox.json_exiting(5, GATE)["changes"][0]["ratio"], 0.5);
 
@@ -99,7 +99,7 @@ fn a_program_that_changes_its_unit_makes_no_step() {
     let sandbox = Sandbox::new();
     store_plain(&sandbox, &[1000.0; 3]);
     store(&sandbox, &[1.0; 3], |run| {
-        run["metrics"][0]["unit"] = json!("s")
+        run["metrics"][0]["unit"] = json!("s");
     });
 
     let history = sandbox.json("history p");
@@ -161,7 +161,7 @@ fn a_change_of_the_surroundings_is_marked_and_not_blamed_on_the_code() {
         let sandbox = Sandbox::new();
         for (value, time) in values.iter().zip([10.0, 20.0]) {
             store(&sandbox, &[time; 4], |run| {
-                *run.pointer_mut(place).unwrap() = value.clone()
+                *run.pointer_mut(place).unwrap() = value.clone();
             });
         }
 
@@ -196,6 +196,18 @@ fn boards_that_are_all_called_localhost_have_a_series_each() {
 }
 
 #[test]
+fn runs_from_before_boards_had_ids_are_of_the_same_board() {
+    let sandbox = Sandbox::new();
+    store(&sandbox, &[10.0; 3], |run| {
+        run["machine"]["id"] = Value::Null
+    });
+    store(&sandbox, &[20.0; 3], |run| {
+        run["machine"]["id"] = json!("aaaa")
+    });
+    sandbox.run(GATE).exits(5);
+}
+
+#[test]
 fn a_new_board_for_every_run_is_warned_of() {
     let sandbox = Sandbox::new();
     for (id, time) in [("a", 10.0), ("b", 10.0), ("c", 20.0)] {
@@ -209,7 +221,7 @@ fn other_variables_are_other_work() {
     let sandbox = Sandbox::new();
     for (size, time) in [("1", 10.0), ("2", 20.0)] {
         store(&sandbox, &[time; 3], |run| {
-            run["request"]["env"] = json!({ "SIZE": size })
+            run["request"]["env"] = json!({ "SIZE": size });
         });
     }
 

@@ -78,7 +78,7 @@ fn the_name_is_the_folders_and_a_built_tree_will_do() {
         [&json!("fast-math"), &json!(["bench"])]
     );
     sandbox
-        .run_in("fast math", "run fast-math")
+        .run_in("fast math", "benchmark fast-math --live")
         .exits(0)
         .says("took 20 ms");
     sandbox

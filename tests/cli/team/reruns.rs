@@ -156,7 +156,7 @@ fn a_folder_cannot_choose_a_board_a_profile_or_a_file_of_this_machine() {
         sandbox.path("secret").to_str().unwrap(),
     );
     edit_result(&sandbox, |run| {
-        run["request"]["flags"] = json!(["--target=rock", "--results-dir=elsewhere"])
+        run["request"]["flags"] = json!(["--target=rock", "--results-dir=elsewhere"]);
     });
 
     sandbox
