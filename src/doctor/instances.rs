@@ -4,7 +4,7 @@ use super::check::Check;
 use super::driver::Driver;
 use crate::build;
 use crate::project::home::Home;
-use crate::project::instance::{Instance, InstanceKind, InstanceListing, InstanceTree, Instances};
+use crate::project::instance::{Instance, InstanceListing, InstanceTree, Instances};
 use crate::project::manifest::Adapter;
 use crate::project::workspace::Workspace;
 use crate::support::error::Result;
@@ -66,8 +66,8 @@ fn build_check(tree: &InstanceTree<'_>, home: &Home) -> Check {
         tree.version.as_deref().unwrap_or("of unknown version"),
         tree.instance.path.display()
     );
-    let is_built = tree.instance.kind == InstanceKind::Prebuilt
-        || build::last_build(&tree.build_folder(home, None)).is_some();
+    let is_built =
+        tree.instance.is_prebuilt() || build::last_build(&tree.build_folder(home, None)).is_some();
     if is_built {
         return Check::ok(name, description);
     }

@@ -6,6 +6,8 @@ use crate::opencl::driver::{self, LIBRARY_PATH};
 use crate::opencl::profiler::Forwarders;
 use crate::plan::Plan;
 use crate::process::{self, Watchdog};
+use crate::project::home::Home;
+use crate::project::instance::InstanceKind;
 use crate::record::OpenClDevice;
 use crate::support::elf::Abi;
 use crate::support::error::{At, Error, Result};
@@ -34,6 +36,8 @@ pub(super) struct LocalCommand<'a> {
     /// Installed if the plan asks for a profile.
     pub forwarders: Option<Forwarders<'a>>,
     pub counters: Counters,
+    pub home: Home,
+    input_hashes: OnceCell<Vec<String>>,
     /// Asking starts a process, so it is done once, and as late as possible.
     driver_answer: OnceCell<DriverAnswer>,
 }
@@ -66,8 +70,29 @@ impl<'a> LocalCommand<'a> {
             cpus,
             forwarders,
             counters: Counters::for_plan(plan, board)?,
+            home: board.home.clone(),
+            input_hashes: OnceCell::new(),
             driver_answer: OnceCell::new(),
         })
+    }
+
+    /// One for each of the launch's inputs. They are taken once, so the builds must be done.
+    pub(super) fn input_hashes(&self) -> Result<&[String]> {
+        let inputs = &self.plan.launch.inputs;
+        if inputs.is_empty() {
+            return Ok(&[]);
+        }
+        if let Some(hashes) = self.input_hashes.get() {
+            return Ok(hashes);
+        }
+
+        let mut cache = self.home.hash_cache();
+        let hashes = inputs.iter().map(|input| match &input.sha256 {
+            Some(known) => Ok(known.clone()),
+            None => cache.sha256(&input.source.path(&self.plan.roots)),
+        });
+        let hashes = hashes.collect::<Result<Vec<_>>>()?;
+        Ok(self.input_hashes.get_or_init(|| hashes))
     }
 
     pub(super) fn executable(&self) -> &str {
@@ -107,6 +132,11 @@ impl<'a> LocalCommand<'a> {
     }
 
     fn not_on_path(&self, name: &str) -> Error {
+        let instance = self.plan.instance.as_ref();
+        if instance.is_some_and(|instance| instance.kind == InstanceKind::Installed.word()) {
+            let help = "install it, name its folder with `instance add --prebuilt`, or choose another --cmd-key";
+            return Error::usage(format!("`{name}` is not on PATH")).help(help);
+        }
         let example = if self.plan.has_manifest() {
             "\"${PROGRAM_DIR}/NAME\"".into()
         } else {

@@ -8,8 +8,8 @@ use crate::event::{Event, Events};
 use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
-    Clocks, Code, Diagnosis, FailureGroup, KeptFile, MetricTable, OpenClDevice, Profile,
-    RareMeasurement, Repetition, Request, Run, RunFolder, Status, Trust,
+    ALLOW_FALLBACK, Clocks, Code, Diagnosis, FailureGroup, KeptFile, MetricTable, OpenClDevice,
+    Profile, RareMeasurement, Repetition, Request, Run, RunFolder, Status, Trust,
 };
 use crate::support::error::{Error, Result};
 use crate::support::{stats, text};
@@ -133,10 +133,11 @@ impl Recorder {
     pub(super) fn add(&mut self, repetition: JudgedRepetition, events: Events<'_>) {
         let JudgedRepetition {
             mut record,
-            findings,
+            mut findings,
             judgement,
             tests,
         } = repetition;
+        self.note_fallback(&mut findings, events);
         self.warn_all(&findings.warnings, events);
         self.warn_of_unexpected_passes(&tests, events);
 
@@ -164,6 +165,23 @@ impl Recorder {
         self.run.diagnoses = judgement.diagnoses;
         record.status = judgement.status;
         self.run.repetitions.push(record);
+    }
+
+    /// The figures of work that ran elsewhere carry a note, wherever they are shown.
+    fn note_fallback(&mut self, findings: &mut Findings, events: Events<'_>) {
+        let Some(fallback) = findings.fallback.take() else {
+            return;
+        };
+        for measurement in findings.measurements.iter_mut().filter(|one| one.primary) {
+            measurement.note = Some("not wholly on the backend that was asked for".into());
+        }
+        if fallback.allowed {
+            self.warn(
+                format!("{ALLOW_FALLBACK} accepts that {}", fallback.cause),
+                events,
+            );
+        }
+        self.run.fallback = Some(fallback);
     }
 
     fn warn_of_unexpected_passes(&mut self, tests: &TallySummary, events: Events<'_>) {

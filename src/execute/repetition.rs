@@ -48,7 +48,7 @@ impl RepetitionSetup<'_> {
         events: Events<'_>,
     ) -> Result<JudgedRepetition> {
         let plan = self.command.plan;
-        let work = WorkFolder::create(plan, self.folder, self.number)?;
+        let mut work = WorkFolder::create(self.command, self.folder, self.number)?;
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,

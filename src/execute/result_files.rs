@@ -20,11 +20,15 @@ pub(super) fn read(
     reading: &mut Reading,
 ) -> Result<()> {
     if let Some(name) = &launch.parse_file {
-        if let Some(file) = kept.get(name) {
-            reading.absorb(parse_results(&file.path, launch, tally)?);
-        } else {
+        if kept.to_parse.is_empty() {
             reading.findings.faults.push(missing_file(name));
         }
+        let mut are_all_complete = true;
+        for file in kept.to_parse.iter().filter_map(|name| kept.get(name)) {
+            reading.absorb(parse_results(&file.path, launch, tally)?);
+            are_all_complete &= reading.findings.complete;
+        }
+        reading.findings.complete &= are_all_complete;
     }
 
     if let Some(samples) = &launch.samples

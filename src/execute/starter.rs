@@ -227,6 +227,7 @@ pub(super) fn reader_setup(launch: &Launch) -> ReaderOptions<'_> {
         drops_timings: launch.expect == Expect::Tests,
         metrics: &launch.metrics,
         symptoms: &launch.symptoms,
+        backend: Some(&launch.backend),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::plan::Plan;
 use crate::process;
 use crate::project::manifest::{BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Rooted, SOURCE_DIR};
 use crate::record::{FileDigest, HashedFile, Run};
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{Error, Result};
 use crate::support::files;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,7 @@ pub(super) fn record(command: &LocalCommand<'_>, run: &mut Run) -> Result<()> {
         instance.provenance.fingerprint = Some(fingerprint);
     }
 
-    run.inputs = hash_inputs(plan)?;
+    run.inputs = hash_inputs(command)?;
     for (name, path) in unbuilt_files(command) {
         if let Ok(digest) = files::quick_digest(&path) {
             run.files.push(FileDigest { name, digest });
@@ -29,13 +29,18 @@ pub(super) fn record(command: &LocalCommand<'_>, run: &mut Run) -> Result<()> {
     Ok(())
 }
 
-fn hash_inputs(plan: &Plan) -> Result<Vec<HashedFile>> {
+fn hash_inputs(command: &LocalCommand<'_>) -> Result<Vec<HashedFile>> {
     let mut hashed = Vec::new();
-    for input in &plan.launch.inputs {
-        let path = input.source.path(&plan.roots);
+    for (input, sha256) in command
+        .plan
+        .launch
+        .inputs
+        .iter()
+        .zip(command.input_hashes()?)
+    {
         hashed.push(HashedFile {
             name: input.name.clone(),
-            sha256: files::sha256(&path).at("read the input", &path)?,
+            sha256: sha256.clone(),
             source: Some(input.source.0.clone()).filter(|_| !is_built(&input.source)),
         });
     }

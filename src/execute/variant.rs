@@ -4,6 +4,7 @@ use super::command::LocalCommand;
 use super::conditions::Conditions;
 use super::hooks::HookRunner;
 use super::instruments::Instruments;
+use super::judge::Judgement;
 use super::recorder::{JudgedRepetition, Recorder};
 use super::repetition::RepetitionSetup;
 use super::side_starts::SideStarts;
@@ -14,7 +15,7 @@ use super::work_folder::WorkFolder;
 use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
 use crate::process::{Watchdog, signals};
-use crate::record::{Measurement, RunInProgress, Status, Store, Variant};
+use crate::record::{Code, Measurement, RunInProgress, Status, Store, Trust, Variant};
 use crate::support::error::{Error, Result};
 use crate::support::{files, text};
 
@@ -185,29 +186,25 @@ impl<'a> VariantRun<'a> {
         repetition: &mut JudgedRepetition,
         conditions: &mut Conditions<'_>,
     ) -> Result<()> {
+        // After a fallback, the second start is what names the operators.
+        let has_fallen_back = has_only_fallen_back(&repetition.judgement);
         let counts = repetition.judgement.has_passed() && !repetition.record.throttled;
         let is_timed = repetition
             .findings
             .measurements
             .iter()
             .any(is_own_kernel_time);
-        let Some(starts) = self.kernel_timing.as_mut().filter(|_| counts && !is_timed) else {
+        let Some(starts) = self
+            .kernel_timing
+            .as_mut()
+            .filter(|_| (counts || has_fallen_back) && !is_timed)
+        else {
             return Ok(());
         };
         let timed = starts.start(number, conditions)?;
         signals::check()?;
 
-        if !timed.judgement.has_passed() {
-            repetition.judgement = timed.judgement;
-            for diagnosis in &mut repetition.judgement.diagnoses {
-                diagnosis.cause = format!("with its kernels timed, {}", diagnosis.cause);
-            }
-        } else if !timed.record.throttled {
-            let measurements = &mut repetition.findings.measurements;
-            let mut kernels = timed.findings.measurements;
-            kernels.retain(is_own_kernel_time);
-            measurements.extend(kernels);
-        }
+        add_second_start(timed, repetition);
         Ok(())
     }
 
@@ -269,7 +266,7 @@ impl<'a> VariantRun<'a> {
             return Ok(());
         }
         let no_repetition = 0;
-        let work = WorkFolder::create(plan, &self.folder, no_repetition)?;
+        let work = WorkFolder::create(self.command, &self.folder, no_repetition)?;
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,
@@ -277,6 +274,39 @@ impl<'a> VariantRun<'a> {
         };
         hooks.clean_up()
     }
+}
+
+/// Gives `repetition` the kernels' times of the start that was `timed`, or else its failure.
+fn add_second_start(mut timed: JudgedRepetition, repetition: &mut JudgedRepetition) {
+    let findings = &mut repetition.findings;
+    if !timed.judgement.has_passed() && !has_only_fallen_back(&timed.judgement) {
+        if repetition.judgement.has_passed() {
+            repetition.judgement = timed.judgement;
+            for diagnosis in &mut repetition.judgement.diagnoses {
+                diagnosis.cause = format!("with its kernels timed, {}", diagnosis.cause);
+            }
+        }
+        return;
+    }
+
+    // That a backend is missing altogether says more than a list of all the operators.
+    let is_explained = findings
+        .fallback
+        .as_ref()
+        .is_some_and(|first| first.is_total);
+    if let Some(fallback) = timed.findings.fallback.filter(|_| !is_explained) {
+        findings.fallback = Some(fallback);
+        repetition.judgement = timed.judgement;
+    }
+    if !timed.record.throttled {
+        timed.findings.measurements.retain(is_own_kernel_time);
+        findings.measurements.extend(timed.findings.measurements);
+    }
+}
+
+fn has_only_fallen_back(judgement: &Judgement) -> bool {
+    let mut codes = judgement.diagnoses.iter().map(|diagnosis| &diagnosis.code);
+    judgement.trust != Trust::Void && codes.any(|code| *code == Code::FellBack)
 }
 
 /// Whether the program itself timed a kernel. The profiler times those of every start.

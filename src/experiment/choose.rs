@@ -134,7 +134,10 @@ fn default_instance(lab: &Lab<'_>, program: &Program, library: &str) -> Result<O
             "{} needs an instance of {library}, and there is none",
             program.name
         );
-        let cure = format!("add one: armbench instance add {library} --source DIR");
+        let mut cure = format!("add one: armbench instance add {library} --source DIR");
+        if lab.workspace.library(library)?.may_be_installed {
+            cure += ", or --prebuilt DIR for a build or a Python environment, or --installed";
+        }
         return Err(Error::usage(cause).help(cure));
     }
 

@@ -2,10 +2,11 @@
 
 use super::lab::Lab;
 use crate::execute;
-use crate::parse::{Format, ReaderOptions, Symptom};
+use crate::parse::{BackendRequest, Format, ReaderOptions, Symptom};
 use crate::plan::KnownFailures;
-use crate::record::{Run, RunFolder, Store};
-use crate::support::error::{At, Result};
+use crate::record::{ALLOW_FALLBACK, BACKEND, Run, RunFolder, Store};
+use crate::support::error::{At, Error, Result};
+use crate::support::values::Variables;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ pub(crate) struct LogSpec {
     /// `None` to detect it.
     pub format: Option<Format>,
     pub known_failures: Option<PathBuf>,
+    /// What a runtime was asked for, which its log may not say.
+    pub env: Variables,
     /// Whether to store the run. One with a name or a tag is stored anyway.
     pub saves: bool,
     pub name: Option<String>,
@@ -37,7 +40,9 @@ pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
         Some(path) => Some(KnownFailures::read(path)?),
         None => None,
     };
+    let backend = backend_request(&spec.env)?;
     let options = ReaderOptions {
+        backend: Some(&backend),
         format: spec.format,
         is_saved_log: true,
         symptoms: &symptoms,
@@ -60,6 +65,7 @@ pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
     let blank = Run {
         name: spec.name,
         tags: spec.tags,
+        env: spec.env,
         ..Run::new("parse")
     };
     if saves {
@@ -69,6 +75,15 @@ pub(crate) fn parse(lab: &Lab<'_>, spec: LogSpec) -> Result<ParsedLog> {
         run: read_log(blank, None)?,
         folder: None,
     })
+}
+
+fn backend_request(env: &Variables) -> Result<BackendRequest> {
+    let mut names = env.keys();
+    if let Some(name) = names.find(|name| ![BACKEND, ALLOW_FALLBACK].contains(&name.as_str())) {
+        let error = Error::usage(format!("{name} means nothing to a log"));
+        return Err(error.help(format!("`parse` takes {BACKEND} and {ALLOW_FALLBACK}")));
+    }
+    BackendRequest::of(env)
 }
 
 /// The log's name for messages, and its bytes.

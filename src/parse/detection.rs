@@ -1,7 +1,7 @@
 //! Finds out which format a saved log is in.
 
 use super::json::JsonParser;
-use super::{Collector, Format, Parser};
+use super::{Collector, Format, Parser, armcl};
 use crate::record::{Code, Diagnosis};
 use std::collections::VecDeque;
 
@@ -14,6 +14,8 @@ pub(super) struct Detector {
     backlog_bytes: usize,
     /// Reads along, because plain JSON is what is left when no format shows.
     plain_json: JsonParser,
+    /// The log's format, unless a telltale line shows another.
+    pub hinted_format: Option<Format>,
 }
 
 impl Detector {
@@ -22,6 +24,7 @@ impl Detector {
             backlog: VecDeque::new(),
             backlog_bytes: 0,
             plain_json: JsonParser::guessing(),
+            hinted_format: None,
         }
     }
 
@@ -35,6 +38,9 @@ impl Detector {
         self.backlog.push_back(line.into());
         self.backlog_bytes += memory_for(line);
 
+        if armcl::is_from_the_library(line) {
+            self.hinted_format = Some(Format::Armcl);
+        }
         let format = formats_shown_by(line).next();
         if format.is_none() {
             self.trim_backlog();

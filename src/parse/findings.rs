@@ -1,6 +1,7 @@
 //! What parsers find, and the limits within which it is gathered.
 
-use crate::record::{Counts, Diagnosis, Failure, Measurement, OpenClDevice, TestStatus};
+use super::{BackendRequest, MetricRule};
+use crate::record::{Counts, Diagnosis, Failure, Fallback, Measurement, OpenClDevice, TestStatus};
 use crate::support::values::Variables;
 use crate::support::{limits, text};
 use serde::Serialize;
@@ -84,6 +85,7 @@ pub(crate) struct Findings {
     pub open_test: Option<OpenTest>,
     /// Reasons to fail that no test's verdict shows.
     pub faults: Vec<Diagnosis>,
+    pub fallback: Option<Fallback>,
     pub warnings: Vec<String>,
 }
 
@@ -118,6 +120,10 @@ pub(crate) struct Collector<'a> {
     pub ended_by_itself: bool,
     /// For formats with no end marker: whether the last line was whole.
     pub ends_with_line_break: bool,
+    pub metric_rules: &'a [MetricRule],
+    /// No single line shows plain JSON: it is recognised by having numbers.
+    pub has_json_numbers: bool,
+    pub request: BackendRequest,
     /// Roughly the memory that the measurements take.
     measurement_bytes: usize,
     has_warned_of_dropped_measurements: bool,
@@ -131,6 +137,9 @@ impl<'a> Collector<'a> {
             drops_timings: false,
             ended_by_itself: false,
             ends_with_line_break: false,
+            metric_rules: &[],
+            has_json_numbers: false,
+            request: BackendRequest::default(),
             measurement_bytes: 0,
             has_warned_of_dropped_measurements: false,
             on_verdict,
@@ -213,6 +222,15 @@ impl<'a> Collector<'a> {
         if warnings.len() < MAX_WARNINGS && !warnings.iter().any(|known| known == warning) {
             warnings.push(warning.into());
         }
+    }
+
+    /// Notes that work ran on another backend than the one asked for. Only the first is kept.
+    pub(crate) fn fall_back(&mut self, fallback: Fallback) {
+        self.findings.fallback.get_or_insert(Fallback {
+            cause: clipped(&fallback.cause).into(),
+            allowed: self.request.allows_fallback,
+            ..fallback
+        });
     }
 
     /// Adds a reason to fail. Only the first with each code is kept.

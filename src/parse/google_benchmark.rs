@@ -222,9 +222,10 @@ impl<'a> ReportRow<'a> {
             Some(_) => return None,
         };
 
-        let status = if json["error_occurred"] == true {
+        let error = json["error_message"].as_str().unwrap_or_default();
+        let status = if json["error_occurred"] == true && !tells_of_missing_feature(error) {
             TestStatus::Failed
-        } else if json["skipped"] == true {
+        } else if json["error_occurred"] == true || json["skipped"] == true {
             TestStatus::Skipped
         } else if json["time_unit"].is_string() {
             TestStatus::Passed
@@ -260,6 +261,12 @@ impl<'a> ReportRow<'a> {
             .filter(|(_, value)| value.is_number() || value.is_null())
             .map(|(key, value)| (key.as_str(), value.as_f64().unwrap_or(f64::NAN)))
     }
+}
+
+/// XNNPACK skips a kernel that the CPU cannot run by reporting such an error.
+fn tells_of_missing_feature(error: &str) -> bool {
+    pattern!(r"(?i)^(?:architecture unsupported|unsupported (?:architecture|cpu feature|hardware)s?|no [\w .+-]+ extensions?)$")
+        .is_match(error.trim())
 }
 
 /// `Count/8_mean`. In the table and in old JSON, only such a name marks an aggregate.

@@ -6,8 +6,9 @@
 //!
 //! This gives `execution_time` one sample, and `state.sizes` two.
 
+use super::json_metric::JsonMetric;
 use super::json_text::JsonText;
-use super::{Collector, FilterSyntax, FormatSpec, Parser, Reports};
+use super::{Collector, FilterSyntax, FormatSpec, MetricRule, Parser, Reports};
 use crate::record::{Better, Measurement};
 use crate::support::limits;
 use crate::support::text::{self, pattern};
@@ -64,10 +65,15 @@ impl Parser for JsonParser {
     fn finish(&mut self, collector: &mut Collector<'_>) {
         let mut numbers = JsonNumbers::default();
         let mut has_only_numbers = true;
+        let rules = collector.metric_rules;
+        let mut chosen: Vec<JsonMetric<'_>> = rules.iter().filter_map(JsonMetric::new).collect();
         self.text.warn_if_too_large(collector);
         collector.findings.complete = self.text.read_documents(|document| {
             has_only_numbers &= holds_only_numbers(document);
             numbers.gather("", document);
+            for metric in &mut chosen {
+                metric.read_document(document, collector);
+            }
         });
 
         let is_from_ck = numbers.by_path.contains_key(CK_TIME);
@@ -78,7 +84,17 @@ impl Parser for JsonParser {
             }
         }
 
-        numbers.warn_of_left_out(collector);
+        collector.has_json_numbers = !numbers.by_path.is_empty();
+        if !rules.iter().any(MetricRule::reads_rows) {
+            numbers.warn_of_left_out(collector);
+        }
+        if !chosen.is_empty() {
+            for metric in chosen {
+                let measurements = metric.finish(collector);
+                collector.findings.measurements.extend(measurements);
+            }
+            return;
+        }
         for (path, samples) in numbers.by_path {
             let mut measurement = measurement_for(path).with_samples(samples);
             measurement.primary = !is_from_ck || measurement.name == CK_TIME;

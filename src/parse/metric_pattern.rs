@@ -1,6 +1,7 @@
 //! The regex of a manifest's metric, in which `${NUMBER}` stands for any number.
 
 use super::numbers::{self, ANY_NUMBER, NumberPart};
+use super::rule_samples::SampleLabels;
 use crate::support::values::Pattern;
 use regex::{Captures, Match, Regex};
 use regex_syntax::ast::{self, Ast, GroupKind};
@@ -12,8 +13,10 @@ use std::sync::{Arc, OnceLock};
 const PLACEHOLDER: &str = "${NUMBER}";
 /// The group that holds the number.
 const VALUE: &str = "value";
-/// The group that names the test which the number is of.
+/// The groups that say what the number is of.
 const TEST: &str = "test";
+const KERNEL: &str = "kernel";
+const UNIT: &str = "unit";
 
 /// A metric's regex. It serialises as it was written.
 #[derive(Debug, Clone)]
@@ -28,7 +31,7 @@ pub(crate) struct MetricPattern {
 
 /// One match in a line.
 pub(super) struct MetricMatch<'a> {
-    pub test: Option<&'a str>,
+    pub labels: SampleLabels<'a>,
     pub value: MatchedValue<'a>,
 }
 
@@ -59,7 +62,7 @@ impl MetricPattern {
     /// The named groups that mean nothing to armbench.
     pub(super) fn unknown_groups(&self) -> impl Iterator<Item = &str> {
         self.group_names()
-            .filter(|name| ![VALUE, TEST].contains(name))
+            .filter(|name| ![VALUE, TEST, KERNEL, UNIT].contains(name))
     }
 
     fn group_names(&self) -> impl Iterator<Item = &str> {
@@ -73,9 +76,16 @@ impl MetricPattern {
 
     pub(super) fn matches<'a>(&self, line: &'a str) -> impl Iterator<Item = MetricMatch<'a>> {
         self.regex.captures_iter(line).filter_map(move |groups| {
-            let test = groups.name(TEST).map(|test| test.as_str().trim());
+            let label = |name: &str| {
+                let text = groups.name(name)?.as_str().trim();
+                (!text.is_empty()).then_some(text)
+            };
             Some(MetricMatch {
-                test: test.filter(|test| !test.is_empty()),
+                labels: SampleLabels {
+                    test: label(TEST),
+                    kernel: label(KERNEL),
+                    unit: label(UNIT),
+                },
                 value: self.read_value(line, &groups, groups.name(VALUE)?),
             })
         })

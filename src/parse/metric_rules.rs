@@ -3,54 +3,83 @@
 use super::metric_pattern::MetricPattern;
 use crate::record::{Better, Measurement};
 use crate::support::units::Threshold;
-use crate::support::values::Pattern;
+use crate::support::values::{Pattern, Word};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::slice;
 
 // How to find one metric in a program's output.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MetricRule {
     pub name: String,
-    /// Each match is one sample: the `${NUMBER}` in it, or its group `value`. A group `test` gives each test a metric of its own.
+    /// Each match is one sample: the `${NUMBER}` in it, or its group `value`. The groups `test`, `kernel` and `unit` say what it is of.
     #[schemars(with = "Option<Pattern>")]
     pub regex: Option<MetricPattern>,
-    /// A path into the program's JSON, such as `timings.total`.
+    /// A path into the program's JSON, such as `timings.total`. With `rows`, it starts at each row.
     pub json: Option<String>,
+    /// The path of a list in the JSON, each item of which is a row. With `.`, each document is one, as in JSON Lines.
+    pub rows: Option<String>,
+    /// Only the rows count whose fields have these values.
+    #[serde(default, rename = "where")]
+    pub conditions: IndexMap<String, Word>,
+    /// The fields of a row that name its test.
+    pub test: Option<Fields>,
+    /// The fields of a row that name its kernel or operator.
+    pub kernel: Option<Fields>,
+    /// The field of a row that has its unit.
+    pub unit_field: Option<String>,
     #[serde(default)]
     pub unit: String,
     #[serde(default)]
     pub better: Better,
+    /// How many of the first samples of each start are cold. They get a metric of their own.
+    #[serde(default)]
+    pub warmup: usize,
     /// Allows a time or a rate of zero or less, which otherwise fails the run.
     #[serde(default)]
     pub allow_zero: bool,
     pub threshold: Option<Threshold>,
 }
 
-impl MetricRule {
-    /// Makes `numbers` the primary metric that this rule names.
-    pub(super) fn label(&self, numbers: Measurement) -> Measurement {
-        Measurement {
-            name: self.name.clone(),
-            unit: self.unit.clone(),
-            better: Some(self.better),
-            primary: true,
-            may_be_zero: self.allow_zero,
-            ..numbers
-        }
-    }
+// The paths of some fields of a row.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a field's name, or a list of them")]
+pub(crate) enum Fields {
+    One(String),
+    Several(Vec<String>),
+}
 
-    fn pick_from(&self, json_numbers: &[Measurement]) -> Option<Measurement> {
-        let path = self.json.as_ref()?;
-        let picked = json_numbers.iter().find(|number| number.name == *path)?;
-        Some(self.label(picked.clone()))
+impl Fields {
+    pub(super) fn paths(&self) -> &[String] {
+        match self {
+            Self::One(path) => slice::from_ref(path),
+            Self::Several(paths) => paths,
+        }
     }
 }
 
-/// If any rule names a path, keeps only the numbers that rules name.
-pub(super) fn pick_from_json(rules: &[MetricRule], json_numbers: &mut Vec<Measurement>) {
-    if rules.iter().any(|rule| rule.json.is_some()) {
-        let picked = rules.iter().filter_map(|rule| rule.pick_from(json_numbers));
-        *json_numbers = picked.collect();
+impl MetricRule {
+    /// Whether it has any of the keys that choose and label rows of JSON.
+    pub(crate) fn reads_rows(&self) -> bool {
+        self.rows.is_some()
+            || !self.conditions.is_empty()
+            || self.test.is_some()
+            || self.kernel.is_some()
+            || self.unit_field.is_some()
+    }
+
+    /// Whether `measurement` is this rule's, or that of one of its kernels.
+    pub(crate) fn gave(&self, measurement: &Measurement) -> bool {
+        match &measurement.kernel {
+            Some(kernel) => measurement.name == self.name_for_kernel(&kernel.name),
+            None => measurement.name == self.name,
+        }
+    }
+
+    /// The rule's name stands where a kernel's metric has its instrument.
+    pub(super) fn name_for_kernel(&self, kernel: &str) -> String {
+        format!("{}/{kernel}", self.name)
     }
 }

@@ -21,6 +21,7 @@ mod google_benchmark;
 mod gtest;
 mod json;
 mod ocltst;
+mod runtimes;
 mod workbench;
 
 // What they share, and what drives them.
@@ -28,6 +29,8 @@ mod deaths;
 mod decorations;
 mod detection;
 mod findings;
+mod json_metric;
+mod json_objects;
 mod json_text;
 mod lines;
 mod metric_pattern;
@@ -37,6 +40,8 @@ mod reader;
 mod reading;
 mod regex_metric;
 mod router;
+mod rule_samples;
+mod running_samples;
 mod symptoms;
 #[cfg(test)]
 mod tests;
@@ -46,6 +51,7 @@ pub(crate) use lines::{LinePiece, LineSplitter};
 pub(crate) use metric_rules::MetricRule;
 pub(crate) use reader::{OutputEnd, Reader, ReaderOptions};
 pub(crate) use reading::Reading;
+pub(crate) use runtimes::BackendRequest;
 pub(crate) use symptoms::{SeenSymptom, Symptom};
 pub(crate) use workbench::WorkbenchFinding;
 
@@ -69,6 +75,12 @@ pub(crate) enum Format {
     GoogleBenchmark,
     Json,
     Workbench,
+    LlamaBench,
+    LlamaOps,
+    Onnxruntime,
+    Litert,
+    Armnn,
+    Onednn,
 }
 
 impl Format {
@@ -84,6 +96,12 @@ impl Format {
             Self::GoogleBenchmark => &google_benchmark::SPEC,
             Self::Json => &json::SPEC,
             Self::Workbench => &workbench::SPEC,
+            Self::LlamaBench => &runtimes::llama_bench::SPEC,
+            Self::LlamaOps => &runtimes::llama_ops::SPEC,
+            Self::Onnxruntime => &runtimes::onnxruntime::SPEC,
+            Self::Litert => &runtimes::litert::SPEC,
+            Self::Armnn => &runtimes::armnn::SPEC,
+            Self::Onednn => &runtimes::onednn::SPEC,
         }
     }
 
@@ -102,6 +120,11 @@ impl Format {
         self.to_possible_value()
             .map(|value| value.get_name().into())
             .unwrap_or_default()
+    }
+
+    /// Whether an inference runtime prints it, so that a [`BackendRequest`] applies.
+    pub(crate) fn is_of_runtime(self) -> bool {
+        runtimes::FORMATS.contains(&self)
     }
 
     pub(crate) fn has_tests(self) -> bool {

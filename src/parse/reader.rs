@@ -1,7 +1,9 @@
 //! The way in: a program's output goes in as bytes, and a [`Reading`] comes out.
 
 use super::router::{LineRouter, Parsing};
-use super::{Collector, Format, LineSplitter, MetricRule, ParsedVerdict, Reading, Symptom};
+use super::{
+    BackendRequest, Collector, Format, LineSplitter, MetricRule, ParsedVerdict, Reading, Symptom,
+};
 use crate::event::Stream;
 
 /// What to look for in the output.
@@ -14,6 +16,7 @@ pub(crate) struct ReaderOptions<'a> {
     pub drops_timings: bool,
     pub metrics: &'a [MetricRule],
     pub symptoms: &'a [Symptom],
+    pub backend: Option<&'a BackendRequest>,
 }
 
 /// Why there is no more output.
@@ -43,6 +46,8 @@ impl<'a> Reader<'a> {
         let mut collector = Collector::new(on_verdict);
         collector.drops_timings = options.drops_timings;
         collector.ended_by_itself = !options.is_saved_log;
+        collector.metric_rules = options.metrics;
+        collector.request = options.backend.cloned().unwrap_or_default();
 
         let parsing = match options.format {
             Some(format) => Parsing::given(format),
@@ -57,7 +62,7 @@ impl<'a> Reader<'a> {
         Self {
             stdout,
             stderr: LineSplitter::default(),
-            router: LineRouter::new(parsing, options.metrics, options.symptoms, collector),
+            router: LineRouter::new(parsing, options.symptoms, collector),
         }
     }
 

@@ -60,6 +60,7 @@ fn absorb_findings(whole: &mut Findings, mut later: Findings) {
 
     later.warnings.retain(|new| !whole.warnings.contains(new));
     whole.warnings.extend(later.warnings);
+    whole.fallback = whole.fallback.take().or(later.fallback);
     whole.faults.extend(later.faults);
     whole.faults.dedup_by(|a, b| a.code == b.code);
 

@@ -1,48 +1,30 @@
-//! Gathers the samples that a metric's regex matches, for each test that it names.
+//! Finds the samples of a metric that has a regex.
 
 use super::Collector;
-use super::findings::dropped_measurements_warning;
 use super::metric_pattern::{MatchedValue, MetricMatch, MetricPattern};
 use super::metric_rules::MetricRule;
-use crate::record::{Code, Diagnosis, Measurement};
-use crate::support::{limits, text};
-use indexmap::IndexMap;
+use super::rule_samples::RuleSamples;
+use crate::record::{Code, Diagnosis};
+use crate::support::text;
 
 /// How much of a match a message quotes.
 const QUOTED_BYTES: usize = 40;
-const TEST_NAME_BYTES: usize = 1_000;
-/// The samples that are kept of all the tests of one metric together.
-const MAX_KEPT_SAMPLES: usize = limits::MEASUREMENTS_BYTES / size_of::<f64>();
 
 const USE_THE_PLACEHOLDER: &str = "write ${NUMBER} for the number in its regex";
 
 /// What one rule's regex has matched so far.
 pub(super) struct RegexMetric<'a> {
-    rule: &'a MetricRule,
     regex: &'a MetricPattern,
-    by_test: IndexMap<Option<String>, Samples>,
-    kept_samples: usize,
+    samples: RuleSamples<'a>,
     has_missed_a_number: bool,
-}
-
-/// The samples of one metric of one test.
-struct Samples {
-    /// The first of them. The fields below cover them all.
-    kept: Vec<f64>,
-    count: usize,
-    sum: f64,
-    min: f64,
-    max: f64,
 }
 
 impl<'a> RegexMetric<'a> {
     /// Starts to gather the samples of `rule`. Returns `None` if the rule has no regex.
     pub(super) fn new(rule: &'a MetricRule) -> Option<Self> {
         Some(Self {
-            rule,
             regex: rule.regex.as_ref()?,
-            by_test: IndexMap::new(),
-            kept_samples: 0,
+            samples: RuleSamples::new(rule),
             has_missed_a_number: false,
         })
     }
@@ -65,16 +47,16 @@ impl<'a> RegexMetric<'a> {
             collector.warn(&format!(
                 "metric `{}` does not match {}, so numbers like it were left out; \
                  {USE_THE_PLACEHOLDER}",
-                self.rule.name,
+                self.samples.rule.name,
                 quoted(number)
             ));
         }
     }
 
     fn read_match(&mut self, found: &MetricMatch<'_>, collector: &mut Collector<'_>) {
-        let name = &self.rule.name;
+        let name = &self.samples.rule.name;
         match found.value {
-            MatchedValue::Sample(sample) => self.add(found.test, sample, collector),
+            MatchedValue::Sample(sample) => self.samples.add(sample, found.labels, collector),
             MatchedValue::NoFiniteNumber(text) => collector.warn(&format!(
                 "metric `{name}` matched {}, which is no finite number and was left out",
                 quoted(text)
@@ -95,45 +77,18 @@ impl<'a> RegexMetric<'a> {
         }
     }
 
-    fn add(&mut self, test: Option<&str>, sample: f64, collector: &mut Collector<'_>) {
-        let test = test.map(|test| text::head(test, TEST_NAME_BYTES).to_owned());
-        if self.by_test.len() == limits::MEASUREMENTS && !self.by_test.contains_key(&test) {
-            collector.warn(&dropped_measurements_warning("20,000"));
-            return;
-        }
-
-        let samples = self.by_test.entry(test).or_insert_with(Samples::new);
-        samples.count_in(sample);
-        if samples.kept.len() < limits::SAMPLES && self.kept_samples < MAX_KEPT_SAMPLES {
-            samples.kept.push(sample);
-            self.kept_samples += 1;
-        }
-    }
-
     pub(super) fn finish(self, collector: &mut Collector<'_>) {
-        let name = &self.rule.name;
+        let name = &self.samples.rule.name;
         for group in self.regex.unknown_groups() {
             collector.warn(&format!(
                 "the group `{group}` in the regex of metric `{name}` is ignored: \
-                 only `value` and `test` have a meaning"
+                 only `value`, `test`, `kernel` and `unit` have a meaning"
             ));
         }
 
-        for (test, samples) in self.by_test {
-            if !samples.are_all_kept() {
-                collector.warn(&format!(
-                    "metric `{name}` has over 100,000 samples: its mean, min and max cover them \
-                     all, and only the raw output keeps them"
-                ));
-            }
-            let measurement = self.rule.label(Measurement {
-                test,
-                ..samples.into_measurement()
-            });
-            // The manifest asked for this one, so the limit on a parser's measurements does not
-            // apply.
-            collector.findings.measurements.push(measurement);
-        }
+        // The manifest asked for these, so the limit on a parser's measurements does not apply.
+        let measurements = self.samples.finish(collector);
+        collector.findings.measurements.extend(measurements);
     }
 }
 
@@ -149,40 +104,4 @@ fn refuse_number(cause: String, cure: &str, collector: &mut Collector<'_>) {
 
 fn quoted(text: &str) -> String {
     format!("`{}`", text::head(text, QUOTED_BYTES))
-}
-
-impl Samples {
-    fn new() -> Self {
-        Self {
-            kept: Vec::new(),
-            count: 0,
-            sum: 0.0,
-            min: f64::INFINITY,
-            max: f64::NEG_INFINITY,
-        }
-    }
-
-    fn count_in(&mut self, sample: f64) {
-        self.count += 1;
-        self.sum += sample;
-        self.min = self.min.min(sample);
-        self.max = self.max.max(sample);
-    }
-
-    fn are_all_kept(&self) -> bool {
-        self.count == self.kept.len()
-    }
-
-    fn into_measurement(self) -> Measurement {
-        if self.are_all_kept() {
-            return Measurement::default().with_samples(self.kept);
-        }
-        let mean = self.sum / self.count as f64;
-        Measurement {
-            mean: mean.is_finite().then_some(mean),
-            min: Some(self.min),
-            max: Some(self.max),
-            ..Measurement::default()
-        }
-    }
 }

@@ -4,10 +4,9 @@
 use super::deaths::{self, DeathWatch};
 use super::detection::{self, Detector};
 use super::findings::OpenTest;
-use super::metric_rules;
 use super::regex_metric::RegexMetric;
 use super::symptoms::SymptomSearch;
-use super::{Collector, Format, LinePiece, MetricRule, ParsedVerdict, Parser, Reading, Symptom};
+use super::{Collector, Format, LinePiece, ParsedVerdict, Parser, Reading, Symptom};
 use crate::record::TestStatus;
 use crate::support::text;
 use std::collections::VecDeque;
@@ -69,7 +68,6 @@ pub(super) struct LineRouter<'a> {
     parsing: Parsing,
     /// Whether any line belonged to the format.
     recognised: bool,
-    metric_rules: &'a [MetricRule],
     regex_metrics: Vec<RegexMetric<'a>>,
     /// Sees every line, also those that the parser takes.
     fatal_symptoms: SymptomSearch<'a>,
@@ -79,17 +77,12 @@ pub(super) struct LineRouter<'a> {
 }
 
 impl<'a> LineRouter<'a> {
-    pub(super) fn new(
-        parsing: Parsing,
-        metric_rules: &'a [MetricRule],
-        symptoms: &'a [Symptom],
-        collector: Collector<'a>,
-    ) -> Self {
+    pub(super) fn new(parsing: Parsing, symptoms: &'a [Symptom], collector: Collector<'a>) -> Self {
+        let metric_rules = collector.metric_rules;
         Self {
             collector,
             parsing,
             recognised: false,
-            metric_rules,
             regex_metrics: metric_rules.iter().filter_map(RegexMetric::new).collect(),
             fatal_symptoms: SymptomSearch::for_fatal(symptoms),
             symptoms: SymptomSearch::for_explanations(symptoms),
@@ -122,11 +115,16 @@ impl<'a> LineRouter<'a> {
 
         if let Some(format) = detector.read_line(line, &mut self.collector) {
             let backlog = detector.take_backlog();
-            self.parsing = Parsing::detected(format);
-            self.recognised = true;
-            for held_line in backlog {
-                self.read_stdout_line(&held_line);
-            }
+            self.read_as(format, backlog);
+        }
+    }
+
+    /// Gives the parser of a format that was detected the lines that it has missed.
+    fn read_as(&mut self, format: Format, backlog: VecDeque<String>) {
+        self.parsing = Parsing::detected(format);
+        self.recognised = true;
+        for held_line in backlog {
+            self.read_stdout_line(&held_line);
         }
     }
 
@@ -251,6 +249,13 @@ impl<'a> LineRouter<'a> {
 
     /// Tells the parser that the output has ended. Returns the format that the output had.
     fn finish_parsing(&mut self) -> Option<Format> {
+        if let Parsing::Detecting(detector) = &mut self.parsing
+            && let Some(format) = detector.hinted_format
+        {
+            let backlog = detector.take_backlog();
+            self.read_as(format, backlog);
+        }
+
         let format = match mem::replace(&mut self.parsing, Parsing::Off) {
             Parsing::Off => return None,
             Parsing::Detecting(mut detector) => {
@@ -266,12 +271,8 @@ impl<'a> LineRouter<'a> {
             }
         };
 
-        // No single line shows plain JSON: it is recognised by having numbers.
-        let may_be_plain_json = matches!(format, None | Some(Format::Json));
-        let measurements = &mut self.collector.findings.measurements;
-        if may_be_plain_json && !measurements.is_empty() {
+        if self.collector.has_json_numbers {
             self.recognised = true;
-            metric_rules::pick_from_json(self.metric_rules, measurements);
             return Some(Format::Json);
         }
         format

@@ -54,6 +54,9 @@ pub(crate) struct Plan {
     /// `None` on the user's own machine.
     pub target: Option<TargetRecord>,
     pub instance: Option<InstanceRecord>,
+    /// The library's `own_files`.
+    #[serde(skip)]
+    pub own_files: Vec<String>,
     pub launch: Launch,
     /// What the user asked for, which the result records so that the run can be made again.
     pub request: Request,
@@ -118,6 +121,7 @@ impl Plan {
             built: FinishedBuilds::default(),
             target: None,
             instance: None,
+            own_files: Vec::new(),
             launch,
             request: settings.request,
             selection: settings.selection,
@@ -147,7 +151,9 @@ impl Plan {
     /// Moves timers that slow the program down to a second start of each repetition, so that the
     /// headline is free of them.
     pub(crate) fn time_kernels_apart(&mut self) {
-        if let Some(checks) = &self.launch.checks {
+        if self.launch.kernel_timing.is_none()
+            && let Some(checks) = &self.launch.checks
+        {
             checks.adapter().time_kernels_apart(&mut self.launch);
         }
     }

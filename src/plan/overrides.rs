@@ -1,8 +1,10 @@
 //! Sorts `--env` into the program's variables and the library's build options.
 
 use crate::event::{Event, Events};
+use crate::parse::Format;
 use crate::project::instance::InstanceTree;
 use crate::project::manifest::{Program, ROOTS};
+use crate::record::{ALLOW_FALLBACK, BACKEND};
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::support::values::Variables;
@@ -154,6 +156,9 @@ impl<'a> KnownNames<'a> {
         for command in program.commands.values() {
             of_program.extend(names_in(&command.env));
             of_program.extend(names_in(&command.fixed));
+            if command.parser.is_some_and(Format::is_of_runtime) {
+                of_program.extend([BACKEND, ALLOW_FALLBACK]);
+            }
         }
         if let Some(recipe) = &program.build {
             of_program.extend(names_in(&recipe.environment));

@@ -15,7 +15,14 @@ impl Plan {
             return None;
         }
         let build_folder = Path::new(self.roots.get(LIBRARY_BUILD_DIR)?);
-        let mut paths = prebuilt_libraries(&instance.path, build_folder);
+        let mut paths = if self.own_files.is_empty() {
+            prebuilt_libraries(&instance.path, build_folder)
+        } else {
+            let globs = self.own_files.iter();
+            globs
+                .flat_map(|glob| files::matching(build_folder, glob))
+                .collect()
+        };
 
         let executable = self.launch.executable.path(&self.roots);
         if executable.starts_with(&instance.path) {

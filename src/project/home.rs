@@ -1,7 +1,7 @@
 //! Where the user's configuration, builds and state live.
 
 use crate::support::error::{At, Error, Result};
-use crate::support::files;
+use crate::support::files::{self, HashCache};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -62,6 +62,15 @@ impl Home {
 
     pub(super) fn clone_of(&self, instance: &str) -> PathBuf {
         self.clones().join(instance)
+    }
+
+    /// Holds a copy of each large input, for programs to read.
+    pub(crate) fn spare_copies(&self) -> PathBuf {
+        self.data.join("inputs")
+    }
+
+    pub(crate) fn hash_cache(&self) -> HashCache {
+        HashCache::open(self.data.join("hashes.json"))
     }
 
     /// Holds one folder per release of the bundled files.

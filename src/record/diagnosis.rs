@@ -58,6 +58,16 @@ pub(crate) enum Code {
     WrongBackend,
     /// OpenCL was asked for, and the graph ran on the CPU.
     FellBackToCpu,
+    /// A runtime ran all or part of a model on another backend than the one asked for.
+    FellBack,
+    /// A runtime printed an error that ended its work.
+    RuntimeError,
+    /// A runtime's own time limit was missed.
+    OverThreshold,
+    /// The program ran on another copy of the library than the instance's.
+    WrongLibrary,
+    /// A metric's samples have units that do not convert.
+    MixedUnits,
     /// An instrument was asked for, and gave nothing.
     SilentInstrument,
     /// The profiler found no OpenCL library to forward to.

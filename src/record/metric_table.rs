@@ -1,7 +1,7 @@
 //! From each repetition's measurements to a run's metrics.
 
 use super::metrics::Samples;
-use super::{Measurement, Metric};
+use super::{Measurement, Metric, MetricName};
 use crate::support::stats;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -28,6 +28,8 @@ pub(crate) struct MetricTable {
     trust: Vec<Trust>,
     /// The most measurements that one repetition had.
     widest_repetition: usize,
+    /// For the metrics whose unit varies: the one that they had first.
+    first_units: HashMap<MetricName, String>,
 }
 
 /// A metric is rare if fewer than one in this many repetitions measured it.
@@ -80,6 +82,9 @@ impl MetricTable {
 
         let mut times_seen: HashMap<MetricLabel, usize> = HashMap::new();
         for mut measurement in measurements {
+            if measurement.has_varying_unit {
+                self.convert_to_first_unit(&mut measurement);
+            }
             let label = MetricLabel {
                 test: measurement.test.clone(),
                 name: measurement.name.clone(),
@@ -96,6 +101,16 @@ impl MetricTable {
                 measurement,
             });
         }
+    }
+
+    fn convert_to_first_unit(&mut self, measurement: &mut Measurement) {
+        let name = MetricName {
+            test: measurement.test.clone(),
+            name: measurement.name.clone(),
+        };
+        let first_unit = self.first_units.entry(name);
+        let first_unit = first_unit.or_insert_with(|| measurement.unit.clone());
+        measurement.convert_to(first_unit);
     }
 
     /// The precision of the least precise primary metric: half the width of its interval, as a

@@ -12,6 +12,8 @@ use std::sync::Arc;
 pub(crate) const WALL_TIME: &str = "wall time";
 pub(crate) const CPU_TIME: &str = "cpu time";
 pub(crate) const PEAK_MEMORY: &str = "peak memory";
+/// A runtime's cold pass through a model.
+pub(crate) const FIRST_INFERENCE: &str = "first inference";
 
 /// By the name of a metric or a kernel: the smallest change that counts, as a fraction.
 pub(crate) type Thresholds = IndexMap<String, f64>;
@@ -30,14 +32,77 @@ pub(crate) enum Better {
     Higher,
 }
 
-// The kernel that a metric times, with its graph node and its global and local work sizes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+// The kernel or operator that a metric times, with its graph node and its global and local work sizes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Kernel {
     pub name: String,
     pub node: Option<String>,
     pub gws: Option<Vec<u64>>,
     pub lws: Option<Vec<u64>>,
     pub dispatch: Option<u64>,
+    /// Where a runtime ran the operator, by the runtime's own name for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
+    /// Which of the backend's routines ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub implementation: Option<String>,
+    /// How many calls each figure is the sum of, if more than one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<u64>,
+}
+
+impl Kernel {
+    pub(crate) fn named(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Such as `CpuAcc (a64_hybrid_fp32_mla_8x4)`.
+    pub(crate) fn ran_on(&self) -> Option<String> {
+        match (&self.backend, &self.implementation) {
+            (Some(backend), Some(implementation)) => Some(format!("{backend} ({implementation})")),
+            (backend, implementation) => backend.clone().or(implementation.clone()),
+        }
+    }
+}
+
+/// What a metric with a `kernel` times.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum KernelKind {
+    #[default]
+    Kernel,
+    /// A runtime's, timed for one pass through the model.
+    Operator,
+    /// oneDNN's, which knows of no passes. It is timed for a whole start of the program.
+    Primitive,
+}
+
+impl KernelKind {
+    /// The metrics of operators and primitives have that word for their instrument.
+    pub(crate) fn of_instrument(instrument: &str) -> Self {
+        let mut kinds = [Self::Operator, Self::Primitive].into_iter();
+        kinds
+            .find(|kind| kind.word() == instrument)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Operator => "operator",
+            Self::Primitive => "primitive",
+        }
+    }
+
+    pub(crate) fn heading(self) -> &'static str {
+        match self {
+            Self::Kernel => "Kernel",
+            Self::Operator => "Operator",
+            Self::Primitive => "Primitive",
+        }
+    }
 }
 
 /// What tells one of a run's metrics or kernels from the others.
@@ -49,6 +114,10 @@ pub(crate) struct MetricName {
 
 /// One quantity in one repetition.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent facts, not states"
+)]
 pub(crate) struct Measurement {
     pub test: Option<String>,
     pub name: String,
@@ -70,6 +139,8 @@ pub(crate) struct Measurement {
     pub has_lost_samples: bool,
     /// Whether zero or less is a true reading, although this may be a time or a rate.
     pub may_be_zero: bool,
+    /// Whether the program chooses the unit anew each time, as `980 us` and then `1.02 ms`.
+    pub has_varying_unit: bool,
 }
 
 impl Measurement {
@@ -97,6 +168,23 @@ impl Measurement {
             samples,
             ..self
         }
+    }
+
+    /// Does nothing if `unit` is one of another quantity.
+    pub(super) fn convert_to(&mut self, unit: &str) {
+        let Some(factor) = units::factor(&self.unit, unit) else {
+            return;
+        };
+        let statistics = [
+            &mut self.mean,
+            &mut self.median,
+            &mut self.min,
+            &mut self.max,
+        ];
+        for value in statistics.into_iter().flatten().chain(&mut self.samples) {
+            *value *= factor;
+        }
+        self.unit = unit.into();
     }
 
     pub(crate) fn is_from_profiler(&self) -> bool {

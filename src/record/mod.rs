@@ -11,6 +11,7 @@ mod command_line;
 mod dating;
 mod diagnosis;
 mod entry;
+mod fallback;
 mod filter;
 mod folder;
 mod kept_file;
@@ -38,13 +39,15 @@ pub(crate) use command_line::flag_name;
 pub(crate) use dating::id_for_now;
 pub(crate) use diagnosis::{Code, Diagnosis};
 pub(crate) use entry::RunEntry;
+pub(crate) use fallback::{ALLOW_FALLBACK, BACKEND, Fallback, RAN_ON};
 pub(crate) use filter::RunFilter;
 pub(crate) use folder::{RunFolder, StoredRun};
 pub(crate) use kept_file::KeptFile;
 pub(crate) use lookup::{FoundRun, RunFinder};
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
 pub(crate) use metrics::{
-    Better, CPU_TIME, Kernel, Measurement, Metric, MetricName, PEAK_MEMORY, Thresholds, WALL_TIME,
+    Better, CPU_TIME, FIRST_INFERENCE, Kernel, KernelKind, Measurement, Metric, MetricName,
+    PEAK_MEMORY, Thresholds, WALL_TIME,
 };
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};

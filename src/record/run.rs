@@ -2,7 +2,7 @@
 
 use super::dating::Dating;
 use super::{
-    Activity, Captured, Clocks, Commit, Counts, Diagnosis, Energy, Failure, FailureGroup,
+    Activity, Captured, Clocks, Commit, Counts, Diagnosis, Energy, Failure, FailureGroup, Fallback,
     InstanceRecord, Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request,
     Source, Status, Stopping, TargetRecord, Temperature, Thresholds, Variant, origin,
 };
@@ -86,6 +86,8 @@ pub(crate) struct Run {
     /// The manifest's, as fractions, by the name of a metric or kernel.
     #[serde(default, skip_serializing_if = "Thresholds::is_empty")]
     pub thresholds: Thresholds,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Fallback>,
     /// What the program printed about itself and its settings.
     pub reported: Variables,
     pub inputs: Vec<HashedFile>,

@@ -7,6 +7,7 @@ mod judge;
 mod kernels;
 mod method;
 mod metrics;
+mod moves;
 mod paired;
 #[cfg(test)]
 mod paired_trials;
@@ -19,6 +20,7 @@ pub(crate) use change::{MetricChange, MetricKind, Presence};
 pub(crate) use evidence::Evidence;
 pub(crate) use judge::{Verdict, judge};
 pub(crate) use method::{DEFAULT_THRESHOLD, Method, Question, own_threshold};
+pub(crate) use moves::BackendChange;
 pub(crate) use paired::Blocks;
 #[cfg(test)]
 pub(crate) use paired::is_final;
@@ -26,7 +28,8 @@ pub(crate) use test_changes::{ChangedTests, TestChanges};
 
 use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_title};
 use crate::analysis::series::deciding;
-use crate::record::{CPU_TIME, Code, PEAK_MEMORY, Run, Status, StoredRun};
+use crate::analysis::series::kernels::kind_of_kernels;
+use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
 use method::Criteria;
@@ -58,6 +61,11 @@ pub(crate) struct Comparison {
     /// Whether B did not pass, for a reason other than failing tests.
     #[serde(skip)]
     pub has_broken_off: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub backend_changes: Vec<BackendChange>,
+    /// What the rows of the kind `kernel` are.
+    #[serde(skip)]
+    pub kernel_kind: KernelKind,
     /// The primary metrics, the kernels by the size of their change, then the other metrics.
     #[serde(rename = "comparisons")]
     changes: Vec<MetricChange>,
@@ -139,6 +147,8 @@ impl Comparison {
             verdict,
             regression,
             has_broken_off,
+            backend_changes: moves::between(a, b),
+            kernel_kind: kind_of_kernels(b),
             changes,
             tests,
             warnings,

@@ -145,11 +145,5 @@ impl Simulation {
 }
 
 fn kernel(number: usize) -> Kernel {
-    Kernel {
-        name: number.to_string(),
-        node: None,
-        gws: None,
-        lws: None,
-        dispatch: None,
-    }
+    Kernel::named(number.to_string())
 }

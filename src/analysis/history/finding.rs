@@ -4,7 +4,7 @@ use super::conditions::ConditionChange;
 use super::sides::{KernelPart, Sides};
 use super::timeline::{Step, Timeline, Track};
 use super::workload::HistoryRun;
-use crate::record::{Alarm, abbreviate};
+use crate::record::{Alarm, KernelKind, abbreviate};
 
 /// One step of a history.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ pub(crate) struct Finding<'a> {
 pub(crate) struct Explanation {
     /// The largest part first.
     pub kernels: Vec<KernelPart>,
+    pub kernel_kind: KernelKind,
     /// The command that finds the commit, if the step lies between two.
     pub bisect: Option<String>,
 }
@@ -56,6 +57,7 @@ impl<'a> Finding<'a> {
                 self.track.metric.name.test.as_deref(),
                 self.step.is_slowdown(),
             ),
+            kernel_kind: sides.kernel_kind,
             bisect: self.bisect_line(sides),
         }
     }

@@ -3,8 +3,9 @@
 
 use super::workload::HistoryRun;
 use crate::analysis::compare::{Comparison, MetricKind, Question};
+use crate::analysis::series::kernels::kind_of_kernels;
 use crate::plan::adapter::naming::TestMatching;
-use crate::record::{Run, StoredRun};
+use crate::record::{KernelKind, Run, StoredRun};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 
@@ -16,6 +17,7 @@ pub(super) struct Sides {
     /// The later one, without its figures.
     pub after: Run,
     pub primary_names: HashSet<String>,
+    pub kernel_kind: KernelKind,
     /// By test, or all under `None` if there is one test. The largest change comes first.
     kernels: HashMap<Option<String>, Vec<KernelRise>>,
 }
@@ -43,6 +45,7 @@ impl Sides {
         let (before, after) = (before?, after?);
         Some(Self {
             kernels: kernel_rises(&before, &after),
+            kernel_kind: kind_of_kernels(&after.run),
             primary_names: after
                 .run
                 .primary_metrics()

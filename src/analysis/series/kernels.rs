@@ -3,7 +3,7 @@
 //! Dispatch numbers and sizes move between versions of a library, so only the name tells a kernel.
 
 use super::{Series, counted_means};
-use crate::record::{Better, Metric, PROFILER, Run};
+use crate::record::{Better, KernelKind, Metric, PROFILER, Run};
 use crate::support::units;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -27,6 +27,12 @@ struct KernelSum<'a> {
 /// The instruments that timed kernels. Two may time the same work, so their times are never added.
 pub(crate) fn instruments(run: &Run) -> IndexSet<&str> {
     kernel_metrics(run).map(instrument_of).collect()
+}
+
+/// What the run's first instrument timed.
+pub(crate) fn kind_of_kernels(run: &Run) -> KernelKind {
+    let first = kernel_metrics(run).next().map(instrument_of);
+    first.map(KernelKind::of_instrument).unwrap_or_default()
 }
 
 /// A series for each kernel, as the run's first instrument timed it.
@@ -98,7 +104,11 @@ fn add_up<'a>(run: &'a Run, instrument: &str) -> IndexMap<KernelKey<'a>, KernelS
             let dispatches = if instrument == PROFILER {
                 profiled_dispatches(run, repetition, kernel.name).unwrap_or(1)
             } else {
-                1
+                metric
+                    .kernel
+                    .as_ref()
+                    .and_then(|kernel| kernel.calls)
+                    .unwrap_or(1)
             };
             sum.add(repetition, mean * factor, dispatches);
         }

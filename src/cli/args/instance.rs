@@ -8,7 +8,7 @@ use std::path::PathBuf;
 // The subcommands of `instance`.
 #[derive(Debug, Subcommand)]
 pub(crate) enum InstanceAction {
-    /// Register a source tree, a git repository or a prebuilt folder
+    /// Register a source tree, a git repository, a prebuilt folder or an installed runtime
     #[command(
         after_help = "Example: armbench instance add armcl --source ~/ComputeLibrary --name debug --set debug=1"
     )]
@@ -38,7 +38,7 @@ pub(crate) enum InstanceAction {
 
 // The flags of `instance add`.
 #[derive(Debug, Args)]
-#[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt"])))]
+#[command(group(ArgGroup::new("origin").required(true).args(["source", "git", "prebuilt", "installed"])))]
 pub(crate) struct AddArgs {
     /// The library, such as armcl
     pub library: String,
@@ -49,16 +49,19 @@ pub(crate) struct AddArgs {
     #[arg(long, value_name = "URL")]
     pub git: Option<String>,
     /// The branch, tag, commit or other ref to check out, such as refs/pull/7/head
-    #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt"])]
+    #[arg(long = "ref", value_name = "TAG", conflicts_with_all = ["source", "prebuilt", "installed"])]
     pub git_ref: Option<String>,
-    /// A folder that holds build/; it is used as it is and never rebuilt
+    /// A folder that holds build/, or a runtime's installation or Python environment; it is never rebuilt
     #[arg(long, value_name = "DIR")]
     pub prebuilt: Option<PathBuf>,
+    /// Use the runtime that is on PATH, here or on a target
+    #[arg(long)]
+    pub installed: bool,
     /// The instance's name [default: the library and its version]
     #[arg(long)]
     pub name: Option<String>,
     /// A build option, such as debug=1
-    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, conflicts_with = "prebuilt")]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, conflicts_with_all = ["prebuilt", "installed"])]
     pub set: Vec<(String, String)>,
     /// An OpenCL driver that is not found by itself
     #[arg(long, value_name = "PATH")]
@@ -70,11 +73,13 @@ pub(crate) struct AddArgs {
 
 impl AddArgs {
     pub(crate) fn into_new_instance(self) -> NewInstance {
-        // clap has seen to it that exactly one of the three is given.
+        // clap has seen to it that exactly one of the four is given.
         let origin = if let Some(path) = self.source {
             InstanceOrigin::Source(path)
         } else if let Some(path) = self.prebuilt {
             InstanceOrigin::Prebuilt(path)
+        } else if self.installed {
+            InstanceOrigin::Installed
         } else {
             InstanceOrigin::Git {
                 url: self.git.unwrap_or_default(),

@@ -1,6 +1,6 @@
 //! The flags of the commands that work with stored runs.
 
-use super::common::Labels;
+use super::common::{Labels, assignment};
 use super::filters::Filters;
 use crate::present::export::ExportFormat;
 use crate::record::Better;
@@ -114,6 +114,9 @@ pub(crate) struct ParseArgs {
     /// Tests whose failure is expected: a name a line, with * for any text
     #[arg(long, value_name = "FILE")]
     pub known_failures: Option<PathBuf>,
+    /// For a runtime's log: BACKEND=NAME, which it was asked to use, or ALLOW_FALLBACK=1
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
     /// Store the result with the runs; --name and --tag do so too
     #[arg(long)]
     pub save: bool,

@@ -6,7 +6,6 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::output;
 use crate::experiment::compile::{self, Compiled};
-use crate::project::instance::InstanceKind;
 use crate::support::error::Result;
 use crate::support::{files, text};
 use serde_json::json;
@@ -32,8 +31,12 @@ fn describe(compiled: &Compiled) -> String {
         return lines.join("\n");
     }
     match &compiled.instance {
-        Some(instance) if instance.kind == InstanceKind::Prebuilt => {
-            format!("{} is prebuilt and is used as it is", instance.name)
+        Some(instance) if instance.is_prebuilt() => {
+            format!(
+                "{} is {} and is used as it is",
+                instance.name,
+                instance.kind.word()
+            )
         }
         _ => format!("{} has nothing to build", compiled.program),
     }

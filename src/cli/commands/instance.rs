@@ -7,8 +7,8 @@ use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::doctor;
 use crate::present::view::Column;
-use crate::project::instance::{Instance, InstanceKind, InstanceListing, Instances, git};
-use crate::project::manifest::Adapter;
+use crate::project::instance::{Instance, InstanceListing, Instances, git};
+use crate::project::manifest::{Adapter, Program};
 use crate::project::workspace::Workspace;
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -42,13 +42,18 @@ fn add(context: &Context, args: AddArgs) -> Result<Exit> {
 
     let status = InstanceStatus::of(workspace, instance);
     context.answer(&status, || {
+        let mut words = vec![library.name.clone()];
+        words.extend(version_and_commit(&status));
+        words.push(if status.instance.is_installed() {
+            "as it is installed on the machine that runs".into()
+        } else {
+            format!("in {}", status.instance.path.display())
+        });
+        let next = first_command(workspace, &library.name, &status);
         format!(
-            "Instance {}: {} {} in {}\nNext: {}",
+            "Instance {}: {}\nNext: {next}",
             status.name,
-            library.name,
-            version_and_commit(&status).unwrap_or_else(|| "of unknown version".into()),
-            status.instance.path.display(),
-            first_command(workspace, &library.name, &status)
+            words.join(" ")
         )
     })
 }
@@ -67,16 +72,38 @@ fn version_and_commit(status: &InstanceStatus) -> Option<String> {
 /// A command line that benchmarks a new instance of `library`.
 fn first_command(workspace: &Workspace, library: &str, status: &InstanceStatus) -> String {
     let mut line = String::from("armbench benchmark");
-    if let Some(program) = program_to_name(workspace, library) {
+    let program = program_to_name(workspace, library);
+    if let Some(program) = &program {
         line += &format!(" {program}");
     }
     if !status.chosen {
         line += &format!(" --instance {}", status.name);
     }
-    if status.instance.kind != InstanceKind::Prebuilt {
+    if let Some(Ok(program)) = program.map(|name| workspace.program(Some(&name))) {
+        line += &what_the_user_brings(&program);
+    }
+    if !status.instance.is_prebuilt() {
         line += "    # builds it first";
     }
     line
+}
+
+/// The flags for the files and the command line without which the program cannot run.
+fn what_the_user_brings(program: &Program) -> String {
+    let mut words = String::new();
+    for name in &program.file_variables {
+        if program.env[name].is_empty() {
+            words += &format!(" --env {name}=FILE");
+        }
+    }
+    if program
+        .commands
+        .values()
+        .all(|command| command.takes_command_line)
+    {
+        words += " -- COMMAND";
+    }
+    words
 }
 
 /// The program to name in a command line that is to use `library`. `None` if the default program
@@ -129,9 +156,16 @@ fn row(status: &InstanceStatus) -> Vec<String> {
         instance.library.clone(),
         version,
         instance.kind.word().into(),
-        instance.path.display().to_string(),
+        folder_in_words(instance),
         spell_options(&instance.options),
     ]
+}
+
+fn folder_in_words(instance: &Instance) -> String {
+    if instance.is_installed() {
+        return "on PATH".into();
+    }
+    instance.path.display().to_string()
 }
 
 fn show(context: &Context, name: Option<&str>) -> Result<Exit> {
@@ -149,7 +183,7 @@ fn show(context: &Context, name: Option<&str>) -> Result<Exit> {
 fn describe(workspace: &Workspace, status: &InstanceStatus) -> String {
     let instance = &status.instance;
     let mark = if status.chosen { " (in use)" } else { "" };
-    let folder = format!("{} ({})", instance.path.display(), instance.kind.word());
+    let folder = format!("{} ({})", folder_in_words(instance), instance.kind.word());
     layout::facts([
         ("Instance", format!("{}{mark}", instance.name)),
         ("Library", describe_library(workspace, status)),

@@ -12,6 +12,7 @@ pub(super) fn parse(context: &Context, args: ParseArgs) -> Result<Exit> {
         file: args.file,
         format: args.format,
         known_failures: args.known_failures,
+        env: args.env.into_iter().collect(),
         saves: args.save,
         name: args.labels.name,
         tags: args.labels.tags,

@@ -27,10 +27,13 @@ impl RunFault {
     }
 }
 
-/// Whether a fault that a parser found is about particular tests. Such a fault fails the run, but
-/// the other tests' numbers stay good.
-pub(super) fn concerns_only_some_tests(fault: &Diagnosis) -> bool {
-    matches!(fault.code, Code::TestsNotRun | Code::TestsFailed)
+/// Whether a fault that a parser found fails the run and leaves its numbers good, as one about
+/// particular tests does.
+pub(super) fn spares_the_numbers(fault: &Diagnosis) -> bool {
+    matches!(
+        fault.code,
+        Code::TestsNotRun | Code::TestsFailed | Code::OverThreshold
+    )
 }
 
 /// ` in TEST` if the output stops in a test, or else nothing.

@@ -76,7 +76,7 @@ fn disqualifications(reading: &Reading, expected: &Expected<'_>) -> Vec<Diagnosi
         }
     }
     for fault in &reading.findings.faults {
-        if !fault::concerns_only_some_tests(fault) {
+        if !fault::spares_the_numbers(fault) {
             reasons.push(fault.clone());
         }
     }

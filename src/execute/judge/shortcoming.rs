@@ -40,7 +40,8 @@ pub(super) fn find(
         expected,
     };
     evidence
-        .unfinished_output()
+        .fallback()
+        .or_else(|| evidence.unfinished_output())
         .or_else(|| evidence.reported_death())
         .or_else(|| evidence.failed_tests())
         .or_else(|| evidence.failing_exit())
@@ -66,6 +67,15 @@ impl Evidence<'_> {
         }
     }
 
+    /// It comes first, since a runtime that is told to allow none stops there.
+    fn fallback(&self) -> Option<RunFault> {
+        let fallback = self.reading.findings.fallback.as_ref()?;
+        (!fallback.allowed).then(|| RunFault {
+            status: Status::Failed,
+            diagnosis: fallback.diagnosis(),
+        })
+    }
+
     fn unfinished_output(&self) -> Option<RunFault> {
         let reading = self.reading;
         let format = self.deciding_format()?;
@@ -74,7 +84,13 @@ impl Evidence<'_> {
             return None;
         }
         if !format.has_tests() && !reading.recognised {
-            let cause = "the program gave no JSON with a number in it";
+            let cause = match format {
+                Format::Json => "the program gave no JSON with a number in it".into(),
+                _ => format!(
+                    "the program printed nothing in the format {}",
+                    format.word()
+                ),
+            };
             return Some(RunFault::new(
                 Status::Failed,
                 Code::NoMetrics,
@@ -142,7 +158,7 @@ impl Evidence<'_> {
         let diagnosis = findings
             .faults
             .iter()
-            .find(|found| fault::concerns_only_some_tests(found))?;
+            .find(|found| fault::spares_the_numbers(found))?;
         Some(RunFault {
             status: Status::Failed,
             diagnosis: diagnosis.clone(),
@@ -204,16 +220,16 @@ impl Evidence<'_> {
     fn missing_metrics(&self) -> Option<RunFault> {
         let findings = &self.reading.findings;
         let is_listing = findings.counts.listed > 0;
-        if self.expected.expect != Expect::Metrics || is_listing {
+        let has_only_numbers = self
+            .deciding_format()
+            .is_some_and(|format| !format.has_tests());
+        if (self.expected.expect != Expect::Metrics && !has_only_numbers) || is_listing {
             return None;
         }
 
         let measurements = &findings.measurements;
         for rule in self.expected.metrics {
-            if !measurements
-                .iter()
-                .any(|measurement| measurement.name == rule.name)
-            {
+            if !measurements.iter().any(|found| rule.gave(found)) {
                 return Some(unmatched_rule(rule));
             }
         }
@@ -222,15 +238,25 @@ impl Evidence<'_> {
         let has_number = measurements
             .iter()
             .any(|measurement| measurement.mean.is_some());
-        if has_number || !self.expected.failed_checks(self.reading).is_empty() {
+        let is_left_to_later_check = has_only_numbers && !measurements.is_empty();
+        if has_number
+            || is_left_to_later_check
+            || !self.expected.failed_checks(self.reading).is_empty()
+        {
             return None;
         }
-        Some(RunFault::new(
-            Status::Failed,
-            Code::NoMetrics,
-            "the tests passed, but printed no measurement",
-            "check the instruments and the log level",
-        ))
+        let (cause, cure) = if has_only_numbers {
+            (
+                "the output has no measurement",
+                "check that the work is done",
+            )
+        } else {
+            (
+                "the tests passed, but printed no measurement",
+                "check the instruments and the log level",
+            )
+        };
+        Some(RunFault::new(Status::Failed, Code::NoMetrics, cause, cure))
     }
 
     /// Output that is there for its figures has some, and each is NaN or the like.

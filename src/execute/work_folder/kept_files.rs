@@ -23,6 +23,8 @@ pub(in crate::execute) struct KeptFile {
 #[derive(Default)]
 pub(in crate::execute) struct KeptFiles {
     list: Vec<KeptFile>,
+    /// The names of those that `parse_file` matches.
+    pub to_parse: Vec<String>,
 }
 
 impl KeptFiles {

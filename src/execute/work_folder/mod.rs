@@ -1,14 +1,17 @@
 //! The clean folder that each repetition starts in, and the files that go into it and come out.
 
 mod kept_files;
+mod spare_copy;
 
 pub(super) use kept_files::KeptFiles;
 
-use crate::plan::{Launch, OutputFile, Plan};
+use super::command::LocalCommand;
+use crate::plan::{InputFile, Launch, OutputFile};
 use crate::record::RunFolder;
 use crate::support::error::{At, Result};
 use crate::support::files;
 use kept_files::KeptFile;
+use spare_copy::SpareCopy;
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
@@ -18,31 +21,31 @@ pub(super) struct WorkFolder<'a> {
     path: PathBuf,
     run_folder: &'a RunFolder,
     repetition: usize,
+    /// Those of the large inputs.
+    borrowed: Vec<SpareCopy>,
 }
 
 impl<'a> WorkFolder<'a> {
     /// Makes the folder, with the plan's inputs and links in it. Inputs are copies, so that a
     /// program cannot change the user's files or the next repetition's.
     pub(super) fn create(
-        plan: &Plan,
+        command: &LocalCommand<'_>,
         run_folder: &'a RunFolder,
         repetition: usize,
     ) -> Result<Self> {
+        let plan = command.plan;
         let path = run_folder.path().join(format!("work-{repetition}"));
         let path = path::absolute(path).at("resolve", run_folder.path())?;
         fs::create_dir(&path).at("create", &path)?;
-        let folder = Self {
+        let mut folder = Self {
             path,
             run_folder,
             repetition,
+            borrowed: Vec::new(),
         };
 
-        for input in &plan.launch.inputs {
-            let source = input.source.path(&plan.roots);
-            let copy = folder.path.join(&input.name);
-            create_parent(&copy)
-                .and_then(|()| fs::copy(&source, &copy))
-                .at(&format!("copy {} to", source.display()), &copy)?;
+        for (input, sha256) in plan.launch.inputs.iter().zip(command.input_hashes()?) {
+            folder.put_input(input, sha256, command)?;
         }
         for (name, target) in &plan.launch.links {
             let link = folder.path.join(name);
@@ -51,23 +54,74 @@ impl<'a> WorkFolder<'a> {
         Ok(folder)
     }
 
+    fn put_input(
+        &mut self,
+        input: &InputFile,
+        sha256: &str,
+        command: &LocalCommand<'_>,
+    ) -> Result<()> {
+        let source = input.source.path(&command.plan.roots);
+        let place = self.path.join(&input.name);
+        let action = format!("copy {} to", source.display());
+        create_parent(&place).at(&action, &place)?;
+        // A later input of the same name wins, and must not be written through a link.
+        self.borrowed.retain(|copy| copy.place() != place);
+
+        // An output moves into the result, which must have a file of its own.
+        let mut outputs = command.plan.launch.outputs.iter();
+        let is_output = outputs.any(|output| place.starts_with(self.path.join(&output.name)));
+        if !is_output && let Some(copy) = SpareCopy::lend(&source, sha256, &place, &command.home) {
+            self.borrowed.push(copy);
+            return Ok(());
+        }
+        fs::copy(&source, &place).at(&action, &place)?;
+        Ok(())
+    }
+
     pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
     /// Moves the files that the launch names, and that the program made, into the run's folder.
     pub(super) fn keep_files(&self, launch: &Launch) -> Result<KeptFiles> {
-        let mut names: Vec<&str> = Vec::new();
-        names.extend(launch.parse_file.as_deref());
+        let mut to_parse = self.files_to_parse(launch);
+        let mut names: Vec<&str> = to_parse.iter().map(String::as_str).collect();
         names.extend(launch.samples.iter().map(|samples| samples.name.as_str()));
         names.extend(launch.outputs.iter().map(|output| output.name.as_str()));
 
         let subfolder = format!("repetition-{}", self.repetition);
-        KeptFiles::keep(&names, &self.path, self.run_folder.path(), &subfolder)
+        let mut kept = KeptFiles::keep(&names, &self.path, self.run_folder.path(), &subfolder)?;
+        to_parse.retain(|name| kept.get(name).is_some());
+        kept.to_parse = to_parse;
+        Ok(kept)
+    }
+
+    /// The names that the launch's `parse_file` matches. A glob matches no input.
+    fn files_to_parse(&self, launch: &Launch) -> Vec<String> {
+        let Some(glob) = &launch.parse_file else {
+            return Vec::new();
+        };
+        if self.path.join(glob).exists() {
+            return vec![glob.clone()];
+        }
+        let mut paths = files::matching(&self.path, glob);
+        let is_input = |path: &Path| {
+            launch
+                .inputs
+                .iter()
+                .any(|input| self.path.join(&input.name) == path)
+        };
+        paths.retain(|path| path.is_file() && !is_input(path));
+
+        let names = paths
+            .iter()
+            .filter_map(|path| path.strip_prefix(&self.path).ok()?.to_str());
+        names.map(String::from).collect()
     }
 
     /// Removes all that was not kept. Dropping does that too, but cannot tell of a failure.
-    pub(super) fn remove(&self) -> Result<()> {
+    pub(super) fn remove(&mut self) -> Result<()> {
+        self.borrowed.clear();
         match files::remove_tree(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed.at("remove", &self.path),

@@ -216,11 +216,9 @@ impl KernelTotals {
         }
         let mut measurement = time_measurement(name, self.activity.total_ms);
         measurement.kernel = Some(Kernel {
-            name: name.into(),
-            node: None,
             gws: serde_json::from_value(self.global_size.clone()).ok(),
             lws: serde_json::from_value(self.local_size.clone()).ok(),
-            dispatch: None,
+            ..Kernel::named(name)
         });
         if self.activity.untimed > 0 {
             measurement.note = Some("some dispatches were not timed and are left out".into());

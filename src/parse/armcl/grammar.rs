@@ -5,6 +5,11 @@
 use crate::support::text::pattern;
 use regex::Regex;
 
+/// Whether ArmCL itself printed the line, as it does inside any runtime that is built on it.
+pub(in crate::parse) fn is_from_the_library(line: &str) -> bool {
+    pattern!(r"^\s*Couldn't find any (?:of the following )?OpenCL library").is_match(line)
+}
+
 pub(super) fn is_telltale(line: &str) -> bool {
     let telltale = pattern!(concat!(
         r"^(?:Running \[\d+\] '",
@@ -13,7 +18,6 @@ pub(super) fn is_telltale(line: &str) -> bool {
         r"|CL_DEVICE_VERSION = ",
         r"|Dataset mode = ",
         r"|Tuner enabled\? :",
-        r"|Couldn't find any (?:of the following )?OpenCL library",
         r"|No data folder provided: using random values",
         r"|Usage: \S*graph_\w+ \[target\])",
     ));

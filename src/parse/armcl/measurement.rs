@@ -53,6 +53,7 @@ fn parse_kernel(label: &str, find_name: fn(&str) -> usize) -> Kernel {
         gws: group("gws").map(parse_work_size),
         lws: group("lws").map(parse_work_size),
         dispatch: group("dispatch").and_then(|number| number.parse().ok()),
+        ..Kernel::default()
     }
 }
 
@@ -137,6 +138,7 @@ mod tests {
             gws: Some(vec![64, 196, 1]),
             lws: Some(vec![4, 2, 1]),
             dispatch: Some(20),
+            ..Kernel::default()
         };
         assert_eq!(kernel, Some(expected));
     }

@@ -9,6 +9,8 @@ pub(super) mod pretty;
 mod statistics;
 mod summary;
 
+pub(super) use grammar::is_from_the_library;
+
 use super::Collector;
 use crate::record::TestStatus;
 

@@ -5,7 +5,7 @@ mod environment;
 
 use super::Planner;
 use crate::build::{self, Build};
-use crate::project::instance::{InstanceTree, prebuilt_libraries};
+use crate::project::instance::{InstanceKind, InstanceTree, prebuilt_libraries};
 use crate::project::manifest::recipe_variable::{BUILD_DIR_OPTION, OPTIONS};
 use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, Recipe, Rooted, SOURCE_DIR, template,
@@ -86,6 +86,7 @@ impl Planner<'_> {
             .iter()
             .filter_map(|executable| self.library_target(executable))
             .collect();
+        targets.extend(self.program.library_files.iter().cloned());
         if let Some(recipe) = &self.program.build {
             targets.extend(recipe.library_files.iter().cloned());
         }
@@ -151,7 +152,7 @@ impl Planner<'_> {
         let mut files: Vec<Rooted> = listed.map(|name| folder.join(name)).collect();
 
         if let Some(tree) = self.tree
-            && tree.instance.is_prebuilt()
+            && tree.instance.kind == InstanceKind::Prebuilt
             && recipe.uses(LIBRARY_BUILD_DIR)
         {
             let libraries = prebuilt_libraries(&tree.instance.path, &folder.path(&self.roots));

@@ -1,16 +1,20 @@
 //! From a manifest's command to a launch.
 
 use super::executable::from_program_folder;
-use super::inputs;
+use super::{CommandLine, ShellStart, backends, inputs};
 use crate::event::Events;
-use crate::parse::Symptom;
+use crate::parse::{BackendRequest, Format, Symptom};
 use crate::plan::adapter::LaunchContext;
-use crate::plan::{Hooks, InputFile, Launch, OpenCl, OutputFile, Planner, RunSettings};
-use crate::project::manifest::{Command, LIBRARY_BUILD_DIR, Rooted, Roots};
+use crate::plan::{
+    Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, Planner, RunSettings,
+    files_named_by,
+};
+use crate::project::manifest::{BACKEND_ARGUMENT, Command, LIBRARY_BUILD_DIR, Rooted, Roots};
 use crate::support::error::{Error, Result};
 use crate::support::files::stays_inside;
 use crate::support::values::{Pattern, Variables};
 use indexmap::IndexMap;
+use std::slice;
 use toml::Spanned;
 
 impl Planner<'_> {
@@ -20,21 +24,25 @@ impl Planner<'_> {
         &self,
         command: &Command,
         executable: Rooted,
-        variables: IndexMap<String, Rooted>,
+        mut variables: IndexMap<String, Rooted>,
         options: &Variables,
         settings: &RunSettings,
         events: Events<'_>,
     ) -> Result<Launch> {
+        let users_files = self.take_users_files(command, &mut variables)?;
+        let backend = self.backend_request(command, &variables)?;
         let templates = CommandTemplates {
             command,
+            backend: &backend,
             variables: &variables,
             roots: &self.roots,
         };
         let hooks = templates.hooks()?;
         let mut launch = Launch {
-            inputs: templates.inputs(&self.settings.working_tree_roots())?,
+            inputs: templates.inputs(users_files, &self.settings.working_tree_roots())?,
             outputs: templates.outputs()?,
-            parse_file: templates.parse_file()?,
+            parse_file: templates.file_to_parse(command.parse_file.as_ref())?,
+            kernel_timing: templates.kernel_timing()?,
             only: templates.only()?,
             args: templates.args(&settings.request.args)?,
             executable,
@@ -57,17 +65,68 @@ impl Planner<'_> {
             thresholds: command.thresholds(),
             symptoms: self.launch_symptoms()?,
             hooks,
+            backend,
             ..Launch::default()
         };
+        if command.takes_command_line {
+            self.start_command_line(&mut launch, &settings.request.args)?;
+        }
         self.adapt_launch(&mut launch, options, events)?;
         Ok(launch)
     }
 
     fn launch_library_path(&self) -> Vec<Rooted> {
-        match self.tree {
-            Some(_) => vec![Rooted::root(LIBRARY_BUILD_DIR)],
-            None => Vec::new(),
+        let Some(tree) = self.tree.filter(|tree| !tree.instance.is_installed()) else {
+            return Vec::new();
+        };
+        let top = Rooted::root(LIBRARY_BUILD_DIR);
+        let below = tree
+            .library
+            .library_folders
+            .iter()
+            .map(|name| top.join(name));
+        [top.clone()].into_iter().chain(below).collect()
+    }
+
+    /// Only to a runtime, or to a command with `backends`, do the variables mean a request.
+    fn backend_request(
+        &self,
+        command: &Command,
+        variables: &IndexMap<String, Rooted>,
+    ) -> Result<BackendRequest> {
+        if command.backends.is_empty() && !command.parser.is_some_and(Format::is_of_runtime) {
+            return Ok(BackendRequest::default());
         }
+        let values = variables
+            .iter()
+            .map(|(name, value)| (name.clone(), value.text(&self.roots)));
+        Ok(BackendRequest {
+            library_version: self.tree.and_then(|tree| tree.version.clone()),
+            ..BackendRequest::of(&values.collect())?
+        })
+    }
+
+    /// Makes the user's `words` the command line. The manifest's arguments follow them.
+    fn start_command_line(&self, launch: &mut Launch, words: &[String]) -> Result<()> {
+        if words.is_empty() {
+            let name = &self.program.name;
+            let error = Error::usage(format!("{name} runs a command line of yours"));
+            return Err(error.help("give it after `--`, as in `-- python3 model.py`"));
+        }
+        let folder = &self.workspace.current_folder;
+        let line = CommandLine::of(words, folder)?;
+        launch.args.truncate(launch.args.len() - words.len());
+        launch.args.splice(0..0, line.args);
+        launch.executable = line.executable;
+        launch.user_files = line.user_files;
+        launch.start = Some(ShellStart {
+            folder: folder.clone(),
+            reads_stdin: false,
+        });
+        if self.settings.platform.is_some() {
+            launch.inputs.extend(files_named_by(launch, folder));
+        }
+        Ok(())
     }
 
     /// How the program finds OpenCL, or `None` if it does not use it. A program that is to be
@@ -82,12 +141,14 @@ impl Planner<'_> {
         Some(OpenCl::generic(driver))
     }
 
-    /// The known error messages to look for in the output, the library's own first.
+    /// The known error messages to look for in the output, the most particular first.
     fn launch_symptoms(&self) -> Result<Vec<Symptom>> {
-        let mut symptoms = match self.tree {
-            Some(tree) => tree.library.symptoms.clone(),
-            None => Vec::new(),
-        };
+        let mut symptoms = self.program.symptoms.clone();
+        symptoms.extend(
+            self.tree
+                .iter()
+                .flat_map(|tree| tree.library.symptoms.clone()),
+        );
         symptoms.extend(Symptom::common()?);
         Ok(symptoms)
     }
@@ -128,6 +189,7 @@ impl Planner<'_> {
 /// A template is left out when an optional variable in it is empty.
 struct CommandTemplates<'a> {
     command: &'a Command,
+    backend: &'a BackendRequest,
     variables: &'a IndexMap<String, Rooted>,
     roots: &'a Roots,
 }
@@ -135,9 +197,31 @@ struct CommandTemplates<'a> {
 impl CommandTemplates<'_> {
     /// The manifest's arguments, then the user's.
     fn args(&self, user_args: &[String]) -> Result<Vec<Rooted>> {
-        let mut args = self.words(&self.command.args)?;
+        let mut args = Vec::new();
+        for template in &self.command.args {
+            let is_backend =
+                template.get_ref() == BACKEND_ARGUMENT && !self.command.backends.is_empty();
+            args.extend(self.words(if is_backend {
+                backends::arguments(self.command, self.backend)?
+            } else {
+                slice::from_ref(template)
+            })?);
+        }
         args.extend(user_args.iter().map(|arg| Rooted::literal(arg)));
         Ok(args)
+    }
+
+    fn kernel_timing(&self) -> Result<Option<KernelTiming>> {
+        let timing_args = self.words(&self.command.kernel_args)?;
+        if timing_args.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(KernelTiming {
+            plain_arg: None,
+            timing_args,
+            checks: None,
+            parse_file: self.file_to_parse(self.command.kernel_file.as_ref())?,
+        }))
     }
 
     fn hooks(&self) -> Result<Hooks> {
@@ -165,8 +249,8 @@ impl CommandTemplates<'_> {
         Ok(words)
     }
 
-    fn inputs(&self, working_tree: &Roots) -> Result<Vec<InputFile>> {
-        let mut files = Vec::new();
+    /// The user's `files`, and then the manifest's.
+    fn inputs(&self, mut files: Vec<InputFile>, working_tree: &Roots) -> Result<Vec<InputFile>> {
         for template in &self.command.inputs {
             if let Some(input) = self.fill(template) {
                 files.extend(inputs::files_of(&input, self.roots, working_tree)?);
@@ -196,8 +280,7 @@ impl CommandTemplates<'_> {
         Ok(outputs)
     }
 
-    fn parse_file(&self) -> Result<Option<String>> {
-        let template = self.command.parse_file.as_ref();
+    fn file_to_parse(&self, template: Option<&Spanned<String>>) -> Result<Option<String>> {
         match template.and_then(|template| self.text(template)) {
             Some(name) if !stays_inside(&name) => Err(Error::usage(format!(
                 "the file to parse, `{name}`, is not inside the working folder"

@@ -21,10 +21,7 @@ pub(super) fn files_of(
     } else {
         input.clone()
     };
-    let mut input = InputFile {
-        source,
-        name: name_in_working_folder(&path)?,
-    };
+    let mut input = InputFile::new(source, name_in_working_folder(&path)?);
 
     // What a build makes may not be there yet.
     let is_built = input.source.relative_to(BUILD_DIR).is_some()
@@ -67,10 +64,7 @@ fn walk(input: &InputFile, roots: &Roots) -> Result<Vec<InputFile>> {
         files.push(match path_below(&entry, &top)? {
             // Nothing lies below `top` when the input is itself a file.
             "" => input.clone(),
-            below => InputFile {
-                source: input.source.join(below),
-                name: format!("{}/{below}", input.name),
-            },
+            below => InputFile::new(input.source.join(below), format!("{}/{below}", input.name)),
         });
     }
     Ok(files)

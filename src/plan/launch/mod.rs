@@ -1,14 +1,18 @@
 //! The part of a plan that says how to start the program and read what it leaves.
 
+mod backends;
+mod command_line;
 mod executable;
 mod from_command;
 mod hooks;
 mod inputs;
+mod users_files;
 
+pub(super) use command_line::CommandLine;
 pub(crate) use hooks::{HookSettings, Hooks};
 
 use super::adapter::{Checks, Listing, Suite};
-use crate::parse::{Format, MetricRule, Symptom};
+use crate::parse::{BackendRequest, Format, MetricRule, Symptom};
 use crate::project::manifest::{Expect, Rooted};
 use crate::record::Thresholds;
 use crate::support::values::{Pattern, Span};
@@ -43,7 +47,7 @@ pub(crate) struct Launch {
     /// Whether its stdout is a terminal, so that no line is held back.
     pub terminal: bool,
     pub parser: Option<Format>,
-    /// A file in the working folder that the parser reads in place of stdout.
+    /// A glob for the files in the working folder that the parser reads in place of stdout.
     pub parse_file: Option<String>,
     /// Tests that do not match are left out of the result.
     pub only: Option<Pattern>,
@@ -63,6 +67,8 @@ pub(crate) struct Launch {
     pub symptoms: Vec<Symptom>,
     pub checks: Option<Checks>,
     #[serde(default)]
+    pub backend: BackendRequest,
+    #[serde(default)]
     pub hooks: Hooks,
     /// Given if each repetition has a second start, which times its kernels.
     #[serde(default)]
@@ -72,10 +78,12 @@ pub(crate) struct Launch {
 /// How the start that times the kernels differs from the one that gives the headline.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct KernelTiming {
-    /// The launch's argument that `timing_arg` takes the place of.
-    pub plain_arg: Rooted,
-    pub timing_arg: Rooted,
-    pub checks: Checks,
+    /// The launch's argument that `timing_args` take the place of. Without one, they come last.
+    pub plain_arg: Option<Rooted>,
+    pub timing_args: Vec<Rooted>,
+    /// Each in place of the launch's own.
+    pub checks: Option<Checks>,
+    pub parse_file: Option<String>,
 }
 
 impl Launch {
@@ -83,12 +91,20 @@ impl Launch {
     pub(super) fn for_kernel_timing(&self) -> Option<Self> {
         let mut launch = self.clone();
         let timing = launch.kernel_timing.take()?;
-        for arg in &mut launch.args {
-            if *arg == timing.plain_arg {
-                arg.clone_from(&timing.timing_arg);
-            }
+        if let Some(plain_arg) = &timing.plain_arg {
+            let timed = |arg: Rooted| {
+                if arg == *plain_arg {
+                    timing.timing_args.clone()
+                } else {
+                    vec![arg]
+                }
+            };
+            launch.args = launch.args.into_iter().flat_map(timed).collect();
+        } else {
+            launch.args.extend(timing.timing_args);
         }
-        launch.checks = Some(timing.checks);
+        launch.checks = timing.checks.or(launch.checks);
+        launch.parse_file = timing.parse_file.or(launch.parse_file);
         launch.outputs.clear();
         Some(launch)
     }
@@ -140,12 +156,25 @@ pub(crate) struct ShellStart {
     pub reads_stdin: bool,
 }
 
-/// A file that is copied into the working folder before each repetition.
+/// A file that is put into the working folder before each repetition.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct InputFile {
     pub source: Rooted,
     /// Its path in the working folder.
     pub name: String,
+    /// Given if a host has hashed it already.
+    #[serde(default)]
+    pub sha256: Option<String>,
+}
+
+impl InputFile {
+    pub(crate) fn new(source: Rooted, name: String) -> Self {
+        Self {
+            source,
+            name,
+            sha256: None,
+        }
+    }
 }
 
 /// A file or folder that the program writes, and the result keeps.

@@ -103,10 +103,15 @@ impl<'a> Planner<'a> {
         let mut executables = Vec::new();
         let mut skipped_names = Vec::new();
         let mut first_error = None;
-        for (name, command) in &self.program.commands {
-            if only.is_some_and(|only| only != name) {
+        for name in self.program.commands.keys() {
+            let is_wanted = match only {
+                Some(only) => only == name,
+                None => !self.program.is_stand_in(name),
+            };
+            if !is_wanted {
                 continue;
             }
+            let command = self.command_for_instance(name)?;
             match self.executable(command, &self.variables(command)) {
                 Ok(executable) => executables.push(executable),
                 Err(error) => {
@@ -133,7 +138,7 @@ impl<'a> Planner<'a> {
         mut settings: RunSettings,
         events: Events<'_>,
     ) -> Result<Plan> {
-        let command = &self.program.commands[name];
+        let command = self.command_for_instance(name)?;
         self.check_fixed_variables(name, command)?;
         let mut warnings = self.unused_variable_warnings(name, command);
 
@@ -166,6 +171,10 @@ impl<'a> Planner<'a> {
             roots: self.roots.clone(),
             builds,
             instance,
+            own_files: self
+                .tree
+                .map(|tree| tree.library.own_files.clone())
+                .unwrap_or_default(),
             known_failures,
             origin,
             warnings,
@@ -203,7 +212,7 @@ impl<'a> Planner<'a> {
 
     /// The command's variables. Of these sources, a later one wins: the program's `env`, the
     /// command's, `--env`, and the `for_each` values.
-    fn variables(&self, command: &Command) -> IndexMap<String, Rooted> {
+    pub(super) fn variables(&self, command: &Command) -> IndexMap<String, Rooted> {
         let mut variables = IndexMap::new();
         for (name, value) in self.program.env.iter().chain(&command.env) {
             variables.insert(name.clone(), Rooted::from_env_value(value, &self.roots));

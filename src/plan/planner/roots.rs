@@ -85,8 +85,12 @@ pub(super) fn unpack_if_needed(program: &Program, home: &Home) -> Result<()> {
     let has_bundled_files = program.files.starts_with(home.unpacked());
     // A bundled program that only runs its library is just a manifest, and reads no files. A
     // program of the user's that extends it is not exempt, since it may name those files.
-    let only_runs_library =
-        program.is_bundled && program.library.is_some() && program.build.is_none();
+    let reads_own_files = program.build.is_some()
+        || program
+            .commands
+            .values()
+            .any(|command| command.uses(PROGRAM_DIR));
+    let only_runs_library = program.is_bundled && program.library.is_some() && !reads_own_files;
 
     if has_bundled_files && !only_runs_library {
         bundle::unpack(home)?;

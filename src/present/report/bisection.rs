@@ -38,7 +38,7 @@ pub(crate) fn of_bisection(conclusion: &Conclusion) -> String {
             (section("Tests that changed", &table(&view::comparison::tests(&pair.comparison))))
         }
         @if let Some(comparison) = conclusion.kernels() {
-            (section("Kernels, by the size of their change", &kernel_changes(comparison)))
+            (section(&format!("{}s, by the size of their change", comparison.kernel_kind.heading()), &kernel_changes(comparison)))
         }
         (section("Every sample", &samples::charts(&labelled)))
         (section("Conditions", &conditions(&labelled)))

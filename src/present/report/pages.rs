@@ -6,6 +6,7 @@ use super::{LabelledRun, curves, history, samples, sensors};
 use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::compare::{Comparison, MetricKind, Question};
 use crate::analysis::ranking::Ranking;
+use crate::analysis::series::kernels::kind_of_kernels;
 use crate::present::view::facts::moment;
 use crate::present::view::kernels::KernelBreakdown;
 use crate::present::view::{self, Column, Table};
@@ -53,7 +54,7 @@ fn of_run(stored: &StoredRun, history: &Markup) -> String {
         (section("Failures", &failures(run)))
         (section("Results", &table(&view::run::primary_metrics(run))))
         (section("Every sample", &samples::charts(&labelled)))
-        (section("Kernels", &kernel_costs(run)))
+        (section(&format!("{}s", kind_of_kernels(run).heading()), &kernel_costs(run)))
         (section("Clocks and temperature", &sensors::charts(&labelled)))
         (section("History", history))
         (section("Conditions", &conditions(&labelled)))
@@ -93,7 +94,7 @@ fn of_comparison(
         (section("Tests that changed", &table(&view::comparison::tests(comparison))))
         (section("Results", &primary_changes(comparison)))
         (section("Every sample", &samples::charts(&labelled)))
-        (section("Kernels, by the size of their change", &kernel_changes(comparison)))
+        (section(&format!("{}s, by the size of their change", comparison.kernel_kind.heading()), &kernel_changes(comparison)))
         (section("Other metrics", &table(&other_metrics)))
         (section("Clocks and temperature", &sensors::charts(&labelled)))
         (section("History", history))
@@ -142,7 +143,7 @@ fn of_variants(
         (section("Results", &table(&view::variants::table(&comparisons))))
         (section("Every sample", &samples::folded_charts(&labelled)))
         @for comparison in &comparisons {
-            (section(&format!("Kernels of {}", comparison.b.label), &kernel_changes(comparison)))
+            (section(&format!("{}s of {}", comparison.kernel_kind.heading(), comparison.b.label), &kernel_changes(comparison)))
         }
         (section("Clocks and temperature", &sensors::charts(&labelled)))
         @for side in &labelled {

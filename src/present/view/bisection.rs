@@ -1,7 +1,8 @@
 //! A bisection in words: its trials as they are made, and its answer.
 
 use super::comparison::{
-    self, change_sentence, culprit_sentence, how_to_settle, ratio_as_change, size_in_words,
+    self, backend_sentences, change_sentence, culprit_sentence, how_to_settle, ratio_as_change,
+    size_in_words,
 };
 use super::facts::moment;
 use super::{Cell, Column, Lead, Table, Tone};
@@ -198,6 +199,7 @@ fn about_change(conclusion: &Conclusion) -> Vec<String> {
         format!("{b} is {size} {} than {a}.", change.verdict.word()),
         change_sentence(comparison, change),
     ];
+    sentences.extend(backend_sentences(comparison));
     sentences.extend(conclusion.kernels().and_then(culprit_sentence));
     sentences
 }

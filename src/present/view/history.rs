@@ -167,13 +167,14 @@ pub(crate) fn details(finding: Finding<'_>, explanation: &Explanation) -> Vec<St
     if finding.step.to.runs == 1 {
         sentences.push("A single run shows the new level.".into());
     }
+    let noun = explanation.kernel_kind.word();
     for kernel in explanation.kernels.iter().take(KERNELS_NAMED) {
         let change = kernel
             .ratio
             .map(|ratio| format!(" ({})", ratio_as_change(ratio)));
         let part = 100.0 * kernel.explains.min(1.0);
         sentences.push(format!(
-            "The kernel {}{} explains {part:.0}% of the change in kernel time.",
+            "The {noun} {}{} explains {part:.0}% of the change in {noun} time.",
             kernel.name,
             change.unwrap_or_default()
         ));

@@ -2,10 +2,14 @@
 
 use super::{Cell, Column, Table};
 use crate::analysis::series::kernels;
-use crate::record::{Activity, Run};
+use crate::record::{Activity, Kernel, KernelKind, Run};
 use crate::support::text;
 use crate::support::units::display::percent;
 use indexmap::IndexMap;
+use std::collections::HashMap;
+
+/// Starts the row of a kernel that is a part of the operator above it.
+const UNDER: &str = "  -";
 
 /// The `max_kernels` kernels that took longest, and one row for all the others.
 pub(crate) fn table(run: &Run, max_kernels: usize) -> Table {
@@ -28,11 +32,22 @@ pub(super) fn counted_profiles(run: &Run) -> Vec<&Activity> {
 
 /// The cost of each of a run's kernels.
 pub(crate) struct KernelBreakdown<'a> {
-    /// Says what a cost is for: a repetition or an iteration.
-    heading: &'static str,
+    kind: KernelKind,
+    /// What a cost is for: a repetition or an iteration.
+    period: &'static str,
     unit: &'a str,
     /// By the kernel's name, the costliest first.
     costs: IndexMap<&'a str, KernelCost>,
+    /// By the name of a runtime's operator.
+    details: HashMap<&'a str, OperatorDetails<'a>>,
+}
+
+/// What a runtime says about an operator, besides its time.
+#[derive(Default)]
+struct OperatorDetails<'a> {
+    operator: Option<&'a Kernel>,
+    /// The library's kernels that did its work, each with its time.
+    kernels: Vec<(&'a str, f64)>,
 }
 
 /// What one or more kernels cost, on average.
@@ -71,9 +86,11 @@ impl<'a> KernelBreakdown<'a> {
             });
         }
         Self {
-            heading: "Kernel, per repetition",
+            kind: KernelKind::Kernel,
+            period: "repetition",
             unit: "ms",
             costs,
+            details: HashMap::new(),
         }
     }
 
@@ -89,42 +106,86 @@ impl<'a> KernelBreakdown<'a> {
                 untimed: 0.0,
             });
         }
+        let kind = kernels::kind_of_kernels(run);
         Self {
-            heading: "Kernel, per iteration",
+            kind,
+            period: if kind == KernelKind::Primitive {
+                "repetition"
+            } else {
+                "iteration"
+            },
             unit,
             costs,
+            details: if kind == KernelKind::Kernel {
+                HashMap::new()
+            } else {
+                operator_details(run)
+            },
         }
     }
 
     /// The `max_kernels` kernels that took longest, and one row for all the others.
     pub(crate) fn table(&self, max_kernels: usize) -> Table {
         let total = KernelCost::sum(self.costs.values());
-        let shown = self.costs.iter().take(max_kernels);
-        let mut rows: Vec<_> = shown
-            .map(|(name, cost)| self.row(name, *cost, total))
-            .collect();
+        let mut rows = Vec::new();
+        for (name, cost) in self.costs.iter().take(max_kernels) {
+            rows.push(self.row(name, *cost, total));
+            for (kernel, time) in self.kernels_under(name) {
+                let cost = KernelCost {
+                    time: *time,
+                    dispatches: 1.0,
+                    untimed: 0.0,
+                };
+                rows.push(self.row(&format!("{UNDER} {kernel}"), cost, total));
+            }
+        }
 
         if self.costs.len() > max_kernels {
-            let name = format!(
-                "({})",
-                text::count(self.costs.len() - max_kernels, "other kernel")
-            );
+            let noun = format!("other {}", self.kind.word());
+            let name = format!("({})", text::count(self.costs.len() - max_kernels, &noun));
             let others = KernelCost::sum(self.costs.values().skip(max_kernels));
             rows.push(self.row(&name, others, total));
         }
 
-        let mut columns = vec![Column::text(self.heading)];
-        columns.extend(["Dispatches", "Total", "Mean", "Share", "Untimed"].map(Column::number));
+        let heading = format!("{}, per {}", self.kind.heading(), self.period);
+        let calls = if self.kind == KernelKind::Kernel {
+            "Dispatches"
+        } else {
+            "Calls"
+        };
+        let mut columns = vec![Column::text(heading)];
+        columns.extend([calls, "Total", "Mean", "Share", "Untimed"].map(Column::number));
+        columns.push(Column::text("Ran on"));
         Table::new(columns, rows).trimmed()
     }
 
-    /// How much each kernel matters: its time or, if no kernel was timed, its dispatches.
+    fn kernels_under(&self, operator: &str) -> &[(&'a str, f64)] {
+        self.details
+            .get(operator)
+            .map_or(&[], |details| &details.kernels)
+    }
+
+    /// The rows of an operator's kernels say how it is implemented, if there are any.
+    fn ran_on(&self, name: &str) -> Option<String> {
+        let details = self.details.get(name)?;
+        let operator = details.operator?;
+        if details.kernels.is_empty() {
+            operator.ran_on()
+        } else {
+            operator.backend.clone()
+        }
+    }
+
+    /// How much each row of the whole table matters: its time or, if no kernel was timed, its dispatches.
     pub(crate) fn weights(&self) -> Vec<f64> {
         let costs = || self.costs.values();
         if costs().any(KernelCost::is_timed) {
-            costs()
-                .map(|cost| cost.known_time().unwrap_or(0.0))
-                .collect()
+            let mut times = Vec::new();
+            for (name, cost) in &self.costs {
+                times.push(cost.known_time().unwrap_or(0.0));
+                times.extend(self.kernels_under(name).iter().map(|(_, time)| time));
+            }
+            times
         } else {
             costs().map(|cost| cost.untimed).collect()
         }
@@ -139,16 +200,37 @@ impl<'a> KernelBreakdown<'a> {
             None
         };
         let untimed = (total.untimed > 0.0).then_some(cost.untimed);
+        // An operator has one time for a pass, and no count of calls.
+        let has_calls = self.kind != KernelKind::Operator;
 
         vec![
             name.into(),
-            Cell::figure(Some(cost.dispatches), at_most_two_decimals),
+            Cell::figure(has_calls.then_some(cost.dispatches), at_most_two_decimals),
             Cell::quantity(time, self.unit),
-            Cell::quantity(time_per_dispatch, self.unit),
+            Cell::quantity(time_per_dispatch.filter(|_| has_calls), self.unit),
             Cell::figure(share, percent),
             Cell::figure(untimed, |count| format!("{:.0}", count.ceil())),
+            self.ran_on(name).unwrap_or_default().into(),
         ]
     }
+}
+
+fn operator_details(run: &Run) -> HashMap<&str, OperatorDetails<'_>> {
+    let mut details: HashMap<&str, OperatorDetails<'_>> = HashMap::new();
+    for metric in &run.metrics {
+        let Some((kernel, time)) = metric.kernel.as_ref().zip(metric.mean) else {
+            continue;
+        };
+        match &kernel.node {
+            Some(operator) => details
+                .entry(operator)
+                .or_default()
+                .kernels
+                .push((&kernel.name, time)),
+            None => details.entry(&kernel.name).or_default().operator = Some(kernel),
+        }
+    }
+    details
 }
 
 fn at_most_two_decimals(value: f64) -> String {

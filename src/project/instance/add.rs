@@ -12,10 +12,14 @@ use crate::support::values::Variables;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The folder of an installed instance, for a program that is built against it.
+const SYSTEM_PREFIX: &str = "/usr";
+
 /// Where a new instance's files come from.
 pub(crate) enum InstanceOrigin {
     Source(PathBuf),
     Prebuilt(PathBuf),
+    Installed,
     Git {
         url: String,
         git_ref: Option<String>,
@@ -110,6 +114,7 @@ impl NewInstance {
             InstanceOrigin::Source(path) | InstanceOrigin::Prebuilt(path) => {
                 instance.path = resolve_folder(path)?;
             }
+            InstanceOrigin::Installed => instance.path = SYSTEM_PREFIX.into(),
             InstanceOrigin::Git { url, git_ref } => {
                 instance.url = Some(clone::absolute_url(url));
                 instance.git_ref.clone_from(git_ref);
@@ -238,6 +243,7 @@ impl InstanceOrigin {
         match self {
             Self::Source(_) => InstanceKind::Source,
             Self::Prebuilt(_) => InstanceKind::Prebuilt,
+            Self::Installed => InstanceKind::Installed,
             Self::Git { .. } => InstanceKind::Git,
         }
     }
@@ -275,6 +281,9 @@ fn resolve_driver(path: &Path) -> Result<PathBuf> {
 /// Such as `armcl-24.08`, or just `armcl` if the version is unknown or cannot be part of a name.
 fn default_name(tree: &InstanceTree<'_>) -> String {
     let library = &tree.library.name;
+    if tree.instance.is_installed() {
+        return format!("{library}-installed");
+    }
     if let Some(version) = &tree.version {
         let name = format!("{library}-{}", version.trim_start_matches('v'));
         if text::is_plain_name(&name) {

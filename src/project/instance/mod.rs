@@ -55,8 +55,13 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
+    /// Whether someone else built it.
     pub(crate) fn is_prebuilt(&self) -> bool {
-        self.kind == InstanceKind::Prebuilt
+        matches!(self.kind, InstanceKind::Prebuilt | InstanceKind::Installed)
+    }
+
+    pub(crate) fn is_installed(&self) -> bool {
+        self.kind == InstanceKind::Installed
     }
 }
 
@@ -70,6 +75,8 @@ pub(crate) enum InstanceKind {
     Git,
     /// A folder that someone else built. armbench never rebuilds it.
     Prebuilt,
+    /// Whatever the machine that runs has on `PATH`. None of its files go to a target.
+    Installed,
 }
 
 impl InstanceKind {
@@ -79,6 +86,7 @@ impl InstanceKind {
             Self::Source => "source",
             Self::Git => "git",
             Self::Prebuilt => "prebuilt",
+            Self::Installed => "installed",
         }
     }
 }

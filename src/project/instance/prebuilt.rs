@@ -29,6 +29,9 @@ const EXECUTE_BITS: u32 = 0o111;
 
 /// The folder that holds the built files: the first of the library's candidates that exists.
 pub(super) fn build_folder(instance: &Instance, library: &Library) -> Option<PathBuf> {
+    if instance.is_installed() {
+        return Some(instance.path.clone());
+    }
     let mut candidates: Vec<&str> = library
         .prebuilt_folders
         .iter()
@@ -87,6 +90,21 @@ pub(super) fn find_executable(
     let hint = text::suggest(name, names.take(SUGGESTED_EXECUTABLES));
     let message = format!("instance `{}` has no executable {name}", instance.name);
     Err(Error::usage(message).help(hint))
+}
+
+/// `target`, or else its file name in the first of the library's `executable_folders` that has it.
+pub(super) fn locate_executable(
+    instance: &Instance,
+    library: &Library,
+    target: &str,
+) -> Option<String> {
+    let folder = build_folder(instance, library)?;
+    let elsewhere = library.executable_folders.iter().map(|below| {
+        let path = format!("{below}/{}", file_name(target));
+        path.trim_start_matches("./").to_owned()
+    });
+    let mut candidates = std::iter::once(target.to_owned()).chain(elsewhere);
+    candidates.find(|path| is_executable(&folder.join(path)))
 }
 
 /// The executables in and below `folder`, as paths relative to it, in a fixed order.

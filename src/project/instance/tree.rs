@@ -5,8 +5,9 @@ use super::prebuilt::{self, EmbeddedBuildInfo};
 use crate::project::manifest::{Feature, Library};
 use crate::project::platform::Platform;
 use crate::support::error::{Error, Result};
-use crate::support::text;
 use crate::support::values::Variables;
+use crate::support::{files, text};
+use regex::Match;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -31,13 +32,17 @@ impl<'a> InstanceTree<'a> {
     /// Fails unless the instance's folder is what its kind calls for.
     pub(crate) fn open(instance: &'a Instance, library: &'a Library) -> Result<Self> {
         check_folder_exists(instance)?;
-        if instance.is_prebuilt() {
+        if instance.is_installed() {
+            check_may_be_installed(library)?;
+        } else if instance.is_prebuilt() {
             check_has_build(instance, library)?;
         } else {
             check_can_be_built(instance, library)?;
         }
 
-        let version = version_in_source(&instance.path, library);
+        // Which copy is installed shows only when it runs, and on which machine.
+        let version =
+            version_in_source(&instance.path, library).filter(|_| !instance.is_installed());
         let has_all_markers = missing_marker(&instance.path, library).is_none();
         let mut tree = Self {
             instance,
@@ -63,6 +68,11 @@ impl<'a> InstanceTree<'a> {
     /// The path in a prebuilt folder's build of the executable called `name`, or `PREFIX_name`.
     pub(crate) fn search_executable(&self, name: &str) -> Result<String> {
         prebuilt::find_executable(self.instance, self.library, name)
+    }
+
+    /// Where a prebuilt folder has the executable that a build would put at `target`.
+    pub(crate) fn locate_executable(&self, target: &str) -> Option<String> {
+        prebuilt::locate_executable(self.instance, self.library, target)
     }
 
     /// Whether the tree has one of its library's `features`.
@@ -139,6 +149,14 @@ fn check_folder_exists(instance: &Instance) -> Result<()> {
     Err(Error::usage(message).help(help))
 }
 
+fn check_may_be_installed(library: &Library) -> Result<()> {
+    if library.may_be_installed {
+        return Ok(());
+    }
+    let error = Error::usage(format!("armbench needs the folder of {}", library.name));
+    Err(error.help("name it with --source or --prebuilt"))
+}
+
 fn check_has_build(instance: &Instance, library: &Library) -> Result<()> {
     if prebuilt::build_folder(instance, library).is_some() {
         return Ok(());
@@ -170,9 +188,19 @@ fn missing_marker<'a>(folder: &Path, library: &'a Library) -> Option<&'a String>
 
 fn version_in_source(folder: &Path, library: &Library) -> Option<String> {
     let search = library.version.as_ref()?;
-    search.files.iter().find_map(|file| {
-        let text = read_lossy(&folder.join(file))?;
-        search.regex.first_value(&text).map(String::from)
+    let mut paths = search
+        .files
+        .iter()
+        .flat_map(|glob| files::matching(folder, glob));
+    paths.find_map(|path| {
+        let text = read_lossy(&path)?;
+        let groups = search.regex.captures(&text)?;
+        if groups.name("major").is_none() {
+            return search.regex.first_value(&text).map(String::from);
+        }
+        let parts = ["major", "minor", "patch"].map(|name| groups.name(name));
+        let parts: Vec<&str> = parts.iter().flatten().map(Match::as_str).collect();
+        Some(parts.join("."))
     })
 }
 

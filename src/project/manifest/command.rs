@@ -28,6 +28,10 @@ pub(super) type WrittenKeys = IndexMap<String, IgnoredAny>;
 // The doc comments of this type and its fields are published in the JSON Schema.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent keys, not states"
+)]
 pub(crate) struct Command {
     #[serde(default)]
     pub description: String,
@@ -45,14 +49,31 @@ pub(crate) struct Command {
     /// A workbench script in the program's folder, in place of an executable. `args` are those of `armbench cl`.
     #[schemars(with = "Option<String>")]
     script: Option<Spanned<String>>,
+    /// Whether the words after `--` are the command line, in place of an executable. It starts in the user's folder.
+    #[serde(default)]
+    pub takes_command_line: bool,
+    /// An earlier command that stands in for this one on a prebuilt or installed instance that lacks the executable.
+    #[schemars(with = "Option<String>")]
+    pub otherwise: Option<Spanned<String>>,
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub args: Vec<Spanned<String>>,
     #[serde(default, deserialize_with = "names::variables")]
     #[schemars(with = "IndexMap<VariableName, Word>")]
     pub env: Variables,
+    /// For each value of `BACKEND`, the words that an argument `${BACKEND}` becomes. `*` is for any other value.
+    #[serde(default)]
+    #[schemars(with = "IndexMap<String, Vec<String>>")]
+    pub backends: IndexMap<String, Vec<Spanned<String>>>,
+    /// Further arguments for a second start of each repetition, which times the kernels or operators.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub kernel_args: Vec<Spanned<String>>,
+    /// The `parse_file` of that second start.
+    #[schemars(with = "Option<String>")]
+    pub kernel_file: Option<Spanned<String>>,
     pub parser: Option<Format>,
-    /// A file in the working folder that the parser reads in place of stdout.
+    /// A file in the working folder that the parser reads in place of stdout. It may be a glob.
     #[schemars(with = "Option<String>")]
     pub parse_file: Option<Spanned<String>>,
     /// A regex: only the tests that match it count. For a program that has no filter of its own.
@@ -147,6 +168,9 @@ impl Command {
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
         std::iter::once(&self.executable)
             .chain(&self.args)
+            .chain(self.backends.values().flatten())
+            .chain(&self.kernel_args)
+            .chain(&self.kernel_file)
             .chain(&self.prepare)
             .chain(&self.cleanup)
             .chain(&self.inputs)
@@ -187,7 +211,7 @@ impl Command {
     }
 
     /// For `like`: takes from `base` the keys that this command leaves out. The variables of both
-    /// are merged. `description`, `for_each` and `lists` are not inherited.
+    /// are merged. `description`, `for_each`, `otherwise` and `lists` are not inherited.
     pub(super) fn inherit(&mut self, base: &Self, written: &WrittenKeys) {
         if !self.has_executable() {
             self.executable.clone_from(&base.executable);
@@ -202,6 +226,12 @@ impl Command {
         let is_left_out = |key: &str| !written.contains_key(key);
         if is_left_out("args") && is_left_out("script") {
             self.args.clone_from(&base.args);
+        }
+        if is_left_out("backends") {
+            self.backends.clone_from(&base.backends);
+        }
+        if is_left_out("kernel_args") {
+            self.kernel_args.clone_from(&base.kernel_args);
         }
         if is_left_out("prepare") {
             self.prepare.clone_from(&base.prepare);
@@ -221,10 +251,13 @@ impl Command {
         if is_left_out("thresholds") {
             self.thresholds.clone_from(&base.thresholds);
         }
+        self.takes_command_line |=
+            base.takes_command_line && is_left_out("takes_command_line") && !self.has_executable();
         self.opencl |= base.opencl && is_left_out("opencl");
         self.terminal |= base.terminal && is_left_out("terminal");
 
         inherit_key(&mut self.parse_file, base.parse_file.as_ref());
+        inherit_key(&mut self.kernel_file, base.kernel_file.as_ref());
         inherit_key(&mut self.only, base.only.as_ref());
         inherit_key(&mut self.filter_variable, base.filter_variable.as_ref());
         inherit_key(&mut self.expect, base.expect.as_ref());

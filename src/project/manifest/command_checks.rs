@@ -1,7 +1,7 @@
 //! Checks that a command's keys make sense together.
 
 use super::scope::TemplateScope;
-use super::{Command, Expect};
+use super::{BACKEND_ARGUMENT, Command, Expect};
 use crate::parse::{Format, MetricRule};
 use crate::support::error::Result;
 use crate::support::files::stays_inside;
@@ -20,6 +20,7 @@ impl Command {
 
         self.check_filter_variable(file, &scope)?;
         self.check_keys_that_need_a_parser(file)?;
+        self.check_backends(file)?;
         self.check_outputs(file)?;
         self.check_metrics(file)?;
         self.check_expect(file)
@@ -37,15 +38,34 @@ impl Command {
 
     fn check_keys_that_need_a_parser(&self, file: &TomlFile) -> Result<()> {
         if self.parser.is_none()
-            && let Some(key) = self.parse_file.as_ref().or(self.only.as_ref())
+            && let Some(key) = self.parsed_files().chain(&self.only).next()
         {
             return Err(file.error(key.span(), "this needs a `parser`"));
         }
         Ok(())
     }
 
+    fn parsed_files(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.parse_file.iter().chain(&self.kernel_file)
+    }
+
+    fn check_backends(&self, file: &TomlFile) -> Result<()> {
+        let has_place = self
+            .args
+            .iter()
+            .any(|arg| arg.get_ref() == BACKEND_ARGUMENT);
+        match self.backends.values().flatten().next() {
+            Some(word) if !has_place => {
+                let message =
+                    format!("`backends` needs an argument that is just `{BACKEND_ARGUMENT}`");
+                Err(file.error(word.span(), message))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn check_outputs(&self, file: &TomlFile) -> Result<()> {
-        for output in self.outputs.iter().chain(&self.parse_file) {
+        for output in self.outputs.iter().chain(self.parsed_files()) {
             if !stays_inside(output.get_ref()) {
                 let message = "an output must be a file inside the working folder";
                 return Err(file.error(output.span(), message));
@@ -78,6 +98,12 @@ impl Command {
         if rule.json.is_some() && self.parser != Some(Format::Json) {
             let message = "a `json` path needs parser = \"json\"";
             return Err(file.error(declared.span(), message));
+        }
+        if rule.regex.is_some() && rule.reads_rows() {
+            let message =
+                "`rows`, `where`, `test`, `kernel` and `unit_field` go with a `json` path";
+            let help = "a regex has groups for that, such as (?<test>\\w+)";
+            return Err(file.error(declared.span(), message).help(help));
         }
         if let Some(regex) = &rule.regex
             && !regex.has_value()

@@ -52,6 +52,18 @@ pub(crate) struct Library {
     /// Whether an executable is searched for by name anywhere in the build.
     #[serde(default)]
     pub searches_executables: bool,
+    /// Where else a prebuilt instance may have an executable, as an installation has it in `bin`.
+    #[serde(default)]
+    pub executable_folders: Vec<String>,
+    /// The folders of the build, besides its top, that have shared libraries.
+    #[serde(default)]
+    pub library_folders: Vec<String>,
+    /// Globs for the library's own files in a prebuilt folder that holds others' too. A change to them makes it another build.
+    #[serde(default)]
+    pub own_files: Vec<String>,
+    /// Whether `instance add --installed` can take it from the machine that runs.
+    #[serde(default)]
+    pub may_be_installed: bool,
     /// Without one, the library has only prebuilt instances.
     pub build: Option<Recipe>,
     #[serde(default)]
@@ -78,7 +90,7 @@ pub(crate) enum Adapter {
     Armcl,
 }
 
-// A regex, and the files of a tree to try it on, in order.
+// A regex, and the files of a tree to try it on, in order. Those of a `version` may be globs.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Search {

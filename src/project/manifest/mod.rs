@@ -35,3 +35,6 @@ pub(crate) const LIBRARY_BUILD_DIR: &str = "LIBRARY_BUILD_DIR";
 /// The variables that name folders. A plan keeps them unexpanded, so that it can move to another
 /// machine.
 pub(crate) const ROOTS: [&str; 4] = [PROGRAM_DIR, BUILD_DIR, SOURCE_DIR, LIBRARY_BUILD_DIR];
+
+/// The argument whose place a command's `backends` take.
+pub(crate) const BACKEND_ARGUMENT: &str = "${BACKEND}";

@@ -4,6 +4,7 @@ use super::command::WrittenKeys;
 use super::names::{self, VariableName};
 use super::scope::TemplateScope;
 use super::{BUILD_DIR, Command, PROGRAM_DIR, ROOTS, Recipe, for_each};
+use crate::parse::Symptom;
 use crate::record::KeptFile;
 use crate::support::error::{Error, Result};
 use crate::support::values::{TomlFile, Variables, Word};
@@ -37,6 +38,11 @@ pub(crate) struct Program {
     pub word_size: Option<u8>,
     pub default_command: Option<String>,
     pub env: Variables,
+    /// The variables that name files of the user's.
+    pub file_variables: Vec<String>,
+    /// Files of the library's build that it needs, besides the executables that it runs.
+    pub library_files: Vec<String>,
+    pub symptoms: Vec<Symptom>,
     pub build: Option<Recipe>,
     /// There is at least one.
     pub commands: BTreeMap<String, Command>,
@@ -58,6 +64,15 @@ pub(crate) struct ProgramFile {
     #[serde(default, deserialize_with = "names::variables")]
     #[schemars(with = "IndexMap<VariableName, Word>")]
     env: Variables,
+    /// Variables that name a file of the user's, such as a model. It becomes an input, and the variable its name in the working folder.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    files: Vec<Spanned<String>>,
+    /// Files of the library's build that the program loads; they are built first.
+    #[serde(default)]
+    library_files: Vec<String>,
+    #[serde(default)]
+    symptoms: Vec<Symptom>,
     build: Option<Recipe>,
     #[serde(default)]
     #[schemars(with = "IndexMap<String, Command>")]
@@ -106,6 +121,9 @@ impl Program {
             self.description = description;
         }
         self.env.extend(declared.env);
+        self.add_file_variables(file, declared.files)?;
+        self.library_files.extend(declared.library_files);
+        self.symptoms.splice(0..0, declared.symptoms);
         if let Some(library) = declared.library {
             check_library(file, &library, libraries)?;
             self.library = Some(library.into_inner());
@@ -125,6 +143,29 @@ impl Program {
             self.set_default_command(file, default)?;
         }
         Ok(())
+    }
+
+    fn add_file_variables(&mut self, file: &TomlFile, names: Vec<Spanned<String>>) -> Result<()> {
+        for name in names {
+            if !self.env.contains_key(name.get_ref()) {
+                let message = format!("`{}` is not a variable in [env]", name.get_ref());
+                let help = "`files` lists variables; a command's `inputs` lists files";
+                return Err(file.error(name.span(), message).help(help));
+            }
+            if !self.file_variables.contains(name.get_ref()) {
+                self.file_variables.push(name.into_inner());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the command `name` is another's `otherwise`.
+    pub(crate) fn is_stand_in(&self, name: &str) -> bool {
+        let mut stand_ins = self
+            .commands
+            .values()
+            .flat_map(|command| &command.otherwise);
+        stand_ins.any(|stand_in| stand_in.get_ref() == name)
     }
 
     fn add_commands(
@@ -250,8 +291,16 @@ impl CommandLoader<'_> {
             let written = &self.written.commands[key.get_ref()];
             command.inherit(self.command_above(&like)?, written);
         }
-        if !command.has_executable() {
-            return Err(file.error(key.span(), "this command has no `executable`"));
+        if let Some(stand_in) = &command.otherwise {
+            self.command_above(stand_in)?;
+        }
+        if command.has_executable() == command.takes_command_line {
+            let message = if command.takes_command_line {
+                "a command has an `executable` or `takes_command_line`, not both"
+            } else {
+                "this command has no `executable`"
+            };
+            return Err(file.error(key.span(), message));
         }
         command.check(file, &self.scope)?;
 

@@ -46,6 +46,13 @@ pub(crate) struct Recipe {
     #[serde(default = "no_commands")]
     #[schemars(with = "Vec<Vec<String>>", default = "Vec::<String>::new")]
     pub commands: Spanned<Vec<Vec<Spanned<String>>>>,
+    /// For the recipe `cmake`: the folder of the source that has the `CMakeLists.txt` to start from.
+    #[schemars(with = "Option<String>")]
+    folder: Option<Spanned<String>>,
+    /// For the recipe `cmake`: the targets to build, in place of all.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    targets: Vec<Spanned<String>>,
     /// Whether the commands leave the executables among the sources. They are then copied to the build folder.
     #[serde(default)]
     in_source: bool,
@@ -148,8 +155,16 @@ impl Recipe {
         file: &TomlFile,
         outer_scope: &TemplateScope<'_>,
     ) -> Result<()> {
+        let is_plain_cmake =
+            matches!(self.base, Some(BundledRecipe::Cmake)) && self.commands.get_ref().is_empty();
         if let Some(bundled) = self.base {
             self.inherit(bundled.load());
+        }
+        if is_plain_cmake {
+            self.aim_cmake();
+        } else if let Some(word) = self.folder.iter().chain(&self.targets).next() {
+            let message = "`folder` and `targets` go with recipe = \"cmake\" and its own commands";
+            return Err(file.error(word.span(), message));
         }
         self.check_has_commands(file)?;
         if self.in_source {
@@ -172,6 +187,21 @@ impl Recipe {
         self.environment = base.environment;
         base.needs.append(&mut self.needs);
         self.needs = base.needs;
+    }
+
+    /// Puts `folder` and `targets` into the bundled recipe's two commands.
+    fn aim_cmake(&mut self) {
+        let [configure, build] = &mut self.commands.get_mut()[..] else {
+            return;
+        };
+        let source = configure.iter_mut().find(|word| word.get_ref() == ".");
+        if let Some((source, folder)) = source.zip(self.folder.take()) {
+            *source = folder;
+        }
+        if !self.targets.is_empty() {
+            build.push(Spanned::new(0..0, "--target".into()));
+            build.append(&mut self.targets);
+        }
     }
 
     fn check_has_commands(&self, file: &TomlFile) -> Result<()> {

@@ -71,6 +71,15 @@ pub(crate) fn uses(template: &str, variable: &str) -> bool {
     names(template).any(|name| name == variable)
 }
 
+/// Whether the template has `${variable}` itself, and not just `${variable?}`.
+pub(crate) fn needs(template: &str, variable: &str) -> bool {
+    let needed = TemplatePiece::Variable {
+        name: variable,
+        is_optional: false,
+    };
+    pieces(template).is_ok_and(|pieces| pieces.contains(&needed))
+}
+
 /// Replaces each variable with its value. `None` when a `${NAME?}` is empty, which means that the
 /// argument is left out. An invalid template is returned as it is.
 pub(crate) fn expand(template: &str, value_of: impl Fn(&str) -> String) -> Option<String> {

@@ -1,7 +1,6 @@
 //! Finds a build of armbench that fits a target, puts it there, and says how to start it.
 
 use super::Remote;
-use super::hashes::HashCache;
 use crate::board::machine::boot_id;
 use crate::event::{Event, Events};
 use crate::process::own_binary;
@@ -10,7 +9,7 @@ use crate::project::platform::System;
 use crate::remote::protocol::{AGENT_IDENTITY, Message};
 use crate::support::elf::{self, Abi};
 use crate::support::error::{At, Error, ErrorKind, Result};
-use crate::support::files;
+use crate::support::files::{self, HashCache};
 use crate::support::text::quote;
 use indicatif::BinaryBytes;
 use std::fs;
@@ -45,7 +44,7 @@ impl From<Error> for Rejection {
 ///
 /// A board gets the first binary that works there. Slurm gets all that fit, and each node chooses.
 pub(super) fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
-    let mut hashes = HashCache::open(&remote.home);
+    let mut hashes = remote.home.hash_cache();
     let mut installed = Vec::new();
     let mut reasons = Vec::new();
     let mut did_one_fail_to_run = false;

@@ -6,7 +6,6 @@ mod agents;
 mod architecture;
 mod channel;
 mod delivery;
-mod hashes;
 mod job;
 mod partition;
 mod payload;

@@ -1,11 +1,10 @@
 //! The files that go with a job, and where each of them lands on the target.
 
 use super::Remote;
-use super::hashes::HashCache;
 use super::ticket::OutputCopies;
 use crate::remote::protocol::{Content, EXECUTABLE_MARK, Placement};
 use crate::support::error::{At, Error, Result};
-use crate::support::files;
+use crate::support::files::{self, HashCache};
 use crate::support::limits::FILES_SENT;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -20,7 +19,7 @@ pub(crate) struct JobPayload<'a> {
     pub(super) job_id: String,
     /// One entry for each plan.
     pub(super) output_copies: Vec<OutputCopies>,
-    hashes: HashCache,
+    pub(super) hashes: HashCache,
     contents: IndexMap<Destination, Content>,
     /// For each blob, a file on this machine that has its content.
     blob_sources: HashMap<String, PathBuf>,
@@ -65,7 +64,7 @@ impl<'a> JobPayload<'a> {
             remote,
             job_id: format!("{timestamp}-{:04x}", fastrand::u16(..)),
             output_copies: Vec::new(),
-            hashes: HashCache::open(&remote.home),
+            hashes: remote.home.hash_cache(),
             contents: IndexMap::new(),
             blob_sources: HashMap::new(),
             folders: IndexMap::new(),

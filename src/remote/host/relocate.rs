@@ -120,7 +120,7 @@ impl JobPayload<'_> {
             .filter_map(|reference| longest_existing_path(folder, reference))
             .collect();
         if is_library_build {
-            parts.extend(shared_libraries_near(folder, &parts));
+            parts.extend(shared_libraries_near(folder, &parts, &plan.launch));
             parts.retain(|part| !is_driver_stub(Path::new(part)));
         }
         for part in &parts {
@@ -131,6 +131,11 @@ impl JobPayload<'_> {
 
     fn relocate_outside_inputs(&mut self, plan: &mut Plan) -> Result<()> {
         for input in &mut plan.launch.inputs {
+            // The target then need not read a model of gigabytes for each job.
+            let is_sent = plan.builds.is_empty() || !starts_in_a_root(&input.source);
+            if is_sent {
+                input.sha256 = self.hashes.sha256(&input.source.path(&plan.roots)).ok();
+            }
             // `${ROOT}/../data` starts in a root, and yet does not travel with it.
             let travels_with_root =
                 starts_in_a_root(&input.source) && !has_parent_step(Path::new(&input.source.0));
@@ -246,11 +251,18 @@ fn longest_existing_path(folder: &Path, reference: &str) -> Option<String> {
     None
 }
 
-/// The shared libraries beside each of `parts`, and at the top of `folder`.
-fn shared_libraries_near(folder: &Path, parts: &[String]) -> Vec<String> {
+/// The shared libraries beside each of `parts`, at the top of `folder`, and on the launch's path.
+fn shared_libraries_near(folder: &Path, parts: &[String], launch: &Launch) -> Vec<String> {
+    let searched = launch.library_path.iter();
+    let searched: Vec<String> = searched
+        .filter_map(|path| path.relative_to(LIBRARY_BUILD_DIR))
+        .collect();
     let parents = parts.iter().filter_map(|part| Path::new(part).parent());
     let mut libraries = Vec::new();
-    for parent in parents.chain([Path::new("")]) {
+    for parent in parents
+        .chain([Path::new("")])
+        .chain(searched.iter().map(Path::new))
+    {
         for name in files::names_in(&folder.join(parent), "") {
             if pattern!(r"\.so(\.[0-9.]+)?$").is_match(&name) {
                 libraries.push(parent.join(name).to_string_lossy().into_owned());

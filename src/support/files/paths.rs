@@ -5,7 +5,7 @@ use crate::support::text;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::os::unix::fs::symlink;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 /// Makes a symbolic link. A link that is there already is taken to be the same.
 pub(crate) fn link_once(target: &Path, link: &Path) -> io::Result<()> {
@@ -63,6 +63,17 @@ pub(crate) fn names_in(folder: &Path, ending: &str) -> Vec<String> {
 /// What can be listed of `folder`, in no order. A folder that cannot be read counts as empty.
 pub(crate) fn entries_in(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The files and folders below `folder` that `glob` names, in order. A name that exists is no glob.
+pub(crate) fn matching(folder: &Path, glob: &str) -> Vec<PathBuf> {
+    let literal = folder.join(glob);
+    if literal.exists() {
+        return vec![literal];
+    }
+    let folder = glob::Pattern::escape(&folder.to_string_lossy());
+    let found = glob::glob(&format!("{folder}/{glob}"));
+    found.into_iter().flatten().flatten().collect()
 }
 
 #[cfg(test)]

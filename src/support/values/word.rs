@@ -1,11 +1,11 @@
 //! A TOML value that stands for text.
 
 use serde::de::{Error, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::fmt;
 
 /// Text that may be written as a string, an integer or a boolean.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub(crate) struct Word(pub String);
 
 impl<'de> Deserialize<'de> for Word {

@@ -148,9 +148,10 @@ pub(in crate::plan::adapter) fn time_kernels_apart(launch: &mut Launch) {
         arg.clone_from(&plain_arg);
     }
     launch.kernel_timing = Some(KernelTiming {
-        plain_arg,
-        timing_arg: argument(timers.keys()),
-        checks: Checks::Armcl(timing_checks),
+        plain_arg: Some(plain_arg),
+        timing_args: vec![argument(timers.keys())],
+        checks: Some(Checks::Armcl(timing_checks)),
+        parse_file: None,
     });
 }
 

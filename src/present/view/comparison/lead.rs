@@ -4,7 +4,7 @@
 
 use super::{figure_in_words, interval_ends};
 use crate::analysis::compare::{
-    Comparison, Method, MetricChange, MetricKind, Presence, TestChanges, Verdict,
+    BackendChange, Comparison, Method, MetricChange, MetricKind, Presence, TestChanges, Verdict,
 };
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::{Lead, Tone};
@@ -14,11 +14,14 @@ use crate::support::text;
 use crate::support::units::Percent;
 use crate::support::units::display::percent;
 use crate::support::values::Span;
+use std::collections::HashMap;
 use std::time::Duration;
 
 /// A kernel's part of the net change exceeds 1 if other kernels moved the opposite way. Up to this
 /// part it is shown as 100%, and beyond it as "more than all".
 const MAX_PART_SHOWN_AS_ALL: f64 = 1.05;
+
+const BACKEND_CHANGES_NAMED: usize = 3;
 
 /// As the ratio of its ends.
 const WIDEST_TELLING_INTERVAL: f64 = 10.0;
@@ -51,6 +54,7 @@ pub(crate) fn lead(comparison: &Comparison) -> Lead {
 /// The title, and the kernel to blame or the way to a verdict, on one line.
 pub(in crate::present::view) fn in_brief(comparison: &Comparison) -> String {
     let mut sentences = vec![format!("{}.", lead(comparison).title)];
+    sentences.extend(backend_sentences(comparison).into_iter().take(1));
     sentences.extend(culprit_sentence(comparison));
     if comparison.verdict == Verdict::Inconclusive {
         sentences.extend(how_to_settle(comparison));
@@ -174,11 +178,40 @@ fn largest_deciding_change(comparison: &Comparison) -> Option<&MetricChange> {
 
 /// The sentences that follow any title.
 fn general_details(comparison: &Comparison) -> Vec<String> {
-    let mut details = earlier_failures(&comparison.tests);
+    let mut details = backend_sentences(comparison);
+    details.extend(earlier_failures(&comparison.tests));
     if comparison.verdict.is_change() && comparison.may_have_drifted {
         details.push(DRIFT_ADVICE.into());
     }
     details
+}
+
+/// What ran on another backend, or by another routine. That is usually the cause of a change, so it
+/// is said first.
+pub(in crate::present::view) fn backend_sentences(comparison: &Comparison) -> Vec<String> {
+    let noun = comparison.kernel_kind.word();
+    let kernels = comparison.changes(MetricKind::Kernel).enumerate();
+    let ranks: HashMap<&str, usize> = kernels
+        .map(|(rank, kernel)| (&*kernel.name, rank))
+        .collect();
+    let mut changes: Vec<&BackendChange> = comparison.backend_changes.iter().collect();
+    changes.sort_by_key(|change| ranks.get(change.operator.as_deref().unwrap_or_default()));
+
+    let mut sentences = Vec::new();
+    for BackendChange { operator, a, b } in changes.iter().take(BACKEND_CHANGES_NAMED) {
+        sentences.push(match operator {
+            Some(name) => format!("The {noun} {name} moved from {a} to {b}."),
+            None => format!("The model moved from {a} to {b}."),
+        });
+    }
+    if changes.len() > BACKEND_CHANGES_NAMED {
+        let others = text::count(
+            changes.len() - BACKEND_CHANGES_NAMED,
+            &format!("other {noun}"),
+        );
+        sentences.push(format!("{others} moved too; --json lists them."));
+    }
+    sentences
 }
 
 /// What became of the tests that failed in A.
@@ -248,8 +281,9 @@ pub(in crate::present::view) fn culprit_sentence(comparison: &Comparison) -> Opt
     } else {
         format!("{:.0}%", 100.0 * part.min(1.0))
     };
+    let noun = comparison.kernel_kind.word();
     Some(format!(
-        "The kernel {name}{aside} explains {part} of the change in kernel time."
+        "The {noun} {name}{aside} explains {part} of the change in {noun} time."
     ))
 }
 

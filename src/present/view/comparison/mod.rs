@@ -2,7 +2,9 @@
 
 mod lead;
 
-pub(super) use lead::{change_sentence, culprit_sentence, how_to_settle, in_brief, size_in_words};
+pub(super) use lead::{
+    backend_sentences, change_sentence, culprit_sentence, how_to_settle, in_brief, size_in_words,
+};
 pub(crate) use lead::{interval_in_words, lead, threshold_in_words};
 
 use super::table::NO_FIGURE;
@@ -26,7 +28,7 @@ pub(crate) fn table(comparison: &Comparison, kind: MetricKind) -> Table {
         MetricLabels::new(changes().map(|change| (change.test.as_deref(), change.name.as_str())));
     let heading = match kind {
         MetricKind::Primary => labels.heading_or("Metric"),
-        MetricKind::Kernel => "Kernel".into(),
+        MetricKind::Kernel => comparison.kernel_kind.heading().into(),
         MetricKind::Other => labels.heading_or("Other metric"),
     };
 

@@ -5,10 +5,12 @@ use super::{Fact, Topic, known, profile, resources};
 use crate::analysis::circumstances::{pinned_clocks, variant_title};
 use crate::analysis::series::{ENERGY_PREFIX, POWER_PREFIX};
 use crate::present::view;
-use crate::record::{ClockState, Metric, Request, Run, Status, StopReason, Stopping};
+use crate::record::{
+    ClockState, FIRST_INFERENCE, Metric, RAN_ON, Request, Run, Status, StopReason, Stopping,
+};
 use crate::support::stats;
 use crate::support::units::Percent;
-use crate::support::units::display::number;
+use crate::support::units::display::{number, quantity};
 use crate::support::values::Span;
 use std::time::Duration;
 
@@ -25,6 +27,8 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
 
     let mut facts = profile::facts(run);
     facts.extend(known([
+        (Topic::Backend, run.reported.get(RAN_ON).cloned()),
+        (Topic::ColdPass, cold_pass(run)),
         (Topic::Variant, variant_title(run)),
         (Topic::Commit, commit(run)),
         (Topic::Target, target(run)),
@@ -52,6 +56,14 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
         (Topic::OpenCl, opencl_device(run)),
     ]));
     facts
+}
+
+fn cold_pass(run: &Run) -> Option<String> {
+    let metric = run
+        .metrics
+        .iter()
+        .find(|metric| metric.name == FIRST_INFERENCE)?;
+    Some(quantity(metric.mean?, &metric.unit))
 }
 
 /// Whether the run's repetitions and clocks are worth stating: it was made as a benchmark, or in

@@ -38,6 +38,8 @@ pub(crate) enum Topic {
     LocalSizes,
 
     // How the run went.
+    Backend,
+    ColdPass,
     Variant,
     Commit,
     Target,
@@ -73,6 +75,8 @@ impl Topic {
             Self::Maps => "Maps",
             Self::Allocations => "Allocations",
             Self::LocalSizes => "Local sizes",
+            Self::Backend => "Ran on",
+            Self::ColdPass => "Cold pass",
             Self::Variant => "Variant",
             Self::Commit => "Commit",
             Self::Target => "Target",

@@ -103,6 +103,7 @@ fn place_tuner_file(
     let mut copy_to = None;
     match users_file {
         Some(path) if Path::new(&path).is_file() => launch.inputs.push(InputFile {
+            sha256: None,
             source: paths::rooted(&path, context.roots),
             name: name.clone(),
         }),
