@@ -1,12 +1,14 @@
 #!/bin/bash
 # Installs what the tests need and runs them, with those that plain `cargo test` leaves out.
 # It needs Debian, ptrace, and root or user namespaces.
-# --full adds the slow real parts: installing, the emulated board, ssh, adb and Slurm, and ArmCL built by SCons.
+# --full adds the slow real parts: installing, the emulated board, ssh, adb and Slurm, the runtimes, and ArmCL.
 # Those need Debian 12 on x86-64, and root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib/common.sh
 . scripts/lib/common.sh
+# shellcheck source=scripts/lib/runtimes.sh
+. scripts/lib/runtimes.sh
 
 # These are marked `ignore` because they write fixtures. They test nothing.
 FIXTURE_RECORDERS=(
@@ -20,7 +22,7 @@ install_tools() {
   local building=(g++ git make cmake meson scons libgtest-dev libbenchmark-dev)
   local opencl=(pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers clpeak)
   local readers_of_output=(python3-jsonschema python3-junitparser chromium cmark-gfm gnumeric man-db fish zsh)
-  need_packages "${building[@]}" "${opencl[@]}" "${readers_of_output[@]}" shellcheck locales strace
+  need_packages "${building[@]}" "${opencl[@]}" "${readers_of_output[@]}" shellcheck mypy locales strace
 
   cargo fmt --version > /dev/null 2>&1 || rustup component add rustfmt
   cargo clippy --version > /dev/null 2>&1 || rustup component add clippy
@@ -32,9 +34,12 @@ check_style() {
   cargo clippy --locked --all-targets -- -D warnings
   find scripts tests .ci -type f \( -name '*.sh' -o -name run -o -name init \) -print0 |
     xargs -0 shellcheck --external-sources
+  # One at a time, since two have the same name.
+  find scripts programs -name '*.py' -print0 |
+    xargs -0 -n 1 mypy --strict --no-site-packages --ignore-missing-imports --no-warn-return-any --cache-dir "$CACHE/mypy"
 }
 
-# Every test target but real_armcl. Nothing is ignored, so a missing tool is a failure.
+# Every test target but real_armcl and real_runtimes. Nothing is ignored, so a missing tool is a failure.
 run_light_tests() {
   say "tests"
   cargo test --locked --bins --examples --test cli --test snapshots -- \
@@ -56,6 +61,11 @@ start_building_armcl() {
 }
 
 run_slow_tests() {
+  # Before ArmCL's build takes a core, since they compare times.
+  say "the real runtimes"
+  fetch_runtimes
+  RUNTIMES=$RUNTIMES cargo test --locked --test real_runtimes -- --ignored --test-threads=1 --nocapture
+
   start_building_armcl
 
   say "installing from the crate and from git"
@@ -89,5 +99,5 @@ if [ "$*" = --full ]; then
   run_slow_tests
   say "passed"
 else
-  say "passed. NOT RUN: the emulated board, real targets and the real ArmCL; --full runs them"
+  say "passed. NOT RUN: the emulated board, real targets, the runtimes and the real ArmCL; --full runs them"
 fi

@@ -5,6 +5,7 @@
 # A block's opening fence says where it can run:
 #   sh            on stand-ins, as the kind `quick`
 #   sh armcl      on the real ArmCL
+#   sh runtimes   on the real runtimes, with tiny models
 #   sh install    in scripts/install-test.sh
 #   sh ci         CI itself runs it
 #   sh untried    it has never run

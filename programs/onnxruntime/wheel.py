@@ -50,7 +50,7 @@ def open_session(arguments: argparse.Namespace) -> Any:
     # XNNPACK has threads of its own.
     is_xnnpack = provider == "XnnpackExecutionProvider"
     settings = {"intra_op_num_threads": str(arguments.threads)} if is_xnnpack else {}
-    providers = [CPU] if provider == CPU else [(provider, settings), CPU]
+    providers: list[Any] = [CPU] if provider == CPU else [(provider, settings), CPU]
     return onnxruntime.InferenceSession(arguments.model, options, providers=providers)
 
 

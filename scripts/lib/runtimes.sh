@@ -19,6 +19,15 @@ fetch_wheels() {
   touch "$folder/whole"
 }
 
+# fetch_runtimes: all five, and the tiny models in $RUNTIMES/models.
+fetch_runtimes() {
+  fetch_wheels
+  fetch_llama
+  fetch_armnn
+  need_packages libdnnl-dev
+  "$RUNTIMES/wheels/bin/python3" scripts/tiny-models.py "$RUNTIMES/models"
+}
+
 # fetch_llama: makes $RUNTIMES/llama, which runs Debian's llama.cpp for arm64 under qemu-user.
 fetch_llama() {
   local folder=$RUNTIMES/llama name

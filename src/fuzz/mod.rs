@@ -38,7 +38,11 @@ const TARGETS: [FuzzTarget; 12] = [
     FuzzTarget {
         name: "other-logs",
         run: logs::other_formats,
-        seeds: &["tests/fixtures/suites/*", "tests/fixtures/fuzz/logs/*"],
+        seeds: &[
+            "tests/fixtures/suites/*",
+            "tests/fixtures/runtimes/*",
+            "tests/fixtures/fuzz/logs/*",
+        ],
         code: &["src/parse/**/*.rs"],
     },
     FuzzTarget {
@@ -47,6 +51,7 @@ const TARGETS: [FuzzTarget; 12] = [
         seeds: &[
             "tests/fixtures/armcl/graph*",
             "tests/fixtures/suites/*",
+            "tests/fixtures/runtimes/*",
             "tests/fixtures/fuzz/logs/*",
         ],
         code: &["src/parse/**/*.rs"],

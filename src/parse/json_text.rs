@@ -168,15 +168,16 @@ fn closed_at_last_comma(text: &str) -> String {
 }
 
 /// Whether a scan of JSON is inside a string, where brackets and commas mean nothing.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum StringTracker {
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub(super) enum StringTracker {
+    #[default]
     Outside,
     Inside,
     AfterBackslash,
 }
 
 impl StringTracker {
-    fn after(self, byte: u8) -> Self {
+    pub(super) fn after(self, byte: u8) -> Self {
         match (self, byte) {
             (Self::Outside, b'"') | (Self::AfterBackslash, _) => Self::Inside,
             (Self::Inside, b'"') => Self::Outside,

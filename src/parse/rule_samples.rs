@@ -108,7 +108,7 @@ impl<'a> RuleSamples<'a> {
             if series.warm.count() == 0 && series.cold.count() > 0 && key.kernel.is_none() {
                 collector.fault(only_warmup(rule, series.cold.count()));
             }
-            measurements.extend(series.into_measurements(rule, key));
+            measurements.extend(series.into_measurements(rule, &key));
         }
         measurements
     }
@@ -116,7 +116,7 @@ impl<'a> RuleSamples<'a> {
 
 impl Series {
     /// That of the warm samples, and that of the cold ones unless they are a kernel's.
-    fn into_measurements(self, rule: &MetricRule, key: SeriesKey) -> Vec<Measurement> {
+    fn into_measurements(self, rule: &MetricRule, key: &SeriesKey) -> Vec<Measurement> {
         let labelled = |name: String, samples: RunningSamples| Measurement {
             test: key.test.clone(),
             name,

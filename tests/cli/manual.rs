@@ -2,7 +2,7 @@
 //! `tests/manual.sh` reads the blocks.
 
 use crate::support::programs::LATENCY;
-use crate::support::{Json, Sandbox, armcl, checkout, files_of_type, fixture, read_fixture};
+use crate::support::{Json, Sandbox, armcl, checkout, entries_below, fixture, read_fixture};
 use serde_json::json;
 use std::fs;
 use std::path::Path;
@@ -302,9 +302,12 @@ fn a_command_that_fails_fails_its_page() {
 /// The names of the manual's pages in the checkout.
 fn pages() -> Vec<String> {
     let mut pages = vec!["README.md".to_owned()];
-    for page in files_of_type(&checkout("docs"), "md") {
-        pages.push(format!("docs/{}", page.file_name().unwrap().display()));
-    }
+    let below_docs = entries_below(&checkout("docs")).into_iter();
+    pages.extend(
+        below_docs
+            .filter(|name| Path::new(name).extension() == Some("md".as_ref()))
+            .map(|name| format!("docs/{name}")),
+    );
     pages
 }
 
@@ -338,6 +341,10 @@ fn is_accounted_for(page: &str, kind: &str, commands: &str) -> bool {
         "armcl" => holds(
             "tests/real_armcl.rs",
             &format!(r#"follow("armcl", "{page}")"#),
+        ),
+        "runtimes" => holds(
+            "tests/real_runtimes.rs",
+            &format!(r#"follow("runtimes", "{page}")"#),
         ),
         "install" => holds("scripts/install-test.sh", &format!("install {page}")),
         "ci" => {

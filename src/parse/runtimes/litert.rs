@@ -73,9 +73,7 @@ struct ResultFile {
 impl Parser for LitertParser {
     fn read_line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
         let mut file: Option<ResultFile> = None;
-        let is_json = self
-            .objects
-            .push_line(line, |json| file = serde_json::from_str(json).ok());
+        let is_json = self.objects.push_line(line, |object| file = Some(object));
         if let Some(file) = file {
             self.timings = file.latency;
             self.delegation.accelerators = Some(clipped(&file.accelerators.join(" | ")));
@@ -91,6 +89,9 @@ impl Parser for LitertParser {
 
     fn finish(&mut self, collector: &mut Collector<'_>) {
         collector.findings.complete = self.has_ended && self.operators.is_whole();
+        if !self.has_ended {
+            self.objects.warn_of_damage(collector);
+        }
         let requested = collector.request.backend();
         let fallback = self
             .delegation

@@ -60,14 +60,14 @@ impl Parser for LlamaBenchParser {
         let (rows, build) = (&mut self.rows, &mut self.build);
         let is_json = self
             .objects
-            .push_line(line, |json| read_object(json, rows, build));
+            .push_line(line, |object| read_object(&object, rows, build));
         is_json || self.read_table_line(line.trim()) || self.read_message(line)
     }
 
     fn read_overflow(&mut self, piece: &str) {
         let (rows, build) = (&mut self.rows, &mut self.build);
         self.objects
-            .push_overflow(piece, |json| read_object(json, rows, build));
+            .push_overflow(piece, |object| read_object(&object, rows, build));
     }
 
     fn read_stderr_line(&mut self, line: &str) {
@@ -77,6 +77,7 @@ impl Parser for LlamaBenchParser {
     fn finish(&mut self, collector: &mut Collector<'_>) {
         let parser = std::mem::take(self);
         collector.findings.complete = parser.objects.is_whole() && parser.columns.is_empty();
+        parser.objects.warn_of_damage(collector);
         if let Some(error) = &parser.error {
             report_error("llama-bench", error, cure_for(error), collector);
         }
@@ -166,15 +167,12 @@ impl LlamaBenchParser {
     }
 }
 
-fn read_object(json: &str, rows: &mut Vec<Row>, build: &mut Option<String>) {
-    let Ok(fields) = serde_json::from_str::<Map<String, Value>>(json) else {
-        return;
-    };
+fn read_object(fields: &Map<String, Value>, rows: &mut Vec<Row>, build: &mut Option<String>) {
     if let Some((commit, number)) = fields.get("build_commit").zip(fields.get("build_number")) {
         *build = Some(clipped(&format!("{} ({number})", as_text(commit))));
     }
     if has_room(rows.len()) {
-        rows.extend(Row::of_object(&fields));
+        rows.extend(Row::of_object(fields));
     }
 }
 
@@ -205,7 +203,7 @@ impl Row {
             let name = name.trim_start_matches("n_").trim_end_matches("_filename");
             (clipped(name), clipped(&as_text(value)))
         });
-        let count = |name: &str| fields.get(name).and_then(Value::as_u64).unwrap_or_default();
+        let count = |name: &str| fields.get(name).and_then(Value::as_f64).unwrap_or_default();
         Some(Self {
             test: test_name(count("n_prompt"), count("n_gen"), count("n_depth")),
             settings: settings.collect(),
@@ -268,13 +266,13 @@ fn varying_settings(rows: &[Row]) -> IndexSet<String> {
     varying.map(|(name, _)| name.clone()).collect()
 }
 
-fn test_name(prompt: u64, generated: u64, depth: u64) -> String {
+fn test_name(prompt: f64, generated: f64, depth: f64) -> String {
     let name = match (prompt, generated) {
-        (_, 0) => format!("pp{prompt}"),
-        (0, _) => format!("tg{generated}"),
+        (_, 0.0) => format!("pp{prompt}"),
+        (0.0, _) => format!("tg{generated}"),
         _ => format!("pp{prompt}+tg{generated}"),
     };
-    if depth == 0 {
+    if depth == 0.0 {
         return name;
     }
     format!("{name} @ d{depth}")

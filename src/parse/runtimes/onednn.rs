@@ -76,6 +76,9 @@ impl Parser for OnednnParser {
         collector.findings.complete = is_whole || (self.last.is_none() && !self.has_damaged_line);
         if is_whole {
             self.count_last_execution();
+        } else if self.last.is_some() {
+            collector
+                .warn("the last line has no line break, so its time may be cut, and was left out");
         }
         if self.has_damaged_line {
             collector.warn("some of oneDNN's lines are damaged, and were left out");
@@ -180,8 +183,7 @@ impl OnednnParser {
             }
 
             let calls = executions.warm_count().max(1);
-            let implementations =
-                Vec::from_iter(primitive.implementations.iter().map(String::as_str));
+            let implementations = Vec::from_iter(primitive.implementations.clone());
             let kernel = Kernel {
                 backend: Some(primitive.engine.clone()),
                 implementation: Some(clipped(&implementations.join(", "))),

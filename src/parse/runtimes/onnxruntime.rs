@@ -63,7 +63,7 @@ impl Parser for OnnxruntimeParser {
     fn read_line(&mut self, line: &str, _: &mut Collector<'_>) -> bool {
         let is_json = self
             .events
-            .push_line(line, |event| self.profile.read_event(event));
+            .push_line(line, |event| self.profile.read_event(&event));
         if is_json {
             return self.profile.has_events();
         }
@@ -72,7 +72,7 @@ impl Parser for OnnxruntimeParser {
 
     fn read_overflow(&mut self, piece: &str) {
         self.events
-            .push_overflow(piece, |event| self.profile.read_event(event));
+            .push_overflow(piece, |event| self.profile.read_event(&event));
     }
 
     fn read_stderr_line(&mut self, line: &str) {
@@ -88,6 +88,9 @@ impl Parser for OnnxruntimeParser {
             !summary.is_empty()
         };
 
+        if summary.is_empty() || parser.profile.has_events() {
+            parser.events.warn_of_damage(collector);
+        }
         if let Some(version) = &parser.version {
             collector.fact("version", version);
         }

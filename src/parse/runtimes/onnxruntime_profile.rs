@@ -21,10 +21,10 @@ const CPU_PROVIDER: &str = "CPU";
 
 /// The fields that matter of one event.
 #[derive(Deserialize)]
-struct Event {
+pub(super) struct Event {
     cat: String,
     name: String,
-    dur: u64,
+    dur: f64,
     #[serde(default)]
     args: EventArgs,
 }
@@ -66,12 +66,9 @@ impl Profile {
         self.has_events
     }
 
-    pub(super) fn read_event(&mut self, json: &str) {
-        let Ok(event) = serde_json::from_str::<Event>(json) else {
-            return;
-        };
+    pub(super) fn read_event(&mut self, event: &Event) {
         self.has_events = true;
-        let time = event.dur as f64;
+        let time = event.dur;
         match (event.cat.as_str(), event.name.as_str()) {
             ("Session", MODEL_RUN) => self.end_pass(time),
             ("Session", "model_loading_uri" | "model_loading_array" | "session_initialization") => {

@@ -82,7 +82,7 @@ impl Planner<'_> {
         let top = Rooted::root(LIBRARY_BUILD_DIR);
         let below = tree
             .library
-            .library_folders
+            .loader_folders
             .iter()
             .map(|name| top.join(name));
         [top.clone()].into_iter().chain(below).collect()

@@ -57,7 +57,7 @@ pub(crate) struct Library {
     pub executable_folders: Vec<String>,
     /// The folders of the build, besides its top, that have shared libraries.
     #[serde(default)]
-    pub library_folders: Vec<String>,
+    pub loader_folders: Vec<String>,
     /// Globs for the library's own files in a prebuilt folder that holds others' too. A change to them makes it another build.
     #[serde(default)]
     pub own_files: Vec<String>,

@@ -199,10 +199,10 @@ fn boards_that_are_all_called_localhost_have_a_series_each() {
 fn runs_from_before_boards_had_ids_are_of_the_same_board() {
     let sandbox = Sandbox::new();
     store(&sandbox, &[10.0; 3], |run| {
-        run["machine"]["id"] = Value::Null
+        run["machine"]["id"] = Value::Null;
     });
     store(&sandbox, &[20.0; 3], |run| {
-        run["machine"]["id"] = json!("aaaa")
+        run["machine"]["id"] = json!("aaaa");
     });
     sandbox.run(GATE).exits(5);
 }
