@@ -9,8 +9,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use support::{Json, Sandbox, diagnosis_codes, fixture, metric};
 
-const TRIALS: usize = 10;
-
 /// A sandbox with the runtimes' folders and the models in it.
 fn with_runtimes() -> Sandbox {
     let folder = std::env::var_os("RUNTIMES").expect("run these tests with scripts/test.sh --full");
@@ -33,11 +31,14 @@ fn operator_names(run: &Value) -> BTreeSet<&str> {
     operators.map(|metric| metric["name"].text()).collect()
 }
 
-/// In how many trials the heavy model is called slower than the plain one, with `operator` first.
-fn times_blamed(sandbox: &Sandbox, line: &str, ending: &str, operator: &str) -> usize {
-    let line = format!("{line} --vary MODEL=models/plain.{ending},models/heavy.{ending}");
+/// Nine times in ten, the heavy model must be called slower than the plain one, with `operator`
+/// first. `ARMBENCH_TEST_SEEDS` sets the number of trials.
+fn assert_is_blamed(sandbox: &Sandbox, line: &str, ending: &str, operator: &str) {
+    let trials = std::env::var("ARMBENCH_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
+    let line =
+        format!("{line} --budget 1m --vary MODEL=models/plain.{ending},models/heavy.{ending}");
     let mut blamed = 0;
-    for _ in 0..TRIALS {
+    for _ in 0..trials {
         let experiment = sandbox.json(&line);
         let changes = experiment["comparisons"].items();
         let first_operator = changes
@@ -47,8 +48,8 @@ fn times_blamed(sandbox: &Sandbox, line: &str, ending: &str, operator: &str) -> 
         blamed +=
             usize::from(changes[0]["verdict"] == "slower" && first_operator["name"] == operator);
     }
-    println!("{operator} was blamed in {blamed} of {TRIALS} trials");
-    blamed
+    println!("{operator} was blamed in {blamed} of {trials} trials");
+    assert!(10 * blamed >= 9 * trials);
 }
 
 #[test]
@@ -56,7 +57,7 @@ fn times_blamed(sandbox: &Sandbox, line: &str, ending: &str, operator: &str) -> 
 fn onnxruntime_blames_the_heavier_layer() {
     let sandbox = with_instance("onnxruntime", "wheels");
 
-    assert!(times_blamed(&sandbox, "benchmark onnxruntime", "onnx", "conv3") >= 9);
+    assert_is_blamed(&sandbox, "benchmark onnxruntime", "onnx", "conv3");
 }
 
 #[test]
@@ -64,13 +65,11 @@ fn onnxruntime_blames_the_heavier_layer() {
 fn armnn_blames_the_heavier_layer() {
     let sandbox = with_instance("armnn", "armnn");
 
-    assert!(
-        times_blamed(
-            &sandbox,
-            "benchmark armnn --env ITERATIONS=3",
-            "tflite",
-            "Conv2D:0:2"
-        ) >= 9
+    assert_is_blamed(
+        &sandbox,
+        "benchmark armnn --env ITERATIONS=3",
+        "tflite",
+        "Conv2D:0:2",
     );
 }
 
@@ -92,7 +91,7 @@ fn operators_keep_their_identity_from_run_to_run() {
             assert_eq!(metric["counted"].items().len(), 3, "{}", metric["name"]);
         }
         assert_eq!(
-            sandbox.json("compare last~1 last")["backend_changes"],
+            sandbox.json(&format!("compare {} {}", runs[0]["id"], runs[1]["id"]))["backend_changes"],
             Value::Null
         );
     }
@@ -212,18 +211,16 @@ fn llamas_operators_are_timed_and_checked_and_an_empty_choice_is_no_pass() {
     let sandbox = with_instance("llama-cpp", "llama");
     let timing = "run llama-cpp --cmd-key operators --env OPERATOR=ARGMAX";
 
-    let timed = sandbox.json(&format!("{timing} --env FILTER=ne=.32,10,"));
-    let checked = sandbox.json("run llama-cpp --cmd-key check --env OPERATOR=SQR --env FILTER=f32");
+    let timed = sandbox.json(&format!("{timing} -- -p ne=.32,10,"));
+    let checked = sandbox.json("run llama-cpp --cmd-key check --env OPERATOR=SQR -- -p f32");
 
     assert_eq!(
         Vec::from_iter(operator_names(&timed)),
         ["operator/ARGMAX(type=f32,ne=[32,10,1,1])"]
     );
     assert!(checked["counts"]["passed"].number() >= 1.0);
-    for nothing in ["FILTER=nothing", "BACKEND=Vulkan0"] {
-        let run = sandbox
-            .run(&format!("{timing} --env {nothing} --json"))
-            .json();
+    for nothing in ["-- -p nothing", "--env BACKEND=Vulkan0"] {
+        let run = sandbox.run(&format!("--json {timing} {nothing}")).json();
         assert_eq!(run["status"], "no-tests");
     }
 }

@@ -121,6 +121,21 @@ fn a_comparison_says_first_that_an_operator_moved() {
 }
 
 #[test]
+fn operators_that_another_version_calls_otherwise_are_still_compared() {
+    let sandbox = with_log("onnxruntime-profile.json");
+    sandbox.ok("parse log --name old");
+    sandbox.edit("log", "\"conv2", "\"first/Fusion");
+    sandbox.edit("log", "\"conv4", "\"second/Fusion");
+    sandbox.ok("parse log --name new");
+
+    let comparison = sandbox.json("compare old new");
+
+    for change in comparison["comparisons"].items() {
+        assert_eq!(change["ratio"], 1.0, "{change}");
+    }
+}
+
+#[test]
 fn a_missing_cpu_feature_is_a_skip_in_google_benchmark() {
     let sandbox = Sandbox::new();
     let table = "Benchmark Time CPU Iterations

@@ -6,9 +6,10 @@ use super::change::{MetricChange, MetricKind, judge_all};
 use super::evidence::Evidence;
 use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
+use super::renamed;
 use crate::analysis::series::{Observations, Series, kernels};
 use crate::plan::adapter::naming::TestMatching;
-use crate::record::{Better, Run};
+use crate::record::{Better, KernelKind, Run};
 use crate::support::stats::{self, RISK};
 use indexmap::IndexMap;
 use std::collections::BTreeMap;
@@ -27,7 +28,13 @@ pub(super) fn changes(
     let mut untimed = kernels::untimed(a, instrument);
     untimed.extend(kernels::untimed(b, instrument));
 
-    let of_a = kernels::by_instrument(a, instrument);
+    let mut of_a = kernels::by_instrument(a, instrument);
+    if has_names_from_a_model(b) {
+        let names_in_b = renamed::operators(a, b);
+        for operator in &mut of_a {
+            operator.name = names_in_b.get(operator.name).unwrap_or(&operator.name);
+        }
+    }
     let of_b = kernels::by_instrument(b, instrument);
     let mut pairs = pair_up(of_a, of_b, matching, criteria);
     pairs.retain(|pair| pair.sides().all(|kernel| !untimed.contains(kernel.name)));
@@ -46,6 +53,12 @@ pub(super) fn changes(
 
     changes.sort_by(|first, second| second.rise().abs().total_cmp(&first.rise().abs()));
     changes
+}
+
+/// An operator that is a test of its own is named by its problem, and is no other's double.
+fn has_names_from_a_model(run: &Run) -> bool {
+    let has_tests = run.primary_metrics().any(|metric| metric.test.is_some());
+    kernels::kind_of_kernels(run) == KernelKind::Operator && !has_tests
 }
 
 /// The first instrument that timed kernels in both runs. Warns if a run has kernel times, but the

@@ -12,6 +12,7 @@ mod paired;
 #[cfg(test)]
 mod paired_trials;
 mod pairing;
+mod renamed;
 mod test_changes;
 #[cfg(test)]
 mod trials;

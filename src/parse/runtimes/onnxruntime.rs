@@ -54,6 +54,8 @@ struct OnnxruntimeParser {
     times: HashMap<&'static str, f64>,
     version: Option<String>,
     missing_provider: Option<Fallback>,
+    /// Whether the session was made again, on the CPU alone.
+    has_retried: bool,
     error: Option<String>,
     events: JsonObjects,
     profile: Profile,
@@ -96,6 +98,8 @@ impl Parser for OnnxruntimeParser {
         }
         if let Some(fallback) = parser.missing_provider {
             collector.fall_back(fallback);
+        } else if parser.has_retried {
+            collector.fall_back(Fallback::total("the CPU", "a provider failed to start"));
         }
         if let Some(error) = parser.error.filter(|_| summary.is_empty()) {
             let cure = "check that this build reads the model, and has the backend";
@@ -116,7 +120,9 @@ impl OnnxruntimeParser {
         } else if let Some(version) = line.strip_prefix("ONNX Runtime version: ") {
             self.version = Some(clipped(version));
         } else if let Some(fallback) = missing_provider(line) {
-            self.missing_provider.get_or_insert(fallback);
+            self.missing_provider = Some(fallback);
+        } else if pattern!(r"^Falling back to \[.*\] and retrying").is_match(line) {
+            self.has_retried = true;
         } else if let Some(error) = error_in(line) {
             self.error = Some(clipped(error));
         } else {
@@ -161,22 +167,18 @@ fn labelled_time(line: &str) -> Option<(&'static str, f64)> {
     time.is_finite().then_some((label, time))
 }
 
-/// From Python, a provider that is missing or fails to start is only warned of.
+/// From Python, a provider that is missing is only warned of.
 fn missing_provider(line: &str) -> Option<Fallback> {
     let missing = pattern!(concat!(
         r"Specified provider '(\w+)' is not in available provider names\.?",
         r"\s*(?:Available providers: '(.*)')?",
     ));
-    if let Some(groups) = missing.captures(line) {
-        let mut cause = format!("this build has no {}", &groups[1]);
-        if let Some(available) = groups.get(2) {
-            cause += &format!(", only {}", available.as_str());
-        }
-        return Some(Fallback::total("the CPU", &cause));
+    let groups = missing.captures(line)?;
+    let mut reason = format!("this build has no {}", &groups[1]);
+    if let Some(available) = groups.get(2) {
+        reason += &format!(", only {}", available.as_str());
     }
-
-    let retry = pattern!(r"^Falling back to \[(.*)\] and retrying").captures(line)?;
-    Some(Fallback::total(&retry[1], "a provider failed to start"))
+    Some(Fallback::total("the CPU", &reason))
 }
 
 fn error_in(line: &str) -> Option<&str> {
