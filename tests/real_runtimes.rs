@@ -105,7 +105,7 @@ fn every_silent_fallback_fails_and_can_be_allowed() {
             "onnxruntime",
             "wheels",
             "plain.onnx --env BACKEND=armcl",
-            "this build has no ACL",
+            "this build has no acl",
         ),
         (
             "onnxruntime",

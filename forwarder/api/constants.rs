@@ -136,6 +136,7 @@ pub(crate) const CL_KERNEL_PROGRAM: cl_kernel_info = 0x1194;
 
 pub(crate) const CL_KERNEL_ARG_ADDRESS_QUALIFIER: cl_kernel_arg_info = 0x1196;
 pub(crate) const CL_KERNEL_ARG_TYPE_NAME: cl_kernel_arg_info = 0x1198;
+pub(crate) const CL_KERNEL_ARG_NAME: cl_kernel_arg_info = 0x119a;
 
 pub(crate) const CL_KERNEL_ARG_ADDRESS_GLOBAL: cl_kernel_arg_address_qualifier = 0x119b;
 pub(crate) const CL_KERNEL_ARG_ADDRESS_CONSTANT: cl_kernel_arg_address_qualifier = 0x119d;

@@ -24,6 +24,7 @@ use script::{Saved, Script};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::UNIX_EPOCH;
 
 thread_local! {
     /// A dispatch that this thread makes during a capture must not wait for that capture's lock.
@@ -47,6 +48,8 @@ struct Progress {
     /// When all dispatches are captured: their one script, between two of them.
     ongoing_script: Option<Script>,
     has_failed: bool,
+    /// In microseconds. It tells this program from one that it replaced, or that had its pid before.
+    start: u128,
 }
 
 /// What armbench is told of a dispatch that was captured.
@@ -138,6 +141,7 @@ impl Progress {
                 blobs: Blobs::new(request),
                 ongoing_script: None,
                 has_failed: false,
+                start: UNIX_EPOCH.elapsed().unwrap_or_default().as_micros(),
             })
         });
         progress.lock().unwrap_or_else(PoisonError::into_inner)
@@ -177,7 +181,7 @@ impl Progress {
 
         let mut script = recording.script;
         let script_file = match selection {
-            Selection::All => format!("process-{}.cltb", std::process::id()),
+            Selection::All => format!("process-{}-{}.cltb", std::process::id(), self.start),
             Selection::Kernels { .. } => kernel_name::script_file(kernel_name),
         };
         let saved = script.save(&self.request.folder.join(&script_file), selection)?;

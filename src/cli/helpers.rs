@@ -7,7 +7,7 @@ use super::exit::Exit;
 use super::terminal::output;
 use crate::board::{self, guardian};
 use crate::opencl::driver::{Device, OpenClLibrary};
-use crate::opencl::{profiler, spin};
+use crate::opencl::{profiler, spin, workbench};
 use crate::process::watchdog;
 use crate::remote::agent;
 use crate::support::error::Result;
@@ -51,6 +51,8 @@ enum Helper {
         #[arg(long)]
         rounds: Option<u32>,
     },
+    // Does the work of `cl`, where the driver's crash does no harm.
+    OpenclWorkbench,
     // The executable of the program `opencl-probe`.
     OpenclProbe(ProbeArgs),
     /// Other releases call this one, for `--forwarder`.
@@ -87,6 +89,7 @@ fn serve(helper: Helper) -> Result<()> {
         Helper::OpenclSpin { library, rounds } => {
             answer_for_driver(spin::measure(library.as_deref(), rounds));
         }
+        Helper::OpenclWorkbench => workbench::isolation::serve()?,
         Helper::OpenclProbe(args) => commands::probe::probe(args)?,
         Helper::OpenclForwarder => output::raw(profiler::EMBEDDED),
     }

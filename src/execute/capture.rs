@@ -1,8 +1,9 @@
 //! Turns the scripts that the forwarder captured into `capture/replay.cltb`.
 
+use crate::opencl::capture::originals;
 use crate::opencl::profiler::{ScriptPart, Totals};
 use crate::plan::Capture;
-use crate::record::{Captured, Code, Diagnosis, RunFolder};
+use crate::record::{Captured, Code, Diagnosis, KernelSource, RunFolder};
 use crate::support::error::{At, Result};
 use indexmap::{IndexMap, IndexSet};
 use std::fs::{self, File};
@@ -38,6 +39,8 @@ struct CapturedScript<'a> {
     kernel: &'a str,
     /// Never empty.
     parts: Vec<&'a ScriptPart>,
+    /// The names that were added for the originals.
+    original_names: Vec<String>,
 }
 
 /// Removes the unwanted scripts and writes the replay. Returns what was captured, and a diagnosis
@@ -48,7 +51,7 @@ pub(crate) fn finish(
     run: &RunFolder,
 ) -> Result<(Option<Captured>, Option<Diagnosis>)> {
     let folder = run.path().join(FOLDER);
-    let sorted = SortedCaptures::of(request, totals);
+    let mut sorted = SortedCaptures::of(request, totals);
     let shortfall = sorted.first_problem.clone().map(incomplete);
     if sorted.scripts.is_empty() {
         let _ = fs::remove_dir_all(&folder);
@@ -58,11 +61,13 @@ pub(crate) fn finish(
     for script in &sorted.unwanted_scripts {
         let _ = fs::remove_file(folder.join(script));
     }
+    let sources = add_originals(&mut sorted.scripts, &folder).at("write", &folder)?;
     write_replay(&sorted.scripts, &folder).at("write", folder.join(REPLAY))?;
 
     let mut captured = Captured {
         script: format!("{FOLDER}/{REPLAY}"),
         kernels: sorted.kernels.into_iter().map(String::from).collect(),
+        sources,
         unchanged: Vec::new(),
         zero_inputs: Vec::new(),
         dispatches: sorted.dispatches,
@@ -106,6 +111,7 @@ impl<'a> SortedCaptures<'a> {
             .or_insert(CapturedScript {
                 kernel,
                 parts: Vec::new(),
+                original_names: Vec::new(),
             });
         script.parts.push(part);
         self.kernels.insert(kernel);
@@ -127,6 +133,21 @@ impl CapturedScript<'_> {
     }
 }
 
+/// Returns where the kernels start.
+fn add_originals(
+    scripts: &mut IndexMap<&str, CapturedScript>,
+    folder: &Path,
+) -> io::Result<Vec<KernelSource>> {
+    originals::keep_sources(folder)?;
+    let mut sources = IndexSet::new();
+    for (file, script) in scripts {
+        let added = originals::add_to(file, folder, script.parts_in_file().len() > 1)?;
+        script.original_names = added.defined_names;
+        sources.extend(added.sources);
+    }
+    Ok(sources.into_iter().collect())
+}
+
 /// A single script becomes the replay. Several are run by it, one after another.
 fn write_replay(scripts: &IndexMap<&str, CapturedScript>, folder: &Path) -> io::Result<()> {
     let replay = folder.join(REPLAY);
@@ -141,7 +162,10 @@ fn write_replay(scripts: &IndexMap<&str, CapturedScript>, folder: &Path) -> io::
         // Each script numbers its objects from 1, so they are released before the next.
         let parts = script.parts_in_file();
         let names = parts.iter().flat_map(|part| &part.defined_names);
-        let names: Vec<&str> = names.map(String::as_str).collect();
+        let names: Vec<&str> = names
+            .chain(&script.original_names)
+            .map(String::as_str)
+            .collect();
         text += &format!("script {file}\nrelease {}\n", names.join(" "));
     }
     fs::write(replay, text)
@@ -225,6 +249,7 @@ mod tests {
         let script = CapturedScript {
             kernel: "gemm",
             parts: parts.iter().collect(),
+            original_names: Vec::new(),
         };
         let parts = script.parts_in_file();
         parts

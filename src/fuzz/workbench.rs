@@ -1,7 +1,7 @@
 //! Workbench scripts, with no driver and no files, and the pictures that they load.
 
 use crate::opencl::workbench::syntax::{Mistake, Statement, Verb};
-use crate::opencl::workbench::{Workbench, WorkbenchOptions, pictures, script_lines};
+use crate::opencl::workbench::{Notice, Workbench, WorkbenchOptions, pictures, script_lines};
 use crate::support::text::pattern;
 use std::cell::RefCell;
 
@@ -34,7 +34,8 @@ fn script(bytes: &[u8]) -> bool {
         library: Some("/dev/null/no-driver".into()),
         ..WorkbenchOptions::default()
     };
-    let mut workbench = Workbench::new(no_driver, &assert_print_reads_back);
+    let listener = of_text(assert_print_reads_back);
+    let mut workbench = Workbench::new(no_driver, &listener);
 
     let mut has_run_a_line = false;
     for line in script_lines(bytes).flatten() {
@@ -73,8 +74,16 @@ fn assert_print_reads_back(printed: &str) {
     let printed_again = RefCell::new(String::new());
     let keep = |text: &str| text.clone_into(&mut printed_again.borrow_mut());
     let print_all = format!("print {printed} 1000000");
-    Workbench::new(WorkbenchOptions::default(), &keep)
+    Workbench::new(WorkbenchOptions::default(), &of_text(keep))
         .run_line(&print_all, SCRIPT_NAME, 1)
         .unwrap();
     assert_eq!(*printed_again.borrow(), printed);
+}
+
+fn of_text(on_text: impl Fn(&str)) -> impl Fn(Notice) {
+    move |notice| {
+        if let Notice::Text(text) = notice {
+            on_text(&text);
+        }
+    }
 }

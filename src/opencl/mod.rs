@@ -1,5 +1,6 @@
 //! All that talks to an OpenCL driver.
 
+pub(crate) mod capture;
 pub(crate) mod driver;
 pub(crate) mod probe;
 pub(crate) mod profiler;

@@ -1,8 +1,9 @@
 //! Finds the samples of a metric that has a `json` path, in whole documents or in chosen rows.
 
 use super::Collector;
+use super::metric_pattern::SampleLabels;
 use super::metric_rules::{Fields, MetricRule};
-use super::rule_samples::{RuleSamples, SampleLabels};
+use super::rule_samples::RuleSamples;
 use crate::record::Measurement;
 use serde_json::Value;
 use std::borrow::Cow;

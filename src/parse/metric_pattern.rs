@@ -1,7 +1,6 @@
 //! The regex of a manifest's metric, in which `${NUMBER}` stands for any number.
 
 use super::numbers::{self, ANY_NUMBER, NumberPart};
-use super::rule_samples::SampleLabels;
 use crate::support::values::Pattern;
 use regex::{Captures, Match, Regex};
 use regex_syntax::ast::{self, Ast, GroupKind};
@@ -17,6 +16,14 @@ const VALUE: &str = "value";
 const TEST: &str = "test";
 const KERNEL: &str = "kernel";
 const UNIT: &str = "unit";
+
+/// What the output says about a sample, besides its value.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct SampleLabels<'a> {
+    pub test: Option<&'a str>,
+    pub kernel: Option<&'a str>,
+    pub unit: Option<&'a str>,
+}
 
 /// A metric's regex. It serialises as it was written.
 #[derive(Debug, Clone)]

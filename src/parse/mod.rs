@@ -25,6 +25,7 @@ mod runtimes;
 mod workbench;
 
 // What they share, and what drives them.
+mod backend_request;
 mod deaths;
 mod decorations;
 mod detection;
@@ -46,12 +47,12 @@ mod symptoms;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use backend_request::BackendRequest;
 pub(crate) use findings::{Collector, Findings, ParsedVerdict};
 pub(crate) use lines::{LinePiece, LineSplitter};
 pub(crate) use metric_rules::MetricRule;
 pub(crate) use reader::{OutputEnd, Reader, ReaderOptions};
 pub(crate) use reading::Reading;
-pub(crate) use runtimes::BackendRequest;
 pub(crate) use symptoms::{SeenSymptom, Symptom};
 pub(crate) use workbench::WorkbenchFinding;
 

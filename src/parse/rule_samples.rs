@@ -2,6 +2,7 @@
 
 use super::Collector;
 use super::findings::dropped_measurements_warning;
+use super::metric_pattern::SampleLabels;
 use super::metric_rules::MetricRule;
 use super::running_samples::RunningSamples;
 use crate::record::{Code, Diagnosis, Kernel, Measurement};
@@ -11,14 +12,6 @@ use indexmap::IndexMap;
 const LABEL_BYTES: usize = 1_000;
 /// The samples that are kept of all the tests of one metric together.
 const MAX_KEPT_SAMPLES: usize = limits::MEASUREMENTS_BYTES / size_of::<f64>();
-
-/// What the output says about a sample, besides its value.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct SampleLabels<'a> {
-    pub test: Option<&'a str>,
-    pub kernel: Option<&'a str>,
-    pub unit: Option<&'a str>,
-}
 
 /// What one rule has found so far.
 pub(super) struct RuleSamples<'a> {

@@ -38,6 +38,21 @@ pub(crate) enum WorkbenchFinding {
         status: TestStatus,
         message: String,
     },
+    /// An edited kernel's time over the original's.
+    Comparison {
+        name: String,
+        verdict: String,
+        ratio: Option<f64>,
+        ratio_low: Option<f64>,
+        ratio_high: Option<f64>,
+    },
+    /// The winner of a search. An empty `local` leaves the size to the driver.
+    Tuned {
+        kernel: String,
+        options: String,
+        global: Vec<usize>,
+        local: Vec<usize>,
+    },
     /// The last line of a record that is whole.
     End,
 }
@@ -83,6 +98,8 @@ fn collect(finding: WorkbenchFinding, collector: &mut Collector<'_>) {
             status,
             message,
         } => report_test(collector, &test, status, &message),
-        WorkbenchFinding::End => {}
+        WorkbenchFinding::Comparison { .. }
+        | WorkbenchFinding::Tuned { .. }
+        | WorkbenchFinding::End => {}
     }
 }

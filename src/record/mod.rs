@@ -50,7 +50,9 @@ pub(crate) use metrics::{
     PEAK_MEMORY, Thresholds, WALL_TIME,
 };
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
-pub(crate) use profile::{Activity, Captured, KernelActivity, LocalSize, PROFILER, Profile, Work};
+pub(crate) use profile::{
+    Activity, Captured, KernelActivity, KernelSource, LocalSize, PROFILER, Profile, Work,
+};
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
 pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};
 pub(crate) use source::{Commit, CommitFacts, Source, SourceKind, abbreviate};

@@ -1,8 +1,12 @@
 //! What a result says about a profiled program's OpenCL work.
 
+use crate::support::files;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+const MAX_PLACES_SHOWN: usize = 8;
 
 /// How the names of the profiler's metrics begin.
 pub(crate) const PROFILER: &str = "Profiler";
@@ -23,6 +27,9 @@ pub(crate) struct Captured {
     /// Relative to the run's folder.
     pub script: String,
     pub kernels: Vec<String>,
+    /// Where each starts in the captured source. An edit of these is checked on seeded data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<KernelSource>,
     /// Those that left their memory as it was, so that a kernel which does nothing would pass their replay.
     pub unchanged: Vec<String>,
     /// Those with an input that is all zeros, on which a wrong kernel may give the right output.
@@ -32,25 +39,53 @@ pub(crate) struct Captured {
     pub bytes: u64,
 }
 
+// Where a captured kernel's code is.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct KernelSource {
+    pub kernel: String,
+    /// Relative to the script's folder.
+    pub file: String,
+    /// From 1. Unknown if a macro or a header defines the kernel.
+    pub line: Option<u64>,
+}
+
 impl Captured {
+    /// Says where each kernel starts, unless they are many. The script is in `folder`.
+    pub(crate) fn places(&self, folder: &Path) -> Vec<String> {
+        let place = |source: &KernelSource| {
+            let file = files::shown(&folder.join(&source.file));
+            match source.line {
+                Some(line) => format!("{} starts at {file}:{line}", source.kernel),
+                None => format!("{} is in {file}", source.kernel),
+            }
+        };
+        if self.sources.len() > MAX_PLACES_SHOWN {
+            return Vec::new();
+        }
+        self.sources.iter().map(place).collect()
+    }
+
     /// Why a replay that passes may prove little.
     pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
         let doubts = [
-            doubt_about(&self.unchanged, "which changed no memory"),
-            doubt_about(&self.zero_inputs, "which has an input of zeros"),
+            self.doubt_about(&self.unchanged, "which changed no memory"),
+            self.doubt_about(&self.zero_inputs, "which has an input of zeros"),
         ];
         doubts.into_iter().flatten()
     }
-}
 
-fn doubt_about(kernels: &[String], reason: &str) -> Option<String> {
-    if kernels.is_empty() {
-        return None;
+    /// A kernel that has its source is checked on seeded data, whatever its own were.
+    fn doubt_about(&self, kernels: &[String], reason: &str) -> Option<String> {
+        let mut kernels = kernels.to_vec();
+        kernels.retain(|kernel| self.sources.iter().all(|source| source.kernel != *kernel));
+        if kernels.is_empty() {
+            return None;
+        }
+        let kernels = kernels.join(", ");
+        Some(format!(
+            "a replay checks little of {kernels}, {reason}; give the program real inputs and weights"
+        ))
     }
-    let kernels = kernels.join(", ");
-    Some(format!(
-        "a replay checks little of {kernels}, {reason}; give the program real inputs and weights"
-    ))
 }
 
 /// A local size that took the place of the program's own.

@@ -19,12 +19,10 @@ mod trials;
 
 pub(crate) use change::{MetricChange, MetricKind, Presence};
 pub(crate) use evidence::Evidence;
-pub(crate) use judge::{Verdict, judge};
+pub(crate) use judge::{ChangeJudgement, Verdict};
 pub(crate) use method::{DEFAULT_THRESHOLD, Method, Question, own_threshold};
 pub(crate) use moves::BackendChange;
-pub(crate) use paired::Blocks;
-#[cfg(test)]
-pub(crate) use paired::is_final;
+pub(crate) use paired::{Blocks, is_final};
 pub(crate) use test_changes::{ChangedTests, TestChanges};
 
 use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_title};

@@ -2,7 +2,7 @@
 
 use crate::opencl::probe::ProbeTest;
 use crate::opencl::workbench::syntax::DispatchVerb;
-use crate::opencl::workbench::{Tolerance, WorkbenchOptions};
+use crate::opencl::workbench::{Define, Tolerance, WorkbenchOptions};
 use crate::support::values::Span;
 use clap::Args;
 use std::path::PathBuf;
@@ -26,18 +26,39 @@ pub(crate) struct DeviceArgs {
 
 // The flags of `cl`.
 #[derive(Debug, Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct WorkbenchArgs {
     /// A script, or a run whose capture to replay [default: a prompt, or the lines on stdin]
     pub script: Option<PathBuf>,
-    /// For an `expect` that names no type, as in a capture from another device: float:1e-4
+    /// For an `expect` that names no type, and in place of a capture's own tolerance: float:1e-4
     #[arg(long, value_name = "TYPE:LIMIT")]
     pub tolerance: Option<Tolerance>,
-    /// Make each `run` a `time`
+    /// A buffer of a capture that keeps its data and is not seeded, such as one of indexes
+    #[arg(long, value_name = "NAME")]
+    pub keep: Vec<String>,
+    /// Make each `run` a `time`; an edited kernel takes turns with the original, and gets a verdict
     #[arg(long)]
     pub time: bool,
     /// Make each `run` a `tune`, which searches for the best local size
     #[arg(long, conflicts_with = "time")]
     pub tune: bool,
+    /// With --tune, also try these values of a macro: M0=2,4,8. A value may be a formula: REST=M%M0
+    #[arg(long, value_name = "NAME=VALUES", requires = "tune")]
+    pub define: Vec<Define>,
+    /// The global size for those values, from macros and the given sides GX, GY and GZ: GX,M/M0,GZ
+    #[arg(
+        long,
+        value_name = "FORMULAS",
+        value_delimiter = ',',
+        requires = "define"
+    )]
+    pub global: Vec<String>,
+    /// Check and time again whenever a file beside the script is saved
+    #[arg(long, requires = "script", conflicts_with = "record")]
+    pub watch: bool,
+    /// Print the edit of a run's capture as a patch for the library's own files, and run nothing
+    #[arg(long, requires = "script", conflicts_with_all = ["time", "tune", "watch", "record"])]
+    pub diff: bool,
     #[command(flatten)]
     pub device: DeviceArgs,
 }
@@ -57,10 +78,10 @@ pub(crate) struct ProbeArgs {
 
 impl WorkbenchArgs {
     pub(crate) fn options(&self) -> WorkbenchOptions {
-        let runs_as = if self.time {
-            Some(DispatchVerb::Time)
-        } else if self.tune {
+        let runs_as = if self.tune {
             Some(DispatchVerb::Tune)
+        } else if self.time || self.watch {
+            Some(DispatchVerb::Time)
         } else {
             None
         };
@@ -70,6 +91,10 @@ impl WorkbenchArgs {
             device: self.device.device,
             tolerance: self.tolerance,
             runs_as,
+            kept_memory: self.keep.clone(),
+            defines: self.define.clone(),
+            global: self.global.clone(),
+            crashed: Vec::new(),
         }
     }
 }

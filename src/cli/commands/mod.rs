@@ -42,7 +42,7 @@ pub(super) fn dispatch(cli: Cli) -> Result<Exit> {
         CliCommand::Run(args) => run::run(&with_results()?, args),
         CliCommand::Benchmark(args) => benchmark::benchmark(&with_results()?, *args),
         CliCommand::Profile(args) => profile::profile(&with_results()?, args),
-        CliCommand::Cl(args) => cl::cl(&with_results()?, args),
+        CliCommand::Cl(args) => cl::cl(&with_results()?, &args),
         CliCommand::Compare { a, b, gate } => {
             compare::compare(&with_results()?, &a, b.as_deref(), &gate)
         }

@@ -1,7 +1,8 @@
 //! The workbench's prompt, with history and completion.
 
 use super::output;
-use crate::opencl::workbench::{Flow, Workbench};
+use crate::opencl::workbench::Flow;
+use crate::opencl::workbench::isolation::IsolatedWorkbench;
 use crate::support::error::{At, Result};
 use rustyline::completion::{Completer, FilenameCompleter};
 use rustyline::error::ReadlineError;
@@ -10,7 +11,7 @@ use rustyline::{CompletionType, Config, Editor};
 use std::path::Path;
 
 /// Runs what the user types until they leave. The history is kept in `state_folder`.
-pub(crate) fn converse(workbench: &mut Workbench<'_>, state_folder: &Path) -> Result<()> {
+pub(crate) fn converse(workbench: &mut IsolatedWorkbench<'_>, state_folder: &Path) -> Result<()> {
     let mut editor = open_editor()?;
     // The prompt works without a history, so failing to keep one is no error.
     let history = state_folder.join("cl-history");
@@ -25,7 +26,7 @@ pub(crate) fn converse(workbench: &mut Workbench<'_>, state_folder: &Path) -> Re
             Err(ReadlineError::Eof) => break,
             entry => entry.at("read", "the terminal")?,
         };
-        // Saved before the entry runs, since a kernel can crash the process.
+        // Saved before the entry runs, since a kernel may never end.
         let _ = editor.append_history(&history);
         match run_entry(workbench, &entry, number) {
             Ok(Flow::Next) => {}
@@ -45,7 +46,7 @@ fn open_editor() -> Result<Editor<Completions, FileHistory>> {
 }
 
 /// Runs each line of an entry, which has several if it was pasted. An error skips the rest.
-fn run_entry(workbench: &mut Workbench<'_>, entry: &str, number: usize) -> Result<Flow> {
+fn run_entry(workbench: &mut IsolatedWorkbench<'_>, entry: &str, number: usize) -> Result<Flow> {
     for line in entry.lines() {
         if let Flow::Quit = workbench.run_line(line, "prompt", number)? {
             return Ok(Flow::Quit);

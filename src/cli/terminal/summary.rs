@@ -103,7 +103,13 @@ fn describe_capture(capture: &Captured, folder: &RunFolder) -> String {
     };
     let size = BinaryBytes(capture.bytes);
     let script = text::quote(&files::shown(&folder.path().join(&capture.script)));
-    format!("{dispatches} of {kernels}, {size}; its times are left out\narmbench cl {script}")
+    let mut lines = vec![format!(
+        "{dispatches} of {kernels}, {size}; its times are left out"
+    )];
+    let replay = folder.path().join(&capture.script);
+    lines.extend(capture.places(replay.parent().unwrap_or(folder.path())));
+    lines.push(format!("armbench cl {script}"));
+    lines.join("\n")
 }
 
 /// The failed tests, grouped so that equal errors are shown once, and then the unexpected passes.

@@ -3,12 +3,12 @@
 use super::answer::Answer;
 use super::api::{
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-    CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_PROGRAM, CL_KERNEL_WORK_GROUP_SIZE, cl_int, cl_kernel,
-    cl_kernel_exec_info, cl_mem, cl_program, cl_uint,
+    CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_PROGRAM, CL_KERNEL_WORK_GROUP_SIZE,
+    cl_int, cl_kernel, cl_kernel_arg_info, cl_kernel_exec_info, cl_mem, cl_program, cl_uint,
 };
 use super::memory::Memory;
 use super::owned::Owned;
-use super::program::{Program, c_string};
+use super::program::{Program, ProgramCode, ProgramRecipe, c_string};
 use super::sampler::Sampler;
 use super::session::DeviceSession;
 use super::status::check;
@@ -22,8 +22,17 @@ use std::rc::Rc;
 pub(crate) struct Kernel {
     pub(super) object: Owned<cl_kernel>,
     pub name: String,
+    pub recipe: Option<Rc<ProgramRecipe>>,
     /// By their index. OpenCL does not keep a kernel's arguments alive, so this does.
     arguments: RefCell<BTreeMap<cl_uint, Argument>>,
+}
+
+/// A parameter, and the memory that it was given. The texts are empty if the driver keeps none.
+pub(crate) struct MemoryParameter {
+    pub name: String,
+    /// Such as `float4*`.
+    pub type_name: String,
+    pub memory: Rc<Memory>,
 }
 
 /// A value for one of a kernel's parameters.
@@ -44,7 +53,28 @@ impl From<&Rc<Memory>> for Argument {
     }
 }
 
+impl PartialEq for Argument {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::Local(a), Self::Local(b)) => a == b,
+            (Self::Memory(a), Self::Memory(b)) => Rc::ptr_eq(a, b),
+            (Self::Sampler(a), Self::Sampler(b)) => Rc::ptr_eq(a, b),
+            (Self::Null, Self::Null) => true,
+            _ => false,
+        }
+    }
+}
+
 impl Kernel {
+    /// Whether both are surely built alike, and have the same arguments.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.recipe.is_some()
+            && self.recipe == other.recipe
+            && self.arguments == other.arguments
+    }
+
     /// The buffers and images among its arguments, each once. A view, such as a sub-buffer, is
     /// replaced by the memory beneath it.
     pub(crate) fn memory(&self) -> Vec<Rc<Memory>> {
@@ -64,7 +94,62 @@ impl Kernel {
 impl DeviceSession {
     pub(crate) fn create_kernel(&self, program: &Program, name: &str) -> Result<Kernel> {
         // SAFETY: `program` keeps its handle alive.
-        unsafe { self.create_kernel_in(program.0.handle(), name) }
+        let kernel = unsafe { self.create_kernel_in(program.object.handle(), name) }?;
+        Ok(Kernel {
+            recipe: program.recipe.clone(),
+            ..kernel
+        })
+    }
+
+    /// The same kernel with the same arguments, from its source built with other `options`.
+    pub(crate) fn rebuild_kernel(&self, kernel: &Kernel, options: &str) -> Result<Kernel> {
+        let Some(recipe) = &kernel.recipe else {
+            return Err(Error::failed(format!(
+                "{} is from a binary, so it has no build options",
+                kernel.name
+            )));
+        };
+        let program = self.build_program(ProgramCode::Source(&recipe.source), options)?;
+        let rebuilt = self.create_kernel(&program, &kernel.name)?;
+        self.copy_arguments(kernel, &rebuilt)?;
+        Ok(rebuilt)
+    }
+
+    fn copy_arguments(&self, from: &Kernel, to: &Kernel) -> Result<()> {
+        for (&index, argument) in from.arguments.borrow().iter() {
+            self.bind(to, index, argument.clone())?;
+        }
+        Ok(())
+    }
+
+    /// The parameters that have been given a buffer or an image.
+    pub(crate) fn memory_parameters(&self, kernel: &Kernel) -> Vec<MemoryParameter> {
+        let mut parameters = Vec::new();
+        for (&index, argument) in kernel.arguments.borrow().iter() {
+            if let Argument::Memory(memory) = argument {
+                parameters.push(MemoryParameter {
+                    name: self.argument_info(kernel, index, CL_KERNEL_ARG_NAME).text(),
+                    type_name: self
+                        .argument_info(kernel, index, CL_KERNEL_ARG_TYPE_NAME)
+                        .text(),
+                    memory: memory.clone(),
+                });
+            }
+        }
+        parameters
+    }
+
+    fn argument_info(
+        &self,
+        kernel: &Kernel,
+        index: cl_uint,
+        param_name: cl_kernel_arg_info,
+    ) -> Answer {
+        let (cl, kernel) = (self.cl, kernel.object.handle());
+        // SAFETY: the kernel is alive, and `Answer` gives the other arguments.
+        Answer::of(|size, value, size_ret| unsafe {
+            cl.clGetKernelArgInfo(kernel, index, param_name, size, value, size_ret)
+        })
     }
 
     /// A new kernel with the same arguments. It does not use `clCloneKernel`, which drivers before
@@ -83,11 +168,11 @@ impl DeviceSession {
         });
         // SAFETY: a kernel keeps its program alive, and a refused query gives a null handle.
         let copy = unsafe { self.create_kernel_in(cl_program(program.size()), &kernel.name) }?;
-
-        for (&index, argument) in kernel.arguments.borrow().iter() {
-            self.bind(&copy, index, argument.clone())?;
-        }
-        Ok(copy)
+        self.copy_arguments(kernel, &copy)?;
+        Ok(Kernel {
+            recipe: kernel.recipe.clone(),
+            ..copy
+        })
     }
 
     /// # Safety
@@ -108,6 +193,7 @@ impl DeviceSession {
         Ok(Kernel {
             object,
             name: name.into(),
+            recipe: None,
             arguments: RefCell::default(),
         })
     }
@@ -173,20 +259,7 @@ impl DeviceSession {
     /// Whether the parameter at `index` is a buffer, an image or a sampler. It is taken not to be
     /// if the driver does not describe it.
     fn takes_handle(&self, kernel: &Kernel, index: cl_uint) -> bool {
-        let cl = self.cl;
-        let info = |param_name| {
-            // SAFETY: the kernel is alive, and `Answer` gives the other arguments.
-            Answer::of(|size, value, size_ret| unsafe {
-                cl.clGetKernelArgInfo(
-                    kernel.object.handle(),
-                    index,
-                    param_name,
-                    size,
-                    value,
-                    size_ret,
-                )
-            })
-        };
+        let info = |param_name| self.argument_info(kernel, index, param_name);
         let address_space = info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number();
         address_space == u64::from(CL_KERNEL_ARG_ADDRESS_GLOBAL)
             || address_space == u64::from(CL_KERNEL_ARG_ADDRESS_CONSTANT)

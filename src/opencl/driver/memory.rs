@@ -43,7 +43,7 @@ pub(crate) struct Image {
 
 impl Memory {
     /// The memory beneath all views.
-    pub(super) fn root(self: &Rc<Self>) -> &Rc<Self> {
+    pub(crate) fn root(self: &Rc<Self>) -> &Rc<Self> {
         let mut root = self;
         while let Some(parent) = &root.over {
             root = parent;

@@ -31,7 +31,7 @@ mod transfer;
 pub(crate) use device::{Device, OpenClPlatform};
 pub(crate) use dispatch::NdRange;
 pub(crate) use helper::{ask_helper, query_device};
-pub(crate) use kernel::{Argument, Kernel};
+pub(crate) use kernel::{Argument, Kernel, MemoryParameter};
 pub(crate) use library::{CAN_LOAD, OpenClLibrary};
 pub(crate) use memory::{Image, Memory};
 pub(crate) use program::{Program, ProgramCode};

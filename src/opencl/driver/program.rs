@@ -11,12 +11,24 @@ use super::status::check;
 use crate::support::error::{Error, Result};
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
+use std::rc::Rc;
 
 /// A build log of up to this many lines is shown whole. Of a longer one, this many errors are.
 const MAX_LOG_LINES: usize = 20;
 
 /// A program that has been built.
-pub(crate) struct Program(pub(super) Owned<cl_program>);
+pub(crate) struct Program {
+    pub(super) object: Owned<cl_program>,
+    /// `None` if it is from a binary.
+    pub recipe: Option<Rc<ProgramRecipe>>,
+}
+
+/// All that it takes to build a program again.
+#[derive(PartialEq, Eq)]
+pub(crate) struct ProgramRecipe {
+    pub source: Vec<u8>,
+    pub options: String,
+}
 
 /// What a program is built from.
 #[derive(Clone, Copy)]
@@ -28,9 +40,14 @@ pub(crate) enum ProgramCode<'a> {
 impl DeviceSession {
     /// Builds `code` for this device. If that fails, the error holds the build log.
     pub(crate) fn build_program(&self, code: ProgramCode, options: &str) -> Result<Program> {
-        let options = c_string(options)?;
-        let program = self.load_program(code)?;
-        let status = self.build(&program, &options)?;
+        let mut program = self.load_program(code)?;
+        if let ProgramCode::Source(source) = code {
+            program.recipe = Some(Rc::new(ProgramRecipe {
+                source: source.into(),
+                options: options.into(),
+            }));
+        }
+        let status = self.build(&program, &c_string(options)?)?;
         if let Err(error) = check(status, "build the program") {
             let log = shortened(&self.build_log(&program));
             return Err(Error::failed(format!("{error}\n{log}")));
@@ -68,7 +85,10 @@ impl DeviceSession {
                 ),
             })
         }?;
-        Ok(Program(program))
+        Ok(Program {
+            object: program,
+            recipe: None,
+        })
     }
 
     fn build(&self, program: &Program, options: &CStr) -> Result<cl_int> {
@@ -80,12 +100,21 @@ impl DeviceSession {
             options.as_ptr()
         };
         // SAFETY: the program is alive, the list has one device, and there is no callback.
-        unsafe { cl.clBuildProgram(program.0.handle(), 1, devices, options, null(), null_mut()) }
+        unsafe {
+            cl.clBuildProgram(
+                program.object.handle(),
+                1,
+                devices,
+                options,
+                null(),
+                null_mut(),
+            )
+        }
     }
 
     fn build_log(&self, program: &Program) -> String {
         let cl = self.cl;
-        let program = program.0.handle();
+        let program = program.object.handle();
         let device = self.device.handle;
         // SAFETY: the handles are alive, and `Answer` gives the other arguments.
         let log = Answer::of(|size, value, size_ret| unsafe {
@@ -103,7 +132,7 @@ impl DeviceSession {
         // SAFETY: the program has one device, whose binary has the size that the driver just gave.
         let status = unsafe {
             cl.clGetProgramInfo(
-                program.0.handle(),
+                program.object.handle(),
                 CL_PROGRAM_BINARIES,
                 size,
                 value,
@@ -123,7 +152,7 @@ impl DeviceSession {
         let cl = self.cl;
         // SAFETY: the program is alive, and `Answer` gives the other arguments.
         Answer::of(|size, value, size_ret| unsafe {
-            cl.clGetProgramInfo(program.0.handle(), param_name, size, value, size_ret)
+            cl.clGetProgramInfo(program.object.handle(), param_name, size, value, size_ret)
         })
     }
 }

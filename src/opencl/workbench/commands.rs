@@ -19,6 +19,7 @@ impl Workbench<'_> {
         match statement {
             Statement::Define { name, value } => self.define(&name, &value)?,
             Statement::Dispatch(dispatch) => self.dispatch(&dispatch)?,
+            Statement::Save(..) if self.is_replaying => {}
             Statement::Save(object, file) => self.save(&object, &file)?,
             Statement::Script(file) => self.include_script(&file)?,
             Statement::Command(Verb::Quit, operands) if operands.is_empty() => {

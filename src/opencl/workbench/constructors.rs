@@ -6,13 +6,15 @@ use super::scalar::Scalar;
 use super::syntax::Expression;
 use super::values::{HostData, Object};
 use super::{Workbench, help, pictures};
-use crate::opencl::driver::ProgramCode;
 use crate::opencl::driver::formats::{ADDRESSING, COORDINATES, FILTERS};
+use crate::opencl::driver::{Program, ProgramCode};
+use crate::support::text::pattern;
 use crate::support::{limits, text};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::rc::Rc;
 
 const LARGEST_LOCAL_MEMORY: usize = 1 << 30;
 
@@ -121,12 +123,27 @@ impl Workbench<'_> {
         let code = self.data(code)?.bytes;
         let options = options.map_or(Ok(""), Expression::word)?;
         let session = self.session()?;
+        if form == CodeForm::Source
+            && let Some(program) = self.equal_program(&code, options)
+        {
+            return Ok(Object::Program(program));
+        }
         let code = match form {
             CodeForm::Source => ProgramCode::Source(&code),
             CodeForm::Binary => ProgramCode::Binary(&code),
         };
-        let program = self.in_base_folder(|| session.build_program(code, options))?;
-        Ok(Object::Program(program.into()))
+        let program = Rc::new(self.in_base_folder(|| session.build_program(code, options))?);
+        self.last_program = Rc::downgrade(&program);
+        Ok(Object::Program(program))
+    }
+
+    /// The last program that was built, if it is still there and nothing in it can have changed.
+    fn equal_program(&self, source: &[u8], options: &str) -> Option<Rc<Program>> {
+        let program = self.last_program.upgrade()?;
+        let recipe = program.recipe.as_ref()?;
+        let is_equal = recipe.source == source && recipe.options == options;
+        (is_equal && !pattern!(r"(?m)^\s*#\s*include").is_match(&String::from_utf8_lossy(source)))
+            .then_some(program)
     }
 
     fn make_kernel(&mut self, program: &Expression, name: &Expression) -> LineResult<Object> {

@@ -113,6 +113,7 @@ impl Workbench<'_> {
     fn switch_to(&mut self, number: DeviceNumber) {
         self.objects
             .retain(|_, object| !object.belongs_to_a_device());
+        self.original = None;
         self.session = None;
         self.options.platform = number.platform;
         self.options.device = number.device;

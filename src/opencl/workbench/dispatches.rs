@@ -1,15 +1,15 @@
 //! The commands that enqueue a kernel, and what they print: `run`, `time` and `tune`.
 
+use super::checking::Reference;
 use super::error::{LineResult, PointAt};
+use super::originals::Original;
 use super::syntax::{DispatchStatement, DispatchVerb, Expression};
-use super::timer::KernelTimer;
-use super::tuning::{self, Finalist, Tuning};
-use super::{Workbench, help, range};
-use crate::opencl::driver::{DeviceSession, Kernel, NdRange};
+use super::timer::{Dispatch, KernelTimer};
+use super::times::{describe_times, describe_turns, figure};
+use super::tuning::{Oracle, Search};
+use super::{Notice, Workbench, help, range};
+use crate::opencl::driver::DeviceSession;
 use crate::parse::WorkbenchFinding;
-use crate::record::Better;
-use crate::support::units::display::{number, percent};
-use crate::support::{stats, text};
 
 /// The most runs that `time ... runs N` may ask for.
 const MAX_RUNS_ASKED: usize = 2_000;
@@ -43,153 +43,177 @@ impl<'a> TimeOptions<'a> {
 }
 
 impl Workbench<'_> {
-    pub(super) fn dispatch(&mut self, dispatch: &DispatchStatement) -> LineResult<()> {
-        let kernel = self.kernel(&dispatch.kernel)?;
-        let range = range::of(dispatch)?;
+    pub(super) fn dispatch(&mut self, statement: &DispatchStatement) -> LineResult<()> {
+        let mut kernel = self.kernel(&statement.kernel)?;
+        let range = range::of(statement)?;
         let session = self.session()?;
-        self.bind(&kernel, 0, &dispatch.arguments)?;
-
-        match self.verb_for(dispatch) {
-            DispatchVerb::Run if dispatch.options.is_empty() => {
-                session.run(&kernel, &range).point_at(&dispatch.kernel)
-            }
-            DispatchVerb::Time => self.time(dispatch, &session, &kernel, &range),
-            DispatchVerb::Tune if dispatch.options.len() <= 2 => {
-                self.tune(dispatch, &session, &kernel, &range)
-            }
-            DispatchVerb::Run => Err(help::usage("run")),
-            DispatchVerb::Tune => Err(help::usage("tune")),
+        if statement.verb == DispatchVerb::Original {
+            // The next dispatch may give the same object other arguments.
+            kernel = session.clone_kernel(&kernel)?.into();
         }
+        self.bind(&kernel, 0, &statement.arguments)?;
+        let dispatch = Dispatch { kernel, range };
+
+        let verb = self.verb_for(statement);
+        match (verb, statement.options.len()) {
+            (DispatchVerb::Original, _) => {
+                self.original = Some(Original::new(dispatch, statement)?);
+                return Ok(());
+            }
+            (DispatchVerb::Run, 1..) => return Err(help::usage("run")),
+            (DispatchVerb::Tune, 3..) => return Err(help::usage("tune")),
+            _ => {}
+        }
+
+        (self.listener)(Notice::Dispatching {
+            kernel: dispatch.kernel.name.clone(),
+            place: self.scripts.current_line(),
+        });
+        let original = self.original.take();
+        let original = original
+            .filter(|original| original.applies_to(&dispatch) || verb == DispatchVerb::Tune);
+        let outcome = match original {
+            Some(original) => self.dispatch_beside(&original, &dispatch, statement, &session),
+            None => self.dispatch_alone(&dispatch, statement, &session),
+        };
+        outcome.point_at(&statement.kernel)
     }
 
     /// What to do with the dispatch: its own verb, unless the command line turns each plain `run`
     /// into `time` or `tune`.
-    fn verb_for(&self, dispatch: &DispatchStatement) -> DispatchVerb {
-        let is_plain_run = dispatch.verb == DispatchVerb::Run && dispatch.options.is_empty();
+    fn verb_for(&self, statement: &DispatchStatement) -> DispatchVerb {
+        let is_plain_run = statement.verb == DispatchVerb::Run && statement.options.is_empty();
         match self.options.runs_as {
             Some(verb) if is_plain_run => verb,
-            _ => dispatch.verb,
+            _ => statement.verb,
         }
+    }
+
+    fn dispatch_alone(
+        &mut self,
+        dispatch: &Dispatch,
+        statement: &DispatchStatement,
+        session: &DeviceSession,
+    ) -> LineResult<()> {
+        let verb = self.verb_for(statement);
+        if verb == DispatchVerb::Run {
+            return Ok(session.run(&dispatch.kernel, &dispatch.range)?);
+        }
+        let timer = KernelTimer::new(session, &dispatch.kernel)?;
+        if verb == DispatchVerb::Time {
+            return self.time(&timer, dispatch, statement);
+        }
+
+        // Another build may round otherwise, so it is held to the given one as to an original.
+        let has_builds = !self.options.defines.is_empty();
+        let reference = has_builds
+            .then(|| self.reference(session, dispatch))
+            .transpose()?;
+        self.tune(session, &timer, dispatch, statement, reference.as_ref())?;
+        timer.time_once(dispatch)?;
+        Ok(())
+    }
+
+    /// Checks the dispatch before it is timed or tuned. Memory is left as the original leaves it,
+    /// so that a later `expect` holds that to the capture, and no rounding builds up.
+    fn dispatch_beside(
+        &mut self,
+        original: &Original,
+        dispatch: &Dispatch,
+        statement: &DispatchStatement,
+        session: &DeviceSession,
+    ) -> LineResult<()> {
+        let timer = KernelTimer::new(session, &original.dispatch.kernel)?;
+        let is_edited = original.differs_from(dispatch);
+        let reference = self.reference(session, &original.dispatch)?;
+        let checked = self.check_against(&reference, dispatch, is_edited);
+        timer.restore_memory()?;
+        checked?;
+
+        match self.verb_for(statement) {
+            DispatchVerb::Time if is_edited => {
+                self.time_beside(&timer, original, dispatch, statement)?;
+            }
+            DispatchVerb::Time => self.time(&timer, dispatch, statement)?,
+            DispatchVerb::Tune => {
+                self.tune(session, &timer, dispatch, statement, Some(&reference))?;
+            }
+            DispatchVerb::Run | DispatchVerb::Original => {}
+        }
+        timer.restore_memory()?;
+        Ok(session.run(&original.dispatch.kernel, &original.dispatch.range)?)
     }
 
     fn time(
         &mut self,
-        dispatch: &DispatchStatement,
-        session: &DeviceSession,
-        kernel: &Kernel,
-        range: &NdRange,
+        timer: &KernelTimer<'_>,
+        dispatch: &Dispatch,
+        statement: &DispatchStatement,
     ) -> LineResult<()> {
-        let options = TimeOptions::read(&dispatch.options)?;
-        let timer = KernelTimer::new(session, kernel)?;
-        let samples = timer.time(range, options.runs).point_at(&dispatch.kernel)?;
+        let options = TimeOptions::read(&statement.options)?;
+        let samples = timer.time(dispatch, options.runs)?;
 
-        let name = options.name.unwrap_or(&kernel.name);
+        let name = options.name.unwrap_or(&dispatch.kernel.name);
         self.say(&format!("{name}: {}", describe_times(&samples)));
-        self.record_times(name.into(), samples);
+        self.findings.push(figure(name.into(), samples));
+        Ok(())
+    }
+
+    fn time_beside(
+        &mut self,
+        timer: &KernelTimer<'_>,
+        original: &Original,
+        edited: &Dispatch,
+        statement: &DispatchStatement,
+    ) -> LineResult<()> {
+        let name = TimeOptions::read(&statement.options)?
+            .name
+            .unwrap_or(&edited.kernel.name);
+        let turns = timer.time_in_turns([&original.dispatch, edited])?;
+        let [of_original, of_edited] = [0, 1].map(|side| turns.of_side(side));
+
+        self.say(&format!(
+            "{name} is {}",
+            describe_turns(&turns, "the original")
+        ));
+        self.say(&format!("  edited    {}", describe_times(&of_edited)));
+        self.say(&format!("  original  {}", describe_times(&of_original)));
+        self.findings.push(figure(name.into(), of_edited));
+        self.findings
+            .push(figure(format!("{name} original"), of_original));
+        let interval = turns.judgement.and_then(|judgement| judgement.interval);
+        self.findings.push(WorkbenchFinding::Comparison {
+            name: name.into(),
+            verdict: turns.verdict().word().into(),
+            ratio: turns.judgement.and_then(|judgement| judgement.ratio),
+            ratio_low: interval.map(|interval| interval.low),
+            ratio_high: interval.map(|interval| interval.high),
+        });
         Ok(())
     }
 
     fn tune(
         &mut self,
-        dispatch: &DispatchStatement,
         session: &DeviceSession,
-        kernel: &Kernel,
-        range: &NdRange,
+        timer: &KernelTimer<'_>,
+        given: &Dispatch,
+        statement: &DispatchStatement,
+        reference: Option<&Reference<'_>>,
     ) -> LineResult<()> {
-        let timer = KernelTimer::new(session, kernel)?;
-        let tolerance = self.tolerance(&dispatch.options, None)?;
-        let tuning = tuning::tune(&timer, range, tolerance).point_at(&dispatch.kernel)?;
-
-        if let (Some(best), Some(given)) = (tuning.best(), tuning.finalist(&range.local)) {
-            self.show_tuning(&kernel.name, &tuning, best, given);
-            self.record_times(format!("{} tuned", kernel.name), best.times.clone());
-        }
+        let tolerance = self.tolerance(&statement.options, None)?;
+        timer.time_once(given)?;
+        let search = Search {
+            workbench: self,
+            session,
+            timer,
+            given,
+            oracle: match reference {
+                Some(reference) => Oracle::Original(reference),
+                None => Oracle::Output(timer.outputs()?, tolerance),
+            },
+        };
+        let findings = search.tune()?;
+        self.findings.extend(findings);
         Ok(())
     }
-
-    fn show_tuning(&self, kernel: &str, tuning: &Tuning, best: &Finalist, given: &Finalist) {
-        let is_clear = tuning.is_clearly_faster(best, given);
-        let given_size = describe_size(&given.local);
-        let verdict = if is_clear {
-            let best_size = describe_size(&best.local);
-            let gain = given.median() / best.median();
-            format!("the best local size is {best_size}, {gain:.2} times as fast as {given_size}")
-        } else {
-            format!("no size is clearly faster than {given_size}")
-        };
-        self.say(&format!("{kernel}: {verdict}; {}", describe_search(tuning)));
-
-        for finalist in &tuning.finalists {
-            let size = describe_size(&finalist.local);
-            self.say(&format!("  {size:16} {}", describe_times(&finalist.times)));
-        }
-        if let Some(example) = tuning.wrong.first() {
-            self.say(&format!(
-                "  left out, because they give another output: {}, such as {}",
-                text::count(tuning.wrong.len(), "size"),
-                describe_size(example)
-            ));
-        }
-        if is_clear {
-            self.say(&format!(
-                "  to try it on every dispatch of this kernel in the whole program: --lws {kernel}:{}",
-                size_as_flag(&best.local)
-            ));
-        }
-    }
-
-    fn record_times(&mut self, name: String, milliseconds: Vec<f64>) {
-        self.findings.push(WorkbenchFinding::Figure {
-            test: None,
-            name,
-            unit: "ms".into(),
-            better: Better::Lower,
-            samples: milliseconds,
-        });
-    }
-}
-
-fn describe_times(milliseconds: &[f64]) -> String {
-    let median = number(stats::median(milliseconds).unwrap_or_default());
-    let min = number(stats::min(milliseconds).unwrap_or_default());
-    let max = number(stats::max(milliseconds).unwrap_or_default());
-    let deviation = match stats::Spread::of(milliseconds) {
-        Some(spread) => format!(", deviation {}", percent(spread.deviation)),
-        None => String::new(),
-    };
-    let runs = text::count(milliseconds.len(), "run");
-    format!("median {median} ms (from {min} to {max}{deviation}, {runs})")
-}
-
-fn describe_search(tuning: &Tuning) -> String {
-    let mut summary = format!("{} tried", tuning.tried);
-    if tuning.refused > 0 {
-        summary += &format!(", {} refused by the driver", tuning.refused);
-    }
-    if tuning.untried > 0 {
-        summary += &format!(", {} left for lack of time", tuning.untried);
-    }
-    summary
-}
-
-fn describe_size(local: &[usize]) -> String {
-    if local.is_empty() {
-        "the driver's".into()
-    } else {
-        format!("({})", join(local, ", "))
-    }
-}
-
-/// As `--lws` takes it.
-fn size_as_flag(local: &[usize]) -> String {
-    if local.is_empty() {
-        "null".into()
-    } else {
-        join(local, ",")
-    }
-}
-
-fn join(sides: &[usize], separator: &str) -> String {
-    let sides: Vec<String> = sides.iter().map(usize::to_string).collect();
-    sides.join(separator)
 }

@@ -33,7 +33,12 @@ const TOPICS: &[HelpTopic] = &[
     HelpTopic {
         name: "tune",
         form: "tune KERNEL(...) [TYPE TOLERANCE]",
-        purpose: "search local sizes that give the same output",
+        purpose: "search local sizes, and the options of --define, that give the same output",
+    },
+    HelpTopic {
+        name: "original",
+        form: "original KERNEL(...) [if edited]",
+        purpose: "check the next dispatch against this one, on its own data and on seeded data",
     },
     HelpTopic {
         name: "expect",

@@ -3,6 +3,8 @@
 //! `syntax` turns a line into a statement, `commands` carries that out, and `values` evaluates the
 //! expressions in it.
 
+mod build_options;
+mod checking;
 mod commands;
 mod constructors;
 mod contents;
@@ -11,7 +13,9 @@ mod dispatches;
 mod error;
 mod help;
 mod images;
+pub(crate) mod isolation;
 mod operands;
+mod originals;
 pub(crate) mod pictures;
 mod range;
 mod scalar;
@@ -19,27 +23,31 @@ mod scripts;
 mod switches;
 pub(crate) mod syntax;
 mod timer;
+mod times;
 mod tolerance;
 mod tuning;
 mod values;
 
 pub(crate) use scripts::script_lines;
 pub(crate) use tolerance::Tolerance;
+pub(crate) use tuning::Define;
 
-use crate::opencl::driver::{DeviceSession, OpenClLibrary};
+use crate::opencl::driver::{DeviceSession, OpenClLibrary, Program};
 use crate::parse::WorkbenchFinding;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::text;
 use error::{LineError, LineResult};
+use originals::Original;
 use scripts::ScriptStack;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use switches::{Switch, Switches};
 use syntax::{DispatchVerb, Mistake, Statement};
 use values::Object;
 
 /// What the command line asks of a workbench.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub(crate) struct WorkbenchOptions {
     pub library: Option<String>,
     pub platform: Option<usize>,
@@ -48,10 +56,30 @@ pub(crate) struct WorkbenchOptions {
     pub tolerance: Option<Tolerance>,
     /// The command that each plain `run` stands for: `time` or `tune`.
     pub runs_as: Option<DispatchVerb>,
+    /// The names of memory that a check does not refill.
+    pub kept_memory: Vec<String>,
+    /// The build options that `tune` varies, and a formula for each side of the global size.
+    pub defines: Vec<Define>,
+    pub global: Vec<String>,
+    /// The attempts that crashed an earlier process.
+    pub crashed: Vec<String>,
+}
+
+/// What a workbench tells while it works.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Notice {
+    /// Text for the user.
+    Text(String),
+    Dispatching {
+        kernel: String,
+        place: String,
+    },
+    /// Begins or ends work that can be left out if it crashes the driver.
+    Attempt(Option<String>),
 }
 
 /// What to do after a line.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Flow {
     Next,
     Quit,
@@ -61,27 +89,34 @@ pub(crate) enum Flow {
 pub(crate) struct Workbench<'a> {
     // The objects come before the session, so that they are released first.
     objects: BTreeMap<String, Object>,
+    original: Option<Original>,
+    /// Kept so that a kernel and its unedited original are built once.
+    last_program: Weak<Program>,
+    /// Whether its lines have run before, in a process that crashed.
+    is_replaying: bool,
     session: Option<Rc<DeviceSession>>,
     library: Option<&'static OpenClLibrary>,
     options: WorkbenchOptions,
     switches: Switches,
     scripts: ScriptStack,
-    output: &'a dyn Fn(&str),
+    listener: &'a dyn Fn(Notice),
     /// The devices, checks and timings so far, for a parser to make a result of.
     pub findings: Vec<WorkbenchFinding>,
 }
 
 impl<'a> Workbench<'a> {
-    /// `output` is given each text that the workbench prints.
-    pub(crate) fn new(options: WorkbenchOptions, output: &'a dyn Fn(&str)) -> Self {
+    pub(crate) fn new(options: WorkbenchOptions, listener: &'a dyn Fn(Notice)) -> Self {
         Self {
             objects: BTreeMap::new(),
+            original: None,
+            last_program: Weak::new(),
+            is_replaying: false,
             session: None,
             library: None,
             options,
             switches: Switches::default(),
             scripts: ScriptStack::default(),
-            output,
+            listener,
             findings: Vec::new(),
         }
     }
@@ -159,6 +194,23 @@ impl<'a> Workbench<'a> {
     }
 
     fn say(&self, text: &str) {
-        (self.output)(text);
+        if !self.is_replaying {
+            (self.listener)(Notice::Text(text.into()));
+        }
+    }
+
+    /// Does `work`, which may crash the driver. `None` if it did so in an earlier process.
+    fn dare<T>(&self, what: &str, work: impl FnOnce() -> Result<T>) -> Option<Result<T>> {
+        let attempt = format!("{} {what}", self.scripts.current_line());
+        if self.options.crashed.contains(&attempt) {
+            return None;
+        }
+        (self.listener)(Notice::Attempt(Some(attempt)));
+        let outcome = work();
+        // A GPU's driver does not crash, but fails from then on.
+        if outcome.is_ok() || self.finish().is_ok() {
+            (self.listener)(Notice::Attempt(None));
+        }
+        Some(outcome)
     }
 }

@@ -141,6 +141,25 @@ impl Scalar {
             Encoding::Double => f64::from_bits(integer as u64),
         }
     }
+
+    /// One value of any type.
+    pub(super) fn read(self, bytes: &[u8]) -> f64 {
+        if self.is_integer() {
+            self.read_integer(bytes) as f64
+        } else {
+            self.read_real(bytes)
+        }
+    }
+
+    /// Appends the nearest value of a floating-point type.
+    #[expect(clippy::cast_possible_truncation, reason = "it rounds")]
+    pub(super) fn push_real(self, value: f64, bytes: &mut Vec<u8>) {
+        match self.encoding {
+            Encoding::Half => bytes.extend(half::f16::from_f64(value).to_le_bytes()),
+            Encoding::Float => bytes.extend((value as f32).to_le_bytes()),
+            _ => bytes.extend(value.to_le_bytes()),
+        }
+    }
 }
 
 /// As in C: `0x` starts a hexadecimal number, and 0 an octal one.

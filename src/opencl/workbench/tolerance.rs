@@ -1,15 +1,31 @@
 //! Whether two pieces of data agree, when rounding may differ.
 
 use super::scalar::{self, Scalar};
+use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
 /// The type to read data as, and how far two of its values may be apart.
 ///
 /// For a floating-point value beyond 1, the limit is a fraction of the expected value.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub(crate) struct Tolerance {
-    scalar: Scalar,
-    limit: f64,
+    pub(super) scalar: Scalar,
+    pub(super) limit: f64,
+}
+
+impl From<Tolerance> for String {
+    fn from(tolerance: Tolerance) -> Self {
+        format!("{}:{}", tolerance.scalar.name, tolerance.limit)
+    }
+}
+
+impl TryFrom<String> for Tolerance {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
 }
 
 impl FromStr for Tolerance {

@@ -10,8 +10,8 @@
 
 use super::armnn_profile::{CPU_ACC, CPU_REF, GPU_ACC, Profile};
 use super::passes::Passes;
-use super::request::{ARMCL, CPU, GPU, NPU, REFERENCE};
 use super::{INFERENCE, INITIALISATION, clipped, has_room, number, report_error};
+use crate::parse::backend_request::{ARMCL, CPU, GPU, NPU, REFERENCE};
 use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports, armcl};
 use crate::record::{Better, Code, Diagnosis, Fallback, Measurement};
 use crate::support::text::{self, pattern};

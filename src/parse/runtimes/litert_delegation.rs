@@ -1,7 +1,7 @@
 //! What LiteRT's tools say about the delegate, which is LiteRT's word for a backend.
 
-use super::request::{CPU, REFERENCE, XNNPACK};
 use super::{clipped, has_room};
+use crate::parse::backend_request::{CPU, REFERENCE, XNNPACK};
 use crate::record::Fallback;
 use crate::support::text::pattern;
 

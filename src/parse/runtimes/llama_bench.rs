@@ -10,8 +10,8 @@
 //! ```
 
 use super::llama_loading::Loading;
-use super::request::{CPU, KLEIDIAI};
 use super::{clipped, has_room, headline, number, report_error};
+use crate::parse::backend_request::{CPU, KLEIDIAI};
 use crate::parse::json_objects::JsonObjects;
 use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports};
 use crate::record::{Better, Fallback, Measurement, RAN_ON};

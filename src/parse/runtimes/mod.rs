@@ -1,7 +1,7 @@
 //! The output of inference runtimes, and what their parsers share.
 //!
 //! They exit with 0 when the backend that was asked for did not run. So each parser is told of the
-//! [`BackendRequest`], and looks for its runtime's signs that work ran elsewhere.
+//! [`super::BackendRequest`], and looks for its runtime's signs that work ran elsewhere.
 
 pub(super) mod armnn;
 mod armnn_profile;
@@ -15,11 +15,8 @@ pub(super) mod onednn;
 pub(super) mod onnxruntime;
 mod onnxruntime_profile;
 mod passes;
-mod request;
 #[cfg(test)]
 mod tests;
-
-pub(crate) use request::BackendRequest;
 
 use super::{Collector, Format};
 use crate::record::{Better, Code, Diagnosis, FIRST_INFERENCE, Kernel, KernelKind, Measurement};

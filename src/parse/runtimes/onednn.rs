@@ -9,8 +9,8 @@
 //! They name no layer and mark no iteration, so equal problems pool.
 
 use super::passes::Passes;
-use super::request::{ARMCL, CPU, GPU, KLEIDIAI, REFERENCE};
 use super::{clipped, has_room, headline, mean_time, number, time_of};
+use crate::parse::backend_request::{ARMCL, CPU, GPU, KLEIDIAI, REFERENCE};
 use crate::parse::{Collector, FilterSyntax, FormatSpec, Parser, Reports};
 use crate::record::{Better, Code, Diagnosis, Fallback, Kernel, KernelKind, Measurement};
 use crate::support::text::pattern;

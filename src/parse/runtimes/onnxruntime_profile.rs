@@ -6,9 +6,9 @@
 //! ```
 
 use super::passes::Passes;
-use super::request::ARMCL;
 use super::{INITIALISATION, Namesakes, clipped, has_room, time_of};
 use crate::parse::Collector;
+use crate::parse::backend_request::ARMCL;
 use crate::record::{Better, Fallback, Kernel, KernelKind, Measurement};
 use crate::support::text::pattern;
 use indexmap::{IndexMap, IndexSet};

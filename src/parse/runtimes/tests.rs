@@ -1,8 +1,8 @@
 //! What the runtimes' parsers make of our recordings, of cut ones, and of lines that only the
 //! runtimes' sources show.
 
-use super::BackendRequest;
 use crate::event::Stream;
+use crate::parse::BackendRequest;
 use crate::parse::tests::{cut_short, has_only_finite_means, read};
 use crate::parse::{Findings, Format, ParsedVerdict, Reader, ReaderOptions};
 use crate::record::{Code, Measurement};

@@ -95,6 +95,8 @@ pub(crate) const OBJECTS: usize = 1_000_000;
 pub(crate) const DATA_FILE_BYTES: u64 = 2 * GIB as u64;
 /// The pixels of one picture.
 pub(crate) const PICTURE_BYTES: usize = GIB;
+/// The combinations of `--define`.
+pub(crate) const TUNED_BUILDS: usize = 512;
 /// The work-items of one dispatch.
 pub(crate) const WORK_ITEMS: u128 = 1 << 40;
 

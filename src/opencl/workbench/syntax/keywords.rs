@@ -26,6 +26,7 @@ pub(crate) enum Verb {
     Write,
     Prefer,
     Hint,
+    Original,
 }
 
 impl Verb {
@@ -52,6 +53,7 @@ impl Verb {
             Self::Write => "write",
             Self::Prefer => "prefer",
             Self::Hint => "hint",
+            Self::Original => "original",
         }
     }
 }
@@ -74,7 +76,8 @@ const CLTESTBENCH_COMMANDS: [Verb; 14] = [
     Verb::Help,
 ];
 
-const ADDED_COMMANDS: [Verb; 6] = [
+const ADDED_COMMANDS: [Verb; 7] = [
+    Verb::Original,
     Verb::Time,
     Verb::Tune,
     Verb::Expect,

@@ -59,11 +59,13 @@ pub(crate) struct DispatchStatement {
 }
 
 /// What is done with a dispatch.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum DispatchVerb {
     Run,
     Time,
     Tune,
+    /// Nothing yet: the next dispatch is checked against it.
+    Original,
 }
 
 /// An operand or an argument, with its place in the line.

@@ -52,6 +52,7 @@ impl<'a> LineParser<'a> {
             Verb::Run => Statement::Dispatch(self.dispatch(DispatchVerb::Run)?.into()),
             Verb::Time => Statement::Dispatch(self.dispatch(DispatchVerb::Time)?.into()),
             Verb::Tune => Statement::Dispatch(self.dispatch(DispatchVerb::Tune)?.into()),
+            Verb::Original => Statement::Dispatch(self.dispatch(DispatchVerb::Original)?.into()),
             Verb::Save => Statement::Save(self.expression(0)?, self.file_name()?),
             Verb::Script => Statement::Script(self.file_name()?),
             _ => Statement::Command(verb, self.operands()?),
