@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-r", dest="iterations", type=int, default=20)
     parser.add_argument("-p", dest="profile", metavar="PREFIX")
     parser.add_argument("-f", dest="sizes", metavar="DIMENSION:SIZE", action="append", default=[])
+    parser.add_argument("--seed", type=int, help="of the inputs; the outputs go to output-SEED.npy")
     arguments = parser.parse_args()
     if arguments.iterations < 1:
         parser.error("ITERATIONS must be at least 1")
@@ -54,9 +55,9 @@ def open_session(arguments: argparse.Namespace) -> Any:
     return onnxruntime.InferenceSession(arguments.model, options, providers=providers)
 
 
-def seeded_inputs(session: Any) -> dict[str, Any]:
+def seeded_inputs(session: Any, seed: int) -> dict[str, Any]:
     """Integers are often indexes or masks, for which 1 is always valid."""
-    random = numpy.random.default_rng(0)
+    random = numpy.random.default_rng(seed)
     inputs = {}
     for tensor in session.get_inputs():
         shape = [size if isinstance(size, int) else 1 for size in tensor.shape]
@@ -73,6 +74,11 @@ def seconds_of_one_run(session: Any, inputs: dict[str, Any]) -> float:
     return time.perf_counter() - start
 
 
+def save_outputs(session: Any, inputs: dict[str, Any], seed: int) -> None:
+    outputs = [numpy.ravel(output) for output in session.run(None, inputs)]
+    numpy.save(f"output-{seed}.npy", numpy.concatenate(outputs))
+
+
 def main() -> None:
     arguments = parse_arguments()
     print(f"ONNX Runtime version: {onnxruntime.__version__}")
@@ -80,11 +86,13 @@ def main() -> None:
     session = open_session(arguments)
     print(f"Session creation time cost: {time.perf_counter() - start} s")
 
-    inputs = seeded_inputs(session)
+    inputs = seeded_inputs(session, arguments.seed or 0)
     print(f"First inference time cost: {seconds_of_one_run(session, inputs)} s")
     times = [seconds_of_one_run(session, inputs) for _ in range(arguments.iterations)]
     if arguments.profile:
         session.end_profiling()
+    if arguments.seed is not None:
+        save_outputs(session, inputs, arguments.seed)
 
     print(f"Min Latency: {min(times)} s")
     print(f"Max Latency: {max(times)} s")

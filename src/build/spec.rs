@@ -17,6 +17,9 @@ pub(crate) struct Build {
     pub name: String,
     /// Whether it is the library's build, rather than the program's own.
     pub is_library: bool,
+    /// Whether it is armbench's own, and so no part of what is measured.
+    #[serde(default)]
+    pub is_shim: bool,
     /// Whether this plan may run the build. If not, it uses what was built last.
     pub may_start: bool,
     /// Whether to delete `folder` first.

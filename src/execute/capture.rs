@@ -70,6 +70,7 @@ pub(crate) fn finish(
         sources,
         unchanged: Vec::new(),
         zero_inputs: Vec::new(),
+        number: request.kernels.as_ref().map(|choice| choice.dispatch),
         dispatches: sorted.dispatches,
         bytes: total_bytes(&folder),
     };

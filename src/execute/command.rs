@@ -4,9 +4,8 @@ use super::counting::Counters;
 use crate::board::Board;
 use crate::opencl::driver::{self, LIBRARY_PATH};
 use crate::opencl::profiler::Forwarders;
-use crate::plan::Plan;
+use crate::plan::{Capture, Plan};
 use crate::process::{self, Watchdog};
-use crate::project::home::Home;
 use crate::project::instance::InstanceKind;
 use crate::record::OpenClDevice;
 use crate::support::elf::Abi;
@@ -36,14 +35,16 @@ pub(super) struct LocalCommand<'a> {
     /// Installed if the plan asks for a profile.
     pub forwarders: Option<Forwarders<'a>>,
     pub counters: Counters,
-    pub home: Home,
+    pub board: &'a Board,
+    /// What `--capture slowest` has turned out to mean.
+    pub slowest: OnceCell<Capture>,
     input_hashes: OnceCell<Vec<String>>,
     /// Asking starts a process, so it is done once, and as late as possible.
     driver_answer: OnceCell<DriverAnswer>,
 }
 
 impl<'a> LocalCommand<'a> {
-    pub(super) fn resolve(plan: &'a Plan, board: &Board) -> Result<Self> {
+    pub(super) fn resolve(plan: &'a Plan, board: &'a Board) -> Result<Self> {
         let variables: Variables = plan
             .launch
             .env
@@ -70,7 +71,8 @@ impl<'a> LocalCommand<'a> {
             cpus,
             forwarders,
             counters: Counters::for_plan(plan, board)?,
-            home: board.home.clone(),
+            board,
+            slowest: OnceCell::new(),
             input_hashes: OnceCell::new(),
             driver_answer: OnceCell::new(),
         })
@@ -86,13 +88,19 @@ impl<'a> LocalCommand<'a> {
             return Ok(hashes);
         }
 
-        let mut cache = self.home.hash_cache();
+        let mut cache = self.board.home.hash_cache();
         let hashes = inputs.iter().map(|input| match &input.sha256 {
             Some(known) => Ok(known.clone()),
             None => cache.sha256(&input.source.path(&self.plan.roots)),
         });
         let hashes = hashes.collect::<Result<Vec<_>>>()?;
         Ok(self.input_hashes.get_or_init(|| hashes))
+    }
+
+    /// What to capture, with the dispatch's number known.
+    pub(super) fn capture(&self) -> Option<&Capture> {
+        let asked = self.plan.profiling.as_ref()?.capture.as_ref();
+        self.slowest.get().or(asked)
     }
 
     pub(super) fn executable(&self) -> &str {

@@ -19,6 +19,7 @@ pub(super) struct Goal {
     min_blocks: usize,
     started: Instant,
     looks: Looks,
+    has_checked_outputs: bool,
 }
 
 impl Goal {
@@ -33,6 +34,7 @@ impl Goal {
             min_blocks: benchmark.min_blocks,
             started: Instant::now(),
             looks: Looks::new(),
+            has_checked_outputs: false,
         })
     }
 
@@ -56,6 +58,7 @@ impl Goal {
         if !is_spent && !self.looks.take_if_due(block) {
             return;
         }
+        self.stop_wrong_variants(variants);
         match &self.aim {
             Aim::Precision => self.look_for_precision(is_spent, variants),
             Aim::Verdict(aim) => self.look_for_verdicts(block, aim, variants, events),
@@ -65,6 +68,28 @@ impl Goal {
             for variant in running(variants) {
                 self.stop(StopReason::Budget, variant);
             }
+        }
+    }
+
+    /// A wrong variant has its verdict, whatever its times. Outputs may be large, so they are read once.
+    fn stop_wrong_variants(&mut self, variants: &mut [VariantRun<'_>]) {
+        let [baseline, candidates @ ..] = variants else {
+            return;
+        };
+        let is_due = !self.has_checked_outputs && baseline.progress().can_show_precision();
+        if !is_due || self.aim.is_precision() {
+            return;
+        }
+        self.has_checked_outputs = true;
+        let wanted = baseline.outputs();
+        for candidate in running(candidates) {
+            if candidate.outputs().against(&wanted).is_wrong() {
+                self.stop(StopReason::Verdict, candidate);
+            }
+        }
+        let has_verdict = |variant: &VariantRun<'_>| variant.recorder.run.stopping.is_some();
+        if baseline.is_running() && !candidates.is_empty() && candidates.iter().all(has_verdict) {
+            self.stop(StopReason::Verdict, baseline);
         }
     }
 

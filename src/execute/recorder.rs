@@ -9,13 +9,16 @@ use crate::parse::{Findings, Format};
 use crate::plan::{FinishedBuild, Plan, Profiling};
 use crate::record::{
     ALLOW_FALLBACK, Clocks, Code, Diagnosis, FailureGroup, KeptFile, MetricTable, OpenClDevice,
-    Profile, RareMeasurement, Repetition, Request, Run, RunFolder, Status, Trust,
+    OutputCheck, OutputRule, Profile, RareMeasurement, Repetition, Request, Run, RunFolder, Status,
+    Trust, TunerUse,
 };
 use crate::support::error::{Error, Result};
 use crate::support::{stats, text};
 use std::time::{Duration, Instant};
 
 const MAX_WARNINGS: usize = 200;
+/// Fewer than one in so many dispatches with a tuned size are few.
+const FEW_TUNED_OF: usize = 4;
 
 /// After saving a run that goes on, the next save waits this many times as long as that one took.
 const PAUSE_PER_SAVE_TIME: u32 = 20;
@@ -167,6 +170,30 @@ impl Recorder {
         self.run.repetitions.push(record);
     }
 
+    pub(super) fn set_tuner_use(&mut self, used: TunerUse, events: Events<'_>) {
+        if used.tuned * FEW_TUNED_OF < used.dispatches {
+            let warning = format!(
+                "{}, so this is {} untuned; a line holds for one kernel, shape, type and device",
+                used.describe(),
+                if used.tuned == 0 { "wholly" } else { "mostly" }
+            );
+            self.warn(warning, events);
+        }
+        self.run.tuner_file = Some(used);
+    }
+
+    /// Keeps the worst check of each file.
+    pub(super) fn add_output_checks(&mut self, checks: Vec<OutputCheck>) {
+        for check in checks {
+            let known = &mut self.run.output_checks;
+            match known.iter_mut().find(|known| known.file == check.file) {
+                Some(known) if check.is_worse_than(known) => *known = check,
+                Some(_) => {}
+                None => known.push(check),
+            }
+        }
+    }
+
     /// The figures of work that ran elsewhere carry a note, wherever they are shown.
     fn note_fallback(&mut self, findings: &mut Findings, events: Events<'_>) {
         let Some(fallback) = findings.fallback.take() else {
@@ -299,6 +326,7 @@ pub(super) fn describe(plan: &Plan) -> Run {
         profile: plan.profiling.as_ref().map(empty_profile),
         build_commands: plan.origin.build_commands.clone(),
         thresholds: plan.launch.thresholds.clone(),
+        output_rules: rules_for_comparisons(plan),
         tags: plan.tags.clone(),
         target: plan.target.clone(),
         variant: plan.variant.clone(),
@@ -311,6 +339,14 @@ pub(super) fn describe(plan: &Plan) -> Run {
     };
     run.instance.known.clone_from(&plan.instance);
     run
+}
+
+fn rules_for_comparisons(plan: &Plan) -> Vec<OutputRule> {
+    let outputs = plan.launch.outputs.iter();
+    let without_expected = outputs.filter(|output| output.expected.is_none());
+    without_expected
+        .filter_map(|output| output.rule.clone())
+        .collect()
 }
 
 /// The subcommand that makes such a plan.

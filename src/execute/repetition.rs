@@ -11,7 +11,7 @@ use super::starter::{Blame, Execution, Starter};
 use super::tally::{Tally, TallySummary};
 use super::verdict_file::VerdictFile;
 use super::work_folder::{self, WorkFolder};
-use super::{nearest, result_files, suite};
+use super::{nearest, output_checks, result_files, suite};
 use crate::event::{Events, Stream};
 use crate::process::{ChildEnding, Stall, Watchdog, signals};
 use crate::record::{Code, Repetition, RunFolder, Status};
@@ -75,6 +75,7 @@ impl RepetitionSetup<'_> {
         );
         let warnings = instruments.report(report)?;
         recorder.warn_all(&warnings, events);
+        self.folder.share_outputs(self.number, &repetition.record);
         if let Err(error) = work.remove() {
             recorder.warn(error.message, events);
         }
@@ -139,7 +140,12 @@ impl RepetitionSetup<'_> {
         let kept = work.keep_files(launch)?;
         result_files::read(launch, &kept, &mut starter.tally, reading)?;
         let tests = starter.tally.finish(&mut reading.findings)?;
-        let judgement = self.judge(&observed.execution, &tests, starter);
+        let mut judgement = self.judge(&observed.execution, &tests, starter);
+        recorder.add_output_checks(output_checks::check(
+            self.command.plan,
+            &kept,
+            &mut judgement,
+        )?);
 
         recorder.warn_all(&observed.warnings, events);
         if judgement.has_passed() {
@@ -154,6 +160,7 @@ impl RepetitionSetup<'_> {
                 start_s: Some(recorder.seconds_at(observed.start_instant)),
                 restarts: starter.restarts(),
                 outputs: kept.names(),
+                output_hashes: output_checks::hashes(self.command.plan, &kept),
                 ..self.record_of(&observed)
             },
             findings: observed.execution.reading.findings,

@@ -102,7 +102,7 @@ pub(crate) fn run(
 fn resolve<'a>(
     plans: &'a [Plan],
     timing_plans: &'a [Option<Plan>],
-    board: &Board,
+    board: &'a Board,
 ) -> Result<Vec<VariantCommands<'a>>> {
     let mut commands = Vec::new();
     for (plan, timing_plan) in plans.iter().zip(timing_plans) {
@@ -144,7 +144,9 @@ fn begin_record(
     for build in &plan.builds {
         let (lock, provenance) = build::hold(build, &plan.roots, plan.when_busy, events)?;
         build_locks.push(lock);
-        recorder.add_build(FinishedBuild::new(build, provenance));
+        if let Some(finished) = FinishedBuild::new(build, provenance) {
+            recorder.add_build(finished);
+        }
     }
     command.check_executable()?;
     subject::record(command, &mut recorder.run)?;

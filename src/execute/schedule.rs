@@ -29,8 +29,13 @@ pub(super) fn repeat<'plan>(
         conditions,
     };
     for (variant, plan) in variants.iter_mut().zip(plans) {
-        if benchmark.is_some() && plan.launch.hooks.warmup > 0 {
-            turns.warm_up(variant, plan, events)?;
+        if variant.needs_scouting() {
+            turns.switch_to(variant, plan, events)?;
+            keep_own_trouble(variant.scout(turns.conditions, events), variant)?;
+        }
+        if benchmark.is_some() && plan.launch.hooks.warmup > 0 && variant.is_running() {
+            turns.switch_to(variant, plan, events)?;
+            keep_own_trouble(variant.warm_up(turns.conditions, events), variant)?;
         }
     }
 
@@ -87,7 +92,7 @@ struct Turns<'a, 'plan> {
 }
 
 impl<'plan> Turns<'_, 'plan> {
-    fn warm_up(
+    fn switch_to(
         &mut self,
         variant: &mut VariantRun<'_>,
         plan: &'plan Plan,
@@ -96,8 +101,7 @@ impl<'plan> Turns<'_, 'plan> {
         let warnings = self.conditions.switch_to(plan)?;
         put_in_place(plan)?;
         variant.recorder.warn_all(&warnings, events);
-        let outcome = variant.warm_up(self.conditions, events);
-        keep_own_trouble(outcome, variant)
+        Ok(())
     }
 
     /// Makes the variant's repetition `number`, and decides whether it gets another.

@@ -7,16 +7,19 @@ use super::instruments::Instruments;
 use super::judge::Judgement;
 use super::recorder::{JudgedRepetition, Recorder};
 use super::repetition::RepetitionSetup;
+use super::scouting::Scout;
 use super::side_starts::SideStarts;
 use super::stopping::{Completion, VariantProgress};
 use super::subject::SubjectWatch;
 use super::verdict_file::VerdictFile;
 use super::work_folder::WorkFolder;
+use crate::analysis::outputs::KeptOutputs;
 use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
+use crate::plan::Capture;
 use crate::process::{Watchdog, signals};
 use crate::record::{Code, Measurement, RunInProgress, Status, Store, Trust, Variant};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::{files, text};
 
 /// The folders, inside the run's, of the starts that are no repetitions.
@@ -112,12 +115,74 @@ impl<'a> VariantRun<'a> {
         self.command.cpus.as_deref()
     }
 
+    pub(super) fn outputs(&self) -> KeptOutputs {
+        KeptOutputs::of(&self.recorder.run, &self.folder)
+    }
+
     pub(super) fn is_running(&self) -> bool {
         matches!(self.state, VariantState::Running)
     }
 
     pub(super) fn progress(&self) -> VariantProgress {
         self.progress
+    }
+
+    /// Whether [`Self::scout`] has anything to find out.
+    pub(super) fn needs_scouting(&self) -> bool {
+        let seeks_slowest = self
+            .command
+            .capture()
+            .and_then(Capture::seeks_slowest_of)
+            .is_some();
+        seeks_slowest || self.tuner_file_to_count().is_some()
+    }
+
+    fn tuner_file_to_count(&self) -> Option<&'a str> {
+        let plan = self.command.plan;
+        let is_timed = plan.benchmark.is_some() && self.command.capture().is_none();
+        plan.launch
+            .tuner_file
+            .as_deref()
+            .filter(|_| is_timed && plan.launch.uses_opencl())
+    }
+
+    pub(super) fn scout(
+        &mut self,
+        conditions: &mut Conditions<'_>,
+        events: Events<'_>,
+    ) -> Result<()> {
+        self.has_begun = true;
+        let scout = Scout {
+            command: self.command,
+            watchdog: self.watchdog,
+            run_folder: &self.folder,
+        };
+        if let Some(asked) = self.command.capture()
+            && let Some(pattern) = asked.seeks_slowest_of()
+        {
+            events(Event::Note("profiling, to find the slowest dispatch"));
+            let _ = self
+                .command
+                .slowest
+                .set(scout.find_slowest(asked, pattern, conditions)?);
+        }
+
+        let Some(name) = self.tuner_file_to_count() else {
+            return Ok(());
+        };
+        events(Event::Note(&format!(
+            "profiling, to see which dispatches take a size from {name}"
+        )));
+        match scout.count_tuned(name, conditions) {
+            Ok(used) => self.recorder.set_tuner_use(used, events),
+            Err(error) if error.kind == ErrorKind::Usage => {
+                let warning =
+                    format!("it is not known which dispatches take a size from {name}: {error}");
+                self.recorder.warn(warning, events);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     /// Makes the starts that only fill caches. Fails if one does not pass.

@@ -4,7 +4,7 @@ use super::lab::Lab;
 use crate::board;
 use crate::build::{self, Build, BuildReport};
 use crate::execute::{self, RunOutcome};
-use crate::plan::{FinishedBuild, Plan};
+use crate::plan::Plan;
 use crate::process::lock::{Lock, WhenBusy};
 use crate::process::signals;
 use crate::project::manifest::Roots;
@@ -113,7 +113,7 @@ fn cross_compile(lab: &Lab<'_>, remote: &Remote, plans: &mut [Plan]) -> Result<V
         for build in std::mem::take(&mut plan.builds) {
             let (lock, provenance) = build::hold(&build, &plan.roots, plan.when_busy, events)?;
             locks.push(lock);
-            plan.built.add(FinishedBuild::new(&build, provenance));
+            plan.built.add(&build, provenance);
         }
     }
     Ok(locks)

@@ -31,6 +31,7 @@ mod setting;
 mod site;
 mod spec;
 mod targets;
+pub(crate) mod tuner_keys;
 mod variants;
 
 pub(crate) use lab::{ExperimentEvent, Frontend, Lab, Menu, MenuItem};

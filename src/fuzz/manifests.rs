@@ -34,7 +34,7 @@ pub(super) fn program(bytes: &[u8]) -> bool {
             assert!(template::pieces(source.get_ref()).is_ok());
         }
         for output in &command.outputs {
-            assert!(stays_inside(output.get_ref()));
+            assert!(stays_inside(output.file.get_ref()));
         }
     }
     if let Some(name) = &program.default_command {

@@ -51,6 +51,7 @@ pub(crate) use backend_request::BackendRequest;
 pub(crate) use findings::{Collector, Findings, ParsedVerdict};
 pub(crate) use lines::{LinePiece, LineSplitter};
 pub(crate) use metric_rules::MetricRule;
+pub(crate) use numbers::parse as number;
 pub(crate) use reader::{OutputEnd, Reader, ReaderOptions};
 pub(crate) use reading::Reading;
 pub(crate) use symptoms::{SeenSymptom, Symptom};

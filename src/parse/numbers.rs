@@ -21,7 +21,7 @@ const MINUS_SIGNS: [char; 3] = ['-', '−', '–'];
 const REACH_BYTES: usize = 64;
 
 /// The value of a decimal or hexadecimal number. `None` for any other text.
-pub(super) fn parse(text: &str) -> Option<f64> {
+pub(crate) fn parse(text: &str) -> Option<f64> {
     if let Ok(number) = text.parse() {
         return Some(number);
     }

@@ -49,6 +49,8 @@ pub(crate) enum WorkbenchFinding {
     /// The winner of a search. An empty `local` leaves the size to the driver.
     Tuned {
         kernel: String,
+        /// Which of the script's searches of this kernel it is, from 1.
+        search: usize,
         options: String,
         global: Vec<usize>,
         local: Vec<usize>,

@@ -15,11 +15,12 @@ pub(crate) struct FinishedBuild {
 }
 
 impl FinishedBuild {
-    pub(crate) fn new(build: &Build, provenance: Provenance) -> Self {
-        Self {
+    /// `None` for a build that a run does not record.
+    pub(crate) fn new(build: &Build, provenance: Provenance) -> Option<Self> {
+        (!build.is_shim).then_some(Self {
             is_library: build.is_library,
             provenance,
-        }
+        })
     }
 }
 
@@ -34,8 +35,8 @@ impl From<FinishedBuild> for (bool, Provenance) {
 pub(crate) struct FinishedBuilds(Vec<FinishedBuild>);
 
 impl FinishedBuilds {
-    pub(crate) fn add(&mut self, build: FinishedBuild) {
-        self.0.push(build);
+    pub(crate) fn add(&mut self, build: &Build, provenance: Provenance) {
+        self.0.extend(FinishedBuild::new(build, provenance));
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &FinishedBuild> {

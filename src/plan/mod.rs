@@ -21,11 +21,11 @@ pub(crate) use bare::{bare, files_named_by};
 pub(crate) use benchmark::{Aim, Benchmark, Cooldown, Repetitions, VerdictAim};
 pub(crate) use finished_builds::{FinishedBuild, FinishedBuilds};
 pub(crate) use launch::{
-    HookSettings, Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, SamplesFile,
+    HookSettings, Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, SamplesFile, Shim,
 };
 pub(crate) use origin::Origin;
 pub(crate) use planner::{BuildSettings, FolderMarks, Planner, RevisionSource, RunSettings};
-pub(crate) use profiling::{Capture, Intercept, Profiling};
+pub(crate) use profiling::{Capture, Intercept, KernelChoice, Profiling};
 pub(crate) use selection::{EarlierRun, KnownFailures, Shard, TestSelection};
 
 use crate::board::CpuChoice;
@@ -156,6 +156,15 @@ impl Plan {
         {
             checks.adapter().time_kernels_apart(&mut self.launch);
         }
+    }
+
+    /// A plan that only finds something out: it is profiled, and keeps and captures nothing.
+    pub(crate) fn for_scouting(&self) -> Self {
+        let mut plan = self.clone();
+        plan.profiling.get_or_insert_default().capture = None;
+        plan.launch.outputs.clear();
+        plan.counts_events = false;
+        plan
     }
 
     /// The plan of that second start, if there is one.

@@ -55,7 +55,8 @@ impl Intercept {
     }
 }
 
-/// Which dispatches `--capture` lifts out of a program: `all`, `PATTERN` or `PATTERN#N`.
+/// Which dispatches `--capture` lifts out of a program: `all`, `slowest`, `PATTERN`, `PATTERN#N` or
+/// `PATTERN#slowest`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Capture {
     /// `None` for every dispatch.
@@ -69,8 +70,19 @@ pub(crate) struct Capture {
 #[serde(from = "(String, u64)", into = "(String, u64)")]
 pub(crate) struct KernelChoice {
     pub pattern: String,
-    /// Which of each kernel's dispatches, from 1.
+    /// Which of each kernel's dispatches, from 1, or else [`SLOWEST`].
     pub dispatch: u64,
+}
+
+/// In place of a number: the one slowest dispatch of all the kernels that match.
+const SLOWEST: u64 = 0;
+
+impl Capture {
+    /// The pattern of the kernels, if the slowest of their dispatches is still to be found.
+    pub(crate) fn seeks_slowest_of(&self) -> Option<&str> {
+        let choice = self.kernels.as_ref()?;
+        (choice.dispatch == SLOWEST).then_some(&choice.pattern)
+    }
 }
 
 impl From<(String, u64)> for KernelChoice {
@@ -93,8 +105,8 @@ impl FromStr for Capture {
             None
         } else {
             Some(parse_kernel_choice(text).ok_or(
-                "write all, or a kernel's name or a part of it, \
-                 with * for any text and #N for its Nth dispatch, from 1",
+                "write all, slowest, or a kernel's name or a part of it, \
+                 with * for any text, and #slowest or #N for its Nth dispatch, from 1",
             )?)
         };
         Ok(Self {
@@ -107,10 +119,14 @@ impl FromStr for Capture {
 /// Reads `PATTERN#N` as the pattern and the dispatch's number. Without `#N`, it is the first.
 fn parse_kernel_choice(text: &str) -> Option<KernelChoice> {
     // Those who are used to regular expressions write `.*` for any text.
-    let text = text.replace(".*", "*");
-    let found = pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}))?$").captures(&text)?;
-    let dispatch = match found.get(2) {
-        Some(number) => number.as_str().parse().ok()?,
+    let text = match text {
+        "slowest" => "*#slowest".into(),
+        _ => text.replace(".*", "*"),
+    };
+    let found = pattern!(r"^([A-Za-z0-9_*]+)(?:#([1-9][0-9]{0,15}|slowest))?$").captures(&text)?;
+    let dispatch = match found.get(2).map(|number| number.as_str()) {
+        Some("slowest") => SLOWEST,
+        Some(number) => number.parse().ok()?,
         None => 1,
     };
     Some(KernelChoice {
@@ -121,18 +137,18 @@ fn parse_kernel_choice(text: &str) -> Option<KernelChoice> {
 
 impl Display for Capture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kernels {
-            Some(KernelChoice {
-                pattern,
-                dispatch: 1,
-            }) => f.write_str(pattern),
-            Some(KernelChoice { pattern, dispatch }) => write!(f, "{pattern}#{dispatch}"),
-            None => f.write_str("all"),
+        let Some(KernelChoice { pattern, dispatch }) = &self.kernels else {
+            return f.write_str("all");
+        };
+        match (pattern.as_str(), *dispatch) {
+            ("*", SLOWEST) => f.write_str("slowest"),
+            (_, SLOWEST) => write!(f, "{pattern}#slowest"),
+            (_, 1) if !["all", "slowest"].contains(&pattern.as_str()) => f.write_str(pattern),
+            _ => write!(f, "{pattern}#{dispatch}"),
         }
     }
 }
 
-/// `KERNEL:X,Y,Z`, as dvdt-prof spells it.
 impl Profiling {
     /// Adds `size`, in the place of any earlier one for its kernel.
     pub(crate) fn set_local_size(&mut self, size: LocalSize) {
@@ -142,6 +158,7 @@ impl Profiling {
     }
 }
 
+/// `KERNEL:X,Y,Z`, as dvdt-prof spells it.
 impl FromStr for LocalSize {
     type Err = String;
 
@@ -216,6 +233,9 @@ mod tests {
         assert_eq!(respell::<Capture>("all").unwrap(), "all");
         assert_eq!(respell::<Capture>("gemm.*#1").unwrap(), "gemm*");
         assert_eq!(respell::<Capture>("gemm#2").unwrap(), "gemm#2");
+        for same in ["slowest", "gemm#slowest", "slowest#1"] {
+            assert_eq!(respell::<Capture>(same).unwrap(), same);
+        }
         for wrong in ["", "gemm#0", "gemm#", "a b"] {
             assert_eq!(respell::<Capture>(wrong), None, "{wrong}");
         }

@@ -28,9 +28,18 @@ pub(crate) fn files_between(
 
 /// Gives the bundled programs real folders, for compilers and for `armbench find`.
 pub(crate) fn unpack(home: &Home) -> Result<()> {
-    let programs = programs_folder(home);
-    for (relative, text) in files_between("programs/", "") {
-        let path = programs.join(relative);
+    unpack_folder("programs/", home)?;
+    Ok(())
+}
+
+/// Writes the bundled files whose paths start with `prefix`, and returns their folder.
+pub(crate) fn unpack_folder(prefix: &'static str, home: &Home) -> Result<PathBuf> {
+    let top = home
+        .unpacked()
+        .join(DIGEST)
+        .join(prefix.trim_end_matches('/'));
+    for (relative, text) in files_between(prefix, "") {
+        let path = top.join(relative);
         if path.exists() {
             continue;
         }
@@ -39,7 +48,7 @@ pub(crate) fn unpack(home: &Home) -> Result<()> {
         }
         files::write_atomically(&path, text.as_bytes()).at("write", &path)?;
     }
-    Ok(())
+    Ok(top)
 }
 
 /// Where [`unpack`] puts the programs. Each release has its own folder, so nothing is overwritten.

@@ -45,6 +45,8 @@ pub(crate) enum Sought {
     Change(SoughtChange),
     /// These tests fail there. With none, the run as a whole does.
     Failure(Vec<String>),
+    /// An output is wrong there. This is the id of the good end's run, which has the right ones.
+    WrongOutput(String),
 }
 
 /// A metric in which the ends differ.

@@ -39,6 +39,8 @@ pub(crate) enum Code {
     ZeroFigure,
     /// The program did not write a file that its manifest promises.
     NoFile,
+    /// An output is not the one that the manifest expects.
+    WrongOutput,
     /// A saved log also holds a second format, which was not read.
     MixedFormats,
     /// A suite died, and the test that it was in did not die when run alone.

@@ -19,9 +19,11 @@ mod lookup;
 mod metric_table;
 mod metrics;
 mod origin;
+mod outputs;
 mod profile;
 mod request;
 mod run;
+mod shared_outputs;
 mod source;
 mod status;
 mod store;
@@ -50,8 +52,11 @@ pub(crate) use metrics::{
     PEAK_MEMORY, Thresholds, WALL_TIME,
 };
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
+pub(crate) use outputs::{
+    OutputCheck, OutputRule, Reference, ValueType, repetition_folder, show_error,
+};
 pub(crate) use profile::{
-    Activity, Captured, KernelActivity, KernelSource, LocalSize, PROFILER, Profile, Work,
+    Activity, Captured, KernelActivity, KernelSource, LocalSize, PROFILER, Profile, TunerUse, Work,
 };
 pub(crate) use request::{Interleaving, Request, StopReason, Stopping};
 pub(crate) use run::{FileDigest, HashedFile, Headline, OrEmpty, Repetition, Run, SCHEMA};

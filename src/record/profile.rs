@@ -1,6 +1,6 @@
 //! What a result says about a profiled program's OpenCL work.
 
-use crate::support::files;
+use crate::support::{files, text};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -35,8 +35,29 @@ pub(crate) struct Captured {
     /// Those with an input that is all zeros, on which a wrong kernel may give the right output.
     #[serde(default)]
     pub zero_inputs: Vec<String>,
+    /// Which dispatch of each kernel it is, from 1. Absent if all were captured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub number: Option<u64>,
     pub dispatches: u64,
     pub bytes: u64,
+}
+
+/// How many dispatches took their local size from a tuner file, in one pass with its preparation.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct TunerUse {
+    pub name: String,
+    pub tuned: usize,
+    pub dispatches: usize,
+}
+
+impl TunerUse {
+    pub(crate) fn describe(&self) -> String {
+        let dispatches = text::count(self.dispatches, "dispatch");
+        format!(
+            "{} of {dispatches} took a local size from {}",
+            self.tuned, self.name
+        )
+    }
 }
 
 // Where a captured kernel's code is.
@@ -97,6 +118,17 @@ pub(crate) struct LocalSize {
     pub lws: Option<Vec<u32>>,
     /// How many dispatches used it, in all repetitions.
     pub dispatches: u64,
+}
+
+impl LocalSize {
+    /// `*:null`.
+    pub(crate) fn left_to_driver() -> Self {
+        Self {
+            kernel: "*".into(),
+            lws: None,
+            dispatches: 0,
+        }
+    }
 }
 
 /// One repetition's OpenCL work.

@@ -3,8 +3,9 @@
 use super::dating::Dating;
 use super::{
     Activity, Captured, Clocks, Commit, Counts, Diagnosis, Energy, Failure, FailureGroup, Fallback,
-    InstanceRecord, Interleaving, Machine, Metric, Profile, Provenance, RareMeasurement, Request,
-    Source, Status, Stopping, TargetRecord, Temperature, Thresholds, Variant, origin,
+    InstanceRecord, Interleaving, Machine, Metric, OutputCheck, OutputRule, Profile, Provenance,
+    RareMeasurement, Request, Source, Status, Stopping, TargetRecord, Temperature, Thresholds,
+    TunerUse, Variant, origin,
 };
 use crate::support::error::{Error, ErrorKind};
 use crate::support::files;
@@ -75,6 +76,8 @@ pub(crate) struct Run {
     pub profile: Option<Profile>,
     #[serde(default)]
     pub capture: Option<Captured>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuner_file: Option<TunerUse>,
     #[serde(default)]
     pub stopping: Option<Stopping>,
     #[serde(default)]
@@ -88,6 +91,12 @@ pub(crate) struct Run {
     pub thresholds: Thresholds,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Fallback>,
+    /// The outputs that are checked against a baseline's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output_rules: Vec<OutputRule>,
+    /// Of the outputs that have an `expected` file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output_checks: Vec<OutputCheck>,
     /// What the program printed about itself and its settings.
     pub reported: Variables,
     pub inputs: Vec<HashedFile>,
@@ -236,6 +245,9 @@ pub(crate) struct Repetition {
     pub stdout: Option<String>,
     pub stderr: Option<String>,
     pub outputs: Vec<String>,
+    /// The SHA-256 of each file of the manifest's `outputs`, by its path in the working folder.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub output_hashes: IndexMap<String, String>,
     #[serde(default)]
     pub profile: Option<Activity>,
 }

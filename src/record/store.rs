@@ -1,7 +1,7 @@
 //! The results folder, which has a folder for each run: adding, listing and removing them.
 
 use super::dating::{self, Dating};
-use super::{Run, RunEntry, RunFolder, StoredRun};
+use super::{Run, RunEntry, RunFolder, StoredRun, shared_outputs};
 use crate::support::error::{At, Error, Result};
 use crate::support::files::{self, Scratch};
 use crate::support::text;
@@ -180,6 +180,7 @@ impl Store {
             self.remove_folder(path, name)?;
             names.push(name.to_string_lossy().into());
         }
+        shared_outputs::forget_removed(&self.folder);
         Ok(names)
     }
 

@@ -74,7 +74,7 @@ impl Errors {
 }
 
 #[expect(clippy::float_cmp, reason = "equal infinities have no distance")]
-fn scaled_error(found: f64, wanted: f64, rms: f64) -> f64 {
+pub(crate) fn scaled_error(found: f64, wanted: f64, rms: f64) -> f64 {
     if found == wanted || (found.is_nan() && wanted.is_nan()) {
         return 0.0;
     }

@@ -1,14 +1,19 @@
 //! What the runs of a trial say of its commit.
 
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
+use crate::analysis::outputs::KeptOutputs;
 use crate::record::bisection::{Outcome, Sought, SoughtChange};
 use crate::record::{MetricName, Status, StoredRun, TestStatus};
+use crate::support::error::ErrorKind;
+use crate::support::text;
 use std::collections::HashSet;
 
 /// A commit is worth naming if it makes this part of the change, even if that is under the threshold.
 const SMALLEST_PART: f64 = 1.0 / 3.0;
 /// Such a threshold is rounded down to one of so many steps, so that it can be typed.
 const THRESHOLD_STEPS: f64 = 10_000.0;
+
+pub(crate) const WRONG_OUTPUT: &str = "its output is wrong, so its figures do not count";
 
 /// An outcome, and what it rests on.
 pub(crate) struct Judgement {
@@ -34,8 +39,13 @@ impl Judgement {
     }
 }
 
-/// Whether the ends differ, and in what. A failure comes before a slowdown, and that before a speed-up.
+/// Whether the ends differ, and in what. A wrong output or a failure comes before a slowdown, and
+/// that before a speed-up.
 pub(crate) fn judge_ends(ends: &Comparison) -> (Judgement, Option<Sought>) {
+    if ends.verdict == Verdict::Wrong {
+        let sought = Sought::WrongOutput(ends.a.id.clone());
+        return (Judgement::plain(Outcome::Bad), Some(sought));
+    }
     let new_failures = &ends.tests.new_failures.tests;
     if !new_failures.is_empty() || ends.has_broken_off {
         let tests = new_failures.iter().map(|change| change.test.clone());
@@ -99,6 +109,7 @@ pub(crate) fn judge_pair(comparison: &Comparison, sought: &SoughtChange) -> Judg
         return Judgement::plain(Outcome::Unclear);
     };
     let outcome = match change.verdict {
+        Verdict::Wrong => return Judgement::skipped(WRONG_OUTPUT.into()),
         Verdict::Inconclusive => Outcome::Unclear,
         Verdict::Slower if sought.is_slowdown => Outcome::Bad,
         Verdict::Faster if !sought.is_slowdown => Outcome::Bad,
@@ -107,6 +118,22 @@ pub(crate) fn judge_pair(comparison: &Comparison, sought: &SoughtChange) -> Judg
     Judgement {
         ratio: change.ratio,
         ..Judgement::plain(outcome)
+    }
+}
+
+/// `Bad` if the run misses an `expected` file, or the outputs of the `good` end.
+pub(crate) fn judge_outputs(stored: &StoredRun, good: &StoredRun) -> Judgement {
+    let [own, wanted] = [stored, good].map(|one| KeptOutputs::of(&one.run, &one.folder));
+    let outputs = own.against(&wanted);
+    if outputs.is_wrong() {
+        return Judgement::plain(Outcome::Bad);
+    }
+    if stored.run.status != Status::Passed {
+        return Judgement::skipped(text::gist(&stored.run.error(ErrorKind::Failed).message));
+    }
+    match outputs.unchecked.into_iter().next() {
+        Some(reason) => Judgement::skipped(reason),
+        None => Judgement::plain(Outcome::Good),
     }
 }
 

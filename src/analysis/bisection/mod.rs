@@ -8,6 +8,8 @@ mod search;
 mod trials;
 
 pub(crate) use conclusion::{Conclusion, TriedCommit};
-pub(crate) use judging::{Judgement, judge_ends, judge_failure, judge_pair};
+pub(crate) use judging::{
+    Judgement, WRONG_OUTPUT, judge_ends, judge_failure, judge_outputs, judge_pair,
+};
 pub(crate) use placing::Placing;
 pub(crate) use search::{Prober, search};

@@ -38,6 +38,9 @@ pub(crate) enum Presence {
 pub(crate) struct MetricChange {
     pub test: Option<String>,
     pub name: String,
+    /// For a kernel or an operator that A calls otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name_in_a: Option<String>,
     pub kind: MetricKind,
     pub presence: Presence,
     /// The unit of both figures. B's figures are converted to A's unit.
@@ -123,6 +126,7 @@ impl MetricChange {
         Some(Self {
             test: newest.test.map(String::from),
             name: newest.name.into(),
+            name_in_a: None,
             kind,
             presence: Presence::of(pair),
             unit: newest.unit.into(),

@@ -27,6 +27,8 @@ pub(crate) enum Verdict {
     Inconclusive,
     /// For a quantity that is no time, this means worse.
     Slower,
+    /// An output is not right, so the figures do not count.
+    Wrong,
 }
 
 impl Verdict {
@@ -36,6 +38,7 @@ impl Verdict {
             Self::Faster => "faster",
             Self::Inconclusive => "inconclusive",
             Self::Slower => "slower",
+            Self::Wrong => "wrong",
         }
     }
 

@@ -12,7 +12,7 @@ use crate::plan::adapter::naming::TestMatching;
 use crate::record::{Better, KernelKind, Run};
 use crate::support::stats::{self, RISK};
 use indexmap::IndexMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// The changes of the kernels, largest first. What could not be compared is added to `warnings`.
 pub(super) fn changes(
@@ -29,11 +29,13 @@ pub(super) fn changes(
     untimed.extend(kernels::untimed(b, instrument));
 
     let mut of_a = kernels::by_instrument(a, instrument);
-    if has_names_from_a_model(b) {
-        let names_in_b = renamed::operators(a, b);
-        for operator in &mut of_a {
-            operator.name = names_in_b.get(operator.name).unwrap_or(&operator.name);
-        }
+    let names_in_b = if has_names_from_a_model(b) {
+        renamed::operators(a, b)
+    } else {
+        renamed::kernels(a, b, instrument)
+    };
+    for kernel in &mut of_a {
+        kernel.name = names_in_b.get(kernel.name).unwrap_or(&kernel.name);
     }
     let of_b = kernels::by_instrument(b, instrument);
     let mut pairs = pair_up(of_a, of_b, matching, criteria);
@@ -41,6 +43,12 @@ pub(super) fn changes(
     convert_to_first_unit(&mut pairs);
 
     let mut changes = judge_all(&pairs, MetricKind::Kernel, criteria);
+    let names_in_a: HashMap<&str, &str> = names_in_b.into_iter().map(|(a, b)| (b, a)).collect();
+    for change in &mut changes {
+        change.name_in_a = names_in_a
+            .get(change.name.as_str())
+            .map(|name| (*name).into());
+    }
     // With kernels left out, the whole change is unknown, and so is anyone's part in it.
     if !untimed.is_empty() {
         let names = Vec::from_iter(untimed).join(", ");

@@ -26,6 +26,7 @@ pub(crate) use paired::{Blocks, is_final};
 pub(crate) use test_changes::{ChangedTests, TestChanges};
 
 use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_title};
+use crate::analysis::outputs::{KeptOutputs, OutputChanges};
 use crate::analysis::series::deciding;
 use crate::analysis::series::kernels::kind_of_kernels;
 use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun};
@@ -48,14 +49,14 @@ pub(crate) struct Comparison {
     pub method: Method,
     /// For paired runs: how many blocks count.
     pub blocks: Option<usize>,
-    /// From the primary metrics alone.
+    /// From the outputs if one is wrong, and else from the primary metrics alone.
     pub verdict: Verdict,
     /// For paired runs without a verdict: about how much longer they would have had to go on.
     pub more_seconds: Option<f64>,
     /// How long paired runs took turns.
     #[serde(skip)]
     pub spent_seconds: Option<f64>,
-    /// Whether B is slower, has new failures, or broke off.
+    /// Whether B is wrong or slower, has new failures, or broke off.
     pub regression: bool,
     /// Whether B did not pass, for a reason other than failing tests.
     #[serde(skip)]
@@ -70,6 +71,8 @@ pub(crate) struct Comparison {
     changes: Vec<MetricChange>,
     #[serde(flatten)]
     pub tests: TestChanges,
+    #[serde(flatten)]
+    pub outputs: OutputChanges,
     pub warnings: Vec<String>,
     /// The one of those that says that both sides are one commit.
     #[serde(skip)]
@@ -110,16 +113,25 @@ impl Comparison {
         }
 
         let mut warnings = conditions::warnings(a, b, [&label_a, &label_b]);
-        let changes = metrics::changes(a, b, criteria, &mut warnings);
+        let mut changes = metrics::changes(a, b, criteria, &mut warnings);
         for stored in [stored_a, stored_b] {
             warnings.extend(stored.lost_verdicts()?);
         }
         let tests = TestChanges::between(stored_a, stored_b);
 
-        let verdict = overall_verdict(&changes);
+        let [of_a, of_b] = [stored_a, stored_b].map(|one| KeptOutputs::of(&one.run, &one.folder));
+        let outputs = of_b.against(&of_a);
+        warnings.extend(outputs.warnings.iter().chain(&outputs.unchecked).cloned());
+
+        let verdict = if outputs.is_wrong() {
+            disown_figures(&mut changes);
+            Verdict::Wrong
+        } else {
+            overall_verdict(&changes)
+        };
         let has_broken_off = has_broken_off(a, b);
         let regression =
-            verdict == Verdict::Slower || tests.new_failures.count > 0 || has_broken_off;
+            verdict >= Verdict::Slower || tests.new_failures.count > 0 || has_broken_off;
 
         let share_a_metric = changes
             .iter()
@@ -150,6 +162,7 @@ impl Comparison {
             kernel_kind: kind_of_kernels(b),
             changes,
             tests,
+            outputs,
             warnings,
             same_commit_warning: conditions::same_commit_warning(a, b),
             is_of_suites: is_unmeasured_suite(a) && is_unmeasured_suite(b),
@@ -228,8 +241,8 @@ fn labels(a: &Run, b: &Run) -> [String; 2] {
     [a, b].map(|run| run.name.as_ref().unwrap_or(&run.id).clone())
 }
 
-/// The greatest verdict on A's primary metrics, in the order of [`Verdict`], where `Slower` is
-/// greatest. A metric that B lacks counts as inconclusive.
+/// The greatest verdict on A's primary metrics, in the order of [`Verdict`].
+/// A metric that B lacks counts as inconclusive.
 fn overall_verdict(changes: &[MetricChange]) -> Verdict {
     changes
         .iter()
@@ -238,6 +251,16 @@ fn overall_verdict(changes: &[MetricChange]) -> Verdict {
         .map(|change| change.verdict)
         .max()
         .unwrap_or(Verdict::Inconclusive)
+}
+
+/// With a wrong output, no figure decides and none is a gain.
+fn disown_figures(changes: &mut [MetricChange]) {
+    for change in changes {
+        if change.kind == MetricKind::Primary || change.verdict == Verdict::Faster {
+            change.verdict = Verdict::Wrong;
+            change.more_repetitions = None;
+        }
+    }
 }
 
 fn has_broken_off(a: &Run, b: &Run) -> bool {

@@ -115,7 +115,7 @@ impl Blocks {
 /// Whether an experiment may end with this verdict after so many blocks.
 pub(crate) fn is_final(verdict: Verdict, blocks: usize) -> bool {
     match verdict {
-        Verdict::Slower | Verdict::Faster => true,
+        Verdict::Slower | Verdict::Faster | Verdict::Wrong => true,
         Verdict::Same => blocks >= BLOCKS_TO_SEE_A_FIFTH,
         Verdict::Inconclusive => false,
     }

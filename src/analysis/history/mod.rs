@@ -5,6 +5,7 @@ mod conditions;
 mod finding;
 mod lanes;
 mod order;
+mod output_steps;
 mod sides;
 mod steps;
 mod timeline;
@@ -13,6 +14,7 @@ mod workload;
 pub(crate) use conditions::{ConditionChange, Conditions};
 pub(crate) use finding::{Explanation, Finding};
 pub(crate) use order::CommitPlaces;
+pub(crate) use output_steps::OutputStep;
 pub(crate) use timeline::{Memory, Timeline, Track};
 pub(crate) use workload::{HistoryRun, WorkloadName, Workloads};
 
@@ -107,6 +109,26 @@ impl History {
     pub(crate) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         self.tracks()
             .flat_map(|(timeline, track)| timeline.findings(track))
+    }
+
+    pub(crate) fn output_steps(&self) -> impl Iterator<Item = (&Timeline, &OutputStep)> {
+        let timelines = self.timelines.iter();
+        timelines.flat_map(|timeline| {
+            timeline
+                .output_steps
+                .iter()
+                .map(move |step| (timeline, step))
+        })
+    }
+
+    /// Whether there is a new slowdown or wrong output, or a last run misses its `expected` file.
+    pub(crate) fn has_regression(&self) -> bool {
+        self.findings().any(|finding| finding.step.is_new)
+            || self.output_steps().any(|(_, step)| step.is_new)
+            || self
+                .failed
+                .iter()
+                .any(|failed| failed.is_last && failed.run.misses_expected_output)
     }
 
     /// The new steps first, and then those whose runs are the most recent.

@@ -1,11 +1,12 @@
 //! One workload's runs in a row, with the course of each metric through them.
 
 use super::conditions::ConditionChange;
+use super::output_steps::{self, OutputStep};
 use super::sides::Sides;
 use super::steps::{self, Level, Reading};
 use super::workload::{FollowedMetric, HistoryRun, WorkloadName};
 use crate::analysis::compare::Verdict;
-use crate::record::Alarm;
+use crate::record::{Alarm, MetricName, abbreviate};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -17,6 +18,9 @@ pub(crate) struct Timeline {
     /// By the first slot after each: the changes of the surroundings.
     pub breaks: BTreeMap<usize, Vec<ConditionChange>>,
     pub tracks: Vec<Track>,
+    pub output_steps: Vec<OutputStep>,
+    /// Why an output could not be checked.
+    pub unchecked_outputs: Vec<String>,
     /// By their slots: the runs around steps, as far as they have been asked for.
     pub(super) sides: RefCell<HashMap<[usize; 2], Option<Sides>>>,
     newest: usize,
@@ -71,7 +75,11 @@ impl Timeline {
             .filter(|(_, changes)| !changes.is_empty())
             .collect();
 
+        let (output_steps, unchecked_outputs) = output_steps::find(&runs);
+
         let mut timeline = Self {
+            output_steps,
+            unchecked_outputs,
             workload,
             newest: (0..runs.len())
                 .max_by_key(|slot| &runs[*slot].id)
@@ -81,16 +89,67 @@ impl Timeline {
             tracks: Vec::new(),
             sides: RefCell::default(),
         };
+        timeline.mark_new_outputs(memory);
         for (metric, readings) in readings {
             let mut track = timeline.track(&metrics[metric], readings);
             timeline.mark_news(&mut track, memory);
+            timeline.discount_wrong_outputs(&mut track);
             timeline.tracks.push(track);
         }
         timeline
     }
 
+    fn mark_new_outputs(&mut self, memory: &Memory<'_>) {
+        let mut steps = std::mem::take(&mut self.output_steps);
+        for step in &mut steps {
+            let [before, after] = step.slots;
+            let alarm = self.output_alarm(step);
+            let later_runs = self.runs.iter().filter(|run| run.id > alarm.after).count();
+            let has_failed_gate = memory.alarms.iter().any(|known| {
+                known.metric == alarm.metric
+                    && known.after == alarm.after
+                    && known.newest != alarm.newest
+            });
+            step.is_new = step.mended_at.is_none()
+                && self.breaks_between(before, after).next().is_none()
+                && later_runs < memory.recent_runs
+                && !has_failed_gate;
+        }
+        self.output_steps = steps;
+    }
+
+    pub(crate) fn output_alarm(&self, step: &OutputStep) -> Alarm {
+        let output = MetricName {
+            test: None,
+            name: format!("output {}", step.check.file),
+        };
+        Alarm::new(output, &self.runs[step.slots[1]].id, &self.newest().id)
+    }
+
+    /// The command that finds the commit, if the step lies between two.
+    pub(crate) fn bisect_line_for(&self, step: &OutputStep) -> Option<String> {
+        let [good, bad] = step.slots.map(|slot| &self.runs[slot]);
+        let ends = [good.revision.as_deref()?, bad.revision.as_deref()?];
+        let run = bad.folder.load().ok().filter(|_| ends[0] != ends[1])?;
+        run.bisect_line(ends.map(abbreviate), None)
+    }
+
+    /// A gain that came with a wrong output is none, and losing it with the mend is no news.
+    fn discount_wrong_outputs(&self, track: &mut Track) {
+        for step in &mut track.steps {
+            let [before, after] = step.bracket();
+            let is_inside = |slot: usize| before < slot && slot <= after;
+            for output in &self.output_steps {
+                if is_inside(output.slots[1]) && step.verdict == Verdict::Faster {
+                    step.verdict = Verdict::Wrong;
+                }
+                step.is_new &= !output.mended_at.is_some_and(is_inside);
+            }
+        }
+    }
+
     /// The changes of the surroundings from one slot to a later one.
-    fn breaks_between(
+    pub(crate) fn breaks_between(
         &self,
         earlier: usize,
         later: usize,

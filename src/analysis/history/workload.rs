@@ -2,6 +2,7 @@
 
 use super::conditions::Conditions;
 use crate::analysis::compare::{DEFAULT_THRESHOLD, Question, own_threshold};
+use crate::analysis::outputs::KeptOutputs;
 use crate::analysis::series::{Series, deciding};
 use crate::plan::adapter::naming::TestMatching;
 use crate::record::setting_name::{COMMAND, OPTION_PREFIX};
@@ -38,6 +39,9 @@ pub(crate) struct HistoryRun {
     pub started: String,
     pub status: Status,
     pub build_failed: bool,
+    pub misses_expected_output: bool,
+    /// Those that are checked against an earlier run's.
+    pub(super) outputs: Option<Box<KeptOutputs>>,
     pub conditions: Rc<Conditions>,
     pub folder: RunFolder,
     pub revision: Option<String>,
@@ -136,6 +140,8 @@ impl Workload {
         let (index, _) = self.conditions.insert_full(Rc::new(Conditions::of(&run)));
         let facts = run.source().map(|source| &source.commit);
         self.runs.push(HistoryRun {
+            misses_expected_output: run.misses_expected_output(),
+            outputs: KeptOutputs::of(&run, &folder).only_ruled().map(Box::new),
             revision: run.commit().map(|commit| commit.hash.into()),
             is_edited: run.commit().is_some_and(|commit| commit.is_edited),
             subject: facts.map(|facts| facts.subject.clone()),

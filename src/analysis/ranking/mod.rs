@@ -8,7 +8,7 @@ pub(crate) use point::{PointFigure, RankedPoint};
 use crate::analysis::compare::{Comparison, Question, Verdict};
 use crate::analysis::likeness::Likeness;
 use crate::record::{
-    COMMAND_AXIS, ENV_AXIS_PREFIX, PROGRAM_AXIS, Point, REVISION_AXIS, Store, Sweep,
+    COMMAND_AXIS, ENV_AXIS_PREFIX, PROGRAM_AXIS, Point, REVISION_AXIS, Status, Store, Sweep,
 };
 use crate::support::stats::RISK;
 use crate::support::values::Variables;
@@ -31,7 +31,7 @@ pub(crate) struct Ranking {
     pub best: Option<usize>,
     /// The gravest of its comparisons' verdicts.
     pub verdict: Option<Verdict>,
-    /// Whether a point is slower than its baseline, has new failures, or broke off.
+    /// Whether a point is wrong, is slower than its baseline, has new failures, or broke off.
     pub regression: bool,
     /// What makes points less comparable than they look.
     pub warnings: Vec<String>,
@@ -66,19 +66,32 @@ impl Ranking {
             ));
         }
         convert_to_first_unit(&mut points);
+        check_outputs(&mut points, &sweep);
+        let is_wrong = points.iter().any(|point| point.outputs.is_wrong());
 
         let stored = points.iter().filter_map(|point| point.stored.as_ref());
         let runs: Vec<_> = stored.map(|stored| &stored.run).collect();
         let comparisons = || points.iter().filter_map(|point| point.comparison.as_ref());
 
+        let mut warnings = warnings::about(&runs, comparisons());
+        let of_outputs = points.iter().flat_map(|point| {
+            point
+                .outputs
+                .warnings
+                .iter()
+                .chain(&point.outputs.unchecked)
+        });
+        warnings.extend(of_outputs.cloned().collect::<IndexSet<_>>());
+        let verdicts = comparisons().map(|comparison| comparison.verdict);
+
         let mut ranking = Self {
-            warnings: warnings::about(&runs, comparisons()),
+            warnings,
             id: sweep.id.clone(),
             name: sweep.name.clone(),
             started: sweep.started.clone(),
             axes: sweep.axes().into_iter().map(String::from).collect(),
-            verdict: comparisons().map(|comparison| comparison.verdict).max(),
-            regression: comparisons().any(|comparison| comparison.regression),
+            verdict: verdicts.chain(is_wrong.then_some(Verdict::Wrong)).max(),
+            regression: is_wrong || comparisons().any(|comparison| comparison.regression),
             points,
             best: None,
             sweep,
@@ -86,9 +99,19 @@ impl Ranking {
         // Scripts from before there were revisions ask for the best of instances and variables alike.
         let has_revisions = ranking.axes.iter().any(|axis| axis == REVISION_AXIS);
         if let [only] = &ranking.rank(|point| point.metric.as_ref(), has_revisions)[..] {
-            ranking.best = only.first().map(|best| best.index);
+            ranking.best = ranking.best_of(only);
         }
         ranking
+    }
+
+    /// These may be of several workloads, whose outputs nothing has compared yet.
+    fn best_of(&self, placings: &[Placing<'_>]) -> Option<usize> {
+        let mut indexes = placings.iter().map(|placing| placing.index);
+        let wanted = self.points[indexes.clone().min()?].kept_outputs()?;
+        indexes.find(|index| {
+            let outputs = self.points[*index].kept_outputs();
+            outputs.is_some_and(|outputs| !outputs.against(&wanted).is_wrong())
+        })
     }
 
     /// Each point that was compared with a baseline.
@@ -113,16 +136,10 @@ impl Ranking {
     ) -> Vec<Vec<Placing<'a>>> {
         let mut workloads: IndexMap<_, Vec<Placing<'a>>> = IndexMap::new();
         for placing in self.placings(figure_of) {
-            let mut settings = placing.point.settings.clone();
-            settings.retain(|axis, _| self.sweep.chooses_work(axis, is_comparing));
-            let test = self.points[placing.index]
-                .test
-                .as_ref()
-                .filter(|_| !is_comparing);
-            workloads
-                .entry((Vec::from_iter(settings), test))
-                .or_default()
-                .push(placing);
+            let workload = self
+                .sweep
+                .workload_of(&self.points[placing.index], is_comparing);
+            workloads.entry(workload).or_default().push(placing);
         }
 
         let in_order = |placings: Vec<Placing<'a>>| {
@@ -170,6 +187,7 @@ impl Ranking {
         judgement.verdict == Verdict::Slower
     }
 
+    /// A point with a wrong output has none.
     fn placings<'a>(
         &'a self,
         figure_of: impl Fn(&'a RankedPoint) -> Option<&'a PointFigure>,
@@ -177,6 +195,7 @@ impl Ranking {
         self.points
             .iter()
             .enumerate()
+            .filter(|(_, ranked)| !ranked.outputs.is_wrong())
             .filter_map(move |(index, ranked)| {
                 Some(Placing {
                     index,
@@ -184,6 +203,27 @@ impl Ranking {
                     figure: figure_of(ranked)?,
                 })
             })
+    }
+}
+
+/// Checks each point's outputs against those of the first point of its workload that passed.
+fn check_outputs(points: &mut [RankedPoint], sweep: &Sweep) {
+    let is_comparing = sweep.comparisons() > 0;
+    let mut references = HashMap::new();
+    for point in points {
+        let Some(own) = point.kept_outputs() else {
+            continue;
+        };
+        let workload = sweep.workload_of(point, is_comparing);
+        if point.status == Status::Passed {
+            references
+                .entry(workload.clone())
+                .or_insert_with(|| own.clone());
+        }
+        point.outputs = own.against(references.get(&workload).unwrap_or(&own));
+        if point.outputs.is_wrong() {
+            point.verdict = Some(Verdict::Wrong);
+        }
     }
 }
 
@@ -228,6 +268,18 @@ impl Sweep {
                     .or_insert_with(|| first.side());
                 (group, *baseline == first.side())
             })
+    }
+
+    /// What the points that do the same work have in common: some settings, and a test.
+    fn workload_of(
+        &self,
+        ranked: &RankedPoint,
+        is_comparing: bool,
+    ) -> (Vec<(String, String)>, Option<String>) {
+        let mut settings = ranked.point.settings.clone();
+        settings.retain(|axis, _| self.chooses_work(axis, is_comparing));
+        let test = ranked.test.clone().filter(|_| !is_comparing);
+        (Vec::from_iter(settings), test)
     }
 
     /// Whether points that differ on `axis` do other work. Where sides are compared, a variable is

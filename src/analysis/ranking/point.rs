@@ -3,6 +3,7 @@
 use crate::analysis::compare::{
     Comparison, Evidence, Method, MetricChange, MetricKind, Question, Verdict,
 };
+use crate::analysis::outputs::{KeptOutputs, OutputChanges};
 use crate::analysis::series::{ENERGY_PREFIX, Observations, Series};
 use crate::plan::adapter::naming::{TestMatching, short_metric_name};
 use crate::record::{
@@ -33,6 +34,9 @@ pub(crate) struct RankedPoint {
     /// All that `compare` says of it and its baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    /// Against the first point of its workload.
+    #[serde(flatten)]
+    pub outputs: OutputChanges,
     /// Why there is none, although both have a run.
     #[serde(skip)]
     pub comparison_error: Option<Error>,
@@ -125,6 +129,7 @@ impl RankedPoint {
             ratio: None,
             verdict: None,
             comparison: None,
+            outputs: OutputChanges::default(),
             comparison_error: None,
             test,
             stored,
@@ -150,6 +155,11 @@ impl RankedPoint {
             Status::Incomplete => !run.diagnoses.is_empty(),
             _ => true,
         }
+    }
+
+    pub(super) fn kept_outputs(&self) -> Option<KeptOutputs> {
+        let stored = self.stored.as_ref()?;
+        Some(KeptOutputs::of(&stored.run, &stored.folder))
     }
 
     pub(crate) fn energy_of(&self, rail: &str) -> Option<&PointFigure> {

@@ -87,7 +87,7 @@ pub(crate) fn untimed<'a>(run: &'a Run, instrument: &str) -> IndexSet<&'a str> {
 
 fn add_up<'a>(run: &'a Run, instrument: &str) -> IndexMap<KernelKey<'a>, KernelSum<'a>> {
     let mut sums = IndexMap::new();
-    for metric in kernel_metrics(run).filter(|metric| instrument_of(metric) == instrument) {
+    for metric in metrics_of(run, instrument) {
         let kernel = KernelKey {
             test: metric.test.as_deref(),
             name: metric.kernel.as_ref().map_or("", |kernel| &kernel.name),
@@ -133,6 +133,11 @@ fn repetitions_by_test<'a>(
         }
     }
     by_test
+}
+
+/// The kernels' metrics that `instrument` gave.
+pub(crate) fn metrics_of<'a>(run: &'a Run, instrument: &str) -> impl Iterator<Item = &'a Metric> {
+    kernel_metrics(run).filter(move |metric| instrument_of(metric) == instrument)
 }
 
 fn kernel_metrics(run: &Run) -> impl Iterator<Item = &Metric> {

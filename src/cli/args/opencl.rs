@@ -53,6 +53,9 @@ pub(crate) struct WorkbenchArgs {
         requires = "define"
     )]
     pub global: Vec<String>,
+    /// With --tune, put each best local size into this tuner file of ArmCL's, which may be new
+    #[arg(long, value_name = "FILE", requires = "tune", conflicts_with_all = ["define", "watch"])]
+    pub tuner_file: Option<PathBuf>,
     /// Check and time again whenever a file beside the script is saved
     #[arg(long, requires = "script", conflicts_with = "record")]
     pub watch: bool,

@@ -17,7 +17,7 @@ pub(crate) struct ProfilerArgs {
     /// Profile, with this local size for a kernel: gemm_mm:4,16, or '*:null' to leave all to the driver
     #[arg(long, value_name = "KERNEL:SIZE")]
     pub lws: Vec<LocalSize>,
-    /// Write a workbench script that replays a kernel: a name or a pattern, with #N for its Nth dispatch; or all
+    /// Write a workbench script that replays a kernel: slowest; a name or a pattern, with #slowest or #N for a dispatch; or all
     #[arg(long, value_name = "KERNEL")]
     pub capture: Option<Capture>,
     /// The most that a capture may write [default: 1GiB]

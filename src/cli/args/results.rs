@@ -20,6 +20,9 @@ pub(crate) enum ResultsAction {
         /// latest, an id or its start, a name, or a run's folder
         #[arg(default_value = "latest")]
         run: String,
+        /// Show its dispatches one by one, the slowest first, with their layers and sizes
+        #[arg(long)]
+        dispatches: bool,
     },
     /// Write runs in another tool's format
     #[command(

@@ -18,8 +18,9 @@ use crate::support::files;
 use serde_json::{Value, json};
 
 /// The facts that an experiment's summary gives.
-const SUMMARY_TOPICS: [Topic; 6] = [
+const SUMMARY_TOPICS: [Topic; 7] = [
     Topic::Commit,
+    Topic::TunerFile,
     Topic::Target,
     Topic::Stopped,
     Topic::Order,

@@ -6,13 +6,14 @@ use crate::cli::exit::Exit;
 use crate::cli::runs::{self, InDoubt};
 use crate::cli::terminal::{self, output, prompt};
 use crate::event::Event;
+use crate::experiment::tuner_keys::TunerKeys;
 use crate::opencl::capture::patch;
 use crate::opencl::workbench::isolation::IsolatedWorkbench;
 use crate::opencl::workbench::{self, Flow};
 use crate::parse::WorkbenchFinding;
 use crate::process::signals;
 use crate::record::RunFinder;
-use crate::record::{Run, StoredRun, TestStatus};
+use crate::record::{StoredRun, TestStatus};
 use crate::support::error::{At, Error, Result};
 use crate::support::text::pattern;
 use crate::support::{files, text};
@@ -29,7 +30,7 @@ const WATCHED_DEPTH: usize = 5;
 /// A script, and the run that captured it.
 struct FoundScript {
     path: PathBuf,
-    run: Option<Run>,
+    run: Option<StoredRun>,
 }
 
 pub(super) fn cl(context: &Context, args: &WorkbenchArgs) -> Result<Exit> {
@@ -40,12 +41,21 @@ pub(super) fn cl(context: &Context, args: &WorkbenchArgs) -> Result<Exit> {
         .transpose()?;
     match &found {
         Some(found) if args.diff => print_patch(context, found),
-        Some(found) if args.watch => watch(context, args, &found.path),
-        _ => run_once(context, args, found.as_ref().map(|found| &*found.path)),
+        Some(found) if args.watch => watch(context, args, found),
+        _ => run_once(context, args, found.as_ref()),
     }
 }
 
-fn run_once(context: &Context, args: &WorkbenchArgs, script: Option<&Path>) -> Result<Exit> {
+fn run_once(context: &Context, args: &WorkbenchArgs, found: Option<&FoundScript>) -> Result<Exit> {
+    let script = found.map(|found| &*found.path);
+    let mut tuner = None;
+    if let Some(file) = &args.tuner_file {
+        tuner = Some((
+            TunerKeys::of(found.and_then(|found| found.run.as_ref()))?,
+            file,
+        ));
+        TunerKeys::check_file(file)?;
+    }
     // With --json, stdout is for the one document.
     let say = if context.json {
         output::message
@@ -63,6 +73,9 @@ fn run_once(context: &Context, args: &WorkbenchArgs, script: Option<&Path>) -> R
         write_findings(file, &findings)?;
     }
     outcome?;
+    if let Some((keys, file)) = tuner {
+        say(&keys.write(&findings, file)?.join("\n"));
+    }
 
     context.answer(&json!({ "findings": findings }), || match check_count {
         0 => String::new(),
@@ -83,12 +96,13 @@ fn run(
 }
 
 /// Runs the script now, and again whenever a file beside it is saved, until a signal comes.
-fn watch(context: &Context, args: &WorkbenchArgs, script: &Path) -> Result<Exit> {
+fn watch(context: &Context, args: &WorkbenchArgs, found: &FoundScript) -> Result<Exit> {
+    let script = &found.path;
     script.metadata().at("read", script)?;
     let folder = folder_of(script);
     loop {
         let state = state_of_sources(folder);
-        if let Err(error) = run_once(context, args, Some(script)) {
+        if let Err(error) = run_once(context, args, Some(found)) {
             output::error(&error);
         }
         output::note(&format!(
@@ -130,7 +144,7 @@ fn print_patch(context: &Context, script: &FoundScript) -> Result<Exit> {
     let instance = script
         .run
         .as_ref()
-        .and_then(|run| run.instance.known.as_ref());
+        .and_then(|stored| stored.run.instance.known.as_ref());
     let library = instance
         .map(|instance| &instance.path)
         .filter(|path| path.is_dir());
@@ -244,7 +258,7 @@ fn captured_script(context: &Context, stored: StoredRun) -> Result<FoundScript> 
     }
     Ok(FoundScript {
         path: script,
-        run: Some(stored.run),
+        run: Some(stored),
     })
 }
 

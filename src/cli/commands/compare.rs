@@ -88,6 +88,10 @@ pub(super) fn apply_gate<'a>(
     if gate.fail_on_regression && all.iter().any(|one| one.regression) {
         return Exit::Regression;
     }
+    if gate.can_fail() && all.iter().any(|one| !one.outputs.unchecked.is_empty()) {
+        output::problem("the gate cannot pass an output that was not checked", None);
+        return Exit::NoVerdict;
+    }
     // Two suites are judged by their tests, so their times need no verdict.
     let lacks_verdict =
         |one: &&Comparison| one.verdict == Verdict::Inconclusive && !one.is_of_suites;

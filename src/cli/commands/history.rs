@@ -1,14 +1,14 @@
 //! `history`.
 
-use crate::analysis::compare::Question;
-use crate::analysis::history::{Finding, History, Timeline, Track};
+use crate::analysis::compare::{Question, Verdict};
+use crate::analysis::history::{Finding, History, OutputStep, Timeline, Track};
 use crate::cli::args::HistoryArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::plot::plot;
 use crate::cli::terminal::{layout, output};
 use crate::experiment::history::{self, HistorySpec};
-use crate::present::view::history as view;
+use crate::present::view::{history as view, output_history};
 use crate::support::error::Result;
 use crate::support::text;
 use serde_json::{Value, json};
@@ -59,22 +59,20 @@ pub(super) fn history(context: &Context, args: HistoryArgs) -> Result<Exit> {
 }
 
 fn gate(context: &Context, history: &History) -> Exit {
-    let new: Vec<Finding<'_>> = history
-        .findings()
-        .filter(|finding| finding.step.is_new)
-        .collect();
-    if let Err(error) = new
-        .iter()
-        .try_for_each(|finding| context.store.save_alarm(&finding.alarm()))
-    {
+    let slowdowns = history.findings().filter(|finding| finding.step.is_new);
+    let wrong_outputs = history.output_steps().filter(|(_, step)| step.is_new);
+    let mut alarms = slowdowns
+        .map(Finding::alarm)
+        .chain(wrong_outputs.map(|(timeline, step)| timeline.output_alarm(step)));
+    if let Err(error) = alarms.try_for_each(|alarm| context.store.save_alarm(&alarm)) {
         output::warning(&format!("the next run may fail on the same steps: {error}"));
     }
-    if history.timelines.is_empty() {
-        Exit::NoVerdict
-    } else if new.is_empty() {
-        Exit::Passed
-    } else {
+    if history.has_regression() {
         Exit::Regression
+    } else if history.timelines.is_empty() {
+        Exit::NoVerdict
+    } else {
+        Exit::Passed
     }
 }
 
@@ -83,10 +81,19 @@ fn as_json(history: &History, warnings: &[String]) -> Value {
         .findings()
         .partition(|finding| finding.causes().is_empty());
     let failed: Vec<&String> = history.failed.iter().map(|failed| &failed.run.id).collect();
+    let [mut changes, mut condition_changes]: [Vec<Value>; 2] =
+        [of_code, of_surroundings].map(|steps| steps.into_iter().map(step_as_json).collect());
+    for (timeline, step) in history.output_steps() {
+        let [before, after] = step.slots;
+        match timeline.breaks_between(before, after).next() {
+            None => changes.push(output_step_as_json(timeline, step)),
+            Some(_) => condition_changes.push(output_step_as_json(timeline, step)),
+        }
+    }
     json!({
-        "regression": history.findings().any(|finding| finding.step.is_new),
-        "changes": of_code.into_iter().map(step_as_json).collect::<Vec<_>>(),
-        "condition_changes": of_surroundings.into_iter().map(step_as_json).collect::<Vec<_>>(),
+        "regression": history.has_regression(),
+        "changes": changes,
+        "condition_changes": condition_changes,
         "series": history.tracks().map(|(timeline, track)| series_as_json(timeline, track)).collect::<Vec<_>>(),
         "failed": failed,
         "warnings": warnings,
@@ -125,6 +132,29 @@ fn step_as_json(finding: Finding<'_>) -> Value {
     })
 }
 
+fn output_step_as_json(timeline: &Timeline, step: &OutputStep) -> Value {
+    let [before, after] = step.slots.map(|slot| &timeline.runs[slot]);
+    json!({
+        "program": timeline.workload.program,
+        "command": timeline.workload.command,
+        "workload": timeline.workload.title,
+        "board": after.conditions.board,
+        "test": null,
+        "name": step.check.file,
+        "before": before.id,
+        "after": after.id,
+        "ratio": null,
+        "verdict": Verdict::Wrong,
+        "new": step.is_new,
+        "good": before.revision,
+        "bad": after.revision,
+        "causes": Vec::from_iter(timeline.breaks_between(step.slots[0], step.slots[1])),
+        "output_checks": [step.check],
+        "mended": step.mended_at.map(|slot| &timeline.runs[slot].id),
+        "bisect": timeline.bisect_line_for(step),
+    })
+}
+
 fn series_as_json(timeline: &Timeline, track: &Track) -> Value {
     let runs = || {
         track
@@ -158,6 +188,11 @@ fn describe(history: &History) -> String {
     let hidden = tracks.split_off(tracks.len().min(with_news.max(SERIES_SHOWN)));
 
     let mut parts = vec![layout::lead(view::lead(history))];
+    for story in output_history::stories(history) {
+        let details = story.details.iter().chain(&story.bisect);
+        let lines = details.map(|line| format!("\n  {line}"));
+        parts.push(story.headline.clone() + &lines.collect::<String>());
+    }
     parts.extend(
         tracks
             .into_iter()

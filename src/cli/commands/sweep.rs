@@ -1,6 +1,7 @@
 //! `sweep`.
 
 use super::compare::apply_gate;
+use crate::analysis::compare::Verdict;
 use crate::analysis::ranking::Ranking;
 use crate::cli::args::{Gate, SweepArgs};
 use crate::cli::context::Context;
@@ -53,7 +54,7 @@ fn print_ranking(context: &Context, ranking: &Ranking) -> Result<()> {
             layout::all_rows(&view::sweep::table(ranking)),
             layout::lead(view::sweep::lead(ranking)),
         ];
-        if ranking.verdict.is_some() {
+        if ranking.comparisons().next().is_some() {
             parts.reverse();
         }
         parts.push(format!(
@@ -107,6 +108,9 @@ fn judge(ranking: &Ranking, gate: &Gate) -> Exit {
         return Exit::Passed;
     }
 
+    if gate.fail_on_regression && ranking.verdict == Some(Verdict::Wrong) {
+        return Exit::Regression;
+    }
     for ranked in &ranking.points {
         if let Some(error) = &ranked.comparison_error {
             let point = view::sweep::label(&ranked.point, &ranking.axes);

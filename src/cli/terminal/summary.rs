@@ -90,22 +90,21 @@ fn kept_outputs(run: &Run, folder: &RunFolder) -> Vec<String> {
     };
     last.outputs
         .iter()
-        .filter(|name| !Adapter::is_own_samples_file(name))
+        .filter(|name| !Adapter::is_own_file(name))
         .map(|name| files::shown(&folder.path().join(name)))
         .collect()
 }
 
 fn describe_capture(capture: &Captured, folder: &RunFolder) -> String {
     let dispatches = text::count(capture.dispatches, "dispatch");
-    let kernels = match &capture.kernels[..] {
-        [only] => only.clone(),
-        several => text::count(several.len(), "kernel"),
+    let captured = match (&capture.kernels[..], capture.number) {
+        ([only], Some(number)) => format!("{only}#{number}"),
+        ([only], None) => format!("{dispatches} of {only}"),
+        (several, _) => format!("{dispatches} of {}", text::count(several.len(), "kernel")),
     };
     let size = BinaryBytes(capture.bytes);
     let script = text::quote(&files::shown(&folder.path().join(&capture.script)));
-    let mut lines = vec![format!(
-        "{dispatches} of {kernels}, {size}; its times are left out"
-    )];
+    let mut lines = vec![format!("{captured}, {size}; its times are left out")];
     let replay = folder.path().join(&capture.script);
     lines.extend(capture.places(replay.parent().unwrap_or(folder.path())));
     lines.push(format!("armbench cl {script}"));

@@ -19,6 +19,7 @@ mod instrument;
 mod opencl_profiler;
 mod resources;
 mod sensors;
+mod shims;
 mod wall_clock;
 
 pub(super) use instrument::{RepetitionStart, Report, Watched};
@@ -35,6 +36,7 @@ use instrument::{Instrument, StartProgram};
 use opencl_profiler::OpenClProfiler;
 use resources::ResourceMeter;
 use sensors::SensorLog;
+use shims::ShimLoader;
 use std::rc::Rc;
 use wall_clock::WallClock;
 
@@ -57,6 +59,7 @@ impl<'a> Instruments<'a> {
     ) -> Result<Self> {
         let mut instruments = Self::default();
         instruments.add(OpenClProfiler::if_asked_for(command, folder));
+        instruments.add(Some(ShimLoader(&command.plan.launch.shims)));
         instruments.add(SensorLog::if_board_has_sensors(conditions, folder)?);
         instruments.add(Some(WallClock::new(command.plan)));
         instruments.add(Some(EnergyMeter));

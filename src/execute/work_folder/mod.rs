@@ -7,7 +7,7 @@ pub(super) use kept_files::KeptFiles;
 
 use super::command::LocalCommand;
 use crate::plan::{InputFile, Launch, OutputFile};
-use crate::record::RunFolder;
+use crate::record::{RunFolder, repetition_folder};
 use crate::support::error::{At, Result};
 use crate::support::files;
 use kept_files::KeptFile;
@@ -70,7 +70,9 @@ impl<'a> WorkFolder<'a> {
         // An output moves into the result, which must have a file of its own.
         let mut outputs = command.plan.launch.outputs.iter();
         let is_output = outputs.any(|output| place.starts_with(self.path.join(&output.name)));
-        if !is_output && let Some(copy) = SpareCopy::lend(&source, sha256, &place, &command.home) {
+        if !is_output
+            && let Some(copy) = SpareCopy::lend(&source, sha256, &place, &command.board.home)
+        {
             self.borrowed.push(copy);
             return Ok(());
         }
@@ -89,7 +91,7 @@ impl<'a> WorkFolder<'a> {
         names.extend(launch.samples.iter().map(|samples| samples.name.as_str()));
         names.extend(launch.outputs.iter().map(|output| output.name.as_str()));
 
-        let subfolder = format!("repetition-{}", self.repetition);
+        let subfolder = repetition_folder(self.repetition);
         let mut kept = KeptFiles::keep(&names, &self.path, self.run_folder.path(), &subfolder)?;
         to_parse.retain(|name| kept.get(name).is_some());
         kept.to_parse = to_parse;

@@ -5,7 +5,7 @@ use crate::build;
 use crate::experiment::lab::Lab;
 use crate::experiment::site::Site;
 use crate::experiment::variants::{Experiment, PlacedRevision};
-use crate::plan::{FinishedBuild, FinishedBuilds, Origin, Plan, Profiling, RunSettings};
+use crate::plan::{FinishedBuilds, Origin, Plan, Profiling, RunSettings};
 use crate::project::instance::{Checkout, Leftovers, UsersRepository};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
@@ -137,7 +137,7 @@ impl Builder<'_> {
         for build in &plan.builds {
             let (_lock, provenance) =
                 build::hold(build, &plan.roots, plan.when_busy, &mut self.lab.events())?;
-            builds.add(FinishedBuild::new(build, provenance));
+            builds.add(build, provenance);
         }
 
         let file = stage.join(BUILT_FILE);

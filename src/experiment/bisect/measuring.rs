@@ -1,7 +1,9 @@
 //! Makes one trial: builds its commits, lets them take turns, and judges the runs.
 
 use super::builder::{Builder, Obstacle};
-use crate::analysis::bisection::{Judgement, Placing, judge_ends, judge_failure, judge_pair};
+use crate::analysis::bisection::{
+    Judgement, Placing, WRONG_OUTPUT, judge_ends, judge_failure, judge_outputs, judge_pair,
+};
 use crate::analysis::compare::{Comparison, Question};
 use crate::plan::{Aim, Plan, Profiling, Repetitions, RunSettings, VerdictAim};
 use crate::record::bisection::{Outcome, Probe, Purpose, Sought, SoughtChange, Trial};
@@ -25,8 +27,10 @@ impl Measurer<'_> {
     pub(super) fn measure(&self, probe: Probe, sought: &mut Option<Sought>) -> Result<Trial> {
         let started = Instant::now();
         let commits = match sought {
-            // Whether a test fails needs nothing to compare with.
-            Some(Sought::Failure(_)) if probe.newer.is_some() => vec![probe.revision.as_str()],
+            // Whether a commit fails needs no other to take turns with.
+            Some(Sought::Failure(_) | Sought::WrongOutput(_)) if probe.newer.is_some() => {
+                vec![probe.revision.as_str()]
+            }
             _ => probe.commits(),
         };
         let settings = self.settings_for(&probe, sought.as_ref());
@@ -62,6 +66,8 @@ impl Measurer<'_> {
                 });
             }
             Some(Sought::Failure(_)) => benchmark.repetitions = Repetitions::Exactly(1),
+            // A race may spoil only some starts.
+            Some(Sought::WrongOutput(_)) => benchmark.repetitions = Repetitions::default(),
             Some(Sought::Change(_)) if probe.purpose == Purpose::Explanation => {
                 benchmark.repetitions = Repetitions::default();
                 settings.profiling = Some(Profiling::default());
@@ -126,17 +132,32 @@ impl Measurer<'_> {
                 *sought = found;
                 Ok(judgement)
             }
-            (Some(Sought::Failure(tests)), [only]) => Ok(judge_failure(only, tests)),
-            (Some(Sought::Failure(tests)), [older, newer]) => {
-                Ok(match judge_failure(older, tests).outcome {
-                    Outcome::Good => judge_failure(newer, tests),
-                    Outcome::Skipped => Judgement::plain(Outcome::Skipped),
-                    _ => Judgement::plain(Outcome::Good),
-                })
+            (Some(Sought::Failure(tests)), _) => judge_each(runs, |run| judge_failure(run, tests)),
+            (Some(Sought::WrongOutput(id)), _) => {
+                let good = self.builder.lab.store.open(id).ok_or_else(|| {
+                    Error::usage(format!(
+                        "the run {id}, which has the right outputs, is gone"
+                    ))
+                    .help("start again, without --resume")
+                })?;
+                judge_each(runs, |run| judge_outputs(run, &good))
             }
             (Some(Sought::Change(change)), _) => judge_change(probe, runs, change),
             _ => Err(Error::failed("a trial has the wrong number of runs")),
         }
+    }
+}
+
+/// For a fault that one run shows. Of two runs, the newer is bad only if the older is good.
+fn judge_each(runs: &[StoredRun], judge: impl Fn(&StoredRun) -> Judgement) -> Result<Judgement> {
+    match runs {
+        [only] => Ok(judge(only)),
+        [older, newer] => Ok(match judge(older).outcome {
+            Outcome::Good => judge(newer),
+            Outcome::Skipped => Judgement::plain(Outcome::Skipped),
+            _ => Judgement::plain(Outcome::Good),
+        }),
+        _ => Err(Error::failed("a trial has the wrong number of runs")),
     }
 }
 
@@ -157,6 +178,9 @@ fn judge_change(probe: &Probe, runs: &[StoredRun], sought: &SoughtChange) -> Res
     }
 
     let placing = match runs {
+        [good, middle, _] if judge_outputs(middle, good).outcome == Outcome::Bad => {
+            return Ok(Judgement::skipped(WRONG_OUTPUT.into()));
+        }
         [good, middle, bad] => Placing::of_runs([&good.run, &middle.run, &bad.run], sought),
         _ => None,
     };

@@ -83,6 +83,7 @@ impl<'a> Forwarders<'a> {
         &self,
         env: &Variables,
         opencl: Option<&OpenCl>,
+        capture: Option<&Capture>,
         logs: &Path,
         captures: &Path,
     ) -> Variables {
@@ -98,7 +99,7 @@ impl<'a> Forwarders<'a> {
         env.insert(variable::LIBRARY.into(), real_library(opencl));
         env.insert(variable::FOLDER.into(), logs.to_string_lossy().into());
         env.insert(variable::LOCAL_SIZES.into(), sizes.join(" "));
-        if let Some(capture) = &profiling.capture {
+        if let Some(capture) = capture {
             env.insert(variable::CAPTURE.into(), capture_request(capture, captures));
         }
         if profiling.details {

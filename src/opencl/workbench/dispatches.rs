@@ -214,6 +214,7 @@ impl Workbench<'_> {
         };
         let findings = search.tune()?;
         self.findings.extend(findings);
+        *self.searches.entry(given.kernel.name.clone()).or_default() += 1;
         Ok(())
     }
 }

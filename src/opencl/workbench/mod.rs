@@ -41,6 +41,7 @@ use originals::Original;
 use scripts::ScriptStack;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 use switches::{Switch, Switches};
 use syntax::{DispatchVerb, Mistake, Statement};
@@ -102,6 +103,8 @@ pub(crate) struct Workbench<'a> {
     listener: &'a dyn Fn(Notice),
     /// The devices, checks and timings so far, for a parser to make a result of.
     pub findings: Vec<WorkbenchFinding>,
+    /// By the name of a kernel: how often it was tuned.
+    searches: HashMap<String, usize>,
 }
 
 impl<'a> Workbench<'a> {
@@ -118,6 +121,7 @@ impl<'a> Workbench<'a> {
             scripts: ScriptStack::default(),
             listener,
             findings: Vec::new(),
+            searches: HashMap::new(),
         }
     }
 

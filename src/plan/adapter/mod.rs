@@ -95,13 +95,26 @@ impl Adapter {
         }
     }
 
-    /// Whether a repetition's output is only a file of samples that an adapter asked for,
-    /// and so nothing to tell the user of.
-    pub(crate) fn is_own_samples_file(output: &str) -> bool {
+    /// Whether a repetition's output is only a file that an adapter asked for, and so nothing to
+    /// tell the user of.
+    pub(crate) fn is_own_file(output: &str) -> bool {
+        let own = [armcl::SAMPLES_FILE, armcl::tuner_file::KEYS_FILE];
         output
             .rsplit_once('/')
-            .is_some_and(|(_, name)| name == armcl::SAMPLES_FILE)
+            .is_some_and(|(_, name)| own.contains(&name))
     }
+
+    /// Makes the launch do its work only once.
+    pub(crate) fn make_one_pass(self, launch: &mut Launch) {
+        match self {
+            Self::Armcl => armcl::make_one_pass(launch),
+        }
+    }
+}
+
+/// The file from which a library takes its local sizes. Only one library has such a file.
+pub(crate) mod tuner_file {
+    pub(crate) use super::armcl::tuner_file::{KEYS_FILE, key_of, with_size, with_size_for_all};
 }
 
 /// A program that a library's build needs.

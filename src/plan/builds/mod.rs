@@ -2,6 +2,7 @@
 
 mod arguments;
 mod environment;
+mod shims;
 
 use super::Planner;
 use crate::build::{self, Build};
@@ -23,7 +24,7 @@ struct BuildSubject<'a> {
     /// The roots that it is built from. The commands run in the first.
     source_roots: Vec<&'static str>,
     /// The root that it is built into.
-    folder_root: &'static str,
+    folder_root: &'a str,
     /// The files to build, relative to that folder.
     targets: IndexSet<String>,
     options: Variables,
@@ -206,6 +207,7 @@ impl Planner<'_> {
         Ok(Build {
             name: subject.name.into(),
             is_library: false,
+            is_shim: false,
             may_start: true,
             clean: self.settings.clean,
             sources: subject.source_roots.into_iter().map(Rooted::root).collect(),

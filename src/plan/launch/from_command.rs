@@ -9,9 +9,11 @@ use crate::plan::{
     Hooks, InputFile, KernelTiming, Launch, OpenCl, OutputFile, Planner, RunSettings,
     files_named_by,
 };
-use crate::project::manifest::{BACKEND_ARGUMENT, Command, LIBRARY_BUILD_DIR, Rooted, Roots};
+use crate::project::manifest::{
+    BACKEND_ARGUMENT, Command, LIBRARY_BUILD_DIR, Output, Rooted, Roots, output_rule,
+};
 use crate::support::error::{Error, Result};
-use crate::support::files::stays_inside;
+use crate::support::files::{self, stays_inside};
 use crate::support::values::{Pattern, Variables};
 use indexmap::IndexMap;
 use std::slice;
@@ -40,7 +42,7 @@ impl Planner<'_> {
         let hooks = templates.hooks()?;
         let mut launch = Launch {
             inputs: templates.inputs(users_files, &self.settings.working_tree_roots())?,
-            outputs: templates.outputs()?,
+            outputs: templates.outputs(&self.settings.working_tree_roots())?,
             parse_file: templates.file_to_parse(command.parse_file.as_ref())?,
             kernel_timing: templates.kernel_timing()?,
             only: templates.only()?,
@@ -71,7 +73,7 @@ impl Planner<'_> {
         if command.takes_command_line {
             self.start_command_line(&mut launch, &settings.request.args)?;
         }
-        self.adapt_launch(&mut launch, options, events)?;
+        self.adapt_launch(&mut launch, options, settings, events)?;
         Ok(launch)
     }
 
@@ -158,6 +160,7 @@ impl Planner<'_> {
         &self,
         launch: &mut Launch,
         options: &Variables,
+        settings: &RunSettings,
         events: Events<'_>,
     ) -> Result<()> {
         let Some(tree) = self.tree else {
@@ -177,6 +180,10 @@ impl Planner<'_> {
             tree,
             target,
             options,
+            is_captured: settings
+                .profiling
+                .as_ref()
+                .is_some_and(|profiling| profiling.capture.is_some()),
             user_variables: &self.overrides.variables,
             roots: &self.roots,
             user_folder: &self.workspace.current_folder,
@@ -259,25 +266,39 @@ impl CommandTemplates<'_> {
         Ok(files)
     }
 
-    fn outputs(&self) -> Result<Vec<OutputFile>> {
+    fn outputs(&self, working_tree: &Roots) -> Result<Vec<OutputFile>> {
         let mut outputs = Vec::new();
-        for name in self
-            .command
-            .outputs
-            .iter()
-            .filter_map(|template| self.text(template))
-        {
-            if !stays_inside(&name) {
-                return Err(Error::usage(format!(
-                    "the output `{name}` is not inside the working folder"
-                )));
+        for output in &self.command.outputs {
+            if let Some(name) = self.text(&output.file) {
+                outputs.push(self.output(&name, output, working_tree)?);
             }
-            outputs.push(OutputFile {
-                name,
-                copy_to: None,
-            });
         }
         Ok(outputs)
+    }
+
+    fn output(&self, name: &str, output: &Output, working_tree: &Roots) -> Result<OutputFile> {
+        if !stays_inside(name) {
+            return Err(Error::usage(format!(
+                "the output `{name}` is not inside the working folder"
+            )));
+        }
+        let mut planned = OutputFile::kept(name.into());
+        let Some(keys) = &output.check else {
+            return Ok(planned);
+        };
+
+        let filled = |key: &Option<Spanned<String>>| self.text(key.as_ref()?);
+        let (value_type, tolerance) = (filled(&keys.value_type), filled(&keys.tolerance));
+        let rule = output_rule(
+            &files::plain_path(name),
+            value_type.as_deref(),
+            tolerance.as_deref(),
+        );
+        planned.rule = Some(rule.map_err(|cause| Error::usage(format!("for {name}, {cause}")))?);
+        if let Some(expected) = keys.expected.as_ref().and_then(|key| self.fill(key)) {
+            planned.expected = Some(inputs::expected_file(&expected, self.roots, working_tree)?);
+        }
+        Ok(planned)
     }
 
     fn file_to_parse(&self, template: Option<&Spanned<String>>) -> Result<Option<String>> {

@@ -8,34 +8,52 @@ use std::fs;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
-/// The files to copy for one of a manifest's inputs. A relative input starts from the manifest's
-/// folder. One that a revision lacks, as it does any untracked file, comes from the `working_tree`.
+/// The files to copy for one of a manifest's inputs.
 pub(super) fn files_of(
     input: &Rooted,
     roots: &Roots,
     working_tree: &Roots,
 ) -> Result<Vec<InputFile>> {
-    let path = input.text(roots);
-    let source = if Path::new(&path).is_relative() {
-        Rooted::root(PROGRAM_DIR).join(&path)
-    } else {
-        input.clone()
-    };
-    let mut input = InputFile::new(source, name_in_working_folder(&path)?);
-
-    // What a build makes may not be there yet.
-    let is_built = input.source.relative_to(BUILD_DIR).is_some()
-        || input.source.relative_to(LIBRARY_BUILD_DIR).is_some();
-    if is_built {
+    let name = name_in_working_folder(&input.text(roots))?;
+    let input = InputFile::new(locate(input, roots, working_tree), name);
+    if is_built(&input.source) {
         return Ok(vec![input]);
     }
-    let mut in_working_tree = working_tree.keys();
-    if in_working_tree.any(|root| input.source.relative_to(root).is_some())
-        && !input.source.path(roots).exists()
-    {
-        input.source = Rooted::literal(&input.source.text(working_tree));
-    }
     walk(&input, roots)
+}
+
+/// An output's `expected` file, which is found as an input is.
+pub(super) fn expected_file(path: &Rooted, roots: &Roots, working_tree: &Roots) -> Result<Rooted> {
+    let source = locate(path, roots, working_tree);
+    let path = source.path(roots);
+    if !is_built(&source) && !path.is_file() {
+        let error = Error::usage(format!("the expected output {} is no file", path.display()));
+        return Err(error.help("run once without `expected`, and copy the output that is kept"));
+    }
+    Ok(source)
+}
+
+/// A relative path starts from the manifest's folder. A file that a revision lacks, as it does any
+/// untracked one, comes from the `working_tree`.
+fn locate(path: &Rooted, roots: &Roots, working_tree: &Roots) -> Rooted {
+    let text = path.text(roots);
+    let source = if Path::new(&text).is_relative() {
+        Rooted::root(PROGRAM_DIR).join(&text)
+    } else {
+        path.clone()
+    };
+    let is_in_working_tree = working_tree
+        .keys()
+        .any(|root| source.relative_to(root).is_some());
+    if is_in_working_tree && !is_built(&source) && !source.path(roots).exists() {
+        return Rooted::literal(&source.text(working_tree));
+    }
+    source
+}
+
+/// What a build makes may not be there yet.
+fn is_built(source: &Rooted) -> bool {
+    source.relative_to(BUILD_DIR).is_some() || source.relative_to(LIBRARY_BUILD_DIR).is_some()
 }
 
 /// A path that stays inside the working folder is kept whole; any other keeps its last name.

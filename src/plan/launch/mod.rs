@@ -6,15 +6,17 @@ mod executable;
 mod from_command;
 mod hooks;
 mod inputs;
+mod shim;
 mod users_files;
 
 pub(super) use command_line::CommandLine;
 pub(crate) use hooks::{HookSettings, Hooks};
+pub(crate) use shim::Shim;
 
 use super::adapter::{Checks, Listing, Suite};
 use crate::parse::{BackendRequest, Format, MetricRule, Symptom};
 use crate::project::manifest::{Expect, Rooted};
-use crate::record::Thresholds;
+use crate::record::{OutputRule, Thresholds};
 use crate::support::values::{Pattern, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -73,6 +75,11 @@ pub(crate) struct Launch {
     /// Given if each repetition has a second start, which times its kernels.
     #[serde(default)]
     pub kernel_timing: Option<KernelTiming>,
+    #[serde(default)]
+    pub shims: Vec<Shim>,
+    /// The name of the input from which the program takes local sizes, and to which it adds none.
+    #[serde(default)]
+    pub tuner_file: Option<String>,
 }
 
 /// How the start that times the kernels differs from the one that gives the headline.
@@ -107,6 +114,11 @@ impl Launch {
         launch.parse_file = timing.parse_file.or(launch.parse_file);
         launch.outputs.clear();
         Some(launch)
+    }
+
+    pub(super) fn add_shim(&mut self, shim: Shim) {
+        self.library_path.push(Rooted::root(&shim.root()));
+        self.shims.push(shim);
     }
 
     /// Where it starts: in `clean_folder`, unless it is a command line from the user's shell.
@@ -184,6 +196,23 @@ pub(crate) struct OutputFile {
     pub name: String,
     /// A file of the user's that does not exist yet.
     pub copy_to: Option<PathBuf>,
+    /// `None` if it is only kept.
+    #[serde(default)]
+    pub rule: Option<OutputRule>,
+    /// The right output. Without it, a rule is for comparisons.
+    #[serde(default)]
+    pub expected: Option<Rooted>,
+}
+
+impl OutputFile {
+    pub(crate) fn kept(name: String) -> Self {
+        Self {
+            name,
+            copy_to: None,
+            rule: None,
+            expected: None,
+        }
+    }
 }
 
 /// A file in which the program writes the raw samples of the measurements that it prints.

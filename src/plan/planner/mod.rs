@@ -155,6 +155,8 @@ impl<'a> Planner<'a> {
         let options = self.library_options(library_build);
         let launch = self.launch(command, executable, variables, &options, &settings, events)?;
         check_settings_suit_launch(name, &settings, &launch)?;
+        let mut roots = self.roots.clone();
+        let shim_builds = self.shim_builds(&launch.shims, &mut roots)?;
 
         let known_failures = match &settings.request.known_failures {
             Some(path) => Some(KnownFailures::read(path)?),
@@ -163,12 +165,13 @@ impl<'a> Planner<'a> {
         let instance = self
             .tree
             .map(|tree| instance_record(tree, library_build, options));
+        builds.extend(shim_builds);
         settings.request.program = self.workspace.program_argument(self.program);
 
         Ok(Plan {
             program: self.program.name.clone(),
             command: Some(name.into()),
-            roots: self.roots.clone(),
+            roots,
             builds,
             instance,
             own_files: self

@@ -2,6 +2,7 @@
 //!
 //! Every text goes through `html!`, which escapes it.
 
+mod accuracy;
 mod bisection;
 mod chart;
 mod curves;

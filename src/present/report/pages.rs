@@ -2,9 +2,10 @@
 
 use super::page::{commands, legend, page, section};
 use super::tables::{conditions, table, table_with_bars};
-use super::{LabelledRun, curves, history, samples, sensors};
+use super::{LabelledRun, accuracy, curves, history, samples, sensors};
 use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::compare::{Comparison, MetricKind, Question};
+use crate::analysis::dispatches::SlowestDispatches;
 use crate::analysis::ranking::Ranking;
 use crate::analysis::series::kernels::kind_of_kernels;
 use crate::present::view::facts::moment;
@@ -18,6 +19,7 @@ use maud::{Markup, html};
 
 /// How many of a sweep's comparisons get tables of their own.
 const COMPARISONS_SHOWN: usize = 20;
+const DISPATCHES_SHOWN: usize = 300;
 
 /// The page of a single run, of an experiment's variants, or else of the last run compared with the
 /// first.
@@ -55,6 +57,7 @@ fn of_run(stored: &StoredRun, history: &Markup) -> String {
         (section("Results", &table(&view::run::primary_metrics(run))))
         (section("Every sample", &samples::charts(&labelled)))
         (section(&format!("{}s", kind_of_kernels(run).heading()), &kernel_costs(run)))
+        (section("Dispatches", &dispatches(stored)))
         (section("Clocks and temperature", &sensors::charts(&labelled)))
         (section("History", history))
         (section("Conditions", &conditions(&labelled)))
@@ -95,6 +98,7 @@ fn of_comparison(
         (section("Results", &primary_changes(comparison)))
         (section("Every sample", &samples::charts(&labelled)))
         (section(&format!("{}s, by the size of their change", comparison.kernel_kind.heading()), &kernel_changes(comparison)))
+        (section(&format!("Dispatches of {}", comparison.b.label), &dispatches(b)))
         (section("Other metrics", &table(&other_metrics)))
         (section("Clocks and temperature", &sensors::charts(&labelled)))
         (section("History", history))
@@ -191,6 +195,7 @@ pub(crate) fn of_sweep(ranking: &Ranking) -> String {
             }))
         }
         (section("Curves", &curves::charts(ranking)))
+        (section("Speed and accuracy", &accuracy::charts(ranking)))
         (section("Points", &table(&view::sweep::table(ranking))))
         (section("Failures", &failed_points(ranking)))
         (section("Every sample", &samples::folded_charts(&runs)))
@@ -238,6 +243,20 @@ fn kernel_costs(run: &Run) -> Markup {
         .collect();
     let all_kernels = usize::MAX;
     table_with_bars(&breakdown.table(all_kernels), &bars)
+}
+
+/// A result that was sent on without its file of calls has no such table.
+fn dispatches(StoredRun { run, folder }: &StoredRun) -> Markup {
+    let slowest = SlowestDispatches::of(run, folder, DISPATCHES_SHOWN).unwrap_or_default();
+    html! {
+        @if !slowest.dispatches.is_empty() {
+            details {
+                summary { "Each dispatch, as --capture names it" }
+                (table(&view::dispatches::table(&slowest)))
+                @if let Some(omission) = view::dispatches::omission(&slowest) { p.note { (omission) } }
+            }
+        }
+    }
 }
 
 fn primary_changes(comparison: &Comparison) -> Markup {

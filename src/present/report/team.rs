@@ -7,7 +7,7 @@ use super::page::{commands, page, section};
 use super::tables::table;
 use crate::analysis::history::{Finding, History, Timeline, Track};
 use crate::present::view::facts::moment;
-use crate::present::view::history as view;
+use crate::present::view::{history as view, output_history};
 use crate::support::text::{self, printable};
 use crate::support::units::display::quantity;
 use maud::{Markup, html};
@@ -30,6 +30,7 @@ pub(crate) fn of_history(history: &History) -> String {
     failures.rows.truncate(FAILURES_LISTED);
 
     let body = html! {
+        (section("Wrong outputs", &wrong_outputs(history)))
         (section("Recent steps", &table(&view::steps_table(history, &findings))))
         (section("Recent runs that did not pass", &table(&failures)))
         (section("Series", &contents(history)))
@@ -49,6 +50,18 @@ pub(crate) fn of_history(history: &History) -> String {
         &view::warnings(history),
         &body,
     )
+}
+
+fn wrong_outputs(history: &History) -> Markup {
+    html! {
+        @for story in output_history::stories(history) {
+            p.problem {
+                strong { (printable(&story.headline)) }
+                @for sentence in &story.details { br; (printable(sentence)) }
+            }
+            (commands(story.bisect.as_slice()))
+        }
+    }
 }
 
 fn anchor(number: usize) -> String {

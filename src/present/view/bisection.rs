@@ -5,7 +5,7 @@ use super::comparison::{
     size_in_words,
 };
 use super::facts::moment;
-use super::{Cell, Column, Lead, Table, Tone};
+use super::{Cell, Column, Lead, Table, Tone, outputs};
 use crate::analysis::bisection::{Conclusion, TriedCommit};
 use crate::record::bisection::{
     Bisection, Ending, Finding, Outcome, Probe, Purpose, Sought, Trial,
@@ -90,10 +90,11 @@ pub(crate) fn lead(conclusion: &Conclusion) -> Lead {
 
 fn title(bisection: &Bisection, finding: &Finding) -> String {
     let [good, bad] = [&bisection.good, &bisection.bad].map(|commit| abbreviate(commit));
-    let adjective = match bisection.sought_change() {
-        Some(sought) if sought.is_slowdown => "slow",
-        Some(_) => "fast",
-        None => "failing",
+    let adjective = match &bisection.sought {
+        Some(Sought::Change(change)) if change.is_slowdown => "slow",
+        Some(Sought::Change(_)) => "fast",
+        Some(Sought::WrongOutput(_)) => "wrong",
+        _ => "failing",
     };
     let candidates = text::count(finding.candidates.len(), "commit");
     match finding.ending {
@@ -182,6 +183,13 @@ fn about_change(conclusion: &Conclusion) -> Vec<String> {
         return Vec::new();
     };
     let comparison = &pair.comparison;
+    if let Some(Sought::WrongOutput(_)) = conclusion.bisection.sought {
+        let mut sentences = outputs::sentences(&comparison.outputs);
+        if !comparison.outputs.is_wrong() {
+            sentences.push("That is against its parent. The error has built up, and here passes the tolerance against the good end.".into());
+        }
+        return sentences;
+    }
     let Some(change) = conclusion.change() else {
         let mut sentences = vec![format!("{}.", comparison::lead(comparison).title)];
         let diagnosis = pair.runs[1].run.diagnoses.first();

@@ -3,6 +3,7 @@
 use super::comparison::{ratio_as_change, size_in_words};
 use super::facts::moment;
 use super::{Cell, Column, Lead, Table, Tone};
+use crate::analysis::compare::Verdict;
 use crate::analysis::history::{
     ConditionChange, Explanation, FailedRun, Finding, History, HistoryRun, Timeline, Track,
 };
@@ -48,6 +49,21 @@ pub(crate) fn lead(history: &History) -> Lead {
             Tone::Bad,
         ),
     };
+    let wrong = history.output_steps().count();
+    let newly_wrong = history
+        .output_steps()
+        .filter(|(_, step)| step.is_new)
+        .count();
+    if newly_wrong > 0 {
+        lead.details.push(format!("{}.", lead.title));
+        lead.title = format!("{} in {runs}", text::count(newly_wrong, "new wrong output"));
+        lead.tone = Tone::Bad;
+    } else if wrong > 0 {
+        lead.details.push(format!(
+            "An output went wrong {}.",
+            text::count(wrong, "time")
+        ));
+    }
     if !of_surroundings.is_empty() {
         let steps = text::count(of_surroundings.len(), "step");
         lead.details.push(format!(
@@ -79,6 +95,7 @@ pub(crate) fn warnings(history: &History) -> Vec<String> {
     let mut warnings: Vec<String> = last_failures.map(failure).collect();
 
     for timeline in &history.timelines {
+        warnings.extend(timeline.unchecked_outputs.last().cloned());
         let is_all_breaks =
             timeline.runs.len() > 2 && timeline.breaks.len() + 1 == timeline.runs.len();
         if let Some(changes) = timeline.breaks.values().next().filter(|_| is_all_breaks) {
@@ -140,6 +157,12 @@ pub(crate) fn headline(finding: Finding<'_>) -> String {
         [&step.from, &step.to].map(|level| quantity(level.value, &finding.track.metric.unit));
     let size = size_in_words(step.ratio());
     let mark = if step.is_new { " (new)" } else { "" };
+    if step.verdict == Verdict::Wrong {
+        return format!(
+            "{from} to {to} at {}, which does not count: its output is wrong",
+            label(after)
+        );
+    }
     format!(
         "{size} {} at {}: {from} to {to}{mark}",
         step.verdict.word(),
@@ -334,6 +357,9 @@ pub(crate) fn failures_table(history: &History) -> Table {
 fn status(run: &HistoryRun) -> Cell {
     if run.build_failed {
         return Cell::from("failed to build").toned(Tone::Bad);
+    }
+    if run.misses_expected_output {
+        return Cell::from("wrong output").toned(Tone::Bad);
     }
     Cell::status(&run.status)
 }

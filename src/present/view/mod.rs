@@ -2,10 +2,13 @@
 
 pub(crate) mod bisection;
 pub(crate) mod comparison;
+pub(crate) mod dispatches;
 pub(crate) mod facts;
 pub(crate) mod history;
 pub(crate) mod kernels;
 mod labels;
+pub(crate) mod output_history;
+mod outputs;
 pub(crate) mod rerun;
 pub(crate) mod run;
 pub(crate) mod sides;

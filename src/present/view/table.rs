@@ -141,7 +141,7 @@ impl Tone {
             Verdict::Same => Self::Plain,
             Verdict::Faster => Self::Good,
             Verdict::Inconclusive => Self::Unsure,
-            Verdict::Slower => Self::Bad,
+            Verdict::Slower | Verdict::Wrong => Self::Bad,
         }
     }
 

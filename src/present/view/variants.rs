@@ -1,7 +1,7 @@
 //! Several variants, each against the same baseline.
 
 use super::comparison::{self, change_cells, figure_cell};
-use super::{Cell, Column, Lead, MetricLabels, Table, Tone};
+use super::{Cell, Column, Lead, MetricLabels, Table, Tone, outputs};
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
 use indexmap::IndexSet;
 
@@ -20,13 +20,15 @@ pub(crate) fn lead(comparisons: &[&Comparison]) -> Lead {
 /// How many got each verdict.
 pub(super) fn tally(comparisons: &[&Comparison]) -> Lead {
     let gravest_first = [
+        Verdict::Wrong,
         Verdict::Slower,
         Verdict::Inconclusive,
         Verdict::Faster,
         Verdict::Same,
     ];
-    let (broken, whole): (Vec<&Comparison>, Vec<_>) =
-        comparisons.iter().partition(|one| one.has_broken_off);
+    let (broken, whole): (Vec<&Comparison>, Vec<_>) = comparisons
+        .iter()
+        .partition(|one| one.has_broken_off && one.verdict != Verdict::Wrong);
     let mut counts = Vec::new();
     if !broken.is_empty() {
         counts.push(format!("{} did not pass", broken.len()));
@@ -63,7 +65,7 @@ pub(crate) fn table(comparisons: &[&Comparison]) -> Table {
         .map(|(_, change)| (change.test.as_deref(), change.name.as_str()));
     let labels = MetricLabels::new(names);
 
-    let columns = [
+    let mut columns = vec![
         Column::text("Variant"),
         Column::text(labels.heading_or("Metric")),
         Column::number("Mean"),
@@ -72,6 +74,8 @@ pub(crate) fn table(comparisons: &[&Comparison]) -> Table {
         Column::text("Verdict"),
         Column::number("Blocks"),
     ];
+    let has_checks = comparisons.iter().any(|one| !one.outputs.checks.is_empty());
+    columns.extend(has_checks.then(|| Column::number(outputs::ERROR_COLUMN)));
     let width = columns.len();
     let rows = lines
         .iter()
@@ -86,11 +90,12 @@ pub(crate) fn table(comparisons: &[&Comparison]) -> Table {
             ];
             if let Some(comparison) = comparison {
                 let [ratio, interval, mut verdict] = change_cells(change);
-                if comparison.has_broken_off {
+                if comparison.has_broken_off && comparison.verdict != Verdict::Wrong {
                     verdict = Cell::status(&comparison.b.status);
                 }
                 row.extend([ratio, interval, verdict]);
                 row.push(comparison.blocks.unwrap_or_default().to_string().into());
+                row.extend(has_checks.then(|| outputs::error_cell(&comparison.outputs)));
             }
             row.resize(width, Cell::default());
             row

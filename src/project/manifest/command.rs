@@ -2,6 +2,7 @@
 
 use super::command_line::{self, CommandLine};
 use super::names::{self, VariableName};
+use super::output::{Output, WrittenOutput};
 use super::template;
 use crate::parse::{Format, MetricRule};
 use crate::record::Thresholds;
@@ -94,8 +95,8 @@ pub(crate) struct Command {
     #[schemars(with = "Vec<String>")]
     pub inputs: Vec<Spanned<String>>,
     #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub outputs: Vec<Spanned<String>>,
+    #[schemars(with = "Vec<WrittenOutput>")]
+    pub outputs: Vec<Output>,
     /// How often `benchmark` starts the command before its first repetition.
     pub warmup: Option<u16>,
     /// A command line that runs before each start, in its working folder, and is not timed.
@@ -174,7 +175,7 @@ impl Command {
             .chain(&self.prepare)
             .chain(&self.cleanup)
             .chain(&self.inputs)
-            .chain(&self.outputs)
+            .chain(self.outputs.iter().flat_map(Output::templates))
             .chain(&self.parse_file)
             .chain(&self.only)
     }

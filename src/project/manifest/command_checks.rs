@@ -65,7 +65,10 @@ impl Command {
     }
 
     fn check_outputs(&self, file: &TomlFile) -> Result<()> {
-        for output in self.outputs.iter().chain(self.parsed_files()) {
+        for output in &self.outputs {
+            output.check_fixed_keys(file)?;
+        }
+        for output in self.parsed_files() {
             if !stays_inside(output.get_ref()) {
                 let message = "an output must be a file inside the working folder";
                 return Err(file.error(output.span(), message));

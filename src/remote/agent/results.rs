@@ -4,8 +4,10 @@ use super::link;
 use crate::remote::protocol::{self, Message};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// The most that one message carries. In Base64 it is 64 KiB.
@@ -25,11 +27,28 @@ pub(super) fn send(results: &Path) -> io::Result<()> {
         .filter_entry(|entry| !is_scratch(entry))
         .flatten()
         .filter(|entry| entry.file_type().is_file());
+    // Equal outputs are links to one file, which goes once.
+    let mut sent: HashMap<u64, PathBuf> = HashMap::new();
     for file in files {
         let name = file.path().strip_prefix(results).unwrap_or(file.path());
+        let metadata = file.metadata()?;
+        if let Some(first) = sent.get(&metadata.ino()) {
+            archive.append_link(&mut link_header(), name, first)?;
+            continue;
+        }
         archive.append_path_with_name(file.path(), name)?;
+        if metadata.nlink() > 1 {
+            sent.insert(metadata.ino(), name.into());
+        }
     }
     archive.into_inner()?.finish()?.flush()
+}
+
+fn link_header() -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(tar::EntryType::Link);
+    header.set_size(0);
+    header
 }
 
 fn is_scratch(entry: &DirEntry) -> bool {

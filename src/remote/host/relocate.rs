@@ -4,7 +4,7 @@ use super::Remote;
 use super::payload::{JobPayload, Retention, has_parent_step};
 use super::ticket::OutputCopies;
 use crate::build::{self, Build};
-use crate::plan::{Launch, Plan};
+use crate::plan::{Launch, Plan, Shim};
 use crate::process::lock::WhenBusy;
 use crate::project::manifest::{
     BUILD_DIR, LIBRARY_BUILD_DIR, PROGRAM_DIR, ROOTS, Rooted, Roots, SOURCE_DIR,
@@ -55,8 +55,12 @@ impl JobPayload<'_> {
         for root in ROOTS {
             self.add_files_of_root(root, plan)?;
         }
+        for shim in &plan.launch.shims {
+            self.add_files_of_root(&shim.root(), plan)?;
+        }
 
         self.relocate_outside_inputs(plan)?;
+        self.relocate_expected_outputs(plan)?;
         self.relocate_user_files(&mut plan.launch)?;
         self.relocate_own_files(plan)?;
         choose_opencl_driver(plan, self.remote);
@@ -136,13 +140,24 @@ impl JobPayload<'_> {
             if is_sent {
                 input.sha256 = self.hashes.sha256(&input.source.path(&plan.roots)).ok();
             }
-            // `${ROOT}/../data` starts in a root, and yet does not travel with it.
-            let travels_with_root =
-                starts_in_a_root(&input.source) && !has_parent_step(Path::new(&input.source.0));
-            if !travels_with_root {
-                let moved = self.add_outside_path(&input.source.path(&plan.roots))?;
-                input.source = Rooted::literal(&moved);
-            }
+            self.relocate_if_outside(&mut input.source, &plan.roots)?;
+        }
+        Ok(())
+    }
+
+    fn relocate_expected_outputs(&mut self, plan: &mut Plan) -> Result<()> {
+        let outputs = plan.launch.outputs.iter_mut();
+        for expected in outputs.filter_map(|output| output.expected.as_mut()) {
+            self.relocate_if_outside(expected, &plan.roots)?;
+        }
+        Ok(())
+    }
+
+    fn relocate_if_outside(&mut self, path: &mut Rooted, roots: &Roots) -> Result<()> {
+        // `${ROOT}/../data` starts in a root, and yet does not travel with it.
+        let travels_with_root = starts_in_a_root(path) && !has_parent_step(Path::new(&path.0));
+        if !travels_with_root {
+            *path = Rooted::literal(&self.add_outside_path(&path.path(roots))?);
         }
         Ok(())
     }
@@ -218,6 +233,9 @@ fn references_to(root: &str, launch: &Launch) -> Vec<String> {
         .chain(launch.env.values())
         .chain(launch.links.values())
         .chain(launch.inputs.iter().map(|input| &input.source))
+        .chain(launch.outputs.iter().flat_map(|output| &output.expected))
+        .cloned()
+        .chain(launch.shims.iter().map(Shim::library))
         .flat_map(|word| word.texts_after(root))
         .collect()
 }

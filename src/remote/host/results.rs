@@ -30,20 +30,24 @@ pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<StoredRun>> 
         if run.id == id {
             let folder = RunFolder::new(store.folder.join(&id));
             move_into_place(&received, &folder)?;
+            for (number, repetition) in (1..).zip(&run.repetitions) {
+                folder.share_outputs(number, repetition);
+            }
             runs.push(StoredRun { run, folder });
         }
     }
     Ok(runs)
 }
 
-/// Unpacks plain files only.
+/// Unpacks only plain files, and hard links to those: tar refuses one that leads out of `folder`.
 fn unpack(mut archive: File, folder: &Path) -> io::Result<()> {
     archive.rewind()?;
     let mut archive = tar::Archive::new(GzDecoder::new(archive));
     archive.set_preserve_mtime(false);
     for entry in archive.entries()? {
         let mut entry = entry?;
-        if entry.header().entry_type().is_file() {
+        let kind = entry.header().entry_type();
+        if kind.is_file() || kind.is_hard_link() {
             entry.unpack_in(folder)?;
         }
     }

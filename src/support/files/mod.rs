@@ -15,6 +15,8 @@ pub(crate) use encoding::decoded;
 pub(crate) use hash::{hex, quick_digest, sha256, short_hash, signature, size_and_date};
 pub(crate) use hash_cache::HashCache;
 pub(crate) use owner::{foreign_owner, is_open_to_all};
-pub(crate) use paths::{entries_in, link_once, matching, names_in, shown, stays_inside, utf8};
+pub(crate) use paths::{
+    entries_in, link_once, matching, names_in, plain_path, shown, stays_inside, utf8,
+};
 pub(crate) use remove::{make_folders_writable, remove_tree};
 pub(crate) use scratch::Scratch;

@@ -76,6 +76,12 @@ pub(crate) fn matching(folder: &Path, glob: &str) -> Vec<PathBuf> {
     found.into_iter().flatten().flatten().collect()
 }
 
+/// A relative path without its `.` parts and spare slashes.
+pub(crate) fn plain_path(path: &str) -> String {
+    let parts = path.split('/').filter(|part| !["", "."].contains(part));
+    Vec::from_iter(parts).join("/")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

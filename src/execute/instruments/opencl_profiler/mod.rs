@@ -21,6 +21,7 @@ use tempfile::TempDir;
 
 /// Puts the forwarder between the program and its driver, and reads the forwarder's logs.
 pub(super) struct OpenClProfiler<'a> {
+    command: &'a LocalCommand<'a>,
     profiling: &'a Profiling,
     forwarders: &'a Forwarders<'a>,
     opencl: Option<&'a OpenCl>,
@@ -36,6 +37,7 @@ pub(super) struct OpenClProfiler<'a> {
 impl<'a> OpenClProfiler<'a> {
     pub(super) fn if_asked_for(command: &'a LocalCommand<'a>, folder: &RunFolder) -> Option<Self> {
         Some(Self {
+            command,
             profiling: command.plan.profiling.as_ref()?,
             forwarders: command.forwarders.as_ref()?,
             opencl: command.plan.launch.opencl.as_ref(),
@@ -62,7 +64,7 @@ impl<'a> OpenClProfiler<'a> {
             &self.run_folder.path().join(&calls_name),
         )?;
 
-        let (captured, capture_fault) = match &self.profiling.capture {
+        let (captured, capture_fault) = match self.command.capture() {
             Some(request) => capture::finish(request, &totals, &self.run_folder)?,
             None => (None, None),
         };
@@ -99,9 +101,13 @@ impl Instrument for OpenClProfiler<'_> {
         files::utf8(logs.path())?;
 
         let captures = logs.path().with_file_name(capture::FOLDER);
-        *env = self
-            .forwarders
-            .environment(env, self.opencl, logs.path(), &captures);
+        *env = self.forwarders.environment(
+            env,
+            self.opencl,
+            self.command.capture(),
+            logs.path(),
+            &captures,
+        );
         let driver = self.opencl.and_then(|opencl| opencl.driver.as_deref());
         self.bypasses = Some(Rc::new(BypassWatch::new(logs.path(), driver)));
         self.logs = Some(logs);

@@ -21,9 +21,12 @@ impl Search<'_> {
             Some(turns) => turns.of_side(usize::from(tuning.winner().is_some())),
             None => tuning.finalists[0].1.clone(),
         };
-        let mut findings = vec![figure(format!("{kernel} tuned"), times)];
+        let name = format!("{kernel} tuned");
+        let earlier = self.workbench.searches.get(kernel).unwrap_or(&0);
+        let mut findings = vec![figure(name, times)];
         findings.extend(tuning.winner().map(|winner| WorkbenchFinding::Tuned {
             kernel: kernel.clone(),
+            search: earlier + 1,
             options: winner.macros.clone(),
             global: winner.dispatch.range.global.clone(),
             local: winner.dispatch.range.local.clone(),

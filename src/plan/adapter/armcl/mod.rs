@@ -12,6 +12,7 @@ pub(super) mod naming;
 mod options;
 mod suite;
 mod targets;
+pub(super) mod tuner_file;
 
 pub(super) use checks::ArmclChecks;
 pub(super) use framework::SAMPLES_FILE;
@@ -95,6 +96,9 @@ pub(super) fn adapt(
         });
     }
     link_kernel_sources(launch, context);
+    if context.is_captured && executable.contains("graph_") {
+        tuner_file::ask_for_keys(launch, context);
+    }
 
     if runs_tests && launch.parser == Some(Format::Armcl) {
         if executable == "arm_compute_validation" {
@@ -103,6 +107,17 @@ pub(super) fn adapt(
         launch.checks = Some(Checks::Armcl(checks));
     }
     Ok(())
+}
+
+/// A launch that a profiler counts the dispatches of needs only one iteration.
+pub(super) fn make_one_pass(launch: &mut Launch) {
+    for arg in launch
+        .args
+        .iter_mut()
+        .filter(|arg| arg.0.starts_with("--iterations="))
+    {
+        *arg = Rooted::literal("--iterations=1");
+    }
 }
 
 /// Links `cl_kernels` in the working folder to the kernels' sources, because a build without

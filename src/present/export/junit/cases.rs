@@ -2,7 +2,7 @@
 
 use crate::analysis::compare::{Comparison, MetricChange, MetricKind, Verdict};
 use crate::present::view::quantity_or_dash;
-use crate::record::{Code, Metric, Run, Status, StoredRun, TestStatus, TestVerdict};
+use crate::record::{Code, Metric, OutputCheck, Run, Status, StoredRun, TestStatus, TestVerdict};
 
 /// One `<testcase>`.
 pub(super) struct JunitCase {
@@ -21,7 +21,7 @@ pub(super) enum JunitResult {
     Skipped,
 }
 
-/// A case for each test and each primary metric, and one for a failure that no test shows.
+/// A case for each test, primary metric and checked output, and one for a failure that no test shows.
 pub(super) fn cases<'a>(
     StoredRun { run, folder }: &'a StoredRun,
     comparison: Option<&Comparison>,
@@ -29,7 +29,22 @@ pub(super) fn cases<'a>(
     let tests = folder.verdicts(run).map(of_test);
     tests
         .chain(of_metrics(run, comparison))
+        .chain(of_outputs(run, comparison))
         .chain(of_whole_run(run))
+}
+
+fn of_outputs(run: &Run, comparison: Option<&Comparison>) -> Vec<JunitCase> {
+    let checks = comparison.map_or(&run.output_checks, |comparison| &comparison.outputs.checks);
+    let of_check = |check: &OutputCheck| JunitCase {
+        name: format!("output {}", check.file),
+        result: if check.matches {
+            JunitResult::Pass
+        } else {
+            JunitResult::Failure
+        },
+        text: check.describe(),
+    };
+    checks.iter().map(of_check).collect()
 }
 
 fn of_test(verdict: TestVerdict) -> JunitCase {
@@ -77,7 +92,7 @@ fn of_figure(metric: &Metric) -> JunitCase {
 fn of_change(change: &MetricChange) -> JunitCase {
     let result = match change.verdict {
         Verdict::Same | Verdict::Faster => JunitResult::Pass,
-        Verdict::Slower => JunitResult::Failure,
+        Verdict::Slower | Verdict::Wrong => JunitResult::Failure,
         Verdict::Inconclusive => JunitResult::Skipped,
     };
     let [from, to] = change

@@ -7,7 +7,7 @@ use crate::analysis::compare::{
     BackendChange, Comparison, Method, MetricChange, MetricKind, Presence, TestChanges, Verdict,
 };
 use crate::plan::adapter::naming::short_metric_name;
-use crate::present::view::{Lead, Tone};
+use crate::present::view::{Lead, Tone, outputs};
 use crate::record::Better;
 use crate::support::stats::Sampling;
 use crate::support::text;
@@ -33,8 +33,12 @@ const REPEAT_ADVICE: &str =
 const THRESHOLD_ADVICE: &str = "The change is so near the threshold that 10,000 repetitions \
     would not settle it; choose another --threshold.";
 
-/// The title is about the tests if they have more to say than the speed, and else about the speed.
+/// The title is about a wrong output, or the tests if they have more to say than the speed, or else
+/// about the speed.
 pub(crate) fn lead(comparison: &Comparison) -> Lead {
+    if comparison.verdict == Verdict::Wrong {
+        return lead_about_wrong_output(comparison);
+    }
     let speed = speed_sentence(comparison);
 
     if let Some(mut lead) = lead_about_tests(comparison) {
@@ -42,18 +46,34 @@ pub(crate) fn lead(comparison: &Comparison) -> Lead {
             lead.details.push(format!("{speed}."));
         }
         lead.details.extend(general_details(comparison));
+        lead.details.extend(outputs::sentences(&comparison.outputs));
         return lead;
     }
 
     let mut lead = Lead::new(speed, Tone::of_verdict(comparison.verdict));
     lead.details.extend(general_details(comparison));
     lead.details.extend(speed_details(comparison));
+    lead.details.extend(outputs::sentences(&comparison.outputs));
+    lead
+}
+
+fn lead_about_wrong_output(comparison: &Comparison) -> Lead {
+    let title = format!(
+        "{} gives a wrong output, so its figures do not count",
+        comparison.b.label
+    );
+    let mut lead = Lead::new(title, Tone::Bad);
+    lead.details = outputs::sentences(&comparison.outputs);
+    lead.details.extend(general_details(comparison));
     lead
 }
 
 /// The title, and the kernel to blame or the way to a verdict, on one line.
 pub(in crate::present::view) fn in_brief(comparison: &Comparison) -> String {
     let mut sentences = vec![format!("{}.", lead(comparison).title)];
+    let first_wrong = comparison.outputs.wrong().next();
+    sentences.extend(first_wrong.map(|check| format!("{}.", check.describe())));
+    sentences.extend(outputs::unchecked_difference(&comparison.outputs));
     sentences.extend(backend_sentences(comparison).into_iter().take(1));
     sentences.extend(culprit_sentence(comparison));
     if comparison.verdict == Verdict::Inconclusive {
@@ -271,10 +291,11 @@ pub(in crate::present::view) fn culprit_sentence(comparison: &Comparison) -> Opt
     let part = kernel.explains.filter(|part| *part > 0.0)?;
 
     let name = &kernel.name;
-    let aside = match kernel.presence {
-        Presence::Both => "",
-        Presence::Appeared => ", which is new,",
-        Presence::Vanished => ", which is gone,",
+    let aside = match (kernel.presence, &kernel.name_in_a) {
+        (Presence::Both, None) => "",
+        (Presence::Both, Some(former)) => &format!(", in place of {former},"),
+        (Presence::Appeared, _) => ", which is new,",
+        (Presence::Vanished, _) => ", which is gone,",
     };
     let part = if part > MAX_PART_SHOWN_AS_ALL {
         "more than all".into()
@@ -294,7 +315,7 @@ fn culprit(comparison: &Comparison) -> Option<&MetricChange> {
     let kernel = match comparison.verdict {
         Verdict::Slower => largest_first.find(|kernel| has_risen(kernel))?,
         Verdict::Faster => largest_first.find(|kernel| !has_risen(kernel))?,
-        Verdict::Same | Verdict::Inconclusive => return None,
+        Verdict::Same | Verdict::Inconclusive | Verdict::Wrong => return None,
     };
 
     // A kernel that appeared or vanished has no verdict to go by, but its change is certain.

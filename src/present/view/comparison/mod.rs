@@ -8,7 +8,7 @@ pub(super) use lead::{
 pub(crate) use lead::{interval_in_words, lead, threshold_in_words};
 
 use super::table::NO_FIGURE;
-use super::{Cell, Column, MetricLabels, Table, Tone};
+use super::{Cell, Column, MetricLabels, Table, Tone, outputs};
 use crate::analysis::compare::{ChangedTests, Comparison, MetricChange, MetricKind, Presence};
 use crate::record::PEAK_MEMORY;
 use crate::support::text;
@@ -46,15 +46,20 @@ pub(crate) fn table(comparison: &Comparison, kind: MetricKind) -> Table {
         Column::number("Change"),
         Column::number("Interval"),
         Column::number("Explains"),
+        Column::number(outputs::ERROR_COLUMN),
         Column::text("Verdict"),
     ];
     let rows = changes()
         .zip(labels.labels)
-        .map(|(change, label)| row(change, label));
+        .map(|(change, label)| row(change, label, comparison));
     Table::new(columns, rows).trimmed()
 }
 
-fn row(change: &MetricChange, label: String) -> Vec<Cell> {
+fn row(change: &MetricChange, label: String, comparison: &Comparison) -> Vec<Cell> {
+    let error = match change.kind {
+        MetricKind::Primary => outputs::error_cell(&comparison.outputs),
+        _ => Cell::default(),
+    };
     let [mean_a, mean_b] = change.means().map(|mean| figure_cell(mean, change));
     let [ratio, interval, verdict] = change_cells(change);
     let explains = Cell::figure(change.explains, whole_percent);
@@ -65,6 +70,7 @@ fn row(change: &MetricChange, label: String) -> Vec<Cell> {
         ratio,
         interval,
         explains,
+        error,
         verdict,
     ]
 }

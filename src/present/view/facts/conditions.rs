@@ -6,7 +6,8 @@ use crate::analysis::circumstances::{pinned_clocks, variant_title};
 use crate::analysis::series::{ENERGY_PREFIX, POWER_PREFIX};
 use crate::present::view;
 use crate::record::{
-    ClockState, FIRST_INFERENCE, Metric, RAN_ON, Request, Run, Status, StopReason, Stopping,
+    ClockState, FIRST_INFERENCE, Metric, OutputCheck, RAN_ON, Request, Run, Status, StopReason,
+    Stopping, TunerUse,
 };
 use crate::support::stats;
 use crate::support::units::Percent;
@@ -37,6 +38,11 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
             request.map(|request| request.shards.join("\n")),
         ),
         (Topic::Tests, Some(view::run::counts(&run.counts))),
+        (Topic::Outputs, Some(output_checks(run))),
+        (
+            Topic::TunerFile,
+            run.tuner_file.as_ref().map(TunerUse::describe),
+        ),
         (Topic::Part, request.and_then(part)),
         (
             Topic::Continues,
@@ -56,6 +62,12 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
         (Topic::OpenCl, opencl_device(run)),
     ]));
     facts
+}
+
+/// A check that failed is told as the run's error.
+fn output_checks(run: &Run) -> String {
+    let passed = run.output_checks.iter().filter(|check| check.matches);
+    Vec::from_iter(passed.map(OutputCheck::describe)).join("\n")
 }
 
 fn cold_pass(run: &Run) -> Option<String> {

@@ -5,7 +5,7 @@ use crate::analysis::compare::{Comparison, Verdict};
 use crate::analysis::ranking::{Placing, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::{Lead, Tone, comparison, variants};
-use crate::record::{Point, Status};
+use crate::record::{OutputCheck, Point, Status};
 use crate::support::text;
 use crate::support::units::display::quantity;
 use std::cmp::Reverse;
@@ -27,6 +27,15 @@ pub(crate) fn lead(ranking: &Ranking) -> Lead {
     };
     lead.details.extend(about_best(ranking, &workloads));
 
+    let wrong = ranking
+        .points
+        .iter()
+        .filter(|point| point.outputs.is_wrong());
+    lead.details.extend(about_wrong_outputs(ranking));
+    if ranking.verdict == Some(Verdict::Wrong) {
+        lead.tone = Tone::Bad;
+    }
+
     let total = ranking.points.len();
     let passed = ranking
         .points
@@ -34,9 +43,10 @@ pub(crate) fn lead(ranking: &Ranking) -> Lead {
         .filter(|point| point.status == Status::Passed)
         .count();
     let ranked: usize = workloads.iter().map(Vec::len).sum();
-    if passed > ranked {
+    let explained = ranked + wrong.filter(|point| point.status == Status::Passed).count();
+    if passed > explained {
         lead.details
-            .push(not_ranked(ranking, &workloads, passed - ranked));
+            .push(not_ranked(ranking, &workloads, passed - explained));
     }
     if passed < total {
         lead.tone = if passed == 0 || ranking.regression {
@@ -49,6 +59,27 @@ pub(crate) fn lead(ranking: &Ranking) -> Lead {
             .push(format!("{} of {points} did not pass.", total - passed));
     }
     lead
+}
+
+/// A sentence for each wrong point that no comparison or failure tells of.
+fn about_wrong_outputs(ranking: &Ranking) -> Vec<String> {
+    let untold = ranking
+        .points
+        .iter()
+        .filter(|point| point.comparison.is_none() && point.status == Status::Passed);
+    let wrong = untold.filter_map(|ranked| Some((&ranked.point, ranked.outputs.wrong().next()?)));
+    let sentence = |(point, check): (&Point, &OutputCheck)| {
+        format!(
+            "{} is wrong, and not ranked: {}.",
+            label(point, &ranking.axes),
+            check.describe()
+        )
+    };
+    let mut sentences: Vec<String> = wrong.take(SENTENCES).map(sentence).collect();
+    if !sentences.is_empty() {
+        sentences.push("The baseline is the first point. A variable that is meant to change the answer belongs in the sweep's `workload`.".into());
+    }
+    sentences
 }
 
 /// The comparisons that are not `same`, the gravest first.
@@ -93,7 +124,7 @@ fn against_baselines(ranking: &Ranking) -> Option<Lead> {
 
 /// The sentences on the best points, as far as the title has not said it.
 fn about_best(ranking: &Ranking, workloads: &[Vec<Placing<'_>>]) -> Vec<String> {
-    let is_in_title = workloads.len() == 1 && ranking.verdict.is_none();
+    let is_in_title = workloads.len() == 1 && ranking.comparisons().next().is_none();
     let mut sentences = Vec::new();
     for placings in workloads
         .iter()

@@ -4,7 +4,7 @@ use super::{axis_title, is_contest, magnitude};
 use crate::analysis::ranking::{PointFigure, RankedPoint, Ranking};
 use crate::plan::adapter::naming::short_metric_name;
 use crate::present::view::comparison::ratio_as_change;
-use crate::present::view::{Cell, Column, Table, Tone};
+use crate::present::view::{Cell, Column, Table, Tone, outputs};
 use crate::record::{Commit, Point};
 use indexmap::IndexSet;
 use std::collections::HashSet;
@@ -77,6 +77,7 @@ impl<'a> RankingLayout<'a> {
         ]);
         columns.extend(self.rails.iter().copied().map(Column::number));
         columns.extend([
+            Column::number(outputs::ERROR_COLUMN),
             Column::number("Change"),
             Column::text("Verdict"),
             // The mark of the best point needs no title.
@@ -108,6 +109,7 @@ impl<'a> RankingLayout<'a> {
             ""
         };
         cells.extend([
+            outputs::error_cell(&ranked.outputs),
             Cell::figure(ranked.ratio, ratio_as_change),
             verdict_cell(ranked),
             Cell::from(mark).toned(Tone::Good),

@@ -5,6 +5,7 @@ mod named;
 mod paths;
 mod positional;
 mod request;
+mod seeding;
 
 use super::checks::{ArmclChecks, Backend};
 use super::options;
@@ -101,7 +102,8 @@ fn translate(
     context: &LaunchContext<'_>,
     checks: &mut ArmclChecks,
 ) -> Result<Vec<Rooted>> {
-    let request = GraphRequest::parse(given, context.roots)?;
+    let mut request = GraphRequest::parse(given, context.roots)?;
+    seeding::apply(&mut request, launch, context)?;
     checks.backend = request.target.map(GraphTarget::backend);
     if let Some(backend) = checks.backend {
         check_is_built(backend, context)?;

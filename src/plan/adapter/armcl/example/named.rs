@@ -102,17 +102,24 @@ fn place_tuner_file(
 
     let mut copy_to = None;
     match users_file {
-        Some(path) if Path::new(&path).is_file() => launch.inputs.push(InputFile {
-            sha256: None,
-            source: paths::rooted(&path, context.roots),
-            name: name.clone(),
-        }),
+        Some(path) if Path::new(&path).is_file() => {
+            let source = paths::rooted(&path, context.roots);
+            launch.inputs.push(InputFile::new(source, name.clone()));
+            launch.tuner_file = (!request.tunes).then(|| name.clone());
+        }
         Some(path) if request.tunes && can_be_created(Path::new(&path)) => {
             copy_to = Some(path.into());
         }
         Some(path) => {
             let error = Error::usage(format!("there is no tuner file {path}"));
-            return Err(error.help("make one in an existing folder with the tuner on (ARGS=2)"));
+            let switch = if launch.env.contains_key("TUNER") {
+                "TUNER=1"
+            } else {
+                "ARGS=2"
+            };
+            return Err(error.help(format!(
+                "make one in an existing folder with the tuner on: --env {switch}"
+            )));
         }
         // With no file of the user's, the tuner starts afresh and its file is only an output.
         None if request.tunes => {}
@@ -121,8 +128,8 @@ fn place_tuner_file(
 
     if request.tunes {
         launch.outputs.push(OutputFile {
-            name: name.clone(),
             copy_to,
+            ..OutputFile::kept(name.clone())
         });
     }
     request.named.insert(TUNER_FILE_OPTION.into(), Some(name));
