@@ -9,6 +9,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use support::{Json, Sandbox, diagnosis_codes, fixture, metric};
 
+/// The size of the input of the tiny .tflite models.
+const TFLITE_INPUT_VALUES: i32 = 32 * 32 * 16;
+
 /// A sandbox with the runtimes' folders and the models in it.
 fn with_runtimes() -> Sandbox {
     let folder = std::env::var_os("RUNTIMES").expect("run these tests with scripts/test.sh --full");
@@ -71,6 +74,34 @@ fn armnn_blames_the_heavier_layer() {
         "tflite",
         "Conv2D:0:2",
     );
+}
+
+#[test]
+#[ignore = "needs the runtimes"]
+fn the_outputs_of_one_model_match_and_those_of_another_are_wrong() {
+    for (library, folder, ending, data) in [
+        ("onnxruntime", "wheels", "onnx", "SEED=3"),
+        ("litert", "wheels", "tflite", "SEED=3"),
+        ("armnn", "armnn", "tflite", "INPUT=input.txt"),
+    ] {
+        let sandbox = with_instance(library, folder);
+        let values = (0..TFLITE_INPUT_VALUES).map(|index| format!("{}\n", index % 7 - 3));
+        sandbox.write("input.txt", values.collect::<String>());
+        sandbox.link(&format!("copy.{ending}"), &format!("models/plain.{ending}"));
+
+        let experiment = sandbox.json(&format!(
+            "benchmark {library} --env {data} --env ITERATIONS=2 --repetitions 1 \
+             --vary MODEL=models/plain.{ending},copy.{ending},models/heavy.{ending}"
+        ));
+
+        let checks = experiment["variants"].each("output_checks");
+        assert_eq!(
+            [&checks[0][0]["matches"], &checks[1][0]["matches"]],
+            [true, false],
+            "{checks}"
+        );
+        assert!(checks[1][0]["differing"].integer() > 1_000, "{checks}");
+    }
 }
 
 #[test]

@@ -59,7 +59,8 @@ float between_minus_one_and_one(uint64_t bits) {
 // Visits the elements in the order of NCHW, so that a value's place does not depend on the layout.
 template <typename Visitor> void for_each_element(ITensor &tensor, Visitor visit) {
     const ITensorInfo &info = *tensor.info();
-    const bool is_nhwc = info.data_layout() == DataLayout::NHWC;
+    // A matrix is the same in both.
+    const bool is_nhwc = info.data_layout() == DataLayout::NHWC && info.num_dimensions() > 2;
     const size_t x = is_nhwc ? 1 : 0, y = is_nhwc ? 2 : 1, z = is_nhwc ? 0 : 2;
     const Strides &strides = info.strides_in_bytes();
     uint8_t *const first = tensor.buffer() + info.offset_first_element_in_bytes();

@@ -1,6 +1,7 @@
 //! A run's dispatches one by one, numbered as `--capture` takes them: from 1, for each kernel.
 
 use crate::analysis::series::kernels;
+use crate::plan::adapter::DispatchNotes;
 use crate::record::{Activity, Call, CallKind, KernelKind, Run, RunFolder};
 use crate::support::error::Result;
 use crate::support::units;
@@ -31,7 +32,7 @@ pub(crate) struct SlowestDispatches {
 }
 
 impl SlowestDispatches {
-    /// Takes them from the program's own timers, which know the layers, or else from the profile of
+    /// Takes them from the program's own timers, or else from the profile of
     /// the last repetition.
     pub(crate) fn of(run: &Run, folder: &RunFolder, most: usize) -> Result<Self> {
         let mut slowest = Self::default();
@@ -40,12 +41,18 @@ impl SlowestDispatches {
         let counted = run
             .passed_repetitions()
             .filter(|(_, repetition)| has_times && !repetition.throttled);
-        if let Some(profile) = counted
-            .filter_map(|(_, repetition)| repetition.profile.as_ref())
-            .last()
-        {
-            for dispatch in of_profile(profile, folder)? {
-                slowest.add(dispatch?.0, most);
+        let profiled =
+            counted.filter_map(|(number, repetition)| Some((number, repetition.profile.as_ref()?)));
+        if let Some((number, profile)) = profiled.last() {
+            let notes = DispatchNotes::of_repetition(folder, number);
+            let notes = notes.by_dispatch();
+            for found in of_profile(profile, folder)? {
+                let (mut dispatch, _) = found?;
+                let layer = notes
+                    .get(&(dispatch.kernel.as_str(), dispatch.number))
+                    .map(|note| note.layer.clone());
+                dispatch.layer = layer.filter(|layer| !layer.is_empty());
+                slowest.add(dispatch, most);
             }
         }
         for dispatch in timed {

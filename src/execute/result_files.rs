@@ -5,6 +5,7 @@ use super::starter;
 use super::tally::Tally;
 use super::work_folder::KeptFiles;
 use crate::parse::{MetricRule, ReaderOptions, Reading};
+use crate::plan::adapter::DispatchNotes;
 use crate::plan::{Launch, SamplesFile};
 use crate::record::{Code, Diagnosis, Measurement};
 use crate::support::error::Result;
@@ -36,6 +37,9 @@ pub(super) fn read(
     {
         let raw = parse_samples(&file.path, samples)?;
         use_raw_samples(&mut reading.findings.measurements, raw);
+    }
+    for file in launch.notes_files().filter_map(|name| kept.get(name)) {
+        DispatchNotes::read(&file.path).name_layers(&mut reading.findings.measurements);
     }
     Ok(())
 }

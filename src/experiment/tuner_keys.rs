@@ -1,38 +1,28 @@
 //! Carries the local sizes that a search found for a capture into the library's tuner file.
 
 use crate::parse::WorkbenchFinding;
-use crate::plan::adapter::tuner_file;
-use crate::record::{StoredRun, repetition_folder};
+use crate::plan::adapter::{DispatchNotes, tuner_file};
+use crate::record::StoredRun;
 use crate::support::error::{At, Error, Result};
 use crate::support::{files, limits};
 use std::path::Path;
 
 /// The keys that a captured program's dispatches have in a tuner file.
 pub(crate) struct TunerKeys {
-    keys: String,
+    notes: DispatchNotes,
     /// Which dispatch of each kernel was captured. `None` if all were.
-    captured_number: Option<usize>,
+    captured_number: Option<u64>,
 }
 
 impl TunerKeys {
     pub(crate) fn of(stored: Option<&StoredRun>) -> Result<Self> {
-        let name = format!("{}/{}", repetition_folder(1), tuner_file::KEYS_FILE);
-        let found = stored.map(|stored| (stored, stored.folder.path().join(name)));
-        let Some((stored, path)) = found.filter(|(_, path)| path.exists()) else {
-            let error =
-                Error::usage("--tuner-file needs the keys that the library gives its dispatches");
-            return Err(error.help(
-                "name a run that captured a graph, on an instance that is built from source",
-            ));
-        };
-        let number = stored
-            .run
-            .capture
-            .as_ref()
-            .and_then(|capture| capture.number);
-        Ok(Self {
-            keys: limits::TUNER_FILE.read(&path)?,
-            captured_number: number.and_then(|number| number.try_into().ok()),
+        let keys = stored.map(|StoredRun { run, folder }| Self {
+            notes: DispatchNotes::of_repetition(folder, 1),
+            captured_number: run.capture.as_ref().and_then(|capture| capture.number),
+        });
+        keys.filter(|keys| !keys.notes.is_empty()).ok_or_else(|| {
+            Error::usage("--tuner-file needs the keys that the library gives its dispatches")
+                .help("name a run that captured a graph, on an instance that has its source")
         })
     }
 
@@ -50,6 +40,7 @@ impl TunerKeys {
     pub(crate) fn write(&self, findings: &[WorkbenchFinding], file: &Path) -> Result<Vec<String>> {
         let before = read_if_there(file)?;
         let mut text = before.clone();
+        let notes = self.notes.by_dispatch();
         let mut sentences = Vec::new();
         for finding in findings {
             let WorkbenchFinding::Tuned {
@@ -62,7 +53,10 @@ impl TunerKeys {
                 continue;
             };
             let number = self.captured_number.unwrap_or(*search);
-            let Some(key) = tuner_file::key_of(&self.keys, kernel, number) else {
+            let key = notes
+                .get(&(kernel.as_str(), number))
+                .map(|note| &note.tuner_key);
+            let Some(key) = key.filter(|key| !key.is_empty()) else {
                 sentences.push(format!(
                     "{kernel}#{number} takes no size from a tuner file; try --lws"
                 ));

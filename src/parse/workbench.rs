@@ -50,7 +50,7 @@ pub(crate) enum WorkbenchFinding {
     Tuned {
         kernel: String,
         /// Which of the script's searches of this kernel it is, from 1.
-        search: usize,
+        search: u64,
         options: String,
         global: Vec<usize>,
         local: Vec<usize>,

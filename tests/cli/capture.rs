@@ -40,7 +40,7 @@ fn a_dispatch_replays_elsewhere_and_fails_when_edited() {
     );
     sandbox
         .ok("cl 'a place/check.cltb'")
-        .says("3 checks passed");
+        .says("4 checks passed");
     sandbox
         .ok("cl 'a place/replay.cltb' --time")
         .says("scale: median");
@@ -64,7 +64,7 @@ fn each_image_keeps_its_kind() {
     assert_contains(&script, "= image2d(");
     assert_contains(&script, "= image1dbuffer(memory4");
     assert_contains(&script, "sampler(pixels, edge, nearest)");
-    sandbox.ok("cl moved/replay.cltb").says("4 checks passed");
+    sandbox.ok("cl moved/replay.cltb").says("5 checks passed");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_whole_program_is_captured_unnoticed_and_replays() {
     assert_eq!(output.stdout, printed_alone);
     let script = move_capture(&sandbox, &sandbox.json("results show latest"), "moved");
     assert_contains(&script, "\nwrite memory2 ");
-    sandbox.ok("cl moved/replay.cltb").says("3 checks passed");
+    sandbox.ok("cl moved/replay.cltb").says("4 checks passed");
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn a_pattern_takes_each_kernel_that_it_matches() {
     let run = sandbox.json("profile --capture 's*e' -- ./arguments");
 
     move_capture(&sandbox, &run, "moved");
-    sandbox.ok("cl moved/replay.cltb").says("6 checks passed");
+    sandbox.ok("cl moved/replay.cltb").says("8 checks passed");
     sandbox.ok("cl moved/scale.cltb");
 }
 
@@ -132,34 +132,29 @@ fn a_benchmark_on_a_target_brings_its_capture_and_no_times() {
 
     assert_eq!(run["metrics"], json!([]));
     move_capture(&sandbox, &run, "moved");
-    sandbox.ok("cl moved/replay.cltb").says("2 checks passed");
+    sandbox.ok("cl moved/replay.cltb").says("3 checks passed");
 }
 
 #[test]
 #[ignore = "needs PoCL and OpenCL's headers"]
-fn a_dispatch_that_changes_nothing_is_warned_of() {
-    let sandbox = Sandbox::new().with_client();
+fn a_dispatch_that_changes_nothing_or_reads_zeros_is_noted() {
+    let sandbox = with_arguments().with_client();
+    let capture = |line: &str| sandbox.json(&format!("profile --capture {line}"))["capture"].take();
 
     // The second dispatch writes again what the first wrote.
-    let first = sandbox.json("profile --capture group_size -- ./client two");
-    let second = sandbox.ok("profile --capture 'group_size#2' -- ./client two");
-
-    assert_eq!(first["capture"]["unchanged"], json!([]));
-    second.says("a replay checks little of group_size");
-}
-
-#[test]
-#[ignore = "needs PoCL and OpenCL's headers"]
-fn an_input_of_zeros_is_warned_of_at_capture_and_at_replay() {
-    let sandbox = with_arguments();
-    let warning = "a replay checks little of scale, which has an input of zeros";
-
-    let with_data = sandbox.json("profile --capture scale -- ./arguments");
-    let with_zeros = sandbox.ok("profile --name blank --capture scale -- ./arguments zeros");
-
-    assert_eq!(with_data["capture"]["zero_inputs"], json!([]));
-    with_zeros.says(warning);
-    sandbox.ok("cl blank").says(warning);
+    assert_eq!(
+        capture("group_size -- ./client two")["unchanged"],
+        json!([])
+    );
+    assert_eq!(
+        capture("'group_size#2' -- ./client two")["unchanged"],
+        json!(["group_size"])
+    );
+    assert_eq!(capture("scale -- ./arguments")["zero_inputs"], json!([]));
+    assert_eq!(
+        capture("scale -- ./arguments zeros")["zero_inputs"],
+        json!(["scale"])
+    );
 }
 
 #[test]
@@ -189,7 +184,7 @@ fn a_runs_capture_is_found_by_its_name_and_can_be_tuned() {
     let output = sandbox
         .ok("cl lifted --tune --json")
         .says("replay.cltb")
-        .says("the kernel's source is");
+        .says("add starts at");
 
     assert_contains(&output.stdout, "add tuned");
     // Whether a size wins depends on real times. The advice must only agree with the verdict.

@@ -1,4 +1,4 @@
-//! Drives the binary as a user would. The slow tests on the real ArmCL are in `tests/real_armcl.rs`.
+//! Drives the binary as a user would. The slow tests on the real ArmCL are in `tests/real_armcl`.
 //!
 //! A test that needs more than a C compiler and a base system (sh, bash, coreutils, sed, grep and
 //! awk), or more than an ordinary user's rights, is marked `#[ignore = "needs ..."]`.
@@ -21,6 +21,7 @@ mod importing;
 mod inputs;
 mod instances;
 mod intervals;
+mod kernel_edits;
 mod last_words;
 mod layers;
 mod limits;
@@ -28,6 +29,7 @@ mod logs;
 mod manifests;
 mod manual;
 mod metric_rules;
+mod outputs;
 mod own_programs;
 mod probe;
 mod profile_exports;

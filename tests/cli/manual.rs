@@ -339,7 +339,7 @@ fn is_accounted_for(page: &str, kind: &str, commands: &str) -> bool {
             &format!(r#"follow("quick", "{page}")"#),
         ),
         "armcl" => holds(
-            "tests/real_armcl.rs",
+            "tests/real_armcl/main.rs",
             &format!(r#"follow("armcl", "{page}")"#),
         ),
         "runtimes" => holds(

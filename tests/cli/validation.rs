@@ -1,5 +1,5 @@
 //! Long validation runs, on a stand-in whose tests can be made to crash.
-//! `tests/real_armcl.rs` kills and stops the real one.
+//! `tests/real_armcl/main.rs` kills and stops the real one.
 
 use crate::support::programs::WAIT_FOR_RELEASE;
 use crate::support::{

@@ -45,10 +45,14 @@ fn operators_of(run: &Run) -> impl Iterator<Item = &Kernel> {
 /// B's name for each of A's kernels whose layers another kernel serves there, as when a type has
 /// kernels of its own. Of the kernels that only one run has, the costliest pair up first.
 pub(super) fn kernels<'a>(a: &'a Run, b: &'a Run, instrument: &str) -> HashMap<&'a str, &'a str> {
-    let [mut of_a, mut of_b] = [a, b].map(|run| layer_times(run, instrument));
-    let names_in_a: HashSet<&str> = of_a.keys().copied().collect();
-    of_a.retain(|name, _| !of_b.contains_key(name));
-    of_b.retain(|name, _| !names_in_a.contains(name));
+    let [in_a, in_b] = [a, b].map(|run| dispatches_in_order(run, instrument));
+    let [names_a, names_b]: [HashSet<&str>; 2] =
+        [&in_a, &in_b].map(|all| all.iter().map(|(kernel, _)| kernel.name.as_str()).collect());
+    let shared = &names_a & &names_b;
+    let are_named = [&in_a, &in_b]
+        .iter()
+        .all(|all| all.iter().any(|(kernel, _)| kernel.node.is_some()));
+    let [of_a, mut of_b] = [in_a, in_b].map(|all| own_layer_times(&all, &shared, are_named));
 
     let mut names = HashMap::new();
     for (name, layers) in of_a {
@@ -62,20 +66,49 @@ pub(super) fn kernels<'a>(a: &'a Run, b: &'a Run, instrument: &str) -> HashMap<&
     names
 }
 
-/// One kernel's time in each layer.
-type LayerTimes<'a> = HashMap<&'a str, f64>;
+/// What tells a layer in both runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Layer<'a> {
+    Named(&'a str),
+    /// Where layers have no names: all that follows so many dispatches of the kernels that both have.
+    After(usize),
+}
 
-/// By the kernel's name, the costliest first.
-fn layer_times<'a>(run: &'a Run, instrument: &str) -> IndexMap<&'a str, LayerTimes<'a>> {
+/// One kernel's time in each layer.
+type LayerTimes<'a> = HashMap<Layer<'a>, f64>;
+
+/// Each with its time.
+fn dispatches_in_order<'a>(run: &'a Run, instrument: &str) -> Vec<(&'a Kernel, f64)> {
+    let timed =
+        metrics_of(run, instrument).filter_map(|metric| metric.kernel.as_ref().zip(metric.mean));
+    let mut dispatches: Vec<_> = timed.collect();
+    dispatches.sort_by_key(|(kernel, _)| kernel.dispatch);
+    dispatches
+}
+
+/// Of the kernels that are not `shared`, the costliest first.
+fn own_layer_times<'a>(
+    dispatches: &[(&'a Kernel, f64)],
+    shared: &HashSet<&str>,
+    are_named: bool,
+) -> IndexMap<&'a str, LayerTimes<'a>> {
     let mut times: IndexMap<&str, LayerTimes<'_>> = IndexMap::new();
-    for metric in metrics_of(run, instrument) {
-        let Some(kernel) = &metric.kernel else {
+    let mut shared_so_far = 0;
+    for (kernel, time) in dispatches {
+        if shared.contains(kernel.name.as_str()) {
+            shared_so_far += 1;
             continue;
-        };
-        let of_kernel = times.entry(&kernel.name).or_default();
-        if let Some(layer) = &kernel.node {
-            *of_kernel.entry(layer).or_default() += metric.mean.unwrap_or_default();
         }
+        let layer = match (&kernel.node, kernel.dispatch) {
+            (Some(name), _) if are_named => Layer::Named(name),
+            (_, Some(_)) if !shared.is_empty() => Layer::After(shared_so_far),
+            _ => continue,
+        };
+        *times
+            .entry(&kernel.name)
+            .or_default()
+            .entry(layer)
+            .or_default() += time;
     }
     let total = |layers: &LayerTimes<'_>| layers.values().sum::<f64>();
     times.sort_by(|_, a, _, b| total(b).total_cmp(&total(a)));

@@ -111,6 +111,15 @@ fn judge(ranking: &Ranking, gate: &Gate) -> Exit {
     if gate.fail_on_regression && ranking.verdict == Some(Verdict::Wrong) {
         return Exit::Regression;
     }
+    let outputs = || ranking.points.iter().map(|point| &point.outputs);
+    let has_judged = ranking.sweep.comparisons() > 0 || outputs().any(|one| !one.checks.is_empty());
+    if !has_judged || outputs().any(|one| !one.unchecked.is_empty()) {
+        output::problem(
+            "the gate has nothing to compare, or an output was not checked",
+            None,
+        );
+        return Exit::NoVerdict;
+    }
     for ranked in &ranking.points {
         if let Some(error) = &ranked.comparison_error {
             let point = view::sweep::label(&ranked.point, &ranking.axes);

@@ -59,7 +59,7 @@ impl<'a> Instruments<'a> {
     ) -> Result<Self> {
         let mut instruments = Self::default();
         instruments.add(OpenClProfiler::if_asked_for(command, folder));
-        instruments.add(Some(ShimLoader(&command.plan.launch.shims)));
+        instruments.add(Some(ShimLoader::new(command)));
         instruments.add(SensorLog::if_board_has_sensors(conditions, folder)?);
         instruments.add(Some(WallClock::new(command.plan)));
         instruments.add(Some(EnergyMeter));

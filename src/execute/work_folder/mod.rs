@@ -89,6 +89,7 @@ impl<'a> WorkFolder<'a> {
         let mut to_parse = self.files_to_parse(launch);
         let mut names: Vec<&str> = to_parse.iter().map(String::as_str).collect();
         names.extend(launch.samples.iter().map(|samples| samples.name.as_str()));
+        names.extend(launch.notes_files());
         names.extend(launch.outputs.iter().map(|output| output.name.as_str()));
 
         let subfolder = repetition_folder(self.repetition);

@@ -92,10 +92,6 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
     let first_site = &sites[0];
 
     sweep.points = points::settle(lab, &file, &programs, first_site)?;
-    if spec.is_gate && sweep.comparisons() == 0 {
-        let error = Error::usage("a gate needs something to compare, and each point stands alone");
-        return Err(error.help("list two `revs` or two `instances` in the file"));
-    }
     let revisions = Revisions::check_out(lab, &file, &programs, &sweep.points)?;
     sweep.common.extend(revisions.commits());
     if let Some(earlier) = earlier {
@@ -115,6 +111,10 @@ pub(crate) fn sweep(lab: &Lab<'_>, spec: &SweepSpec) -> Result<SweepResult> {
         &sweep,
     );
     plans.check_any_can_run(first_site)?;
+    if spec.is_gate && sweep.comparisons() == 0 && !plans.may_check_outputs(first_site) {
+        let error = Error::usage("a gate needs something to compare, and each point stands alone");
+        return Err(error.help("list two `revs` or two `instances` in the file"));
+    }
     if spec.is_dry_run {
         return Ok(SweepResult::Listed(plans.listing(first_site)));
     }

@@ -93,6 +93,16 @@ impl<'a> PointPlans<'a> {
         Ok(())
     }
 
+    /// Whether a point checks an output, or has a run already, which may have.
+    pub(super) fn may_check_outputs(&mut self, site: &Site) -> bool {
+        let has_runs = !self.is_new_sweep;
+        let plans = self.for_site(site).values().flatten();
+        has_runs
+            || plans
+                .flat_map(|plan| &plan.launch.outputs)
+                .any(|output| output.rule.is_some())
+    }
+
     /// The missing points, each with the error of planning it, if any.
     pub(super) fn listing(&mut self, site: &Site) -> Vec<Point> {
         let mut points: Vec<Point> = self.missing.values().cloned().collect();

@@ -104,7 +104,7 @@ pub(crate) struct Workbench<'a> {
     /// The devices, checks and timings so far, for a parser to make a result of.
     pub findings: Vec<WorkbenchFinding>,
     /// By the name of a kernel: how often it was tuned.
-    searches: HashMap<String, usize>,
+    searches: HashMap<String, u64>,
 }
 
 impl<'a> Workbench<'a> {

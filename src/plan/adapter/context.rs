@@ -14,8 +14,7 @@ pub(in crate::plan) struct LaunchContext<'a> {
     pub options: &'a Variables,
     /// The variables that the user set.
     pub user_variables: &'a Variables,
-    /// Whether dispatches of it will be captured.
-    pub is_captured: bool,
+    pub is_profiled: bool,
     pub roots: &'a Roots,
     /// What the user's relative paths start from.
     pub user_folder: &'a Path,

@@ -8,6 +8,7 @@ mod armcl;
 mod context;
 pub(crate) mod naming;
 
+pub(crate) use armcl::dispatch_notes::DispatchNotes;
 pub(super) use context::LaunchContext;
 
 use crate::event::Events;
@@ -98,7 +99,7 @@ impl Adapter {
     /// Whether a repetition's output is only a file that an adapter asked for, and so nothing to
     /// tell the user of.
     pub(crate) fn is_own_file(output: &str) -> bool {
-        let own = [armcl::SAMPLES_FILE, armcl::tuner_file::KEYS_FILE];
+        let own = [armcl::SAMPLES_FILE, armcl::dispatch_notes::NOTES_FILE];
         output
             .rsplit_once('/')
             .is_some_and(|(_, name)| own.contains(&name))
@@ -114,7 +115,7 @@ impl Adapter {
 
 /// The file from which a library takes its local sizes. Only one library has such a file.
 pub(crate) mod tuner_file {
-    pub(crate) use super::armcl::tuner_file::{KEYS_FILE, key_of, with_size, with_size_for_all};
+    pub(crate) use super::armcl::tuner_file::{with_size, with_size_for_all};
 }
 
 /// A program that a library's build needs.

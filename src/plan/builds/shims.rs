@@ -54,6 +54,9 @@ impl Planner<'_> {
         };
         let mut build = self.apply_recipe(recipe, subject, None)?;
         build.is_shim = true;
+        if shim.notes_file.is_some() {
+            make_optional(&mut build, shim);
+        }
         build.ignore.extend(
             self.library_recipe()
                 .into_iter()
@@ -81,4 +84,13 @@ impl Planner<'_> {
         );
         parent.join("program-builds").join(name)
     }
+}
+
+/// Where the shim does not compile, its build leaves an empty file, which is not loaded.
+fn make_optional(build: &mut Build, shim: &Shim) {
+    let shell = ["sh", "-c", r#""$@" || : > "$0""#].map(Rooted::literal);
+    for command in &mut build.commands {
+        command.splice(0..0, shell.iter().cloned().chain([shim.library()]));
+    }
+    build.needs.clear();
 }

@@ -180,10 +180,7 @@ impl Planner<'_> {
             tree,
             target,
             options,
-            is_captured: settings
-                .profiling
-                .as_ref()
-                .is_some_and(|profiling| profiling.capture.is_some()),
+            is_profiled: settings.profiling.is_some(),
             user_variables: &self.overrides.variables,
             roots: &self.roots,
             user_folder: &self.workspace.current_folder,

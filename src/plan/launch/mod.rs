@@ -116,6 +116,13 @@ impl Launch {
         Some(launch)
     }
 
+    /// The files that its shims write.
+    pub(crate) fn notes_files(&self) -> impl Iterator<Item = &str> {
+        self.shims
+            .iter()
+            .filter_map(|shim| shim.notes_file.as_deref())
+    }
+
     pub(super) fn add_shim(&mut self, shim: Shim) {
         self.library_path.push(Rooted::root(&shim.root()));
         self.shims.push(shim);

@@ -11,6 +11,8 @@ pub(crate) struct Shim {
     pub name: String,
     /// What it is told. Only the program gets these, and the result does not record them.
     pub env: Variables,
+    /// Given if it only watches, and writes this file. The program then runs also without it.
+    pub notes_file: Option<String>,
 }
 
 impl Shim {

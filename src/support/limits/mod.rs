@@ -14,6 +14,7 @@ pub(crate) const TOML_FILE: SizeLimit = SizeLimit::new(MIB, "a TOML file");
 pub(crate) const JSON_FILE: SizeLimit = SizeLimit::new(MIB, "a JSON file of settings");
 pub(crate) const KNOWN_FAILURES: SizeLimit = SizeLimit::new(16 * MIB, "a list of known failures");
 pub(crate) const TUNER_FILE: SizeLimit = SizeLimit::new(64 * MIB, "a tuner file");
+pub(crate) const DISPATCH_NOTES: SizeLimit = SizeLimit::new(64 * MIB, "the notes on dispatches");
 pub(crate) const RESULT: SizeLimit = SizeLimit::new(GIB, "a result");
 /// A board's snapshot, unpacked. That of a server with 192 cores has about 4 MiB.
 pub(crate) const SNAPSHOT_BYTES: usize = 64 * MIB;

@@ -11,3 +11,4 @@ mod repository;
 mod reruns;
 mod selections;
 mod thresholds;
+mod wrong_outputs;

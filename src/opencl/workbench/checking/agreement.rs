@@ -9,6 +9,9 @@ use std::collections::HashSet;
 /// the last bits of its inputs change.
 const MARGIN_OVER_ROUNDING: f64 = 4.0;
 
+/// A gain counts if it is so many times what rounding would give by chance.
+const DEVIATIONS_OF_A_GAIN: f64 = 6.0;
+
 /// With fewer distinct values in its output, many wrong kernels would agree with the original.
 pub(super) const ENOUGH_DISTINCT_VALUES: usize = 8;
 
@@ -56,8 +59,39 @@ pub(super) struct Wanted {
 #[derive(Default)]
 struct Distance {
     errors: Errors,
-    /// The part by which the values are larger, on the whole.
-    gain: f64,
+    gain: Gain,
+}
+
+/// How much larger the values that differ are, on the whole. Rounding goes both ways and cancels out,
+/// so this shows an error that is smaller than any one value's rounding may be.
+#[derive(Default)]
+struct Gain {
+    /// Sums of each difference times its value, of the squares of those, and of the values' squares.
+    pull: f64,
+    pull_squares: f64,
+    energy: f64,
+}
+
+impl Gain {
+    fn add(&mut self, found: f64, wanted: f64) {
+        // Either side may be the one that rounded worse.
+        let value = f64::midpoint(found, wanted);
+        let pull = (found - wanted) * value;
+        if pull.is_normal() {
+            self.pull += pull;
+            self.pull_squares += pull * pull;
+            self.energy += value * value;
+        }
+    }
+
+    /// As a fraction. It is zero if chance explains it.
+    fn certain(&self) -> f64 {
+        if self.pull.abs() > DEVIATIONS_OF_A_GAIN * self.pull_squares.sqrt() {
+            self.pull / self.energy
+        } else {
+            0.0
+        }
+    }
 }
 
 impl Wanted {
@@ -109,9 +143,7 @@ impl Wanted {
             |noise: f64| (MARGIN_OVER_ROUNDING * noise).clamp(least_tolerance, most_tolerance);
         let noise = self.distance(nudged);
         self.tolerance = allowed(noise.errors.largest());
-        // Over a few values, rounding does not average out.
-        let by_chance = noise.errors.largest() / (self.written as f64).sqrt();
-        self.gain_tolerance = allowed(noise.gain.abs().max(by_chance));
+        self.gain_tolerance = allowed(noise.gain.certain().abs());
     }
 
     pub(super) fn set_tolerance(&mut self, tolerance: f64) {
@@ -142,10 +174,13 @@ impl Wanted {
             }
             return Err(text);
         }
+        let gain = gain.certain();
         if gain.abs() > self.gain_tolerance && !self.scalar.is_integer() {
             let way = if gain > 0.0 { "large" } else { "small" };
             let percent = number(100.0 * gain.abs());
-            return Err(format!("on the whole, its values are {percent}% too {way}"));
+            return Err(format!(
+                "on the whole, the values that differ are {percent}% too {way}"
+            ));
         }
         if errors.worst.is_none()
             && self.scalar.is_integer()
@@ -171,7 +206,6 @@ impl Wanted {
         }
 
         let size = self.scalar.size;
-        let (mut along, mut energy) = (0.0, 0.0);
         for (found, wanted) in found.chunks_exact(size).zip(self.bytes.chunks_exact(size)) {
             let wanted = self.scalar.read(wanted);
             // Where the original gives no number, an edit may give anything.
@@ -181,13 +215,7 @@ impl Wanted {
                 wanted
             };
             distance.errors.add(found, wanted, self.rms, self.tolerance);
-            if found.is_finite() && self.rms > 0.0 {
-                along += (found - wanted) / self.rms * (wanted / self.rms);
-                energy += (wanted / self.rms).powi(2);
-            }
-        }
-        if energy > 0.0 {
-            distance.gain = along / energy;
+            distance.gain.add(found / self.rms, wanted / self.rms);
         }
         distance
     }
@@ -209,7 +237,7 @@ mod tests {
     }
 
     #[test]
-    fn a_small_error_in_all_values_shows_through_larger_rounding() {
+    fn a_small_error_in_many_values_shows_through_larger_rounding() {
         let values = || (1..2000).map(|index| f64::from(index).sin());
         let noisy = |seed| {
             let mut random = fastrand::Rng::with_seed(seed);
@@ -219,7 +247,9 @@ mod tests {
         wanted.allow_for_rounding(&noisy(1));
 
         assert!(wanted.compare(&noisy(2)).is_ok());
-        let too_large = wanted.compare(&halves(values().map(|value| value * 1.01)));
+        let scale_a_tenth =
+            |(value, index): (f64, u32)| value * if index < 200 { 1.01 } else { 1.0 };
+        let too_large = wanted.compare(&halves(values().zip(0..).map(scale_a_tenth)));
         assert!(too_large.unwrap_err().ends_with("% too large"));
     }
 }

@@ -41,6 +41,12 @@ impl ArmclChecks {
         faults
     }
 
+    pub(super) fn times_opencl_kernels(&self) -> bool {
+        self.instruments
+            .values()
+            .any(|prefix| prefix.starts_with("OpenCLTimer/"))
+    }
+
     fn wrong_backend(&self, reading: &Reading) -> Option<Diagnosis> {
         let backend = self.backend?;
         if let Some(fault) = wrong_target_line(backend, reading) {

@@ -5,6 +5,7 @@
 
 mod args;
 mod checks;
+pub(super) mod dispatch_notes;
 mod example;
 mod framework;
 mod instruments;
@@ -96,8 +97,8 @@ pub(super) fn adapt(
         });
     }
     link_kernel_sources(launch, context);
-    if context.is_captured && executable.contains("graph_") {
-        tuner_file::ask_for_keys(launch, context);
+    if (context.is_profiled || checks.times_opencl_kernels()) && executable.contains("graph_") {
+        dispatch_notes::ask_for(launch, context);
     }
 
     if runs_tests && launch.parser == Some(Format::Armcl) {

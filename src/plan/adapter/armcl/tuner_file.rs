@@ -1,34 +1,6 @@
 //! ArmCL's tuner file: a header such as `lws wbsm`, and then `KEY;X;Y;Z` for each tuned dispatch.
 
-use crate::plan::adapter::LaunchContext;
-use crate::plan::{Launch, OutputFile, Shim};
 use crate::support::text::pattern;
-use crate::support::values::Variables;
-
-/// Has a line for each dispatch: the kernel's name, a space, and its key if it has one.
-pub(crate) const KEYS_FILE: &str = "tuner-keys.txt";
-
-/// Has the launch write [`KEYS_FILE`], if the instance's source allows that.
-pub(super) fn ask_for_keys(launch: &mut Launch, context: &LaunchContext<'_>) {
-    // The compiler of a prebuilt instance may not be here.
-    if context.tree.instance.is_prebuilt() || context.tree.has_feature("tuner-keys") != Some(true) {
-        return;
-    }
-    launch.outputs.push(OutputFile::kept(KEYS_FILE.into()));
-    launch.add_shim(Shim {
-        name: "tuner_keys".into(),
-        env: Variables::from([("ARMBENCH_TUNER_KEYS".into(), KEYS_FILE.into())]),
-    });
-}
-
-/// The key of the dispatch `number`, from 1, of `kernel`. `keys` is the text of [`KEYS_FILE`].
-pub(crate) fn key_of<'a>(keys: &'a str, kernel: &str, number: usize) -> Option<&'a str> {
-    let dispatches = keys.lines().filter_map(|line| line.split_once(' '));
-    let (_, key) = dispatches
-        .filter(|(name, _)| *name == kernel)
-        .nth(number.checked_sub(1)?)?;
-    Some(key).filter(|key| !key.is_empty())
-}
 
 /// `file` with one local size in all its lines. An empty size leaves the choice to the driver.
 pub(crate) fn with_size_for_all(file: &str, size: &[usize]) -> String {
@@ -88,13 +60,6 @@ mod tests {
             with_size_for_all("lws\na;8;2;1;4\nb;0;0;0\n", &[1]),
             "lws\na;1;1;1;4\nb;1;1;1\n"
         );
-    }
-
-    #[test]
-    fn a_key_is_found_by_the_number_among_its_kernels_dispatches() {
-        let keys = "gemm first\nfill \ngemm second\n";
-        assert_eq!(key_of(keys, "gemm", 2), Some("second"));
-        assert_eq!(key_of(keys, "fill", 1), None);
     }
 
     proptest! {

@@ -48,6 +48,7 @@ pub(super) fn apply(
             ("ARMBENCH_GRAPH_SEED".into(), seed.to_string()),
             ("ARMBENCH_GRAPH_OUTPUT".into(), file),
         ]),
+        notes_file: None,
     });
     Ok(())
 }

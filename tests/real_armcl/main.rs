@@ -3,7 +3,11 @@
 //! The tests share one build, and run one at a time in the order of their names. Some use a graph
 //! that an earlier one has built.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+mod seeded_edits;
+mod seeded_graphs;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -175,13 +179,24 @@ fn the_tuners_file_is_kept_and_given_back() {
     assert!(tuned.lines().count() > 3, "{tuned}");
 
     sandbox.write("lenet.csv", with_odd_gemm_sizes(&tuned));
-    let metrics = &sandbox.json(line)["metrics"];
+    let run = sandbox.json(line);
+    assert!(
+        run["tuner_file"]["tuned"].integer() > 3,
+        "{}",
+        run["tuner_file"]
+    );
+    let metrics = &run["metrics"];
     let local_sizes = metrics.each("kernel").each("lws");
     assert!(
         local_sizes.items().contains(&json!([1, 3, 1])),
         "the file was not read: {}",
         metrics.each("name")
     );
+
+    // Another type has other keys.
+    sandbox
+        .ok(&format!("{line} --env TYPE=F16"))
+        .says("took a local size from lenet.csv, so this is");
 }
 
 /// A tuner's file in which each GEMM has the local size 1, 3, 1, which no heuristic picks.
@@ -579,11 +594,7 @@ fn link_mobilenet_statically(sandbox: &Sandbox, name: &str) {
 #[ignore = "builds ArmCL; run scripts/test.sh --full"]
 fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     let sandbox = built();
-    write_squeezenet_data(&sandbox);
-    let root = sandbox.root_text();
-    let line = format!(
-        "run armcl-graph --env GRAPH=squeezenet --env ARGS=--data={root},--image={root}/in.ppm"
-    );
+    let line = "run armcl-graph --env GRAPH=squeezenet --env SEED=1";
 
     let profiled = sandbox.json(&format!("{line} --profile"));
     let captured = sandbox.json(&format!("{line} --capture '*'"));
@@ -617,102 +628,7 @@ fn each_kernel_of_squeezenet_replays_and_an_edited_one_fails() {
     sandbox
         .run("cl moved/softmax_x.cltb")
         .exits(1)
-        .says("is not as expected");
-}
-
-/// A convolution with a square filter of this `side`, and its numbers of channels.
-struct Layer {
-    name: String,
-    outputs: usize,
-    inputs: usize,
-    side: usize,
-}
-
-/// Seeded weights and an image. Without them the graph computes on zeros and NaNs, and any replay would match.
-fn write_squeezenet_data(sandbox: &Sandbox) {
-    let mut random = fastrand::Rng::with_seed(8);
-
-    let mut image = b"P6\n224 224\n255\n".to_vec();
-    image.extend((0..224 * 224 * 3).map(|_| random.u8(..)));
-    sandbox.write("in.ppm", image);
-
-    for Layer {
-        name,
-        outputs,
-        inputs,
-        side,
-    } in squeezenet_layers()
-    {
-        let fan_in = inputs * side * side;
-        let weights = random_npy(&mut random, &[outputs, inputs, side, side], fan_in);
-        let biases = random_npy(&mut random, &[outputs], fan_in);
-        sandbox.write(
-            &format!("cnn_data/squeezenet_v1.0_model/{name}_w.npy"),
-            weights,
-        );
-        sandbox.write(
-            &format!("cnn_data/squeezenet_v1.0_model/{name}_b.npy"),
-            biases,
-        );
-    }
-}
-
-fn squeezenet_layers() -> Vec<Layer> {
-    let layer = |name: &str, outputs, inputs, side| Layer {
-        name: name.to_owned(),
-        outputs,
-        inputs,
-        side,
-    };
-
-    let mut layers = vec![layer("conv1", 96, 3, 7)];
-    let mut inputs = 96;
-    for (fire, squeezed) in (2..).zip([16, 16, 32, 32, 48, 48, 64, 64]) {
-        layers.push(layer(
-            &format!("fire{fire}_squeeze1x1"),
-            squeezed,
-            inputs,
-            1,
-        ));
-        layers.push(layer(
-            &format!("fire{fire}_expand1x1"),
-            4 * squeezed,
-            squeezed,
-            1,
-        ));
-        layers.push(layer(
-            &format!("fire{fire}_expand3x3"),
-            4 * squeezed,
-            squeezed,
-            3,
-        ));
-        inputs = 8 * squeezed;
-    }
-    layers.push(layer("conv10", 1000, inputs, 1));
-    layers
-}
-
-/// A NumPy file of floats, scaled so that a layer with this fan-in neither fades nor overflows.
-fn random_npy(random: &mut fastrand::Rng, shape: &[usize], fan_in: usize) -> Vec<u8> {
-    // The magic string, the version 1.0, and the 118 bytes of the header that follows.
-    const PREAMBLE: &[u8] = b"\x93NUMPY\x01\0\x76\0";
-    let tuple = match shape {
-        [length] => format!("{length},"),
-        _ => shape
-            .iter()
-            .map(usize::to_string)
-            .collect::<Vec<_>>()
-            .join(", "),
-    };
-    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({tuple}), }}");
-
-    let mut file = PREAMBLE.to_vec();
-    file.extend(format!("{header:117}\n").bytes());
-    for _ in 0..shape.iter().product::<usize>() {
-        let value = (random.f32() - 0.5) * 3.0 / (fan_in as f32).sqrt();
-        file.extend(value.to_le_bytes());
-    }
-    file
+        .says("differs from the original");
 }
 
 #[test]
@@ -721,22 +637,42 @@ fn the_manuals_commands_work() {
     let driver = built().json("instance show armcl-here")["opencl_library"].to_string();
     let sandbox = with_driver(&driver);
 
-    sandbox
-        .follow("armcl", "docs/opencl.md")
-        .says("overridden in");
-
+    // The walk-through patches its instance, so this one has a copy of the kernels' sources.
+    let source = built().json("instance show armcl-here")["path"]
+        .text()
+        .to_owned();
+    for part in [
+        "SConscript",
+        "SConstruct",
+        "arm_compute",
+        "include",
+        "support",
+        "utils",
+    ] {
+        sandbox.link(&format!("acl/{part}"), &format!("{source}/{part}"));
+    }
+    sandbox.tool("cp", &["-r", &format!("{source}/src"), "acl"]);
+    sandbox.link("ComputeLibrary-patched", "acl");
     // Two more builds would take too long, so both instances are this one.
     for name in ["old", "new"] {
         sandbox.ok(&format!(
             "instance add armcl --prebuilt acl --name {name} --opencl-library {driver}"
         ));
     }
+    sandbox.ok("instance use old");
+    sandbox
+        .follow("armcl", "docs/opencl.md")
+        .says("overridden in");
+    sandbox.follow("armcl", "docs/kernels.md").says(" tried");
+    sandbox.remove("results");
     let output = sandbox.follow("armcl", "README.md");
 
     println!("{}", output.stdout);
     output
-        .says("gemm_mm_reshaped_lhs_nt_rhs_t: ")
-        .says(" tried");
+        .says("agrees with the original on seeded data")
+        .says("is faster than the original")
+        .says("patching file src/core/CL/cl_kernels/common/gemm.cl")
+        .says("output-1.npy equals the baseline's");
     assert_contains(
         &sandbox.read("report.html").replace("<wbr>", ""),
         "gemm_mm_reshaped_lhs_nt_rhs_t",

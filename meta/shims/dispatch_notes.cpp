@@ -1,9 +1,11 @@
-// Preloaded into an ArmCL program, this writes a line for each dispatch: the kernel's name, and the
-// key under which ArmCL looks for its local size in a tuner file. ARMBENCH_TUNER_KEYS names the file.
+// Preloaded into one of ArmCL's graphs, this writes a line for each dispatch, with tabs between: the
+// kernel's name, its key in a tuner file, and its layer. ARMBENCH_DISPATCH_NOTES names the file.
 
 #include "arm_compute/core/CL/CLKernelLibrary.h"
 #include "arm_compute/core/GPUTarget.h"
 #include "arm_compute/core/Window.h"
+#include "arm_compute/graph/INode.h"
+#include "arm_compute/graph/Workload.h"
 #include "src/core/CL/ICLKernel.h"
 
 #include <cstdlib>
@@ -15,9 +17,12 @@ namespace {
 
 // Read on loading, so that the driver's child processes are not given this library.
 const struct Settings {
-    std::string file = std::getenv("ARMBENCH_TUNER_KEYS");
+    std::string file = std::getenv("ARMBENCH_DISPATCH_NOTES");
     Settings() { unsetenv("LD_PRELOAD"); }
 } settings;
+
+// Empty outside a layer, as when weights are prepared.
+std::string current_layer;
 
 // Empty for a kernel that the tuner leaves alone.
 std::string tuner_key(arm_compute::ICLKernel &kernel) {
@@ -27,6 +32,15 @@ std::string tuner_key(arm_compute::ICLKernel &kernel) {
 }
 
 } // namespace
+
+// Takes the place of ArmCL's function, which runs one layer.
+void arm_compute::graph::execute_task(ExecutionTask &task) {
+    using Execute = void (*)(ExecutionTask &);
+    static const Execute real = reinterpret_cast<Execute>(dlsym(RTLD_NEXT, "_ZN11arm_compute5graph12execute_taskERNS0_13ExecutionTaskE"));
+    current_layer = task.node ? task.node->name() : "";
+    real(task);
+    current_layer.clear();
+}
 
 // Takes the place of ArmCL's function, through which every dispatch goes.
 void arm_compute::enqueue(cl::CommandQueue &queue, ICLKernel &kernel, const Window &window, const cl::NDRange &local_size,
@@ -38,7 +52,7 @@ void arm_compute::enqueue(cl::CommandQueue &queue, ICLKernel &kernel, const Wind
 
     const bool is_dispatched = kernel.kernel()() != nullptr && window.num_iterations_total() > 0;
     if (is_dispatched) {
-        file << kernel.kernel().getInfo<CL_KERNEL_FUNCTION_NAME>().c_str() << ' ' << tuner_key(kernel) << std::endl;
+        file << kernel.kernel().getInfo<CL_KERNEL_FUNCTION_NAME>().c_str() << '\t' << tuner_key(kernel) << '\t' << current_layer << '\n';
     }
     real(queue, kernel, window, local_size, pads_global_size);
 }
