@@ -83,14 +83,14 @@ impl SlowestDispatches {
 fn of_timers(run: &Run) -> Vec<Dispatch> {
     let is_of_kernels =
         |instrument: &&str| KernelKind::of_instrument(instrument) == KernelKind::Kernel;
-    let instruments = kernels::instruments(run).into_iter().filter(is_of_kernels);
+    let mut instruments = kernels::instruments(run).into_iter().filter(is_of_kernels);
     let timed_by = |instrument: &str| {
         let metrics = kernels::metrics_of(run, instrument);
         let numbered =
             metrics.filter_map(|metric| Some((metric.kernel.as_ref()?.dispatch?, metric)));
-        Some(Vec::from_iter(numbered)).filter(|numbered| !numbered.is_empty())
+        Some(numbered.collect::<Vec<_>>()).filter(|numbered| !numbered.is_empty())
     };
-    let mut timed = instruments.filter_map(timed_by).next().unwrap_or_default();
+    let mut timed = instruments.find_map(timed_by).unwrap_or_default();
     timed.sort_by_key(|(place, _)| *place);
 
     let mut counts = HashMap::new();

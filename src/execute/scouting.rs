@@ -20,6 +20,9 @@ use std::fs;
 /// A driver may compile a kernel during its first dispatch, and the machine may stall any one. So
 /// a dispatch is as slow as it is in the faster of so many starts.
 const STARTS_TO_FIND_SLOWEST: usize = 2;
+/// The first dispatch that takes this part of the longest time is taken, and so one of the first
+/// iteration, whose numbers the tables show.
+const AS_SLOW: f64 = 0.95;
 const KERNELS_LISTED: usize = 40;
 
 /// Makes the scouting starts of one variant.
@@ -55,8 +58,16 @@ impl Scout<'_> {
         let candidates = times
             .iter()
             .filter(|((kernel, _), _)| wanted.contains(kernel.as_str()));
-        let Some((slowest, _)) = candidates.max_by(|a, b| a.1.total_cmp(b.1)) else {
-            let listed = Vec::from_iter(kernels.into_iter().take(KERNELS_LISTED)).join(", ");
+        let longest = candidates.clone().map(|(_, ms)| *ms).fold(0.0, f64::max);
+        let Some((slowest, _)) = candidates
+            .into_iter()
+            .find(|(_, ms)| **ms >= AS_SLOW * longest)
+        else {
+            let listed = kernels
+                .into_iter()
+                .take(KERNELS_LISTED)
+                .collect::<Vec<_>>()
+                .join(", ");
             let error = Error::usage(format!("no dispatch matched --capture {asked}"));
             return Err(error.help(format!("the kernels were: {listed}")));
         };
@@ -98,7 +109,7 @@ impl Scout<'_> {
             fs::write(&marked_file, tuner_file::with_size_for_all(&text, size))
                 .at("write", &marked_file)?;
             self.start(&plan, number, conditions, |_, mut call| {
-                sizes.push(call.more.remove("own_lws"))
+                sizes.push(call.more.remove("own_lws"));
             })?;
         }
         let [first, second] = asked_for;

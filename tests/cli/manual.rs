@@ -184,6 +184,13 @@ fn the_commands_on_opencl_work() {
 }
 
 #[test]
+fn the_commands_on_outputs_work() {
+    Sandbox::new()
+        .follow("quick", "docs/outputs.md")
+        .says("the largest error, 0.0573, is at index 0: 1.54977 in place of 1.64393");
+}
+
+#[test]
 fn the_commands_on_sweeps_work() {
     let sandbox = readers_machine();
     add_old_and_new(&sandbox);

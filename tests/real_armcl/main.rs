@@ -664,6 +664,9 @@ fn the_manuals_commands_work() {
         .follow("armcl", "docs/opencl.md")
         .says("overridden in");
     sandbox.follow("armcl", "docs/kernels.md").says(" tried");
+    sandbox
+        .follow("armcl", "docs/outputs.md")
+        .says("Output error");
     sandbox.remove("results");
     let output = sandbox.follow("armcl", "README.md");
 

@@ -115,8 +115,13 @@ fn compare(
 fn other_layout(found: &Values, wanted: &Values) -> Option<String> {
     let (found, wanted) = (found.header.as_ref()?, wanted.header.as_ref()?);
     // A batch of one changes nothing.
-    let long_sides =
-        |shape: &[u64]| Vec::from_iter(shape.iter().copied().filter(|side| *side != 1));
+    let long_sides = |shape: &[u64]| {
+        shape
+            .iter()
+            .copied()
+            .filter(|side| *side != 1)
+            .collect::<Vec<_>>()
+    };
     if long_sides(&found.shape) != long_sides(&wanted.shape) {
         return Some(format!(
             "its shape is {:?}, and not {:?}",

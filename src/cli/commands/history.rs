@@ -148,7 +148,7 @@ fn output_step_as_json(timeline: &Timeline, step: &OutputStep) -> Value {
         "new": step.is_new,
         "good": before.revision,
         "bad": after.revision,
-        "causes": Vec::from_iter(timeline.breaks_between(step.slots[0], step.slots[1])),
+        "causes": timeline.breaks_between(step.slots[0], step.slots[1]).collect::<Vec<_>>(),
         "output_checks": [step.check],
         "mended": step.mended_at.map(|slot| &timeline.runs[slot].id),
         "bisect": timeline.bisect_line_for(step),

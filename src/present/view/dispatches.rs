@@ -45,5 +45,5 @@ pub(crate) fn omission(slowest: &SlowestDispatches) -> Option<String> {
 
 fn size(sides: Option<&[u64]>) -> Cell {
     let sides = sides.unwrap_or_default().iter().map(u64::to_string);
-    Vec::from_iter(sides).join(",").into()
+    sides.collect::<Vec<_>>().join(",").into()
 }

@@ -79,7 +79,7 @@ pub(crate) fn matching(folder: &Path, glob: &str) -> Vec<PathBuf> {
 /// A relative path without its `.` parts and spare slashes.
 pub(crate) fn plain_path(path: &str) -> String {
     let parts = path.split('/').filter(|part| !["", "."].contains(part));
-    Vec::from_iter(parts).join("/")
+    parts.collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]

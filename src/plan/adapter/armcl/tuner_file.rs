@@ -38,8 +38,8 @@ pub(crate) fn with_size(file: &str, key: &str, size: &[usize]) -> Option<String>
 
 fn spell(size: &[usize]) -> String {
     let missing = usize::from(!size.is_empty());
-    let side = |index: usize| size.get(index).copied().unwrap_or(missing);
-    format!("{};{};{}", side(0), side(1), side(2))
+    let along = |index: usize| size.get(index).copied().unwrap_or(missing);
+    format!("{};{};{}", along(0), along(1), along(2))
 }
 
 #[cfg(test)]

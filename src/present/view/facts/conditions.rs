@@ -67,7 +67,10 @@ pub(crate) fn conditions(run: &Run) -> Vec<Fact> {
 /// A check that failed is told as the run's error.
 fn output_checks(run: &Run) -> String {
     let passed = run.output_checks.iter().filter(|check| check.matches);
-    Vec::from_iter(passed.map(OutputCheck::describe)).join("\n")
+    passed
+        .map(OutputCheck::describe)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn cold_pass(run: &Run) -> Option<String> {

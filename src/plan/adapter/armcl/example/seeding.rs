@@ -10,6 +10,10 @@ use crate::support::values::Variables;
 /// The options that would give the graph other data, or read its output.
 const DATA_OPTIONS: [&str; 4] = ["data", "image", "labels", "validation-file"];
 
+/// The default tolerances. docs/outputs.md has the errors that they leave room for.
+const SINGLE_PRECISION: &str = "1e-3";
+const REDUCED_PRECISION: &str = "0.25";
+
 /// Takes the two out of `request`. With a seed, the launch gets the shim and a checked output.
 pub(super) fn apply(
     request: &mut GraphRequest,
@@ -34,9 +38,17 @@ pub(super) fn apply(
     };
     check_can_seed(request, context)?;
 
-    // Runs with different seeds have different answers, so their files must not be compared.
-    let file = format!("output-{seed}.npy");
-    let tolerance = tolerance.as_deref().unwrap_or(default_tolerance(request));
+    // Another seed has another answer, and a quantized graph is another model. So their files have
+    // other names, and are not compared.
+    let data_type = request.named.get("type").and_then(Option::as_deref);
+    let (file, default_tolerance) = match data_type.unwrap_or("F32") {
+        "F32" if !request.named.contains_key("fast-math") => {
+            (format!("output-{seed}.npy"), SINGLE_PRECISION)
+        }
+        "F32" | "F16" => (format!("output-{seed}.npy"), REDUCED_PRECISION),
+        quantized => (format!("output-{seed}-{quantized}.npy"), "0"),
+    };
+    let tolerance = tolerance.as_deref().unwrap_or(default_tolerance);
     let rule = output_rule(&file, None, Some(tolerance)).map_err(Error::usage)?;
     launch.outputs.push(OutputFile {
         rule: Some(rule),
@@ -51,15 +63,6 @@ pub(super) fn apply(
         notes_file: None,
     });
     Ok(())
-}
-
-/// docs/outputs.md has the errors that these leave room for.
-fn default_tolerance(request: &GraphRequest) -> &'static str {
-    match request.named.get("type").and_then(Option::as_deref) {
-        None | Some("F32") if request.named.contains_key("fast-math") => "0.05",
-        None | Some("F32") => "1e-3",
-        Some(_) => "0.25",
-    }
 }
 
 fn check_can_seed(request: &GraphRequest, context: &LaunchContext<'_>) -> Result<()> {
