@@ -19,7 +19,7 @@ FIXTURE_RECORDERS=(
 )
 
 install_tools() {
-  local building=(g++ git make cmake meson scons libgtest-dev libbenchmark-dev)
+  local building=(g++ git patch make cmake meson scons libgtest-dev libbenchmark-dev)
   local opencl=(pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers clpeak)
   local readers_of_output=(python3-jsonschema python3-junitparser chromium cmark-gfm gnumeric man-db fish zsh)
   need_packages "${building[@]}" "${opencl[@]}" "${readers_of_output[@]}" shellcheck mypy locales strace
