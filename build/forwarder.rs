@@ -8,6 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+/// As in `forwarder/wire.rs`, which says what it is for. The padding makes room for a driver's path.
+const DRIVER_SLOT: &str = "/armbench-driver-slot";
+const DRIVER_SLOT_BYTES: usize = 240;
+
 /// The files of the forwarder's build.
 struct Outputs {
     library: PathBuf,
@@ -79,11 +83,17 @@ fn link(outputs: &Outputs) -> io::Result<()> {
     if variable("CARGO_CFG_TARGET_ARCH") == "x86" {
         linker.arg("-m32");
     }
+    // Android's loader knows a library by its SONAME, whatever name it was opened by.
+    let (soname, versions) = match variable("CARGO_CFG_TARGET_OS").as_str() {
+        "android" => ("libOpenCL.so", "android.map"),
+        _ => ("libOpenCL.so.1", "versions.map"),
+    };
+    linker.arg(format!("-Wl,-soname,{soname}"));
+    linker.arg(format!("-Wl,--version-script,forwarder/{versions}"));
+    linker.arg(format!("-Wl,-rpath,{DRIVER_SLOT:_<DRIVER_SLOT_BYTES$}#"));
     linker.args([
         "-shared",
         "-s",
-        "-Wl,-soname,libOpenCL.so.1",
-        "-Wl,--version-script,forwarder/versions.map",
         // ArmCL exports the same names, and our own uses of them must not go to ArmCL.
         "-Wl,-Bsymbolic",
         // A program may close the library while its state is still needed.

@@ -3,6 +3,7 @@
 mod bundle;
 mod forwarder;
 mod identity;
+mod source;
 
 use std::path::PathBuf;
 use std::{env, io};
@@ -19,5 +20,6 @@ fn main() -> io::Result<()> {
     let source_digest = identity::digest(&SOURCE_FOLDERS)?;
     println!("cargo::rustc-env=SOURCE_DIGEST={source_digest}");
     bundle::write(&out_dir)?;
+    source::pack(&out_dir)?;
     forwarder::build(&out_dir)
 }

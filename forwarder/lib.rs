@@ -11,7 +11,7 @@
 //! 3. `real`, `locate`: the driver.
 //! 4. `state`, `backlog`, `inventory`, `log`: what is remembered. These never call the driver.
 //! 5. `settings`, `span`, `pointers`, `system`: the process around us.
-//! 6. `wire`, `formats`, `api`: definitions that armbench compiles too.
+//! 6. `wire`, `formats`, `places`, `api`: definitions that armbench compiles too.
 //!
 //! Each exported function has the safety contract of the OpenCL function that it stands in for.
 //! Memory behind an argument is read only after the driver has accepted it, or where the driver
@@ -35,6 +35,7 @@ mod info;
 mod inventory;
 mod locate;
 mod log;
+mod places;
 mod pointers;
 mod real;
 mod settings;

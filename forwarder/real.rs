@@ -34,7 +34,7 @@ fn table_of(library: &Library) -> cl_icd_dispatch {
     let mut table = [0; DISPATCH_SLOTS];
     for &(slot, name) in SYMBOLS {
         if let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) {
-            table[slot] = library.symbol(name) as usize;
+            table[slot] = library.function(name) as usize;
         }
     }
     table

@@ -32,6 +32,15 @@ pub(crate) mod variable {
     pub(crate) const CAPTURE: &str = "ARMBENCH_PROFILE_CAPTURE";
 }
 
+/// How the forwarder's own run path begins. armbench turns that entry into a dependency on the
+/// driver, so that a program finds there whatever the forwarder does not define.
+pub(crate) const DRIVER_SLOT: &str = "/armbench-driver-slot";
+
+/// Extensions' functions that run recorded kernels. The forwarder exports them to say that it
+/// happened, and armbench hides those that the driver lacks.
+pub(crate) const REPLAYING_FUNCTIONS: [&str; 2] =
+    ["clEnqueueCommandBufferKHR", "clEnqueueRecordingQCOM"];
+
 /// The records that are not calls.
 pub(crate) mod note {
     /// The real library was loaded, or could not be.

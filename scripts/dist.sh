@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds armbench for boards, into the folder where `--target` looks for agents.
-# Needs Debian's cross compilers, and installs them.
+# It is `armbench target build-agent` for a checkout, with a cache and a way around rustup.
 #   scripts/dist.sh [TRIPLE...]
 # By default it builds for aarch64 and armv7, each for glibc (-gnu) and static (-musl).
 set -euo pipefail
@@ -21,7 +21,7 @@ mkdir -p "$CACHE" "$agents"
 
 for triple in "${triples[@]}"; do
   if ! [[ $triple =~ $SUPPORTED_TRIPLE ]]; then
-    die "cannot build for '$triple'; docs/targets.md says how to build for others"
+    die "cannot build for '$triple'; for Android, use armbench target build-agent"
   fi
   binary=$(cross_build "$root" "$triple")
   install -m 755 "$binary" "$agents/armbench-$triple"

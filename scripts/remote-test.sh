@@ -15,24 +15,28 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 SCENARIOS=$root/tests/remote/scenarios
 SECONDS_FOR_EACH_SCENARIO=600
 
-# build_agents: puts a 64-bit and a static 32-bit armbench in $work/agents.
+# build_agents: puts armbench's builds for Arm in $work/agents.
 build_agents() {
   ARMBENCH_HOME=$work "$root/scripts/dist.sh" aarch64-unknown-linux-gnu > /dev/null
-  # Less optimisation halves the time of this build.
-  ARMBENCH_HOME=$work CARGO_PROFILE_RELEASE_OPT_LEVEL=1 \
-    "$root/scripts/dist.sh" armv7-unknown-linux-musleabihf > /dev/null
+  # These do little, and build several times sooner without optimisation.
+  ARMBENCH_HOME=$work CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+    "$root/scripts/dist.sh" armv7-unknown-linux-gnueabihf aarch64-unknown-linux-musl > /dev/null
 }
 
 # run_scenario FILE: runs it in a network namespace of its own, with nothing but loopback.
 run_scenario() {
   as_root env "PATH=$PATH" "ROOT=$root" "BOARD=$BOARD" "AGENTS=$work/agents" "ARMBENCH=$armbench" \
+    "PHONE_TOOLS=$PHONE_TOOLS" "OLD_GLIBC=$OLD_GLIBC" "TOOLCHAINS=$AGENT_HOME/toolchains" \
     unshare --net timeout "$SECONDS_FOR_EACH_SCENARIO" bash "$1" < /dev/null
 }
 
 mkdir -p "$CACHE"
 need_packages iproute2 openssh-client jq qemu-user opencl-c-headers lava-common python3-jinja2
+need_packages g++-aarch64-linux-gnu libc6-armhf-cross cmake make meson
 need_daemons slurmctld slurmd slurm-client
 board_setup "$root"
+fetch_phone_tools
+fetch_old_glibc
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

@@ -32,7 +32,7 @@ check_style() {
   say "format and lints"
   cargo fmt --check
   cargo clippy --locked --all-targets -- -D warnings
-  find scripts tests .ci -type f \( -name '*.sh' -o -name run -o -name init \) -print0 |
+  find scripts tests .ci -type f \( -name '*.sh' -o -name run -o -name init -o -path 'tests/remote/phone/*' -o -name clang \) -print0 |
     xargs -0 shellcheck --external-sources
   # One at a time, since two have the same name.
   find scripts programs -name '*.py' -print0 |
@@ -78,6 +78,9 @@ run_slow_tests() {
 
   say "targets: ssh, adb and Slurm"
   scripts/remote-test.sh
+
+  say "an agent for Android"
+  scripts/android-test.sh
 
   say "the real ArmCL (the first build takes about 15 minutes)"
   wait $armcl_build || die "$(cat "$work/log")"

@@ -1,4 +1,4 @@
-//! The five runtimes themselves, on tiny models. `scripts/test.sh --full` sets them up.
+//! The five runtimes themselves, on tiny models, and ocltst. `scripts/test.sh --full` sets them up.
 //!
 //! llama.cpp and Arm NN are Debian's builds for arm64, under qemu-user.
 
@@ -16,7 +16,7 @@ const TFLITE_INPUT_VALUES: i32 = 32 * 32 * 16;
 fn with_runtimes() -> Sandbox {
     let folder = std::env::var_os("RUNTIMES").expect("run these tests with scripts/test.sh --full");
     let sandbox = Sandbox::new();
-    for name in ["wheels", "armnn", "llama", "models"] {
+    for name in ["wheels", "armnn", "llama", "clr", "models"] {
         sandbox.link(name, PathBuf::from(&folder).join(name).to_str().unwrap());
     }
     sandbox
@@ -82,7 +82,12 @@ fn the_outputs_of_one_model_match_and_those_of_another_are_wrong() {
     for (library, folder, ending, data) in [
         ("onnxruntime", "wheels", "onnx", "SEED=3"),
         ("litert", "wheels", "tflite", "SEED=3"),
-        ("armnn", "armnn", "tflite", "INPUT=input.txt"),
+        (
+            "armnn",
+            "armnn",
+            "tflite",
+            "INPUT=input.txt --cmd-key checked",
+        ),
     ] {
         let sandbox = with_instance(library, folder);
         let values = (0..TFLITE_INPUT_VALUES).map(|index| format!("{}\n", index % 7 - 3));
@@ -304,4 +309,21 @@ fn the_pages_commands_work() {
     sandbox.follow("runtimes", "docs/runtimes/armnn.md");
     sandbox.follow("runtimes", "docs/runtimes/llama-cpp.md");
     sandbox.follow("runtimes", "docs/runtimes/onednn.md");
+}
+
+#[test]
+#[ignore = "needs the runtimes"]
+fn ocltst_is_built_from_its_source_and_times_mem_combine() {
+    let sandbox = with_runtimes();
+    // Its own speed does not matter, and it builds sooner so.
+    sandbox.ok("instance add ocltst --source clr/opencl --set CMAKE_BUILD_TYPE=None");
+    sandbox.ok("compile ocltst");
+
+    let run = sandbox.json("run ocltst --cmd-key mem-combine --env ARGS=-c");
+
+    assert_eq!(run["counts"]["passed"], 11);
+    let metrics = run["metrics"].items().iter();
+    let rates: Vec<&Value> = metrics.filter(|metric| metric["primary"] == true).collect();
+    assert_eq!(rates.len(), 11);
+    assert!(rates.iter().all(|rate| rate["mean"].as_f64() > Some(0.0)));
 }

@@ -1,4 +1,4 @@
-//! Reads glibc's cache of libraries.
+//! Reads glibc's cache of libraries. armbench compiles this file too.
 
 use std::ffi::CStr;
 use std::fs;
@@ -14,10 +14,10 @@ const NAME_IN_ENTRY: usize = 4;
 const PATH_IN_ENTRY: usize = 8;
 
 /// The cache's bytes, from its magic number on. Empty on a system that has none.
-pub(super) struct LoaderCache(Vec<u8>);
+pub(crate) struct LoaderCache(Vec<u8>);
 
 impl LoaderCache {
-    pub(super) fn read() -> Self {
+    pub(crate) fn read() -> Self {
         let mut file = fs::read("/etc/ld.so.cache").unwrap_or_default();
         let start = file.windows(MAGIC.len()).position(|bytes| bytes == MAGIC);
         file.drain(..start.unwrap_or(file.len()));
@@ -25,7 +25,7 @@ impl LoaderCache {
     }
 
     /// The paths of the libraries called `name`, best first.
-    pub(super) fn paths_of(&self, name: &str) -> Vec<String> {
+    pub(crate) fn paths_of(&self, name: &str) -> Vec<String> {
         let stated_count = self.number_at(COUNT_OFFSET).unwrap_or(0);
         let count = stated_count.min(self.0.len() / ENTRY_SIZE);
         (0..count)

@@ -1,13 +1,7 @@
 //! The folders in which the dynamic loader looks for a library.
 
+use crate::places;
 use std::env;
-
-const ANDROID_FOLDERS: [&str; 4] = [
-    "/vendor/lib64",
-    "/vendor/lib64/egl",
-    "/vendor/lib",
-    "/vendor/lib/egl",
-];
 
 /// The loader tries the program's and the user's folders, then its cache, then the system's
 /// folders.
@@ -36,9 +30,7 @@ impl SearchFolders {
             }
         }
         folders.before_cache.extend(of_user);
-        folders
-            .after_cache
-            .extend(ANDROID_FOLDERS.map(String::from));
+        folders.after_cache.extend(places::android_folders());
         folders
     }
 }

@@ -6,9 +6,9 @@
 mod cache;
 mod folders;
 
-use crate::pointers;
 use crate::settings::SETTINGS;
 use crate::system::{self, RTLD_LAZY, SymbolInfo};
+use crate::{places, pointers};
 use cache::LoaderCache;
 use folders::SearchFolders;
 use std::ffi::{CStr, CString, c_void};
@@ -79,14 +79,20 @@ impl Library {
         }
 
         let library = Self { handle, path };
-        if library.symbol(OPENCL_SYMBOL).is_null() {
+        if library.function(OPENCL_SYMBOL).is_null() {
             return Err(format!("{} is not an OpenCL library", library.path));
         }
         Ok(library)
     }
 
+    /// The address of the OpenCL function `name`, or null.
+    pub(crate) fn function(&self, name: &CStr) -> *const c_void {
+        // SAFETY: the addresses are this library's, which stays open.
+        unsafe { places::function(name, |name| self.symbol(name)) }
+    }
+
     /// The address of `name`, or null if neither the library nor its dependencies have it.
-    pub(crate) fn symbol(&self, name: &CStr) -> *const c_void {
+    fn symbol(&self, name: &CStr) -> *const c_void {
         // SAFETY: the handle came from `dlopen` and is open.
         unsafe { system::dlsym(self.handle, name.as_ptr()) }
     }

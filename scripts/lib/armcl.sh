@@ -18,29 +18,7 @@ fetch_armcl_source() {
   fi
 
   say "fetching ArmCL 24.11 from Debian's source archive"
-  need_packages debian-archive-keyring xz-utils
-  local download=$CACHE/armcl-download mirror
-  if ! mirror=$(debian_mirror); then
-    die "apt on this machine has no Debian mirror." \
-      "Get ArmCL another way, then: armbench instance add armcl --source DIR"
-  fi
-
-  rm -rf "$download"
-  debian_source deb-src "$mirror" trixie |
-    private_apt_init "$download/apt" "$(dpkg --print-architecture)"
-  # Some mirrors lack the packaging files, so apt fails although the tarball is whole.
-  (
-    cd "$download" &&
-      apt-get -c apt/conf -qq source --download-only arm-compute-library > apt.log 2>&1
-  ) || true
-  if ! echo "$ARMCL_TARBALL_SHA256  $download/$ARMCL_TARBALL" | sha256sum --check --quiet; then
-    die "$ARMCL_TARBALL did not arrive whole; see $download/apt.log"
-  fi
-
-  mkdir "$download/tree"
-  tar -xf "$download/$ARMCL_TARBALL" -C "$download/tree" --strip-components=1 --no-same-owner
-  mv "$download/tree" "$ARMCL_SOURCE"
-  rm -rf "$download"
+  debian_tarball arm-compute-library "$ARMCL_TARBALL" "$ARMCL_TARBALL_SHA256" "$ARMCL_SOURCE"
 }
 
 # fetch_cpu_opencl_driver: makes $ARMCL_DRIVER, unless it is there.
@@ -54,9 +32,7 @@ fetch_cpu_opencl_driver() {
   fi
 
   say "fetching Intel's CPU OpenCL runtime (780 MB, under Intel's licence)"
-  if ! python3 -m pip --version > /dev/null 2>&1; then
-    need_packages python3-pip
-  fi
+  need_pip
   local download=$INTEL_OPENCL_PREFIX.part library
   rm -rf "$INTEL_OPENCL_PREFIX" "$download"
   python3 -m pip install --quiet --no-cache-dir --ignore-installed --no-warn-script-location \

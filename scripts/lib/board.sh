@@ -3,6 +3,8 @@
 
 BOARD=$CACHE/board
 BOARD_SUDO=$CACHE/board-tools/sudo.tar
+PHONE_TOOLS=$CACHE/phone-tools
+OLD_GLIBC=$CACHE/glibc-2.17
 
 # board_setup CHECKOUT: prepares all that on_board needs, and sets BOARD_BINARY to armbench's build
 # for the board.
@@ -48,6 +50,34 @@ fetch_board_sudo() {
   tar -cf "$tools/sudo.part" -C "$tools/tree" --owner=0 --group=0 .
   mv "$tools/sudo.part" "$BOARD_SUDO"
   rm -rf "$tools/tree" "$tools/apt" "$tools"/*.deb
+}
+
+# fetch_phone_tools: makes $PHONE_TOOLS, with Debian's builds of Android's shell and its commands.
+fetch_phone_tools() {
+  if [ -d "$PHONE_TOOLS" ]; then
+    return 0
+  fi
+  local download=$PHONE_TOOLS.download
+  rm -rf "$download"
+  debian_source deb "$(debian_mirror)" bookworm | private_apt_init "$download/apt" arm64
+  (cd "$download" && apt-get -c apt/conf -qq download mksh toybox libcrypt1)
+  unpack_debs "$download" "$download/tree"
+  mv "$download/tree" "$PHONE_TOOLS"
+  rm -rf "$download"
+}
+
+# fetch_old_glibc: makes $OLD_GLIBC, the root of an aarch64 system with glibc 2.17, from conda-forge.
+fetch_old_glibc() {
+  if [ -d "$OLD_GLIBC" ]; then
+    return 0
+  fi
+  command -v micromamba > /dev/null || die "the test on glibc 2.17 needs micromamba"
+  local download=$OLD_GLIBC.download
+  rm -rf "$download"
+  micromamba create --quiet --yes --prefix "$download" --channel conda-forge \
+    sysroot_linux-aarch64=2.17 >&2
+  mv "$download/aarch64-conda-linux-gnu/sysroot" "$OLD_GLIBC"
+  rm -rf "$download"
 }
 
 # on_board CHECKOUT SCRIPT [FILE...]: boots the board with no network, and runs SCRIPT there as

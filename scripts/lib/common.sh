@@ -49,6 +49,37 @@ need_packages() {
     apt-get -qq install --no-remove --no-install-recommends "${missing[@]}" > /dev/null
 }
 
+need_pip() {
+  if ! python3 -m pip --version > /dev/null 2>&1; then
+    need_packages python3-pip >&2
+  fi
+}
+
+# debian_tarball PACKAGE FILE SHA256 FOLDER: unpacks the upstream source FILE of a package of
+# Debian 13 as FOLDER.
+debian_tarball() {
+  local package=$1 file=$2 sha256=$3 folder=$4
+  local download=$folder.download mirror
+  need_packages debian-archive-keyring xz-utils
+  if ! mirror=$(debian_mirror); then
+    die "apt on this machine has no Debian mirror. Get $file another way, and unpack it as $folder"
+  fi
+
+  rm -rf "$download"
+  debian_source deb-src "$mirror" trixie |
+    private_apt_init "$download/apt" "$(dpkg --print-architecture)"
+  # Some mirrors lack the packaging files, so apt fails although the tarball is whole.
+  (cd "$download" && apt-get -c apt/conf -qq source --download-only "$package" > apt.log 2>&1) || true
+  if ! echo "$sha256  $download/$file" | sha256sum --check --quiet; then
+    die "$file did not arrive whole; see $download/apt.log"
+  fi
+
+  mkdir "$download/tree"
+  tar -xf "$download/$file" -C "$download/tree" --strip-components=1 --no-same-owner
+  mv "$download/tree" "$folder"
+  rm -rf "$download"
+}
+
 # need_daemons NAME...: need_packages for packages that bring services.
 # The services that it installs are neither started nor enabled.
 need_daemons() {

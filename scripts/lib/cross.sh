@@ -4,29 +4,42 @@
 # Where rustup cannot add a target, Debian's compiler is unpacked here; nothing is installed.
 DEBIAN_RUST=$CACHE/debian-rust
 
-# cross_build CHECKOUT TRIPLE: builds armbench, and prints the path of the binary.
-cross_build() {
-  local checkout=$1 wanted_triple=$2
-  local triple=$wanted_triple linker environment=()
-  linker=$(need_linker "$triple")
+# The home in which armbench builds agents for the scripts, and keeps its zig.
+AGENT_HOME=$CACHE/agent-home
 
+# cross_build CHECKOUT TRIPLE: builds armbench as it builds its own agents, and prints the path of
+# the binary.
+cross_build() {
+  local checkout=$1 triple=$2
   if ! rustup_provides "$triple"; then
-    fetch_debian_rust >&2
-    local flags="--sysroot $DEBIAN_RUST/usr"
-    # Debian has no musl for Rust, so its static builds hold glibc.
-    if [[ $triple == *musl* ]]; then
-      triple=${triple/musl/gnu}
-      flags+=" -Ctarget-feature=+crt-static"
-    fi
-    environment=(
-      "RUSTC=$DEBIAN_RUST/usr/bin/rustc"
-      "RUSTFLAGS=$flags"
-      "LD_LIBRARY_PATH=$DEBIAN_RUST/usr/lib/x86_64-linux-gnu:$DEBIAN_RUST/usr/lib"
-    )
+    build_with_debians_rust "$checkout" "$triple"
+    return
   fi
 
-  say "building armbench for $wanted_triple"
-  env "${environment[@]}" cargo build --quiet --locked --release \
+  say "building armbench for $triple"
+  need_pip
+  cargo build --quiet --locked --manifest-path "$checkout/Cargo.toml" >&2 || die "that failed"
+  local armbench=${CARGO_TARGET_DIR:-$checkout/target}/debug/armbench
+  ARMBENCH_HOME=$AGENT_HOME CARGO_TARGET_DIR=$CACHE/agent-target \
+    "$armbench" --quiet target build-agent "$triple" || die "that failed"
+}
+
+# build_with_debians_rust CHECKOUT TRIPLE: the same without rustup. The result needs the glibc of
+# Debian's cross compiler.
+build_with_debians_rust() {
+  local checkout=$1 triple=$2 linker flags="--sysroot $DEBIAN_RUST/usr"
+  linker=$(need_linker "$triple")
+  fetch_debian_rust >&2
+
+  say "rustup cannot add $triple, so Debian's Rust builds armbench for it"
+  # Debian has no musl for Rust, so its static builds hold glibc.
+  if [[ $triple == *musl* ]]; then
+    triple=${triple/musl/gnu}
+    flags+=" -Ctarget-feature=+crt-static"
+  fi
+  RUSTC=$DEBIAN_RUST/usr/bin/rustc RUSTFLAGS=$flags \
+    LD_LIBRARY_PATH=$DEBIAN_RUST/usr/lib/x86_64-linux-gnu:$DEBIAN_RUST/usr/lib \
+    cargo build --quiet --locked --release \
     --target "$triple" --config "target.$triple.linker='$linker'" \
     --manifest-path "$checkout/Cargo.toml" --target-dir "$CACHE/cross-target" >&2 ||
     die "that failed"
@@ -62,10 +75,6 @@ rustup_provides() {
   local triple=$1
   if [ -d "$(rustc --print target-libdir --target "$triple")" ]; then
     return 0
-  fi
-  # Debian's compiler is only there if rustup has failed before, and trying again is slow.
-  if [ -d "$DEBIAN_RUST" ]; then
-    return 1
   fi
   timeout 120 rustup target add "$triple" > /dev/null 2>&1
 }

@@ -19,11 +19,21 @@ fetch_wheels() {
   touch "$folder/whole"
 }
 
-# fetch_runtimes: all five, and the tiny models in $RUNTIMES/models.
+# fetch_ocltst: makes $RUNTIMES/clr, the source of AMD's OpenCL driver and of its test harness.
+fetch_ocltst() {
+  if [ ! -d "$RUNTIMES/clr" ]; then
+    say "fetching ocltst from Debian's source archive"
+    debian_tarball rocm-hipamd rocm-hipamd_5.7.1.orig.tar.gz \
+      c78490335233a11b4d8a5426ace7417c555f5e2325de10422df06c0f0f00f7eb "$RUNTIMES/clr"
+  fi
+}
+
+# fetch_runtimes: all five, ocltst, and the tiny models in $RUNTIMES/models.
 fetch_runtimes() {
   fetch_wheels
   fetch_llama
   fetch_armnn
+  fetch_ocltst
   need_packages libdnnl-dev
   "$RUNTIMES/wheels/bin/python3" scripts/tiny-models.py "$RUNTIMES/models"
 }

@@ -5,23 +5,28 @@ use super::guardian::{PinOutcome, PinTarget};
 use super::planned_domain::{Counting, PinStatus, PlannedDomain, Refusal, keep_flag};
 use super::request::{ClockRequest, REQUIRE_FLAG};
 use super::steps;
-use super::sysfs::Sysfs;
+use super::{Board, hidden};
 use crate::record::{ClockKind, ClockState, Clocks, PowerMode};
 use crate::support::error::{Error, Result};
 use crate::support::units::frequency;
 use indexmap::IndexMap;
 
+const PHONE_RIGHTS_HELP: &str = "a chosen clock needs `adb root` or su; with no clock flag, \
+                                 armbench uses Android's fixed performance mode";
 const NO_RIGHTS_HELP: &str = "run it on a terminal to give sudo a password, \
                               or see `armbench doctor` to grant the right for good";
 
 /// A request, applied to a board's domains.
 pub(super) struct ClockPlan<'a> {
+    board: &'a Board,
     request: &'a ClockRequest,
     domains: Vec<PlannedDomain>,
     /// Whether the program uses a GPU, so that a board without a GPU clock falls short.
     pub uses_gpu: bool,
     /// Looked up just before the pin.
     pub power_mode: Option<PowerMode>,
+    /// Whether Android holds the clocks, at steps of its own choice.
+    pub uses_fixed_performance: bool,
 }
 
 /// Clocks of one kind that were meant to be pinned and are not, for one reason.
@@ -34,24 +39,33 @@ struct Shortfall {
 
 impl<'a> ClockPlan<'a> {
     /// A plan that has no domains yet.
-    pub(super) fn new(request: &'a ClockRequest, uses_gpu: bool) -> Self {
+    pub(super) fn new(board: &'a Board, request: &'a ClockRequest, uses_gpu: bool) -> Self {
         Self {
+            board,
             request,
             domains: Vec::new(),
             uses_gpu,
             power_mode: None,
+            uses_fixed_performance: false,
         }
     }
 
     /// Plans anew for `domains`, and forgets what was known of the earlier ones.
-    pub(super) fn apply_to(&mut self, sysfs: &Sysfs, domains: Vec<Domain>) -> Result<()> {
-        let steps = steps::choose(self.request, sysfs, &domains)?;
+    pub(super) fn apply_to(&mut self, domains: Vec<Domain>) -> Result<()> {
+        let steps = steps::choose(self.request, &self.board.sysfs, &domains)?;
         self.domains = domains
             .into_iter()
             .zip(steps)
             .map(|(domain, step)| PlannedDomain::new(domain, step))
             .collect();
         Ok(())
+    }
+
+    /// Whether the user left every clock to armbench.
+    pub(super) fn has_no_wishes(&self) -> bool {
+        ClockKind::ALL
+            .iter()
+            .all(|kind| self.request.choice(*kind).is_none())
     }
 
     pub(super) fn domains_to_pin(&self) -> impl Iterator<Item = &Domain> {
@@ -82,6 +96,7 @@ impl<'a> ClockPlan<'a> {
             {
                 planned.status = match outcome {
                     PinOutcome::Pinned => PinStatus::Pinned { hz },
+                    PinOutcome::FixedAt(hz) => PinStatus::Pinned { hz },
                     PinOutcome::Overridden(reason) => PinStatus::Overridden { hz, reason },
                     PinOutcome::Refused(reason) => PinStatus::refused(reason),
                 };
@@ -131,10 +146,10 @@ impl<'a> ClockPlan<'a> {
     pub(super) fn check(&self) -> Result<()> {
         for shortfall in self.shortfalls(Counting::Refused) {
             if self.request.is_asked_by_flag(shortfall.kind) {
-                return Err(shortfall.to_error(shortfall.kind.flag()));
+                return Err(shortfall.to_error(shortfall.kind.flag(), self.board));
             }
             if self.request.required {
-                return Err(shortfall.to_error(REQUIRE_FLAG));
+                return Err(shortfall.to_error(REQUIRE_FLAG, self.board));
             }
         }
         Ok(())
@@ -154,9 +169,13 @@ impl<'a> ClockPlan<'a> {
         let mut shortfalls = Vec::new();
         for kind in ClockKind::ALL {
             if self.expects(kind) && self.of_kind(kind).next().is_none() {
+                let mut description = format!("no {} clock was found in sysfs", kind.word());
+                if let Some(denial) = hidden::why_no_clock(self.board, kind) {
+                    description += &format!(" ({denial})");
+                }
                 shortfalls.push(Shortfall {
                     kind,
-                    description: format!("no {} clock was found in sysfs", kind.word()),
+                    description,
                     lacks_rights: false,
                 });
             }
@@ -193,7 +212,7 @@ impl<'a> ClockPlan<'a> {
 
     /// The clocks as a result gives them. Each domain's measured frequency is copied from the
     /// `earlier` record if there is one, since the clocks may be restored by now.
-    pub(super) fn record(&self, sysfs: &Sysfs, earlier: Option<&Clocks>) -> Clocks {
+    pub(super) fn record(&self, earlier: Option<&Clocks>) -> Clocks {
         let mut domains = Vec::new();
         for (index, planned) in self.domains.iter().enumerate() {
             let read_hz = match earlier.and_then(|clocks| clocks.domains.get(index)) {
@@ -218,7 +237,8 @@ impl<'a> ClockPlan<'a> {
             domains,
             restored: None,
             power_mode: self.power_mode.clone(),
-            sysfs: sysfs.stand_in().map(Into::into),
+            fixed_performance_mode: self.uses_fixed_performance && state != ClockState::Unpinned,
+            sysfs: self.board.sysfs.stand_in().map(Into::into),
         }
     }
 
@@ -251,8 +271,10 @@ impl Shortfall {
     }
 
     /// The error that ends a run because `flag` insists on these clocks.
-    fn to_error(&self, flag: &str) -> Error {
-        let help = if self.lacks_rights {
+    fn to_error(&self, flag: &str, board: &Board) -> Error {
+        let help = if self.lacks_rights && board.is_phone() {
+            PHONE_RIGHTS_HELP.into()
+        } else if self.lacks_rights {
             NO_RIGHTS_HELP.into()
         } else {
             format!("`armbench clocks show` lists what was found; without {flag} it runs unpinned")

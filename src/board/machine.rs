@@ -1,5 +1,6 @@
 //! What this machine is.
 
+use super::phone::{Phone, Properties};
 use super::sysfs::{self, Sysfs};
 use crate::record::Machine;
 use crate::support::files;
@@ -24,17 +25,20 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
     let system = System::new_with_specifics(wanted_facts).ok();
     let cpus = system.as_ref().map(System::cpus).unwrap_or_default();
     let uname = rustix::system::uname();
+    // A phone hides its device tree.
+    let properties = Phone::behind(sysfs).map(Properties::of);
+    let of_phone = |fact: fn(&Properties) -> Option<String>| properties.as_ref().and_then(fact);
 
     Machine {
         hostname: uname.nodename().to_string_lossy().into(),
-        id: id(sysfs),
-        board: board_model(sysfs),
+        id: id(sysfs, of_phone(Properties::serial_number)),
+        board: of_phone(Properties::model).or_else(|| board_model(sysfs)),
         arch: uname.machine().to_string_lossy().into(),
         word_size: usize::BITS,
         cpu: cpu_brands(cpus),
         cores: cpus.len(),
         memory_bytes: system.as_ref().map_or(0, System::total_memory),
-        os: System::long_os_version().ok(),
+        os: of_phone(Properties::system).or_else(|| System::long_os_version().ok()),
         kernel: uname.release().to_string_lossy().into(),
         opencl: None,
         affinity: None,
@@ -43,8 +47,8 @@ pub(crate) fn describe(sysfs: &Sysfs) -> Machine {
 
 /// The serial number comes first, since boards that were flashed from one image share a machine id.
 /// Either is hashed, because results get published.
-fn id(sysfs: &Sysfs) -> Option<String> {
-    let serial = sysfs::read_constant(sysfs.path(SERIAL_FILE));
+fn id(sysfs: &Sysfs, phones_serial: Option<String>) -> Option<String> {
+    let serial = phones_serial.or_else(|| sysfs::read_constant(sysfs.path(SERIAL_FILE)));
     let serial = serial.filter(|serial| serial.contains(|digit| digit != '0'));
     let secret = serial.or_else(|| sysfs::read_constant(MACHINE_ID_FILE))?;
     Some(files::short_hash(format!("armbench {secret}")))

@@ -13,10 +13,12 @@ mod discover;
 mod domain;
 mod event_counter;
 pub(crate) mod guardian;
+pub(crate) mod hidden;
 pub(crate) mod hold;
 pub(crate) mod machine;
 mod pace;
 mod perf_event;
+mod phone;
 mod planned_domain;
 mod power;
 pub(crate) mod power_mode;
@@ -82,6 +84,10 @@ impl Board {
             profiles,
             profile_files,
         })
+    }
+
+    pub(crate) fn is_phone(&self) -> bool {
+        phone::Phone::behind(&self.sysfs).is_some()
     }
 
     /// Takes the board's lock. A benchmark has the board alone; builds and plain runs share it.

@@ -5,6 +5,7 @@ use super::alarms::{self, Alarm};
 use super::domain::Domain;
 use super::event_counter::{self, CountedEvents, EventCounter};
 use super::pace::Pace;
+use super::phone::{Phone, ThermalReport};
 use super::power::{self, Rail, RailMeter};
 use super::sysfs;
 use super::thermal::{self, Cooler};
@@ -30,6 +31,7 @@ pub(crate) struct Sensors {
     rails: Vec<Rail>,
     alarms: Vec<Alarm>,
     counters: Vec<EventCounter>,
+    phone: Option<Phone>,
 }
 
 /// What the sensors saw during one repetition.
@@ -58,6 +60,7 @@ impl Sensors {
             rails: power::rails(&board.sysfs),
             alarms: alarms::alarms(&board.sysfs, &board.profiles),
             counters: event_counter::counters(&board.sysfs, &board.profiles),
+            phone: Phone::behind(&board.sysfs),
         }
     }
 
@@ -78,7 +81,7 @@ impl Sensors {
     /// The files that a sample reads.
     fn sampled_files(&self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = self.rails.iter().flat_map(Rail::files).collect();
-        files.extend(self.zones.iter().map(Zone::temperature_file));
+        files.extend(self.zones.iter().filter_map(Zone::temperature_file));
         files.extend(self.alarms.iter().filter_map(|alarm| alarm.file.clone()));
         files.extend(self.coolers.iter().map(Cooler::state_file));
         files.extend(self.domains.iter().filter_map(Domain::current_file));
@@ -185,7 +188,11 @@ impl SensorSampler<'_> {
         for meter in &mut self.meters {
             meter.sample(seconds);
         }
-        let celsius = self.sample_temperature();
+        // Asking Android starts a command, which would disturb the benchmark.
+        let phone = self.sensors.phone.filter(|_| work == WorkState::Idle);
+        let report = phone.and_then(ThermalReport::of).unwrap_or_default();
+        self.observation.alarms.extend(report.alarm());
+        let celsius = self.sample_temperature(&report);
         self.sample_alarms(work);
         let cooling = self.sample_cooling();
 
@@ -200,8 +207,13 @@ impl SensorSampler<'_> {
         let _ = writeln!(self.timeline, "{line}");
     }
 
-    fn sample_temperature(&mut self) -> Option<f64> {
-        let (_, celsius) = zone::hottest(&self.sensors.zones)?;
+    fn sample_temperature(&mut self, report: &ThermalReport) -> Option<f64> {
+        let zones = &self.sensors.zones;
+        let celsius = if zones.iter().all(|zone| zone.temperature_file().is_some()) {
+            zone::hottest(zones)?.1
+        } else {
+            report.celsius?
+        };
         let temperature = self.observation.temperature.get_or_insert(Temperature {
             start_c: celsius,
             max_c: celsius,

@@ -38,6 +38,7 @@ pub(crate) struct ClockSession<'a> {
     /// Whether the guardian has written any pin.
     is_pinning: bool,
     tolerates_refusals: bool,
+    has_alternatives: bool,
 }
 
 /// Whether a session has a guardian. One is started only when there is work for it.
@@ -68,8 +69,8 @@ impl<'a> ClockSession<'a> {
         let mut plans = Vec::new();
         // `request` comes last, to be the plan that stays.
         for request in alternatives.iter().copied().chain([request]) {
-            let mut plan = ClockPlan::new(request, options.uses_gpu);
-            plan.apply_to(&board.sysfs, board.domains.clone())?;
+            let mut plan = ClockPlan::new(board, request, options.uses_gpu);
+            plan.apply_to(board.domains.clone())?;
             // Nobody is asked for a password if the run would fail anyway.
             if !options.tolerates_refusals {
                 plan.check()?;
@@ -79,11 +80,12 @@ impl<'a> ClockSession<'a> {
 
         let mut session = Self {
             board,
-            plan: ClockPlan::new(request, options.uses_gpu),
+            plan: ClockPlan::new(board, request, options.uses_gpu),
             rights: Rights::needed(board, plans.iter().flat_map(ClockPlan::domains_to_pin)),
             guardian: GuardianState::NotStarted,
             is_pinning: false,
             tolerates_refusals: options.tolerates_refusals,
+            has_alternatives: !alternatives.is_empty(),
         };
         for plan in plans {
             session.plan = plan;
@@ -97,9 +99,9 @@ impl<'a> ClockSession<'a> {
     /// After `restore`, readies the session to `pin` what another request asks for.
     pub(crate) fn switch_to(&mut self, request: &'a ClockRequest) -> Result<()> {
         self.is_pinning = false;
-        self.plan = ClockPlan::new(request, self.plan.uses_gpu);
+        self.plan = ClockPlan::new(self.board, request, self.plan.uses_gpu);
         let domains = self.board.current_domains();
-        self.plan.apply_to(&self.board.sysfs, domains)?;
+        self.plan.apply_to(domains)?;
         // A new guardian could pin nothing, since it has not taken over the journal.
         if matches!(self.guardian, GuardianState::NotStarted) && self.has_work_for_guardian() {
             return Err(Error::board("the clock guardian has gone"));
@@ -120,7 +122,7 @@ impl<'a> ClockSession<'a> {
         // The wait for the lock may have been long, so the plan is made again for the board as it
         // is now.
         let domains = self.board.current_domains();
-        self.plan.apply_to(&self.board.sysfs, domains)?;
+        self.plan.apply_to(domains)?;
         self.start_guardian_if_needed(PasswordPrompt::Forbidden);
 
         let GuardianState::Running(guardian) = &mut self.guardian else {
@@ -145,7 +147,13 @@ impl<'a> ClockSession<'a> {
 
     fn start_guardian_if_needed(&mut self, prompt: PasswordPrompt) {
         if matches!(self.guardian, GuardianState::NotStarted) && self.has_work_for_guardian() {
-            self.guardian = match Guardian::launch(self.board, self.rights, prompt) {
+            let mut launched = Guardian::launch(self.board, self.rights, prompt);
+            if launched.is_err() && self.may_use_fixed_performance() {
+                self.rights = Rights::Own;
+                self.plan.uses_fixed_performance = true;
+                launched = Guardian::launch(self.board, self.rights, prompt);
+            }
+            self.guardian = match launched {
                 Ok(guardian) => GuardianState::Running(Box::new(guardian)),
                 Err(reason) => GuardianState::Unavailable(Refusal {
                     reason,
@@ -156,6 +164,12 @@ impl<'a> ClockSession<'a> {
         if let GuardianState::Unavailable(refusal) = &self.guardian {
             self.plan.refuse_all(refusal);
         }
+    }
+
+    /// A phone can hold its clocks without root, but only all at once and where its vendor chose.
+    fn may_use_fixed_performance(&self) -> bool {
+        let lacks_root = self.rights == Rights::Raised;
+        lacks_root && !self.has_alternatives && self.plan.has_no_wishes() && self.board.is_phone()
     }
 
     fn has_work_for_guardian(&self) -> bool {
@@ -179,7 +193,12 @@ impl<'a> ClockSession<'a> {
         if let GuardianState::Running(guardian) = &mut self.guardian
             && !targets.is_empty()
         {
-            let reply = guardian.ask(&GuardianRequest::Pin(targets))?;
+            let request = if self.plan.uses_fixed_performance {
+                GuardianRequest::FixPerformance(targets)
+            } else {
+                GuardianRequest::Pin(targets)
+            };
+            let reply = guardian.ask(&request)?;
             self.is_pinning = reply.outcomes.iter().any(|outcome| !outcome.is_refused());
             self.plan.note_outcomes(reply.outcomes);
             warnings = reply.warnings;
@@ -197,7 +216,7 @@ impl<'a> ClockSession<'a> {
         }
         let mut domains = self.board.current_domains();
         self.plan.power_mode = power_mode::apply(self.board, &mut domains);
-        self.plan.apply_to(&self.board.sysfs, domains)?;
+        self.plan.apply_to(domains)?;
         self.start_guardian_if_needed(PasswordPrompt::Forbidden);
         Ok(())
     }
@@ -288,6 +307,6 @@ impl<'a> ClockSession<'a> {
     /// The clocks as a result gives them. Each domain's measured frequency is copied from the
     /// `earlier` record if there is one, since the clocks may be restored by now.
     pub(crate) fn record(&self, earlier: Option<&Clocks>) -> Clocks {
-        self.plan.record(&self.board.sysfs, earlier)
+        self.plan.record(earlier)
     }
 }

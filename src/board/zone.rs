@@ -1,14 +1,12 @@
 //! Temperature sensors. armbench only ever reads them.
 
+use super::phone::{PLAUSIBLE_CELSIUS, Phone, ThermalReport};
 use super::profile::BoardProfile;
 use super::sysfs::{self, Sysfs};
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Drivers give placeholders outside this, such as -256 C, for a block that is off.
-const PLAUSIBLE_CELSIUS: Range<f64> = -50.0..200.0;
 /// No chip runs hotter than this, so a higher number is in a finer unit.
 const HOTTEST_CELSIUS: u64 = 130;
 /// A trip point this high is in millidegrees.
@@ -20,8 +18,16 @@ const PARKED_AFTER: Duration = Duration::from_secs(10);
 #[derive(Debug)]
 pub(crate) struct Zone {
     pub name: String,
-    folder: PathBuf,
+    source: Source,
     history: Mutex<History>,
+}
+
+/// Where a zone's readings come from.
+#[derive(Debug)]
+enum Source {
+    Folder(PathBuf),
+    /// The hottest sensor that Android's thermal service knows.
+    Service(Phone),
 }
 
 /// What a zone's readings so far have shown.
@@ -71,10 +77,19 @@ pub(super) fn zones(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Zone> {
         if !is_ignored {
             zones.push(Zone {
                 name,
-                folder,
+                source: Source::Folder(folder),
                 history: Mutex::default(),
             });
         }
+    }
+    if let Some(phone) = Phone::behind(sysfs)
+        && hottest(&zones).is_none()
+    {
+        zones = vec![Zone {
+            name: "thermalservice".into(),
+            source: Source::Service(phone),
+            history: Mutex::default(),
+        }];
     }
     zones
 }
@@ -88,12 +103,23 @@ pub(crate) fn hottest(zones: &[Zone]) -> Option<(&Zone, f64)> {
 }
 
 impl Zone {
-    pub(super) fn temperature_file(&self) -> PathBuf {
-        self.folder.join("temp")
+    /// `None` if a reading starts a command, which would disturb a benchmark.
+    pub(super) fn temperature_file(&self) -> Option<PathBuf> {
+        self.file("temp")
+    }
+
+    fn file(&self, name: &str) -> Option<PathBuf> {
+        match &self.source {
+            Source::Folder(folder) => Some(folder.join(name)),
+            Source::Service(_) => None,
+        }
     }
 
     pub(crate) fn celsius(&self) -> Option<f64> {
-        let reading = sysfs::read_number(self.temperature_file())?;
+        if let Source::Service(phone) = self.source {
+            return ThermalReport::of(phone)?.celsius;
+        }
+        let reading = sysfs::read_number(self.temperature_file()?)?;
         let mut history = self.history();
         let mut unit = Unit::of(reading).max(history.unit.unwrap_or_default());
         // Some drivers give degrees beside such trip points, and few boards are within 0.13 C of zero.
@@ -132,7 +158,7 @@ impl Zone {
     }
 
     fn has_millidegree_trip(&self) -> bool {
-        let trip = sysfs::read_number(self.folder.join("trip_point_0_temp"));
+        let trip = self.file("trip_point_0_temp").and_then(sysfs::read_number);
         trip.is_some_and(|trip| trip >= MILLIDEGREE_TRIP)
     }
 
@@ -152,11 +178,11 @@ mod tests {
         fs::write(folder.path().join("trip_point_0_temp"), trip).unwrap();
         let zone = Zone {
             name: "zone".into(),
-            folder: folder.path().into(),
+            source: Source::Folder(folder.path().into()),
             history: Mutex::default(),
         };
         let read = |reading: &i64| {
-            fs::write(zone.temperature_file(), reading.to_string()).unwrap();
+            fs::write(zone.temperature_file().unwrap(), reading.to_string()).unwrap();
             zone.celsius()
         };
         readings.iter().map(read).collect()

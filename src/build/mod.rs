@@ -15,6 +15,7 @@ mod outputs;
 mod reason;
 mod rebuild;
 mod reuse;
+mod sample;
 mod sources;
 mod spec;
 mod stamp;
@@ -24,8 +25,10 @@ mod tool;
 
 pub(crate) use identity::identity;
 pub(crate) use jobs::{free_memory, jobs_for, jobs_for_this_machine};
+pub(crate) use sample::SampleProgram;
 pub(crate) use sources::{is_never_source, non_sources};
 pub(crate) use spec::Build;
+pub(crate) use tool::BuildTool;
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
@@ -38,6 +41,7 @@ use serde::{Deserialize, Serialize};
 use sources::Sources;
 use stamp::Stamp;
 use std::path::{Path, PathBuf};
+use steps::{Remake, StepsReport};
 
 /// The extensions of the files that lie beside a build folder.
 const SIDE_FILES: [&str; 4] = ["json", "attempt", "log", "lock"];
@@ -100,6 +104,27 @@ pub(crate) fn ensure(
             })
         }
     }
+}
+
+/// Runs a build whose tool keeps all the records that are needed, and stamps nothing.
+pub(crate) fn run_unstamped(
+    build: &Build,
+    reason: &str,
+    log: &Path,
+    events: Events<'_>,
+) -> Result<()> {
+    let roots = Roots::new();
+    needs::check(build, &roots)?;
+    let mut report = StepsReport::new(None);
+    steps::announce_and_run(
+        build,
+        &roots,
+        Remake::WhatIsStale,
+        reason,
+        log,
+        &mut report,
+        events,
+    )
 }
 
 /// Whether a build folder holds all that a build asks for.

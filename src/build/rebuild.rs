@@ -10,7 +10,7 @@ use super::steps::{self, Remake, StepsReport};
 use super::surroundings::{self, Surroundings};
 use super::tool::BuildTool;
 use super::{Build, doubts, outputs};
-use crate::event::{Event, Events};
+use crate::event::Events;
 use crate::project::instance::git::{self, Revision};
 use crate::project::manifest::{Notices, Roots};
 use crate::record::Provenance;
@@ -21,7 +21,6 @@ use crate::support::values::Variables;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
-use std::time::Instant;
 
 /// One build of a folder, whose lock the caller holds.
 pub(super) struct Rebuild<'a> {
@@ -169,7 +168,16 @@ impl<'a> Rebuild<'a> {
         self.attempt.write(&self.folder)?;
 
         let mut report = StepsReport::new(self.attempt.written);
-        let outcome = self.run_steps(remake, reason, &mut report, events);
+        let log = super::log_file(&self.folder);
+        let outcome = steps::announce_and_run(
+            self.build,
+            self.roots,
+            remake,
+            reason,
+            &log,
+            &mut report,
+            events,
+        );
         let sources = Sources::of(self.build, self.roots);
         let writes = SourceWrites::between(&self.sources, &sources, &self.attempt.by_products);
         let built = Built {
@@ -195,31 +203,6 @@ impl<'a> Rebuild<'a> {
             Reuse::Nothing | Reuse::All => {}
         }
         fs::create_dir_all(folder).at("create", folder)
-    }
-
-    /// Runs the commands, and announces their start and end.
-    fn run_steps(
-        &self,
-        remake: Remake,
-        reason: &str,
-        report: &mut StepsReport,
-        events: Events<'_>,
-    ) -> Result<()> {
-        let log = super::log_file(&self.folder);
-        events(Event::BuildStarted {
-            name: &self.build.name,
-            reason,
-            jobs: self.build.jobs,
-            log: &log,
-        });
-
-        let started = Instant::now();
-        let outcome = steps::run(self.build, self.roots, remake, &log, report, events);
-        events(Event::BuildEnded {
-            seconds: started.elapsed().as_secs_f64(),
-            succeeded: outcome.is_ok(),
-        });
-        outcome
     }
 
     fn record_end(&mut self, built: &Built) -> Result<()> {

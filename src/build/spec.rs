@@ -1,13 +1,13 @@
 //! A build, as a plan spells it out.
 
-use crate::project::manifest::{Notices, Rooted, Roots};
+use crate::project::manifest::{BuildHint, Notices, Rooted, Roots};
 use crate::support::values::{Pattern, Span, Variables};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// All that it takes to run one native build, and to tell whether it is stale.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[expect(
     clippy::struct_excessive_bools,
     reason = "they are independent facts, not states"
@@ -36,6 +36,9 @@ pub(crate) struct Build {
     pub commands: Vec<Vec<Rooted>>,
     /// A command that prints the steps without taking them. Empty if the recipe has none.
     pub dry_run: Vec<Rooted>,
+    /// The commands that `CC` and `CXX` stand for, where that is known.
+    #[serde(default)]
+    pub compilers: Variables,
     /// Added to the commands' environment.
     pub env: IndexMap<String, Rooted>,
     /// A hash of everything but the source that shapes the build's output.
@@ -60,6 +63,8 @@ pub(crate) struct Build {
     pub step: Option<Pattern>,
     /// Finds the compiler's command in the log.
     pub compiler: Option<Pattern>,
+    #[serde(default)]
+    pub hints: Vec<BuildHint>,
     /// The `armbench compile` command line that makes this build.
     // Jobs on targets outlive a release, so the key must stay.
     #[serde(rename = "how")]

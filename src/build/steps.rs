@@ -60,8 +60,32 @@ impl StepsReport {
     }
 }
 
-/// Runs the commands in order, and fills in `report`.
-pub(super) fn run(
+/// Runs the commands in order, tells of their start and end, and fills in `report`.
+pub(super) fn announce_and_run(
+    build: &Build,
+    roots: &Roots,
+    remake: Remake,
+    reason: &str,
+    log: &Path,
+    report: &mut StepsReport,
+    events: Events<'_>,
+) -> Result<()> {
+    events(Event::BuildStarted {
+        name: &build.name,
+        reason,
+        jobs: build.jobs,
+        log,
+    });
+    let started = Instant::now();
+    let outcome = run(build, roots, remake, log, report, events);
+    events(Event::BuildEnded {
+        seconds: started.elapsed().as_secs_f64(),
+        succeeded: outcome.is_ok(),
+    });
+    outcome
+}
+
+fn run(
     build: &Build,
     roots: &Roots,
     remake: Remake,
@@ -266,6 +290,10 @@ fn failure_error(
     let failure = describe_failure(build, ending, summary);
     let mut help = format!("the whole log is {}", log_path.display());
 
+    let mut hints = build.hints.iter();
+    if let Some(hint) = hints.find(|hint| hint.regex.is_match(&failure)) {
+        help = format!("{}; {help}", hint.help);
+    }
     // A SIGKILL that was not ours is most likely the kernel's out-of-memory killer.
     let was_killed = ending.stop.is_none() && ending.signal == Some(SIGKILL);
     if was_killed || summary.shows_lack_of_memory() {

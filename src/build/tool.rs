@@ -8,7 +8,7 @@ use crate::project::manifest::{Notices, Rooted};
 /// In a build that starts several, the first of these is in charge: CMake and Meson write the files
 /// that `make` then reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum BuildTool {
+pub(crate) enum BuildTool {
     CMake,
     Meson,
     Make,
@@ -17,7 +17,7 @@ pub(super) enum BuildTool {
 
 impl BuildTool {
     /// The tool that `command` starts, if it is a known one.
-    pub(super) fn started_by(command: &[Rooted]) -> Option<Self> {
+    pub(crate) fn started_by(command: &[Rooted]) -> Option<Self> {
         let program = command.first()?.0.rsplit('/').next()?;
         match program {
             "cmake" => Some(Self::CMake),

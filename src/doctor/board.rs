@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use crate::board::guardian::{self, Guardian, PasswordPrompt, Rights};
-use crate::board::{Board, Domain, machine};
+use crate::board::{Board, Domain, hidden, machine};
 use crate::experiment::Lab;
 use crate::process::lock::{Access, WhenBusy};
 use crate::record::ClockKind;
@@ -10,6 +10,8 @@ use crate::support::error::Error;
 use crate::support::text;
 
 const BYTES_PER_GIB: f64 = (1u64 << 30) as f64;
+
+const RIGHTS_CHECK: &str = "clock rights";
 
 pub(super) fn checks(lab: &Lab<'_>) -> Vec<Check> {
     let board = match lab.board() {
@@ -54,13 +56,17 @@ fn clocks_check(board: &Board, kind: ClockKind, fix: &str) -> Check {
         .map(|domain| domain.name.as_str())
         .collect();
     if domains.is_empty() {
+        let fix = hidden::why_no_clock(board, kind).unwrap_or_else(|| fix.into());
         return Check::missing(&name, "none can be pinned, so benchmarks run unpinned", fix);
     }
     Check::ok(&name, domains.join(", "))
 }
 
 fn rights_check(board: &Board) -> Check {
-    const NAME: &str = "clock rights";
+    const NAME: &str = RIGHTS_CHECK;
+    if board.is_phone() {
+        return phone_rights_check(board);
+    }
     let how_to_grant = guardian::grant_instructions().join("\n     ");
     // A benchmark leaves the memory's clock alone unless it is asked.
     let usually_pinned = pinnable_domains(board).filter(|domain| domain.kind != ClockKind::Memory);
@@ -81,6 +87,20 @@ fn rights_check(board: &Board) -> Check {
             let detail = format!("{cause}; on a terminal, sudo asks for a password");
             Check::missing(NAME, detail, how_to_grant)
         }
+    }
+}
+
+fn phone_rights_check(board: &Board) -> Check {
+    if Rights::needed(board, pinnable_domains(board)) == Rights::Own {
+        return Check::ok(RIGHTS_CHECK, "you need no more");
+    }
+    match Guardian::launch(board, Rights::Raised, PasswordPrompt::Forbidden) {
+        Ok(_) => Check::ok(RIGHTS_CHECK, "the guardian starts as root through su"),
+        Err(cause) => Check::missing(
+            RIGHTS_CHECK,
+            format!("{cause}, so benchmarks use Android's fixed performance mode"),
+            "to choose the clocks: `adb root`, or let Shell use su",
+        ),
     }
 }
 

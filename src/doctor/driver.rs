@@ -9,6 +9,7 @@ use crate::project::instance::Instance;
 use crate::project::manifest::{Adapter, Library};
 use crate::project::workspace::Workspace;
 use crate::record::OpenClDevice;
+use crate::support::android::is_android;
 use crate::support::error::Result;
 use crate::support::values::Variables;
 use std::path::PathBuf;
@@ -73,7 +74,14 @@ impl Driver {
         let device = match self.first_device(adapter, home) {
             Ok(Ok(device)) => device,
             Ok(Err(problem)) => {
-                let install = "install the GPU's driver (and ocl-icd-opencl-dev, for libOpenCL.so)";
+                if !driver::CAN_LOAD {
+                    return Check::missing(name, problem, driver::DYNAMIC_BUILD_ADVICE);
+                }
+                let install = if is_android() {
+                    "see whether the phone has a driver in /vendor/lib64"
+                } else {
+                    "install the GPU's driver (and ocl-icd-opencl-dev, for libOpenCL.so)"
+                };
                 return Check::missing(name, problem, format!("{install}, or {name_another}"));
             }
             Err(error) => return Check::broken(name, error),

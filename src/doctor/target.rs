@@ -4,6 +4,8 @@ use super::check::{Check, Examination, Health};
 use super::self_test::SelfTest;
 use crate::board::snapshot::Snapshot;
 use crate::experiment::{Lab, relay};
+use crate::project::ndk;
+use crate::project::platform::System;
 use crate::remote::host::{Remote, Target};
 use crate::support::error::{ErrorKind, Result};
 
@@ -56,16 +58,23 @@ fn link_check(remote: &Remote) -> Check {
 fn cross_compiler_checks(remote: &Remote) -> Vec<Check> {
     const NAME: &str = "cross compiler";
     let platform = remote.platform();
+    let spare = platform.spare_toolchain.as_ref();
+    if platform.system == System::Android && platform.is_cross() && platform.toolchain.is_none() {
+        let detail = "there is no NDK here, so only programs that link with -static can be built";
+        return vec![Check::missing(NAME, detail, ndk::ADVICE)];
+    }
     ["CC", "CXX"]
         .into_iter()
         .filter_map(|variable| platform.cross_compiler(variable))
-        .map(|compiler| match which::which(&compiler.command) {
-            Ok(path) => Check::ok(NAME, path.display().to_string()),
-            Err(_) => Check::missing(
-                NAME,
-                format!("{} is not on PATH here", compiler.command),
-                compiler.help,
-            ),
+        .map(|compiler| {
+            if let Ok(path) = which::which(&compiler.command) {
+                return Check::ok(NAME, path.display().to_string());
+            }
+            let mut detail = format!("{} is not on PATH here", compiler.command);
+            if spare.is_some() {
+                detail += "; zig builds programs, but a library only with `--toolchain zig`";
+            }
+            Check::missing(NAME, detail, compiler.help)
         })
         .collect()
 }

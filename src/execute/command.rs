@@ -3,8 +3,8 @@
 use super::counting::Counters;
 use crate::board::Board;
 use crate::opencl::driver::{self, LIBRARY_PATH};
-use crate::opencl::profiler::Forwarders;
-use crate::plan::{Capture, Plan};
+use crate::opencl::profiler::{Forwarders, ProfiledProgram};
+use crate::plan::{Capture, Plan, Profiling};
 use crate::process::{self, Watchdog};
 use crate::project::instance::InstanceKind;
 use crate::record::OpenClDevice;
@@ -32,12 +32,11 @@ pub(super) struct LocalCommand<'a> {
     /// Those variables, and the search path for libraries.
     pub env: Variables,
     pub cpus: Option<Vec<usize>>,
-    /// Installed if the plan asks for a profile.
-    pub forwarders: Option<Forwarders<'a>>,
     pub counters: Counters,
     pub board: &'a Board,
     /// What `--capture slowest` has turned out to mean.
     pub slowest: OnceCell<Capture>,
+    forwarders: OnceCell<Forwarders>,
     input_hashes: OnceCell<Vec<String>>,
     /// Asking starts a process, so it is done once, and as late as possible.
     driver_answer: OnceCell<DriverAnswer>,
@@ -57,11 +56,9 @@ impl<'a> LocalCommand<'a> {
             .as_ref()
             .map(|choice| choice.affinity(board))
             .transpose()?;
-        let forwarders = plan
-            .profiling
-            .as_ref()
-            .map(|profiling| Forwarders::install(profiling, &board.home))
-            .transpose()?;
+        if let Some(profiling) = &plan.profiling {
+            Forwarders::check_available(profiling)?;
+        }
 
         Ok(Self {
             plan,
@@ -69,13 +66,27 @@ impl<'a> LocalCommand<'a> {
             variables,
             env,
             cpus,
-            forwarders,
+            forwarders: OnceCell::new(),
             counters: Counters::for_plan(plan, board)?,
             board,
             slowest: OnceCell::new(),
             input_hashes: OnceCell::new(),
             driver_answer: OnceCell::new(),
         })
+    }
+
+    /// They are fitted to the driver, which a build may make, so the builds must be done.
+    pub(super) fn forwarders(&self, profiling: &Profiling) -> Result<&Forwarders> {
+        if let Some(forwarders) = self.forwarders.get() {
+            return Ok(forwarders);
+        }
+        let program = ProfiledProgram {
+            executable: &self.plan.launch.executable.path(&self.plan.roots),
+            env: &self.env,
+            opencl: self.plan.launch.opencl.as_ref(),
+        };
+        let forwarders = Forwarders::install(profiling, &program, &self.board.home)?;
+        Ok(self.forwarders.get_or_init(|| forwarders))
     }
 
     /// One for each of the launch's inputs. They are taken once, so the builds must be done.
@@ -120,8 +131,8 @@ impl<'a> LocalCommand<'a> {
         }
 
         self.check_word_size(&path)?;
-        if let Some(forwarders) = &self.forwarders {
-            forwarders.check(&path)?;
+        if let Some(profiling) = &self.plan.profiling {
+            self.forwarders(profiling)?.check(&path)?;
         }
         Ok(())
     }

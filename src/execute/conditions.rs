@@ -49,7 +49,7 @@ impl<'a> Conditions<'a> {
         let mut control = None;
         if let Some(benchmark) = benchmark {
             if benchmark.cooldown.is_some() {
-                cooldown::check_possible(sensors)?;
+                cooldown::check_possible(board, sensors)?;
             }
             let uses_gpu = plans.iter().any(|plan| plan.launch.uses_opencl());
             let options = SessionOptions {

@@ -1,7 +1,7 @@
 //! `--cooldown`: waits until the board's hottest sensor is cool enough.
 
-use crate::board::Sensors;
 use crate::board::zone::{self, Zone};
+use crate::board::{Board, Sensors, hidden};
 use crate::event::{Event, Events};
 use crate::plan::Cooldown;
 use crate::process::signals;
@@ -13,11 +13,15 @@ const COOLING_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a zone that was too hot is waited for when it gives no temperature.
 const SILENCE_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) fn check_possible(sensors: &Sensors) -> Result<()> {
+pub(super) fn check_possible(board: &Board, sensors: &Sensors) -> Result<()> {
     if zone::hottest(&sensors.zones).is_none() {
         let error =
             Error::board("--cooldown needs a temperature sensor, and this board shows none");
-        return Err(error.help("use --sleep for a fixed pause"));
+        let mut help = String::from("use --sleep for a fixed pause");
+        if let Some(denial) = hidden::why_no_temperature(board) {
+            help = format!("{denial}; or {help}");
+        }
+        return Err(error.help(help));
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::plan::Launch;
 use crate::process::{ChildCommand, ChildEnding, KillReason, Lookout, Watchdog};
 use crate::project::manifest::Expect;
 use crate::record::Diagnosis;
+use crate::support::android::is_android;
 use crate::support::error::{At, Error, Result};
 use crate::support::values::Variables;
 use rustix::io::Errno;
@@ -299,6 +300,9 @@ fn cannot_start(executable: &str, cause: &io::Error) -> Error {
     let help = match Errno::from_io_error(cause) {
         Some(Errno::NOEXEC) => {
             "it is built for another kind of machine, or is a script without a #! line"
+        }
+        Some(Errno::NOENT) if is_android() => {
+            "its interpreter is missing: a program for Android is built with the NDK or with -static, and a script starts with #!/system/bin/sh"
         }
         Some(Errno::NOENT) => {
             "its interpreter is missing: the #! line's program, or the loader for its word size (libc6:armhf for 32-bit Arm)"

@@ -19,7 +19,11 @@ use crate::support::text;
 /// Reaches `target`, and sees that an agent works on it.
 pub(super) fn connect(lab: &Lab<'_>, target: Target) -> Result<Remote> {
     let remote = Remote::reach(target, lab.home(), lab.frontend.can_prompt())?;
-    remote.with_agent(&mut lab.events())
+    let consent = |offer: &str| {
+        lab.frontend
+            .confirm(&format!("{offer}\nBuild it?"), "--yes")
+    };
+    remote.with_agent(&consent, &mut lab.events())
 }
 
 /// Like [`connect`], but first reminds the user of a job there that was never fetched.
@@ -48,6 +52,34 @@ pub(super) fn compile(
         JobEnding::Compiled(built) => Ok(built),
         other => Err(failure(&remote.target.name, other)),
     }
+}
+
+/// Makes `builds` on this machine, unless the target could not run what they make.
+pub(super) fn compile_here(
+    lab: &Lab<'_>,
+    remote: &Remote,
+    builds: &[Build],
+    roots: &Roots,
+    when_busy: WhenBusy,
+) -> Result<Vec<BuildReport>> {
+    let mut reports = Vec::new();
+    for build in builds {
+        // The board is asked for only if the build is stale, and the check is due only then too.
+        let check_and_open_board = || {
+            remote.check_could_run(build, roots)?;
+            lab.board()
+        };
+        let one = std::slice::from_ref(build);
+        let events = &mut lab.events();
+        reports.extend(execute::compile(
+            one,
+            roots,
+            &check_and_open_board,
+            when_busy,
+            events,
+        )?);
+    }
+    Ok(reports)
 }
 
 /// Runs `plans` on the target, and brings their results home.
@@ -98,14 +130,8 @@ pub(super) fn submit_plans<'a>(
 fn cross_compile(lab: &Lab<'_>, remote: &Remote, plans: &mut [Plan]) -> Result<Vec<Lock>> {
     let events = &mut lab.events();
     for plan in plans.iter() {
-        execute::compile(
-            &plan.builds,
-            &plan.roots,
-            &|| lab.board(),
-            plan.when_busy,
-            events,
-        )
-        .inspect_err(|error| record_failed_build(lab, remote, plan, error))?;
+        compile_here(lab, remote, &plan.builds, &plan.roots, plan.when_busy)
+            .inspect_err(|error| record_failed_build(lab, remote, plan, error))?;
     }
 
     let mut locks = Vec::new();

@@ -89,6 +89,9 @@ pub(crate) trait Frontend {
     /// Returns the name of the chosen item.
     fn choose(&self, menu: &Menu) -> Result<String>;
 
+    /// Fails unless the user says yes. `flag` says it beforehand.
+    fn confirm(&self, question: &str, flag: &str) -> Result<()>;
+
     /// Whether ssh and sudo may ask for a password.
     fn can_prompt(&self) -> bool;
 

@@ -108,8 +108,9 @@ impl Site {
     ) -> Result<Vec<BuildReport>> {
         signals::catch()?;
         let has_work = builds.iter().any(|build| build.may_start);
-        match self.builder() {
-            Some(remote) if has_work => jobs::compile(lab, remote, builds, roots, when_busy),
+        match (self.builder(), self.remote()) {
+            (Some(remote), _) if has_work => jobs::compile(lab, remote, builds, roots, when_busy),
+            (None, Some(remote)) => jobs::compile_here(lab, remote, builds, roots, when_busy),
             _ => execute::compile(builds, roots, &|| lab.board(), when_busy, &mut lab.events()),
         }
     }

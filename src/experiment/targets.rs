@@ -12,6 +12,8 @@ pub(crate) struct TargetChoice {
     /// Names of stored targets, or addresses. With none, things run on this machine.
     pub names: Vec<String>,
     pub overrides: TargetOverrides,
+    /// Whether an agent may be built without asking.
+    pub may_build_agent: bool,
 }
 
 /// Settings from the command line, which win over those of a stored target.
@@ -36,6 +38,7 @@ impl TargetChoice {
             let mut target = Targets::of(lab.home()).get(name)?;
             self.overrides
                 .apply(&mut target, &lab.workspace.current_folder);
+            target.may_build_agent = self.may_build_agent;
             let is_new = targets.iter().all(|known| known.url != target.url);
             if is_new {
                 targets.push(target);

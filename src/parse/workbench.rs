@@ -24,6 +24,8 @@ pub(super) const SPEC: FormatSpec = FormatSpec {
 pub(crate) enum WorkbenchFinding {
     /// The device that the work ran on.
     Device(OpenClDevice),
+    /// What the reader of the figures must know.
+    Warning { message: String },
     /// A measurement.
     Figure {
         test: Option<String>,
@@ -78,6 +80,7 @@ impl Parser for WorkbenchParser {
 fn collect(finding: WorkbenchFinding, collector: &mut Collector<'_>) {
     match finding {
         WorkbenchFinding::Device(device) => collector.findings.device = Some(device),
+        WorkbenchFinding::Warning { message } => collector.warn(&message),
         WorkbenchFinding::Figure {
             test,
             name,

@@ -4,6 +4,7 @@ use super::identity::user_name;
 use super::signals;
 use crate::event::{Event, Events};
 use crate::support::error::{At, Error, Result};
+use crate::support::files::Flock;
 use crate::support::text;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, Permissions, TryLockError};
@@ -107,8 +108,8 @@ fn open(path: &Path) -> io::Result<File> {
 /// Returns whether the lock was free, and is now ours.
 fn try_lock(file: &File, access: Access) -> io::Result<bool> {
     let attempt = match access {
-        Access::Shared => file.try_lock_shared(),
-        Access::Exclusive => file.try_lock(),
+        Access::Shared => file.try_flock_shared(),
+        Access::Exclusive => file.try_flock(),
     };
     match attempt {
         Ok(()) => Ok(true),

@@ -1,5 +1,6 @@
 //! The kind of machine that a target is, as far as builds and binaries care.
 
+use super::{ndk, zig};
 use crate::support::files;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,8 @@ pub(crate) struct Platform {
     pub system: System,
     /// What stands before `gcc` in the cross compiler's name, if it is not Debian's.
     pub toolchain: Option<String>,
+    /// The same for zig, if this machine has that and lacks Debian's cross compiler.
+    pub spare_toolchain: Option<String>,
     /// Set when the target builds for itself.
     pub builder: Option<Capacity>,
 }
@@ -79,11 +82,36 @@ impl Platform {
             None => format!("{triplet}-{name}"),
         };
         let package = format!("{name}-{}", triplet.replace('_', "-"));
-        let help = format!(
-            "install it with `sudo apt install {package}`, \
-             name another with `target add --toolchain PREFIX`, or add --build-on-target"
-        );
+        let help = if self.toolchain.as_deref() == Some(zig::TOOLCHAIN_NAME) {
+            zig::ADVICE.into()
+        } else if self.system == System::Android {
+            ndk::ADVICE.into()
+        } else {
+            format!(
+                "install it with `sudo apt install {package}`, \
+                 name another with `target add --toolchain PREFIX`, or add --build-on-target"
+            )
+        };
         Some(CrossCompiler { command, help })
+    }
+
+    /// What stands before `ar` and the other tools that are no compilers, unless they are Debian's.
+    pub(crate) fn tool_prefix(&self) -> Option<String> {
+        let compilers = self.toolchain.as_ref()?;
+        Some(ndk::tool_prefix(compilers).unwrap_or_else(|| compilers.clone()))
+    }
+
+    pub(crate) fn has_ndk(&self) -> bool {
+        self.toolchain
+            .as_deref()
+            .and_then(ndk::tool_prefix)
+            .is_some()
+    }
+
+    /// For a program that has no library. A library is never built with a compiler that the user
+    /// did not choose.
+    pub(crate) fn allow_spare_toolchain(&mut self) {
+        self.toolchain = self.toolchain.take().or(self.spare_toolchain.take());
     }
 
     fn compiler_name(&self, variable: &str) -> Option<&'static str> {
@@ -118,6 +146,7 @@ mod tests {
             arch: arch.into(),
             system: System::Android,
             toolchain: toolchain.map(String::from),
+            spare_toolchain: None,
             builder: None,
         }
     }
@@ -127,7 +156,14 @@ mod tests {
         let compiler = android("arm", None).cross_compiler("CXX").unwrap();
         assert_eq!(compiler.command, "arm-linux-gnueabihf-g++");
 
-        let compiler = android("x86_64", None).cross_compiler("CC").unwrap();
+        assert!(compiler.help.contains("ANDROID_NDK"));
+
+        let board = Platform {
+            system: System::Glibc,
+            toolchain: Some("board-".into()),
+            ..android("x86_64", None)
+        };
+        let compiler = board.cross_compiler("CC").unwrap();
         assert!(compiler.help.contains("install gcc-x86-64-linux-gnu`"));
     }
 

@@ -18,6 +18,9 @@ pub(crate) struct Clocks {
     /// Only for a board that has power modes, as a Jetson does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub power_mode: Option<PowerMode>,
+    /// Whether Android's fixed performance mode held the clocks, at steps that the vendor chose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fixed_performance_mode: bool,
     /// The folder that stood in for `/sys`.
     pub sysfs: Option<PathBuf>,
 }

@@ -2,6 +2,7 @@
 
 use super::{Run, SCHEMA, SensorSample, dating};
 use crate::support::error::{At, Error, Result};
+use crate::support::files::Flock;
 use crate::support::{files, json_layout, limits};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -141,7 +142,7 @@ impl RunFolder {
 
     /// Fails if another armbench is still making this run.
     pub(crate) fn check_has_ended(&self) -> Result<()> {
-        let lock = File::open(self.path()).map(|folder| folder.try_lock());
+        let lock = File::open(self.path()).map(|folder| folder.try_flock());
         if matches!(lock, Ok(Err(TryLockError::WouldBlock))) {
             let message = format!("the run {} is still in progress", self.folder_name());
             return Err(Error::usage(message).help("wait for it to end, or stop it first"));

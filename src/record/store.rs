@@ -3,7 +3,7 @@
 use super::dating::{self, Dating};
 use super::{Run, RunEntry, RunFolder, StoredRun, shared_outputs};
 use crate::support::error::{At, Error, Result};
-use crate::support::files::{self, Scratch};
+use crate::support::files::{self, Flock, Scratch};
 use crate::support::text;
 use indexmap::IndexSet;
 use std::ffi::{OsStr, OsString};
@@ -111,7 +111,7 @@ impl Store {
         let folder = self.claim_folder(run)?;
         let lock = File::open(folder.path()).at("open", folder.path())?;
         // A file system without locks only loses the protection.
-        let _ = lock.lock_shared();
+        let _ = lock.flock_shared();
         if let Err(error) = folder.save(run) {
             // The failure to save is the one to report.
             let _ = fs::remove_dir(folder.path());

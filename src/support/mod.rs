@@ -1,5 +1,6 @@
 //! Small things that know nothing of benchmarks.
 
+pub(crate) mod android;
 pub(crate) mod closeness;
 pub(crate) mod elf;
 pub(crate) mod error;

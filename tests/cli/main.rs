@@ -9,6 +9,7 @@ mod support;
 
 mod armcl;
 mod board_snapshots;
+mod boards;
 mod builds;
 mod capture;
 mod clocks;

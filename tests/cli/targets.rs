@@ -197,18 +197,6 @@ fn an_agent_of_another_version_is_refused() {
     output.exits(4).says("another version of armbench");
 }
 
-#[test]
-fn a_target_of_another_machine_comes_with_the_command_that_builds_its_agent() {
-    let sandbox = with_program("true", "");
-    sandbox.script("bin/uname", "echo armv7l");
-
-    let output = sandbox.run("run p --target ssh://a");
-
-    output
-        .exits(4)
-        .says("scripts/dist.sh armv7-unknown-linux-musleabihf");
-}
-
 /// A board that is also the target `ssh://a`, with a program that takes 2 ms once it is released.
 fn board_with_waiting_program() -> Sandbox {
     let board = boards::rk3399().with_ssh_and_adb();

@@ -4,6 +4,7 @@
 #   BOARD     the emulated board's files
 #   AGENTS    a folder with armbench's builds for Arm
 #   ARMBENCH  armbench's build for this machine
+#   TOOLCHAINS, PHONE_TOOLS, OLD_GLIBC  zig; mksh and toybox; a system with glibc 2.17
 set -u
 
 # Scenarios take loopback down and start daemons that trust anyone, so a real network is refused.
@@ -33,6 +34,13 @@ executable = "sh"
 args = ["-c", "${DO}", "sh"]
 env = { DO = "true" }
 END
+
+# add_opencl_program: the program cl is an OpenCL client with a mock driver, both to be
+# cross-compiled for the board. It makes 10 dispatches.
+add_opencl_program() {
+  cp -r "$ROOT/tests/remote/cl" programs
+  cp -r "$ROOT"/tests/opencl/{client,mock}.c /usr/include/CL programs/cl
+}
 
 clean_up() {
   ip link set lo up

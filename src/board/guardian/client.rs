@@ -5,6 +5,7 @@ use super::protocol::{GuardianRequest, PROTOCOL, REVISION, Reply};
 use super::rights::Rights;
 use crate::board::Board;
 use crate::process::in_own_group;
+use crate::support::android::is_android;
 use crate::support::error::{self, Error};
 use rustix::fs::Mode;
 use rustix::process::umask;
@@ -68,7 +69,11 @@ impl Guardian {
     /// Connects through the first command that starts a guardian. If none does, the error is that
     /// of the last one.
     fn try_each_command(board: &Board, rights: Rights) -> Result<Self, String> {
-        let mut last_cause = "there is no sudo".to_owned();
+        let mut last_cause = if is_android() {
+            "the phone is not rooted".to_owned()
+        } else {
+            "there is no sudo".to_owned()
+        };
         for command in launch::commands(board, rights) {
             match Self::connect(&command, rights) {
                 Ok(guardian) => return Ok(guardian),

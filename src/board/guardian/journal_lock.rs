@@ -3,6 +3,7 @@
 use super::ownership::may_trust;
 use super::polling::wait_until;
 use crate::board::Sysfs;
+use crate::support::files::Flock;
 use rustix::fs::OFlags;
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -41,7 +42,7 @@ impl JournalLock {
         if self.is_held() {
             return Ok(());
         }
-        if !wait_until(PATIENCE, || file.try_lock().is_ok()) {
+        if !wait_until(PATIENCE, || file.try_flock().is_ok()) {
             return Err(io::Error::other("another guardian is using it"));
         }
         self.locked_file = Some(file);

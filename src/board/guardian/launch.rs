@@ -6,6 +6,7 @@ use super::ownership::is_owned_by_root;
 use super::rights::Rights;
 use crate::board::Board;
 use crate::process::{own_binary, user_name};
+use crate::support::android::is_android;
 use crate::support::text;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -48,7 +49,7 @@ fn raising_commands(binary: &Path) -> Vec<GuardianCommand> {
         commands.push(sudo_command(binary));
     }
     // Elsewhere, su would ask for root's password.
-    if is_android() {
+    if is_android() && which::which("su").is_ok() {
         commands.extend(su_commands(binary));
     }
     commands
@@ -56,10 +57,6 @@ fn raising_commands(binary: &Path) -> Vec<GuardianCommand> {
 
 pub(super) fn has_sudo() -> bool {
     which::which("sudo").is_ok()
-}
-
-fn is_android() -> bool {
-    Path::new("/system/bin/sh").exists()
 }
 
 /// The command for a guardian with armbench's own rights. As it has no rights to abuse, it may be

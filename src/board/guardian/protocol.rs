@@ -21,6 +21,9 @@ pub(crate) enum GuardianRequest {
     /// Takes over the journal, and undoes what a killed run left. Every session starts with it.
     Recover,
     Pin(Vec<PinTarget>),
+    /// Has Android hold these domains at steps of its own choice. Only a guardian with armbench's
+    /// own rights is asked, and that is never an older copy.
+    FixPerformance(Vec<PinTarget>),
     /// Starts to look for clocks that leave their pins.
     StartWatch,
     EndWatch,
@@ -63,6 +66,8 @@ pub(crate) struct Reply {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum PinOutcome {
     Pinned,
+    /// For `FixPerformance`: it is held at this frequency.
+    FixedAt(u64),
     /// The pin is written, but heat or firmware holds the clock elsewhere for now.
     Overridden(String),
     /// The domain is as it was.

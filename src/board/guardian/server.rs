@@ -95,6 +95,9 @@ impl Server {
         match request {
             GuardianRequest::Recover => self.keeper.recover(reply),
             GuardianRequest::Pin(targets) => self.keeper.pin(&targets, reply),
+            GuardianRequest::FixPerformance(targets) => {
+                self.keeper.fix_performance(&targets, reply)
+            }
             GuardianRequest::StartWatch => {
                 self.watch = Some(self.keeper.start_watch());
                 Ok(())

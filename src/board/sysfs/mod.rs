@@ -75,14 +75,7 @@ impl Sysfs {
             return Vec::new();
         }
 
-        let full_pattern = match &self.stand_in {
-            Some(root) => {
-                let root = glob::Pattern::escape(&root.to_string_lossy());
-                Path::new(&root).join(path_in_stand_in(pattern))
-            }
-            None => pattern.into(),
-        };
-        let Ok(matches) = glob::glob(&full_pattern.to_string_lossy()) else {
+        let Ok(matches) = glob::glob(&self.full_pattern(pattern)) else {
             return Vec::new();
         };
         let mut paths: Vec<PathBuf> = matches.flatten().collect();
@@ -91,6 +84,35 @@ impl Sysfs {
             trace::note(path);
         }
         paths
+    }
+
+    /// The first folder that this user may not search for matches of `pattern`, or the first match
+    /// whose `file` they may not read.
+    pub(super) fn first_denied(&self, pattern: &str, file: &str) -> Option<PathBuf> {
+        let is_denied = |error: &io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+        let fixed = self.path(fixed_folder(pattern)?);
+        if fs::read_dir(&fixed).is_err_and(|error| is_denied(&error)) {
+            return Some(fixed);
+        }
+
+        let mut matches = glob::glob(&self.full_pattern(pattern)).ok()?;
+        matches.find_map(|found| match found {
+            Ok(folder) => {
+                let opened = fs::File::open(folder.join(file));
+                opened
+                    .is_err_and(|error| is_denied(&error))
+                    .then_some(folder)
+            }
+            Err(failure) => is_denied(failure.error()).then(|| failure.path().into()),
+        })
+    }
+
+    fn full_pattern(&self, pattern: &str) -> String {
+        let Some(root) = &self.stand_in else {
+            return pattern.into();
+        };
+        let root = glob::Pattern::escape(&root.to_string_lossy());
+        format!("{root}/{}", path_in_stand_in(pattern))
     }
 
     /// The path without links, unless they lead out of the kernel's files.

@@ -1,7 +1,7 @@
 //! The flags that name and set up targets.
 
 use crate::experiment::{TargetChoice, TargetOverrides};
-use crate::remote::host::Address;
+use crate::remote::host::{Address, AgentKind};
 use crate::support::values::Span;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
@@ -12,6 +12,9 @@ pub(crate) struct TargetArgs {
     /// A target's name, or ssh://[user@]host[:port], adb://SERIAL or slurm://PARTITION [default: this machine]
     #[arg(long, global = true, value_name = "TARGET", help_heading = "Target")]
     pub target: Vec<String>,
+    /// If the target needs an agent that is not here, build it without asking
+    #[arg(long, global = true, help_heading = "Target")]
+    pub yes: bool,
     #[command(flatten)]
     pub settings: TargetSettings,
 }
@@ -35,6 +38,7 @@ impl From<TargetArgs> for TargetChoice {
         Self {
             names: args.target,
             overrides: args.settings.into(),
+            may_build_agent: args.yes,
         }
     }
 }
@@ -72,6 +76,13 @@ pub(crate) enum TargetAction {
         /// The target
         name: String,
     },
+    /// Build the agent for a kind of board now, in place of when one is first needed
+    #[command(after_help = "Example: armbench target build-agent aarch64-unknown-linux-gnu")]
+    BuildAgent {
+        /// Rust's name for the board's architecture and system
+        #[arg(required = true, value_name = "TRIPLE")]
+        kinds: Vec<AgentKind>,
+    },
     /// Follow and fetch the jobs that a lost link or a killed armbench left
     #[command(after_help = "Example: armbench target attach rock")]
     Attach {
@@ -96,7 +107,7 @@ pub(crate) struct AddTargetArgs {
     /// armbench's folder there; for Slurm, one that all nodes share
     #[arg(long, value_name = "DIR")]
     pub dir: Option<String>,
-    /// What stands before gcc, or an NDK's clang, in the cross compiler's name
+    /// What stands before gcc, or an NDK's clang, in the cross compiler's name; or `zig`
     #[arg(long, value_name = "PREFIX")]
     pub toolchain: Option<String>,
     /// The OpenCL driver there, if it is not found by itself

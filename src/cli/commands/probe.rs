@@ -44,6 +44,7 @@ pub(crate) fn probe(args: ProbeArgs) -> Result<()> {
 fn describe(finding: &WorkbenchFinding) -> String {
     match finding {
         WorkbenchFinding::Device(device) => format!("{} on {}", device.device, device.platform),
+        WorkbenchFinding::Warning { message } => format!("warning: {message}"),
         WorkbenchFinding::Figure {
             name,
             unit,

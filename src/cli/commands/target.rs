@@ -1,4 +1,4 @@
-//! `target add`, `list`, `remove` and `attach`.
+//! `target add`, `list`, `remove`, `build-agent` and `attach`.
 
 use crate::cli::args::{AddTargetArgs, TargetAction};
 use crate::cli::context::Context;
@@ -10,7 +10,7 @@ use crate::experiment::TargetOverrides;
 use crate::experiment::attach::{self, Fetched, IfRunning};
 use crate::present::view::Column;
 use crate::record::{Run, StoredRun};
-use crate::remote::host::{Target, Targets, Ticket};
+use crate::remote::host::{AgentBuild, AgentKind, Target, Targets, Ticket};
 use crate::support::error::Result;
 use crate::support::text;
 use serde::Serialize;
@@ -38,6 +38,7 @@ pub(super) fn target(context: &Context, action: Option<TargetAction>) -> Result<
         TargetAction::Add(args) => add(context, *args),
         TargetAction::List => list(context),
         TargetAction::Remove { name } => remove(context, &name),
+        TargetAction::BuildAgent { kinds } => build_agents(context, &kinds),
         TargetAction::Attach {
             target,
             forget: true,
@@ -106,6 +107,15 @@ fn table(targets: &[Target]) -> String {
 fn remove(context: &Context, name: &str) -> Result<Exit> {
     Targets::of(context.home()).remove(name)?;
     context.answer(&json!({ "removed": name }), || format!("Removed {name}"))
+}
+
+fn build_agents(context: &Context, kinds: &[AgentKind]) -> Result<Exit> {
+    let mut paths = Vec::new();
+    for kind in kinds {
+        let agent = AgentBuild::plan(*kind, context.home(), false).run(&mut context.events())?;
+        paths.push(agent.display().to_string());
+    }
+    context.answer(&json!({ "agents": paths }), || paths.join("\n"))
 }
 
 fn forget(context: &Context, wanted: Option<&str>) -> Result<Exit> {

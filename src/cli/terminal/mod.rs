@@ -31,7 +31,7 @@ pub(super) fn is_interactive() -> bool {
 pub(super) fn confirm(question: &str, flag: &str) -> Result<()> {
     if !is_interactive() {
         let error = Error::usage(format!("{question} There is no terminal to ask on."));
-        return Err(error.help(format!("if it is safe, add {flag}")));
+        return Err(error.help(format!("to say yes, add {flag}")));
     }
     let answer = menu::read_answer(&format!("{question} [y/N] ")).unwrap_or_default();
     if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
@@ -102,6 +102,10 @@ impl Frontend for Terminal {
         } else {
             Err(menu::nobody_to_ask(menu))
         }
+    }
+
+    fn confirm(&self, question: &str, flag: &str) -> Result<()> {
+        confirm(question, flag)
     }
 
     fn can_prompt(&self) -> bool {

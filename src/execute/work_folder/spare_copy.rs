@@ -4,7 +4,7 @@
 //! input. That shows in the file's times, and the next repetition gets a new one.
 
 use crate::project::home::Home;
-use crate::support::files;
+use crate::support::files::{self, Flock};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, MetadataExt, symlink};
@@ -98,7 +98,7 @@ fn lock_stamp(copy: &Path) -> io::Result<File> {
         .create(true)
         .truncate(false)
         .open(path)?;
-    stamp.try_lock()?;
+    stamp.try_flock()?;
     Ok(stamp)
 }
 

@@ -171,7 +171,7 @@ fn target_names(spec: &SweepSpec, earlier: Option<&Sweep>, file: &SweepFile) -> 
 fn open_sites(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Vec<Site>> {
     let choice = TargetChoice {
         names: sweep.targets.clone(),
-        overrides: spec.targets.overrides.clone(),
+        ..spec.targets.clone()
     };
     Site::open_all(lab, choice.all(lab)?)
 }

@@ -10,6 +10,7 @@ use super::session::DeviceSession;
 use super::status::check;
 use crate::support::error::{Error, Result};
 use std::ptr::{null, null_mut};
+use std::time::Instant;
 
 /// The work-items of a dispatch, with a size for each dimension.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,8 +35,23 @@ impl DeviceSession {
         self.enqueue(kernel, range, None)
     }
 
-    /// Runs the kernel, waits for it, and returns when it started and ended on the device.
+    /// Runs the kernel, waits for it, and returns when it started and ended on the device. To the
+    /// host's clock, it starts as it is queued.
     pub(crate) fn time(&self, kernel: &Kernel, range: &NdRange) -> Result<DispatchTimes> {
+        if self.has_device_clock {
+            return self.time_on_device(kernel, range);
+        }
+        self.finish()?;
+        let queued = Instant::now();
+        self.run(kernel, range)?;
+        self.finish()?;
+        Ok(DispatchTimes {
+            start: 0.0,
+            end: queued.elapsed().as_secs_f64(),
+        })
+    }
+
+    fn time_on_device(&self, kernel: &Kernel, range: &NdRange) -> Result<DispatchTimes> {
         let mut handle = cl_event::default();
         self.enqueue(kernel, range, Some(&mut handle))?;
         // SAFETY: a successful enqueue gives us a reference to its event.

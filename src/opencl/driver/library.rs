@@ -2,19 +2,17 @@
 
 #[allow(clippy::wildcard_imports, reason = "the table names most of the types")]
 use super::api::*;
+use super::places;
 use crate::support::error::{Error, Result};
 use std::error::Error as _;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::path::Path;
 
 /// A static binary has no dynamic loader that a driver could work with.
 pub(crate) const CAN_LOAD: bool = !cfg!(target_feature = "crt-static");
 
-const USUAL_NAMES: [&str; 4] = [
-    "libOpenCL.so.1",
-    "libOpenCL.so",
-    "libGLES_mali.so",
-    "libmali.so",
-];
+pub(crate) const DYNAMIC_BUILD_ADVICE: &str = "make a dynamic agent with `armbench target build-agent`; \
+    for Android, set ANDROID_NDK and name aarch64-linux-android";
 
 /// The slot of `clGetPlatformIDs`, which every OpenCL library has.
 const GET_PLATFORM_IDS_SLOT: usize = 0;
@@ -30,7 +28,7 @@ impl OpenClLibrary {
     pub(crate) fn named_or_usual(name: Option<&str>) -> Result<&'static Self> {
         match name {
             Some(name) => Self::load(&[name]),
-            None => Self::load(&USUAL_NAMES),
+            None => Self::load(&places::driver_names().collect::<Vec<_>>()),
         }
     }
 
@@ -39,16 +37,16 @@ impl OpenClLibrary {
         if !CAN_LOAD {
             return Err(
                 Error::failed("this static build of armbench cannot load OpenCL")
-                    .help("use a dynamic build; docs/targets.md says how to make one"),
+                    .help(DYNAMIC_BUILD_ADVICE),
             );
         }
 
         let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
         let mut first_problem = None;
-        for name in &names {
+        for name in names.iter().flat_map(|name| places_of(name)) {
             // SAFETY: loading runs the driver's initialisers, as it does in any OpenCL program.
-            match unsafe { libloading::Library::new(*name) } {
-                Ok(loaded) => return Self::from_loaded(name, Box::leak(Box::new(loaded))),
+            match unsafe { libloading::Library::new(&*name) } {
+                Ok(loaded) => return Self::from_loaded(&name, Box::leak(Box::new(loaded))),
                 Err(error) => {
                     first_problem = first_problem.or(error.source().map(ToString::to_string));
                 }
@@ -65,11 +63,15 @@ impl OpenClLibrary {
 
     fn from_loaded(name: &str, loaded: &'static libloading::Library) -> Result<&'static Self> {
         let mut table = [0; DISPATCH_SLOTS];
-        for &(slot, function) in FUNCTIONS {
+        let symbol = |name: &CStr| {
             // SAFETY: only the symbol's address is taken, so its type does not matter.
-            if let Ok(address) = unsafe { loaded.get::<*const ()>(function.as_bytes()) } {
-                table[slot] = *address as usize;
-            }
+            let address = unsafe { loaded.get::<*const c_void>(name.to_bytes()) };
+            address.map_or(std::ptr::null(), |address| *address)
+        };
+        for &(slot, function) in FUNCTIONS {
+            let function = CString::new(function).unwrap_or_default();
+            // SAFETY: the addresses are those of one library, which is never unloaded.
+            table[slot] = unsafe { places::function(&function, symbol) } as usize;
         }
         if table[GET_PLATFORM_IDS_SLOT] == 0 {
             return Err(Error::failed(format!("{name} is not an OpenCL library")));
@@ -81,6 +83,17 @@ impl OpenClLibrary {
     fn lacks(&self, function: &str) -> Error {
         Error::failed(format!("{} lacks {function}", self.name))
     }
+}
+
+/// `name` as it is, and then where Android has it, since its loader does not look in all those folders.
+fn places_of(name: &str) -> Vec<String> {
+    let mut paths = places::android_folders();
+    for path in &mut paths {
+        *path = format!("{path}/{name}");
+    }
+    paths.retain(|path| !name.contains('/') && Path::new(path).exists());
+    paths.insert(0, name.into());
+    paths
 }
 
 macro_rules! define_methods {

@@ -12,6 +12,10 @@
 pub(crate) mod api;
 #[path = "../../../forwarder/formats.rs"]
 pub(crate) mod formats;
+#[path = "../../../forwarder/locate/cache.rs"]
+mod loader_cache;
+#[path = "../../../forwarder/places.rs"]
+pub(crate) mod places;
 
 mod answer;
 mod device;
@@ -32,11 +36,11 @@ pub(crate) use device::{Device, OpenClPlatform};
 pub(crate) use dispatch::NdRange;
 pub(crate) use helper::{ask_helper, query_device};
 pub(crate) use kernel::{Argument, Kernel, MemoryParameter};
-pub(crate) use library::{CAN_LOAD, OpenClLibrary};
+pub(crate) use library::{CAN_LOAD, DYNAMIC_BUILD_ADVICE, OpenClLibrary};
 pub(crate) use memory::{Image, Memory};
 pub(crate) use program::{Program, ProgramCode};
 pub(crate) use sampler::Sampler;
-pub(crate) use search_path::{LIBRARY_PATH, check_searchable, library_path, prepend};
+pub(crate) use search_path::{LIBRARY_PATH, check_searchable, find_library, library_path, prepend};
 pub(crate) use session::DeviceSession;
 pub(crate) use status::status_name;
 pub(crate) use transfer::MapAccess;

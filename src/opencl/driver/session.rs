@@ -8,12 +8,14 @@ use super::status::check;
 use crate::support::error::Result;
 use std::ptr::{null, null_mut};
 
-/// A context on one device, with one in-order queue that profiles.
+/// A context on one device, with one in-order queue.
 pub(crate) struct DeviceSession {
     // The queue comes first, so that it is released before its context.
     pub(super) queue: Owned<cl_command_queue>,
     pub(super) context: Owned<cl_context>,
     pub device: Device,
+    /// Whether the queue profiles. If not, kernels are timed by the host's clock.
+    pub has_device_clock: bool,
     pub(super) cl: &'static OpenClLibrary,
 }
 
@@ -28,18 +30,29 @@ impl DeviceSession {
             })
         }?;
         // SAFETY: the context is alive, and this is its device.
-        let queue = unsafe {
+        let create_queue = |properties| unsafe {
             Owned::create(cl, "make a queue", |errcode_ret| {
-                let properties = CL_QUEUE_PROFILING_ENABLE;
                 cl.clCreateCommandQueue(context.handle(), device.handle, properties, errcode_ret)
             })
-        }?;
+        };
+        let profiling_queue = create_queue(CL_QUEUE_PROFILING_ENABLE);
+        let has_device_clock = profiling_queue.is_ok();
+        let queue = profiling_queue.or_else(|_| create_queue(0))?;
         Ok(Self {
             queue,
             context,
             device,
+            has_device_clock,
             cl,
         })
+    }
+
+    /// What the user must know of this session's times, if anything.
+    pub(crate) fn clock_warning(&self) -> Option<&'static str> {
+        (!self.has_device_clock).then_some(
+            "the driver has no profiling queues, so kernels are timed by the host's clock, \
+             with the cost of starting and awaiting each",
+        )
     }
 
     pub(crate) fn flush(&self) -> Result<()> {

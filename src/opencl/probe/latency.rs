@@ -36,11 +36,17 @@ impl Probe<'_> {
                 "the kernel ran {runs} times, not {dispatches}"
             )));
         }
-        Ok(ProbeOutcome::Measured(vec![
-            figure("queued to start", &samples, |delay| delay.queued_to_start),
-            figure("queued to end", &samples, |delay| delay.queued_to_end),
-            figure("round trip", &samples, |delay| delay.round_trip),
-        ]))
+        let mut figures = Vec::new();
+        if session.has_device_clock {
+            figures.push(figure("queued to start", &samples, |delay| {
+                delay.queued_to_start
+            }));
+            figures.push(figure("queued to end", &samples, |delay| {
+                delay.queued_to_end
+            }));
+        }
+        figures.push(figure("round trip", &samples, |delay| delay.round_trip));
+        Ok(ProbeOutcome::Measured(figures))
     }
 
     fn latency_once(&self, kernel: &Kernel, range: &NdRange) -> Result<Latency> {

@@ -95,8 +95,13 @@ impl<'a> Probe<'a> {
             .min(device.number(api::CL_DEVICE_MAX_MEM_ALLOC_SIZE));
 
         report(WorkbenchFinding::Device(description));
+        let session = DeviceSession::open(device)?;
+        if let Some(warning) = session.clock_warning() {
+            let message = warning.into();
+            report(WorkbenchFinding::Warning { message });
+        }
         Ok(Self {
-            session: DeviceSession::open(device)?,
+            session,
             is_cpu,
             budget,
             largest_buffer_bytes,

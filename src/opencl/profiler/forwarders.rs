@@ -1,10 +1,12 @@
 //! Puts the forwarder where a program will load it, and tells it what to do.
 
+use super::fitting;
 use super::wire::variable;
-use crate::opencl::driver::{self, LIBRARY_PATH};
+use crate::opencl::driver::places::{self, MALI_NAMES, OPENCL_NAMES};
+use crate::opencl::driver::{self, DYNAMIC_BUILD_ADVICE, LIBRARY_PATH};
 use crate::plan::{Capture, Intercept, OpenCl, Profiling};
 use crate::project::home::Home;
-use crate::support::elf::Abi;
+use crate::support::elf::{Abi, DynamicSection};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
 use crate::support::values::Variables;
@@ -16,44 +18,64 @@ use std::path::{Path, PathBuf};
 pub(crate) const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/forwarder.so"));
 
 const FILE: &str = "libarmbench-forwarder.so";
-const OPENCL_NAMES: [&str; 2] = ["libOpenCL.so.1", "libOpenCL.so"];
-/// The names of Mali's driver. It also serves EGL and GLES, which the forwarder does not, so the
-/// forwarder stands in for these names only when asked to.
-const MALI_NAMES: [&str; 3] = ["libGLES_mali.so", "libmali.so", "libmali.so.1"];
 
 /// The forwarders that are ready for a run. The dynamic loader passes over those that do not fit a
 /// program.
-pub(crate) struct Forwarders<'a> {
-    profiling: &'a Profiling,
+pub(crate) struct Forwarders {
+    profiling: Profiling,
     /// Never empty. One that the user named comes first.
     installed: Vec<InstalledForwarder>,
+    /// The value of [`variable::LIBRARY`].
+    real_library: String,
+}
+
+/// What decides which OpenCL library a program loads.
+pub(crate) struct ProfiledProgram<'a> {
+    pub executable: &'a Path,
+    pub env: &'a Variables,
+    pub opencl: Option<&'a OpenCl>,
 }
 
 /// A folder with one forwarder, and links to it under the names that programs load.
 struct InstalledForwarder {
     abi: Abi,
     folder: PathBuf,
+    /// The library that it was fitted to.
+    driver: Option<PathBuf>,
 }
 
-impl<'a> Forwarders<'a> {
-    pub(crate) fn install(profiling: &'a Profiling, home: &Home) -> Result<Self> {
-        let named = profiling.forwarder.as_deref().map(read_named).transpose()?;
+impl Forwarders {
+    pub(crate) fn check_available(profiling: &Profiling) -> Result<()> {
+        libraries(profiling).map(drop)
+    }
+
+    pub(crate) fn install(
+        profiling: &Profiling,
+        program: &ProfiledProgram<'_>,
+        home: &Home,
+    ) -> Result<Self> {
+        let intercept = profiling.intercept;
         let mut installed = Vec::new();
-        for library in named.as_deref().into_iter().chain([EMBEDDED]) {
-            if let Some(abi) = Abi::of(library) {
-                let folder = install_library(library, profiling.intercept, home)?;
-                installed.push(InstalledForwarder { abi, folder });
-            }
+        for (abi, library) in libraries(profiling)? {
+            let driver = program.driver(intercept, abi);
+            let fitted = fitting::fitted(&library, driver.as_deref());
+            let folder = install_library(&fitted, intercept, home)?;
+            installed.push(InstalledForwarder {
+                abi,
+                folder,
+                driver,
+            });
         }
-        if installed.is_empty() {
-            return Err(
-                Error::usage("this static build of armbench carries no profiler")
-                    .help("name a dynamic build of armbench for this system with --forwarder PATH"),
-            );
-        }
+
+        let real_library = match &installed[0].driver {
+            // An ICD loader would lead back to the forwarder, which has taken Mali's names.
+            Some(mali) if intercept == Intercept::Mali => mali.to_string_lossy().into(),
+            _ => program.real_library(),
+        };
         Ok(Self {
-            profiling,
+            profiling: profiling.clone(),
             installed,
+            real_library,
         })
     }
 
@@ -71,8 +93,7 @@ impl<'a> Forwarders<'a> {
             self.installed[0].abi
         );
         Err(Error::usage(problem).help(format!(
-            "in armbench's source, run `cargo install --path . --target {} --root DIR`, \
-             then add --forwarder DIR/bin/armbench",
+            "run `armbench target build-agent {}`, and give the path that it prints to --forwarder",
             abi.rust_target()
         )))
     }
@@ -82,7 +103,6 @@ impl<'a> Forwarders<'a> {
     pub(crate) fn environment(
         &self,
         env: &Variables,
-        opencl: Option<&OpenCl>,
         capture: Option<&Capture>,
         logs: &Path,
         captures: &Path,
@@ -90,13 +110,13 @@ impl<'a> Forwarders<'a> {
         let mut env = env.clone();
         self.make_loader_use_forwarder(&mut env);
 
-        let profiling = self.profiling;
+        let profiling = &self.profiling;
         let sizes: Vec<String> = profiling
             .local_sizes
             .iter()
             .map(ToString::to_string)
             .collect();
-        env.insert(variable::LIBRARY.into(), real_library(opencl));
+        env.insert(variable::LIBRARY.into(), self.real_library.clone());
         env.insert(variable::FOLDER.into(), logs.to_string_lossy().into());
         env.insert(variable::LOCAL_SIZES.into(), sizes.join(" "));
         if let Some(capture) = capture {
@@ -127,8 +147,25 @@ impl<'a> Forwarders<'a> {
     }
 }
 
+/// The forwarder that the user named, and armbench's own. There is at least one.
+fn libraries(profiling: &Profiling) -> Result<Vec<(Abi, Vec<u8>)>> {
+    let named = profiling.forwarder.as_deref().map(read_named).transpose()?;
+    let libraries = named.into_iter().chain([EMBEDDED.to_vec()]);
+    let libraries: Vec<_> = libraries
+        .filter_map(|library| Some((Abi::of(&library)?, library)))
+        .collect();
+    if libraries.is_empty() {
+        let error = Error::usage("this static build of armbench carries no profiler");
+        return Err(error.help(format!(
+            "{DYNAMIC_BUILD_ADVICE}; or name a dynamic build with --forwarder PATH"
+        )));
+    }
+    Ok(libraries)
+}
+
 /// Writes `library` and its links unless they are there, and returns their folder.
 fn install_library(library: &[u8], intercept: Intercept, home: &Home) -> Result<PathBuf> {
+    // Mali's driver also serves EGL and GLES, so the forwarder takes its names only when asked to.
     let extra_names: &[&str] = if intercept == Intercept::Mali {
         &MALI_NAMES
     } else {
@@ -156,18 +193,65 @@ fn put_first(env: &mut Variables, list: &str, paths: &[PathBuf]) {
     env.insert(list.into(), value);
 }
 
-/// The value of [`variable::LIBRARY`]: the driver's path, or else every name that it may have.
-fn real_library(opencl: Option<&OpenCl>) -> String {
-    let mut names: IndexSet<&str> = IndexSet::new();
-    if let Some(opencl) = opencl {
-        if let Some(driver) = &opencl.driver {
-            return driver.to_string_lossy().into();
+impl ProfiledProgram<'_> {
+    /// The driver's path, or else every name that it may have.
+    fn real_library(&self) -> String {
+        match self.named_driver() {
+            Some(driver) => driver.to_string_lossy().into(),
+            None => self.driver_names().join(":"),
         }
-        names.extend(opencl.names.iter().map(String::as_str));
     }
-    names.extend(OPENCL_NAMES);
-    names.extend(MALI_NAMES);
-    Vec::from_iter(names).join(":")
+
+    fn named_driver(&self) -> Option<&PathBuf> {
+        self.opencl?.driver.as_ref()
+    }
+
+    fn driver_names(&self) -> Vec<&str> {
+        let mut names: IndexSet<&str> = IndexSet::new();
+        if let Some(opencl) = self.opencl {
+            names.extend(opencl.names.iter().map(String::as_str));
+        }
+        for name in places::driver_names() {
+            names.insert(name);
+        }
+        Vec::from_iter(names)
+    }
+
+    /// The library that the forwarder will pass calls to, as far as can be told beforehand.
+    fn driver(&self, intercept: Intercept, abi: Abi) -> Option<PathBuf> {
+        let section = DynamicSection::of_file(self.executable);
+        let is_linked = |name: &&str| {
+            section
+                .as_ref()
+                .is_some_and(|section| section.mentions(name))
+        };
+        let names = match intercept {
+            // The program opens the real library itself.
+            Intercept::Layer => return None,
+            Intercept::Mali => MALI_NAMES.into(),
+            Intercept::Path | Intercept::Preload => match places::driver_names().find(is_linked) {
+                Some(name) => vec![name],
+                None => self.driver_names(),
+            },
+        };
+        let found = match self.named_driver() {
+            Some(driver) => Some(driver.clone()).filter(|path| Abi::of_file(path) == Some(abi)),
+            None => driver::find_library(&names, &self.library_folders(), abi),
+        };
+        std::path::absolute(found?).ok()
+    }
+
+    fn library_folders(&self) -> Vec<PathBuf> {
+        let search_path = driver::prepend(&[], LIBRARY_PATH, self.env.get(LIBRARY_PATH));
+        let mut folders: Vec<PathBuf> = std::env::split_paths(&search_path).collect();
+        if let Some((section, origin)) =
+            DynamicSection::of_file(self.executable).zip(self.executable.parent())
+        {
+            folders.extend(section.run_path_folders(origin));
+        }
+        folders.retain(|folder| folder.is_absolute());
+        folders
+    }
 }
 
 /// The value of [`variable::CAPTURE`].

@@ -6,6 +6,7 @@
 
 mod captures;
 mod digest;
+mod fitting;
 mod forwarders;
 mod idle;
 mod join;
@@ -18,6 +19,6 @@ pub(crate) mod wire;
 
 pub(crate) use captures::ScriptPart;
 pub(crate) use digest::{digest, logged_pids};
-pub(crate) use forwarders::{EMBEDDED, Forwarders};
+pub(crate) use forwarders::{EMBEDDED, Forwarders, ProfiledProgram};
 pub(crate) use totals::Totals;
 pub(crate) use window::Window;

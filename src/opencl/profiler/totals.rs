@@ -88,7 +88,7 @@ impl Totals {
             CallKind::Allocation if call.errcode == CL_SUCCESS => {
                 add_work(&mut activity.allocations, call, host_time);
             }
-            CallKind::Other if call.call == "clEnqueueCommandBufferKHR" => {
+            CallKind::Other if super::wire::REPLAYING_FUNCTIONS.contains(&&*call.call) => {
                 self.command_buffers += 1;
             }
             CallKind::Allocation | CallKind::Other => {}

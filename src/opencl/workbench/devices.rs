@@ -52,6 +52,11 @@ impl Workbench<'_> {
         let session = Rc::new(DeviceSession::open(self.device()?)?);
         self.findings
             .push(WorkbenchFinding::Device(session.device.describe()));
+        if let Some(warning) = session.clock_warning() {
+            self.say(&format!("warning: {warning}"));
+            let message = warning.into();
+            self.findings.push(WorkbenchFinding::Warning { message });
+        }
         self.session = Some(Rc::clone(&session));
         Ok(session)
     }

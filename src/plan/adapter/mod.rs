@@ -24,9 +24,21 @@ use std::ops::RangeInclusive;
 
 impl Adapter {
     /// The real name of a file that a command wants built, if this tree can build it.
-    pub(super) fn resolve_target(self, tree: &InstanceTree<'_>, target: &str) -> Result<String> {
+    pub(super) fn resolve_target(
+        self,
+        tree: &InstanceTree<'_>,
+        options: &Variables,
+        target: &str,
+    ) -> Result<String> {
         match self {
-            Self::Armcl => armcl::resolve_target(tree, target),
+            Self::Armcl => armcl::resolve_target(tree, options, target),
+        }
+    }
+
+    /// Adds to build options what this version of the library needs, for them to work as in others.
+    pub(super) fn fit_options_to_version(self, tree: &InstanceTree<'_>, options: &mut Variables) {
+        match self {
+            Self::Armcl => armcl::versions::fit_options(tree, options),
         }
     }
 

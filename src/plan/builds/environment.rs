@@ -1,6 +1,6 @@
 //! Chooses the values of a recipe's `environment`, such as the compilers in `CC` and `CXX`.
 
-use crate::project::manifest::{Recipe, Rooted};
+use crate::project::manifest::{Recipe, Rooted, Roots};
 use crate::project::platform::Platform;
 use crate::support::values::Variables;
 use indexmap::IndexMap;
@@ -11,6 +11,8 @@ pub(super) struct BuildEnvironment {
     pub values: IndexMap<String, Rooted>,
     /// Programs that must be on `PATH`, each with how to get it.
     pub needs: Variables,
+    /// The commands that `CC` and `CXX` stand for, where that is known.
+    pub compilers: Variables,
 }
 
 impl BuildEnvironment {
@@ -41,7 +43,12 @@ impl BuildEnvironment {
             }
             values.insert(name.clone(), Rooted::literal(&value));
         }
-        Self { values, needs }
+        let compilers = compilers(recipe, &values, platform);
+        Self {
+            values,
+            needs,
+            compilers,
+        }
     }
 
     /// The variables to set for the build's commands: those that are not empty.
@@ -50,6 +57,30 @@ impl BuildEnvironment {
         exported.retain(|_, value| !value.0.is_empty());
         exported
     }
+}
+
+/// With no default in the recipe, the build takes the usual compiler or puts a prefix before the
+/// user's.
+fn compilers(
+    recipe: &Recipe,
+    values: &IndexMap<String, Rooted>,
+    platform: Option<&Platform>,
+) -> Variables {
+    let mut compilers = Variables::new();
+    for (name, usual) in [("CC", "cc"), ("CXX", "c++")] {
+        let (Some(default), Some(value)) = (recipe.environment.get(name), values.get(name)) else {
+            continue;
+        };
+        let cross = platform.and_then(|platform| platform.cross_compiler(name));
+        let command = match (value.0.is_empty(), cross) {
+            (true, Some(cross)) => cross.command,
+            (true, None) => usual.into(),
+            (false, Some(_)) if default.is_empty() => continue,
+            (false, _) => value.text(&Roots::new()),
+        };
+        compilers.insert(name.into(), command);
+    }
+    compilers
 }
 
 /// From `--env`, or else from armbench's own environment. An empty value asks for the default.
@@ -88,6 +119,7 @@ mod tests {
             arch: "aarch64".into(),
             system: System::Glibc,
             toolchain: Some("board-".into()),
+            spare_toolchain: None,
             builder: None,
         };
         BuildEnvironment::resolve(&toml::from_str(RECIPE).unwrap(), given, Some(&board))

@@ -1,6 +1,7 @@
 //! From the recipes of a program and its library to the builds that a plan needs.
 
 mod arguments;
+mod cross_tools;
 mod environment;
 mod shims;
 
@@ -15,6 +16,7 @@ use crate::support::error::Result;
 use crate::support::text;
 use crate::support::values::Variables;
 use arguments::RecipeValues;
+use cross_tools::CrossTools;
 use environment::BuildEnvironment;
 use indexmap::{IndexMap, IndexSet};
 
@@ -60,21 +62,46 @@ impl Planner<'_> {
             return Ok(None);
         }
 
-        let mut options = tree.options(self.program.word_size);
-        options.extend(self.overrides.options.clone());
         let subject = BuildSubject {
             name: &tree.instance.name,
             source_roots: vec![SOURCE_DIR],
             folder_root: LIBRARY_BUILD_DIR,
             targets,
-            options,
+            options: self.options_to_build_with(tree),
             variables: self.library_variables(tree),
         };
 
         let mut build = self.apply_recipe(recipe, subject, command)?;
+        if self.sets_own_toolchain(tree) {
+            build.compilers.clear();
+        }
         build.is_library = true;
         build.version.clone_from(&tree.version);
         Ok(Some(build))
+    }
+
+    /// Whether the user's build options choose the compiler, and not the target's settings.
+    fn sets_own_toolchain(&self, tree: &InstanceTree<'_>) -> bool {
+        let library = tree.library;
+        let mut options = library
+            .toolchain_option
+            .iter()
+            .chain(&library.compiler_option);
+        options.any(|option| {
+            tree.instance.options.contains_key(option)
+                || self.overrides.options.contains_key(option)
+        })
+    }
+
+    pub(super) fn options_to_build_with(&self, tree: &InstanceTree<'_>) -> Variables {
+        let mut options = tree.options(self.program.word_size);
+        options.extend(self.overrides.options.clone());
+        if let Some(adapter) = tree.library.adapter
+            && !tree.instance.is_prebuilt()
+        {
+            adapter.fit_options_to_version(tree, &mut options);
+        }
+        options
     }
 
     fn library_recipe(&self) -> Option<&Recipe> {
@@ -183,7 +210,8 @@ impl Planner<'_> {
     ) -> Result<Build> {
         let platform = self.settings.platform.as_ref();
         let environment = BuildEnvironment::resolve(recipe, &self.overrides.variables, platform);
-        let env = environment.exported();
+        let mut env = environment.exported();
+        let mut compilers = environment.compilers;
 
         let mut variables = subject.variables;
         variables.extend(environment.values);
@@ -199,7 +227,19 @@ impl Planner<'_> {
             jobs: self.jobs(recipe),
         };
 
-        let mut identity = build::identity(&values.commands_for_identity()?, &env, &options);
+        let mut commands = values.commands()?;
+        let mut commands_for_identity = values.commands_for_identity()?;
+        if cross_tools::has_own_toolchain(&commands) {
+            compilers.clear();
+        } else if let Some(platform) = platform.filter(|platform| platform.is_cross()) {
+            let home = &self.workspace.home;
+            let tools = CrossTools { platform, home };
+            tools.add_variables(&commands, &mut env);
+            tools.add_arguments(&mut commands)?;
+            tools.add_arguments(&mut commands_for_identity)?;
+        }
+
+        let mut identity = build::identity(&commands_for_identity, &env, &options);
         if let Some(revision) = &self.settings.revision {
             identity.extend(revision.surrounding_commit.clone());
         }
@@ -213,7 +253,8 @@ impl Planner<'_> {
             sources: subject.source_roots.into_iter().map(Rooted::root).collect(),
             ignore: recipe.ignore_globs().collect(),
             folder: Rooted::root(subject.folder_root),
-            commands: values.commands()?,
+            commands,
+            compilers,
             dry_run: values.dry_run()?,
             identity,
             jobs: values.jobs,
@@ -228,6 +269,7 @@ impl Planner<'_> {
             needs: environment.needs,
             step: recipe.step.clone(),
             compiler: recipe.compiler.clone(),
+            hints: recipe.hints.clone(),
             compile_command: self.compile_command(command),
         })
     }

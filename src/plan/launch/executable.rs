@@ -68,7 +68,13 @@ impl Planner<'_> {
         let path = if tree.library.searches_executables {
             tree.search_executable(&target)?
         } else if let Some(adapter) = tree.library.adapter {
-            adapter.resolve_target(tree, &target)?
+            let target =
+                adapter.resolve_target(tree, &self.options_to_build_with(tree), &target)?;
+            let located = tree
+                .instance
+                .is_prebuilt()
+                .then(|| tree.locate_executable(&target));
+            located.flatten().unwrap_or(target)
         } else if tree.instance.is_prebuilt() {
             tree.locate_executable(&target).unwrap_or(target)
         } else {

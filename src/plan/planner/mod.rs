@@ -80,9 +80,12 @@ impl<'a> Planner<'a> {
         program: &'a Program,
         tree: Option<&'a InstanceTree<'a>>,
         env: &Variables,
-        settings: BuildSettings,
+        mut settings: BuildSettings,
         events: Events<'_>,
     ) -> Result<Self> {
+        if let (None, Some(platform)) = (tree, &mut settings.platform) {
+            platform.allow_spare_toolchain();
+        }
         let mut overrides = Overrides::sort(env, program, tree, events)?;
         overrides.set_options(&settings.options, program, tree)?;
         roots::unpack_if_needed(program, &workspace.home)?;

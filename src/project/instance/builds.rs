@@ -24,12 +24,7 @@ impl InstanceTree<'_> {
         }
 
         let mut options = self.options_from_rules(None);
-        if let Some(option) = &self.library.toolchain_option
-            && let Some(platform) = self.cross_platform()
-            && let Some(toolchain) = &platform.toolchain
-        {
-            options.insert(option.clone(), toolchain.clone());
-        }
+        options.extend(self.toolchain_options());
         options.extend(self.instance.options.clone());
         if word_size.is_some() {
             options.extend(self.options_from_rules(word_size));
@@ -37,12 +32,41 @@ impl InstanceTree<'_> {
         options
     }
 
+    fn toolchain_options(&self) -> Variables {
+        let mut options = Variables::new();
+        let Some(platform) = self.cross_platform() else {
+            return options;
+        };
+        let (Some(compilers), Some(tools)) = (&platform.toolchain, platform.tool_prefix()) else {
+            return options;
+        };
+        if let Some(option) = &self.library.toolchain_option {
+            options.insert(option.clone(), tools.clone());
+        }
+        if let Some(option) = &self.library.compiler_option
+            && *compilers != tools
+        {
+            options.insert(option.clone(), compilers.clone());
+        }
+        options
+    }
+
+    /// What the library's rules say that a prebuilt folder was built with.
+    pub(super) fn presumed_options(&self) -> Variables {
+        let rules = self.library.options.iter();
+        rules
+            .filter(|rule| rule.prebuilt && self.meets_conditions_of(rule))
+            .flat_map(|rule| rule.set.clone())
+            .collect()
+    }
+
     /// What the library's rules set, of those that have exactly this `word_size`.
     fn options_from_rules(&self, word_size: Option<u8>) -> Variables {
         self.library
             .options
             .iter()
-            .filter(|rule| rule.word_size == word_size && self.meets_conditions_of(rule))
+            .filter(|rule| !rule.prebuilt && rule.word_size == word_size)
+            .filter(|rule| self.meets_conditions_of(rule))
             .flat_map(|rule| rule.set.clone())
             .collect()
     }

@@ -61,6 +61,8 @@ impl<'a> InstanceTree<'a> {
             tree.version = built.version.or(tree.version);
             tree.built_revision = built.revision;
             tree.built_options = built.options;
+        } else if instance.is_prebuilt() {
+            tree.built_options = tree.presumed_options();
         }
         Ok(tree)
     }

@@ -44,6 +44,8 @@ pub(crate) struct Library {
     pub variables: Vec<String>,
     /// The option that takes a target's `--toolchain`.
     pub toolchain_option: Option<String>,
+    /// The option that takes the compilers' own prefix, where the other tools have another, as in Android's NDK.
+    pub compiler_option: Option<String>,
     /// With this feature, the build folder must lie under the tree's own `build/`.
     pub builds_in_tree_if: Option<String>,
     /// Where a prebuilt tree keeps its files: the first of these that exists. By default `build`.
@@ -118,6 +120,9 @@ pub(crate) struct OptionRule {
     /// Whether the rule is for builds that another kind of machine runs.
     pub cross: Option<bool>,
     pub system: Option<System>,
+    /// Whether it says what a prebuilt folder was built with, if that does not tell by itself.
+    #[serde(default)]
+    pub prebuilt: bool,
     #[serde(deserialize_with = "names::variables")]
     #[schemars(with = "IndexMap<VariableName, Word>")]
     pub set: Variables,

@@ -19,7 +19,7 @@ pub(crate) use library::{Adapter, Feature, Library, OptionRule};
 pub(crate) use names::{VariableName, by_name, is_variable_name};
 pub(crate) use output::{Output, output_rule};
 pub(crate) use program::{Program, ProgramFile};
-pub(crate) use recipe::{Notices, Recipe, recipe_variable};
+pub(crate) use recipe::{BuildHint, Notices, Recipe, recipe_variable};
 pub(crate) use rooted::{Rooted, Roots};
 
 /// The program's own files.

@@ -92,6 +92,16 @@ pub(crate) struct Recipe {
     #[serde(default)]
     pub library_files: Vec<String>,
     pub megabytes_per_job: Option<u64>,
+    #[serde(default)]
+    pub hints: Vec<BuildHint>,
+}
+
+/// What to advise when a build fails with a known message.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BuildHint {
+    pub regex: Pattern,
+    pub help: String,
 }
 
 // A recipe in `meta/recipes/`.

@@ -7,6 +7,7 @@ use crate::board::machine::boot_id;
 use crate::process::own_binary;
 use crate::remote::protocol::Message;
 use crate::support::error::{At, Error, Result};
+use crate::support::files::Flock;
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs::File;
 use std::io::{self, Write};
@@ -44,7 +45,7 @@ fn start_worker(folder: &JobFolder) -> io::Result<()> {
         .append(true)
         .create_new(true)
         .open(folder.worker_file())?;
-    worker_file.lock()?;
+    worker_file.flock()?;
 
     let child = Command::new(own_binary())
         .args(["agent", "work"])

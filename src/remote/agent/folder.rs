@@ -2,7 +2,7 @@
 
 use crate::remote::protocol::{FinalReport, JOB_FILE, Job, LEASE_FILE};
 use crate::support::error::{At, Error, Result};
-use crate::support::files;
+use crate::support::files::{self, Flock};
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -110,7 +110,7 @@ impl JobFolder {
 
     /// Whether a worker process still holds its lock on the worker file.
     pub(super) fn is_worker_alive(&self) -> bool {
-        File::open(self.worker_file()).is_ok_and(|file| file.try_lock_shared().is_err())
+        File::open(self.worker_file()).is_ok_and(|file| file.try_flock_shared().is_err())
     }
 }
 

@@ -4,7 +4,7 @@ use super::blobs::BlobStore;
 use super::folder::JobFolder;
 use crate::remote::protocol::{Content, Placement};
 use crate::support::error::{At, Error, Result};
-use crate::support::files::{self, stays_inside};
+use crate::support::files::{self, Flock, stays_inside};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
@@ -56,7 +56,7 @@ fn fill_job_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::
 fn update_lasting_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::Result<()> {
     fs::create_dir_all(top)?;
     let lock = File::open(top)?;
-    lock.lock()?;
+    lock.flock()?;
 
     // Beside the tree, `TREE.json` lists what the last job put in it.
     let list_file = top.with_added_extension("json");

@@ -1,10 +1,13 @@
 //! Finds a build of armbench that fits a target, puts it there, and says how to start it.
 
 use super::Remote;
+use super::agent_build::{AgentBuild, AgentKind, agents_folder};
+use super::survey::Survey;
 use crate::board::machine::boot_id;
 use crate::event::{Event, Events};
 use crate::process::own_binary;
 use crate::project::home::path_variable;
+use crate::project::ndk;
 use crate::project::platform::System;
 use crate::remote::protocol::{AGENT_IDENTITY, Message};
 use crate::support::elf::{self, Abi};
@@ -40,75 +43,125 @@ impl From<Error> for Rejection {
     }
 }
 
-/// Returns the paths of the agents on the target.
-///
+/// Asks the user whether an agent may be built. It is given the reason, and what that takes.
+pub(crate) type Consent<'a> = &'a dyn Fn(&str) -> Result<()>;
+
+/// The binaries that did not become a target's agent.
+#[derive(Default)]
+struct Rejections {
+    reasons: Vec<String>,
+    /// The file names of those that were sent and did not run. Building them again would not help.
+    did_not_run: Vec<String>,
+}
+
+/// Returns the paths of the agents on the target. If no binary here fits, one is built.
+pub(super) fn install(
+    remote: &Remote,
+    consent: Consent<'_>,
+    events: Events<'_>,
+) -> Result<Vec<String>> {
+    let mut rejections = Rejections::default();
+    let mut installed = install_any(remote, &candidates(remote), &mut rejections, events)?;
+
+    for kind in buildable_kinds(remote) {
+        if !installed.is_empty() || rejections.did_not_run.contains(&kind.file_name()) {
+            continue;
+        }
+        let build = AgentBuild::plan(kind, &remote.home, remote.lacks_cross_compiler());
+        if !remote.target.may_build_agent {
+            let offer = format!("{}\n{}", rejections.describe(remote), build.describe());
+            consent(&offer).map_err(|error| error.with_kind(ErrorKind::Board))?;
+        }
+        let agent = build.run(events)?;
+        // The connection may have closed meanwhile.
+        remote.shell.reopen_if_idle()?;
+        installed = install_any(remote, &[agent], &mut rejections, events)?;
+    }
+
+    if installed.is_empty() {
+        return Err(Error::board(rejections.describe(remote)).help(format!(
+            "`armbench target build-agent` makes one, and --agent PATH names one; \
+             {} must allow programs to run, or name another folder with `target add --dir`",
+            remote.survey.agent_folder
+        )));
+    }
+    Ok(installed)
+}
+
 /// A board gets the first binary that works there. Slurm gets all that fit, and each node chooses.
-pub(super) fn install(remote: &Remote, events: Events<'_>) -> Result<Vec<String>> {
+fn install_any(
+    remote: &Remote,
+    binaries: &[PathBuf],
+    rejections: &mut Rejections,
+    events: Events<'_>,
+) -> Result<Vec<String>> {
     let mut hashes = remote.home.hash_cache();
     let mut installed = Vec::new();
-    let mut reasons = Vec::new();
-    let mut did_one_fail_to_run = false;
-
-    for binary in candidates(remote) {
-        match install_binary(remote, &binary, &mut hashes, events) {
+    for binary in binaries {
+        match install_binary(remote, binary, &mut hashes, events) {
             Ok(path) if remote.is_slurm() => installed.push(path),
             Ok(path) => return Ok(vec![path]),
-            Err(Rejection::Unsuitable(reason)) => reasons.push(reason),
+            Err(Rejection::Unsuitable(reason)) => rejections.reasons.push(reason),
             Err(Rejection::DidNotRun(reason)) => {
-                reasons.push(reason);
-                did_one_fail_to_run = true;
+                rejections.reasons.push(reason);
+                let name = binary.file_name().unwrap_or_default();
+                rejections.did_not_run.push(name.to_string_lossy().into());
             }
             Err(Rejection::Fatal(error)) => return Err(error),
         }
     }
-    if !installed.is_empty() {
-        return Ok(installed);
-    }
-
-    // Where a binary that seemed to fit did not run, a static one is the safer advice.
-    let is_glibc_usable = remote.survey.system == System::Glibc && !did_one_fail_to_run;
-    let libc = if is_glibc_usable { "gnu" } else { "musl" };
-    Err(none_fits(remote, &reasons, libc))
+    Ok(installed)
 }
 
-/// The binary that the user named, or else this one and those that were built for other machines.
+/// The binary that the user named, or else those that were built for other machines and this one.
 fn candidates(remote: &Remote) -> Vec<PathBuf> {
     if let Some(named) = &remote.target.agent {
         return vec![named.clone()];
     }
-    let folder = local_agents_folder(remote);
-    let mut binaries = vec![own_binary()];
-    for name in files::names_in(&folder, "") {
-        binaries.push(folder.join(name));
+    // A release archive has its agents beside armbench.
+    let folders = [
+        agents_folder(&remote.home),
+        own_binary().with_file_name("agents"),
+    ];
+    let mut binaries = Vec::new();
+    for folder in folders {
+        let names = files::names_in(&folder, "");
+        binaries.extend(names.into_iter().map(|name| folder.join(name)));
     }
+    binaries.push(own_binary());
 
     // Static binaries go last, since one that is linked dynamically can do more.
     binaries.sort_by_cached_key(|binary| elf::loader(binary).is_none());
     binaries
 }
 
-fn local_agents_folder(remote: &Remote) -> PathBuf {
-    remote.home.data.join("agents")
+/// The agents that would run on the target and can be built here, best first.
+fn buildable_kinds(remote: &Remote) -> Vec<AgentKind> {
+    let Survey { arch, system, .. } = &remote.survey;
+    let systems = match system {
+        _ if remote.target.agent.is_some() => Vec::new(),
+        System::Glibc => vec![System::Glibc, System::Other],
+        System::Android if ndk::compiler_prefix(arch).is_some() => {
+            vec![System::Android, System::Other]
+        }
+        System::Android | System::Other => vec![System::Other],
+    };
+    let kind = |system| AgentKind::new(arch, system);
+    systems.into_iter().filter_map(kind).collect()
 }
 
-/// Lists why each binary was rejected, and says how to build one with `libc`.
-fn none_fits(remote: &Remote, reasons: &[String], libc: &str) -> Error {
-    let arch = &remote.survey.arch;
-    let mut message = format!("no build of armbench fits {} ({arch}):", remote.target.name);
-    for reason in reasons {
-        message += &format!("\n  {reason}");
+impl Rejections {
+    fn describe(&self, remote: &Remote) -> String {
+        let Remote { target, survey, .. } = remote;
+        let mut text = format!(
+            "no build of armbench fits {} ({}):",
+            target.name, survey.arch
+        );
+        for reason in &self.reasons {
+            text += &format!("\n  {reason}");
+        }
+        text
     }
-
-    let triple = if arch == "arm" {
-        format!("armv7-unknown-linux-{libc}eabihf")
-    } else {
-        format!("{arch}-unknown-linux-{libc}")
-    };
-    Error::board(message).help(format!(
-        "in the source of this armbench, run: scripts/dist.sh {triple}\n\
-         it goes into {}; --agent PATH names one elsewhere",
-        local_agents_folder(remote).display()
-    ))
 }
 
 /// Returns the binary's path on the target. It is sent only if it is not there yet.

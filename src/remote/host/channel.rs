@@ -33,7 +33,8 @@ const STRAY_LINE_BYTES: usize = 300;
 
 /// `script`, changed to send its errors to stdout and to end with a line that gives its exit code.
 pub(super) fn reporting_its_exit(script: &str) -> String {
-    format!("({script}) 2>&1; code=$?; echo; echo {EXIT_PREFIX}$code")
+    // The first `echo` ends whatever line a login script has left open.
+    format!("echo; ({script}) 2>&1; code=$?; echo; echo {EXIT_PREFIX}$code")
 }
 
 /// A running ssh, adb or sh, which is killed when this is dropped.

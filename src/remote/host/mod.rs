@@ -2,6 +2,7 @@
 //! the results home.
 
 mod address;
+mod agent_build;
 mod agents;
 mod architecture;
 mod channel;
@@ -15,11 +16,13 @@ mod shell;
 mod spool;
 mod submit;
 pub(crate) mod survey;
+mod system_libraries;
 mod target;
 mod ticket;
 mod transport;
 
 pub(crate) use address::Address;
+pub(crate) use agent_build::{AgentBuild, AgentKind};
 pub(crate) use delivery::FinishedJob;
 pub(crate) use job::RemoteJob;
 pub(crate) use payload::JobPayload;
@@ -28,8 +31,11 @@ pub(crate) use ticket::Ticket;
 
 use crate::event::Events;
 use crate::project::home::Home;
-use crate::project::platform::Platform;
+use crate::project::ndk;
+use crate::project::platform::{Platform, System};
+use crate::project::zig::{self, Linking};
 use crate::support::error::Result;
+use agents::Consent;
 use shell::Shell;
 use survey::Survey;
 use transport::Prompts;
@@ -73,25 +79,53 @@ impl Remote {
     }
 
     /// Sends an agent, unless the target has a fitting one already.
-    pub(crate) fn with_agent(mut self, events: Events<'_>) -> Result<Self> {
-        self.agents = agents::install(&self, events)?;
+    pub(crate) fn with_agent(mut self, consent: Consent<'_>, events: Events<'_>) -> Result<Self> {
+        self.agents = agents::install(&self, consent, events)?;
         Ok(self)
     }
 
     pub(crate) fn platform(&self) -> Platform {
+        let mut platform = self.platform_as_declared();
+        if platform.toolchain.as_deref() == Some(zig::TOOLCHAIN_NAME) {
+            // Without zig, the build says how to get it.
+            platform.toolchain = self.zig_toolchain().or(platform.toolchain);
+        } else if self.lacks_cross_compiler() {
+            platform.spare_toolchain = self.zig_toolchain();
+        }
+        platform
+    }
+
+    fn platform_as_declared(&self) -> Platform {
+        let Survey { arch, system, .. } = &self.survey;
         let mut platform = Platform {
             target: self.target.name.clone(),
-            arch: self.survey.arch.clone(),
-            system: self.survey.system,
+            arch: arch.clone(),
+            system: *system,
             toolchain: None,
+            spare_toolchain: None,
             builder: None,
         };
         if self.target.builds {
             platform.builder = Some(self.survey.capacity);
+        } else if self.target.toolchain.is_none() && *system == System::Android {
+            platform.toolchain = ndk::compiler_prefix(arch);
         } else {
             platform.toolchain.clone_from(&self.target.toolchain);
         }
         platform
+    }
+
+    fn lacks_cross_compiler(&self) -> bool {
+        let compiler = self.platform_as_declared().cross_compiler("CC");
+        compiler.is_some_and(|compiler| which::which(compiler.command).is_err())
+    }
+
+    fn zig_toolchain(&self) -> Option<String> {
+        let linking = match self.survey.system {
+            System::Glibc => Linking::OldGlibc,
+            System::Android | System::Other => Linking::Static,
+        };
+        zig::toolchain(&self.home, &self.survey.arch, linking).ok()?
     }
 
     /// How many jobs to hand it at once. Slurm gets enough to keep every node busy.

@@ -39,6 +39,9 @@ pub(crate) struct Target {
     #[serde(default)]
     pub builds: bool,
     pub unattended: Option<Span>,
+    /// Whether an agent may be built for it without asking.
+    #[serde(skip)]
+    pub may_build_agent: bool,
 }
 
 impl Target {
@@ -54,6 +57,7 @@ impl Target {
             opencl_library: None,
             builds: false,
             unattended: None,
+            may_build_agent: false,
         }
     }
 

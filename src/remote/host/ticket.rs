@@ -3,6 +3,7 @@
 use super::Target;
 use crate::project::home::Home;
 use crate::support::error::{At, Result};
+use crate::support::files::Flock;
 use crate::support::{files, text};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -53,7 +54,7 @@ impl Ticket {
         fs::create_dir_all(tickets_folder(home))?;
         files::write_json(path, self)?;
         let file = File::open(path)?;
-        file.lock()?;
+        file.flock()?;
         Ok(file)
     }
 
@@ -64,7 +65,7 @@ impl Ticket {
         }
         let path = ticket_file(home, job);
         let file = File::open(&path).ok()?;
-        file.try_lock().ok()?;
+        file.try_flock().ok()?;
 
         let mut ticket: Self = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
         ticket.target.name.clone_from(&ticket.name);

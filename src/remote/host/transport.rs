@@ -115,6 +115,8 @@ impl Transport for Ssh {
     fn shell(&self, script: &str, prompts: Prompts) -> Command {
         let persist = format!("ControlPersist={PERSIST_SECONDS}");
         let mut options = vec!["-T"];
+        // ssh refuses our command beside one from the user's configuration.
+        options.extend(["-o", "RemoteCommand=none"]);
         options.extend(["-o", "ControlMaster=auto"]);
         options.extend(["-o", &persist]);
         options.extend(["-o", "ServerAliveInterval=10"]);

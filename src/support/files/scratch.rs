@@ -1,6 +1,7 @@
 //! Temporary folders that do not pile up: making one removes those beside it whose owner was
 //! killed.
 
+use super::Flock;
 use super::hash::short_hash;
 use super::paths::entries_in;
 use super::remove::remove_tree;
@@ -54,7 +55,7 @@ impl Scratch {
             opened => opened?,
         };
 
-        let is_being_removed = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+        let is_being_removed = matches!(lock.try_flock(), Err(TryLockError::WouldBlock));
         if is_being_removed || !folder.path().exists() {
             return Ok(None);
         }
@@ -80,7 +81,7 @@ fn remove_abandoned(prefix: &str, parent: &Path) {
     for entry in entries_in(parent).filter(|entry| is_own_scratch(entry, prefix)) {
         let path = entry.path();
         if let Ok(lock) = File::open(&path)
-            && lock.try_lock().is_ok()
+            && lock.try_flock().is_ok()
         {
             let _ = remove_tree(&path);
         }

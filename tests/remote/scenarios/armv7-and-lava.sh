@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The static armv7 build under qemu-user, and LAVA's formats.
+# The armv7 build under qemu-user, and LAVA's formats.
 # That build cannot start its helpers there, so it only reads and reports.
 # shellcheck source=tests/remote/lib.sh
 . "$ROOT/tests/remote/lib.sh"
@@ -8,7 +8,7 @@ EXAMPLE=$ROOT/results/example
 UPPER_BOUND_TO_NINE_PLACES='.comparisons[0].ratio_high * 1e9 | round'
 
 armbench_armv7() {
-  qemu-arm home/agents/armbench-armv7-unknown-linux-musleabihf "$@"
+  qemu-arm -L /usr/arm-linux-gnueabihf home/agents/armbench-armv7-unknown-linux-gnueabihf "$@"
 }
 
 # check_lava_job FILE: checks it against LAVA's own schema.

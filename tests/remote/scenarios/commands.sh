@@ -4,22 +4,7 @@
 . "$ROOT/tests/remote/lib.sh"
 
 start_board
-
-# The program cl is an OpenCL client with a mock driver, both to be cross-compiled for the board.
-mkdir programs/cl
-cp "$ROOT"/tests/opencl/{client,mock}.c programs/cl
-cp -r /usr/include/CL programs/cl
-cat > programs/cl/program.toml << 'END'
-[build]
-commands = [
-  ["${CC}", "-I.", '-DLIBRARY="libOpenCL.so"', "client.c", "-o", "${BUILD_DIR}/client"],
-  ["${CC}", "-shared", "-fPIC", "mock.c", "-o", "${BUILD_DIR}/libmali.so"],
-]
-environment = { CC = "cc" }
-[commands.main]
-executable = "${BUILD_DIR}/client"
-env = { LD_LIBRARY_PATH = "${BUILD_DIR}" }
-END
+add_opencl_program
 
 for link in ssh adb; do
   # Doctor reports on the board, and not on this machine.

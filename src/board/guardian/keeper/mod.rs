@@ -1,8 +1,9 @@
 //! Keeps the journal and the board in step: nothing is changed that the journal cannot undo.
 //!
-//! The journal is written only by [`Keeper::save`]. The board is changed from two places: in
-//! `taking`, after a save, and in [`Keeper::restore`], before one.
+//! The journal is written only by [`Keeper::save`]. The board is changed in `taking` and
+//! `fixed_performance`, after a save, and in [`Keeper::restore`], before one.
 
+mod fixed_performance;
 mod taking;
 
 use super::journal::{Entry, Journal, JournalError};
@@ -225,12 +226,19 @@ impl Keeper {
     /// Writes the `due` entries back, and only then drops from the journal those that were written.
     /// Returns what went wrong.
     fn restore(&mut self, mut due: Vec<Entry>, reply: &mut Reply) -> Vec<String> {
+        let modes: Vec<Entry> = due
+            .extract_if(.., |entry| fixed_performance::is_its_entry(entry))
+            .collect();
         let mut domains = HashMap::new();
         if !due.is_empty() {
             domains = self.restorer().discover();
             self.journal_cpus_to_wake(&mut due, &domains);
         }
-        let restorations = self.restorer().write_back(&due, domains);
+        let mut restorations = self.restorer().write_back(&due, domains);
+        for mode in modes {
+            restorations.push(self.release_performance());
+            due.push(mode);
+        }
 
         let mut problems = Vec::new();
         let mut written = HashSet::new();

@@ -6,7 +6,7 @@ mod review;
 use super::instrument::{Instrument, Overhead, RepetitionStart, Report, StartProgram, Watched};
 use crate::execute::capture;
 use crate::execute::command::LocalCommand;
-use crate::opencl::profiler::{self, Forwarders, Totals, Window};
+use crate::opencl::profiler::{self, Totals, Window};
 use crate::plan::{OpenCl, Profiling};
 use crate::process::Lookout;
 use crate::record::{Profile, Run, RunFolder};
@@ -23,7 +23,6 @@ use tempfile::TempDir;
 pub(super) struct OpenClProfiler<'a> {
     command: &'a LocalCommand<'a>,
     profiling: &'a Profiling,
-    forwarders: &'a Forwarders<'a>,
     opencl: Option<&'a OpenCl>,
     run_folder: RunFolder,
     /// Where the current repetition's processes log their calls.
@@ -39,7 +38,6 @@ impl<'a> OpenClProfiler<'a> {
         Some(Self {
             command,
             profiling: command.plan.profiling.as_ref()?,
-            forwarders: command.forwarders.as_ref()?,
             opencl: command.plan.launch.opencl.as_ref(),
             run_folder: folder.clone(),
             logs: None,
@@ -101,9 +99,8 @@ impl Instrument for OpenClProfiler<'_> {
         files::utf8(logs.path())?;
 
         let captures = logs.path().with_file_name(capture::FOLDER);
-        *env = self.forwarders.environment(
+        *env = self.command.forwarders(self.profiling)?.environment(
             env,
-            self.opencl,
             self.command.capture(),
             logs.path(),
             &captures,

@@ -14,6 +14,7 @@ mod options;
 mod suite;
 mod targets;
 pub(super) mod tuner_file;
+pub(super) mod versions;
 
 pub(super) use checks::ArmclChecks;
 pub(super) use framework::SAMPLES_FILE;
@@ -97,6 +98,7 @@ pub(super) fn adapt(
         });
     }
     link_kernel_sources(launch, context);
+    versions::blame_version_for_opencl_3(launch, context.tree);
     if (context.is_profiled || checks.times_opencl_kernels()) && executable.contains("graph_") {
         dispatch_notes::ask_for(launch, context);
     }

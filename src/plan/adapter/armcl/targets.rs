@@ -1,8 +1,10 @@
 //! Which graphs a tree can build.
 
+use super::options;
 use crate::project::instance::{InstanceKind, InstanceTree};
 use crate::support::error::{Error, Result};
 use crate::support::text;
+use crate::support::values::Variables;
 use std::fs;
 use std::path::Path;
 
@@ -48,14 +50,31 @@ impl GraphForm {
 /// A graph's path in the build, if the tree has that graph. Any other target passes as it is.
 pub(in crate::plan::adapter) fn resolve_target(
     tree: &InstanceTree<'_>,
+    options: &Variables,
     target: &str,
 ) -> Result<String> {
     for form in [GraphForm::Benchmark, GraphForm::Example] {
         if let Some(graph) = form.graph_in(target) {
+            check_builds_graphs(tree, options)?;
             return resolve_graph(tree, form, graph);
         }
     }
     Ok(target.into())
+}
+
+fn check_builds_graphs(tree: &InstanceTree<'_>, options: &Variables) -> Result<()> {
+    let needs_both_backends =
+        !tree.instance.is_prebuilt() && tree.has_feature("graphs-with-one-backend") == Some(false);
+    let mut backends = ["neon", "opencl"].into_iter();
+    match backends.find(|backend| options::is_off(options, backend)) {
+        Some(off) if needs_both_backends => {
+            let error = Error::usage(format!("{} builds no graphs with {off}=0", describe(tree)));
+            Err(error.help(
+                "up to v18.03 they need both neon=1 and opencl=1, and so an Arm machine or a --target",
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn resolve_graph(tree: &InstanceTree<'_>, form: GraphForm, graph: &str) -> Result<String> {
@@ -65,7 +84,7 @@ fn resolve_graph(tree: &InstanceTree<'_>, form: GraphForm, graph: &str) -> Resul
     {
         let error = Error::usage(format!("{} has no benchmark_graph_{graph}", describe(tree)));
         return Err(error.help(format!(
-            "it needs {needs}; `--cmd-key=run-opencl-{graph}` of test-armcl-opencl times the plain example instead"
+            "it needs {needs}; `armbench benchmark armcl-graph --cmd-key=plain --env GRAPH={graph}` times the plain example instead"
         )));
     }
 

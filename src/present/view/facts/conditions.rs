@@ -193,6 +193,9 @@ pub(crate) fn clocks(run: &Run) -> String {
         let relation = if mode.exceeded { "above" } else { "within" };
         text += &format!("\n{relation} the power mode {}", mode.describe());
     }
+    if clocks.fixed_performance_mode {
+        text += "\nby Android's fixed performance mode";
+    }
     if clocks.restored == Some(false) {
         text += "\nNOT restored";
     }

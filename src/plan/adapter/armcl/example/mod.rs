@@ -108,6 +108,9 @@ fn translate(
     if let Some(backend) = checks.backend {
         check_is_built(backend, context)?;
     }
+    if checks.backend == Some(Backend::Neon) && request.is_fp16() {
+        check_has_neon_fp16(context)?;
+    }
 
     let has_named_options = context.tree.has_feature("named-options");
     checks.dialect_is_guessed = has_named_options.is_none();
@@ -138,4 +141,21 @@ fn check_is_built(backend: Backend, context: &LaunchContext<'_>) -> Result<()> {
     Err(error.help(format!(
         "choose the other backend, or add an instance with `--set {option}=1` (Neon needs an Arm machine)"
     )))
+}
+
+/// ArmCL would say that the CPU lacks FP16, even if only the build does.
+fn check_has_neon_fp16(context: &LaunchContext<'_>) -> Result<()> {
+    let arch = context.options.get("arch").map_or("", String::as_str);
+    let is_before_fp16 = ["arm64-v8a", "armv8a"].contains(&arch);
+    if !is_before_fp16 || options::is_on(context.options, "multi_isa") {
+        return Ok(());
+    }
+    let error = Error::usage(format!(
+        "instance `{}` is built with arch={arch}, which has no FP16 kernels for Neon",
+        context.tree.instance.name
+    ));
+    Err(error.help(
+        "add an instance with `--set multi_isa=1`, or with `--set arch=arm64-v8.2-a`; \
+         the board's /proc/cpuinfo must list asimdhp",
+    ))
 }

@@ -41,6 +41,10 @@ impl GraphTarget {
 }
 
 impl GraphRequest {
+    pub(super) fn is_fp16(&self) -> bool {
+        matches!(self.named.get("type"), Some(Some(name)) if name == "F16")
+    }
+
     /// Each of `args` is a list such as `2,weights --type=fp16 --fast-math`: commas separate its
     /// items, and so do spaces before a `--`. The first item, unless it is an option, is the target
     /// (here 2, for OpenCL with the tuner). Later items without `--` are positional values.

@@ -1,5 +1,9 @@
 //! Which kind of machine an executable or library is for, and which loader it needs.
 
+mod dynamic;
+
+pub(crate) use dynamic::DynamicSection;
+
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, LittleEndian, ReadCache};
