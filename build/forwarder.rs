@@ -49,9 +49,10 @@ pub(crate) fn build(out_dir: &Path) -> io::Result<()> {
     fs::write(&outputs.stamp, inputs)
 }
 
+/// musl is linked statically unless the flags say otherwise. Cargo's list of features does not show that.
 fn is_static_musl() -> bool {
-    variable("CARGO_CFG_TARGET_ENV") == "musl"
-        && variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+    let is_dynamic = user_flags().iter().any(|flag| flag.contains("-crt-static"));
+    variable("CARGO_CFG_TARGET_ENV") == "musl" && !is_dynamic
 }
 
 fn compile(outputs: &Outputs) -> io::Result<()> {

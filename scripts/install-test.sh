@@ -53,7 +53,6 @@ install_from_crate() {
 # benchmarks_and_profiles ORIGIN: succeeds if ORIGIN/bin/armbench does both in ORIGIN/elsewhere.
 benchmarks_and_profiles() (
   cd "$1/elsewhere" || exit
-  export ARMBENCH_HOME=$PWD/home
   ../bin/armbench benchmark cpu-baseline --repetitions 2 --env SECONDS_EACH=0.01 2>&1 |
     grep '^sgemm .* GFLOPS' > /dev/null || exit
   ../bin/armbench profile --json -- "$work/client" 2>&1 | grep '"name": "Profiler/' > /dev/null
@@ -90,7 +89,7 @@ path_without_cross_compilers() {
 # clocks, and no more to profile. The first command asks on a terminal, and is told yes.
 reaches_the_board() (
   cd "$1/elsewhere" || exit
-  export ARMBENCH_HOME=$PWD/home PATH=$newcomers_path
+  PATH=$newcomers_path
   local benchmark='../bin/armbench benchmark cpu-baseline --target ssh://board --repetitions 1'
   benchmark+=' --env TRIAD_MB=3 --env SGEMM_SIZE=64'
   echo y | script --quiet --return --command "$benchmark" /dev/null || exit
@@ -127,6 +126,7 @@ start_board
 newcomers_path=$(path_without_cross_compilers)
 for origin in crate git; do
   mkdir "$origin/elsewhere"
+  export ARMBENCH_HOME=$work/$origin/home
   if ! benchmarks_and_profiles "$origin"; then
     die "installed from its $origin, armbench does not benchmark and profile"
   fi

@@ -46,7 +46,7 @@ run_light_tests() {
     --include-ignored --exact "${FIXTURE_RECORDERS[@]/#/--skip=}"
 }
 
-# The longest build fills the time in which the other parts wait for the emulated board.
+# The longest build fills the time in which the other parts wait, as for the emulated board.
 start_building_armcl() {
   export ARMCL_TEST_HOME=$CACHE/armcl-home
   work=$(mktemp -d)
@@ -60,13 +60,15 @@ start_building_armcl() {
   trap 'kill $armcl_build 2> /dev/null || true; wait; rm -rf "$work"' EXIT
 }
 
-run_slow_tests() {
-  # Before ArmCL's build takes a core, since they compare times.
+run_runtime_tests() {
   say "the real runtimes"
   fetch_runtimes
   RUNTIMES=$RUNTIMES cargo test --locked --test real_runtimes -- --ignored --test-threads=1 --nocapture
+}
 
-  start_building_armcl
+run_slow_tests() {
+  # The agent builds in half the time so, and is fast enough on the emulated board.
+  export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
 
   say "installing from the crate and from git"
   CARGO_PROFILE_RELEASE_OPT_LEVEL=0 scripts/install-test.sh
@@ -96,11 +98,15 @@ esac
 mkdir -p "$CACHE"
 install_tools
 check_style
-run_light_tests
 
 if [ "$*" = --full ]; then
+  # Before ArmCL's build takes a core, since they compare times.
+  run_runtime_tests
+  start_building_armcl
+  run_light_tests
   run_slow_tests
   say "passed"
 else
+  run_light_tests
   say "passed. NOT RUN: the emulated board, real targets, the runtimes and the real ArmCL; --full runs them"
 fi

@@ -318,8 +318,12 @@ fn ocltst_is_built_from_its_source_and_times_mem_combine() {
     // Its own speed does not matter, and it builds sooner so.
     sandbox.ok("instance add ocltst --source clr/opencl --set CMAKE_BUILD_TYPE=None");
     sandbox.ok("compile ocltst");
+    sandbox.compile_opencl("any-device.c", "any-device.so", "-shared -fPIC");
 
-    let run = sandbox.json("run ocltst --cmd-key mem-combine --env ARGS=-c");
+    let run = sandbox.json(&format!(
+        "run ocltst --cmd-key mem-combine --env ARGS=-c --env LD_PRELOAD={}",
+        sandbox.path("any-device.so").display()
+    ));
 
     assert_eq!(run["counts"]["passed"], 11);
     let metrics = run["metrics"].items().iter();

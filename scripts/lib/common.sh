@@ -61,7 +61,7 @@ debian_tarball() {
   local package=$1 file=$2 sha256=$3 folder=$4
   local download=$folder.download mirror
   need_packages debian-archive-keyring xz-utils
-  if ! mirror=$(debian_mirror); then
+  if ! mirror=$(debian_mirror ""); then
     die "apt on this machine has no Debian mirror. Get $file another way, and unpack it as $folder"
   fi
 

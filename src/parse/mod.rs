@@ -133,6 +133,11 @@ impl Format {
         self.spec().reports != Reports::Numbers
     }
 
+    /// Whether a program that is no suite, and is there to be timed, may report itself as one test.
+    pub(crate) fn has_examples(self) -> bool {
+        self == Self::Armcl
+    }
+
     /// Whether the output is there for its numbers.
     pub(crate) fn measures(self) -> bool {
         self.spec().reports != Reports::Tests

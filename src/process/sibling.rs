@@ -212,7 +212,8 @@ impl Handover {
             libc::getrusage(libc::RUSAGE_SELF, &raw mut self.usage);
             libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut self.time);
             let birth: BirthNews = [
-                i64::from(libc::getpid()),
+                // bionic, and glibc before 2.25, would give the pid that they cached before the clone.
+                i64::from(libc::syscall(libc::SYS_getpid)),
                 i64::from(self.usage.ru_maxrss),
                 i64::from(self.time.tv_sec),
                 i64::from(self.time.tv_nsec),

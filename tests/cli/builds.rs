@@ -149,7 +149,7 @@ fn mistakes_are_found_before_the_build() {
         .run("benchmark --cmd-key benchmark-opencl-alexnet")
         .exits(2)
         .says("v19.11")
-        .says("run-opencl-alexnet");
+        .says("armcl-example --env GRAPH=alexnet");
 
     sandbox.assert_absent("scons-starts");
 }

@@ -632,7 +632,7 @@ fn a_program_of_another_word_size_is_told_how_to_get_its_forwarder() {
     output
         .exits(2)
         .says("32-bit Arm program")
-        .says("--target armv7-unknown-linux-gnueabihf");
+        .says("target build-agent armv7-unknown-linux-gnueabihf");
 }
 
 #[test]

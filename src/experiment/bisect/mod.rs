@@ -14,6 +14,7 @@ use super::site::Site;
 use super::spec::RunSpec;
 use super::variants::{Experiment, Versioned};
 use crate::analysis::bisection::{self, Conclusion, Prober};
+use crate::parse::Format;
 use crate::plan::{Repetitions, RunSettings};
 use crate::process::signals;
 use crate::project::instance::CommitRange;
@@ -194,7 +195,11 @@ fn settings_of_every_run(experiment: &Experiment, bisection: &Bisection) -> RunS
     let command = experiment
         .command()
         .map(|(program, key)| &program.commands[key]);
-    let is_suite = command.is_some_and(|command| command.expect() == Expect::Tests);
+    let is_suite = command.is_some_and(|command| {
+        let is_example =
+            command.parser.is_some_and(Format::has_examples) && command.filter_variable.is_none();
+        command.expect() == Expect::Tests && !is_example
+    });
     if let Some(benchmark) = &mut settings.benchmark
         && is_suite
         && settings.request.metric.is_none()

@@ -39,7 +39,7 @@ pub(super) fn store(mut archive: File, store: &Store) -> Result<Vec<StoredRun>> 
     Ok(runs)
 }
 
-/// Unpacks only plain files, and hard links to those: tar refuses one that leads out of `folder`.
+/// Unpacks only plain files, and hard links to those.
 fn unpack(mut archive: File, folder: &Path) -> io::Result<()> {
     archive.rewind()?;
     let mut archive = tar::Archive::new(GzDecoder::new(archive));
@@ -47,7 +47,9 @@ fn unpack(mut archive: File, folder: &Path) -> io::Result<()> {
     for entry in archive.entries()? {
         let mut entry = entry?;
         let kind = entry.header().entry_type();
-        if kind.is_file() || kind.is_hard_link() {
+        let original = entry.link_name()?;
+        let is_inside = original.is_some_and(|path| files::stays_inside(&path.to_string_lossy()));
+        if kind.is_file() || (kind.is_hard_link() && is_inside) {
             entry.unpack_in(folder)?;
         }
     }

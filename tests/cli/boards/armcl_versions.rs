@@ -1,8 +1,8 @@
 //! Versions of ArmCL that no test can install. Each stand-in has the files that tell its version's ways.
 
-use crate::support::{Sandbox, armcl, assert_contains, assert_lacks};
+use crate::support::{Sandbox, armcl, assert_contains, assert_lacks, fixture};
 
-const BENCHMARKS: (&str, &str) = ("tests/benchmark_examples/RunExample.cpp", "");
+pub(super) const BENCHMARKS: (&str, &str) = ("tests/benchmark_examples/RunExample.cpp", "");
 const O3_AMONG_C_FLAGS: (&str, &str) = ("SConstruct", "env.Append(CCFLAGS = ['-O3'])");
 const NPY_WITHOUT_ITERATOR: (&str, &str) = ("include/libnpy/npy.hpp", "#include <vector>");
 
@@ -75,7 +75,7 @@ fn build_files_in_python_2_are_explained() {
         "echo \"SyntaxError: Missing parentheses in call to 'print'.\"; exit 2",
     );
 
-    let output = sandbox.run("compile armcl-graph --cmd-key plain");
+    let output = sandbox.run("compile armcl-example");
 
     output.exits(3).says("SCons 3.1.2 on Python 2.7");
 }
@@ -84,7 +84,7 @@ fn build_files_in_python_2_are_explained() {
 fn graphs_that_need_both_backends_are_refused_before_the_build() {
     let sandbox = with_source("v18.03", &[]);
 
-    let output = sandbox.run("compile armcl-graph --cmd-key plain --env NEON=0");
+    let output = sandbox.run("compile armcl-example --env NEON=0");
 
     output.exits(2).says("both neon=1 and opencl=1");
     sandbox.assert_absent("scons-arguments");
@@ -97,16 +97,16 @@ fn the_hint_for_an_old_tree_names_a_command_that_works() {
     sandbox
         .run("benchmark armcl-graph --env GRAPH=lenet")
         .exits(2)
-        .says("armcl-graph --cmd-key=plain --env GRAPH=lenet");
+        .says("armcl-example --env GRAPH=lenet");
 
-    let arguments = scons_arguments(&sandbox, "--cmd-key=plain --env GRAPH=lenet");
-    assert_contains(&arguments, "examples/graph_lenet");
+    sandbox.ok("compile armcl-example --env GRAPH=lenet");
+    assert_contains(&sandbox.read("scons-arguments"), "examples/graph_lenet");
 }
 
 #[test]
 fn the_plain_example_runs_in_either_dialect() {
     for (version, argument) in [("v18.05", "1"), ("v24.11", "--target=CL")] {
-        let run = armcl::prebuilt(version).json("run armcl-graph --cmd-key plain");
+        let run = armcl::prebuilt(version).json("run armcl-example");
 
         assert_eq!(run["argv"][1], argument);
     }
@@ -167,4 +167,49 @@ fn fp16_on_neon_names_the_option_before_any_build() {
 
     output.exits(2).says("--set multi_isa=1");
     sandbox.assert_absent("scons-arguments");
+}
+
+/// Fails as a real build would without what its version needs. The graph takes as long as `delay` says.
+const PICKY_SCONS: &str = r#"case $(cat SConscript)$* in
+  *v20.08*"-include iterator"* | *v25.03*extra_cc_flags=-O0*) ;;
+  *v20.08* | *v25.03* | *extra_cc_flags*) exit 2 ;;
+esac
+for word; do case $word in /*)
+  mkdir -p "${word%/*}"
+  printf '#!/bin/sh\nsleep %s; cat %s' "$(cat delay)" "${0%/*}/../log" > "$word"
+  chmod +x "$word";;
+esac; done"#;
+
+#[test]
+#[ignore = "needs git"]
+fn a_bisection_builds_each_commit_as_its_version_needs() {
+    let sandbox = with_source("v20.08", &[NPY_WITHOUT_ITERATOR, ("delay", "0.02")]);
+    sandbox.script("bin/scons", PICKY_SCONS);
+    sandbox.link(
+        "log",
+        fixture("armcl/plain-squeezenet.log").to_str().unwrap(),
+    );
+    let git = |words: &[&str]| {
+        let settings = ["-C", "acl", "-c", "user.name=a", "-c", "user.email=a@b"];
+        sandbox.tool("git", &[&settings, words].concat())
+    };
+    let commit = |file: &str, text: &str| {
+        sandbox.write(&format!("acl/{file}"), text);
+        git(&["add", "."]);
+        git(&["commit", "-qm", file]);
+        git(&["rev-parse", "HEAD"]).trim().to_owned()
+    };
+    git(&["init", "-q"]);
+    let good = commit("notes", "");
+    commit("SConscript", r#"VERSION = "v24.11""#);
+    let culprit = commit("delay", "0.3");
+    sandbox.write("acl/SConscript", r#"VERSION = "v25.03""#);
+    commit(O3_AMONG_C_FLAGS.0, O3_AMONG_C_FLAGS.1);
+
+    let bisection = sandbox.json(&format!(
+        "bisect armcl-example --good {good} --bad HEAD --env EXTRA_CXX_FLAGS=-O0"
+    ));
+
+    assert_eq!(bisection["first_bad"], culprit);
+    assert_lacks(&bisection["steps"].to_string(), "skipped");
 }

@@ -1,5 +1,6 @@
 //! Builds for targets that this machine's compilers do not suit. `tests/remote` has real ones.
 
+use super::armcl_versions::{BENCHMARKS, with_source};
 use crate::support::{Sandbox, assert_contains};
 
 const NDK_TOOLS: &str = "ndk/toolchains/llvm/prebuilt/linux-x86_64/bin";
@@ -52,7 +53,7 @@ fn a_build_goes_ahead_if_the_target_has_enough_or_it_links_statically() {
 
 #[test]
 fn armcl_is_given_the_ndks_compilers_and_llvms_tools() {
-    let sandbox = super::armcl_versions::with_source("v24.11", &[]).with_ssh_and_adb();
+    let sandbox = with_source("v24.11", &[BENCHMARKS]).with_ssh_and_adb();
     let answer = "@dir /data/local/tmp\\n@machine aarch64\\n@loader /system/bin/linker64\\n";
     let phone = sandbox
         .read("bin/adb")

@@ -51,7 +51,7 @@ ssh board 'cd /old && mkdir -p bin lib proc sys dev tmp root && cp /bin/busybox 
 mkdir old-bin
 cat > old-bin/ssh << END
 #!/bin/bash
-[[ " \$* " == *" -O "* ]] && exec $WORK/board/bin/ssh "\$@"
+[ "\${!#}" = board ] && exec $WORK/board/bin/ssh "\$@"
 exec $WORK/board/bin/ssh "\${@:1:\$#-1}" "chroot /old \${!#}"
 END
 chmod +x old-bin/ssh

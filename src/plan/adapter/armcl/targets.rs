@@ -63,8 +63,9 @@ pub(in crate::plan::adapter) fn resolve_target(
 }
 
 fn check_builds_graphs(tree: &InstanceTree<'_>, options: &Variables) -> Result<()> {
-    let needs_both_backends =
-        !tree.instance.is_prebuilt() && tree.has_feature("graphs-with-one-backend") == Some(false);
+    let is_old = tree.has_feature("graph-backends") == Some(false)
+        || tree.has_feature("first-graph-api") == Some(true);
+    let needs_both_backends = is_old && !tree.instance.is_prebuilt();
     let mut backends = ["neon", "opencl"].into_iter();
     match backends.find(|backend| options::is_off(options, backend)) {
         Some(off) if needs_both_backends => {
@@ -84,7 +85,7 @@ fn resolve_graph(tree: &InstanceTree<'_>, form: GraphForm, graph: &str) -> Resul
     {
         let error = Error::usage(format!("{} has no benchmark_graph_{graph}", describe(tree)));
         return Err(error.help(format!(
-            "it needs {needs}; `armbench benchmark armcl-graph --cmd-key=plain --env GRAPH={graph}` times the plain example instead"
+            "it needs {needs}; `armbench benchmark armcl-example --env GRAPH={graph}` times the plain example instead"
         )));
     }
 

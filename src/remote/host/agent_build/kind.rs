@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 /// As Rust's `target_arch` has them.
-const ARCHITECTURES: [&str; 3] = ["aarch64", "arm", "x86_64"];
+const ARCHITECTURES: [&str; 4] = ["aarch64", "arm", "x86_64", "x86"];
 
 /// An architecture, and the system whose C library the agent uses. One for any `Other` is static.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl Display for AgentKind {
         match (self.arch, self.system) {
             ("arm", System::Android) => write!(f, "armv7-{system}eabi"),
             ("arm", _) => write!(f, "armv7-{system}eabihf"),
+            ("x86", _) => write!(f, "i686-{system}"),
             (arch, _) => write!(f, "{arch}-{system}"),
         }
     }

@@ -82,13 +82,7 @@ impl<'a> AgentBuild<'a> {
         let folder = self.home.data.join("agent-build");
         let lock_file = folder.with_added_extension("lock");
         let name = "the build of an agent";
-        let _lock = Lock::acquire(
-            &lock_file,
-            Access::Exclusive,
-            name,
-            WhenBusy::default(),
-            events,
-        )?;
+        let _lock = Lock::acquire(&lock_file, Access::Exclusive, name, WhenBusy::Wait, events)?;
         // Whoever held the lock may have fetched it.
         self.lacks_zig &= zig::find(self.home).is_none();
 
