@@ -102,8 +102,8 @@ check_style
 if [ "$*" = --full ]; then
   # Before ArmCL's build takes a core, since they compare times.
   run_runtime_tests
-  start_building_armcl
   run_light_tests
+  start_building_armcl
   run_slow_tests
   say "passed"
 else

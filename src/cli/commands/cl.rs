@@ -100,6 +100,8 @@ fn watch(context: &Context, args: &WorkbenchArgs, found: &FoundScript) -> Result
     let script = &found.path;
     script.metadata().at("read", script)?;
     let folder = folder_of(script);
+    // A shell starts a job in the background with SIGINT ignored.
+    signals::catch()?;
     loop {
         let state = state_of_sources(folder);
         if let Err(error) = run_once(context, args, Some(found)) {
