@@ -10,9 +10,6 @@ use std::time::Duration;
 /// A service that has hung must not stop a run.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// How the failure of such a command ends.
-pub(super) const NO_ANSWER: &str = "it does not answer";
-
 /// The `mType` of the sensors of the CPU, the GPU, the skin, the NPU and the whole chip. Others,
 /// such as the battery's current, are not even temperatures.
 const CHIP_SENSOR_TYPES: [&str; 5] = ["0", "1", "3", "9", "13"];
@@ -132,14 +129,24 @@ impl ThermalReport {
 }
 
 /// Has the phone hold its clocks where its vendor chose, or lets them go. It came with Android 11.
-pub(super) fn set_fixed_performance(_: Phone, is_enabled: bool) -> Result<(), String> {
+pub(super) fn set_fixed_performance(_: Phone, is_enabled: bool) -> Result<(), CommandFailure> {
     let state = is_enabled.to_string();
     ask(&["cmd", "power", "set-fixed-performance-mode-enabled", &state]).map(drop)
 }
 
-/// Returns what the command printed, or why it failed.
-fn ask(words: &[&str]) -> Result<String, String> {
-    let failure = |cause: &dyn std::fmt::Display| format!("`{}` failed: {cause}", words.join(" "));
+/// Why one of Android's commands gave no answer.
+pub(super) struct CommandFailure {
+    pub message: String,
+    /// If so, it may still take effect.
+    pub has_timed_out: bool,
+}
+
+/// Returns what the command printed.
+fn ask(words: &[&str]) -> Result<String, CommandFailure> {
+    let failure = |cause: &str| CommandFailure {
+        message: format!("`{}` failed: {cause}", words.join(" ")),
+        has_timed_out: false,
+    };
     let command = duct::cmd(words[0], &words[1..])
         .stdin_null()
         .stderr_to_stdout();
@@ -147,16 +154,19 @@ fn ask(words: &[&str]) -> Result<String, String> {
         .stdout_capture()
         .unchecked()
         .start()
-        .map_err(|cause| failure(&cause))?;
+        .map_err(|cause| failure(&cause.to_string()))?;
     let Ok(Some(output)) = process.wait_timeout(PATIENCE) else {
         let _ = process.kill();
-        return Err(failure(&NO_ANSWER));
+        return Err(CommandFailure {
+            has_timed_out: true,
+            ..failure("it does not answer")
+        });
     };
 
     let printed = String::from_utf8_lossy(&output.stdout).into_owned();
     if !output.status.success() {
         return Err(failure(
-            &printed.lines().next().unwrap_or("it gave no reason"),
+            printed.lines().next().unwrap_or("it gave no reason"),
         ));
     }
     Ok(printed)

@@ -91,23 +91,23 @@ impl Keeper {
             woken_cpu: None,
             power_mode: None,
         };
-        if self.journal.active_entry(&entry.folder).is_none() {
+        let is_left_over = self.journal.active_entry(&entry.folder).is_some();
+        if !is_left_over {
             self.journal.active.push(entry);
         }
-        let enabled = self
-            .save()
-            .and_then(|()| phone::set_fixed_performance(phone, true));
-        // A command that does not answer may still take effect.
-        if enabled
+        self.save()?;
+
+        let enabled = phone::set_fixed_performance(phone, true);
+        let has_had_no_effect = enabled
             .as_ref()
-            .is_err_and(|cause| !cause.ends_with(phone::NO_ANSWER))
-        {
+            .is_err_and(|failure| !failure.has_timed_out);
+        if has_had_no_effect && !is_left_over {
             self.journal.active.retain(|entry| !is_its_entry(entry));
             self.save()?;
         } else {
             self.own_pins.push(JOURNAL_KEY.into());
         }
-        enabled
+        enabled.map_err(|failure| failure.message)
     }
 
     /// Watches `domain` as a pin, if its limits hold it at one step.
@@ -129,10 +129,15 @@ impl Keeper {
     }
 
     pub(super) fn release_performance(&self) -> Restoration {
-        let phone = Phone::behind(&self.sysfs).ok_or_else(|| "this is no phone".to_owned());
-        match phone.and_then(|phone| phone::set_fixed_performance(phone, false)) {
+        let Some(phone) = Phone::behind(&self.sysfs) else {
+            let cause = "this is no phone".into();
+            return Restoration::Failed { cause };
+        };
+        match phone::set_fixed_performance(phone, false) {
             Ok(()) => Restoration::Written { warning: None },
-            Err(cause) => Restoration::Failed { cause },
+            Err(failure) => Restoration::Failed {
+                cause: failure.message,
+            },
         }
     }
 }
