@@ -39,6 +39,17 @@ check_style() {
     xargs -0 -n 1 mypy --strict --no-site-packages --ignore-missing-imports --no-warn-return-any --cache-dir "$CACHE/mypy"
 }
 
+check_dependencies_and_workflows() {
+  say "licences and workflows"
+  local tools=$CACHE/linters
+  if [ ! -x "$tools/bin/actionlint" ]; then
+    need_micromamba
+    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge cargo-deny=0.19 actionlint=1.7
+  fi
+  "$tools/bin/cargo-deny" --locked check licenses bans sources
+  "$tools/bin/actionlint" .github/workflows/*.yml
+}
+
 # Every test target but real_armcl and real_runtimes. Nothing is ignored, so a missing tool is a failure.
 run_light_tests() {
   say "tests"
@@ -100,6 +111,7 @@ install_tools
 check_style
 
 if [ "$*" = --full ]; then
+  check_dependencies_and_workflows
   # Before ArmCL's build takes a core, since they compare times.
   run_runtime_tests
   run_light_tests

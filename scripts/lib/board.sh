@@ -71,7 +71,7 @@ fetch_old_glibc() {
   if [ -d "$OLD_GLIBC" ]; then
     return 0
   fi
-  command -v micromamba > /dev/null || die "the test on glibc 2.17 needs micromamba"
+  need_micromamba
   local download=$OLD_GLIBC.download
   rm -rf "$download"
   micromamba create --quiet --yes --prefix "$download" --channel conda-forge \

@@ -49,6 +49,10 @@ need_packages() {
     apt-get -qq install --no-remove --no-install-recommends "${missing[@]}" > /dev/null
 }
 
+need_micromamba() {
+  command -v micromamba > /dev/null || die "this needs micromamba, to install programs from conda-forge"
+}
+
 need_pip() {
   if ! python3 -m pip --version > /dev/null 2>&1; then
     need_packages python3-pip >&2
