@@ -4,8 +4,20 @@ use super::Build;
 use crate::project::manifest::Roots;
 use crate::support::error::{Error, Result};
 
-const DEFAULT_HELP: &str =
-    "install it; on Debian, `sudo apt install build-essential` brings the compilers";
+/// Tools that recipes often start, each with the Debian package that has it.
+const PACKAGES: [(&str, &str); 11] = [
+    ("cc", "build-essential"),
+    ("c++", "build-essential"),
+    ("gcc", "build-essential"),
+    ("g++", "build-essential"),
+    ("make", "build-essential"),
+    ("clang", "clang"),
+    ("clang++", "clang"),
+    ("cmake", "cmake"),
+    ("meson", "meson"),
+    ("ninja", "ninja-build"),
+    ("scons", "scons"),
+];
 
 /// Fails for the first tool that is not on `PATH`, and says how to get it.
 pub(super) fn check(build: &Build, roots: &Roots) -> Result<()> {
@@ -13,11 +25,22 @@ pub(super) fn check(build: &Build, roots: &Roots) -> Result<()> {
         if which::which(&tool).is_err() {
             let name = &build.name;
             let message = format!("the build of `{name}` needs `{tool}`, which is not on PATH");
-            let help = build.needs.get(&tool).map_or(DEFAULT_HELP, String::as_str);
+            let help = build
+                .needs
+                .get(&tool)
+                .cloned()
+                .unwrap_or_else(|| usual_help(&tool));
             return Err(Error::build(message).help(help));
         }
     }
     Ok(())
+}
+
+fn usual_help(tool: &str) -> String {
+    match PACKAGES.iter().find(|(name, _)| *name == tool) {
+        Some((_, package)) => format!("install it; on Debian, with `sudo apt install {package}`"),
+        None => "install it, or check its spelling in the recipe".into(),
+    }
 }
 
 /// The tools that the recipe lists, then each program that a command names without a path.

@@ -2,9 +2,9 @@
 //! first argument. They are not for users.
 
 use super::args::ProbeArgs;
-use super::commands;
 use super::exit::Exit;
 use super::terminal::output;
+use super::{commands, completion};
 use crate::board::{self, guardian};
 use crate::opencl::driver::{Device, OpenClLibrary};
 use crate::opencl::{profiler, spin, workbench};
@@ -55,6 +55,10 @@ enum Helper {
     OpenclWorkbench,
     // The executable of the program `opencl-probe`.
     OpenclProbe(ProbeArgs),
+    // Gives a shell the names that complete a command line. Users' completion scripts name this word.
+    CompleteNames {
+        words: Vec<String>,
+    },
     /// Other releases call this one, for `--forwarder`.
     OpenclForwarder,
 }
@@ -91,6 +95,7 @@ fn serve(helper: Helper) -> Result<()> {
         }
         Helper::OpenclWorkbench => workbench::isolation::serve()?,
         Helper::OpenclProbe(args) => commands::probe::probe(args)?,
+        Helper::CompleteNames { words } => output::text(&completion::names(&words)?.join("\n")),
         Helper::OpenclForwarder => output::raw(profiler::EMBEDDED),
     }
     Ok(())

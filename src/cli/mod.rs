@@ -4,6 +4,7 @@
 mod args;
 mod ck;
 mod commands;
+mod completion;
 mod context;
 mod exit;
 mod helpers;

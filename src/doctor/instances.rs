@@ -4,9 +4,10 @@ use super::check::Check;
 use super::driver::Driver;
 use crate::build;
 use crate::project::home::Home;
-use crate::project::instance::{Instance, InstanceListing, InstanceTree, Instances};
+use crate::project::instance::{Instance, InstanceListing, InstanceTree, Instances, git};
 use crate::project::manifest::Adapter;
 use crate::project::workspace::Workspace;
+use crate::record::abbreviate;
 use crate::support::error::Result;
 
 pub(super) fn checks(workspace: &Workspace) -> Vec<Check> {
@@ -63,7 +64,7 @@ fn build_check(tree: &InstanceTree<'_>, home: &Home) -> Check {
     let description = format!(
         "{} {} in {}",
         tree.library.name,
-        tree.version.as_deref().unwrap_or("of unknown version"),
+        version_in_words(tree),
         tree.instance.path.display()
     );
     let is_built =
@@ -73,4 +74,18 @@ fn build_check(tree: &InstanceTree<'_>, home: &Home) -> Check {
     }
     let fix = format!("armbench compile --instance {name}");
     Check::missing(name, format!("{description} is not built"), fix)
+}
+
+fn version_in_words(tree: &InstanceTree<'_>) -> String {
+    if let Some(version) = &tree.version {
+        return version.clone();
+    }
+    let commit = tree
+        .built_revision
+        .clone()
+        .or_else(|| git::head(&tree.instance.path));
+    match commit.filter(|_| !tree.instance.is_installed()) {
+        Some(commit) => format!("at commit {}", abbreviate(&commit)),
+        None => "of unknown version".into(),
+    }
 }

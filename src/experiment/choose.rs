@@ -11,6 +11,11 @@ use std::path::Path;
 /// The program that `spec` names. hyperfine's users name a command line there.
 pub(super) fn program(lab: &Lab<'_>, spec: &RunSpec) -> Result<Program> {
     let name = spec.program.as_deref();
+    let offered = lab.workspace.programs_to_offer();
+    if name.is_none() && spec.command.is_none() && !offered.is_empty() {
+        let chosen = ask(lab, &program_menu(lab, offered))?;
+        return lab.workspace.program(Some(&chosen));
+    }
     let is_benchmark = spec.settings.benchmark.is_some();
     lab.workspace.program(name).map_err(|error| match name {
         Some(line) if is_benchmark && line.contains(' ') && !Path::new(line).exists() => error
@@ -20,6 +25,23 @@ pub(super) fn program(lab: &Lab<'_>, spec: &RunSpec) -> Result<Program> {
             )),
         _ => error,
     })
+}
+
+fn program_menu(lab: &Lab<'_>, names: Vec<String>) -> Menu {
+    let item = |name: String| {
+        let program = lab.workspace.program(Some(&name));
+        MenuItem {
+            description: program
+                .map(|program| program.description)
+                .unwrap_or_default(),
+            name,
+        }
+    };
+    Menu {
+        question: "Which program?".into(),
+        flag: "its name, or `default_program` in armbench.toml",
+        items: names.into_iter().map(item).collect(),
+    }
 }
 
 /// Whether the words after `benchmark --` are a command line of their own. They are further

@@ -41,6 +41,7 @@ pub(crate) fn compile(lab: &Lab<'_>, spec: CompileSpec) -> Result<Compiled> {
     let site = Site::open_for_building(lab, spec.targets.only(lab)?)?;
     let instance = choose::instance(lab, &program, spec.instance.as_deref())?;
 
+    planning::warn_of_repeats(lab, &spec.env);
     let env = planning::variables(spec.env);
     let settings = BuildSettings {
         platform: site.platform(),

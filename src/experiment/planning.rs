@@ -6,7 +6,9 @@ use crate::plan::{BuildSettings, Plan, Planner, RunSettings};
 use crate::project::instance::{Instance, InstanceTree};
 use crate::project::manifest::Program;
 use crate::support::error::Result;
+use crate::support::text;
 use crate::support::values::Variables;
+use indexmap::{IndexMap, IndexSet};
 
 /// The variables that the user gave. Of two with one name, the later wins.
 pub(super) fn variables(given: impl IntoIterator<Item = (String, String)>) -> Variables {
@@ -16,6 +18,21 @@ pub(super) fn variables(given: impl IntoIterator<Item = (String, String)>) -> Va
         variables.insert(name, value);
     }
     variables
+}
+
+/// Warns of each variable that `given` sets to two values.
+pub(super) fn warn_of_repeats(lab: &Lab<'_>, given: &[(String, String)]) {
+    let mut values: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
+    for (name, value) in given {
+        values.entry(name).or_default().insert(value);
+    }
+    for (name, values) in values.into_iter().filter(|(_, values)| values.len() > 1) {
+        let all = format!("{name}={}", Vec::from_iter(values).join(","));
+        lab.warn(&format!(
+            "--env {name} is given more than once, and the last wins; to compare them: benchmark --vary {}",
+            text::quote(&all)
+        ));
+    }
 }
 
 /// The value as the user meant it. CK's users double each backslash in `FILTER`, because a shell

@@ -84,6 +84,8 @@ pub(crate) enum Code {
     ProfileIncomplete,
     /// The driver refused a local size that was put in the place of the program's own.
     LocalSizeRefused,
+    /// `--lws` names a kernel that the program never ran.
+    NoSuchKernel,
     /// No dispatch matched `--capture`.
     NothingCaptured,
     /// A dispatch that matched `--capture` could not be saved.

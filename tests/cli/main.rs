@@ -18,6 +18,7 @@ mod discovery;
 mod experiments;
 mod exports;
 mod figures;
+mod guidance;
 mod importing;
 mod inputs;
 mod instances;

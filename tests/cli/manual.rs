@@ -308,7 +308,7 @@ fn a_command_that_fails_fails_its_page() {
 
 /// The names of the manual's pages in the checkout.
 fn pages() -> Vec<String> {
-    let mut pages = vec!["README.md".to_owned()];
+    let mut pages = Vec::from(["README.md", "CONTRIBUTING.md", "SECURITY.md"].map(String::from));
     let below_docs = entries_below(&checkout("docs")).into_iter();
     pages.extend(
         below_docs

@@ -550,16 +550,15 @@ fn kernels_in_a_command_buffer_are_said_to_be_missing() {
 fn a_local_size_is_overridden_and_the_result_says_so() {
     let sandbox = on_pocl();
 
-    let output = sandbox.ok("profile --lws '*:2' --lws group_size:16 --lws ad:null ./client two");
+    let output = sandbox.ok("profile --lws '*:2' --lws group_size:16 ./client two");
 
     output
         .says("value 16")
-        .says("group_size:16 overridden in 3 dispatches")
-        .says("did you mean `add`?");
+        .says("group_size:16 overridden in 3 dispatches");
     let run = sandbox.json("results show");
     assert_eq!(
         run["profile"]["local_sizes"].each("dispatches"),
-        json!([10, 3, 0])
+        json!([10, 3])
     );
     assert_contains(primary(&run)["note"].text(), "local sizes overridden");
     let dispatch = &calls_of(&sandbox, &run, "group_size")[0];

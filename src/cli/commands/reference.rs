@@ -1,13 +1,13 @@
 //! armbench's descriptions of itself: `schema`, `completions` and `man`.
 
 use crate::cli::args::{Cli, Reference, SchemaOf};
+use crate::cli::completion;
 use crate::cli::exit::Exit;
 use crate::cli::terminal::output;
 use crate::project::manifest::{Library, ProgramFile};
 use crate::record::Run;
 use crate::support::error::{At, Result};
 use clap::{Arg, Command, CommandFactory};
-use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 use schemars::{Schema, schema_for};
@@ -34,7 +34,7 @@ const ENVIRONMENT: [(&str, &str); 4] = [
 pub(super) fn print(which: &Reference, as_json: bool) -> Result<Exit> {
     match which {
         Reference::Schema { format } => output::json(&schema(*format))?,
-        Reference::Completions { shell } => print_text(&completions(*shell), as_json)?,
+        Reference::Completions { shell } => print_text(&completion::script(*shell), as_json)?,
         Reference::Man => print_text(&manual().at("write", "the manual page")?, as_json)?,
     }
     Ok(Exit::Passed)
@@ -56,12 +56,6 @@ fn schema(format: SchemaOf) -> Schema {
     };
     schema.insert("title".into(), title.into());
     schema
-}
-
-fn completions(shell: Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "armbench", &mut script);
-    script
 }
 
 /// One page for all commands, so that there is one file to install and to search.

@@ -1,11 +1,9 @@
 //! Lays out tables and paragraphs as plain text.
 
-use crate::present::view::{Alignment, Column, Lead, Table};
+use super::columns::{Row, arrange};
+use crate::present::view::{Column, Lead, Table};
 use crate::support::text::printable;
-use comfy_table::CellAlignment;
 use std::time::Duration;
-
-const SPACES_BETWEEN_COLUMNS: u16 = 2;
 
 /// Rows in columns, with no header.
 pub(crate) fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -20,24 +18,21 @@ pub(crate) fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> S
 
 /// Rows under a header. A cell may have several lines.
 pub(crate) fn table(header: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::NOTHING);
-    if !header.is_empty() {
-        table.set_header(header.iter().map(|column| &column.title));
-    }
-    for row in rows {
-        table.add_row(row.iter().map(|cell| printable(cell).replace('\t', " ")));
-    }
+    let make_safe = |row: Vec<String>| {
+        let cells = row.iter().map(|cell| printable(cell).replace('\t', " "));
+        cells.collect()
+    };
+    let rows: Vec<Row> = rows.into_iter().map(make_safe).collect();
+    arrange(header, &rows, terminal_width())
+}
 
-    for column in table.column_iter_mut() {
-        column.set_padding((0, SPACES_BETWEEN_COLUMNS));
-    }
-    for (column, heading) in table.column_iter_mut().zip(header) {
-        if heading.alignment == Alignment::Right {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
+/// `None` for a pipe, which gets each row on one line.
+fn terminal_width() -> Option<usize> {
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok()?;
+    let chosen = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    Some(chosen.unwrap_or(size.ws_col.into())).filter(|width| *width > 0)
 }
 
 /// A view's table, whole. One with no rows is empty, header and all.

@@ -14,7 +14,7 @@ pub(super) fn ask(menu: &Menu) -> Result<String> {
         }
         let last = menu.items.len() - 1;
         output::message(&format!(
-            "Type a number from 0 to {last}, or Ctrl-D to leave."
+            "Type a number from 0 to {last}, or enough of a name to tell it from the others. Ctrl-D leaves."
         ));
     }
     // Ends the prompt's line.
@@ -53,9 +53,19 @@ pub(super) fn read_answer(prompt: &str) -> Option<String> {
     }
 }
 
+/// The item with this number or name, or else the only one whose name begins so.
 fn find<'a>(menu: &'a Menu, answer: &str) -> Option<&'a MenuItem> {
     let mut numbered = menu.items.iter().enumerate();
-    let (_, item) =
-        numbered.find(|(number, item)| item.name == answer || number.to_string() == answer)?;
-    Some(item)
+    let exact = numbered.find(|(number, item)| item.name == answer || number.to_string() == answer);
+    if let Some((_, item)) = exact {
+        return Some(item);
+    }
+    let mut beginning_so = menu
+        .items
+        .iter()
+        .filter(|item| item.name.starts_with(answer));
+    match (beginning_so.next(), beginning_so.next()) {
+        (Some(only), None) => Some(only),
+        _ => None,
+    }
 }

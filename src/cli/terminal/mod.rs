@@ -1,5 +1,6 @@
 //! The user's terminal, or the pipes in its place: output, progress, menus and prompts.
 
+mod columns;
 pub(super) mod layout;
 mod live;
 mod menu;

@@ -75,6 +75,10 @@ impl Experiment {
         let checkouts = check_out_revisions(lab, &mut variants, program)?;
 
         let current_folder = &lab.workspace.current_folder;
+        // A rerun's own flags are meant to win over the run's.
+        if spec.settings.request.repeats.is_none() {
+            planning::warn_of_repeats(lab, &spec.env);
+        }
         let mut env = planning::variables(spec.env);
         let mut settings = spec.settings;
         settings.profiling = spec.profiler.resolve(&mut env, current_folder)?;

@@ -4,9 +4,10 @@ use super::chart::{Captions, Chart, ChartAxis, LineStyle, Position, in_colour};
 use super::page::legend;
 use super::tables::table;
 use crate::analysis::circumstances::instance_name;
+use crate::analysis::compare::{Comparison, Question};
 use crate::analysis::history::around::{self, Counterpart};
 use crate::present::view::{Cell, Column, MetricLabels, Table, quantity_or_dash};
-use crate::record::{Commit, Metric, Run, Store, StoredRun};
+use crate::record::{Commit, Metric, Run, Status, Store, StoredRun};
 use indexmap::IndexSet;
 use maud::{Markup, html};
 use std::ops::Range;
@@ -43,6 +44,16 @@ pub(super) fn charts(given: &[StoredRun], store: &Store) -> Markup {
             (table(&list_of_runs(&runs, models[0], &names[0])))
         }
     }
+}
+
+/// How `stored` compares with the last passed run of its history before it, on the same instance.
+pub(super) fn since_the_last(stored: &StoredRun, store: &Store) -> Option<Comparison> {
+    let run = &stored.run;
+    let history = around::runs(std::slice::from_ref(stored), store);
+    let last = history.iter().rfind(|other| {
+        other.id < run.id && other.status == Status::Passed && instance(other) == instance(run)
+    })?;
+    Comparison::of(&store.open(&last.id)?, stored, Question::at(None)).ok()
 }
 
 /// The first primary metrics of the last run that has any. Each is a `model`, whose counterpart is

@@ -4,7 +4,7 @@ use super::page::{commands, legend, page, section};
 use super::tables::{conditions, table, table_with_bars};
 use super::{LabelledRun, accuracy, curves, history, samples, sensors};
 use crate::analysis::circumstances::shared_interleaving;
-use crate::analysis::compare::{Comparison, MetricKind, Question};
+use crate::analysis::compare::{Comparison, MetricKind, Question, Verdict};
 use crate::analysis::dispatches::SlowestDispatches;
 use crate::analysis::ranking::Ranking;
 use crate::analysis::series::kernels::kind_of_kernels;
@@ -39,7 +39,11 @@ pub(crate) fn of_runs(
     let history = history::charts(runs, store);
     match runs {
         [] => Ok(String::new()),
-        [only] => Ok(of_run(only, &history)),
+        [only] => Ok(of_run(
+            only,
+            history::since_the_last(only, store).as_ref(),
+            &history,
+        )),
         [first, .., last] => {
             let comparison = Comparison::of(first, last, Question::at(threshold))?;
             Ok(of_comparison(&comparison, first, last, &history))
@@ -47,7 +51,7 @@ pub(crate) fn of_runs(
     }
 }
 
-fn of_run(stored: &StoredRun, history: &Markup) -> String {
+fn of_run(stored: &StoredRun, since_the_last: Option<&Comparison>, history: &Markup) -> String {
     let run = &stored.run;
     let label = run.name.as_deref().unwrap_or(&run.id);
     let labelled = [LabelledRun { label, stored }];
@@ -66,12 +70,19 @@ fn of_run(stored: &StoredRun, history: &Markup) -> String {
 
     let mut warnings = view::run::caveats(run);
     warnings.extend_from_slice(&run.warnings);
-    page(
-        &moment(&run.started),
-        &view::run::lead(run),
-        &warnings,
-        &body,
-    )
+    let mut lead = view::run::lead(run);
+    if let Some(comparison) = since_the_last.filter(|_| run.status == Status::Passed)
+        && matches!(comparison.verdict, Verdict::Slower | Verdict::Wrong)
+    {
+        let news = view::comparison::lead(comparison);
+        lead.title += match comparison.verdict {
+            Verdict::Slower => ", but slower than the run before it",
+            _ => ", but with another output than the run before it",
+        };
+        lead.tone = news.tone;
+        lead.details.insert(0, format!("{}.", news.title));
+    }
+    page(&moment(&run.started), &lead, &warnings, &body)
 }
 
 /// The page on which the candidate `b` is compared with the baseline `a`.
@@ -114,10 +125,15 @@ fn of_comparison(
         view::run::subject(&b.run),
         moment(&b.run.started)
     );
+    let mut warnings = Vec::new();
+    if !comparison.is_of_suites {
+        warnings = view::facts::doubts([&a.run, &b.run]);
+    }
+    warnings.extend_from_slice(&comparison.warnings);
     page(
         &subject,
         &view::comparison::lead(comparison),
-        &comparison.warnings,
+        &warnings,
         &body,
     )
 }
@@ -159,7 +175,8 @@ fn of_variants(
 
     let run = &baseline.run;
     let subject = format!("{} · {}", view::run::subject(run), moment(&run.started));
-    let warnings = view::variants::warnings(&comparisons);
+    let mut warnings = view::facts::doubts(labelled.iter().map(|side| &side.stored.run));
+    warnings.extend(view::variants::warnings(&comparisons));
     Ok(page(
         &subject,
         &view::variants::lead(&comparisons),

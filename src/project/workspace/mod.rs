@@ -162,6 +162,21 @@ impl Workspace {
         bundled.map(|(name, _)| name.into()).chain(own).collect()
     }
 
+    /// What a user may mean who names no program and has no default: the workspace's own programs,
+    /// and then the usual one. Empty if that is the only one.
+    pub(crate) fn programs_to_offer(&self) -> Vec<String> {
+        if self.locate_current().is_some() || self.settings.default_program.is_some() {
+            return Vec::new();
+        }
+        let mut names: Vec<String> = programs_in(&self.root.join("programs")).collect();
+        names.retain(|name| self.locate_bundled(name).is_none());
+        names.sort();
+        if !names.is_empty() {
+            names.push(DEFAULT_PROGRAM.into());
+        }
+        names
+    }
+
     /// Loads the program `wanted`: a name, `program:NAME` or a folder. Without `wanted`, it is the
     /// program whose folder we stand in, or else the default.
     pub(crate) fn program(&self, wanted: Option<&str>) -> Result<Program> {

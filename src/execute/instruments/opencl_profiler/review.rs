@@ -30,7 +30,27 @@ impl RepetitionProfile<'_> {
             if judgement.has_passed() || self.totals.no_library.is_some() {
                 fail(judgement, self.why_empty(), Trust::Salvaged);
             }
+        } else if judgement.has_passed()
+            && let Some(diagnosis) = self.unknown_kernel()
+        {
+            fail(judgement, diagnosis, Trust::Void);
         }
+    }
+
+    /// The figures would pass for those of a local size that nothing used. dvdt-prof's users keep
+    /// one list of sizes for many programs, and get only a warning.
+    fn unknown_kernel(&self) -> Option<Diagnosis> {
+        if self.profiling.details {
+            return None;
+        }
+        let kernels = &self.totals.kernels;
+        let mut named = self.profiling.local_sizes.iter().map(|size| &size.kernel);
+        let unknown = named.find(|name| *name != "*" && !kernels.contains_key(*name))?;
+        Some(Diagnosis::new(
+            Code::NoSuchKernel,
+            format!("--lws names the kernel `{unknown}`, which the program never ran"),
+            text::suggest(unknown, kernels.keys().map(String::as_str)),
+        ))
     }
 
     /// Whether calls are missing, the driver refused a local size, or the capture fell short.

@@ -18,13 +18,16 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 /// A kernel's part of the net change exceeds 1 if other kernels moved the opposite way. Up to this
-/// part it is shown as 100%, and beyond it as "more than all".
+/// part it is shown as 100%, and beyond it those others are mentioned.
 const MAX_PART_SHOWN_AS_ALL: f64 = 1.05;
 
 const BACKEND_CHANGES_NAMED: usize = 3;
 
 /// As the ratio of its ends.
 const WIDEST_TELLING_INTERVAL: f64 = 10.0;
+
+/// A forecast of more than this many times the repetitions that were made is only a rough one.
+const FARTHEST_FORECAST: usize = 10;
 
 const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
     to rule that out, pin the clocks or interleave the runs.";
@@ -297,12 +300,14 @@ pub(in crate::present::view) fn culprit_sentence(comparison: &Comparison) -> Opt
         (Presence::Appeared, _) => ", which is new,",
         (Presence::Vanished, _) => ", which is gone,",
     };
-    let part = if part > MAX_PART_SHOWN_AS_ALL {
-        "more than all".into()
-    } else {
-        format!("{:.0}%", 100.0 * part.min(1.0))
-    };
     let noun = comparison.kernel_kind.word();
+    if part > MAX_PART_SHOWN_AS_ALL {
+        return Some(format!(
+            "The {noun} {name}{aside} explains all of the change in {noun} time; \
+             other {noun}s moved the opposite way."
+        ));
+    }
+    let part = format!("{:.0}%", 100.0 * part.min(1.0));
     Some(format!(
         "The {noun} {name}{aside} explains {part} of the change in {noun} time."
     ))
@@ -353,8 +358,15 @@ pub(in crate::present::view) fn how_to_settle(comparison: &Comparison) -> Option
         "A single repetition has no interval. About"
     } else if first.interval().is_none() {
         "So few blocks give no interval. About"
+    } else if more > FARTHEST_FORECAST * fewest_made {
+        "So few repetitions say little about the noise, but roughly"
     } else {
         "About"
+    };
+    let more = if more > FARTHEST_FORECAST * fewest_made {
+        to_one_digit(more)
+    } else {
+        more
     };
     let repetitions = text::count(more, "more repetition");
     let total = fewest_made + more;
@@ -375,6 +387,12 @@ pub(in crate::present::view) fn how_to_settle(comparison: &Comparison) -> Option
     Some(format!(
         "{opening} {repetitions} of each, or {time}, would settle it: --repetitions {total}."
     ))
+}
+
+/// Rounds up: 791 becomes 800.
+fn to_one_digit(count: usize) -> usize {
+    let unit = 10_usize.pow(count.max(1).ilog10());
+    count.div_ceil(unit) * unit
 }
 
 /// In whole seconds, and from two minutes on in whole minutes.

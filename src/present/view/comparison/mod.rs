@@ -16,6 +16,8 @@ use crate::support::units::display::{mebibytes, quantity};
 
 /// From this ratio on, a change reads better as a multiple than as a percentage.
 const SMALLEST_MULTIPLE: f64 = 10.0;
+/// As the ratio of its ends.
+const WIDEST_INTERVAL_SHOWN: f64 = 1000.0;
 /// A run's id fits, and many a command line does not.
 const LONGEST_COLUMN_TITLE: usize = 24;
 /// How many bytes of a test's name are shown.
@@ -91,6 +93,7 @@ fn figure_in_words(mean: f64, change: &MetricChange) -> String {
 pub(super) fn change_cells(change: &MetricChange) -> [Cell; 3] {
     let interval = match interval_ends(change) {
         Some([low, high]) => format!("{low} to {high}"),
+        None if change.interval().is_some() => "too wide".into(),
         None => NO_FIGURE.into(),
     };
     let verdict = match change.presence {
@@ -145,12 +148,44 @@ pub(crate) fn ratio_as_change(ratio: f64) -> String {
     }
 }
 
-/// The low and the high end of the change's interval, in words.
+/// The low and the high end of the change's interval, in words. `None` if it has none that tells
+/// anything.
 fn interval_ends(change: &MetricChange) -> Option<[String; 2]> {
-    Some(change.interval()?.map(ratio_as_change))
+    ends_in_words(change.interval()?)
+}
+
+/// Both ends are percentages, or both are multiples.
+fn ends_in_words([low, high]: [f64; 2]) -> Option<[String; 2]> {
+    if high < SMALLEST_MULTIPLE {
+        return Some([low, high].map(ratio_as_change));
+    }
+    if low <= 1.0 || high / low > WIDEST_INTERVAL_SHOWN {
+        return None;
+    }
+    let low = if low < SMALLEST_MULTIPLE {
+        format!("{low:.1} times")
+    } else {
+        ratio_as_change(low)
+    };
+    Some([low, ratio_as_change(high)])
 }
 
 fn whole_percent(fraction: f64) -> String {
     // Adding zero turns -0 into 0.
     format!("{}%", (100.0 * fraction).round() + 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ends_of_an_interval_have_one_form_or_are_left_out() {
+        let words = |interval| ends_in_words(interval).map(|ends| ends.join(" to "));
+        assert_eq!(words([0.9, 2.5]).unwrap(), "-10.0% to +150.0%");
+        assert_eq!(words([2.369, 14.2]).unwrap(), "2.4 times to 14 times");
+        assert_eq!(words([106.0, 196.0]).unwrap(), "106 times to 196 times");
+        assert_eq!(words([1e-9, 3.4e9]), None);
+        assert_eq!(words([1.5, 3.4e9]), None);
+    }
 }

@@ -128,14 +128,41 @@ fn repetitions(run: &Run) -> String {
     text
 }
 
+/// What a reader must know of the conditions before believing a comparison of these runs.
+pub(crate) fn doubts<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<String> {
+    let runs: Vec<&Run> = runs.into_iter().collect();
+    let mut doubts = Vec::new();
+    let mut unpinned = runs
+        .iter()
+        .filter(|run| run.clocks.state != ClockState::Pinned);
+    if let Some(reason) = unpinned.find_map(|run| run.clocks.reason.as_ref()) {
+        doubts.push(format!("not all clocks were pinned: {reason}"));
+    }
+    let repeated = runs
+        .iter()
+        .filter(|run| run.repetitions.len() >= MIN_REPETITIONS_FOR_NOISE);
+    let worst = repeated
+        .filter_map(|run| noise_percent(run))
+        .reduce(f64::max);
+    if let Some(percent) = worst.filter(|percent| *percent >= NOISY_PERCENT) {
+        doubts.push(format!(
+            "the runs were noisy: repetitions differ by up to {percent:.0}%"
+        ));
+    }
+    doubts
+}
+
 /// How much the repetitions differ in the noisiest primary metric.
-fn noise(run: &Run) -> Option<String> {
+fn noise_percent(run: &Run) -> Option<f64> {
     let deviations: Vec<f64> = run
         .primary_metrics()
         .filter_map(relative_deviation)
         .collect();
-    let worst = 100.0 * stats::max(&deviations)?;
+    Some(100.0 * stats::max(&deviations)?)
+}
 
+fn noise(run: &Run) -> Option<String> {
+    let worst = noise_percent(run)?;
     Some(match worst {
         ..QUIET_PERCENT => format!("quiet: they differ by under {QUIET_PERCENT}%"),
         ..NOISY_PERCENT => format!("some noise: they differ by {worst:.1}%"),

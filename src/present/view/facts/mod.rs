@@ -5,7 +5,7 @@ mod origin;
 mod profile;
 mod resources;
 
-pub(crate) use conditions::{clocks, conditions};
+pub(crate) use conditions::{clocks, conditions, doubts};
 pub(crate) use origin::{moment, origin};
 
 /// What a run says on one topic.

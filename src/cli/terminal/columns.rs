@@ -1,0 +1,187 @@
+//! Arranges a table's cells so that a narrow terminal breaks no word.
+
+use crate::present::view::{Alignment, Column};
+use comfy_table::CellAlignment;
+
+const SPACES_BETWEEN_COLUMNS: u16 = 2;
+const INDENT: &str = "  ";
+
+/// Text that is wrapped narrower than this is harder to read than a stacked table.
+const NARROWEST_WRAP: usize = 30;
+
+pub(super) type Row = Vec<String>;
+
+/// The first arrangement that fits `width`: side by side; with the last column wrapped; with each
+/// row's name on a line of its own; or with each cell on one. `header` may be empty.
+pub(super) fn arrange(header: &[Column], rows: &[Row], width: Option<usize>) -> String {
+    let whole = side_by_side(header, rows);
+    let Some(width) = width.filter(|width| widest_line(&whole) > *width) else {
+        return whole;
+    };
+    if header.is_empty() {
+        return with_last_column_wrapped(header, rows, width).unwrap_or(whole);
+    }
+    let fits = |text: &String| widest_line(text) <= width;
+    with_last_column_wrapped(header, rows, width)
+        .filter(fits)
+        .or_else(|| with_names_above(header, rows, width))
+        .unwrap_or_else(|| as_records(header, rows, width))
+}
+
+fn side_by_side(header: &[Column], rows: &[Row]) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING);
+    if !header.is_empty() {
+        table.set_header(header.iter().map(|column| &column.title));
+    }
+    for row in rows {
+        table.add_row(row);
+    }
+
+    for column in table.column_iter_mut() {
+        column.set_padding((0, SPACES_BETWEEN_COLUMNS));
+    }
+    for (column, heading) in table.column_iter_mut().zip(header) {
+        if heading.alignment == Alignment::Right {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+fn with_last_column_wrapped(header: &[Column], rows: &[Row], width: usize) -> Option<String> {
+    let last = rows.iter().map(Vec::len).max()?.checked_sub(1)?;
+    let column_width = |index: usize| {
+        let title = header.get(index).map(|column| &column.title);
+        let cells = rows.iter().filter_map(|row| row.get(index)).chain(title);
+        let widest = cells
+            .map(|cell| widest_line(cell))
+            .max()
+            .unwrap_or_default();
+        widest + usize::from(SPACES_BETWEEN_COLUMNS)
+    };
+    let room = width.saturating_sub((0..last).map(column_width).sum());
+    if room < NARROWEST_WRAP {
+        return None;
+    }
+
+    let mut rows = rows.to_vec();
+    for cell in rows.iter_mut().filter_map(|row| row.get_mut(last)) {
+        *cell = wrapped(cell, room);
+    }
+    Some(side_by_side(header, &rows))
+}
+
+fn with_names_above(header: &[Column], rows: &[Row], width: usize) -> Option<String> {
+    let (name_column, other_columns) = header.split_first()?;
+    let others: Vec<Row> = rows
+        .iter()
+        .map(|row| row.iter().skip(1).cloned().collect())
+        .collect();
+    let figures = side_by_side(other_columns, &others);
+    let has_a_line_a_row = figures.lines().count() == rows.len() + 1;
+    if !has_a_line_a_row || INDENT.len() + widest_line(&figures) > width {
+        return None;
+    }
+
+    let names =
+        std::iter::once(&name_column.title).chain(rows.iter().filter_map(|row| row.first()));
+    let pairs = names.zip(figures.lines());
+    let pairs: Vec<String> = pairs
+        .map(|(name, line)| format!("{name}\n{INDENT}{line}"))
+        .collect();
+    Some(pairs.join("\n"))
+}
+
+fn as_records(header: &[Column], rows: &[Row], width: usize) -> String {
+    let record = |row: &Row| {
+        let cells = header.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
+        let facts: Vec<Row> = cells
+            .map(|(column, cell)| vec![column.title.clone(), cell.clone()])
+            .collect();
+        arrange(&[], &facts, Some(width))
+    };
+    let records: Vec<String> = rows.iter().map(record).collect();
+    records.join("\n\n")
+}
+
+/// Breaks lines at spaces. A longer word, such as a path, stays whole, so that it can be copied.
+fn wrapped(text: &str, width: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for paragraph in text.lines() {
+        let mut words = paragraph.split(' ');
+        let mut line = words.next().unwrap_or_default().to_owned();
+        for word in words {
+            if widest_line(&line) + 1 + widest_line(word) > width && !line.trim().is_empty() {
+                lines.push(std::mem::take(&mut line));
+            } else {
+                line.push(' ');
+            }
+            line += word;
+        }
+        lines.push(line);
+    }
+    lines.join("\n")
+}
+
+fn widest_line(text: &str) -> usize {
+    let widths = text.lines().map(|line| line.chars().count());
+    widths.max().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn kernels(width: Option<usize>) -> String {
+        let header = [
+            Column::text("Kernel"),
+            Column::number("Time"),
+            Column::text("Verdict"),
+        ];
+        let row = ["gemm_mm_reshaped", "2 ms", "inconclusive"].map(String::from);
+        arrange(&header, &[row.into()], width)
+    }
+
+    #[test]
+    fn a_table_is_stacked_only_as_far_as_it_must_be() {
+        assert_eq!(kernels(Some(36)), kernels(None));
+        assert_eq!(
+            kernels(Some(35)),
+            "Kernel\n  Time  Verdict\ngemm_mm_reshaped\n  2 ms  inconclusive"
+        );
+        assert_eq!(
+            kernels(Some(19)),
+            "Kernel   gemm_mm_reshaped\nTime     2 ms\nVerdict  inconclusive"
+        );
+    }
+
+    #[test]
+    fn a_long_fact_is_wrapped_beside_its_label() {
+        let row = ["Clocks", "unpinned: no CPU clock was found in sysfs"].map(String::from);
+        assert_eq!(
+            arrange(&[], &[row.into()], Some(40)),
+            "Clocks  unpinned: no CPU clock was found\n        in sysfs"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::seeded::config())]
+
+        #[test]
+        fn no_word_is_lost_or_broken(
+            rows in prop::collection::vec(prop::collection::vec("([a-z]{1,12} ){0,5}[a-z]{1,12}", 3), 1..4),
+            width in 1..120_usize,
+        ) {
+            let header = ["A", "B", "C"].map(Column::text);
+            let text = arrange(&header, &rows, Some(width));
+
+            let mut shown: Vec<&str> = text.split_whitespace().filter(|word| !"ABC".contains(word)).collect();
+            let mut given: Vec<&str> = rows.iter().flatten().flat_map(|cell| cell.split(' ')).collect();
+            shown.sort_unstable();
+            given.sort_unstable();
+            prop_assert_eq!(shown, given);
+        }
+    }
+}
