@@ -9,12 +9,15 @@ OLD_GLIBC=$CACHE/glibc-2.17
 # board_setup CHECKOUT: prepares all that on_board needs, and sets BOARD_BINARY to armbench's build
 # for the board.
 board_setup() {
-  local checkout=$1
+  local checkout=$1 agent
   build_board "$checkout/tests/board/rig"
   if [ ! -f "$BOARD_SUDO" ]; then
     fetch_board_sudo
   fi
-  BOARD_BINARY=$(cross_build "$checkout" aarch64-unknown-linux-gnu)
+  agent=$(cross_build "$checkout" aarch64-unknown-linux-gnu)
+  # The scenarios know it by this name.
+  BOARD_BINARY=$CACHE/board-binary/armbench
+  install -D -C -m 755 "$agent" "$BOARD_BINARY"
 }
 
 # build_board RIG: builds $BOARD, once for each version of the files in the folder RIG.
