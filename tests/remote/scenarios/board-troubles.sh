@@ -39,11 +39,13 @@ cp /bin/true programs/host
 expect 2 armbench run host --target ssh
 said 'is a 64-bit x86 program, and ssh is aarch64'
 
-# With no agent for the board, armbench says how to build one. A 32-bit agent will do too.
+# With no agent for the board, armbench offers to build one. A 32-bit agent will do too.
 mv home/agents agents
 expect 4 armbench run p --target ssh
-said 'scripts/dist.sh aarch64-unknown-linux-gnu'
-expect 0 armbench run p --target ssh --json --agent agents/armbench-armv7-unknown-linux-musleabihf
+said 'can build one from the source'
+tar -C /usr/arm-linux-gnueabihf/lib -ch ld-linux-armhf.so.3 lib{c,m}.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 |
+  ssh board tar -C /lib -x
+expect 0 armbench run p --target ssh --json --agent agents/armbench-armv7-unknown-linux-gnueabihf
 field .machine.word_size 32
 mv agents home/agents
 
