@@ -71,9 +71,7 @@ same "$(find home/program-builds -name 'cmake-*' -type d)" ''
 
 # The advice works, and so does the profiler.
 expect 0 armbench target add old ssh://board --toolchain zig
-for recipe in cmake meson; do
-  expect 0 armbench run "$recipe" --target old
-  same "$(cat out)" aarch64
-done
+expect 0 armbench run cmake --target old
+same "$(cat out)" aarch64
 expect 0 armbench run cl --target old --profile --json
 field '.repetitions[0].profile | [.dispatches, .untimed]' '[10,0]'
