@@ -17,6 +17,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 SCENARIOS=$root/tests/board/scenarios
 SECONDS_TO_START=120
 SECONDS_FOR_EACH_KILL=15
+# ArmCL may be building meanwhile.
+SECONDS_FOR_EACH_SCENARIO=900
 
 # run_kills yes|no N [SEED]: the first word says whether the board has its quirks.
 run_kills() {
@@ -38,7 +40,7 @@ run_scenarios() {
   fi
 
   for name in "${names[@]}"; do
-    if on_board "$root" "$SCENARIOS/$name.sh" "$BOARD_SUDO" > "$work/log" 2>&1; then
+    if LIMIT=$SECONDS_FOR_EACH_SCENARIO on_board "$root" "$SCENARIOS/$name.sh" "$BOARD_SUDO" > "$work/log" 2>&1; then
       echo "board: $name ... ok"
     else
       echo "board: $name ... FAILED"
