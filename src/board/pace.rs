@@ -4,6 +4,9 @@ use super::sysfs::proxy_cpu_time;
 use crate::process::thread_cpu_time;
 use std::time::Duration;
 
+/// The sample after one repetition also stands before the next, if that starts within this time.
+pub(super) const FRESH_FOR: Duration = Duration::from_millis(2);
+
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// A pause is this many times a sample's cost. The sensors and the guardian both sample, and

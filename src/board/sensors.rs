@@ -4,10 +4,10 @@ use super::Board;
 use super::alarms::{self, Alarm};
 use super::domain::Domain;
 use super::event_counter::{self, CountedEvents, EventCounter};
-use super::pace::Pace;
+use super::pace::{FRESH_FOR, Pace};
 use super::phone::{Phone, ThermalReport};
 use super::power::{self, Rail, RailMeter};
-use super::sysfs;
+use super::sysfs::Texts;
 use super::thermal::{self, Cooler};
 use super::zone::{self, Zone};
 use crate::record::{Energy, SensorSample, Temperature};
@@ -15,6 +15,7 @@ use indexmap::{IndexMap, IndexSet};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,8 @@ pub(crate) struct Sensors {
     alarms: Vec<Alarm>,
     counters: Vec<EventCounter>,
     phone: Option<Phone>,
+    /// The last repetition's last sample, and when it was taken.
+    latest: Mutex<Option<(Instant, Texts)>>,
 }
 
 /// What the sensors saw during one repetition.
@@ -61,6 +64,7 @@ impl Sensors {
             alarms: alarms::alarms(&board.sysfs, &board.profiles),
             counters: event_counter::counters(&board.sysfs, &board.profiles),
             phone: Phone::behind(&board.sysfs),
+            latest: Mutex::default(),
         }
     }
 
@@ -86,6 +90,27 @@ impl Sensors {
         files.extend(self.coolers.iter().map(Cooler::state_file));
         files.extend(self.domains.iter().filter_map(Domain::current_file));
         files
+    }
+
+    fn fetch(&self) -> Texts {
+        Texts::fetch(self.sampled_files())
+    }
+
+    /// Energy must be counted from a repetition's own start, so with rails this is always new.
+    fn fetch_before_work(&self) -> Texts {
+        let latest = self.latest.lock().ok().and_then(|mut latest| latest.take());
+        match latest {
+            Some((time, texts)) if time.elapsed() < FRESH_FOR && self.rails.is_empty() => texts,
+            _ => self.fetch(),
+        }
+    }
+
+    fn fetch_after_work(&self) -> Texts {
+        let texts = self.fetch();
+        if let Ok(mut latest) = self.latest.lock() {
+            *latest = Some((Instant::now(), texts.clone()));
+        }
+        texts
     }
 
     pub(crate) fn rail_names(&self) -> Vec<&str> {
@@ -124,14 +149,14 @@ impl Sensors {
         };
 
         let sampling_start = Instant::now();
-        sampler.sample(WorkState::Idle);
+        sampler.sample(WorkState::Idle, Self::fetch_before_work);
         let counts_before: Vec<_> = self.counters.iter().map(EventCounter::read).collect();
         let (outcome, period) = sampler.sample_during(|| {
             let work_start = Instant::now();
             (work(), work_start.elapsed())
         });
         sampler.count_events(&counts_before, period);
-        sampler.sample(WorkState::Idle);
+        sampler.sample(WorkState::Idle, Self::fetch_after_work);
 
         let wait = sampling_start.elapsed().saturating_sub(period);
         (outcome, sampler.finish(wait))
@@ -173,15 +198,13 @@ impl SensorSampler<'_> {
     fn sample_until(&mut self, work_end: &Receiver<()>) {
         let mut pace = Pace::default();
         while work_end.recv_timeout(pace.pause()) == Err(RecvTimeoutError::Timeout) {
-            pace.sample(|| self.sample(WorkState::Running));
+            pace.sample(|| self.sample(WorkState::Running, Sensors::fetch));
         }
     }
 
-    fn sample(&mut self, work: WorkState) {
+    fn sample(&mut self, work: WorkState, fetch: fn(&Sensors) -> Texts) {
         let seconds = self.start.elapsed().as_secs_f64();
-        sysfs::read_together(self.sensors.sampled_files(), || {
-            self.sample_at(seconds, work);
-        });
+        fetch(self.sensors).serve(|| self.sample_at(seconds, work));
     }
 
     fn sample_at(&mut self, seconds: f64, work: WorkState) {

@@ -16,6 +16,7 @@ mod goal;
 mod hooks;
 mod instruments;
 mod judge;
+mod log_reader;
 mod logs;
 mod nearest;
 mod output_checks;

@@ -21,7 +21,7 @@ const MAX_WARNINGS: usize = 200;
 const FEW_TUNED_OF: usize = 4;
 
 /// After saving a run that goes on, the next save waits this many times as long as that one took.
-const PAUSE_PER_SAVE_TIME: u32 = 20;
+const PAUSE_PER_SAVE_TIME: u32 = 100;
 const MIN_PAUSE_BETWEEN_SAVES: Duration = Duration::from_millis(50);
 
 /// All that is known of one repetition, ready to be added to its run.

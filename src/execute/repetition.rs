@@ -10,7 +10,7 @@ use super::recorder::{JudgedRepetition, Recorder};
 use super::starter::{Blame, Execution, Starter};
 use super::tally::{Tally, TallySummary};
 use super::verdict_file::VerdictFile;
-use super::work_folder::{self, WorkFolder};
+use super::work_folder::{self, UntouchedFolder, WorkFolder};
 use super::{nearest, output_checks, result_files, suite};
 use crate::event::{Events, Stream};
 use crate::process::{ChildEnding, Stall, Watchdog, signals};
@@ -43,12 +43,13 @@ impl RepetitionSetup<'_> {
         &self,
         instruments: &mut Instruments<'_>,
         verdicts: &mut VerdictFile,
+        untouched: &mut UntouchedFolder,
         recorder: &mut Recorder,
         conditions: &mut Conditions<'_>,
         events: Events<'_>,
     ) -> Result<JudgedRepetition> {
         let plan = self.command.plan;
-        let mut work = WorkFolder::create(self.command, self.folder, self.number)?;
+        let mut work = WorkFolder::create(self.command, self.folder, self.number, untouched)?;
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,
@@ -76,7 +77,13 @@ impl RepetitionSetup<'_> {
         let warnings = instruments.report(report)?;
         recorder.warn_all(&warnings, events);
         self.folder.share_outputs(self.number, &repetition.record);
-        if let Err(error) = work.remove() {
+        // A process that could not be ended may still write there.
+        let removed = if ending.disturbances.left_company {
+            work.remove()
+        } else {
+            work.hand_on(untouched)
+        };
+        if let Err(error) = removed {
             recorder.warn(error.message, events);
         }
         Ok(repetition)
@@ -97,7 +104,10 @@ impl RepetitionSetup<'_> {
                 number: self.number,
                 instant: Instant::now(),
             };
-            let program = Box::new(|| Watched::new(self.execute(starter, events)));
+            let program = Box::new(|| {
+                let execution = self.execute(starter, events);
+                Watched::new(execution, starter.catching_up)
+            });
             (start, instruments.watch(start, program))
         })?;
 

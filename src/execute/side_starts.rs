@@ -6,6 +6,7 @@ use super::instruments::Instruments;
 use super::recorder::{JudgedRepetition, Recorder};
 use super::repetition::RepetitionSetup;
 use super::verdict_file::VerdictFile;
+use super::work_folder::UntouchedFolder;
 use crate::process::Watchdog;
 use crate::record::RunFolder;
 use crate::support::error::{At, Result};
@@ -19,6 +20,7 @@ pub(super) struct SideStarts<'a> {
     pub folder: RunFolder,
     instruments: Instruments<'a>,
     verdicts: VerdictFile,
+    untouched: UntouchedFolder,
     /// Never stored.
     recorder: Recorder,
 }
@@ -38,6 +40,7 @@ impl<'a> SideStarts<'a> {
             watchdog,
             instruments: Instruments::for_run(command, watchdog, conditions, &folder)?,
             verdicts: VerdictFile::new(&folder),
+            untouched: UntouchedFolder::default(),
             recorder: Recorder::for_command(command, &mut |_| {}),
             folder,
         })
@@ -58,6 +61,7 @@ impl<'a> SideStarts<'a> {
         setup.run(
             &mut self.instruments,
             &mut self.verdicts,
+            &mut self.untouched,
             &mut self.recorder,
             conditions,
             &mut |_| {},

@@ -2,23 +2,25 @@
 
 use super::command::LocalCommand;
 use super::judge;
+use super::log_reader::{Backlog, ProgramEnd, Progress};
 use super::logs::Logs;
 use super::tally::Tally;
-use crate::event::{Event, Events, LogPosition, Stream};
-use crate::parse::{OutputEnd, ParsedVerdict, Reader, ReaderOptions, Reading};
+use crate::event::{Event, Events, Stream};
+use crate::parse::{ParsedVerdict, Reader, ReaderOptions, Reading};
 use crate::plan::Launch;
 use crate::process::{ChildCommand, ChildEnding, KillReason, Lookout, Watchdog};
 use crate::project::manifest::Expect;
 use crate::record::Diagnosis;
 use crate::support::android::is_android;
 use crate::support::error::{At, Error, Result};
+use crate::support::lazy_thread::LazyThread;
 use crate::support::values::Variables;
 use rustix::io::Errno;
-use std::cell::RefCell;
-use std::io;
 use std::path::Path;
 use std::rc::Rc;
-use std::time::Duration;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 /// A listing may be silent for at least this long, since a large suite is slow to set up.
 const LISTING_PATIENCE: Duration = Duration::from_mins(2);
@@ -56,6 +58,8 @@ pub(super) struct Starter<'a> {
     pub tally: Tally<'a>,
     /// An instrument's, which sees the processes of each start.
     pub lookout: Option<Rc<dyn Lookout>>,
+    /// How long the parser has gone on after the program's ends.
+    pub catching_up: Duration,
     watchdog: &'a Watchdog,
     working_folder: &'a Path,
     /// The command's environment, as the instruments have changed it.
@@ -79,6 +83,7 @@ impl<'a> Starter<'a> {
             command,
             tally,
             lookout: None,
+            catching_up: Duration::ZERO,
             watchdog,
             working_folder: command.plan.launch.working_folder(clean_folder),
             env,
@@ -145,36 +150,49 @@ impl<'a> Starter<'a> {
         events: Events<'_>,
     ) -> Result<Execution> {
         let command = self.command;
+        let launch = &command.plan.launch;
         let lookout = self.lookout.clone();
         let child = ChildCommand {
             lookout: lookout.as_deref(),
             ..self.child(argv)
         };
-        // The reader adds to the tally while it is fed, and progress is read from it in between.
-        let tally = RefCell::new(&mut self.tally);
-        let mut add_verdict = |verdict: &ParsedVerdict<'_>| tally.borrow_mut().add(verdict);
-        let mut reader = Reader::new(output_setup(&command.plan.launch), &mut add_verdict);
+        let backlog = &Backlog::default();
+        let (progress_sender, progress) = mpsc::channel();
+        let (options, tally) = (output_setup(launch), &mut self.tally);
+        let read_logs = move || backlog.read(options, tally, &progress_sender);
 
-        let ended = child.run(self.watchdog, |stream, bytes| {
-            let position = self.logs.append(stream, bytes);
-            reader.feed(stream, bytes);
-            show(
-                stream,
-                bytes,
-                position.as_ref(),
-                &mut tally.borrow_mut(),
-                events,
-            );
-            // A program whose output cannot be kept is ended.
-            position.is_some()
+        let (ended, read) = thread::scope(|scope| {
+            // A program that prints nothing costs no thread.
+            let mut parser = LazyThread::new(scope, read_logs);
+            let ended = child.run(self.watchdog, |stream, bytes| {
+                let position = self.logs.append(stream, bytes);
+                // A listing shows the selected names in place of stdout.
+                if !(launch.lists && stream == Stream::Stdout) {
+                    let kept = position.as_ref();
+                    events(Event::Output { stream, bytes, kept });
+                }
+                progress.try_iter().for_each(|news| show(&news, events));
+                // A program whose output cannot be kept or read is ended.
+                position.is_some_and(|position| {
+                    backlog.add(stream, position, bytes.len());
+                    parser.start()
+                })
+            });
+
+            let program_end = Instant::now();
+            backlog.close(ended.as_ref().map_or(ProgramEnd::Exited, |ending| end_of(ending, blame)));
+            let read = parser.finish(|| progress.iter().for_each(|news| show(&news, events)));
+            self.catching_up += program_end.elapsed();
+            (ended, read)
         });
-        let ending = ended.map_err(|cause| cannot_start(command.executable(), &cause))?;
-        let reading = finish_reading(reader, &ending, blame);
 
-        self.logs
-            .check()
-            .at("keep the output of", command.executable())?;
-        Ok(Execution::new(ending, reading))
+        let executable = command.executable();
+        let mut ending = ended.map_err(|cause| cannot_start(executable, &cause))?;
+        self.logs.check().at("keep the output of", executable)?;
+        let read = read.flatten().at("read the output of", executable)?;
+        ending.stop = read.cut_by.map(KillReason::Signal).or(ending.stop);
+        show(&Progress::take(&mut self.tally), events);
+        Ok(Execution::new(ending, read.reading))
     }
 
     fn child<'argv>(&self, argv: &'argv [String]) -> ChildCommand<'argv>
@@ -242,50 +260,27 @@ fn output_setup(launch: &Launch) -> ReaderOptions<'_> {
     setup
 }
 
-/// Passes on a piece of output and the counts so far. A listing shows the selected names in place
-/// of stdout.
-fn show(
-    stream: Stream,
-    bytes: &[u8],
-    kept: Option<&LogPosition>,
-    tally: &mut Tally<'_>,
-    events: Events<'_>,
-) {
-    if stream == Stream::Stdout
-        && let Some(names) = tally.take_listed_names()
-    {
+fn show(progress: &Progress, events: Events<'_>) {
+    if let Some(names) = &progress.listed_names {
         events(Event::Output {
-            stream,
+            stream: Stream::Stdout,
             bytes: names.as_bytes(),
             kept: None,
         });
-    } else {
-        events(Event::Output {
-            stream,
-            bytes,
-            kept,
-        });
     }
     events(Event::Tested {
-        counts: tally.counts(),
+        counts: &progress.counts,
     });
 }
 
-/// Ends the reading. If the program died, `blame` says whether the test that it was in counts as
-/// crashed.
-fn finish_reading(reader: Reader<'_>, ending: &ChildEnding, blame: Blame) -> Reading {
+/// If the program died, `blame` says whether the test that it was in counts as crashed.
+fn end_of(ending: &ChildEnding, blame: Blame) -> ProgramEnd {
     let has_exited = ending.stop.is_none() && ending.signal.is_none();
-    if has_exited {
-        return reader.finish();
+    match blame {
+        _ if has_exited => ProgramEnd::Exited,
+        Blame::OpenTest => ProgramEnd::Died(death(ending)),
+        Blame::Undecided => ProgramEnd::Died(None),
     }
-    let death = match blame {
-        Blame::OpenTest => death(ending),
-        Blame::Undecided => None,
-    };
-    reader.finish_at(match &death {
-        Some(death) => OutputEnd::BlamesOpenTest(death),
-        None => OutputEnd::BlamesNoTest,
-    })
 }
 
 /// How the process hung or crashed, as a test's message would say it.

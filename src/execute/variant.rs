@@ -12,7 +12,7 @@ use super::side_starts::SideStarts;
 use super::stopping::{Completion, VariantProgress};
 use super::subject::SubjectWatch;
 use super::verdict_file::VerdictFile;
-use super::work_folder::WorkFolder;
+use super::work_folder::{UntouchedFolder, WorkFolder};
 use crate::analysis::outputs::KeptOutputs;
 use crate::analysis::series::deciding;
 use crate::event::{Event, Events};
@@ -40,6 +40,7 @@ pub(super) struct VariantRun<'a> {
     folder: RunInProgress,
     subject: SubjectWatch,
     verdicts: VerdictFile,
+    untouched: UntouchedFolder,
     instruments: Instruments<'a>,
     kernel_timing: Option<SideStarts<'a>>,
     progress: VariantProgress,
@@ -94,6 +95,7 @@ impl<'a> VariantRun<'a> {
             instruments: Instruments::for_run(command, watchdog, conditions, &folder)?,
             kernel_timing: kernel_timing.transpose()?,
             verdicts: VerdictFile::new(&folder),
+            untouched: UntouchedFolder::default(),
             folder,
             subject: SubjectWatch::start(command),
             progress: VariantProgress::default(),
@@ -229,6 +231,7 @@ impl<'a> VariantRun<'a> {
         let made = setup.run(
             &mut self.instruments,
             &mut self.verdicts,
+            &mut self.untouched,
             &mut self.recorder,
             conditions,
             events,
@@ -325,13 +328,13 @@ impl<'a> VariantRun<'a> {
         }
     }
 
-    fn clean_up(&self) -> Result<()> {
+    fn clean_up(&mut self) -> Result<()> {
         let plan = self.command.plan;
         if !self.has_begun || plan.launch.hooks.cleanup.is_empty() {
             return Ok(());
         }
         let no_repetition = 0;
-        let work = WorkFolder::create(self.command, &self.folder, no_repetition)?;
+        let work = WorkFolder::create(self.command, &self.folder, no_repetition, &mut self.untouched)?;
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,

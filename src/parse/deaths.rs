@@ -51,6 +51,22 @@ impl DeathWatch {
     }
 }
 
+/// Whether `text` lacks all the words of which each notice below has one.
+pub(super) fn rules_out(text: &str) -> bool {
+    let cue = pattern!(concat!(
+        signal_name!(),
+        r"|\(core dumped|zsh:| signal|timeout: |srun: |slurmstepd|: \*\*\* ",
+    ));
+    !cue.is_match(text) && !may_name_job(text)
+}
+
+/// A job's notice starts with its number in brackets, and may spell the signal in lower case.
+fn may_name_job(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_before_digit = |bracket: usize| bytes.get(bracket + 1).is_some_and(u8::is_ascii_digit);
+    memchr::memchr_iter(b'[', bytes).any(is_before_digit)
+}
+
 /// The start of `line`, if it tells of a death.
 pub(super) fn death_in(line: &str) -> Option<&str> {
     let line = text::head(line.trim_ascii(), LINE_BYTES);
@@ -128,7 +144,7 @@ fn ends_other_text(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::death_in;
+    use super::{death_in, rules_out};
 
     #[test]
     fn each_spelling_of_a_death_is_known() {
@@ -156,9 +172,12 @@ mod tests {
             "slurmstepd: error: *** STEP 5.0 ON node7 CANCELLED AT 2026-01-02T03:04:05 ***",
             "make[1]: *** [Makefile:9: check] Segmentation fault",
             "F libc    : Fatal signal 6 (SIGABRT), code -1 in tid 731",
+            "make: *** [Makefile:9: check] Error 139",
+            "srun: error: node7: task 0: Out Of Memory",
             "{\"t\": 1}Segmentation fault",
         ] {
             assert_eq!(death_in(line), Some(line.trim()));
+            assert!(!rules_out(line), "{line}");
         }
     }
 

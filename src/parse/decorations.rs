@@ -18,6 +18,11 @@ const PASTED_CODE_START: &str = "^[[";
 const NO_BREAK_SPACE: char = '\u{a0}';
 const LAST_BYTE_OF_NO_BREAK_SPACE: u8 = 0xa0;
 
+/// Whether [`plain_text`] may change any line of `text`.
+pub(super) fn may_have_any(text: &[u8]) -> bool {
+    memchr::memchr3(ESCAPE as u8, b'^', LAST_BYTE_OF_NO_BREAK_SPACE, text).is_some()
+}
+
 /// The line without escape codes, and with plain spaces.
 pub(super) fn plain_text(mut line: Cow<'_, str>) -> Cow<'_, str> {
     if memchr::memchr2(ESCAPE as u8, b'^', line.as_bytes()).is_some() {

@@ -5,6 +5,7 @@ use crate::support::limits::LOG_LINE_BYTES;
 use std::borrow::Cow;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+const FIRST_BYTE_OF_MARK: u8 = 0xef;
 
 /// A line of output, or a part of one that is longer than [`LOG_LINE_BYTES`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +24,29 @@ pub(crate) struct LineSplitter {
     /// Whether the start of the current line has been passed on.
     is_overflowing: bool,
     strips_timestamps: bool,
+}
+
+/// Whole lines that need no cleaning, as most do. They are checked and decoded all at once.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct PlainLines<'a> {
+    /// Each line has its line break.
+    pub text: &'a str,
+    strips_timestamps: bool,
+}
+
+impl<'a> PlainLines<'a> {
+    /// Passes on each line, and whether it stands just so in the text.
+    pub(super) fn for_each(self, mut on_line: impl FnMut(&'a str, bool)) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', self.text.as_bytes()) {
+            let mut line = &self.text[start..end];
+            if self.strips_timestamps {
+                line = decorations::without_timestamp(line);
+            }
+            on_line(line, line.len() == end - start);
+            start = end + 1;
+        }
+    }
 }
 
 impl<'a> LinePiece<'a> {
@@ -58,6 +82,24 @@ impl LineSplitter {
             start = end + 1;
         }
         self.hold(&bytes[start..], &mut on_piece);
+    }
+
+    /// Finds the plain lines between the first and the last line break of `bytes`, and returns them
+    /// between the bytes that must still be pushed before and after them.
+    pub(super) fn split_at_plain_lines<'a>(
+        &self,
+        bytes: &'a [u8],
+    ) -> Option<(&'a [u8], PlainLines<'a>, &'a [u8])> {
+        let (before, rest) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
+        let (lines, after) = rest.split_at(memchr::memrchr(b'\n', rest)? + 1);
+        if lines.len() > LOG_LINE_BYTES || may_need_cleaning(lines) {
+            return None;
+        }
+        let lines = PlainLines {
+            text: str::from_utf8(lines).ok()?,
+            strips_timestamps: self.strips_timestamps,
+        };
+        Some((before, lines, after))
     }
 
     /// Passes on the last line, if it had no line break.
@@ -104,6 +146,10 @@ impl LineSplitter {
     }
 }
 
+fn may_need_cleaning(lines: &[u8]) -> bool {
+    memchr::memchr2(b'\r', FIRST_BYTE_OF_MARK, lines).is_some() || decorations::may_have_any(lines)
+}
+
 /// Replaces invalid UTF-8. The strict decoder goes first because it is much faster on valid text.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {
@@ -143,7 +189,13 @@ mod tests {
 
         let mut splitter = LineSplitter::for_saved_log();
         for chunk in bytes.chunks(chunk_size) {
-            splitter.push(chunk, &mut keep);
+            let Some((before, lines, after)) = splitter.split_at_plain_lines(chunk) else {
+                splitter.push(chunk, &mut keep);
+                continue;
+            };
+            splitter.push(before, &mut keep);
+            lines.for_each(|line, _| keep(LinePiece::Start(line)));
+            splitter.push(after, &mut keep);
         }
         splitter.flush(&mut keep);
         pieces
@@ -209,6 +261,17 @@ mod tests {
         #[test]
         fn chunk_size_does_not_matter(bytes in awkward_bytes(), chunk_size in 1..9usize) {
             prop_assert_eq!(split(&bytes, chunk_size), split(&bytes, usize::MAX));
+        }
+
+        #[test]
+        fn plain_lines_arrive_as_they_would_one_by_one(
+            words in prop::collection::vec(prop_oneof![
+                20 => prop::sample::select(vec!["\n", "a", " ", "é", "03:04:05 "]),
+                1 => prop::sample::select(vec!["\r", "\u{feff}", "\u{a0}", "^[[m", "\x1b[m"]),
+            ], 0..40),
+        ) {
+            let bytes = words.concat().into_bytes();
+            prop_assert_eq!(split(&bytes, 1), split(&bytes, usize::MAX));
         }
     }
 }

@@ -68,12 +68,27 @@ impl<'a> Reader<'a> {
 
     /// Takes the next bytes of a stream, which may start and stop anywhere in a line.
     pub(crate) fn feed(&mut self, stream: Stream, bytes: &[u8]) {
-        let router = &mut self.router;
         if stream == Stream::Stderr {
+            let router = &mut self.router;
             self.stderr.push(bytes, |piece| router.read_stderr(piece));
-        } else if router.wants_stdout() {
-            self.stdout.push(bytes, |piece| router.read_stdout(piece));
+        } else if self.wants(stream) {
+            self.feed_stdout(bytes);
         }
+    }
+
+    /// Whether anything in `stream` can change the result.
+    pub(crate) fn wants(&self, stream: Stream) -> bool {
+        stream == Stream::Stderr || self.router.wants_stdout()
+    }
+
+    fn feed_stdout(&mut self, mut bytes: &[u8]) {
+        let router = &mut self.router;
+        if let Some((before, lines, after)) = self.stdout.split_at_plain_lines(bytes) {
+            self.stdout.push(before, |piece| router.read_stdout(piece));
+            router.read_plain_stdout(lines);
+            bytes = after;
+        }
+        self.stdout.push(bytes, |piece| router.read_stdout(piece));
     }
 
     /// Returns all that was found in output that came to its natural end.

@@ -4,6 +4,7 @@
 use super::deaths::{self, DeathWatch};
 use super::detection::{self, Detector};
 use super::findings::OpenTest;
+use super::lines::PlainLines;
 use super::regex_metric::RegexMetric;
 use super::symptoms::SymptomSearch;
 use super::{Collector, Format, LinePiece, ParsedVerdict, Parser, Reading, Symptom};
@@ -106,6 +107,36 @@ impl<'a> LineRouter<'a> {
         }
     }
 
+    /// As [`Self::read_stdout`] for each of the lines. In a flood, one search of them all is much
+    /// quicker than a search of each.
+    pub(super) fn read_plain_stdout(&mut self, lines: PlainLines<'_>) {
+        let lacks_fatal = self.fatal_symptoms.rules_out(lines.text);
+        let lacks_others = self.is_format_settled()
+            && self.symptoms.rules_out(lines.text)
+            && deaths::rules_out(lines.text);
+
+        lines.for_each(|line, is_verbatim| {
+            if !(lacks_fatal && is_verbatim) {
+                self.fatal_symptoms.read_line(line);
+            }
+            if lacks_others && is_verbatim {
+                self.match_metrics(line);
+                self.offer_to_parser(line);
+            } else {
+                self.read_stdout_line(line);
+            }
+        });
+    }
+
+    /// Whether no line has to be searched for the signs of a format.
+    fn is_format_settled(&self) -> bool {
+        match &self.parsing {
+            Parsing::Off => true,
+            Parsing::Detecting(_) => false,
+            Parsing::Active(active) => !active.was_detected,
+        }
+    }
+
     fn read_stdout_line(&mut self, line: &str) {
         let Parsing::Detecting(detector) = &mut self.parsing else {
             self.match_metrics(line);
@@ -134,21 +165,31 @@ impl<'a> LineRouter<'a> {
         }
     }
 
-    fn parse_line(&mut self, line: &str) {
+    /// Returns whether the line belongs to the format.
+    fn offer_to_parser(&mut self, line: &str) -> bool {
         let Parsing::Active(active) = &mut self.parsing else {
-            self.symptoms.read_line(line);
-            return;
+            return false;
         };
-        if active.parser.read_line(line, &mut self.collector) {
+        let is_taken = active.parser.read_line(line, &mut self.collector);
+        if is_taken {
             self.recognised = true;
             active.has_taken_a_line = true;
             self.deaths.note_sign_of_life();
+        }
+        is_taken
+    }
+
+    fn parse_line(&mut self, line: &str) {
+        if self.offer_to_parser(line) {
             return;
         }
+        self.symptoms.read_line(line);
+        let Parsing::Active(active) = &self.parsing else {
+            return;
+        };
 
         let is_amid_tests = active.is_amid_tests(&self.collector);
         self.deaths.read_line(line, is_amid_tests);
-        self.symptoms.read_line(line);
         if active.was_detected
             && let Some(fault) = detection::second_format_in(line, active.format)
         {

@@ -4,7 +4,8 @@ use crate::record::{Code, Diagnosis};
 use crate::support::error::Result;
 use crate::support::values::{Pattern, TomlFile};
 use crate::support::{limits, text};
-use regex::RegexSet;
+use regex::{RegexSet, RegexSetBuilder};
+use regex_syntax::ParserBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +74,7 @@ pub(super) struct SymptomSearch<'a> {
     searched_bytes: usize,
     seen: Vec<SeenSymptom>,
     lines_read: u64,
-    /// Rules a line out in one pass. It is made when the output turns out to be a flood.
+    /// Rules lines out in one pass. It is made when the output turns out to be a flood.
     prefilter: Option<RegexSet>,
 }
 
@@ -104,6 +105,14 @@ impl<'a> SymptomSearch<'a> {
         !self.unseen.is_empty()
     }
 
+    /// Whether it is certain that no line of `text` shows a symptom that is still unseen.
+    pub(super) fn rules_out(&self, text: &str) -> bool {
+        match &self.prefilter {
+            Some(prefilter) => !prefilter.is_match(text),
+            None => !self.is_looking(),
+        }
+    }
+
     pub(super) fn read_line(&mut self, line: &str) {
         if !self.is_looking() {
             return;
@@ -111,8 +120,7 @@ impl<'a> SymptomSearch<'a> {
 
         self.lines_read += 1;
         if self.lines_read == LINES_IN_A_FLOOD {
-            let regexes = self.unseen.iter().map(|symptom| symptom.regex.as_str());
-            self.prefilter = RegexSet::new(regexes).ok();
+            self.prefilter = prefilter_for(&self.unseen);
         }
 
         let line = text::head(line, self.searched_bytes);
@@ -137,4 +145,17 @@ impl<'a> SymptomSearch<'a> {
     pub(super) fn finish(self) -> Vec<SeenSymptom> {
         self.seen
     }
+}
+
+/// One search for all the symptoms, in one line or in many. `None` if a regex insists on the start
+/// or end of the whole text, as `\A` does, and so would miss a line among others.
+fn prefilter_for(symptoms: &[&Symptom]) -> Option<RegexSet> {
+    let regexes = symptoms.iter().map(|symptom| symptom.regex.as_str());
+    for regex in regexes.clone() {
+        let syntax = ParserBuilder::new().multi_line(true).build().parse(regex).ok()?;
+        if syntax.properties().look_set().contains_anchor_haystack() {
+            return None;
+        }
+    }
+    RegexSetBuilder::new(regexes).multi_line(true).build().ok()
 }

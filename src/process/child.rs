@@ -159,6 +159,9 @@ impl<'a> ChildCommand<'a> {
         let grace = if stop.is_some() { self.grace } else { GRACE };
         let survivors = end_survivors(&mut child, &mut supervisor, watchdog, grace, &mut on_output);
         watchdog.forget_group();
+        if self.ends_daemons && survivors == Survivors::None {
+            watchdog.note_clean_end();
+        }
 
         let exit = child.wait_for_exit(GRACE);
         let status = exit.and_then(|exit| exit.status);
@@ -190,7 +193,7 @@ impl<'a> ChildCommand<'a> {
             return Err(io::Error::other("the command is empty"));
         }
         let mut env = self.env.clone();
-        env.insert(watchdog.marker.clone(), "1".into());
+        env.insert(watchdog.mark_start().into(), "1".into());
         let invocation = Invocation {
             argv: self.argv,
             env,

@@ -3,6 +3,7 @@
 mod adoption;
 pub(crate) mod affinity;
 mod child;
+mod exit_waiter;
 mod family;
 mod identity;
 mod invocation;

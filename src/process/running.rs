@@ -1,20 +1,19 @@
 //! A program that has started: the pipes from it, and the news of its exit.
 
+use super::exit_waiter::{Awaited, ChildExit, ExitWaiter};
 use super::invocation::{Invocation, Origin};
 use super::signals;
-use super::usage::{self, Usage};
 use super::watchdog::Watchdog;
 use crate::event::Stream;
+use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::process::ExitStatus;
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::io;
 
 /// A wait of up to this length is not cut short by a request to stop.
 pub(super) const SHORT_WAIT: Duration = Duration::from_millis(50);
@@ -36,17 +35,9 @@ pub(super) struct RunningChild {
     pub exit: Option<ChildExit>,
     /// The pipes that have not yet reached their end.
     sources: Vec<OutputSource>,
-    exit_news: Receiver<ChildExit>,
+    /// `None` once the exit is known.
+    waiter: Option<ExitWaiter>,
     buffer: Vec<u8>,
-}
-
-/// How and when a program's first process exited.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct ChildExit {
-    pub status: Option<ExitStatus>,
-    pub time: Instant,
-    /// Known if the watchdog started it.
-    pub usage: Option<Usage>,
 }
 
 impl RunningChild {
@@ -62,20 +53,21 @@ impl RunningChild {
         let stderr = StreamEnds::pipe()?;
         let exit_pipe = StreamEnds::pipe()?;
 
-        let waiter = ExitWaiter::spawn(exit_pipe.writer)?;
+        let waiter = ExitWaiter::ready()?;
         let birth = invocation.start(watchdog, [stdout.writer, stderr.writer])?;
         match birth.origin {
-            Origin::Armbench(handle) => waiter.wait_for(Awaited::Handle(handle)),
+            Origin::Armbench(handle) => waiter.wait_for(Awaited::Handle(handle), exit_pipe.writer),
             Origin::Watchdog {
                 news,
                 inherited_bytes,
             } => {
-                waiter.wait_for(Awaited::Process {
+                let child = Awaited::Process {
                     pid: birth.pid,
                     inherited_bytes,
-                });
+                };
+                waiter.wait_for(child, exit_pipe.writer);
                 if let Err(error) = news.exec_outcome() {
-                    let _ = waiter.news.recv();
+                    waiter.exit(Duration::MAX);
                     watchdog.forget_group();
                     return Err(error);
                 }
@@ -92,8 +84,8 @@ impl RunningChild {
                 OutputSource::new(stderr.reader, Some(Stream::Stderr)),
                 OutputSource::new(exit_pipe.reader, None),
             ],
-            exit_news: waiter.news,
-            buffer: vec![0; READ_BYTES],
+            waiter: Some(waiter),
+            buffer: Vec::with_capacity(READ_BYTES),
         })
     }
 
@@ -103,15 +95,16 @@ impl RunningChild {
     }
 
     pub(super) fn has_exited(&mut self) -> bool {
-        if self.exit.is_none() {
-            self.exit = self.exit_news.try_recv().ok();
-        }
-        self.exit.is_some()
+        self.wait_for_exit(Duration::ZERO).is_some()
     }
 
     pub(super) fn wait_for_exit(&mut self, patience: Duration) -> Option<ChildExit> {
-        if self.exit.is_none() {
-            self.exit = self.exit_news.recv_timeout(patience).ok();
+        if let Some(waiter) = self.waiter.take() {
+            self.exit = waiter.exit(patience);
+            match self.exit {
+                Some(_) => waiter.retire(),
+                None => self.waiter = Some(waiter),
+            }
         }
         self.exit
     }
@@ -174,77 +167,17 @@ impl OutputSource {
         }
     }
 
-    fn read_once(&mut self, buffer: &mut [u8], on_output: &mut impl FnMut(Stream, &[u8])) {
-        match rustix::io::read(&self.reader, &mut *buffer) {
+    fn read_once(&mut self, buffer: &mut Vec<u8>, on_output: &mut impl FnMut(Stream, &[u8])) {
+        buffer.clear();
+        match rustix::io::read(&self.reader, spare_capacity(buffer)) {
             Err(Errno::INTR) => {}
             // A terminal reports its end as an error.
             Ok(0) | Err(_) => self.has_ended = true,
-            Ok(length) => {
+            Ok(_) => {
                 if let Some(stream) = self.stream {
-                    on_output(stream, &buffer[..length]);
+                    on_output(stream, buffer);
                 }
             }
-        }
-    }
-}
-
-/// A thread that notes the time of a program's exit at once, however busy the reader is.
-struct ExitWaiter {
-    /// Tells the thread what to wait for. The thread starts first, so that its start is not timed.
-    child: Sender<Awaited>,
-    news: Receiver<ChildExit>,
-}
-
-impl ExitWaiter {
-    /// The thread closes `exit_pipe` when it has sent the news.
-    fn spawn(exit_pipe: OwnedFd) -> io::Result<Self> {
-        let (child_sender, child_receiver) = mpsc::channel::<Awaited>();
-        let (news_sender, news_receiver) = mpsc::channel();
-        thread::Builder::new().spawn(move || {
-            if let Ok(child) = child_receiver.recv() {
-                let _ = news_sender.send(child.wait());
-            }
-            drop(exit_pipe);
-        })?;
-        Ok(Self {
-            child: child_sender,
-            news: news_receiver,
-        })
-    }
-
-    fn wait_for(&self, child: Awaited) {
-        let _ = self.child.send(child);
-    }
-}
-
-/// A child, in the form in which it can be waited for.
-enum Awaited {
-    Handle(Box<duct::Handle>),
-    Process { pid: i32, inherited_bytes: u64 },
-}
-
-impl Awaited {
-    fn wait(&self) -> ChildExit {
-        let (status, usage) = match self {
-            Self::Handle(handle) => (handle.wait().ok().map(|output| output.status), None),
-            &Self::Process {
-                pid,
-                inherited_bytes,
-            } => {
-                let (status, usage) = usage::wait(pid).unzip();
-                (
-                    status,
-                    usage.map(|usage| Usage {
-                        inherited_bytes,
-                        ..usage
-                    }),
-                )
-            }
-        };
-        ChildExit {
-            status,
-            time: Instant::now(),
-            usage,
         }
     }
 }

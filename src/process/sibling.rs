@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsString, c_char};
 use std::fs::File;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, BufReader, PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
@@ -26,7 +26,7 @@ const BIRTH_NEWS_BYTES: usize = size_of::<BirthNews>();
 const CPU_SET_BYTES: usize = size_of::<libc::cpu_set_t>();
 
 /// The program that the watchdog is to start.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct StartOrder {
     pub executable: OsString,
     pub argv: Vec<String>,
@@ -68,7 +68,7 @@ impl StartFiles {
             stderr: outputs[1].try_clone()?,
             news: news_writer.into(),
         };
-        Ok((files, StartNews(news_reader)))
+        Ok((files, StartNews(BufReader::with_capacity(BIRTH_NEWS_BYTES, news_reader))))
     }
 
     pub(super) fn as_list(&self) -> [BorrowedFd<'_>; Self::COUNT] {
@@ -102,7 +102,7 @@ pub(super) struct BeforeExec {
 }
 
 /// armbench's end of the pipe on which the new process tells of its start.
-pub(super) struct StartNews(PipeReader);
+pub(super) struct StartNews(BufReader<PipeReader>);
 
 impl StartNews {
     /// `None` if no process was made: the watchdog has gone, or runs under an emulator that cannot
@@ -135,19 +135,36 @@ impl StartNews {
     }
 }
 
+/// A [`StartOrder`] as `execve` takes it. It serves every repetition that has the same order.
+pub(super) struct ReadyProgram {
+    executable: CString,
+    argv: CStrings,
+    env: CStrings,
+    cpus: Option<libc::cpu_set_t>,
+}
+
+impl ReadyProgram {
+    /// `None` if a text holds a NUL.
+    pub(super) fn new(order: StartOrder) -> Option<Self> {
+        Some(Self {
+            executable: CString::new(order.executable.into_vec()).ok()?,
+            argv: CStrings::of(order.argv.into_iter().map(OsString::from))?,
+            env: CStrings::of(environment(order.env))?,
+            cpus: order.cpus.as_deref().map(cpu_set),
+        })
+    }
+}
+
 /// Starts the program as a child of this process's parent, and returns its pid once it has made its
 /// exec. This process must have a single thread.
 #[expect(unsafe_code, reason = "std can neither fork nor choose the parent")]
-pub(super) fn start(order: StartOrder, files: &StartFiles) -> Option<i32> {
-    let executable = CString::new(order.executable.into_vec()).ok()?;
-    let argv = CStrings::of(order.argv.into_iter().map(OsString::from))?;
-    let env = CStrings::of(environment(order.env))?;
+pub(super) fn start(program: &ReadyProgram, files: &StartFiles) -> Option<i32> {
     let mut handover = Handover {
-        executable: executable.as_ptr(),
-        argv: argv.as_ptr(),
-        env: env.as_ptr(),
+        executable: program.executable.as_ptr(),
+        argv: program.argv.as_ptr(),
+        env: program.env.as_ptr(),
         files: files.as_list().map(|file| file.as_raw_fd()),
-        cpus: order.cpus.as_deref().map(cpu_set),
+        cpus: program.cpus,
         // SAFETY: the structure holds only integers.
         usage: unsafe { mem::zeroed() },
         // SAFETY: so does this one.

@@ -4,7 +4,7 @@
 //! armbench sends it an [`Order`] a line, over a socket. When that ends, it acts on the last one.
 
 use super::identity::own_binary;
-use super::sibling::{self, StartFiles, StartOrder};
+use super::sibling::{self, ReadyProgram, StartFiles, StartOrder};
 use super::signals;
 use super::tree::{ProcessTree, in_own_group};
 use crate::support::error::{Error, Result};
@@ -20,7 +20,8 @@ use std::mem::{self, MaybeUninit};
 use std::net::Shutdown;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 /// The room that the files of one order take in a message.
@@ -31,6 +32,8 @@ const FILES_SPACE: usize = rustix::cmsg_space!(ScmRights(StartFiles::COUNT));
 enum Order {
     /// Start this program, and watch its group.
     Start(StartOrder),
+    /// The same for the program of the last `Start`.
+    StartAgain,
     /// This process group runs now, or none does.
     Watch(Option<i32>),
     /// End nothing.
@@ -40,9 +43,12 @@ enum Order {
 /// armbench's end of a watchdog. Dropping it ends the watched processes, and waits for that.
 pub(crate) struct Watchdog {
     /// The name of a variable that every watched process inherits.
-    pub marker: String,
+    pub(super) marker: String,
     socket: UnixStream,
     process: duct::Handle,
+    last_start: Mutex<Option<StartOrder>>,
+    /// How many programs were started of which something may still run.
+    unsettled: AtomicUsize,
 }
 
 impl Watchdog {
@@ -67,6 +73,8 @@ impl Watchdog {
             marker,
             socket,
             process,
+            last_start: Mutex::default(),
+            unsettled: AtomicUsize::new(0),
         })
     }
 
@@ -78,7 +86,25 @@ impl Watchdog {
 
     /// Has it start a program as armbench's child. The files' `news` tells what came of that.
     pub(super) fn start_program(&self, order: StartOrder, files: &StartFiles) {
-        let _ = self.send(&Order::Start(order), &files.as_list());
+        let mut last_start = self.last_start.lock().unwrap_or_else(PoisonError::into_inner);
+        let order = if last_start.as_ref() == Some(&order) {
+            Order::StartAgain
+        } else {
+            *last_start = Some(order.clone());
+            Order::Start(order)
+        };
+        let _ = self.send(&order, &files.as_list());
+    }
+
+    /// The variable to set to 1 for a program that is about to start, so that it is watched.
+    pub(crate) fn mark_start(&self) -> &str {
+        self.unsettled.fetch_add(1, Ordering::SeqCst);
+        &self.marker
+    }
+
+    /// To be called when it is certain that nothing of a program still runs.
+    pub(super) fn note_clean_end(&self) {
+        self.unsettled.fetch_sub(1, Ordering::SeqCst);
     }
 
     pub(super) fn watch_group(&self, group: i32) {
@@ -110,6 +136,10 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
+        // That saves it a search of all the machine's processes.
+        if *self.unsettled.get_mut() == 0 {
+            let _ = self.send(&Order::Spare, &[]);
+        }
         // The end of its input makes the watchdog act on its last order and exit.
         let _ = self.socket.shutdown(Shutdown::Write);
         let _ = self.process.wait();
@@ -129,12 +159,16 @@ pub(crate) fn serve(marker: &str) {
 
     let mut input = BufReader::new(OrderSocket::default());
     let mut group = None;
+    let mut program = None;
     while let Some(order) = read_order(&mut input) {
+        // Files that have been read along may belong to a later order.
+        let mut take_files = || StartFiles::from_list(mem::take(&mut input.get_mut().files));
         group = match order {
             Order::Start(order) => {
-                let files = StartFiles::from_list(mem::take(&mut input.get_mut().files));
-                files.and_then(|files| sibling::start(order, &files))
+                program = ReadyProgram::new(order);
+                start(program.as_ref(), take_files())
             }
+            Order::StartAgain => start(program.as_ref(), take_files()),
             Order::Watch(group) => group,
             Order::Spare => return,
         };
@@ -147,6 +181,10 @@ pub(crate) fn serve(marker: &str) {
         adopted: &Vec::new,
     };
     tree.end(Duration::ZERO);
+}
+
+fn start(program: Option<&ReadyProgram>, files: Option<StartFiles>) -> Option<i32> {
+    sibling::start(program?, &files?)
 }
 
 fn read_order(input: &mut impl BufRead) -> Option<Order> {

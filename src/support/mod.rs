@@ -6,6 +6,7 @@ pub(crate) mod elf;
 pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod json_layout;
+pub(crate) mod lazy_thread;
 pub(crate) mod limits;
 #[cfg(test)]
 pub(crate) mod seeded;

@@ -40,6 +40,7 @@ pub(crate) fn serve_with_own_rights(
         keeper: Keeper::new(sysfs, profiles, journal_folder),
         inputs: listen(),
         watch: None,
+        next_watch: None,
         pace: Pace::default(),
     };
     server.run();
@@ -58,6 +59,8 @@ struct Server {
     keeper: Keeper,
     inputs: Receiver<ServerInput>,
     watch: Option<PinWatch>,
+    /// What the last request left, if that ended a watch.
+    next_watch: Option<PinWatch>,
     pace: Pace,
 }
 
@@ -92,6 +95,7 @@ impl Server {
     }
 
     fn handle(&mut self, request: GuardianRequest, reply: &mut Reply) -> Result<(), String> {
+        let next_watch = self.next_watch.take().filter(PinWatch::is_fresh);
         match request {
             GuardianRequest::Recover => self.keeper.recover(reply),
             GuardianRequest::Pin(targets) => self.keeper.pin(&targets, reply),
@@ -99,12 +103,12 @@ impl Server {
                 self.keeper.fix_performance(&targets, reply)
             }
             GuardianRequest::StartWatch => {
-                self.watch = Some(self.keeper.start_watch());
+                self.watch = Some(next_watch.unwrap_or_else(|| self.keeper.start_watch()));
                 Ok(())
             }
             GuardianRequest::EndWatch => {
                 let watch = self.watch.take().ok_or("nothing was being watched")?;
-                watch.end(reply);
+                self.next_watch = watch.end(reply);
                 Ok(())
             }
             GuardianRequest::Hold => self.keeper.hold(),

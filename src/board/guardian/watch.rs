@@ -6,14 +6,15 @@ use super::gauge::{Deviation, Gauge};
 use super::pin::Pin;
 use super::polling::{POLL_INTERVAL, wait_until};
 use super::protocol::Reply;
+use crate::board::pace::FRESH_FOR;
 use crate::board::thermal::Cooler;
 use crate::board::{Domain, Sysfs, cpus, sysfs};
 use crate::support::units::frequency;
 use indexmap::IndexMap;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 /// How many readings in a row, a poll's interval apart, must deviate alike. Noise strays past a
 /// baseline about once in eight readings, so it does that less than once in 100,000 samples.
@@ -90,11 +91,12 @@ impl PinWatch {
         }
     }
 
-    /// Adds to `reply` how clocks left their pins since the start, and what is in doubt.
-    pub(super) fn end(mut self, reply: &mut Reply) {
+    /// Adds to `reply` how clocks left their pins since the start, and what is in doubt. If all
+    /// held, it returns a watch that starts from these last readings.
+    pub(super) fn end(mut self, reply: &mut Reply) -> Option<Self> {
         self.take_sample(Gauges::All);
         let counters = read_counters(&self.pins, &self.sysfs);
-        for ((pin, now), before) in self.pins.iter().zip(counters).zip(&self.counters_at_start) {
+        for ((pin, now), before) in self.pins.iter().zip(&counters).zip(&self.counters_at_start) {
             let name = &pin.domain.name;
             if pin.is_clock_ignored || self.departures.contains_key(name) {
                 continue;
@@ -113,8 +115,20 @@ impl PinWatch {
             }
         }
 
-        reply.departures = self.departures.into_values().collect();
+        reply.departures = mem::take(&mut self.departures).into_values().collect();
         reply.warnings.extend(sysfs::stuck_warnings());
+
+        self.counters_at_start = counters;
+        self.last_costly_sample = Instant::now();
+        let has_held = reply.departures.is_empty() && reply.warnings.is_empty();
+        // A new watch would take the missing baselines.
+        let has_baselines = self.pins.iter().all(|pin| pin.is_calibrated);
+        (has_held && has_baselines).then_some(self)
+    }
+
+    /// Whether its last readings can stand for this moment.
+    pub(super) fn is_fresh(&self) -> bool {
+        self.last_costly_sample.elapsed() < FRESH_FOR
     }
 
     fn note_wakings(&mut self) {

@@ -12,7 +12,7 @@ mod trace;
 pub(crate) use proxy::serve as serve_as_proxy;
 pub(super) use proxy_link::proxy_cpu_time;
 pub(crate) use proxy_link::{stuck_files, stuck_warnings};
-pub(super) use reading::{read, read_constant, read_number, read_numbers, read_together};
+pub(super) use reading::{Texts, read, read_constant, read_number, read_numbers, read_together};
 pub(super) use trace::paths_used_by;
 
 use crate::support::error::{self, At};
@@ -26,6 +26,9 @@ use std::{fs, io};
 
 /// A file that marks a stand-in as a snapshot of a real board.
 pub(super) const SNAPSHOT_MARK: &str = "armbench-snapshot";
+
+/// Nearly every board has this.
+const FIRST_CPU_CLOCK: &str = "/sys/devices/system/cpu/cpufreq/policy0";
 
 /// The kernel's files under `/sys` and `/proc`. Every write to them goes through here.
 #[derive(Debug, Clone)]
@@ -42,10 +45,12 @@ impl Sysfs {
             fs::read_dir(&folder).at(action, &folder)?;
             fs::canonicalize(&folder).at(action, &folder)
         };
-        Ok(Self {
+        let sysfs = Self {
             stand_in: stand_in.map(real_folder).transpose()?,
             _proxy: Arc::new(Lease::take()),
-        })
+        };
+        proxy_link::start_early_for(&sysfs.path(FIRST_CPU_CLOCK));
+        Ok(sysfs)
     }
 
     /// Whether the files were saved from a board, so that no clock in them follows a pin.

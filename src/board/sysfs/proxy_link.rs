@@ -64,6 +64,22 @@ impl Drop for Lease {
     }
 }
 
+impl Shared {
+    fn start_if(&mut self, is_needed: impl FnOnce() -> bool) {
+        if matches!(self.state, LinkState::NotStarted) && self.leases > 0 && is_needed() {
+            self.state = match Link::start() {
+                Ok(link) => LinkState::Running(Box::new(link)),
+                Err(_) => LinkState::Lost,
+            };
+        }
+    }
+}
+
+/// Lets the proxy load while this process does other things, if `file` shows that it will be needed.
+pub(super) fn start_early_for(file: &Path) {
+    shared().start_if(|| file.exists());
+}
+
 fn shared() -> MutexGuard<'static, Shared> {
     SHARED.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -72,18 +88,14 @@ fn shared() -> MutexGuard<'static, Shared> {
 pub(super) fn perform(task: Task) -> Option<Answer> {
     let mut shared = shared();
     let is_needed = || files_of(&task).iter().any(|file| file.exists());
-    if matches!(shared.state, LinkState::NotStarted) && shared.leases > 0 && is_needed() {
-        shared.state = match Link::start() {
-            Ok(link) => LinkState::Running(Box::new(link)),
-            Err(_) => LinkState::Lost,
-        };
-    }
+    shared.start_if(is_needed);
     let LinkState::Running(link) = &mut shared.state else {
         return Some(task.perform());
     };
 
     let order = link.number(task);
-    link.ask(&order).unwrap_or_else(|_| {
+    let answer = link.await_start().and_then(|()| link.ask(&order));
+    answer.unwrap_or_else(|_| {
         shared.state = LinkState::Lost;
         Some(order.task.perform())
     })
@@ -135,6 +147,7 @@ struct Link {
     /// files blames none.
     overdue: BTreeMap<u64, Option<PathBuf>>,
     cpu_time: Duration,
+    has_answered: bool,
 }
 
 impl Link {
@@ -151,19 +164,26 @@ impl Link {
         let process = in_own_group(&command).start()?;
         drop(command);
 
-        let mut link = Self {
+        Ok(Self {
             orders,
             answers: BufReader::new(answers),
             process,
             last_id: 0,
             overdue: BTreeMap::new(),
             cpu_time: Duration::ZERO,
-        };
-        // A slow start must not count against the first file.
-        let greeting = link.number(Task::Read(Vec::new()));
-        link.exchange(&greeting, START_PATIENCE)?
-            .ok_or(io::ErrorKind::TimedOut)?;
-        Ok(link)
+            has_answered: false,
+        })
+    }
+
+    /// A slow start must not count against the first file.
+    fn await_start(&mut self) -> io::Result<()> {
+        if !self.has_answered {
+            let greeting = self.number(Task::Read(Vec::new()));
+            self.exchange(&greeting, START_PATIENCE)?
+                .ok_or(io::ErrorKind::TimedOut)?;
+            self.has_answered = true;
+        }
+        Ok(())
     }
 
     fn number(&mut self, task: Task) -> Order {

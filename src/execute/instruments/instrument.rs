@@ -7,7 +7,7 @@ use crate::record::{Measurement, Run};
 use crate::support::error::Result;
 use crate::support::values::Variables;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Measures each repetition of a run. The methods are called in this order, once a repetition.
 pub(super) trait Instrument {
@@ -43,15 +43,18 @@ pub(super) type StartProgram<'a> = Box<dyn FnOnce() -> Watched + 'a>;
 /// The program's execution, and the disturbances that instruments noticed during it.
 pub(in crate::execute) struct Watched {
     pub execution: Result<Execution>,
+    /// How long the parser went on after the program's end. The instruments watched that too.
+    pub catching_up: Duration,
     /// Any of these keeps the repetition's numbers from being counted.
     pub throttle_reasons: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Watched {
-    pub(in crate::execute) fn new(execution: Result<Execution>) -> Self {
+    pub(in crate::execute) fn new(execution: Result<Execution>, catching_up: Duration) -> Self {
         Self {
             execution,
+            catching_up,
             throttle_reasons: Vec::new(),
             warnings: Vec::new(),
         }

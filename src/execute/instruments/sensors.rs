@@ -8,6 +8,12 @@ use crate::support::error::{At, Result};
 use std::fs::File;
 use std::io::BufWriter;
 use std::mem;
+use std::time::Duration;
+
+/// The parser's time after the program's end is negligible up to this, or up to that part of the
+/// program's own time.
+const NEGLIGIBLE_TIME: Duration = Duration::from_millis(100);
+const NEGLIGIBLE_PART: f64 = 0.02;
 
 /// Writes the run's timeline of samples, and notices when the board protects itself.
 pub(super) struct SensorLog<'a> {
@@ -79,6 +85,12 @@ impl Instrument for SensorLog<'_> {
             watched.warnings.push(warning.into());
         }
 
+        if !self.energy.is_empty() && has_parser_run_long(&watched) {
+            self.energy.clear();
+            let warning = "a repetition printed so much that its energy would include the parser's, so it has none";
+            watched.warnings.push(warning.into());
+        }
+
         let mut alarms = Vec::new();
         for alarm in &observation.alarms {
             alarms.push(format!("the firmware reported {alarm}"));
@@ -112,4 +124,10 @@ impl Instrument for SensorLog<'_> {
         record.hardware_events = counts.collect();
         Ok(())
     }
+}
+
+fn has_parser_run_long(watched: &Watched) -> bool {
+    let wall = watched.execution.as_ref().map(|execution| execution.ending.wall);
+    let negligible = wall.unwrap_or_default().mul_f64(NEGLIGIBLE_PART);
+    watched.catching_up > negligible.max(NEGLIGIBLE_TIME)
 }

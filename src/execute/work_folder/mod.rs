@@ -2,8 +2,10 @@
 
 mod kept_files;
 mod spare_copy;
+mod untouched;
 
 pub(super) use kept_files::KeptFiles;
+pub(super) use untouched::UntouchedFolder;
 
 use super::command::LocalCommand;
 use crate::plan::{InputFile, Launch, OutputFile};
@@ -15,10 +17,13 @@ use spare_copy::SpareCopy;
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
+use untouched::NewFolder;
 
 /// A repetition's working folder, inside the run's. Dropping it removes all that was not kept.
 pub(super) struct WorkFolder<'a> {
     path: PathBuf,
+    /// `None` once it is removed or handed on.
+    as_made: Option<NewFolder>,
     run_folder: &'a RunFolder,
     repetition: usize,
     /// Those of the large inputs.
@@ -32,13 +37,15 @@ impl<'a> WorkFolder<'a> {
         command: &LocalCommand<'_>,
         run_folder: &'a RunFolder,
         repetition: usize,
+        untouched: &mut UntouchedFolder,
     ) -> Result<Self> {
         let plan = command.plan;
         let path = run_folder.path().join(format!("work-{repetition}"));
         let path = path::absolute(path).at("resolve", run_folder.path())?;
-        fs::create_dir(&path).at("create", &path)?;
+        let made = untouched.take_or_create(&path).at("create", &path)?;
         let mut folder = Self {
-            path,
+            path: made.path.clone(),
+            as_made: Some(made),
             run_folder,
             repetition,
             borrowed: Vec::new(),
@@ -122,9 +129,20 @@ impl<'a> WorkFolder<'a> {
         names.map(String::from).collect()
     }
 
+    /// As [`Self::remove`], but a folder that is still as new is left to the next repetition.
+    pub(super) fn hand_on(&mut self, untouched: &mut UntouchedFolder) -> Result<()> {
+        if let Some(folder) = self.as_made.take_if(|folder| folder.is_untouched()) {
+            untouched.keep(folder);
+        }
+        self.remove()
+    }
+
     /// Removes all that was not kept. Dropping does that too, but cannot tell of a failure.
     pub(super) fn remove(&mut self) -> Result<()> {
         self.borrowed.clear();
+        if self.as_made.take().is_none() {
+            return Ok(());
+        }
         match files::remove_tree(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed.at("remove", &self.path),

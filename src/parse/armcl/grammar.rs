@@ -27,6 +27,24 @@ pub(super) fn is_telltale(line: &str) -> bool {
         || MeasurementLine::parse(line).is_some()
 }
 
+/// A quick test that spares a program's chatter all the others. Each line that matters has one of
+/// these signs, or starts with one of these words.
+pub(super) fn is_plain_prose(line: &str) -> bool {
+    const STARTS: [&str; 5] = ["[", "Test ", "Executed ", "ERROR ", "terminat"];
+
+    let has_sign = memchr::memchr3(b':', b'=', b'_', line.as_bytes()).is_some();
+    !has_sign && !STARTS.iter().any(|start| line.starts_with(start))
+}
+
+/// Splits the rest of a `Running [` line, such as `3] 'CL/Scale/RunSmall'`.
+pub(super) fn id_and_name(rest: &str) -> Option<(&str, &str)> {
+    // The id is short and the last quote ends the line, so plain loops are the quickest searches.
+    let (id, after_id) = rest.split_at(rest.bytes().position(|byte| byte == b']')?);
+    let quoted = after_id.strip_prefix("] '")?;
+    let last_quote = quoted.bytes().rposition(|byte| byte == b'\'');
+    Some((id, &quoted[..last_quote.unwrap_or(quoted.len())]))
+}
+
 /// `[12, PRECOMMIT, ACTIVE] CL/Scale/RunSmall`
 pub(super) struct ListingLine<'a> {
     pub id: u64,
@@ -64,10 +82,8 @@ pub(super) struct MeasurementLine<'a> {
 impl<'a> MeasurementLine<'a> {
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let before_statistics = text_before_statistics(line)?;
-        let name = before_statistics.trim_end().strip_suffix(':')?;
-        if !name.contains('/') {
-            return None;
-        }
+        let name = before_statistics.trim_ascii_end().strip_suffix(':')?;
+        memchr::memchr(b'/', name.as_bytes())?;
         let statistics = &line[before_statistics.len()..];
         Some(Self { name, statistics })
     }
@@ -124,7 +140,8 @@ impl<'a> PrintedSetting<'a> {
 /// The `graph_alexnet` of `./build/examples/graph_alexnet`. A graph example starts by printing its
 /// own path.
 pub(super) fn example_name(line: &str) -> Option<&str> {
-    let file_name = line.rsplit('/').next()?;
+    let start = memchr::memrchr(b'/', line.as_bytes()).map_or(0, |slash| slash + 1);
+    let file_name = &line[start..];
     let is_example = file_name.starts_with("graph_") && !file_name.contains(' ');
     is_example.then_some(file_name)
 }

@@ -74,6 +74,9 @@ impl Parser for PrettyParser {
         if let Some(id_and_name) = line.strip_prefix("Running [") {
             return self.start_test(id_and_name, collector);
         }
+        if !follows_error && grammar::is_plain_prose(line) {
+            return false;
+        }
         if self.test.is_open && self.read_test_message(line) {
             return true;
         }
@@ -120,12 +123,8 @@ impl PrettyParser {
     /// Takes the rest of a `Running [` line, such as `3] 'CL/Scale/RunSmall'`, and starts that
     /// test. Returns whether the line had that shape.
     fn start_test(&mut self, id_and_name: &str, collector: &mut Collector<'_>) -> bool {
-        let Some((id, quoted_name)) = id_and_name.split_once("] '") else {
+        let Some((id, name)) = grammar::id_and_name(id_and_name) else {
             return false;
-        };
-        let name = match quoted_name.rsplit_once('\'') {
-            Some((name, _)) => name,
-            None => quoted_name,
         };
 
         self.test.close(collector);

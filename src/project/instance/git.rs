@@ -112,7 +112,7 @@ pub(super) fn download(args: &[&OsStr]) -> Result<GitResult> {
     let watchdog = Watchdog::start()?;
 
     // Unlike a build, git stays in armbench's process group, where it can ask for a password.
-    let started = git_command(args).env(&watchdog.marker, "1").start();
+    let started = git_command(args).env(watchdog.mark_start(), "1").start();
     if let Ok(git) = &started {
         while let Ok(None) = git.wait_timeout(SIGNAL_CHECK_INTERVAL) {
             signals::check()?;
