@@ -32,6 +32,7 @@ mod steps;
 mod sysfs;
 mod thermal;
 pub(crate) mod trial;
+mod work_news;
 pub(crate) mod zone;
 
 pub(crate) use cpu_choice::CpuChoice;
@@ -42,6 +43,7 @@ pub(crate) use sensors::{Observation, Sensors};
 pub(crate) use session::{ClockSession, PinReport, SessionOptions};
 pub(crate) use state::{BoardState, DomainState};
 pub(crate) use sysfs::{Sysfs, serve_as_proxy, stuck_files, stuck_warnings};
+pub(crate) use work_news::{ExitBell, NewsLine};
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};

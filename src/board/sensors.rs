@@ -9,12 +9,12 @@ use super::phone::{Phone, ThermalReport};
 use super::power::{self, Rail, RailMeter};
 use super::sysfs::Texts;
 use super::thermal::{self, Cooler};
+use super::work_news::{Listener, NewsLine, WorkNews};
 use super::zone::{self, Zone};
 use crate::record::{Energy, SensorSample, Temperature};
 use indexmap::{IndexMap, IndexSet};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -82,6 +82,11 @@ impl Sensors {
         !self.alarms.is_empty() || !self.counters.is_empty()
     }
 
+    /// Whether anything adds up over time, so that the moment of the program's exit matters.
+    pub(crate) fn has_totals(&self) -> bool {
+        !self.rails.is_empty() || !self.counters.is_empty()
+    }
+
     /// The files that a sample reads.
     fn sampled_files(&self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = self.rails.iter().flat_map(Rail::files).collect();
@@ -122,13 +127,26 @@ impl Sensors {
         self.alarms.iter().flat_map(Alarm::raised_now).collect()
     }
 
+    /// As [`Self::observe`], for work that is no repetition of a program.
+    pub(crate) fn observe_own_work<T>(&self, work: impl FnOnce() -> T) -> (T, Observation) {
+        let mut news = NewsLine::new();
+        let bell = news.bell();
+        self.observe(0, Instant::now(), &mut io::sink(), &mut news, || {
+            let outcome = work();
+            bell.ring();
+            outcome
+        })
+    }
+
     /// Samples before, during and after `work`. Each sample is a line of JSON in `timeline`, with
-    /// the number of the `repetition` and the time since its `start`.
+    /// the number of the `repetition` and the time since its `start`. Energy and events are counted
+    /// until `work` last rings the bell of `news`.
     pub(crate) fn observe<T>(
         &self,
         repetition: usize,
         start: Instant,
         timeline: &mut (dyn Write + Send),
+        news: &mut NewsLine,
         work: impl FnOnce() -> T,
     ) -> (T, Observation) {
         if self.is_empty() {
@@ -145,21 +163,17 @@ impl Sensors {
                 .iter()
                 .map(|alarm| alarm.read().unwrap_or_default())
                 .collect(),
+            counts_before: Vec::new(),
+            sampling_start: Instant::now(),
+            work_start: start,
             observation: Observation::default(),
         };
 
-        let sampling_start = Instant::now();
         sampler.sample(WorkState::Idle, Self::fetch_before_work);
-        let counts_before: Vec<_> = self.counters.iter().map(EventCounter::read).collect();
-        let (outcome, period) = sampler.sample_during(|| {
-            let work_start = Instant::now();
-            (work(), work_start.elapsed())
-        });
-        sampler.count_events(&counts_before, period);
+        sampler.counts_before = self.counters.iter().map(EventCounter::read).collect();
+        let outcome = sampler.sample_during(news, work);
         sampler.sample(WorkState::Idle, Self::fetch_after_work);
-
-        let wait = sampling_start.elapsed().saturating_sub(period);
-        (outcome, sampler.finish(wait))
+        (outcome, sampler.observation)
     }
 }
 
@@ -179,26 +193,34 @@ struct SensorSampler<'a> {
     meters: Vec<RailMeter<'a>>,
     /// For each alarm, its flags before the repetition.
     flags_before: Vec<u64>,
+    /// For each counter, what it read before the work.
+    counts_before: Vec<Vec<Option<i64>>>,
+    sampling_start: Instant,
+    work_start: Instant,
     observation: Observation,
 }
 
 impl SensorSampler<'_> {
     /// Runs `work` on this thread, and samples on another.
-    fn sample_during<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    fn sample_during<T>(&mut self, news: &mut NewsLine, work: impl FnOnce() -> T) -> T {
+        let NewsLine { bell, listener } = news;
+        self.work_start = Instant::now();
         thread::scope(|scope| {
-            // Nothing is sent. The channel closes when the work ends, even by a panic.
-            let (work_is_running, work_end) = mpsc::channel();
-            scope.spawn(move || self.sample_until(&work_end));
-            let outcome = work();
-            drop(work_is_running);
-            outcome
+            scope.spawn(move || self.sample_until_over(listener));
+            // Even after a panic, since the scope waits for the thread.
+            scopeguard::defer!(bell.announce_end());
+            work()
         })
     }
 
-    fn sample_until(&mut self, work_end: &Receiver<()>) {
+    fn sample_until_over(&mut self, listener: &mut Listener) {
         let mut pace = Pace::default();
-        while work_end.recv_timeout(pace.pause()) == Err(RecvTimeoutError::Timeout) {
-            pace.sample(|| self.sample(WorkState::Running, Sensors::fetch));
+        loop {
+            match listener.wait(pace.pause()) {
+                None => pace.sample(|| self.sample(WorkState::Running, Sensors::fetch)),
+                Some(WorkNews::Exited(exit)) => self.sum_up(exit),
+                Some(WorkNews::Over) => return,
+            }
         }
     }
 
@@ -283,9 +305,24 @@ impl SensorSampler<'_> {
             .collect()
     }
 
-    /// `counts_before` has what each counter read before the work, which took this `period`.
-    fn count_events(&mut self, counts_before: &[Vec<Option<i64>>], period: Duration) {
-        for (counter, before) in self.sensors.counters.iter().zip(counts_before) {
+    /// Takes the events and the energy of a program that ran until `exit`.
+    fn sum_up(&mut self, exit: Instant) {
+        let period = exit.saturating_duration_since(self.work_start);
+        self.count_events(period);
+        self.sample(WorkState::Running, Sensors::fetch);
+
+        let wait = self.sampling_start.elapsed().saturating_sub(period);
+        if wait <= LONGEST_WAIT_FOR_ENERGY {
+            self.observation.energy = self.meters.iter().filter_map(RailMeter::total).collect();
+        } else {
+            self.observation.energy.clear();
+            self.observation.is_energy_lost = !self.meters.is_empty();
+        }
+    }
+
+    fn count_events(&mut self, period: Duration) {
+        self.observation.events.clear();
+        for (counter, before) in self.sensors.counters.iter().zip(&self.counts_before) {
             if let Some(events) = counter.since(before, period) {
                 self.observation.events.push(events);
             } else {
@@ -293,15 +330,5 @@ impl SensorSampler<'_> {
                 self.observation.unreadable.insert(what);
             }
         }
-    }
-
-    /// `wait` is how much longer the sampling took than the work.
-    fn finish(mut self, wait: Duration) -> Observation {
-        if wait <= LONGEST_WAIT_FOR_ENERGY {
-            self.observation.energy = self.meters.iter().filter_map(RailMeter::total).collect();
-        } else {
-            self.observation.is_energy_lost = !self.meters.is_empty();
-        }
-        self.observation
     }
 }

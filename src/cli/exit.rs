@@ -10,7 +10,7 @@ pub(super) fn note_start_of_work() {
     HAS_STARTED_WORK.store(true, Ordering::Relaxed);
 }
 
-/// How a command ends. Users' scripts depend on the codes; `docs/results.md` lists them.
+/// How a command ends. Users' scripts depend on the codes; `docs/reference/results.md` lists them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
     Passed,

@@ -71,8 +71,9 @@ fn rights_check(board: &Board) -> Check {
     // A benchmark leaves the memory's clock alone unless it is asked.
     let usually_pinned = pinnable_domains(board).filter(|domain| domain.kind != ClockKind::Memory);
     if Rights::needed(board, usually_pinned) == Rights::Own {
-        let detail =
-            format!("you need no more. To let a user pin without a password:\n     {how_to_grant}");
+        let detail = format!(
+            "you have all that pinning needs. To let a user pin without a password:\n     {how_to_grant}"
+        );
         return Check::ok(NAME, detail);
     }
 
@@ -92,7 +93,7 @@ fn rights_check(board: &Board) -> Check {
 
 fn phone_rights_check(board: &Board) -> Check {
     if Rights::needed(board, pinnable_domains(board)) == Rights::Own {
-        return Check::ok(RIGHTS_CHECK, "you need no more");
+        return Check::ok(RIGHTS_CHECK, "you have all that pinning needs");
     }
     match Guardian::launch(board, Rights::Raised, PasswordPrompt::Forbidden) {
         Ok(_) => Check::ok(RIGHTS_CHECK, "the guardian starts as root through su"),

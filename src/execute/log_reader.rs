@@ -52,6 +52,12 @@ struct Stretch {
     length: u64,
 }
 
+/// What the parser gets from the backlog.
+enum Next {
+    Piece(Stretch),
+    End(ProgramEnd),
+}
+
 /// How the program ended, as far as that concerns the parser.
 #[derive(Clone)]
 pub(super) enum ProgramEnd {
@@ -77,7 +83,12 @@ impl Backlog {
     pub(super) fn add(&self, stream: Stream, start: LogPosition, length: usize) {
         let length = length as u64;
         let mut state = self.lock();
-        let reach = if state.stretches.len() < MAX_STRETCHES { 1 } else { 2 };
+        // Once the list is full, this stream's latest stretch grows, and the order is given up.
+        let reach = if state.stretches.len() < MAX_STRETCHES {
+            1
+        } else {
+            2
+        };
         let mut latest = state.stretches.iter_mut().rev().take(reach);
         match latest.find(|stretch| stretch.stream == stream) {
             Some(stretch) => stretch.length += length,
@@ -92,8 +103,9 @@ impl Backlog {
         }
     }
 
+    /// Only the first call counts.
     pub(super) fn close(&self, end: ProgramEnd) {
-        self.lock().end = Some(end);
+        self.lock().end.get_or_insert(end);
         self.changed.notify_one();
     }
 
@@ -113,13 +125,14 @@ impl Backlog {
         let started = Instant::now();
 
         let end = loop {
-            let piece = match self.next_piece() {
-                Ok(piece) => piece,
-                Err(end) => break end,
+            let piece = match self.wait_for_next() {
+                Next::Piece(piece) => piece,
+                Next::End(end) => break end,
             };
             if reader.wants(piece.stream) {
                 piece.read_into(&mut buffer)?;
                 reader.feed(piece.stream, &buffer);
+                tally.borrow_mut().save_verdicts();
                 let _ = progress.send(Progress::take(&mut tally.borrow_mut()));
             }
             if let Some(signal) = stop.overdue_signal() {
@@ -142,18 +155,20 @@ impl Backlog {
         })
     }
 
-    /// Waits for the next piece of output. The error says why there is none any more.
-    fn next_piece(&self) -> Result<Stretch, ProgramEnd> {
+    fn wait_for_next(&self) -> Next {
         let mut state = self.lock();
         loop {
             if let Some(piece) = state.take_piece() {
-                return Ok(piece);
+                return Next::Piece(piece);
             }
             if let Some(end) = &state.end {
-                return Err(end.clone());
+                return Next::End(end.clone());
             }
             state.is_awaited = true;
-            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = self
+                .changed
+                .wait(state)
+                .unwrap_or_else(PoisonError::into_inner);
             state.is_awaited = false;
         }
     }

@@ -61,6 +61,7 @@ impl RepetitionSetup<'_> {
         let tally = Tally::for_plan(plan, verdicts, self.number);
         let mut starter = Starter::new(self.command, self.watchdog, work.path(), &env, logs, tally);
         starter.lookout = instruments.lookout();
+        starter.exit_bell = instruments.exit_bell();
 
         let observed = self.observe(&mut starter, instruments, conditions, events)?;
         let ending = observed.execution.ending;
@@ -104,10 +105,7 @@ impl RepetitionSetup<'_> {
                 number: self.number,
                 instant: Instant::now(),
             };
-            let program = Box::new(|| {
-                let execution = self.execute(starter, events);
-                Watched::new(execution, starter.catching_up)
-            });
+            let program = Box::new(|| Watched::new(self.execute(starter, events)));
             (start, instruments.watch(start, program))
         })?;
 

@@ -5,6 +5,7 @@ use super::judge;
 use super::log_reader::{Backlog, ProgramEnd, Progress};
 use super::logs::Logs;
 use super::tally::Tally;
+use crate::board::ExitBell;
 use crate::event::{Event, Events, Stream};
 use crate::parse::{ParsedVerdict, Reader, ReaderOptions, Reading};
 use crate::plan::Launch;
@@ -19,7 +20,7 @@ use rustix::io::Errno;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, thread};
 
 /// A listing may be silent for at least this long, since a large suite is slow to set up.
@@ -58,8 +59,8 @@ pub(super) struct Starter<'a> {
     pub tally: Tally<'a>,
     /// An instrument's, which sees the processes of each start.
     pub lookout: Option<Rc<dyn Lookout>>,
-    /// How long the parser has gone on after the program's ends.
-    pub catching_up: Duration,
+    /// An instrument's, which hears of the end of each start.
+    pub exit_bell: Option<ExitBell>,
     watchdog: &'a Watchdog,
     working_folder: &'a Path,
     /// The command's environment, as the instruments have changed it.
@@ -83,7 +84,7 @@ impl<'a> Starter<'a> {
             command,
             tally,
             lookout: None,
-            catching_up: Duration::ZERO,
+            exit_bell: None,
             watchdog,
             working_folder: command.plan.launch.working_folder(clean_folder),
             env,
@@ -154,6 +155,7 @@ impl<'a> Starter<'a> {
         let lookout = self.lookout.clone();
         let child = ChildCommand {
             lookout: lookout.as_deref(),
+            tells_of_silence: true,
             ..self.child(argv)
         };
         let backlog = &Backlog::default();
@@ -164,14 +166,24 @@ impl<'a> Starter<'a> {
         let (ended, read) = thread::scope(|scope| {
             // A program that prints nothing costs no thread.
             let mut parser = LazyThread::new(scope, read_logs);
+            // The scope waits for the parser, even after a panic.
+            scopeguard::defer!(backlog.close(ProgramEnd::Died(None)));
+
             let ended = child.run(self.watchdog, |stream, bytes| {
+                show_all(progress.try_iter(), events);
+                if bytes.is_empty() {
+                    return true;
+                }
                 let position = self.logs.append(stream, bytes);
                 // A listing shows the selected names in place of stdout.
                 if !(launch.lists && stream == Stream::Stdout) {
                     let kept = position.as_ref();
-                    events(Event::Output { stream, bytes, kept });
+                    events(Event::Output {
+                        stream,
+                        bytes,
+                        kept,
+                    });
                 }
-                progress.try_iter().for_each(|news| show(&news, events));
                 // A program whose output cannot be kept or read is ended.
                 position.is_some_and(|position| {
                     backlog.add(stream, position, bytes.len());
@@ -179,11 +191,12 @@ impl<'a> Starter<'a> {
                 })
             });
 
-            let program_end = Instant::now();
-            backlog.close(ended.as_ref().map_or(ProgramEnd::Exited, |ending| end_of(ending, blame)));
-            let read = parser.finish(|| progress.iter().for_each(|news| show(&news, events)));
-            self.catching_up += program_end.elapsed();
-            (ended, read)
+            if let Some(bell) = &self.exit_bell {
+                bell.ring();
+            }
+            let end = ended.as_ref().map(|ending| end_of(ending, blame));
+            backlog.close(end.unwrap_or(ProgramEnd::Died(None)));
+            (ended, parser.finish(|| show_all(&progress, events)))
         });
 
         let executable = command.executable();
@@ -191,7 +204,7 @@ impl<'a> Starter<'a> {
         self.logs.check().at("keep the output of", executable)?;
         let read = read.flatten().at("read the output of", executable)?;
         ending.stop = read.cut_by.map(KillReason::Signal).or(ending.stop);
-        show(&Progress::take(&mut self.tally), events);
+        show_all([Progress::take(&mut self.tally)], events);
         Ok(Execution::new(ending, read.reading))
     }
 
@@ -260,17 +273,21 @@ fn output_setup(launch: &Launch) -> ReaderOptions<'_> {
     setup
 }
 
-fn show(progress: &Progress, events: Events<'_>) {
-    if let Some(names) = &progress.listed_names {
-        events(Event::Output {
-            stream: Stream::Stdout,
-            bytes: names.as_bytes(),
-            kept: None,
-        });
+fn show_all(news: impl IntoIterator<Item = Progress>, events: Events<'_>) {
+    for Progress {
+        counts,
+        listed_names,
+    } in news
+    {
+        if let Some(names) = listed_names {
+            events(Event::Output {
+                stream: Stream::Stdout,
+                bytes: names.as_bytes(),
+                kept: None,
+            });
+        }
+        events(Event::Tested { counts: &counts });
     }
-    events(Event::Tested {
-        counts: &progress.counts,
-    });
 }
 
 /// If the program died, `blame` says whether the test that it was in counts as crashed.

@@ -100,6 +100,12 @@ impl<'a> Tally<'a> {
         self.listed_names.as_mut().map(mem::take)
     }
 
+    pub(super) fn save_verdicts(&mut self) {
+        if let Some(file) = &mut self.file {
+            file.save();
+        }
+    }
+
     /// Adds a verdict that no parser saw, and counts it in `parsed` as a parser would have.
     pub(super) fn add_unparsed(&mut self, verdict: &ParsedVerdict<'_>, parsed: &mut Findings) {
         self.add(verdict);

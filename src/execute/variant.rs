@@ -334,7 +334,12 @@ impl<'a> VariantRun<'a> {
             return Ok(());
         }
         let no_repetition = 0;
-        let work = WorkFolder::create(self.command, &self.folder, no_repetition, &mut self.untouched)?;
+        let work = WorkFolder::create(
+            self.command,
+            &self.folder,
+            no_repetition,
+            &mut self.untouched,
+        )?;
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,

@@ -7,10 +7,6 @@ use serde::Serialize;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
-
-/// Lines reach the disk this often, so that a killed run can be resumed near where it was.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A run's file of verdicts. It is made when the first verdict comes.
 pub(super) struct VerdictFile {
@@ -18,7 +14,6 @@ pub(super) struct VerdictFile {
     writer: Option<BufWriter<File>>,
     /// The first failure, after which nothing more is written.
     error: Option<io::Error>,
-    last_flush: Instant,
 }
 
 /// One line of the file.
@@ -35,7 +30,6 @@ impl VerdictFile {
             path: folder.verdicts_file(),
             writer: None,
             error: None,
-            last_flush: Instant::now(),
         }
     }
 
@@ -60,13 +54,16 @@ impl VerdictFile {
             unopened => unopened.insert(BufWriter::new(File::create(&self.path)?)),
         };
         serde_json::to_writer(&mut *writer, line)?;
-        writer.write_all(b"\n")?;
+        writer.write_all(b"\n")
+    }
 
-        if self.last_flush.elapsed() > FLUSH_INTERVAL {
-            self.last_flush = Instant::now();
-            writer.flush()?;
+    /// Puts the lines so far into the file, so that a killed run can be resumed where it was. An
+    /// error is kept, as in `write`.
+    pub(super) fn save(&mut self) {
+        if let Some(Err(error)) = self.writer.as_mut().map(Write::flush) {
+            self.error = Some(error);
+            self.writer = None;
         }
-        Ok(())
     }
 
     /// Fails if any verdict so far did not reach the file.

@@ -152,7 +152,11 @@ impl<'a> SymptomSearch<'a> {
 fn prefilter_for(symptoms: &[&Symptom]) -> Option<RegexSet> {
     let regexes = symptoms.iter().map(|symptom| symptom.regex.as_str());
     for regex in regexes.clone() {
-        let syntax = ParserBuilder::new().multi_line(true).build().parse(regex).ok()?;
+        let syntax = ParserBuilder::new()
+            .multi_line(true)
+            .build()
+            .parse(regex)
+            .ok()?;
         if syntax.properties().look_set().contains_anchor_haystack() {
             return None;
         }

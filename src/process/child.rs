@@ -54,6 +54,8 @@ pub(crate) struct ChildCommand<'a> {
     pub is_measured: bool,
     /// Whether it may finish although armbench was asked to stop.
     pub outlasts_signals: bool,
+    /// Whether a wait that brought nothing is passed on too, as no bytes.
+    pub tells_of_silence: bool,
     pub lookout: Option<&'a dyn Lookout>,
 }
 
@@ -134,6 +136,7 @@ impl<'a> ChildCommand<'a> {
             ends_daemons: false,
             is_measured: false,
             outlasts_signals: false,
+            tells_of_silence: false,
             lookout: None,
         }
     }
@@ -232,6 +235,8 @@ impl<'a> ChildCommand<'a> {
             if was_active {
                 last_output = Instant::now();
                 supervisor.patrol.note_output();
+            } else if self.tells_of_silence {
+                on_output(Stream::Stdout, &[]);
             }
             supervisor.attend();
 

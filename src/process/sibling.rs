@@ -68,7 +68,10 @@ impl StartFiles {
             stderr: outputs[1].try_clone()?,
             news: news_writer.into(),
         };
-        Ok((files, StartNews(BufReader::with_capacity(BIRTH_NEWS_BYTES, news_reader))))
+        Ok((
+            files,
+            StartNews(BufReader::with_capacity(BIRTH_NEWS_BYTES, news_reader)),
+        ))
     }
 
     pub(super) fn as_list(&self) -> [BorrowedFd<'_>; Self::COUNT] {

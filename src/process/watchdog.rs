@@ -86,14 +86,19 @@ impl Watchdog {
 
     /// Has it start a program as armbench's child. The files' `news` tells what came of that.
     pub(super) fn start_program(&self, order: StartOrder, files: &StartFiles) {
-        let mut last_start = self.last_start.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_start = self
+            .last_start
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let order = if last_start.as_ref() == Some(&order) {
             Order::StartAgain
         } else {
             *last_start = Some(order.clone());
             Order::Start(order)
         };
-        let _ = self.send(&order, &files.as_list());
+        if self.send(&order, &files.as_list()).is_err() {
+            *last_start = None;
+        }
     }
 
     /// The variable to set to 1 for a program that is about to start, so that it is watched.

@@ -45,7 +45,7 @@ impl BuildSystem {
             .find(|(marker, _)| source.join(marker).is_file());
         found.ok_or_else(|| {
             Error::usage(format!("{} has no CMakeLists.txt, meson.build or Makefile", files::shown(source)))
-                .help("name the project's top folder, or run its ./configure first; for another build, see docs/builds.md")
+                .help("name the project's top folder, or run its ./configure first; for another build, see docs/reference/builds.md")
         })
     }
 

@@ -117,7 +117,8 @@ impl<T, E: Into<Box<dyn std::error::Error>>> At<T> for std::result::Result<T, E>
 
 /// Whether what another process printed has the C library's words for `ENOSPC`.
 pub(crate) fn tells_of_full_disk(words: &str) -> bool {
-    words.contains("No space left")
+    // The second is git's.
+    words.contains("No space left") || words.contains("Out of diskspace")
 }
 
 fn comes_from_full_disk(error: &(dyn std::error::Error + 'static)) -> bool {

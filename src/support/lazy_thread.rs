@@ -39,7 +39,9 @@ where
             (Some(work), _) => Ok(work()),
             (None, Some(thread)) => {
                 meanwhile();
-                Ok(thread?.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+                Ok(thread?
+                    .join()
+                    .unwrap_or_else(|cause| panic::resume_unwind(cause)))
             }
             (None, None) => unreachable!("the work is taken only to make the thread"),
         }

@@ -129,6 +129,8 @@ fn a_comparison_fits_80_columns_and_a_pipe_gets_whole_rows() {
     assert!(has_whole_row(&piped), "{piped}");
     assert!(!has_whole_row(&screen), "{screen}");
     assert_contains(&screen, kernel);
+    let is_too_long = |line: &&str| anstream::adapter::strip_str(line).to_string().len() > 80;
+    assert_eq!(screen.lines().find(is_too_long), None);
 }
 
 #[test]

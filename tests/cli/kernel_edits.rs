@@ -116,7 +116,7 @@ fn a_search_drops_builds_that_are_wrong_or_fail_and_confirms_its_winner() {
         .ok("cl w --tune --define STEP=2,4,8 --define WASTE=0 --global GX/STEP")
         .says("the best is -DSTEP=2 -DWASTE=0, global (2048)")
         .says("1 did not build")
-        .says("give another output")
+        .says("giving another output")
         .says("in fresh trials");
     sandbox
         .run("cl w --tune --tuner-file t.csv")

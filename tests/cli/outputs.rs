@@ -71,6 +71,14 @@ fn a_run_that_misses_its_golden_file_fails_and_has_no_figure() {
 }
 
 #[test]
+fn a_golden_text_with_decimal_commas_is_told_of() {
+    let problem = |wanted| check("type = 'text'", "1.5 2.25", wanted)["problem"].take();
+
+    assert_contains(problem("1,5;2,25").text(), "write 1.5 for 1,5");
+    assert_lacks(problem("1.5,2.25,3").text(), "comma");
+}
+
+#[test]
 fn an_error_near_zero_is_scaled_by_the_rms_and_a_nan_is_always_wrong() {
     let wanted = floats(&[0.0, 2.0, 2.0, -2.0, 2.0]);
     let loose = "type = 'f32', tolerance = 1e9";

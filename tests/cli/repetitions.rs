@@ -325,3 +325,22 @@ fn read_only_folders_are_kept_or_removed_like_any_other() {
     let count = |part: &str| files.iter().filter(|name| name.contains(part)).count();
     assert_eq!([count("out/set/kept"), count("work-")], [2, 0]);
 }
+
+#[test]
+fn a_working_folder_is_as_new_whatever_the_last_repetition_did_to_it() {
+    for deed in ["true", "touch left", "chmod +t .", "rmdir \"$PWD\""] {
+        let sandbox = Sandbox::new();
+        sandbox.program(
+            &format!("[ -d \"$PWD\" ] && [ ! -k . ] && [ -z \"$(ls -A)\" ] && {deed}"),
+            "",
+        );
+
+        let run = sandbox.json("benchmark p --repetitions 3");
+
+        let left = entries_below(&sandbox.path(&format!("results/{}", run["id"].text())));
+        assert!(
+            !left.iter().any(|name| name.starts_with("work-")),
+            "{left:?}"
+        );
+    }
+}

@@ -3,13 +3,12 @@
 
 use crate::support::programs::WAIT_FOR_RELEASE;
 use crate::support::{
-    Json, SHORT_LIMIT, Sandbox, Terminal, armcl, assert_contains, assert_lacks, finish, read_until,
-    signal,
+    Json, SHORT_LIMIT, Sandbox, Terminal, armcl, assert_contains, assert_lacks, finish, signal,
+    wait_for,
 };
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use std::process::Child;
-use std::time::Duration;
 
 const VALIDATE: &str = "run --cmd-key run-validation";
 const TWO_BOARDS: &str = "--target ssh://a --target adb://b";
@@ -92,18 +91,12 @@ fn a_suite_that_cannot_start_any_test_is_given_up() {
 
 /// Starts the run `night`, and returns when it is in test 60 and has saved the earlier verdicts.
 fn start_and_reach_test_60(sandbox: &Sandbox) -> Child {
-    // armbench saves the verdicts when one comes at least 100 ms after it last did.
-    const UNTIL_A_SAVE_IS_DUE: Duration = Duration::from_millis(200);
-    sandbox.inside_test(50, WAIT_FOR_RELEASE);
     sandbox.once_inside_test(60, &format!("echo > $ROOT/in-60; {HANG}"));
 
-    // It passes a line on only after it has dealt with it.
-    let mut armbench = sandbox.spawn(&format!("{VALIDATE} --env SEED=7 --name night"));
-    read_until(armbench.stdout.as_mut(), "Running [50] 'CL/T(x)@n=50'\n");
-    std::thread::sleep(UNTIL_A_SAVE_IS_DUE);
-    sandbox.release();
-    read_until(armbench.stdout.as_mut(), "Running [60] 'CL/T(x)@n=60'\n");
+    let armbench = sandbox.spawn(&format!("{VALIDATE} --env SEED=7 --name night"));
     sandbox.wait_for_file("in-60");
+    let saved_verdicts = || sandbox.tool("sh", &["-c", "cat results/*/tests.jsonl || true"]);
+    wait_for("the last verdict", || saved_verdicts().contains("n=50"));
     armbench
 }
 

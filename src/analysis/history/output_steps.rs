@@ -16,11 +16,18 @@ pub(crate) struct OutputStep {
     pub is_new: bool,
 }
 
+/// A run whose output has changed, and could not be checked.
+#[derive(Debug)]
+pub(crate) struct UncheckedOutput {
+    pub slot: usize,
+    pub warning: String,
+}
+
 /// The steps in `runs`, and why any output could not be checked.
 ///
 /// Each run is checked against the first that came after the last step, so that small errors cannot
 /// add up unseen. After a step the new output counts, since the change may be meant.
-pub(super) fn find(runs: &[HistoryRun]) -> (Vec<OutputStep>, Vec<String>) {
+pub(super) fn find(runs: &[HistoryRun]) -> (Vec<OutputStep>, Vec<UncheckedOutput>) {
     let mut steps: Vec<OutputStep> = Vec::new();
     let mut unchecked = Vec::new();
     let mut with_outputs = (0..)
@@ -43,7 +50,8 @@ pub(super) fn find(runs: &[HistoryRun]) -> (Vec<OutputStep>, Vec<String>) {
             if !own.has_files_of(reference) {
                 (reference, former) = (own, None);
             } else if let Some(reason) = changes.unchecked.first() {
-                unchecked.push(format!("in the run {}, {reason}", runs[slot].id));
+                let warning = format!("in the run {}, {reason}", runs[slot].id);
+                unchecked.push(UncheckedOutput { slot, warning });
                 reference = own;
             }
             continue;

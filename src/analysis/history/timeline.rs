@@ -20,7 +20,7 @@ pub(crate) struct Timeline {
     pub tracks: Vec<Track>,
     pub output_steps: Vec<OutputStep>,
     /// Why an output could not be checked.
-    pub unchecked_outputs: Vec<String>,
+    pub unchecked_outputs: Vec<output_steps::UncheckedOutput>,
     /// By their slots: the runs around steps, as far as they have been asked for.
     pub(super) sides: RefCell<HashMap<[usize; 2], Option<Sides>>>,
     newest: usize,
@@ -52,6 +52,11 @@ pub(crate) struct Memory<'a> {
 }
 
 impl Timeline {
+    pub(crate) fn is_newest_output_unchecked(&self) -> bool {
+        let last = self.unchecked_outputs.last();
+        last.is_some_and(|output| output.slot + 1 == self.runs.len())
+    }
+
     pub(super) fn of(
         workload: WorkloadName,
         mut runs: Vec<HistoryRun>,

@@ -4,8 +4,10 @@ use super::values::{Value, Values};
 use crate::record::{OutputCheck, OutputRule, Reference, ValueType};
 use crate::support::closeness::{self, Rms};
 use crate::support::error::{At, Result};
-use crate::support::text;
-use std::io;
+use crate::support::files;
+use crate::support::text::{self, pattern};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 /// A file, and how its values are stored.
@@ -45,11 +47,31 @@ pub(crate) fn check(
         Err(error) if error.kind() == io::ErrorKind::InvalidData => Some(format!("it {error}")),
         other => other.at("read", found)?,
     };
-    if check.problem.is_some() {
+    if let Some(problem) = &mut check.problem {
         check.max_error = None;
+        let types = [rule.value_type, wanted.value_type];
+        let mut texts = [found, wanted.path].into_iter().zip(types);
+        if texts.any(|(path, value_type)| value_type == ValueType::Text && has_decimal_commas(path))
+        {
+            *problem += "; a comma separates two numbers, so write 1.5 for 1,5";
+        }
     }
     check.matches = check.problem.is_none() && check.differing == 0;
     Ok(check)
+}
+
+/// Whether a text starts as if its numbers had a comma in place of the decimal point.
+fn has_decimal_commas(path: &Path) -> bool {
+    const START_BYTES: u64 = 4096;
+    let mut start = String::new();
+    let read = File::open(path).and_then(|file| {
+        files::decoded(file)
+            .take(START_BYTES)
+            .read_to_string(&mut start)
+    });
+    read.is_ok()
+        && pattern!("[0-9],[0-9]").is_match(&start)
+        && !pattern!(r"[0-9]\.[0-9]").is_match(&start)
 }
 
 fn count_and_rms(file: TypedFile<'_>) -> io::Result<(u64, f64)> {

@@ -11,9 +11,7 @@ use super::{Board, BoardState, Domain, Sensors, cpus, machine};
 use privacy::Censor;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::time::Instant;
 
 /// The files, by their paths in a stand-in for `/sys`.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -136,7 +134,7 @@ fn name_of(sysfs: &Sysfs, real: &Path) -> Option<String> {
 fn read_everything(board: &Board) {
     machine::board_model(&board.sysfs);
     BoardState::of(board);
-    Sensors::of(board).observe(0, Instant::now(), &mut io::sink(), || ());
+    Sensors::of(board).observe_own_work(|| ());
     for domain in board.current_domains() {
         domain.estimate_rule(&board.sysfs, &board.profiles);
         for file in files_of_a_pin(&board.sysfs, &domain) {

@@ -10,7 +10,7 @@ use crate::cli::exit::Exit;
 use crate::cli::terminal::{layout, output};
 use crate::experiment::bisect::{self, BisectResult, DiskUse, Invocation};
 use crate::present::view;
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::files;
 use clap::Parser;
 use indicatif::BinaryBytes;
@@ -26,12 +26,15 @@ pub(super) fn bisect(mut context: Context, mut args: BisectArgs) -> Result<Exit>
         });
     }
 
-    let mut words = std::env::args_os()
+    let mut words: Vec<String> = std::env::args_os()
         .map(|word| word.to_string_lossy().into())
         .collect();
     if args.good.is_none() {
+        refuse_new_settings(&words)?;
         let invocation = bisect::last_unfinished(&context.lab(), program)?;
+        let new_budget = args.measuring.budget;
         args = flags_of(&invocation)?;
+        args.measuring.budget = new_budget.or(args.measuring.budget);
         let folder = &invocation.current_folder;
         std::env::set_current_dir(folder).at("go back to", folder)?;
         context = Context::open(Some(invocation.results_folder), context.terminal)?;
@@ -54,6 +57,20 @@ pub(super) fn bisect(mut context: Context, mut args: BisectArgs) -> Result<Exit>
     })
 }
 
+/// `--resume` alone takes the settings of the last search, so others would be lost without a word.
+fn refuse_new_settings(words: &[String]) -> Result<()> {
+    const ALLOWED: [&str; 5] = ["--resume", "--budget", "--json", "--quiet", "--results-dir"];
+    let flags = words.iter().filter(|word| word.starts_with("--"));
+    let mut names = flags.filter_map(|flag| flag.split('=').next());
+    match names.find(|name| !ALLOWED.contains(name)) {
+        Some(name) => Err(Error::usage(format!(
+            "--resume keeps the last search's settings, so it cannot take {name}"
+        ))
+        .help("only --budget may change; for another search, give --good and --bad")),
+        None => Ok(()),
+    }
+}
+
 /// The flags of an earlier command, with the commits that its ends named then.
 fn flags_of(invocation: &Invocation) -> Result<BisectArgs> {
     let line = ck::flags::translate(invocation.words.iter().map(OsString::from).collect())?;
@@ -73,10 +90,16 @@ fn flags_of(invocation: &Invocation) -> Result<BisectArgs> {
 
 fn offer_to_resume(mut error: Error, disk: &DiskUse) -> Error {
     let mut help = Vec::from_iter(error.help.take().filter(|help| !help.is_empty()));
-    help.push(format!(
-        "`armbench bisect --resume` goes on, and `armbench bisect --abandon` gives back {}",
+    let abandon = format!(
+        "`armbench bisect --abandon` gives back {}",
         BinaryBytes(disk.bytes)
-    ));
+    );
+    let would_fail_again = error.kind == ErrorKind::Usage && !error.is_disk_full;
+    help.push(if would_fail_again {
+        abandon
+    } else {
+        format!("`armbench bisect --resume` goes on, and {abandon}")
+    });
     error.help(help.join("\n"))
 }
 

@@ -31,14 +31,16 @@ pub(super) fn history(context: &Context, args: HistoryArgs) -> Result<Exit> {
             metric: metric.as_deref(),
             ..Question::at(args.threshold)
         },
-        runs_made: 0,
+        runs_in_range: 0,
         needs_every_run: is_gate,
     };
+    let mut lacks_newest = false;
     if let Some(filling) = args.into_filling()? {
         let filled = history::fill_in(&lab, filling)?;
         spec.filter.program = filled.program;
         spec.filter.command = filled.command;
-        spec.runs_made = filled.runs_made;
+        spec.runs_in_range = filled.runs;
+        lacks_newest = filled.lacks_newest;
     }
 
     let history = history::read(&lab, &spec)?;
@@ -52,13 +54,14 @@ pub(super) fn history(context: &Context, args: HistoryArgs) -> Result<Exit> {
         output::warning(warning);
     }
     Ok(if is_gate {
-        gate(context, &history)
+        gate(context, &history, lacks_newest)
     } else {
         Exit::Passed
     })
 }
 
-fn gate(context: &Context, history: &History) -> Exit {
+/// `lacks_newest` says that the last commit of `--revs` has no run.
+fn gate(context: &Context, history: &History, lacks_newest: bool) -> Exit {
     let slowdowns = history.findings().filter(|finding| finding.step.is_new);
     let wrong_outputs = history.output_steps().filter(|(_, step)| step.is_new);
     let mut alarms = slowdowns
@@ -70,6 +73,19 @@ fn gate(context: &Context, history: &History) -> Exit {
     if history.has_regression() {
         Exit::Regression
     } else if history.timelines.is_empty() {
+        Exit::NoVerdict
+    } else if lacks_newest {
+        output::problem(
+            "the gate cannot pass a range whose last commit was not measured",
+            None,
+        );
+        Exit::NoVerdict
+    } else if history
+        .timelines
+        .iter()
+        .any(Timeline::is_newest_output_unchecked)
+    {
+        output::problem("the gate cannot pass an output that was not checked", None);
         Exit::NoVerdict
     } else {
         Exit::Passed

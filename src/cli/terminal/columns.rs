@@ -1,18 +1,24 @@
 //! Arranges a table's cells so that a narrow terminal breaks no word.
 
+use super::wrapping::{widest_line, wrapped};
 use crate::present::view::{Alignment, Column};
 use comfy_table::CellAlignment;
+use std::iter;
+use std::ops::Range;
 
 const SPACES_BETWEEN_COLUMNS: u16 = 2;
 const INDENT: &str = "  ";
 
 /// Text that is wrapped narrower than this is harder to read than a stacked table.
 const NARROWEST_WRAP: usize = 30;
+/// So is a table in more parts than this.
+const MAX_PARTS: usize = 2;
 
 pub(super) type Row = Vec<String>;
 
-/// The first arrangement that fits `width`: side by side; with the last column wrapped; with each
-/// row's name on a line of its own; or with each cell on one. `header` may be empty.
+/// The first arrangement that fits `width`: side by side; without the empty columns; with the last
+/// column wrapped; with each row's name on a line of its own; in several tables; or with each cell on
+/// a line. `header` may be empty.
 pub(super) fn arrange(header: &[Column], rows: &[Row], width: Option<usize>) -> String {
     let whole = side_by_side(header, rows);
     let Some(width) = width.filter(|width| widest_line(&whole) > *width) else {
@@ -21,10 +27,21 @@ pub(super) fn arrange(header: &[Column], rows: &[Row], width: Option<usize>) -> 
     if header.is_empty() {
         return with_last_column_wrapped(header, rows, width).unwrap_or(whole);
     }
+    let has_text = |index: &usize| {
+        rows.iter()
+            .any(|row| row.get(*index).is_some_and(|cell| !cell.is_empty()))
+    };
+    let used: Vec<usize> = (0..header.len()).filter(has_text).collect();
+    if (1..header.len()).contains(&used.len()) {
+        let (header, rows) = selected(header, rows, &used);
+        return arrange(&header, &rows, Some(width));
+    }
+
     let fits = |text: &String| widest_line(text) <= width;
     with_last_column_wrapped(header, rows, width)
         .filter(fits)
         .or_else(|| with_names_above(header, rows, width))
+        .or_else(|| in_parts(header, rows, width))
         .unwrap_or_else(|| as_records(header, rows, width))
 }
 
@@ -84,13 +101,44 @@ fn with_names_above(header: &[Column], rows: &[Row], width: usize) -> Option<Str
         return None;
     }
 
-    let names =
-        std::iter::once(&name_column.title).chain(rows.iter().filter_map(|row| row.first()));
+    let names = iter::once(&name_column.title).chain(rows.iter().filter_map(|row| row.first()));
     let pairs = names.zip(figures.lines());
     let pairs: Vec<String> = pairs
         .map(|(name, line)| format!("{name}\n{INDENT}{line}"))
         .collect();
     Some(pairs.join("\n"))
+}
+
+/// Tables one under the other, each with the rows' names and as many more columns as fit.
+fn in_parts(header: &[Column], rows: &[Row], width: usize) -> Option<String> {
+    const NAMES: usize = 0;
+    let part = |columns: Range<usize>| {
+        let indexes: Vec<usize> = iter::once(NAMES).chain(columns).collect();
+        let (header, rows) = selected(header, rows, &indexes);
+        Some(side_by_side(&header, &rows)).filter(|text| widest_line(text) <= width)
+    };
+
+    let mut parts = Vec::new();
+    let mut start = NAMES + 1;
+    while start < header.len() {
+        let mut ends = (start + 1..=header.len()).rev();
+        let (end, text) = ends.find_map(|end| Some((end, part(start..end)?)))?;
+        parts.push(text);
+        start = end;
+    }
+    (1..=MAX_PARTS)
+        .contains(&parts.len())
+        .then(|| parts.join("\n\n"))
+}
+
+/// A table of only the columns at `indexes`.
+fn selected(header: &[Column], rows: &[Row], indexes: &[usize]) -> (Vec<Column>, Vec<Row>) {
+    let cells = |row: &Row| {
+        let cell = |index: &usize| row.get(*index).cloned().unwrap_or_default();
+        indexes.iter().map(cell).collect()
+    };
+    let header = indexes.iter().map(|index| header[*index].clone());
+    (header.collect(), rows.iter().map(cells).collect())
 }
 
 fn as_records(header: &[Column], rows: &[Row], width: usize) -> String {
@@ -103,30 +151,6 @@ fn as_records(header: &[Column], rows: &[Row], width: usize) -> String {
     };
     let records: Vec<String> = rows.iter().map(record).collect();
     records.join("\n\n")
-}
-
-/// Breaks lines at spaces. A longer word, such as a path, stays whole, so that it can be copied.
-fn wrapped(text: &str, width: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for paragraph in text.lines() {
-        let mut words = paragraph.split(' ');
-        let mut line = words.next().unwrap_or_default().to_owned();
-        for word in words {
-            if widest_line(&line) + 1 + widest_line(word) > width && !line.trim().is_empty() {
-                lines.push(std::mem::take(&mut line));
-            } else {
-                line.push(' ');
-            }
-            line += word;
-        }
-        lines.push(line);
-    }
-    lines.join("\n")
-}
-
-fn widest_line(text: &str) -> usize {
-    let widths = text.lines().map(|line| line.chars().count());
-    widths.max().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -158,6 +182,20 @@ mod tests {
     }
 
     #[test]
+    fn a_narrow_table_drops_empty_columns_and_then_comes_in_parts() {
+        let header = ["Run", "Tags", "Program", "Status"].map(Column::text);
+        let rows = [["1", "", "cpu-baseline", "passed"].map(String::from).into()];
+        assert_eq!(
+            arrange(&header, &rows, Some(25)),
+            "Run  Program       Status\n1    cpu-baseline  passed"
+        );
+        assert_eq!(
+            arrange(&header, &rows, Some(17)),
+            "Run  Program\n1    cpu-baseline\n\nRun  Status\n1    passed"
+        );
+    }
+
+    #[test]
     fn a_long_fact_is_wrapped_beside_its_label() {
         let row = ["Clocks", "unpinned: no CPU clock was found in sysfs"].map(String::from);
         assert_eq!(
@@ -181,6 +219,9 @@ mod tests {
             let mut given: Vec<&str> = rows.iter().flatten().flat_map(|cell| cell.split(' ')).collect();
             shown.sort_unstable();
             given.sort_unstable();
+            // A table in parts repeats the rows' names.
+            shown.dedup();
+            given.dedup();
             prop_assert_eq!(shown, given);
         }
     }

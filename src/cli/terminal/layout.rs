@@ -1,6 +1,7 @@
 //! Lays out tables and paragraphs as plain text.
 
 use super::columns::{Row, arrange};
+use super::wrapping;
 use crate::present::view::{Column, Lead, Table};
 use crate::support::text::printable;
 use std::time::Duration;
@@ -23,16 +24,7 @@ pub(crate) fn table(header: &[Column], rows: impl IntoIterator<Item = Vec<String
         cells.collect()
     };
     let rows: Vec<Row> = rows.into_iter().map(make_safe).collect();
-    arrange(header, &rows, terminal_width())
-}
-
-/// `None` for a pipe, which gets each row on one line.
-fn terminal_width() -> Option<usize> {
-    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok()?;
-    let chosen = std::env::var("COLUMNS")
-        .ok()
-        .and_then(|text| text.parse().ok());
-    Some(chosen.unwrap_or(size.ws_col.into())).filter(|width| *width > 0)
+    arrange(header, &rows, wrapping::width_of(std::io::stdout()))
 }
 
 /// A view's table, whole. One with no rows is empty, header and all.

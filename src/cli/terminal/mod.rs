@@ -9,6 +9,7 @@ pub(super) mod plot;
 mod progress;
 pub(super) mod prompt;
 pub(super) mod summary;
+mod wrapping;
 
 use super::exit::{self, Exit};
 use crate::experiment::{ExperimentEvent, Frontend, Menu};
@@ -31,7 +32,9 @@ pub(super) fn is_interactive() -> bool {
 /// Fails unless the user says yes. `flag` says it beforehand.
 pub(super) fn confirm(question: &str, flag: &str) -> Result<()> {
     if !is_interactive() {
-        let error = Error::usage(format!("{question} There is no terminal to ask on."));
+        let error = Error::usage(format!(
+            "there is no terminal on which to ask \"{question}\""
+        ));
         return Err(error.help(format!("to say yes, add {flag}")));
     }
     let answer = menu::read_answer(&format!("{question} [y/N] ")).unwrap_or_default();

@@ -3,6 +3,7 @@
 //! A failure of stdout does not end the command, whose exit code must still tell how the work
 //! went. It is remembered, and [`conclude`] reports it.
 
+use super::wrapping::fitted;
 use crate::cli::exit::Exit;
 use crate::support::error::{At, Error, Result};
 use crate::support::json_layout;
@@ -99,7 +100,8 @@ pub(crate) fn raw(bytes: &[u8]) {
 /// Prints lines on stdout.
 pub(crate) fn text(text: &str) {
     if !text.is_empty() {
-        raw(format!("{}\n", printable(text.trim_end())).as_bytes());
+        let text = fitted(&printable(text.trim_end()), io::stdout());
+        raw(format!("{text}\n").as_bytes());
     }
 }
 
@@ -109,7 +111,8 @@ pub(crate) fn json(value: &impl Serialize) -> Result<()> {
 
 /// Prints lines on stderr.
 pub(crate) fn message(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(text.trim_end()));
+    let text = fitted(&printable(text.trim_end()), io::stderr());
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
 pub(crate) fn note(text: &str) {
@@ -136,6 +139,9 @@ pub(crate) fn problem(cause: &str, cure: Option<&str>) {
 
 fn labelled(label: &str, colour: AnsiColor, text: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
-    let text = printable(text.trim_end());
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {text}");
+    let label = format!("{label}:");
+    let whole = format!("{label} {}", printable(text.trim_end()));
+    let whole = fitted(&whole, io::stderr());
+    let text = whole.strip_prefix(&label).unwrap_or(&whole);
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{text}");
 }

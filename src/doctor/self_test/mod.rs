@@ -22,8 +22,6 @@ use crate::record::{ClockKind, Clocks};
 use crate::support::error::Result;
 use indexmap::{IndexMap, IndexSet};
 use restoring::Original;
-use std::io;
-use std::time::Instant;
 use work::{Times, Worker};
 
 /// How many more times the memory is timed at both steps. Its speed-up has no figure to match, so
@@ -128,9 +126,7 @@ impl Tester<'_> {
                     .flat_map(|kind| self.worker.time(*kind, clocks))
                     .collect()
             };
-            let (times, observation) =
-                self.sensors
-                    .observe(0, Instant::now(), &mut io::sink(), work);
+            let (times, observation) = self.sensors.observe_own_work(work);
             self.observations.push(observation);
             times
         };

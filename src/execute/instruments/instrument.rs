@@ -1,5 +1,6 @@
 //! What an instrument is: the moments at which it acts, and what it is given at each.
 
+use crate::board::ExitBell;
 use crate::execute::recorder::JudgedRepetition;
 use crate::execute::starter::Execution;
 use crate::process::{ChildEnding, Lookout};
@@ -7,7 +8,7 @@ use crate::record::{Measurement, Run};
 use crate::support::error::Result;
 use crate::support::values::Variables;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Measures each repetition of a run. The methods are called in this order, once a repetition.
 pub(super) trait Instrument {
@@ -18,6 +19,12 @@ pub(super) trait Instrument {
 
     /// What is to see the program's processes while they run. Only one instrument may have one.
     fn lookout(&self) -> Option<Rc<dyn Lookout>> {
+        None
+    }
+
+    /// What is to hear of the program's exit, which may come long before `watch` returns. Only one
+    /// instrument may have one.
+    fn exit_bell(&self) -> Option<ExitBell> {
         None
     }
 
@@ -43,18 +50,15 @@ pub(super) type StartProgram<'a> = Box<dyn FnOnce() -> Watched + 'a>;
 /// The program's execution, and the disturbances that instruments noticed during it.
 pub(in crate::execute) struct Watched {
     pub execution: Result<Execution>,
-    /// How long the parser went on after the program's end. The instruments watched that too.
-    pub catching_up: Duration,
     /// Any of these keeps the repetition's numbers from being counted.
     pub throttle_reasons: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Watched {
-    pub(in crate::execute) fn new(execution: Result<Execution>, catching_up: Duration) -> Self {
+    pub(in crate::execute) fn new(execution: Result<Execution>) -> Self {
         Self {
             execution,
-            catching_up,
             throttle_reasons: Vec::new(),
             warnings: Vec::new(),
         }

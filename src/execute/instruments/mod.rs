@@ -26,6 +26,7 @@ pub(super) use instrument::{RepetitionStart, Report, Watched};
 
 use super::command::LocalCommand;
 use super::conditions::Conditions;
+use crate::board::ExitBell;
 use crate::process::{Lookout, Watchdog};
 use crate::record::RunFolder;
 use crate::support::error::Result;
@@ -86,6 +87,12 @@ impl<'a> Instruments<'a> {
     /// Valid from `prepare` until `report`.
     pub(super) fn lookout(&self) -> Option<Rc<dyn Lookout>> {
         self.list.iter().find_map(|instrument| instrument.lookout())
+    }
+
+    pub(super) fn exit_bell(&self) -> Option<ExitBell> {
+        self.list
+            .iter()
+            .find_map(|instrument| instrument.exit_bell())
     }
 
     /// Runs the program inside all of them.

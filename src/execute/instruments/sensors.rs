@@ -1,24 +1,19 @@
 //! The board's clocks, heat, power and throttle flags, sampled while the program runs.
 
 use super::instrument::{Instrument, RepetitionStart, Report, StartProgram, Watched};
-use crate::board::{self, CountedEvents, Sensors};
+use crate::board::{self, CountedEvents, ExitBell, NewsLine, Sensors};
 use crate::execute::conditions::Conditions;
 use crate::record::{Energy, RunFolder, Temperature};
 use crate::support::error::{At, Result};
 use std::fs::File;
 use std::io::BufWriter;
 use std::mem;
-use std::time::Duration;
-
-/// The parser's time after the program's end is negligible up to this, or up to that part of the
-/// program's own time.
-const NEGLIGIBLE_TIME: Duration = Duration::from_millis(100);
-const NEGLIGIBLE_PART: f64 = 0.02;
 
 /// Writes the run's timeline of samples, and notices when the board protects itself.
 pub(super) struct SensorLog<'a> {
     sensors: &'a Sensors,
     timeline: BufWriter<File>,
+    news: NewsLine,
     is_pinned: bool,
     /// This, `energy` and `events` hold the latest repetition's figures, from `watch` until `report`.
     temperature: Option<Temperature>,
@@ -40,6 +35,7 @@ impl<'a> SensorLog<'a> {
         Ok(Some(Self {
             sensors,
             timeline: BufWriter::new(file),
+            news: NewsLine::new(),
             is_pinned: conditions.is_pinned(),
             temperature: None,
             energy: Vec::new(),
@@ -71,10 +67,18 @@ impl<'a> SensorLog<'a> {
 }
 
 impl Instrument for SensorLog<'_> {
+    fn exit_bell(&self) -> Option<ExitBell> {
+        self.sensors.has_totals().then(|| self.news.bell())
+    }
+
     fn watch(&mut self, start: RepetitionStart, program: StartProgram<'_>) -> Watched {
-        let (mut watched, observation) =
-            self.sensors
-                .observe(start.number, start.instant, &mut self.timeline, program);
+        let (mut watched, observation) = self.sensors.observe(
+            start.number,
+            start.instant,
+            &mut self.timeline,
+            &mut self.news,
+            program,
+        );
         self.temperature = observation.temperature;
         self.energy = observation.energy;
         self.events = observation.events;
@@ -82,12 +86,6 @@ impl Instrument for SensorLog<'_> {
         watched.warnings.extend(board::stuck_warnings());
         if observation.is_energy_lost {
             let warning = "a sensor was slow to answer, so a repetition has no energy";
-            watched.warnings.push(warning.into());
-        }
-
-        if !self.energy.is_empty() && has_parser_run_long(&watched) {
-            self.energy.clear();
-            let warning = "a repetition printed so much that its energy would include the parser's, so it has none";
             watched.warnings.push(warning.into());
         }
 
@@ -124,10 +122,4 @@ impl Instrument for SensorLog<'_> {
         record.hardware_events = counts.collect();
         Ok(())
     }
-}
-
-fn has_parser_run_long(watched: &Watched) -> bool {
-    let wall = watched.execution.as_ref().map(|execution| execution.ending.wall);
-    let negligible = wall.unwrap_or_default().mul_f64(NEGLIGIBLE_PART);
-    watched.catching_up > negligible.max(NEGLIGIBLE_TIME)
 }

@@ -106,11 +106,13 @@ impl Evidence<'_> {
             Some(death) => format!(", with `{death}`"),
             None => String::new(),
         };
-        let cause = format!(
-            "the output stops{} before its summary{last_words}{}",
-            in_open_test(reading),
-            stderr_tail(reading)
-        );
+        let has_summary = reading.format.is_none_or(Format::has_tests);
+        let flaw = if has_summary {
+            format!("stops{} before its summary", in_open_test(reading))
+        } else {
+            "is cut short or damaged".into()
+        };
+        let cause = format!("the output {flaw}{last_words}{}", stderr_tail(reading));
         let cure = if self.ending.is_some() {
             "the program left early, or is not the one that its `parser` reads"
         } else {

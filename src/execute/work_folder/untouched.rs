@@ -48,9 +48,17 @@ impl NewFolder {
     /// Its time of change moves only with the clock's ticks, so its mode and files are looked at too.
     pub(super) fn is_untouched(&self) -> bool {
         let state = |folder: &Metadata| {
-            (folder.ino(), folder.mode(), folder.ctime(), folder.ctime_nsec())
+            (
+                folder.ino(),
+                folder.mode(),
+                folder.ctime(),
+                folder.ctime_nsec(),
+            )
         };
-        let is_same = self.path.symlink_metadata().is_ok_and(|now| state(&now) == state(&self.made));
+        let is_same = self
+            .path
+            .symlink_metadata()
+            .is_ok_and(|now| state(&now) == state(&self.made));
         is_same && fs::read_dir(&self.path).is_ok_and(|mut files| files.next().is_none())
     }
 }

@@ -138,7 +138,7 @@ impl Measurer<'_> {
                     Error::usage(format!(
                         "the run {id}, which has the right outputs, is gone"
                     ))
-                    .help("start again, without --resume")
+                    .help("this search cannot go on; start it again with --good and --bad")
                 })?;
                 judge_each(runs, |run| judge_outputs(run, &good))
             }
@@ -189,7 +189,10 @@ fn judge_change(probe: &Probe, runs: &[StoredRun], sought: &SoughtChange) -> Res
             ratio: Some(placing.ratio),
             ..Judgement::plain(placing.outcome)
         },
-        None => Judgement::skipped(format!("it gave no figure for `{}`", sought.metric.name)),
+        None => Judgement::skipped(format!(
+            "it gave too few figures for `{}` to be compared",
+            sought.metric.name
+        )),
     })
 }
 

@@ -19,7 +19,7 @@ use crate::plan::{Repetitions, RunSettings};
 use crate::process::signals;
 use crate::project::instance::CommitRange;
 use crate::project::manifest::Expect;
-use crate::record::bisection::{Bisection, Ending, Probe, Purpose};
+use crate::record::bisection::{Bisection, Ending, Outcome, Probe, Purpose};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
 use crate::support::units::Percent;
@@ -109,7 +109,9 @@ pub(crate) fn bisect(
     };
     let bases = repository.merge_bases(&range);
     let conclusion = Progress::new(bisection, measurer, &range)
-        .and_then(|progress| conclude(lab, progress, &range, &bases, search.threshold));
+        .and_then(|progress| conclude(lab, progress, &range, &bases, search.threshold))
+        // Ctrl-C also ends a git or a program, whose failure is then no news.
+        .map_err(|error| signals::check().err().unwrap_or(error));
     let disk = settle_disk(folder, conclusion.as_ref().ok())?;
     Ok(BisectResult { conclusion, disk })
 }
@@ -151,7 +153,7 @@ fn take_up(lab: &Lab<'_>, question: String, resumes: bool) -> Bisection {
         .filter_map(|stored| stored.inspect_err(|error| lab.warn(&error.message)).ok());
     let earlier = stored.find(|earlier| earlier.question == question);
     match earlier {
-        Some(earlier) if resumes => return earlier,
+        Some(earlier) if resumes => return without_unsettled_trials(earlier),
         Some(earlier) if earlier.finding.is_none() && !earlier.trials.is_empty() => {
             lab.note("this starts anew; --resume would have gone on with the last search");
         }
@@ -164,6 +166,21 @@ fn take_up(lab: &Lab<'_>, question: String, resumes: bool) -> Bisection {
         question,
         ..lab.store.new_bisection()
     }
+}
+
+/// A search that ended for want of time goes on from its first trial without a verdict.
+fn without_unsettled_trials(mut bisection: Bisection) -> Bisection {
+    let ending = bisection.finding.as_ref().map(|finding| finding.ending);
+    let first_unclear = bisection
+        .trials
+        .iter()
+        .position(|trial| trial.outcome == Outcome::Unclear);
+    if let (Some(Ending::EndsUnclear | Ending::Unconfirmed), Some(index)) = (ending, first_unclear)
+    {
+        bisection.trials.truncate(index);
+        bisection.finding = None;
+    }
+    bisection
 }
 
 fn invocation(
@@ -229,6 +246,7 @@ fn conclude(
     )) {
         progress.probe(probe)?;
     }
+    // A new trial has cleared it.
     progress.bisection.finding = Some(finding.clone());
     let described = finding.candidates.iter().take(CANDIDATES_DESCRIBED);
     progress.save_with(&described.map(String::as_str).collect::<Vec<_>>())?;

@@ -30,7 +30,10 @@ pub(crate) struct Filled {
     /// A name or a folder.
     pub program: Option<String>,
     pub command: Option<String>,
-    pub runs_made: usize,
+    /// With those that were there already.
+    pub runs: usize,
+    /// Whether the range's last commit was passed over.
+    pub lacks_newest: bool,
 }
 
 /// A commit that does not build or run is passed over, unless all are.
@@ -59,6 +62,7 @@ pub(crate) fn fill_in(lab: &Lab<'_>, spec: FillingSpec) -> Result<Filled> {
     }
 
     let mut faults = Vec::new();
+    let mut lacks_newest = false;
     for (commit, number) in missing.iter().zip(1..) {
         signals::check()?;
         lab.emit(ExperimentEvent::CommitStarted {
@@ -77,18 +81,23 @@ pub(crate) fn fill_in(lab: &Lab<'_>, spec: FillingSpec) -> Result<Filled> {
                 text::gist(&error.message)
             ));
             faults.push(error);
+            lacks_newest |= commits.last() == Some(*commit);
         }
     }
 
     let runs_made = missing.len() - faults.len();
-    if let Some(last) = faults.pop().filter(|_| runs_made == 0 && done.is_empty()) {
+    if runs_made == 0
+        && done.is_empty()
+        && let Some(last) = faults.pop()
+    {
         return Err(last);
     }
     let command = experiment.command();
     Ok(Filled {
         program: command.map(|(program, _)| lab.workspace.program_argument(program)),
         command: command.map(|(_, key)| key.into()),
-        runs_made,
+        runs: done.len() + runs_made,
+        lacks_newest,
     })
 }
 

@@ -26,8 +26,8 @@ pub(crate) struct HistorySpec<'a> {
     /// Variables that the runs must have been given.
     pub env: Variables,
     pub question: Question<'a>,
-    /// How many runs were just made for it. They are all news.
-    pub runs_made: usize,
+    /// How many commits of the range that it was asked for have a run. They are all news.
+    pub runs_in_range: usize,
     /// For a gate, which must not pass because it could not read a run.
     pub needs_every_run: bool,
 }
@@ -39,7 +39,7 @@ impl HistorySpec<'_> {
             filter,
             env: Variables::new(),
             question: Question::at(threshold),
-            runs_made: 0,
+            runs_in_range: 0,
             needs_every_run: false,
         }
     }
@@ -50,7 +50,7 @@ pub(crate) fn read(lab: &Lab<'_>, spec: &HistorySpec<'_>) -> Result<History> {
     let workloads = gather(lab, spec)?;
     let memory = Memory {
         alarms: &lab.store.alarms(),
-        recent_runs: RECENT_RUNS.max(spec.runs_made),
+        recent_runs: RECENT_RUNS.max(spec.runs_in_range),
     };
     let repositories = commit_places(lab, &workloads, spec.filter.program.as_deref());
     Ok(History::of(workloads, &repositories, &memory))

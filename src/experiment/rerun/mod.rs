@@ -17,7 +17,7 @@ use crate::project::instance::{InstanceOrigin, Instances, NewInstance};
 use crate::project::manifest::{Library, Program};
 use crate::project::workspace::Workspace;
 use crate::record::{KeptFile, SourceKind, StoredRun};
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::values::Variables;
 use crate::support::{files, text};
 use std::fs;
@@ -74,7 +74,11 @@ impl Rerun {
             "the folder of this rerun",
             WhenBusy::Fail,
             &mut |_| {},
-        )?;
+        );
+        let lock = lock.map_err(|error| match error.kind {
+            ErrorKind::Board => error.help("wait until the other rerun has ended"),
+            _ => error,
+        })?;
 
         let kept = original.folder.kept_files()?;
         let mut caveats = Vec::new();
@@ -108,10 +112,10 @@ impl Rerun {
             && program
                 .as_ref()
                 .is_some_and(|program| program.files_of.is_some());
+        let is_source_for_program = instance.is_none() && substitutes.source.is_some();
         let needs = sources::Needs {
             instance: instance.is_some(),
-            program: has_own_files
-                && (kept_files.is_empty() || instance.is_none() && substitutes.source.is_some()),
+            program: has_own_files && (kept_files.is_empty() || is_source_for_program),
         };
         let fetches = sources::fetches(
             run,

@@ -105,6 +105,10 @@ impl Fetch {
             .as_ref()
             .map(|instance| &instance.provenance);
         let commit = build.and_then(|build| build.revision.clone());
+        if substitute.is_some() && commit.is_none() {
+            let error = Error::usage("the run records no commit of its instance");
+            return Err(error.help("name an instance of your own with --instance"));
+        }
         let (Some(url), Some(commit)) = (substitute, commit) else {
             return Err(no_source(
                 "it was prebuilt or not in git, or an earlier release made the run",

@@ -93,7 +93,7 @@ pub(super) fn of(
             words.push(flag);
         } else {
             caveats.push(format!(
-                "{flag} is left out, since it belongs to the other machine"
+                "{flag} is left out, since it names a file or a board"
             ));
         }
     }

@@ -108,7 +108,8 @@ impl<'a> Versioned<'a> {
                     "`{}` is prebuilt, so no revision of it can be built",
                     instance.name
                 );
-                return Err(Error::usage(message).help("add its repository with --source"));
+                return Err(Error::usage(message)
+                    .help("register its repository with `armbench instance add --source`"));
             }
             Self::Instance(instance) => format!("the source of `{}`", instance.name),
             Self::Program(program) => format!("the folder of {}", program.name),
@@ -207,9 +208,9 @@ impl RevisionFolder {
             return its_own;
         }
 
-        let commit = git::abbreviate(&self.commit);
+        // It names no commit, so that a bisection says it once.
         lab.note(&format!(
-            "{commit} has no manifest with `{command}`, so the working tree's is used"
+            "a commit has no manifest with `{command}`, so the working tree's is used"
         ));
         let mut moved = program.clone();
         if moved.files == moved.folder {

@@ -10,7 +10,7 @@ pub(super) const BUILT_IN: &str = "built-in kernels";
 /// What the messages have said so far.
 #[derive(Debug, Default)]
 pub(super) struct Delegation {
-    /// The last one that was made.
+    /// The last that was applied, or else the first that was made.
     delegate: Option<String>,
     /// What `litert-benchmark` was asked for, such as `NPU | CPU`.
     pub accelerators: Option<String>,

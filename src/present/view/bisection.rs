@@ -81,7 +81,7 @@ pub(crate) fn lead(conclusion: &Conclusion) -> Lead {
         Ending::Spread => details.push("`armbench history --revs` shows how it builds up.".into()),
     }
     if finding.ending == Ending::Unconfirmed {
-        details.push("A larger --budget may settle it.".into());
+        details.push("`armbench bisect --resume` with a larger --budget may settle it.".into());
     }
     details.extend(about_change(conclusion));
     details.extend(about_rest(conclusion));

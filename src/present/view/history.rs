@@ -95,7 +95,12 @@ pub(crate) fn warnings(history: &History) -> Vec<String> {
     let mut warnings: Vec<String> = last_failures.map(failure).collect();
 
     for timeline in &history.timelines {
-        warnings.extend(timeline.unchecked_outputs.last().cloned());
+        warnings.extend(
+            timeline
+                .unchecked_outputs
+                .last()
+                .map(|output| output.warning.clone()),
+        );
         let is_all_breaks =
             timeline.runs.len() > 2 && timeline.breaks.len() + 1 == timeline.runs.len();
         if let Some(changes) = timeline.breaks.values().next().filter(|_| is_all_breaks) {

@@ -219,8 +219,11 @@ impl Mirror<'_> {
 
     fn failure(self, commit: &str, cause: &str) -> Error {
         let (commit, source) = (git::abbreviate(commit), self.source.display());
-        Error::usage(format!("cannot check out {commit} of {source}: {cause}"))
-            .quoting(cause)
-            .help("armbench downloads nothing: fetch that commit there, with its files")
+        let error =
+            Error::usage(format!("cannot check out {commit} of {source}: {cause}")).quoting(cause);
+        if error.is_disk_full {
+            return error.help("free some space, or move armbench's data with ARMBENCH_HOME");
+        }
+        error.help("armbench downloads nothing: fetch that commit there, with its files")
     }
 }

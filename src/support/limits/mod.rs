@@ -1,4 +1,4 @@
-//! How large, how deep and how many, as docs/limits.md states them.
+//! How large, how deep and how many, as docs/reference/limits.md states them.
 
 mod reading;
 

@@ -1,7 +1,7 @@
 //! `bisect`: which commit it names, and what it says of that.
 
 use super::repository::{builds, commit, doubled_from, hash, set_time, with_library, with_times};
-use crate::support::programs::LATENCY;
+use crate::support::programs::{COUNT_STARTS, LATENCY};
 use crate::support::runs::armcl_summary;
 use crate::support::{Json, Sandbox, assert_contains};
 use serde_json::{Value, json};
@@ -278,4 +278,25 @@ fn ends_that_cannot_be_searched_are_refused_before_any_build() {
         .exits(2)
         .says("--unshallow");
     sandbox.assert_absent("builds");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_search_that_had_no_verdict_is_measured_again_when_it_is_resumed() {
+    let sandbox = with_library(LATENCY);
+    let noisy_at_first = format!(
+        "{COUNT_STARTS}; [ -e $ROOT/calm ] && echo took 20 ms || echo took $((n % 2 * 20 + 1)) ms"
+    );
+    sandbox.script("src/main.sh", &noisy_at_first);
+    commit(&sandbox, "c1");
+    sandbox.run(&format!("{BISECT} --repetitions 3")).exits(6);
+    sandbox.write("calm", "");
+
+    sandbox
+        .run("bisect --resume --metric latency")
+        .exits(2)
+        .says("cannot take --metric");
+    let found = sandbox.json("bisect --resume");
+
+    assert_eq!(found["commit"]["subject"], "c1");
 }

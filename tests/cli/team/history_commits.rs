@@ -129,3 +129,24 @@ fn a_step_within_one_commit_is_not_sent_to_bisect() {
         .says("the cause is not in its files")
         .never_says("armbench bisect");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_gate_over_a_range_fails_however_much_of_it_was_measured_before() {
+    let sandbox = with_times(&doubled_from(4, 16));
+    let fill_in = "history p --revs c0..main --repetitions 2";
+    sandbox.ok(fill_in);
+
+    sandbox
+        .run(&format!("{fill_in} --fail-on-regression"))
+        .exits(5);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_gate_does_not_pass_a_range_whose_last_commit_does_not_build() {
+    with_times(&[10.0, 10.0, 0.0])
+        .run("history p --revs c0..main --repetitions 2 --fail-on-regression")
+        .exits(6)
+        .says("last commit was not measured");
+}

@@ -126,3 +126,17 @@ fn a_nightly_fails_while_its_last_run_misses_the_golden_file() {
         .exits(5)
         .says("wrong output");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_nightlys_gate_does_not_pass_a_changed_output_that_it_cannot_check() {
+    let sandbox = with_answers("tolerance = 0", &[(10, "100"), (10, "7")]);
+    let first = sandbox.json("benchmark p --rev main~1 --repetitions 1");
+    sandbox.ok("benchmark p --rev main --repetitions 1");
+    sandbox.remove(&format!("results/{}/repetition-1", first["id"].text()));
+
+    sandbox
+        .run("history p --fail-on-regression")
+        .exits(6)
+        .says("not checked");
+}

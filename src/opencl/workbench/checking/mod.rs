@@ -237,6 +237,9 @@ impl<'a> Reference<'a> {
         if written == 0 {
             self.doubts
                 .push("the original changes no memory, so the check proves little".into());
+        } else if distinct == 0 {
+            self.doubts
+                .push("the original writes no finite value, so the check proves little".into());
         } else if distinct < ENOUGH_DISTINCT_VALUES.min(written) {
             let values = text::count(distinct, "distinct value");
             self.doubts.push(format!(

@@ -3,7 +3,7 @@
 use super::formula;
 use crate::opencl::workbench::build_options;
 use crate::support::limits;
-use crate::support::text::pattern;
+use crate::support::text::{self, pattern};
 use crate::support::values::Variables;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
@@ -56,8 +56,8 @@ pub(super) fn choices(
     }
     if !global.is_empty() && global.len() != given.len() {
         return Err(format!(
-            "--global needs a formula for each of the dispatch's {} dimensions",
-            given.len()
+            "--global needs {}, one for each dimension of the dispatch",
+            text::count(given.len(), "formula")
         ));
     }
 
@@ -81,8 +81,7 @@ pub(super) fn choices(
             .iter()
             .flat_map(|chosen| define.values.iter().map(move |value| (chosen, value)))
         {
-            let is_formula = pattern!(r"^\w+(?:[-+*/%]\w+)+$").is_match(value);
-            let value = if is_formula {
+            let value = if is_formula(value) {
                 evaluate(value, chosen)?.to_string()
             } else {
                 value.clone()
@@ -116,9 +115,19 @@ pub(super) fn choices(
     combinations.into_iter().map(with_global).collect()
 }
 
+fn is_formula(value: &str) -> bool {
+    let is_number_with_exponent = pattern!(r"^\d+[eE][-+]\d+[fFhH]?$").is_match(value);
+    pattern!(r"^\w+(?:[-+*/%]\w+)+$").is_match(value) && !is_number_with_exponent
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_with_an_exponent_is_no_formula() {
+        assert_eq!(["1e-3f", "N-3"].map(is_formula), [false, true]);
+    }
 
     #[test]
     fn later_defines_and_the_global_size_follow_the_earlier_ones() {

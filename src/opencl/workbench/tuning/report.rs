@@ -70,7 +70,7 @@ impl Search<'_> {
                 if has_builds { "candidate" } else { "size" },
             );
             lines.push(format!(
-                "  left out, because they give another output: {count}, such as {}",
+                "  left out for giving another output: {count}, such as {}",
                 example.title()
             ));
         }

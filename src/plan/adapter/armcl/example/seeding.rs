@@ -10,7 +10,7 @@ use crate::support::values::Variables;
 /// The options that would give the graph other data, or read its output.
 const DATA_OPTIONS: [&str; 4] = ["data", "image", "labels", "validation-file"];
 
-/// The default tolerances. docs/outputs.md has the errors that they leave room for.
+/// The default tolerances. docs/reference/outputs.md has the errors that they leave room for.
 const SINGLE_PRECISION: &str = "1e-3";
 const REDUCED_PRECISION: &str = "0.25";
 

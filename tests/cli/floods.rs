@@ -1,0 +1,84 @@
+//! Programs that print far more than a pipe holds.
+
+use crate::support::{Json, Sandbox, boards, diagnosis_codes, finish, wait_for};
+use serde_json::json;
+use std::thread;
+use std::time::Duration;
+
+const ONE_PASS: &str = "echo \"Running [0] 'a'\"
+echo 'Executed 1 test(s) (1 passed, 0 expected failures, 0 failed, 0 crashed, 0 disabled)'";
+const CHATTER: &str = "yes 'some ordinary line' | head -n 100000";
+
+#[test]
+fn a_program_does_not_wait_for_the_parser() {
+    let sandbox = Sandbox::new();
+    // The parser blocks on the file of verdicts, until the program has printed all and opens that.
+    let script = format!(
+        "mkfifo ../tests.jsonl
+        {ONE_PASS}
+        {CHATTER}
+        read -r verdict < ../tests.jsonl; rm ../tests.jsonl"
+    );
+    sandbox.program(&script, "parser = 'armcl'\ntimeout = '1m'");
+
+    let run = sandbox.json("run p");
+
+    assert_eq!(run["counts"]["passed"], 1);
+}
+
+#[test]
+fn one_line_that_matters_is_found_among_many() {
+    let sandbox = Sandbox::new();
+    let symptom = "[[symptoms]]\ncode = 'bad'\nregex = '^bad (.*)$'\ncause = 'it is $1'\ncure = ''\nfatal = true";
+    sandbox.program(
+        &format!("{ONE_PASS}\n{CHATTER}\necho \"$LINE\"\n{CHATTER}"),
+        &format!("parser = 'armcl'\nenv.LINE = ''\n{symptom}"),
+    );
+    let run_with = |line: &str| {
+        sandbox
+            .run(&format!("--json run p --env 'LINE={line}'"))
+            .json()
+    };
+
+    assert_eq!(run_with("not bad news")["status"], "passed");
+    assert_eq!(diagnosis_codes(&run_with("bad news")), json!(["bad"]));
+    assert_eq!(run_with("Segmentation fault")["status"], "crashed");
+}
+
+#[test]
+fn every_sample_of_both_streams_is_counted() {
+    let sandbox = Sandbox::new();
+    let metric = "[[commands.main.metrics]]\nname = 't'\nregex = 'took ${NUMBER}'\nunit = 'ms'";
+    sandbox.program(
+        "yes 'took 1' | head -n 30000 & yes 'took 4' | head -n 15000 >&2; wait",
+        metric,
+    );
+
+    let run = sandbox.json("run p");
+
+    assert_eq!(run["metrics"][0]["samples"][0].items().len(), 45_000);
+    assert!((run["headline"]["mean"].number() - 2.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_parsers_energy_is_not_the_programs() {
+    let board = boards::rk3399();
+    board.write_values(
+        "sys/class/hwmon/hwmon0",
+        &[("name", "ina231"), ("power1_input", "1000000")],
+    );
+    // The parser is still blocked on the file of verdicts when the program exits.
+    board.program(
+        &format!("mkfifo ../tests.jsonl; ln ../tests.jsonl $ROOT/pipe\n{ONE_PASS}"),
+        "parser = 'armcl'",
+    );
+    let armbench = board.spawn("--json run p");
+    wait_for("the pipe", || board.path("pipe").exists());
+    thread::sleep(Duration::from_secs(3));
+
+    board.tool("sh", &["-c", "rm results/*/tests.jsonl; head -n 1 pipe"]);
+
+    let run = finish(armbench).exits(0).json();
+    let joules_at_one_watt = run["repetitions"][0]["energy"][0]["joules"].number();
+    assert!(joules_at_one_watt < 3.0, "{joules_at_one_watt}");
+}
