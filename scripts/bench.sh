@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures the figures of docs/performance.md, each beside its peer in the same run.
+# Measures the figures of docs/reference/performance.md, each beside its peer in the same run.
 #   scripts/bench.sh [FIGURE...]    all by default; each is a function bench_FIGURE in bench/
 # ARMBENCH names a release build to use as it is.
 set -euo pipefail

@@ -32,22 +32,24 @@ check_style() {
   say "format and lints"
   cargo fmt --check
   cargo clippy --locked --all-targets -- -D warnings
-  find scripts tests .ci -type f \( -name '*.sh' -o -name run -o -name init -o -path 'tests/remote/phone/*' -o -name clang \) -print0 |
+  find scripts tests examples .ci -type f \( -name '*.sh' -o -name run -o -name init -o -path 'tests/remote/phone/*' -o -name clang \) -print0 |
     xargs -0 shellcheck --external-sources
   # One at a time, since two have the same name.
   find scripts programs -name '*.py' -print0 |
     xargs -0 -n 1 mypy --strict --no-site-packages --ignore-missing-imports --no-warn-return-any --cache-dir "$CACHE/mypy"
 }
 
-check_dependencies_and_workflows() {
-  say "licences and workflows"
+check_what_we_publish() {
+  say "licences, workflows and the book"
   local tools=$CACHE/linters
-  if [ ! -x "$tools/bin/actionlint" ]; then
+  if [ ! -x "$tools/bin/mdbook" ]; then
     need_micromamba
-    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge cargo-deny=0.19 actionlint=1.7
+    rm -rf "$tools"
+    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge cargo-deny=0.19 actionlint=1.7 mdbook=0.5
   fi
   "$tools/bin/cargo-deny" --locked check licenses bans sources
   "$tools/bin/actionlint" .github/workflows/*.yml
+  "$tools/bin/mdbook" build
 }
 
 # Every test target but real_armcl and real_runtimes. Nothing is ignored, so a missing tool is a failure.
@@ -111,7 +113,7 @@ install_tools
 check_style
 
 if [ "$*" = --full ]; then
-  check_dependencies_and_workflows
+  check_what_we_publish
   # Before ArmCL's build takes a core, since they compare times.
   run_runtime_tests
   run_light_tests

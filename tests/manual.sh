@@ -7,6 +7,7 @@
 #   sh armcl      on the real ArmCL
 #   sh runtimes   on the real runtimes, with tiny models
 #   sh install    in scripts/install-test.sh
+#   sh readme     the README has the same commands, and its tests run them
 #   sh ci         CI itself runs it
 #   sh untried    it has never run
 # A block of another language whose fence names a file, as in `toml sweep.toml`, is written to that file.

@@ -304,11 +304,11 @@ fn the_pages_commands_work() {
         sandbox.link(link, target);
     }
 
-    sandbox.follow("runtimes", "docs/runtimes/onnxruntime.md");
-    sandbox.follow("runtimes", "docs/runtimes/litert.md");
-    sandbox.follow("runtimes", "docs/runtimes/armnn.md");
-    sandbox.follow("runtimes", "docs/runtimes/llama-cpp.md");
-    sandbox.follow("runtimes", "docs/runtimes/onednn.md");
+    sandbox.follow("runtimes", "docs/how-to/runtimes/onnxruntime.md");
+    sandbox.follow("runtimes", "docs/how-to/runtimes/litert.md");
+    sandbox.follow("runtimes", "docs/how-to/runtimes/armnn.md");
+    sandbox.follow("runtimes", "docs/how-to/runtimes/llama-cpp.md");
+    sandbox.follow("runtimes", "docs/how-to/runtimes/onednn.md");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Input past the limits of `docs/limits.md`, with 512 MiB of address space.
+//! Input past the limits of `docs/reference/limits.md`, with 512 MiB of address space.
 
 use crate::support::sysfs::JOURNAL;
 use crate::support::{Output, Sandbox, assert_contains, numbered};

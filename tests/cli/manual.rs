@@ -2,7 +2,9 @@
 //! `tests/manual.sh` reads the blocks.
 
 use crate::support::programs::LATENCY;
-use crate::support::{Json, Sandbox, armcl, checkout, entries_below, fixture, read_fixture};
+use crate::support::{
+    Json, Output, Sandbox, armcl, assert_contains, checkout, entries_below, fixture, read_fixture,
+};
 use serde_json::json;
 use std::fs;
 use std::path::Path;
@@ -22,7 +24,7 @@ fn readers_machine() -> Sandbox {
             "BoolVariable('debug', '', False)",
         );
     }
-    sandbox.write("old.log", read_fixture("armcl/graph-alexnet.log"));
+    sandbox.write("softmax.log", read_fixture("armcl/validation-softmax.log"));
     sandbox.link("sweeps", checkout("sweeps").to_str().unwrap());
     sandbox.ok("instance use armcl-24.11");
     sandbox
@@ -35,7 +37,7 @@ fn add_old_and_new(sandbox: &Sandbox) {
 }
 
 /// Spares the seconds that `cpu-baseline` measures for, and the static C library that its build for
-/// a target needs. The README's test runs it as it is shipped.
+/// a target needs. The test of installing runs it as it is shipped.
 fn lighten_cpu_baseline(sandbox: &Sandbox) {
     let manifest = "programs/cpu-baseline/program.toml";
     sandbox.copy_cpu_baseline();
@@ -49,11 +51,31 @@ fn lighten_cpu_baseline(sandbox: &Sandbox) {
 }
 
 #[test]
-#[ignore = "needs clpeak and PoCL"]
-fn the_readmes_commands_work() {
-    let output = readers_machine().follow("quick", "README.md");
+fn the_introductions_command_works() {
+    Sandbox::new()
+        .follow("quick", "docs/index.md")
+        .says("slower");
+}
 
-    output.says("12 passed").says("ff9a0000.gpu");
+#[test]
+#[ignore = "needs git, Make, patch, PoCL and OpenCL's headers"]
+fn the_tutorial_finds_and_fixes_its_kernel() {
+    let sandbox = Sandbox::new();
+    sandbox.link("examples", checkout("examples").to_str().unwrap());
+
+    let output = sandbox.follow("quick", "docs/tutorial.md");
+
+    let culprit = output
+        .stdout
+        .lines()
+        .find(|line| line.ends_with("is the first slow commit"));
+    assert_contains(&read_checkout("docs/tutorial.md"), culprit.unwrap());
+    output
+        .says("The kernel contrast explains")
+        .says("contrast differs from the original")
+        .says("contrast is faster than the original")
+        .says("faster than fix@main");
+    sandbox.assert_exists("pixels/fix.html");
 }
 
 #[test]
@@ -76,7 +98,9 @@ fn the_commands_on_armcl_work() {
         .replace("tuner.csv", "board.csv");
     sandbox.script(armcl::EXECUTABLE, &tunes_board_csv);
 
-    sandbox.follow("quick", "docs/armcl.md");
+    sandbox
+        .follow("quick", "docs/how-to/armcl.md")
+        .says("12 passed");
 
     assert_eq!(sandbox.read("given-tuning"), "tuned");
 }
@@ -89,7 +113,7 @@ fn the_commands_on_coming_from_ck_work() {
         r#"{"run_cmds": {"a": {"run_time": {"run_cmd_main": "true"}}}}"#,
     );
 
-    sandbox.follow("quick", "docs/from-ck.md");
+    sandbox.follow("quick", "docs/how-to/from-ck.md");
 
     assert_eq!(
         sandbox.json("results show alexnet")["instance"]["name"],
@@ -111,7 +135,7 @@ fn the_commands_on_experiments_work() {
     sandbox.commit_all("programs/gemm");
     sandbox.git("programs/gemm", "branch -M main");
 
-    let output = sandbox.follow("quick", "docs/experiments.md");
+    let output = sandbox.follow("quick", "docs/how-to/compare.md");
 
     output.says("working tree is the same as main");
 }
@@ -126,34 +150,64 @@ fn the_commands_on_manifests_work() {
     );
 
     sandbox
-        .follow("quick", "docs/manifests.md")
+        .follow("quick", "docs/how-to/own-program.md")
         .says("7.000 ms");
 }
 
 #[test]
-fn the_commands_on_results_work() {
+fn the_references_commands_work() {
     let sandbox = readers_machine();
     lighten_cpu_baseline(&sandbox);
 
-    sandbox.follow("quick", "docs/results.md").says("before");
+    sandbox
+        .follow("quick", "docs/reference/manifests.md")
+        .says("TRIAD_MB");
+    sandbox
+        .follow("quick", "docs/reference/builds.md")
+        .says("is built");
+    sandbox
+        .follow("quick", "docs/reference/statistics.md")
+        .says("before");
+    sandbox
+        .follow("quick", "docs/reference/results.md")
+        .says("exit_code");
 }
 
 #[test]
 fn the_commands_on_clocks_work() {
     let sandbox = readers_machine();
+    let before = sandbox.sysfs_state();
+
+    sandbox
+        .follow("quick", "docs/how-to/clocks.md")
+        .says("policy1 1800 MHz");
+
+    assert_eq!(sandbox.sysfs_state(), before);
+}
+
+#[test]
+fn the_example_of_a_board_profile_works() {
+    let sandbox = Sandbox::new();
     let gpu = "sys/kernel/acme-gpu";
     sandbox.write_values(
         gpu,
         &[("table", "400 600"), ("lowest", "400"), ("highest", "600")],
     );
     sandbox.link_within(gpu, "now", "lowest");
-    let before = sandbox.sysfs_state();
 
     sandbox
-        .follow("quick", "docs/clocks.md")
-        .says("policy1 1800 MHz");
+        .follow("quick", "docs/reference/boards.md")
+        .says("600");
+}
 
-    assert_eq!(sandbox.sysfs_state(), before);
+#[test]
+fn the_commands_on_phones_work() {
+    let sandbox = readers_machine();
+    lighten_cpu_baseline(&sandbox);
+
+    sandbox
+        .follow("quick", "docs/how-to/phone.md")
+        .says("sgemm");
 }
 
 #[test]
@@ -165,7 +219,7 @@ fn the_commands_on_targets_work() {
     sandbox.give_own_clocks("pi");
 
     sandbox
-        .follow("quick", "docs/targets.md")
+        .follow("quick", "docs/how-to/board.md")
         .says("Shard 4 of 4");
 
     // Each board pinned its own clocks, and none the sandbox's.
@@ -179,14 +233,14 @@ fn the_commands_on_targets_work() {
 #[ignore = "needs clpeak and PoCL"]
 fn the_commands_on_opencl_work() {
     readers_machine()
-        .follow("quick", "docs/opencl.md")
+        .follow("quick", "docs/how-to/opencl.md")
         .says("adding");
 }
 
 #[test]
 fn the_commands_on_outputs_work() {
     Sandbox::new()
-        .follow("quick", "docs/outputs.md")
+        .follow("quick", "docs/how-to/check-outputs.md")
         .says("the largest error, 0.0573, is at index 0: 1.54977 in place of 1.64393");
 }
 
@@ -196,7 +250,7 @@ fn the_commands_on_sweeps_work() {
     add_old_and_new(&sandbox);
 
     sandbox
-        .follow("quick", "docs/sweeps.md")
+        .follow("quick", "docs/how-to/sweep.md")
         .says("6 points to run");
 }
 
@@ -211,7 +265,7 @@ fn the_commands_on_suites_work() {
     );
 
     sandbox
-        .follow("quick", "docs/suites.md")
+        .follow("quick", "docs/how-to/suites.md")
         .says("the failures of");
 }
 
@@ -228,7 +282,12 @@ fn with_fastmath(folder: &str) -> Sandbox {
         );
         sandbox.write(&format!("{folder}/bench.c"), code);
         sandbox.git(folder, "add Makefile bench.c");
-        sandbox.git(folder, &format!("commit -m commit-{number}"));
+        let subject = match number {
+            4 => "Check the bounds".into(),
+            _ => format!("Tidy up, part {number}"),
+        };
+        sandbox.write("subject", subject);
+        sandbox.git(folder, "commit -F ../subject");
     }
     sandbox.git(folder, "tag v1.0 HEAD~8");
     sandbox
@@ -236,56 +295,100 @@ fn with_fastmath(folder: &str) -> Sandbox {
 
 #[test]
 #[ignore = "needs git and Make"]
-fn the_commands_on_commits_and_reruns_work() {
-    let sandbox = with_fastmath("fastmath");
-
-    sandbox
-        .follow("quick", "docs/bisect.md")
-        .says("UTC: commit-4");
-    sandbox
-        .follow("quick", "docs/history.md")
-        .says("fastmath bench on");
-
-    let newest = sandbox.json("results show")["id"].text().to_owned();
-    sandbox.write("Downloads/.keep", "");
-    sandbox.rename(&format!("results/{newest}"), "Downloads/theirs");
-    sandbox.follow("quick", "docs/rerun.md").says("the rerun");
+fn the_commands_on_your_own_library_work() {
+    with_fastmath("fastmath")
+        .follow("quick", "docs/how-to/own-library.md")
+        .says("slower than v1.0");
 }
 
 #[test]
 #[ignore = "needs git and Make"]
-fn the_commands_on_continuous_integration_work() {
+fn the_commands_on_bisecting_work() {
+    with_fastmath("fastmath")
+        .follow("quick", "docs/how-to/bisect.md")
+        .says("UTC: Check the bounds");
+}
+
+#[test]
+#[ignore = "needs git and Make"]
+fn the_commands_on_sharing_work() {
+    let sandbox = with_fastmath("fastmath");
+    let colleague = with_fastmath("fastmath");
+    colleague.ok("new --library fastmath");
+    let theirs = colleague.json("benchmark fastmath")["id"].text().to_owned();
+    sandbox.link(
+        "Downloads/theirs",
+        colleague
+            .path(&format!("results/{theirs}"))
+            .to_str()
+            .unwrap(),
+    );
+
+    sandbox
+        .follow("quick", "docs/how-to/share.md")
+        .says("the rerun");
+}
+
+/// Follows a page as a CI job would: in the project's checkout, which has its manifests.
+fn follow_as_job(page: &str) -> (Sandbox, Output) {
     let sandbox = with_fastmath("checkout");
     sandbox.git("checkout", "update-ref refs/remotes/origin/main v1.0");
     sandbox
         .run_in("checkout", "new fastmath --library .")
         .exits(0);
-    let page =
-        "```sh\ncd checkout\nRESULTS=~/kept\n```\n".to_owned() + &read_checkout("docs/ci.md");
-    sandbox.write("page.md", page);
+    let set_up = "```sh\ncd checkout\nRESULTS=~/kept\n```\n";
+    sandbox.write("page.md", set_up.to_owned() + &read_checkout(page));
 
-    sandbox.run_page("quick", &sandbox.path("page.md")).exits(0);
+    let output = sandbox.run_page("quick", &sandbox.path("page.md")).exits(0);
+    (sandbox, output)
+}
+
+#[test]
+#[ignore = "needs git and Make"]
+fn the_commands_on_gates_work() {
+    let (sandbox, _) = follow_as_job("docs/how-to/gate.md");
 
     assert!(
         sandbox
             .read("checkout/gate.md")
             .starts_with("### Against base: 1 slower")
     );
+}
+
+#[test]
+#[ignore = "needs git and Make"]
+fn the_commands_on_nightlies_work() {
+    let (sandbox, output) = follow_as_job("docs/how-to/nightly.md");
+
+    output.says("fastmath bench on");
     sandbox.assert_exists("checkout/public/index.html");
 }
 
 #[test]
 fn the_workflows_have_only_commands_that_are_run() {
-    let page = read_checkout("docs/ci.md");
-    let (tested, workflows) = page.split_once("```yaml").unwrap();
-    let lines = workflows
-        .lines()
-        .map(|line| line.trim_start_matches([' ', '-']));
-    let commands: Vec<&str> = lines.filter(|line| line.starts_with("armbench ")).collect();
+    for page in ["docs/how-to/gate.md", "docs/how-to/nightly.md"].map(read_checkout) {
+        let (tested, workflows) = page.split_once("```yaml").unwrap();
+        let lines = workflows
+            .lines()
+            .map(|line| line.trim_start_matches([' ', '-']));
+        let commands: Vec<&str> = lines.filter(|line| line.starts_with("armbench ")).collect();
 
-    assert!(commands.len() > 10);
-    for command in commands {
-        assert!(tested.contains(command), "nothing runs `{command}`");
+        assert!(commands.len() > 5);
+        for command in commands {
+            assert!(tested.contains(command), "nothing runs `{command}`");
+        }
+    }
+}
+
+#[test]
+fn every_page_is_in_the_book() {
+    let contents = read_checkout("docs/SUMMARY.md");
+
+    for page in pages().iter().filter_map(|page| page.strip_prefix("docs/")) {
+        assert!(
+            page == "SUMMARY.md" || contents.contains(&format!("]({page})")),
+            "{page}"
+        );
     }
 }
 
@@ -340,11 +443,14 @@ fn every_block_of_commands_has_a_test() {
 fn is_accounted_for(page: &str, kind: &str, commands: &str) -> bool {
     let holds = |file: &str, text: &str| read_checkout(file).contains(text);
     match kind {
-        "" if page == "docs/ci.md" => holds("tests/cli/manual.rs", "fn the_commands_on_continuous"),
-        "" => holds(
-            "tests/cli/manual.rs",
-            &format!(r#"follow("quick", "{page}")"#),
-        ),
+        "" => {
+            let calls = [
+                format!(r#"follow("quick", "{page}")"#),
+                format!(r#"follow_as_job("{page}")"#),
+            ];
+            calls.iter().any(|call| holds("tests/cli/manual.rs", call))
+        }
+        "readme" => holds("README.md", commands.split_once("```").unwrap().0),
         "armcl" => holds(
             "tests/real_armcl/main.rs",
             &format!(r#"follow("armcl", "{page}")"#),

@@ -329,7 +329,7 @@ fn a_script_whose_check_fails_gives_no_figure() {
 #[test]
 #[ignore = "needs PoCL"]
 fn the_manuals_example_runs() {
-    let page = fs::read_to_string(checkout("docs/opencl.md")).unwrap();
+    let page = fs::read_to_string(checkout("docs/how-to/opencl.md")).unwrap();
     let (_, from_example) = page.split_once("```text add.cltb\n").unwrap();
     let (example, _) = from_example.split_once("```").unwrap();
 

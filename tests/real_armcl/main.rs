@@ -661,21 +661,21 @@ fn the_manuals_commands_work() {
     }
     sandbox.ok("instance use old");
     sandbox
-        .follow("armcl", "docs/opencl.md")
+        .follow("armcl", "docs/how-to/opencl.md")
         .says("overridden in");
-    sandbox.follow("armcl", "docs/kernels.md").says(" tried");
     sandbox
-        .follow("armcl", "docs/outputs.md")
+        .follow("armcl", "docs/how-to/check-outputs.md")
         .says("Output error");
-    sandbox.remove("results");
-    let output = sandbox.follow("armcl", "README.md");
+    sandbox.follow("armcl", "README.md");
+    let output = sandbox.follow("armcl", "docs/how-to/kernel.md");
 
     println!("{}", output.stdout);
     output
         .says("agrees with the original on seeded data")
         .says("is faster than the original")
         .says("patching file src/core/CL/cl_kernels/common/gemm.cl")
-        .says("output-1.npy equals the baseline's");
+        .says("output-1.npy equals the baseline's")
+        .says(" tried");
     assert_contains(
         &sandbox.read("report.html").replace("<wbr>", ""),
         "gemm_mm_reshaped_lhs_nt_rhs_t",

@@ -32,7 +32,7 @@ expect 0 armbench_armv7 results export softmax --to lava
 same "$(grep -c '^<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=[A-Za-z0-9_.-]* RESULT=pass>$' out)" 33
 
 # LAVA accepts the job in the manual. A misspelt key shows that its check can fail.
-expect 0 check_lava_job "$ROOT/docs/lava-job.yaml"
-sed 's/^visibility/visability/' "$ROOT/docs/lava-job.yaml" > wrong.yaml
+expect 0 check_lava_job "$ROOT/docs/how-to/lava-job.yaml"
+sed 's/^visibility/visability/' "$ROOT/docs/how-to/lava-job.yaml" > wrong.yaml
 expect 1 check_lava_job wrong.yaml
 said 'vis.bility'
