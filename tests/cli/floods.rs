@@ -2,6 +2,7 @@
 
 use crate::support::{Json, Sandbox, boards, diagnosis_codes, finish, wait_for};
 use serde_json::json;
+use std::os::unix::fs::MetadataExt;
 use std::thread;
 use std::time::Duration;
 
@@ -81,4 +82,33 @@ fn the_parsers_energy_is_not_the_programs() {
     let run = finish(armbench).exits(0).json();
     let joules_at_one_watt = run["repetitions"][0]["energy"][0]["joules"].number();
     assert!(joules_at_one_watt < 3.0, "{joules_at_one_watt}");
+}
+
+#[test]
+fn a_huge_log_is_not_copied_for_ck_and_the_next_run_leaves_it_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.program("head -c $SIZE /dev/zero", "env.SIZE = '1'");
+    let benchmark = |size| {
+        let line = format!("--json benchmark --repetitions 1 --env SIZE={size}");
+        sandbox.run_in("programs/p", &line).exits(0).json()
+    };
+    let for_ck = || {
+        sandbox
+            .path("programs/p/tmp/tmp-stdout.tmp")
+            .metadata()
+            .unwrap()
+    };
+
+    let huge = benchmark("64M");
+    assert_eq!([for_ck().nlink(), for_ck().len()], [2, 64 << 20]);
+    benchmark("3");
+
+    let log = sandbox.path(&format!(
+        "results/{}/repetition-1.stdout",
+        huge["id"].text()
+    ));
+    assert_eq!(
+        [for_ck().len(), log.metadata().unwrap().len()],
+        [3, 64 << 20]
+    );
 }

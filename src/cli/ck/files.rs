@@ -8,6 +8,9 @@ use crate::support::text::pattern;
 use std::fs;
 use std::path::Path;
 
+/// A log of this size gets a second name, since a copy would take as long as the program did.
+const LINKED_BYTES: u64 = 64 << 20;
+
 /// Writes the last repetition's stdout and stderr.
 pub(crate) fn write_output(stored: &StoredRun, program_folder: &Path) -> Result<()> {
     let folder = program_folder.join("tmp");
@@ -23,10 +26,18 @@ pub(crate) fn write_output(stored: &StoredRun, program_folder: &Path) -> Result<
 /// Copies the run's file named `log` to `copy`. With no log, it writes an empty file, so that an
 /// earlier run's copy does not stay.
 fn copy_log(stored: &StoredRun, log: Option<&str>, copy: &Path) -> Result<()> {
-    match log {
-        Some(name) => files::copy(&stored.folder.file(name)?, copy),
-        None => files::write_with(copy, |_| Ok(())),
+    let Some(name) = log else {
+        return files::write_with(copy, |_| Ok(()));
+    };
+    let log = stored.folder.file(name)?;
+    if log.metadata().is_ok_and(|file| file.len() >= LINKED_BYTES) {
+        let _ = fs::remove_file(copy);
+        // That fails between two file systems.
+        if fs::hard_link(&log, copy).is_ok() {
+            return Ok(());
+        }
     }
+    files::copy(&log, copy)
 }
 
 /// Writes dvdt-prof's file for each repetition, and the last one's once more without a number.
