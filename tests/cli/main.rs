@@ -31,6 +31,7 @@ mod limits;
 mod logs;
 mod manifests;
 mod manual;
+mod manual_pages;
 mod metric_rules;
 mod outputs;
 mod own_programs;

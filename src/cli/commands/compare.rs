@@ -89,8 +89,7 @@ pub(super) fn apply_gate<'a>(
         return Exit::Regression;
     }
     if gate.can_fail() && all.iter().any(|one| !one.outputs.unchecked.is_empty()) {
-        output::problem("the gate cannot pass an output that was not checked", None);
-        return Exit::NoVerdict;
+        return refuse_unchecked_output();
     }
     // Two suites are judged by their tests, so their times need no verdict.
     let lacks_verdict =
@@ -102,6 +101,11 @@ pub(super) fn apply_gate<'a>(
         output::warning("--fail-on-regression passes, but a slowdown is not ruled out");
     }
     Exit::Passed
+}
+
+pub(super) fn refuse_unchecked_output() -> Exit {
+    output::problem("the gate cannot pass an output that was not checked", None);
+    Exit::NoVerdict
 }
 
 /// Whether the times are too uncertain to rule out a slowdown. That does not matter for two suites,

@@ -85,8 +85,7 @@ fn gate(context: &Context, history: &History, lacks_newest: bool) -> Exit {
         .iter()
         .any(Timeline::is_newest_output_unchecked)
     {
-        output::problem("the gate cannot pass an output that was not checked", None);
-        Exit::NoVerdict
+        super::compare::refuse_unchecked_output()
     } else {
         Exit::Passed
     }

@@ -217,11 +217,13 @@ mod tests {
 
             let mut shown: Vec<&str> = text.split_whitespace().filter(|word| !"ABC".contains(word)).collect();
             let mut given: Vec<&str> = rows.iter().flatten().flat_map(|cell| cell.split(' ')).collect();
+            // A table in two parts has the heading of the names twice, and each name.
+            let name_headings = text.lines().filter(|line| line.starts_with("A ") && line.ends_with(['B', 'C']));
+            if name_headings.count() == MAX_PARTS {
+                given.extend(rows.iter().flat_map(|row| row[0].split(' ')));
+            }
             shown.sort_unstable();
             given.sort_unstable();
-            // A table in parts repeats the rows' names.
-            shown.dedup();
-            given.dedup();
             prop_assert_eq!(shown, given);
         }
     }
