@@ -174,8 +174,11 @@ impl Domain {
     }
 
     pub(crate) fn governor(&self) -> Option<String> {
-        let file = self.rule.governor.as_ref()?;
-        sysfs::read(self.folder.join(file))
+        sysfs::read(self.governor_file()?)
+    }
+
+    pub(super) fn governor_file(&self) -> Option<PathBuf> {
+        Some(self.folder.join(self.rule.governor.as_ref()?))
     }
 
     /// The file that [`Self::current`] reads, if it has one of its own.

@@ -32,18 +32,16 @@ mod steps;
 mod sysfs;
 mod thermal;
 pub(crate) mod trial;
-mod work_news;
 pub(crate) mod zone;
 
 pub(crate) use cpu_choice::CpuChoice;
 pub(crate) use domain::Domain;
 pub(crate) use event_counter::CountedEvents;
 pub(crate) use request::{ClockRequest, FrequencyChoice};
-pub(crate) use sensors::{Observation, Sensors};
-pub(crate) use session::{ClockSession, PinReport, SessionOptions};
+pub(crate) use sensors::{ExitBell, Observation, SensorWatch, Sensors};
+pub(crate) use session::{ClockSession, PinReport, SessionOptions, WatchEnd};
 pub(crate) use state::{BoardState, DomainState};
 pub(crate) use sysfs::{Sysfs, serve_as_proxy, stuck_files, stuck_warnings};
-pub(crate) use work_news::{ExitBell, NewsLine};
 
 use crate::event::Events;
 use crate::process::lock::{Access, Lock, WhenBusy};
@@ -90,6 +88,13 @@ impl Board {
 
     pub(crate) fn is_phone(&self) -> bool {
         phone::Phone::behind(&self.sysfs).is_some()
+    }
+
+    /// Calls `read` with each domain. Their governors and clocks are fetched together, for speed.
+    pub(crate) fn read_each_domain<T>(&self, read: impl Fn(&Domain) -> T) -> Vec<T> {
+        let files_of = |domain: &Domain| [domain.governor_file(), domain.current_file()];
+        let files = self.domains.iter().flat_map(files_of).flatten().collect();
+        sysfs::read_together(files, || self.domains.iter().map(read).collect())
     }
 
     /// Takes the board's lock. A benchmark has the board alone; builds and plain runs share it.

@@ -5,6 +5,7 @@ use crate::support::android::is_android;
 use crate::support::text::pattern;
 use crate::support::values::Variables;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// A service that has hung must not stop a run.
@@ -45,9 +46,11 @@ pub(super) struct ThermalReport {
 impl Phone {
     /// With a stand-in for `/sys`, only stand-ins for the commands count, and never a real phone's.
     pub(super) fn behind(sysfs: &Sysfs) -> Option<Self> {
+        static HAS_STAND_INS: LazyLock<bool> =
+            LazyLock::new(|| !is_android() && which::which("getprop").is_ok());
         let is_phone = match sysfs.stand_in() {
             None => is_android(),
-            Some(_) => !is_android() && which::which("getprop").is_ok(),
+            Some(_) => *HAS_STAND_INS,
         };
         is_phone.then_some(Self)
     }

@@ -118,8 +118,8 @@ impl RailSensor {
 
 /// Adds up one rail's energy over a repetition.
 #[derive(Debug)]
-pub(super) struct RailMeter<'a> {
-    rail: &'a Rail,
+pub(super) struct RailMeter {
+    rail: Rail,
     first: Option<RailReading>,
     last: Option<RailReading>,
     joules: f64,
@@ -135,10 +135,10 @@ struct RailReading {
     value: f64,
 }
 
-impl<'a> RailMeter<'a> {
-    pub(super) fn new(rail: &'a Rail) -> Self {
+impl RailMeter {
+    pub(super) fn new(rail: &Rail) -> Self {
         Self {
-            rail,
+            rail: rail.clone(),
             first: None,
             last: None,
             joules: 0.0,

@@ -28,6 +28,19 @@ pub(crate) struct PinReport {
     pub warnings: Vec<String>,
 }
 
+/// The way to end a watch, so that the guardian takes its last readings while other work goes on.
+#[derive(Default)]
+pub(crate) struct WatchEnd<'a>(Option<&'a Guardian>);
+
+impl WatchEnd<'_> {
+    /// Only the first call counts.
+    pub(crate) fn order(&mut self) {
+        if let Some(guardian) = self.0.take() {
+            guardian.end_watch();
+        }
+    }
+}
+
 /// Pins clocks through a guardian: `open`, `recover`, `pin`, any number of `watch`es, and then
 /// `restore` or `hold`. Dropping it at any point restores what is not held.
 pub(crate) struct ClockSession<'a> {
@@ -236,16 +249,21 @@ impl<'a> ClockSession<'a> {
             .describe_shortfalls(Counting::RefusedAndOverridden)
     }
 
-    /// Runs `work`, and says how clocks left their pins meanwhile.
-    pub(crate) fn watch<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, PinReport)> {
+    /// Runs `work`, and says how clocks left their pins meanwhile. `work` may end the watch early.
+    pub(crate) fn watch<T>(
+        &mut self,
+        work: impl FnOnce(&mut WatchEnd<'_>) -> T,
+    ) -> Result<(T, PinReport)> {
         let guardian = match &mut self.guardian {
             GuardianState::Running(guardian) if self.is_pinning => guardian,
-            _ => return Ok((work(), PinReport::default())),
+            _ => return Ok((work(&mut WatchEnd::default()), PinReport::default())),
         };
 
-        guardian.ask(&GuardianRequest::StartWatch)?;
-        let outcome = work();
-        let report = match guardian.ask(&GuardianRequest::EndWatch) {
+        guardian.start_watch()?;
+        let mut end = WatchEnd(Some(guardian));
+        let outcome = work(&mut end);
+        end.order();
+        let report = match guardian.watch_report() {
             Ok(reply) => PinReport {
                 departures: reply.departures,
                 warnings: reply.warnings,

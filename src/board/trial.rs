@@ -54,7 +54,7 @@ pub(crate) fn run<T>(
     warnings.extend(session.pin()?);
     let requests = pins_of_runs(board);
     let pinned = session.record(None);
-    let (outcome, report) = session.watch(|| work(&pinned))?;
+    let (outcome, report) = session.watch(|_| work(&pinned))?;
     warnings.extend(report.warnings);
     warnings.extend(session.restore()?);
     Ok(Trial {

@@ -70,16 +70,18 @@ pub(super) fn zones(sysfs: &Sysfs, profiles: &[BoardProfile]) -> Vec<Zone> {
     for folder in sysfs.glob("/sys/class/thermal/thermal_zone*") {
         let name = sysfs::read_constant(folder.join("type"));
         let name = name.unwrap_or_else(|| sysfs::file_name(&folder));
-        let is_ignored = profiles
-            .iter()
-            .filter_map(|profile| profile.ignored_zones.as_ref())
-            .any(|regex| regex.is_match(&name));
-        if !is_ignored {
-            zones.push(Zone {
-                name,
-                source: Source::Folder(folder),
-                history: Mutex::default(),
-            });
+        zones.push(Zone {
+            name,
+            source: Source::Folder(folder),
+            history: Mutex::default(),
+        });
+    }
+    for profile in profiles {
+        if let Some(ignored) = &profile.ignored_zones
+            && !zones.is_empty()
+        {
+            let mut is_ignored = ignored.name_test();
+            zones.retain(|zone| !is_ignored(&zone.name));
         }
     }
     if let Some(phone) = Phone::behind(sysfs)

@@ -4,7 +4,8 @@
 use super::cooldown;
 use crate::board::guardian::PasswordPrompt;
 use crate::board::{
-    Board, ClockRequest, ClockSession, Domain, PinReport, Sensors, SessionOptions, power_mode,
+    Board, ClockRequest, ClockSession, Domain, PinReport, Sensors, SessionOptions, WatchEnd,
+    power_mode,
 };
 use crate::event::Events;
 use crate::plan::{Benchmark, Plan};
@@ -12,12 +13,13 @@ use crate::process::signals;
 use crate::record::{Clocks, DomainRecord};
 use crate::support::error::{Error, Result};
 use std::mem;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The clocks and heat that all the variants of a run share. Dropping it restores the clocks.
 pub(super) struct Conditions<'a> {
     board: &'a Board,
-    sensors: &'a Sensors,
+    sensors: &'a Arc<Sensors>,
     /// `None` for a plain run, which leaves the board alone.
     control: Option<Control<'a>>,
     clocks: Clocks,
@@ -43,7 +45,7 @@ impl<'a> Conditions<'a> {
         benchmark: Option<&'a Benchmark>,
         plans: &'a [Plan],
         board: &'a Board,
-        sensors: &'a Sensors,
+        sensors: &'a Arc<Sensors>,
         prompt: PasswordPrompt,
     ) -> Result<Self> {
         let mut control = None;
@@ -77,7 +79,7 @@ impl<'a> Conditions<'a> {
         })
     }
 
-    pub(super) fn sensors(&self) -> &'a Sensors {
+    pub(super) fn sensors(&self) -> &'a Arc<Sensors> {
         self.sensors
     }
 
@@ -161,10 +163,13 @@ impl<'a> Conditions<'a> {
     }
 
     /// Does `work`, and also returns each way in which a clock left its pin meanwhile.
-    pub(super) fn watch_pin<T>(&mut self, work: impl FnOnce() -> T) -> Result<(T, PinReport)> {
+    pub(super) fn watch_pin<T>(
+        &mut self,
+        work: impl FnOnce(&mut WatchEnd<'_>) -> T,
+    ) -> Result<(T, PinReport)> {
         match &mut self.control {
             Some(control) => control.session.watch(work),
-            None => Ok((work(), PinReport::default())),
+            None => Ok((work(&mut WatchEnd::default()), PinReport::default())),
         }
     }
 
@@ -218,7 +223,7 @@ fn untouched_clocks(board: &Board) -> Clocks {
     Clocks {
         reason: Some("`run` leaves the clocks alone".into()),
         sysfs: board.sysfs.stand_in().map(Into::into),
-        domains: board.domains.iter().map(untouched_domain).collect(),
+        domains: board.read_each_domain(untouched_domain),
         power_mode: power_mode::of(board),
         ..Clocks::default()
     }

@@ -6,7 +6,7 @@
 use super::tally::Tally;
 use crate::event::{LogPosition, Stream};
 use crate::parse::{OutputEnd, ParsedVerdict, Reader, ReaderOptions, Reading};
-use crate::process::{signals, thread_cpu_time};
+use crate::process::{CoreShare, signals, thread_cpu_time};
 use crate::record::Counts;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -22,10 +22,11 @@ const MAX_STRETCHES: usize = 10_000;
 
 /// The parser wakes no more often than this, however many lines come.
 const SHORTEST_REST: Duration = Duration::from_millis(10);
-/// The CPU time that it may take before its share of a core counts.
-const FREE_COST: Duration = Duration::from_millis(20);
-/// The program runs at least this many times as long as the parser does beside it.
-const TIME_PER_COST: u32 = 10;
+/// A tenth of a core.
+const SHARE: CoreShare = CoreShare {
+    free_cost: Duration::from_millis(20),
+    time_per_cost: 10,
+};
 /// How long it goes on catching up after armbench was asked to stop.
 const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(2);
 
@@ -176,8 +177,7 @@ impl Backlog {
     /// Leaves the cores to the program, unless that has ended. This thread began at `started`.
     fn rest(&self, started: Instant) {
         let state = self.lock();
-        let paid_off_after = thread_cpu_time().saturating_sub(FREE_COST) * TIME_PER_COST;
-        let mut pause = paid_off_after.saturating_sub(started.elapsed());
+        let mut pause = SHARE.rest(thread_cpu_time(), started.elapsed());
         if state.stretches.is_empty() {
             pause = pause.max(SHORTEST_REST);
         }

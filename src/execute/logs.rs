@@ -5,14 +5,21 @@ use crate::record::RunFolder;
 use crate::support::error::{At, Result};
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 /// The files that keep a repetition's output. A suite that is started again goes on in the same
 /// ones.
 pub(super) struct Logs {
-    stdout_end: LogPosition,
-    stderr_end: LogPosition,
+    stdout: Log,
+    stderr: Log,
     /// The first write that failed.
     error: Option<io::Error>,
+}
+
+struct Log {
+    path: PathBuf,
+    /// `None` until the file is made.
+    end: Option<LogPosition>,
 }
 
 impl Logs {
@@ -24,40 +31,61 @@ impl Logs {
         }
     }
 
-    pub(super) fn create(folder: &RunFolder, repetition: usize) -> Result<Self> {
-        let create = |stream| -> Result<LogPosition> {
-            let path = folder.path().join(Self::file_name(repetition, stream));
-            // It is open for reading too, so that a slow terminal can catch up from it.
-            let file = File::create_new(&path).at("write", &path)?;
-            Ok(LogPosition {
-                file: file.into(),
-                offset: 0,
-            })
+    pub(super) fn new(folder: &RunFolder, repetition: usize) -> Self {
+        let log = |stream| Log {
+            path: folder.path().join(Self::file_name(repetition, stream)),
+            end: None,
         };
-        Ok(Self {
-            stdout_end: create(Stream::Stdout)?,
-            stderr_end: create(Stream::Stderr)?,
+        Self {
+            stdout: log(Stream::Stdout),
+            stderr: log(Stream::Stderr),
             error: None,
-        })
+        }
     }
 
     /// Adds `bytes` to the stream's log. Returns where they went, or `None` once any write has
     /// failed.
     pub(super) fn append(&mut self, stream: Stream, bytes: &[u8]) -> Option<LogPosition> {
-        let end = match stream {
-            Stream::Stdout => &mut self.stdout_end,
-            Stream::Stderr => &mut self.stderr_end,
+        let log = match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
         };
-        let position = end.clone();
-        end.offset += bytes.len() as u64;
-        if let Err(error) = end.file.write_all(bytes) {
-            self.error.get_or_insert(error);
+        match log.append(bytes) {
+            Ok(position) => self.error.is_none().then_some(position),
+            Err(error) => {
+                self.error.get_or_insert(error);
+                None
+            }
         }
-        self.error.is_none().then_some(position)
+    }
+
+    /// Gives each stream that was silent its empty file.
+    pub(super) fn complete(&mut self) -> Result<()> {
+        for log in [&mut self.stdout, &mut self.stderr] {
+            log.append(&[]).at("write", &log.path)?;
+        }
+        Ok(())
     }
 
     /// The error of the first write that failed.
     pub(super) fn check(&mut self) -> io::Result<()> {
         self.error.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Log {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<LogPosition> {
+        let end = match &mut self.end {
+            Some(end) => end,
+            None => self.end.insert(LogPosition {
+                // It is open for reading too, so that a slow terminal can catch up from it.
+                file: File::create_new(&self.path)?.into(),
+                offset: 0,
+            }),
+        };
+        let position = end.clone();
+        end.offset += bytes.len() as u64;
+        end.file.write_all(bytes)?;
+        Ok(position)
     }
 }

@@ -12,10 +12,11 @@ use super::tally::{Tally, TallySummary};
 use super::verdict_file::VerdictFile;
 use super::work_folder::{self, UntouchedFolder, WorkFolder};
 use super::{nearest, output_checks, result_files, suite};
+use crate::board::WatchEnd;
 use crate::event::{Events, Stream};
 use crate::process::{ChildEnding, Stall, Watchdog, signals};
 use crate::record::{Code, Repetition, RunFolder, Status};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use std::time::Instant;
 
 /// Which repetition to make of which command, and where to keep what it leaves.
@@ -50,23 +51,60 @@ impl RepetitionSetup<'_> {
     ) -> Result<JudgedRepetition> {
         let plan = self.command.plan;
         let mut work = WorkFolder::create(self.command, self.folder, self.number, untouched)?;
+        let folder = work.path().to_owned();
         let hooks = HookRunner {
             command: self.command,
             watchdog: self.watchdog,
-            clean_folder: work.path(),
+            clean_folder: &folder,
         };
         hooks.prepare()?;
         let env = instruments.prepare(&self.command.env)?;
-        let logs = Logs::create(self.folder, self.number)?;
+        let logs = Logs::new(self.folder, self.number);
         let tally = Tally::for_plan(plan, verdicts, self.number);
-        let mut starter = Starter::new(self.command, self.watchdog, work.path(), &env, logs, tally);
+        let mut starter = Starter::new(self.command, self.watchdog, &folder, &env, logs, tally);
         starter.lookout = instruments.lookout();
         starter.exit_bell = instruments.exit_bell();
 
-        let observed = self.observe(&mut starter, instruments, conditions, events)?;
+        // The guardian takes its last readings while the repetition is judged.
+        let (judged, pins) = conditions.watch_pin(|watch_end| {
+            let observed = self.observe(&mut starter, instruments, watch_end, events)?;
+            let has_left_company = observed.execution.ending.disturbances.left_company;
+            let repetition =
+                self.conclude(observed, &mut starter, &work, instruments, recorder, events)?;
+            // A process that could not be ended may still write there.
+            let removed = if has_left_company {
+                work.remove()
+            } else {
+                work.hand_on(untouched)
+            };
+            if let Err(error) = removed {
+                recorder.warn(error.message, events);
+            }
+            Ok::<_, Error>(repetition)
+        })?;
+        let mut repetition = judged?;
+        recorder.warn_all(&pins.warnings, events);
+        let record = &mut repetition.record;
+        record.throttle_reasons.splice(..0, pins.departures);
+        record.throttled = !record.throttle_reasons.is_empty();
+
+        Ok(repetition)
+    }
+
+    /// Judges the execution, and has the instruments add to that.
+    fn conclude(
+        &self,
+        observed: Observed,
+        starter: &mut Starter<'_>,
+        work: &WorkFolder<'_>,
+        instruments: &mut Instruments<'_>,
+        recorder: &mut Recorder,
+        events: Events<'_>,
+    ) -> Result<JudgedRepetition> {
+        starter.logs.complete()?;
         let ending = observed.execution.ending;
         let was_suspended = observed.was_suspended;
-        let mut repetition = self.evaluate(observed, &mut starter, &work, recorder, events)?;
+        let mut repetition = self.evaluate(observed, starter, work, recorder, events)?;
 
         let report = Report::new(
             self.number,
@@ -78,36 +116,29 @@ impl RepetitionSetup<'_> {
         let warnings = instruments.report(report)?;
         recorder.warn_all(&warnings, events);
         self.folder.share_outputs(self.number, &repetition.record);
-        // A process that could not be ended may still write there.
-        let removed = if ending.disturbances.left_company {
-            work.remove()
-        } else {
-            work.hand_on(untouched)
-        };
-        if let Err(error) = removed {
-            recorder.warn(error.message, events);
-        }
         Ok(repetition)
     }
 
-    /// Executes the program inside the instruments, and those inside the watch on the pin.
+    /// Executes the program inside the instruments, and then ends the watch on the pin.
     fn observe(
         &self,
         starter: &mut Starter<'_>,
         instruments: &mut Instruments<'_>,
-        conditions: &mut Conditions<'_>,
+        watch_end: &mut WatchEnd<'_>,
         events: Events<'_>,
     ) -> Result<Observed> {
         // Forget any suspension before the start, which does not concern this repetition.
         signals::take_suspension();
-        let ((start, watched), pins) = conditions.watch_pin(|| {
-            let start = RepetitionStart {
-                number: self.number,
-                instant: Instant::now(),
-            };
-            let program = Box::new(|| Watched::new(self.execute(starter, events)));
-            (start, instruments.watch(start, program))
-        })?;
+        let start = RepetitionStart {
+            number: self.number,
+            instant: Instant::now(),
+        };
+        let program = Box::new(|| {
+            let execution = self.execute(starter, events);
+            watch_end.order();
+            Watched::new(execution)
+        });
+        let watched = instruments.watch(start, program);
 
         let execution = watched.execution?;
         let was_armbench_suspended = signals::take_suspension() && signals::pending().is_none();
@@ -116,8 +147,8 @@ impl RepetitionSetup<'_> {
             was_suspended: was_armbench_suspended || execution.ending.disturbances.was_stopped,
             execution,
             start_instant: start.instant,
-            throttle_reasons: [pins.departures, watched.throttle_reasons].concat(),
-            warnings: [pins.warnings, watched.warnings].concat(),
+            throttle_reasons: watched.throttle_reasons,
+            warnings: watched.warnings,
         };
         if self.command.plan.benchmark.is_some() {
             observed.throttle_reasons.extend(disturbances);
@@ -213,13 +244,12 @@ impl RepetitionSetup<'_> {
         judgement
     }
 
-    /// How the program ended, whether it was throttled, and where its output is.
+    /// How the program ended, what disturbed it, and where its output is.
     fn record_of(&self, observed: &Observed) -> Repetition {
         let ending = &observed.execution.ending;
         Repetition {
             exit_code: ending.exit_code,
             signal: programs_own_signal(ending),
-            throttled: !observed.throttle_reasons.is_empty(),
             throttle_reasons: observed.throttle_reasons.clone(),
             stdout: Some(Logs::file_name(self.number, Stream::Stdout)),
             stderr: Some(Logs::file_name(self.number, Stream::Stderr)),

@@ -85,7 +85,7 @@ pub(crate) fn run(
     }
     let ended = take_turns(variants, plans, &mut conditions, events);
 
-    drop(watchdog);
+    watchdog.dismiss();
     // Giving up the reserve makes room to save the results, even on a disk that has filled up.
     drop(reserved_space);
     let restored = conditions.restore();

@@ -57,6 +57,7 @@ pub(super) enum Blame {
 pub(super) struct Starter<'a> {
     pub command: &'a LocalCommand<'a>,
     pub tally: Tally<'a>,
+    pub logs: Logs,
     /// An instrument's, which sees the processes of each start.
     pub lookout: Option<Rc<dyn Lookout>>,
     /// An instrument's, which hears of the end of each start.
@@ -65,7 +66,6 @@ pub(super) struct Starter<'a> {
     working_folder: &'a Path,
     /// The command's environment, as the instruments have changed it.
     env: &'a Variables,
-    logs: Logs,
     starts: usize,
     /// How the last start ended, with the times and disturbances of all the starts so far.
     last_ending: Option<ChildEnding>,

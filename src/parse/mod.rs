@@ -187,6 +187,11 @@ trait Parser {
     /// is searched for symptoms, which are known error messages.
     fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool;
 
+    /// Whether it is certain that no line of `lines` would change anything. That makes floods quick.
+    fn ignores(&self, _lines: &str) -> bool {
+        false
+    }
+
     /// Takes a further piece of a line that was too long to arrive whole.
     fn read_overflow(&mut self, _piece: &str) {}
 

@@ -114,6 +114,9 @@ impl<'a> LineRouter<'a> {
         let lacks_others = self.is_format_settled()
             && self.symptoms.rules_out(lines.text)
             && deaths::rules_out(lines.text);
+        if lacks_fatal && lacks_others && self.has_no_reader_for(lines.text) {
+            return;
+        }
 
         lines.for_each(|line, is_verbatim| {
             if !(lacks_fatal && is_verbatim) {
@@ -126,6 +129,13 @@ impl<'a> LineRouter<'a> {
                 self.read_stdout_line(line);
             }
         });
+    }
+
+    /// Whether neither a metric nor the parser can find anything in `lines`.
+    fn has_no_reader_for(&self, lines: &str) -> bool {
+        let is_ignored =
+            matches!(&self.parsing, Parsing::Active(active) if active.parser.ignores(lines));
+        is_ignored && self.regex_metrics.is_empty()
     }
 
     /// Whether no line has to be searched for the signs of a format.

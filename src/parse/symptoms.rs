@@ -14,6 +14,9 @@ const SEARCHED_BYTES: usize = 2_000;
 /// Only a flood of output repays the time that it takes to compile all the regexes into one.
 const LINES_IN_A_FLOOD: u64 = 10_000;
 
+/// Up to this many regexes are quicker one by one than together, as each has a text to scan for.
+const FEW_REGEXES: usize = 3;
+
 /// A message that explains a failure. `cause` and `cure` may quote the regex's groups as `$1`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -74,8 +77,17 @@ pub(super) struct SymptomSearch<'a> {
     searched_bytes: usize,
     seen: Vec<SeenSymptom>,
     lines_read: u64,
-    /// Rules lines out in one pass. It is made when the output turns out to be a flood.
-    prefilter: Option<RegexSet>,
+    /// It is made when the output turns out to be a flood.
+    prefilter: Option<Prefilter>,
+}
+
+/// Rules out symptoms in one line, or in many.
+struct Prefilter(Vec<RegexSet>);
+
+impl Prefilter {
+    fn is_match(&self, text: &str) -> bool {
+        self.0.iter().any(|regexes| regexes.is_match(text))
+    }
 }
 
 impl<'a> SymptomSearch<'a> {
@@ -147,11 +159,14 @@ impl<'a> SymptomSearch<'a> {
     }
 }
 
-/// One search for all the symptoms, in one line or in many. `None` if a regex insists on the start
-/// or end of the whole text, as `\A` does, and so would miss a line among others.
-fn prefilter_for(symptoms: &[&Symptom]) -> Option<RegexSet> {
-    let regexes = symptoms.iter().map(|symptom| symptom.regex.as_str());
-    for regex in regexes.clone() {
+/// `None` if a regex insists on the start or end of the whole text, as `\A` does, and so would miss
+/// a line among others.
+fn prefilter_for(symptoms: &[&Symptom]) -> Option<Prefilter> {
+    let regexes: Vec<&str> = symptoms
+        .iter()
+        .map(|symptom| symptom.regex.as_str())
+        .collect();
+    for regex in &regexes {
         let syntax = ParserBuilder::new()
             .multi_line(true)
             .build()
@@ -161,5 +176,12 @@ fn prefilter_for(symptoms: &[&Symptom]) -> Option<RegexSet> {
             return None;
         }
     }
-    RegexSetBuilder::new(regexes).multi_line(true).build().ok()
+    let set_size = if regexes.len() <= FEW_REGEXES {
+        1
+    } else {
+        regexes.len()
+    };
+    let build = |set| RegexSetBuilder::new(set).multi_line(true).build().ok();
+    let sets: Option<Vec<RegexSet>> = regexes.chunks(set_size).map(build).collect();
+    sets.map(Prefilter)
 }

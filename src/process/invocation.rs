@@ -1,7 +1,7 @@
 //! A program to start, and the two ways to start it.
 
 use super::affinity;
-use super::sibling::{StartFiles, StartNews, StartOrder};
+use super::sibling::{self, StartNews, StartOrder};
 use super::tree::in_own_group;
 use super::watchdog::Watchdog;
 use crate::support::values::Variables;
@@ -65,9 +65,10 @@ impl Invocation<'_> {
             env: self.env.clone(),
             cpus: self.cpus.map(Vec::from),
         };
-        let (files, mut news) = StartFiles::open(self.folder, self.reads_stdin, outputs)?;
-        watchdog.start_program(order, &files);
-        drop(files);
+        let mut news =
+            sibling::lend_start_files(self.folder, self.reads_stdin, outputs, |files| {
+                watchdog.start_program(order, files);
+            })?;
 
         Ok(news.birth().map(|process| Birth {
             pid: process.pid,

@@ -1,9 +1,9 @@
 //! Looks at a program's processes now and then while it runs, to notice those that are stopped.
 
 use super::family;
+use super::pace::{CoreShare, thread_cpu_time};
 use super::stat::ProcessStat;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
-use rustix::time::{ClockId, clock_gettime};
 use signal_hook::consts::{SIGTTIN, SIGTTOU};
 use std::collections::HashMap;
 use std::fmt::Debug;
@@ -17,12 +17,18 @@ const FREE_COST: Duration = Duration::from_millis(5);
 /// A thousandth of a core.
 const USUAL_PACE: Pace = Pace {
     shortest_pause: Duration::from_millis(50),
-    time_per_cost: 1_000,
+    share: CoreShare {
+        free_cost: FREE_COST,
+        time_per_cost: 1_000,
+    },
 };
 /// A hundredth of a core, since a lookout must also see processes that live only briefly.
 const LOOKOUT_PACE: Pace = Pace {
     shortest_pause: Duration::from_millis(5),
-    time_per_cost: 100,
+    share: CoreShare {
+        free_cost: FREE_COST,
+        time_per_cost: 100,
+    },
 };
 
 /// Something that wants to see a program's processes while they run.
@@ -67,16 +73,13 @@ impl Stall {
 #[derive(Clone, Copy)]
 struct Pace {
     shortest_pause: Duration,
-    /// The program runs at least this many times as long as the looks take.
-    time_per_cost: u32,
+    share: CoreShare,
 }
 
 impl Pace {
     /// How long to wait, when the looks have taken `cost` of the program's `elapsed` time.
     fn pause(self, cost: Duration, elapsed: Duration) -> Duration {
-        let paid_off_after = cost.saturating_sub(FREE_COST) * self.time_per_cost;
-        let pause = paid_off_after.saturating_sub(elapsed);
-        pause.max(self.shortest_pause)
+        self.share.rest(cost, elapsed).max(self.shortest_pause)
     }
 }
 
@@ -184,10 +187,6 @@ fn waits_for_terminal(leader: i32) -> bool {
     let status = Pid::from_raw(leader).and_then(|pid| waitid(WaitId::Pid(pid), only_ask).ok()?);
     let signal = status.and_then(|status| status.stopping_signal());
     matches!(signal, Some(SIGTTIN | SIGTTOU))
-}
-
-pub(crate) fn thread_cpu_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
-//! Starts a program from the watchdog's process, as a child of armbench's.
+//! A program that the watchdog starts as a child of armbench's: its order, its files and its news.
 //!
-//! The kernel counts a process's peak memory from its fork, and not from its exec. So a program that
-//! armbench forked would seem at least as large as armbench. The watchdog is small, and stays so.
+//! The kernel counts a process's peak memory from its birth, and not from its exec. So a program that
+//! armbench started would seem at least as large as armbench. The watchdog is small, and stays so.
 
 use crate::support::values::Variables;
 use rustix::fs::{Mode, OFlags};
@@ -11,19 +11,16 @@ use std::collections::BTreeMap;
 use std::ffi::{CString, OsString, c_char};
 use std::fs::File;
 use std::io::{self, BufReader, PipeReader, Read};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, mem, ptr};
 
-/// The exit code of a process that could not become the program.
-const EXEC_FAILED: i32 = 127;
-
 /// A new process's pid, its size in KiB, and the seconds and nanoseconds of the monotonic clock.
-type BirthNews = [i64; 4];
-const BIRTH_NEWS_BYTES: usize = size_of::<BirthNews>();
-const CPU_SET_BYTES: usize = size_of::<libc::cpu_set_t>();
+pub(super) type BirthNews = [i64; 4];
+pub(super) const BIRTH_NEWS_BYTES: usize = size_of::<BirthNews>();
+pub(super) const CPU_SET_BYTES: usize = size_of::<libc::cpu_set_t>();
 
 /// The program that the watchdog is to start.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,66 +32,28 @@ pub(super) struct StartOrder {
     pub cpus: Option<Vec<usize>>,
 }
 
-/// The open files that go with a [`StartOrder`].
-pub(super) struct StartFiles {
-    folder: OwnedFd,
-    stdin: OwnedFd,
-    stdout: OwnedFd,
-    stderr: OwnedFd,
-    /// The new process writes its [`BirthNews`] here, and then why its exec failed, if it did.
-    news: OwnedFd,
-}
+/// The open files that go with a start: the program's folder, stdin, stdout and stderr, and the pipe
+/// to which the new process writes its [`BirthNews`] and then why its exec failed.
+pub(super) const START_FILE_COUNT: usize = 5;
 
-impl StartFiles {
-    pub(super) const COUNT: usize = 5;
+/// Opens the files of a start that are not the program's outputs, and lends them all to `send`.
+pub(super) fn lend_start_files(
+    folder: &Path,
+    reads_stdin: bool,
+    [stdout, stderr]: [&OwnedFd; 2],
+    send: impl FnOnce(&[BorrowedFd<'_>; START_FILE_COUNT]),
+) -> io::Result<StartNews> {
+    let stdin = if reads_stdin {
+        io::stdin().as_fd().try_clone_to_owned()?
+    } else {
+        File::open("/dev/null")?.into()
+    };
+    let only_to_enter = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let folder = rustix::fs::open(folder, only_to_enter, Mode::empty())?;
+    let (news, news_writer) = io::pipe()?;
 
-    /// `outputs` are the program's stdout and stderr.
-    pub(super) fn open(
-        folder: &Path,
-        reads_stdin: bool,
-        outputs: [&OwnedFd; 2],
-    ) -> io::Result<(Self, StartNews)> {
-        let stdin = if reads_stdin {
-            io::stdin().as_fd().try_clone_to_owned()?
-        } else {
-            File::open("/dev/null")?.into()
-        };
-        let only_to_enter = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let (news_reader, news_writer) = io::pipe()?;
-        let files = Self {
-            folder: rustix::fs::open(folder, only_to_enter, Mode::empty())?,
-            stdin,
-            stdout: outputs[0].try_clone()?,
-            stderr: outputs[1].try_clone()?,
-            news: news_writer.into(),
-        };
-        Ok((
-            files,
-            StartNews(BufReader::with_capacity(BIRTH_NEWS_BYTES, news_reader)),
-        ))
-    }
-
-    pub(super) fn as_list(&self) -> [BorrowedFd<'_>; Self::COUNT] {
-        [
-            &self.folder,
-            &self.stdin,
-            &self.stdout,
-            &self.stderr,
-            &self.news,
-        ]
-        .map(AsFd::as_fd)
-    }
-
-    pub(super) fn from_list(list: Vec<OwnedFd>) -> Option<Self> {
-        let [folder, stdin, stdout, stderr, news] = list.try_into().ok()?;
-        Some(Self {
-            folder,
-            stdin,
-            stdout,
-            stderr,
-            news,
-        })
-    }
+    send(&[&folder, &stdin, stdout, stderr, &news_writer.into()].map(AsFd::as_fd));
+    Ok(StartNews(BufReader::with_capacity(BIRTH_NEWS_BYTES, news)))
 }
 
 /// A new process, just before its exec.
@@ -140,10 +99,10 @@ impl StartNews {
 
 /// A [`StartOrder`] as `execve` takes it. It serves every repetition that has the same order.
 pub(super) struct ReadyProgram {
-    executable: CString,
-    argv: CStrings,
-    env: CStrings,
-    cpus: Option<libc::cpu_set_t>,
+    pub executable: CString,
+    pub argv: CStrings,
+    pub env: CStrings,
+    pub cpus: Option<libc::cpu_set_t>,
 }
 
 impl ReadyProgram {
@@ -155,94 +114,6 @@ impl ReadyProgram {
             env: CStrings::of(environment(order.env))?,
             cpus: order.cpus.as_deref().map(cpu_set),
         })
-    }
-}
-
-/// Starts the program as a child of this process's parent, and returns its pid once it has made its
-/// exec. This process must have a single thread.
-#[expect(unsafe_code, reason = "std can neither fork nor choose the parent")]
-pub(super) fn start(program: &ReadyProgram, files: &StartFiles) -> Option<i32> {
-    let mut handover = Handover {
-        executable: program.executable.as_ptr(),
-        argv: program.argv.as_ptr(),
-        env: program.env.as_ptr(),
-        files: files.as_list().map(|file| file.as_raw_fd()),
-        cpus: program.cpus,
-        // SAFETY: the structure holds only integers.
-        usage: unsafe { mem::zeroed() },
-        // SAFETY: so does this one.
-        time: unsafe { mem::zeroed() },
-    };
-
-    // Without CLONE_VM, CLONE_VFORK only makes this process wait for the exec.
-    let flags = libc::CLONE_PARENT | libc::CLONE_VFORK | libc::SIGCHLD;
-    let unused = ptr::null_mut::<u8>();
-    // SAFETY: as after a fork, the child has a copy of all memory, and no other thread held a lock.
-    let pid = unsafe { libc::syscall(libc::SYS_clone, flags, unused, unused, unused, unused) };
-    if pid != 0 {
-        return i32::try_from(pid).ok().filter(|pid| *pid > 0);
-    }
-
-    // SAFETY: the strings outlive the call, and both lists end with a null pointer.
-    unsafe { handover.become_program() };
-    let errno = io::Error::last_os_error().raw_os_error();
-    let errno = i64::from(errno.unwrap_or(libc::EINVAL));
-    let _ = rustix::io::write(&files.news, &errno.to_ne_bytes());
-    signal_hook::low_level::exit(EXEC_FAILED)
-}
-
-/// All that the new process needs, in the C library's terms. Each page of Rust's own code that it
-/// ran would add to the program's peak memory.
-struct Handover {
-    executable: *const c_char,
-    argv: *const *const c_char,
-    env: *const *const c_char,
-    files: [RawFd; StartFiles::COUNT],
-    cpus: Option<libc::cpu_set_t>,
-    /// Room for the answers to its questions.
-    usage: libc::rusage,
-    time: libc::timespec,
-}
-
-impl Handover {
-    /// Takes the program's group, folder, streams and CPUs, tells of its start, and makes the exec.
-    /// It returns only if one of these fails.
-    #[expect(unsafe_code, reason = "it calls nothing but the C library")]
-    #[allow(
-        clippy::useless_conversion,
-        reason = "the types depend on the word size"
-    )]
-    unsafe fn become_program(&mut self) {
-        let [folder, stdin, stdout, stderr, news] = self.files;
-        // SAFETY: the caller vouches for the strings, and all other pointers lead to fields of the
-        // types and sizes that the calls want.
-        unsafe {
-            // Rust's runtime has changed this from the default.
-            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            let is_placed = libc::setpgid(0, 0) == 0
-                && libc::fchdir(folder) == 0
-                && libc::dup2(stdin, libc::STDIN_FILENO) >= 0
-                && libc::dup2(stdout, libc::STDOUT_FILENO) >= 0
-                && libc::dup2(stderr, libc::STDERR_FILENO) >= 0
-                && match &self.cpus {
-                    Some(cpus) => libc::sched_setaffinity(0, CPU_SET_BYTES, cpus) == 0,
-                    None => true,
-                };
-
-            libc::getrusage(libc::RUSAGE_SELF, &raw mut self.usage);
-            libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut self.time);
-            let birth: BirthNews = [
-                // bionic, and glibc before 2.25, would give the pid that they cached before the clone.
-                i64::from(libc::syscall(libc::SYS_getpid)),
-                i64::from(self.usage.ru_maxrss),
-                i64::from(self.time.tv_sec),
-                i64::from(self.time.tv_nsec),
-            ];
-            libc::write(news, (&raw const birth).cast(), BIRTH_NEWS_BYTES);
-            if is_placed {
-                libc::execve(self.executable, self.argv, self.env);
-            }
-        }
     }
 }
 
@@ -274,7 +145,7 @@ fn environment(added: Variables) -> impl Iterator<Item = OsString> {
 }
 
 /// A list of strings as `execve` takes it.
-struct CStrings {
+pub(super) struct CStrings {
     _strings: Vec<CString>,
     pointers: Vec<*const c_char>,
 }
@@ -291,7 +162,7 @@ impl CStrings {
         })
     }
 
-    fn as_ptr(&self) -> *const *const c_char {
+    pub(super) fn as_ptr(&self) -> *const *const c_char {
         self.pointers.as_ptr()
     }
 }

@@ -4,13 +4,14 @@ use super::launch::{self, GuardianCommand};
 use super::protocol::{GuardianRequest, PROTOCOL, REVISION, Reply};
 use super::rights::Rights;
 use crate::board::Board;
+use crate::board::pace::FRESH_FOR;
 use crate::process::in_own_group;
 use crate::support::android::is_android;
 use crate::support::error::{self, Error};
 use rustix::fs::Mode;
 use rustix::process::umask;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How long a command that closed its output without a greeting may take to exit and say why.
 const COMPLAINT_PATIENCE: Duration = Duration::from_secs(2);
@@ -44,6 +45,8 @@ pub(crate) struct Guardian {
     replies: BufReader<PipeReader>,
     process: duct::Handle,
     is_outdated: bool,
+    /// When the next watch was ordered, if the reply to that is still to be read.
+    early_watch: Option<Instant>,
 }
 
 impl Guardian {
@@ -132,6 +135,7 @@ impl Guardian {
         Ok(Self {
             process,
             is_outdated: false,
+            early_watch: None,
             requests: Some(requests),
             replies: BufReader::new(replies),
         })
@@ -146,20 +150,50 @@ impl Guardian {
 
     /// As [`Self::send`], but a guardian that has gone, or that reports an error, is an error.
     pub(crate) fn ask(&mut self, request: &GuardianRequest) -> error::Result<Reply> {
-        let Some(reply) = self.send(request) else {
-            return Err(Error::board("the clock guardian was ended from outside"));
-        };
-        match reply.error {
-            Some(message) => Err(Error::board(&message).quoting(&message)),
-            None => Ok(reply),
-        }
+        checked(self.send(request))
     }
 
     /// Sends a request and waits for its reply. `None` when the guardian has gone.
     pub(crate) fn send(&mut self, request: &GuardianRequest) -> Option<Reply> {
-        let line = serde_json::to_string(request).ok()? + "\n";
-        self.requests.as_ref()?.write_all(line.as_bytes()).ok()?;
+        if self.early_watch.take().is_some() {
+            self.receive()?;
+        }
+        self.post(request);
         self.receive()
+    }
+
+    /// Returns once the guardian watches the pins.
+    pub(crate) fn start_watch(&mut self) -> error::Result<()> {
+        let is_fresh = |ordered: &mut Instant| ordered.elapsed() < FRESH_FOR;
+        if self.early_watch.take_if(is_fresh).is_some() {
+            checked(self.receive())?;
+        } else {
+            self.ask(&GuardianRequest::StartWatch)?;
+        }
+        Ok(())
+    }
+
+    /// Has the guardian take its last readings. [`Self::watch_report`] must come next.
+    pub(crate) fn end_watch(&self) {
+        self.post(&GuardianRequest::EndWatch);
+    }
+
+    /// What the watch saw. If all held, the next one is ordered, so that it need not be waited for.
+    pub(crate) fn watch_report(&mut self) -> error::Result<Reply> {
+        let report = checked(self.receive())?;
+        if report.departures.is_empty() && report.warnings.is_empty() {
+            self.post(&GuardianRequest::StartWatch);
+            self.early_watch = Some(Instant::now());
+        }
+        Ok(report)
+    }
+
+    /// A guardian that has gone shows as the end of the replies.
+    fn post(&self, request: &GuardianRequest) {
+        let line = format!("{}\n", serde_json::json!(request));
+        if let Some(mut requests) = self.requests.as_ref() {
+            let _ = requests.write_all(line.as_bytes());
+        }
     }
 
     fn receive(&mut self) -> Option<Reply> {
@@ -176,6 +210,16 @@ impl Drop for Guardian {
         // Closing the pipe tells the guardian to restore and leave.
         self.requests = None;
         let _ = self.process.wait_timeout(EXIT_PATIENCE);
+    }
+}
+
+fn checked(reply: Option<Reply>) -> error::Result<Reply> {
+    let Some(reply) = reply else {
+        return Err(Error::board("the clock guardian was ended from outside"));
+    };
+    match reply.error {
+        Some(message) => Err(Error::board(&message).quoting(&message)),
+        None => Ok(reply),
     }
 }
 

@@ -95,6 +95,8 @@ impl Server {
     }
 
     fn handle(&mut self, request: GuardianRequest, reply: &mut Reply) -> Result<(), String> {
+        // Any request ends a watch, since the pins may change.
+        let watch = self.watch.take();
         let next_watch = self.next_watch.take().filter(PinWatch::is_fresh);
         match request {
             GuardianRequest::Recover => self.keeper.recover(reply),
@@ -107,7 +109,7 @@ impl Server {
                 Ok(())
             }
             GuardianRequest::EndWatch => {
-                let watch = self.watch.take().ok_or("nothing was being watched")?;
+                let watch = watch.ok_or("nothing was being watched")?;
                 self.next_watch = watch.end(reply);
                 Ok(())
             }

@@ -69,7 +69,7 @@ impl PinWatch {
             domain.online || pins.iter().any(|pin| pin.domain.kind == domain.kind)
         });
         let mut watch = Self {
-            counters_at_start: read_counters(&pins, &sysfs),
+            counters_at_start: Vec::new(),
             sysfs,
             pins,
             unpinned,
@@ -77,28 +77,44 @@ impl PinWatch {
             last_costly_sample: Instant::now(),
             departures: IndexMap::new(),
         };
-        watch.take_sample(Gauges::All);
+        watch.counters_at_start = watch.read_everything();
         watch
+    }
+
+    /// Takes a sample of all gauges, and returns each pin's counters.
+    fn read_everything(&mut self) -> Vec<KernelCounters> {
+        let mut files = self.files_to_sample(Gauges::All);
+        let domains = self.pins.iter().map(|pin| &pin.domain);
+        files.extend(domains.flat_map(|domain| KernelCounters::files(domain)));
+
+        sysfs::read_together(files, || {
+            let read = |pin| KernelCounters::read(pin, &self.sysfs);
+            let counters = self.pins.iter().map(read).collect();
+            self.note_departures(Gauges::All);
+            counters
+        })
     }
 
     /// Looks at each pinned domain while the program runs.
     pub(super) fn sample(&mut self) {
-        if self.last_costly_sample.elapsed() < COSTLY_INTERVAL {
-            self.take_sample(Gauges::Cheap);
+        let wanted = if self.last_costly_sample.elapsed() < COSTLY_INTERVAL {
+            Gauges::Cheap
         } else {
             self.last_costly_sample = Instant::now();
-            self.take_sample(Gauges::All);
-        }
+            Gauges::All
+        };
+        sysfs::read_together(self.files_to_sample(wanted), || {
+            self.note_departures(wanted);
+        });
     }
 
     /// Adds to `reply` how clocks left their pins since the start, and what is in doubt. If all
     /// held, it returns a watch that starts from these last readings.
     pub(super) fn end(mut self, reply: &mut Reply) -> Option<Self> {
-        self.take_sample(Gauges::All);
-        let counters = read_counters(&self.pins, &self.sysfs);
+        let counters = self.read_everything();
         for ((pin, now), before) in self.pins.iter().zip(&counters).zip(&self.counters_at_start) {
             let name = &pin.domain.name;
-            if pin.is_clock_ignored || self.departures.contains_key(name) {
+            if pin.is_clock_ignored || self.has_left(pin) {
                 continue;
             }
             match now.since(before) {
@@ -141,21 +157,16 @@ impl PinWatch {
     }
 
     /// Notes the first sign that each domain has left its pin.
-    fn take_sample(&mut self, wanted: Gauges) {
-        let mut holding: Vec<&Pin> = self.pins.iter().collect();
-        holding.retain(|pin| !self.departures.contains_key(&pin.domain.name));
-
+    fn note_departures(&mut self, wanted: Gauges) {
         let mut evidence: Vec<(&Pin, String)> = Vec::new();
         let mut suspects = Vec::new();
-        sysfs::read_together(self.files_to_sample(&holding, wanted), || {
-            let working = working_coolers(&self.coolers);
-            for &pin in &holding {
-                match self.evidence_against(pin, &working) {
-                    Some(found) => evidence.push((pin, found)),
-                    None => suspects.extend(Suspect::among(pin, wanted)),
-                }
+        let working = working_coolers(&self.coolers);
+        for pin in self.pins.iter().filter(|pin| !self.has_left(pin)) {
+            match self.evidence_against(pin, &working) {
+                Some(found) => evidence.push((pin, found)),
+                None => suspects.extend(Suspect::among(pin, wanted)),
             }
-        });
+        }
         for suspect in confirm(suspects) {
             evidence.push((suspect.pin, suspect.deviation.describe()));
         }
@@ -168,9 +179,13 @@ impl PinWatch {
         self.note_wakings();
     }
 
-    fn files_to_sample(&self, pins: &[&Pin], wanted: Gauges) -> Vec<PathBuf> {
+    fn has_left(&self, pin: &Pin) -> bool {
+        self.departures.contains_key(&pin.domain.name)
+    }
+
+    fn files_to_sample(&self, wanted: Gauges) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = self.coolers.iter().map(Cooler::state_file).collect();
-        for pin in pins {
+        for pin in self.pins.iter().filter(|pin| !self.has_left(pin)) {
             let domain = &pin.domain;
             files.extend(cpus::online_files(&self.sysfs, domain));
             files.extend(domain.cap_file());
@@ -267,17 +282,6 @@ fn limits_mismatch(pin: &Pin) -> Option<String> {
         Some(range) => range.mismatch(pin.hz),
         None => Some("its limits can no longer be read".into()),
     }
-}
-
-fn read_counters(pins: &[Pin], sysfs: &Sysfs) -> Vec<KernelCounters> {
-    let files = pins
-        .iter()
-        .flat_map(|pin| KernelCounters::files(&pin.domain));
-    sysfs::read_together(files.collect(), || {
-        pins.iter()
-            .map(|pin| KernelCounters::read(pin, sysfs))
-            .collect()
-    })
 }
 
 fn working_coolers(coolers: &[Cooler]) -> Vec<WorkingCooler<'_>> {

@@ -5,19 +5,20 @@
 //! waits for it.
 
 use super::access::{self, Writing};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::Signal;
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{process, thread};
 
 /// The first argument that makes armbench a proxy.
 pub(super) const ENTRY: &str = "sysfs-proxy";
 
-/// How many threads are free to take the next order.
-static FREE_THREADS: AtomicUsize = AtomicUsize::new(1);
+/// Tells the proxy that an order is overdue, so that another thread must take the next.
+pub(super) const OVERDUE: Signal = Signal::USR1;
 
 /// One line of the proxy's input.
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,29 +61,49 @@ impl Task {
     }
 }
 
-/// Answers orders until the input ends, and then exits whatever its other threads are doing.
+/// Has orders answered until the input ends, and then exits whatever its other threads are doing.
 pub(crate) fn serve() -> ! {
-    loop {
-        let Some(order) = next_order() else {
-            process::exit(0);
-        };
-        // This thread may never come back from the task, so another must be free.
-        let was_the_last = FREE_THREADS.fetch_sub(1, Ordering::SeqCst) == 1;
-        if was_the_last && thread::Builder::new().spawn(|| serve()).is_ok() {
-            FREE_THREADS.fetch_add(1, Ordering::SeqCst);
-        }
+    process::exit(i32::from(oversee().is_err()))
+}
 
+/// Starts a thread for the orders, and one more for each that is overdue.
+fn oversee() -> io::Result<()> {
+    let (mut overdue_news, writer) = io::pipe()?;
+    signal_hook::low_level::pipe::register(OVERDUE.as_raw(), writer)?;
+    thread::Builder::new().spawn(answer_orders)?;
+
+    let orders = io::stdin();
+    loop {
+        // With no flags, only the end of the orders wakes this thread.
+        let mut watched = [
+            PollFd::new(&orders, PollFlags::empty()),
+            PollFd::new(&overdue_news, PollFlags::IN),
+        ];
+        let _ = poll(&mut watched, None);
+        let [has_ended, is_overdue] = watched.map(|file| !file.revents().is_empty());
+        if has_ended {
+            return Ok(());
+        }
+        if is_overdue {
+            overdue_news.read_exact(&mut [0])?;
+            thread::Builder::new().spawn(answer_orders)?;
+        }
+    }
+}
+
+fn answer_orders() {
+    while let Some(order) = next_order() {
         let mut answer = order.task.perform();
         answer.id = order.id;
         answer.cpu_time = clock_gettime(ClockId::ProcessCPUTime)
             .try_into()
             .unwrap_or_default();
-        FREE_THREADS.fetch_add(1, Ordering::SeqCst);
 
         let line = serde_json::to_string(&answer).unwrap_or_default() + "\n";
         // If the asker has gone, that shows as the end of the input.
         let _ = io::stdout().write_all(line.as_bytes());
     }
+    signal_hook::low_level::exit(0);
 }
 
 fn next_order() -> Option<Order> {

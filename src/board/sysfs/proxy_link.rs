@@ -8,6 +8,7 @@ use super::proxy::{self, Answer, Order, Task};
 use crate::process::{in_own_group, own_binary};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
+use rustix::process::{Pid, kill_process};
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::path::{Path, PathBuf};
@@ -213,8 +214,17 @@ impl Link {
                 _ => None,
             };
             self.overdue.insert(order.id, blamed);
+            self.tell_of_overdue()?;
         }
         Ok(answer)
+    }
+
+    fn tell_of_overdue(&self) -> io::Result<()> {
+        let pids = self.process.pids();
+        let pid = pids
+            .first()
+            .and_then(|pid| Pid::from_raw(pid.cast_signed()));
+        Ok(kill_process(pid.ok_or(Errno::SRCH)?, proxy::OVERDUE)?)
     }
 
     fn is_stuck(&self, file: &Path) -> bool {

@@ -22,6 +22,7 @@ use crate::record::{ClockKind, Clocks};
 use crate::support::error::Result;
 use indexmap::{IndexMap, IndexSet};
 use restoring::Original;
+use std::sync::Arc;
 use work::{Times, Worker};
 
 /// How many more times the memory is timed at both steps. Its speed-up has no figure to match, so
@@ -85,7 +86,7 @@ pub(crate) fn self_test(
 /// Makes the trials, and gathers what they have in common.
 struct Tester<'a> {
     board: &'a Board,
-    sensors: &'a Sensors,
+    sensors: &'a Arc<Sensors>,
     prompt: PasswordPrompt,
     worker: Worker<'a>,
     observations: Vec<Observation>,

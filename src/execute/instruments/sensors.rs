@@ -1,7 +1,7 @@
 //! The board's clocks, heat, power and throttle flags, sampled while the program runs.
 
 use super::instrument::{Instrument, RepetitionStart, Report, StartProgram, Watched};
-use crate::board::{self, CountedEvents, ExitBell, NewsLine, Sensors};
+use crate::board::{self, CountedEvents, ExitBell, SensorWatch, Sensors};
 use crate::execute::conditions::Conditions;
 use crate::record::{Energy, RunFolder, Temperature};
 use crate::support::error::{At, Result};
@@ -12,8 +12,7 @@ use std::mem;
 /// Writes the run's timeline of samples, and notices when the board protects itself.
 pub(super) struct SensorLog<'a> {
     sensors: &'a Sensors,
-    timeline: BufWriter<File>,
-    news: NewsLine,
+    watch: SensorWatch,
     is_pinned: bool,
     /// This, `energy` and `events` hold the latest repetition's figures, from `watch` until `report`.
     temperature: Option<Temperature>,
@@ -34,8 +33,7 @@ impl<'a> SensorLog<'a> {
         let file = File::create(&path).at("write", &path)?;
         Ok(Some(Self {
             sensors,
-            timeline: BufWriter::new(file),
-            news: NewsLine::new(),
+            watch: SensorWatch::start(sensors, BufWriter::new(file)),
             is_pinned: conditions.is_pinned(),
             temperature: None,
             energy: Vec::new(),
@@ -68,17 +66,11 @@ impl<'a> SensorLog<'a> {
 
 impl Instrument for SensorLog<'_> {
     fn exit_bell(&self) -> Option<ExitBell> {
-        self.sensors.has_totals().then(|| self.news.bell())
+        self.sensors.has_totals().then(|| self.watch.bell())
     }
 
     fn watch(&mut self, start: RepetitionStart, program: StartProgram<'_>) -> Watched {
-        let (mut watched, observation) = self.sensors.observe(
-            start.number,
-            start.instant,
-            &mut self.timeline,
-            &mut self.news,
-            program,
-        );
+        let (mut watched, observation) = self.watch.observe(start.number, start.instant, program);
         self.temperature = observation.temperature;
         self.energy = observation.energy;
         self.events = observation.events;

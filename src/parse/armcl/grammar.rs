@@ -27,13 +27,22 @@ pub(super) fn is_telltale(line: &str) -> bool {
         || MeasurementLine::parse(line).is_some()
 }
 
-/// A quick test that spares a program's chatter all the others. Each line that matters has one of
-/// these signs, or starts with one of these words.
-pub(super) fn is_plain_prose(line: &str) -> bool {
-    const STARTS: [&str; 5] = ["[", "Test ", "Executed ", "ERROR ", "terminat"];
+/// Each line that matters starts with one of these words, or has a sign that [`has_sign`] finds.
+const LINE_STARTS: [&str; 5] = ["[", "Test ", "Executed ", "ERROR ", "terminat"];
 
-    let has_sign = memchr::memchr3(b':', b'=', b'_', line.as_bytes()).is_some();
-    !has_sign && !STARTS.iter().any(|start| line.starts_with(start))
+fn has_sign(text: &str) -> bool {
+    memchr::memchr3(b':', b'=', b'_', text.as_bytes()).is_some()
+}
+
+/// A quick test that spares a program's chatter all the others. It overlooks a test's start.
+pub(super) fn is_plain_prose(line: &str) -> bool {
+    !has_sign(line) && !LINE_STARTS.iter().any(|start| line.starts_with(start))
+}
+
+/// Whether many lines are all plain prose, and start no test.
+pub(super) fn is_all_plain_prose(text: &str) -> bool {
+    let holds = |word: &&str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    !has_sign(text) && !LINE_STARTS.iter().any(holds)
 }
 
 /// Splits the rest of a `Running [` line, such as `3] 'CL/Scale/RunSmall'`.

@@ -68,13 +68,15 @@ struct CurrentTest {
 
 impl Parser for PrettyParser {
     fn read_line(&mut self, line: &str, collector: &mut Collector<'_>) -> bool {
+        // Measurements are indented, and in a long log every other line is one.
+        let may_be_prose = !line.starts_with("  ");
         let line = line.trim_ascii();
         let follows_error = mem::take(&mut self.is_in_error);
 
         if let Some(id_and_name) = line.strip_prefix("Running [") {
             return self.start_test(id_and_name, collector);
         }
-        if !follows_error && grammar::is_plain_prose(line) {
+        if may_be_prose && !follows_error && grammar::is_plain_prose(line) {
             return false;
         }
         if self.test.is_open && self.read_test_message(line) {
@@ -94,6 +96,10 @@ impl Parser for PrettyParser {
             return self.read_header(line, collector) || self.read_example_line(line, collector);
         }
         true
+    }
+
+    fn ignores(&self, lines: &str) -> bool {
+        !self.is_in_error && grammar::is_all_plain_prose(lines)
     }
 
     fn read_stderr_line(&mut self, line: &str) {

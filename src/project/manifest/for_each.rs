@@ -5,9 +5,9 @@ use super::combinations::{self, Axis};
 use super::scope::TemplateScope;
 use crate::support::error::Result;
 use crate::support::limits;
-use crate::support::text::{self, pattern};
+use crate::support::text;
 use crate::support::values::{TomlFile, Variables};
-use regex::{Captures, Regex};
+use std::ops::Range;
 use toml::Spanned;
 
 /// The commands that a table stands for, with their names; without `for_each`, just itself.
@@ -71,9 +71,8 @@ fn check_weight(
 
 /// The weight of `command` once the longest values in `scope` are filled into its description.
 fn weight_of_copy(command: &Command, scope: &TemplateScope<'_>) -> usize {
-    placeholder()
-        .captures_iter(&command.description)
-        .filter_map(|found| scope.length_of(&found[1]))
+    placeholders(&command.description)
+        .filter_map(|(_, name)| scope.length_of(name))
         .fold(command.weight(), usize::saturating_add)
 }
 
@@ -88,16 +87,28 @@ fn command_name(key: &Spanned<String>, values: &Variables, file: &TomlFile) -> R
 
 /// Replaces each `${NAME}` that has a value. A description is prose, so all else stays as it is.
 fn fill_in(text: &str, values: &Variables) -> String {
-    let replacement = |found: &Captures<'_>| match values.get(&found[1]) {
-        Some(value) => value.clone(),
-        None => found[0].to_owned(),
-    };
-    placeholder().replace_all(text, replacement).into_owned()
+    let mut filled = String::new();
+    let mut copied = 0;
+    for (place, name) in placeholders(text) {
+        if let Some(value) = values.get(name) {
+            filled.push_str(&text[copied..place.start]);
+            filled.push_str(value);
+            copied = place.end;
+        }
+    }
+    filled + &text[copied..]
 }
 
-/// `${NAME}`, with the name in group 1.
-fn placeholder() -> &'static Regex {
-    pattern!(r"\$\{([A-Za-z0-9_]+)\}")
+/// Where each `${NAME}` stands, and its name.
+fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.match_indices("${")
+        .filter_map(move |(start, opening)| {
+            let rest = &text[start + opening.len()..];
+            let (name, after_name) = rest.split_at(rest.find(|c| !is_in_name(c))?);
+            let after = after_name.strip_prefix('}')?;
+            Some((start..text.len() - after.len(), name))
+        })
 }
 
 #[cfg(test)]

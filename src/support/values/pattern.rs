@@ -2,6 +2,7 @@
 
 use crate::support::limits::{self, show_bytes};
 use regex::{Captures, Regex, RegexBuilder};
+use regex_automata::nfa::thompson::pikevm::PikeVM;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::cell::Cell;
@@ -43,6 +44,14 @@ impl Pattern {
 
     pub(crate) fn as_str(&self) -> &str {
         &self.0.source
+    }
+
+    /// A test for a few short names. It leaves out the preparation for quick searches, which takes
+    /// far longer than such a search.
+    pub(crate) fn name_test(&self) -> impl FnMut(&str) -> bool + use<> {
+        let machine = PikeVM::new(self.as_str()).expect("a built-in pattern, or one that compiled");
+        let mut cache = machine.create_cache();
+        move |name| machine.is_match(&mut cache, name)
     }
 
     /// The first of [`Self::values`].
