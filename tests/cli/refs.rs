@@ -174,3 +174,39 @@ fn a_refused_move_leaves_the_clone_and_the_users_edits() {
     );
     assert_eq!(sandbox.read("home/sources/n/file"), "mine");
 }
+
+#[test]
+fn a_clone_is_kept_for_a_commit_that_only_the_users_tag_holds() {
+    let sandbox = with_upstream();
+    // A tag of the repository's own is on no branch either.
+    sandbox.git("upstream", "checkout --detach");
+    commit(&sandbox, "upstream");
+    sandbox.git("upstream", "tag v2");
+    sandbox.git("upstream", "checkout main");
+    commit_after(&sandbox, "--git upstream");
+    sandbox.ok("instance remove n");
+    sandbox.assert_absent("home/sources/n");
+
+    commit_after(&sandbox, "--git upstream --ref v1");
+    sandbox.write("home/sources/n/file", "mine");
+    commit(&sandbox, "home/sources/n");
+    sandbox.git("home/sources/n", "tag my-fix");
+    sandbox.ok("instance remove n");
+    sandbox.assert_exists("home/sources/n/file");
+}
+
+#[test]
+fn a_clone_is_kept_for_an_instance_that_reaches_it_by_another_path() {
+    let sandbox = with_upstream();
+    sandbox.write("disk/sources/.keep", "");
+    sandbox.link(
+        "home/sources",
+        &format!("{}/disk/sources", sandbox.root_text()),
+    );
+    commit_after(&sandbox, "--git upstream");
+    sandbox.ok("instance add lib --name other --source disk/sources/n");
+
+    sandbox.ok("instance remove n");
+
+    sandbox.assert_exists("disk/sources/n/file");
+}

@@ -318,6 +318,21 @@ fn a_script_is_a_manifests_command() {
 
 #[test]
 #[ignore = "needs PoCL"]
+fn a_command_that_is_like_a_script_may_have_its_own_arguments() {
+    let sandbox = with_script_command(&["time k((4), a, int(1)) as adding"]);
+    sandbox.manifest(
+        "commands.main.script = 'add.cltb'
+        commands.first = { like = 'main', args = ['--platform', '0'] }",
+    );
+
+    let run = sandbox.json("run p --cmd-key first");
+
+    assert_eq!(primary(&run)["name"], "adding");
+    assert_contains(&run["argv"].to_string(), "--platform");
+}
+
+#[test]
+#[ignore = "needs PoCL"]
 fn a_script_whose_check_fails_gives_no_figure() {
     let sandbox = with_script_command(&["time k((4), a, int(1))", "expect a int(0, 0, 0, 0)"]);
 

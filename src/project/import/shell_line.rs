@@ -72,7 +72,11 @@ impl LineConverter {
         if !needs_shell && let Some(words) = split_into_templates(&line) {
             return words;
         }
-        vec!["sh".into(), "-c".into(), template::escape(&line)]
+        vec![
+            "sh".into(),
+            "-c".into(),
+            template::escape(&quote_folders(&line)),
+        ]
     }
 
     /// Replaces all of CK's own notation with what a shell understands.
@@ -108,6 +112,37 @@ impl LineConverter {
             }
         }
     }
+}
+
+/// Keeps a shell from splitting CK's variables for folders at a space, whatever quotes they are in.
+fn quote_folders(line: &str) -> String {
+    let token = pattern!(r#"\$\{CK_(?:SRC|BUILD)_PATH\}|\\.|\$\(|['"`)]"#);
+    // The quotes and substitutions that are open, each as the character that ends it.
+    let mut open: Vec<&str> = Vec::new();
+    let rewrite = |found: &Captures<'_>| {
+        let text = &found[0];
+        let innermost = open.last().copied();
+        match (text, innermost) {
+            _ if text.starts_with("${") => {
+                return match innermost {
+                    Some("'") => format!("'\"{text}\"'"),
+                    Some("\"") => text.to_owned(),
+                    _ => format!("\"{text}\""),
+                };
+            }
+            // Between single quotes, a backslash escapes nothing.
+            ("\\'", Some("'")) => drop(open.pop()),
+            _ if innermost == Some(text) => drop(open.pop()),
+            (_, Some("'")) | ("'", Some("\"")) => {}
+            ("'", _) => open.push("'"),
+            ("\"", _) => open.push("\""),
+            ("`", _) => open.push("`"),
+            ("$(", _) => open.push(")"),
+            _ => {}
+        }
+        text.to_owned()
+    };
+    token.replace_all(line, rewrite).into()
 }
 
 /// `${NAME}`, with the name in group 1.
@@ -184,11 +219,24 @@ mod tests {
     }
 
     #[test]
+    fn a_folder_with_a_space_stays_one_word_in_any_quotes() {
+        let line = r#"printf '<%s>' @/a '@/b' "it's @/c" "$(printf %s @/d)" \"@/e"#;
+        let script = quote_folders(&line.replace('@', "${CK_SRC_PATH}"));
+        let printed = duct::cmd!("sh", "-c", script)
+            .env(CK_SRC_PATH, "x  y")
+            .read();
+        assert_eq!(
+            printed.unwrap(),
+            "<x  y/a><x  y/b><it's x  y/c><x  y/d><\"x  y/e>"
+        );
+    }
+
+    #[test]
     fn a_shell_stays_where_it_is_needed() {
         let mut lines = LineConverter::new("a");
         assert_eq!(
             lines.argv("A=1 ../run$#script_ext#$ | tee $x"),
-            ["sh", "-c", "A=1 $${CK_SRC_PATH}/run.sh | tee $$x"]
+            ["sh", "-c", "A=1 \"$${CK_SRC_PATH}\"/run.sh | tee $$x"]
         );
         assert_eq!(lines.argv("ls ${HOME}"), ["sh", "-c", "ls $${HOME}"]);
         assert!(!lines.variables_read().contains("HOME"));

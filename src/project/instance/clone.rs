@@ -15,8 +15,8 @@ const SUGGESTED_REFS: usize = 40;
 /// Where a ref is fetched to.
 const WANTED_REF: &str = "refs/armbench/wanted";
 
-/// Under this, a ref for each commit that armbench has checked out, so that none of them is taken
-/// for the user's own work.
+/// Under this, a ref for each commit that armbench has checked out and each tag that it has cloned,
+/// so that none of them is taken for the user's own work.
 const CHECKED_OUT_REFS: &str = "refs/remotes/armbench";
 
 /// The repository at `url`, and the folder of its clone.
@@ -32,6 +32,7 @@ impl GitClone<'_> {
         args.push(self.folder.as_os_str());
         git::download(&args)?.map_err(|cause| self.cannot("clone", &cause))?;
 
+        self.remember_tags()?;
         self.remember_head()?;
         match git_ref {
             Some(git_ref) => self.check_out(&self.fetch_commit(git_ref)?),
@@ -146,6 +147,14 @@ impl GitClone<'_> {
             args.extend(["submodule", "--quiet", "update", "--recursive"].map(OsStr::new));
             git::download(&args)?.map_err(failed)?;
         }
+        Ok(())
+    }
+
+    /// A tag that came with the clone may be on no branch. Only a later one is the user's own.
+    fn remember_tags(&self) -> Result<()> {
+        let refspec = format!("+refs/tags/*:{CHECKED_OUT_REFS}/tags/*");
+        self.fetch(&["--", ".", &refspec])?
+            .map_err(|cause| self.cannot("keep a clone of", &cause))?;
         Ok(())
     }
 

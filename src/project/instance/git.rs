@@ -62,7 +62,8 @@ pub(super) fn holds_own_work(clone: &Path) -> bool {
         && finds_nothing(clone, &["status", "--porcelain"])
         && finds_nothing(clone, &["stash", "list"])
         && !has_own_commits(clone, "HEAD")
-        && !has_own_commits(clone, "--branches");
+        && !has_own_commits(clone, "--branches")
+        && finds_nothing(clone, &["rev-list", "-1", "--tags", "--not", "--remotes"]);
     !is_pristine
 }
 

@@ -186,7 +186,7 @@ impl Command {
 
     /// Turns a `script` into the `armbench cl` command line that it stands for.
     pub(super) fn expand_script(&mut self, file: &TomlFile) -> Result<()> {
-        let Some(script) = self.script.take() else {
+        let Some(script) = self.script.clone() else {
             return Ok(());
         };
         if self.has_executable() {
@@ -211,11 +211,19 @@ impl Command {
         Ok(())
     }
 
+    /// For `like`, before [`Self::expand_script`]: new `args` go to the script of `base`.
+    pub(super) fn inherit_script(&mut self, base: &Self, written: &WrittenKeys) {
+        if !self.has_executable() && written.contains_key("args") {
+            inherit_key(&mut self.script, base.script.as_ref());
+        }
+    }
+
     /// For `like`: takes from `base` the keys that this command leaves out. The variables of both
     /// are merged. `description`, `for_each`, `otherwise` and `lists` are not inherited.
     pub(super) fn inherit(&mut self, base: &Self, written: &WrittenKeys) {
         if !self.has_executable() {
             self.executable.clone_from(&base.executable);
+            self.script.clone_from(&base.script);
         }
 
         let mut env = base.env.clone();

@@ -286,10 +286,14 @@ struct CommandLoader<'a> {
 impl CommandLoader<'_> {
     fn add_table(&mut self, key: &Spanned<String>, mut command: Command) -> Result<()> {
         let file = self.file;
-        command.expand_script(file)?;
         if let Some(like) = command.like.take() {
             let written = &self.written.commands[key.get_ref()];
-            command.inherit(self.command_above(&like)?, written);
+            let base = self.command_above(&like)?;
+            command.inherit_script(base, written);
+            command.expand_script(file)?;
+            command.inherit(base, written);
+        } else {
+            command.expand_script(file)?;
         }
         if let Some(stand_in) = &command.otherwise {
             self.command_above(stand_in)?;

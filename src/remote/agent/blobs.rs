@@ -15,6 +15,10 @@ use tempfile::NamedTempFile;
 /// How long a blob that no job uses is kept.
 const KEPT_FOR_SECONDS: i64 = 7 * 24 * 60 * 60;
 
+/// How the name of a blob begins while it is being written.
+const PART_PREFIX: &str = ".armbench-part-";
+const HASH_DIGITS: usize = 64;
+
 /// The names of blobs, each once.
 type BlobNames<'a> = IndexSet<&'a str>;
 
@@ -81,8 +85,12 @@ impl BlobStore {
             return;
         };
         for entry in entries.flatten() {
-            let is_needed = needed.contains(&*entry.file_name().to_string_lossy());
-            if !is_needed && entry.metadata().is_ok_and(is_dispensable) {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            if is_own_file(&name)
+                && !needed.contains(&*name)
+                && entry.metadata().is_ok_and(is_dispensable)
+            {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -105,7 +113,7 @@ impl BlobStore {
 
     /// Stores one blob. It gets its name only when it is whole, checked and on the disk.
     fn add(&self, blob: &str, content: &mut impl Read, needed: &BlobNames<'_>) -> io::Result<()> {
-        let mut part = NamedTempFile::new_in(&self.folder)?;
+        let mut part = NamedTempFile::with_prefix_in(PART_PREFIX, &self.folder)?;
         io::copy(content, &mut part)?;
 
         let hash = blob.trim_end_matches(EXECUTABLE_MARK);
@@ -122,6 +130,13 @@ impl BlobStore {
         part.persist(self.path(blob))?;
         Ok(())
     }
+}
+
+/// The agent's folder is the user's choice, so `files/` may hold files of theirs too.
+fn is_own_file(name: &str) -> bool {
+    let hash = name.strip_suffix(EXECUTABLE_MARK).unwrap_or(name);
+    let is_hash = hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_hash || name.starts_with(PART_PREFIX)
 }
 
 fn blobs_in(placements: &[Placement]) -> BlobNames<'_> {
@@ -143,4 +158,25 @@ fn untouched_time() -> SystemTime {
 fn seconds_since_last_use(blob: &Metadata) -> i64 {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     now.as_secs().cast_signed() - blob.ctime()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_costs_only_the_stores_own_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = BlobStore {
+            folder: folder.path().into(),
+        };
+        let blob = "a".repeat(HASH_DIGITS);
+        for name in [&blob, "thesis.pdf"] {
+            fs::write(store.path(name), "").unwrap();
+        }
+
+        store.prune(&BlobNames::new(), u64::MAX);
+
+        assert_eq!(files::names_in(folder.path(), ""), ["thesis.pdf"]);
+    }
 }

@@ -23,7 +23,7 @@ pub(super) fn submit(folder: &JobFolder) -> Result<()> {
     if !missing.is_empty() {
         return link::send(&Message::Missing(missing));
     }
-    trees::lay_out(folder, &blobs, &job.files)?;
+    trees::fill_own(folder, &blobs, &job.files)?;
     folder.create_files()?;
 
     match &job.slurm {

@@ -26,16 +26,20 @@ const LOG_EXCERPT_BYTES: usize = 500;
 ///
 /// `events_seen` is how many events the host has had already, over an earlier link.
 pub(super) fn follow(folder: &JobFolder, events_seen: usize) -> Result<()> {
-    let (Ok(job), Ok(events)) = (folder.read_job(), File::open(folder.events_file())) else {
+    let events_file = folder.events_file();
+    if !events_file.try_exists().at("read", &events_file)? {
         let ending = JobEnding::Lost("the target has no record of it".into());
         link::send(&Message::Ended(ending.into()))?;
         return link::send(&Message::Complete);
-    };
+    }
+    // The host removes a job that has no record, so one that cannot be read must be an error.
+    let job = folder.read_job()?;
+    let events = File::open(&events_file).at("read", &events_file)?;
     link::start_heartbeat(job.link_timeout);
 
     let events = EventRelay {
         log: BufReader::new(events),
-        path: folder.events_file(),
+        path: events_file,
         line: Vec::new(),
         to_skip: events_seen,
     };

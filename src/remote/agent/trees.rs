@@ -2,28 +2,56 @@
 
 use super::blobs::BlobStore;
 use super::folder::JobFolder;
+use crate::event::{Event, Events};
+use crate::process::signals;
 use crate::remote::protocol::{Content, Placement};
 use crate::support::error::{At, Error, Result};
 use crate::support::files::{self, Flock, stays_inside};
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io;
-use std::path::Path;
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{io, mem};
 
-/// What a tree holds, by path.
+/// How often a job looks whether a tree that it must change has become free.
+const BUSY_TREE_PAUSE: Duration = Duration::from_millis(200);
+
+/// What a tree is to hold, by path.
 type TreeContents = BTreeMap<String, Content>;
+/// What a lasting tree holds. `None` is for a path that was being changed, and may hold anything.
+type TreeList = BTreeMap<String, Option<Content>>;
 
-pub(super) fn lay_out(job: &JobFolder, blobs: &BlobStore, placements: &[Placement]) -> Result<()> {
+/// Fills the trees in the job's own folder, which are removed with the job.
+pub(super) fn fill_own(job: &JobFolder, blobs: &BlobStore, placements: &[Placement]) -> Result<()> {
     for (tree, contents) in group_by_tree(placements)? {
         let top = job.agent_folder().join(tree);
-        let placed = if top.starts_with(&job.path) {
-            fill_job_tree(blobs, &top, &contents)
-        } else {
-            update_lasting_tree(blobs, &top, &contents)
-        };
-        placed.at("put files in", &top)?;
+        if top.starts_with(&job.path) {
+            for (path, content) in &contents {
+                let destination = top.join(path);
+                place(blobs, content, &destination, link_or_copy).at("put files in", &top)?;
+            }
+        }
     }
     Ok(())
+}
+
+/// Brings the trees that outlast jobs up to date. No other job changes them while the returned
+/// locks live.
+pub(super) fn hold_lasting(
+    job: &JobFolder,
+    placements: &[Placement],
+    events: Events<'_>,
+) -> Result<Vec<File>> {
+    let blobs = BlobStore::of(job);
+    let mut locks = Vec::new();
+    for (tree, contents) in group_by_tree(placements)? {
+        let top = job.agent_folder().join(tree);
+        if !top.starts_with(&job.path) {
+            locks.push(LastingTree { top, contents }.hold(&blobs, events)?);
+        }
+    }
+    Ok(locks)
 }
 
 /// Refuses all of the placements if any would lead out of the agent's folder.
@@ -43,43 +71,96 @@ fn group_by_tree(placements: &[Placement]) -> Result<BTreeMap<&str, TreeContents
     Ok(trees)
 }
 
-/// Fills a tree in the job's own folder, which is removed with the job.
-fn fill_job_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::Result<()> {
-    for (path, content) in contents {
-        place(blobs, content, &top.join(path), link_or_copy)?;
-    }
-    Ok(())
+/// A tree that outlasts jobs, and what this job wants in it.
+struct LastingTree {
+    top: PathBuf,
+    contents: TreeContents,
 }
 
-/// Brings a tree that outlasts jobs up to date. It touches only what differs from the last job's
-/// files, so that a build does no more than it must.
-fn update_lasting_tree(blobs: &BlobStore, top: &Path, contents: &TreeContents) -> io::Result<()> {
-    fs::create_dir_all(top)?;
-    let lock = File::open(top)?;
-    lock.flock()?;
+impl LastingTree {
+    /// Jobs that want the same files share the tree. One that wants others waits until they end.
+    fn hold(&self, blobs: &BlobStore, events: Events<'_>) -> Result<File> {
+        let top = &self.top;
+        fs::create_dir_all(top).at("put files in", top)?;
+        let mut has_waited = false;
+        loop {
+            let lock = File::open(top).at("open", top)?;
+            lock.flock_shared().at("lock", top)?;
+            let list = self.read_list();
+            if self.stale_paths(&list).is_empty() {
+                return Ok(lock);
+            }
+            drop(lock);
 
-    // Beside the tree, `TREE.json` lists what the last job put in it.
-    let list_file = top.with_added_extension("json");
-    let previous = read_list(&list_file).unwrap_or_default();
-    for (path, content) in &previous {
-        if contents.get(path) != Some(content) && stays_inside(path) {
-            let _ = fs::remove_file(top.join(path));
+            let lock = File::open(top).at("open", top)?;
+            match lock.try_flock() {
+                Ok(()) => {
+                    self.update(blobs)?;
+                    signals::check()?;
+                }
+                Err(TryLockError::Error(cause)) => return Err(cause).at("lock", top),
+                Err(TryLockError::WouldBlock) => {
+                    if !mem::replace(&mut has_waited, true) {
+                        events(Event::Note("waiting for another job that uses the source"));
+                    }
+                    signals::sleep(BUSY_TREE_PAUSE)?;
+                }
+            }
         }
     }
 
-    for (path, content) in contents {
-        let destination = top.join(path);
-        let is_up_to_date = previous.get(path) == Some(content) && destination.exists();
-        if !is_up_to_date {
-            let _ = fs::remove_file(&destination);
-            place(blobs, content, &destination, copy)?;
-        }
+    /// The paths that do not hold what they should, with each folder before what is in it.
+    fn stale_paths<'a>(&'a self, list: &'a TreeList) -> BTreeSet<&'a String> {
+        let is_stale = |path: &&String| {
+            let held = list.get(*path).and_then(Option::as_ref);
+            let is_there = || self.top.join(path).symlink_metadata().is_ok();
+            held.is_none() || held != self.contents.get(*path) || !is_there()
+        };
+        let paths = list.keys().chain(self.contents.keys());
+        paths.filter(is_stale).collect()
     }
-    files::write_json(&list_file, contents)
-}
 
-fn read_list(file: &Path) -> Option<TreeContents> {
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
+    /// Touches only what differs from the last job's files, so that a build does no more than it must.
+    fn update(&self, blobs: &BlobStore) -> Result<()> {
+        let list = self.read_list();
+        let stale = self.stale_paths(&list);
+        // If this fails midway, the list must not vouch for files that have changed.
+        let mut doubtful_list = list.clone();
+        doubtful_list.extend(stale.iter().map(|path| ((*path).clone(), None)));
+        self.write_list(&doubtful_list)?;
+
+        for path in stale.iter().rev().filter(|path| stays_inside(path)) {
+            let old = self.top.join(path);
+            // A folder with a build's products in it stays, unless a file needs its place.
+            let _ = match self.contents.get(*path) {
+                Some(Content::File(_) | Content::Link(_)) if old.is_dir() && !old.is_symlink() => {
+                    files::remove_tree(&old)
+                }
+                _ => fs::remove_file(&old).or_else(|_| fs::remove_dir(&old)),
+            };
+        }
+        for path in stale {
+            if let Some(content) = self.contents.get(path) {
+                let destination = self.top.join(path);
+                place(blobs, content, &destination, copy).at("write", &destination)?;
+            }
+        }
+        self.write_list(&self.contents)
+    }
+
+    fn list_file(&self) -> PathBuf {
+        self.top.with_added_extension("json")
+    }
+
+    fn read_list(&self) -> TreeList {
+        let json = fs::read(self.list_file()).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_default()
+    }
+
+    fn write_list(&self, list: &impl Serialize) -> Result<()> {
+        let file = self.list_file();
+        files::write_json(&file, list).at("write", &file)
+    }
 }
 
 /// `place_blob` is how a file gets from the store to `destination`.
@@ -124,6 +205,33 @@ mod tests {
             content: Content::Folder,
         };
         group_by_tree(&[placement]).is_ok()
+    }
+
+    #[test]
+    fn an_update_that_fails_midway_leaves_no_file_that_seems_up_to_date() {
+        let folder = tempfile::tempdir().unwrap();
+        let blobs = BlobStore::of(&JobFolder::new(folder.path().join("jobs/1")));
+        fs::create_dir(folder.path().join("files")).unwrap();
+        for blob in ["old", "new"] {
+            fs::write(blobs.path(blob), blob).unwrap();
+        }
+        let top = folder.path().join("tree");
+        let hold = |files: &[(&str, &str)]| {
+            let entry =
+                |(path, blob): &(&str, &str)| ((*path).into(), Content::File((*blob).into()));
+            let contents = files.iter().map(entry).collect();
+            LastingTree {
+                top: top.clone(),
+                contents,
+            }
+            .hold(&blobs, &mut |_| {})
+        };
+
+        hold(&[("a", "old")]).unwrap();
+        hold(&[("a", "new"), ("b", "missing")]).unwrap_err();
+        hold(&[("a", "old")]).unwrap();
+
+        assert_eq!(fs::read_to_string(top.join("a")).unwrap(), "old");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The worker: the detached process that does a job.
 
 use super::folder::JobFolder;
+use super::trees;
 use crate::board::Board;
 use crate::board::guardian::PasswordPrompt;
 use crate::build;
@@ -136,6 +137,7 @@ impl EventLog {
 }
 
 fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalReport> {
+    let _sources = trees::hold_lasting(folder, &job.files, events)?;
     match &job.work {
         JobWork::Run(plans) => run_plans(folder, job, plans, events),
         JobWork::Compile {

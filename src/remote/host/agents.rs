@@ -255,7 +255,8 @@ fn upload(remote: &Remote, binary: &Path, name: &str, events: Events<'_>) -> Res
     let folder = quote_path(&folder);
 
     // A board keeps the agents of the last week, for jobs that are still running.
-    let prune = format!("find {folder} -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null");
+    let agents = format!("{folder}/armbench-* {folder}/.armbench-*");
+    let prune = format!("find {agents} -prune -type f -mtime +7 -exec rm -f {{}} + 2> /dev/null");
     let is_cut = format!("[ $(wc -c < {part}) -ne {size} ] 2> /dev/null");
     let try_it = if remote.is_slurm() {
         "true".into()

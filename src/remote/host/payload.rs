@@ -8,9 +8,9 @@ use crate::support::files::{self, HashCache};
 use crate::support::limits::FILES_SENT;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 use walkdir::WalkDir;
 
 /// The files for one job, as they are gathered.
@@ -177,7 +177,22 @@ impl<'a> JobPayload<'a> {
             .into_iter()
             .filter_entry(|entry| entry.depth() == 0 || !is_left_out(below(folder, entry.path())));
 
-        for entry in entries.flatten() {
+        for entry in entries {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) if leads_to_nothing_new(&error) => continue,
+                Err(error)
+                    if error
+                        .path()
+                        .is_some_and(|path| is_left_out(below(folder, path))) =>
+                {
+                    continue;
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    return Err(io::Error::from(error)).at("read", &path);
+                }
+            };
             let path = Path::new(&base.path).join(below(folder, entry.path()));
             let path = path.to_str().ok_or_else(|| not_utf8(entry.path()))?;
             if entry.file_type().is_file() {
@@ -226,6 +241,13 @@ impl<'a> JobPayload<'a> {
 /// Whether `path` has a `..` in it.
 pub(super) fn has_parent_step(path: &Path) -> bool {
     path.components().any(|part| part == Component::ParentDir)
+}
+
+/// A missing path, a dangling link, and a link to a folder above it hide no file.
+fn leads_to_nothing_new(error: &walkdir::Error) -> bool {
+    error
+        .io_error()
+        .is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound)
 }
 
 /// The name under a target's `trees/` for `folder`. It includes this host's name, since several

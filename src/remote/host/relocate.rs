@@ -15,6 +15,7 @@ use crate::support::error::{Error, Result};
 use crate::support::files;
 use crate::support::text::pattern;
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 /// The characters at which a path may end inside a longer word, such as a shell's command.
@@ -164,15 +165,16 @@ impl JobPayload<'_> {
 
     /// Adds the files that the user's own arguments name, and rewrites those arguments.
     fn relocate_user_files(&mut self, launch: &mut Launch) -> Result<()> {
+        let mut moves = Vec::new();
         for file in std::mem::take(&mut launch.user_files) {
-            if !file.exists() {
-                continue;
+            if file.exists() {
+                let here = Rooted::literal(&file.to_string_lossy());
+                let there = Rooted::literal(&self.add_outside_path(&file)?);
+                moves.push((here.0, there.0));
             }
-            let here = Rooted::literal(&file.to_string_lossy());
-            let there = Rooted::literal(&self.add_outside_path(&file)?);
-            for word in launch.args.iter_mut().chain([&mut launch.executable]) {
-                word.0 = word.0.replace(&here.0, &there.0);
-            }
+        }
+        for word in launch.args.iter_mut().chain([&mut launch.executable]) {
+            word.0 = replace_each_once(&word.0, &moves);
         }
         Ok(())
     }
@@ -333,6 +335,24 @@ fn take_output_copies(launch: &mut Launch) -> OutputCopies {
         }
     }
     copies
+}
+
+/// Replaces each old text with its new one, and never within a new one. Of two that start at the
+/// same place, the longer wins.
+fn replace_each_once(mut word: &str, moves: &[(String, String)]) -> String {
+    let mut replaced = String::new();
+    loop {
+        let found = moves
+            .iter()
+            .filter_map(|(old, new)| Some((word.find(old)?, old, new)));
+        let first = found.min_by_key(|(start, old, _)| (*start, Reverse(old.len())));
+        let Some((start, old, new)) = first else {
+            return replaced + word;
+        };
+        replaced += &word[..start];
+        replaced += new;
+        word = &word[start + old.len()..];
+    }
 }
 
 #[cfg(test)]

@@ -153,8 +153,6 @@ pub(crate) struct FinalReport {
     pub ending: JobEnding,
     /// The cause in the first diagnosis that a full disk led to. A stored run does not mark those.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    /// If a run failed because the target's disk was full, the cause that its diagnosis gives. It
-    /// is sent here because a stored run does not say which diagnoses came from a full disk.
     pub full_disk: Option<String>,
 }
 
