@@ -13,7 +13,7 @@ use crate::record::{
     Trust, TunerUse,
 };
 use crate::support::error::{Error, Result};
-use crate::support::{stats, text};
+use crate::support::{limits, stats, text};
 use std::time::{Duration, Instant};
 
 const MAX_WARNINGS: usize = 200;
@@ -149,6 +149,11 @@ impl Recorder {
         } else {
             judgement.trust
         };
+        if trust != Trust::Void {
+            let lost = &mut self.run.lost_figures;
+            lost.extend(findings.lost_figures);
+            lost.truncate(limits::MEASUREMENTS);
+        }
         self.zeros.find_in(&findings.measurements, trust);
         self.measurements
             .add_repetition(findings.measurements, trust);

@@ -1,7 +1,9 @@
 //! What parsers find, and the limits within which it is gathered.
 
 use super::{BackendRequest, MetricRule};
-use crate::record::{Counts, Diagnosis, Failure, Fallback, Measurement, OpenClDevice, TestStatus};
+use crate::record::{
+    Counts, Diagnosis, Failure, Fallback, LostFigure, Measurement, OpenClDevice, TestStatus,
+};
 use crate::support::values::Variables;
 use crate::support::{limits, text};
 use serde::Serialize;
@@ -74,6 +76,8 @@ pub(crate) struct Findings {
     /// for symptoms afterwards.
     pub failure_messages: Vec<String>,
     pub measurements: Vec<Measurement>,
+    /// The metrics of which there are only values that are no finite numbers.
+    pub lost_figures: Vec<LostFigure>,
     /// What the program says about itself.
     pub facts: Variables,
     pub device: Option<OpenClDevice>,
@@ -177,6 +181,11 @@ impl<'a> Collector<'a> {
             .measurement_bytes
             .saturating_add(memory_of(&measurement));
         if self.accepts_measurements() {
+            if measurement.mean.is_none() {
+                self.findings
+                    .lost_figures
+                    .push(measurement.as_lost_figure());
+            }
             self.findings.measurements.push(measurement);
         }
     }

@@ -57,14 +57,23 @@ impl<'a> JsonMetric<'a> {
         };
 
         for item in items_of(found) {
-            match item.as_f64() {
-                Some(value) => self.samples.add(value, labels, collector),
-                None if rule.reads_rows() => collector.warn(&format!(
-                    "metric `{}` met a `{}` that is no finite number, which was left out",
+            if let Some(value) = item.as_f64() {
+                self.samples.add(value, labels, collector);
+                continue;
+            }
+            self.samples.leave_out(labels);
+            // Of other such values the parser warns, by their paths in the document.
+            if rule.reads_rows() {
+                let fault = match item {
+                    Value::String(quoted) if quoted.trim().parse().is_ok_and(f64::is_finite) => {
+                        "a number in quotes"
+                    }
+                    _ => "no finite number",
+                };
+                collector.warn(&format!(
+                    "metric `{}` met a `{}` that is {fault}, which was left out",
                     rule.name, self.path
-                )),
-                // The parser warns of these, by their paths in the document.
-                None => {}
+                ));
             }
         }
     }

@@ -57,10 +57,13 @@ impl<'a> RegexMetric<'a> {
         let name = &self.samples.rule.name;
         match found.value {
             MatchedValue::Sample(sample) => self.samples.add(sample, found.labels, collector),
-            MatchedValue::NoFiniteNumber(text) => collector.warn(&format!(
-                "metric `{name}` matched {}, which is no finite number and was left out",
-                quoted(text)
-            )),
+            MatchedValue::NoFiniteNumber(text) => {
+                collector.warn(&format!(
+                    "metric `{name}` matched {}, which is no finite number and was left out",
+                    quoted(text)
+                ));
+                self.samples.leave_out(found.labels);
+            }
             MatchedValue::Cut { part, whole } => {
                 let [part, whole] = [part, whole].map(quoted);
                 let cause = format!("metric `{name}` matched only {part} of the number {whole}");

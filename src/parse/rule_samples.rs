@@ -5,9 +5,9 @@ use super::findings::dropped_measurements_warning;
 use super::metric_pattern::SampleLabels;
 use super::metric_rules::MetricRule;
 use super::running_samples::RunningSamples;
-use crate::record::{Code, Diagnosis, Kernel, Measurement};
+use crate::record::{Code, Diagnosis, Kernel, LostFigure, Measurement};
 use crate::support::{limits, text, units};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 const LABEL_BYTES: usize = 1_000;
 /// The samples that are kept of all the tests of one metric together.
@@ -17,6 +17,8 @@ const MAX_KEPT_SAMPLES: usize = limits::MEASUREMENTS_BYTES / size_of::<f64>();
 pub(super) struct RuleSamples<'a> {
     pub rule: &'a MetricRule,
     series: IndexMap<SeriesKey, Series>,
+    /// Those that had a value that is no finite number.
+    spoilt: IndexSet<SeriesKey>,
     kept_samples: usize,
 }
 
@@ -24,6 +26,22 @@ pub(super) struct RuleSamples<'a> {
 struct SeriesKey {
     test: Option<String>,
     kernel: Option<String>,
+}
+
+impl SeriesKey {
+    fn of(labels: SampleLabels<'_>) -> Self {
+        Self {
+            test: labels.test.map(clipped),
+            kernel: labels.kernel.map(clipped),
+        }
+    }
+
+    fn metric_name(&self, rule: &MetricRule) -> String {
+        match &self.kernel {
+            Some(kernel) => rule.name_for_kernel(kernel),
+            None => rule.name.clone(),
+        }
+    }
 }
 
 /// The samples of one test or kernel.
@@ -40,6 +58,7 @@ impl<'a> RuleSamples<'a> {
         Self {
             rule,
             series: IndexMap::new(),
+            spoilt: IndexSet::new(),
             kept_samples: 0,
         }
     }
@@ -50,10 +69,7 @@ impl<'a> RuleSamples<'a> {
         labels: SampleLabels<'_>,
         collector: &mut Collector<'_>,
     ) {
-        let key = SeriesKey {
-            test: labels.test.map(clipped),
-            kernel: labels.kernel.map(clipped),
-        };
+        let key = SeriesKey::of(labels);
         if self.series.len() == limits::MEASUREMENTS && !self.series.contains_key(&key) {
             collector.warn(&dropped_measurements_warning("20,000"));
             return;
@@ -87,9 +103,26 @@ impl<'a> RuleSamples<'a> {
         }
     }
 
+    /// Takes note of a value that is no finite number.
+    pub(super) fn leave_out(&mut self, labels: SampleLabels<'_>) {
+        if self.spoilt.len() < limits::MEASUREMENTS {
+            self.spoilt.insert(SeriesKey::of(labels));
+        }
+    }
+
     pub(super) fn finish(self, collector: &mut Collector<'_>) -> Vec<Measurement> {
         let rule = self.rule;
         let name = &rule.name;
+        for key in self.spoilt {
+            if !self.series.contains_key(&key) {
+                collector.findings.lost_figures.push(LostFigure {
+                    name: key.metric_name(rule),
+                    test: key.test,
+                    kernel: key.kernel,
+                });
+            }
+        }
+
         let mut measurements = Vec::new();
         for (key, series) in self.series {
             if !series.warm.are_all_kept() {
@@ -122,14 +155,10 @@ impl Series {
 
         let mut measurements = Vec::new();
         if self.warm.count() > 0 {
-            let name = match &key.kernel {
-                Some(kernel) => rule.name_for_kernel(kernel),
-                None => rule.name.clone(),
-            };
             measurements.push(Measurement {
                 primary: key.kernel.is_none(),
                 kernel: key.kernel.as_ref().map(Kernel::named),
-                ..labelled(name, self.warm)
+                ..labelled(key.metric_name(rule), self.warm)
             });
         }
         if self.cold.count() > 0 && key.kernel.is_none() {

@@ -1,9 +1,10 @@
 //! A bisection, as `results/bisections/ID.json` stores it. Its samples are in its runs.
 
 use super::dating::{self, Dating};
-use super::folder::written_by_newer;
+use super::folder::{unreadable, written_by_newer};
+use super::store::find_newest;
 use super::{CommitFacts, MetricName, Store};
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Result};
 use crate::support::{files, limits, text};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -259,26 +260,25 @@ impl Store {
     }
 
     /// The newest with this id, tag or name. `bisect` is the newest of all.
-    pub(crate) fn find_bisection(&self, wanted: &str) -> Option<Bisection> {
+    pub(crate) fn find_bisection(&self, wanted: &str) -> Result<Option<Bisection>> {
         let id = wanted.strip_prefix(TAG_PREFIX).unwrap_or(wanted);
-        self.bisections().flatten().find(|bisection| {
-            wanted == "bisect" || bisection.id == id || bisection.name.as_deref() == Some(wanted)
-        })
+        let has_id = |bisection: &Bisection| bisection.id == id;
+        let is_wanted = |bisection: &Bisection| {
+            wanted == "bisect" || has_id(bisection) || bisection.name.as_deref() == Some(wanted)
+        };
+        find_newest(self.bisections(), is_wanted, has_id)
     }
 }
 
 fn read(path: &Path) -> Result<Bisection> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
-    };
-    let bisection: Bisection =
-        serde_json::from_str(&limits::RESULT.read(path)?).map_err(|cause| damaged(&cause))?;
+    let bisection: Bisection = serde_json::from_str(&limits::RESULT.read(path)?)
+        .map_err(|cause| unreadable(path, SCHEMA, cause))?;
     if bisection.schema > SCHEMA {
         return Err(written_by_newer(path));
     }
     // The id becomes a file name when it is saved again.
     if !text::is_plain_name(&bisection.id) {
-        return Err(damaged(&"its id is wrong"));
+        return Err(unreadable(path, SCHEMA, "its id is wrong"));
     }
     Ok(bisection)
 }

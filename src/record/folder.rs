@@ -6,6 +6,7 @@ use crate::support::files::Flock;
 use crate::support::{files, json_layout, limits};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use std::fmt::Display;
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -157,6 +158,15 @@ impl RunFolder {
 
 pub(super) fn written_by_newer(path: &Path) -> Error {
     Error::usage(format!("a newer armbench wrote {}", path.display())).help("upgrade armbench")
+}
+
+/// The error for a sweep's or a bisection's record. One with a later schema than `ours` is not damaged.
+pub(super) fn unreadable(path: &Path, ours: u32, cause: impl Display) -> Error {
+    let text = limits::RESULT.read(path).unwrap_or_default();
+    if serde_json::from_str(&text).is_ok_and(|field: SchemaField| field.schema > ours) {
+        return written_by_newer(path);
+    }
+    Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
 }
 
 /// The value on each line of a file, or nothing if there is no such file. A line that does not

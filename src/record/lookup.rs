@@ -66,13 +66,20 @@ impl<'a> RunFinder<'a> {
     }
 
     /// The runs of the newest experiment that was given this name, the baseline's first. `None` if
-    /// there is none, or if `name` means a single run.
+    /// there is none, or if `name` means a single run, as it does if a newer one has it.
     pub(crate) fn find_experiment(&self, name: &str) -> Option<Result<Vec<FoundRun>>> {
-        if self.find(name).is_ok() {
+        if self.find_by_id(name).is_some() {
             return None;
         }
-        let named = self.names().of_variants(name);
-        let (newest, _) = named.max_by_key(|(_, id)| *id)?;
+        let names = self.names();
+        let (newest, newest_id) = names.of_variants(name).max_by_key(|(_, id)| *id)?;
+        let means_single_run = match names.newest.get(name) {
+            Some((id, _)) => id > newest_id,
+            None => self.find(name).is_ok(),
+        };
+        if means_single_run {
+            return None;
+        }
         let newest = self.find_by_name(newest)?;
         let ids = newest.folder.load().ok()?.interleaving?.runs;
 

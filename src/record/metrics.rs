@@ -112,6 +112,15 @@ pub(crate) struct MetricName {
     pub name: String,
 }
 
+// A metric for which some repetition gave only values such as NaN.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LostFigure {
+    pub test: Option<String>,
+    pub name: String,
+    /// The name of the kernel that it times.
+    pub kernel: Option<String>,
+}
+
 /// One quantity in one repetition.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[expect(
@@ -185,6 +194,14 @@ impl Measurement {
             *value *= factor;
         }
         self.unit = unit.into();
+    }
+
+    pub(crate) fn as_lost_figure(&self) -> LostFigure {
+        LostFigure {
+            test: self.test.clone(),
+            name: self.name.clone(),
+            kernel: self.kernel.as_ref().map(|kernel| kernel.name.clone()),
+        }
     }
 
     pub(crate) fn is_from_profiler(&self) -> bool {

@@ -48,8 +48,8 @@ pub(crate) use kept_file::KeptFile;
 pub(crate) use lookup::{FoundRun, RunFinder};
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
 pub(crate) use metrics::{
-    Better, CPU_TIME, FIRST_INFERENCE, Kernel, KernelKind, Measurement, Metric, MetricName,
-    PEAK_MEMORY, Thresholds, WALL_TIME,
+    Better, CPU_TIME, FIRST_INFERENCE, Kernel, KernelKind, LostFigure, Measurement, Metric,
+    MetricName, PEAK_MEMORY, Thresholds, WALL_TIME,
 };
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use outputs::{

@@ -3,16 +3,17 @@
 use super::dating::Dating;
 use super::{
     Activity, Captured, Clocks, Commit, Counts, Diagnosis, Energy, Failure, FailureGroup, Fallback,
-    InstanceRecord, Interleaving, Machine, Metric, OutputCheck, OutputRule, Profile, Provenance,
-    RareMeasurement, Request, Source, Status, Stopping, TargetRecord, Temperature, Thresholds,
-    TunerUse, Variant, origin,
+    InstanceRecord, Interleaving, LostFigure, Machine, Metric, OutputCheck, OutputRule, Profile,
+    Provenance, RareMeasurement, Request, Source, Status, Stopping, TargetRecord, Temperature,
+    Thresholds, TunerUse, Variant, origin,
 };
 use crate::support::error::{Error, ErrorKind};
 use crate::support::files;
 use crate::support::values::Variables;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::time::SystemTime;
 
 /// The version of the layout of `result.json`.
@@ -71,6 +72,9 @@ pub(crate) struct Run {
     /// Measurements under names that few repetitions share, when they are too many for `metrics`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rare_measurements: Vec<RareMeasurement>,
+    /// The metrics for which a repetition gave only values that are no finite numbers.
+    #[serde(default, skip_serializing_if = "IndexSet::is_empty")]
+    pub lost_figures: IndexSet<LostFigure>,
     pub repetitions: Vec<Repetition>,
     #[serde(default)]
     pub profile: Option<Profile>,
@@ -139,6 +143,11 @@ impl Run {
     /// The value of one of its variant's settings.
     pub(crate) fn setting(&self, name: &str) -> Option<&str> {
         Some(self.variant.as_ref()?.settings.get(name)?)
+    }
+
+    /// How many failed or crashed tests the output named.
+    pub(crate) fn named_failures(&self) -> u64 {
+        (self.failures.len() as u64).saturating_add(self.failures_omitted)
     }
 
     pub(crate) fn find_headline(&self) -> Option<Headline> {
@@ -271,10 +280,22 @@ pub(crate) struct FileDigest {
 }
 
 /// An object, which is `{}` when there is nothing to say.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct OrEmpty<T> {
     #[serde(flatten)]
     pub known: Option<T>,
+}
+
+// Deriving this would take an object with a damaged field for an empty one.
+impl<'de, T: DeserializeOwned> Deserialize<'de> for OrEmpty<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let fields = serde_json::Map::deserialize(deserializer)?;
+        if fields.is_empty() {
+            return Ok(Self::default());
+        }
+        let known = T::deserialize(fields).map_err(de::Error::custom)?;
+        Ok(Self { known: Some(known) })
+    }
 }
 
 // Deriving this would ask for a default of `T`.

@@ -6,6 +6,7 @@ use crate::support::error::{At, Error, Result};
 use crate::support::files::{self, Flock, Scratch};
 use crate::support::text;
 use indexmap::IndexSet;
+use rustix::fs::{FallocateFlags, fallocate};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -237,7 +238,7 @@ impl Store {
         let mut names = names_in(&self.folder);
         names.sort_unstable();
         // This stable sort moves renamed folders to the front, so they count as older than any id.
-        names.sort_by_key(|name| starts_with_digit(name));
+        names.sort_by_cached_key(|name| is_id(name));
         names
             .into_iter()
             .map(|name| RunFolder::new(self.folder.join(name)))
@@ -249,7 +250,10 @@ impl Store {
 fn write_placeholder(folder: &Path) -> io::Result<File> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::tempfile_in(folder)?;
-    file.write_all(&vec![0; RESERVED_BYTES])?;
+    // Not every file system can set space aside without a write.
+    if fallocate(&file, FallocateFlags::empty(), 0, RESERVED_BYTES as u64).is_err() {
+        file.write_all(&vec![0; RESERVED_BYTES])?;
+    }
     Ok(file)
 }
 
@@ -261,7 +265,28 @@ pub(super) fn names_in(folder: &Path) -> Vec<OsString> {
     listing.flatten().map(|entry| entry.file_name()).collect()
 }
 
-fn starts_with_digit(name: &OsStr) -> bool {
-    let first_byte = name.as_encoded_bytes().first();
-    first_byte.is_some_and(u8::is_ascii_digit)
+fn is_id(name: &OsStr) -> bool {
+    name.to_str().and_then(dating::time_of).is_some()
+}
+
+/// The first of `newest_first` that `is_wanted`. If a record before it cannot be read, that may be
+/// the one that is meant, so its error is returned, unless the one that was found `is_certain`.
+pub(super) fn find_newest<T>(
+    newest_first: impl Iterator<Item = Result<T>>,
+    is_wanted: impl Fn(&T) -> bool,
+    is_certain: impl Fn(&T) -> bool,
+) -> Result<Option<T>> {
+    let mut damage = None;
+    for record in newest_first {
+        match record {
+            Ok(found) if is_wanted(&found) => {
+                return damage
+                    .filter(|_| !is_certain(&found))
+                    .map_or(Ok(Some(found)), Err);
+            }
+            Ok(_) => {}
+            Err(error) => damage = damage.or(Some(error)),
+        }
+    }
+    Ok(None)
 }

@@ -43,7 +43,7 @@ impl RunFolder {
                 return Some(verdict);
             }
             // A long name is cut short in the result, so the count has the last word.
-            if failures_seen >= run.failures.len() as u64 + run.failures_omitted {
+            if failures_seen >= run.named_failures() {
                 return None;
             }
             let (_, failure) = unseen.pop()?;
@@ -89,7 +89,7 @@ impl StoredRun {
     }
 
     fn lacks_listed_failures(&self) -> bool {
-        let listed = self.run.failures.len() as u64 + self.run.failures_omitted;
+        let listed = self.run.named_failures();
         let verdicts = read_json_lines::<TestVerdict>(self.folder.verdicts_file());
         let failures = verdicts.filter(|verdict| verdict.status >= TestStatus::Failed);
         listed > 0 && (failures.count() as u64) < listed

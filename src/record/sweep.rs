@@ -3,17 +3,16 @@
 //! While it runs, each change of a point is added to `ID.jsonl`, since rewriting the whole list after
 //! each would cost the square of the points.
 
-use super::Store;
 use super::dating::{self, Dating};
-use super::folder::{read_json_lines, written_by_newer};
-use super::store::names_in;
-use crate::support::error::{At, Error, Result};
+use super::folder::{read_json_lines, unreadable, written_by_newer};
+use super::store::{find_newest, names_in};
+use super::{Store, setting_name};
+use crate::support::error::{At, Result};
 use crate::support::units::Percent;
 use crate::support::values::Variables;
 use crate::support::{files, text};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
-use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -22,13 +21,13 @@ use std::time::SystemTime;
 /// The axis of the programs. Points have it only if there are several.
 pub(crate) const PROGRAM_AXIS: &str = "program";
 /// The axis of the revisions, which take turns.
-pub(crate) const REVISION_AXIS: &str = "rev";
+pub(crate) const REVISION_AXIS: &str = setting_name::REVISION;
 /// The axis of the program's commands.
-pub(crate) const COMMAND_AXIS: &str = "command";
+pub(crate) const COMMAND_AXIS: &str = setting_name::COMMAND;
 /// The axis of the instances, which take turns.
-pub(crate) const INSTANCE_AXIS: &str = "instance";
+pub(crate) const INSTANCE_AXIS: &str = setting_name::INSTANCE;
 /// What stands before a variable's name on its axis.
-pub(crate) const ENV_AXIS_PREFIX: &str = "env.";
+pub(crate) const ENV_AXIS_PREFIX: &str = setting_name::VARIABLE_PREFIX;
 
 /// The version of the layout of a sweep's record.
 const SWEEP_SCHEMA: u32 = 1;
@@ -200,25 +199,28 @@ impl Store {
     }
 
     /// The newest with this id, tag, name or file.
-    pub(crate) fn find_sweep(&self, wanted: &str) -> Option<Sweep> {
+    pub(crate) fn find_sweep(&self, wanted: &str) -> Result<Option<Sweep>> {
         let id_or_name = wanted.strip_prefix(TAG_PREFIX).unwrap_or(wanted);
         let file = fs::canonicalize(wanted).ok();
-        self.sweeps().flatten().find(|sweep| {
-            sweep.id == id_or_name || sweep.name == id_or_name || file.as_ref() == Some(&sweep.file)
-        })
+        let has_id = |sweep: &Sweep| sweep.id == id_or_name;
+        let is_wanted = |sweep: &Sweep| {
+            has_id(sweep) || sweep.name == id_or_name || file.as_ref() == Some(&sweep.file)
+        };
+        find_newest(self.sweeps(), is_wanted, has_id)
     }
 }
 
 fn read_sweep(path: &Path) -> Result<Sweep> {
     let file = BufReader::new(File::open(path).at("read", path)?);
-    let mut sweep: Sweep = serde_json::from_reader(file).map_err(|cause| damaged(path, cause))?;
+    let mut sweep: Sweep =
+        serde_json::from_reader(file).map_err(|cause| unreadable(path, SWEEP_SCHEMA, cause))?;
 
     if sweep.schema > SWEEP_SCHEMA {
         return Err(written_by_newer(path));
     }
     // The id becomes a file name when the sweep is saved again.
     if sweep.schema < SWEEP_SCHEMA || !text::is_plain_name(&sweep.id) {
-        return Err(damaged(path, "its id or version is wrong"));
+        return Err(unreadable(path, SWEEP_SCHEMA, "its id or version is wrong"));
     }
 
     for change in read_json_lines::<PointChange>(changes_file(path)) {
@@ -233,8 +235,4 @@ fn read_sweep(path: &Path) -> Result<Sweep> {
 
 fn changes_file(sweep_file: &Path) -> PathBuf {
     sweep_file.with_extension("jsonl")
-}
-
-fn damaged(path: &Path, cause: impl Display) -> Error {
-    Error::usage(format!("{} is damaged: {cause}", path.display())).help("remove it")
 }

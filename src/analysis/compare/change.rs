@@ -61,12 +61,21 @@ pub(crate) struct MetricChange {
     /// For an inconclusive primary metric: about how many more repetitions of each run would
     /// give a verdict.
     pub more_repetitions: Option<usize>,
-    /// Whether it would be `Faster`, but for a time or a rate of zero or less.
+    /// Why it is `Inconclusive` whatever its interval, so that more repetitions would not help.
     #[serde(skip)]
-    pub is_doubtful_gain: bool,
+    pub doubt: Option<Doubt>,
     /// Whether an experiment may end with this verdict.
     #[serde(skip)]
     pub is_final: bool,
+}
+
+/// What keeps a deciding metric from a good verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    /// It would be `Faster`, but a time or a rate was zero or less.
+    ImpossibleGain,
+    /// A repetition gave a value such as NaN in its place.
+    LostFigure,
 }
 
 /// What a metric came to in one of the two runs.
@@ -107,23 +116,8 @@ impl MetricChange {
         let method = criteria.method_for(kind == MetricKind::Primary);
         let evidence = Evidence::of(a.unwrap_or_default(), b.unwrap_or_default(), method);
         let threshold = criteria.threshold_for(newest.name);
-        let mut judgement = evidence.judge(newest.better, threshold, risk);
-        let rests_on_zero = kind == MetricKind::Primary && pair.sides().any(has_impossible_value);
-        let is_doubtful_gain = rests_on_zero && judgement.verdict == Verdict::Faster;
-        if is_doubtful_gain {
-            judgement.verdict = Verdict::Inconclusive;
-        }
-
-        let mut more_repetitions = None;
-        if kind == MetricKind::Primary
-            && judgement.verdict == Verdict::Inconclusive
-            && !is_doubtful_gain
-        {
-            let needed = evidence.count_needed(threshold, risk);
-            more_repetitions = needed.map(|needed| needed - evidence.count());
-        }
-
-        Some(Self {
+        let judgement = evidence.judge(newest.better, threshold, risk);
+        let mut change = Self {
             test: newest.test.map(String::from),
             name: newest.name.into(),
             name_in_a: None,
@@ -140,10 +134,57 @@ impl MetricChange {
             threshold,
             verdict: judgement.verdict,
             explains: None,
-            more_repetitions,
-            is_doubtful_gain,
-            is_final: paired::is_final(judgement.verdict, evidence.count()),
-        })
+            more_repetitions: None,
+            doubt: None,
+            is_final: false,
+        };
+        if kind == MetricKind::Primary {
+            if change.verdict == Verdict::Inconclusive {
+                let needed = evidence.count_needed(threshold, risk);
+                change.more_repetitions = needed.map(|needed| needed - evidence.count());
+            }
+            if change.verdict == Verdict::Faster && pair.sides().any(has_impossible_value) {
+                change.put_in_doubt(Doubt::ImpossibleGain);
+            }
+            // A typical block may gain while a few lose far more.
+            if change.verdict == Verdict::Faster && change.is_worse_on_average() {
+                change.verdict = Verdict::Inconclusive;
+            }
+        }
+        change.is_final = paired::is_final(change.verdict, evidence.count());
+        Some(change)
+    }
+
+    /// A slowdown stands in spite of any doubt.
+    pub(super) fn put_in_doubt(&mut self, doubt: Doubt) {
+        if self.verdict != Verdict::Slower {
+            self.verdict = Verdict::Inconclusive;
+            self.more_repetitions = None;
+            self.doubt = Some(doubt);
+        }
+    }
+
+    /// B's mean over A's, if both are positive.
+    fn ratio_of_means(&self) -> Option<f64> {
+        let [a, b] = self.means().map(|mean| mean.filter(|mean| *mean > 0.0));
+        Some(b? / a?)
+    }
+
+    fn is_worse_on_average(&self) -> bool {
+        let max_ratio = 1.0 + self.threshold;
+        self.ratio_of_means()
+            .is_some_and(|ratio| match self.better {
+                Better::Lower => ratio > max_ratio,
+                Better::Higher => ratio * max_ratio < 1.0,
+            })
+    }
+
+    /// Whether the ratio of the means lies more than the threshold outside the interval. With paired
+    /// runs, a few far-off repetitions can do that.
+    pub(crate) fn has_swayed_means(&self) -> bool {
+        let margin = 1.0 + self.threshold;
+        let both = self.ratio_of_means().zip(self.interval());
+        both.is_some_and(|(ratio, [low, high])| ratio * margin < low || ratio > high * margin)
     }
 
     pub(crate) fn metric_name(&self) -> MetricName {
@@ -177,7 +218,8 @@ impl MetricChange {
             Better::Higher => self.ratio_low.is_some_and(|low| low * max_ratio >= 1.0),
         };
         // Only between positive figures does a larger ratio mean a larger value.
-        is_within && !self.is_doubtful_gain && self.a.as_ref().is_some_and(|a| a.mean > 0.0)
+        let is_positive = self.a.as_ref().is_some_and(|a| a.mean > 0.0);
+        is_within && is_positive && self.doubt.is_none() && !self.is_worse_on_average()
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Run A is the baseline, and run B the candidate that is compared with it.
 
+use super::method::Method;
 use crate::analysis::circumstances::shared_interleaving;
 use crate::analysis::likeness::{Aspect, Difference, Likeness};
 use crate::analysis::{anomalies, mixed_builds};
@@ -83,7 +84,11 @@ pub(super) fn warnings(a: &Run, b: &Run, [label_a, label_b]: [&str; 2]) -> Vec<S
         ));
     }
 
-    let are_paired = a.id != b.id && shared_interleaving(a, b).is_some();
+    if a.thresholds != b.thresholds && !b.thresholds.is_empty() {
+        warnings.push(format!("the manifests' thresholds differ; those of {label_b} count, unless --threshold is given"));
+    }
+
+    let are_paired = Method::for_runs(a, b) != Method::Unpaired;
     for (run, label) in [(a, label_a), (b, label_b)] {
         warnings.extend(status_warning(run, label));
         // Drift drops out of pairs, and an outlier costs them one block.

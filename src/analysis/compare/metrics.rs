@@ -2,13 +2,13 @@
 //!
 //! Throughout, `a` is the baseline, and `b` the candidate that is compared with it.
 
-use super::change::{MetricChange, MetricKind, Presence, judge_all};
+use super::change::{Doubt, MetricChange, MetricKind, Presence, judge_all};
 use super::kernels;
 use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
 use crate::analysis::series::{Series, deciding};
 use crate::plan::adapter::naming::TestMatching;
-use crate::record::{Run, Status};
+use crate::record::{LostFigure, Run, Status};
 use crate::support::text;
 use std::collections::HashSet;
 
@@ -33,7 +33,11 @@ pub(super) fn changes(
     if a.status == Status::Passed && b.status == Status::Passed {
         warnings.extend(missing_primary_warnings(&changes));
     }
-    warnings.extend(doubtful_gain_warning(&changes));
+    warnings.extend(
+        [Doubt::ImpossibleGain, Doubt::LostFigure]
+            .iter()
+            .filter_map(|doubt| doubt_warning(*doubt, &changes)),
+    );
 
     changes.extend(kernels::changes(a, b, matching, criteria, warnings));
 
@@ -48,7 +52,33 @@ pub(super) fn changes(
 pub(super) fn primary_changes(a: &Run, b: &Run, criteria: Criteria<'_>) -> Vec<MetricChange> {
     let [of_a, of_b] = [a, b].map(|run| deciding_series(run, criteria));
     let pairs = pair_up(of_a, of_b, TestMatching::between(a, b), criteria);
-    judge_all(&pairs, MetricKind::Primary, criteria)
+    let mut changes = judge_all(&pairs, MetricKind::Primary, criteria);
+
+    let lost = [a, b].map(LostFigures::of);
+    for change in &mut changes {
+        if lost.iter().any(|of_run| of_run.include(change)) {
+            change.put_in_doubt(Doubt::LostFigure);
+        }
+    }
+    changes
+}
+
+/// A run's lost figures, by their test and by the name that a comparison gives them.
+pub(super) struct LostFigures<'a>(HashSet<(Option<&'a str>, &'a str)>);
+
+impl<'a> LostFigures<'a> {
+    pub(super) fn of(run: &'a Run) -> Self {
+        let key = |figure: &'a LostFigure| {
+            let name = figure.kernel.as_ref().unwrap_or(&figure.name);
+            (figure.test.as_deref(), name.as_str())
+        };
+        Self(run.lost_figures.iter().map(key).collect())
+    }
+
+    pub(super) fn include(&self, change: &MetricChange) -> bool {
+        self.0
+            .contains(&(change.test.as_deref(), change.name.as_str()))
+    }
 }
 
 fn deciding_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
@@ -65,12 +95,22 @@ fn other_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
     deciding::plain_series(run, |metric| !names.contains(metric.name.as_str()))
 }
 
-fn doubtful_gain_warning(primary: &[MetricChange]) -> Option<String> {
-    let change = primary.iter().find(|change| change.is_doubtful_gain)?;
-    Some(format!(
-        "`{}` was zero or less in a repetition, which is no measurement, so it is not called faster",
-        change.name
-    ))
+fn doubt_warning(doubt: Doubt, primary: &[MetricChange]) -> Option<String> {
+    let change = primary.iter().find(|change| change.doubt == Some(doubt))?;
+    let name = &change.name;
+    Some(match (doubt, &change.test) {
+        (Doubt::ImpossibleGain, _) => format!(
+            "`{name}` was zero or less in a repetition, which is no measurement, so it is not called faster"
+        ),
+        (Doubt::LostFigure, Some(test)) => {
+            format!(
+                "`{name}` of {test} was no finite number in a repetition, so it gets no verdict"
+            )
+        }
+        (Doubt::LostFigure, None) => {
+            format!("`{name}` was no finite number in a repetition, so it gets no verdict")
+        }
+    })
 }
 
 fn missing_primary_warnings(primary: &[MetricChange]) -> Vec<String> {

@@ -29,7 +29,7 @@ use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_t
 use crate::analysis::outputs::{KeptOutputs, OutputChanges};
 use crate::analysis::series::deciding;
 use crate::analysis::series::kernels::kind_of_kernels;
-use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun};
+use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun, WALL_TIME};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
 use method::Criteria;
@@ -77,9 +77,15 @@ pub(crate) struct Comparison {
     /// The one of those that says that both sides are one commit.
     #[serde(skip)]
     pub same_commit_warning: Option<String>,
-    /// Whether both runs are test suites: each ran several tests, of which none has a metric.
+    /// Whether both runs are test suites: each ran several tests, and only its wall time decides.
     #[serde(skip)]
     pub is_of_suites: bool,
+    /// How many fewer tests B ran than A.
+    #[serde(skip)]
+    pub tests_lost: u64,
+    /// Whether a repetition of B gave a value such as NaN in place of a deciding figure.
+    #[serde(skip)]
+    pub has_lost_figure: bool,
     /// Whether a change of the machine's own speed could explain the verdict.
     #[serde(skip)]
     pub may_have_drifted: bool,
@@ -147,6 +153,12 @@ impl Comparison {
         let more_blocks = more_blocks
             .max()
             .filter(|_| verdict == Verdict::Inconclusive);
+        let lost_in_b = metrics::LostFigures::of(b);
+        let has_lost_figure = changes
+            .iter()
+            .any(|change| change.kind == MetricKind::Primary && lost_in_b.include(change));
+        let is_of_suites =
+            is_unmeasured_suite(a) && is_unmeasured_suite(b) && !changes.iter().any(is_asked_for);
         Ok(Self {
             a: ComparedRun::new(a, label_a),
             b: ComparedRun::new(b, label_b),
@@ -165,7 +177,9 @@ impl Comparison {
             outputs,
             warnings,
             same_commit_warning: conditions::same_commit_warning(a, b),
-            is_of_suites: is_unmeasured_suite(a) && is_unmeasured_suite(b),
+            is_of_suites,
+            tests_lost: a.counts.ran().saturating_sub(b.counts.ran()),
+            has_lost_figure,
             may_have_drifted: conditions::may_have_drifted(a, b),
         })
     }
@@ -186,6 +200,15 @@ impl Comparison {
             .then_some(first)
     }
 
+    /// Two suites are judged by their tests, so their times need no verdict, but their tests must run.
+    pub(crate) fn lacks_verdict(&self) -> bool {
+        if self.is_of_suites {
+            self.tests_lost > 0
+        } else {
+            self.verdict == Verdict::Inconclusive
+        }
+    }
+
     /// Whether there are primary metrics, and none can have worsened by more than the threshold.
     pub(crate) fn rules_out_slowdown(&self) -> bool {
         let mut primary = self.changes(MetricKind::Primary).peekable();
@@ -201,7 +224,7 @@ pub(crate) fn unsettled(a: &Run, b: &Run, question: Question<'_>) -> Vec<MetricC
     };
     let mut changes = metrics::primary_changes(a, b, criteria);
     changes.retain(|change| {
-        change.presence == Presence::Both && !change.is_final && !change.is_doubtful_gain
+        change.presence == Presence::Both && !change.is_final && change.doubt.is_none()
     });
     changes
 }
@@ -277,9 +300,21 @@ fn only_tests_fail(a: &Run, b: &Run) -> bool {
 
     b.status == Status::Failed
         && (b.counts.failed > 0 || b.counts.crashed > 0)
+        && unnamed_failures(b) <= unnamed_failures(a)
         && b.diagnoses
             .iter()
             .all(|diagnosis| is_no_news(&diagnosis.code))
+}
+
+/// The failures that only a harness's total tells of. No list of new failures can show them.
+fn unnamed_failures(run: &Run) -> u64 {
+    let counted = run.counts.failed.saturating_add(run.counts.crashed);
+    counted.saturating_sub(run.named_failures())
+}
+
+/// Whether it decides by someone's choice. The wall time does so for want of another figure.
+fn is_asked_for(change: &MetricChange) -> bool {
+    change.kind == MetricKind::Primary && change.name != WALL_TIME
 }
 
 fn is_unmeasured_suite(run: &Run) -> bool {

@@ -68,12 +68,18 @@ pub(crate) fn by_instrument<'a>(run: &'a Run, instrument: &str) -> Vec<Series<'a
     all_series
 }
 
-/// The kernels with dispatches that `instrument` did not time. Only the profiler knows of any.
+/// The kernels with dispatches that `instrument` did not time, or whose time was no number.
 pub(crate) fn untimed<'a>(run: &'a Run, instrument: &str) -> IndexSet<&'a str> {
-    if instrument != PROFILER {
-        return IndexSet::new();
+    let lost = run.lost_figures.iter();
+    let lost = lost.filter(|figure| instrument_in(&figure.name) == instrument);
+    let mut kernels: IndexSet<&str> = lost.filter_map(|figure| figure.kernel.as_deref()).collect();
+    if instrument == PROFILER {
+        kernels.extend(untimed_by_profiler(run));
     }
+    kernels
+}
 
+fn untimed_by_profiler(run: &Run) -> impl Iterator<Item = &str> {
     run.repetitions
         .iter()
         .filter(|repetition| !repetition.throttled)
@@ -82,7 +88,6 @@ pub(crate) fn untimed<'a>(run: &'a Run, instrument: &str) -> IndexSet<&'a str> {
         .flat_map(|profile| &profile.kernels)
         .filter(|kernel| kernel.untimed > 0)
         .map(|kernel| kernel.name.as_str())
-        .collect()
 }
 
 fn add_up<'a>(run: &'a Run, instrument: &str) -> IndexMap<KernelKey<'a>, KernelSum<'a>> {
@@ -146,9 +151,13 @@ fn kernel_metrics(run: &Run) -> impl Iterator<Item = &Metric> {
         .filter(|metric| metric.kernel.is_some() && metric.mean.is_some())
 }
 
-/// A kernel's metric has its instrument at the start of its name, up to a slash.
 fn instrument_of(metric: &Metric) -> &str {
-    metric.name.split('/').next().unwrap_or_default()
+    instrument_in(&metric.name)
+}
+
+/// A kernel's metric has its instrument at the start of its name, up to a slash.
+fn instrument_in(metric_name: &str) -> &str {
+    metric_name.split('/').next().unwrap_or_default()
 }
 
 impl<'a> KernelSum<'a> {

@@ -91,10 +91,14 @@ pub(super) fn apply_gate<'a>(
     if gate.can_fail() && all.iter().any(|one| !one.outputs.unchecked.is_empty()) {
         return refuse_unchecked_output();
     }
-    // Two suites are judged by their tests, so their times need no verdict.
-    let lacks_verdict =
-        |one: &&Comparison| one.verdict == Verdict::Inconclusive && !one.is_of_suites;
-    if gate.require_verdict && all.iter().any(lacks_verdict) {
+    if gate.can_fail() && all.iter().any(|one| one.has_lost_figure) {
+        output::problem(
+            "the gate cannot pass a figure that is no finite number",
+            None,
+        );
+        return Exit::NoVerdict;
+    }
+    if gate.require_verdict && all.iter().any(|one| one.lacks_verdict()) {
         return Exit::NoVerdict;
     }
     if gate.fail_on_regression && all.into_iter().any(may_hide_slowdown) {

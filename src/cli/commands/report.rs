@@ -86,12 +86,12 @@ fn find_subject(store: &Store, names: &[String]) -> Result<Subject> {
     let open = |name: &String| runs::find(&finder, name, InDoubt::Warn)?.open();
     let runs: Result<Vec<StoredRun>> = names.iter().map(open).collect();
     if let (Err(_), [only]) = (&runs, names)
-        && let Some(bisection) = store.find_bisection(only)
+        && let Some(bisection) = store.find_bisection(only)?
     {
         return Ok(Subject::Bisection(Box::new(bisection)));
     }
     let sweep = match (&runs, names) {
-        (Err(_), [only]) => store.find_sweep(only),
+        (Err(_), [only]) => store.find_sweep(only)?,
         (Ok(runs), _) if runs.len() > 2 => sweep_of_all(store, runs),
         _ => None,
     };
@@ -113,5 +113,5 @@ fn sweep_of_all(store: &Store, runs: &[StoredRun]) -> Option<Sweep> {
     let tags = runs.first()?.run.tags.iter();
     tags.filter(is_shared)
         .filter(may_be_sweep_tag)
-        .find_map(|tag| store.find_sweep(tag))
+        .find_map(|tag| store.find_sweep(tag).ok()?)
 }

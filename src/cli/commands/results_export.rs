@@ -37,7 +37,7 @@ pub(super) fn export(context: &Context, args: &ExportArgs) -> Result<Exit> {
         Ok(stored) => export_run(context, args, &stored),
         Err(error) if args.baseline.is_some() || !filter.admits_all() => Err(error),
         Err(error) => {
-            let ranking = Ranking::of(store.find_sweep(name).ok_or(error)?, store);
+            let ranking = Ranking::of(store.find_sweep(name)?.ok_or(error)?, store);
             deliver(context, args, |out| {
                 export::write_sweep(&ranking, args.to, out)
             })

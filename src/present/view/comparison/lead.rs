@@ -31,6 +31,8 @@ const FARTHEST_FORECAST: usize = 10;
 
 const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
     to rule that out, pin the clocks or interleave the runs.";
+const SWAYED_MEANS: &str = "That change is a typical block's; \
+    a few far-off repetitions sway the means.";
 const REPEAT_ADVICE: &str =
     "A single repetition has no interval; make 4 more of each: --repetitions 5.";
 const THRESHOLD_ADVICE: &str = "The change is so near the threshold that 10,000 repetitions \
@@ -105,12 +107,19 @@ fn lead_about_tests(comparison: &Comparison) -> Option<Lead> {
 
     let is_about_tests = comparison.is_of_suites || !earlier_failures(tests).is_empty();
     if is_about_tests && comparison.verdict == Verdict::Inconclusive {
-        let tone = if tests.fixes.count > 0 {
+        let tone = if tests.fixes.count > 0 && comparison.tests_lost == 0 {
             Tone::Good
         } else {
             Tone::Plain
         };
-        return Some(Lead::new(format!("{b} has no new failure since {a}"), tone));
+        let mut title = format!("{b} has no new failure since {a}");
+        if comparison.tests_lost > 0 {
+            title += &format!(
+                ", but ran {}",
+                text::count(comparison.tests_lost, "fewer test")
+            );
+        }
+        return Some(Lead::new(title, tone));
     }
     None
 }
@@ -158,7 +167,8 @@ fn what_is_known(change: &MetricChange) -> Option<String> {
     let is_positive = change.means().iter().flatten().all(|mean| *mean > 0.0);
     let is_telling = |[low, high]: &[f64; 2]| high / low < WIDEST_TELLING_INTERVAL;
     let interval = change.interval().filter(is_telling)?;
-    (is_positive && !change.is_doubtful_gain).then(|| interval_in_words(interval, change.better))
+    (is_positive && change.doubt.is_none() && !change.has_swayed_means())
+        .then(|| interval_in_words(interval, change.better))
 }
 
 /// An interval of ratios, such as `between 1.0% faster and 3.0% slower`.
@@ -256,6 +266,9 @@ fn speed_details(comparison: &Comparison) -> Vec<String> {
     let mut details = Vec::new();
     if let Some(largest) = largest_deciding_change(comparison) {
         details.push(change_sentence(comparison, largest));
+        if largest.has_swayed_means() {
+            details.push(SWAYED_MEANS.into());
+        }
         details.extend(culprit_sentence(comparison));
     }
 
@@ -333,6 +346,7 @@ pub(in crate::present::view) fn how_to_settle(comparison: &Comparison) -> Option
     let unsettled: Vec<&MetricChange> = comparison
         .changes(MetricKind::Primary)
         .filter(|change| change.verdict == Verdict::Inconclusive && change.ratio.is_some())
+        .filter(|change| change.doubt.is_none() && !change.has_swayed_means())
         .collect();
     let first = unsettled.first()?;
     let made_in_a = first.a.as_ref().map_or(0, |figure| figure.repetitions);
