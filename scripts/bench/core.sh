@@ -90,7 +90,7 @@ parser = "armcl"
 expect = "exit-code"
 END
   local benchmark=("$armbench" benchmark --repetitions 1)
-  ratio "2 GiB as $name in $(peak_memory "${benchmark[@]}"), beside a pipe into a file" 2 \
-    "rm -rf results; ${benchmark[*]}" "rm -rf results; $flood | cat > results"
+  ratio "2 GiB as $name in $(peak_memory "${benchmark[@]}"), beside a pipe into a file" 3 \
+    "${benchmark[*]}" "$flood | cat > results" --prepare 'rm -rf results; sync'
   rm -rf results
 }

@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # bench.sh sets the variables
 # What the figures in scripts/bench/ share. Needs common.sh, $armbench and the scratch folder $work.
 
-# ratio LABEL RUNS OURS PEER: prints the mean times of two command lines, and OURS over PEER.
+# ratio LABEL RUNS OURS PEER [HYPERFINE_OPTION...]: prints the mean times of two command lines, and OURS over PEER.
 ratio() {
   local label=$1 runs=$2 ours=$3 peer=$4
   need_packages hyperfine
-  hyperfine --style none --output pipe --warmup 1 --runs "$runs" --export-csv "$work/times.csv" \
+  hyperfine "${@:5}" --style none --output pipe --warmup 1 --runs "$runs" --export-csv "$work/times.csv" \
     -n ours "$ours" -n peer "$peer" > /dev/null 2>&1
   awk -F, -v label="$label" '
     NR == 2 { ours = $2 }
