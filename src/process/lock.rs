@@ -69,10 +69,9 @@ impl Lock {
             return Ok(Self { _file: file });
         }
 
-        let holder = describe_holder(&file).unwrap_or_else(|| "another process".into());
+        let holder = holder_of(&file);
         if when_busy == WhenBusy::Fail {
-            let message = format!("{resource} is in use by {holder}");
-            return Err(Error::board(message).help("leave out --no-wait to wait for it"));
+            return Err(in_use(resource, &holder).help("leave out --no-wait to wait for it"));
         }
 
         let note = format!("waiting for {resource}, which is in use by {holder}");
@@ -82,6 +81,23 @@ impl Lock {
         }
         Ok(Self { _file: file })
     }
+
+    /// As [`Self::acquire`], for an exclusive lock that nobody waits for.
+    pub(crate) fn take_if_free(path: &Path, resource: &str) -> Result<Self> {
+        let file = open(path).at("lock", path)?;
+        if !try_lock(&file, Access::Exclusive).at("lock", path)? {
+            return Err(in_use(resource, &holder_of(&file)));
+        }
+        Ok(Self { _file: file })
+    }
+}
+
+fn holder_of(file: &File) -> String {
+    describe_holder(file).unwrap_or_else(|| "another process".into())
+}
+
+fn in_use(resource: &str, holder: &str) -> Error {
+    Error::board(format!("{resource} is in use by {holder}"))
 }
 
 fn open(path: &Path) -> io::Result<File> {

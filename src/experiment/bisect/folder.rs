@@ -5,10 +5,10 @@
 //! is parked, and its path is a link to the copy whose turn it is.
 
 use crate::plan::StandIn;
-use crate::process::lock::{Access, Lock, WhenBusy};
+use crate::process::lock::Lock;
 use crate::process::signals;
 use crate::project::home::Home;
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Result};
 use crate::support::files;
 use crate::support::text::pattern;
 use serde::{Deserialize, Serialize};
@@ -57,18 +57,7 @@ impl BisectionFolder {
 
     pub(super) fn lock(path: PathBuf) -> Result<Self> {
         let lock_file = path.with_extension("lock");
-        let what = "the folder for bisections of this source";
-        let lock = Lock::acquire(
-            &lock_file,
-            Access::Exclusive,
-            what,
-            WhenBusy::Fail,
-            &mut |_| {},
-        );
-        let lock = lock.map_err(|error| Error {
-            help: None,
-            ..error
-        })?;
+        let lock = Lock::take_if_free(&lock_file, "the folder for bisections of this source")?;
         fs::create_dir_all(&path).at("create", &path)?;
         Ok(Self { path, _lock: lock })
     }

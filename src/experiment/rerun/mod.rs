@@ -12,12 +12,12 @@ use super::lab::Lab;
 use super::run::{self, BenchmarkOptions, RunResult};
 use super::spec::RunSpec;
 use crate::execute::RunOutcome;
-use crate::process::lock::{Access, Lock, WhenBusy};
+use crate::process::lock::Lock;
 use crate::project::instance::{InstanceOrigin, Instances, NewInstance};
 use crate::project::manifest::{Library, Program};
 use crate::project::workspace::Workspace;
 use crate::record::{KeptFile, SourceKind, StoredRun};
-use crate::support::error::{At, Error, ErrorKind, Result};
+use crate::support::error::{At, Error, Result};
 use crate::support::values::Variables;
 use crate::support::{files, text};
 use std::fs;
@@ -68,17 +68,7 @@ impl Rerun {
             .join("reruns")
             .join(files::short_hash(&run.id));
         let lock_file = folder.with_extension("lock");
-        let lock = Lock::acquire(
-            &lock_file,
-            Access::Exclusive,
-            "the folder of this rerun",
-            WhenBusy::Fail,
-            &mut |_| {},
-        );
-        let lock = lock.map_err(|error| match error.kind {
-            ErrorKind::Board => error.help("wait until the other rerun has ended"),
-            _ => error,
-        })?;
+        let lock = Lock::take_if_free(&lock_file, "the folder of this rerun")?;
 
         let kept = original.folder.kept_files()?;
         let mut caveats = Vec::new();

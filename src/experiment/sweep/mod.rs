@@ -21,7 +21,7 @@ use super::site::Site;
 use super::targets::TargetChoice;
 use crate::analysis::ranking::Ranking;
 use crate::plan::{Aim, BuildSettings, Repetitions, RunSettings, VerdictAim};
-use crate::process::lock::{Access, Lock, WhenBusy};
+use crate::process::lock::{Lock, WhenBusy};
 use crate::record::{Point, Sweep};
 use crate::support::error::{At, Error, Result};
 use crate::support::files;
@@ -141,20 +141,7 @@ fn lock_unless_dry(lab: &Lab<'_>, sweep: &Sweep, spec: &SweepSpec) -> Result<Opt
     lab.store.check_writable()?;
     let file_hash = files::short_hash(sweep.file.as_os_str().as_encoded_bytes());
     let path = lab.store.sweeps_folder().join(format!(".{file_hash}.lock"));
-    match Lock::acquire(
-        &path,
-        Access::Exclusive,
-        "this sweep",
-        WhenBusy::Fail,
-        &mut |_| {},
-    ) {
-        Ok(lock) => Ok(Some(lock)),
-        // The usual help is about --no-wait, which has no say here.
-        Err(error) => Err(Error {
-            help: None,
-            ..error
-        }),
-    }
+    Lock::take_if_free(&path, "this sweep").map(Some)
 }
 
 /// The targets of the command line, else those of the sweep that is resumed, else the file's.

@@ -6,7 +6,7 @@
 
 use super::git::{self, git};
 use crate::event::{Event, Events};
-use crate::process::lock::{Access, Lock, WhenBusy};
+use crate::process::lock::Lock;
 use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::files;
 use std::fs;
@@ -98,8 +98,7 @@ fn free_slots(pool: &Path, wanted: usize) -> Result<Vec<Checkout>> {
         if slots.len() >= wanted && !lock_file.exists() {
             break;
         }
-        let (access, when_busy) = (Access::Exclusive, WhenBusy::Fail);
-        match Lock::acquire(&lock_file, access, "a checkout", when_busy, &mut |_| {}) {
+        match Lock::take_if_free(&lock_file, "a checkout") {
             Ok(lock) => slots.push(Checkout {
                 commit: fs::read_to_string(note_of_commit(&top)).unwrap_or_default(),
                 top,
