@@ -113,14 +113,15 @@ impl GoogleBenchmarkParser {
     fn read_json(&mut self, collector: &mut Collector<'_>) -> bool {
         let json = mem::take(&mut self.json);
         json.warn_if_too_large(collector);
-        json.read_documents(|document| {
+        let read = json.read_documents(|document| {
             for row in document["benchmarks"].as_array().into_iter().flatten() {
                 self.read_row(row);
             }
             if document["context"]["library_build_type"] == "debug" {
                 collector.fact("library_build_type", "debug");
             }
-        })
+        });
+        read.are_whole
     }
 
     fn read_row(&mut self, json: &Value) {

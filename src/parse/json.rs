@@ -68,13 +68,14 @@ impl Parser for JsonParser {
         let rules = collector.metric_rules;
         let mut chosen: Vec<JsonMetric<'_>> = rules.iter().filter_map(JsonMetric::new).collect();
         self.text.warn_if_too_large(collector);
-        collector.findings.complete = self.text.read_documents(|document| {
+        let read = self.text.read_documents(|document| {
             has_only_numbers &= holds_only_numbers(document);
             numbers.gather("", document);
             for metric in &mut chosen {
                 metric.read_document(document, collector);
             }
         });
+        collector.findings.complete = read.are_whole;
 
         let is_from_ck = numbers.by_path.contains_key(CK_TIME);
         if self.is_guessing && !is_from_ck {
@@ -84,6 +85,9 @@ impl Parser for JsonParser {
             }
         }
 
+        if let Some(warning) = &read.syntax_error {
+            collector.warn(warning);
+        }
         collector.has_json_numbers = !numbers.by_path.is_empty();
         if !rules.iter().any(MetricRule::reads_rows) {
             numbers.warn_of_left_out(collector);

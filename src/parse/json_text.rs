@@ -2,7 +2,7 @@
 
 use super::Collector;
 use crate::support::limits;
-use crate::support::text::pattern;
+use crate::support::text::{self, pattern};
 use serde_json::{Deserializer, Value};
 use std::borrow::Cow;
 
@@ -10,6 +10,15 @@ use std::borrow::Cow;
 const MAX_FALSE_STARTS: usize = 1_000;
 /// How deep the repair of a damaged document looks. `serde_json` reads nothing so deep anyway.
 const MAX_OPEN_BRACKETS: usize = 200;
+const QUOTED_BYTES: usize = 100;
+
+/// How the reading of the documents went.
+pub(super) struct DocumentsRead {
+    /// Whether there were some, and all were whole.
+    pub are_whole: bool,
+    /// The first one, as a warning.
+    pub syntax_error: Option<String>,
+}
 
 /// The output from its first document on, kept until it has ended.
 #[derive(Debug, Default)]
@@ -56,12 +65,13 @@ impl JsonText {
         }
     }
 
-    /// Passes on each document. Returns whether there were some, and all were whole.
-    pub(super) fn read_documents(&self, mut on_document: impl FnMut(&Value)) -> bool {
+    /// Passes on each document.
+    pub(super) fn read_documents(&self, mut on_document: impl FnMut(&Value)) -> DocumentsRead {
         let text = with_null_for_non_finite(&self.text);
         let mut rest = &*text;
         let mut has_documents = false;
         let mut false_starts = 0;
+        let mut syntax_error = None;
 
         while false_starts < MAX_FALSE_STARTS
             && let Some(start) = next_document(rest)
@@ -80,15 +90,36 @@ impl JsonText {
                     if let Some(document) = salvage(rest, &error) {
                         on_document(&document);
                     }
-                    return false;
+                    return DocumentsRead {
+                        are_whole: false,
+                        syntax_error: syntax_error.or_else(|| describe(&error, rest)),
+                    };
                 }
                 // The line only looked like the start of a document.
-                Some(Err(_)) => false_starts += 1,
+                Some(Err(error)) => {
+                    false_starts += 1;
+                    syntax_error = syntax_error.or_else(|| describe(&error, rest));
+                }
                 None => {}
             }
         }
-        has_documents && false_starts == 0 && !self.is_too_large
+        DocumentsRead {
+            are_whole: has_documents && false_starts == 0 && !self.is_too_large,
+            syntax_error,
+        }
     }
+}
+
+/// The line of `text` that has the error, and its cause. `None` if the text only stops too early.
+fn describe(error: &serde_json::Error, text: &str) -> Option<String> {
+    let line = text.lines().nth(error.line().checked_sub(1)?)?;
+    let line = text::head(line.trim(), QUOTED_BYTES);
+    // The place that the message gives counts from the document's start, which nobody knows.
+    let message = error.to_string();
+    let (cause, _place) = message.rsplit_once(" at line ")?;
+    error
+        .is_syntax()
+        .then(|| format!("the JSON has a syntax error in `{line}`: {cause}"))
 }
 
 /// Skips the current line, and then to the first line that starts a document.

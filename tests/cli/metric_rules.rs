@@ -173,3 +173,22 @@ fn a_program_has_symptoms_of_its_own_and_passes_them_on() {
         assert_eq!(run["diagnoses"][0]["cause"], "it ran on software");
     }
 }
+
+#[test]
+fn a_row_that_cannot_be_read_is_named_with_its_cause() {
+    let keys = "parser = 'json'\nmetrics = [{ name = 'time', json = 't', test = 'op' }]";
+    for (row, cause) in [
+        (
+            r#"{"op": "b", "t": "2.5"}"#,
+            "a `t` that is a number in quotes",
+        ),
+        (
+            r#"{"op": "b", "t": 2,}"#,
+            r#"in `{"op": "b", "t": 2,}`: trailing comma"#,
+        ),
+    ] {
+        let script = format!(r#"echo '{{"op": "a", "t": 1}}'; echo '{row}'"#);
+
+        with_program(&script, keys).run("run p").says(cause);
+    }
+}
