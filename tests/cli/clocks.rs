@@ -198,6 +198,21 @@ fn assert_throttles(reason: &str, disturb: impl FnOnce(&Sandbox)) {
     assert_eq!(primary(&run)["mean"], 2.0);
 }
 
+#[test]
+fn a_dip_between_two_repetitions_spoils_neither() {
+    let board = boards::rk3399();
+    let limit = format!("{}/{CPUFREQ}/policy4/scaling_max_freq", board.root_text());
+    board.script(
+        "dip",
+        &format!("pin=$(cat {limit}); echo 408000 > {limit}; sleep 0.3; echo $pin > {limit}"),
+    );
+
+    let run = board.json("benchmark --command true --prepare ./dip --repetitions 2");
+
+    assert_eq!(run["clocks"]["state"], "pinned");
+    assert_eq!(run["repetitions"].each("throttled"), json!([false, false]));
+}
+
 /// Returns when the guardian has taken a whole new sample, however long a busy machine needs for it.
 fn wait_for_a_sample(board: &Sandbox) {
     // The first read may end a sample that had begun already, and the third shows that the second
