@@ -41,12 +41,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 build_agents
-if [ -n "${ARMBENCH:-}" ]; then
-  armbench=$ARMBENCH
-else
-  cargo build --quiet --locked --manifest-path "$root/Cargo.toml"
-  armbench=${CARGO_TARGET_DIR:-$root/target}/debug/armbench
-fi
+armbench=${ARMBENCH:-$(debug_binary "$root")}
 
 scenarios=("$@")
 if [ $# -eq 0 ]; then

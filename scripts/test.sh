@@ -94,13 +94,17 @@ run_slow_tests() {
   say "targets: ssh, adb and Slurm"
   scripts/remote-test.sh
 
-  say "an agent for Android"
-  scripts/android-test.sh
-
-  say "the real ArmCL (the first build takes about 15 minutes)"
+  say "the real ArmCL (the first build takes about 15 minutes), and an agent for Android"
+  cargo test --locked --test real_armcl --no-run
+  # It only builds, and so can have the core that ArmCL's tests leave idle.
+  nice -n 19 scripts/android-test.sh > "$work/android.log" 2>&1 &
+  android_test=$!
   wait $armcl_build || die "$(cat "$work/log")"
-  trap 'rm -rf "$work"' EXIT
+  trap 'wait; rm -rf "$work"' EXIT
   cargo test --locked --test real_armcl -- --ignored --test-threads=1 --nocapture
+
+  wait $android_test || die "$(cat "$work/android.log")"
+  cat "$work/android.log"
 }
 
 case "$*" in

@@ -202,3 +202,10 @@ unpack_debs() {
     dpkg-deb -x "$package" "$2"
   done
 }
+
+# debug_binary CHECKOUT: builds armbench for this machine, and prints the path of the binary.
+debug_binary() {
+  # With the examples, crates get the features that the tests need. So the tests' build serves here too.
+  cargo build --quiet --locked --bins --examples --manifest-path "$1/Cargo.toml" >&2 || die "that failed"
+  echo "${CARGO_TARGET_DIR:-$1/target}/debug/armbench"
+}

@@ -10,7 +10,7 @@ AGENT_HOME=$CACHE/agent-home
 # cross_build CHECKOUT TRIPLE: builds armbench as it builds its own agents, and prints the path of
 # the binary.
 cross_build() {
-  local checkout=$1 triple=$2
+  local checkout=$1 triple=$2 armbench
   if ! rustup_provides "$triple"; then
     build_with_debians_rust "$checkout" "$triple"
     return
@@ -18,8 +18,7 @@ cross_build() {
 
   say "building armbench for $triple"
   need_pip
-  cargo build --quiet --locked --manifest-path "$checkout/Cargo.toml" >&2 || die "that failed"
-  local armbench=${CARGO_TARGET_DIR:-$checkout/target}/debug/armbench
+  armbench=$(debug_binary "$checkout") || exit
   ARMBENCH_HOME=$AGENT_HOME CARGO_TARGET_DIR=$CACHE/agent-target \
     "$armbench" --quiet target build-agent "$triple" || die "that failed"
 }

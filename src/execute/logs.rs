@@ -3,7 +3,7 @@
 use crate::event::{LogPosition, Stream};
 use crate::record::RunFolder;
 use crate::support::error::{At, Result};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -18,6 +18,8 @@ pub(super) struct Logs {
 
 struct Log {
     path: PathBuf,
+    /// That of the same stream in the repetition before.
+    earlier_path: PathBuf,
     /// `None` until the file is made.
     end: Option<LogPosition>,
 }
@@ -34,6 +36,9 @@ impl Logs {
     pub(super) fn new(folder: &RunFolder, repetition: usize) -> Self {
         let log = |stream| Log {
             path: folder.path().join(Self::file_name(repetition, stream)),
+            earlier_path: folder
+                .path()
+                .join(Self::file_name(repetition.saturating_sub(1), stream)),
             end: None,
         };
         Self {
@@ -60,9 +65,11 @@ impl Logs {
     }
 
     /// Gives each stream that was silent its empty file.
-    pub(super) fn complete(&mut self) -> Result<()> {
-        for log in [&mut self.stdout, &mut self.stderr] {
-            log.append(&[]).at("write", &log.path)?;
+    pub(super) fn complete(&self) -> Result<()> {
+        for log in [&self.stdout, &self.stderr] {
+            if log.end.is_none() && !log.link_to_empty() {
+                File::create_new(&log.path).at("write", &log.path)?;
+            }
         }
         Ok(())
     }
@@ -74,6 +81,12 @@ impl Logs {
 }
 
 impl Log {
+    /// A link takes half as long to make as a file, and no inode. Returns whether there is one now.
+    fn link_to_empty(&self) -> bool {
+        let is_empty = self.earlier_path.metadata().is_ok_and(|log| log.len() == 0);
+        is_empty && fs::hard_link(&self.earlier_path, &self.path).is_ok()
+    }
+
     fn append(&mut self, bytes: &[u8]) -> io::Result<LogPosition> {
         let end = match &mut self.end {
             Some(end) => end,

@@ -47,7 +47,7 @@ fn is_accounted_for(page: &str, kind: &str, commands: &str) -> bool {
         }
         "readme" => holds("README.md", commands.split_once("```").unwrap().0),
         "armcl" => holds(
-            "tests/real_armcl/main.rs",
+            "tests/real_armcl/walkthrough.rs",
             &format!(r#"follow("armcl", "{page}")"#),
         ),
         "runtimes" => holds(

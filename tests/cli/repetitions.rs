@@ -344,3 +344,16 @@ fn a_working_folder_is_as_new_whatever_the_last_repetition_did_to_it() {
         );
     }
 }
+
+#[test]
+fn each_repetition_has_its_own_logs_whichever_of_them_print() {
+    let sandbox = Sandbox::new();
+    sandbox.program(&format!("{COUNT_STARTS}; [ $n != 3 ] || echo third"), "");
+
+    let run = sandbox.json("benchmark p --repetitions 5");
+
+    let log = |name: String| sandbox.read_in_run(&run, &name);
+    let stdouts = [1, 2, 3, 4, 5].map(|number| log(format!("repetition-{number}.stdout")));
+    assert_eq!(stdouts, ["", "", "third", "", ""]);
+    assert_eq!(log("repetition-5.stderr".into()), "");
+}

@@ -37,7 +37,8 @@ pub(super) fn send(results: &Path) -> io::Result<()> {
             continue;
         }
         archive.append_path_with_name(file.path(), name)?;
-        if metadata.nlink() > 1 {
+        // An empty log goes as a file, since the host's disk may have no links.
+        if metadata.nlink() > 1 && metadata.len() > 0 {
             sent.insert(metadata.ino(), name.into());
         }
     }
