@@ -45,6 +45,10 @@ fn a_job_does_not_change_the_source_under_another() {
     sandbox.wait_for_file("started");
 
     sandbox.script("old/main.sh", "echo took 2 ms");
+    sandbox
+        .run(&format!("{BENCHMARK} --no-wait"))
+        .exits(4)
+        .says("the source on the target is in use");
     let mut second = sandbox.spawn(&format!("{BENCHMARK} --json"));
     read_until(second.stderr.as_mut(), "another job that uses the source");
     let copy = fs::read_to_string(source_on_target(&sandbox).join("main.sh"));

@@ -54,6 +54,17 @@ impl BlobStore {
         Ok(missing.map(str::to_owned).collect())
     }
 
+    /// Keeps the blobs of `contents` from being pruned until the job is removed, where links work.
+    pub(super) fn reserve<'a>(&self, job: &JobFolder, contents: impl Iterator<Item = &'a Content>) {
+        let folder = job.path.join("reserved");
+        let _ = fs::create_dir(&folder);
+        for content in contents {
+            if let Content::File(blob) = content {
+                let _ = fs::hard_link(self.path(blob), folder.join(blob));
+            }
+        }
+    }
+
     /// Whether the store has `blob`, and nothing has written to it since it arrived.
     fn has_intact(&self, blob: &str) -> bool {
         let modified = fs::metadata(self.path(blob)).and_then(|file| file.modified());
@@ -165,18 +176,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_full_disk_costs_only_the_stores_own_files() {
+    fn a_full_disk_costs_only_the_blobs_that_no_job_has_reserved() {
         let folder = tempfile::tempdir().unwrap();
-        let store = BlobStore {
-            folder: folder.path().into(),
-        };
-        let blob = "a".repeat(HASH_DIGITS);
-        for name in [&blob, "thesis.pdf"] {
+        let job = JobFolder::new(folder.path().join("jobs/1"));
+        let store = BlobStore::of(&job);
+        for folder in [&job.path, &store.folder] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        let [unused, reserved] = ["a", "b"].map(|digit| digit.repeat(HASH_DIGITS));
+        for name in [&unused, &reserved, "thesis.pdf"] {
             fs::write(store.path(name), "").unwrap();
         }
+        store.reserve(&job, [Content::File(reserved.clone())].iter());
 
         store.prune(&BlobNames::new(), u64::MAX);
 
-        assert_eq!(files::names_in(folder.path(), ""), ["thesis.pdf"]);
+        let is_kept = [&unused, &reserved, "thesis.pdf"].map(|name| store.path(name).exists());
+        assert_eq!(is_kept, [false, true, true]);
     }
 }

@@ -3,17 +3,19 @@
 use super::blobs::BlobStore;
 use super::folder::JobFolder;
 use crate::event::{Event, Events};
+use crate::process::lock::{Access, Lock, WhenBusy};
 use crate::process::signals;
 use crate::remote::protocol::{Content, Placement};
-use crate::support::error::{At, Error, Result};
-use crate::support::files::{self, Flock, stays_inside};
+use crate::support::error::{At, Error, ErrorKind, Result};
+use crate::support::files::{self, stays_inside};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{io, mem};
+use std::{fs, io, mem};
 
+/// What messages call a lasting tree.
+const TREE_NAME: &str = "the source on the target";
 /// How often a job looks whether a tree that it must change has become free.
 const BUSY_TREE_PAUSE: Duration = Duration::from_millis(200);
 
@@ -22,7 +24,8 @@ type TreeContents = BTreeMap<String, Content>;
 /// What a lasting tree holds. `None` is for a path that was being changed, and may hold anything.
 type TreeList = BTreeMap<String, Option<Content>>;
 
-/// Fills the trees in the job's own folder, which are removed with the job.
+/// Fills the trees in the job's own folder, which are removed with the job. The files for
+/// the other trees are only reserved, since the job may have to wait before it can place them.
 pub(super) fn fill_own(job: &JobFolder, blobs: &BlobStore, placements: &[Placement]) -> Result<()> {
     for (tree, contents) in group_by_tree(placements)? {
         let top = job.agent_folder().join(tree);
@@ -31,6 +34,8 @@ pub(super) fn fill_own(job: &JobFolder, blobs: &BlobStore, placements: &[Placeme
                 let destination = top.join(path);
                 place(blobs, content, &destination, link_or_copy).at("put files in", &top)?;
             }
+        } else {
+            blobs.reserve(job, contents.values());
         }
     }
     Ok(())
@@ -41,14 +46,15 @@ pub(super) fn fill_own(job: &JobFolder, blobs: &BlobStore, placements: &[Placeme
 pub(super) fn hold_lasting(
     job: &JobFolder,
     placements: &[Placement],
+    when_busy: WhenBusy,
     events: Events<'_>,
-) -> Result<Vec<File>> {
+) -> Result<Vec<Lock>> {
     let blobs = BlobStore::of(job);
     let mut locks = Vec::new();
     for (tree, contents) in group_by_tree(placements)? {
         let top = job.agent_folder().join(tree);
         if !top.starts_with(&job.path) {
-            locks.push(LastingTree { top, contents }.hold(&blobs, events)?);
+            locks.push(LastingTree { top, contents }.hold(&blobs, when_busy, events)?);
         }
     }
     Ok(locks)
@@ -79,33 +85,28 @@ struct LastingTree {
 
 impl LastingTree {
     /// Jobs that want the same files share the tree. One that wants others waits until they end.
-    fn hold(&self, blobs: &BlobStore, events: Events<'_>) -> Result<File> {
-        let top = &self.top;
-        fs::create_dir_all(top).at("put files in", top)?;
+    fn hold(&self, blobs: &BlobStore, when_busy: WhenBusy, events: Events<'_>) -> Result<Lock> {
+        let lock_file = self.top.with_added_extension("lock");
         let mut has_waited = false;
         loop {
-            let lock = File::open(top).at("open", top)?;
-            lock.flock_shared().at("lock", top)?;
-            let list = self.read_list();
-            if self.stale_paths(&list).is_empty() {
+            let lock = Lock::acquire(&lock_file, Access::Shared, TREE_NAME, when_busy, events)?;
+            if self.stale_paths(&self.read_list()).is_empty() {
                 return Ok(lock);
             }
             drop(lock);
 
-            let lock = File::open(top).at("open", top)?;
-            match lock.try_flock() {
-                Ok(()) => {
-                    self.update(blobs)?;
-                    signals::check()?;
-                }
-                Err(TryLockError::Error(cause)) => return Err(cause).at("lock", top),
-                Err(TryLockError::WouldBlock) => {
+            // This does not queue for the lock, since its holder may be placing the same files.
+            match Lock::take_if_free(&lock_file, TREE_NAME) {
+                Ok(_alone) => self.update(blobs)?,
+                Err(busy) if busy.kind == ErrorKind::Board && when_busy == WhenBusy::Wait => {
                     if !mem::replace(&mut has_waited, true) {
                         events(Event::Note("waiting for another job that uses the source"));
                     }
                     signals::sleep(BUSY_TREE_PAUSE)?;
                 }
+                Err(error) => return Err(error),
             }
+            signals::check()?;
         }
     }
 
@@ -224,7 +225,7 @@ mod tests {
                 top: top.clone(),
                 contents,
             }
-            .hold(&blobs, &mut |_| {})
+            .hold(&blobs, WhenBusy::Fail, &mut |_| {})
         };
 
         hold(&[("a", "old")]).unwrap();

@@ -137,7 +137,7 @@ impl EventLog {
 }
 
 fn perform(folder: &JobFolder, job: &Job, events: Events<'_>) -> Result<FinalReport> {
-    let _sources = trees::hold_lasting(folder, &job.files, events)?;
+    let _sources = trees::hold_lasting(folder, &job.files, job.work.when_busy(), events)?;
     match &job.work {
         JobWork::Run(plans) => run_plans(folder, job, plans, events),
         JobWork::Compile {

@@ -81,6 +81,16 @@ pub(crate) enum JobWork {
     Relay(Vec<String>),
 }
 
+impl JobWork {
+    pub(crate) fn when_busy(&self) -> WhenBusy {
+        match self {
+            Self::Run(plans) => plans.first().map_or(WhenBusy::Wait, |plan| plan.when_busy),
+            Self::Compile { when_busy, .. } => *when_busy,
+            Self::Relay(_) => WhenBusy::Wait,
+        }
+    }
+}
+
 /// Where Slurm is to run a job.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct SlurmRequest {
