@@ -25,16 +25,28 @@ impl OwnMemory {
 
 /// The read-only mappings of files in `smaps`, less those that the loader has written to.
 fn unchanged_mappings(smaps: &str) -> Vec<Range<usize>> {
-    let mut unchanged = Vec::new();
-    let mut mapping = None;
+    let mut mappings: Vec<(Option<Range<usize>>, Vec<&str>)> = Vec::new();
     for line in smaps.lines() {
-        if let Some(own_pages) = line.strip_prefix("Anonymous:") {
-            unchanged.extend(mapping.take().filter(|_| own_pages.trim() == "0 kB"));
-        } else if line.starts_with(|first: char| !first.is_ascii_uppercase()) {
-            mapping = read_only_file(line);
+        if !line.starts_with(|first: char| first.is_ascii_uppercase()) {
+            mappings.push((read_only_file(line), Vec::new()));
+        } else if let Some((_, facts)) = mappings.last_mut() {
+            facts.push(line);
         }
     }
-    unchanged
+    mappings.retain(|(_, facts)| has_only_its_files_pages(facts));
+    mappings
+        .into_iter()
+        .filter_map(|(addresses, _)| addresses)
+        .collect()
+}
+
+/// QEMU's emulator of single programs says 0 of everything, so some page must be said to be there.
+fn has_only_its_files_pages(facts: &[&str]) -> bool {
+    let is_zero = |label: &str| {
+        let amount = facts.iter().find_map(|fact| fact.strip_prefix(label))?;
+        Some(amount.trim() == "0 kB")
+    };
+    ["Rss:", "Anonymous:", "Swap:"].map(is_zero) == [Some(false), Some(true), Some(true)]
 }
 
 /// Reads a mapping's first line, such as `5600-5700 r-xp 00000000 fe:00 42 /bin/a`.
@@ -52,12 +64,24 @@ mod tests {
 
     #[test]
     fn only_pages_that_a_file_can_give_back_are_given_up() {
-        let smaps = "1000-2000 r-xp 00000000 fe:00 42 /bin/code\nSize: 4 kB\nAnonymous:   0 kB\n\
-                     2000-3000 r--p 00001000 fe:00 42 /bin/relocated\nAnonymous:   40 kB\n\
-                     3000-4000 rw-p 00002000 fe:00 42 /bin/data\nAnonymous:   0 kB\n\
-                     4000-5000 r--p 00000000 00:00 0 [vvar]\nAnonymous:   0 kB\n\
-                     5000-6000 r--p 00000000 fe:00 43 /lib/untold\nSize: 4 kB\n\
-                     a000-b000 r--p 00000000 fe:00 44 /lib/constants\nAnonymous:   0 kB\n";
-        assert_eq!(unchanged_mappings(smaps), [0x1000..0x2000, 0xa000..0xb000]);
+        let mapping = |heading: &str, [resident, anonymous, swapped]: [u32; 3]| {
+            format!(
+                "{heading}\nRss:  {resident} kB\nAnonymous:  {anonymous} kB\nSwap:  {swapped} kB\n"
+            )
+        };
+        let smaps = [
+            mapping("1000-2000 r-xp 0 fe:00 42 /bin/code", [4, 0, 0]),
+            mapping("2000-3000 r--p 0 fe:00 42 /bin/relocated", [4, 4, 0]),
+            mapping("3000-4000 r--p 0 fe:00 42 /bin/swapped", [4, 0, 4]),
+            mapping("4000-5000 r--p 0 fe:00 42 /bin/emulated", [0, 0, 0]),
+            mapping("5000-6000 rw-p 0 fe:00 42 /bin/data", [4, 0, 0]),
+            mapping("6000-7000 r--p 0 00:00 0 [vvar]", [4, 0, 0]),
+            "7000-8000 r--p 0 fe:00 43 /lib/untold\nRss: 4 kB\n".into(),
+            mapping("a000-b000 r--p 0 fe:00 44 /lib/constants", [4, 0, 0]),
+        ];
+        assert_eq!(
+            unchanged_mappings(&smaps.concat()),
+            [0x1000..0x2000, 0xa000..0xb000]
+        );
     }
 }
