@@ -36,6 +36,31 @@ fn a_row_that_became_no_number_closes_the_gate() {
 }
 
 #[test]
+fn a_row_that_never_was_a_number_is_warned_of() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b"] {
+        store_rows(&sandbox, name, ["nan"; 4]);
+    }
+
+    sandbox
+        .ok("compare a b --fail-on-regression")
+        .says("`t` of odd is no finite number, so it is not compared");
+}
+
+#[test]
+fn a_lost_figure_of_the_baseline_does_not_end_the_search_for_a_slowdown() {
+    let sandbox = Sandbox::new();
+    let script = "echo >> $ROOT/$V; n=$(wc -l < $ROOT/$V)
+        case $V$n in base1) t=nan;; base*) t=100;; *[02468]) t=96;; *) t=124;; esac
+        echo steady took 1; echo odd took $t";
+    sandbox.program(script, ROWS);
+
+    let comparison = sandbox.json_exiting(5, "benchmark p --vary V=base,slow --fail-on-regression");
+
+    assert!(comparison["blocks"].integer() > 14, "{comparison}");
+}
+
+#[test]
 fn a_row_that_was_removed_is_only_warned_of() {
     let sandbox = Sandbox::new();
     store_rows(&sandbox, "base", ["2"; 4]);
@@ -118,7 +143,7 @@ fn a_gain_in_most_blocks_is_not_faster_if_the_rest_lose_more() {
         .run("benchmark p --vary V=a,b --repetitions 40 --require-verdict")
         .exits(6)
         .says("went from 10.00 ms to 13.55 ms")
-        .says("a few far-off repetitions sway the means");
+        .says("outliers move the means");
 }
 
 #[test]

@@ -45,6 +45,7 @@ pub(super) fn changes(
     let mut others = pair_up(of_a, of_b, matching, criteria);
     others.retain(SeriesPair::is_complete);
     changes.extend(judge_all(&others, MetricKind::Other, criteria));
+    warnings.extend(never_a_number_warning(b, &changes));
     changes
 }
 
@@ -97,20 +98,34 @@ fn other_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
 
 fn doubt_warning(doubt: Doubt, primary: &[MetricChange]) -> Option<String> {
     let change = primary.iter().find(|change| change.doubt == Some(doubt))?;
-    let name = &change.name;
-    Some(match (doubt, &change.test) {
-        (Doubt::ImpossibleGain, _) => format!(
-            "`{name}` was zero or less in a repetition, which is no measurement, so it is not called faster"
+    let title = title(&change.name, change.test.as_deref());
+    Some(match doubt {
+        Doubt::ImpossibleGain => format!(
+            "{title} was zero or less in a repetition, which is no measurement, so it is not called faster"
         ),
-        (Doubt::LostFigure, Some(test)) => {
-            format!(
-                "`{name}` of {test} was no finite number in a repetition, so it gets no verdict"
-            )
-        }
-        (Doubt::LostFigure, None) => {
-            format!("`{name}` was no finite number in a repetition, so it gets no verdict")
+        Doubt::LostFigure => {
+            format!("{title} was no finite number in a repetition, so it gets no verdict")
         }
     })
+}
+
+/// A metric that has no number in either run has no row, and so nothing else tells of it.
+fn never_a_number_warning(b: &Run, changes: &[MetricChange]) -> Option<String> {
+    let rows: HashSet<_> = changes.iter().map(|row| (&row.test, &row.name)).collect();
+    let mut lost = b.lost_figures.iter().filter(|lost| lost.kernel.is_none());
+    let LostFigure { test, name, .. } =
+        lost.find(|lost| !rows.contains(&(&lost.test, &lost.name)))?;
+    Some(format!(
+        "{} is no finite number, so it is not compared",
+        title(name, test.as_deref())
+    ))
+}
+
+fn title(name: &str, test: Option<&str>) -> String {
+    match test {
+        Some(test) => format!("`{name}` of {test}"),
+        None => format!("`{name}`"),
+    }
 }
 
 fn missing_primary_warnings(primary: &[MetricChange]) -> Vec<String> {

@@ -32,6 +32,7 @@ use crate::analysis::series::kernels::kind_of_kernels;
 use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun, WALL_TIME};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
+use change::Doubt;
 use method::Criteria;
 use serde::Serialize;
 
@@ -224,7 +225,9 @@ pub(crate) fn unsettled(a: &Run, b: &Run, question: Question<'_>) -> Vec<MetricC
     };
     let mut changes = metrics::primary_changes(a, b, criteria);
     changes.retain(|change| {
-        change.presence == Presence::Both && !change.is_final && change.doubt.is_none()
+        // One that has lost a figure may still turn out slower.
+        let is_hopeless = change.doubt == Some(Doubt::ImpossibleGain);
+        change.presence == Presence::Both && !change.is_final && !is_hopeless
     });
     changes
 }

@@ -69,7 +69,7 @@ pub(crate) struct Gate {
     /// Exit with 5 if a later run or variant is slower, has new failures, or broke off
     #[arg(long)]
     pub fail_on_regression: bool,
-    /// Exit with 6 if the verdict is inconclusive
+    /// Exit with 6 if the verdict is inconclusive, or a suite ran fewer tests
     #[arg(long)]
     pub require_verdict: bool,
     /// The smallest change that counts [default: the manifest's, else 2%]

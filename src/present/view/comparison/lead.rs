@@ -31,8 +31,8 @@ const FARTHEST_FORECAST: usize = 10;
 
 const DRIFT_ADVICE: &str = "The machine itself may have changed speed; \
     to rule that out, pin the clocks or interleave the runs.";
-const SWAYED_MEANS: &str = "That change is a typical block's; \
-    a few far-off repetitions sway the means.";
+const SWAYED_MEANS: &str =
+    "That is the change in a typical pair of repetitions; outliers move the means.";
 const REPEAT_ADVICE: &str =
     "A single repetition has no interval; make 4 more of each: --repetitions 5.";
 const THRESHOLD_ADVICE: &str = "The change is so near the threshold that 10,000 repetitions \
@@ -106,7 +106,10 @@ fn lead_about_tests(comparison: &Comparison) -> Option<Lead> {
     }
 
     let is_about_tests = comparison.is_of_suites || !earlier_failures(tests).is_empty();
-    if is_about_tests && comparison.verdict == Verdict::Inconclusive {
+    // A suite that skips tests is quicker, which is no good news.
+    let has_shrunk = comparison.is_of_suites && comparison.tests_lost > 0;
+    let is_explained = has_shrunk && comparison.verdict != Verdict::Slower;
+    if is_explained || (is_about_tests && comparison.verdict == Verdict::Inconclusive) {
         let tone = if tests.fixes.count > 0 && comparison.tests_lost == 0 {
             Tone::Good
         } else {
