@@ -1,7 +1,7 @@
 //! Parses a program's logs behind it, so that the program never waits for the parser.
 //!
 //! While the program runs, the parser keeps to a small share of a core. What it has not read by the
-//! program's end, it reads then.
+//! program's end, it reads then. Only in a flood does it take a whole core, and it then warns of that.
 
 use super::tally::Tally;
 use crate::event::{LogPosition, Stream};
@@ -27,6 +27,10 @@ const SHARE: CoreShare = CoreShare {
     free_cost: Duration::from_millis(20),
     time_per_cost: 10,
 };
+/// With this much unread, the output is a flood.
+const FLOOD_BYTES: u64 = 256 << 20;
+const FLOOD_WARNING: &str = "the program printed so much that parsing it took a core meanwhile, \
+    which may have slowed the program";
 /// How long it goes on catching up after armbench was asked to stop.
 const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(2);
 
@@ -41,6 +45,9 @@ pub(super) struct Backlog {
 struct BacklogState {
     /// The oldest is first. Neighbours are of different streams.
     stretches: VecDeque<Stretch>,
+    unread_bytes: u64,
+    /// Whether the parser has given up its share of a core, while the program ran.
+    is_flooded: bool,
     end: Option<ProgramEnd>,
     /// Whether the parser is waiting for output.
     is_awaited: bool,
@@ -84,6 +91,7 @@ impl Backlog {
     pub(super) fn add(&self, stream: Stream, start: LogPosition, length: usize) {
         let length = length as u64;
         let mut state = self.lock();
+        state.unread_bytes += length;
         // Once the list is full, this stream's latest stretch grows, and the order is given up.
         let reach = if state.stretches.len() < MAX_STRETCHES {
             1
@@ -145,11 +153,14 @@ impl Backlog {
             self.rest(started);
         };
 
-        let reading = reader.finish_at(match &end {
+        let mut reading = reader.finish_at(match &end {
             ProgramEnd::Exited => OutputEnd::Natural,
             ProgramEnd::Died(Some(message)) => OutputEnd::BlamesOpenTest(message),
             ProgramEnd::Died(None) => OutputEnd::BlamesNoTest,
         });
+        if self.lock().is_flooded {
+            reading.findings.warnings.push(FLOOD_WARNING.into());
+        }
         Ok(LogsRead {
             reading,
             cut_by: None,
@@ -160,6 +171,7 @@ impl Backlog {
         let mut state = self.lock();
         loop {
             if let Some(piece) = state.take_piece() {
+                state.unread_bytes -= piece.length;
                 return Next::Piece(piece);
             }
             if let Some(end) = &state.end {
@@ -174,10 +186,15 @@ impl Backlog {
         }
     }
 
-    /// Leaves the cores to the program, unless that has ended. This thread began at `started`.
+    /// Leaves the cores to the program, unless that has ended or floods. This thread began at `started`.
     fn rest(&self, started: Instant) {
-        let state = self.lock();
-        let mut pause = SHARE.rest(thread_cpu_time(), started.elapsed());
+        let mut state = self.lock();
+        state.is_flooded |= state.unread_bytes > FLOOD_BYTES && state.end.is_none();
+        let mut pause = if state.is_flooded {
+            Duration::ZERO
+        } else {
+            SHARE.rest(thread_cpu_time(), started.elapsed())
+        };
         if state.stretches.is_empty() {
             pause = pause.max(SHORTEST_REST);
         }

@@ -25,6 +25,24 @@ fn a_program_does_not_wait_for_the_parser() {
     let run = sandbox.json("run p");
 
     assert_eq!(run["counts"]["passed"], 1);
+    assert_eq!(run["warnings"], json!([]));
+}
+
+#[test]
+fn a_parser_that_takes_a_core_for_a_flood_says_so() {
+    let sandbox = Sandbox::new();
+    // As above, so that all of the flood is unread when the parser goes on.
+    let script = format!(
+        "mkfifo ../tests.jsonl
+        {ONE_PASS}
+        head -c 260M /dev/zero
+        read -r verdict < ../tests.jsonl; rm ../tests.jsonl; sleep 3"
+    );
+    sandbox.program(&script, "parser = 'armcl'\ntimeout = '2m'");
+
+    sandbox
+        .ok("benchmark p --repetitions 1")
+        .says("parsing it took a core");
 }
 
 #[test]
