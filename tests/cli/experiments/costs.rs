@@ -219,6 +219,6 @@ fn a_peak_that_may_be_the_helpers_is_only_a_bound() {
         .says("only an upper bound")
         .says("peak memory up to");
     sandbox
-        .ok(&format!("{line} './consume 4'"))
+        .ok(&format!("{line} './consume 8'"))
         .never_says("up to");
 }
