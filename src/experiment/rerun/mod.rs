@@ -17,7 +17,7 @@ use crate::project::instance::{InstanceOrigin, Instances, NewInstance};
 use crate::project::manifest::{Library, Program};
 use crate::project::workspace::Workspace;
 use crate::record::{KeptFile, SourceKind, StoredRun};
-use crate::support::error::{At, Error, Result};
+use crate::support::error::{At, Error, ErrorKind, Result};
 use crate::support::values::Variables;
 use crate::support::{files, text};
 use std::fs;
@@ -68,7 +68,11 @@ impl Rerun {
             .join("reruns")
             .join(files::short_hash(&run.id));
         let lock_file = folder.with_extension("lock");
-        let lock = Lock::take_if_free(&lock_file, "the folder of this rerun")?;
+        let lock = Lock::take_if_free(&lock_file, "the folder of this rerun");
+        let lock = lock.map_err(|error| match error.kind {
+            ErrorKind::Board => error.help("wait until the other rerun has ended"),
+            _ => error,
+        })?;
 
         let kept = original.folder.kept_files()?;
         let mut caveats = Vec::new();
