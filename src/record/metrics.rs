@@ -112,6 +112,14 @@ pub(crate) struct MetricName {
     pub name: String,
 }
 
+/// What a message calls the metric `name` of `test`.
+pub(crate) fn metric_title(name: &str, test: Option<&str>) -> String {
+    match test {
+        Some(test) => format!("`{name}` of {test}"),
+        None => format!("`{name}`"),
+    }
+}
+
 // A metric for which some repetition gave only values such as NaN.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct LostFigure {
@@ -210,10 +218,7 @@ impl Measurement {
 
     /// What a message calls it.
     pub(crate) fn title(&self) -> String {
-        match &self.test {
-            Some(test) => format!("`{}` of {test}", self.name),
-            None => format!("`{}`", self.name),
-        }
+        metric_title(&self.name, self.test.as_deref())
     }
 
     /// For a primary time or rate: a value that no real work gives. That is a negative sample, or a

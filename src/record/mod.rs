@@ -49,7 +49,7 @@ pub(crate) use lookup::{FoundRun, RunFinder};
 pub(crate) use metric_table::{MetricTable, RareMeasurement, Trust};
 pub(crate) use metrics::{
     Better, CPU_TIME, FIRST_INFERENCE, Kernel, KernelKind, LostFigure, Measurement, Metric,
-    MetricName, PEAK_MEMORY, Thresholds, WALL_TIME,
+    MetricName, PEAK_MEMORY, Thresholds, WALL_TIME, metric_title,
 };
 pub(crate) use origin::{InstanceRecord, Machine, OpenClDevice, Provenance, TargetRecord};
 pub(crate) use outputs::{

@@ -10,16 +10,20 @@ const ONE_PASS: &str = "echo \"Running [0] 'a'\"
 echo 'Executed 1 test(s) (1 passed, 0 expected failures, 0 failed, 0 crashed, 0 disabled)'";
 const CHATTER: &str = "yes 'some ordinary line' | head -n 100000";
 
+/// Shell code that runs `print` while the parser is blocked on the file of verdicts.
+fn with_parser_blocked(print: &str) -> String {
+    format!(
+        "mkfifo ../tests.jsonl
+        {ONE_PASS}
+        {print}
+        read -r verdict < ../tests.jsonl; rm ../tests.jsonl"
+    )
+}
+
 #[test]
 fn a_program_does_not_wait_for_the_parser() {
     let sandbox = Sandbox::new();
-    // The parser blocks on the file of verdicts, until the program has printed all and opens that.
-    let script = format!(
-        "mkfifo ../tests.jsonl
-        {ONE_PASS}
-        {CHATTER}
-        read -r verdict < ../tests.jsonl; rm ../tests.jsonl"
-    );
+    let script = with_parser_blocked(CHATTER);
     sandbox.program(&script, "parser = 'armcl'\ntimeout = '1m'");
 
     let run = sandbox.json("run p");
@@ -31,13 +35,7 @@ fn a_program_does_not_wait_for_the_parser() {
 #[test]
 fn a_parser_that_takes_a_core_for_a_flood_says_so() {
     let sandbox = Sandbox::new();
-    // As above, so that all of the flood is unread when the parser goes on.
-    let script = format!(
-        "mkfifo ../tests.jsonl
-        {ONE_PASS}
-        head -c 260M /dev/zero
-        read -r verdict < ../tests.jsonl; rm ../tests.jsonl; sleep 3"
-    );
+    let script = with_parser_blocked("head -c 260M /dev/zero") + "; sleep 3";
     sandbox.program(&script, "parser = 'armcl'\ntimeout = '2m'");
 
     sandbox

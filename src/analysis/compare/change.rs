@@ -61,7 +61,7 @@ pub(crate) struct MetricChange {
     /// For an inconclusive primary metric: about how many more repetitions of each run would
     /// give a verdict.
     pub more_repetitions: Option<usize>,
-    /// Why it is `Inconclusive` whatever its interval, so that more repetitions would not help.
+    /// Why it is `Inconclusive` whatever its interval.
     #[serde(skip)]
     pub doubt: Option<Doubt>,
     /// Whether an experiment may end with this verdict.

@@ -8,7 +8,7 @@ use super::method::Criteria;
 use super::pairing::{SeriesPair, pair_up};
 use crate::analysis::series::{Series, deciding};
 use crate::plan::adapter::naming::TestMatching;
-use crate::record::{LostFigure, Run, Status};
+use crate::record::{LostFigure, Run, Status, metric_title};
 use crate::support::text;
 use std::collections::HashSet;
 
@@ -98,7 +98,7 @@ fn other_series<'a>(run: &'a Run, criteria: Criteria<'_>) -> Vec<Series<'a>> {
 
 fn doubt_warning(doubt: Doubt, primary: &[MetricChange]) -> Option<String> {
     let change = primary.iter().find(|change| change.doubt == Some(doubt))?;
-    let title = title(&change.name, change.test.as_deref());
+    let title = metric_title(&change.name, change.test.as_deref());
     Some(match doubt {
         Doubt::ImpossibleGain => format!(
             "{title} was zero or less in a repetition, which is no measurement, so it is not called faster"
@@ -111,21 +111,17 @@ fn doubt_warning(doubt: Doubt, primary: &[MetricChange]) -> Option<String> {
 
 /// A metric that has no number in either run has no row, and so nothing else tells of it.
 fn never_a_number_warning(b: &Run, changes: &[MetricChange]) -> Option<String> {
+    if b.lost_figures.is_empty() {
+        return None;
+    }
     let rows: HashSet<_> = changes.iter().map(|row| (&row.test, &row.name)).collect();
     let mut lost = b.lost_figures.iter().filter(|lost| lost.kernel.is_none());
     let LostFigure { test, name, .. } =
         lost.find(|lost| !rows.contains(&(&lost.test, &lost.name)))?;
     Some(format!(
         "{} is no finite number, so it is not compared",
-        title(name, test.as_deref())
+        metric_title(name, test.as_deref())
     ))
-}
-
-fn title(name: &str, test: Option<&str>) -> String {
-    match test {
-        Some(test) => format!("`{name}` of {test}"),
-        None => format!("`{name}`"),
-    }
 }
 
 fn missing_primary_warnings(primary: &[MetricChange]) -> Vec<String> {

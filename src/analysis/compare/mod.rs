@@ -29,7 +29,9 @@ use crate::analysis::circumstances::{instance_name, seconds_per_block, variant_t
 use crate::analysis::outputs::{KeptOutputs, OutputChanges};
 use crate::analysis::series::deciding;
 use crate::analysis::series::kernels::kind_of_kernels;
-use crate::record::{CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun, WALL_TIME};
+use crate::record::{
+    CPU_TIME, Code, KernelKind, PEAK_MEMORY, Run, Status, StoredRun, WALL_TIME, metric_title,
+};
 use crate::support::error::{Error, Result};
 use crate::support::stats::Sampling;
 use change::Doubt;
@@ -344,10 +346,8 @@ fn first_metric_in_words(run: &Run) -> String {
     } else {
         &metric.unit
     };
-    match &metric.test {
-        Some(test) => format!("`{}` of {test} in {unit}", metric.name),
-        None => format!("`{}` in {unit}", metric.name),
-    }
+    let title = metric_title(&metric.name, metric.test.as_deref());
+    format!("{title} in {unit}")
 }
 
 #[cfg(test)]

@@ -111,10 +111,11 @@ impl<'a> Instances<'a> {
     /// Whether deleting the clone would break no instance and lose none of the user's work.
     pub(super) fn can_delete_clone(&self, clone: &Path) -> bool {
         let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let real_clone = real(clone);
         let is_in_use = self
             .readable()
             .iter()
-            .any(|instance| real(&instance.path).starts_with(real(clone)));
+            .any(|instance| real(&instance.path).starts_with(&real_clone));
         !is_in_use && !git::holds_own_work(clone)
     }
 

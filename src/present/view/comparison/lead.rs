@@ -108,8 +108,8 @@ fn lead_about_tests(comparison: &Comparison) -> Option<Lead> {
     let is_about_tests = comparison.is_of_suites || !earlier_failures(tests).is_empty();
     // A suite that skips tests is quicker, which is no good news.
     let has_shrunk = comparison.is_of_suites && comparison.tests_lost > 0;
-    let is_explained = has_shrunk && comparison.verdict != Verdict::Slower;
-    if is_explained || (is_about_tests && comparison.verdict == Verdict::Inconclusive) {
+    let hides_lost_tests = has_shrunk && comparison.verdict != Verdict::Slower;
+    if hides_lost_tests || (is_about_tests && comparison.verdict == Verdict::Inconclusive) {
         let tone = if tests.fixes.count > 0 && comparison.tests_lost == 0 {
             Tone::Good
         } else {
